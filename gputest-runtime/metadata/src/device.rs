@@ -1,0 +1,150 @@
+//! Devices as plain data, and what cases need of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A graphics API that wgpu can drive natively.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// Vulkan.
+    #[default]
+    Vulkan,
+    /// Metal.
+    Metal,
+    /// Direct3D 12.
+    Dx12,
+    /// OpenGL and OpenGL ES.
+    Gl,
+}
+
+impl Backend {
+    /// Every backend, in the order that devices are listed.
+    pub const ALL: [Self; 4] = [Self::Vulkan, Self::Metal, Self::Dx12, Self::Gl];
+
+    /// The name in flags and labels.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vulkan => "vulkan",
+            Self::Metal => "metal",
+            Self::Dx12 => "dx12",
+            Self::Gl => "gl",
+        }
+    }
+
+    /// Whether this operating system can have the backend at all.
+    pub fn exists_here(self) -> bool {
+        match self {
+            Self::Vulkan | Self::Gl => true,
+            Self::Metal => cfg!(target_vendor = "apple"),
+            Self::Dx12 => cfg!(windows),
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// One adapter on one backend.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Device {
+    /// Such as `vulkan0` or `gl-sw0`. See [`crate::label`].
+    pub label: String,
+    /// The API that reaches it.
+    pub backend: Backend,
+    /// The model, as the driver names it.
+    pub name: String,
+    /// Such as `nvidia`, or the PCI vendor id in hex.
+    pub vendor: String,
+    /// The driver's name and version.
+    pub driver: String,
+    /// The PCI address, where the backend reports one.
+    pub pci: Option<String>,
+    /// Whether it runs on the CPU.
+    pub software: bool,
+    /// The names of its `wgpu::Features`.
+    pub features: BTreeSet<String>,
+    /// Those of its `wgpu::Limits` that differ from the defaults, by field name.
+    pub limits: BTreeMap<String, u64>,
+    /// The subgroup size that a shader saw, where it has subgroups.
+    pub subgroup_width: Option<u32>,
+    /// How long it took to open.
+    pub open_seconds: f64,
+    /// Why no case can run on it.
+    pub unusable: Option<String>,
+}
+
+/// What a case asks of a device.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Needs {
+    /// The names of the `wgpu::Features` without which it is skipped.
+    pub features: BTreeSet<String>,
+    /// Those `wgpu::Limits` that it needs better than the defaults, by field name.
+    pub limits: BTreeMap<String, u64>,
+    /// The device memory that it declares, in bytes.
+    pub memory: u64,
+    /// Whether no other case may run on the physical device meanwhile.
+    pub exclusive: bool,
+}
+
+impl Device {
+    /// Why a case with these needs is skipped here, if it is.
+    pub fn lacks(&self, needs: &Needs) -> Option<String> {
+        let features = needs.features.difference(&self.features).cloned();
+        let limits = needs.limits.iter().filter_map(|(limit, &needed)| {
+            // Alignments, the `min_` limits, are better when lower.
+            let (relation, enough): (_, fn(&u64, &u64) -> bool) =
+                if limit.starts_with("min_") { ("<=", u64::le) } else { (">=", u64::ge) };
+            match self.limits.get(limit) {
+                Some(offered) if enough(offered, &needed) => None,
+                Some(offered) => Some(format!("{limit} {relation} {needed} (has {offered})")),
+                None => Some(format!("{limit} {relation} {needed} (has the default)")),
+            }
+        });
+        let missing: Vec<_> = features.chain(limits).collect();
+        (!missing.is_empty()).then(|| format!("needs {}", missing.join(", ")))
+    }
+
+    /// The same for every adapter that drives one piece of hardware.
+    pub fn physical(&self) -> &str {
+        if self.software { "cpu" } else { self.pci.as_deref().unwrap_or(&self.label) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skip_names_all_that_is_missing() {
+        let limits =
+            |max, min| [("max_size".to_owned(), max), ("min_align".to_owned(), min)].into();
+        let device = Device {
+            features: ["A".to_owned()].into(),
+            limits: limits(8, 16),
+            ..Device::default()
+        };
+        let needs = |feature: &str, limits| Needs {
+            features: [feature.to_owned()].into(),
+            limits,
+            ..Needs::default()
+        };
+        assert_eq!(device.lacks(&needs("A", limits(8, 16))), None);
+        assert_eq!(
+            device.lacks(&needs("B", limits(9, 4))).unwrap(),
+            "needs B, max_size >= 9 (has 8), min_align <= 4 (has 16)"
+        );
+        assert!(
+            Device::default().lacks(&Needs { limits: limits(8, 16), ..Needs::default() }).is_some()
+        );
+    }
+}

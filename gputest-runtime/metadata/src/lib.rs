@@ -1,0 +1,12 @@
+//! What `cargo gputest` and the test harness must agree on: case names, filters, configuration,
+//! results, and the messages between the two.
+//!
+//! This crate is internal. Its users pin it with `=`, and its Rust items may change in any release.
+
+pub mod catalog;
+pub mod category;
+pub mod device;
+pub mod label;
+pub mod name;
+pub mod outcome;
+pub mod value;

@@ -1,0 +1,54 @@
+//! What happened when a case ran once, before expectations are applied.
+
+use serde::{Deserialize, Serialize};
+
+/// The end of one run of one case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// `None` when it passed.
+    pub failure: Option<Failure>,
+    /// The case's own time, without opening its device.
+    pub seconds: f64,
+    /// The optional features that its device was given.
+    pub granted: Vec<String>,
+    /// What the test said about itself, such as its worst error.
+    pub notes: Vec<String>,
+}
+
+/// Why a case did not pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// The class of fault.
+    pub kind: FailureKind,
+    /// The whole report, in plain text.
+    pub message: String,
+}
+
+/// The classes of fault that are treated differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureKind {
+    /// The kernel's results are wrong. Only this kind meets `result = "fail"`.
+    WrongValue,
+    /// wgpu or naga refused a shader or a call.
+    Validation,
+    /// The test is at fault: it panicked, checked nothing or compared unequal lengths.
+    Test,
+    /// The case or its device could not be set up.
+    Setup,
+    /// The device ran out of memory.
+    OutOfMemory,
+    /// The device was lost or destroyed.
+    DeviceLost,
+    /// The process ended in the middle of the case.
+    Crash,
+    /// nextest stopped the case.
+    Timeout,
+}
+
+impl Outcome {
+    /// A case that failed without a result of its own.
+    pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { failure: Some(Failure { kind, message: message.into() }), ..Self::default() }
+    }
+}

@@ -6,3 +6,12 @@ extern crate self as gputest_runtime;
 mod check;
 mod declare;
 mod gpu;
+
+pub use bytemuck;
+pub use gpu::{Gpu, Requirements, ShaderType, wgpu};
+pub use half::{bf16, f16};
+
+/// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
+pub mod prelude {
+    pub use crate::{Gpu, Requirements, ShaderType, bf16, bytemuck, f16, wgpu};
+}

@@ -1,0 +1,152 @@
+//! What a case declares of its device.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gputest_metadata::device::Needs;
+use half::{bf16, f16};
+use wgpu::{Features, Limits};
+
+/// What a case needs of a device, as returned by a `requires_with` function.
+///
+/// Every method only adds, so the order of calls does not matter.
+///
+/// ```
+/// use gputest_runtime::prelude::*;
+///
+/// let requirements = Requirements::new().features(wgpu::Features::SUBGROUP).memory(2 << 30);
+/// assert_eq!(requirements.clone().memory(1), requirements);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Requirements {
+    pub(super) features: Features,
+    pub(super) optional: Features,
+    /// `None` for the defaults, which keeps the common case small and quick.
+    pub(super) limits: Option<Box<Limits>>,
+    pub(super) memory: u64,
+    exclusive: bool,
+}
+
+impl Requirements {
+    /// No features, and the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Skips the case on devices that lack any of `features`.
+    pub fn features(mut self, features: Features) -> Self {
+        self.features |= features;
+        self
+    }
+
+    /// Grants each of `features` where the device has it, and never skips.
+    pub fn optional(mut self, features: Features) -> Self {
+        self.optional |= features;
+        self
+    }
+
+    /// Raises each limit that is better in `limits`, and skips the case on devices that fall short.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        let raised = limits.or_better_values_from(&self.limits.take().unwrap_or_default());
+        self.limits = (raised != Limits::defaults()).then(|| Box::new(raised));
+        self
+    }
+
+    /// Declares that the case holds up to `bytes` of device memory. The largest figure counts.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = self.memory.max(bytes);
+        self
+    }
+
+    /// Lets no other case run on the physical device meanwhile.
+    pub fn exclusive(mut self) -> Self {
+        self.exclusive = true;
+        self
+    }
+
+    /// All that either asks for.
+    pub fn and(mut self, other: Self) -> Self {
+        self.exclusive |= other.exclusive;
+        let both = self.features(other.features).optional(other.optional).memory(other.memory);
+        match other.limits {
+            Some(limits) => both.limits(*limits),
+            None => both,
+        }
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        Needs {
+            features: feature_names(self.features),
+            limits: self.limits.as_deref().map(changed_limits).unwrap_or_default(),
+            memory: self.memory,
+            exclusive: self.exclusive,
+        }
+    }
+}
+
+pub(super) fn feature_names(features: Features) -> BTreeSet<String> {
+    if features.is_empty() {
+        return BTreeSet::new();
+    }
+    features.iter_names().map(|(name, _)| name.to_owned()).collect()
+}
+
+/// The limits that are better or worse than the defaults, by field name.
+pub(super) fn changed_limits(limits: &Limits) -> BTreeMap<String, u64> {
+    let defaults = Limits::defaults();
+    let mut changed = BTreeMap::new();
+    limits.check_limits_with_fail_fn(&defaults, false, |name, better, _| {
+        changed.insert(name.to_owned(), better);
+    });
+    defaults.check_limits_with_fail_fn(limits, false, |name, _, worse| {
+        changed.insert(name.to_owned(), worse);
+    });
+    changed
+}
+
+/// A type that shaders can name, given some features.
+///
+/// In a generic test, `requires(T::FEATURES)` skips each type where it cannot run.
+pub trait ShaderType {
+    /// What a device needs before a shader can use the type.
+    const FEATURES: Features;
+}
+
+macro_rules! shader_types {
+    ($($features:expr => $($type:ty),+;)+) => {$($(
+        impl ShaderType for $type {
+            const FEATURES: Features = $features;
+        }
+    )+)+};
+}
+
+// WGSL has no bf16 and no 8-bit integers: shaders unpack them from `u32` words.
+shader_types! {
+    Features::empty() => f32, i32, u32, bf16, i8, u8;
+    Features::SHADER_F16 => f16;
+    Features::SHADER_F64 => f64;
+    Features::SHADER_I16 => i16, u16;
+    Features::SHADER_INT64 => i64, u64;
+}
+
+impl<T: ShaderType, const N: usize> ShaderType for [T; N] {
+    const FEATURES: Features = T::FEATURES;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requirements_only_add() {
+        let large = Limits { max_buffer_size: 1 << 30, ..Limits::downlevel_defaults() };
+        let first = Requirements::new().features(f16::FEATURES).limits(large).memory(8);
+        let second = Requirements::new().features(Features::SUBGROUP).memory(4).exclusive();
+        let needs = first.clone().and(second.clone()).needs();
+        assert_eq!(needs, second.and(first).needs());
+        assert_eq!(Vec::from_iter(needs.features), ["SHADER_F16", "SUBGROUP"]);
+        assert_eq!(needs.limits, [("max_buffer_size".to_owned(), 1 << 30)].into());
+        assert_eq!((needs.memory, needs.exclusive), (8, true));
+        assert_eq!(Requirements::new().limits(Limits::downlevel_defaults()), Requirements::new());
+    }
+}

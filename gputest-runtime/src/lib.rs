@@ -8,10 +8,18 @@ mod declare;
 mod gpu;
 
 pub use bytemuck;
+pub use declare::{Case, Param, Params, gputest};
 pub use gpu::{Gpu, Requirements, ShaderType, wgpu};
 pub use half::{bf16, f16};
 
 /// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
 pub mod prelude {
+    pub use crate::{Case, Param, Params, gputest};
     pub use crate::{Gpu, Requirements, ShaderType, bf16, bytemuck, f16, wgpu};
+}
+
+/// What only generated code may name. It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::declare::generated::*;
 }

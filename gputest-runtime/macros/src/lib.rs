@@ -1,1 +1,50 @@
-//! x
+//! The attribute and derive macros of `gputest-runtime`, which re-exports and documents them.
+//!
+//! This crate is internal. What it generates names only `::gputest_runtime::__private`.
+
+mod attribute;
+mod derive;
+mod expand;
+mod function;
+
+use proc_macro::TokenStream;
+use proc_macro2::Span;
+use quote::{ToTokens, quote_spanned};
+use syn::{DeriveInput, Error, ItemFn, parse_macro_input};
+
+#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[proc_macro_attribute]
+pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as ItemFn);
+    let registration = function::Test::new(&item, attribute.into())
+        .map_or_else(Error::into_compile_error, |test| expand::registration(&test));
+    // The function stays even after an error, so that editors keep working inside it.
+    let mut output = item.into_token_stream();
+    output.extend(registration);
+    output.into()
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[proc_macro_derive(Param, attributes(param))]
+pub fn derive_param(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    derive::param(&item).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[proc_macro_derive(Params, attributes(param))]
+pub fn derive_params(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    derive::params(&item).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// A span for generated code: type errors point at `source`, but lints know that a macro wrote it,
+/// and its local variables cannot meet the user's.
+fn at(source: &impl syn::spanned::Spanned) -> Span {
+    Span::mixed_site().located_at(source.span())
+}
+
+/// The path of the runtime's hidden module.
+fn private(span: Span) -> proc_macro2::TokenStream {
+    quote_spanned!(span=> ::gputest_runtime::__private)
+}

@@ -1,1 +1,31 @@
-//! x
+//! Declaring tests: what the macros register, and how the harness lists cases and finds one.
+
+mod case;
+mod collect;
+mod definition;
+mod error;
+mod macros;
+mod param;
+mod registry;
+
+pub use case::{Case, Params};
+pub(crate) use definition::Resolved;
+pub(crate) use error::DeclareError;
+pub use macros::{Param, Params, gputest};
+pub use param::Param;
+pub(crate) use registry::Registry;
+
+/// What generated code names.
+pub(crate) mod generated {
+    pub use inventory::submit;
+
+    pub use super::case::{Case, Params, axis, borrowed, cloned, text};
+    pub use super::collect::Collector;
+    pub use super::definition::{Built, Definition, Instance, Keys, Values, Verdict};
+    pub use super::error::Result;
+    pub use super::param::{Param, variant};
+    pub use crate::gpu::{Features, Limits, Requirements};
+}
+
+#[cfg(test)]
+mod tests;

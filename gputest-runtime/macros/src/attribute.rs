@@ -1,0 +1,172 @@
+//! The syntax between the parentheses of `#[gputest(...)]`.
+
+use proc_macro2::TokenStream;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, Result, Token, parenthesized, token};
+
+const OPTIONS: &str = "name, category, default, cases, requires, optional, limits, requires_with, \
+                       memory and exclusive";
+
+/// Everything that one attribute says.
+#[derive(Default)]
+pub struct Attribute {
+    /// Each `key = values` and `cases(..)`, in the order written.
+    pub sources: Vec<Source>,
+    pub defaults: Vec<Assignment>,
+    pub name: Option<Expr>,
+    pub categories: Vec<Category>,
+    pub needs: Vec<Need>,
+}
+
+/// Where a parameter's values come from.
+pub enum Source {
+    Key(Assignment),
+    Cases(Expr),
+}
+
+/// `key = value`. The value stays as tokens until the function tells whether it names types.
+pub struct Assignment {
+    pub key: Ident,
+    pub value: TokenStream,
+}
+
+/// `category("a", "b", if condition)`.
+pub struct Category {
+    pub names: Vec<Expr>,
+    pub condition: Option<Expr>,
+}
+
+/// One thing that a test asks of a device.
+pub enum Need {
+    Features(Expr),
+    Optional(Expr),
+    Limit(Ident, Expr),
+    Memory(Expr),
+    Exclusive,
+    Computed(Expr),
+}
+
+impl Attribute {
+    /// `is_type` tells which keys are type parameters.
+    pub fn parse(tokens: TokenStream, is_type: &dyn Fn(&Ident) -> bool) -> Result<Self> {
+        let mut attribute = Self::default();
+        let entries =
+            |input: ParseStream| separated(input, |input| attribute.entry(input, is_type));
+        entries.parse2(tokens)?;
+        Ok(attribute)
+    }
+
+    fn entry(&mut self, input: ParseStream, is_type: &dyn Fn(&Ident) -> bool) -> Result<()> {
+        let word = Ident::parse_any(input)
+            .map_err(|error| Error::new(error.span(), "expected `key = values` or `option(..)`"))?;
+        if input.parse::<Option<Token![=]>>()?.is_some() {
+            let value = if is_type(&word) { type_list(input)? } else { tokens_of::<Expr>(input)? };
+            self.sources.push(Source::Key(Assignment { key: word, value }));
+        } else if input.peek(token::Paren) {
+            let content;
+            parenthesized!(content in input);
+            self.option(&word, &content, is_type)?;
+        } else if word == "exclusive" {
+            self.needs.push(Need::Exclusive);
+        } else {
+            let message = format!("expected `{word} = values` or `option(..)`, one of {OPTIONS}");
+            return Err(Error::new(word.span(), message));
+        }
+        Ok(())
+    }
+
+    fn option(
+        &mut self,
+        word: &Ident,
+        input: ParseStream,
+        is_type: &dyn Fn(&Ident) -> bool,
+    ) -> Result<()> {
+        let refuse = |message: &str| Err(Error::new(word.span(), message));
+        match word.to_string().as_str() {
+            "exclusive" => return refuse("`exclusive` takes no parentheses"),
+            "name" if self.name.is_some() => return refuse("`name` is given twice"),
+            "name" => self.name = Some(single(input)?),
+            "cases" => self.sources.push(Source::Cases(single(input)?)),
+            "memory" => self.needs.push(Need::Memory(single(input)?)),
+            "requires_with" => self.needs.push(Need::Computed(single(input)?)),
+            "requires" => self.needs.extend(several(input)?.map(Need::Features)),
+            "optional" => self.needs.extend(several(input)?.map(Need::Optional)),
+            "category" => self.categories.push(input.parse()?),
+            "limits" => separated(input, |input| {
+                self.needs.push(Need::Limit(key_and_equals(input)?, input.parse()?));
+                Ok(())
+            })?,
+            "default" => separated(input, |input| {
+                let key = key_and_equals(input)?;
+                let parse = if is_type(&key) { tokens_of::<syn::Type> } else { tokens_of::<Expr> };
+                self.defaults.push(Assignment { key, value: parse(input)? });
+                Ok(())
+            })?,
+            _ => return refuse(&format!("unknown option `{word}`: the options are {OPTIONS}")),
+        }
+        Ok(())
+    }
+}
+
+impl Parse for Category {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut category = Self { names: Vec::new(), condition: None };
+        let start = input.span();
+        separated(input, |input| {
+            if category.condition.is_some() {
+                return Err(input.error("the `if` comes last; repeat `category(..)` for another"));
+            }
+            match input.parse::<Option<Token![if]>>()? {
+                Some(_) => category.condition = Some(input.parse()?),
+                None => category.names.push(input.parse()?),
+            }
+            Ok(())
+        })?;
+        if category.names.is_empty() {
+            return Err(Error::new(start, "expected a category, as in `category(\"smoke\")`"));
+        }
+        Ok(category)
+    }
+}
+
+fn separated(input: ParseStream, mut entry: impl FnMut(ParseStream) -> Result<()>) -> Result<()> {
+    while !input.is_empty() {
+        entry(input)?;
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
+        }
+    }
+    Ok(())
+}
+
+fn key_and_equals(input: ParseStream) -> Result<Ident> {
+    let key = Ident::parse_any(input)?;
+    input.parse::<Token![=]>()?;
+    Ok(key)
+}
+
+fn single(input: ParseStream) -> Result<Expr> {
+    let value = input.parse()?;
+    input.parse::<Option<Token![,]>>()?;
+    if input.is_empty() { Ok(value) } else { Err(input.error("this option takes one value")) }
+}
+
+fn several(input: ParseStream) -> Result<impl Iterator<Item = Expr>> {
+    if input.is_empty() {
+        return Err(input.error("expected features, such as `SHADER_F16`"));
+    }
+    Ok(Punctuated::<Expr, Token![,]>::parse_terminated(input)?.into_iter())
+}
+
+fn tokens_of<T: Parse + quote::ToTokens>(input: ParseStream) -> Result<TokenStream> {
+    Ok(input.parse::<T>()?.into_token_stream())
+}
+
+fn type_list(input: ParseStream) -> Result<TokenStream> {
+    if !input.peek(token::Bracket) {
+        return Err(input.error("a type parameter takes a list of types, such as `[f32, f16]`"));
+    }
+    tokens_of::<proc_macro2::TokenTree>(input)
+}

@@ -1,0 +1,134 @@
+//! `#[derive(Param)]` and `#[derive(Params)]`.
+
+use heck::ToSnakeCase;
+use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
+use syn::ext::IdentExt;
+use syn::{Attribute, Data, DeriveInput, Error, Expr, Fields, Ident, LitStr, Result};
+
+use crate::expand::{add_key, text};
+use crate::{at, private};
+
+/// What `#[param(..)]` says of a field or a variant.
+#[derive(Default)]
+struct Options {
+    name: Option<LitStr>,
+    default: Option<Expr>,
+}
+
+impl Options {
+    fn parse(attributes: &[Attribute]) -> Result<Self> {
+        let mut options = Self::default();
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("param")) {
+            attribute.parse_nested_meta(|meta| {
+                let repeated = if meta.path.is_ident("name") {
+                    options.name.replace(meta.value()?.parse()?).is_some()
+                } else if meta.path.is_ident("default") {
+                    options.default.replace(meta.value()?.parse()?).is_some()
+                } else {
+                    return Err(meta.error("expected `name = \"..\"` or `default = value`"));
+                };
+                if repeated { Err(meta.error("this is given twice")) } else { Ok(()) }
+            })?;
+        }
+        Ok(options)
+    }
+
+    /// Adds this item's name to `names`: the one given, or else `usual`.
+    fn claim_name(&self, item: &Ident, usual: String, names: &mut Vec<String>) -> Result<()> {
+        let (name, span) = match &self.name {
+            Some(name) => (name.value(), name.span()),
+            None => (usual, item.span()),
+        };
+        if names.contains(&name) {
+            let message =
+                format!("`{name}` is taken: choose another with `#[param(name = \"..\")]`");
+            return Err(Error::new(span, message));
+        }
+        names.push(name);
+        Ok(())
+    }
+}
+
+fn refuse_options_on_type(item: &DeriveInput) -> Result<()> {
+    match item.attrs.iter().find(|attribute| attribute.path().is_ident("param")) {
+        Some(found) => Err(Error::new_spanned(found, "`#[param]` belongs on a field or a variant")),
+        None => Ok(()),
+    }
+}
+
+pub fn param(item: &DeriveInput) -> Result<TokenStream> {
+    let Data::Enum(data) = &item.data else {
+        let message = "`Param` is derived for enums; a struct of parameters derives `Params`";
+        return Err(Error::new_spanned(&item.ident, message));
+    };
+    refuse_options_on_type(item)?;
+    let mut words = Vec::new();
+    for variant in &data.variants {
+        if !matches!(variant.fields, Fields::Unit) {
+            let message = "a variant is written as one word, so it cannot have fields";
+            return Err(Error::new_spanned(&variant.fields, message));
+        }
+        let options = Options::parse(&variant.attrs)?;
+        if let Some(default) = &options.default {
+            let message = "a default belongs to a key: declare it where this enum is a parameter";
+            return Err(Error::new_spanned(default, message));
+        }
+        let usual = variant.ident.unraw().to_string().to_snake_case();
+        options.claim_name(&variant.ident, usual, &mut words)?;
+    }
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let accepted = format!("one of {}", words.join(", "));
+    let (name, span) = (&item.ident, Span::mixed_site());
+    let private = private(span);
+    let (generics, arguments, bounds) = item.generics.split_for_impl();
+    Ok(quote_spanned! {span=>
+        #[automatically_derived]
+        impl #generics #private::Param for #name #arguments #bounds {
+            fn write_value(&self, text: &mut ::std::string::String) {
+                text.push_str(match *self { #(Self::#variants => #words,)* });
+            }
+            fn parse_value(text: &str) -> ::core::option::Option<Self> {
+                #private::variant(text, [#((#words, Self::#variants)),*])
+            }
+            fn accepted_values() -> ::std::string::String {
+                ::std::string::String::from(#accepted)
+            }
+        }
+    })
+}
+
+pub fn params(item: &DeriveInput) -> Result<TokenStream> {
+    let Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) = &item.data else {
+        let message = "`Params` is derived for structs with named fields; an enum derives `Param`";
+        return Err(Error::new_spanned(&item.ident, message));
+    };
+    refuse_options_on_type(item)?;
+    let (mut names, mut keys, mut writes, mut reads) = (vec![], vec![], vec![], vec![]);
+    for (index, field) in fields.named.iter().enumerate() {
+        let (ident, ty) = (field.ident.as_ref().expect("the fields are named"), &field.ty);
+        let options = Options::parse(&field.attrs)?;
+        options.claim_name(ident, ident.unraw().to_string(), &mut names)?;
+        keys.push(add_key(&names[index], options.default.map(|default| text(ty, &default))));
+        writes.push(quote_spanned!(at(ty)=> collector.value::<#ty>(&self.#ident)?;));
+        reads.push(quote_spanned!(at(ty)=> #ident: values.read::<#ty>()?));
+    }
+    let (name, span) = (&item.ident, Span::mixed_site());
+    let private = private(span);
+    let (generics, arguments, bounds) = item.generics.split_for_impl();
+    Ok(quote_spanned! {span=>
+        #[automatically_derived]
+        impl #generics #private::Params for #name #arguments #bounds {
+            fn declare_keys(keys: &mut #private::Keys) {
+                #(#keys)*
+            }
+            fn write_values(&self, collector: &mut #private::Collector<'_>) -> #private::Result<()> {
+                #(#writes)*
+                ::core::result::Result::Ok(())
+            }
+            fn read_values(values: &mut #private::Values<'_>) -> #private::Result<Self> {
+                ::core::result::Result::Ok(Self { #(#reads),* })
+            }
+        }
+    })
+}

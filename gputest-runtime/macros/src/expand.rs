@@ -5,7 +5,7 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{BinOp, Expr, Ident, ReturnType};
+use syn::{BinOp, Expr, Generics, Ident, ReturnType, TypeParam, WherePredicate, parse_quote};
 
 use crate::attribute::{Category, Need};
 use crate::function::{Argument, Generic, Test};
@@ -18,9 +18,7 @@ pub fn registration(test: &Test) -> TokenStream {
         Some(name) => name.to_token_stream(),
         None => test.signature.ident.unraw().to_string().to_token_stream(),
     };
-    // A body outlives the call that built it, so the types in it must too.
-    let mut generics = test.signature.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(syn::parse_quote!('static)));
+    let generics = static_generics(&test.signature.generics);
     let (generics, _, bounds) = generics.split_for_impl();
     let held = held(test);
     let types = test.arguments.iter().map(|argument| &argument.owned);
@@ -58,6 +56,22 @@ pub fn registration(test: &Test) -> TokenStream {
             }
         };
     }
+}
+
+/// A body outlives the call that built it, so the types in it must too.
+fn static_generics(declared: &Generics) -> Generics {
+    let mut generics = declared.clone();
+    let mut predicates = Vec::<WherePredicate>::new();
+    // Each bound joins the user's own, since clippy objects to bounds in two places.
+    for TypeParam { ident, bounds, .. } in generics.type_params_mut() {
+        if bounds.is_empty() {
+            predicates.push(parse_quote!(#ident: 'static));
+        } else {
+            bounds.push(parse_quote!('static));
+        }
+    }
+    generics.make_where_clause().predicates.extend(predicates);
+    generics
 }
 
 /// The variables that hold one case's values, each in a `Case`. The user cannot name them.

@@ -56,13 +56,50 @@ pub struct Key {
 /// What many cases have in common.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Traits {
-    /// As the source declares them, until [`crate::Config::categorize`] completes them.
+    /// As the source declares them, until [`crate::config::Config::categorize`] completes them.
     pub categories: BTreeSet<String>,
     /// What the case asks of a device.
     pub needs: Needs,
 }
 
 impl SuiteCatalog {
+    /// A catalog rebuilt from names alone, as a lockfile has them. `defaults` are names too, of
+    /// the form `FAMILY(key=default)`.
+    pub fn from_names<'a>(
+        names: impl IntoIterator<Item = &'a str>,
+        defaults: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let defaults: Vec<_> = defaults.into_iter().map(Name::split).collect();
+        let mut catalog = Self { traits: vec![Traits::default()], ..Self::default() };
+        for text in names.into_iter().collect::<BTreeSet<_>>() {
+            let name = Name::split(text);
+            let defaults =
+                || defaults.iter().filter(|d| d.family == name.family).flat_map(Name::pairs);
+            let required =
+                name.pairs().filter(|(key, _)| defaults().all(|(other, _)| other != *key));
+            let keys = required
+                .map(|(key, _)| (key, None))
+                .chain(defaults().map(|(key, value)| (key, Some(value.to_owned()))))
+                .map(|(key, default)| Key { name: key.to_owned(), default });
+            let family = name.family.to_owned();
+            let signature = Signature { family, keys: keys.collect(), location: String::new() };
+            let signature = intern(&mut catalog.signatures, signature);
+            catalog.cases.push(Case { name: text.to_owned(), signature, traits: 0 });
+        }
+        catalog
+    }
+
+    /// Adds the cases of `other` whose names are new.
+    pub fn absorb(&mut self, other: &Self) {
+        for case in &other.cases {
+            let signature = intern(&mut self.signatures, other.signature(case).clone());
+            let traits = intern(&mut self.traits, other.traits(case).clone());
+            self.cases.push(Case { name: case.name.clone(), signature, traits });
+        }
+        self.cases.sort_by(|a, b| a.name.cmp(&b.name));
+        self.cases.dedup_by(|later, earlier| later.name == earlier.name);
+    }
+
     /// The function that declared `case`.
     pub fn signature(&self, case: &Case) -> &Signature {
         &self.signatures[case.signature]
@@ -113,4 +150,12 @@ impl Signature {
             Some((key.name.as_str(), name.get(&key.name).or(key.default.as_deref())?))
         })
     }
+}
+
+/// The index of `item` in `items`, where it is added if it is new.
+fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    items.iter().rposition(|known| *known == item).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
 }

@@ -26,6 +26,11 @@ pub struct Label {
 pub struct LabelError(pub String);
 
 impl Label {
+    /// Whether this label means `other`: a label with no width means its adapter at any width.
+    pub fn covers(self, other: Self) -> bool {
+        self == other || self == Self { width: None, ..other }
+    }
+
     /// The environment that a process needs in order to see this device.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         self.width.map(width_environment).unwrap_or_default()

@@ -5,8 +5,14 @@
 
 pub mod catalog;
 pub mod category;
+pub mod choice;
+pub mod config;
 pub mod device;
+pub mod filter;
 pub mod label;
 pub mod name;
 pub mod outcome;
+pub mod protocol;
+pub mod query;
+pub mod record;
 pub mod value;

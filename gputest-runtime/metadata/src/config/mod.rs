@@ -1,0 +1,236 @@
+//! `gputest.toml`.
+
+mod expect;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use expect::{Expectation, Expected};
+
+use crate::catalog::{Signature, SuiteCatalog, Traits};
+use crate::category::{self, TIERS};
+use crate::device::Device;
+use crate::filter::{self, Term};
+
+/// The file's name, at the workspace root.
+pub const FILE_NAME: &str = "gputest.toml";
+
+/// The whole file. Every part is optional.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// `[devices]`.
+    pub devices: Devices,
+    /// Each `[category.NAME]`.
+    #[serde(deserialize_with = "categories")]
+    pub category: BTreeMap<String, Category>,
+    /// Each `[[expect]]`.
+    pub expect: Vec<Expectation>,
+}
+
+/// `[devices]`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Devices {
+    /// When software adapters may stand in for hardware.
+    pub software: Option<Software>,
+    /// The bytes that cases on one physical device may declare between them at one time.
+    #[serde(deserialize_with = "bytes")]
+    pub memory: u64,
+}
+
+impl Default for Devices {
+    fn default() -> Self {
+        Self { software: None, memory: ByteSize::gib(4).as_u64() }
+    }
+}
+
+/// `devices.software`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Software {
+    /// When there is no hardware, under CI too.
+    Fallback,
+    /// Only when a flag asks for it.
+    Never,
+}
+
+/// `[category.NAME]`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Category {
+    /// Added to what the source puts in the category.
+    #[serde(deserialize_with = "terms")]
+    pub include: Vec<Term>,
+    /// Taken out, wherever they came from.
+    #[serde(deserialize_with = "terms")]
+    pub exclude: Vec<Term>,
+    /// Whether its cases run only when asked for.
+    pub opt_in: bool,
+}
+
+/// A `gputest.toml` that cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    /// It exists but is unreadable.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        cause: std::io::Error,
+    },
+    /// It is not what the manual describes.
+    #[error("{} is not valid: {}", path.display(), cause.to_string().trim_end())]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// The place and the reason.
+        cause: Box<toml::de::Error>,
+    },
+}
+
+impl Config {
+    /// Reads the file in `root`, where there is one.
+    pub fn load(root: &Path) -> Result<Self, ConfigError> {
+        let path = root.join(FILE_NAME);
+        match std::fs::read_to_string(&path) {
+            Ok(text) => toml::from_str(&text)
+                .map_err(|cause| ConfigError::Invalid { path, cause: Box::new(cause) }),
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(cause) => Err(ConfigError::Read { path, cause }),
+        }
+    }
+
+    /// Every term in the file, with the table that holds it.
+    pub fn terms(&self) -> impl Iterator<Item = (String, &Term)> {
+        let in_categories = self.category.iter().flat_map(|(name, category)| {
+            let terms = category.include.iter().chain(&category.exclude);
+            terms.map(move |term| (format!("[category.{name}]"), term))
+        });
+        let expected = self.expect.iter().flat_map(|expectation| &expectation.cases);
+        in_categories.chain(expected.map(|term| ("[[expect]]".to_owned(), term)))
+    }
+
+    /// Whether the cases of this category run only when asked for.
+    pub fn is_opt_in(&self, category: &str) -> bool {
+        self.category.get(category).is_some_and(|category| category.opt_in)
+    }
+
+    /// Whether a case with these traits runs only when asked for.
+    pub fn holds_back(&self, traits: &Traits) -> bool {
+        traits.categories.iter().any(|category| self.is_opt_in(category))
+    }
+
+    /// The first expectation that covers a case on a device.
+    pub fn expectation(
+        &self,
+        device: &Device,
+        name: &str,
+        signature: &Signature,
+    ) -> Option<&Expectation> {
+        self.expect.iter().find(|expectation| expectation.covers(device, name, signature))
+    }
+
+    /// Why a case is skipped on a device, if it is.
+    pub fn skip_reason(
+        &self,
+        device: &Device,
+        catalog: &SuiteCatalog,
+        case: usize,
+    ) -> Option<String> {
+        let case = &catalog.cases[case];
+        device.lacks(&catalog.traits(case).needs).or_else(|| {
+            let expectation = self.expectation(device, &case.name, catalog.signature(case))?;
+            (expectation.result == Expected::Skip).then(|| expectation.reason.clone())
+        })
+    }
+
+    /// Completes the categories that the source declared: applies this file's, puts every case in
+    /// `regression`, nests the tiers, and takes opt-in cases out of them.
+    pub fn categorize(&self, catalog: &mut SuiteCatalog) {
+        let mut edits: HashMap<usize, Vec<(&str, bool)>> = HashMap::new();
+        for (name, category) in &self.category {
+            for (terms, member) in [(&category.include, true), (&category.exclude, false)] {
+                for hit in terms.iter().flat_map(|term| filter::hits(term, catalog)) {
+                    edits.entry(hit.case).or_default().push((name, member));
+                }
+            }
+        }
+        let declared = std::mem::take(&mut catalog.traits);
+        let mut completed = HashMap::new();
+        for (index, case) in catalog.cases.iter_mut().enumerate() {
+            let key = (case.traits, edits.remove(&index).unwrap_or_default());
+            case.traits = *completed.entry(key).or_insert_with_key(|(traits, edits)| {
+                let Traits { categories, needs } = declared[*traits].clone();
+                catalog.traits.push(Traits { categories: self.complete(categories, edits), needs });
+                catalog.traits.len() - 1
+            });
+        }
+    }
+
+    fn complete(
+        &self,
+        mut categories: BTreeSet<String>,
+        edits: &[(&str, bool)],
+    ) -> BTreeSet<String> {
+        let [.., largest_tier] = TIERS;
+        categories.insert(largest_tier.to_owned());
+        category::nest_tiers(&mut categories);
+        for &(name, member) in edits {
+            match member {
+                true => categories.insert(name.to_owned()),
+                false => categories.remove(name),
+            };
+        }
+        category::nest_tiers(&mut categories);
+        if categories.iter().any(|name| self.is_opt_in(name)) {
+            categories.retain(|name| !TIERS.contains(&name.as_str()));
+        }
+        categories
+    }
+}
+
+fn categories<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Category>, D::Error> {
+    let categories = BTreeMap::<String, Category>::deserialize(input)?;
+    for (name, category) in &categories {
+        category::check_name(name).map_err(de::Error::custom)?;
+        if category.opt_in && TIERS.contains(&name.as_str()) {
+            let message =
+                format!("the tier `{name}` cannot be opt-in: make a category of your own");
+            return Err(de::Error::custom(message));
+        }
+    }
+    Ok(categories)
+}
+
+/// Each string is a list of terms, as on the command line.
+fn terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
+    let mut terms = Vec::new();
+    for list in Vec::<String>::deserialize(input)? {
+        for text in filter::split_list(&list).map_err(de::Error::custom)? {
+            let term: Term = text.parse().map_err(de::Error::custom)?;
+            if term.device().is_some() {
+                let message = format!(
+                    "`{text}` has a device label, which differs between machines: remove it"
+                );
+                return Err(de::Error::custom(message));
+            }
+            terms.push(term);
+        }
+    }
+    Ok(terms)
+}
+
+fn bytes<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
+    match ByteSize::deserialize(input)?.as_u64() {
+        0 => Err(de::Error::custom("the memory must be more than 0, such as \"8 GiB\"")),
+        bytes => Ok(bytes),
+    }
+}
+
+#[cfg(test)]
+mod tests;

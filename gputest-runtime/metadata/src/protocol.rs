@@ -1,0 +1,87 @@
+//! What passes between `cargo gputest` and a suite's binary during a run.
+//!
+//! A suite may come from an archive or from another release of the runtime, so a marker in the
+//! binary says which [`VERSION`] of these messages, and of [`crate::query`], it speaks.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::device::Device;
+use crate::record::Record;
+
+/// Changes whenever an older reader would misread a message.
+pub const VERSION: u32 = 1;
+
+/// The bytes that mark a binary as a suite. [`VERSION`] and a `;` follow them.
+pub const MARKER_PREFIX: &str = "\u{7f}gputest suite, protocol ";
+
+/// The one test, which fails, that a suite has under plain cargo and nextest when it has no device.
+pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
+
+/// Names the [`RunDir`] to the suites that nextest starts.
+pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
+
+/// What holds for every case of a run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// The devices that the run uses.
+    pub devices: Vec<Device>,
+    /// The workspace's `gputest.toml`.
+    pub config: Config,
+    /// The seed of the first repetition. Each further one adds 1.
+    pub seed: u64,
+    /// Whether every case gets a process and a device of its own.
+    pub isolate: bool,
+    /// Where cases save their buffers.
+    pub save_buffers: Option<PathBuf>,
+}
+
+/// One line of the journal: the end of one attempt at one case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// How it went.
+    pub record: Record,
+    /// Whether nextest will run the case again.
+    pub will_retry: bool,
+}
+
+/// The private directory through which a run's processes meet.
+#[derive(Clone, Debug)]
+pub struct RunDir(pub PathBuf);
+
+impl RunDir {
+    /// The [`Settings`], as JSON.
+    pub fn settings(&self) -> PathBuf {
+        self.0.join("settings.json")
+    }
+
+    /// What a suite prints when nextest lists it.
+    pub fn listing(&self, suite: &str) -> PathBuf {
+        self.0.join(format!("{:016x}.list", xxhash_rust::xxh3::xxh3_64(suite.as_bytes())))
+    }
+
+    /// The [`Attempt`]s so far, as JSON Lines.
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("journal.jsonl")
+    }
+
+    /// The socket of the supervisor for `key`. A connection that closes without a request makes
+    /// the supervisor exit.
+    pub fn socket(&self, key: &str) -> PathBuf {
+        self.0.join(format!("{:016x}.sock", xxhash_rust::xxh3::xxh3_64(key.as_bytes())))
+    }
+
+    /// Whether a file in the directory is a supervisor's socket.
+    pub fn is_socket(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "sock")
+    }
+
+    /// Where run directories are made. A socket's whole path must fit in about 100 bytes.
+    pub fn parent() -> PathBuf {
+        let temp = std::env::temp_dir();
+        let fits = temp.is_absolute() && temp.as_os_str().len() <= 40;
+        if fits || cfg!(not(unix)) { temp } else { PathBuf::from("/tmp") }
+    }
+}

@@ -1,0 +1,100 @@
+//! Questions that a suite's binary answers in a process of its own.
+
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::SuiteCatalog;
+use crate::device::{Backend, Device};
+
+/// The argument that makes a suite answer a [`Query`]. The next one is a file that holds the query
+/// and receives the answer, since drivers and tests print what they like.
+pub const FLAG: &str = "--gputest-query";
+
+/// A question to a suite.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Query {
+    /// Its cases. Answered by `Result<SuiteCatalog, String>`, with no GPU opened.
+    Catalog,
+    /// The cases that these names would be. Answered by [`Adhoc`].
+    Adhoc(Vec<String>),
+    /// The adapters of one backend. Answered by `Vec<Device>`.
+    Devices(Backend),
+}
+
+/// The answer to [`Query::Adhoc`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Adhoc {
+    /// The cases that could be built.
+    pub catalog: SuiteCatalog,
+    /// For each name asked about, the case's own spelling of it, or why there is no such case.
+    pub names: Vec<Result<String, String>>,
+}
+
+/// A question that got no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    /// The process or its file could not be made.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The process failed.
+    #[error("it ended with {status}{}", if stderr.is_empty() { String::new() } else { format!(": {stderr}") })]
+    Died {
+        /// How.
+        status: ExitStatus,
+        /// What it said.
+        stderr: String,
+    },
+    /// The file holds no message of the expected kind.
+    #[error("it gave no answer that could be read: {0}")]
+    Garbled(#[from] serde_json::Error),
+}
+
+impl Query {
+    /// Runs `suite`, and returns its answer.
+    pub fn ask<T: DeserializeOwned>(&self, mut suite: Command) -> Result<T, QueryError> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        file.write_all(&serde_json::to_vec(self)?)?;
+        let output = suite.arg(FLAG).arg(file.path()).output()?;
+        if !output.status.success() {
+            let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+            return Err(QueryError::Died { status: output.status, stderr });
+        }
+        let mut answer = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut answer)?;
+        Ok(serde_json::from_slice(&answer)?)
+    }
+
+    /// The suite's side of [`Self::ask`]: reads the question.
+    pub fn read(file: &Path) -> Result<Self, QueryError> {
+        Ok(serde_json::from_reader(BufReader::new(std::fs::File::open(file)?))?)
+    }
+
+    /// The suite's side of [`Self::ask`]: writes the answer.
+    pub fn answer(file: &Path, answer: &impl Serialize) -> Result<(), QueryError> {
+        let mut writer = BufWriter::new(std::fs::File::create(file)?);
+        serde_json::to_writer(&mut writer, answer)?;
+        Ok(writer.flush()?)
+    }
+}
+
+/// The adapters of some backends. Each backend is probed in a process of its own, so a driver that
+/// crashes costs only its own adapters, and is listed as one that is unusable.
+pub fn probe(backends: &[Backend], suite: impl Fn() -> Command + Sync) -> Vec<Device> {
+    let probe_one = |backend: Backend| {
+        Query::Devices(backend).ask(suite()).unwrap_or_else(|error| {
+            let unusable = Some(format!("the process that looked for adapters failed: {error}"));
+            vec![Device { label: backend.to_string(), backend, unusable, ..Device::default() }]
+        })
+    };
+    std::thread::scope(|scope| {
+        let probes: Vec<_> =
+            backends.iter().map(|&backend| scope.spawn(move || probe_one(backend))).collect();
+        probes.into_iter().flat_map(|probe| probe.join().unwrap_or_default()).collect()
+    })
+}

@@ -1,0 +1,186 @@
+//! One case's line in a results file, and the rule that gives it a status.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Expectation, Expected};
+use crate::outcome::{FailureKind, Outcome};
+
+/// How one case ended on one device with one seed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// nextest's binary id.
+    pub suite: String,
+    /// The device's label.
+    pub device: String,
+    /// The case's name.
+    pub name: String,
+    /// The verdict.
+    pub status: Status,
+    /// The seed of its random data.
+    #[serde(default)]
+    pub seed: u64,
+    /// Its own time, without opening a device.
+    #[serde(default)]
+    pub seconds: f64,
+    /// The whole failure report, or why it was skipped.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// The reason of the expectation that decided the status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    /// The optional features that it was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub granted: Vec<String>,
+    /// What the test said about itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The end of what it printed, unless it passed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+/// The verdict on one case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    /// It ran, checked something and found nothing wrong.
+    Pass,
+    /// It ran and something was wrong.
+    #[default]
+    Fail,
+    /// Its device cannot run it, or an expectation says not to.
+    Skip,
+    /// It failed as an expectation says.
+    Xfail,
+    /// It passed, although an expectation says that it fails.
+    Xpass,
+    /// It passed only on a retry, or failed where an expectation says that it sometimes does.
+    Flaky,
+    /// Its process died.
+    Crash,
+    /// nextest stopped it.
+    Timeout,
+    /// Its device was lost.
+    DeviceLost,
+}
+
+impl Record {
+    /// Fills in the verdict on `outcome`. `retried` says that an earlier attempt failed.
+    pub fn judged(
+        self,
+        outcome: Outcome,
+        expectation: Option<&Expectation>,
+        retried: bool,
+    ) -> Self {
+        let Outcome { failure, seconds, granted, notes } = outcome;
+        let result = expectation.map(|expectation| expectation.result);
+        let explained = failure.as_ref().zip(expectation).is_some_and(|(f, e)| e.explains(f));
+        let (status, decided_by_expectation) = match (&failure, result) {
+            (None, Some(Expected::Fail | Expected::Crash)) => (Status::Xpass, true),
+            (None, _) if !retried => (Status::Pass, false),
+            (None, _) => (Status::Flaky, result == Some(Expected::Flaky)),
+            (Some(_), Some(Expected::Flaky)) if explained => (Status::Flaky, true),
+            // The earlier attempt did not go as expected, and a retry must not hide that.
+            (Some(_), _) if explained && retried => (Status::Flaky, false),
+            (Some(_), _) if explained => (Status::Xfail, true),
+            (Some(failure), _) => (failure.kind.into(), false),
+        };
+        let reason = expectation.map(|expectation| expectation.reason.clone());
+        let message = match (failure, &reason) {
+            (Some(failure), Some(reason)) if !explained => {
+                format!(
+                    "{}\nthis is not the failure that gputest.toml expects ({reason})",
+                    failure.message
+                )
+            }
+            (Some(failure), _) => failure.message,
+            (None, Some(reason)) if status == Status::Xpass => {
+                format!(
+                    "passed, but gputest.toml expects it not to ({reason}): remove or narrow that entry"
+                )
+            }
+            (None, _) => String::new(),
+        };
+        let expected = reason.filter(|_| decided_by_expectation);
+        Self { status, seconds, message, expected, granted, notes, ..self }
+    }
+
+    /// Whether a run may be green with this record in it.
+    pub fn is_as_expected(&self) -> bool {
+        match self.status {
+            Status::Pass | Status::Skip | Status::Xfail => true,
+            Status::Flaky => self.expected.is_some(),
+            Status::Fail | Status::Xpass | Status::Crash | Status::Timeout | Status::DeviceLost => {
+                false
+            }
+        }
+    }
+}
+
+impl From<FailureKind> for Status {
+    fn from(kind: FailureKind) -> Self {
+        match kind {
+            FailureKind::Crash => Self::Crash,
+            FailureKind::Timeout => Self::Timeout,
+            FailureKind::DeviceLost => Self::DeviceLost,
+            FailureKind::WrongValue
+            | FailureKind::Validation
+            | FailureKind::Test
+            | FailureKind::Setup
+            | FailureKind::OutOfMemory => Self::Fail,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(kind: Option<FailureKind>, result: Option<&str>, retried: bool) -> (Status, bool) {
+        let entry = |result| format!("cases=['a']\nresult='{result}'\nmessage='*NaN*'\nreason='r'");
+        let expectation: Option<Expectation> = result.map(|r| toml::from_str(&entry(r)).unwrap());
+        let outcome = kind.map(|kind| Outcome::failed(kind, "1 wrong\nfound NaN at a/b\n"));
+        let record =
+            Record::default().judged(outcome.unwrap_or_default(), expectation.as_ref(), retried);
+        (record.status, record.is_as_expected())
+    }
+
+    #[test]
+    fn only_the_expected_failure_is_green() {
+        use FailureKind::{Crash, Timeout, Validation, WrongValue};
+        assert_eq!(judge(None, None, false), (Status::Pass, true));
+        assert_eq!(judge(Some(WrongValue), None, false), (Status::Fail, false));
+        assert_eq!(judge(Some(WrongValue), Some("fail"), false), (Status::Xfail, true));
+        assert_eq!(judge(Some(Validation), Some("fail"), false), (Status::Fail, false));
+        assert_eq!(judge(Some(Crash), Some("fail"), false), (Status::Crash, false));
+        assert_eq!(judge(Some(Crash), Some("crash"), false), (Status::Xfail, true));
+        assert_eq!(judge(Some(Timeout), Some("crash"), false), (Status::Timeout, false));
+        assert_eq!(judge(None, Some("fail"), false), (Status::Xpass, false));
+    }
+
+    #[test]
+    fn a_retry_hides_nothing() {
+        let wrong = Some(FailureKind::WrongValue);
+        assert_eq!(judge(None, None, true), (Status::Flaky, false));
+        assert_eq!(judge(wrong, Some("fail"), true), (Status::Flaky, false));
+        assert_eq!(judge(wrong, Some("flaky"), false), (Status::Flaky, true));
+        assert_eq!(judge(None, Some("flaky"), false), (Status::Pass, true));
+    }
+
+    #[test]
+    fn a_failure_with_another_message_is_not_expected() {
+        let entry = "cases=['a']\nresult='fail'\nmessage='*NaN*'\nreason='r'";
+        let outcome = Outcome::failed(FailureKind::WrongValue, "found 3");
+        let record =
+            Record::default().judged(outcome, Some(&toml::from_str(entry).unwrap()), false);
+        assert_eq!((record.status, record.expected), (Status::Fail, None));
+    }
+}

@@ -1,2 +1,64 @@
-//! x
-fn main() {}
+//! `cargo gputest`: discovers GPU test suites, selects their cases, and runs them through nextest.
+//!
+//! Data goes one way: `discover`, `select`, `plan`, `execute`, `report`. See docs/architecture.md.
+
+mod args;
+mod catalog;
+mod commands;
+mod devices;
+mod discover;
+mod error;
+mod execute;
+mod files;
+mod interrupt;
+mod lockfile;
+mod nextest;
+mod plan;
+mod report;
+mod results;
+mod select;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use error::{Error, Exit};
+
+fn main() -> ExitCode {
+    let mut args: Vec<_> = std::env::args_os().collect();
+    // cargo passes the subcommand's name, and a runner without cargo need not.
+    if args.get(1).is_some_and(|first| first == "gputest") {
+        args.remove(1);
+    }
+    let cli = Cli::parse_from(args);
+    terminal::set_color(cli.color);
+    let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
+        _ if interrupt::requested() => Exit::Interrupted,
+        Ok(exit) => exit,
+        Err(error) => {
+            terminal::error(&error, &error.help());
+            error.exit()
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(cli: Cli) -> Result<Exit, Error> {
+    match cli.command {
+        None => commands::run(cli.run),
+        Some(Command::Run { mut run, terms }) => {
+            run.select.ops.extend(terms.terms);
+            commands::run(run)
+        }
+        Some(Command::List(args)) => commands::list(args),
+        Some(Command::Filterset(args)) => commands::filterset(args),
+        Some(Command::Lock(args)) => commands::lock(&args),
+        Some(Command::Devices(args)) => commands::devices(&args),
+        Some(Command::Support(args)) => commands::support(args),
+        Some(Command::Doctor(args)) => commands::doctor(&args),
+        Some(Command::Init(args)) => commands::init(&args),
+        Some(Command::Archive(args)) => commands::archive(&args),
+    }
+}

@@ -1,0 +1,216 @@
+//! The command line.
+
+mod groups;
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+
+pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo gputest init                                add a first test to this crate
+  cargo gputest                                     run every case on every usable GPU
+  cargo gputest --ops ADD,ROPE                      run two families
+  cargo gputest -o 'MUL_MAT(type_a=f16,k=2*)'       run the cases with these values
+  cargo gputest -o 'relu(n=1000003)' --adhoc        run a shape that no test declares
+  cargo gputest --category smoke --partition hash:1/2 --results shard1.jsonl
+  cargo gputest list --category smoke
+  cargo nextest run -E \"$(cargo gputest filterset --ops ADD,ROPE)\"
+
+Exit codes:
+  0 as expected    2 bad arguments or files    4 nothing to run    10 lockfile differs
+  11 no device     12 results incomplete       100 a case failed   101 build failed
+  130 interrupted";
+
+/// Run parameterized GPU kernel tests on wgpu, through cargo-nextest
+#[derive(Debug, Parser)]
+#[command(name = "cargo-gputest", bin_name = "cargo gputest", version, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", env = "CARGO_TERM_COLOR")]
+    #[arg(default_value = "auto", hide_env = true)]
+    pub color: ColorChoice,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Run the selected cases (the default)
+    #[command(after_help = EXAMPLES)]
+    Run {
+        #[command(flatten)]
+        terms: TermArgs,
+        #[command(flatten)]
+        run: RunArgs,
+    },
+    /// Print the names of the cases that `run` would select, without a GPU
+    List(ListArgs),
+    /// Print a nextest filterset for the selected cases
+    Filterset(FiltersetArgs),
+    /// Write gputest.lock, or check it against the code
+    Lock(LockArgs),
+    /// List the adapters, and say why one is unusable
+    Devices(DevicesArgs),
+    /// Show which cases each device would run or skip, and why
+    Support(SupportArgs),
+    /// Check the whole set-up
+    Doctor(SourceArgs),
+    /// Add a working first test to a crate
+    Init(InitArgs),
+    /// Pack the suites for a runner with no Rust toolchain and no checkout
+    Archive(ArchiveArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub select: SelectArgs,
+    #[command(flatten)]
+    pub devices: DeviceArgs,
+
+    /// The seed of random data: a number, or `random`
+    #[arg(long, value_name = "N|random", default_value = "0", value_parser = seed, help_heading = "Running")]
+    pub seed: u64,
+    /// Run every case N times, each time with the next seed
+    #[arg(long, value_name = "N", default_value = "1", help_heading = "Running")]
+    pub repeat: NonZeroU32,
+    /// Cases at a time on each physical device [default: the number of cores, up to 8]
+    #[arg(short, long, value_name = "N", help_heading = "Running")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Stop a case after this long [default: 120, and no limit for opt-in cases]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Running")]
+    pub timeout: Option<Duration>,
+    /// Give every case a process and a device of its own
+    #[arg(long, help_heading = "Running")]
+    pub isolate: bool,
+
+    /// Write a JSON line for each case as it ends
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub results: Option<PathBuf>,
+    /// Save every case's inputs, expected and found values as .npy files
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    pub save_buffers: Option<PathBuf>,
+    /// Print a line for every case, and every failure in full
+    #[arg(short, long, help_heading = "Output")]
+    pub verbose: bool,
+
+    #[command(flatten)]
+    pub source: SourceArgs,
+    /// Passed to `cargo nextest run`
+    #[arg(last = true, value_name = "NEXTEST_ARGS")]
+    pub nextest: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct ListArgs {
+    #[command(flatten)]
+    pub terms: TermArgs,
+    /// Print the families of the selected cases
+    #[arg(long, conflicts_with = "categories")]
+    pub families: bool,
+    /// Print the categories of the selected cases, opt-in ones included
+    #[arg(long)]
+    pub categories: bool,
+    /// How to print
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    #[command(flatten)]
+    pub select: SelectArgs,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct FiltersetArgs {
+    #[command(flatten)]
+    pub terms: TermArgs,
+    #[command(flatten)]
+    pub select: SelectArgs,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct LockArgs {
+    /// Write nothing: show what changed, and exit 10 if anything did
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub cargo: CargoArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DevicesArgs {
+    /// How to print
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct SupportArgs {
+    #[command(flatten)]
+    pub terms: TermArgs,
+    /// How to print
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    #[command(flatten)]
+    pub select: SelectArgs,
+    #[command(flatten)]
+    pub devices: DeviceArgs,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct InitArgs {
+    /// The package to add the test to
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Option<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Where gputest-runtime comes from: its directory, or a git URL [default: the source that this
+    /// program was built from if it is still there, or else crates.io]
+    #[arg(long, value_name = "PATH|URL")]
+    pub runtime: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct ArchiveArgs {
+    /// The file to write; its name ends in .tar.zst
+    #[arg(long, value_name = "FILE")]
+    pub archive_file: PathBuf,
+    #[command(flatten)]
+    pub cargo: CargoArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+fn seed(text: &str) -> Result<u64, &'static str> {
+    use std::hash::{BuildHasher, RandomState};
+    match text.trim() {
+        // Short enough to type, and for JSON readers that hold numbers as doubles.
+        "random" => Ok(RandomState::new().hash_one(()) >> 32),
+        number => number.parse().map_err(|_| "give a whole number, or `random`"),
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=YEAR).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds, from 0.001 to a year's")
+}

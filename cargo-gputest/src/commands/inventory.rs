@@ -1,0 +1,103 @@
+//! The steps that most commands begin with: the catalog, checked against the workspace's files,
+//! and then the selection.
+
+use gputest_metadata::catalog::SuiteCatalog;
+use gputest_metadata::filter;
+use gputest_metadata::query::Query;
+
+use crate::catalog::Catalog;
+use crate::discover::{self, Project};
+use crate::error::Error;
+use crate::lockfile::{Drift, LockedSuite, Lockfile};
+use crate::select::{self, AdhocCases, Filter, Selection};
+use crate::terminal;
+
+/// How many lines of drift an error shows.
+const MOST_DRIFT_LINES: usize = 40;
+
+pub struct Inventory {
+    /// With the ad hoc cases in it.
+    pub catalog: Catalog,
+    /// The hash of the catalog without them.
+    pub fingerprint: String,
+    pub adhoc: AdhocCases,
+    pub selection: Selection,
+}
+
+impl Inventory {
+    /// Warns if the lockfile differs from the code, or fails if `locked`.
+    pub fn take(project: &Project, mut filter: Filter, locked: bool) -> Result<Self, Error> {
+        let mut catalog = project.catalog()?;
+        let lockfile = Lockfile::load(&project.root)?;
+        match check_lockfile(project, &catalog, lockfile.as_ref()) {
+            Err(error) if locked => return Err(error),
+            Err(Error::LockDiffers(_)) => terminal::warning(
+                "gputest.lock differs from the code: `cargo gputest lock --check` shows how, and \
+                 `cargo gputest lock` updates it",
+            ),
+            _ => {}
+        }
+        check_config_terms(project, &catalog, lockfile.as_ref())?;
+        drop(lockfile);
+
+        let fingerprint = catalog.fingerprint(catalog.ids());
+        filter.adopt_letter_case(&catalog);
+        let mut adhoc = AdhocCases::default();
+        if filter.args.adhoc {
+            let build = |suite: usize, names| project.suites[suite].ask(&Query::Adhoc(names));
+            adhoc = select::add_adhoc_cases(&mut filter, &mut catalog, build)?;
+        }
+        let selection = filter.select(&catalog, &project.config, &adhoc)?;
+        Ok(Self { catalog, fingerprint, adhoc, selection })
+    }
+
+    pub fn note_held_back(&self) {
+        if self.selection.held_back > 0 {
+            let cases = terminal::counted(self.selection.held_back, "opt-in case");
+            terminal::note(format_args!("{cases} left out: name their category, or pass --all"));
+        }
+    }
+}
+
+pub fn check_lockfile(
+    project: &Project,
+    catalog: &Catalog,
+    locked: Option<&Lockfile>,
+) -> Result<(), Error> {
+    let locked = locked.ok_or(Error::LockMissing)?;
+    let drift = Drift::between(locked, &Lockfile::of(catalog), |suite| project.scope.holds(suite));
+    if drift.is_empty() {
+        return Ok(());
+    }
+    let shown = drift.lines().take(MOST_DRIFT_LINES).chain([drift.summary()]);
+    Err(Error::LockDiffers(shown.map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")))
+}
+
+/// Fails on a term in gputest.toml that matches no case in the whole workspace. The lockfile speaks
+/// for what was not built: other packages, and cases under other features.
+pub fn check_config_terms(
+    project: &Project,
+    catalog: &Catalog,
+    lockfile: Option<&Lockfile>,
+) -> Result<(), Error> {
+    let built = catalog.catalogs();
+    let is_dead_in = |term, catalogs: &[&SuiteCatalog]| {
+        catalogs.iter().all(|catalog| filter::hits(term, catalog).is_empty())
+    };
+    let mut unmatched =
+        project.config.terms().filter(|(_, term)| is_dead_in(term, &built)).peekable();
+    let suites = || lockfile.iter().flat_map(|lockfile| &lockfile.suites);
+    let is_locked = |package: &String| suites().any(|(id, _)| discover::package_of(id) == package);
+    if unmatched.peek().is_none() || !project.scope.others_with_suites.iter().all(is_locked) {
+        return Ok(());
+    }
+    let locked: Vec<_> = suites().map(|(_, suite)| suite).map(LockedSuite::to_catalog).collect();
+    let locked = Vec::from_iter(&locked);
+    match unmatched.find(|(_, term)| is_dead_in(term, &locked)) {
+        Some((table, term)) => {
+            let hints = filter::why_dead(term, &[&built[..], &locked].concat());
+            Err(Error::DeadConfigTerm { table, term: term.text().to_owned(), hints })
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,180 @@
+//! `cargo gputest run`.
+
+use std::collections::BTreeMap;
+
+use gputest_metadata::protocol::Settings;
+use gputest_metadata::record::{Record, Status};
+
+use super::inventory::Inventory;
+use crate::args::{DeviceArgs, RunArgs, SelectArgs};
+use crate::catalog::Catalog;
+use crate::devices::{self, Devices};
+use crate::discover::Project;
+use crate::error::{Error, Exit};
+use crate::execute::{Execution, Finish};
+use crate::nextest::UserArgs;
+use crate::plan::Plan;
+use crate::report::{Console, Rerun, Tally};
+use crate::results::{self, Header, Line, Selected, Writer};
+use crate::select::Filter;
+use crate::{interrupt, terminal};
+
+pub fn run(args: RunArgs) -> Result<Exit, Error> {
+    let filter = Filter::read(args.select.clone())?;
+    let project = Project::open(&args.source)?;
+    let (inventory, devices) =
+        inventory_and_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
+    let Inventory { catalog, selection, .. } = &inventory;
+    let repeat = args.repeat.get();
+
+    let mut plan = Plan::new(catalog, &project.config, selection, args.select.partition, &devices);
+    let user = UserArgs::new(&args.nextest);
+    let execution = Execution::new(&project, catalog, &user)?;
+    execution.narrow(&mut plan)?;
+
+    let header = || header(&args, &inventory, &plan);
+    let mut results =
+        args.results.as_deref().map(|path| Writer::create(path, header())).transpose()?;
+    let mut tally = Tally::new(catalog, &plan, repeat);
+    let mut console = Console::start(&plan, args.seed, repeat, args.verbose, !user.shows_nextest());
+    let mut on_record = |record: Record| {
+        tally.add(&record);
+        console.case_ended(&record);
+        results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(record)))
+    };
+    skip_records(catalog, &plan, args.seed).try_for_each(&mut on_record)?;
+    let mut finish = Finish::default();
+    if plan.test_count() > 0 && !interrupt::requested() {
+        let schedule =
+            plan.schedule(catalog, &project.config, args.jobs.map(usize::from), args.timeout);
+        finish = execution.run(
+            &plan,
+            &schedule,
+            &settings(&args, &project, &devices)?,
+            repeat,
+            on_record,
+        )?;
+    }
+
+    console.finish(
+        &tally,
+        &Rerun::new(&args, inventory.adhoc.names.clone()),
+        interrupt::requested(),
+    );
+    inventory.note_held_back();
+    Ok(conclude(tally.exit(args.select.partition.is_some()), &plan, finish))
+}
+
+/// Opening a GPU takes about as long as listing a large suite, so the two overlap.
+pub(super) fn inventory_and_devices(
+    project: &Project,
+    filter: Filter,
+    locked: bool,
+    args: &DeviceArgs,
+) -> Result<(Inventory, Devices), Error> {
+    let terms = filter.include.clone();
+    let (inventory, devices) = std::thread::scope(|scope| {
+        let devices =
+            scope.spawn(|| devices::choose(&project.suites[0], &project.config, args, &terms));
+        (Inventory::take(project, filter, locked), devices.join())
+    });
+    let (inventory, devices) =
+        (inventory?, devices.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+    if devices.fell_back {
+        terminal::note("found no usable hardware adapter, so falling back on software");
+    }
+    Ok((inventory, devices))
+}
+
+fn conclude(exit: Exit, plan: &Plan, finish: Finish) -> Exit {
+    let nextest_said = finish.complaint.as_ref().map(|said| format!("; nextest said:\n{said}"));
+    match (exit, nextest_said) {
+        _ if interrupt::requested() => {
+            terminal::warning("interrupted: the results so far are kept")
+        }
+        (Exit::NothingRan, _)
+            if plan.partitions.iter().all(|partition| partition.skips.is_empty()) =>
+        {
+            terminal::error(
+                "no case is left to run",
+                &["check the filterset after `--`, and --exclude-ops".into()],
+            );
+        }
+        (Exit::NothingRan, _) => terminal::error(
+            "every selected case was skipped, so nothing was tested",
+            &["`cargo gputest support` shows what each device can run".into()],
+        ),
+        (Exit::Incomplete, said) => terminal::error(
+            format_args!("some planned cases left no result{}", said.unwrap_or_default()),
+            &["select cases with cargo gputest's flags or -E, not with nextest's other filters"
+                .into()],
+        ),
+        // Its verdict can differ from a case's own, such as when the process dies after reporting.
+        (Exit::Success, Some(said)) => {
+            terminal::error(
+                format_args!("every case reported success, but nextest disagrees{said}"),
+                &[],
+            );
+            return Exit::CaseFailed;
+        }
+        _ => {}
+    }
+    exit
+}
+
+fn settings(args: &RunArgs, project: &Project, devices: &Devices) -> Result<Settings, Error> {
+    // Each suite runs in its own package's directory.
+    let save_buffers = args.save_buffers.as_deref().map(|directory| {
+        let made = std::fs::create_dir_all(directory).and_then(|()| std::path::absolute(directory));
+        made.map_err(Error::file("make", directory))
+    });
+    Ok(Settings {
+        devices: devices.all.clone(),
+        config: project.config.clone(),
+        seed: args.seed,
+        isolate: args.isolate,
+        save_buffers: save_buffers.transpose()?,
+    })
+}
+
+fn skip_records(catalog: &Catalog, plan: &Plan, seed: u64) -> impl Iterator<Item = Record> {
+    plan.partitions.iter().flat_map(move |partition| {
+        partition.skips.iter().map(move |(id, reason)| Record {
+            suite: catalog.case(*id).suite.to_owned(),
+            device: partition.device.label.clone(),
+            name: catalog.case(*id).name.to_owned(),
+            status: Status::Skip,
+            seed,
+            message: reason.clone(),
+            ..Record::default()
+        })
+    })
+}
+
+fn header(args: &RunArgs, inventory: &Inventory, plan: &Plan) -> Header {
+    let SelectArgs { ops, exclude_ops, params, category, all, adhoc, partition } =
+        args.select.clone();
+    let Inventory { catalog, selection, fingerprint, .. } = inventory;
+    let partitions = || plan.partitions.iter();
+    let planned: BTreeMap<_, _> =
+        partitions().map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len())).collect();
+    Header {
+        format: results::FORMAT,
+        devices: partitions().map(|partition| partition.device.clone()).collect(),
+        seed: args.seed,
+        repeat: args.repeat.get(),
+        selection: Selected {
+            ops,
+            exclude_ops,
+            params: params.map(|regex| regex.to_string()),
+            categories: category,
+            all,
+            adhoc,
+            cases: selection.cases.len(),
+            hash: catalog.fingerprint(selection.cases.keys().copied()),
+        },
+        shard: partition,
+        catalog: fingerprint.clone(),
+        planned,
+    }
+}

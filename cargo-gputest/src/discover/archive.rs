@@ -1,0 +1,83 @@
+//! An archive is nextest's, with the files of ours that a run needs added to it.
+
+use std::path::Path;
+
+use gputest_metadata::config::{self, Config};
+use serde::{Deserialize, Serialize};
+
+use super::workspace::Workspace;
+use super::{Project, Scope, suite};
+use crate::args::CargoArgs;
+use crate::error::Error;
+use crate::nextest::{self, Nextest};
+use crate::{files, lockfile};
+
+const FORMAT: u32 = 1;
+
+/// Where our files are, below the archive's target directory. It stands in for the workspace root.
+const ROOT: &str = "gputest/archive";
+
+const MANIFEST: &str = "gputest-archive.json";
+
+const CARRIED: [&str; 3] = [config::FILE_NAME, lockfile::FILE_NAME, nextest::USER_CONFIG];
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    #[serde(default)]
+    scope: Scope,
+}
+
+pub fn write(
+    project: &Project,
+    workspace: &Workspace,
+    cargo: &CargoArgs,
+    file: &Path,
+) -> Result<(), Error> {
+    let staging = project.build.target_dir().join(ROOT);
+    // Held while nextest reads the staged files, against another `archive` in this workspace.
+    let _guard = files::lock(&staging.with_extension("lock"))?;
+
+    std::fs::remove_dir_all(&staging).ok();
+    let manifest = Manifest { format: FORMAT, scope: project.scope.clone() };
+    files::write(&staging.join(MANIFEST), serde_json::json!(manifest).to_string())?;
+    for name in CARRIED {
+        if let Some(text) = files::read_if_present(&project.root.join(name))? {
+            files::write(&staging.join(name), text)?;
+        }
+    }
+    project.nextest.archive(&project.build, cargo, &workspace.target_flags()?, ROOT, file)
+}
+
+pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
+    let unusable = |cause: String| Error::Archive { path: file.to_owned(), cause };
+    std::fs::metadata(file).map_err(Error::file("read", file))?;
+    let nextest = Nextest::find()?;
+    let directory = files::private_directory(&std::env::temp_dir())?;
+    let mut build = nextest.unpack(file, directory.path(), ROOT)?;
+
+    let root = build.target_dir().join(ROOT);
+    let manifest = files::read_if_present(&root.join(MANIFEST))?;
+    let manifest =
+        manifest.ok_or_else(|| unusable("`cargo gputest archive` did not write it".into()))?;
+    let manifest: Manifest =
+        serde_json::from_str(&manifest).map_err(|cause| unusable(cause.to_string()))?;
+    if manifest.format > FORMAT {
+        return Err(Error::NewerFormat {
+            path: file.to_owned(),
+            found: manifest.format,
+            known: FORMAT,
+        });
+    }
+    let everything = manifest.scope.selected.clone();
+    let scope = manifest.scope.narrow(cargo, everything)?;
+
+    // nextest wants a manifest at the root, and a directory to start each binary in.
+    files::write(&root.join("Cargo.toml"), "")?;
+    for (_, _, package_dir) in build.test_binaries()? {
+        std::fs::create_dir_all(&package_dir).map_err(Error::file("make", &package_dir))?;
+    }
+    let suites = suite::keep_suites(&mut build, &scope)?;
+    let config = Config::load(&root)?;
+    Ok(Project { root, config, scope, suites, nextest, build, _unpacked: Some(directory) })
+}

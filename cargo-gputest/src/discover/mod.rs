@@ -1,0 +1,101 @@
+//! From a workspace or an archive to its suites and their catalog.
+
+pub mod archive;
+mod suite;
+pub mod workspace;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use gputest_metadata::config::Config;
+use gputest_metadata::query::Query;
+
+pub use suite::SuiteBinary;
+use workspace::Workspace;
+
+use crate::args::{CargoArgs, SourceArgs};
+use crate::catalog::{Catalog, Suite};
+use crate::error::Error;
+use crate::nextest::{Build, Nextest};
+
+/// Built suites, and what belongs to them.
+pub struct Project {
+    /// Where gputest.toml and gputest.lock are.
+    pub root: PathBuf,
+    pub config: Config,
+    pub scope: Scope,
+    /// In order of their ids, and never empty.
+    pub suites: Vec<SuiteBinary>,
+    pub nextest: Nextest,
+    pub build: Build,
+    /// Holds an archive's files for as long as they are in use.
+    _unpacked: Option<tempfile::TempDir>,
+}
+
+/// Which part of the workspace was asked for.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Scope {
+    /// The packages that were.
+    pub selected: BTreeSet<String>,
+    /// The packages that were not.
+    pub others: BTreeSet<String>,
+    /// Those of the others that may have suites.
+    pub others_with_suites: BTreeSet<String>,
+}
+
+impl Scope {
+    /// Whether a suite in the lockfile is this command's business. One whose package has left the
+    /// workspace is, unless only a part of the workspace is in view.
+    pub fn holds(&self, suite: &str) -> bool {
+        let package = package_of(suite);
+        self.selected.contains(package)
+            || self.others_with_suites.is_empty() && !self.others.contains(package)
+    }
+}
+
+pub fn package_of(suite: &str) -> &str {
+    suite.split_once("::").map_or(suite, |(package, _)| package)
+}
+
+impl Project {
+    pub fn open(source: &SourceArgs) -> Result<Self, Error> {
+        match &source.archive_file {
+            Some(file) => archive::open(file, &source.cargo),
+            None => Self::build(&Workspace::read(&source.cargo)?, &source.cargo),
+        }
+    }
+
+    pub fn build(workspace: &Workspace, cargo: &CargoArgs) -> Result<Self, Error> {
+        let root = workspace.root().to_owned();
+        // Before the build, which may take minutes.
+        let config = Config::load(&root)?;
+        let targets = workspace.target_flags()?;
+        let nextest = Nextest::find()?;
+        let binaries = nextest.build(cargo, &targets)?;
+        let binaries =
+            binaries.ok_or_else(|| Error::Build { other_wgpu: workspace.other_wgpu() })?;
+        let mut build = Build { binaries, cargo_metadata: workspace.json.clone(), unpacked: None };
+        let suites = suite::keep_suites(&mut build, &workspace.scope)?;
+        Ok(Self {
+            root,
+            config,
+            scope: workspace.scope.clone(),
+            suites,
+            nextest,
+            build,
+            _unpacked: None,
+        })
+    }
+
+    /// Asks every suite for its cases, and puts them in their categories.
+    pub fn catalog(&self) -> Result<Catalog, Error> {
+        let list = |binary: &SuiteBinary| {
+            let declared: Result<_, String> = binary.ask(&Query::Catalog)?;
+            let mut catalog =
+                declared.map_err(|cause| Error::Declaration { suite: binary.id.clone(), cause })?;
+            self.config.categorize(&mut catalog);
+            Ok(Suite { id: binary.id.clone(), catalog })
+        };
+        Ok(Catalog { suites: self.suites.iter().map(list).collect::<Result<_, Error>>()? })
+    }
+}

@@ -1,0 +1,170 @@
+//! What cargo says about the workspace, and which of its targets could be suites.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use cargo_metadata::semver::Version;
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use gputest_metadata::filter::Pattern;
+use toml_edit::DocumentMut;
+
+use super::Scope;
+use crate::args::CargoArgs;
+use crate::error::Error;
+use crate::files;
+
+pub const RUNTIME: &str = "gputest-runtime";
+
+/// The major version of wgpu whose types the runtime takes and gives.
+const WGPU_MAJOR: u64 = 31;
+
+pub struct Workspace {
+    pub metadata: Metadata,
+    /// As cargo printed it, for nextest.
+    pub json: String,
+    pub scope: Scope,
+}
+
+impl Workspace {
+    pub fn read(cargo: &CargoArgs) -> Result<Self, Error> {
+        let mut command = MetadataCommand::new();
+        if let Some(path) = &cargo.manifest_path {
+            command.manifest_path(path);
+        }
+        if let Some(dir) = &cargo.target_dir {
+            command.env("CARGO_TARGET_DIR", dir);
+        }
+        let output = command.no_deps().cargo_command().output();
+        let output =
+            output.map_err(|cause| Error::Workspace(format!("cannot run cargo: {cause}")))?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::Workspace(said.trim().trim_start_matches("error: ").to_owned()));
+        }
+        let json = String::from_utf8_lossy(&output.stdout).into_owned();
+        let metadata =
+            MetadataCommand::parse(&json).map_err(|cause| Error::Workspace(cause.to_string()))?;
+
+        let name = |package: &Package| package.name.to_string();
+        let members = metadata.workspace_packages();
+        let everything =
+            Scope { selected: members.iter().copied().map(name).collect(), ..Scope::default() };
+        let defaults = metadata.workspace_default_packages().into_iter().map(name).collect();
+        let mut scope = everything.narrow(cargo, defaults)?;
+        scope
+            .others_with_suites
+            .retain(|other| members.iter().any(|p| p.name == other && uses_runtime(p)));
+        Ok(Self { metadata, json, scope })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = &Package> {
+        let members = self.metadata.workspace_packages().into_iter();
+        members.filter(|package| self.scope.selected.contains(package.name.as_str()))
+    }
+
+    /// Cargo flags that build the targets that could be suites, and as few others as can be.
+    pub fn target_flags(&self) -> Result<Vec<String>, Error> {
+        let mut candidates = Vec::new();
+        for package in self.selected().filter(|package| uses_runtime(package)) {
+            let manifest = read_manifest(package.manifest_path.as_std_path())?;
+            for target in package.targets.iter().filter(|target| target.is_test()) {
+                if has_own_harness(&manifest, target) {
+                    candidates.push(target);
+                } else if calls_our_main(target)? {
+                    let manifest = package.manifest_path.clone().into();
+                    return Err(Error::HarnessLeftOn { target: target.name.clone(), manifest });
+                }
+            }
+        }
+        if candidates.is_empty() {
+            return Err(self.scope.no_suite());
+        }
+        // Naming a target whose features are off is an error, and only cargo knows which are on.
+        if candidates.iter().any(|target| !target.required_features.is_empty()) {
+            return Ok(vec!["--tests".to_owned()]);
+        }
+        Ok(candidates
+            .iter()
+            .flat_map(|target| ["--test".to_owned(), target.name.clone()])
+            .collect())
+    }
+
+    /// A diagnosis, if a selected package depends on a wgpu whose types are not the runtime's.
+    pub fn other_wgpu(&self) -> Option<String> {
+        let ours = |minor| Version::new(WGPU_MAJOR, minor, 99);
+        self.selected().filter(|package| uses_runtime(package)).find_map(|package| {
+            let wgpu = package.dependencies.iter().find(|dependency| dependency.name == "wgpu")?;
+            let names_ours = wgpu.req.comparators.iter().any(|bound| bound.major == WGPU_MAJOR);
+            (!names_ours && !wgpu.req.matches(&ours(0))).then(|| {
+                format!(
+                    "{} depends on wgpu {}, but {RUNTIME} is built on wgpu {WGPU_MAJOR}, and the types of \
+                     two majors never match. Move the crate to wgpu {WGPU_MAJOR}, or test its WGSL through \
+                     `gpu.kernel(..)` and `gputest_runtime::wgpu` alone",
+                    package.name, wgpu.req
+                )
+            })
+        })
+    }
+}
+
+impl Scope {
+    /// Applies `-p`, `--workspace` and `--exclude` as cargo does. `defaults` hold without them.
+    pub(super) fn narrow(
+        mut self,
+        cargo: &CargoArgs,
+        defaults: BTreeSet<String>,
+    ) -> Result<Self, Error> {
+        let matching = |spec: &String| {
+            let name = spec.split_once('@').map_or(spec.as_str(), |(name, _)| name);
+            let pattern = Pattern::new(name).ok();
+            let fits =
+                |member: &&String| pattern.as_ref().is_some_and(|pattern| pattern.matches(member));
+            self.selected.iter().filter(fits).cloned().collect::<BTreeSet<_>>()
+        };
+        if let Some(spec) = cargo.package.iter().find(|spec| matching(spec).is_empty()) {
+            return Err(Error::NoPackage {
+                spec: spec.clone(),
+                members: self.selected.into_iter().collect(),
+            });
+        }
+        let kept = match (cargo.workspace, &cargo.package[..]) {
+            (true, _) => &self.selected - &cargo.exclude.iter().flat_map(matching).collect(),
+            (false, []) => defaults,
+            (false, specs) => specs.iter().flat_map(matching).collect(),
+        };
+        let dropped = &self.selected - &kept;
+        self.others.extend(dropped.iter().cloned());
+        self.others_with_suites.extend(dropped);
+        Ok(Self { selected: kept, ..self })
+    }
+}
+
+pub fn read_manifest(path: &Path) -> Result<DocumentMut, Error> {
+    files::read(path)?
+        .parse()
+        .map_err(|cause| Error::Workspace(format!("{}: {cause}", path.display())))
+}
+
+pub fn uses_runtime(package: &Package) -> bool {
+    package.name == RUNTIME
+        || package.dependencies.iter().any(|dependency| dependency.name == RUNTIME)
+}
+
+/// Cargo's metadata leaves `harness` out.
+fn has_own_harness(manifest: &DocumentMut, target: &Target) -> bool {
+    let mut tables = (0..).map_while(|index| manifest.get("test")?.get(index));
+    tables.any(|table| {
+        table.get("name").and_then(|name| name.as_str()) == Some(&target.name)
+            && table.get("harness").and_then(|harness| harness.as_bool()) == Some(false)
+    })
+}
+
+fn calls_our_main(target: &Target) -> Result<bool, Error> {
+    let source = files::read_if_present(target.src_path.as_std_path())?.unwrap_or_default();
+    let call = |line: &str| line.trim_start_matches("::").starts_with("gputest_runtime::main!");
+    Ok(source.lines().any(call))
+}

@@ -1,0 +1,74 @@
+//! Reading and writing files, with errors that name them.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::error::Error;
+
+/// The file's text without a byte order mark, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<String>, Error> {
+    match read(path) {
+        Err(Error::File { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The file's text without a byte order mark.
+pub fn read(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path).map(without_bom).map_err(Error::file("read", path))
+}
+
+pub fn without_bom(mut text: String) -> String {
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    text
+}
+
+/// Creates or empties a file, and the directories above it.
+pub fn create(path: &Path) -> Result<File, Error> {
+    std::fs::create_dir_all(directory_of(path))
+        .and_then(|()| File::create(path))
+        .map_err(Error::file("write", path))
+}
+
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    create(path)?.write_all(contents.as_ref()).map_err(Error::file("write", path))
+}
+
+/// Replaces a file whole or not at all.
+pub fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
+    let replace = || {
+        // Created as any file would be, since a temporary file is readable by its owner alone.
+        let mut file =
+            tempfile::Builder::new().make_in(directory_of(path), |path| File::create_new(path))?;
+        file.write_all(contents.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().map_err(Error::file("write", path))
+}
+
+/// A directory that only this user can enter, removed when it is dropped.
+pub fn private_directory(parent: &Path) -> Result<tempfile::TempDir, Error> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder
+        .prefix("gputest-")
+        .tempdir_in(parent)
+        .map_err(Error::file("make a directory in", parent))
+}
+
+fn directory_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Waits for other processes that have locked `path`, and keeps them waiting until it is dropped.
+pub fn lock(path: &Path) -> Result<File, Error> {
+    let file = create(path)?;
+    file.lock().map_err(Error::file("lock", path))?;
+    Ok(file)
+}

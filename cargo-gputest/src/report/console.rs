@@ -1,0 +1,228 @@
+//! A run as people watch it: progress, then the failures, then a line for each device.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use console::{StyledObject, style};
+use gputest_metadata::name::{self, Name};
+use gputest_metadata::record::{Record, Status};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::rerun::Rerun;
+use super::shared_values;
+use super::tally::{DeviceTally, Failed, Tally};
+use crate::catalog::CaseId;
+use crate::plan::Plan;
+use crate::terminal::{self, counted, say};
+
+/// Without a terminal, a line this often shows that the run is alive.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+
+/// Without `--verbose`, this many failures are announced as they happen.
+const MOST_ANNOUNCED: usize = 20;
+
+/// Without `--verbose`, this many of a family's failures on a device are reported in full.
+const FULL_REPORTS_PER_FAMILY: usize = 3;
+
+const MOST_OUTPUT_LINES: usize = 30;
+const MOST_MISSING: usize = 10;
+const MOST_SKIP_REASONS: usize = 3;
+
+pub struct Console {
+    bar: ProgressBar,
+    verbose: bool,
+    failures: usize,
+    start: Instant,
+    last_line: Instant,
+}
+
+impl Console {
+    /// `with_bar` is false when nextest's own output shares the terminal.
+    pub fn start(plan: &Plan, seed: u64, repeat: u32, verbose: bool, with_bar: bool) -> Self {
+        for partition in &plan.partitions {
+            let (cases, device) = (counted(partition.runs.len(), "case"), &partition.device);
+            let seeds = match repeat {
+                1 => format!("seed {seed}"),
+                _ => format!("{repeat} seeds from {seed}"),
+            };
+            terminal::status(
+                "Testing",
+                format_args!("{cases} on {} ({}), {seeds}", device.label, device.name),
+            );
+        }
+        let total = plan.test_count() as u64 * u64::from(repeat);
+        let bar =
+            if with_bar && total > 0 { ProgressBar::new(total) } else { ProgressBar::hidden() };
+        bar.set_length(total);
+        let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed} {wide_msg}";
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style.progress_chars("=> "));
+        }
+        bar.set_prefix("Running");
+        bar.enable_steady_tick(Duration::from_millis(200));
+        Self { bar, verbose, failures: 0, start: Instant::now(), last_line: Instant::now() }
+    }
+
+    pub fn case_ended(&mut self, record: &Record) {
+        let failed = !record.is_as_expected();
+        self.failures += usize::from(failed);
+        if self.verbose || failed && self.failures <= MOST_ANNOUNCED {
+            self.bar.suspend(|| {
+                say(format_args!(
+                    "{:>12} [{:>8.3}s] {}",
+                    badge(record),
+                    record.seconds,
+                    test_name(record)
+                ));
+                let reason = (record.status == Status::Skip).then_some(&record.message);
+                let remarks = record.notes.iter().chain(reason).chain(&record.expected);
+                remarks.filter(|_| !failed).for_each(|remark| say(indented(remark, 13)));
+            });
+        }
+        if record.status == Status::Skip {
+            return;
+        }
+        self.bar.inc(1);
+        let failures =
+            if self.failures > 0 { format!("{} failed, ", self.failures) } else { String::new() };
+        if !self.bar.is_hidden() {
+            self.bar.set_message(failures + &test_name(record));
+        } else if self.last_line.elapsed() > HEARTBEAT {
+            self.last_line = Instant::now();
+            let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
+            terminal::status(
+                "Running",
+                format_args!("{done}/{total}, {failures}{:.0?}", self.start.elapsed()),
+            );
+        }
+    }
+
+    pub fn finish(self, tally: &Tally<'_>, rerun: &Rerun, interrupted: bool) {
+        self.bar.finish_and_clear();
+        for device in &tally.devices {
+            let family_of =
+                |id: CaseId| (id.suite, Name::split(tally.catalog.case(id).name).family);
+            let failed: Vec<_> = device.failures.keys().copied().collect();
+            for family in failed.chunk_by(|a, b| family_of(*a) == family_of(*b)) {
+                for (index, id) in family.iter().enumerate() {
+                    let failure = &device.failures[id];
+                    let in_full = self.verbose || index < FULL_REPORTS_PER_FAMILY;
+                    report_failure(
+                        failure,
+                        in_full,
+                        &rerun.command(tally.catalog.case(*id), &failure.record),
+                    );
+                }
+                let passed = device.passed().filter(|id| family_of(*id) == family_of(family[0]));
+                let passed: Vec<_> = passed.map(|id| tally.catalog.case(id)).collect();
+                let failed: Vec<_> = family.iter().map(|id| tally.catalog.case(*id)).collect();
+                if let Some(shared) = shared_values::explain(&failed, &passed) {
+                    let place =
+                        format!("{} on {}:", family_of(family[0]).1, device.partition.device.label);
+                    say(format_args!(
+                        "\n{} {shared}",
+                        style(format!("Failures of {place}")).for_stderr().bold()
+                    ));
+                }
+            }
+        }
+        if self.failures > 0 {
+            say("");
+        }
+        for device in &tally.devices {
+            let missing: Vec<_> = tally.missing(device).collect();
+            for id in missing.iter().take(if interrupted { 0 } else { MOST_MISSING }) {
+                let test =
+                    name::on_device(&device.partition.device.label, tally.catalog.case(*id).name);
+                say(format_args!("{:>12} {test}", style("NO RESULT").for_stderr().red().bold()));
+            }
+            summarize(device, missing.len(), self.start.elapsed());
+        }
+    }
+}
+
+fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str) {
+    let seeds = if *times > 1 { format!(", with {times} seeds") } else { String::new() };
+    say(format_args!(
+        "\n{} {} ({}{seeds})",
+        badge(record),
+        style(test_name(record)).for_stderr().bold(),
+        record.suite
+    ));
+    if in_full {
+        say(indented(&record.message, 2));
+        record.notes.iter().for_each(|note| say(indented(&format!("note: {note}"), 2)));
+        let lines: Vec<_> = record.output.lines().collect();
+        if !lines.is_empty() {
+            say(if lines.len() > MOST_OUTPUT_LINES {
+                "  the end of its output:"
+            } else {
+                "  output:"
+            });
+            say(indented(&lines[lines.len().saturating_sub(MOST_OUTPUT_LINES)..].join("\n"), 4));
+        }
+    } else {
+        say(indented(record.message.lines().next().unwrap_or_default(), 2));
+    }
+    say(format_args!("  {} {rerun}", style("rerun:").for_stderr().cyan().bold()));
+}
+
+fn summarize(device: &DeviceTally<'_>, missing: usize, elapsed: Duration) {
+    let mut counts = device.counts.clone();
+    counts.entry(Status::Pass).or_default();
+    counts.entry(Status::Fail).or_default();
+    let mut parts: Vec<_> =
+        counts.iter().map(|(status, count)| format!("{count} {}", past_tense(*status))).collect();
+    parts.extend((missing > 0).then(|| format!("{missing} without a result")));
+    let margin = style("Summary").for_stderr().bold();
+    let margin =
+        if device.failures.is_empty() && missing == 0 { margin.green() } else { margin.red() };
+    let label = &device.partition.device.label;
+    say(format_args!(
+        "{margin:>12} [{:>8.3}s] {label}: {}",
+        elapsed.as_secs_f64(),
+        parts.join(", ")
+    ));
+
+    let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
+    device.partition.skips.iter().for_each(|(_, reason)| *reasons.entry(reason).or_default() += 1);
+    let mut reasons = Vec::from_iter(reasons);
+    reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
+        say(indented(&format!("{count} skipped: {reason}"), 25));
+    }
+    if reasons.len() > MOST_SKIP_REASONS {
+        say(indented("`cargo gputest support` gives the other reasons", 25));
+    }
+}
+
+fn past_tense(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "passed",
+        Status::Fail => "failed",
+        Status::Skip => "skipped",
+        Status::Xfail => "failed as expected",
+        Status::Xpass => "passed against an expectation",
+        Status::Flaky => "flaky",
+        Status::Crash => "crashed",
+        Status::Timeout => "timed out",
+        Status::DeviceLost => "lost the device",
+    }
+}
+
+fn badge(record: &Record) -> StyledObject<String> {
+    let badge = style(record.status.to_string().to_uppercase()).for_stderr().bold();
+    match record.status {
+        Status::Pass => badge.green(),
+        _ if record.is_as_expected() => badge.yellow(),
+        _ => badge.red(),
+    }
+}
+
+fn test_name(record: &Record) -> String {
+    name::on_device(&record.device, &record.name)
+}
+
+fn indented(text: &str, spaces: usize) -> String {
+    text.lines().map(|line| format!("{:spaces$}{line}", "")).collect::<Vec<_>>().join("\n")
+}

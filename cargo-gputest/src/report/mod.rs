@@ -1,0 +1,10 @@
+//! From records to a verdict, and to what people read.
+
+mod console;
+mod rerun;
+mod shared_values;
+mod tally;
+
+pub use console::Console;
+pub use rerun::Rerun;
+pub use tally::Tally;

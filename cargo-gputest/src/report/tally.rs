@@ -1,0 +1,137 @@
+//! Accounts for every planned case.
+
+use std::collections::BTreeMap;
+
+use gputest_metadata::record::{Record, Status};
+
+use crate::catalog::{CaseId, Catalog};
+use crate::error::Exit;
+use crate::plan::{Partition, Plan};
+
+pub struct Tally<'a> {
+    pub catalog: &'a Catalog,
+    pub devices: Vec<DeviceTally<'a>>,
+    repeat: u32,
+}
+
+pub struct DeviceTally<'a> {
+    pub partition: &'a Partition,
+    pub counts: BTreeMap<Status, usize>,
+    /// The cases that did not go as expected.
+    pub failures: BTreeMap<CaseId, Failed>,
+    /// How many records each of the partition's runs has.
+    recorded: Vec<u32>,
+}
+
+pub struct Failed {
+    /// With `--repeat`, the first.
+    pub record: Record,
+    pub times: usize,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(catalog: &'a Catalog, plan: &'a Plan, repeat: u32) -> Self {
+        let of_device = |partition: &'a Partition| DeviceTally {
+            partition,
+            counts: BTreeMap::new(),
+            failures: BTreeMap::new(),
+            recorded: vec![0; partition.runs.len()],
+        };
+        Self { catalog, devices: plan.partitions.iter().map(of_device).collect(), repeat }
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        let device =
+            self.devices.iter_mut().find(|tally| tally.partition.device.label == record.device);
+        let Some((device, id)) = device.zip(self.catalog.find(&record.suite, &record.name)) else {
+            return;
+        };
+        *device.counts.entry(record.status).or_default() += 1;
+        if let Ok(index) = device.partition.runs.binary_search(&id) {
+            device.recorded[index] += 1;
+        }
+        if !record.is_as_expected() {
+            device
+                .failures
+                .entry(id)
+                .or_insert_with(|| Failed { record: record.clone(), times: 0 })
+                .times += 1;
+        }
+    }
+
+    /// The cases planned for a device that have fewer records than repetitions.
+    pub fn missing<'t>(
+        &self,
+        device: &'t DeviceTally<'_>,
+    ) -> impl Iterator<Item = CaseId> + use<'t> {
+        let repeat = self.repeat;
+        let runs = std::iter::zip(&device.partition.runs, &device.recorded);
+        runs.filter(move |(_, recorded)| **recorded < repeat).map(|(id, _)| *id)
+    }
+
+    /// A shard may have nothing to run: only all shards together can tell whether that is wrong.
+    pub fn exit(&self, sharded: bool) -> Exit {
+        let devices = || self.devices.iter();
+        if devices().any(|device| !device.failures.is_empty()) {
+            Exit::CaseFailed
+        } else if devices().any(|device| self.missing(device).next().is_some()) {
+            Exit::Incomplete
+        } else if !sharded && devices().all(|device| device.partition.runs.is_empty()) {
+            Exit::NothingRan
+        } else {
+            Exit::Success
+        }
+    }
+}
+
+impl DeviceTally<'_> {
+    /// The cases that ran and went as expected every time.
+    pub fn passed(&self) -> impl Iterator<Item = CaseId> {
+        let ran = std::iter::zip(&self.partition.runs, &self.recorded)
+            .filter(|(_, recorded)| **recorded > 0);
+        ran.map(|(id, _)| *id).filter(|id| !self.failures.contains_key(id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gputest_metadata::device::Device;
+
+    use super::*;
+
+    fn exit(planned: usize, repeat: u32, sharded: bool, records: &[(&str, Status)]) -> Exit {
+        let catalog = Catalog::of_names(["a", "b"]);
+        let runs = catalog.ids().take(planned).collect();
+        let plan = Plan {
+            partitions: vec![Partition { device: Device::default(), runs, skips: Vec::new() }],
+        };
+        let mut tally = Tally::new(&catalog, &plan, repeat);
+        for &(name, status) in records {
+            tally.add(&Record {
+                suite: "p::t".into(),
+                name: name.into(),
+                status,
+                ..Record::default()
+            });
+        }
+        tally.exit(sharded)
+    }
+
+    #[test]
+    fn green_needs_a_record_for_every_planned_case() {
+        let both = [("a", Status::Pass), ("b", Status::Xfail)];
+        assert_eq!(exit(2, 1, false, &both), Exit::Success);
+        assert_eq!(exit(2, 2, false, &both), Exit::Incomplete);
+        assert_eq!(
+            exit(2, 1, false, &[("a", Status::Pass), ("a", Status::Pass)]),
+            Exit::Incomplete
+        );
+        assert_eq!(exit(2, 1, false, &[("a", Status::Flaky)]), Exit::CaseFailed);
+    }
+
+    #[test]
+    fn only_a_shard_may_run_nothing() {
+        assert_eq!(exit(0, 1, false, &[("a", Status::Skip)]), Exit::NothingRan);
+        assert_eq!(exit(0, 1, true, &[("a", Status::Skip)]), Exit::Success);
+    }
+}

@@ -1,10 +1,25 @@
 //! Everything that names wgpu's types: devices, buffers, kernels and the running of one case.
 
+mod adapters;
+mod bindings;
+mod buffer;
+mod case;
+mod context;
+mod inspect;
+mod kernel;
+mod lru;
+mod panics;
+mod readback;
 mod requirements;
+mod scope;
+mod session;
+mod shader;
+mod slot;
 
+pub(crate) use adapters::probe;
+pub use buffer::{Buffer, InOut, Input, Output, role};
+pub use case::Gpu;
+pub use kernel::Kernel;
 pub use requirements::{Requirements, ShaderType};
+pub(crate) use session::{CaseRun, Session};
 pub use wgpu::{self, Features, Limits};
-
-/// A case's device, and the maker of its buffers and kernels.
-#[non_exhaustive]
-pub struct Gpu {}

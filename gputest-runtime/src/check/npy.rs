@@ -1,0 +1,30 @@
+//! Buffers as NumPy files.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use npyz::WriterBuilder;
+
+use super::kind::{Kind, Values};
+
+/// Writes `values` to `directory/name.npy`. NumPy has no bf16, so that is widened to f32.
+pub(crate) fn save(
+    directory: &Path,
+    name: &str,
+    values: Values<'_>,
+    shape: &[usize],
+) -> io::Result<()> {
+    if values.kind == Kind::Bf16 {
+        let halves = values.bytes.as_chunks().0.iter();
+        let bytes: Vec<_> = halves.flat_map(|&[low, high]| [0, 0, low, high]).collect();
+        return save(directory, name, Values { kind: Kind::F32, bytes: &bytes }, shape);
+    }
+    let code = format!("<{}{}", &values.kind.name()[..1], values.kind.size());
+    let dtype = npyz::DType::Plain(code.parse().map_err(io::Error::other)?);
+    let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
+    fs::create_dir_all(directory)?;
+    let file = File::create(directory.join(format!("{name}.npy")))?;
+    let options = npyz::WriteOptions::new_header_only().dtype(dtype).shape(&shape);
+    options.writer(file).write_header_only()?.write_all(values.bytes)
+}

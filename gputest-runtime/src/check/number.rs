@@ -1,0 +1,149 @@
+//! The types that buffers hold, and correct rounding to them.
+
+use std::fmt::Debug;
+
+use half::{bf16, f16};
+
+use super::expected::Comparable;
+use super::kind::Kind;
+use crate::ShaderType;
+
+/// A type that a buffer can hold: any [`bytemuck::Pod`] type.
+///
+/// A [`Number`], an array of up to 16 of them and a matrix of up to 4 by 4 are compared as numbers.
+/// Any other type, such as a struct, is compared bit for bit.
+pub trait Element: bytemuck::Pod + Send + Sync {}
+
+impl<T: bytemuck::Pod + Send + Sync> Element for T {}
+
+/// A scalar: `f16`, `bf16`, `f32`, `f64`, or an integer of 8 to 64 bits.
+///
+/// This is the bound for a test's type parameter.
+pub trait Number:
+    Element
+    + ShaderType
+    + Debug
+    + Default
+    + PartialOrd
+    + Comparable<Self>
+    + for<'a> Comparable<&'a Self>
+    + Comparable<f64>
+    + for<'a> Comparable<&'a f64>
+{
+    /// The name in Rust, which is also the name in WGSL where that has the type.
+    const TYPE_NAME: &'static str;
+
+    // Its type cannot be named outside, which seals the trait.
+    #[doc(hidden)]
+    const KIND: Kind;
+
+    /// The nearest value, ties to even. Integers saturate.
+    ///
+    /// Use this for references: `f16::from_f64` and `bf16::from_f64` round twice.
+    ///
+    /// ```
+    /// # use gputest_runtime::prelude::*;
+    /// let just_past_a_tie = 1.0 + 2f64.powi(-11) + 2f64.powi(-40);
+    /// assert_eq!(f16::nearest(just_past_a_tie).to_bits(), 0x3c01);
+    /// ```
+    fn nearest(x: f64) -> Self;
+
+    /// The same value as an `f64`. Only 64-bit integers can be rounded.
+    fn widen(self) -> f64;
+
+    /// The gap between the two values of this type around `x`, or 1 for integers. At a power of
+    /// two it is the smaller gap, as WGSL defines it.
+    fn ulp(x: f64) -> f64 {
+        Self::KIND.spacing().inward(x)
+    }
+}
+
+/// Rounds to an `f32` whose last bit says whether anything was lost, so that rounding that again,
+/// to a type at least two bits shorter, gives what rounding once would.
+fn round_to_odd(x: f64) -> f32 {
+    let near = x as f32;
+    if f64::from(near) == x || x.is_nan() {
+        return near;
+    }
+    let truncated = near.to_bits() - u32::from(f64::from(near).abs() > x.abs());
+    f32::from_bits(truncated | 1)
+}
+
+/// Exact, and unlike `half`'s own conversion free of calls and of a test for CPU features.
+#[inline(always)]
+fn widen_f16(x: f16) -> f64 {
+    const REBIAS: f64 = f64::from_bits((1023 + 1023 - 15) << 52);
+    if !x.is_finite() {
+        return x.to_f64();
+    }
+    let bits = u64::from(x.to_bits());
+    f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42) * REBIAS
+}
+
+macro_rules! numbers {
+    ($($kind:ident $type:ident: $nearest:expr, $widen:expr;)+) => {$(
+        impl Number for $type {
+            const TYPE_NAME: &'static str = stringify!($type);
+            const KIND: Kind = Kind::$kind;
+
+            #[inline]
+            fn nearest(x: f64) -> Self {
+                $nearest(x)
+            }
+
+            #[inline(always)]
+            fn widen(self) -> f64 {
+                $widen(self)
+            }
+        }
+    )+};
+    ($($kind:ident $type:ident),+) => {
+        numbers!($($kind $type: |x: f64| x.round_ties_even() as $type, |x| x as f64;)+);
+    };
+}
+
+numbers! {
+    F16 f16: |x| f16::from_f32(round_to_odd(x)), widen_f16;
+    Bf16 bf16: |x| bf16::from_f32(round_to_odd(x)), |x: bf16| f64::from(x.to_f32());
+    F32 f32: |x| x as f32, f64::from;
+    F64 f64: f64::from, f64::from;
+}
+numbers!(I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tries each finite value, the tie above it, and both neighbours of that tie.
+    fn rounds_every_tie(kind: Kind, infinity: u64, past_the_largest: f64) {
+        for bits in 0..infinity {
+            let above = if bits + 1 == infinity { past_the_largest } else { kind.value(bits + 1) };
+            let tie = kind.value(bits).midpoint(above);
+            let inputs = [kind.value(bits), tie.next_down(), tie, tie.next_up()];
+            for (x, right) in inputs.into_iter().zip([bits, bits, bits + bits % 2, bits + 1]) {
+                assert_eq!((kind.nearest(x), kind.nearest(-x)), (right, right | 0x8000), "{x:e}");
+            }
+        }
+        assert_eq!((kind.nearest(1e300), kind.nearest(1e-300)), (infinity, 0));
+        assert!(kind.value(kind.nearest(f64::NAN)).is_nan());
+    }
+
+    #[test]
+    fn halves_round_once() {
+        rounds_every_tie(Kind::F16, 0x7c00, 65536.0);
+        rounds_every_tie(Kind::Bf16, 0x7f80, 2f64.powi(128));
+    }
+
+    #[test]
+    fn every_f16_widens_exactly() {
+        for x in (0..=u16::MAX).map(f16::from_bits) {
+            assert_eq!(x.widen().to_bits(), x.to_f64().to_bits());
+        }
+    }
+
+    #[test]
+    fn the_ulp_at_a_power_of_two_is_the_smaller_gap() {
+        assert_eq!([f32::ulp(1.0), f32::ulp(-1.5)], [2f64.powi(-24), 2f64.powi(-23)]);
+        assert_eq!([f16::ulp(0.0), f16::ulp(65504.0), u32::ulp(1e9)], [2f64.powi(-24), 32.0, 1.0]);
+    }
+}

@@ -1,0 +1,63 @@
+//! The bits that an output holds until a kernel writes it.
+//!
+//! Any bits can be a right result, so no single poison can prove that an element was not written.
+//! There are two: a case in which poison could have been the result runs again with the other, and
+//! an element that holds the poison of both runs was not written.
+
+use super::kind::{Kind, Values};
+
+/// Which of the two poisons a run of a case uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Poison {
+    First,
+    Second,
+}
+
+impl Poison {
+    /// NaN in every float type, with a payload that no arithmetic makes up. Except in f16 it is a
+    /// signalling NaN, so that arithmetic on it changes its bits.
+    pub fn bits(self, kind: Kind) -> u64 {
+        let pattern = match self {
+            Self::First => 0x7ff5_7fa5_7fa5_7fa5,
+            Self::Second => 0xfff6_ffad_ffad_ffad,
+        };
+        pattern & (u64::MAX >> (64 - 8 * kind.size()))
+    }
+
+    /// `bytes` bytes of poison, rounded up to whole scalars.
+    pub fn fill(self, kind: Kind, bytes: usize) -> Vec<u8> {
+        self.bits(kind).to_le_bytes()[..kind.size()].repeat(bytes.div_ceil(kind.size()))
+    }
+}
+
+/// Adds to `places` the index, counted from `first`, of each value that has the bits `poison`.
+pub(crate) fn find(values: Values<'_>, poison: u64, first: usize, places: &mut Vec<usize>) {
+    fn sized<const N: usize>(bytes: &[u8], poison: u64, first: usize, places: &mut Vec<usize>) {
+        let poison: [u8; N] = std::array::from_fn(|byte| poison.to_le_bytes()[byte]);
+        for (index, value) in bytes.as_chunks::<N>().0.iter().enumerate() {
+            if *value == poison {
+                places.push(first + index);
+            }
+        }
+    }
+    match values.kind.size() {
+        1 => sized::<1>(values.bytes, poison, first, places),
+        2 => sized::<2>(values.bytes, poison, first, places),
+        4 => sized::<4>(values.bytes, poison, first, places),
+        _ => sized::<8>(values.bytes, poison, first, places),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_poisons_differ_in_every_type_and_are_nan_in_floats() {
+        for kind in Kind::ALL {
+            let both = [Poison::First.bits(kind), Poison::Second.bits(kind)];
+            assert_ne!(both[0], both[1]);
+            assert_eq!(both.map(|bits| kind.value(bits).is_nan()), [kind.is_float(); 2]);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Random data that is the same on every machine and in every release.
+
+use std::ops::Range;
+
+use super::kind::{Kind, Layout, with_type};
+use super::number::{Element, Number};
+
+/// A seeded generator (SplitMix64). Get one from [`Gpu::rng`](crate::Gpu::rng).
+///
+/// Its output for a seed never changes, so a recorded failure can be repeated.
+#[derive(Clone, Debug)]
+pub struct Rng {
+    state: u64,
+}
+
+impl Rng {
+    /// A generator for use outside a case.
+    pub fn new(seed: u64) -> Self {
+        Self { state: seed }
+    }
+
+    pub(crate) fn for_case(name: &str, seed: u64) -> Self {
+        Self::new(xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), seed))
+    }
+
+    /// 64 random bits.
+    #[inline]
+    pub fn bits(&mut self) -> u64 {
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// One of `0..count`.
+    ///
+    /// # Panics
+    /// If `count` is 0.
+    #[track_caller]
+    pub fn below(&mut self, count: usize) -> usize {
+        assert!(count > 0, "there is no number below 0 to choose");
+        self.scaled(count as u128) as usize
+    }
+
+    /// A number from `range`, uniformly. Rounding can give the range's end itself.
+    #[inline]
+    pub fn uniform(&mut self, range: Range<f64>) -> f64 {
+        let fraction = (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64;
+        range.start * (1.0 - fraction) + range.end * fraction
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+
+    /// `len` numbers, or arrays of numbers, drawn uniformly from `range` and never its end.
+    ///
+    /// # Panics
+    /// If the range holds no value of the type or reaches past the type's own, or `T` is a struct.
+    #[track_caller]
+    pub fn values<T: Element>(&mut self, len: usize, range: Range<f64>) -> Vec<T> {
+        let mut values = bytemuck::zeroed_vec(len);
+        let (layout, name) = (Layout::of::<T>(), std::any::type_name::<T>());
+        assert!(!layout.opaque, "cannot draw a random {name}: build the values from `gpu.rng()`");
+        let drawn = self.fill(layout.kind, bytemuck::cast_slice_mut(&mut values), range.clone());
+        assert!(
+            drawn,
+            "cannot draw a random {name} from {range:?}: it is empty or exceeds the type"
+        );
+        values
+    }
+
+    fn scaled(&mut self, count: u128) -> u128 {
+        (u128::from(self.bits()) * count) >> 64
+    }
+
+    fn fill(&mut self, kind: Kind, bytes: &mut [u8], range: Range<f64>) -> bool {
+        let limit = |end| kind.integer(kind.nearest(end));
+        let (Some(least), Some(most)) = (limit(f64::MIN), limit(f64::MAX)) else {
+            return with_type!(kind, T => self.fill_floats::<T>(bytemuck::cast_slice_mut(bytes), range));
+        };
+        let (start, end) = (range.start.ceil() as i128, range.end.ceil() as i128);
+        if range.is_empty() || start >= end || start < least || end > most + 1 {
+            return false;
+        }
+        for value in bytes.chunks_exact_mut(kind.size()) {
+            let drawn = start + self.scaled((end - start).cast_unsigned()).cast_signed();
+            value.copy_from_slice(&drawn.to_le_bytes()[..value.len()]);
+        }
+        true
+    }
+
+    fn fill_floats<T: Number>(&mut self, values: &mut [T], range: Range<f64>) -> bool {
+        let fits = |end: f64| T::nearest(end).widen().is_finite();
+        // Rounding can leave the range, so draw again; a range that always does so is empty.
+        let mut draw = |value: &mut T| {
+            (0..1000).any(|_| {
+                *value = T::nearest(self.uniform(range.clone()));
+                range.contains(&value.widen())
+            })
+        };
+        !range.is_empty()
+            && fits(range.start)
+            && fits(range.end)
+            && values.iter_mut().all(&mut draw)
+    }
+}

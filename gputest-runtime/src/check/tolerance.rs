@@ -1,0 +1,126 @@
+//! How far a result may lie from its reference.
+
+use std::{fmt, ops};
+
+use super::kind::Spacing;
+use super::number::Number;
+
+/// How far each element may lie from its expected value.
+///
+/// Tolerances add with `+`. Under any of them:
+///
+/// - the expected value, rounded to the buffer's type, passes;
+/// - an expected NaN matches any NaN and nothing else, and an infinity only itself;
+/// - +0 and -0 are equal, unless [`signed_zeros`](Self::signed_zeros) is asked for;
+/// - subnormals are numbers like any other, unless [`flushing`](Self::flushing) is allowed.
+///
+/// A tolerance that is negative, is not finite, or would pass a buffer of zeros fails the test.
+///
+/// ```
+/// # use gputest_runtime::prelude::*;
+/// let division = Tolerance::ulps(2.5).flushing();
+/// let all_close = Tolerance::absolute(1e-8) + Tolerance::relative(1e-5);
+/// assert_eq!(all_close.to_string(), "1e-8 absolute + 1e-5 relative");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Tolerance {
+    pub(super) ulps: f64,
+    pub(super) absolute: f64,
+    pub(super) relative: f64,
+    pub(super) flushing: bool,
+    pub(super) signed_zeros: bool,
+}
+
+impl Tolerance {
+    /// No error: what `assert_eq` uses.
+    pub const fn exact() -> Self {
+        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, flushing: false, signed_zeros: false }
+    }
+
+    /// Up to `count` gaps between neighbouring values of the buffer's type, at the expected value.
+    ///
+    /// At a power of two, the gap is the one on the side where the result lies.
+    pub fn ulps(count: impl Into<f64>) -> Self {
+        Self { ulps: count.into(), ..Self::exact() }
+    }
+
+    /// Up to `error` either way.
+    pub const fn absolute(error: f64) -> Self {
+        Self { absolute: error, ..Self::exact() }
+    }
+
+    /// Up to `fraction` of the expected value's magnitude.
+    pub const fn relative(fraction: f64) -> Self {
+        Self { relative: fraction, ..Self::exact() }
+    }
+
+    /// The worst error of a sum or dot product of `terms` terms, added in any order in the type `A`
+    /// and then stored, where `magnitude` is the sum of the terms' absolute values.
+    ///
+    /// That is `magnitude * ku / (1 - ku)` plus one ULP, with `k` terms and `u` the gap above 1 in
+    /// `A`, since WGSL may round to either neighbour. It assumes that nothing overflows or is
+    /// flushed. From `ku = 1` there is no bound, and the test fails.
+    pub fn sum<A: Number>(terms: usize, magnitude: f64) -> Self {
+        let ku = terms as f64 * A::KIND.spacing().epsilon;
+        let absolute = if ku < 1.0 { magnitude * ku / (1.0 - ku) } else { f64::INFINITY };
+        Self { absolute, ulps: f64::from(A::KIND.is_float()), ..Self::exact() }
+    }
+
+    /// Also accepts zero wherever a subnormal would pass, as WGSL does.
+    pub const fn flushing(self) -> Self {
+        Self { flushing: true, ..self }
+    }
+
+    /// Where zero is both expected and found, also compares the signs, which WGSL leaves open.
+    pub const fn signed_zeros(self) -> Self {
+        Self { signed_zeros: true, ..self }
+    }
+
+    /// The error allowed at `expected`, where a ULP is `gap`.
+    #[inline(always)]
+    pub(super) fn allowance(&self, expected: f64, gap: f64) -> f64 {
+        self.absolute + self.relative * expected.abs() + self.ulps * gap
+    }
+
+    /// Why this cannot judge any value of a type, if so.
+    #[inline(always)]
+    pub(super) fn flaw(&self, spacing: Spacing) -> Option<&'static str> {
+        if !(self.ulps >= 0.0 && self.absolute >= 0.0 && self.relative >= 0.0) {
+            Some("it is negative or NaN")
+        } else if self.absolute + self.ulps == f64::INFINITY {
+            Some("it is infinite, as that of a sum is when its type is too short for so many terms")
+        } else if self.relative + self.ulps * spacing.epsilon >= 1.0 {
+            Some("it is as large as the expected value itself")
+        } else {
+            None
+        }
+    }
+}
+
+impl ops::Add for Tolerance {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            ulps: self.ulps + other.ulps,
+            absolute: self.absolute + other.absolute,
+            relative: self.relative + other.relative,
+            flushing: self.flushing || other.flushing,
+            signed_zeros: self.signed_zeros || other.signed_zeros,
+        }
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [(self.ulps, "ULP"), (self.absolute, "absolute"), (self.relative, "relative")];
+        let parts: Vec<_> = (parts.iter().filter(|(size, _)| *size != 0.0))
+            .map(|&(size, unit)| format!("{} {unit}", super::report::rough(size)))
+            .collect();
+        let sum = if parts.is_empty() { "exact".to_owned() } else { parts.join(" + ") };
+        let flushing = if self.flushing { ", subnormals may flush" } else { "" };
+        let zeros = if self.signed_zeros { ", zeros are signed" } else { "" };
+        write!(f, "{sum}{flushing}{zeros}")
+    }
+}

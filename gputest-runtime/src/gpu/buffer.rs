@@ -1,0 +1,223 @@
+//! The typed buffers that tests hold.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::Arc;
+
+use gputest_metadata::outcome::FailureKind;
+
+use super::context::{failure, lock};
+use super::scope::Scope;
+use super::slot::{Host, Purpose, Slot};
+use crate::check::{Bounds, Comparable, Element, Layout, Tolerance, Values};
+
+/// What a [`Buffer`] is for, which decides its methods.
+pub mod role {
+    /// Of an [`Input`](crate::Input).
+    #[derive(Debug)]
+    pub enum Input {}
+    /// Of an [`Output`](crate::Output).
+    #[derive(Debug)]
+    pub enum Output {}
+    /// Of an [`InOut`](crate::InOut).
+    #[derive(Debug)]
+    pub enum InOut {}
+
+    /// The roles that start with the test's data.
+    pub trait Uploaded {}
+    impl Uploaded for Input {}
+    impl Uploaded for InOut {}
+
+    /// The roles that hold results.
+    #[diagnostic::on_unimplemented(note = "a kernel that works in place needs `gpu.in_out`")]
+    pub trait Written {}
+    impl Written for Output {}
+    impl Written for InOut {}
+}
+
+/// Data for a kernel to read. The case fails if it changes.
+pub type Input<T> = Buffer<T, role::Input>;
+
+/// Room for results, filled with poison. The case fails if it is never checked.
+pub type Output<T> = Buffer<T, role::Output>;
+
+/// Data for a kernel to change. The case fails if it is never checked.
+pub type InOut<T> = Buffer<T, role::InOut>;
+
+/// Elements of type `T` on the device, for one case: an [`Input`], an [`Output`] or an [`InOut`].
+///
+/// It has exactly the length asked for, so `arrayLength` is true, except that it is padded to a
+/// multiple of 4 bytes and an empty one has room for one element. Padding is never checked.
+pub struct Buffer<T, R> {
+    scope: Arc<Scope>,
+    pub(super) slot: Arc<Slot>,
+    host: Arc<Vec<T>>,
+    role: PhantomData<R>,
+}
+
+impl<T: Element, R> Buffer<T, R> {
+    #[track_caller]
+    pub(super) fn uploaded(scope: &Arc<Scope>, purpose: Purpose, data: Vec<T>) -> Self {
+        Self::new(scope, purpose, data.len(), Some(Arc::new(data)))
+    }
+
+    #[track_caller]
+    pub(super) fn new(
+        scope: &Arc<Scope>,
+        purpose: Purpose,
+        len: usize,
+        host: Option<Arc<Vec<T>>>,
+    ) -> Self {
+        let erased = host.clone().map(|host| host as Arc<dyn Host>);
+        let slot = scope.create(purpose, Layout::of::<T>(), len, erased, Location::caller());
+        Self { scope: Arc::clone(scope), slot, host: host.unwrap_or_default(), role: PhantomData }
+    }
+}
+
+impl<T, R> Buffer<T, R> {
+    /// Names it in reports and saved files, in place of the WGSL variable that it is first bound to.
+    #[must_use]
+    pub fn label(self, label: &str) -> Self {
+        lock(&self.slot.state).label = Some(label.to_owned());
+        self
+    }
+
+    /// Gives it a row-major shape, such as `[rows, columns]`, for coordinates and maps in reports.
+    #[must_use]
+    #[track_caller]
+    pub fn shape(self, shape: impl AsRef<[usize]>) -> Self {
+        let (shape, len) = (shape.as_ref(), self.len());
+        if shape.iter().try_fold(1usize, |all, &extent| all.checked_mul(extent)) != Some(len) {
+            self.misuse(format_args!("has {len} elements, which do not make the shape {shape:?}"));
+        }
+        lock(&self.slot.state).shape = Some(shape.to_vec());
+        self
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.slot.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The buffer itself, for a library's own pipelines. All the checks still apply.
+    ///
+    /// Its usages are `STORAGE`, `UNIFORM`, `COPY_SRC` and `COPY_DST`.
+    pub fn buffer(&self) -> &wgpu::Buffer {
+        let mut state = lock(&self.slot.state);
+        (state.exposed, state.fetched) = (true, None);
+        &self.slot.buffer
+    }
+
+    #[track_caller]
+    fn misuse(&self, problem: fmt::Arguments<'_>) -> ! {
+        let message = format!("{} {problem}", self.slot.subject());
+        self.scope.context.fail(failure(FailureKind::Test, message), Some(Location::caller()))
+    }
+}
+
+impl<T, R: role::Uploaded> Buffer<T, R> {
+    /// What was uploaded, to compute a reference from.
+    pub fn host(&self) -> &[T] {
+        &self.host
+    }
+}
+
+impl<T: Element, R: role::Written> Buffer<T, R> {
+    /// Waits for the queue, and fails the case unless every element equals its expected value.
+    ///
+    /// `expected` is a slice, a vector or any iterator, of `T` or of `f64`. NaN matches NaN, and
+    /// +0 matches -0: see [`Tolerance`].
+    #[track_caller]
+    pub fn assert_eq<E>(&self, expected: impl IntoIterator<Item = E>)
+    where
+        T: Comparable<E>,
+    {
+        self.compare(expected.into_iter(), Bounds::Same(Tolerance::exact()));
+    }
+
+    /// Like [`assert_eq`](Self::assert_eq), but each element may be off by `tolerance`.
+    #[track_caller]
+    pub fn assert_close<E>(&self, expected: impl IntoIterator<Item = E>, tolerance: Tolerance)
+    where
+        T: Comparable<E>,
+    {
+        self.compare(expected.into_iter(), Bounds::Same(tolerance));
+    }
+
+    /// Like [`assert_close`](Self::assert_close), with a tolerance for each element's index.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(sums: Output<f32>, rows: Vec<Vec<f64>>) {
+    /// sums.assert_close_each(rows.iter().map(|row| row.iter().sum::<f64>()), |i| {
+    ///     Tolerance::sum::<f32>(rows[i].len(), rows[i].iter().map(|x| x.abs()).sum())
+    /// });
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn assert_close_each<E>(
+        &self,
+        expected: impl IntoIterator<Item = E>,
+        tolerance: impl Fn(usize) -> Tolerance,
+    ) where
+        T: Comparable<E>,
+    {
+        self.compare(expected.into_iter(), Bounds::Each(&tolerance));
+    }
+
+    /// Waits for the queue and gives the contents, for an oracle that ends in
+    /// [`Gpu::check`](crate::Gpu::check). The case fails if part of an output was never written.
+    #[must_use]
+    #[track_caller]
+    pub fn read(&self) -> Vec<T> {
+        let mut all = bytemuck::zeroed_vec(self.len());
+        let read = self.scope.read(&self.slot, bytemuck::cast_slice_mut(&mut all));
+        self.scope.context.or_fail(read, Some(Location::caller()));
+        all
+    }
+
+    #[track_caller]
+    fn compare<E>(&self, expected: impl Iterator<Item = E>, bounds: Bounds<'_>)
+    where
+        T: Comparable<E>,
+    {
+        let len = self.len();
+        // An endless iterator must not be collected, and `take` would slow a slice down.
+        let expected = match expected.size_hint() {
+            (_, Some(most)) if most <= len => T::gather(expected),
+            (least, Some(most)) if least == most => self.wrong_length(&most),
+            _ => T::gather(expected.take(len + 1)),
+        };
+        match expected.len() {
+            given if given < len => self.wrong_length(&given),
+            given if given > len => self.wrong_length(&"more"),
+            _ => {}
+        }
+        let values = Values::of(&expected);
+        if values.len() != len * self.slot.layout.lanes {
+            self.misuse(format_args!(
+                "holds arrays too long to be compared with `f64`: flatten it"
+            ));
+        }
+        let compared = self.scope.compare(&self.slot, values, bounds);
+        self.scope.context.or_fail(compared, Some(Location::caller()));
+    }
+
+    #[track_caller]
+    fn wrong_length(&self, given: &dyn fmt::Display) -> ! {
+        let len = self.len();
+        self.misuse(format_args!("has {len} elements, but {given} are expected: a length mismatch"))
+    }
+}
+
+impl<T, R> fmt::Debug for Buffer<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} elements", self.slot.subject(), self.len())
+    }
+}

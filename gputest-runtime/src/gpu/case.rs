@@ -1,0 +1,165 @@
+//! The handle that a test is given.
+
+use std::fmt;
+use std::ops::Range;
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gputest_metadata::outcome::FailureKind;
+
+use super::buffer::{Buffer, InOut, Input, Output};
+use super::context::{failure, lock};
+use super::kernel::Kernel;
+use super::scope::{self, Scope, Start};
+use super::slot::Purpose;
+use crate::check::{Element, Layout, Rng};
+
+/// A case's device, and the maker of its buffers and kernels.
+///
+/// Whatever goes wrong ends the case at once with a report, so no method returns an error. A case
+/// also fails if an input changed, an output was never checked, wgpu reported an error, or the test
+/// checked nothing.
+///
+/// ```no_run
+/// # use gputest_runtime::prelude::*;
+/// # fn case(gpu: &Gpu, relu: &str) {
+/// let x = gpu.random::<f32>(100, -4.0..4.0);
+/// let y = gpu.output::<f32>(100);
+/// gpu.kernel(relu).bind(&x).bind(&y).dispatch([2, 1, 1]);
+/// y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
+/// # }
+/// ```
+pub struct Gpu {
+    pub(super) scope: Arc<Scope>,
+}
+
+impl Gpu {
+    /// Uploads data that kernels must leave unchanged.
+    #[track_caller]
+    pub fn input<T: Element>(&self, data: &[T]) -> Input<T> {
+        Buffer::uploaded(&self.scope, Purpose::Input, data.to_vec())
+    }
+
+    /// An input of `len` numbers, or arrays of numbers, drawn uniformly from `range`.
+    ///
+    /// They depend only on the case's name, the run's seed and how many generators came before.
+    #[track_caller]
+    pub fn random<T: Element>(&self, len: usize, range: Range<f64>) -> Input<T> {
+        let fits = self.scope.buffer_size(Layout::of::<T>(), len);
+        self.scope.context.or_fail(fits, Some(Location::caller()));
+        Buffer::uploaded(&self.scope, Purpose::Input, self.rng().values(len, range))
+    }
+
+    /// Room for `len` results, all of which must be written and checked.
+    #[track_caller]
+    pub fn output<T: Element>(&self, len: usize) -> Output<T> {
+        Buffer::new(&self.scope, Purpose::Output, len, None)
+    }
+
+    /// Uploads data that kernels may change: for accumulators, work in place, and results of which
+    /// only some are written. It must be checked.
+    #[track_caller]
+    pub fn in_out<T: Element>(&self, data: &[T]) -> InOut<T> {
+        Buffer::uploaded(&self.scope, Purpose::InOut, data.to_vec())
+    }
+
+    /// Working room for `len` elements. It starts poisoned like an output, but need be neither
+    /// written nor checked, and `read` gives whatever it holds.
+    #[track_caller]
+    pub fn scratch<T: Element>(&self, len: usize) -> Output<T> {
+        Buffer::new(&self.scope, Purpose::Scratch, len, None)
+    }
+
+    /// Compiles WGSL, or finds it compiled by an earlier case.
+    #[track_caller]
+    pub fn kernel(&self, wgsl: &str) -> Kernel {
+        let context = &self.scope.context;
+        let shader = context.or_fail(context.shader(wgsl), Some(Location::caller()));
+        Kernel::new(Arc::clone(&self.scope), shader)
+    }
+
+    /// The verdict of the test's own oracle: counts as a check, and unless `passed`, fails the case
+    /// as a wrong value. Give `format_args!(..)`, which costs nothing when it passes.
+    #[track_caller]
+    pub fn check(&self, passed: bool, message: impl fmt::Display) {
+        if !passed {
+            let failure = failure(FailureKind::WrongValue, message.to_string());
+            self.scope.context.fail(failure, Some(Location::caller()));
+        }
+        self.scope.checked.store(true, Relaxed);
+    }
+
+    /// Shows that a test can fail: runs `fault` like a case of its own, with every default check,
+    /// and gives its report. That counts as a check. If `fault` passes, this case fails.
+    ///
+    /// The report starts with `wrong value:`, `validation:` or `test:`. Assert on it, or a typo in
+    /// the shader will do for a caught fault. `fault` draws the same random data as this case does
+    /// from its start, and should make its own buffers.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn relu(gpu: &Gpu, workgroups: u32) {}
+    /// # fn case(gpu: &Gpu) {
+    /// relu(gpu, 2);
+    /// let report = gpu.must_fail(|gpu| relu(gpu, 1));
+    /// assert!(report.contains("never written"), "{report}");
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn must_fail(&self, fault: impl Fn(&Gpu)) -> String {
+        let (context, at) = (&self.scope.context, Some(Location::caller()));
+        context.or_fail(Ok(()), at);
+        let start = Start { save_buffers: None, ..self.scope.start.clone() };
+        let Some(caught) = scope::run(&start, &fault).failure else {
+            let message = "the planted fault was not caught: the body of `must_fail` passed";
+            context.fail(failure(FailureKind::Test, message), at);
+        };
+        let kind = match caught.kind {
+            FailureKind::WrongValue => "wrong value",
+            FailureKind::Validation => "validation",
+            FailureKind::Test => "test",
+            _ => context.fail(caught, None),
+        };
+        self.scope.checked.store(true, Relaxed);
+        format!("{kind}: {}", caught.message)
+    }
+
+    /// A new generator for the test's own data, seeded like [`random`](Self::random).
+    pub fn rng(&self) -> Rng {
+        Rng::new(lock(&self.scope.rng).bits())
+    }
+
+    /// Adds a line to the case's record, whether it passes or not.
+    pub fn note(&self, text: impl Into<String>) {
+        lock(&self.scope.notes).push(text.into());
+    }
+
+    /// Whether the device has all of `features`: that is, whether `optional(..)` ones were granted.
+    pub fn has(&self, features: wgpu::Features) -> bool {
+        self.scope.context.device.features().contains(features)
+    }
+
+    /// The cooperative matrix shapes that the device multiplies; none unless it has that feature.
+    pub fn cooperative_matrices(&self) -> &[wgpu::CooperativeMatrixProperties] {
+        &self.scope.context.matrices
+    }
+
+    /// The device, for a library's own pipelines. It is valid for this case only.
+    pub fn device(&self) -> &wgpu::Device {
+        self.scope.exposed.store(true, Relaxed);
+        &self.scope.context.device
+    }
+
+    /// The device's queue. It is valid for this case only.
+    pub fn queue(&self) -> &wgpu::Queue {
+        self.scope.exposed.store(true, Relaxed);
+        &self.scope.context.queue
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,158 @@
+//! An open device, what is cached on it, and the first thing that went wrong on it.
+
+use std::panic::Location;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::lru::Lru;
+use super::panics;
+use super::readback::Staging;
+use super::shader::{Pipeline, PipelineKey, Shader};
+
+/// How many shaders, and how many pipelines, a device keeps.
+const COMPILED_KEPT: usize = 256;
+
+/// Where in a test something was asked for.
+pub(super) type Caller = &'static Location<'static>;
+
+/// Locks a mutex even if a failing case unwound through it.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn failure(kind: FailureKind, message: impl Into<String>) -> Failure {
+    Failure { kind, message: message.into() }
+}
+
+#[derive(Default)]
+struct Faults {
+    first: Mutex<Option<Failure>>,
+    lost: OnceLock<String>,
+}
+
+pub(super) struct Context {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: wgpu::Limits,
+    pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
+    pub shaders: Mutex<Lru<u128, Arc<Shader>>>,
+    pub pipelines: Mutex<Lru<PipelineKey, Arc<Pipeline>>>,
+    pub staging: Mutex<Staging>,
+    faults: Arc<Faults>,
+}
+
+impl Context {
+    pub fn open(
+        adapter: &wgpu::Adapter,
+        features: wgpu::Features,
+        limits: wgpu::Limits,
+    ) -> Result<Self, Failure> {
+        #[expect(unsafe_code, reason = "wgpu has no safe way to request an experimental feature")]
+        // SAFETY: this only permits the experimental features that the test's author declared, and
+        // a crash in one of them ends a worker process and fails that case.
+        let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features,
+            required_limits: limits.clone(),
+            experimental_features,
+            // Many workers, each with several devices, share one card.
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) =
+            panics::catch(|| pollster::block_on(adapter.request_device(&descriptor)))
+                .and_then(|opened| opened.map_err(|error| error.to_string()))
+                .map_err(|why| {
+                    failure(FailureKind::Setup, format!("cannot open the device: {why}"))
+                })?;
+        let has_matrices = features.contains(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+        Ok(Self {
+            device,
+            queue,
+            limits,
+            matrices: if has_matrices { adapter.cooperative_matrix_properties() } else { vec![] },
+            shaders: Mutex::new(Lru::new(COMPILED_KEPT)),
+            pipelines: Mutex::new(Lru::new(COMPILED_KEPT)),
+            staging: Mutex::default(),
+            faults: Arc::default(),
+        })
+    }
+
+    /// Routes wgpu's errors here. Called for each case, since the last may have replaced the handlers.
+    pub fn listen(&self) {
+        let faults = Arc::clone(&self.faults);
+        self.device.on_uncaptured_error(Arc::new(move |error| {
+            lock(&faults.first).get_or_insert_with(|| describe(&error));
+        }));
+        let faults = Arc::clone(&self.faults);
+        self.device.set_device_lost_callback(move |reason, message| {
+            faults.lost.get_or_init(|| match reason {
+                wgpu::DeviceLostReason::Destroyed => "it was destroyed".to_owned(),
+                wgpu::DeviceLostReason::Unknown => message,
+            });
+        });
+    }
+
+    /// Fails the case and unwinds. The failure is kept here, so catching the panic cannot hide it.
+    pub fn fail(&self, mut failure: Failure, at: Option<Caller>) -> ! {
+        // What wgpu reported earlier is the cause, and `failure` only its effect.
+        failure = self.take_failure().unwrap_or(failure);
+        if let Some(at) = at {
+            failure.message = format!("{}\n  at {at}", failure.message.trim_end());
+        }
+        *lock(&self.faults.first) = Some(failure);
+        std::panic::resume_unwind(Box::new("the case failed"))
+    }
+
+    /// The value, unless making it failed or wgpu has reported an error: then the case fails.
+    pub fn or_fail<T>(&self, result: Result<T, Failure>, at: Option<Caller>) -> T {
+        let checked = result.and_then(|value| self.healthy().map(|()| value));
+        checked.unwrap_or_else(|failure| self.fail(failure, at))
+    }
+
+    /// Takes the error that wgpu has reported, if any.
+    pub fn healthy(&self) -> Result<(), Failure> {
+        self.take_failure().or_else(|| self.loss()).map_or(Ok(()), Err)
+    }
+
+    pub fn take_failure(&self) -> Option<Failure> {
+        lock(&self.faults.first).take()
+    }
+
+    pub fn loss(&self) -> Option<Failure> {
+        let why = self.faults.lost.get()?;
+        // wgpu gives up the device when memory runs out anywhere but in creating a resource.
+        let exhausted = why.to_lowercase().contains("out of memory");
+        let kind = if exhausted { FailureKind::OutOfMemory } else { FailureKind::DeviceLost };
+        Some(failure(kind, format!("the device was lost: {why}")))
+    }
+
+    /// Waits for one submission, or for all. A device that cannot be waited for counts as lost.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) {
+        let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+        let waited = panics::catch(|| self.device.poll(wait));
+        if let Err(why) = waited.and_then(|status| status.map_err(|error| error.to_string())) {
+            self.faults.lost.get_or_init(|| why);
+        }
+    }
+}
+
+fn describe(error: &wgpu::Error) -> Failure {
+    match error {
+        wgpu::Error::OutOfMemory { source } => failure(
+            FailureKind::OutOfMemory,
+            format!(
+                "the device ran out of memory ({source})\n  \
+                 help: declare the case's `memory`, so that fewer cases run beside it"
+            ),
+        ),
+        wgpu::Error::Validation { description, .. } | wgpu::Error::Internal { description, .. } => {
+            let causes = description.trim_start_matches("Validation Error\n\nCaused by:\n");
+            failure(
+                FailureKind::Validation,
+                format!("wgpu validation error:\n{}", causes.trim_end()),
+            )
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Bringing results back and judging them, with one wait for all that a small case needs.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::context::{failure, lock};
+use super::scope::Scope;
+use super::slot::{Purpose, Slot};
+use crate::check::report::{self, Mismatch};
+use crate::check::{Bounds, Judge, Tolerance, Values, poison};
+
+/// An output up to this size comes back with any other, since a wait costs more than its copy.
+const PREFETCHED: usize = 256 << 10;
+
+type Sink<'a> = &'a mut dyn FnMut(usize, &[u8]);
+
+impl Scope {
+    /// Fails if any input that could have been written has changed.
+    pub fn verify_inputs(&self) -> Result<(), Failure> {
+        self.fetch(None, &mut |_, _| ())
+    }
+
+    /// Streams `wanted` to `sink` as `(offset, bytes)`, and takes along whatever else is due.
+    fn fetch(&self, wanted: Option<&Slot>, sink: Sink<'_>) -> Result<(), Failure> {
+        if let Some(bytes) = wanted.and_then(|slot| lock(&slot.state).fetched.take()) {
+            sink(0, &bytes);
+            return Ok(());
+        }
+        let others = self.due(wanted);
+        let all = others.iter().map(|slot| &**slot).chain(wanted);
+        let sources: Vec<_> = all.map(|slot| (&slot.buffer, slot.bytes())).collect();
+        let (mut copies, mut changed) = (vec![Vec::new(); others.len()], None);
+        if sources.iter().any(|&(_, size)| size > 0) {
+            self.unflushed.store(false, Relaxed);
+        }
+        self.context.read(&sources, &mut |source, offset, bytes| match others.get(source) {
+            None => sink(offset, bytes),
+            Some(slot) => match slot.uploaded().filter(|_| slot.purpose == Purpose::Input) {
+                Some(before) if before.bytes[offset..].starts_with(bytes) => {}
+                Some(before) => changed = changed.or(Some((slot, before))),
+                None => copies[source].extend_from_slice(bytes),
+            },
+        })?;
+        if let Some((slot, before)) = changed {
+            let after = self.contents(slot)?;
+            self.save(slot, "found", slot.values(&after))?;
+            let message = report::changed_input(&slot.subject(), before, slot.values(&after));
+            return Err(failure(FailureKind::WrongValue, message));
+        }
+        for (slot, copy) in others.iter().zip(copies).filter(|(_, copy)| !copy.is_empty()) {
+            let mut state = lock(&slot.state);
+            // Another thread may have dispatched meanwhile.
+            state.fetched = (!state.dirty && !state.exposed).then_some(copy);
+        }
+        Ok(())
+    }
+
+    /// The inputs to verify and the small outputs to bring along with `wanted`, or at the end.
+    fn due(&self, wanted: Option<&Slot>) -> Vec<Arc<Slot>> {
+        let slots = lock(&self.slots);
+        let due = slots.iter().filter(|&slot| {
+            let mut state = lock(&slot.state);
+            let is_wanted = wanted.is_some_and(|wanted| std::ptr::eq(wanted, &**slot));
+            let due = match slot.purpose {
+                Purpose::Input => {
+                    // Once the test has let go of an exposed input, this look at it is the last.
+                    let last = wanted.is_none() || Arc::strong_count(slot) == 1;
+                    (last && std::mem::take(&mut state.exposed)) || state.dirty
+                }
+                Purpose::Scratch => false,
+                _ => {
+                    wanted.is_some() && state.dirty && !state.exposed && slot.bytes() <= PREFETCHED
+                }
+            };
+            state.dirty &= !(due || is_wanted);
+            due && !is_wanted
+        });
+        due.cloned().collect()
+    }
+
+    fn contents(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
+        let mut all = Vec::with_capacity(slot.bytes());
+        let source = [(&slot.buffer, slot.bytes())];
+        self.context.read(&source, &mut |_, _, bytes| all.extend_from_slice(bytes))?;
+        Ok(all)
+    }
+
+    fn poison_of(&self, slot: &Slot) -> Option<u64> {
+        slot.host.is_none().then(|| self.poison().bits(slot.layout.kind))
+    }
+
+    /// Counts an inspection, and gives its number and the prefix of its files.
+    fn begin_inspection(slot: &Slot) -> (usize, String) {
+        let mut state = lock(&slot.state);
+        state.inspections += 1;
+        let number = state.inspections;
+        (number, if number == 1 { String::new() } else { format!("{number}.") })
+    }
+
+    /// Of the scalars that hold poison now, those that did in the run before: they were not written.
+    /// In a first run that is none, and all are kept for the second.
+    fn convict(&self, slot: &Slot, inspection: usize, mut suspects: Vec<usize>) -> Vec<usize> {
+        let key = (slot.id, inspection);
+        match &self.earlier {
+            Some(earlier) => {
+                let earlier = earlier.get(&key).map_or(&[][..], Vec::as_slice);
+                suspects.retain(|index| earlier.binary_search(index).is_ok());
+            }
+            None if suspects.is_empty() => {}
+            None => drop(lock(&self.suspects).insert(key, std::mem::take(&mut suspects))),
+        }
+        suspects
+    }
+
+    /// Copies a buffer into `into`, and fails if part of an output was never written.
+    pub fn read(&self, slot: &Slot, into: &mut [u8]) -> Result<(), Failure> {
+        let (inspection, prefix) = Self::begin_inspection(slot);
+        let poison = self.poison_of(slot).filter(|_| slot.purpose == Purpose::Output);
+        let mut suspects = Vec::new();
+        self.fetch(Some(slot), &mut |offset, bytes| {
+            into[offset..][..bytes.len()].copy_from_slice(bytes);
+            if let Some(poison) = poison {
+                let first = offset / slot.layout.kind.size();
+                poison::find(slot.values(bytes), poison, first, &mut suspects);
+            }
+        })?;
+        self.save(slot, &format!("{prefix}found"), slot.values(into))?;
+        if slot.layout.opaque {
+            // A shader does not write a struct's padding, so only whole elements count.
+            let lanes = slot.layout.lanes;
+            let elements = suspects.chunk_by(|a, b| a / lanes == b / lanes);
+            suspects = elements.filter(|words| words.len() == lanes).flatten().copied().collect();
+        }
+        match self.convict(slot, inspection, suspects) {
+            unwritten if unwritten.is_empty() => Ok(()),
+            unwritten => Err(self.report(slot, into, None, &unwritten)),
+        }
+    }
+
+    /// Judges every element of a buffer.
+    pub fn compare(
+        &self,
+        slot: &Slot,
+        expected: Values<'_>,
+        bounds: Bounds<'_>,
+    ) -> Result<(), Failure> {
+        let judge = Judge { layout: slot.layout, expected, bounds };
+        let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
+        self.context.healthy()?;
+        objection(slot, &judge).map(misuse).map_or(Ok(()), Err)?;
+        let (inspection, prefix) = Self::begin_inspection(slot);
+        let (poison, mut suspects, mut passed) = (self.poison_of(slot), Vec::new(), true);
+        self.fetch(Some(slot), &mut |offset, bytes| {
+            let first = offset / slot.layout.kind.size();
+            passed = passed && judge.passes(first, bytes, poison, &mut suspects);
+        })?;
+        if self.start.save_buffers.is_some() {
+            self.save(slot, &format!("{prefix}expected"), expected)?;
+            self.save(slot, &format!("{prefix}found"), slot.values(&self.contents(slot)?))?;
+        }
+        let unwritten = if passed { self.convict(slot, inspection, suspects) } else { Vec::new() };
+        if passed && unwritten.is_empty() {
+            self.checked.fetch_or(slot.len > 0, Relaxed);
+            return Ok(());
+        }
+        judge.flawed_tolerance().map(misuse).map_or(Ok(()), Err)?;
+        let bytes = self.contents(slot)?;
+        let wrong = if passed { unwritten } else { judge.wrong(slot.values(&bytes), poison) };
+        if wrong.is_empty() {
+            return Err(misuse("it, or its tolerance, changed while it was being compared".into()));
+        }
+        Err(self.report(slot, &bytes, Some(judge), &wrong))
+    }
+
+    fn report(
+        &self,
+        slot: &Slot,
+        bytes: &[u8],
+        judge: Option<Judge<'_>>,
+        wrong: &[usize],
+    ) -> Failure {
+        let (found, slots) = (slot.values(bytes), lock(&self.slots).clone());
+        let inputs = slots.iter().filter_map(|other| {
+            let values = other.uploaded().filter(|values| values.len() == found.len())?;
+            (other.purpose == Purpose::Input).then(|| (other.subject(), values))
+        });
+        let state = lock(&slot.state);
+        let (writer, exposed) = (state.writer.clone(), state.exposed);
+        drop(state);
+        let mismatch = Mismatch {
+            subject: &slot.subject(),
+            shape: &slot.shape(),
+            found,
+            judge,
+            wrong,
+            poison: self.poison_of(slot),
+            initial: slot.uploaded(),
+            inputs: &inputs.collect::<Vec<_>>(),
+            writer: writer.as_deref(),
+            exposed,
+        };
+        failure(FailureKind::WrongValue, mismatch.render())
+    }
+}
+
+/// Why a comparison would mean nothing, whatever the buffer holds.
+fn objection(slot: &Slot, judge: &Judge<'_>) -> Option<String> {
+    let exact = matches!(judge.bounds, Bounds::Same(same) if same == Tolerance::exact());
+    if slot.layout.opaque && !exact {
+        return Some(
+            "its elements are not numbers, so they have no tolerance\n  \
+             help: make it a buffer of numbers or short arrays of them, or use `read` and `gpu.check`"
+                .to_owned(),
+        );
+    }
+    if let Bounds::Same(_) = judge.bounds
+        && let Some(flaw) = judge.flawed_tolerance()
+    {
+        return Some(flaw);
+    }
+    (!exact && judge.is_vacuous()).then(|| {
+        format!(
+            "the tolerance ({}) is refused: a buffer of zeros would pass\n  help: use data whose \
+             results are larger than their error; or, if all should be near 0, expect zeros",
+            judge.tolerance(0)
+        )
+    })
+}

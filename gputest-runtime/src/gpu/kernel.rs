@@ -1,0 +1,187 @@
+//! A shader with its bindings, ready to dispatch.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::bindings::{self, Place, Resource, Variable};
+use super::buffer::Buffer;
+use super::context::{failure, lock};
+use super::scope::Scope;
+use super::shader::Shader;
+use crate::check::report::Writer;
+
+/// A compute shader and what is bound to it. Made by [`Gpu::kernel`](crate::Gpu::kernel).
+///
+/// It can be dispatched many times, and cloned to vary its bindings.
+///
+/// ```no_run
+/// # use gputest_runtime::prelude::*;
+/// # fn case(gpu: &Gpu, source: &str) {
+/// let (x, total) = (gpu.random::<f32>(4096, 0.0..1.0), gpu.output::<f32>(1));
+/// let partial = gpu.scratch::<f32>(64);
+/// let reduce = gpu.kernel(source).entry_point("reduce").constant("WIDTH", 64);
+/// reduce.clone().bind(&x).bind(&partial).uniform(&4096u32).dispatch([64, 1, 1]);
+/// reduce.bind(&partial).bind(&total).uniform(&64u32).dispatch([1, 1, 1]);
+/// # }
+/// ```
+#[derive(Clone)]
+#[must_use = "a kernel does nothing until it is dispatched"]
+pub struct Kernel {
+    scope: Arc<Scope>,
+    shader: Arc<Shader>,
+    entry_point: Option<String>,
+    constants: Vec<(String, f64)>,
+    given: Vec<(Option<Place>, Resource)>,
+}
+
+impl Kernel {
+    pub(super) fn new(scope: Arc<Scope>, shader: Arc<Shader>) -> Self {
+        Self { scope, shader, entry_point: None, constants: Vec::new(), given: Vec::new() }
+    }
+
+    /// Chooses the entry point, where the shader has several.
+    pub fn entry_point(mut self, name: &str) -> Self {
+        self.entry_point = Some(name.to_owned());
+        self
+    }
+
+    /// Sets the `override` constant with this name or `@id`.
+    pub fn constant(mut self, name: &str, value: impl Into<f64>) -> Self {
+        self.constants.retain(|(other, _)| other != name);
+        self.constants.push((name.to_owned(), value.into()));
+        self
+    }
+
+    /// Binds a buffer to the next binding that group 0 declares, used or not, passing over those
+    /// that the other methods fill.
+    pub fn bind<T, R>(self, buffer: &Buffer<T, R>) -> Self {
+        self.with(None, Resource::Buffer(Arc::clone(&buffer.slot)))
+    }
+
+    /// Binds a buffer to `@group(group) @binding(binding)`, replacing what an earlier call put there.
+    pub fn bind_at<T, R>(self, group: u32, binding: u32, buffer: &Buffer<T, R>) -> Self {
+        self.with(Some(Place { group, binding }), Resource::Buffer(Arc::clone(&buffer.slot)))
+    }
+
+    /// Gives a value to the next `var<uniform>` of group 0.
+    pub fn uniform<T: bytemuck::NoUninit>(self, value: &T) -> Self {
+        self.with(None, Resource::Uniform(bytemuck::bytes_of(value).to_vec()))
+    }
+
+    /// Gives a value to the uniform at `@group(group) @binding(binding)`.
+    pub fn uniform_at<T: bytemuck::NoUninit>(self, group: u32, binding: u32, value: &T) -> Self {
+        let bytes = bytemuck::bytes_of(value).to_vec();
+        self.with(Some(Place { group, binding }), Resource::Uniform(bytes))
+    }
+
+    fn with(mut self, place: Option<Place>, resource: Resource) -> Self {
+        self.given.push((place, resource));
+        self
+    }
+
+    /// Submits that many workgroups in x, y and z, and returns without waiting for them.
+    #[track_caller]
+    pub fn dispatch(&self, workgroups: [u32; 3]) {
+        self.scope.context.or_fail(self.submit(workgroups), Some(Location::caller()));
+    }
+
+    fn submit(&self, workgroups: [u32; 3]) -> Result<(), Failure> {
+        let context = &self.scope.context;
+        context.healthy()?;
+        check_workgroups(workgroups, context.limits.max_compute_workgroups_per_dimension)?;
+        let pipeline =
+            context.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
+        let bound = bindings::resolve(&pipeline.variables, &self.given)?;
+        let buffers = bound.iter().map(|&(variable, resource)| self.buffer(variable, resource));
+        let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+
+        let mut encoder = context.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline.pipeline);
+        for (group, layout) in &pipeline.layouts {
+            let entries: Vec<_> = (bound.iter().zip(&buffers))
+                .filter(|((variable, _), _)| variable.place.group == *group)
+                .map(|((variable, _), buffer)| wgpu::BindGroupEntry {
+                    binding: variable.place.binding,
+                    resource: buffer.as_entire_binding(),
+                })
+                .collect();
+            let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+            pass.set_bind_group(*group, &context.device.create_bind_group(&descriptor), &[]);
+        }
+        let [x, y, z] = workgroups;
+        pass.dispatch_workgroups(x, y, z);
+        drop(pass);
+        context.queue.submit([encoder.finish()]);
+
+        let slots = bound.iter().filter_map(|&(variable, resource)| match resource {
+            Resource::Buffer(slot) => Some((variable, slot)),
+            Resource::Uniform(_) => None,
+        });
+        let writer = Arc::new(Writer {
+            entry_point: pipeline.entry_point.clone(),
+            workgroups,
+            workgroup_size: pipeline.workgroup_size,
+            remarks: slots.clone().filter_map(|(v, slot)| v.remark(slot.layout)).collect(),
+        });
+        for (variable, slot) in slots {
+            lock(&slot.state).bound(&variable.name, variable.writable.then_some(&writer));
+        }
+        Ok(())
+    }
+
+    fn buffer(&self, variable: &Variable, resource: &Resource) -> Result<wgpu::Buffer, Failure> {
+        let context = &self.scope.context;
+        match resource {
+            Resource::Buffer(slot) => {
+                let (size, limit) =
+                    (slot.buffer.size(), context.limits.max_storage_buffer_binding_size);
+                let what = format_args!("the buffer bound to `{}`", variable.name);
+                check_size(&what, size.into(), "max_storage_buffer_binding_size", limit)?;
+                Ok(slot.buffer.clone())
+            }
+            Resource::Uniform(bytes) => {
+                variable.check_uniform(bytes.len())?;
+                Ok(context.upload(bytes, bytes.len().next_multiple_of(16)))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("entry_point", &self.entry_point).finish_non_exhaustive()
+    }
+}
+
+fn check_workgroups(workgroups: [u32; 3], limit: u32) -> Result<(), Failure> {
+    if workgroups.iter().all(|&count| count <= limit) {
+        return Ok(());
+    }
+    let message = format!(
+        "a dispatch of {workgroups:?} workgroups is over the limit of {limit} in each dimension \
+         (max_compute_workgroups_per_dimension)\n  \
+         help: spread the workgroups over x and y, or give each invocation several elements"
+    );
+    Err(failure(FailureKind::Validation, message))
+}
+
+/// Refuses a buffer that is larger than the limit called `name`.
+pub(super) fn check_size(
+    what: &dyn fmt::Display,
+    bytes: u128,
+    name: &str,
+    limit: u64,
+) -> Result<(), Failure> {
+    if bytes <= limit.into() {
+        return Ok(());
+    }
+    let message = format!(
+        "{what} takes {bytes} bytes, over the limit of {limit} ({name})\n  \
+         help: declare a higher one with `limits(..)`; devices that lack it will skip the case"
+    );
+    Err(failure(FailureKind::Validation, message))
+}

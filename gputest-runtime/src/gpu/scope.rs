@@ -1,0 +1,195 @@
+//! One run of a test's body, and the checks that every run must pass at its end.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::case::Gpu;
+use super::context::{Caller, Context, failure, lock};
+use super::kernel::check_size;
+use super::panics;
+use super::slot::{Host, Purpose, Slot};
+use crate::check::poison::Poison;
+use crate::check::{Layout, Rng, Values, npy};
+
+/// The scalars that held poison and might yet be right, by buffer and by inspection of it.
+pub(super) type Suspects = BTreeMap<(usize, usize), Vec<usize>>;
+
+/// What a run starts from.
+#[derive(Clone)]
+pub(super) struct Start {
+    pub context: Arc<Context>,
+    pub rng: Rng,
+    pub save_buffers: Option<PathBuf>,
+}
+
+pub(super) struct Scope {
+    pub context: Arc<Context>,
+    pub start: Start,
+    pub rng: Mutex<Rng>,
+    /// The buffers that are alive, or that a check still needs.
+    pub slots: Mutex<Vec<Arc<Slot>>>,
+    pub checked: AtomicBool,
+    pub notes: Mutex<Vec<String>>,
+    pub suspects: Mutex<Suspects>,
+    /// In a second run, the suspects of the first.
+    pub earlier: Option<Suspects>,
+    /// Whether writes may be queued that no submission has taken along.
+    pub unflushed: AtomicBool,
+    /// Whether the test has had the raw device or queue.
+    pub exposed: AtomicBool,
+    made: AtomicUsize,
+}
+
+pub(super) struct Verdict {
+    pub failure: Option<Failure>,
+    pub notes: Vec<String>,
+}
+
+/// Runs `body` with all the default checks, twice if that is needed to tell poison from a result.
+pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
+    let (first, suspects) = attempt(start, None, body);
+    let usable = first.failure.as_ref().is_none_or(|failure| !ends_device(failure));
+    if suspects.is_empty() || !usable {
+        return first;
+    }
+    let (second, _) = attempt(start, Some(suspects), body);
+    if second.failure.is_some() { second } else { first }
+}
+
+/// Whether the device is unfit for further cases.
+pub(super) fn ends_device(failure: &Failure) -> bool {
+    matches!(failure.kind, FailureKind::DeviceLost | FailureKind::OutOfMemory)
+}
+
+fn attempt(start: &Start, earlier: Option<Suspects>, body: &dyn Fn(&Gpu)) -> (Verdict, Suspects) {
+    let context = &start.context;
+    let scope = Arc::new(Scope {
+        context: Arc::clone(context),
+        start: start.clone(),
+        rng: Mutex::new(start.rng.clone()),
+        slots: Mutex::default(),
+        checked: false.into(),
+        notes: Mutex::default(),
+        suspects: Mutex::default(),
+        earlier,
+        unflushed: false.into(),
+        exposed: false.into(),
+        made: 0.into(),
+    });
+    context.listen();
+    let ended = panics::catch(|| {
+        body(&Gpu { scope: Arc::clone(&scope) });
+        context.or_fail(scope.finish(), None);
+    });
+    let settled = panics::catch(|| scope.settle());
+    let panicked = ended.and(settled).err().map(|message| failure(FailureKind::Test, message));
+    let reported = context.take_failure();
+    // A lost device explains whatever else went wrong, unless memory ran out first.
+    let failure = match reported {
+        Some(reported) if ends_device(&reported) => Some(reported),
+        _ => context.loss().or(reported).or(panicked),
+    };
+    let notes = std::mem::take(&mut *lock(&scope.notes));
+    (Verdict { failure, notes }, std::mem::take(&mut *lock(&scope.suspects)))
+}
+
+impl Scope {
+    pub fn poison(&self) -> Poison {
+        if self.earlier.is_some() { Poison::Second } else { Poison::First }
+    }
+
+    /// The size of a buffer of `len` elements. A binding cannot be empty, nor end within a word.
+    pub fn buffer_size(&self, layout: Layout, len: usize) -> Result<usize, Failure> {
+        if layout.size() == 0 {
+            return Err(failure(FailureKind::Test, "a buffer cannot hold a type of size 0"));
+        }
+        let size = (len.max(1) as u128 * layout.size() as u128).next_multiple_of(4);
+        let what = format_args!("a buffer of {len} elements");
+        check_size(&what, size, "max_buffer_size", self.context.limits.max_buffer_size)?;
+        Ok(size as usize)
+    }
+
+    /// Makes a buffer that holds `host`, or else poison.
+    pub fn create(
+        &self,
+        purpose: Purpose,
+        layout: Layout,
+        len: usize,
+        host: Option<Arc<dyn Host>>,
+        created: Caller,
+    ) -> Arc<Slot> {
+        let context = &self.context;
+        let size = context.or_fail(self.buffer_size(layout, len), Some(created));
+        let buffer = match &host {
+            Some(host) => context.upload(host.bytes(), size),
+            None => context.poisoned(self.poison(), layout, size),
+        };
+        self.unflushed.store(true, Relaxed);
+        let (id, state) = (self.made.fetch_add(1, Relaxed), Mutex::default());
+        let slot = Arc::new(Slot { id, purpose, layout, len, buffer, host, created, state });
+        context.or_fail(Ok(()), Some(created));
+        let mut slots = lock(&self.slots);
+        // A test that makes buffers in a loop must not hold them all.
+        slots.retain(|slot| Arc::strong_count(slot) > 1 || self.still_needs(slot));
+        slots.push(Arc::clone(&slot));
+        slot
+    }
+
+    fn still_needs(&self, slot: &Slot) -> bool {
+        let to_save = slot.host.is_some() && self.start.save_buffers.is_some();
+        let state = lock(&slot.state);
+        let to_verify = slot.purpose == Purpose::Input && (state.dirty || state.exposed);
+        drop(state);
+        to_save || to_verify || slot.is_unchecked()
+    }
+
+    /// Writes one view of a buffer as a `.npy` file, if the run asks for that.
+    pub fn save(&self, slot: &Slot, view: &str, values: Values<'_>) -> Result<(), Failure> {
+        let Some(directory) = &self.start.save_buffers else { return Ok(()) };
+        let label = lock(&slot.state).label.clone().unwrap_or_else(|| "buffer".to_owned());
+        let label = label.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        npy::save(directory, &format!("{}-{label:.64}.{view}", slot.id), values, &slot.shape())
+            .map_err(|error| {
+                let message = format!("cannot save buffers in {}: {error}", directory.display());
+                failure(FailureKind::Setup, message)
+            })
+    }
+
+    fn finish(&self) -> Result<(), Failure> {
+        self.context.healthy()?;
+        self.verify_inputs()?;
+        if let Some(slot) = lock(&self.slots).iter().find(|slot| slot.is_unchecked()) {
+            let message = format!(
+                "{} was never checked\n  help: compare it with `assert_eq` or `assert_close`, \
+                 or make it with `gpu.scratch` if its contents do not matter\n  at {}",
+                slot.subject(),
+                slot.created,
+            );
+            return Err(failure(FailureKind::Test, message));
+        }
+        if !self.checked.load(Relaxed) {
+            let message = "the test checked nothing\n  help: call `assert_eq` or `assert_close` on \
+                           a buffer that is not empty, or give your own verdict to `gpu.check`";
+            return Err(failure(FailureKind::Test, message));
+        }
+        Ok(())
+    }
+
+    /// Leaves the device idle, whether or not the test passed.
+    fn settle(&self) {
+        self.context.listen();
+        if self.unflushed.load(Relaxed) || self.exposed.load(Relaxed) {
+            self.context.queue.submit([]);
+        }
+        self.context.wait(None);
+        let slots = std::mem::take(&mut *lock(&self.slots));
+        let saved = slots.iter().try_for_each(|slot| {
+            slot.uploaded().map_or(Ok(()), |values| self.save(slot, "input", values))
+        });
+        saved.unwrap_or_else(|failure| self.context.fail(failure, None));
+    }
+}

@@ -1,0 +1,113 @@
+//! Runs cases on one adapter, keeping its devices open between them.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use gputest_metadata::device::Device;
+use gputest_metadata::label::Label;
+use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
+use wgpu::{Features, Limits};
+
+use super::adapters;
+use super::case::Gpu;
+use super::context::{Context, failure};
+use super::lru::Lru;
+use super::requirements::{Requirements, feature_names};
+use super::scope::{self, Start};
+use crate::check::Rng;
+
+/// How many devices, each with its own features and limits, stay open.
+const DEVICES_KEPT: usize = 8;
+
+/// One run of one case.
+pub(crate) struct CaseRun<'a> {
+    /// Without a device label, since random data depends on it.
+    pub name: &'a str,
+    pub seed: u64,
+    /// A directory for this case alone, created when first needed.
+    pub save_buffers: Option<&'a Path>,
+}
+
+type DeviceKey = (Features, Option<Box<Limits>>);
+
+pub(crate) struct Session {
+    devices: Lru<DeviceKey, Arc<Context>>,
+    adapter: wgpu::Adapter,
+}
+
+impl Session {
+    /// Finds the adapter that a probe described as `device`.
+    pub fn open(device: &Device) -> Result<Self, Failure> {
+        let setup = |message: String| failure(FailureKind::Setup, message);
+        let label = device.label.parse::<Label>().map_err(|error| setup(error.to_string()))?;
+        let label = Label { width: None, ..label }.to_string();
+        let all = adapters::list(device.backend).map_err(setup)?;
+        match all.into_iter().find(|(found, _)| found.label == label) {
+            Some((found, adapter)) if model(&found.name) == model(&device.name) => {
+                Ok(Self::on(adapter))
+            }
+            Some((found, _)) => {
+                Err(setup(format!("{label} is now {}, where it was {}", found.name, device.name)))
+            }
+            None => Err(setup(format!("{label} ({}) is no longer there", device.name))),
+        }
+    }
+
+    pub(super) fn on(adapter: wgpu::Adapter) -> Self {
+        Self { devices: Lru::new(DEVICES_KEPT), adapter }
+    }
+
+    /// Opens the device that such a case will get, unless it is open.
+    pub fn prepare(&mut self, requirements: &Requirements) -> Result<(), Failure> {
+        self.context(requirements).map(drop)
+    }
+
+    /// Runs a case with every default check, and leaves the device idle. Never unwinds.
+    pub fn run(
+        &mut self,
+        case: &CaseRun<'_>,
+        requirements: &Requirements,
+        body: &dyn Fn(&Gpu),
+    ) -> Outcome {
+        let context = match self.context(requirements) {
+            Ok(context) => context,
+            Err(failure) => return Outcome::failed(failure.kind, failure.message),
+        };
+        let began = Instant::now();
+        let granted = feature_names(requirements.optional & context.device.features());
+        let rng = Rng::for_case(case.name, case.seed);
+        let start = Start { context, rng, save_buffers: case.save_buffers.map(Path::to_owned) };
+        let scope::Verdict { failure, notes } = scope::run(&start, body);
+        let seconds = began.elapsed().as_secs_f64();
+        // An allocator keeps what it once needed, so only closing the device gives it back.
+        if requirements.memory > 0 || failure.as_ref().is_some_and(scope::ends_device) {
+            self.devices.remove(&self.key(requirements));
+        }
+        Outcome { failure, seconds, granted: granted.into_iter().collect(), notes }
+    }
+
+    fn key(&self, requirements: &Requirements) -> DeviceKey {
+        let granted = requirements.optional & self.adapter.features();
+        (requirements.features | granted, requirements.limits.clone())
+    }
+
+    fn context(&mut self, requirements: &Requirements) -> Result<Arc<Context>, Failure> {
+        let key = self.key(requirements);
+        let features = key.0;
+        self.devices.get_or_make(key, || {
+            let (offered, declared) = (self.adapter.limits(), requirements.limits.as_deref());
+            let device = adapters::describe(&self.adapter);
+            if let Some(lack) = device.lacks(&requirements.needs()) {
+                return Err(failure(FailureKind::Setup, format!("the case {lack}")));
+            }
+            let limits = declared.cloned().unwrap_or_default().or_worse_values_from(&offered);
+            Context::open(&self.adapter, features, limits).map(Arc::new)
+        })
+    }
+}
+
+/// llvmpipe's name ends in its vector width, which a subgroup width changes.
+fn model(name: &str) -> &str {
+    if name.starts_with("llvmpipe") { "llvmpipe" } else { name }
+}

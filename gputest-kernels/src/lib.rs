@@ -1,1 +1,22 @@
-//! x
+//! WGSL kernels, their CPU references and their cases, for `cargo gputest`.
+//!
+//! Linking this crate registers nothing. To run its cases, name the crate or some of its modules in
+//! a test target with `harness = false`:
+//!
+//! ```no_run
+//! gputest_runtime::main!(gputest_kernels::ops, gputest_kernels::matmul);
+//! ```
+
+pub mod matmul;
+pub mod ops;
+mod tensor;
+
+/// What this package's `planted` suite needs in order to run a family's checks on a broken kernel.
+/// It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::matmul::product::MulMat;
+    pub use crate::ops::add::Add;
+    pub use crate::ops::rope::{Mode, Rope};
+    pub use crate::tensor::Type;
+}

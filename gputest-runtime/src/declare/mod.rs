@@ -9,7 +9,6 @@ mod param;
 mod registry;
 
 pub use case::{Case, Params};
-pub(crate) use definition::Resolved;
 pub(crate) use error::DeclareError;
 pub use macros::{Param, Params, gputest};
 pub use param::Param;

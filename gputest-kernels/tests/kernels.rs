@@ -1,0 +1,3 @@
+//! Every case of the library.
+
+gputest_runtime::main!(gputest_kernels);

@@ -6,6 +6,7 @@ extern crate self as gputest_runtime;
 mod check;
 mod declare;
 mod gpu;
+mod harness;
 
 pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, Tolerance};
@@ -24,4 +25,5 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::declare::generated::*;
+    pub use crate::harness::main;
 }

@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::devices::{self, Devices};
 use crate::discover::Project;
 use crate::error::{Error, Exit};
-use crate::execute::{Execution, Finish};
+use crate::execute::{Event, Execution, Finish};
 use crate::nextest::UserArgs;
 use crate::plan::Plan;
 use crate::report::{Console, Rerun, Tally};
@@ -37,12 +37,21 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
         args.results.as_deref().map(|path| Writer::create(path, header())).transpose()?;
     let mut tally = Tally::new(catalog, &plan, repeat);
     let mut console = Console::start(&plan, args.seed, repeat, args.verbose, !user.shows_nextest());
-    let mut on_record = |record: Record| {
-        tally.add(&record);
-        console.case_ended(&record);
-        results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(record)))
+    let mut on_event = |event| match event {
+        Event::Ended(record) => {
+            tally.add(&record);
+            console.case_ended(&record);
+            results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(*record)))
+        }
+        Event::Progress(text) => {
+            console.progress(text);
+            Ok(())
+        }
     };
-    skip_records(catalog, &plan, args.seed).try_for_each(&mut on_record)?;
+    skip_records(catalog, &plan, args.seed)
+        .map(Box::new)
+        .map(Event::Ended)
+        .try_for_each(&mut on_event)?;
     let mut finish = Finish::default();
     if plan.test_count() > 0 && !interrupt::requested() {
         let schedule =
@@ -52,7 +61,7 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
             &schedule,
             &settings(&args, &project, &devices)?,
             repeat,
-            on_record,
+            on_event,
         )?;
     }
 

@@ -1,15 +1,19 @@
-//! Follows the file to which the suites append each attempt, and makes one record of a case's attempts.
+//! Follows the file to which the suites append each attempt, and makes one record of a case's
+//! attempts.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
-use gputest_metadata::protocol::Attempt;
+use gputest_metadata::protocol::Entry;
 use gputest_metadata::record::{Record, Status};
 
+use super::Event;
 use crate::error::Error;
 use crate::{files, interrupt};
+
+type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<(), Error>;
 
 pub struct Journal {
     path: PathBuf,
@@ -17,7 +21,7 @@ pub struct Journal {
     /// The start of a line that is still being written.
     line: Vec<u8>,
     /// The first failure of each case that nextest is going to retry.
-    retrying: BTreeMap<(String, String, String), Record>,
+    retrying: BTreeMap<(String, String, String), Box<Record>>,
 }
 
 impl Journal {
@@ -27,10 +31,7 @@ impl Journal {
         Ok(Self { path, reader, line: Vec::new(), retrying: BTreeMap::new() })
     }
 
-    pub fn read_new(
-        &mut self,
-        on_record: &mut impl FnMut(Record) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    pub fn read_new(&mut self, on_event: Listener<'_>) -> Result<(), Error> {
         loop {
             self.reader
                 .read_until(b'\n', &mut self.line)
@@ -38,25 +39,26 @@ impl Journal {
             if !self.line.ends_with(b"\n") {
                 return Ok(());
             }
-            // A line that a killed process tore is a case without a record, and is reported as that.
-            let attempt = serde_json::from_slice(&self.line).ok();
+            let event = match serde_json::from_slice(&self.line) {
+                Ok(Entry::Attempt { record, will_retry }) => {
+                    self.settle(record, will_retry).map(Event::Ended)
+                }
+                Ok(Entry::Progress(text)) => Some(Event::Progress(text)),
+                // A line that a killed process tore is a case without a record, and reported as that.
+                Err(_) => None,
+            };
             self.line.clear();
-            if let Some(record) = attempt.and_then(|attempt| self.settle(attempt)) {
-                on_record(record)?;
-            }
+            event.map_or(Ok(()), &mut *on_event)?;
         }
     }
 
     /// Reads the rest, and gives up on the retries that never came.
-    pub fn finish(
-        mut self,
-        on_record: &mut impl FnMut(Record) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.read_new(on_record)?;
-        self.retrying.into_values().try_for_each(on_record)
+    pub fn finish(mut self, on_event: Listener<'_>) -> Result<(), Error> {
+        self.read_new(on_event)?;
+        self.retrying.into_values().map(Event::Ended).try_for_each(on_event)
     }
 
-    fn settle(&mut self, Attempt { mut record, will_retry }: Attempt) -> Option<Record> {
+    fn settle(&mut self, mut record: Box<Record>, will_retry: bool) -> Option<Box<Record>> {
         // An interruption by SIGTERM looks to a case like its timeout.
         if record.status == Status::Timeout && interrupt::requested() {
             return None;

@@ -23,6 +23,13 @@ pub struct Execution<'a> {
     _directory: tempfile::TempDir,
 }
 
+/// What a run tells while it lasts.
+pub enum Event {
+    Ended(Box<Record>),
+    /// How far a long case says it has got.
+    Progress(String),
+}
+
 /// What nextest had to add to the records.
 #[derive(Clone, Debug, Default)]
 pub struct Finish {
@@ -56,14 +63,14 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    /// Runs the plan, and hands over each record as its case ends.
+    /// Runs the plan, and hands over each event as it happens.
     pub fn run(
         &self,
         plan: &Plan,
         schedule: &Schedule,
         settings: &Settings,
         repeat: u32,
-        mut on_record: impl FnMut(Record) -> Result<(), Error>,
+        mut on_event: impl FnMut(Event) -> Result<(), Error>,
     ) -> Result<Finish, Error> {
         self.write_listings(plan, false)?;
         let json = serde_json::to_vec(settings).map_err(std::io::Error::from);
@@ -77,9 +84,9 @@ impl<'a> Execution<'a> {
         let filterset = filterset::exact(self.catalog, &plan.cases());
         let nextest = self.nextest();
         let child = nextest.start(schedule, filterset.as_deref(), repeat)?;
-        let status = interrupt::wait(child, || journal.read_new(&mut on_record))?;
+        let status = interrupt::wait(child, || journal.read_new(&mut on_event))?;
         self.stop_supervisors();
-        journal.finish(&mut on_record)?;
+        journal.finish(&mut on_event)?;
         if interrupt::requested() {
             return Ok(Finish::default());
         }

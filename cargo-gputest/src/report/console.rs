@@ -83,16 +83,21 @@ impl Console {
             return;
         }
         self.bar.inc(1);
-        let failures =
-            if self.failures > 0 { format!("{} failed, ", self.failures) } else { String::new() };
+        self.progress(test_name(record));
+    }
+
+    /// Shows the latest news beside the count.
+    pub fn progress(&mut self, news: String) {
+        let news =
+            if self.failures > 0 { format!("{} failed, {news}", self.failures) } else { news };
         if !self.bar.is_hidden() {
-            self.bar.set_message(failures + &test_name(record));
+            self.bar.set_message(news);
         } else if self.last_line.elapsed() > HEARTBEAT {
             self.last_line = Instant::now();
             let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
             terminal::status(
                 "Running",
-                format_args!("{done}/{total}, {failures}{:.0?}", self.start.elapsed()),
+                format_args!("{done}/{total} after {:.0?}, {news}", self.start.elapsed()),
             );
         }
     }

@@ -38,13 +38,19 @@ pub struct Settings {
     pub save_buffers: Option<PathBuf>,
 }
 
-/// One line of the journal: the end of one attempt at one case.
+/// One line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attempt {
-    /// How it went.
-    pub record: Record,
-    /// Whether nextest will run the case again.
-    pub will_retry: bool,
+#[serde(rename_all = "kebab-case")]
+pub enum Entry {
+    /// The end of one attempt at one case.
+    Attempt {
+        /// How it went.
+        record: Box<Record>,
+        /// Whether nextest will run the case again.
+        will_retry: bool,
+    },
+    /// A long case's name, and how far it says it has got.
+    Progress(String),
 }
 
 /// The private directory through which a run's processes meet.
@@ -62,7 +68,7 @@ impl RunDir {
         self.0.join(format!("{:016x}.list", xxhash_rust::xxh3::xxh3_64(suite.as_bytes())))
     }
 
-    /// The [`Attempt`]s so far, as JSON Lines.
+    /// The [`Entry`]s so far, as JSON Lines.
     pub fn journal(&self) -> PathBuf {
         self.0.join("journal.jsonl")
     }

@@ -1,0 +1,132 @@
+//! One attempt at one case: what was asked, and what is said about it afterwards.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use gputest_metadata::config::Expectation;
+use gputest_metadata::name;
+use gputest_metadata::outcome::Outcome;
+use gputest_metadata::protocol::{Entry, Settings};
+use gputest_metadata::record::{Record, Status};
+use serde::{Deserialize, Serialize};
+
+use super::{FAILED, settings};
+
+/// The variables that nextest sets anew for each test. A warm process must not keep the first
+/// case's, so they travel in the [`Job`].
+pub const PER_CASE_VARIABLES: [&str; 5] = [
+    "NEXTEST_TEST_NAME",
+    "NEXTEST_ATTEMPT",
+    "NEXTEST_ATTEMPT_ID",
+    "NEXTEST_TOTAL_ATTEMPTS",
+    "NEXTEST_STRESS_CURRENT",
+];
+
+/// A line of a case's output that starts with this is shown while the case runs.
+const PROGRESS_PREFIX: &str = "progress: ";
+
+/// A request to run one case once.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub suite: String,
+    pub device: String,
+    pub name: String,
+    /// Counts the repetitions of `--repeat`, from 0.
+    pub repetition: u64,
+    /// Whether an earlier attempt failed.
+    pub retried: bool,
+    /// Whether nextest tries again if this attempt fails.
+    pub may_retry: bool,
+}
+
+/// What the process that nextest started says and does at the end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verdict {
+    pub passed: bool,
+    pub text: String,
+}
+
+impl Job {
+    /// The job that nextest started this process for, if it did.
+    pub fn from_nextest(args: &[OsString]) -> Option<Self> {
+        let variable = |name| std::env::var(name).ok();
+        let number = |name| variable(name).and_then(|value| value.parse::<u64>().ok());
+        let test =
+            variable("NEXTEST_TEST_NAME").filter(|test| args.iter().any(|arg| arg == &**test))?;
+        let (device, name) = name::split_device(&test)?;
+        let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
+        Some(Self {
+            suite: variable("NEXTEST_BINARY_ID")?,
+            device: device.to_owned(),
+            name: name.to_owned(),
+            repetition: number("NEXTEST_STRESS_CURRENT").unwrap_or(0),
+            retried: attempt > 1,
+            may_retry: attempt < number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1),
+        })
+    }
+
+    pub fn seed(&self, settings: &Settings) -> u64 {
+        settings.seed.wrapping_add(self.repetition)
+    }
+
+    /// Passes on the last line of `output` that says how far the case has got, if one does.
+    pub fn relay_progress(&self, output: &str) -> io::Result<()> {
+        let said = output.lines().rev().find_map(|line| line.strip_prefix(PROGRESS_PREFIX));
+        let entry = |said| {
+            Entry::Progress(format!("{}: {said}", name::on_device(&self.device, &self.name)))
+        };
+        said.map_or(Ok(()), |said| journal(&entry(said)))
+    }
+
+    /// Judges the outcome, and writes it in the run's journal where there is one.
+    pub fn conclude(
+        &self,
+        settings: &Settings,
+        outcome: Outcome,
+        expectation: Option<&Expectation>,
+        output: String,
+    ) -> io::Result<Verdict> {
+        let record = Record {
+            suite: self.suite.clone(),
+            device: self.device.clone(),
+            name: self.name.clone(),
+            seed: self.seed(settings),
+            ..Record::default()
+        };
+        let mut record = record.judged(outcome, expectation, self.retried);
+        if record.status != Status::Pass {
+            record.output = output;
+        }
+        // nextest knows that a pass on a retry is flaky, and must not try once more.
+        let passed = record.is_as_expected() || record.status == Status::Flaky;
+        let mut lines = record.notes.clone();
+        if !record.message.is_empty() {
+            lines.push(format!("{} with seed {}: {}", record.status, record.seed, record.message));
+        }
+        journal(&Entry::Attempt {
+            record: Box::new(record),
+            will_retry: !passed && self.may_retry,
+        })?;
+        Ok(Verdict { passed, text: lines.join("\n") })
+    }
+}
+
+impl Verdict {
+    /// Prints the verdict, and gives the exit code for it.
+    pub fn report(&self) -> ExitCode {
+        if !self.text.is_empty() {
+            eprintln!("{}", self.text);
+        }
+        if self.passed { ExitCode::SUCCESS } else { ExitCode::from(FAILED) }
+    }
+}
+
+/// Appends to the run's journal, where there is one.
+fn journal(entry: &Entry) -> io::Result<()> {
+    let Some(run_dir) = settings::run_dir() else { return Ok(()) };
+    let mut line = serde_json::to_vec(entry)?;
+    line.push(b'\n');
+    // One write to a file opened for appending, so that lines from many slots stay whole.
+    std::fs::File::options().append(true).open(run_dir.journal())?.write_all(&line)
+}

@@ -1,0 +1,120 @@
+//! The `main` of a suite. One binary plays every part, and its arguments say which.
+
+mod answer;
+mod job;
+mod plain;
+mod runner;
+mod settings;
+#[cfg(unix)]
+mod warm;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use gputest_metadata::config::ConfigError;
+use gputest_metadata::label::LabelError;
+use gputest_metadata::query::{self, QueryError};
+
+use crate::declare::DeclareError;
+use job::Job;
+use runner::Runner;
+
+/// The exit code of a failed test binary, as libtest has it.
+const FAILED: u8 = 101;
+
+/// Set to run cases in the process that was started for them, where a debugger can see them.
+const IN_PROCESS_VARIABLE: &str = "GPUTEST_IN_PROCESS";
+
+/// The module paths whose cases belong to this suite.
+type Scopes = &'static [&'static str];
+
+/// Declares the `main` of a suite: a `[[test]]` target with `harness = false`.
+///
+/// The suite holds the [`#[gputest]`](macro@crate::gputest) functions of this crate, and those of
+/// each library or module named, as in `main!(gputest_kernels::math)`.
+#[macro_export]
+macro_rules! main {
+    ($($first:ident $(:: $rest:ident)*),* $(,)?) => {
+        // A library that nothing names is not linked.
+        $(#[allow(unused_imports, reason = "links the library")] use $first $(:: $rest)* as _;)*
+
+        fn main() -> ::std::process::ExitCode {
+            $crate::__private::main(
+                // Only a binary that expands this macro may hold the marker.
+                "\u{7f}gputest suite, protocol 1;",
+                &[
+                    ::core::module_path!(),
+                    $(::core::concat!(::core::stringify!($first) $(, "::", ::core::stringify!($rest))*)),*
+                ],
+            )
+        }
+
+        // Compiled only under libtest's harness, which would replace `main` and run no case.
+        #[test]
+        fn gputest_needs_harness_false() {
+            ::core::panic!(
+                "no GPU test ran: in Cargo.toml, give this target a [[test]] table with `harness = false`"
+            );
+        }
+    };
+}
+
+/// What stops the harness itself, as opposed to a case.
+#[derive(Debug, thiserror::Error)]
+enum HarnessError {
+    #[error(transparent)]
+    Declare(#[from] DeclareError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error(transparent)]
+    Label(#[from] LabelError),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("{name} is `{value}`, which is not {wanted}")]
+    Variable { name: &'static str, value: String, wanted: &'static str },
+}
+
+/// Called by [`main!`].
+pub fn main(marker: &'static str, scopes: Scopes) -> ExitCode {
+    std::hint::black_box(marker);
+    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    play_part(&args, scopes).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(FAILED)
+    })
+}
+
+fn play_part(args: &[OsString], scopes: Scopes) -> Result<ExitCode, HarnessError> {
+    match args {
+        [flag, file] if flag == query::FLAG => answer::query(Path::new(file), scopes)?,
+        #[cfg(unix)]
+        [flag, socket, nextest] if flag == warm::SUPERVISOR_FLAG => {
+            warm::supervise(socket, nextest)?
+        }
+        #[cfg(unix)]
+        [flag] if flag == warm::WORKER_FLAG => warm::work(scopes)?,
+        _ => match (Job::from_nextest(args), settings::run_dir()) {
+            (Some(job), _) => return run_for_nextest(&job, scopes),
+            (None, Some(run_dir)) => answer::listing(args, &run_dir)?,
+            (None, None) => return plain::main(scopes),
+        },
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> {
+    #[cfg(unix)]
+    if !in_process() {
+        return warm::run_as_client(job);
+    }
+    let (outcome, expectation) = Runner::new(scopes)?.run(job, |_| {});
+    Ok(job.conclude(&settings::load()?, outcome, expectation.as_ref(), String::new())?.report())
+}
+
+fn in_process() -> bool {
+    std::env::var_os(IN_PROCESS_VARIABLE).is_some_and(|value| !value.is_empty())
+}

@@ -1,0 +1,45 @@
+//! Where a suite's process learns about the run that it is part of.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use gputest_metadata::config::Config;
+use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
+
+use super::HarnessError;
+
+/// The seed under plain cargo and nextest.
+pub const SEED_VARIABLE: &str = "GPUTEST_SEED";
+
+/// The run's directory, when `cargo gputest` started it.
+pub fn run_dir() -> Option<RunDir> {
+    env::var_os(RUN_DIR_VARIABLE).map(|path| RunDir(path.into()))
+}
+
+/// What `cargo gputest` planned; or, under plain cargo and nextest, the workspace's configuration
+/// and no device yet.
+pub fn load() -> Result<Settings, HarnessError> {
+    if let Some(run_dir) = run_dir() {
+        let json = std::fs::read(run_dir.settings())?;
+        return Ok(serde_json::from_slice(&json).map_err(std::io::Error::from)?);
+    }
+    let seed = match env::var(SEED_VARIABLE) {
+        Ok(value) => value.trim().parse().map_err(|_| HarnessError::Variable {
+            name: SEED_VARIABLE,
+            value,
+            wanted: "a whole number",
+        })?,
+        Err(_) => 0,
+    };
+    Ok(Settings { config: Config::load(&workspace_root()?)?, seed, ..Settings::default() })
+}
+
+/// cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
+fn workspace_root() -> std::io::Result<PathBuf> {
+    if let Some(root) = env::var_os("NEXTEST_WORKSPACE_ROOT") {
+        return Ok(root.into());
+    }
+    let package = env::current_dir()?;
+    let root = package.ancestors().find(|dir| dir.join("Cargo.lock").exists());
+    Ok(root.map_or(package.clone(), Path::to_owned))
+}

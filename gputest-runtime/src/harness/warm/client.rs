@@ -1,0 +1,117 @@
+//! The process that nextest starts for a case. Its start-up is paid once per case, so it reads no
+//! file, lists no case and opens no device.
+
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+
+use gputest_metadata::outcome::{FailureKind, Outcome};
+use gputest_metadata::protocol::RunDir;
+use signal_hook::consts::SIGTERM;
+use signal_hook::low_level;
+
+use super::wire::{self, ToClient};
+use crate::harness::job::{Job, PER_CASE_VARIABLES};
+use crate::harness::{HarnessError, settings};
+
+/// A supervisor may be on its way out when a client reaches it.
+const MOST_CONNECTIONS: usize = 3;
+
+pub fn run_as_client(job: &Job) -> Result<ExitCode, HarnessError> {
+    let mut accepted = hand_over(job);
+    for _ in 1..MOST_CONNECTIONS {
+        accepted = accepted.or_else(|_| hand_over(job));
+    }
+    let cause = match accepted.and_then(|supervisor| follow(&supervisor)) {
+        Ok(code) => return Ok(code),
+        Err(cause) => cause,
+    };
+    // A supervisor also exits when it cannot load the settings, and this says why.
+    let settings = settings::load()?;
+    let outcome =
+        Outcome::failed(FailureKind::Crash, format!("the worker's supervisor was lost: {cause}"));
+    Ok(job.conclude(&settings, outcome, None, String::new())?.report())
+}
+
+fn hand_over(job: &Job) -> io::Result<UnixStream> {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    // Each group counts its slots from 0, and a test outside any group has only a global slot.
+    let slot = match variable("NEXTEST_TEST_GROUP_SLOT") {
+        slot if slot == "none" => variable("NEXTEST_TEST_GLOBAL_SLOT"),
+        slot => slot,
+    };
+    let key = format!("{} {} {} {slot}", job.suite, job.device, variable("NEXTEST_TEST_GROUP"));
+    let run_dir = match settings::run_dir() {
+        Some(run_dir) => run_dir,
+        None => private_run_dir(&variable("NEXTEST_RUN_ID"))?,
+    };
+    let socket = run_dir.socket(&key);
+    let supervisor = UnixStream::connect(&socket).or_else(|_| start_supervisor(&socket))?;
+    wire::send(&supervisor, job)?;
+    wire::receive::<ToClient>(&supervisor)?;
+    Ok(supervisor)
+}
+
+fn follow(supervisor: &UnixStream) -> io::Result<ExitCode> {
+    // nextest's timeout reaches only this process. The handler passes it on as one byte.
+    low_level::pipe::register(SIGTERM, supervisor.try_clone()?)?;
+    loop {
+        match wire::receive(supervisor)? {
+            ToClient::Accepted => {}
+            ToClient::Output(text) => {
+                let mut stdout = io::stdout();
+                stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())?;
+            }
+            ToClient::Done { verdict, signal } => {
+                let code = verdict.report();
+                if let Some(signal) = signal.filter(|_| !verdict.passed) {
+                    // Dying as the worker did lets nextest name the signal.
+                    low_level::emulate_default_handler(signal).ok();
+                }
+                return Ok(code);
+            }
+        }
+    }
+}
+
+/// Binds the socket here and hands it down, so that there is no waiting for the supervisor to.
+fn start_supervisor(socket: &Path) -> io::Result<UnixStream> {
+    std::fs::remove_file(socket).ok();
+    let listener = UnixListener::bind(socket)?;
+    let connection = UnixStream::connect(socket)?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(super::SUPERVISOR_FLAG).arg(socket).arg(nextest_process().to_string());
+    for variable in PER_CASE_VARIABLES {
+        command.env_remove(variable);
+    }
+    // nextest waits for a test's output to close, and calls it a leak if a child keeps it open.
+    command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    Ok(connection)
+}
+
+/// The parent, unless a wrapper script or a target runner stands between.
+fn nextest_process() -> u32 {
+    let parent = std::os::unix::process::parent_id();
+    let field = |process: u32, name: &str| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
+    };
+    std::iter::successors(Some(parent), |&process| field(process, "PPid:")?.parse().ok())
+        .find(|&process| field(process, "Name:").is_some_and(|name| name == "cargo-nextest"))
+        .unwrap_or(parent)
+}
+
+/// The directory for the sockets of a plain nextest run. Its last supervisor removes it.
+fn private_run_dir(run_id: &str) -> io::Result<RunDir> {
+    let hash = xxhash_rust::xxh3::xxh3_64(run_id.as_bytes());
+    let path = RunDir::parent().join(format!("gputest-{hash:016x}"));
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    let found = path.symlink_metadata()?;
+    if found.uid() != rustix::process::geteuid().as_raw() || found.mode() & 0o077 != 0 {
+        return Err(io::Error::other(format!("{} is not private to this user", path.display())));
+    }
+    Ok(RunDir(path))
+}

@@ -1,0 +1,88 @@
+//! The process that serves one slot's clients, one at a time, for as long as nextest lives.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use gputest_metadata::protocol::Settings;
+use rustix::process::{self, Pid};
+
+use super::slot::{Client, Slot};
+use super::wire::{self, ToClient};
+use crate::harness::job::Job;
+use crate::harness::{HarnessError, settings};
+
+/// An idle worker holds GPU memory that other cases may need.
+const IDLE_LIMIT: Duration = Duration::from_secs(10);
+
+/// How often to look whether nextest is still there.
+pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+
+pub fn supervise(socket: &OsStr, nextest: &OsStr) -> Result<(), HarnessError> {
+    // Or this process would be killed along with the first client that times out.
+    process::setsid().map_err(io::Error::from)?;
+    let listener = UnixListener::from(wire::take_inherited_socket()?);
+    let nextest = nextest.to_str().and_then(|id| Pid::from_raw(id.parse().ok()?));
+    let nextest = nextest.ok_or_else(|| io::Error::other("nextest's process id is missing"))?;
+
+    let served = settings::load().and_then(|settings| Ok(serve(&listener, nextest, &settings)?));
+
+    let socket = Path::new(socket);
+    std::fs::remove_file(socket).ok();
+    if let Some(run_dir) = socket.parent() {
+        // Succeeds for the last supervisor of a plain nextest run, and for no other.
+        std::fs::remove_dir(run_dir).ok();
+    }
+    served
+}
+
+fn serve(listener: &UnixListener, nextest: Pid, settings: &Settings) -> io::Result<()> {
+    let mut slot = Slot::default();
+    let mut last_job = Instant::now();
+    loop {
+        if !wire::ready(&[listener.as_fd()], Some(WATCH_INTERVAL))?[0] {
+            if last_job.elapsed() > IDLE_LIMIT || process::test_kill_process(nextest).is_err() {
+                return Ok(());
+            }
+            continue;
+        }
+        let (client, _) = listener.accept()?;
+        let Ok(job) = wire::receive::<Job>(&client) else {
+            // `cargo gputest` takes the closing of this connection to mean that the worker is gone.
+            slot.retire();
+            return Ok(());
+        };
+        if wire::send(&client, &ToClient::Accepted).is_ok() {
+            run(&mut slot, &job, &client, nextest, settings)?;
+        }
+        last_job = Instant::now();
+    }
+}
+
+fn run(
+    slot: &mut Slot,
+    job: &Job,
+    client: &UnixStream,
+    nextest: Pid,
+    settings: &Settings,
+) -> io::Result<()> {
+    // A client that cannot be written to has gone, which the slot notices for itself.
+    let tell = |message| wire::send(client, &message).unwrap_or(());
+    let watched = Client { socket: client, nextest };
+    let ending = slot.run(job, Some(watched), &mut |text| {
+        job.relay_progress(text).ok();
+        tell(ToClient::Output(text.to_owned()));
+    })?;
+    if settings.isolate {
+        slot.retire();
+    }
+    if !ending.abandoned {
+        let verdict =
+            job.conclude(settings, ending.outcome, ending.expectation.as_ref(), ending.output)?;
+        tell(ToClient::Done { verdict, signal: ending.signal });
+    }
+    Ok(())
+}

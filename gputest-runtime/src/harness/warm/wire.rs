@@ -1,0 +1,67 @@
+//! The messages between client, supervisor and worker. All three are one binary, so they need no
+//! version.
+
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use gputest_metadata::config::Expectation;
+use gputest_metadata::outcome::Outcome;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::harness::job::Verdict;
+
+/// From a supervisor to its client, which has sent a job.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToClient {
+    /// From here on the case may have run, so the client must not send it again.
+    Accepted,
+    Output(String),
+    Done {
+        verdict: Verdict,
+        signal: Option<i32>,
+    },
+}
+
+/// From a worker, which has been sent a job.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromWorker {
+    /// The test's own code is about to run. A crash would leave no chance to name the expectation.
+    Starting(Option<Expectation>),
+    Finished(Outcome),
+}
+
+/// Sends one message: its length, then JSON.
+pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_vec(message)?;
+    socket.write_all(&[&json.len().to_le_bytes(), &json[..]].concat())
+}
+
+/// Receives one message. It reads no byte past it, so polling the socket stays truthful.
+pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+    let mut length = [0; size_of::<usize>()];
+    socket.read_exact(&mut length)?;
+    let mut json = vec![0; usize::from_le_bytes(length)];
+    socket.read_exact(&mut json)?;
+    Ok(serde_json::from_slice(&json)?)
+}
+
+/// Waits until one of `sources` can be read or is closed, and says which.
+pub fn ready(sources: &[BorrowedFd<'_>], limit: Option<Duration>) -> io::Result<Vec<bool>> {
+    let mut polled: Vec<_> =
+        sources.iter().map(|source| PollFd::new(source, PollFlags::IN)).collect();
+    let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, limit.as_ref()))?;
+    Ok(polled.iter().map(|source| !source.revents().is_empty()).collect())
+}
+
+/// Takes the socket that the parent passed as standard input, out of reach of tests and of the
+/// processes that they start.
+pub fn take_inherited_socket() -> io::Result<OwnedFd> {
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    Ok(socket)
+}

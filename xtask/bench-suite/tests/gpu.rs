@@ -1,0 +1,57 @@
+//! Cases for `cargo xtask bench`. Each figure is a note of the form `NAME NUMBER`.
+
+use std::time::Instant;
+
+use gputest_runtime::prelude::*;
+
+const RELU: &str = include_str!("../../../cargo-gputest/templates/relu.wgsl");
+
+/// 16 KiB of f32.
+const SMALL: usize = 4096;
+
+/// 64 MiB of f32.
+const LARGE: usize = 1 << 24;
+
+fn catalog_size() -> usize {
+    std::env::var("BENCH_CASES").map_or(1, |count| count.parse().unwrap())
+}
+
+#[gputest(i = 0..catalog_size())]
+fn small(gpu: &Gpu, i: usize) {
+    let x = gpu.random::<f32>(SMALL, -4.0..4.0);
+    let y = gpu.output::<f32>(SMALL);
+    gpu.kernel(RELU).bind(&x).bind(&y).dispatch([SMALL as u32 / 64, 1, 1]);
+    y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
+    if i % 100 == 99
+        && let Ok(status) = std::fs::read_to_string("/proc/self/status")
+    {
+        let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
+        gpu.note(format!("resident_kib {}", line.split_whitespace().nth(1).unwrap()));
+    }
+}
+
+/// Each figure is the best of three, and a check's includes its read from the device.
+#[gputest]
+fn large(gpu: &Gpu) {
+    let values = gpu.random::<f32>(LARGE, -4.0..4.0).host().to_vec();
+    let one_ulp_off: Vec<_> = values.iter().map(|value| value.next_up()).collect();
+    let time = |name: &str, step: &dyn Fn(&InOut<f32>)| {
+        let once = |_| {
+            let buffer = gpu.in_out(&values);
+            gpu.queue().submit([]);
+            gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
+            let start = Instant::now();
+            step(&buffer);
+            start.elapsed()
+        };
+        let seconds = (0..3).map(once).min().unwrap().as_secs_f64();
+        gpu.note(format!("{name} {}", size_of_val(&values[..]) as f64 / seconds / 1e9));
+    };
+    time("read", &|buffer| gpu.check(buffer.read().len() == LARGE, "the whole buffer was read"));
+    time("assert_eq", &|buffer| buffer.assert_eq(values.iter().copied()));
+    time("assert_close", &|buffer| {
+        buffer.assert_close(one_ulp_off.iter().copied(), Tolerance::ulps(2));
+    });
+}
+
+gputest_runtime::main!();

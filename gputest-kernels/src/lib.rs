@@ -7,6 +7,7 @@
 //! gputest_runtime::main!(gputest_kernels::ops, gputest_kernels::matmul);
 //! ```
 
+pub mod math;
 pub mod matmul;
 pub mod ops;
 mod tensor;

@@ -1,0 +1,202 @@
+//! The results that WGSL allows an expression to have.
+
+mod builtins;
+pub(super) mod geometry;
+mod operators;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use gputest_runtime::prelude::*;
+
+use super::format::{Float, Format, INTEGER, Scalar, least, most};
+
+/// The true value of an expression, and every result that WGSL allows a device to give for it.
+///
+/// Operators and methods mirror WGSL's, and each adds the error, rounding and flushing that the
+/// specification grants it. An `f64` operand stands for a constant in the shader. Once a step may
+/// overflow or leave its domain, WGSL promises nothing, and the interval is *unconstrained*.
+///
+/// ```
+/// use gputest_kernels::math::Interval;
+///
+/// let sigmoid = |x: Interval| 1.0 / (1.0 + (-x).exp());
+/// assert!(sigmoid(Interval::of(2.0f32)).contains(0.8807971));
+/// assert!(!sigmoid(Interval::of(2.0f32)).contains(0.8808));
+/// assert_eq!(sigmoid(Interval::of(-100.0f32)).range(), None);
+/// ```
+#[derive(Clone, Copy, PartialEq)]
+#[must_use]
+pub struct Interval {
+    pub(super) exact: f64,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    pub(super) format: &'static Format,
+}
+
+impl Interval {
+    /// A value that the shader has loaded. A subnormal may be flushed, and an infinity or NaN
+    /// leaves the result unconstrained.
+    pub fn of<T: Float>(x: T) -> Self {
+        Self::loaded(T::SCALAR, x.widen())
+    }
+
+    /// The value converted to `T`, as by `f32(x)` or `f16(x)`.
+    pub fn convert<T: Float>(self) -> Self {
+        self.converted(T::SCALAR)
+    }
+
+    /// The value of the expression in `f64`, to use as the expected one. NaN when unconstrained.
+    pub fn value(self) -> f64 {
+        self.exact
+    }
+
+    /// The least and greatest results allowed, or `None` when any is.
+    pub fn range(self) -> Option<RangeInclusive<f64>> {
+        (!self.is_free()).then_some(self.low..=self.high)
+    }
+
+    /// Whether a device may give `result`.
+    pub fn contains(self, result: f64) -> bool {
+        self.range().is_none_or(|range| range.contains(&result))
+    }
+
+    /// The smallest tolerance about [`value`](Self::value) that admits the whole interval, for
+    /// `assert_close_each`.
+    ///
+    /// # Panics
+    /// If the interval is unconstrained, since no tolerance means that.
+    #[track_caller]
+    pub fn tolerance(self) -> Tolerance {
+        assert!(
+            !self.is_free(),
+            "WGSL promises nothing for this input: a step may overflow or leave its domain\n  \
+             help: use other data, or leave out the elements whose `range()` is `None`"
+        );
+        Tolerance::absolute(most(self.high - self.exact, self.exact - self.low))
+    }
+
+    /// Accepts what either does: for a function that may be computed in two ways.
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        let exact = if other.is_free() { other.exact } else { self.exact };
+        Self { exact, low: least(self.low, other.low), high: most(self.high, other.high), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn loaded(scalar: Scalar, x: f64) -> Self {
+        let point = Self { exact: x, low: x, high: x, format: scalar.format() };
+        if scalar.is_float() { point.settled() } else { point }
+    }
+
+    #[inline(always)]
+    pub(super) fn converted(self, float: Scalar) -> Self {
+        Self { format: float.format(), ..self }.rounded()
+    }
+
+    /// The same range, as an integer or a truth value.
+    #[inline(always)]
+    pub(super) fn integer(self) -> Self {
+        Self { format: &INTEGER, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn free(self) -> Self {
+        Self { exact: f64::NAN, low: f64::NEG_INFINITY, high: f64::INFINITY, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_free(self) -> bool {
+        self.low == f64::NEG_INFINITY && self.high == f64::INFINITY
+    }
+
+    /// A literal of the same type.
+    #[inline(always)]
+    pub(super) fn constant(self, x: f64) -> Self {
+        self.spanning(x, x, x).rounded()
+    }
+
+    #[inline(always)]
+    pub(super) fn spanning(self, exact: f64, low: f64, high: f64) -> Self {
+        Self { exact, low, high, ..self }
+    }
+
+    /// Replaces the value of a formula by that of the function it stands for, which does not
+    /// cancel as the formula does.
+    #[inline(always)]
+    pub(super) fn standing_for(self, exact: impl FnOnce() -> f64) -> Self {
+        if self.is_free() { self } else { Self { exact: exact(), ..self } }
+    }
+
+    /// The image under a function that never falls.
+    #[inline(always)]
+    pub(super) fn rising(self, f: impl Fn(f64) -> f64) -> Self {
+        if self.is_free() {
+            return self;
+        }
+        let exact = f(self.exact);
+        if self.low == self.high {
+            return self.spanning(exact, exact, exact);
+        }
+        self.spanning(exact, f(self.low), f(self.high))
+    }
+
+    /// Ends every step: overflow frees the result, and a subnormal may become zero.
+    #[inline(always)]
+    pub(super) fn settled(self) -> Self {
+        let Format { max, least_normal, .. } = *self.format;
+        if !(self.low >= -max && self.high <= max) {
+            return self.free();
+        }
+        let low = if self.low < least_normal { least(self.low, 0.0) } else { self.low };
+        let high = if self.high > -least_normal { most(self.high, 0.0) } else { self.high };
+        Self { low, high, ..self }
+    }
+
+    /// Correct rounding, which in WGSL is to either neighbour.
+    #[inline(always)]
+    pub(super) fn rounded(self) -> Self {
+        let (low, high) = (self.format.round_down(self.low), self.format.round_up(self.high));
+        Self { low, high, ..self }.settled()
+    }
+
+    #[inline(always)]
+    pub(super) fn within(self, error: f64) -> Self {
+        Self { low: self.low - error, high: self.high + error, ..self }.settled()
+    }
+
+    #[inline(always)]
+    pub(super) fn within_ulps(self, count: f64) -> Self {
+        let (low, high) = (self.format.ulp(self.low), self.format.ulp(self.high));
+        // Just past a power of two inside the interval, the error is twice that at its near end.
+        let (below, above) =
+            (least(most(low, high), 2.0 * low), least(most(low, high), 2.0 * high));
+        Self { low: self.low - count * below, high: self.high + count * above, ..self }.settled()
+    }
+
+    #[inline(always)]
+    fn least_magnitude(self) -> f64 {
+        most(most(self.low, -self.high), 0.0)
+    }
+
+    #[inline(always)]
+    fn most_magnitude(self) -> f64 {
+        most(-self.low, self.high)
+    }
+
+    /// Whether WGSL bounds a division by every value in it.
+    #[inline(always)]
+    fn is_divisor(self) -> bool {
+        let least_normal = self.format.least_normal;
+        self.least_magnitude() >= least_normal && self.most_magnitude() * least_normal <= 1.0
+    }
+}
+
+impl fmt::Debug for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.range() {
+            Some(range) => write!(f, "{:?} in {range:?}", self.exact),
+            None => f.write_str("unconstrained"),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Every WGSL operation on floats that has a bound: how it is called, and what it may give.
+
+mod componentwise;
+mod conversions;
+mod linear;
+mod subgroups;
+
+use std::sync::LazyLock;
+
+use gputest_runtime::prelude::*;
+
+use super::format::Scalar;
+use super::interval::Interval;
+use super::judge::Subject;
+use super::judge::shader::{Call, Dealing, Shape};
+
+/// The scalar, then the vectors.
+const WIDTHS: &[Shape] = &[Shape::SCALAR, Shape::vector(2), Shape::vector(3), Shape::vector(4)];
+
+/// The most scalars that an operation takes: two 4x4 matrices.
+const MOST_ARGUMENTS: usize = 32;
+
+type Build = Box<dyn Fn(Scalar, Shape) -> Subject<'static> + Send + Sync>;
+
+/// An operator, builtin or conversion.
+pub struct Op {
+    pub name: &'static str,
+    pub types: &'static [Scalar],
+    /// The simplest comes first.
+    pub shapes: Vec<Shape>,
+    /// What it needs in each type, beside `SHADER_F16`.
+    pub features: fn(Scalar) -> wgpu::Features,
+    /// Rows of arguments that matter to it, and that samples would miss.
+    pub own_rows: Box<dyn Fn() -> Vec<u32> + Send + Sync>,
+    build: Build,
+}
+
+static ALL: LazyLock<Vec<Op>> = LazyLock::new(|| {
+    let groups = [componentwise::ops(), conversions::ops(), linear::ops(), subgroups::ops()];
+    groups.into_iter().flatten().collect()
+});
+
+impl Op {
+    pub fn all() -> &'static [Self] {
+        &ALL
+    }
+
+    /// The operation in one of its types and shapes.
+    pub fn subject(&self, float: Scalar, shape: Shape) -> Subject<'static> {
+        (self.build)(float, shape)
+    }
+
+    fn new(
+        name: &'static str,
+        shapes: &[Shape],
+        build: impl Fn(Scalar, Shape) -> Subject<'static> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name,
+            types: &[Scalar::F32, Scalar::F16],
+            shapes: shapes.to_vec(),
+            features: |_| wgpu::Features::empty(),
+            own_rows: Box::new(Vec::new),
+            build: Box::new(build),
+        }
+    }
+
+    fn only(self, types: &'static [Scalar]) -> Self {
+        Self { types, ..self }
+    }
+}
+
+impl Param for &'static Op {
+    fn write_value(&self, text: &mut String) {
+        text.push_str(self.name);
+    }
+
+    fn parse_value(text: &str) -> Option<Self> {
+        Op::all().iter().find(|op| op.name == text)
+    }
+
+    fn accepted_values() -> String {
+        let names: Vec<_> = Op::all().iter().map(|op| op.name).collect();
+        format!("one of {}", names.join(", "))
+    }
+}
+
+/// Scalars in and out, as the components of a value of this shape. Each result is a part of `r`.
+fn on_components<const N: usize, const M: usize>(
+    expression: &str,
+    shape: Shape,
+    takes: [Scalar; N],
+    gives: [(Scalar, &'static str); M],
+    formula: impl Fn([Interval; N]) -> [Interval; M] + Sync + 'static,
+) -> Subject<'static> {
+    let call = Call {
+        source: String::new(),
+        expression: expression.to_owned(),
+        arguments: takes.map(|scalar| (scalar, Shape::SCALAR)).into(),
+        results: gives.map(|(scalar, part)| (scalar, Shape::SCALAR, part)).into(),
+        dealing: Dealing::Rows(shape.len()),
+    };
+    Subject::new(call, move |row, out| {
+        let mut arguments = [Interval::loaded(takes[0], row[0]); N];
+        for at in 1..N {
+            arguments[at] = Interval::loaded(takes[at], row[at]);
+        }
+        out[..M].copy_from_slice(&formula(arguments));
+    })
+}
+
+/// Whole values in and out. The formula is given their scalars, one argument after another.
+fn on_values(
+    call: Call,
+    formula: impl Fn(&[Interval], &mut [Interval]) + Sync + 'static,
+) -> Subject<'static> {
+    let takes = call.argument_words();
+    Subject::new(call, move |row, out| {
+        let mut arguments = [Interval::loaded(takes[0], row[0]); MOST_ARGUMENTS];
+        for at in 1..row.len() {
+            arguments[at] = Interval::loaded(takes[at], row[at]);
+        }
+        formula(&arguments[..row.len()], out);
+    })
+}
+
+/// A call with one result, whose arguments are all of one type.
+fn call(expression: &str, scalar: Scalar, takes: &[Shape], gives: Shape) -> Call {
+    Call {
+        source: String::new(),
+        expression: expression.to_owned(),
+        arguments: takes.iter().map(|&shape| (scalar, shape)).collect(),
+        results: vec![(scalar, gives, "r")],
+        dealing: Dealing::Rows(1),
+    }
+}

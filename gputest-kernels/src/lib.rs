@@ -7,9 +7,11 @@
 //! gputest_runtime::main!(gputest_kernels::ops, gputest_kernels::matmul);
 //! ```
 
+pub mod group;
 pub mod math;
 pub mod matmul;
 pub mod ops;
+pub mod subgroup;
 mod tensor;
 
 /// What this package's `planted` suite needs in order to run a family's checks on a broken kernel.

@@ -26,6 +26,10 @@ pub enum Votes {
 impl Votes {
     pub const ALL: [Self; 5] = [Self::None, Self::One, Self::Some, Self::AllButOne, Self::All];
 
+    pub fn label(self) -> String {
+        format!("true for {}", super::word(&self).replace('_', " "))
+    }
+
     pub fn flags(self, count: usize, rng: &mut Rng) -> Vec<bool> {
         let odd_one = rng.below(count.max(1));
         let holds = |at| match self {

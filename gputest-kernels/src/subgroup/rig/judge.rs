@@ -38,7 +38,7 @@ pub fn judge(
     {
         let contradiction = |found| explain::contradiction(number, reports, &found);
         let layout = Layout::of(reports, width).map_err(contradiction)?;
-        layout.check_active(reports, trial.enter).map_err(contradiction)?;
+        layout.check_active(reports, trial.enter, family.diverges()).map_err(contradiction)?;
         if reports.iter().all(|report| report.active == Lanes::NONE) {
             return Err(format!("no lane ran the trial with {}", explain::trial(trial)));
         }

@@ -9,6 +9,7 @@ mod explain;
 mod inputs;
 mod judge;
 mod lanes;
+mod memory;
 mod op;
 mod plan;
 mod reports;
@@ -19,6 +20,7 @@ pub use claim::{Claim, Lane, Want};
 use gputest_runtime::Param;
 pub use inputs::Votes;
 pub use lanes::{Lanes, MAX_WIDTH};
+pub use memory::Memory;
 pub use op::Op;
 pub use plan::{Plan, Trial};
 pub use value::{Type, Value};
@@ -43,6 +45,11 @@ pub trait Family {
     /// Whether the operation is defined for the type.
     fn accepts(&self, _of: Type) -> bool {
         true
+    }
+
+    /// Whether the kernel has a divergent branch of its own before it reports the active lanes.
+    fn diverges(&self) -> bool {
+        false
     }
 
     /// Lines that end each of its failure reports.

@@ -109,6 +109,15 @@ impl Op {
         exact.then(|| of.value(|at| column(at).fold(self.identity(of.scalar), combine)))
     }
 
+    /// The results for `init` and the first 0, 1, 2 and so on of `values`, which must be exact.
+    pub(crate) fn prefixes(self, of: Type, init: Option<Value>, values: &[Value]) -> Vec<Value> {
+        let mut all = vec![init.unwrap_or(of.value(|_| self.identity(of.scalar)))];
+        for (before, value) in values.iter().enumerate() {
+            all.push(of.value(|at| self.combine(of.scalar, all[before][at], value[at])));
+        }
+        all
+    }
+
     /// Whether no partial result of these operands can be rounded.
     fn is_exact(self, scalar: Scalar, operands: impl Iterator<Item = u64>) -> bool {
         let sizes = operands.map(|operand| f64::from_bits(operand).abs());

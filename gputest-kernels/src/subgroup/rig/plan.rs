@@ -23,6 +23,8 @@ pub struct Trial {
     pub own_args: Vec<usize>,
     /// Values that all invocations can read.
     pub uniforms: Vec<Value>,
+    /// Results that depend on no lane, for the oracle alone.
+    pub expected: Vec<Value>,
 }
 
 /// Makes trials that suit the subgroups which a first dispatch found.

@@ -90,9 +90,15 @@ impl Layout {
 
     /// Checks the active sets of a trial in which the lanes `enter` took the branch.
     ///
-    /// A device may run them in several parts, but only if the branch really diverged.
-    pub fn check_active(&self, reports: &[Report], enter: Lanes) -> Result<(), Contradiction> {
-        let uniform = enter.has_all(Lanes::below(self.largest()));
+    /// A device may run them in several parts, but only if that branch diverged, or a later one
+    /// that the kernel `diverges` in.
+    pub fn check_active(
+        &self,
+        reports: &[Report],
+        enter: Lanes,
+        diverges: bool,
+    ) -> Result<(), Contradiction> {
+        let uniform = !diverges && enter.has_all(Lanes::below(self.largest()));
         for members in &self.subgroups {
             for (lane, &index) in members.iter().enumerate() {
                 let Report { present, active, .. } = reports[index];
@@ -149,7 +155,7 @@ mod tests {
         let mut reports = dealt(enter);
         edit(&mut reports);
         let checked = Layout::of(&reports, reports[0].width)
-            .and_then(|layout| layout.check_active(&reports, enter));
+            .and_then(|layout| layout.check_active(&reports, enter, false));
         checked.err().map(|found| found.problem)
     }
 

@@ -1,0 +1,7 @@
+fn run() {
+    if !partition_lanes() {
+        return;
+    }
+    join_group();
+    operation();
+}

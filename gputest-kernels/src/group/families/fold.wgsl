@@ -1,0 +1,38 @@
+// `args.z` says whether the first uniform is an initial value. The joint forms' array follows it.
+
+fn init() -> T {
+    return select(fold_identity(), uniform_value(0u), trial.args.z == 1u);
+}
+
+fn reduce() {
+    put(0u, fold_reduce(group, x, init()));
+}
+
+fn scan() {
+    put(0u, fold_inclusive_scan(group, x, init()));
+    put(1u, fold_exclusive_scan(group, x, init()));
+}
+
+fn fold_load(at: u32) -> T {
+    return uniform_value(1u + at);
+}
+
+fn joint_reduce() {
+    put(0u, fold_joint_reduce(group, trial.args.y, init()));
+}
+
+// A group's output is its leader's slots, after the first.
+var<private> leader: u32;
+
+fn fold_store(at: u32, value: T) {
+    results[leader * SLOTS + 1u + at] = value;
+}
+
+fn joint_scan() {
+    leader = subgroupShuffle(invocation, lanes_lowest(group.members));
+    // The element past the end, which must stay as it is.
+    if group_is_leader(group) {
+        fold_store(trial.args.y, x);
+    }
+    put(0u, fold_joint_scan(group, trial.args.y, init(), own == 1u));
+}

@@ -67,7 +67,8 @@ fn throughput(subject: &Subject, software: bool, table: &mut Table) -> Result<()
     let isolated = subject.run(if software { 500 } else { 50 }, &["-o", "small", "--isolate"])?;
     let some = subject.run(10_000, &["-o", "small"])?;
     let many = subject.run(100_000, &["-o", "small"])?;
-    let (rate, gain) = if software { (Target::None, 10.0) } else { (Target::AtLeast(1500.0), 300.0) };
+    let (rate, gain) =
+        if software { (Target::None, 10.0) } else { (Target::AtLeast(1500.0), 300.0) };
     table.row("cases a second with --isolate", isolated.rate(), Target::None);
     table.row("cases a second, 10,000 cases", some.rate(), Target::None);
     table.row("cases a second, 100,000 cases", many.rate(), rate);

@@ -54,7 +54,12 @@ impl Subject {
         cmd!(sh, "cargo test --no-run --manifest-path {manifest} --target-dir {target}").run()?;
         let subject = Self {
             program: target.join("release/cargo-gputest"),
-            source: vec!["--manifest-path".into(), manifest.into(), "--target-dir".into(), target.into()],
+            source: vec![
+                "--manifest-path".into(),
+                manifest.into(),
+                "--target-dir".into(),
+                target.into(),
+            ],
             workspace: Some(workspace),
             scratch: sh.create_temp_dir()?,
         };

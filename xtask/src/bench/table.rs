@@ -23,7 +23,11 @@ impl Table {
             Target::AtMost(most) => (format!("{} or less", rounded(most)), measured <= most),
         };
         self.misses += usize::from(!met);
-        println!("| {what} | {} | {target}{} |", rounded(measured), if met { "" } else { ": MISSED" });
+        println!(
+            "| {what} | {} | {target}{} |",
+            rounded(measured),
+            if met { "" } else { ": MISSED" }
+        );
     }
 
     pub fn all_met(&self) -> bool {

@@ -1,0 +1,44 @@
+//! The same suites under plain `cargo test` and plain nextest.
+
+use crate::devices::without_drivers;
+use crate::support::Workspace;
+
+const RUNNERS: [&str; 2] = ["cargo test --test gpu", "cargo nextest run --test gpu --no-fail-fast"];
+
+#[test]
+fn many_threads_pass_and_leave_nothing_behind() {
+    let workspace = Workspace::fixture();
+    workspace.shell("cargo test --test gpu -- --test-threads 16").exits(0).prints("1 ignored");
+    workspace
+        .shell("cargo nextest run --test gpu -j16")
+        .exits(0)
+        .says("1 skipped")
+        .never_says("leaky");
+    workspace.assert_nothing_left();
+}
+
+#[test]
+fn a_wrong_value_or_an_early_exit_is_a_failure() {
+    let workspace = Workspace::fixture();
+    for runner in RUNNERS {
+        let run = |name| workspace.shell(&format!("{runner} -p faulty '{name}' 2>&1"));
+        run("drops_tail(n=64)").exits(0).prints("1 passed");
+        assert_ne!(run("drops_tail(n=65)").prints("never written").code, Some(0));
+        assert_ne!(run("b_fault(kind=exit)").prints("exited with code 0").code, Some(0));
+    }
+}
+
+#[test]
+fn no_driver_is_one_failing_test() {
+    let workspace = without_drivers();
+    workspace.shell(RUNNERS[0]).exits(101).prints("no_usable_gpu").prints("1 failed");
+    workspace.shell(RUNNERS[1]).exits(100).says("no_usable_gpu");
+    workspace.shell(r#"cargo nextest run -E "$(cargo gputest filterset relu)""#).exits(100);
+}
+
+#[test]
+fn a_case_can_run_in_the_process_that_a_debugger_started() {
+    let workspace = Workspace::fixture().with("GPUTEST_IN_PROCESS", "1");
+    workspace.shell("cargo test --test gpu relu").exits(0).prints("4 passed");
+    workspace.shell("cargo test -p faulty --test gpu kind=abort").exits(101).says("SIGABRT");
+}

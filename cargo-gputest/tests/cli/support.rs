@@ -1,0 +1,239 @@
+//! A private copy of the fixture workspace, and the real programs to run in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CLI: &str = env!("CARGO_BIN_EXE_cargo-gputest");
+
+/// lavapipe. Tests name it, so that they do the same on a machine that has a GPU.
+pub const DEVICE: &str = "vulkan-sw0";
+
+pub struct Workspace {
+    directory: TempDir,
+    /// The commands' `TMPDIR`, so that what they leave behind can be seen.
+    temp: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+/// A command that has ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+impl Workspace {
+    pub fn empty() -> Self {
+        let temp = tempfile::tempdir_in("/tmp").unwrap();
+        let workspace = Self { directory: TempDir::new().unwrap(), temp, variables: Vec::new() };
+        fs::copy(repository().join("Cargo.lock"), workspace.path("Cargo.lock")).unwrap();
+        workspace
+    }
+
+    /// The packages `kernels`, which is the default, and `faulty`.
+    pub fn fixture() -> Self {
+        let workspace = Self::empty();
+        copy_tree(&repository().join("cargo-gputest/tests/fixture"), &workspace.path(""));
+        let runtime = repository().join("gputest-runtime");
+        let dependency = format!("[workspace.dependencies]\ngputest-runtime.path = {runtime:?}\n");
+        workspace.write("Cargo.toml", workspace.read("Cargo.toml") + &dependency + PROFILES);
+        workspace
+    }
+
+    pub fn with(mut self, variable: &str, value: &str) -> Self {
+        self.variables.push((variable.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Any program, with none of the variables by which CI and the outer nextest would steer it.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let steers = |name: &str| {
+            ["NEXTEST", "__NEXTEST", "GPUTEST", "GITHUB_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+                || ["CI", "CARGO", "CARGO_TERM_COLOR", "RUST_BACKTRACE"].contains(&name)
+        };
+        for (name, _) in std::env::vars().filter(|(name, _)| steers(name)) {
+            command.env_remove(name);
+        }
+        let path = std::env::var("PATH").unwrap();
+        command.env("PATH", format!("{}:{path}", Path::new(CLI).parent().unwrap().display()));
+        // Every copy shares one build, which stays fresh because copies keep their files' times.
+        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixture"));
+        command.env("TMPDIR", self.temp.path()).env("GPUTEST_BACKEND", DEVICE);
+        command.envs(self.variables.iter().cloned());
+        command.current_dir(self.directory.path()).stdin(Stdio::null());
+        command
+    }
+
+    /// A line as a user would type it, through a real shell.
+    pub fn shell(&self, line: &str) -> Ran {
+        Ran::of(self.command("sh").args(["-c", line]))
+    }
+
+    /// `cargo gputest ARGS`, with `args` split as a shell would.
+    pub fn gputest(&self, args: &str) -> Ran {
+        Ran::of(self.command(CLI).args(shlex::split(args).unwrap()))
+    }
+
+    /// A run on lavapipe that writes `results.jsonl`.
+    pub fn run(&self, args: &str) -> Ran {
+        self.gputest(&format!("-b {DEVICE} --results results.jsonl {args}"))
+    }
+
+    pub fn list(&self, args: &str) -> Vec<String> {
+        self.gputest(&format!("list {args}")).exits(0).stdout.lines().map(str::to_owned).collect()
+    }
+
+    /// The lines of a results file: its header, then its cases.
+    pub fn results(&self, name: &str) -> (Value, Vec<Value>) {
+        let text = self.read(name);
+        let mut lines = text.lines().map(|line| serde_json::from_str(line).unwrap());
+        (lines.next().unwrap(), lines.collect())
+    }
+
+    /// Each case of the last [`Self::run`], by name.
+    pub fn records(&self) -> BTreeMap<String, Value> {
+        let cases = self.results("results.jsonl").1.into_iter();
+        cases.map(|case| (case["name"].as_str().unwrap().to_owned(), case)).collect()
+    }
+
+    /// `NAME STATUS` for each case of the last [`Self::run`], sorted.
+    pub fn statuses(&self) -> Vec<String> {
+        let status =
+            |(name, case): (_, Value)| format!("{name} {}", case["status"].as_str().unwrap());
+        self.records().into_iter().map(status).collect()
+    }
+
+    /// What the cases of `faulty` logged, each with its process id.
+    pub fn events(&self) -> Vec<(String, u32)> {
+        let log = fs::read_to_string(self.path("events")).unwrap_or_default();
+        let pairs = log.lines().filter_map(|line| line.split_once(' '));
+        pairs.map(|(event, process)| (event.to_owned(), process.parse().unwrap())).collect()
+    }
+
+    pub fn temp_files(&self) -> Vec<PathBuf> {
+        fs::read_dir(self.temp.path()).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+
+    /// The command lines of the live processes that this workspace's commands started.
+    pub fn processes(&self) -> Vec<String> {
+        let mark = format!("TMPDIR={}\0", self.temp.path().display());
+        let text = |path: PathBuf| {
+            String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+        };
+        let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        let ours = all.filter(|process| text(process.join("environ")).contains(&mark));
+        ours.map(|process| text(process.join("cmdline"))).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_nothing_left(&self) {
+        eventually(|| self.processes().is_empty() && self.temp_files().is_empty());
+        assert_eq!((self.processes(), self.temp_files()), (vec![], vec![]));
+    }
+}
+
+/// The real workspace's.
+pub const PROFILES: &str = r#"
+[profile.dev]
+opt-level = 1
+debug = "line-tables-only"
+
+[profile.dev.package."*"]
+debug = false
+"#;
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts that stderr holds `text`.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "`{text}` is in:\n{}", self.stderr);
+        self
+    }
+
+    /// Asserts that stdout holds `text`.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no `{text}` in:\n{}", self.stdout);
+        self
+    }
+
+    /// The first command that it offered for repeating a failure.
+    pub fn rerun(&self) -> &str {
+        self.stderr.lines().find_map(|line| line.trim().strip_prefix("rerun: ")).unwrap()
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+/// Waits for a condition, and gives up long after any healthy machine would have met it.
+pub fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn copy_tree(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (metadata, copy) = (entry.metadata().unwrap(), to.join(entry.file_name()));
+        if metadata.is_dir() {
+            copy_tree(&entry.path(), &copy);
+        } else {
+            fs::copy(entry.path(), &copy).unwrap();
+            fs::File::open(copy).unwrap().set_modified(metadata.modified().unwrap()).unwrap();
+        }
+    }
+}

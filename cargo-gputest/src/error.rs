@@ -67,6 +67,12 @@ pub enum Error {
     LockDiffers(String),
     #[error("there is no gputest.lock")]
     LockMissing,
+    #[error("{}:{line}: not a results file: {problem}", path.display())]
+    ResultsBroken { path: PathBuf, line: usize, problem: String },
+    #[error("the baseline {} has no timing for any of these cases on these devices", .0.display())]
+    BaselineUnrelated(PathBuf),
+    #[error("no case that ran has timed work")]
+    NothingTimed,
 
     #[error("{}{cause}", file.as_ref().map(|file| format!("in {}, ", file.display())).unwrap_or_default())]
     Term { file: Option<PathBuf>, cause: TermError },
@@ -120,6 +126,8 @@ impl Error {
             | Self::Config(_)
             | Self::DeadConfigTerm { .. }
             | Self::LockBroken { .. }
+            | Self::ResultsBroken { .. }
+            | Self::BaselineUnrelated(_)
             | Self::NewerFormat { .. }
             | Self::Term { .. }
             | Self::TermFile { .. }
@@ -127,7 +135,9 @@ impl Error {
             | Self::UnknownCategory { .. }
             | Self::NoFilterset(_)
             | Self::Init { .. } => Exit::Usage,
-            Self::DeadTerms(_) | Self::EmptySelection { .. } => Exit::NothingRan,
+            Self::DeadTerms(_) | Self::EmptySelection { .. } | Self::NothingTimed => {
+                Exit::NothingRan
+            }
             Self::LockDiffers(_) | Self::LockMissing => Exit::LockDiffers,
             Self::NoDevice { .. } | Self::NoWidth { .. } => Exit::NoDevice,
             Self::Build { .. } => Exit::BuildFailed,
@@ -184,6 +194,11 @@ impl Error {
             Self::LockBroken { .. } => {
                 "`cargo gputest lock --workspace` writes the file anew from the code"
             }
+            Self::ResultsBroken { .. } => "give a file that `--results` wrote",
+            Self::BaselineUnrelated(_) => {
+                "write one on the same model of device, with `cargo gputest perf --results FILE`"
+            }
+            Self::NothingTimed => "put a test's dispatches in `gpu.timed(Work::flops(n), || ..)`",
             Self::NewerFormat { .. } => "upgrade cargo-gputest",
             Self::LockDiffers(_) | Self::LockMissing => {
                 "if the code is right, run `cargo gputest lock` with the same features, and commit the file"

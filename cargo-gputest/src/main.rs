@@ -52,6 +52,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
             run.select.ops.extend(terms.terms);
             commands::run(run)
         }
+        Some(Command::Perf(args)) => commands::perf(args),
         Some(Command::List(args)) => commands::list(args),
         Some(Command::Filterset(args)) => commands::filterset(args),
         Some(Command::Lock(args)) => commands::lock(&args),

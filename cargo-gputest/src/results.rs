@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use gputest_metadata::device::Device;
@@ -15,11 +15,17 @@ use crate::select::Shard;
 
 pub const FORMAT: u32 = 1;
 
+/// Far more than any record needs, and it stops a file that is something else from filling memory.
+const LONGEST_LINE: u64 = 64 << 20;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Line {
     Run(Header),
     Case(Record),
+    /// A type that a later release added.
+    #[serde(other, skip_serializing)]
+    Unknown,
 }
 
 /// What a run set out to do.
@@ -70,5 +76,91 @@ impl Writer {
             self.file.write_all(&json)
         };
         write().map_err(Error::file("write", &self.path))
+    }
+}
+
+/// Yields the cases of a results file one at a time.
+pub struct Reader {
+    pub header: Header,
+    lines: Lines,
+}
+
+struct Lines {
+    path: PathBuf,
+    file: BufReader<File>,
+    text: Vec<u8>,
+    number: usize,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+
+        let file = BufReader::new(File::open(path).map_err(Error::file("read", path))?);
+        let mut lines = Lines { path: path.to_owned(), file, text: Vec::new(), number: 0 };
+        if !lines.advance()? {
+            return Err(lines.broken("the file is empty"));
+        }
+        if let Ok(Versioned { format: found }) = lines.parse()
+            && found > FORMAT
+        {
+            return Err(Error::NewerFormat { path: path.to_owned(), found, known: FORMAT });
+        }
+        match lines.parse()? {
+            Line::Run(header) => Ok(Self { header, lines }),
+            _ => Err(lines.broken("the first line does not describe a run")),
+        }
+    }
+
+    fn next_case(&mut self) -> Result<Option<Record>, Error> {
+        while self.lines.advance()? {
+            match self.lines.parse()? {
+                Line::Case(record) => return Ok(Some(record)),
+                Line::Run(_) => return Err(self.lines.broken("a second run starts here")),
+                Line::Unknown => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_case().transpose()
+    }
+}
+
+impl Lines {
+    /// Moves to the next line that is not blank, if there is one.
+    fn advance(&mut self) -> Result<bool, Error> {
+        loop {
+            self.text.clear();
+            self.number += 1;
+            let read = (&mut self.file).take(LONGEST_LINE).read_until(b'\n', &mut self.text);
+            match read.map_err(Error::file("read", &self.path))? as u64 {
+                0 => return Ok(false),
+                LONGEST_LINE => return Err(self.broken("the line is longer than 64 MiB")),
+                _ if self.content().is_empty() => {}
+                _ => return Ok(true),
+            }
+        }
+    }
+
+    fn content(&self) -> &[u8] {
+        self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.text).trim_ascii()
+    }
+
+    fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_slice(self.content()).map_err(|cause| self.broken(cause))
+    }
+
+    fn broken(&self, problem: impl ToString) -> Error {
+        let problem = problem.to_string();
+        Error::ResultsBroken { path: self.path.clone(), line: self.number, problem }
     }
 }

@@ -19,6 +19,7 @@ Examples:
   cargo gputest -o 'relu(n=1000003)' --adhoc        run a shape that no test declares
   cargo gputest --category smoke --partition hash:1/2 --results shard1.jsonl
   cargo gputest list --category smoke
+  cargo gputest perf -o MUL_MAT --baseline old.jsonl
   cargo nextest run -E \"$(cargo gputest filterset --ops ADD,ROPE)\"
 
 Exit codes:
@@ -51,6 +52,8 @@ pub enum Command {
         #[command(flatten)]
         run: RunArgs,
     },
+    /// Check, then time, the selected cases, in a release build
+    Perf(PerfArgs),
     /// Print the names of the cases that `run` would select, without a GPU
     List(ListArgs),
     /// Print a nextest filterset for the selected cases
@@ -107,6 +110,24 @@ pub struct RunArgs {
     /// Passed to `cargo nextest run`
     #[arg(last = true, value_name = "NEXTEST_ARGS")]
     pub nextest: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(alone)))]
+pub struct PerfArgs {
+    #[command(flatten)]
+    pub terms: TermArgs,
+    /// How to print the timings
+    #[arg(long, default_value = "text")]
+    pub format: TableFormat,
+    /// Fail if a case is slower than in this file, which `perf --results` wrote
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// How much slower it may be, beyond the spread of both timings
+    #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = share, requires = "baseline")]
+    pub threshold: f64,
+    #[command(flatten)]
+    pub run: RunArgs,
 }
 
 #[derive(Debug, Args)]
@@ -198,6 +219,23 @@ pub struct ArchiveArgs {
 pub enum Format {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum TableFormat {
+    Text,
+    Csv,
+    Json,
+}
+
+fn alone(text: &str) -> Result<NonZeroUsize, &'static str> {
+    (text == "1").then_some(NonZeroUsize::MIN).ok_or("a timed case has its device to itself")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim().trim_end_matches('%').parse::<f64>().ok();
+    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
+    percent.map(|percent| percent / 100.0).ok_or("give a percentage, such as 5")
 }
 
 fn seed(text: &str) -> Result<u64, &'static str> {

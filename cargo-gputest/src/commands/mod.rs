@@ -7,6 +7,7 @@ mod init;
 mod inventory;
 mod list;
 mod lock;
+mod perf;
 mod run;
 
 pub use archive::archive;
@@ -15,4 +16,5 @@ pub use doctor::doctor;
 pub use init::init;
 pub use list::{filterset, list};
 pub use lock::lock;
+pub use perf::perf;
 pub use run::run;

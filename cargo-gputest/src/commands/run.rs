@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gputest_metadata::device::Device;
 use gputest_metadata::protocol::Settings;
 use gputest_metadata::record::{Record, Status};
 
@@ -19,8 +20,20 @@ use crate::results::{self, Header, Line, Selected, Writer};
 use crate::select::Filter;
 use crate::{interrupt, terminal};
 
+/// Is shown each record, with its device, as it arrives.
+pub(super) type Observer<'a> = &'a mut dyn FnMut(&Device, &Record);
+
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
-    let filter = Filter::read(args.select.clone())?;
+    carry_out(&args, Filter::read(args.select.clone())?, None)
+}
+
+/// With `timings`, the cases that pass are timed as well.
+pub(super) fn carry_out(
+    args: &RunArgs,
+    filter: Filter,
+    mut timings: Option<Observer<'_>>,
+) -> Result<Exit, Error> {
+    let perf = timings.is_some();
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         inventory_and_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
@@ -32,7 +45,7 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
     let execution = Execution::new(&project, catalog, &user)?;
     execution.narrow(&mut plan)?;
 
-    let header = || header(&args, &inventory, &plan);
+    let header = || header(args, &inventory, &plan);
     let mut results =
         args.results.as_deref().map(|path| Writer::create(path, header())).transpose()?;
     let mut tally = Tally::new(catalog, &plan, repeat);
@@ -41,6 +54,10 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
         Event::Ended(record) => {
             tally.add(&record);
             console.case_ended(&record);
+            let device = devices.all.iter().find(|device| device.label == record.device);
+            if let Some((observe, device)) = timings.as_mut().zip(device) {
+                observe(device, &record);
+            }
             results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(*record)))
         }
         Event::Progress(text) => {
@@ -59,7 +76,7 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
         finish = execution.run(
             &plan,
             &schedule,
-            &settings(&args, &project, &devices)?,
+            &settings(args, &project, &devices, perf)?,
             repeat,
             on_event,
         )?;
@@ -67,7 +84,7 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
 
     console.finish(
         &tally,
-        &Rerun::new(&args, inventory.adhoc.names.clone()),
+        &Rerun::new(args, inventory.adhoc.names.clone()),
         interrupt::requested(),
     );
     inventory.note_held_back();
@@ -131,7 +148,12 @@ fn conclude(exit: Exit, plan: &Plan, finish: Finish) -> Exit {
     exit
 }
 
-fn settings(args: &RunArgs, project: &Project, devices: &Devices) -> Result<Settings, Error> {
+fn settings(
+    args: &RunArgs,
+    project: &Project,
+    devices: &Devices,
+    perf: bool,
+) -> Result<Settings, Error> {
     // Each suite runs in its own package's directory.
     let save_buffers = args.save_buffers.as_deref().map(|directory| {
         let made = std::fs::create_dir_all(directory).and_then(|()| std::path::absolute(directory));
@@ -143,6 +165,7 @@ fn settings(args: &RunArgs, project: &Project, devices: &Devices) -> Result<Sett
         seed: args.seed,
         isolate: args.isolate,
         save_buffers: save_buffers.transpose()?,
+        perf,
     })
 }
 

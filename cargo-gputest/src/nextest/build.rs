@@ -98,7 +98,8 @@ impl Nextest {
         ]);
         command.arg("--archive-file").arg(file);
         command.arg("--extract-to").arg(directory).arg("--workspace-remap").arg(directory);
-        stdout_of(&mut command, "unpack the archive")?;
+        stdout_of(&mut command, "unpack it")
+            .map_err(|cause| Error::Archive { path: file.to_owned(), cause: cause.to_string() })?;
 
         let target_dir = directory.join("target");
         let binaries = files::read(&target_dir.join("nextest/binaries-metadata.json"))?;

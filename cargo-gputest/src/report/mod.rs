@@ -4,7 +4,9 @@ mod console;
 mod rerun;
 mod shared_values;
 mod tally;
+mod timings;
 
 pub use console::Console;
 pub use rerun::Rerun;
 pub use tally::Tally;
+pub use timings::{Baseline, Timings};

@@ -28,6 +28,8 @@ pub struct Filter {
     pub include: Vec<Term>,
     pub exclude: Vec<Term>,
     pub args: SelectArgs,
+    /// A category that the command itself opts in to.
+    pub opted_in: Option<&'static str>,
 }
 
 /// The cases that a filter selects, before sharding. Never empty.
@@ -54,7 +56,7 @@ impl Filter {
         if let (Some(blank), []) = (args.ops.first(), &include[..]) {
             return Err(Error::NoTerm(blank.clone()));
         }
-        Ok(Self { include, exclude: terms::read(&args.exclude_ops)?, args })
+        Ok(Self { include, exclude: terms::read(&args.exclude_ops)?, args, opted_in: None })
     }
 
     /// Lets terms in another letter case find their family.
@@ -90,7 +92,11 @@ impl Filter {
             {
                 return false;
             }
-            let opted_in = *all || named.contains(id) || asked.any(|name| config.is_opt_in(name));
+            let by_command = self.opted_in.is_some_and(|name| categories.contains(name));
+            let opted_in = *all
+                || by_command
+                || named.contains(id)
+                || asked.any(|name| config.is_opt_in(name));
             if config.holds_back(case.traits) && !opted_in {
                 held_back += 1;
                 opt_in.extend(categories.iter().filter(|name| config.is_opt_in(name)));

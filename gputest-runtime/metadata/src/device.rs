@@ -114,6 +114,11 @@ impl Device {
         (!missing.is_empty()).then(|| format!("needs {}", missing.join(", ")))
     }
 
+    /// Backend, vendor and model: the same for interchangeable devices on any machine.
+    pub fn class(&self) -> String {
+        format!("{} {} {}", self.backend, self.vendor, self.name)
+    }
+
     /// The same for every adapter that drives one piece of hardware.
     pub fn physical(&self) -> &str {
         if self.software { "cpu" } else { self.pci.as_deref().unwrap_or(&self.label) }

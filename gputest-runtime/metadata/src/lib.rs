@@ -15,4 +15,5 @@ pub mod outcome;
 pub mod protocol;
 pub mod query;
 pub mod record;
+pub mod timing;
 pub mod value;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::timing::Timing;
+
 /// The end of one run of one case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -13,6 +15,8 @@ pub struct Outcome {
     pub granted: Vec<String>,
     /// What the test said about itself, such as its worst error.
     pub notes: Vec<String>,
+    /// Under `perf`, the time of its timed work.
+    pub timing: Option<Timing>,
 }
 
 /// Why a case did not pass.

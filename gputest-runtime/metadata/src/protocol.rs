@@ -25,6 +25,7 @@ pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
 
 /// What holds for every case of a run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
     /// The devices that the run uses.
     pub devices: Vec<Device>,
@@ -36,6 +37,8 @@ pub struct Settings {
     pub isolate: bool,
     /// Where cases save their buffers.
     pub save_buffers: Option<PathBuf>,
+    /// Whether the cases that pass are then timed.
+    pub perf: bool,
 }
 
 /// One line of the journal.

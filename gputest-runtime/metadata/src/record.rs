@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Expectation, Expected};
 use crate::outcome::{FailureKind, Outcome};
+use crate::timing::Timing;
 
 /// How one case ended on one device with one seed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +40,9 @@ pub struct Record {
     /// The end of what it printed, unless it passed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
+    /// Under `perf`, the time of its timed work, if it passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
 }
 
 /// The verdict on one case.
@@ -74,7 +78,7 @@ impl Record {
         expectation: Option<&Expectation>,
         retried: bool,
     ) -> Self {
-        let Outcome { failure, seconds, granted, notes } = outcome;
+        let Outcome { failure, seconds, granted, notes, timing } = outcome;
         let result = expectation.map(|expectation| expectation.result);
         let explained = failure.as_ref().zip(expectation).is_some_and(|(f, e)| e.explains(f));
         let (status, decided_by_expectation) = match (&failure, result) {
@@ -104,7 +108,7 @@ impl Record {
             (None, _) => String::new(),
         };
         let expected = reason.filter(|_| decided_by_expectation);
-        Self { status, seconds, message, expected, granted, notes, ..self }
+        Self { status, seconds, message, expected, granted, notes, timing, ..self }
     }
 
     /// Whether a run may be green with this record in it.

@@ -9,6 +9,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::bindings::{self, Place, Resource, Variable};
 use super::buffer::Buffer;
 use super::context::{failure, lock};
+use super::dispatch::{self, Dispatch};
 use super::scope::Scope;
 use super::shader::Shader;
 use crate::check::report::Writer;
@@ -98,10 +99,7 @@ impl Kernel {
         let buffers = bound.iter().map(|&(variable, resource)| self.buffer(variable, resource));
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
 
-        let mut encoder = context.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&pipeline.pipeline);
-        for (group, layout) in &pipeline.layouts {
+        let group = |(group, layout): &(u32, wgpu::BindGroupLayout)| {
             let entries: Vec<_> = (bound.iter().zip(&buffers))
                 .filter(|((variable, _), _)| variable.place.group == *group)
                 .map(|((variable, _), buffer)| wgpu::BindGroupEntry {
@@ -110,12 +108,12 @@ impl Kernel {
                 })
                 .collect();
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
-            pass.set_bind_group(*group, &context.device.create_bind_group(&descriptor), &[]);
-        }
-        let [x, y, z] = workgroups;
-        pass.dispatch_workgroups(x, y, z);
-        drop(pass);
-        context.queue.submit([encoder.finish()]);
+            (*group, context.device.create_bind_group(&descriptor))
+        };
+        let groups = pipeline.layouts.iter().map(group).collect();
+        let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
+        context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
+        lock(&self.scope.stopwatch).submitted(dispatch);
 
         let slots = bound.iter().filter_map(|&(variable, resource)| match resource {
             Resource::Buffer(slot) => Some((variable, slot)),

@@ -3,7 +3,9 @@
 
 // Large enough that a driver which picks a width for each shader has no reason to pick a small one.
 @compute @workgroup_size(128)
-fn main(@builtin(local_invocation_index) index: u32, @builtin(subgroup_size) size: u32) {
+fn main(@builtin(local_invocation_index) index: u32) {
+    // Counted, since lavapipe reports any `subgroup_size` that it is asked for.
+    let size = subgroupAdd(1u);
     if index == 0u {
         answer *= 7u;
         width = size;

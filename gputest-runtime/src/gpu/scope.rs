@@ -12,6 +12,7 @@ use super::context::{Caller, Context, failure, lock};
 use super::kernel::check_size;
 use super::panics;
 use super::slot::{Host, Purpose, Slot};
+use super::timing::Stopwatch;
 use crate::check::poison::Poison;
 use crate::check::{Layout, Rng, Values, npy};
 
@@ -41,6 +42,7 @@ pub(super) struct Scope {
     pub unflushed: AtomicBool,
     /// Whether the test has had the raw device or queue.
     pub exposed: AtomicBool,
+    pub stopwatch: Mutex<Stopwatch>,
     made: AtomicUsize,
 }
 
@@ -78,6 +80,7 @@ fn attempt(start: &Start, earlier: Option<Suspects>, body: &dyn Fn(&Gpu)) -> (Ve
         earlier,
         unflushed: false.into(),
         exposed: false.into(),
+        stopwatch: Mutex::default(),
         made: 0.into(),
     });
     context.listen();

@@ -15,6 +15,7 @@ use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
 use super::scope::{self, Start};
+use super::timing;
 use crate::check::Rng;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -27,6 +28,8 @@ pub(crate) struct CaseRun<'a> {
     pub seed: u64,
     /// A directory for this case alone, created when first needed.
     pub save_buffers: Option<&'a Path>,
+    /// Whether to time it once it has passed.
+    pub timed: bool,
 }
 
 type DeviceKey = (Features, Option<Box<Limits>>);
@@ -78,13 +81,20 @@ impl Session {
         let granted = feature_names(requirements.optional & context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
         let start = Start { context, rng, save_buffers: case.save_buffers.map(Path::to_owned) };
-        let scope::Verdict { failure, notes } = scope::run(&start, body);
+        let scope::Verdict { mut failure, notes } = scope::run(&start, body);
+        let mut timing = None;
+        if case.timed && failure.is_none() {
+            match timing::run(&Start { save_buffers: None, ..start }, body) {
+                Ok(measured) => timing = measured,
+                Err(cause) => failure = Some(cause),
+            }
+        }
         let seconds = began.elapsed().as_secs_f64();
         // An allocator keeps what it once needed, so only closing the device gives it back.
         if requirements.memory > 0 || failure.as_ref().is_some_and(scope::ends_device) {
             self.devices.remove(&self.key(requirements));
         }
-        Outcome { failure, seconds, granted: granted.into_iter().collect(), notes }
+        Outcome { failure, seconds, granted: granted.into_iter().collect(), notes, timing }
     }
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {

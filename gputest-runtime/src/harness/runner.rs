@@ -54,7 +54,11 @@ impl Runner {
         job: &Job,
         starting: impl FnOnce(Option<&Expectation>),
     ) -> Result<(Outcome, Option<Expectation>), Failure> {
-        let case = self.registry.resolve(&job.name, self.planned).map_err(setup_failure)?;
+        let mut case = self.registry.resolve(&job.name, self.planned).map_err(setup_failure)?;
+        let timed = self.settings.perf;
+        if timed {
+            case.requirements = case.requirements.optional(gpu::Features::TIMESTAMP_QUERY);
+        }
         let (device, session) = match self.sessions.entry(job.device.clone()) {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(slot) => {
@@ -76,7 +80,7 @@ impl Runner {
         let seed = job.seed(&self.settings);
         let directory =
             self.settings.save_buffers.as_deref().map(|root| buffer_directory(root, job, seed));
-        let run = CaseRun { name: &case.name, seed, save_buffers: directory.as_deref() };
+        let run = CaseRun { name: &case.name, seed, save_buffers: directory.as_deref(), timed };
         Ok((session.run(&run, &case.requirements, &*case.body), expectation.cloned()))
     }
 }

@@ -109,7 +109,10 @@ impl Worker {
         let (socket, their_socket) = UnixStream::pair()?;
         let (output, their_output) = io::pipe()?;
         rustix::io::ioctl_fionbio(&output, true)?;
+        // Without it Mesa prints an error about Wayland, which would pass for a case's own output.
+        let no_desktop = std::env::var_os("XDG_RUNTIME_DIR").is_none();
         let process = Command::new(std::env::current_exe()?)
+            .envs(no_desktop.then_some(("XDG_RUNTIME_DIR", "/dev/null")))
             .arg(super::WORKER_FLAG)
             .envs(device.parse::<Label>().iter().flat_map(Label::environment))
             .stdin(OwnedFd::from(their_socket))

@@ -1,0 +1,29 @@
+//! One dispatch with all that it binds, which can be encoded any number of times.
+
+use super::context::Context;
+
+pub(super) struct Dispatch {
+    pub pipeline: wgpu::ComputePipeline,
+    pub groups: Vec<(u32, wgpu::BindGroup)>,
+    pub workgroups: [u32; 3],
+}
+
+/// Encodes dispatches in one pass. Each sees what the ones before it wrote.
+pub(super) fn encode<'a>(
+    context: &Context,
+    dispatches: impl IntoIterator<Item = &'a Dispatch>,
+    timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
+) -> wgpu::CommandBuffer {
+    let mut encoder = context.device.create_command_encoder(&Default::default());
+    let mut pass =
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    for Dispatch { pipeline, groups, workgroups: [x, y, z] } in dispatches {
+        pass.set_pipeline(pipeline);
+        for (index, group) in groups {
+            pass.set_bind_group(*index, group, &[]);
+        }
+        pass.dispatch_workgroups(*x, *y, *z);
+    }
+    drop(pass);
+    encoder.finish()
+}

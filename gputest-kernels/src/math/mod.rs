@@ -5,14 +5,18 @@
 
 mod bound;
 mod cases;
+mod edge;
 mod format;
 mod function;
 mod inputs;
 mod interval;
 mod judge;
 mod ops;
+pub(crate) mod strict;
 
+pub use edge::{EdgeCases, StandardFunction};
 pub use format::Float;
 pub use function::Function;
 pub use inputs::Inputs;
 pub use interval::Interval;
+pub use strict::{STRICT_F16_WGSL, STRICT_WGSL};

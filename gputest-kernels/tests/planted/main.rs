@@ -1,7 +1,9 @@
 //! Shows that each family's checks can fail: a fault is planted in its kernel, beside a control.
 
+mod edge;
 mod matmul;
 mod ops;
+mod strict;
 
 use gputest_runtime::prelude::*;
 

@@ -11,7 +11,7 @@ fn perf(workspace: &Workspace, args: &str) -> Ran {
 #[test]
 fn only_a_right_result_gets_a_time() {
     let workspace = Workspace::fixture();
-    workspace.write("gputest.toml", "[category.perf]\nopt_in = true\n");
+    workspace.run("-p faulty -o timed").exits(4).says("--category perf");
     let ran = perf(&workspace, "timed --format json").exits(100).says("3 passed, 1 failed");
     let rows: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
     let described =

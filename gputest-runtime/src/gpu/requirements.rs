@@ -23,6 +23,7 @@ pub struct Requirements {
     pub(super) optional: Features,
     /// `None` for the defaults, which keeps the common case small and quick.
     pub(super) limits: Option<Box<Limits>>,
+    pub(super) optional_limits: Option<Box<Limits>>,
     pub(super) memory: u64,
     exclusive: bool,
 }
@@ -47,8 +48,14 @@ impl Requirements {
 
     /// Raises each limit that is better in `limits`, and skips the case on devices that fall short.
     pub fn limits(mut self, limits: Limits) -> Self {
-        let raised = limits.or_better_values_from(&self.limits.take().unwrap_or_default());
-        self.limits = (raised != Limits::defaults()).then(|| Box::new(raised));
+        self.limits = best_of(self.limits, Some(Box::new(limits)));
+        self
+    }
+
+    /// Raises each limit that is better in `limits` as far as the device goes, and never skips.
+    /// [`Gpu::limits`](crate::Gpu::limits) says how far that is.
+    pub fn optional_limits(mut self, limits: Limits) -> Self {
+        self.optional_limits = best_of(self.optional_limits, Some(Box::new(limits)));
         self
     }
 
@@ -67,11 +74,14 @@ impl Requirements {
     /// All that either asks for.
     pub fn and(mut self, other: Self) -> Self {
         self.exclusive |= other.exclusive;
-        let both = self.features(other.features).optional(other.optional).memory(other.memory);
-        match other.limits {
-            Some(limits) => both.limits(*limits),
-            None => both,
-        }
+        self.limits = best_of(self.limits, other.limits);
+        self.optional_limits = best_of(self.optional_limits, other.optional_limits);
+        self.features(other.features).optional(other.optional).memory(other.memory)
+    }
+
+    /// The limits to ask for, before they are cut to what the adapter has.
+    pub(super) fn wanted_limits(&self) -> Option<Box<Limits>> {
+        best_of(self.limits.clone(), self.optional_limits.clone())
     }
 
     pub(crate) fn needs(&self) -> Needs {
@@ -82,6 +92,12 @@ impl Requirements {
             exclusive: self.exclusive,
         }
     }
+}
+
+fn best_of(held: Option<Box<Limits>>, new: Option<Box<Limits>>) -> Option<Box<Limits>> {
+    let Some(new) = new else { return held };
+    let raised = new.or_better_values_from(&held.unwrap_or_default());
+    (raised != Limits::defaults()).then(|| Box::new(raised))
 }
 
 pub(super) fn feature_names(features: Features) -> BTreeSet<String> {

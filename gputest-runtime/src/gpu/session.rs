@@ -99,19 +99,19 @@ impl Session {
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {
         let granted = requirements.optional & self.adapter.features();
-        (requirements.features | granted, requirements.limits.clone())
+        (requirements.features | granted, requirements.wanted_limits())
     }
 
     fn context(&mut self, requirements: &Requirements) -> Result<Arc<Context>, Failure> {
         let key = self.key(requirements);
         let features = key.0;
         self.devices.get_or_make(key, || {
-            let (offered, declared) = (self.adapter.limits(), requirements.limits.as_deref());
+            let (offered, declared) = (self.adapter.limits(), requirements.wanted_limits());
             let device = adapters::describe(&self.adapter);
             if let Some(lack) = device.lacks(&requirements.needs()) {
                 return Err(failure(FailureKind::Setup, format!("the case {lack}")));
             }
-            let limits = declared.cloned().unwrap_or_default().or_worse_values_from(&offered);
+            let limits = declared.unwrap_or_default().or_worse_values_from(&offered);
             Context::open(&self.adapter, features, limits).map(Arc::new)
         })
     }

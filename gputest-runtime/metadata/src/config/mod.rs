@@ -18,6 +18,9 @@ use crate::filter::{self, Term};
 /// The file's name, at the workspace root.
 pub const FILE_NAME: &str = "gputest.toml";
 
+/// So that a workspace which links a library's cases does not run its slow ones unasked.
+const OPT_IN_BY_DEFAULT: [&str; 3] = ["exhaustive", "ieee", "perf"];
+
 /// The whole file. Every part is optional.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -69,7 +72,8 @@ pub struct Category {
     #[serde(deserialize_with = "terms")]
     pub exclude: Vec<Term>,
     /// Whether its cases run only when asked for.
-    pub opt_in: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opt_in: Option<bool>,
 }
 
 /// A `gputest.toml` that cannot be used.
@@ -117,7 +121,8 @@ impl Config {
 
     /// Whether the cases of this category run only when asked for.
     pub fn is_opt_in(&self, category: &str) -> bool {
-        self.category.get(category).is_some_and(|category| category.opt_in)
+        let configured = self.category.get(category).and_then(|category| category.opt_in);
+        configured.unwrap_or(OPT_IN_BY_DEFAULT.contains(&category))
     }
 
     /// Whether a case with these traits runs only when asked for.
@@ -198,7 +203,7 @@ fn categories<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Ca
     let categories = BTreeMap::<String, Category>::deserialize(input)?;
     for (name, category) in &categories {
         category::check_name(name).map_err(de::Error::custom)?;
-        if category.opt_in && TIERS.contains(&name.as_str()) {
+        if category.opt_in == Some(true) && TIERS.contains(&name.as_str()) {
             let message =
                 format!("the tier `{name}` cannot be opt-in: make a category of your own");
             return Err(de::Error::custom(message));

@@ -1,0 +1,65 @@
+//! Run with `cargo gputest -p example-kernels`.
+
+use example_kernels::{HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL};
+use gputest_runtime::prelude::*;
+
+// A product of parameters. Each size lies at or beside an edge of the kernel's tile.
+#[gputest(T = [f32, u32], rows = [1, 16, 17], columns = [15, 16, 100], category("smoke", if rows == 17))]
+fn transpose<T: Element + ShaderType>(gpu: &Gpu, rows: usize, columns: usize) {
+    let x = gpu.random::<T>(rows * columns, 0.0..1000.0);
+    // With a shape, a failure has coordinates and a map.
+    let y = gpu.output::<T>(rows * columns).shape([columns, rows]);
+    let source = format!("{TRANSPOSE_WGSL} alias T = {};", std::any::type_name::<T>());
+    let kernel = gpu.kernel(&source).bind(&x).bind(&y).uniform(&[rows as u32, columns as u32]);
+    kernel.dispatch([columns.div_ceil(16) as u32, rows.div_ceil(16) as u32, 1]);
+    y.assert_eq((0..rows * columns).map(|i| x.host()[i % rows * columns + i / rows]));
+}
+
+// An accumulator. With one distinct value, every invocation contends for one counter.
+#[gputest(n = [1, 257, 100_000], distinct = [1, 256], category("smoke", if n == 257))]
+fn histogram(gpu: &Gpu, n: usize, distinct: u32) {
+    let x = gpu.random::<u32>(n, 0.0..f64::from(distinct));
+    let counts = gpu.in_out(&[7u32; 256]);
+    gpu.kernel(HISTOGRAM_WGSL).bind(&x).bind(&counts).dispatch([8, 1, 1]);
+
+    let mut expected = counts.host().to_vec();
+    x.host().iter().for_each(|&value| expected[value as usize] += 1);
+    counts.assert_eq(expected);
+}
+
+#[derive(Clone, Params)]
+struct Shape {
+    m: usize,
+    k: usize,
+}
+
+fn shapes() -> [Case<Shape>; 4] {
+    [
+        Shape { m: 1, k: 1 }.into(),
+        Shape { m: 5, k: 65 }.category("smoke"),
+        Shape { m: 33, k: 1152 }.category("extended"),
+        Shape { m: 4096, k: 4096 }.category("perf"),
+    ]
+}
+
+// The library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
+#[gputest(cases(shapes()))]
+fn mat_vec(gpu: &Gpu, shape: Shape) {
+    let Shape { m, k } = shape;
+    let (a, x) = (gpu.random::<f32>(m * k, -1.0..1.0), gpu.random::<f32>(k, -1.0..1.0));
+    let y = gpu.output::<f32>(m);
+    let (mat_vec, buffers) = (MatVec::new(gpu.device()), [a.buffer(), x.buffer(), y.buffer()]);
+    gpu.timed(Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64), || {
+        gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
+    });
+
+    let terms = |row: usize| {
+        let pairs = a.host()[row * k..].iter().zip(x.host());
+        pairs.map(|(&a, &x)| f64::from(a) * f64::from(x))
+    };
+    y.assert_close_each((0..m).map(|row| terms(row).sum::<f64>()), |row| {
+        Tolerance::sum::<f32>(k, terms(row).map(f64::abs).sum())
+    });
+}
+
+gputest_runtime::main!();

@@ -32,7 +32,7 @@ pub enum Need {
 pub fn nextest(sh: &Shell) -> Result<()> {
     let said = cmd!(sh, "cargo nextest --version").ignore_stderr().read().unwrap_or_default();
     let version = said.split_whitespace().nth(1).unwrap_or_default();
-    if version.split('.').map_while(|part| part.parse().ok()).ge(OLDEST_NEXTEST) {
+    if version.split('.').map_while(|part| part.parse::<u32>().ok()).ge(OLDEST_NEXTEST) {
         return Ok(());
     }
     eprintln!("xtask: cargo-nextest is missing or too old; installing it takes a few minutes");

@@ -26,6 +26,9 @@ const EXIT_LIMIT: Duration = Duration::from_secs(2);
 /// How much of a case's output its record keeps, from the end.
 const KEPT_OUTPUT: usize = 64 * 1024;
 
+/// Mesa prints this on a machine with no desktop. In a report it would pass for the failure's cause.
+const NO_DESKTOP: &str = "error: XDG_RUNTIME_DIR is invalid or not set in the environment.\n";
+
 /// A place for one case at a time.
 #[derive(Default)]
 pub struct Slot {
@@ -109,10 +112,7 @@ impl Worker {
         let (socket, their_socket) = UnixStream::pair()?;
         let (output, their_output) = io::pipe()?;
         rustix::io::ioctl_fionbio(&output, true)?;
-        // Without it Mesa prints an error about Wayland, which would pass for a case's own output.
-        let no_desktop = std::env::var_os("XDG_RUNTIME_DIR").is_none();
         let process = Command::new(std::env::current_exe()?)
-            .envs(no_desktop.then_some(("XDG_RUNTIME_DIR", "/dev/null")))
             .arg(super::WORKER_FLAG)
             .envs(device.parse::<Label>().iter().flat_map(Label::environment))
             .stdin(OwnedFd::from(their_socket))
@@ -195,7 +195,7 @@ impl Worker {
         let mut bytes = Vec::new();
         // An empty pipe ends the read with `WouldBlock`, and keeps what came before.
         (&self.output).take(1 << 20).read_to_end(&mut bytes).ok();
-        String::from_utf8_lossy(&bytes).into_owned()
+        String::from_utf8_lossy(&bytes).replace(NO_DESKTOP, "")
     }
 
     /// Works on a process that is stuck in a driver. One that is already dying keeps its own status.

@@ -20,7 +20,6 @@ mod tensor;
 pub mod __private {
     pub use crate::math::strict::cases::Strict;
     pub use crate::matmul::product::MulMat;
-    pub use crate::ops::add::Add;
-    pub use crate::ops::rope::{Mode, Rope};
+    pub use crate::ops::planted::*;
     pub use crate::tensor::Type;
 }

@@ -47,21 +47,24 @@ pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
         all = all.features(features).limits(limits);
         memory += bytes;
     }
-    // Small cases declare none, so that they share their traits in the catalog.
-    const NOTABLE: u64 = 64 << 20;
+    // Smaller cases declare none: one that does costs its worker the open device.
+    const NOTABLE: u64 = 256 << 20;
     if memory >= NOTABLE { all.memory(memory) } else { all }
 }
 
-/// A random input with no subnormals in any type: a device may flush those, and no tolerance here
+/// `value` as an input that is subnormal in no type: a device may flush those, and no tolerance here
 /// allows for that.
+#[inline]
+pub fn normal<T: Number>(value: f64) -> T {
+    const SMALLEST: f64 = f16::MIN_POSITIVE.to_f64_const();
+    T::nearest(if value.abs() < SMALLEST { SMALLEST } else { value })
+}
+
+/// An input of [`normal`] floats, drawn uniformly from `range`. Rounding can give its end.
 #[track_caller]
 pub fn random<T: Number>(gpu: &Gpu, len: usize, range: Range<f64>) -> Input<T> {
-    let smallest = f16::MIN_POSITIVE.widen();
-    let mut values = gpu.rng().values::<T>(len, range);
-    for value in values.iter_mut().filter(|value| value.widen().abs() < smallest) {
-        *value = T::nearest(smallest);
-    }
-    gpu.input(&values)
+    let mut rng = gpu.rng();
+    gpu.input(&Vec::from_iter((0..len).map(|_| normal(rng.uniform(range.clone())))))
 }
 
 /// Compiles a kernel with `tensor.wgsl`, and an alias for each of its element types.

@@ -1,16 +1,20 @@
-// out = a + b[0] + b[1] + ..., where each b repeats along every axis until it has a's shape.
+// out = a op b[0] op b[1] ..., where each b repeats along every axis until it has a's shape.
 // `T` is the element type.
 
 struct Args {
-    a_shape: vec4<u32>,
+    // Of the result, which is dense, and of a.
+    shape: vec4<u32>,
+    a_strides: vec4<u32>,
     b_shape: vec4<u32>,
     b_strides: vec4<u32>,
+    b_offset: u32,
+    // From each second operand to the next.
+    b_step: u32,
     operands: u32,
-    b_length: u32,
+    multiply: u32,
 }
 
 @group(0) @binding(0) var<storage, read> a: array<T>;
-// The second operands, one after another.
 @group(0) @binding(1) var<storage, read> b: array<T>;
 @group(0) @binding(2) var<storage, read_write> out: array<T>;
 @group(0) @binding(3) var<uniform> args: Args;
@@ -24,14 +28,15 @@ fn main(
     @builtin(local_invocation_index) lane: u32,
 ) {
     let index: u32 = workgroup_index(group, groups) * WORKGROUP + lane;
-    let at: vec4<u32> = coordinates(index, args.a_shape);
-    if at.w >= args.a_shape.w {
+    let at: vec4<u32> = coordinates(index, args.shape);
+    if at.w >= args.shape.w {
         return;
     }
-    let in_b: u32 = dot(at % args.b_shape, args.b_strides);
-    var sum: f32 = f32(a[index]);
+    let in_b: u32 = args.b_offset + dot(at % args.b_shape, args.b_strides);
+    var result: f32 = f32(a[dot(at, args.a_strides)]);
     for (var operand: u32 = 0u; operand < args.operands; operand++) {
-        sum += f32(b[operand * args.b_length + in_b]);
+        let next: f32 = f32(b[operand * args.b_step + in_b]);
+        result = select(result + next, result * next, args.multiply == 1u);
     }
-    out[index] = T(sum);
+    out[index] = T(result);
 }

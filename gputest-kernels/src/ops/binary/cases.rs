@@ -1,0 +1,51 @@
+//! The catalog of `ADD` and of `MUL`.
+
+use gputest_runtime::prelude::*;
+
+use super::{Binary, MAX_CHAIN};
+use crate::ops::{self, FULL_AXIS, WORKGROUP};
+use crate::tensor::Shape;
+
+const ONCE: Shape = [1; 4];
+const ODD: Shape = [7, 5, 3, 2];
+
+pub fn all() -> Vec<Case<Binary>> {
+    let row = |len| Binary::plain([len, 1, 1, 1], ONCE);
+    let odd = |nr| Binary::plain(ODD, nr);
+    let overlap = |nr| Binary { src_overlap: true, ..Binary::plain([7, 5, 3, 8], nr) };
+    let smoke = vec![row(65), odd([2, 3, 1, 2])];
+
+    let mut extended = Vec::from([1, 63, 64, 4097].map(row));
+    extended.extend([ONCE, [2, 1, 1, 1], [1, 2, 1, 1], [1, 1, 2, 1], [1, 1, 1, 2]].map(odd));
+    extended.extend([
+        // A scalar, a value for each column and one for each row.
+        Binary::plain(ONCE, ODD),
+        Binary::plain([96, 1, 1, 1], [1, 33, 2, 1]),
+        Binary::plain([1, 33, 1, 1], [96, 1, 1, 1]),
+        Binary { nf: 3, ..odd([2, 1, 2, 1]) },
+        Binary { perm1: true, ..odd(ONCE) },
+        overlap(ONCE),
+    ]);
+
+    let full = FULL_AXIS * WORKGROUP;
+    let mut regression = Vec::from([2, 127, 128, 129, full, full + 1].map(row));
+    regression.extend([2, 16, MAX_CHAIN].map(|nf| Binary { nf, ..odd(ONCE) }));
+    regression.extend([
+        odd([3, 2, 2, 3]),
+        Binary { perm1: true, nf: 3, ..odd([2, 2, 3, 2]) },
+        Binary { nf: 2, ..overlap([2, 1, 3, 2]) },
+        Binary::plain([1, 1, 300, 300], ONCE),
+        // More planes than one axis of a dispatch has workgroups.
+        Binary::plain([1, 1, 66_000, 1], [5, 1, 1, 1]),
+    ]);
+
+    // A residual connection, and a norm's weights or a bias.
+    let perf = vec![
+        Binary::plain([4096, 4096, 1, 1], ONCE),
+        Binary::plain([4096, 1, 1, 1], [1, 4096, 1, 1]),
+    ];
+    let tiers = [smoke, extended, regression, perf];
+    ops::catalog(
+        tiers.map(|tier| ops::in_both_types(tier, |case, r#type| Binary { r#type, ..case })),
+    )
+}

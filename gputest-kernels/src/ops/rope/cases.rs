@@ -1,0 +1,66 @@
+//! The catalog of `ROPE`.
+
+use gputest_runtime::prelude::*;
+
+use super::{Mode, Rope};
+use crate::ops;
+
+const ALL: [Mode; 5] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Vision, Mode::Interleaved];
+
+/// The modes that can rotate part of a head.
+const PARTIAL: [Mode; 4] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Interleaved];
+
+pub fn all() -> Vec<Case<Rope>> {
+    let (whole, part) = (Rope::plain([36, 3, 5, 2], 36), Rope::plain([80, 3, 5, 2], 20));
+    let yarn = Rope { fs: 0.25, ef: 1.0, n_ctx_orig: 4096, beta: [32, 1], ..whole };
+    let everything = Rope { ef: 0.75, af: 1.5, ff: true, v: 2, inplace: true, ..yarn };
+    let smoke = in_modes(&ALL, &[whole, everything]);
+
+    let mut extended = in_modes(&PARTIAL, &[part, Rope { n_offs: 6, ..part }]);
+    extended.extend(in_modes(&ALL, &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }]));
+    extended.extend(in_modes(
+        &ALL[..2],
+        &[
+            Rope::plain([2, 1, 7, 1], 2),
+            Rope::plain([130, 3, 2, 1], 130),
+            Rope { fs: 0.25, ..part },
+            Rope { af: 1.5, ..part },
+            Rope { v: 2, ..part },
+            Rope { inplace: true, ..part },
+        ],
+    ));
+    // Qwen2-VL's sections, Qwen3-VL's, and some that use the fourth position and then repeat.
+    let large_head = Rope::plain([128, 3, 5, 1], 128);
+    extended.extend([
+        Rope { mode: Mode::Sections, sections: [16, 24, 24, 0], ..large_head },
+        Rope { mode: Mode::Interleaved, sections: [24, 20, 20, 0], ..large_head },
+    ]);
+    extended.extend(in_modes(&ALL[2..], &[Rope { sections: [5, 2, 3, 4], ..whole }]));
+
+    let mut regression = in_modes(
+        &ALL,
+        &[
+            Rope::plain([4, 1, 300, 3], 4),
+            Rope::plain([64, 71, 2, 1], 64),
+            Rope { n_ctx: 1, ..whole },
+            Rope { n_ctx: 32_768, ..yarn },
+            Rope { fs: 1.75, ef: 0.5, v: 1, inplace: true, ..whole },
+        ],
+    );
+    let at_the_end = Rope { ne_a: [256, 8, 33, 1], n_dims: 64, n_offs: 192, ..everything };
+    regression.extend(in_modes(&PARTIAL, &[at_the_end]));
+
+    let prompt = Rope::plain([128, 32, 4096, 1], 128);
+    let mut perf = in_modes(&ALL[..2], &[prompt]);
+    perf.push(Rope { mode: Mode::Vision, ..Rope::plain([80, 16, 4096, 1], 80) });
+
+    let mut tiers = [smoke, extended, regression, perf]
+        .map(|tier| ops::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
+    // 65,568 workgroups, which one axis of a dispatch cannot hold.
+    tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 2049, 1], 128) });
+    ops::catalog(tiers)
+}
+
+fn in_modes(modes: &[Mode], cases: &[Rope]) -> Vec<Rope> {
+    cases.iter().flat_map(|&case| modes.iter().map(move |&mode| Rope { mode, ..case })).collect()
+}

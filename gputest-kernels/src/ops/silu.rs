@@ -1,0 +1,98 @@
+//! `SILU`: each element times its logistic sigmoid.
+
+use gputest_runtime::prelude::*;
+
+use super::operand::{Slack, View};
+use super::{FULL_AXIS, ULP, WORKGROUP};
+use crate::tensor::{Shape, Type, repeated, with_type};
+
+/// The parameters of `SILU`.
+#[derive(Clone, Copy, Debug, Params)]
+pub struct Silu {
+    /// Of the input and the result.
+    pub r#type: Type,
+    /// Their shape.
+    pub ne_a: Shape,
+    /// Whether the input is a view into a larger tensor.
+    pub v: bool,
+}
+
+#[gputest(name("SILU"), cases(cases()), requires_with(Silu::requirements))]
+fn silu(gpu: &Gpu, silu: &Silu) {
+    silu.check(gpu, Silu::WGSL);
+}
+
+fn cases() -> Vec<Case<Silu>> {
+    let row = |len| Silu::plain([len, 1, 1, 1]);
+    let view = |ne_a| Silu { v: true, ..Silu::plain(ne_a) };
+    let full = FULL_AXIS * WORKGROUP;
+    let tiers = [
+        vec![row(4097), view([7, 5, 3, 2])],
+        vec![row(1), row(63), row(64), row(65), view([1, 9, 1, 4])],
+        vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300]), row(full), row(full + 1)],
+        vec![Silu::plain([14_336, 512, 1, 1]), Silu::plain([14_336, 2048, 1, 1])],
+    ];
+    super::catalog(
+        tiers.map(|tier| super::in_both_types(tier, |case, r#type| Silu { r#type, ..case })),
+    )
+}
+
+impl Silu {
+    /// The kernel.
+    pub const WGSL: &str = concat!(include_str!("silu.wgsl"), include_str!("operand.wgsl"));
+
+    /// Dense, in f32.
+    pub const fn plain(ne_a: Shape) -> Self {
+        Self { r#type: Type::F32, ne_a, v: false }
+    }
+
+    fn view(&self) -> View {
+        let larger = if self.v { [3, 2, 5, 4] } else { [1; 4] };
+        View::new(self.ne_a, repeated(self.ne_a, larger), 0, false)
+    }
+
+    fn requirements(&self) -> Requirements {
+        self.view().requirements(self.r#type, &[])
+    }
+
+    /// Runs `wgsl` in the kernel's place, and judges its result.
+    pub fn check(&self, gpu: &Gpu, wgsl: &str) {
+        with_type!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
+    }
+
+    fn check_as<T: Number>(&self, gpu: &Gpu, wgsl: &str) {
+        let (view, mut rng) = (self.view(), gpu.rng());
+        // Cubes, so that many lie where the curve bends, and some past the range of `exp`.
+        let operand = view.upload::<T>(gpu, |_, row| {
+            row.fill_with(|| 150.0 * rng.uniform(-1.0..1.0).powi(3));
+        });
+        let workgroups = view.dense().stored.div_ceil(WORKGROUP);
+        super::dispatch(gpu, &operand.kernel(gpu, &[], wgsl), workgroups, operand.bytes());
+        operand.judge(|_, row, slacks| {
+            for (value, slack) in std::iter::zip(row, slacks) {
+                (*value, *slack) = reference(*value);
+            }
+        });
+    }
+}
+
+fn reference(x: f64) -> (f64, Option<Slack>) {
+    let sigmoid = 1.0 / (1.0 + (-x).exp());
+    // `exp` has 3 + 2|x| ULP, of which the share 1 - sigmoid reaches the result. Then a sum, a
+    // product and a quotient. A flushed exponential is still multiplied by x.
+    let ulps = (3.0 + 2.0 * x.abs()) * (1.0 - sigmoid) + 4.5;
+    (x * sigmoid, Slack::of(x.abs() * (sigmoid * ulps * ULP + f64::from(f32::MIN_POSITIVE))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reference_has_known_values() {
+        let ln_3 = 3_f64.ln();
+        for (x, y) in [(0.0, 0.0), (ln_3, 0.75 * ln_3), (-ln_3, -0.25 * ln_3), (150.0, 150.0)] {
+            assert!((reference(x).0 - y).abs() < 1e-15, "{x}");
+        }
+    }
+}

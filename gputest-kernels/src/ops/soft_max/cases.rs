@@ -1,0 +1,53 @@
+//! The catalog of `SOFT_MAX`.
+
+use gputest_runtime::prelude::*;
+
+use super::SoftMax;
+use crate::ops::{self, reduce};
+use crate::tensor::Type;
+
+pub fn all() -> Vec<Case<SoftMax>> {
+    let rows = |width| SoftMax::plain([width, 5, 2, 1]);
+    let masked = |ne| SoftMax { mask: true, scale: 0.125, ..SoftMax::plain(ne) };
+    let alibi = |heads| SoftMax { max_bias: 8.0, ..masked([33, 3, heads, 2]) };
+    let everything = SoftMax { sinks: true, nr23: [2, 3], inplace: true, ..alibi(3) };
+    let in_every_type = |cases| {
+        let mut all = ops::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
+        let with_masks = all.iter().filter(|case| case.mask);
+        let halves: Vec<_> =
+            with_masks.map(|&case| SoftMax { m_prec: Type::F16, ..case }).collect();
+        all.extend(halves);
+        all
+    };
+
+    let mut extended = Vec::from(reduce::EDGES.map(rows));
+    extended.extend([
+        masked([300, 7, 2, 2]),
+        SoftMax { sinks: true, ..rows(1) },
+        SoftMax { sinks: true, ..rows(257) },
+        SoftMax { inplace: true, ..rows(257) },
+        SoftMax { nr23: [3, 1], ..masked([17, 3, 2, 2]) },
+        SoftMax { nr23: [1, 3], ..masked([17, 3, 2, 2]) },
+        alibi(12),
+    ]);
+
+    let mut regression = Vec::from([1, 2, 7, 32, 71].map(alibi));
+    regression.extend([1.0 / 256.0, 256.0].map(|scale| SoftMax { scale, ..rows(100) }));
+    regression.extend([SoftMax { max_bias: 64.0, ..alibi(5) }, rows(4096)]);
+    let mut regression = in_every_type(regression);
+    regression.extend(reduce::MANY_ROWS.map(SoftMax::plain));
+    regression.extend([
+        SoftMax::plain([151_936, 5, 1, 1]),
+        SoftMax { ne: [70_001, 1, 3, 1], nr23: [2, 1], ..everything },
+    ]);
+
+    // Attention over a prompt and for one token, with a mask that the heads share; then a vocabulary.
+    let attention = |ne| SoftMax { m_prec: Type::F16, nr23: [32, 1], ..masked(ne) };
+    let perf = vec![
+        attention([1024, 512, 1, 1]),
+        attention([8192, 1, 1, 1]),
+        SoftMax::plain([151_936, 64, 1, 1]),
+    ];
+    let smoke = in_every_type(vec![rows(100), everything]);
+    ops::catalog([smoke, in_every_type(extended), regression, perf])
+}

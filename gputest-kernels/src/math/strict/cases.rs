@@ -5,6 +5,7 @@ use gputest_runtime::prelude::*;
 use super::{STRICT_WGSL, hard, reference};
 use crate::math::edge::StandardFunction;
 use crate::math::format::Float;
+use crate::math::judge::shader::NAMES;
 use crate::math::{Function, Inputs};
 use crate::tensor::{Type, with_type};
 
@@ -137,5 +138,5 @@ impl Strict {
 
 /// What `Function` calls the first `count` arguments.
 fn arguments(count: usize) -> String {
-    crate::math::judge::shader::NAMES[..count].join(", ")
+    NAMES[..count].join(", ")
 }

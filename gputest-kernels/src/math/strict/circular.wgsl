@@ -57,16 +57,17 @@ fn _soft_angle_of_half_turns(x: _Soft) -> _SoftAngle {
 // The sine of `angle` plus `ahead` right angles, by Taylor's series. A zero is +0.
 fn _soft_sine(angle: _SoftAngle, ahead: u32) -> _Soft {
     let quarters = angle.quarters + ahead;
-    let cosine = (quarters & 1u) == 1u;
+    // An odd number of right angles calls for the cosine's series.
+    let odd = (quarters & 1u) == 1u;
     let z = _soft_variable_squared(angle.rest);
-    var sum = select(0u, u32(_SOFT_UNIT / 479001600), cosine);
-    sum = select(u32(_SOFT_UNIT / 39916800), u32(_SOFT_UNIT / 3628800), cosine) - _soft_high(z, sum);
-    sum = select(u32(_SOFT_UNIT / 362880), u32(_SOFT_UNIT / 40320), cosine) - _soft_high(z, sum);
-    sum = select(u32(_SOFT_UNIT / 5040), u32(_SOFT_UNIT / 720), cosine) - _soft_high(z, sum);
-    sum = select(u32(_SOFT_UNIT / 120), u32(_SOFT_UNIT / 24), cosine) - _soft_high(z, sum);
-    sum = select(u32(_SOFT_UNIT / 6), u32(_SOFT_UNIT / 2), cosine) - _soft_high(z, sum);
+    var sum = select(0u, u32(_SOFT_UNIT / 479001600), odd);
+    sum = select(u32(_SOFT_UNIT / 39916800), u32(_SOFT_UNIT / 3628800), odd) - _soft_high(z, sum);
+    sum = select(u32(_SOFT_UNIT / 362880), u32(_SOFT_UNIT / 40320), odd) - _soft_high(z, sum);
+    sum = select(u32(_SOFT_UNIT / 5040), u32(_SOFT_UNIT / 720), odd) - _soft_high(z, sum);
+    sum = select(u32(_SOFT_UNIT / 120), u32(_SOFT_UNIT / 24), odd) - _soft_high(z, sum);
+    sum = select(u32(_SOFT_UNIT / 6), u32(_SOFT_UNIT / 2), odd) - _soft_high(z, sum);
     sum = u32(_SOFT_UNIT) - _soft_high(z, sum);
-    let value = _soft_times_sum(_soft_select(angle.rest, _SOFT_ONE, cosine), sum);
+    let value = _soft_times_sum(_soft_select(angle.rest, _SOFT_ONE, odd), sum);
     return _soft_signed(value.negative != ((quarters & 2u) == 2u) && !_soft_is_zero(value), value);
 }
 
@@ -74,7 +75,8 @@ fn _soft_sine(angle: _SoftAngle, ahead: u32) -> _Soft {
 // follow from dividing the sine by the cosine.
 fn _soft_sin_of(x: _Soft, angle: _SoftAngle) -> _Soft {
     let sine = _soft_sine(angle, 0u);
-    return _soft_select(_SOFT_NAN, _soft_signed(sine.negative != x.negative, sine), _soft_is_finite(x));
+    let mirrored = _soft_signed(sine.negative != x.negative, sine);
+    return _soft_select(_SOFT_NAN, mirrored, _soft_is_finite(x));
 }
 
 fn _soft_cos_of(x: _Soft, angle: _SoftAngle) -> _Soft {
@@ -144,7 +146,7 @@ fn _soft_acos(x: _Soft) -> _Soft { return _soft_atan2(_soft_other_leg(x), x); }
 fn _soft_asin(x: _Soft) -> _Soft { return _soft_atan2(x, _soft_other_leg(x)); }
 fn _soft_atan(x: _Soft) -> _Soft { return _soft_atan2(x, _SOFT_ONE); }
 
-fn _soft_in_half_turns(radians: _Soft) -> _Soft { return _soft_multiply(radians, _SOFT_INVERSE_PI); }
+fn _soft_in_half_turns(angle: _Soft) -> _Soft { return _soft_multiply(angle, _SOFT_INVERSE_PI); }
 fn _soft_acospi(x: _Soft) -> _Soft { return _soft_in_half_turns(_soft_acos(x)); }
 fn _soft_asinpi(x: _Soft) -> _Soft { return _soft_in_half_turns(_soft_asin(x)); }
 fn _soft_atanpi(x: _Soft) -> _Soft { return _soft_in_half_turns(_soft_atan(x)); }

@@ -26,7 +26,8 @@ fn _soft_two_to(t: _SoftLong) -> _Soft {
     let fixed = _soft_aligned(_SoftLong(t.negative, min(t.exponent, 10), t.mantissa), 31);
     // Every step rounds down, so the sum stays under 2.
     let z = _soft_high(fixed.x, _SOFT_LN_2.mantissa);
-    return _Soft(false, bitcast<i32>(fixed.y), u32(_SOFT_UNIT) + _soft_high(z, _soft_exp_series(z)));
+    let sum = u32(_SOFT_UNIT) + _soft_high(z, _soft_exp_series(z));
+    return _Soft(false, bitcast<i32>(fixed.y), sum);
 }
 
 fn _soft_exp_in_base(x: _Soft, log2_base: _SoftLong) -> _Soft {
@@ -117,7 +118,8 @@ fn _soft_rootn(x: _Soft, n: i32) -> _Soft {
     if n == 0 || _soft_is_nan(x) || (_soft_is_below_zero(x) && !odd) {
         return _SOFT_NAN;
     }
-    return _soft_signed(x.negative && odd, _soft_power(x, _soft_divide(_SOFT_ONE, _soft_from_i32(n))));
+    let inverse = _soft_divide(_SOFT_ONE, _soft_from_i32(n));
+    return _soft_signed(x.negative && odd, _soft_power(x, inverse));
 }
 
 fn _soft_cosh(x: _Soft) -> _Soft {
@@ -144,16 +146,18 @@ fn _soft_acosh(x: _Soft) -> _Soft {
         return _SOFT_NAN;
     }
     let above = _soft_subtract(x, _SOFT_ONE);
-    return _soft_log1p(_soft_add(above, _soft_sqrt(_soft_multiply(above, _soft_add(x, _SOFT_ONE)))));
+    let root = _soft_sqrt(_soft_multiply(above, _soft_add(x, _SOFT_ONE)));
+    return _soft_log1p(_soft_add(above, root));
 }
 
 fn _soft_asinh(x: _Soft) -> _Soft {
     if !_soft_is_finite(x) {
         return x;
     }
-    // sqrt(x^2 + 1) - 1, without the subtraction.
     let square = _soft_multiply(x, x);
-    let excess = _soft_divide(square, _soft_add(_soft_sqrt(_soft_add(square, _SOFT_ONE)), _SOFT_ONE));
+    let root = _soft_sqrt(_soft_add(square, _SOFT_ONE));
+    // root - 1, without the subtraction.
+    let excess = _soft_divide(square, _soft_add(root, _SOFT_ONE));
     return _soft_signed(x.negative, _soft_log1p(_soft_add(_soft_fabs(x), excess)));
 }
 

@@ -1,9 +1,10 @@
 //! What each strict function should give, in f64, and how far off OpenCL allows it to be.
 
+use std::cmp::Ordering;
 use std::f64::consts::PI;
 
 use crate::math::edge::StandardFunction;
-use crate::math::format::{Float, Scalar};
+use crate::math::format::{Float, Scalar, power_of_two};
 
 /// A function of a row of arguments.
 pub type Reference = fn(&[f64]) -> f64;
@@ -143,17 +144,17 @@ fn fract<T: Float>(x: f64) -> f64 {
 
 fn frexp(x: f64) -> (f64, f64) {
     let exponent = if x.is_normal() { (x.abs().to_bits() >> 52) as i32 - 1022 } else { 0 };
-    (x / crate::math::format::power_of_two(exponent), exponent.into())
+    (x / power_of_two(exponent), exponent.into())
 }
 
 fn nextafter<T: Float>(x: f64, y: f64) -> f64 {
     let format = T::SCALAR.format();
     let next = match x.partial_cmp(&y) {
         None => return f64::NAN,
-        Some(std::cmp::Ordering::Equal) => return y,
+        Some(Ordering::Equal) => return y,
         Some(_) if x.is_infinite() => return format.max.copysign(x),
-        Some(std::cmp::Ordering::Less) => format.round_up(x.next_up()),
-        Some(std::cmp::Ordering::Greater) => format.round_down(x.next_down()),
+        Some(Ordering::Less) => format.round_up(x.next_up()),
+        Some(Ordering::Greater) => format.round_down(x.next_down()),
     };
     if next == 0.0 { next.copysign(x) } else { next }
 }

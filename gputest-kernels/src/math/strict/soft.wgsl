@@ -33,7 +33,10 @@ fn _soft_is_nan(x: _Soft) -> bool { return x.exponent > _SOFT_NAN.exponent / 2; 
 fn _soft_is_infinite(x: _Soft) -> bool { return !_soft_is_finite(x) && !_soft_is_nan(x); }
 fn _soft_is_below_zero(x: _Soft) -> bool { return x.negative && !_soft_is_zero(x); }
 
-fn _soft_signed(negative: bool, x: _Soft) -> _Soft { return _Soft(negative, x.exponent, x.mantissa); }
+fn _soft_signed(negative: bool, x: _Soft) -> _Soft {
+    return _Soft(negative, x.exponent, x.mantissa);
+}
+
 fn _soft_fabs(x: _Soft) -> _Soft { return _soft_signed(false, x); }
 fn _soft_negate(x: _Soft) -> _Soft { return _soft_signed(!x.negative, x); }
 
@@ -191,6 +194,7 @@ fn _soft_pack(x: _Soft, format: _SoftFormat) -> u32 {
     let up = u32(split.x > 0x80000000u - (split.y & 1u));
     // The leading bit adds 1 to the exponent, and so may the carry of rounding.
     let finite = (u32(max(biased - 1, 0)) << format.fraction_bits) + split.y + up;
-    let bits = select(finite, infinity, biased > 2 * format.bias) | select(0u, format.sign, x.negative);
+    let magnitude = select(finite, infinity, biased > 2 * format.bias);
+    let bits = magnitude | select(0u, format.sign, x.negative);
     return select(bits, infinity | (1u << (format.fraction_bits - 1u)), _soft_is_nan(x));
 }

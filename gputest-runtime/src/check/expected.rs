@@ -17,28 +17,26 @@ pub trait Comparable<E> {
     type Owned: Element;
 
     #[doc(hidden)]
-    fn gather(expected: impl Iterator<Item = E>) -> Vec<Self::Owned>;
+    fn owned(expected: E) -> Self::Owned;
 }
 
-// The standard library turns `collect` of a vector into a move, and `extend` from a slice into one
-// copy, so neither loops in a test crate that is built without optimisation.
 macro_rules! comparable {
     ([$($generics:tt)*] $element:ty, $expected:ty) => {
         impl<$($generics)*> Comparable<$expected> for $element {
             type Owned = $expected;
 
-            fn gather(expected: impl Iterator<Item = $expected>) -> Vec<$expected> {
-                expected.collect()
+            #[inline(always)]
+            fn owned(expected: $expected) -> $expected {
+                expected
             }
         }
 
         impl<'a, $($generics)*> Comparable<&'a $expected> for $element {
             type Owned = $expected;
 
-            fn gather(expected: impl Iterator<Item = &'a $expected>) -> Vec<$expected> {
-                let mut all = Vec::new();
-                all.extend(expected);
-                all
+            #[inline(always)]
+            fn owned(expected: &'a $expected) -> $expected {
+                *expected
             }
         }
     };

@@ -1,36 +1,43 @@
 //! Decides whether each element is right.
 
-use super::kind::{Kind, Layout, Values};
+use super::comparison::BLOCK;
+use super::kind::{Kind, Layout, Spacing, Values, with_type};
+use super::number::Number;
 use super::poison;
 use super::tolerance::Tolerance;
-
-/// Scalars judged at a time: few enough that their widened copies stay in the first cache.
-const BLOCK: usize = 512;
-
-/// With fewer values than this, all may lie within a sound tolerance of zero by chance.
-const TOO_MANY_FOR_CHANCE: usize = 16;
 
 /// One tolerance, or one for each element.
 #[derive(Clone, Copy)]
 pub(crate) enum Bounds<'a> {
     Same(Tolerance),
-    Each(&'a dyn Fn(usize) -> Tolerance),
+    /// Fills a slice with the tolerances from an element on, since a call for each would be slow.
+    Each(&'a dyn Fn(usize, &mut [Tolerance])),
 }
 
-/// What a buffer should hold. Indices count scalars.
+/// What a buffer, or part of one, should hold. Indices count scalars.
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'a> {
     pub layout: Layout,
     /// Of the buffer's own kind, or `f64`.
     pub expected: Values<'a>,
     pub bounds: Bounds<'a>,
+    /// Where in the buffer `expected` starts.
+    pub origin: usize,
 }
 
 impl Judge<'_> {
+    pub(super) fn part(self, first: usize, len: usize) -> Self {
+        Self { expected: self.expected.part(first, len), origin: self.origin + first, ..self }
+    }
+
     pub fn tolerance(&self, index: usize) -> Tolerance {
         match self.bounds {
             Bounds::Same(tolerance) => tolerance,
-            Bounds::Each(each) => each(index / self.layout.lanes),
+            Bounds::Each(each) => {
+                let mut one = [Tolerance::exact()];
+                each((self.origin + index) / self.layout.lanes, &mut one);
+                one[0]
+            }
         }
     }
 
@@ -69,10 +76,10 @@ impl Judge<'_> {
         if !kind.is_float() {
             return error <= allowance || (error <= 0.5 && found == kind.nearest(expected));
         }
-        if tolerance.signed_zeros && expected == 0.0 && value == 0.0 {
+        if tolerance.tells_zeros_apart() && expected == 0.0 && value == 0.0 {
             return expected.to_bits() == value.to_bits();
         }
-        let flushed = tolerance.flushing
+        let flushed = tolerance.may_flush()
             && value == 0.0
             && expected.abs() - allowance < kind.spacing().least_normal();
         (value.is_finite() && error <= allowance)
@@ -80,65 +87,70 @@ impl Judge<'_> {
             || value == kind.value(kind.nearest(expected))
     }
 
-    /// Whether all of `found`, which starts at scalar `first`, is right.
-    ///
-    /// Values that would pass but have the bits `poison` are added to `suspects`.
-    pub fn passes(
-        &self,
-        first: usize,
-        found: &[u8],
-        poison: Option<u64>,
-        suspects: &mut Vec<usize>,
-    ) -> bool {
-        let kind = self.layout.kind;
-        let mut wide = [[0.0; BLOCK]; 2];
-        found.chunks(BLOCK * kind.size()).zip((first..).step_by(BLOCK)).all(|(bytes, first)| {
-            let found = Values { kind, bytes };
-            if let Some(poison) = poison {
-                poison::find(found, poison, first, suspects);
+    /// Whether a block of values is right. What is plainly so is let through quickly, and the rest
+    /// is left to [`Self::accepts`].
+    pub(super) fn passes(&self, found: Values<'_>) -> bool {
+        let (len, spacing, lanes) = (found.len(), found.kind.spacing(), self.layout.lanes);
+        let mut plain = [false; BLOCK];
+        let all_plain = match self.bounds {
+            Bounds::Same(same) if same.flaw(spacing).is_some() => false,
+            Bounds::Same(_)
+                if (self.expected.kind, self.expected.bytes) == (found.kind, found.bytes) =>
+            {
+                true
             }
-            self.block_passes(first, found, &mut wide)
+            Bounds::Same(same) => {
+                !same.tells_zeros_apart() && self.sift(found, &mut plain, |_| (same, true))
+            }
+            Bounds::Each(each) => {
+                let mut own = [Tolerance::exact(); BLOCK];
+                let (first, skipped) = (self.origin / lanes, self.origin % lanes);
+                each(first, &mut own[..(skipped + len).div_ceil(lanes)]);
+                if lanes > 1 {
+                    (0..len).rev().for_each(|index| own[index] = own[(skipped + index) / lanes]);
+                }
+                self.sift(found, &mut plain, |index| (own[index], own[index].is_plain(spacing)))
+            }
+        };
+        all_plain || (0..len).all(|index| plain[index] || self.accepts(index, found.bits(index)))
+    }
+
+    /// Marks the values that are plainly right, given each one's tolerance and whether that is a
+    /// plain one, and tells whether all are.
+    fn sift(
+        &self,
+        found: Values<'_>,
+        plain: &mut [bool; BLOCK],
+        tolerance: impl Fn(usize) -> (Tolerance, bool),
+    ) -> bool {
+        let (expected, plain) = (self.expected.bytes, &mut plain[..found.len()]);
+        with_type!(found.kind, T => {
+            let spacing = const { T::KIND.spacing() };
+            let found = found.bytes.as_chunks().0;
+            let widen = |bytes| T::from_le_bytes(bytes).widen();
+            let rule = |index, expected, found| {
+                let (tolerance, usable) = tolerance(index);
+                // An f64 cannot tell large 64-bit integers apart.
+                let exact = !matches!(T::KIND, Kind::I64 | Kind::U64)
+                    || f64::abs(expected) + f64::abs(found) < 9e15;
+                usable & exact & is_plainly_right(&tolerance, spacing, expected, found)
+            };
+            if self.expected.kind == T::KIND {
+                mark((expected.as_chunks().0, widen), (found, widen), plain, rule)
+            } else {
+                mark((expected.as_chunks().0, f64::from_le_bytes), (found, widen), plain, rule)
+            }
         })
     }
 
-    /// Lets through quickly what is plainly right, and leaves the rest to [`Self::accepts`].
-    fn block_passes(&self, first: usize, found: Values<'_>, wide: &mut [[f64; BLOCK]; 2]) -> bool {
-        let (len, spacing) = (found.len(), found.kind.spacing());
-        let expected = self.expected.part(first, len);
-        let in_full = |index| self.accepts(first + index, found.bits(index));
-        let sound = matches!(self.bounds, Bounds::Same(same) if same.flaw(spacing).is_none());
-        if sound && expected.kind == found.kind && expected.bytes == found.bytes {
-            return true;
-        }
-        if matches!(found.kind, Kind::I64 | Kind::U64) {
-            return (0..len).all(in_full);
-        }
-        let [wanted, got] = wide;
-        expected.widen_into(wanted);
-        found.widen_into(got);
-        // Under half a gap, the result is the expected value rounded. NaN and infinity fail both.
-        let plainly_right = |tolerance: &Tolerance, expected: f64, found: f64| {
-            let (error, gap) = ((found - expected).abs(), spacing.inward(expected));
-            let close = (error < tolerance.allowance(expected, gap)) | (error + error < gap);
-            close & !tolerance.signed_zeros
-        };
-        let mut pairs = wanted[..len].iter().zip(&got[..len]).enumerate();
-        match self.bounds {
-            Bounds::Same(same) => pairs
-                .all(|(index, (&e, &f))| (sound && plainly_right(&same, e, f)) || in_full(index)),
-            Bounds::Each(_) => pairs.all(|(index, (&e, &f))| {
-                let own = self.tolerance(first + index);
-                (own.flaw(spacing).is_none() && plainly_right(&own, e, f)) || in_full(index)
-            }),
-        }
-    }
-
-    /// Every scalar that is wrong or holds `poison`.
-    pub fn wrong(&self, found: Values<'_>, poison: Option<u64>) -> Vec<usize> {
-        let (mut wrong, mut wide) = (Vec::new(), [[0.0; BLOCK]; 2]);
-        for first in (0..found.len()).step_by(BLOCK) {
+    /// Every scalar from `first` on that is wrong, or that is poison where poison is no result.
+    pub fn wrong(&self, first: usize, found: Values<'_>, poison: Option<u64>) -> Vec<usize> {
+        // Any integer can be a result, but this NaN is one that no arithmetic makes.
+        let poison = poison.filter(|_| found.kind.is_float());
+        let mut wrong = Vec::new();
+        for first in (first..found.len()).step_by(BLOCK) {
             let block = found.part(first, BLOCK.min(found.len() - first));
-            if !self.block_passes(first, block, &mut wide) {
+            if !self.part(first, block.len()).passes(block) {
                 wrong.extend((first..first + block.len()).filter(|&index| {
                     Some(found.bits(index)) == poison || !self.accepts(index, found.bits(index))
                 }));
@@ -163,22 +175,31 @@ impl Judge<'_> {
             |i| describe(self.tolerance(i), &|| format!(" of element {}", i / self.layout.lanes)),
         )
     }
+}
 
-    /// Whether the tolerance swallows the expected values, so that a buffer of zeros would pass.
-    pub fn is_vacuous(&self) -> bool {
-        let (mut swallowed, mut dwarfed) = (0, true);
-        for index in 0..self.expected.len() {
-            let expected = self.expected.get(index).abs();
-            if expected == 0.0 {
-                continue;
-            }
-            let absolute = self.tolerance(index).absolute;
-            if !(expected..f64::INFINITY).contains(&absolute) {
-                return false;
-            }
-            swallowed += 1;
-            dwarfed &= absolute >= (1000.0 * expected).max(1.0);
-        }
-        swallowed >= TOO_MANY_FOR_CHANCE || (swallowed > 0 && dwarfed)
+/// Under half a gap, the result is the expected value rounded. NaN and infinity are never plain.
+#[inline(always)]
+fn is_plainly_right(tolerance: &Tolerance, spacing: Spacing, expected: f64, found: f64) -> bool {
+    let (error, gap) = ((found - expected).abs(), spacing.inward(expected));
+    let (allowance, rounding) = (tolerance.allowance(expected, gap), 0.4999 * gap);
+    // A difference, since infinity would be no greater than itself.
+    (if allowance > rounding { allowance } else { rounding }) - error >= 0.0
+}
+
+/// The inner loop, free of branches so that it can be vectorised.
+#[inline(always)]
+fn mark<E: Copy, F: Copy>(
+    (expected, widen_expected): (&[E], impl Fn(E) -> f64),
+    (found, widen_found): (&[F], impl Fn(F) -> f64),
+    marks: &mut [bool],
+    rule: impl Fn(usize, f64, f64) -> bool,
+) -> bool {
+    let (expected, found) = (&expected[..marks.len()], &found[..marks.len()]);
+    let (mut index, mut all) = (0, true);
+    while index < marks.len() {
+        marks[index] = rule(index, widen_expected(expected[index]), widen_found(found[index]));
+        all &= marks[index];
+        index += 1;
     }
+    all
 }

@@ -3,8 +3,6 @@
 
 use std::any::TypeId;
 
-use half::{bf16, f16};
-
 use super::number::{Element, Number};
 
 /// A scalar type.
@@ -63,7 +61,7 @@ impl Spacing {
     /// The gap on the side of zero, which is half as wide at a power of two.
     #[inline(always)]
     pub fn inward(self, x: f64) -> f64 {
-        self.outward(f64::from_bits(x.abs().to_bits().saturating_sub(1)))
+        self.outward(x * const { 1f64.next_down() })
     }
 
     pub fn least_normal(self) -> f64 {
@@ -77,6 +75,7 @@ impl Kind {
         [F32, U32, I32, F16, Bf16, F64, I8, I16, I64, U8, U16, U64]
     };
 
+    #[inline]
     pub(crate) fn size(self) -> usize {
         with_type!(self, T => size_of::<T>())
     }
@@ -85,7 +84,7 @@ impl Kind {
         with_type!(self, T => T::TYPE_NAME)
     }
 
-    pub(crate) fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
@@ -93,11 +92,14 @@ impl Kind {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    pub(super) fn spacing(self) -> Spacing {
+    pub(super) const fn spacing(self) -> Spacing {
+        const fn below_one(halvings: u64) -> f64 {
+            f64::from_bits((1023 - halvings) << 52)
+        }
         let (epsilon, least) = match self {
-            Self::F16 => (f16::EPSILON.into(), f16::from_bits(1).into()),
-            Self::Bf16 => (bf16::EPSILON.into(), bf16::from_bits(1).into()),
-            Self::F32 => (f32::EPSILON.into(), f32::from_bits(1).into()),
+            Self::F16 => (below_one(10), below_one(24)),
+            Self::Bf16 => (below_one(7), below_one(133)),
+            Self::F32 => (below_one(23), below_one(149)),
             Self::F64 => (f64::EPSILON, f64::from_bits(1)),
             _ => (0.0, 1.0),
         };
@@ -177,6 +179,7 @@ pub(crate) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    #[cfg(test)]
     pub fn of<T: Element>(elements: &'a [T]) -> Self {
         Self { kind: Layout::of::<T>().kind, bytes: bytemuck::cast_slice(elements) }
     }
@@ -202,21 +205,12 @@ impl<'a> Values<'a> {
     pub fn get(self, index: usize) -> f64 {
         self.kind.value(self.bits(index))
     }
-
-    /// Fills the start of `wide` with every value.
-    pub fn widen_into(self, wide: &mut [f64]) {
-        #[inline(always)]
-        fn each<const N: usize>(bytes: &[u8], wide: &mut [f64], widen: impl Fn([u8; N]) -> f64) {
-            for (wide, &bytes) in wide.iter_mut().zip(bytes.as_chunks().0) {
-                *wide = widen(bytes);
-            }
-        }
-        with_type!(self.kind, T => each(self.bytes, wide, |bytes| T::from_le_bytes(bytes).widen()));
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use half::f16;
+
     use super::*;
 
     #[test]

@@ -1,5 +1,6 @@
 //! Judging results, on plain values: nothing here knows of a device.
 
+pub(crate) mod comparison;
 mod expected;
 mod judge;
 mod kind;
@@ -8,6 +9,8 @@ mod number;
 pub(crate) mod poison;
 mod random;
 pub(crate) mod report;
+#[cfg(test)]
+mod tests;
 mod tolerance;
 
 pub use expected::Comparable;

@@ -28,3 +28,20 @@ pub(crate) fn save(
     let options = npyz::WriteOptions::new_header_only().dtype(dtype).shape(&shape);
     options.writer(file).write_header_only()?.write_all(values.bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use half::bf16;
+
+    use super::*;
+
+    #[test]
+    fn bf16_is_saved_as_f32_with_its_shape() {
+        let directory = tempfile::tempdir().unwrap();
+        let values = [1.0, -2.5, 0.0, f32::INFINITY, 3.0, 4.0];
+        save(directory.path(), "y", Values::of(&values.map(bf16::from_f32)), &[2, 3]).unwrap();
+        let file = npyz::NpyFile::new(File::open(directory.path().join("y.npy")).unwrap()).unwrap();
+        assert_eq!(file.shape(), [2, 3]);
+        assert_eq!(file.into_vec::<f32>().unwrap(), values);
+    }
+}

@@ -56,6 +56,25 @@ pub trait Number:
     fn ulp(x: f64) -> f64 {
         Self::KIND.spacing().inward(x)
     }
+
+    /// `wgsl` with `name` declared as this type, and the extension enabled that it needs. Every line
+    /// keeps its number.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case<T: Number>(gpu: &Gpu) {
+    /// let kernel = gpu.kernel(&T::alias("Scalar", "var<private> x: Scalar;"));
+    /// # }
+    /// ```
+    fn alias(name: &str, wgsl: &str) -> String {
+        let enable = match Self::KIND {
+            Kind::F16 => "enable f16; ",
+            Kind::F64 => "enable wgpu_f64; ",
+            Kind::I16 | Kind::U16 => "enable wgpu_int16; ",
+            _ => "",
+        };
+        format!("{enable}{wgsl}\nalias {name} = {};\n", Self::TYPE_NAME)
+    }
 }
 
 /// Rounds to an `f32` whose last bit says whether anything was lost, so that rounding that again,
@@ -73,11 +92,9 @@ fn round_to_odd(x: f64) -> f32 {
 #[inline(always)]
 fn widen_f16(x: f16) -> f64 {
     const REBIAS: f64 = f64::from_bits((1023 + 1023 - 15) << 52);
-    if !x.is_finite() {
-        return x.to_f64();
-    }
     let bits = u64::from(x.to_bits());
-    f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42) * REBIAS
+    let not_finite = if bits & 0x7c00 == 0x7c00 { 0x7ff << 52 } else { 0 };
+    f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42 | not_finite) * REBIAS
 }
 
 macro_rules! numbers {

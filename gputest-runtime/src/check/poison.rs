@@ -6,11 +6,13 @@
 
 use super::kind::{Kind, Values};
 
-/// Which of the two poisons a run of a case uses.
+/// What a run of a case fills its outputs with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Poison {
     First,
     Second,
+    /// No poison, to learn whether that is all that a failing kernel lacks.
+    Zeros,
 }
 
 impl Poison {
@@ -20,6 +22,7 @@ impl Poison {
         let pattern = match self {
             Self::First => 0x7ff5_7fa5_7fa5_7fa5,
             Self::Second => 0xfff6_ffad_ffad_ffad,
+            Self::Zeros => 0,
         };
         pattern & (u64::MAX >> (64 - 8 * kind.size()))
     }
@@ -32,19 +35,11 @@ impl Poison {
 
 /// Adds to `places` the index, counted from `first`, of each value that has the bits `poison`.
 pub(crate) fn find(values: Values<'_>, poison: u64, first: usize, places: &mut Vec<usize>) {
-    fn sized<const N: usize>(bytes: &[u8], poison: u64, first: usize, places: &mut Vec<usize>) {
-        let poison: [u8; N] = std::array::from_fn(|byte| poison.to_le_bytes()[byte]);
-        for (index, value) in bytes.as_chunks::<N>().0.iter().enumerate() {
-            if *value == poison {
-                places.push(first + index);
-            }
-        }
-    }
-    match values.kind.size() {
-        1 => sized::<1>(values.bytes, poison, first, places),
-        2 => sized::<2>(values.bytes, poison, first, places),
-        4 => sized::<4>(values.bytes, poison, first, places),
-        _ => sized::<8>(values.bytes, poison, first, places),
+    let (size, bytes) = (values.kind.size(), poison.to_le_bytes());
+    // Bytes that straddle two values can look like poison too.
+    if let Some(earliest) = memchr::memmem::find(values.bytes, &bytes[..size]) {
+        let found = (earliest / size..values.len()).filter(|&index| values.bits(index) == poison);
+        places.extend(found.map(|index| first + index));
     }
 }
 

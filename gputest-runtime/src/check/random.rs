@@ -24,7 +24,7 @@ impl Rng {
     }
 
     /// 64 random bits.
-    #[inline]
+    #[inline(always)]
     pub fn bits(&mut self) -> u64 {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -43,7 +43,7 @@ impl Rng {
     }
 
     /// A number from `range`, uniformly. Rounding can give the range's end itself.
-    #[inline]
+    #[inline(always)]
     pub fn uniform(&mut self, range: Range<f64>) -> f64 {
         let fraction = (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64;
         range.start * (1.0 - fraction) + range.end * fraction
@@ -62,7 +62,11 @@ impl Rng {
     /// If the range holds no value of the type or reaches past the type's own, or `T` is a struct.
     #[track_caller]
     pub fn values<T: Element>(&mut self, len: usize, range: Range<f64>) -> Vec<T> {
-        let mut values = bytemuck::zeroed_vec(len);
+        self.refill(bytemuck::zeroed_vec(len), range)
+    }
+
+    #[track_caller]
+    pub(crate) fn refill<T: Element>(&mut self, mut values: Vec<T>, range: Range<f64>) -> Vec<T> {
         let (layout, name) = (Layout::of::<T>(), std::any::type_name::<T>());
         assert!(!layout.opaque, "cannot draw a random {name}: build the values from `gpu.rng()`");
         let drawn = self.fill(layout.kind, bytemuck::cast_slice_mut(&mut values), range.clone());
@@ -95,16 +99,50 @@ impl Rng {
 
     fn fill_floats<T: Number>(&mut self, values: &mut [T], range: Range<f64>) -> bool {
         let fits = |end: f64| T::nearest(end).widen().is_finite();
+        let Range { start, end } = range;
+        if range.is_empty() || !fits(start) || !fits(end) {
+            return false;
+        }
         // Rounding can leave the range, so draw again; a range that always does so is empty.
-        let mut draw = |value: &mut T| {
-            (0..1000).any(|_| {
-                *value = T::nearest(self.uniform(range.clone()));
-                range.contains(&value.widen())
-            })
-        };
-        !range.is_empty()
-            && fits(range.start)
-            && fits(range.end)
-            && values.iter_mut().all(&mut draw)
+        let (mut index, mut misses) = (0, 0);
+        while index < values.len() && misses < 1000 {
+            values[index] = T::nearest(self.uniform(start..end));
+            let value = values[index].widen();
+            (index, misses) =
+                if start <= value && value < end { (index + 1, 0) } else { (index, misses + 1) };
+        }
+        index == values.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use half::f16;
+
+    use super::*;
+
+    #[test]
+    fn the_stream_is_splitmix64() {
+        let mut rng = Rng::new(0);
+        assert_eq!([rng.bits(), rng.bits()], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+        // The same two draws, as fractions of 2^64.
+        assert_eq!(Rng::new(0).values::<u32>(2, 0.0..1000.0), [883, 431]);
+        assert_eq!(Rng::new(0).values::<f32>(1, 0.0..1.0), [0.883_310_8]);
+    }
+
+    #[test]
+    fn values_reach_both_ends_of_a_range_but_never_its_end() {
+        let integers = Rng::new(1).values::<i8>(5000, -128.0..128.0);
+        assert_eq!((integers.iter().min(), integers.iter().max()), (Some(&-128), Some(&127)));
+        let halves = Rng::new(1).values::<f16>(5000, 1024.0..1026.0);
+        let count = |value| halves.iter().filter(|half| half.widen() == value).count();
+        assert_eq!(count(1024.0) + count(1025.0), 5000);
+        assert!(count(1024.0) > 0 && count(1025.0) > 0);
+    }
+
+    #[test]
+    #[should_panic(expected = "it is empty or exceeds the type")]
+    fn a_range_between_two_values_is_refused() {
+        Rng::new(1).values::<f16>(1, 1024.1..1024.2);
     }
 }

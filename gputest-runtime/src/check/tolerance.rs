@@ -28,29 +28,36 @@ pub struct Tolerance {
     pub(super) ulps: f64,
     pub(super) absolute: f64,
     pub(super) relative: f64,
-    pub(super) flushing: bool,
-    pub(super) signed_zeros: bool,
+    /// A whole word, since padding would make a tolerance several times slower to copy.
+    options: u64,
 }
+
+const FLUSHING: u64 = 1;
+const SIGNED_ZEROS: u64 = 2;
 
 impl Tolerance {
     /// No error: what `assert_eq` uses.
+    #[inline]
     pub const fn exact() -> Self {
-        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, flushing: false, signed_zeros: false }
+        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, options: 0 }
     }
 
     /// Up to `count` gaps between neighbouring values of the buffer's type, at the expected value.
     ///
     /// At a power of two, the gap is the one on the side where the result lies.
+    #[inline]
     pub fn ulps(count: impl Into<f64>) -> Self {
         Self { ulps: count.into(), ..Self::exact() }
     }
 
     /// Up to `error` either way.
+    #[inline]
     pub const fn absolute(error: f64) -> Self {
         Self { absolute: error, ..Self::exact() }
     }
 
     /// Up to `fraction` of the expected value's magnitude.
+    #[inline]
     pub const fn relative(fraction: f64) -> Self {
         Self { relative: fraction, ..Self::exact() }
     }
@@ -61,26 +68,44 @@ impl Tolerance {
     /// That is `magnitude * ku / (1 - ku)` plus one ULP, with `k` terms and `u` the gap above 1 in
     /// `A`, since WGSL may round to either neighbour. It assumes that nothing overflows or is
     /// flushed. From `ku = 1` there is no bound, and the test fails.
+    #[inline]
     pub fn sum<A: Number>(terms: usize, magnitude: f64) -> Self {
-        let ku = terms as f64 * A::KIND.spacing().epsilon;
+        let ku = terms as f64 * const { A::KIND.spacing().epsilon };
         let absolute = if ku < 1.0 { magnitude * ku / (1.0 - ku) } else { f64::INFINITY };
-        Self { absolute, ulps: f64::from(A::KIND.is_float()), ..Self::exact() }
+        Self { absolute, ulps: f64::from(const { A::KIND.is_float() }), ..Self::exact() }
     }
 
     /// Also accepts zero wherever a subnormal would pass, as WGSL does.
+    #[inline]
     pub const fn flushing(self) -> Self {
-        Self { flushing: true, ..self }
+        Self { options: self.options | FLUSHING, ..self }
     }
 
     /// Where zero is both expected and found, also compares the signs, which WGSL leaves open.
+    #[inline]
     pub const fn signed_zeros(self) -> Self {
-        Self { signed_zeros: true, ..self }
+        Self { options: self.options | SIGNED_ZEROS, ..self }
+    }
+
+    pub(super) fn may_flush(&self) -> bool {
+        self.options & FLUSHING != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn tells_zeros_apart(&self) -> bool {
+        self.options & SIGNED_ZEROS != 0
     }
 
     /// The error allowed at `expected`, where a ULP is `gap`.
     #[inline(always)]
     pub(super) fn allowance(&self, expected: f64, gap: f64) -> f64 {
         self.absolute + self.relative * expected.abs() + self.ulps * gap
+    }
+
+    /// Whether it has no [`flaw`](Self::flaw), and looks only at the size of an error.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, spacing: Spacing) -> bool {
+        self.flaw(spacing).is_none() & !self.tells_zeros_apart()
     }
 
     /// Why this cannot judge any value of a type, if so.
@@ -101,13 +126,13 @@ impl Tolerance {
 impl ops::Add for Tolerance {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self {
             ulps: self.ulps + other.ulps,
             absolute: self.absolute + other.absolute,
             relative: self.relative + other.relative,
-            flushing: self.flushing || other.flushing,
-            signed_zeros: self.signed_zeros || other.signed_zeros,
+            options: self.options | other.options,
         }
     }
 }
@@ -119,8 +144,8 @@ impl fmt::Display for Tolerance {
             .map(|&(size, unit)| format!("{} {unit}", super::report::rough(size)))
             .collect();
         let sum = if parts.is_empty() { "exact".to_owned() } else { parts.join(" + ") };
-        let flushing = if self.flushing { ", subnormals may flush" } else { "" };
-        let zeros = if self.signed_zeros { ", zeros are signed" } else { "" };
+        let flushing = if self.may_flush() { ", subnormals may flush" } else { "" };
+        let zeros = if self.tells_zeros_apart() { ", zeros are signed" } else { "" };
         write!(f, "{sum}{flushing}{zeros}")
     }
 }

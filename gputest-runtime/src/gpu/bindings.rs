@@ -1,10 +1,11 @@
 //! Matching what a test binds to what a shader declares.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
-use wgpu::naga;
+use wgpu::naga::{self, valid::GlobalUse};
 
 use super::context::failure;
 use super::slot::Slot;
@@ -28,12 +29,14 @@ pub(super) struct Variable {
     pub place: Place,
     /// Whether the entry point refers to it.
     pub used: bool,
+    /// Whether the entry point loads from it, or uses it atomically.
+    pub read: bool,
     pub writable: bool,
     uniform: bool,
     /// Its size, without the padding at the end of a struct.
     data_size: usize,
-    /// The names and offsets of its members, if it is a struct.
-    members: Vec<(String, u32)>,
+    /// The names and bytes of its members, if it is a struct.
+    members: Vec<(String, Range<usize>)>,
     /// The distance between its elements, if it is an array, and the type of their scalars.
     elements: Option<(usize, Option<naga::Scalar>)>,
 }
@@ -45,13 +48,21 @@ pub(super) enum Resource {
 }
 
 impl Variable {
-    pub fn new(ir: &naga::Module, global: &naga::GlobalVariable, place: Place, used: bool) -> Self {
+    pub fn new(
+        ir: &naga::Module,
+        global: &naga::GlobalVariable,
+        place: Place,
+        uses: GlobalUse,
+    ) -> Self {
         let size = |ty| ir.types[ty].inner.size(ir.to_ctx());
         let (mut data_size, mut members, mut elements) = (size(global.ty), Vec::new(), None);
         match &ir.types[global.ty].inner {
             naga::TypeInner::Struct { members: all, .. } => {
                 data_size = all.last().map_or(0, |last| last.offset + size(last.ty));
-                members.extend(all.iter().map(|m| (m.name.clone().unwrap_or_default(), m.offset)));
+                members.extend(all.iter().map(|member| {
+                    let bytes = member.offset as usize..(member.offset + size(member.ty)) as usize;
+                    (member.name.clone().unwrap_or_default(), bytes)
+                }));
             }
             naga::TypeInner::Array { base, stride, .. } => {
                 elements = Some((*stride as usize, ir.types[*base].inner.scalar()));
@@ -62,7 +73,8 @@ impl Variable {
             if access.contains(naga::StorageAccess::STORE));
         let (name, data_size) = (global.name.clone().unwrap_or_default(), data_size as usize);
         let uniform = global.space == naga::AddressSpace::Uniform;
-        Self { name, place, used, writable, uniform, data_size, members, elements }
+        let (used, read) = (!uses.is_empty(), uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC));
+        Self { name, place, used, read, writable, uniform, data_size, members, elements }
     }
 
     /// Refuses a value that cannot fill this uniform, which padding would otherwise hide.
@@ -73,16 +85,36 @@ impl Variable {
         let (name, size) = (&self.name, self.data_size);
         let mut message = format!("the uniform `{name}` takes {size} bytes, but was given {given}");
         if !self.members.is_empty() {
-            let offsets: Vec<_> =
-                self.members.iter().map(|(m, at)| format!("{m} at {at}")).collect();
-            message += &format!("\n  help: pad the value to WGSL's layout: {}", offsets.join(", "));
+            message += &format!("\n  help: pad the value to WGSL's layout: {}", self.offsets());
         }
         Err(failure(FailureKind::Validation, message))
     }
 
-    /// How the shader's idea of the elements differs from the buffer's. That can be deliberate, so
-    /// it is only told when a result is wrong.
-    pub fn remark(&self, layout: Layout) -> Option<String> {
+    fn offsets(&self) -> String {
+        let offsets = self.members.iter().map(|(name, bytes)| format!("{name} at {}", bytes.start));
+        offsets.collect::<Vec<_>>().join(", ")
+    }
+
+    /// How the shader's idea of this variable differs from what it was given. That can be
+    /// deliberate, so it is only told when a result is wrong.
+    pub fn remark(&self, given: &Resource) -> Option<String> {
+        match given {
+            Resource::Buffer(slot) => self.remark_on_elements(slot.layout),
+            Resource::Uniform(bytes) => self.remark_on_padding(bytes),
+        }
+    }
+
+    fn remark_on_padding(&self, given: &[u8]) -> Option<String> {
+        let mut gaps = self.members.windows(2).map(|pair| pair[0].1.end..pair[1].1.start);
+        let holds_data = |bytes: &[u8]| bytes.iter().any(|&byte| byte != 0);
+        let gap = gaps.find(|gap| given.get(gap.clone()).is_some_and(holds_data))?;
+        let (name, offsets) = (&self.name, self.offsets());
+        Some(format!(
+            "the uniform `{name}` has data in bytes {gap:?}, which are padding in WGSL ({offsets})"
+        ))
+    }
+
+    fn remark_on_elements(&self, layout: Layout) -> Option<String> {
         let ((stride, scalar), name, size) = (self.elements?, &self.name, layout.size());
         let float = scalar.is_some_and(|scalar| scalar.kind == naga::ScalarKind::Float);
         let other_type = scalar.filter(|scalar| {

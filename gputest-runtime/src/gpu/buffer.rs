@@ -8,9 +8,11 @@ use std::sync::Arc;
 use gputest_metadata::outcome::FailureKind;
 
 use super::context::{failure, lock};
+use super::pages;
 use super::scope::Scope;
 use super::slot::{Host, Purpose, Slot};
-use crate::check::{Bounds, Comparable, Element, Layout, Tolerance, Values};
+use crate::check::comparison::{BLOCK, Expected};
+use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
 
 /// What a [`Buffer`] is for, which decides its methods.
 pub mod role {
@@ -168,7 +170,12 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     ) where
         T: Comparable<E>,
     {
-        self.compare(expected.into_iter(), Bounds::Each(&tolerance));
+        let each = |first: usize, tolerances: &mut [Tolerance]| {
+            for (offset, own) in tolerances.iter_mut().enumerate() {
+                *own = tolerance(first + offset);
+            }
+        };
+        self.compare(expected.into_iter(), Bounds::Each(&each));
     }
 
     /// Waits for the queue and gives the contents, for an oracle that ends in
@@ -176,7 +183,7 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     #[must_use]
     #[track_caller]
     pub fn read(&self) -> Vec<T> {
-        let mut all = bytemuck::zeroed_vec(self.len());
+        let mut all = pages::zeroed(self.len());
         let read = self.scope.read(&self.slot, bytemuck::cast_slice_mut(&mut all));
         self.scope.context.or_fail(read, Some(Location::caller()));
         all
@@ -187,33 +194,46 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     where
         T: Comparable<E>,
     {
-        let len = self.len();
-        // An endless iterator must not be collected, and `take` would slow a slice down.
-        let expected = match expected.size_hint() {
-            (_, Some(most)) if most <= len => T::gather(expected),
-            (least, Some(most)) if least == most => self.wrong_length(&most),
-            _ => T::gather(expected.take(len + 1)),
-        };
-        match expected.len() {
-            given if given < len => self.wrong_length(&given),
-            given if given > len => self.wrong_length(&"more"),
-            _ => {}
-        }
-        let values = Values::of(&expected);
-        if values.len() != len * self.slot.layout.lanes {
+        let layout = Layout::of::<T::Owned>();
+        if layout.lanes != self.slot.layout.lanes || layout.opaque != self.slot.layout.opaque {
             self.misuse(format_args!(
                 "holds arrays too long to be compared with `f64`: flatten it"
             ));
         }
-        let compared = self.scope.compare(&self.slot, values, bounds);
+        if let (least, Some(most)) = expected.size_hint()
+            && least == most
+        {
+            let equal = self.slot.check_length(Some(most));
+            self.scope.context.or_fail(equal, Some(Location::caller()));
+        }
+        let mut block: Vec<T::Owned> = bytemuck::zeroed_vec(BLOCK.div_ceil(layout.lanes));
+        let mut rest = Some(expected);
+        let draw = &mut |window: &mut Vec<u8>| {
+            let Some(items) = rest.take() else { return };
+            let drawn;
+            (drawn, rest) = fill(&mut block, items, T::owned);
+            window.extend_from_slice(bytemuck::cast_slice(&block[..drawn]));
+        };
+        let compared = self.scope.compare(&self.slot, Expected { kind: layout.kind, draw }, bounds);
         self.scope.context.or_fail(compared, Some(Location::caller()));
     }
+}
 
-    #[track_caller]
-    fn wrong_length(&self, given: &dyn fmt::Display) -> ! {
-        let len = self.len();
-        self.misuse(format_args!("has {len} elements, but {given} are expected: a length mismatch"))
+/// Fills as much of `block` as there are items for. Tells how much, and gives back any rest.
+// The iterator is taken by value so that it stays in registers.
+#[inline(always)]
+fn fill<T, I: Iterator>(
+    block: &mut [T],
+    mut items: I,
+    owned: impl Fn(I::Item) -> T,
+) -> (usize, Option<I>) {
+    let mut filled = 0;
+    while filled < block.len() {
+        let Some(item) = items.next() else { return (filled, None) };
+        block[filled] = owned(item);
+        filled += 1;
     }
+    (filled, Some(items))
 }
 
 impl<T, R> fmt::Debug for Buffer<T, R> {

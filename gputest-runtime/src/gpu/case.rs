@@ -11,6 +11,7 @@ use gputest_metadata::outcome::FailureKind;
 use super::buffer::{Buffer, InOut, Input, Output};
 use super::context::{failure, lock};
 use super::kernel::Kernel;
+use super::pages;
 use super::scope::{self, Scope, Start};
 use super::slot::Purpose;
 use crate::check::{Element, Layout, Rng};
@@ -38,7 +39,7 @@ impl Gpu {
     /// Uploads data that kernels must leave unchanged.
     #[track_caller]
     pub fn input<T: Element>(&self, data: &[T]) -> Input<T> {
-        Buffer::uploaded(&self.scope, Purpose::Input, data.to_vec())
+        Buffer::uploaded(&self.scope, Purpose::Input, self.copy(data))
     }
 
     /// An input of `len` numbers, or arrays of numbers, drawn uniformly from `range`.
@@ -46,9 +47,7 @@ impl Gpu {
     /// They depend only on the case's name, the run's seed and how many generators came before.
     #[track_caller]
     pub fn random<T: Element>(&self, len: usize, range: Range<f64>) -> Input<T> {
-        let fits = self.scope.buffer_size(Layout::of::<T>(), len);
-        self.scope.context.or_fail(fits, Some(Location::caller()));
-        Buffer::uploaded(&self.scope, Purpose::Input, self.rng().values(len, range))
+        Buffer::uploaded(&self.scope, Purpose::Input, self.rng().refill(self.room(len), range))
     }
 
     /// Room for `len` results, all of which must be written and checked.
@@ -61,7 +60,7 @@ impl Gpu {
     /// only some are written. It must be checked.
     #[track_caller]
     pub fn in_out<T: Element>(&self, data: &[T]) -> InOut<T> {
-        Buffer::uploaded(&self.scope, Purpose::InOut, data.to_vec())
+        Buffer::uploaded(&self.scope, Purpose::InOut, self.copy(data))
     }
 
     /// Working room for `len` elements. It starts poisoned like an output, but need be neither
@@ -166,6 +165,21 @@ impl Gpu {
     pub fn queue(&self) -> &wgpu::Queue {
         self.scope.exposed.store(true, Relaxed);
         &self.scope.context.queue
+    }
+
+    /// The host's side of a buffer, unless the device's would be refused.
+    #[track_caller]
+    fn room<T: Element>(&self, len: usize) -> Vec<T> {
+        let fits = self.scope.buffer_size(Layout::of::<T>(), len);
+        self.scope.context.or_fail(fits, Some(Location::caller()));
+        pages::zeroed(len)
+    }
+
+    #[track_caller]
+    fn copy<T: Element>(&self, data: &[T]) -> Vec<T> {
+        let mut copy = self.room(data.len());
+        copy.copy_from_slice(data);
+        copy
     }
 }
 

@@ -6,13 +6,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{failure, lock};
-use super::scope::Scope;
+use super::scope::{Attempt, Scope};
 use super::slot::{Purpose, Slot};
+use crate::check::comparison::{Comparison, Expected};
 use crate::check::report::{self, Mismatch};
-use crate::check::{Bounds, Judge, Tolerance, Values, poison};
+use crate::check::{Bounds, Judge, Layout, Tolerance, Values, poison};
 
 /// An output up to this size comes back with any other, since a wait costs more than its copy.
 const PREFETCHED: usize = 256 << 10;
+
+/// How many of the latest inputs a report looks for a cause in.
+const INPUTS_REPORTED: usize = 6;
+
+const VACUOUS: &str = "the tolerance is refused: a buffer of zeros would pass\n  help: use data \
+    whose results are larger than their error; or, if all should be near 0, expect zeros";
 
 type Sink<'a> = &'a mut dyn FnMut(usize, &[u8]);
 
@@ -88,7 +95,8 @@ impl Scope {
     }
 
     fn poison_of(&self, slot: &Slot) -> Option<u64> {
-        slot.host.is_none().then(|| self.poison().bits(slot.layout.kind))
+        let poisoned = slot.host.is_none() && !matches!(self.attempt, Attempt::Cleared);
+        poisoned.then(|| self.poison().bits(slot.layout.kind))
     }
 
     /// Counts an inspection, and gives its number and the prefix of its files.
@@ -103,13 +111,13 @@ impl Scope {
     /// In a first run that is none, and all are kept for the second.
     fn convict(&self, slot: &Slot, inspection: usize, mut suspects: Vec<usize>) -> Vec<usize> {
         let key = (slot.id, inspection);
-        match &self.earlier {
-            Some(earlier) => {
+        match &self.attempt {
+            Attempt::Confirming(earlier) => {
                 let earlier = earlier.get(&key).map_or(&[][..], Vec::as_slice);
                 suspects.retain(|index| earlier.binary_search(index).is_ok());
             }
-            None if suspects.is_empty() => {}
-            None => drop(lock(&self.suspects).insert(key, std::mem::take(&mut suspects))),
+            _ if suspects.is_empty() => {}
+            _ => drop(lock(&self.suspects).insert(key, std::mem::take(&mut suspects))),
         }
         suspects
     }
@@ -140,34 +148,42 @@ impl Scope {
     }
 
     /// Judges every element of a buffer.
-    pub fn compare(
+    pub fn compare<'a>(
         &self,
         slot: &Slot,
-        expected: Values<'_>,
-        bounds: Bounds<'_>,
+        expected: Expected<'a>,
+        bounds: Bounds<'a>,
     ) -> Result<(), Failure> {
-        let judge = Judge { layout: slot.layout, expected, bounds };
         let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
         self.context.healthy()?;
-        objection(slot, &judge).map(misuse).map_or(Ok(()), Err)?;
+        objection(slot.layout, bounds).map(misuse).map_or(Ok(()), Err)?;
         let (inspection, prefix) = Self::begin_inspection(slot);
-        let (poison, mut suspects, mut passed) = (self.poison_of(slot), Vec::new(), true);
-        self.fetch(Some(slot), &mut |offset, bytes| {
-            let first = offset / slot.layout.kind.size();
-            passed = passed && judge.passes(first, bytes, poison, &mut suspects);
-        })?;
-        if self.start.save_buffers.is_some() {
-            self.save(slot, &format!("{prefix}expected"), expected)?;
-            self.save(slot, &format!("{prefix}found"), slot.values(&self.contents(slot)?))?;
+        let (poison, saving) = (self.poison_of(slot), self.start.save_buffers.is_some());
+        let keep_all = saving || matches!(self.attempt, Attempt::Confirming(_));
+        let mut comparison =
+            Comparison::new(slot.layout, slot.len, expected, bounds, poison, keep_all);
+        self.fetch(Some(slot), &mut |offset, bytes| comparison.feed(offset, bytes))?;
+        slot.check_length(comparison.expected_elements())?;
+        if comparison.is_vacuous() {
+            return Err(misuse(VACUOUS.to_owned()));
         }
+        let (passed, suspects) = (comparison.passed(), std::mem::take(&mut comparison.suspects));
         let unwritten = if passed { self.convict(slot, inspection, suspects) } else { Vec::new() };
-        if passed && unwritten.is_empty() {
-            self.checked.fetch_or(slot.len > 0, Relaxed);
+        let right = passed && unwritten.is_empty();
+        self.checked.fetch_or(right && slot.len > 0, Relaxed);
+        if right && !saving {
+            return Ok(());
+        }
+        let bytes = self.contents(slot)?;
+        let found = slot.values(&bytes);
+        let (judge, first) = comparison.whole(found);
+        self.save(slot, &format!("{prefix}expected"), judge.expected)?;
+        self.save(slot, &format!("{prefix}found"), found)?;
+        if right {
             return Ok(());
         }
         judge.flawed_tolerance().map(misuse).map_or(Ok(()), Err)?;
-        let bytes = self.contents(slot)?;
-        let wrong = if passed { unwritten } else { judge.wrong(slot.values(&bytes), poison) };
+        let wrong = if passed { unwritten } else { judge.wrong(first, found, poison) };
         if wrong.is_empty() {
             return Err(misuse("it, or its tolerance, changed while it was being compared".into()));
         }
@@ -182,22 +198,22 @@ impl Scope {
         wrong: &[usize],
     ) -> Failure {
         let (found, slots) = (slot.values(bytes), lock(&self.slots).clone());
-        let inputs = slots.iter().filter_map(|other| {
-            let values = other.uploaded().filter(|values| values.len() == found.len())?;
-            (other.purpose == Purpose::Input).then(|| (other.subject(), values))
-        });
+        let inputs = slots.iter().filter(|other| other.purpose == Purpose::Input);
+        let inputs = inputs.filter_map(|input| Some((input.subject(), input.uploaded()?)));
+        let inputs: Vec<_> = inputs.collect();
         let state = lock(&slot.state);
         let (writer, exposed) = (state.writer.clone(), state.exposed);
         drop(state);
         let mismatch = Mismatch {
             subject: &slot.subject(),
             shape: &slot.shape(),
+            layout: slot.layout,
             found,
             judge,
             wrong,
             poison: self.poison_of(slot),
             initial: slot.uploaded(),
-            inputs: &inputs.collect::<Vec<_>>(),
+            inputs: &inputs[inputs.len().saturating_sub(INPUTS_REPORTED)..],
             writer: writer.as_deref(),
             exposed,
         };
@@ -205,26 +221,19 @@ impl Scope {
     }
 }
 
-/// Why a comparison would mean nothing, whatever the buffer holds.
-fn objection(slot: &Slot, judge: &Judge<'_>) -> Option<String> {
-    let exact = matches!(judge.bounds, Bounds::Same(same) if same == Tolerance::exact());
-    if slot.layout.opaque && !exact {
-        return Some(
+/// Why a comparison would mean nothing, whatever is expected and found.
+fn objection(layout: Layout, bounds: Bounds<'_>) -> Option<String> {
+    match bounds {
+        Bounds::Same(same) if same == Tolerance::exact() => None,
+        _ if layout.opaque => Some(
             "its elements are not numbers, so they have no tolerance\n  \
              help: make it a buffer of numbers or short arrays of them, or use `read` and `gpu.check`"
                 .to_owned(),
-        );
+        ),
+        Bounds::Same(_) => {
+            let expected = Values { kind: layout.kind, bytes: &[] };
+            Judge { layout, expected, bounds, origin: 0 }.flawed_tolerance()
+        }
+        Bounds::Each(_) => None,
     }
-    if let Bounds::Same(_) = judge.bounds
-        && let Some(flaw) = judge.flawed_tolerance()
-    {
-        return Some(flaw);
-    }
-    (!exact && judge.is_vacuous()).then(|| {
-        format!(
-            "the tolerance ({}) is refused: a buffer of zeros would pass\n  help: use data whose \
-             results are larger than their error; or, if all should be near 0, expect zeros",
-            judge.tolerance(0)
-        )
-    })
 }

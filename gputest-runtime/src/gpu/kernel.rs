@@ -123,9 +123,12 @@ impl Kernel {
             entry_point: pipeline.entry_point.clone(),
             workgroups,
             workgroup_size: pipeline.workgroup_size,
-            remarks: slots.clone().filter_map(|(v, slot)| v.remark(slot.layout)).collect(),
+            remarks: bound.iter().filter_map(|(variable, given)| variable.remark(given)).collect(),
         });
         for (variable, slot) in slots {
+            if variable.read && slot.host.is_none() && lock(&slot.state).writer.is_none() {
+                self.scope.read_poison.get_or_init(|| variable.name.clone());
+            }
             lock(&slot.state).bound(&variable.name, variable.writable.then_some(&writer));
         }
         Ok(())
@@ -143,7 +146,7 @@ impl Kernel {
             }
             Resource::Uniform(bytes) => {
                 variable.check_uniform(bytes.len())?;
-                Ok(context.upload(bytes, bytes.len().next_multiple_of(16)))
+                context.upload(bytes, bytes.len().next_multiple_of(16))
             }
         }
     }

@@ -9,6 +9,7 @@ mod dispatch;
 mod inspect;
 mod kernel;
 mod lru;
+mod pages;
 mod panics;
 mod readback;
 mod requirements;
@@ -16,7 +17,10 @@ mod scope;
 mod session;
 mod shader;
 mod slot;
+#[cfg(test)]
+mod tests;
 mod timing;
+mod upload;
 
 pub(crate) use adapters::probe;
 pub use buffer::{Buffer, InOut, Input, Output, role};

@@ -5,7 +5,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::context::{Context, failure, lock};
 
 /// The most that one wait brings back. Two such chunks are in flight.
-const CHUNK: u64 = 4 << 20;
+pub(super) const CHUNK: u64 = 4 << 20;
 
 /// Two buffers, so that the device fills one while the host reads the other.
 #[derive(Default)]
@@ -39,6 +39,10 @@ fn pack(sizes: impl Iterator<Item = u64>) -> Vec<Vec<Piece>> {
     chunks
 }
 
+pub(super) fn unmappable(error: wgpu::MapRangeError) -> Failure {
+    failure(FailureKind::DeviceLost, format!("cannot map the device's memory: {error}"))
+}
+
 impl Context {
     /// Gives `sink` the first bytes of each source, in order, as `(source, offset, bytes)`.
     pub fn read(
@@ -57,9 +61,7 @@ impl Context {
             current = start(index + 1);
             self.wait(submission);
             self.healthy()?;
-            let mapped = buffer.get_mapped_range(..len).map_err(|error| {
-                failure(FailureKind::DeviceLost, format!("cannot read from the device: {error}"))
-            })?;
+            let mapped = buffer.get_mapped_range(..len).map_err(unmappable)?;
             for piece in &chunks[index] {
                 let bytes = &mapped[piece.to as usize..][..piece.len as usize];
                 sink(piece.source, piece.from as usize, bytes);

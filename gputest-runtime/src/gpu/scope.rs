@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
@@ -14,7 +14,7 @@ use super::panics;
 use super::slot::{Host, Purpose, Slot};
 use super::timing::Stopwatch;
 use crate::check::poison::Poison;
-use crate::check::{Layout, Rng, Values, npy};
+use crate::check::{Layout, Rng, Values, npy, report};
 
 /// The scalars that held poison and might yet be right, by buffer and by inspection of it.
 pub(super) type Suspects = BTreeMap<(usize, usize), Vec<usize>>;
@@ -27,6 +27,15 @@ pub(super) struct Start {
     pub save_buffers: Option<PathBuf>,
 }
 
+/// Why a test's body is being run.
+pub(super) enum Attempt {
+    First,
+    /// To see whether the suspects of the first attempt hold the other poison too.
+    Confirming(Suspects),
+    /// To see whether a case that failed would pass if outputs started as zeros.
+    Cleared,
+}
+
 pub(super) struct Scope {
     pub context: Arc<Context>,
     pub start: Start,
@@ -36,8 +45,9 @@ pub(super) struct Scope {
     pub checked: AtomicBool,
     pub notes: Mutex<Vec<String>>,
     pub suspects: Mutex<Suspects>,
-    /// In a second run, the suspects of the first.
-    pub earlier: Option<Suspects>,
+    pub attempt: Attempt,
+    /// An output that a kernel could read before any had written it.
+    pub read_poison: OnceLock<String>,
     /// Whether writes may be queued that no submission has taken along.
     pub unflushed: AtomicBool,
     /// Whether the test has had the raw device or queue.
@@ -51,15 +61,27 @@ pub(super) struct Verdict {
     pub notes: Vec<String>,
 }
 
-/// Runs `body` with all the default checks, twice if that is needed to tell poison from a result.
+/// Runs `body` with all the default checks, and again where poison leaves something in doubt.
 pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
-    let (first, suspects) = attempt(start, None, body);
-    let usable = first.failure.as_ref().is_none_or(|failure| !ends_device(failure));
-    if suspects.is_empty() || !usable {
-        return first;
+    let (mut verdict, scope) = run_once(start, Attempt::First, body);
+    let suspects = std::mem::take(&mut *lock(&scope.suspects));
+    if !suspects.is_empty() && !verdict.failure.as_ref().is_some_and(ends_device) {
+        let (second, _) = run_once(start, Attempt::Confirming(suspects), body);
+        if second.failure.is_some() {
+            verdict = second;
+        }
     }
-    let (second, _) = attempt(start, Some(suspects), body);
-    if second.failure.is_some() { second } else { first }
+    if let Some(output) = scope.read_poison.get()
+        && let Some(Failure { kind: FailureKind::WrongValue, message }) = &mut verdict.failure
+    {
+        let unsaved = Start { save_buffers: None, ..start.clone() };
+        match run_once(&unsaved, Attempt::Cleared, body).0.failure {
+            None => *message = report::needs_zeros(message, output),
+            Some(worse) if ends_device(&worse) => verdict.failure = Some(worse),
+            Some(_) => {}
+        }
+    }
+    verdict
 }
 
 /// Whether the device is unfit for further cases.
@@ -67,7 +89,7 @@ pub(super) fn ends_device(failure: &Failure) -> bool {
     matches!(failure.kind, FailureKind::DeviceLost | FailureKind::OutOfMemory)
 }
 
-fn attempt(start: &Start, earlier: Option<Suspects>, body: &dyn Fn(&Gpu)) -> (Verdict, Suspects) {
+fn run_once(start: &Start, attempt: Attempt, body: &dyn Fn(&Gpu)) -> (Verdict, Arc<Scope>) {
     let context = &start.context;
     let scope = Arc::new(Scope {
         context: Arc::clone(context),
@@ -77,7 +99,8 @@ fn attempt(start: &Start, earlier: Option<Suspects>, body: &dyn Fn(&Gpu)) -> (Ve
         checked: false.into(),
         notes: Mutex::default(),
         suspects: Mutex::default(),
-        earlier,
+        attempt,
+        read_poison: OnceLock::new(),
         unflushed: false.into(),
         exposed: false.into(),
         stopwatch: Mutex::default(),
@@ -97,12 +120,16 @@ fn attempt(start: &Start, earlier: Option<Suspects>, body: &dyn Fn(&Gpu)) -> (Ve
         _ => context.loss().or(reported).or(panicked),
     };
     let notes = std::mem::take(&mut *lock(&scope.notes));
-    (Verdict { failure, notes }, std::mem::take(&mut *lock(&scope.suspects)))
+    (Verdict { failure, notes }, scope)
 }
 
 impl Scope {
     pub fn poison(&self) -> Poison {
-        if self.earlier.is_some() { Poison::Second } else { Poison::First }
+        match self.attempt {
+            Attempt::First => Poison::First,
+            Attempt::Confirming(_) => Poison::Second,
+            Attempt::Cleared => Poison::Zeros,
+        }
     }
 
     /// The size of a buffer of `len` elements. A binding cannot be empty, nor end within a word.
@@ -132,9 +159,9 @@ impl Scope {
             None => context.poisoned(self.poison(), layout, size),
         };
         self.unflushed.store(true, Relaxed);
+        let buffer = context.or_fail(buffer, Some(created));
         let (id, state) = (self.made.fetch_add(1, Relaxed), Mutex::default());
         let slot = Arc::new(Slot { id, purpose, layout, len, buffer, host, created, state });
-        context.or_fail(Ok(()), Some(created));
         let mut slots = lock(&self.slots);
         // A test that makes buffers in a loop must not hold them all.
         slots.retain(|slot| Arc::strong_count(slot) > 1 || self.still_needs(slot));

@@ -173,12 +173,7 @@ impl Shader {
         let uses = self.info.get_entry_point(entry_point);
         let declared = self.ir.global_variables.iter().filter_map(|(handle, global)| {
             let naga::ResourceBinding { group, binding } = global.binding?;
-            Some(Variable::new(
-                &self.ir,
-                global,
-                Place { group, binding },
-                !uses[handle].is_empty(),
-            ))
+            Some(Variable::new(&self.ir, global, Place { group, binding }, uses[handle]))
         });
         let mut variables: Vec<_> = declared.collect();
         // Entry points may each have a variable of their own in one place.

@@ -2,13 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::context::{Caller, Context, lock};
-use crate::check::poison::Poison;
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::context::{Caller, failure, lock};
 use crate::check::report::Writer;
 use crate::check::{Element, Layout, Values};
-
-/// The most poison that is kept on the host while an output is filled.
-const POISON_CHUNK: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -101,51 +99,22 @@ impl Slot {
         shape
     }
 
+    /// Refuses expected values that are not as many as its elements. `None` stands for more.
+    pub fn check_length(&self, expected: Option<usize>) -> Result<(), Failure> {
+        if expected == Some(self.len) {
+            return Ok(());
+        }
+        let (subject, len) = (self.subject(), self.len);
+        let given = expected.map_or("more".to_owned(), |given| given.to_string());
+        let message =
+            format!("{subject} has {len} elements, but {given} are expected: a length mismatch");
+        Err(failure(FailureKind::Test, message))
+    }
+
     /// Whether the case fails if it ends now.
     pub fn is_unchecked(&self) -> bool {
         matches!(self.purpose, Purpose::Output | Purpose::InOut)
             && self.len > 0
             && lock(&self.state).inspections == 0
-    }
-}
-
-impl Context {
-    fn allocate(&self, size: usize) -> wgpu::Buffer {
-        use wgpu::BufferUsages as Usage;
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size as u64,
-            usage: Usage::STORAGE | Usage::UNIFORM | Usage::COPY_SRC | Usage::COPY_DST,
-            mapped_at_creation: false,
-        })
-    }
-
-    /// A buffer of `size` bytes, a multiple of 4: `bytes`, then zeros.
-    pub fn upload(&self, bytes: &[u8], size: usize) -> wgpu::Buffer {
-        let buffer = self.allocate(size);
-        let (words, rest) = bytes.split_at(bytes.len() / 4 * 4);
-        if !words.is_empty() {
-            self.queue.write_buffer(&buffer, 0, words);
-        }
-        if words.len() < size {
-            let mut tail = rest.to_vec();
-            tail.resize(size - words.len(), 0);
-            self.queue.write_buffer(&buffer, words.len() as u64, &tail);
-        }
-        buffer
-    }
-
-    /// A buffer of `size` bytes of poison, a multiple of 4.
-    pub fn poisoned(&self, poison: Poison, layout: Layout, size: usize) -> wgpu::Buffer {
-        let buffer = self.allocate(size);
-        let chunk = poison.fill(layout.kind, size.min(POISON_CHUNK));
-        for offset in (0..size).step_by(POISON_CHUNK) {
-            self.queue.write_buffer(
-                &buffer,
-                offset as u64,
-                &chunk[..POISON_CHUNK.min(size - offset)],
-            );
-        }
-        buffer
     }
 }

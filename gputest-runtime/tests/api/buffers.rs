@@ -1,0 +1,150 @@
+//! Element types, lengths and random data.
+
+use std::cell::RefCell;
+
+use gputest_runtime::prelude::*;
+
+use crate::{copy, fails};
+
+/// Gives the kernel's results and its idea of their length.
+fn double<T: Number>(gpu: &Gpu, x: &Input<T>) -> (Output<T>, Output<u32>) {
+    let source = T::alias("T", include_str!("double.wgsl"));
+    let (y, length) = (gpu.output::<T>(x.len()), gpu.output::<u32>(1));
+    let workgroups = x.len().div_ceil(64).max(1) as u32;
+    gpu.kernel(&source).bind(x).bind(&y).bind(&length).dispatch([workgroups, 1, 1]);
+    (y, length)
+}
+
+#[gputest(
+    T = [f16, f32, f64, i16, i32, i64, u16, u32, u64],
+    n = [0, 1, 65, 130],
+    requires(T::FEATURES),
+    category("smoke", if n == 65),
+)]
+fn arithmetic<T: Number>(gpu: &Gpu, n: usize) {
+    let x = gpu.random::<T>(n, 1.0..100.0);
+    let (y, length) = double(gpu, &x);
+    y.assert_eq(x.host().iter().map(|x| 2.0 * x.widen()));
+    // A binding is never empty, and is a whole number of words.
+    let padded = (n.max(1) * size_of::<T>()).next_multiple_of(4) / size_of::<T>();
+    length.assert_eq([padded as u32]);
+}
+
+#[gputest(T = [f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64], n = [1, 7, 4097])]
+fn last_element_is_judged<T: Number>(gpu: &Gpu, n: usize) {
+    let run = |gpu: &Gpu, last: f64| {
+        let x = gpu.random::<T>(n, 1.0..50.0);
+        let y = gpu.output::<T>(n);
+        copy(gpu, &x, &y);
+        gpu.check(y.read() == x.host(), "a read gives what was copied");
+        y.assert_eq(x.host());
+        let mut expected: Vec<_> = x.host().iter().map(|x| x.widen()).collect();
+        expected[n - 1] += last;
+        y.assert_eq(expected);
+    };
+    run(gpu, 0.0);
+    let (count, place) = (format!("1 of {n} elements"), format!("first:    [{}]", n - 1));
+    fails(gpu, &[T::TYPE_NAME, &count, &place], |gpu| run(gpu, 1.0));
+}
+
+#[gputest(category("smoke"))]
+fn wide_integers_are_exact(gpu: &Gpu) {
+    let run = |gpu: &Gpu, expected: u64| gpu.in_out(&[u64::MAX - 1]).assert_eq([expected]);
+    run(gpu, u64::MAX - 1);
+    fails(gpu, &["found 18446744073709551614", "off by 1;"], |gpu| run(gpu, u64::MAX));
+}
+
+#[gputest(category("smoke"))]
+fn vectors_have_components(gpu: &Gpu) {
+    let run = |gpu: &Gpu, z: f64| {
+        let x = gpu.random::<[f32; 3]>(40, 1.0..2.0);
+        let y = gpu.output::<[f32; 3]>(40).shape([5, 8]).label("points");
+        copy(gpu, &x, &y);
+        let expected = x.host().iter().map(|&[a, b, c]| [a.into(), b.into(), f64::from(c) + z]);
+        y.assert_close(expected, Tolerance::ulps(1));
+    };
+    run(gpu, 0.0);
+    let parts = ["`points` (f32[5, 8, 3])", "[0, 0, 2]", "only component 2 of an element"];
+    fails(gpu, &parts, |gpu| run(gpu, 0.5));
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[bytemuck(crate = "bytemuck")]
+#[repr(C)]
+struct Particle {
+    position: [f32; 3],
+    age: u32,
+    velocity: [f32; 3],
+    padding: u32,
+}
+
+#[gputest(category("smoke"))]
+fn structs(gpu: &Gpu) {
+    let old = Particle { position: [1.0, 2.0, 3.0], age: 4, velocity: [0.5; 3], padding: 0 };
+    let new = Particle { position: [1.5, 2.5, 3.5], age: 5, ..old };
+    let step = |gpu: &Gpu| gpu.kernel(include_str!("particles.wgsl")).bind(&gpu.input(&[old; 9]));
+    let stepped = |gpu: &Gpu, workgroups| {
+        let after = gpu.output::<Particle>(9);
+        step(gpu).bind(&after).dispatch([workgroups, 1, 1]);
+        after
+    };
+    let over_zeros = |gpu: &Gpu| {
+        let after = gpu.in_out(&bytemuck::zeroed_vec::<Particle>(9));
+        step(gpu).bind(&after).dispatch([9, 1, 1]);
+        after
+    };
+    over_zeros(gpu).assert_eq([new; 9]);
+    let read = stepped(gpu, 9).read();
+    gpu.check(read.iter().all(|&p| Particle { padding: 0, ..p } == new), format_args!("{read:?}"));
+
+    let older = Particle { age: 6, ..new };
+    fails(gpu, &["only bytes 12..16"], |gpu| over_zeros(gpu).assert_eq([older; 9]));
+    let padding = ["never written", "only bytes 28..32", "padding"];
+    fails(gpu, &padding, |gpu| stepped(gpu, 9).assert_eq([new; 9]));
+    fails(gpu, &["never written", "first:    [8, 0]"], |gpu| drop(stepped(gpu, 8).read()));
+    fails(gpu, &["test:", "no tolerance"], |gpu| {
+        over_zeros(gpu).assert_close([new; 9], Tolerance::ulps(1));
+    });
+}
+
+#[gputest(category("smoke"))]
+fn shapes_must_fit(gpu: &Gpu) {
+    gpu.in_out(&[1; 6]).shape([2, 3]).assert_eq([1; 6]);
+    for shape in [[2, 2], [usize::MAX, 2]] {
+        fails(gpu, &["test:", "do not make the shape"], |gpu| {
+            drop(gpu.input(&[1; 6]).shape(shape))
+        });
+    }
+}
+
+#[gputest(category("smoke"))]
+fn random_data_repeats(gpu: &Gpu) {
+    let [first, second] = [(); 2].map(|()| gpu.random::<f32>(100, -1.0..1.0));
+    gpu.check(first.host() != second.host(), "two inputs differ");
+    let again = RefCell::new(Vec::new());
+    fails(gpu, &["checked nothing"], |gpu| {
+        again.replace(gpu.random::<f32>(100, -1.0..1.0).host().to_vec());
+    });
+    gpu.check(first.host() == again.take(), "a run from the start draws the same data");
+    fails(gpu, &["test:", "exceeds the type"], |gpu| drop(gpu.random::<u8>(1, 0.0..257.0)));
+}
+
+/// Several chunks of staging each way, none of which ends where an element does.
+#[gputest]
+fn large_buffers(gpu: &Gpu) {
+    const LEN: usize = 1_500_001;
+    let run = |gpu: &Gpu, copied: usize, changed: Option<usize>| {
+        let x = gpu.random::<[f16; 3]>(LEN, 1.0..2.0);
+        let y = gpu.output::<[f16; 3]>(LEN);
+        match copied {
+            LEN => copy(gpu, &x, &y),
+            _ => copy(gpu, &gpu.input(&x.host()[..copied]), &y),
+        }
+        let expected = x.host().iter().enumerate();
+        y.assert_eq(expected.map(|(i, &x)| if Some(i) == changed { [f16::ZERO; 3] } else { x }));
+        gpu.check(y.read() == x.host(), "a read gives what was copied");
+    };
+    run(gpu, LEN, None);
+    fails(gpu, &["3 of 4500003", "[1398101, 0]"], |gpu| run(gpu, LEN, Some(1_398_101)));
+    fails(gpu, &["never written", "from element 1500000"], |gpu| run(gpu, LEN - 1, None));
+}

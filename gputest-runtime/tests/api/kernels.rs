@@ -1,0 +1,180 @@
+//! Bindings, uniforms, overrides, passes, features and limits.
+
+use gputest_runtime::prelude::*;
+
+use crate::{COPY, copy, fails};
+
+const PASSES: &str = include_str!("passes.wgsl");
+
+/// A slope of 3 and an intercept of 1, in WGSL's layout.
+const LINE: [i32; 8] = [3, 0, 0, 0, 1, 0, 0, 0];
+
+fn apply(gpu: &Gpu, prepare: impl Fn(Kernel) -> Kernel, workgroups: u32, sign: i32) {
+    let (x, y) = (gpu.random::<i32>(32, -99.0..99.0), gpu.output::<i32>(32));
+    let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
+    prepare(kernel).dispatch([workgroups, 1, 1]);
+    y.assert_eq(x.host().iter().map(|x| sign * (3 * x + 1)));
+}
+
+#[gputest(category("smoke"))]
+fn uniforms(gpu: &Gpu) {
+    apply(gpu, |kernel| kernel.uniform(&LINE), 8, 1);
+    apply(gpu, |kernel| kernel.uniform_at(0, 1, &LINE), 8, 1);
+    let refused = |parts: &[&str], prepare: fn(Kernel) -> Kernel| {
+        fails(gpu, parts, |gpu| apply(gpu, prepare, 8, 1));
+    };
+    refused(&["takes 32 bytes, but was given 8", "intercept at 16"], |k| k.uniform(&[3, 1]));
+    refused(&["no `var<uniform>` left"], |k| k.uniform(&LINE).uniform(&LINE));
+    refused(&["wrong value:", "bytes 4..16, which are padding"], |k| {
+        k.uniform(&[3, 1, 0, 0, 0, 0, 0, 0])
+    });
+}
+
+#[gputest(category("smoke"))]
+fn overrides(gpu: &Gpu) {
+    let with = |gpu: &Gpu, name: &str, value: i32, workgroups, sign| {
+        apply(gpu, |kernel| kernel.uniform(&LINE).constant(name, value), workgroups, sign);
+    };
+    with(gpu, "WIDTH", 16, 2, 1);
+    with(gpu, "SIGN", -1, 8, -1);
+    with(gpu, "7", 2, 8, 2);
+    fails(gpu, &["2x1x1 workgroups of 8x1x1", "never written"], |gpu| with(gpu, "WIDTH", 8, 2, 1));
+    fails(gpu, &["no `override WIDHT`", "`WIDTH`, `SIGN`"], |gpu| with(gpu, "WIDHT", 4, 8, 1));
+    fails(gpu, &["validation:"], |gpu| with(gpu, "WIDTH", 0, 8, 1));
+}
+
+#[gputest(category("smoke"))]
+fn several_passes(gpu: &Gpu) {
+    let x = gpu.input(&[1, 2, 3, 4, 5, 6, 7, 8]);
+    let (pairs, fours) = (gpu.scratch::<i32>(4), gpu.output::<i32>(2));
+    let add_pairs = gpu.kernel(PASSES).entry_point("add_pairs");
+    add_pairs.clone().bind(&x).bind_at(0, 3, &pairs).dispatch([4, 1, 1]);
+    add_pairs.bind(&pairs).bind_at(0, 3, &fours).dispatch([2, 1, 1]);
+    fours.assert_eq([10, 26]);
+
+    let add_extra = gpu.kernel(PASSES).entry_point("add_extra").uniform_at(1, 2, &100);
+    let sums = gpu.in_out(&[1, 2]);
+    for round in 1..=3 {
+        add_extra.clone().bind_at(0, 3, &sums).dispatch([2, 1, 1]);
+        add_extra.clone().bind_at(0, 3, &fours).dispatch([2, 1, 1]);
+        sums.assert_eq([1, 2].map(|start| start + 100 * round));
+    }
+    // It came back along with `sums` each time, and must not be judged as it was then.
+    add_extra.bind_at(0, 3, &fours).dispatch([1, 1, 1]);
+    fours.assert_eq([410, 326]);
+}
+
+#[gputest(category("smoke"))]
+fn bindings_and_entry_points(gpu: &Gpu) {
+    let refused = |parts: &[&str], prepare: &dyn Fn(&Gpu, Kernel) -> Kernel| {
+        fails(gpu, parts, |gpu| apply(gpu, |k| prepare(gpu, k.uniform(&LINE)), 8, 1));
+    };
+    apply(gpu, |kernel| kernel.uniform(&LINE), 8, 1);
+    refused(&["more buffers are bound"], &|gpu, k| k.bind(&gpu.input(&[1])));
+    refused(&["no @group(0) @binding(2)"], &|gpu, k| k.bind_at(0, 2, &gpu.input(&[1])));
+    refused(&["nothing is bound to `extra`"], &|_, k| k.entry_point("add_extra"));
+    refused(&["no compute entry point `aply`", "`apply`"], &|_, k| k.entry_point("aply"));
+    fails(gpu, &["name one compute entry point"], |gpu| gpu.kernel(PASSES).dispatch([1; 3]));
+    fails(gpu, &["validation:"], |gpu| {
+        let both = gpu.in_out(&[1u32]);
+        copy(gpu, &both, &both);
+    });
+}
+
+#[gputest(category("smoke"))]
+fn shader_errors_show_their_line(gpu: &Gpu) {
+    let refused = |parts: &[&str], from: &str, to: &str| {
+        fails(gpu, parts, |gpu| drop(gpu.kernel(&COPY.replace(from, to))));
+    };
+    drop(gpu.kernel(COPY));
+    refused(&["validation:", "wgsl:7:", "y[i] = z[i];", "`z`"], "x[i]", "z[i]");
+    refused(&["wgsl:7:", "y[i] = 1.5f;"], "x[i]", "1.5f");
+    refused(&["x[i] = y[i];"], "y[i] = x[i]", "x[i] = y[i]");
+    refused(&["wgsl:2:"], "@binding(1)", "@binding(1");
+}
+
+#[gputest(requires(SHADER_F16), category("smoke"))]
+fn aliases_keep_line_numbers(gpu: &Gpu) {
+    let aliased = |wgsl: &str| f16::alias("Word", &wgsl.replace("array<u32>", "array<Word>"));
+    drop(gpu.kernel(&aliased(COPY)));
+    fails(gpu, &["wgsl:7:"], |gpu| drop(gpu.kernel(&aliased(&COPY.replace("x[i]", "z[i]")))));
+}
+
+const HALVES: &str = "enable f16; @compute @workgroup_size(1) fn main() {}";
+
+#[gputest(category("smoke"))]
+fn undeclared_features_are_absent(gpu: &Gpu) {
+    let extra = gpu.device().features() - wgpu::Features::CORE_FEATURES_AND_LIMITS;
+    gpu.check(extra.is_empty(), format_args!("the device has {extra}"));
+    fails(gpu, &["validation:", "`requires(..)`"], |gpu| drop(gpu.kernel(HALVES)));
+}
+
+#[gputest(optional(SHADER_F16), category("smoke"))]
+fn optional_features(gpu: &Gpu) {
+    let x = gpu.input(&[7u32]);
+    let y = gpu.output::<u32>(1);
+    copy(gpu, &x, &y);
+    y.assert_eq([7]);
+    match gpu.has(wgpu::Features::SHADER_F16) {
+        true => gpu.kernel(HALVES).dispatch([1; 3]),
+        false => fails(gpu, &["validation:"], |gpu| drop(gpu.kernel(HALVES))),
+    }
+}
+
+fn wide_workgroup(gpu: &Gpu, width: u32) {
+    let (x, y) = (gpu.random::<i32>(width as usize, 0.0..9.0), gpu.output::<i32>(width as usize));
+    let kernel = gpu.kernel(PASSES).entry_point("apply").constant("WIDTH", width);
+    kernel.bind(&x).bind(&y).uniform(&LINE).dispatch([1; 3]);
+    y.assert_eq(x.host().iter().map(|x| 3 * x + 1));
+}
+
+#[gputest(category("smoke"))]
+fn default_limits(gpu: &Gpu) {
+    wide_workgroup(gpu, 256);
+    fails(gpu, &["validation:", "256"], |gpu| wide_workgroup(gpu, 512));
+    for len in [(256 << 20) / 4 + 1, usize::MAX] {
+        fails(gpu, &["max_buffer_size", "`limits(..)`"], |gpu| drop(gpu.output::<u32>(len)));
+        fails(gpu, &["max_buffer_size"], |gpu| drop(gpu.random::<u32>(len, 0.0..1.0)));
+    }
+}
+
+#[gputest(limits(max_compute_workgroup_size_x = 512, max_compute_invocations_per_workgroup = 512))]
+fn declared_limits(gpu: &Gpu) {
+    wide_workgroup(gpu, 512);
+    fails(gpu, &["validation:", "512"], |gpu| wide_workgroup(gpu, 513));
+}
+
+#[gputest(requires_with(|| Requirements::new().optional_limits(wgpu::Limits {
+    max_compute_workgroup_size_x: 1 << 20,
+    max_compute_invocations_per_workgroup: 1 << 20,
+    ..wgpu::Limits::defaults()
+})))]
+fn optional_limits(gpu: &Gpu) {
+    let limits = gpu.limits();
+    let most =
+        limits.max_compute_workgroup_size_x.min(limits.max_compute_invocations_per_workgroup);
+    wide_workgroup(gpu, most);
+    fails(gpu, &["validation:"], |gpu| wide_workgroup(gpu, most + 1));
+}
+
+#[gputest(requires(SUBGROUP), category("smoke"))]
+fn subgroup_sizes(gpu: &Gpu) {
+    let wgsl = "@group(0) @binding(0) var<storage, read_write> y: u32;
+        @compute @workgroup_size(1) fn main(@builtin(subgroup_size) size: u32) { y = size; }";
+    let y = gpu.output::<u32>(1);
+    gpu.kernel(wgsl).bind(&y).dispatch([1; 3]);
+    let (size, sizes) = (y.read()[0], gpu.subgroup_sizes());
+    gpu.check(sizes.contains(&size), format_args!("{size} is not in {sizes:?}"));
+}
+
+#[gputest(memory(256 << 20))]
+fn binding_limit(gpu: &Gpu) {
+    let bind = |gpu: &Gpu, len| {
+        let y = gpu.output::<u32>(1);
+        copy(gpu, &gpu.scratch::<u32>(len), &gpu.scratch::<u32>(1));
+        copy(gpu, &gpu.input(&[5u32]), &y);
+        y.assert_eq([5]);
+    };
+    bind(gpu, 32 << 20);
+    fails(gpu, &["`x`", "max_storage_buffer_binding_size"], |gpu| bind(gpu, (32 << 20) + 1));
+}

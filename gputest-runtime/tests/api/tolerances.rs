@@ -1,0 +1,77 @@
+//! The documented rules of comparison, through the public API.
+
+use gputest_runtime::prelude::*;
+
+use crate::fails;
+
+const TINY: f32 = f32::MIN_POSITIVE / 4.0;
+
+/// Passes `right` and fails `wrong`, where `expected` is.
+#[track_caller]
+fn divides(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f32) {
+    gpu.in_out(&[right]).assert_close([expected], tolerance);
+    fails(gpu, &["wrong value:"], |gpu| gpu.in_out(&[wrong]).assert_close([expected], tolerance));
+}
+
+#[gputest(category("smoke"))]
+fn bounds(gpu: &Gpu) {
+    let steps = |count: i32| f32::from_bits(1f32.to_bits().wrapping_add_signed(count));
+    divides(gpu, Tolerance::exact(), 0.1, 0.1, 0.1f32.next_down());
+    divides(gpu, Tolerance::ulps(2), 1.0, steps(2), steps(3));
+    divides(gpu, Tolerance::ulps(2), 1.0, steps(-2), steps(-3));
+    divides(gpu, Tolerance::absolute(0.5), 8.0, 8.5, 8.5f32.next_up());
+    divides(gpu, Tolerance::relative(0.25), -8.0, -6.0, (-6f32).next_up());
+    divides(gpu, Tolerance::absolute(1.0) + Tolerance::relative(0.25), 8.0, 11.0, 11.001);
+    divides(gpu, Tolerance::sum::<f32>(1000, 1000.0), 1000.0, 1000.11, 1000.13);
+}
+
+#[gputest(category("smoke"))]
+fn special_values(gpu: &Gpu) {
+    let (loose, infinity) = (Tolerance::relative(0.5), f32::INFINITY);
+    divides(gpu, loose, f64::NAN, -f32::NAN, 0.0);
+    divides(gpu, loose, 1.0, 1.0, f32::NAN);
+    divides(gpu, loose, f64::INFINITY, infinity, f32::MAX);
+    divides(gpu, loose, f64::INFINITY, infinity, -infinity);
+    divides(gpu, loose, f32::MAX.into(), f32::MAX, infinity);
+    divides(gpu, Tolerance::exact(), 1e39, infinity, f32::MAX);
+    divides(gpu, Tolerance::exact(), 0.0, -0.0, f32::from_bits(1));
+    divides(gpu, Tolerance::exact().signed_zeros(), 0.0, 0.0, -0.0);
+    divides(gpu, Tolerance::ulps(1), TINY.into(), TINY, 0.0);
+    divides(gpu, Tolerance::ulps(1).flushing(), TINY.into(), 0.0, TINY / 2.0);
+    divides(gpu, Tolerance::exact().flushing(), f32::MIN_POSITIVE.into(), f32::MIN_POSITIVE, 0.0);
+}
+
+#[gputest(category("smoke"))]
+fn a_tolerance_for_each(gpu: &Gpu) {
+    let run = |gpu: &Gpu, found: [f32; 3]| {
+        gpu.in_out(&found).assert_close_each([10.0f32; 3], |i| Tolerance::absolute(i as f64));
+    };
+    run(gpu, [10.0, 11.0, 12.0]);
+    fails(gpu, &["1 of 3", "tolerance: 1 absolute"], |gpu| run(gpu, [10.0, 12.0, 11.0]));
+}
+
+#[gputest(category("smoke"))]
+fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
+    let run = |gpu: &Gpu, tolerance: Tolerance, each: bool| {
+        let y = gpu.in_out(&[0.5f32; 20]);
+        match each {
+            true => y.assert_close_each(y.host(), |_| tolerance),
+            false => y.assert_close(y.host(), tolerance),
+        }
+    };
+    let refused = [
+        (Tolerance::absolute(-1.0), "negative"),
+        (Tolerance::relative(f64::NAN), "NaN"),
+        (Tolerance::sum::<f16>(1024, 1.0), "infinite"),
+        (Tolerance::relative(1.0), "as large as the expected value"),
+        (Tolerance::ulps(1 << 23), "as large as the expected value"),
+        (Tolerance::absolute(0.5), "zeros would pass"),
+    ];
+    for each in [false, true] {
+        run(gpu, Tolerance::absolute(0.4), each);
+        for (tolerance, why) in refused {
+            fails(gpu, &["test:", "is refused", why], |gpu| run(gpu, tolerance, each));
+        }
+    }
+    gpu.in_out(&[1e-9f32; 20]).assert_close([0f32; 20], Tolerance::absolute(1e-6));
+}

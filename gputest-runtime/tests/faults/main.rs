@@ -1,0 +1,113 @@
+//! Realistic bugs, each planted in a kernel that passes without it, with what the default checks
+//! make of it. docs/checks.md has the counts.
+
+mod elementwise;
+mod grids;
+mod integers;
+mod models;
+mod reported;
+mod rows;
+
+use gputest_runtime::prelude::*;
+
+/// A kernel that is right, and its test.
+#[derive(Clone, Copy)]
+struct Subject {
+    wgsl: &'static str,
+    check: fn(&Gpu, &str),
+}
+
+#[derive(Clone, Copy)]
+struct Bug {
+    subject: Subject,
+    name: &'static str,
+    /// What is replaced in the kernel, and by what.
+    edit: [&'static str; 2],
+    verdict: Verdict,
+}
+
+#[derive(Clone, Copy)]
+enum Verdict {
+    /// Caught, by a report with these words.
+    Named(&'static str),
+    /// Caught, by a report that shows the wrong values but not why they are.
+    Caught,
+    /// Every result is right, so the default checks pass it.
+    Missed,
+}
+
+impl Subject {
+    fn bug(self, name: &'static str, from: &'static str, to: &'static str) -> Bug {
+        Bug { subject: self, name, edit: [from, to], verdict: Verdict::Caught }
+    }
+}
+
+impl Bug {
+    fn says(self, cause: &'static str) -> Self {
+        Self { verdict: Verdict::Named(cause), ..self }
+    }
+
+    fn missed(self) -> Self {
+        Self { verdict: Verdict::Missed, ..self }
+    }
+}
+
+fn bugs() -> impl Iterator<Item = Bug> {
+    [elementwise::bugs(), rows::bugs(), grids::bugs(), integers::bugs(), models::bugs()]
+        .into_iter()
+        .flatten()
+}
+
+#[gputest(
+    name("BUG"),
+    kind = bugs().map(|bug| bug.name),
+    category("smoke", if kind == "missing_minus"),
+)]
+fn bug(gpu: &Gpu, kind: &str) {
+    let bug = bugs().find(|bug| bug.name == kind).expect("there is such a bug");
+    let (Subject { wgsl, check }, [from, to]) = (bug.subject, bug.edit);
+    assert_eq!(wgsl.matches(from).count(), 1, "the kernel must have `{from}` once");
+    check(gpu, wgsl);
+    let fault = |gpu: &Gpu| check(gpu, &wgsl.replace(from, to));
+    match bug.verdict {
+        Verdict::Named(cause) => catches(gpu, &[cause], fault),
+        Verdict::Caught => catches(gpu, &[], fault),
+        Verdict::Missed => fault(gpu),
+    }
+}
+
+/// Fails unless `fault` gives wrong values, with a report that has all of `parts`.
+#[track_caller]
+fn catches(gpu: &Gpu, parts: &[&str], fault: impl Fn(&Gpu)) {
+    let report = gpu.must_fail(fault);
+    // Shown under `--nocapture`, which makes the suite a gallery of reports.
+    println!("{report}");
+    for part in ["wrong value:"].iter().chain(parts) {
+        assert!(report.contains(part), "the report lacks `{part}`");
+    }
+}
+
+/// Workgroups of 64 for `count` invocations.
+fn covering(count: usize) -> [u32; 3] {
+    [count.div_ceil(64) as u32, 1, 1]
+}
+
+/// Runs an entry point that takes `x` and fills a result of `shape`.
+fn run<A: Element, B: Element>(
+    gpu: &Gpu,
+    (wgsl, entry_point): (&str, &str),
+    x: &Input<A>,
+    shape: &[usize],
+    workgroups: [u32; 3],
+) -> Output<B> {
+    let y = gpu.output(shape.iter().product()).shape(shape);
+    gpu.kernel(wgsl).entry_point(entry_point).bind(x).bind(&y).dispatch(workgroups);
+    y
+}
+
+/// An input's values, for a reference in f64.
+fn wide<T: Number>(input: &Input<T>) -> Vec<f64> {
+    input.host().iter().map(|x| x.widen()).collect()
+}
+
+gputest_runtime::main!();

@@ -69,6 +69,18 @@ pub enum Error {
     LockMissing,
     #[error("{}:{line}: not a results file: {problem}", path.display())]
     ResultsBroken { path: PathBuf, line: usize, problem: String },
+    #[error("{} ends before its first line does: its run was killed as it began", .0.display())]
+    ResultsUnbegun(PathBuf),
+    #[error("{} is both read and written", .0.display())]
+    OutputIsInput(PathBuf),
+    #[error("no class of device in one file has a counterpart in the other")]
+    NothingToCompare { old: Vec<String>, new: Vec<String> },
+    #[error("there is no last run to take failures from")]
+    NoLastRun,
+    #[error("{0} has no failure to run again")]
+    NoFailures(String),
+    #[error("the entries cannot be appended, for then {0}")]
+    CannotAppend(ConfigError),
     #[error("the baseline {} has no timing for any of these cases on these devices", .0.display())]
     BaselineUnrelated(PathBuf),
     #[error("no case that ran has timed work")]
@@ -127,6 +139,11 @@ impl Error {
             | Self::DeadConfigTerm { .. }
             | Self::LockBroken { .. }
             | Self::ResultsBroken { .. }
+            | Self::ResultsUnbegun(_)
+            | Self::OutputIsInput(_)
+            | Self::NothingToCompare { .. }
+            | Self::NoLastRun
+            | Self::CannotAppend(_)
             | Self::BaselineUnrelated(_)
             | Self::NewerFormat { .. }
             | Self::Term { .. }
@@ -135,9 +152,10 @@ impl Error {
             | Self::UnknownCategory { .. }
             | Self::NoFilterset(_)
             | Self::Init { .. } => Exit::Usage,
-            Self::DeadTerms(_) | Self::EmptySelection { .. } | Self::NothingTimed => {
-                Exit::NothingRan
-            }
+            Self::DeadTerms(_)
+            | Self::EmptySelection { .. }
+            | Self::NoFailures(_)
+            | Self::NothingTimed => Exit::NothingRan,
             Self::LockDiffers(_) | Self::LockMissing => Exit::LockDiffers,
             Self::NoDevice { .. } | Self::NoWidth { .. } => Exit::NoDevice,
             Self::Build { .. } => Exit::BuildFailed,
@@ -167,6 +185,9 @@ impl Error {
                 "in {}, give it a [[test]] table with `name = \"{target}\"` and `harness = false`",
                 manifest.display()
             ),
+            Self::NothingToCompare { old, new } => {
+                &format!("the old has [{}], and the new [{}]", old.join("; "), new.join("; "))
+            }
             Self::UnknownCategory { known, .. } => {
                 &format!("the categories are {}", known.join(", "))
             }
@@ -194,7 +215,17 @@ impl Error {
             Self::LockBroken { .. } => {
                 "`cargo gputest lock --workspace` writes the file anew from the code"
             }
-            Self::ResultsBroken { .. } => "give a file that `--results` wrote",
+            Self::ResultsBroken { .. } | Self::ResultsUnbegun(_) => {
+                "give a file that `--results` wrote"
+            }
+            Self::OutputIsInput(_) => {
+                "write to another path, outside the glob that names the inputs"
+            }
+            Self::NoLastRun => {
+                "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"
+            }
+            Self::NoFailures(_) => "leave out --failed to run the selected cases",
+            Self::CannotAppend(_) => "leave out --write, and add the entries by hand",
             Self::BaselineUnrelated(_) => {
                 "write one on the same model of device, with `cargo gputest perf --results FILE`"
             }

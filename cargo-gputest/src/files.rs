@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 
@@ -40,6 +40,7 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
 /// Replaces a file whole or not at all.
 pub fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
     let replace = || {
+        std::fs::create_dir_all(directory_of(path))?;
         // Created as any file would be, since a temporary file is readable by its owner alone.
         let mut file =
             tempfile::Builder::new().make_in(directory_of(path), |path| File::create_new(path))?;
@@ -49,6 +50,23 @@ pub fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
         Ok(())
     };
     replace().map_err(Error::file("write", path))
+}
+
+/// Refuses to write over a file that is being read.
+pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let Ok(real) = output.canonicalize() else { return Ok(()) };
+    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+        return Err(Error::OutputIsInput(output.to_owned()));
+    }
+    Ok(())
+}
+
+/// Removes a plain file, and leaves anything else, such as a link to stdout.
+pub fn remove_if_plain(path: &Path) -> Result<(), Error> {
+    if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        std::fs::remove_file(path).map_err(Error::file("replace", path))?;
+    }
+    Ok(())
 }
 
 /// A directory that only this user can enter, removed when it is dropped.

@@ -6,14 +6,18 @@ mod args;
 mod catalog;
 mod commands;
 mod devices;
+mod diff;
 mod discover;
 mod error;
 mod execute;
+mod failed;
 mod files;
 mod interrupt;
 mod lockfile;
+mod merge;
 mod nextest;
 mod plan;
+mod propose;
 mod report;
 mod results;
 mod select;
@@ -61,5 +65,10 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Some(Command::Doctor(args)) => commands::doctor(&args),
         Some(Command::Init(args)) => commands::init(&args),
         Some(Command::Archive(args)) => commands::archive(&args),
+        Some(Command::Merge(args)) => commands::merge(&args),
+        Some(Command::Diff(args)) => commands::diff(&args),
+        Some(Command::Report(args)) => commands::report(&args),
+        Some(Command::Expect(args)) => commands::expect(args),
+        Some(Command::Completions { shell }) => commands::completions(shell),
     }
 }

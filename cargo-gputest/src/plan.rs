@@ -32,6 +32,55 @@ pub struct Partition {
     pub skips: Vec<(CaseId, String)>,
 }
 
+/// The seeds with which cases run.
+#[derive(Clone, Debug)]
+pub enum Seeds {
+    /// Every case with each of `count` seeds from `first`.
+    Consecutive { first: u64, count: u32 },
+    /// Each case with its own.
+    OfCases(BTreeMap<CaseId, BTreeSet<u64>>),
+}
+
+/// One run of nextest: each case of the plan, `repeat` times from `seed`.
+pub struct Round {
+    pub plan: Plan,
+    pub seed: u64,
+    pub repeat: u32,
+}
+
+impl Seeds {
+    /// How many records a case that runs should leave.
+    pub fn count(&self, case: CaseId) -> u32 {
+        match self {
+            Self::Consecutive { count, .. } => *count,
+            Self::OfCases(seeds) => seeds.get(&case).map_or(0, |seeds| seeds.len() as u32),
+        }
+    }
+
+    /// The first seed and the number of repetitions of each round.
+    pub fn starts(&self) -> Vec<(u64, u32)> {
+        match self {
+            Self::Consecutive { first, count } => vec![(*first, *count)],
+            Self::OfCases(seeds) => {
+                let distinct: BTreeSet<_> = seeds.values().flatten().collect();
+                distinct.into_iter().map(|&seed| (seed, 1)).collect()
+            }
+        }
+    }
+
+    /// None of them is empty.
+    pub fn rounds(&self, whole: &Plan) -> impl Iterator<Item = Round> {
+        let round = move |(seed, repeat)| {
+            let mut plan = whole.clone();
+            if let Self::OfCases(seeds) = self {
+                plan.retain_cases(|_, id| seeds.get(&id).is_some_and(|own| own.contains(&seed)));
+            }
+            Round { plan, seed, repeat }
+        };
+        self.starts().into_iter().map(round).filter(|round| round.plan.test_count() > 0)
+    }
+}
+
 impl Plan {
     pub fn new(
         catalog: &Catalog,
@@ -76,13 +125,16 @@ impl Plan {
 
     /// Keeps the tests for which `keep` holds, given their suite and their name in nextest.
     pub fn retain(&mut self, catalog: &Catalog, keep: impl Fn(&str, String) -> bool) {
+        self.retain_cases(|device, id| {
+            let case = catalog.case(id);
+            keep(case.suite, name::on_device(&device.label, case.name))
+        });
+    }
+
+    pub fn retain_cases(&mut self, keep: impl Fn(&Device, CaseId) -> bool) {
         for Partition { device, runs, skips } in &mut self.partitions {
-            let kept = |id: &CaseId| {
-                let case = catalog.case(*id);
-                keep(case.suite, name::on_device(&device.label, case.name))
-            };
-            runs.retain(kept);
-            skips.retain(|(id, _)| kept(id));
+            runs.retain(|id| keep(device, *id));
+            skips.retain(|(id, _)| keep(device, *id));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod groups;
+mod results;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
+pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,6 +20,8 @@ Examples:
   cargo gputest -o 'MUL_MAT(type_a=f16,k=2*)'       run the cases with these values
   cargo gputest -o 'relu(n=1000003)' --adhoc        run a shape that no test declares
   cargo gputest --category smoke --partition hash:1/2 --results shard1.jsonl
+  cargo gputest merge shard*.jsonl --junit junit.xml
+  cargo gputest --failed                            run the last failures again
   cargo gputest list --category smoke
   cargo gputest perf -o MUL_MAT --baseline old.jsonl
   cargo nextest run -E \"$(cargo gputest filterset --ops ADD,ROPE)\"
@@ -70,12 +74,29 @@ pub enum Command {
     Init(InitArgs),
     /// Pack the suites for a runner with no Rust toolchain and no checkout
     Archive(ArchiveArgs),
+    /// Account for every case across shards and devices, and give one verdict
+    Merge(MergeArgs),
+    /// Show regressions, fixes, and new and vanished cases between two results files
+    Diff(DiffArgs),
+    /// Write one self-contained HTML page from a results file
+    Report(ReportArgs),
+    /// Propose expectations for the failures in a results file
+    Expect(ExpectArgs),
+    /// Print a script that completes `cargo-gputest` in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct RunArgs {
     #[command(flatten)]
     pub select: SelectArgs,
+    /// Run only the last run's failures, or those in this results file, with their seeds
+    #[arg(long, value_name = "FILE", help_heading = "Selecting cases")]
+    #[arg(conflicts_with_all = ["seed", "repeat"])]
+    pub failed: Option<Option<PathBuf>>,
     #[command(flatten)]
     pub devices: DeviceArgs,
 
@@ -98,6 +119,9 @@ pub struct RunArgs {
     /// Write a JSON line for each case as it ends
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub results: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub junit: Option<PathBuf>,
     /// Save every case's inputs, expected and found values as .npy files
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub save_buffers: Option<PathBuf>,

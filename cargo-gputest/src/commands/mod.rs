@@ -1,20 +1,30 @@
 //! One module for each subcommand. They join the stages, and hold no logic of a stage's own.
 
 mod archive;
+mod completions;
 mod devices;
+mod diff;
 mod doctor;
+mod expect;
 mod init;
 mod inventory;
 mod list;
 mod lock;
+mod merge;
 mod perf;
+mod report;
 mod run;
 
 pub use archive::archive;
+pub use completions::completions;
 pub use devices::{devices, support};
+pub use diff::diff;
 pub use doctor::doctor;
+pub use expect::expect;
 pub use init::init;
 pub use list::{filterset, list};
 pub use lock::lock;
+pub use merge::merge;
 pub use perf::perf;
+pub use report::report;
 pub use run::run;

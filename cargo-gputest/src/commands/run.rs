@@ -1,6 +1,7 @@
 //! `cargo gputest run`.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use gputest_metadata::device::Device;
 use gputest_metadata::protocol::Settings;
@@ -13,12 +14,15 @@ use crate::devices::{self, Devices};
 use crate::discover::Project;
 use crate::error::{Error, Exit};
 use crate::execute::{Event, Execution, Finish};
+use crate::failed::{self, Failures};
 use crate::nextest::UserArgs;
-use crate::plan::Plan;
-use crate::report::{Console, Rerun, Tally};
+use crate::plan::{Plan, Round, Seeds};
+use crate::report::{self, Console, Outputs, Rerun, Tally};
 use crate::results::{self, Header, Line, Selected, Writer};
 use crate::select::Filter;
-use crate::{interrupt, terminal};
+use crate::{files, interrupt, terminal};
+
+const NEXTEST_DISAGREES: &str = "every case reported success, but nextest disagrees";
 
 /// Is shown each record, with its device, as it arrives.
 pub(super) type Observer<'a> = &'a mut dyn FnMut(&Device, &Record);
@@ -30,29 +34,42 @@ pub fn run(args: RunArgs) -> Result<Exit, Error> {
 /// With `timings`, the cases that pass are timed as well.
 pub(super) fn carry_out(
     args: &RunArgs,
-    filter: Filter,
+    mut filter: Filter,
     mut timings: Option<Observer<'_>>,
 ) -> Result<Exit, Error> {
     let perf = timings.is_some();
+    let (args, earlier) = &prepare(args, &mut filter)?;
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         inventory_and_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
     let Inventory { catalog, selection, .. } = &inventory;
-    let repeat = args.repeat.get();
 
     let mut plan = Plan::new(catalog, &project.config, selection, args.select.partition, &devices);
     let user = UserArgs::new(&args.nextest);
     let execution = Execution::new(&project, catalog, &user)?;
     execution.narrow(&mut plan)?;
 
-    let header = || header(args, &inventory, &plan);
+    let seeds = match earlier {
+        Some(earlier) => earlier.narrow(&mut plan, catalog),
+        None => Seeds::Consecutive { first: args.seed, count: args.repeat.get() },
+    };
+
+    let header = header(args, &project, &inventory, &devices, &plan, &seeds);
     let mut results =
-        args.results.as_deref().map(|path| Writer::create(path, header())).transpose()?;
-    let mut tally = Tally::new(catalog, &plan, repeat);
-    let mut console = Console::start(&plan, args.seed, repeat, args.verbose, !user.shows_nextest());
+        args.results.as_deref().map(|path| Writer::create(path, header.clone())).transpose()?;
+    let mut outputs = Outputs::new(&header, args.junit.as_deref())?;
+    let mut failures = Vec::new();
+    let mut tally = Tally::new(catalog, &plan, &seeds);
+    let mut console = Console::start(&plan, &seeds, args.verbose, !user.shows_nextest());
     let mut on_event = |event| match event {
-        Event::Ended(record) => {
+        Event::Ended(mut record) => {
+            if !record.is_as_expected() {
+                let case = catalog.find(&record.suite, &record.name).map(|id| catalog.case(id));
+                record.location.extend(case.map(|case| &*case.signature.location));
+                failures.push((*record).clone());
+            }
             tally.add(&record);
+            outputs.add(&record)?;
             console.case_ended(&record);
             let device = devices.all.iter().find(|device| device.label == record.device);
             if let Some((observe, device)) = timings.as_mut().zip(device) {
@@ -65,21 +82,19 @@ pub(super) fn carry_out(
             Ok(())
         }
     };
-    skip_records(catalog, &plan, args.seed)
+    skip_records(catalog, &plan, header.seed)
         .map(Box::new)
         .map(Event::Ended)
         .try_for_each(&mut on_event)?;
     let mut finish = Finish::default();
-    if plan.test_count() > 0 && !interrupt::requested() {
+    for Round { plan, seed, repeat } in seeds.rounds(&plan).take_while(|_| !interrupt::requested())
+    {
         let schedule =
             plan.schedule(catalog, &project.config, args.jobs.map(usize::from), args.timeout);
-        finish = execution.run(
-            &plan,
-            &schedule,
-            &settings(args, &project, &devices, perf)?,
-            repeat,
-            on_event,
-        )?;
+        let settings = Settings { seed, ..settings(args, &project, &devices, perf)? };
+        let Finish { complaint } =
+            execution.run(&plan, &schedule, &settings, repeat, &mut on_event)?;
+        finish.complaint = finish.complaint.or(complaint);
     }
 
     console.finish(
@@ -88,7 +103,39 @@ pub(super) fn carry_out(
         interrupt::requested(),
     );
     inventory.note_held_back();
-    Ok(conclude(tally.exit(args.select.partition.is_some()), &plan, finish))
+    let exit = conclude(tally.exit(args.select.partition.is_some()), &plan, finish);
+
+    let mut problems = tally.gaps();
+    let is_whole = problems.is_empty();
+    if exit == Exit::CaseFailed && failures.is_empty() {
+        let message = NEXTEST_DISAGREES.to_owned();
+        problems.push(message.clone());
+        results.as_mut().map_or(Ok(()), |results| results.write(&Line::Problem { message }))?;
+    }
+    outputs.finish(&problems)?;
+    // A failure that `--failed` did not get to is still one of the last.
+    let supersedes = earlier.as_ref().is_none_or(|old| is_whole && old.are_all_in(&plan, catalog));
+    if supersedes && args.source.archive_file.is_none() {
+        let kept = failed::remember(project.build.target_dir(), &project.root, header, failures);
+        kept.unwrap_or_else(terminal::warning);
+    }
+    Ok(exit)
+}
+
+/// The steps before the build. Returns the arguments as `--failed` completes them.
+fn prepare(args: &RunArgs, filter: &mut Filter) -> Result<(RunArgs, Option<Failures>), Error> {
+    let mut args = args.clone();
+    let earlier = args.failed.as_ref().map(|file| Failures::find(file.as_deref(), &args.source));
+    let earlier = earlier.transpose()?;
+    if let Some(earlier) = &earlier {
+        earlier.aim(&mut args, filter)?;
+        earlier.compare_flags(&report::portable_flags(&args));
+    }
+    // If this shard never starts, what an earlier job left on the runner must not pass for it.
+    if let Some(results) = args.results.as_ref().filter(|_| args.select.partition.is_some()) {
+        files::remove_if_plain(results)?;
+    }
+    Ok((args, earlier))
 }
 
 /// Opening a GPU takes about as long as listing a large suite, so the two overlap.
@@ -137,10 +184,7 @@ fn conclude(exit: Exit, plan: &Plan, finish: Finish) -> Exit {
         ),
         // Its verdict can differ from a case's own, such as when the process dies after reporting.
         (Exit::Success, Some(said)) => {
-            terminal::error(
-                format_args!("every case reported success, but nextest disagrees{said}"),
-                &[],
-            );
+            terminal::error(format_args!("{NEXTEST_DISAGREES}{said}"), &[]);
             return Exit::CaseFailed;
         }
         _ => {}
@@ -183,7 +227,15 @@ fn skip_records(catalog: &Catalog, plan: &Plan, seed: u64) -> impl Iterator<Item
     })
 }
 
-fn header(args: &RunArgs, inventory: &Inventory, plan: &Plan) -> Header {
+fn header(
+    args: &RunArgs,
+    project: &Project,
+    inventory: &Inventory,
+    devices: &Devices,
+    plan: &Plan,
+    seeds: &Seeds,
+) -> Header {
+    let (seed, repeat) = seeds.starts().first().copied().unwrap_or((args.seed, 1));
     let SelectArgs { ops, exclude_ops, params, category, all, adhoc, partition } =
         args.select.clone();
     let Inventory { catalog, selection, fingerprint, .. } = inventory;
@@ -193,8 +245,8 @@ fn header(args: &RunArgs, inventory: &Inventory, plan: &Plan) -> Header {
     Header {
         format: results::FORMAT,
         devices: partitions().map(|partition| partition.device.clone()).collect(),
-        seed: args.seed,
-        repeat: args.repeat.get(),
+        seed,
+        repeat,
         selection: Selected {
             ops,
             exclude_ops,
@@ -208,5 +260,10 @@ fn header(args: &RunArgs, inventory: &Inventory, plan: &Plan) -> Header {
         shard: partition,
         catalog: fingerprint.clone(),
         planned,
+        started_ms: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
+        fell_back: devices.fell_back,
+        flags: report::portable_flags(args),
+        merge: project.config.merge.clone(),
+        merged_from: Vec::new(),
     }
 }

@@ -71,7 +71,7 @@ impl Journal {
         if let Some(first) = self.retrying.remove(&key).filter(|_| record.status == Status::Flaky) {
             record.message =
                 format!("only a retry went as expected; the first attempt: {}", first.message);
-            record.output = first.output;
+            (record.kind, record.output) = (first.kind, first.output);
         }
         Some(record)
     }

@@ -154,7 +154,10 @@ impl fmt::Display for Lockfile {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::results::samples::property_tests;
 
     const FORMAT_1: &str = include_str!("../../tests/formats/format-1.lock");
 
@@ -188,6 +191,32 @@ mod tests {
         ] {
             let error = parse(text).unwrap_err().to_string();
             assert!(error.contains(message), "{error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(property_tests(1000))]
+
+        #[test]
+        fn any_text_is_refused_with_its_line_or_survives_being_written(
+            lines in prop::collection::vec(
+                prop_oneof![
+                    4 => r"(@default )?[ab_é](\((n=[12],|ne=\[1,2\],)?v=[a-c.|]\))?( smoke|\t x-1){0,2}",
+                    1 => r"\[ ?[a:# \]\[]{0,4}\]",
+                    1 => r"[a1@#=,() \[\]\r]{0,8}|\PC{0,4}",
+                ],
+                0..6,
+            ),
+        ) {
+            match parse(&format!("format 1\n[p::t]\n{}", lines.join("\n"))) {
+                Ok(lockfile) => {
+                    prop_assert_eq!(&parse(&lockfile.to_string())?, &lockfile);
+                    for suite in lockfile.suites.values() {
+                        prop_assert_eq!(suite.to_catalog().cases.len(), suite.case_count());
+                    }
+                }
+                Err(error) => prop_assert!(matches!(error, Error::LockBroken { line: 3.., .. })),
+            }
         }
     }
 }

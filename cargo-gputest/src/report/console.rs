@@ -12,7 +12,7 @@ use super::rerun::Rerun;
 use super::shared_values;
 use super::tally::{DeviceTally, Failed, Tally};
 use crate::catalog::CaseId;
-use crate::plan::Plan;
+use crate::plan::{Plan, Seeds};
 use crate::terminal::{self, counted, say};
 
 /// Without a terminal, a line this often shows that the run is alive.
@@ -38,19 +38,21 @@ pub struct Console {
 
 impl Console {
     /// `with_bar` is false when nextest's own output shares the terminal.
-    pub fn start(plan: &Plan, seed: u64, repeat: u32, verbose: bool, with_bar: bool) -> Self {
+    pub fn start(plan: &Plan, seeds: &Seeds, verbose: bool, with_bar: bool) -> Self {
         for partition in &plan.partitions {
             let (cases, device) = (counted(partition.runs.len(), "case"), &partition.device);
-            let seeds = match repeat {
-                1 => format!("seed {seed}"),
-                _ => format!("{repeat} seeds from {seed}"),
+            let seeds = match seeds.starts()[..] {
+                [(seed, 1)] => format!("seed {seed}"),
+                [(seed, repeat)] => format!("{repeat} seeds from {seed}"),
+                _ => "each with its own seeds".to_owned(),
             };
             terminal::status(
                 "Testing",
                 format_args!("{cases} on {} ({}), {seeds}", device.label, device.name),
             );
         }
-        let total = plan.test_count() as u64 * u64::from(repeat);
+        let runs = plan.partitions.iter().flat_map(|partition| &partition.runs);
+        let total: u64 = runs.map(|&id| u64::from(seeds.count(id))).sum();
         let bar =
             if with_bar && total > 0 { ProgressBar::new(total) } else { ProgressBar::hidden() };
         bar.set_length(total);
@@ -146,7 +148,7 @@ impl Console {
     }
 }
 
-fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str) {
+pub(super) fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str) {
     let seeds = if *times > 1 { format!(", with {times} seeds") } else { String::new() };
     say(format_args!(
         "\n{} {} ({}{seeds})",
@@ -172,12 +174,17 @@ fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str)
     say(format_args!("  {} {rerun}", style("rerun:").for_stderr().cyan().bold()));
 }
 
-fn summarize(device: &DeviceTally<'_>, missing: usize, elapsed: Duration) {
-    let mut counts = device.counts.clone();
+/// Such as "3 passed, 0 failed, 1 skipped".
+pub(super) fn in_words(counts: &BTreeMap<Status, usize>) -> String {
+    let mut counts = counts.clone();
     counts.entry(Status::Pass).or_default();
     counts.entry(Status::Fail).or_default();
-    let mut parts: Vec<_> =
-        counts.iter().map(|(status, count)| format!("{count} {}", past_tense(*status))).collect();
+    let parts = counts.iter().map(|(status, count)| format!("{count} {}", past_tense(*status)));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+fn summarize(device: &DeviceTally<'_>, missing: usize, elapsed: Duration) {
+    let mut parts = vec![in_words(&device.counts)];
     parts.extend((missing > 0).then(|| format!("{missing} without a result")));
     let margin = style("Summary").for_stderr().bold();
     let margin =

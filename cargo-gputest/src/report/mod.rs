@@ -1,12 +1,23 @@
 //! From records to a verdict, and to what people read.
 
+mod changes;
 mod console;
+mod digest;
+mod github;
+mod html;
+mod junit;
+mod merged;
+mod outputs;
 mod rerun;
 mod shared_values;
 mod tally;
 mod timings;
 
+pub use changes::print_changes;
 pub use console::Console;
-pub use rerun::Rerun;
+pub use html::html_page;
+pub use merged::print_account;
+pub use outputs::Outputs;
+pub use rerun::{Rerun, portable_flags};
 pub use tally::Tally;
 pub use timings::{Baseline, Timings};

@@ -6,12 +6,12 @@ use gputest_metadata::record::{Record, Status};
 
 use crate::catalog::{CaseId, Catalog};
 use crate::error::Exit;
-use crate::plan::{Partition, Plan};
+use crate::plan::{Partition, Plan, Seeds};
 
 pub struct Tally<'a> {
     pub catalog: &'a Catalog,
     pub devices: Vec<DeviceTally<'a>>,
-    repeat: u32,
+    seeds: &'a Seeds,
 }
 
 pub struct DeviceTally<'a> {
@@ -30,14 +30,14 @@ pub struct Failed {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(catalog: &'a Catalog, plan: &'a Plan, repeat: u32) -> Self {
+    pub fn new(catalog: &'a Catalog, plan: &'a Plan, seeds: &'a Seeds) -> Self {
         let of_device = |partition: &'a Partition| DeviceTally {
             partition,
             counts: BTreeMap::new(),
             failures: BTreeMap::new(),
             recorded: vec![0; partition.runs.len()],
         };
-        Self { catalog, devices: plan.partitions.iter().map(of_device).collect(), repeat }
+        Self { catalog, devices: plan.partitions.iter().map(of_device).collect(), seeds }
     }
 
     pub fn add(&mut self, record: &Record) {
@@ -61,12 +61,22 @@ impl<'a> Tally<'a> {
 
     /// The cases planned for a device that have fewer records than repetitions.
     pub fn missing<'t>(
-        &self,
+        &'t self,
         device: &'t DeviceTally<'_>,
     ) -> impl Iterator<Item = CaseId> + use<'t> {
-        let repeat = self.repeat;
+        let seeds = self.seeds;
         let runs = std::iter::zip(&device.partition.runs, &device.recorded);
-        runs.filter(move |(_, recorded)| **recorded < repeat).map(|(id, _)| *id)
+        runs.filter(move |(id, recorded)| **recorded < seeds.count(**id)).map(|(id, _)| *id)
+    }
+
+    /// A line for each device that has such cases.
+    pub fn gaps(&self) -> Vec<String> {
+        let gap = |device: &DeviceTally<'_>| {
+            let first = self.catalog.case(self.missing(device).next()?).name;
+            let (count, label) = (self.missing(device).count(), &device.partition.device.label);
+            Some(format!("{count} of the cases planned for {label} left no result, from {first}"))
+        };
+        self.devices.iter().filter_map(gap).collect()
     }
 
     /// A shard may have nothing to run: only all shards together can tell whether that is wrong.
@@ -105,7 +115,8 @@ mod tests {
         let plan = Plan {
             partitions: vec![Partition { device: Device::default(), runs, skips: Vec::new() }],
         };
-        let mut tally = Tally::new(&catalog, &plan, repeat);
+        let seeds = Seeds::Consecutive { first: 0, count: repeat };
+        let mut tally = Tally::new(&catalog, &plan, &seeds);
         for &(name, status) in records {
             tally.add(&Record {
                 suite: "p::t".into(),

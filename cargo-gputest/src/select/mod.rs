@@ -14,6 +14,7 @@ use gputest_metadata::name::Name;
 
 pub use adhoc::{AdhocCases, add_adhoc_cases};
 pub use shard::Shard;
+pub use terms::term_for;
 
 use crate::args::SelectArgs;
 use crate::catalog::{CaseId, Catalog};

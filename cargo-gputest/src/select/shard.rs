@@ -1,11 +1,12 @@
 //! `--partition hash:M/N`.
 
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 /// Shard `index` of `count`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shard {
     pub index: u64,
     pub count: u64,
@@ -15,6 +16,16 @@ impl Shard {
     /// Depends on the name alone: not on the device, the suite, the filters or any other case.
     pub fn holds(self, name: &str) -> bool {
         xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % self.count == self.index - 1
+    }
+
+    pub fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index)
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
     }
 }
 
@@ -26,7 +37,7 @@ impl FromStr for Shard {
             let (index, count) = text.trim().strip_prefix("hash:")?.split_once('/')?;
             Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
         };
-        let shard = parse().filter(|shard| (1..=shard.count).contains(&shard.index));
+        let shard = parse().filter(|shard| shard.is_valid());
         shard.ok_or("write hash:M/N, with M from 1 to N, such as hash:1/4")
     }
 }

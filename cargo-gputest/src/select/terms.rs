@@ -19,6 +19,11 @@ pub fn read(lists: &[String]) -> Result<Vec<Term>, Error> {
     Ok(terms)
 }
 
+/// The term for one case, where its defaults are not at hand: a bare family would mean all of it.
+pub fn term_for(name: &str) -> String {
+    if name.ends_with(')') { name.to_owned() } else { format!("{name}()") }
+}
+
 fn read_list(list: &str, file: Option<&Path>, terms: &mut Vec<Term>) -> Result<(), Error> {
     let unreadable = |cause| Error::Term { file: file.map(Path::to_owned), cause };
     for part in filter::split_list(list).map_err(unreadable)? {

@@ -66,6 +66,8 @@ pub struct Device {
     pub vendor: String,
     /// The driver's name and version.
     pub driver: String,
+    /// Its machine's operating system, as Rust names it.
+    pub os: String,
     /// The PCI address, where the backend reports one.
     pub pci: Option<String>,
     /// Whether it runs on the CPU.

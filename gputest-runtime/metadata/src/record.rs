@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::{Expectation, Expected};
 use crate::outcome::{FailureKind, Outcome};
@@ -25,6 +25,12 @@ pub struct Record {
     /// Its own time, without opening a device.
     #[serde(default)]
     pub seconds: f64,
+    /// The class of its fault, if it had one that this release knows.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "known_kind")]
+    pub kind: Option<FailureKind>,
+    /// `file:line` of its test function, if it did not go as expected.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub location: String,
     /// The whole failure report, or why it was skipped.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
@@ -91,6 +97,7 @@ impl Record {
             (Some(_), _) if explained => (Status::Xfail, true),
             (Some(failure), _) => (failure.kind.into(), false),
         };
+        let kind = failure.as_ref().map(|failure| failure.kind);
         let reason = expectation.map(|expectation| expectation.reason.clone());
         let message = match (failure, &reason) {
             (Some(failure), Some(reason)) if !explained => {
@@ -108,7 +115,7 @@ impl Record {
             (None, _) => String::new(),
         };
         let expected = reason.filter(|_| decided_by_expectation);
-        Self { status, seconds, message, expected, granted, notes, timing, ..self }
+        Self { status, seconds, kind, message, expected, granted, notes, timing, ..self }
     }
 
     /// Whether a run may be green with this record in it.
@@ -121,6 +128,10 @@ impl Record {
             }
         }
     }
+}
+
+fn known_kind<'de, D: Deserializer<'de>>(input: D) -> Result<Option<FailureKind>, D::Error> {
+    Ok(FailureKind::deserialize(serde_json::Value::deserialize(input)?).ok())
 }
 
 impl From<FailureKind> for Status {

@@ -51,6 +51,7 @@ pub(super) fn describe(adapter: &wgpu::Adapter) -> Device {
     Device {
         vendor: vendor_name(info.vendor),
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        os: std::env::consts::OS.to_owned(),
         pci: Some(info.device_pci_bus_id).filter(|address| !address.is_empty()),
         software: info.device_type == wgpu::DeviceType::Cpu,
         features: feature_names(adapter.features()),

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::selector::{Glob, Selector};
 use crate::catalog::Signature;
-use crate::device::{Backend, Device};
-use crate::filter::{Pattern, Term};
+use crate::device::Device;
+use crate::filter::Term;
 use crate::outcome::{Failure, FailureKind};
 
 /// One `[[expect]]` entry.
@@ -15,7 +16,7 @@ pub struct Expectation {
     #[serde(deserialize_with = "some_terms")]
     pub cases: Vec<Term>,
     #[serde(default)]
-    on: On,
+    on: Selector,
     /// What happens to them.
     pub result: Expected,
     message: Option<Glob>,
@@ -38,35 +39,9 @@ pub enum Expected {
     Crash,
 }
 
-/// `expect.on`. What it leaves out may be anything.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct On {
-    backend: Option<Backend>,
-    device: Option<Glob>,
-    vendor: Option<Glob>,
-    driver: Option<Glob>,
-    os: Option<Glob>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-struct Glob(Pattern);
-
 impl Expectation {
     pub(super) fn covers(&self, device: &Device, name: &str, signature: &Signature) -> bool {
-        let On { backend, device: model, vendor, driver, os } = &self.on;
-        let globs = [
-            (model, device.name.as_str()),
-            (vendor, &device.vendor),
-            (driver, &device.driver),
-            (os, std::env::consts::OS),
-        ];
-        backend.is_none_or(|backend| backend == device.backend)
-            && self.cases.iter().any(|term| term.fit(name, signature).is_some())
-            && globs
-                .iter()
-                .all(|(glob, text)| glob.as_ref().is_none_or(|glob| glob.0.matches(text)))
+        self.cases.iter().any(|term| term.fit(name, signature).is_some()) && self.on.matches(device)
     }
 
     /// Whether `failure` is the one that the entry describes.
@@ -77,20 +52,6 @@ impl Expectation {
             Expected::Skip => false,
         };
         kind_fits && self.message.as_ref().is_none_or(|glob| glob.0.matches(&failure.message))
-    }
-}
-
-impl TryFrom<String> for Glob {
-    type Error = globset::Error;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Pattern::caseless(&text).map(Self)
-    }
-}
-
-impl From<Glob> for String {
-    fn from(glob: Glob) -> Self {
-        glob.0.text().to_owned()
     }
 }
 

@@ -1,6 +1,8 @@
 //! `gputest.toml`.
 
 mod expect;
+mod merge;
+mod selector;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -9,6 +11,8 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use expect::{Expectation, Expected};
+pub use merge::MergeRules;
+pub use selector::Selector;
 
 use crate::catalog::{Signature, SuiteCatalog, Traits};
 use crate::category::{self, TIERS};
@@ -32,6 +36,8 @@ pub struct Config {
     pub category: BTreeMap<String, Category>,
     /// Each `[[expect]]`.
     pub expect: Vec<Expectation>,
+    /// `[merge]`.
+    pub merge: MergeRules,
 }
 
 /// `[devices]`.
@@ -102,11 +108,15 @@ impl Config {
     pub fn load(root: &Path) -> Result<Self, ConfigError> {
         let path = root.join(FILE_NAME);
         match std::fs::read_to_string(&path) {
-            Ok(text) => toml::from_str(&text)
-                .map_err(|cause| ConfigError::Invalid { path, cause: Box::new(cause) }),
+            Ok(text) => Self::parse(&text, path),
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
             Err(cause) => Err(ConfigError::Read { path, cause }),
         }
+    }
+
+    /// Reads the text of the file at `path`.
+    pub fn parse(text: &str, path: PathBuf) -> Result<Self, ConfigError> {
+        toml::from_str(text).map_err(|cause| ConfigError::Invalid { path, cause: Box::new(cause) })
     }
 
     /// Every term in the file, with the table that holds it.

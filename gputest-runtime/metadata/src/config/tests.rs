@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 
 fn categories_under(toml: &str, declared: &[&str]) -> Vec<String> {
@@ -37,6 +39,8 @@ fn mistakes_are_refused_with_their_cause() {
         ("[category.'a b']".to_owned(), "cannot be a category"),
         ("category.x.include = ['a(n=1']".to_owned(), "never closed"),
         ("category.x.include = ['gl0::a']".to_owned(), "device label"),
+        ("merge.require = [{ model = 'x' }]".to_owned(), "unknown field `model`"),
+        ("merge.pool.a = [{ device = '{x' }]".to_owned(), "unclosed alternate"),
         (format!("{expect}cases = ['a']"), "missing field `reason`"),
         (format!("{expect}cases = ['a']\nreason = ' '"), "blank"),
         (format!("{expect}cases = []\nreason = 'x'"), "at least one case"),
@@ -60,4 +64,64 @@ fn an_expectation_covers_only_its_devices_and_survives_the_trip_to_a_worker() {
     assert_eq!(config.skip_reason(&lavapipe, &catalog, 1), None);
     assert_eq!(config.skip_reason(&gl, &catalog, 0), None);
     assert_eq!(config.skip_reason(&Device::default(), &catalog, 0), None);
+}
+
+#[test]
+fn a_pool_joins_models_but_never_backends_or_software() {
+    let rules = toml::from_str::<Config>("merge.pool.lab = [{ device = 'a*' }, { os = 'macos' }]");
+    let rules = rules.unwrap().merge;
+    let model = |name: &str| Device { name: name.into(), vendor: "v".into(), ..Device::default() };
+    let devices = [
+        model("A100"),
+        Device { os: "macos".into(), ..model("M2") },
+        model("H100"),
+        Device { backend: crate::device::Backend::Gl, ..model("A100") },
+        Device { software: true, ..model("A cpu") },
+    ];
+    assert_eq!(
+        devices.map(|device| rules.class_of(&device)),
+        ["vulkan lab", "vulkan lab", "vulkan v H100", "gl lab", "vulkan lab (software)"]
+    );
+}
+
+/// A file with every key, in which `$0` to `$5` stand for texts.
+const EVERY_KEY: &str = "[devices]\nsoftware = 'never'\nmemory = '$0'\n\
+    [category.'$1']\ninclude = ['$2']\nexclude = ['b']\nopt_in = true\n\
+    [[expect]]\ncases = ['$3']\non = { device = '$4' }\nresult = 'skip'\nmessage = '$5'\nreason = 'r'\n\
+    [merge]\nrequire = [{ vendor = '$4' }]\npool.x = [{ os = '$5' }]\n";
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_file_is_refused_or_means_the_same_to_a_worker(
+        place in 0..6usize,
+        odd in r#"[ab(n=1)*?{},\[\]\\ é'\n.-]{0,8}|[0-9]{1,25}(e[0-9]{1,3})? ?[EK]i?B|\PC{0,4}"#,
+        keep in prop_oneof![3 => Just(usize::MAX), 1 => 0..300usize],
+    ) {
+        let mut texts = ["1 GiB", "slow", "a", "a(n=1)", "*", "*"];
+        texts[place] = &odd;
+        let fill = |text: String, (index, with)| text.replace(&format!("${index}"), with);
+        let text = texts.into_iter().enumerate().fold(EVERY_KEY.to_owned(), fill);
+        let text: String = text.chars().take(keep).collect();
+
+        let meaning = |config: &Config| {
+            let mut catalog = SuiteCatalog::from_names(["a(n=1)", "a(n=2)", "b"], []);
+            config.categorize(&mut catalog);
+            let device = Device::default();
+            (config.skip_reason(&device, &catalog, 0), config.merge.class_of(&device), catalog)
+        };
+        match Config::parse(&text, FILE_NAME.into()) {
+            Ok(config) => {
+                let sent = serde_json::from_str(&serde_json::to_string(&config).unwrap());
+                prop_assert_eq!(meaning(&sent.unwrap()), meaning(&config));
+            }
+            Err(error) => prop_assert!(error.to_string().starts_with("gputest.toml is not valid")),
+        }
+    }
 }

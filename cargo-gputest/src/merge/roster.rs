@@ -1,0 +1,185 @@
+//! What the headers alone say: which files belong to one run, and which devices took part.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use gputest_metadata::config::MergeRules;
+use gputest_metadata::device::Device;
+use gputest_metadata::label::Label;
+
+use crate::error::Error;
+use crate::results::{FORMAT, Header, Reader};
+use crate::select::Shard;
+
+pub struct Roster {
+    /// In order of their start.
+    pub sources: Vec<Source>,
+    /// For the merged file.
+    pub header: Header,
+    pub problems: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+pub struct Source {
+    pub path: PathBuf,
+    pub header: Header,
+    /// Whether it has the catalog, selection and seed of the others.
+    pub agrees: bool,
+    /// One for each of its devices.
+    pub seats: Vec<Seat>,
+}
+
+/// A device's place in the merged result.
+pub struct Seat {
+    pub class: String,
+    pub label: String,
+}
+
+impl Roster {
+    pub fn read(paths: &[PathBuf], rules: MergeRules) -> Result<Self, Error> {
+        let (mut sources, mut problems) = (Vec::new(), Vec::new());
+        let mut seen = BTreeSet::new();
+        for path in paths {
+            if !seen.insert(path.canonicalize().map_err(Error::file("read", path))?) {
+                continue;
+            }
+            match Reader::open(path) {
+                Ok(Reader { header, .. }) => {
+                    let path = path.clone();
+                    sources.push(Source { path, header, agrees: true, seats: Vec::new() });
+                }
+                Err(unbegun @ Error::ResultsUnbegun(_)) => problems.push(unbegun.to_string()),
+                Err(error) => return Err(error),
+            }
+        }
+        sources.sort_by_key(|source| source.header.started_ms);
+
+        let usual = most_common(sources.iter().map(|source| identity(&source.header)));
+        let latest = sources.iter().rfind(|source| Some(identity(&source.header)) == usual);
+        let latest = latest.map(|source| source.header.clone()).unwrap_or_default();
+        let header = Header {
+            format: FORMAT,
+            devices: Vec::new(),
+            shard: None,
+            planned: BTreeMap::new(),
+            fell_back: sources.iter().any(|source| source.header.fell_back),
+            merge: if rules.is_empty() { latest.merge } else { rules },
+            merged_from: paths.iter().map(|path| path.display().to_string()).collect(),
+            ..latest
+        };
+        let mut roster = Self { sources, header, problems, notes: Vec::new() };
+        roster.check_agreement();
+        roster.seat_devices();
+        roster.check_fallbacks();
+        roster.check_required();
+        Ok(roster)
+    }
+
+    fn check_agreement(&mut self) {
+        for source in &mut self.sources {
+            let mut pairs = std::iter::zip(identity(&source.header), identity(&self.header));
+            // Another catalog makes another selection, so only the first difference is news.
+            if let Some(((what, own), (_, usual))) = pairs.find(|(own, usual)| own != usual) {
+                source.agrees = false;
+                self.problems.push(format!(
+                    "{} has a different {what}: {own}, where the others have {usual}",
+                    source.path.display()
+                ));
+            }
+        }
+    }
+
+    /// Two runners both have a `vulkan0`, so the merged file counts devices anew, class by class.
+    fn seat_devices(&mut self) {
+        let rules = &self.header.merge;
+        let key = |device: &Device| {
+            let Device { name, vendor, driver, os, subgroup_width, .. } = device;
+            (rules.class_of(device), [name, vendor, driver, os].map(String::clone), *subgroup_width)
+        };
+        let all = self.sources.iter().flat_map(|source| &source.header.devices);
+        let mut distinct: BTreeMap<_, _> =
+            all.map(|device| (key(device), device.clone())).collect();
+        let mut taken = BTreeSet::new();
+        for device in distinct.values_mut() {
+            let (backend, software) = (device.backend, device.software);
+            let width = device.label.parse::<Label>().ok().and_then(|label| label.width);
+            let mut label = Label { backend, software, index: 0, width };
+            while !taken.insert(label) {
+                label.index += 1;
+            }
+            device.label = label.to_string();
+        }
+        for source in &mut self.sources {
+            let seat =
+                |key: (String, _, _)| Seat { label: distinct[&key].label.clone(), class: key.0 };
+            source.seats = source.header.devices.iter().map(key).map(seat).collect();
+        }
+        self.header.devices = distinct.into_values().collect();
+    }
+
+    /// Where no runner has a GPU, none has lost one, and `require` is the way to ask for it.
+    fn check_fallbacks(&mut self) {
+        let fallbacks = self.sources.iter().flat_map(|source| {
+            let devices = source.header.devices.iter().filter(|device| source.fell_back_on(device));
+            devices.map(|device| {
+                let (path, shard) = (source.path.display(), source.shard());
+                format!("{path} (shard {shard}) fell back on software: {}", device.name)
+            })
+        });
+        let fallbacks: Vec<_> = fallbacks.collect();
+        if self.header.devices.iter().any(|device| !device.software) {
+            self.problems.extend(fallbacks);
+        } else if !fallbacks.is_empty() {
+            let note = "no runner had a GPU, and software stood in: `[merge] require` forbids that";
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    fn check_required(&mut self) {
+        for required in &self.header.merge.require {
+            let supplies = |source: &Source| {
+                let mut devices = source.header.devices.iter();
+                devices.any(|device| required.matches(device) && !source.fell_back_on(device))
+            };
+            if !self.sources.iter().any(supplies) {
+                let stood_in = self.header.devices.iter().any(|device| required.matches(device));
+                let but =
+                    if stood_in { ", but for a runner that fell back on software" } else { "" };
+                self.problems.push(format!("no results are from the required {required}{but}"));
+            }
+        }
+    }
+}
+
+impl Source {
+    /// A run that was not sharded is its own only shard.
+    pub fn shard(&self) -> Shard {
+        self.header.shard.unwrap_or(Shard { index: 1, count: 1 })
+    }
+
+    fn fell_back_on(&self, device: &Device) -> bool {
+        self.header.fell_back && device.software
+    }
+}
+
+/// What the files of one run have in common, each part with its name.
+fn identity(
+    Header { catalog, selection, seed, repeat, .. }: &Header,
+) -> [(&'static str, String); 3] {
+    let repeats = if *repeat > 1 { format!(" with --repeat {repeat}") } else { String::new() };
+    [
+        ("catalog", catalog.clone()),
+        ("selection", format!("{} cases with the hash {}", selection.cases, selection.hash)),
+        ("seed", format!("{seed}{repeats}")),
+    ]
+}
+
+/// The value that most items have, and among equals the one that comes last.
+pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut votes: BTreeMap<T, (usize, usize)> = BTreeMap::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let (count, last) = votes.entry(item).or_default();
+        (*count, *last) = (*count + 1, index);
+    }
+    votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(item, _)| item)
+}

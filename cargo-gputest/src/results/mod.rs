@@ -1,0 +1,118 @@
+//! The results file: JSON Lines, a `run` line and then a `case` line as each case ends.
+
+mod read;
+mod recorded;
+#[cfg(test)]
+pub mod samples;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::collections::BTreeMap;
+
+use gputest_metadata::config::MergeRules;
+use gputest_metadata::device::Device;
+use gputest_metadata::record::Record;
+use serde::{Deserialize, Serialize};
+
+pub use read::Reader;
+pub use recorded::{DeviceRecords, Recorded, by_case, worst};
+pub use write::{Draft, Writer};
+
+use crate::select::Shard;
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Line {
+    Run(Header),
+    Case(Record),
+    /// Why the file is not green, whatever its cases say.
+    Problem {
+        message: String,
+    },
+    /// A type that a later release added.
+    #[serde(other, skip_serializing)]
+    Unknown,
+}
+
+/// What a run set out to do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Header {
+    pub format: u32,
+    pub devices: Vec<Device>,
+    pub seed: u64,
+    pub repeat: u32,
+    pub selection: Selected,
+    pub shard: Option<Shard>,
+    /// A hash of every case that the suites declare.
+    pub catalog: String,
+    /// For each device's label, how many cases this shard gives it, skipped ones included.
+    pub planned: BTreeMap<String, usize>,
+    /// Milliseconds since 1970, by the runner's clock.
+    #[serde(default)]
+    pub started_ms: u64,
+    /// Whether its software adapters stand in for hardware that was not there.
+    #[serde(default)]
+    pub fell_back: bool,
+    /// The flags that change what a case does, and mean the same on any machine.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+    /// From gputest.toml, for a `merge` that has no checkout.
+    #[serde(default, skip_serializing_if = "MergeRules::is_empty")]
+    pub merge: MergeRules,
+    /// The files that `merge` made this one from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged_from: Vec<String>,
+}
+
+/// The selection flags as typed, and the cases that they came to before sharding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selected {
+    pub ops: Vec<String>,
+    pub exclude_ops: Vec<String>,
+    pub params: Option<String>,
+    pub categories: Vec<String>,
+    pub all: bool,
+    pub adhoc: bool,
+    pub cases: usize,
+    pub hash: String,
+}
+
+/// What reports show side by side: the devices of a run, or the classes of a merge.
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// That of its first device.
+    pub label: String,
+    pub class: String,
+    pub devices: Vec<Device>,
+}
+
+impl Header {
+    pub fn device(&self, label: &str) -> Option<&Device> {
+        self.devices.iter().find(|device| device.label == label)
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let mut columns: Vec<Column> = Vec::new();
+        for device in self.devices.iter().cloned() {
+            let class = self.merge.class_of(&device);
+            let pooled = columns.iter_mut().find(|column| column.class == class);
+            match pooled.filter(|_| !self.merged_from.is_empty()) {
+                Some(column) => column.devices.push(device),
+                None => {
+                    let label = device.label.clone();
+                    columns.push(Column { label, class, devices: vec![device] });
+                }
+            }
+        }
+        columns
+    }
+}
+
+impl Column {
+    pub fn holds(&self, label: &str) -> bool {
+        self.devices.iter().any(|device| device.label == label)
+    }
+}

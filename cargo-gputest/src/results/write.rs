@@ -1,0 +1,58 @@
+//! Writing results files.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Header, Line};
+use crate::error::Error;
+use crate::files;
+
+/// Writes each line at once, so that a run that is killed keeps what it had.
+pub struct Writer {
+    path: PathBuf,
+    file: File,
+}
+
+/// Holds lines back until the header that goes before them is known.
+pub struct Draft {
+    path: PathBuf,
+    lines: BufWriter<File>,
+}
+
+impl Writer {
+    pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
+        let mut writer = Self { path: path.to_owned(), file: files::create(path)? };
+        writer.write(&Line::Run(header))?;
+        Ok(writer)
+    }
+
+    pub fn write(&mut self, line: &Line) -> Result<(), Error> {
+        write_line(&mut self.file, line).map_err(Error::file("write", &self.path))
+    }
+}
+
+impl Draft {
+    pub fn new(path: &Path) -> Result<Self, Error> {
+        let lines = tempfile::tempfile().map_err(Error::system("make a temporary file"))?;
+        Ok(Self { path: path.to_owned(), lines: BufWriter::with_capacity(1 << 16, lines) })
+    }
+
+    pub fn write(&mut self, line: &Line) -> Result<(), Error> {
+        write_line(&mut self.lines, line).map_err(Error::system("write a temporary file"))
+    }
+
+    pub fn finish(mut self, header: Header) -> Result<(), Error> {
+        let mut writer = Writer::create(&self.path, header)?;
+        let copied =
+            self.lines.rewind().and_then(|()| io::copy(self.lines.get_mut(), &mut writer.file));
+        copied.map(drop).map_err(Error::file("write", &self.path))
+    }
+}
+
+fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
+    let mut json = Vec::with_capacity(256);
+    serde_json::to_writer(&mut json, line)?;
+    json.push(b'\n');
+    file.write_all(&json)
+}

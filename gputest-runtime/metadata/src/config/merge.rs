@@ -1,0 +1,36 @@
+//! `[merge]`: which devices must be among the results, and which count as one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Selector;
+use crate::device::Device;
+
+/// `[merge]`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MergeRules {
+    /// Each must describe a device that took part.
+    pub require: Vec<Selector>,
+    /// By name, the devices that may share one set of shards between them.
+    pub pool: BTreeMap<String, Vec<Selector>>,
+}
+
+impl MergeRules {
+    /// Whether the table is absent or says nothing.
+    pub fn is_empty(&self) -> bool {
+        self.require.is_empty() && self.pool.is_empty()
+    }
+
+    /// The class that must account for every case: the device's own, or else its pool's. A pool
+    /// never joins two backends, or software with hardware.
+    pub fn class_of(&self, device: &Device) -> String {
+        let holds = |members: &[Selector]| members.iter().any(|member| member.matches(device));
+        match self.pool.iter().find(|(_, members)| holds(members)) {
+            Some((name, _)) if device.software => format!("{} {name} (software)", device.backend),
+            Some((name, _)) => format!("{} {name}", device.backend),
+            None => device.class(),
+        }
+    }
+}

@@ -18,6 +18,7 @@ mod tensor;
 /// It can change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::math::cases::check_edited as check_edited_math;
     pub use crate::math::strict::cases::Strict;
     pub use crate::matmul::product::MulMat;
     pub use crate::ops::planted::*;

@@ -25,6 +25,19 @@ fn ulp(gpu: &Gpu, overload: &Overload) {
     overload.check(gpu, &overload.subject());
 }
 
+/// Runs the `MATH_ULP` case that has these values, with `from` replaced by `to` in its expression.
+#[track_caller]
+pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str, &str)) {
+    let overload = Overload {
+        op: Param::parse_value(op).expect("no such operation"),
+        r#type: Param::parse_value(float).expect("no such type"),
+        shape: Param::parse_value(shape).expect("no such shape"),
+    };
+    let mut subject = overload.subject();
+    subject.call.expression = subject.call.expression.replace(from, to);
+    overload.check(gpu, &subject);
+}
+
 /// The parameters of `MATH_SWEEP`.
 #[derive(Clone, Copy, Params)]
 struct Sweep {
@@ -76,6 +89,7 @@ impl Overload {
         // A long row has several vectors, and so is several samples.
         let mut rows = inputs::rows(&takes, SAMPLES / takes.len().div_ceil(4), &mut gpu.rng());
         rows.extend((self.op.own_rows)());
+        rows.extend(super::edge::bounded_arguments(self.op.name, self.r#type));
         subject.check(gpu, &rows);
     }
 
@@ -90,17 +104,22 @@ impl Overload {
 
 impl Sweep {
     fn subject(&self) -> Subject<'static> {
-        self.op.subject(Scalar::F32, self.op.shapes[0])
+        self.op.subject(Scalar::F32, Shape::SCALAR)
     }
 
     fn is_possible(&self) -> bool {
         use Scalar::{F32, I32, U32};
         self.op.types.contains(&F32)
+            && self.op.shapes[0] == Shape::SCALAR
             && matches!(self.subject().call.argument_words()[..], [F32 | I32 | U32])
     }
 
     fn requirements(&self) -> Requirements {
-        assert!(self.is_possible(), "{} has no f32 form with one 32-bit argument", self.op.name);
+        assert!(
+            self.is_possible(),
+            "{} has no scalar f32 form with one 32-bit argument",
+            self.op.name
+        );
         Requirements::new()
     }
 }

@@ -41,12 +41,18 @@ impl Scalar {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F16 | Self::F16Bits)
     }
 
-    #[inline]
+    /// Whether a device may take this argument for zero.
+    #[inline(always)]
+    pub fn is_flushable(self, x: f64) -> bool {
+        self.is_float() && self.format().is_subnormal(x)
+    }
+
+    #[inline(always)]
     pub fn format(self) -> &'static Format {
         match self {
             Self::F32 => &F32,
@@ -57,6 +63,12 @@ impl Scalar {
 
     #[inline(always)]
     pub fn decode(self, word: u32) -> f64 {
+        // A sweep cannot afford the table of jumps that a `match` becomes.
+        if self == Self::F32 { f32::from_bits(word).into() } else { self.decode_any(word) }
+    }
+
+    #[inline(never)]
+    fn decode_any(self, word: u32) -> f64 {
         match self {
             Self::F32 => f32::from_bits(word).into(),
             Self::F16 | Self::F16Bits => f16::from_bits(word as u16).widen(),
@@ -66,7 +78,7 @@ impl Scalar {
     }
 
     /// The word of the value nearest to `x`.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, x: f64) -> u32 {
         match self {
             Self::F32 => f32::nearest(x).to_bits(),
@@ -112,6 +124,8 @@ pub struct Format {
     pub least_normal: f64,
     /// The gap above 1.
     pub epsilon: f64,
+    /// The bits of an `f64` that are past the fraction.
+    dropped: u64,
 }
 
 pub const F32: Format = Format::new(23, 127);
@@ -128,7 +142,8 @@ impl Format {
     const fn new(fraction_bits: u32, bias: i32) -> Self {
         let epsilon = power_of_two(-(fraction_bits as i32));
         let max = (2.0 - epsilon) * power_of_two(bias);
-        Self { fraction_bits, bias, max, least_normal: power_of_two(1 - bias), epsilon }
+        let (least_normal, dropped) = (power_of_two(1 - bias), (1 << (52 - fraction_bits)) - 1);
+        Self { fraction_bits, bias, max, least_normal, epsilon, dropped }
     }
 
     /// Chooses between the figures that WGSL gives for f32 and for f16.
@@ -146,20 +161,21 @@ impl Format {
     #[inline(always)]
     pub fn ulp(&self, x: f64) -> f64 {
         const EXPONENT: u64 = 0x7ff << 52;
-        let inside = most(least(x.abs(), self.max), 1.5 * self.least_normal);
-        f64::from_bits((inside.to_bits() - 1) & EXPONENT) * self.epsilon
+        let (least, most) = (self.least_normal.to_bits() | 1, self.max.to_bits());
+        let inside = (x.to_bits() & u64::MAX >> 1).max(least).min(most);
+        f64::from_bits(inside.wrapping_sub(1) & EXPONENT) * self.epsilon
     }
 
     /// The greatest value that is at most `x`, as if the exponent had no upper limit.
     #[inline(always)]
     pub fn round_down(&self, x: f64) -> f64 {
         if self.is_subnormal(x) {
+            std::hint::cold_path();
             let gap = self.least_normal * self.epsilon;
             return (x / gap).floor() * gap;
         }
-        let dropped = (1u64 << (52 - self.fraction_bits)) - 1;
-        let away = if x < 0.0 { dropped } else { 0 };
-        f64::from_bits((x.to_bits() + away) & !dropped)
+        let away = if x < 0.0 { self.dropped } else { 0 };
+        f64::from_bits(x.to_bits().wrapping_add(away) & !self.dropped)
     }
 
     #[inline(always)]
@@ -177,4 +193,33 @@ pub fn least(a: f64, b: f64) -> f64 {
 #[inline(always)]
 pub fn most(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_f16_has_its_neighbours_and_its_gaps() {
+        for bits in 0..0x7bff {
+            let (x, next) = (Scalar::F16.decode(bits), Scalar::F16.decode(bits + 1));
+            assert_eq!([F16.round_down(x), F16.round_up(x), F16.round_down(-x)], [x, x, -x]);
+            for between in [x + (next - x) / 1e6, x.midpoint(next), next.next_down()] {
+                assert_eq!([F16.round_down(between), F16.round_up(between)], [x, next]);
+                assert_eq!([F16.round_down(-between), F16.round_up(-between)], [-next, -x]);
+                assert_eq!(F16.ulp(-between), next - x);
+            }
+            assert_eq!(F16.ulp(next), next - x);
+        }
+    }
+
+    #[test]
+    fn the_ulp_is_defined_beyond_both_ends_of_the_range() {
+        assert_eq!([F32.ulp(0.0), F32.ulp(1e300)], [power_of_two(-149), power_of_two(104)]);
+        assert_eq!([F16.ulp(1e-300), F16.ulp(f64::INFINITY)], [power_of_two(-24), 32.0]);
+        assert_eq!(
+            [INTEGER.ulp(0.0), INTEGER.ulp(4e9), INTEGER.round_down(-0.5)],
+            [1.0, 1.0, -1.0]
+        );
+    }
 }

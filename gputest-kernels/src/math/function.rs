@@ -144,9 +144,7 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
             results: vec![(T::SCALAR, Shape::SCALAR, "r")],
             dealing: Dealing::Rows(1),
         };
-        let bound = &self.bound;
-        let oracle = |row: &[f64], out: &mut [Interval]| out[0] = bound.allowed(row);
-        Subject { signed_zeros: bound.exact_edges, ..Subject::new(call, oracle) }
+        self.bound.subject(call)
     }
 }
 

@@ -151,3 +151,24 @@ fn special_floats(scalar: Scalar) -> Vec<u32> {
     let magnitudes = near.chain(alone.as_flattened().iter().map(|&x| scalar.encode(x)));
     magnitudes.flat_map(|word| [word, word | scalar.encode(-0.0)]).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn each_argument_takes_every_exponent() {
+        for (float, exponents) in [(Scalar::F32, 256), (Scalar::F16, 32)] {
+            for arguments in [1, 2, 3, 32] {
+                let words = rows(&vec![float; arguments], SAMPLES / 8, &mut Rng::new(1));
+                for argument in 0..arguments {
+                    let own = words.iter().skip(argument).step_by(arguments);
+                    let exponent = |word: &u32| (word >> float.format().fraction_bits) % exponents;
+                    assert_eq!(own.map(exponent).collect::<BTreeSet<_>>().len() as u32, exponents);
+                }
+            }
+        }
+    }
+}

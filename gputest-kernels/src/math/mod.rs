@@ -4,7 +4,7 @@
 //! results that WGSL allows an expression to have.
 
 mod bound;
-mod cases;
+pub(crate) mod cases;
 mod edge;
 mod format;
 mod function;

@@ -1,6 +1,7 @@
 //! Shows that each family's checks can fail: a fault is planted in its kernel, beside a control.
 
 mod edge;
+mod math;
 mod matmul;
 mod ops;
 mod strict;

@@ -7,5 +7,4 @@ mod table;
 
 pub use check::EdgeCases;
 pub use function::StandardFunction;
-#[expect(unused_imports, reason = "for `MATH_ULP` to add to its inputs")]
 pub(super) use table::bounded_arguments;

@@ -73,7 +73,6 @@ fn rows() -> &'static [Row] {
 }
 
 /// The arguments of the rows on which WGSL holds `builtin` only to its usual bound, one word each.
-#[cfg_attr(not(test), expect(dead_code, reason = "for `MATH_ULP` to add to its inputs"))]
 pub(crate) fn bounded_arguments(builtin: &str, float: Scalar) -> impl Iterator<Item = u32> {
     let bounded = move |row: &&Row| row.builtin == Some(builtin) && row.promise == Promise::Bounded;
     let arguments = rows().iter().filter(bounded).flat_map(|row| &row.arguments);

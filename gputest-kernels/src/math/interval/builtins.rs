@@ -2,8 +2,8 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use super::Interval;
 use super::geometry::product;
+use super::{Interval, reference};
 use crate::math::format::{least, most, power_of_two};
 
 /// Correctly rounded.
@@ -273,7 +273,7 @@ impl Interval {
     /// `asinh(x)`, from `log(x + sqrt(x * x + 1))`.
     #[inline]
     pub fn asinh(self) -> Self {
-        (self + (self * self + 1.0).sqrt()).log().standing_for(|| self.exact.asinh())
+        (self + (self * self + 1.0).sqrt()).log().standing_for(|| reference::asinh(self.exact))
     }
 
     /// `acosh(x)`, from `log(x + sqrt(x * x - 1))`.
@@ -282,7 +282,7 @@ impl Interval {
         if self.low < 1.0 {
             return self.free();
         }
-        (self + (self * self - 1.0).sqrt()).log()
+        (self + (self * self - 1.0).sqrt()).log().standing_for(|| reference::acosh(self.exact))
     }
 
     /// `atanh(x)`, from `log((1 + x) / (1 - x)) * 0.5`.
@@ -292,7 +292,7 @@ impl Interval {
             return self.free();
         }
         let formula = ((1.0 + self) / (1.0 - self)).log() * 0.5;
-        formula.standing_for(|| self.exact.abs().atanh().copysign(self.exact))
+        formula.standing_for(|| reference::atanh(self.exact))
     }
 
     /// `fma(x, y, z)`, from `x * y + z`: fused or not.

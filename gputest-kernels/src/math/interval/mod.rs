@@ -3,6 +3,9 @@
 mod builtins;
 pub(super) mod geometry;
 mod operators;
+pub(super) mod reference;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -57,8 +60,9 @@ impl Interval {
     }
 
     /// Whether a device may give `result`.
+    #[inline(always)]
     pub fn contains(self, result: f64) -> bool {
-        self.range().is_none_or(|range| range.contains(&result))
+        (self.low <= result && result <= self.high) || self.is_free()
     }
 
     /// The smallest tolerance about [`value`](Self::value) that admits the whole interval, for
@@ -148,6 +152,11 @@ impl Interval {
         if !(self.low >= -max && self.high <= max) {
             return self.free();
         }
+        if self.low >= least_normal || self.high <= -least_normal {
+            return self;
+        }
+        // A real branch, so that the usual path does not wait for these.
+        std::hint::cold_path();
         let low = if self.low < least_normal { least(self.low, 0.0) } else { self.low };
         let high = if self.high > -least_normal { most(self.high, 0.0) } else { self.high };
         Self { low, high, ..self }
@@ -167,6 +176,9 @@ impl Interval {
 
     #[inline(always)]
     pub(super) fn within_ulps(self, count: f64) -> Self {
+        if self.low == self.high {
+            return self.within(count * self.format.ulp(self.low));
+        }
         let (low, high) = (self.format.ulp(self.low), self.format.ulp(self.high));
         // Just past a power of two inside the interval, the error is twice that at its near end.
         let (below, above) =

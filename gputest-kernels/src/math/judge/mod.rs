@@ -1,12 +1,16 @@
 //! Runs an expression on the device, and holds each result to an interval.
 
 mod report;
+pub mod screen;
 pub mod shader;
 mod sweep;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use gputest_runtime::prelude::*;
 
+use self::screen::Screen;
 use self::shader::{Call, ENTRY_POINT, INPUT_BINDING, OUTPUT_BINDING};
 use self::tally::Tally;
 use super::format::Scalar;
@@ -18,17 +22,31 @@ const BATCH: usize = 12 << 12;
 /// Gives the allowed results for a row of arguments.
 pub type Oracle<'a> = Box<dyn Fn(&[f64], &mut [Interval]) + Sync + 'a>;
 
+/// What a function may do that an interval cannot say.
+#[derive(Clone, Copy)]
+pub struct Freedoms {
+    /// Give a true zero the wrong sign.
+    pub either_zero: bool,
+    /// Take a subnormal for zero.
+    pub flushing: bool,
+}
+
+impl Freedoms {
+    pub const WGSL: Self = Self { either_zero: true, flushing: true };
+}
+
 /// An expression, and what it may give.
 pub struct Subject<'a> {
     pub call: Call,
     pub oracle: Oracle<'a>,
-    /// Whether a true zero must come with its sign.
-    pub signed_zeros: bool,
+    pub freedoms: Freedoms,
+    /// Speeds a sweep up, and changes none of its findings.
+    pub screen: Option<Screen<'a>>,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(call: Call, oracle: impl Fn(&[f64], &mut [Interval]) + Sync + 'a) -> Self {
-        Self { call, oracle: Box::new(oracle), signed_zeros: false }
+        Self { call, oracle: Box::new(oracle), freedoms: Freedoms::WGSL, screen: None }
     }
 
     /// Checks rows of arguments, one word for each scalar.
@@ -54,7 +72,12 @@ impl<'a> Subject<'a> {
     #[track_caller]
     pub fn check_every(&self, gpu: &Gpu, ranges: &[std::ops::RangeInclusive<u32>]) {
         match self.call.argument_words()[..] {
-            [Scalar::F16] => self.check(gpu, &Vec::from_iter(ranges.iter().cloned().flatten())),
+            [Scalar::F16] => {
+                // In order, a vector's components would be too alike to show a mix-up.
+                let mut every = Vec::from_iter(ranges.iter().cloned().flatten());
+                gpu.rng().shuffle(&mut every);
+                self.check(gpu, &every);
+            }
             [_] => self.conclude(gpu, &sweep::run(gpu, self, ranges)),
             _ => panic!(
                 "`{}` has several arguments, so its inputs are too many to try them all\n  \

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::shader::{Call, NAMES};
 use super::tally::{Tally, Witness};
+use crate::math::format::INTEGER;
 
 /// The line that every check leaves, whether it passes or not.
 pub fn summary(call: &Call, tally: &Tally) -> String {
@@ -54,9 +55,12 @@ fn wrong_result(call: &Call, witness: &Witness) -> String {
     let mut line = format!("{at}: found {found}{which}, expected {}", number(allowed.exact));
     if allowed.low < allowed.high {
         _ = write!(line, ", allowed {} to {}", number(allowed.low), number(allowed.high));
+        if scalar.is_float() && allowed.format != scalar.format() {
+            _ = write!(line, " in steps of {}", number(allowed.format.ulp(allowed.exact)));
+        }
     }
     let error = (scalar.decode(witness.found) - allowed.exact).abs();
-    if scalar.is_float() && error.is_finite() && error > 0.0 {
+    if scalar.is_float() && allowed.format != &INTEGER && error.is_finite() && error > 0.0 {
         _ = write!(line, " ({} ULP off)", figure(error / allowed.format.ulp(allowed.exact)));
     }
     line

@@ -1,6 +1,7 @@
 //! Judges rows of results, and keeps what a report needs in constant memory.
 
 use super::Subject;
+use super::screen::Sifted;
 use crate::math::format::Scalar;
 use crate::math::interval::Interval;
 
@@ -27,6 +28,13 @@ pub struct Worst {
 }
 
 impl Worst {
+    #[inline(always)]
+    fn offer(&mut self, size: f64, witness: impl Fn() -> Witness) {
+        if size > self.size {
+            *self = Self { size, witness: Some(witness()) };
+        }
+    }
+
     fn merge(&mut self, other: Self) {
         let row = |worst: &Self| worst.witness.as_ref().map_or(u64::MAX, |witness| witness.row);
         if other.size > self.size || (other.size == self.size && row(&other) < row(self)) {
@@ -55,63 +63,70 @@ pub struct Tally {
 impl Tally {
     /// Judges rows of `results`, the first of which is number `first` of all.
     pub fn judge(&mut self, subject: &Subject<'_>, first: u64, arguments: &[u32], results: &[u32]) {
-        let (takes, gives) = (subject.call.argument_words(), subject.call.result_words());
-        let blank = Interval::loaded(Scalar::F32, 0.0);
-        let (mut values, mut allowed) = (vec![0.0; takes.len()], vec![blank; gives.len()]);
-        let rows = arguments.chunks_exact(takes.len()).zip(results.chunks_exact(gives.len()));
+        let mut bench = Bench::new(subject);
+        let rows = arguments.chunks(bench.takes.len()).zip(results.chunks(bench.gives.len()));
         for (row, (arguments, results)) in (first..).zip(rows) {
-            let mut flushable = false;
-            for ((value, scalar), &word) in values.iter_mut().zip(&takes).zip(arguments) {
-                *value = scalar.decode(word);
-                flushable |= scalar.format().is_subnormal(*value) && scalar.is_float();
-            }
-            (subject.oracle)(&values, &mut allowed);
-            let (mut constrained, mut wrong) = (false, false);
-            for (word, (allowed, &bits)) in allowed.iter().zip(results).enumerate() {
-                if allowed.is_free() {
-                    continue;
-                }
-                constrained = true;
-                let found = gives[word].decode(bits);
-                let witness = || Witness {
-                    row,
-                    arguments: arguments.to_vec(),
-                    word,
-                    found: bits,
-                    allowed: *allowed,
-                };
-                let zero_is_signed = subject.signed_zeros && !flushable;
-                if !accepts(allowed, found, zero_is_signed)
-                    || is_off_grid(allowed, gives[word], found)
-                {
-                    self.convict(found, values[0].abs(), allowed, witness);
-                    wrong = true;
-                }
-                if found != allowed.exact && !flushable {
-                    self.measure(found, allowed, witness);
-                }
-            }
-            self.inputs += 1;
-            self.unconstrained += u64::from(!constrained);
-            self.wrong += u64::from(wrong);
+            self.judge_row(&mut bench, row, arguments, results);
         }
     }
 
-    #[inline(always)]
-    fn measure(&mut self, found: f64, allowed: &Interval, witness: impl Fn() -> Witness) {
-        let Interval { exact, format, .. } = *allowed;
-        // Flushing is a freedom of its own, and would hide every other error.
-        let flushed = found == 0.0 && allowed.low <= 0.0 && allowed.high >= 0.0;
-        if !found.is_finite() || (flushed && exact.abs() < format.least_normal) {
-            return;
+    /// Judges the results of consecutive inputs, from the one whose bits are `first`.
+    pub fn judge_run(&mut self, subject: &Subject<'_>, first: u32, results: &[u32]) {
+        let mut bench = Bench::new(subject);
+        let gives = bench.gives.len();
+        let rows = results.len() / gives;
+        let mut sifted = Sifted::default();
+        (sifted.ulps.size, sifted.absolute.size) = (self.ulps.size, self.absolute.size);
+        match &subject.screen {
+            Some(screen) => screen(first, results, &mut sifted),
+            None => sifted.doubtful.extend(0..rows),
         }
-        let (error, ulp) = ((found - exact).abs(), format.ulp(exact));
-        if error > self.ulps.size * ulp && error.is_finite() {
-            self.ulps = Worst { size: error / ulp, witness: Some(witness()) };
+        let Sifted { doubtful: mut left, unconstrained, ulps, absolute } = sifted;
+        for row in [ulps.row, absolute.row].into_iter().flatten() {
+            if let Err(place) = left.binary_search(&row) {
+                left.insert(place, row);
+            }
         }
-        if error > self.absolute.size && exact.abs() <= 1.0 {
-            self.absolute = Worst { size: error, witness: Some(witness()) };
+        self.inputs += (rows - left.len()) as u64;
+        self.unconstrained += unconstrained;
+        for row in left {
+            let bits = first + row as u32;
+            self.judge_row(&mut bench, bits.into(), &[bits], &results[row * gives..][..gives]);
         }
+    }
+
+    fn judge_row(&mut self, bench: &mut Bench<'_>, row: u64, arguments: &[u32], results: &[u32]) {
+        let Bench { subject, takes, gives, values, allowed } = bench;
+        let mut flushable = false;
+        for (at, &scalar) in takes.iter().enumerate() {
+            values[at] = scalar.decode(arguments[at]);
+            flushable |= subject.freedoms.flushing && scalar.is_flushable(values[at]);
+        }
+        (subject.oracle)(values, allowed);
+        let (mut constrained, mut wrong) = (false, false);
+        for (word, allowed) in allowed.iter().enumerate().filter(|(_, allowed)| !allowed.is_free())
+        {
+            constrained = true;
+            let (bits, scalar) = (results[word], gives[word]);
+            let found = scalar.decode(bits);
+            let witness = || Witness {
+                row,
+                arguments: arguments.to_vec(),
+                word,
+                found: bits,
+                allowed: *allowed,
+            };
+            if !accepts(allowed, scalar, found, subject.freedoms.either_zero || flushable) {
+                self.convict(found, values[0].abs(), allowed, witness);
+                wrong = true;
+            }
+            let [ulps, absolute] = if flushable { [0.0; 2] } else { errors(allowed, found) };
+            self.ulps.offer(ulps, witness);
+            self.absolute.offer(absolute, witness);
+        }
+        self.inputs += 1;
+        self.unconstrained += u64::from(!constrained);
+        self.wrong += u64::from(wrong);
     }
 
     fn convict(&mut self, found: f64, at: f64, allowed: &Interval, witness: impl Fn() -> Witness) {
@@ -121,9 +136,7 @@ impl Tally {
         let outside = (allowed.low - found).max(found - allowed.high);
         let size = outside / allowed.format.ulp(allowed.exact);
         let size = if size.is_nan() { f64::INFINITY } else { size };
-        if size > self.furthest.size {
-            self.furthest = Worst { size, witness: Some(witness()) };
-        }
+        self.furthest.offer(size, witness);
         self.widen_wrong((at, at));
     }
 
@@ -147,17 +160,47 @@ impl Tally {
     }
 }
 
-/// An interval whose ends are NaN asks for a NaN.
-#[inline(always)]
-fn accepts(allowed: &Interval, found: f64, zero_is_signed: bool) -> bool {
-    if zero_is_signed && found == 0.0 && allowed.exact == 0.0 {
-        return found.to_bits() == allowed.exact.to_bits();
-    }
-    (allowed.low <= found && found <= allowed.high) || (allowed.low.is_nan() && found.is_nan())
+/// A subject, with room for one row.
+struct Bench<'a> {
+    subject: &'a Subject<'a>,
+    takes: Vec<Scalar>,
+    gives: Vec<Scalar>,
+    values: Vec<f64>,
+    allowed: Vec<Interval>,
 }
 
-/// Whether a float that had to be a whole number, or an f16, lies between two of those.
+impl<'a> Bench<'a> {
+    fn new(subject: &'a Subject<'a>) -> Self {
+        let (takes, gives) = (subject.call.argument_words(), subject.call.result_words());
+        let (values, allowed) = (vec![0.0; takes.len()], vec![Interval::of(0.0f32); gives.len()]);
+        Self { subject, takes, gives, values, allowed }
+    }
+}
+
+/// An interval whose ends are NaN asks for a NaN.
 #[inline(always)]
-pub fn is_off_grid(allowed: &Interval, scalar: Scalar, found: f64) -> bool {
-    allowed.format.bias != scalar.format().bias && allowed.format.round_down(found) != found
+pub fn accepts(allowed: &Interval, scalar: Scalar, found: f64, either_zero: bool) -> bool {
+    if !either_zero && found == 0.0 && allowed.exact == 0.0 {
+        return found.to_bits() == allowed.exact.to_bits();
+    }
+    if allowed.low <= found && found <= allowed.high {
+        // A float that had to be a whole number, or an f16, must not lie between two of those.
+        return allowed.format.bias == scalar.format().bias
+            || found == allowed.low
+            || allowed.format.round_down(found) == found;
+    }
+    allowed.low.is_nan() && found.is_nan()
+}
+
+/// A result's error in ULPs, and its absolute error if it should be within ±1. Flushing is a
+/// freedom of its own, which would hide every other error, so it counts as none.
+#[inline(always)]
+pub fn errors(allowed: &Interval, found: f64) -> [f64; 2] {
+    let Interval { exact, format, .. } = *allowed;
+    let error = (found - exact).abs();
+    let flushed = found == 0.0 && exact.abs() < format.least_normal && allowed.contains(0.0);
+    if flushed || !error.is_finite() {
+        return [0.0; 2];
+    }
+    [error / format.ulp(exact), if exact.abs() <= 1.0 { error } else { 0.0 }]
 }

@@ -2,7 +2,7 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::{Op, WIDTHS, on_components};
+use super::{Op, WIDTHS, cores, on_components};
 use crate::math::format::{Scalar, power_of_two};
 use crate::math::interval::Interval;
 use crate::math::judge::shader::NAMES;
@@ -22,17 +22,17 @@ pub fn ops() -> Vec<Op> {
         comparison("gt", "x > y", |x, y| y.less(x)),
         comparison("ge", "x >= y", |x, y| x.less(y).not()),
         builtin("abs", |[x]| x.abs()),
-        builtin("acos", |[x]| x.acos()),
-        builtin("acosh", |[x]| x.acosh()),
-        builtin("asin", |[x]| x.asin()),
-        builtin("asinh", |[x]| x.asinh()),
+        builtin("acos", |[x]| x.acos()).core(cores::acos),
+        builtin("acosh", |[x]| x.acosh()).core(cores::acosh),
+        builtin("asin", |[x]| x.asin()).core(cores::asin),
+        builtin("asinh", |[x]| x.asinh()).core(cores::asinh),
         builtin("atan", |[x]| x.atan()),
         builtin("atan2", |[y, x]| y.atan2(x)),
-        builtin("atanh", |[x]| x.atanh()),
+        builtin("atanh", |[x]| x.atanh()).core(cores::atanh),
         builtin("ceil", |[x]| x.ceil().integer()),
         builtin("clamp", |[x, low, high]| x.clamp(low, high)),
         builtin("cos", |[x]| x.cos()),
-        builtin("cosh", |[x]| x.cosh()),
+        builtin("cosh", |[x]| x.cosh()).core(cores::cosh),
         builtin("degrees", |[x]| x.degrees()),
         builtin("exp", |[x]| x.exp()),
         builtin("exp2", |[x]| x.exp2()),
@@ -52,12 +52,12 @@ pub fn ops() -> Vec<Op> {
         builtin("saturate", |[x]| x.saturate()),
         builtin("sign", |[x]| x.sign().integer()),
         builtin("sin", |[x]| x.sin()),
-        builtin("sinh", |[x]| x.sinh()),
+        builtin("sinh", |[x]| x.sinh()).core(cores::sinh),
         builtin("smoothstep", |[low, high, x]| low.smoothstep(high, x)),
-        builtin("sqrt", |[x]| x.sqrt()),
+        builtin("sqrt", |[x]| x.sqrt()).core(cores::sqrt),
         builtin("step", |[edge, x]| edge.step(x).integer()),
-        builtin("tan", |[x]| x.tan()),
-        builtin("tanh", |[x]| x.tanh()),
+        builtin("tan", |[x]| x.tan()).core(cores::tan),
+        builtin("tanh", |[x]| x.tanh()).core(cores::tanh),
         builtin("trunc", |[x]| x.trunc().integer()),
         Op {
             // naga gives the exponent of an f16 as an i16, where WGSL has an i32.

@@ -48,7 +48,7 @@ fn conversion(
     shape: Shape,
     from: Scalar,
     to: Scalar,
-    formula: impl Fn(Interval) -> Interval + Sync + 'static,
+    formula: impl Fn(Interval) -> Interval + Copy + Sync + 'static,
 ) -> Subject<'static> {
     let wgsl = match shape {
         Shape::SCALAR => format!("{}(x)", to.wgsl()),

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use super::{Op, WIDTHS, call, on_components, on_values};
+use super::{Op, WIDTHS, call, cores, on_components, on_values};
 use crate::math::interval::Interval;
 use crate::math::interval::geometry::{self, fill, sum_of};
 use crate::math::judge::shader::Shape;
@@ -67,7 +67,8 @@ pub fn ops() -> Vec<Op> {
             _ => on_values(call("length(x)", float, &[shape], SCALAR), |x, out| {
                 out[0] = geometry::length(x);
             }),
-        }),
+        })
+        .core(cores::length),
         on_elements("mat_add", &matrices, "x + y", Add::add),
         on_elements("mat_sub", &matrices, "x - y", Sub::sub),
         product("mat_mul_vec", &matrices, |shape| [shape, Shape::vector(shape.columns)]),

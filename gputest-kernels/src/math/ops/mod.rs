@@ -2,8 +2,11 @@
 
 mod componentwise;
 mod conversions;
+mod cores;
 mod linear;
 mod subgroups;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 
@@ -11,8 +14,9 @@ use gputest_runtime::prelude::*;
 
 use super::format::Scalar;
 use super::interval::Interval;
-use super::judge::Subject;
+use super::judge::screen::screen;
 use super::judge::shader::{Call, Dealing, Shape};
+use super::judge::{Freedoms, Subject};
 
 /// The scalar, then the vectors.
 const WIDTHS: &[Shape] = &[Shape::SCALAR, Shape::vector(2), Shape::vector(3), Shape::vector(4)];
@@ -65,6 +69,18 @@ impl Op {
         }
     }
 
+    /// Has a sweep look in this part of each interval first.
+    fn core(self, core: impl Fn(f64) -> Interval + Copy + Send + Sync + 'static) -> Self {
+        let build = move |float, shape| match ((self.build)(float, shape), float, shape) {
+            (subject, Scalar::F32, Shape::SCALAR) => {
+                let screen = screen(float, [float], Freedoms::WGSL, move |x| [core(x)]);
+                Subject { screen: Some(screen), ..subject }
+            }
+            (subject, ..) => subject,
+        };
+        Self { build: Box::new(build), ..self }
+    }
+
     fn only(self, types: &'static [Scalar]) -> Self {
         Self { types, ..self }
     }
@@ -91,7 +107,7 @@ fn on_components<const N: usize, const M: usize>(
     shape: Shape,
     takes: [Scalar; N],
     gives: [(Scalar, &'static str); M],
-    formula: impl Fn([Interval; N]) -> [Interval; M] + Sync + 'static,
+    formula: impl Fn([Interval; N]) -> [Interval; M] + Copy + Sync + 'static,
 ) -> Subject<'static> {
     let call = Call {
         source: String::new(),
@@ -100,13 +116,20 @@ fn on_components<const N: usize, const M: usize>(
         results: gives.map(|(scalar, part)| (scalar, Shape::SCALAR, part)).into(),
         dealing: Dealing::Rows(shape.len()),
     };
-    Subject::new(call, move |row, out| {
+    let subject = Subject::new(call, move |row, out| {
         let mut arguments = [Interval::loaded(takes[0], row[0]); N];
         for at in 1..N {
             arguments[at] = Interval::loaded(takes[at], row[at]);
         }
         out[..M].copy_from_slice(&formula(arguments));
-    })
+    });
+    if const { N > 1 } {
+        return subject;
+    }
+    let screen = screen(takes[0], gives.map(|(scalar, _)| scalar), Freedoms::WGSL, move |x| {
+        formula([Interval::loaded(takes[0], x); N])
+    });
+    Subject { screen: Some(screen), ..subject }
 }
 
 /// Whole values in and out. The formula is given their scalars, one argument after another.

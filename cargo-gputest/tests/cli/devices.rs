@@ -6,14 +6,18 @@ use crate::support::{DEVICE, Workspace};
 
 /// A machine on which no driver can be found.
 pub fn without_drivers() -> Workspace {
+    hiding_drivers(Workspace::fixture())
+}
+
+fn hiding_drivers(workspace: Workspace) -> Workspace {
     let hidden = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"];
-    let workspace = Workspace::fixture().with("GPUTEST_BACKEND", "");
+    let workspace = workspace.with("GPUTEST_BACKEND", "");
     hidden.iter().fold(workspace, |workspace, name| workspace.with(name, "/nonexistent.json"))
 }
 
 /// A machine whose one Vulkan driver is lavapipe, and which has no GL.
-fn without_hardware() -> Workspace {
-    without_drivers().with("VK_DRIVER_FILES", &lavapipe_manifest())
+pub fn on_lavapipe_alone(workspace: Workspace) -> Workspace {
+    hiding_drivers(workspace).with("VK_DRIVER_FILES", &lavapipe_manifest())
 }
 
 fn lavapipe_manifest() -> String {
@@ -61,7 +65,7 @@ fn no_driver_is_exit_11_and_list_needs_none() {
 
 #[test]
 fn software_never_stands_in_for_hardware_unasked() {
-    let workspace = without_hardware();
+    let workspace = on_lavapipe_alone(Workspace::fixture());
     workspace.gputest("-o ADD_ID").exits(0).says("falling back on software");
     workspace.gputest("-o ADD_ID --require-hardware").exits(11);
     workspace.gputest("-o ADD_ID -b vulkan0").exits(11).says("found vulkan-sw0");

@@ -3,13 +3,20 @@
 
 mod archives;
 mod bad_input;
+mod completions;
 mod devices;
+mod expectations;
 mod faults;
 mod filters;
+mod junit;
 mod lockfile;
+mod merge;
 mod new_crate;
+mod page;
 mod perf;
 mod plain;
 mod reports;
+mod reruns;
 mod support;
+mod tutorial;
 mod workers;

@@ -3,11 +3,16 @@
 use crate::support::{PROFILES, Workspace, repository};
 
 /// Each test needs a name of its own, since they share a target folder.
-pub fn initialized(name: &str) -> Workspace {
+pub fn bare(name: &str) -> Workspace {
     let workspace = Workspace::empty();
     let manifest = format!("[package]\nname = '{name}' # mine\nedition = '2024'\n{PROFILES}");
     workspace.write("Cargo.toml", manifest);
     workspace.write("src/lib.rs", "");
+    workspace
+}
+
+fn initialized(name: &str) -> Workspace {
+    let workspace = bare(name);
     let runtime = repository().join("gputest-runtime");
     workspace.gputest(&format!("init --runtime {runtime:?}")).exits(0);
     workspace

@@ -1,0 +1,45 @@
+//! Follows docs/tutorial.md: saves its files, types its commands, and expects its output.
+
+use regex::Regex;
+
+use crate::devices::on_lavapipe_alone;
+use crate::new_crate::bare;
+use crate::support::{Workspace, repository};
+
+#[test]
+fn the_tutorial_does_what_it_says() {
+    let workspace = on_lavapipe_alone(bare("tutorial"));
+    let text = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let mut commands = 0;
+    for block in text.split("```").skip(1).step_by(2) {
+        let (info, body) = block.split_once('\n').unwrap();
+        match info.split_once(" file=") {
+            Some(("diff", file)) => patch(&workspace, file, body),
+            Some((_, file)) => workspace.write(file, body),
+            None => {
+                for step in body.split("$ ").skip(1) {
+                    type_in(&workspace, step);
+                    commands += 1;
+                }
+            }
+        }
+    }
+    assert!(commands > 5);
+}
+
+fn patch(workspace: &Workspace, file: &str, diff: &str) {
+    let side = |sign| diff.lines().filter_map(|line| line.strip_prefix(sign)).collect::<String>();
+    workspace.write(file, workspace.read(file).replace(&side('-'), &side('+')));
+}
+
+/// `step` is a command, then some of the lines that it prints.
+fn type_in(workspace: &Workspace, step: &str) {
+    let (command, shown) = step.split_once('\n').unwrap();
+    let code = if shown.contains("FAIL") { 100 } else { 0 };
+    let printed = workspace.shell(&format!("{command} 2>&1")).exits(code).stdout;
+    let seconds = Regex::new(r"\[ *[0-9.]+s\]").unwrap();
+    let printed = seconds.replace_all(&printed, "");
+    for line in seconds.replace_all(shown, "").lines().filter(|line| *line != "...") {
+        assert!(printed.lines().any(|found| found == line), "no `{line}` in:\n{printed}");
+    }
+}

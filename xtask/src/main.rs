@@ -47,6 +47,7 @@ fn main() -> Result<ExitCode> {
 fn test(sh: &Shell) -> Result<()> {
     setup::nextest(sh)?;
     setup::drivers(sh, setup::Need::SoftwareDrivers);
+    setup::browser(sh);
     sh.change_dir(root());
     let suites = gputest(sh).args(["filterset", "--workspace", "--all", "--locked"]).read()?;
     let ordinary_tests = format!("not ({suites})");

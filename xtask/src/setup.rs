@@ -8,15 +8,21 @@ use xshell::{Shell, cmd};
 /// The oldest cargo-nextest that cargo-gputest accepts.
 const OLDEST_NEXTEST: [u32; 3] = [0, 9, 138];
 
-/// Each package manager's command for the Vulkan loader, lavapipe, and llvmpipe through EGL.
+/// Each package manager, with the command that installs the packages after it.
 const INSTALLERS: [(&str, &str); 3] = [
     (
         "apt-get",
-        "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-         libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri",
+        "apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends",
     ),
-    ("dnf", "dnf install -y vulkan-loader mesa-vulkan-drivers mesa-libEGL mesa-dri-drivers"),
-    ("pacman", "pacman -S --needed --noconfirm vulkan-icd-loader vulkan-swrast mesa"),
+    ("dnf", "dnf install -y"),
+    ("pacman", "pacman -S --needed --noconfirm"),
+];
+
+/// For each of them, the Vulkan loader, lavapipe, and llvmpipe through EGL.
+const DRIVER_PACKAGES: [&str; 3] = [
+    "libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri",
+    "vulkan-loader mesa-vulkan-drivers mesa-libEGL mesa-dri-drivers",
+    "vulkan-icd-loader vulkan-swrast mesa",
 ];
 
 const DRIVER_DIRECTORIES: [&str; 3] =
@@ -48,13 +54,25 @@ pub fn drivers(sh: &Shell, need: Need) {
         return;
     }
     let missing = missing(sh, need).join(", ");
-    if missing.is_empty() {
-        return;
+    if !missing.is_empty() {
+        install(sh, &missing, DRIVER_PACKAGES);
     }
+}
+
+/// For the tests of the HTML report, which run on Linux.
+pub fn browser(sh: &Shell) {
+    let find = "command -v chromium || command -v chromium-browser || command -v google-chrome";
+    if cfg!(target_os = "linux") && cmd!(sh, "sh -c {find}").read().is_err() {
+        install(sh, "Chromium", ["chromium"; 3]);
+    }
+}
+
+fn install(sh: &Shell, missing: &str, packages: [&str; 3]) {
     let succeeds =
         |command: xshell::Cmd<'_>| command.quiet().ignore_stdout().ignore_stderr().run().is_ok();
-    let found = INSTALLERS.iter().find(|(program, _)| succeeds(cmd!(sh, "{program} --version")));
-    let Some((_, script)) = found else {
+    let mut installers = std::iter::zip(INSTALLERS, packages);
+    let found = installers.find(|((program, _), _)| succeeds(cmd!(sh, "{program} --version")));
+    let Some(script) = found.map(|((_, command), packages)| format!("{command} {packages}")) else {
         return eprintln!("xtask: this machine lacks {missing}: install your system's packages");
     };
     let is_root = cmd!(sh, "id -u").read().is_ok_and(|id| id == "0");

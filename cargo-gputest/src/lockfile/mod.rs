@@ -215,7 +215,7 @@ mod tests {
                         prop_assert_eq!(suite.to_catalog().cases.len(), suite.case_count());
                     }
                 }
-                Err(error) => prop_assert!(matches!(error, Error::LockBroken { line: 3.., .. })),
+                Err(error) => prop_assert!(matches!(error, Error::LockBroken { line: 3.., .. }), "{error}"),
             }
         }
     }

@@ -13,7 +13,8 @@ use crate::error::Error;
 /// Far more than any record needs, and it stops a file that is something else from filling memory.
 const LONGEST_LINE: u64 = 64 << 20;
 
-/// How the case lines that we write start.
+/// How the lines that we write start.
+const RUN_START: &[u8] = br#"{"type":"run","#;
 const CASE_START: &[u8] = br#"{"type":"case","#;
 
 /// Yields the cases of a results file one at a time.
@@ -47,7 +48,7 @@ impl Reader {
             Ok(Versioned { format: found }) if found > FORMAT => {
                 return Err(Error::NewerFormat { path: path.to_owned(), found, known: FORMAT });
             }
-            Err(cause) if cause.is_eof() && lines.is_unfinished() => {
+            Err(cause) if !cause.is_data() && lines.is_unfinished() && lines.starts_a_run() => {
                 return Err(Error::ResultsUnbegun(path.to_owned()));
             }
             _ => {}
@@ -114,6 +115,10 @@ impl Lines {
 
     fn is_unfinished(&self) -> bool {
         !self.text.ends_with(b"\n")
+    }
+
+    fn starts_a_run(&self) -> bool {
+        self.content().starts_with(RUN_START) || RUN_START.starts_with(self.content())
     }
 
     fn parse(&self) -> Result<Line, Error> {

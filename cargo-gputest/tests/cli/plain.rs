@@ -42,3 +42,18 @@ fn a_case_can_run_in_the_process_that_a_debugger_started() {
     workspace.shell("cargo test --test gpu relu").exits(0).prints("4 passed");
     workspace.shell("cargo test -p faulty --test gpu kind=abort").exits(101).says("SIGABRT");
 }
+
+#[test]
+fn nextests_own_shards_cover_a_filterset() {
+    let workspace = Workspace::fixture();
+    let shard = |index| {
+        let filterset = r#"-E "$(cargo gputest filterset ADD,relu)""#;
+        let flags = format!("--partition hash:{index}/2 --status-level pass");
+        let ran = workspace.shell(&format!("cargo nextest run {filterset} {flags}")).exits(0);
+        let passes = ran.stderr.lines().filter(|line| line.contains("PASS"));
+        passes.map(|line| line.rsplit("::").next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let mut both = [shard(1), shard(2)].concat();
+    both.sort();
+    assert_eq!(both, workspace.list("ADD,relu"));
+}

@@ -93,7 +93,7 @@ impl Workspace {
 
     /// A line as a user would type it, through a real shell.
     pub fn shell(&self, line: &str) -> Ran {
-        Ran::of(self.command("sh").args(["-c", line]))
+        Ran::of(self.command("/bin/sh").args(["-c", line]))
     }
 
     /// `cargo gputest ARGS`, with `args` split as a shell would.

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: every speed target, measured through the real command line.
 
+mod merge;
 mod subject;
 mod table;
 
@@ -33,6 +34,8 @@ enum Part {
     Catalog,
     /// Reading and comparing a large buffer
     Checks,
+    /// Time and memory of `merge`, for 1,000,000 records in 256 shards
+    Merge,
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
@@ -44,7 +47,8 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
         subject.pack(sh, directory)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let device = subject.run(1, &["-o", "small"])?.device;
+    let header = subject.run(1, &["-o", "small"])?.header;
+    let device = &header["devices"][0];
     let cores = std::thread::available_parallelism()?;
     println!("{}, {}, {cores} cores\n", device["name"], device["driver"]);
 
@@ -58,6 +62,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     }
     if wanted(Part::Checks) {
         checks(&subject, &mut table)?;
+    }
+    if wanted(Part::Merge) {
+        merge::measure(&subject, &header, &mut table)?;
     }
     Ok(if table.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

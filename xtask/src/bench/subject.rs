@@ -32,7 +32,8 @@ pub struct Cost {
 
 /// A run in which every case passed.
 pub struct Run {
-    pub device: Value,
+    /// The first line of its results.
+    pub header: Value,
     seconds: f64,
     cases: usize,
     notes: Vec<String>,
@@ -97,9 +98,17 @@ impl Subject {
 
     /// Runs a command that must succeed, with `cases` small cases in the catalog.
     pub fn cost(&self, cases: usize, args: &[&str]) -> Result<Cost> {
+        let cases = cases.to_string();
+        self.cost_of(self.command().args(args).args(&self.source).env("BENCH_CASES", cases))
+    }
+
+    /// The program alone, for the commands that need no suite.
+    pub fn command(&self) -> Command {
+        Command::new(&self.program)
+    }
+
+    pub fn cost_of(&self, command: &mut Command) -> Result<Cost> {
         let log = self.scratch.path().join("stderr");
-        let mut command = Command::new(&self.program);
-        command.args(args).args(&self.source).env("BENCH_CASES", cases.to_string());
         command.stdout(Stdio::null()).stderr(std::fs::File::create(&log)?);
         let start = Instant::now();
         let ended = command.spawn()?.wait4()?;
@@ -111,11 +120,11 @@ impl Subject {
     pub fn run(&self, cases: usize, args: &[&str]) -> Result<Run> {
         let results = self.scratch.path().join("results.jsonl").display().to_string();
         let Cost { seconds, .. } = self.cost(cases, &[args, &["--results", &results]].concat())?;
-        let mut run = Run { device: Value::Null, seconds, cases: 0, notes: Vec::new() };
+        let mut run = Run { header: Value::Null, seconds, cases: 0, notes: Vec::new() };
         for line in std::fs::read_to_string(results)?.lines() {
-            let mut line: Value = serde_json::from_str(line)?;
+            let line: Value = serde_json::from_str(line)?;
             if line["type"] == "run" {
-                run.device = line["devices"][0].take();
+                run.header = line.clone();
             }
             run.cases += usize::from(line["status"] == "pass");
             let notes = line["notes"].as_array().into_iter().flatten();

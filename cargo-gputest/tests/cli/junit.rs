@@ -1,0 +1,103 @@
+//! What a CI service is given: JUnit, annotations and a job summary.
+
+use quick_junit::{Report, TestCaseStatus};
+
+use crate::support::{DEVICE, Workspace};
+
+pub fn read_junit(workspace: &Workspace, name: &str) -> Report {
+    Report::deserialize_from_str(&workspace.read(name)).unwrap()
+}
+
+/// `NAME VERDICT MESSAGE` for each case, sorted.
+pub fn verdicts(report: &Report) -> Vec<String> {
+    let cases = report.test_suites.iter().flat_map(|suite| &suite.test_cases);
+    let verdicts = cases.map(|case| {
+        let (verdict, message) = match &case.status {
+            TestCaseStatus::Success { .. } => ("Pass".to_owned(), &None),
+            TestCaseStatus::Skipped { message, .. } => ("Skip".to_owned(), message),
+            TestCaseStatus::NonSuccess { kind, message, .. } => (format!("{kind:?}"), message),
+        };
+        format!("{} {verdict} {}", case.name.as_str(), message.as_deref().unwrap_or_default())
+    });
+    let mut verdicts: Vec<_> = verdicts.collect();
+    verdicts.sort();
+    verdicts
+}
+
+#[test]
+fn junit_has_skips_devices_and_each_cases_own_time() {
+    let workspace = Workspace::fixture();
+    let known = "[[expect]]\ncases = ['drops_tail(n=1)']\nresult = 'fail'\nreason = 'a <b> & c'";
+    workspace.write("gputest.toml", known);
+    let cases = "'drops_tail(n={1,64,65}),b_fault(kind=abort),needs_too_much'";
+    workspace.run(&format!("--workspace -o {cases} --junit out/junit.xml")).exits(100);
+    let report = read_junit(&workspace, "out/junit.xml");
+    let starts = [
+        "b_fault(kind=abort) Error ",
+        "drops_tail(n=1) Skip expected: a <b> & c",
+        "drops_tail(n=64) Pass ",
+        "drops_tail(n=65) Failure output",
+        "needs_too_much Skip needs max_bind_groups",
+    ];
+    assert_eq!((report.tests, report.failures, report.errors), (5, 1, 1));
+    for (verdict, start) in std::iter::zip(verdicts(&report), starts) {
+        assert!(verdict.starts_with(&format!("{DEVICE}::{start}")), "{verdict}");
+    }
+
+    let suite = &report.test_suites[0];
+    let model = suite.properties.iter().find(|property| &*property.name == "device.name");
+    assert!(model.unwrap().value.starts_with("llvmpipe"));
+    let passed = suite.test_cases.iter().find(|case| case.name.ends_with("(n=64)")).unwrap();
+    let seconds = workspace.records()["drops_tail(n=64)"]["seconds"].as_f64().unwrap();
+    assert!(seconds > 0.0 && (passed.time.unwrap().as_secs_f64() - seconds).abs() < 1e-6);
+}
+
+#[test]
+fn junit_tells_seeds_apart_and_says_when_cases_were_cut_off() {
+    let workspace = Workspace::fixture();
+    workspace.run("-o ADD_ID --repeat 2 --junit junit.xml").exits(0);
+    assert_eq!(
+        verdicts(&read_junit(&workspace, "junit.xml")),
+        ["", " with seed 1"].map(|seed| format!("{DEVICE}::ADD_ID{seed} Pass "))
+    );
+    workspace.run("-o relu --junit junit.xml -- n=1").exits(12);
+    let verdicts = verdicts(&read_junit(&workspace, "junit.xml"));
+    assert!(
+        verdicts[0].starts_with("3 of the cases planned for") && verdicts[0].contains(" Error ")
+    );
+}
+
+#[test]
+fn no_text_breaks_out_of_the_xml_an_annotation_or_the_summary() {
+    let workspace =
+        Workspace::empty().with("GITHUB_ACTIONS", "true").with("GITHUB_STEP_SUMMARY", "summary.md");
+    let odd = r#"]]><b>\"&'\u0000\u001b[31m\uffff 100%\n\n::warning::x"#;
+    let results = include_str!("../formats/format-1.jsonl");
+    let results = results.replace("Card 9000", odd).replace("output `y`", odd);
+    workspace.write("r.jsonl", results.replace(r#""fell_back":true"#, r#""fell_back":false"#));
+    let ran = workspace.gputest("merge r.jsonl --junit junit.xml").exits(100);
+    ran.says("::error title=cargo gputest::vulkan cards is missing shard 2/2")
+        .says("100%25%0A%0A::warning::x (f32[65])");
+
+    assert!(!workspace.read("junit.xml").contains(['\0', '\x1b', '\u{ffff}']));
+    let verdicts = verdicts(&read_junit(&workspace, "junit.xml"));
+    assert!(verdicts.iter().any(|verdict| verdict.contains("Failure ]]><b>\"&'")), "{verdicts:?}");
+    let summary = workspace.read("summary.md");
+    assert!(summary.contains("6 failed</h3>") && !summary.contains("<b>"), "{summary}");
+}
+
+#[test]
+fn on_github_a_failure_is_an_annotation_at_its_test() {
+    let workspace = Workspace::fixture().with("GITHUB_STEP_SUMMARY", "summary.md");
+    let args = "-p faulty -o 'drops_tail(n=6*)'";
+    workspace.run(args).exits(100).never_says("::error");
+    assert!(!workspace.path("summary.md").exists());
+
+    workspace.write("summary.md", "an earlier command's\n");
+    let workspace = workspace.with("GITHUB_ACTIONS", "true");
+    let ran = workspace.run(args).exits(100).says("::error file=faulty/tests/gpu.rs,line=");
+    let ran = ran.says(&format!(",title=FAIL {DEVICE}%3A%3Adrops_tail(n=65)::output"));
+    assert_eq!(ran.stderr.lines().filter(|line| line.starts_with("::error")).count(), 2);
+    let summary = workspace.read("summary.md");
+    assert!(summary.starts_with("an earlier") && summary.contains("1 passed, 2 failed"));
+}

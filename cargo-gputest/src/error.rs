@@ -85,6 +85,8 @@ pub enum Error {
     BaselineUnrelated(PathBuf),
     #[error("no case that ran has timed work")]
     NothingTimed,
+    #[error("no case was sanitized")]
+    NothingSanitized,
 
     #[error("{}{cause}", file.as_ref().map(|file| format!("in {}, ", file.display())).unwrap_or_default())]
     Term { file: Option<PathBuf>, cause: TermError },
@@ -155,7 +157,8 @@ impl Error {
             Self::DeadTerms(_)
             | Self::EmptySelection { .. }
             | Self::NoFailures(_)
-            | Self::NothingTimed => Exit::NothingRan,
+            | Self::NothingTimed
+            | Self::NothingSanitized => Exit::NothingRan,
             Self::LockDiffers(_) | Self::LockMissing => Exit::LockDiffers,
             Self::NoDevice { .. } | Self::NoWidth { .. } => Exit::NoDevice,
             Self::Build { .. } => Exit::BuildFailed,
@@ -229,6 +232,7 @@ impl Error {
             Self::BaselineUnrelated(_) => {
                 "write one on the same model of device, with `cargo gputest perf --results FILE`"
             }
+            Self::NothingSanitized => "the sanitizer sees the kernels that `gpu.kernel` makes",
             Self::NothingTimed => "put a test's dispatches in `gpu.timed(Work::flops(n), || ..)`",
             Self::NewerFormat { .. } => "upgrade cargo-gputest",
             Self::LockDiffers(_) | Self::LockMissing => {

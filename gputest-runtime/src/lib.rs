@@ -11,14 +11,17 @@ mod harness;
 pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, Tolerance};
 pub use declare::{Case, Param, Params, gputest};
-pub use gpu::{Buffer, Gpu, InOut, Input, Kernel, Output, Requirements, ShaderType, Work, role, wgpu};
+pub use gpu::{
+    Buffer, Gpu, InOut, Input, Kernel, Output, Requirements, ShaderType, Work, role, wgpu,
+};
+pub use gputest_sanitizer::Hazard;
 pub use half::{bf16, f16};
 
 /// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::{Case, Param, Params, gputest};
     pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, Tolerance};
-    pub use crate::{Gpu, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
+    pub use crate::{Gpu, Hazard, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
 }
 
 /// What only generated code may name. It can change in any release.

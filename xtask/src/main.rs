@@ -54,6 +54,7 @@ fn test(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo nextest run --workspace --locked --no-fail-fast -E {ordinary_tests}").run()?;
     cmd!(sh, "cargo test --workspace --locked --doc").run()?;
     gputest(sh).args(["--workspace", "--locked"]).run()?;
+    gputest(sh).args(["--workspace", "--locked", "--category", "smoke", "--sanitize"]).run()?;
     Ok(())
 }
 

@@ -115,6 +115,9 @@ pub struct RunArgs {
     /// Give every case a process and a device of its own
     #[arg(long, help_heading = "Running")]
     pub isolate: bool,
+    /// Fail cases whose kernels go out of bounds, race, or read what nothing has written
+    #[arg(long, help_heading = "Running")]
+    pub sanitize: bool,
 
     /// Write a JSON line for each case as it ends
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -138,6 +141,7 @@ pub struct RunArgs {
 
 #[derive(Debug, Args)]
 #[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(alone)))]
+#[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(uninstrumented)))]
 pub struct PerfArgs {
     #[command(flatten)]
     pub terms: TermArgs,
@@ -254,6 +258,10 @@ pub enum TableFormat {
 
 fn alone(text: &str) -> Result<NonZeroUsize, &'static str> {
     (text == "1").then_some(NonZeroUsize::MIN).ok_or("a timed case has its device to itself")
+}
+
+fn uninstrumented(text: &str) -> Result<bool, &'static str> {
+    (text == "false").then_some(false).ok_or("an instrumented kernel's time would mean nothing")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

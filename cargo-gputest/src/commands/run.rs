@@ -17,7 +17,7 @@ use crate::execute::{Event, Execution, Finish};
 use crate::failed::{self, Failures};
 use crate::nextest::UserArgs;
 use crate::plan::{Plan, Round, Seeds};
-use crate::report::{self, Console, Outputs, Rerun, Tally};
+use crate::report::{self, Console, Outputs, Reach, Rerun, Tally};
 use crate::results::{self, Header, Line, Selected, Writer};
 use crate::select::Filter;
 use crate::{files, interrupt, terminal};
@@ -61,6 +61,7 @@ pub(super) fn carry_out(
     let mut failures = Vec::new();
     let mut tally = Tally::new(catalog, &plan, &seeds);
     let mut console = Console::start(&plan, &seeds, args.verbose, !user.shows_nextest());
+    let mut reach = args.sanitize.then(Reach::default);
     let mut on_event = |event| match event {
         Event::Ended(mut record) => {
             if !record.is_as_expected() {
@@ -69,6 +70,7 @@ pub(super) fn carry_out(
                 failures.push((*record).clone());
             }
             tally.add(&record);
+            reach.iter_mut().for_each(|reach| reach.add(&record));
             outputs.add(&record)?;
             console.case_ended(&record);
             let device = devices.all.iter().find(|device| device.label == record.device);
@@ -102,6 +104,7 @@ pub(super) fn carry_out(
         &Rerun::new(args, inventory.adhoc.names.clone()),
         interrupt::requested(),
     );
+    reach.iter().for_each(Reach::print);
     inventory.note_held_back();
     let exit = conclude(tally.exit(args.select.partition.is_some()), &plan, finish);
 
@@ -118,6 +121,9 @@ pub(super) fn carry_out(
     if supersedes && args.source.archive_file.is_none() {
         let kept = failed::remember(project.build.target_dir(), &project.root, header, failures);
         kept.unwrap_or_else(terminal::warning);
+    }
+    if exit == Exit::Success && reach.is_some_and(|reach| reach.is_nil()) {
+        return Err(Error::NothingSanitized);
     }
     Ok(exit)
 }
@@ -210,6 +216,7 @@ fn settings(
         isolate: args.isolate,
         save_buffers: save_buffers.transpose()?,
         perf,
+        sanitize: args.sanitize,
     })
 }
 

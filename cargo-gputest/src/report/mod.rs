@@ -2,6 +2,7 @@
 
 mod changes;
 mod console;
+mod coverage;
 mod digest;
 mod github;
 mod html;
@@ -15,6 +16,7 @@ mod timings;
 
 pub use changes::print_changes;
 pub use console::Console;
+pub use coverage::Reach;
 pub use html::html_page;
 pub use merged::print_account;
 pub use outputs::Outputs;

@@ -58,6 +58,7 @@ pub fn portable_flags(args: &RunArgs) -> Vec<String> {
 fn running_flags(args: &RunArgs) -> Vec<String> {
     let mut flags = Vec::new();
     flags.extend(args.isolate.then(|| "--isolate".to_owned()));
+    flags.extend(args.sanitize.then(|| "--sanitize".to_owned()));
     if let Some(timeout) = args.timeout {
         flags.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
     }

@@ -17,6 +17,7 @@ mod perf;
 mod plain;
 mod reports;
 mod reruns;
+mod sanitize;
 mod support;
 mod tutorial;
 mod workers;

@@ -7,6 +7,7 @@ pub mod catalog;
 pub mod category;
 pub mod choice;
 pub mod config;
+pub mod coverage;
 pub mod device;
 pub mod filter;
 pub mod label;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::coverage::Coverage;
 use crate::timing::Timing;
 
 /// The end of one run of one case.
@@ -17,6 +18,8 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// Under `perf`, the time of its timed work.
     pub timing: Option<Timing>,
+    /// Under `--sanitize`, how much of it was checked.
+    pub sanitizer: Option<Coverage>,
 }
 
 /// Why a case did not pass.
@@ -34,6 +37,8 @@ pub struct Failure {
 pub enum FailureKind {
     /// The kernel's results are wrong. Only this kind meets `result = "fail"`.
     WrongValue,
+    /// `--sanitize` found a fault, whether or not the results are right.
+    Sanitizer,
     /// wgpu or naga refused a shader or a call.
     Validation,
     /// The test is at fault: it panicked, checked nothing or compared unequal lengths.

@@ -39,6 +39,8 @@ pub struct Settings {
     pub save_buffers: Option<PathBuf>,
     /// Whether the cases that pass are then timed.
     pub perf: bool,
+    /// Whether shaders are instrumented to find out-of-bounds accesses and races.
+    pub sanitize: bool,
 }
 
 /// One line of the journal.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::{Expectation, Expected};
+use crate::coverage::Coverage;
 use crate::outcome::{FailureKind, Outcome};
 use crate::timing::Timing;
 
@@ -49,6 +50,9 @@ pub struct Record {
     /// Under `perf`, the time of its timed work, if it passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
+    /// Under `--sanitize`, how much of it was checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sanitizer: Option<Coverage>,
 }
 
 /// The verdict on one case.
@@ -84,7 +88,7 @@ impl Record {
         expectation: Option<&Expectation>,
         retried: bool,
     ) -> Self {
-        let Outcome { failure, seconds, granted, notes, timing } = outcome;
+        let Outcome { failure, seconds, granted, notes, timing, sanitizer } = outcome;
         let result = expectation.map(|expectation| expectation.result);
         let explained = failure.as_ref().zip(expectation).is_some_and(|(f, e)| e.explains(f));
         let (status, decided_by_expectation) = match (&failure, result) {
@@ -115,7 +119,7 @@ impl Record {
             (None, _) => String::new(),
         };
         let expected = reason.filter(|_| decided_by_expectation);
-        Self { status, seconds, kind, message, expected, granted, notes, timing, ..self }
+        Self { status, seconds, kind, message, expected, granted, notes, timing, sanitizer, ..self }
     }
 
     /// Whether a run may be green with this record in it.
@@ -141,6 +145,7 @@ impl From<FailureKind> for Status {
             FailureKind::Timeout => Self::Timeout,
             FailureKind::DeviceLost => Self::DeviceLost,
             FailureKind::WrongValue
+            | FailureKind::Sanitizer
             | FailureKind::Validation
             | FailureKind::Test
             | FailureKind::Setup

@@ -32,7 +32,7 @@ pub(super) struct Variable {
     /// Whether the entry point loads from it, or uses it atomically.
     pub read: bool,
     pub writable: bool,
-    uniform: bool,
+    pub uniform: bool,
     /// Its size, without the padding at the end of a struct.
     data_size: usize,
     /// The names and bytes of its members, if it is a struct.

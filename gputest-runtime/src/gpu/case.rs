@@ -12,7 +12,8 @@ use super::buffer::{Buffer, InOut, Input, Output};
 use super::context::{failure, lock};
 use super::kernel::Kernel;
 use super::pages;
-use super::scope::{self, Scope, Start};
+use super::sanitize;
+use super::scope::{Scope, Start};
 use super::slot::Purpose;
 use crate::check::{Element, Layout, Rng};
 
@@ -92,7 +93,7 @@ impl Gpu {
     /// Shows that a test can fail: runs `fault` like a case of its own, with every default check,
     /// and gives its report. That counts as a check. If `fault` passes, this case fails.
     ///
-    /// The report starts with `wrong value:`, `validation:` or `test:`. Assert on it, or a typo in
+    /// The report starts with `wrong value:`, `validation:`, `test:` or `sanitizer:`. Assert on it, or a typo in
     /// the shader will do for a caught fault. `fault` draws the same random data as this case does
     /// from its start, and should make its own buffers.
     ///
@@ -110,7 +111,7 @@ impl Gpu {
         let (context, at) = (&self.scope.context, Some(Location::caller()));
         context.or_fail(Ok(()), at);
         let start = Start { save_buffers: None, ..self.scope.start.clone() };
-        let Some(caught) = scope::run(&start, &fault).failure else {
+        let Some(caught) = sanitize::run_nested(&start, &fault).failure else {
             let message = "the planted fault was not caught: the body of `must_fail` passed";
             context.fail(failure(FailureKind::Test, message), at);
         };
@@ -118,6 +119,7 @@ impl Gpu {
             FailureKind::WrongValue => "wrong value",
             FailureKind::Validation => "validation",
             FailureKind::Test => "test",
+            FailureKind::Sanitizer => "sanitizer",
             _ => context.fail(caught, None),
         };
         self.scope.checked.store(true, Relaxed);
@@ -157,6 +159,7 @@ impl Gpu {
 
     /// The device, for a library's own pipelines. It is valid for this case only.
     pub fn device(&self) -> &wgpu::Device {
+        self.scope.start.sanitizer.iter().for_each(|sanitizer| sanitizer.bypassed());
         self.scope.exposed.store(true, Relaxed);
         &self.scope.context.device
     }

@@ -8,8 +8,9 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::bindings::{self, Place, Resource, Variable};
 use super::buffer::Buffer;
-use super::context::{failure, lock};
+use super::context::{Caller, failure, lock};
 use super::dispatch::{self, Dispatch};
+use super::sanitize::Request;
 use super::scope::Scope;
 use super::shader::Shader;
 use crate::check::report::Writer;
@@ -86,10 +87,11 @@ impl Kernel {
     /// Submits that many workgroups in x, y and z, and returns without waiting for them.
     #[track_caller]
     pub fn dispatch(&self, workgroups: [u32; 3]) {
-        self.scope.context.or_fail(self.submit(workgroups), Some(Location::caller()));
+        let at = Location::caller();
+        self.scope.context.or_fail(self.submit(workgroups, at), Some(at));
     }
 
-    fn submit(&self, workgroups: [u32; 3]) -> Result<(), Failure> {
+    fn submit(&self, workgroups: [u32; 3], at: Caller) -> Result<(), Failure> {
         let context = &self.scope.context;
         context.healthy()?;
         check_workgroups(workgroups, context.limits.max_compute_workgroups_per_dimension)?;
@@ -110,10 +112,26 @@ impl Kernel {
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
             (*group, context.device.create_bind_group(&descriptor))
         };
-        let groups = pipeline.layouts.iter().map(group).collect();
-        let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
-        context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
-        lock(&self.scope.stopwatch).submitted(dispatch);
+        let sanitized = self.scope.start.sanitizer.as_ref().map_or(Ok(false), |sanitizer| {
+            let (shader, constants, pipeline) = (&*self.shader, &*self.constants, &*pipeline);
+            let (bound, buffers) = (&*bound, &*buffers);
+            sanitizer.submit(&Request {
+                context,
+                shader,
+                constants,
+                pipeline,
+                bound,
+                buffers,
+                workgroups,
+                at,
+            })
+        })?;
+        if !sanitized {
+            let groups = pipeline.layouts.iter().map(group).collect();
+            let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
+            context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
+            lock(&self.scope.stopwatch).submitted(dispatch);
+        }
 
         let slots = bound.iter().filter_map(|&(variable, resource)| match resource {
             Resource::Buffer(slot) => Some((variable, slot)),

@@ -13,6 +13,7 @@ mod pages;
 mod panics;
 mod readback;
 mod requirements;
+mod sanitize;
 mod scope;
 mod session;
 mod shader;

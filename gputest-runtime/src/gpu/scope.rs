@@ -11,6 +11,7 @@ use super::case::Gpu;
 use super::context::{Caller, Context, failure, lock};
 use super::kernel::check_size;
 use super::panics;
+use super::sanitize::Sanitizer;
 use super::slot::{Host, Purpose, Slot};
 use super::timing::Stopwatch;
 use crate::check::poison::Poison;
@@ -25,6 +26,7 @@ pub(super) struct Start {
     pub context: Arc<Context>,
     pub rng: Rng,
     pub save_buffers: Option<PathBuf>,
+    pub sanitizer: Option<Arc<Sanitizer>>,
 }
 
 /// Why a test's body is being run.

@@ -14,6 +14,7 @@ use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
+use super::sanitize;
 use super::scope::{self, Start};
 use super::timing;
 use crate::check::Rng;
@@ -37,6 +38,7 @@ type DeviceKey = (Features, Option<Box<Limits>>);
 pub(crate) struct Session {
     devices: Lru<DeviceKey, Arc<Context>>,
     adapter: wgpu::Adapter,
+    sanitizing: bool,
 }
 
 impl Session {
@@ -58,7 +60,12 @@ impl Session {
     }
 
     pub(super) fn on(adapter: wgpu::Adapter) -> Self {
-        Self { devices: Lru::new(DEVICES_KEPT), adapter }
+        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false }
+    }
+
+    /// Whether its cases run under `--sanitize`.
+    pub fn sanitizing(self, sanitizing: bool) -> Self {
+        Self { sanitizing, ..self }
     }
 
     /// Opens the device that such a case will get, unless it is open.
@@ -80,8 +87,12 @@ impl Session {
         let began = Instant::now();
         let granted = feature_names(requirements.optional & context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
-        let start = Start { context, rng, save_buffers: case.save_buffers.map(Path::to_owned) };
-        let scope::Verdict { mut failure, notes } = scope::run(&start, body);
+        let save_buffers = case.save_buffers.map(Path::to_owned);
+        let start = Start { context, rng, save_buffers, sanitizer: None };
+        let (scope::Verdict { mut failure, notes }, sanitizer) = match self.sanitizing {
+            true => sanitize::run(&start, body),
+            false => (scope::run(&start, body), None),
+        };
         let mut timing = None;
         if case.timed && failure.is_none() {
             match timing::run(&Start { save_buffers: None, ..start }, body) {
@@ -94,7 +105,14 @@ impl Session {
         if requirements.memory > 0 || failure.as_ref().is_some_and(scope::ends_device) {
             self.devices.remove(&self.key(requirements));
         }
-        Outcome { failure, seconds, granted: granted.into_iter().collect(), notes, timing }
+        Outcome {
+            failure,
+            seconds,
+            granted: granted.into_iter().collect(),
+            notes,
+            timing,
+            sanitizer,
+        }
     }
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {
@@ -112,7 +130,14 @@ impl Session {
                 return Err(failure(FailureKind::Setup, format!("the case {lack}")));
             }
             let limits = declared.unwrap_or_default().or_worse_values_from(&offered);
-            Context::open(&self.adapter, features, limits).map(Arc::new)
+            let opened = match self.sanitizing {
+                true => sanitize::with_room(limits.clone()).or_worse_values_from(&offered),
+                false => limits.clone(),
+            };
+            let mut context = Context::open(&self.adapter, features, opened)?;
+            // A case is held to what it declared.
+            context.limits = limits;
+            Ok(Arc::new(context))
         })
     }
 }

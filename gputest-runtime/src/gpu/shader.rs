@@ -8,12 +8,14 @@ use wgpu::naga;
 
 use super::bindings::{Place, Variable};
 use super::context::{Context, failure, lock};
+use super::sanitize::Variants;
 
 pub(super) struct Shader {
     hash: u128,
     module: wgpu::ShaderModule,
-    ir: naga::Module,
-    info: naga::valid::ModuleInfo,
+    pub source: String,
+    pub ir: naga::Module,
+    pub info: naga::valid::ModuleInfo,
 }
 
 #[derive(PartialEq)]
@@ -31,6 +33,7 @@ pub(super) struct Pipeline {
     pub variables: Vec<Variable>,
     /// The groups that the entry point uses.
     pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
+    pub variants: Variants,
 }
 
 fn invalid(message: String) -> Failure {
@@ -67,7 +70,7 @@ impl Context {
         let info = naga::valid::Validator::new(flags, capabilities)
             .validate(&ir)
             .map_err(|error| rejected(&error.emit_to_string(source)))?;
-        Ok(Shader { hash, module, ir, info })
+        Ok(Shader { hash, module, source: source.to_owned(), ir, info })
     }
 
     pub fn pipeline(
@@ -89,8 +92,7 @@ impl Context {
         constants: &[(String, f64)],
     ) -> Result<Arc<Pipeline>, Failure> {
         let entry_point = shader.ir.entry_points[index].name.clone();
-        let keys = constants.iter().map(|(name, value)| Ok((shader.override_key(name)?, *value)));
-        let constants = keys.collect::<Result<Vec<_>, Failure>>()?;
+        let constants = shader.override_keys(constants)?;
         let borrowed: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
         let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&entry_point),
@@ -110,7 +112,15 @@ impl Context {
         let layouts =
             groups.into_iter().map(|at| (at, pipeline.get_bind_group_layout(at))).collect();
         let workgroup_size = shader.workgroup_size(index, constants)?;
-        Ok(Arc::new(Pipeline { pipeline, entry_point, workgroup_size, variables, layouts }))
+        let variants = Variants::default();
+        Ok(Arc::new(Pipeline {
+            pipeline,
+            entry_point,
+            workgroup_size,
+            variables,
+            layouts,
+            variants,
+        }))
     }
 }
 
@@ -137,6 +147,10 @@ impl Shader {
             _ => "name one compute entry point with `.entry_point(..)`".to_owned(),
         };
         Err(invalid(format!("{problem}; it has {}", listed(compute.map(|(_, e)| &*e.name)))))
+    }
+
+    pub fn override_keys(&self, named: &[(String, f64)]) -> Result<Vec<(String, f64)>, Failure> {
+        named.iter().map(|(name, value)| Ok((self.override_key(name)?, *value))).collect()
     }
 
     /// wgpu knows a constant that has an `@id` only by that number.

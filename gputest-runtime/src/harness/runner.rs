@@ -63,7 +63,7 @@ impl Runner {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(slot) => {
                 let device = find_device(&self.settings, &job.device)?;
-                let session = Session::open(&device)?;
+                let session = Session::open(&device)?.sanitizing(self.settings.sanitize);
                 slot.insert((device, session))
             }
         };

@@ -72,6 +72,10 @@ fn bug(gpu: &Gpu, kind: &str) {
     match bug.verdict {
         Verdict::Named(cause) => catches(gpu, &[cause], fault),
         Verdict::Caught => catches(gpu, &[], fault),
+        Verdict::Missed if gpu.is_sanitizing() => {
+            let report = gpu.must_fail(fault);
+            assert!(report.starts_with("sanitizer: out-of-bounds"), "{report}");
+        }
         Verdict::Missed => fault(gpu),
     }
 }

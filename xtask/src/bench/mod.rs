@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: every speed target, measured through the real command line.
 
 mod merge;
+mod sanitize;
 mod subject;
 mod table;
 
@@ -34,6 +35,8 @@ enum Part {
     Catalog,
     /// Reading and comparing a large buffer
     Checks,
+    /// The smoke tier of the built-in suites, with and without --sanitize
+    Sanitize,
     /// Time and memory of `merge`, for 1,000,000 records in 256 shards
     Merge,
 }
@@ -45,6 +48,7 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     };
     if let Some(directory) = &options.pack {
         subject.pack(sh, directory)?;
+        sanitize::pack(sh, &subject.program, directory)?;
         return Ok(ExitCode::SUCCESS);
     }
     let header = subject.run(1, &["-o", "small"])?.header;
@@ -65,6 +69,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     }
     if wanted(Part::Merge) {
         merge::measure(&subject, &header, &mut table)?;
+    }
+    if wanted(Part::Sanitize) {
+        sanitize::measure(sh, &subject.program, options.packed.as_deref(), &mut table)?;
     }
     Ok(if table.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

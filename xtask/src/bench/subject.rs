@@ -16,7 +16,7 @@ use crate::{root, setup};
 const ARCHIVE: &str = "bench.tar.zst";
 
 pub struct Subject {
-    program: PathBuf,
+    pub program: PathBuf,
     /// The flags that find the suite.
     source: Vec<OsString>,
     /// The suite's workspace, unless it comes from an archive.

@@ -1,0 +1,104 @@
+//! `--sanitize`. What it finds is tested by the runtime's `hazards` suite.
+
+use serde_json::json;
+
+use crate::support::Workspace;
+
+#[test]
+fn a_finding_fails_a_case_that_passes_without_the_flag() {
+    let workspace = Workspace::fixture();
+    workspace.run("-p hazards -o copy").exits(0).never_says("anitize");
+    assert!(workspace.records()["copy(n=60)"]["sanitizer"].is_null());
+
+    let ran = workspace
+        .run("-p hazards -o copy --sanitize")
+        .exits(100)
+        .says("out-of-bounds store to `y` (storage): index 60 to 63, length 60")
+        .says("wgsl:4 | y[id.x] = x[id.x];")
+        .says("4 times, from invocation 60 of workgroup 0 to invocation 63 of workgroup 0")
+        .says("at hazards/tests/gpu.rs:")
+        .says("2 sanitized, 0 not sanitized");
+    assert_eq!(workspace.statuses(), ["copy(n=60) fail", "copy(n=64) pass"]);
+    assert_eq!(
+        workspace.records()["copy(n=64)"]["sanitizer"],
+        json!({"sanitized": true, "dispatches": 1})
+    );
+    workspace.shell(ran.rerun()).exits(100).says("out-of-bounds store");
+    workspace.run("-p hazards -o copy --sanitize --isolate").exits(100).says("index 60 to 63");
+}
+
+#[test]
+fn an_allowance_is_for_one_case() {
+    let workspace = Workspace::fixture();
+    workspace
+        .run("-p hazards -o allowed,copy --sanitize -j1")
+        .exits(100)
+        .says("1 with an allowance (OutOfBoundsStore)");
+    assert_eq!(workspace.statuses(), ["allowed pass", "copy(n=60) fail", "copy(n=64) pass"]);
+}
+
+#[test]
+fn an_expected_wrong_value_does_not_excuse_a_finding() {
+    let workspace = Workspace::fixture();
+    let expect = "[[expect]]\ncases = ['wrong_too']\nresult = 'fail'\nreason = 'known'";
+    workspace.write("gputest.toml", expect);
+    workspace.run("-p hazards -o wrong_too").exits(0);
+    workspace
+        .run("-p hazards -o wrong_too --sanitize")
+        .exits(100)
+        .says("out-of-bounds store")
+        .says("failed its own checks too");
+}
+
+#[test]
+fn what_was_not_sanitized_is_counted_with_its_reason() {
+    let workspace = Workspace::fixture();
+    let reasons = [
+        ("own_pipelines", "`gpu.device()`"),
+        ("no_kernel", "it dispatched no kernel"),
+        ("aliased", "bound to two variables"),
+        ("too_large", "128 MiB of shadow memory, so StorageRace was not looked for"),
+        ("barriers(rounds=2100)", "more barriers than can be counted"),
+    ];
+    let cases = reasons.map(|(case, _)| case).join(",");
+    let mut ran = workspace
+        .run(&format!("-p hazards --sanitize -o '{cases},barriers(rounds=2000)'"))
+        .exits(0)
+        .says("1 sanitized, 5 not sanitized");
+    for (case, reason) in reasons {
+        ran = ran.says(&format!("1 case, {case}: ")).says(reason);
+        let coverage = &workspace.records()[case]["sanitizer"];
+        assert_eq!(coverage["sanitized"], false);
+        assert!(coverage["reasons"][0].as_str().unwrap().contains(reason), "{coverage}");
+    }
+}
+
+#[test]
+fn sanitizing_nothing_is_not_green() {
+    let workspace = Workspace::fixture();
+    workspace.run("-p hazards -o own_pipelines,no_kernel").exits(0);
+    workspace
+        .run("-p hazards -o own_pipelines,no_kernel --sanitize")
+        .exits(4)
+        .says("no case was sanitized");
+    workspace.gputest("perf --sanitize").exits(2).says("instrumented");
+}
+
+#[test]
+fn a_case_has_the_limits_that_it_declared() {
+    let workspace = Workspace::fixture();
+    for flag in ["", "--sanitize"] {
+        workspace.run(&format!("-p hazards -o bindings {flag}")).exits(100);
+        assert_eq!(workspace.statuses(), ["bindings(n=8) pass", "bindings(n=9) fail"]);
+    }
+    assert_eq!(workspace.records()["bindings(n=8)"]["sanitizer"]["sanitized"], true);
+}
+
+#[test]
+fn a_pointer_past_the_end_is_a_fault_only_where_it_is_used() {
+    Workspace::fixture()
+        .gputest("-b gl-sw0 -p hazards -o element_pointer --sanitize")
+        .exits(100)
+        .says("store to `*place` (private): index 4 to 5, length 4")
+        .says("1 passed, 1 failed");
+}

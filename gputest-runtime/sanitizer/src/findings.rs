@@ -1,0 +1,209 @@
+//! Reading what `library/detect.wgsl` and `library/explain.wgsl` recorded.
+
+use std::ops::RangeInclusive;
+
+use crate::access::Verb;
+use crate::library::MOST_VARIABLES;
+use crate::plan::Plan;
+use crate::program::{Level, Program, Site};
+use crate::{Hazard, Pass};
+
+/// An alarm is one word: a site, counted from 1, below a dispatch's stamp.
+const SITE_BITS: u32 = 13;
+pub(crate) const MOST_SITES: usize = (1 << SITE_BITS) - 1;
+
+const VARIABLE_WORDS: usize = 8;
+const SITES_START: usize = MOST_VARIABLES * VARIABLE_WORDS;
+const SITE_WORDS: usize = 10;
+
+/// What the dispatches of [`Pass::Detect`] left in their one buffer of findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alarm {
+    /// The first dispatch that had a fault, and a site in its program.
+    pub fault: Option<(usize, usize)>,
+    /// Whether some invocation passed more barriers than can be counted, and so missed races.
+    pub blind: bool,
+}
+
+pub(crate) fn stamp(dispatch: usize) -> u32 {
+    !(dispatch as u32) << SITE_BITS
+}
+
+impl Alarm {
+    /// The size of its buffer, in bytes.
+    pub const SIZE: u64 = 8;
+
+    /// How many dispatches can share one.
+    pub const MOST_DISPATCHES: usize = (1 << (32 - SITE_BITS)) - 1;
+
+    /// Decodes the buffer.
+    pub fn read([fault, blind]: [u32; 2]) -> Self {
+        let site = (fault as usize & MOST_SITES).checked_sub(1);
+        Self { fault: site.map(|site| ((!fault >> SITE_BITS) as usize, site)), blind: blind != 0 }
+    }
+}
+
+/// For each variable, the race whose accesses a run of [`Pass::Explain`] is to record.
+#[derive(Clone, Debug, Default)]
+pub struct Watch(Vec<Option<Moment>>);
+
+/// Where and when one access ran into a race.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub cell: u32,
+    pub group: u32,
+    pub epoch: u32,
+    steps: u32,
+    leader: u32,
+    pub witness: Party,
+}
+
+/// One access of a race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Party {
+    pub site: usize,
+    /// Its number in the dispatch.
+    pub invocation: u32,
+}
+
+impl Watch {
+    pub(crate) fn words(&self, variable: usize) -> [u32; 5] {
+        let moment = self.0.get(variable).copied().flatten();
+        moment.map_or([0; 5], |at| [at.cell + 1, at.group, at.epoch, at.steps, at.leader])
+    }
+}
+
+/// What went wrong in one dispatch. Its `Display` is the report.
+#[derive(Clone, Debug)]
+pub struct Findings<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) plan: &'a Plan,
+    pub(crate) races: Vec<Race>,
+    pub(crate) faults: Vec<Fault>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Race {
+    pub variable: usize,
+    /// The number of cells that raced, in each period anew.
+    pub count: u32,
+    pub moment: Moment,
+    /// A write and another access, once a watch has found them.
+    pub parties: Option<[Party; 2]>,
+}
+
+/// An access out of bounds, or to what was not written.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub site: usize,
+    pub count: u32,
+    pub length: u32,
+    pub indexes: RangeInclusive<i32>,
+    pub invocations: RangeInclusive<u32>,
+}
+
+/// The words of one site.
+#[derive(Clone, Copy)]
+struct Tally<'a>(&'a [u32]);
+
+impl Tally<'_> {
+    /// The least and the greatest value. The least is kept inverted, so that zeros mean none.
+    fn range(self, nth: usize) -> Option<[u32; 2]> {
+        let (inverted, greatest) = (self.0[4 + 2 * nth], self.0[5 + 2 * nth]);
+        (inverted | greatest != 0).then_some([!inverted, greatest])
+    }
+}
+
+impl Program {
+    /// The size of the buffer of findings, in bytes.
+    pub fn findings_size(&self) -> u64 {
+        match self.pass {
+            Pass::Detect => Alarm::SIZE,
+            Pass::Explain => 4 * (SITES_START + self.sites.len() * SITE_WORDS) as u64,
+        }
+    }
+
+    /// Decodes the buffer that a run of [`Pass::Explain`] filled while it had `watch`.
+    pub fn findings<'a>(&'a self, plan: &'a Plan, watch: &Watch, words: &[u32]) -> Findings<'a> {
+        let (variables, sites) = words.split_at(SITES_START.min(words.len()));
+        let tallies = sites.chunks_exact(SITE_WORDS).map(Tally);
+        let sites: Vec<_> = self.sites.iter().zip(tallies).enumerate().collect();
+        let is_race =
+            |site: &Site| matches!(site.hazard, Hazard::WorkgroupRace | Hazard::StorageRace);
+
+        let records = variables.as_chunks::<VARIABLE_WORDS>().0.iter().zip(&self.variables);
+        let races = records.enumerate().filter_map(|(variable, (record, declared))| {
+            let [_, cell, group, epoch, steps, leader, site, invocation] = *record;
+            let witness = Party { site: site as usize, invocation };
+            let seen = Moment { cell: cell.checked_sub(1)?, group, epoch, steps, leader, witness };
+            let own = sites.iter().filter(|(_, (s, _))| is_race(s) && s.variable == Some(variable));
+            let own: Vec<_> = own.map(|&(number, (_, tally))| (number, tally)).collect();
+            let count_at = |level| own.iter().fold(0u32, |n, (_, t)| n.saturating_add(t.0[level]));
+            let count = (0..3).map(count_at).max().unwrap_or_default();
+            let watched = watch.0.get(variable).copied().flatten().and_then(|moment| {
+                let parties = |&level| self.parties(declared.levels, level, moment, &own);
+                Some((moment, declared.levels.iter().find_map(parties)?))
+            });
+            let moment = watched.map_or(seen, |(moment, _)| moment);
+            Some(Race { variable, count, moment, parties: watched.map(|(_, parties)| parties) })
+        });
+        let races: Vec<_> = races.collect();
+
+        let faults = sites.iter().filter_map(|&(number, (site, tally))| {
+            // Whether a racing read came before the write is chance, so only the race is told.
+            if is_race(site) || races.iter().any(|race| Some(race.variable) == site.variable) {
+                return None;
+            }
+            let ([first, last], indexes) = (tally.range(0)?, tally.range(1)?);
+            let [least, greatest] = indexes.map(|index| (index ^ 1 << 31).cast_signed());
+            let (count, length) = (tally.0[0], tally.0[3]);
+            let (indexes, invocations) = (least..=greatest, first..=last);
+            Some(Fault { site: number, count, length, indexes, invocations })
+        });
+        let mut faults: Vec<_> = faults.collect();
+        faults.sort_by_key(|fault| self.sites[fault.site].span.to_range().map(|at| at.start));
+        Findings { program: self, plan, faults, races }
+    }
+
+    /// A write and an access by another agent of `level`, among those to the watched cell.
+    ///
+    /// A site that had several agents has two in its least and greatest, so the ends are enough.
+    fn parties(
+        &self,
+        levels: &[Level],
+        level: Level,
+        moment: Moment,
+        sites: &[(usize, Tally<'_>)],
+    ) -> Option<[Party; 2]> {
+        let size = self.invocations_per_group();
+        let agent_and_invocation = |value: u32| match level {
+            Level::Whole if levels.len() == 1 => (value, value),
+            Level::Whole => (value / size, value),
+            Level::Epoch => (value >> 16, moment.group * size + (value & 0xffff)),
+            Level::Step => (value, moment.group * size + value),
+        };
+        let ends = sites.iter().flat_map(|&(site, tally)| {
+            let ends = tally.range(level as usize).into_iter().flatten().map(agent_and_invocation);
+            ends.map(move |(agent, invocation)| (agent, Party { site, invocation }))
+        });
+        let mut writes = ends.clone().filter(|(_, end)| self.sites[end.site].verb != Verb::Load);
+        writes.find_map(|(writer, write)| {
+            let (_, other) = ends.clone().find(|&(agent, _)| agent != writer)?;
+            Some([write, other])
+        })
+    }
+}
+
+impl Findings<'_> {
+    /// Whether nothing went wrong.
+    pub fn is_empty(&self) -> bool {
+        self.races.is_empty() && self.faults.is_empty()
+    }
+
+    /// What another run must watch to find both sides of each race, unless they are known.
+    pub fn watch(&self) -> Option<Watch> {
+        let mut moments = vec![None; self.program.variables.len()];
+        self.races.iter().for_each(|race| moments[race.variable] = Some(race.moment));
+        self.races.iter().any(|race| race.parties.is_none()).then_some(Watch(moments))
+    }
+}

@@ -1,0 +1,168 @@
+// What instrumented code calls. detect.wgsl or explain.wgsl adds `fault`, `touched` and `finish`.
+//
+// Races. A cell is the smallest part of a variable that the shader ever accesses by itself. It has a
+// shadow word for each level at which its accesses can be unordered:
+//
+//   level   agents                                     period
+//   whole   the workgroups, or else all invocations    the dispatch
+//   epoch   a workgroup's subgroups or invocations     from one barrier to the next
+//   step    a subgroup's lanes                         from one subgroup barrier to the next
+//
+// There is a race if, at some level, two agents come in one period and one of them writes. From its
+// highest bit down, a word holds the latest period, whether it had a write, and an agent's number or
+// `many`, which is all ones. Only `atomicMax` changes it, so a later period replaces an earlier one, a
+// write outranks a read, and in whatever order two racing accesses arrive, one of them sees the other.
+// No word's meaning depends on another's, which relaxed atomics could not guarantee.
+
+const MANY_WHOLE = 0x7fffffff;
+const MANY_EPOCH = 0x7ff;
+const MANY_STEP = 0xff;
+const LAST_EPOCH = 0xfffff;
+// The step level holds both counts in one word.
+const LAST_STEPPED_EPOCH = 0x7ff;
+const LAST_STEP = 0xfff;
+
+struct Variable {
+    // Where its shadow words start, and its bits that say what has been written.
+    cells: u32,
+    written: u32,
+    // The race to explain. The cell counts from 1.
+    cell: u32,
+    group: u32,
+    epoch: u32,
+    steps: u32,
+    @size(8) leader: u32,
+}
+
+struct Params {
+    // Only these workgroups run, since only they have shadow words for their workgroup memory.
+    first_group: u32,
+    groups: u32,
+    grid_x: u32,
+    grid_y: u32,
+    group_words: u32,
+    // Higher for earlier dispatches.
+    stamp: u32,
+    @align(16) variables: array<Variable, 64>,
+}
+
+struct Identity {
+    group: u32,
+    local: u32,
+    invocation: u32,
+    // The first invocation of its subgroup, if the shader has subgroup barriers; else itself.
+    leader: u32,
+    lane: u32,
+    width: u32,
+}
+
+// Each address space has its own, since each barrier orders only one.
+struct Clock {
+    // For each level, the period and the agent.
+    keys: vec3<u32>,
+    epoch: u32,
+    steps: u32,
+    origin: u32,
+    // A count has run out, so periods can no longer be told apart.
+    blind: bool,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read_write> shadow: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> findings: array<atomic<u32>>;
+
+var<private> me: Identity;
+var<private> workgroup_clock: Clock;
+var<private> storage_clock: Clock;
+
+fn begin(group: u32, local: u32, size: u32) {
+    me = Identity(group, local, group * size + local, local, 0u, 1u);
+}
+
+fn find_lane() {
+    me.lane = subgroupExclusiveAdd(1u);
+    me.width = subgroupAdd(1u);
+}
+
+fn find_leader() {
+    me.leader = subgroupMin(me.local);
+}
+
+fn start_clocks(storage_has_barriers: bool) {
+    storage_clock.keys.x = select(me.invocation, me.group, storage_has_barriers) + 1u;
+    workgroup_clock.origin = (me.group - params.first_group) * params.group_words;
+    set_time(&workgroup_clock, 0u, 0u);
+    set_time(&storage_clock, 0u, 0u);
+}
+
+fn set_time(clock: ptr<private, Clock>, epoch: u32, steps: u32) {
+    (*clock).epoch = epoch;
+    (*clock).steps = steps;
+    (*clock).keys.y = (epoch << 12u) | (me.leader + 1u);
+    (*clock).keys.z = (epoch << 21u) | (steps << 9u) | (me.lane + 1u);
+}
+
+fn pass_barrier(clock: ptr<private, Clock>, stepped: bool) {
+    let last = select(u32(LAST_EPOCH), u32(LAST_STEPPED_EPOCH), stepped);
+    set_time(clock, min((*clock).epoch + 1u, last), 0u);
+    (*clock).blind |= (*clock).epoch == last;
+}
+
+fn pass_subgroup_barrier(clock: ptr<private, Clock>) {
+    // Lanes that missed a barrier in a branch catch up here.
+    set_time(clock, (*clock).epoch, min(subgroupMax((*clock).steps) + 1u, LAST_STEP));
+    (*clock).blind |= (*clock).steps == LAST_STEP;
+}
+
+fn same_period(word: u32, key: u32, many: u32) -> bool {
+    return (word != 0u) & ((word ^ key) <= 2u * many + 1u);
+}
+
+fn read_cell(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, word: u32, key: u32, many: u32) {
+    let at = (*clock).origin + params.variables[variable].cells + word;
+    let before = atomicMax(&shadow[at], key);
+    let others = same_period(before, key, many) & ((before & many) != (key & many));
+    var latest = before;
+    // The word names one reader, who could later write and find only itself there.
+    if others & (before < (key | many)) {
+        latest = atomicMax(&shadow[at], key | many);
+    }
+    let raced = others & same_period(latest, key, many) & (latest > (key | many));
+    touched(clock, site, variable, cell, at, key, many, raced & !(*clock).blind);
+}
+
+fn write_cell(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, word: u32, key: u32, many: u32) {
+    let at = (*clock).origin + params.variables[variable].cells + word;
+    let before = atomicMax(&shadow[at], key | (many + 1u));
+    let raced = same_period(before, key, many) & ((before & many) != (key & many));
+    touched(clock, site, variable, cell, at, key, many, raced & !(*clock).blind);
+}
+
+// An output has a bit for every two bytes. A scalar or a vector is aligned, so its bits lie in one word.
+
+fn bits_of(offset: u32, size: u32) -> u32 {
+    return (0xffffffffu >> (32u - size / 2u)) << (offset / 2u % 32u);
+}
+
+fn mark_written(variable: u32, offset: u32, size: u32) {
+    atomicOr(&shadow[params.variables[variable].written + offset / 64u], bits_of(offset, size));
+}
+
+fn is_unwritten(variable: u32, offset: u32, size: u32) -> bool {
+    let written = atomicLoad(&shadow[params.variables[variable].written + offset / 64u]);
+    return (~written & bits_of(offset, size)) != 0u;
+}
+
+fn mark_range_written(variable: u32, offset: u32, size: u32) {
+    for (var at = offset; at < offset + size; at = (at | 63u) + 1u) {
+        mark_written(variable, at, min(offset + size, (at | 63u) + 1u) - at);
+    }
+}
+
+fn is_range_unwritten(variable: u32, offset: u32, size: u32) -> bool {
+    var unwritten = false;
+    for (var at = offset; at < offset + size; at = (at | 63u) + 1u) {
+        unwritten |= is_unwritten(variable, at, min(offset + size, (at | 63u) + 1u) - at);
+    }
+    return unwritten;
+}

@@ -1,0 +1,85 @@
+//! Making the instrumented pipelines, and keeping them with the plain one.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_sanitizer::{Options, Program, Subject, instrument};
+
+use super::submit::Request;
+use crate::gpu::context::{Context, lock};
+use crate::gpu::lru::Lru;
+
+/// How many instrumented forms of one pipeline are kept.
+const VARIANTS_KEPT: usize = 8;
+
+pub(super) struct Instrumented {
+    pub program: Program,
+    pub pipeline: wgpu::ComputePipeline,
+    pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
+}
+
+/// An instrumented pipeline, or the reason why there can be none.
+type Variant = Result<Arc<Instrumented>, String>;
+
+/// The instrumented forms of a pipeline.
+pub(in crate::gpu) struct Variants(Mutex<Lru<Options, Variant>>);
+
+impl Default for Variants {
+    fn default() -> Self {
+        Self(Mutex::new(Lru::new(VARIANTS_KEPT)))
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn variant(&self, options: &Options) -> Result<Variant, Failure> {
+        lock(&self.pipeline.variants.0).get_or_make(options.clone(), || self.compile(options))
+    }
+
+    fn compile(&self, options: &Options) -> Result<Variant, Failure> {
+        let Self { context, shader, pipeline, .. } = self;
+        let subject = Subject {
+            source: &shader.source,
+            module: &shader.ir,
+            info: &shader.info,
+            entry_point: &pipeline.entry_point,
+            constants: &shader.override_keys(self.constants)?,
+        };
+        let (module, program) = match instrument(subject, options) {
+            Ok(instrumented) => instrumented,
+            Err(unsupported) => return Ok(Err(unsupported.to_string())),
+        };
+        match link(context, module) {
+            Ok(pipeline) => {
+                let groups: BTreeSet<_> = program.used.iter().map(|place| place.group).collect();
+                let layouts = groups.into_iter().map(|at| (at, pipeline.get_bind_group_layout(at)));
+                let layouts = layouts.collect();
+                Ok(Ok(Arc::new(Instrumented { program, pipeline, layouts })))
+            }
+            // The plain shader was accepted, so this is no fault of the case.
+            Err(Failure { kind: FailureKind::Validation, message }) => {
+                let cause = message.lines().last().unwrap_or_default().trim();
+                Ok(Err(format!("the device refuses its instrumented shader: {cause}")))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+fn link(context: &Context, module: wgpu::naga::Module) -> Result<wgpu::ComputePipeline, Failure> {
+    let label = Some("gputest sanitizer");
+    let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
+    let module =
+        context.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+    context.healthy()?;
+    let pipeline = context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: None,
+        module: &module,
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    });
+    context.healthy().map(|()| pipeline)
+}

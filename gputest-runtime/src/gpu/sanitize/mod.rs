@@ -1,0 +1,200 @@
+//! `--sanitize`: running a case with instrumented shaders, and again to explain what they found.
+
+mod compile;
+mod shadow;
+mod submit;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use gputest_metadata::coverage::Coverage;
+use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_sanitizer::{Alarm, Hazard, Plan, SHADOW_LIMIT, Watch};
+
+use super::case::Gpu;
+use super::context::{Caller, Context, failure, lock};
+use super::scope::{self, Start, Verdict};
+use compile::Instrumented;
+pub(super) use compile::Variants;
+use shadow::Shadow;
+pub(super) use submit::Request;
+
+/// How often a case is run again for the details: once for all but the other side of a race.
+const MOST_RERUNS: usize = 3;
+
+/// Follows the dispatches of one [`scope::run`].
+pub(super) struct Sanitizer(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    allowed: BTreeSet<Hazard>,
+    /// The instrumented dispatches so far.
+    dispatches: Vec<(Arc<Instrumented>, Caller)>,
+    /// Those of the bodies given to `must_fail`.
+    nested_dispatches: usize,
+    /// Why something was not checked.
+    gaps: BTreeSet<String>,
+    shadow: Shadow,
+    /// Where the dispatches raise their [`Alarm`].
+    alarm: Option<wgpu::Buffer>,
+    inquiry: Option<Inquiry>,
+}
+
+/// In a rerun, the dispatch that is to record the details.
+struct Inquiry {
+    dispatch: usize,
+    watch: Watch,
+    answer: Option<(Arc<Instrumented>, Plan, wgpu::Buffer)>,
+}
+
+impl Gpu {
+    /// Tells `--sanitize` not to look for one kind of fault in this case's later dispatches. Without
+    /// the flag it does nothing.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// // The kernel loads a whole tile, and discards what lies past the edge.
+    /// gpu.allow(Hazard::OutOfBoundsLoad);
+    /// # }
+    /// ```
+    pub fn allow(&self, hazard: Hazard) {
+        if let Some(sanitizer) = &self.scope.start.sanitizer {
+            lock(&sanitizer.0).allowed.insert(hazard);
+        }
+    }
+
+    /// Whether the run has `--sanitize`, so that [`must_fail`](Self::must_fail) catches its faults.
+    pub fn is_sanitizing(&self) -> bool {
+        self.scope.start.sanitizer.is_some()
+    }
+}
+
+/// The limits that leave room for the sanitizer's bindings beside all that a case may use.
+pub(super) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
+    let raise = |limit: &mut u32, by| *limit = limit.saturating_add(by);
+    raise(&mut limits.max_storage_buffers_per_shader_stage, 2);
+    raise(&mut limits.max_uniform_buffers_per_shader_stage, 1);
+    raise(&mut limits.max_buffers_and_acceleration_structures_per_shader_stage, 3);
+    for size in [&mut limits.max_buffer_size, &mut limits.max_storage_buffer_binding_size] {
+        *size = SHADOW_LIMIT.max(*size);
+    }
+    limits
+}
+
+/// Runs a case. A finding comes before any other failure, which it may well have caused.
+pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Coverage>) {
+    let (mut verdict, mut state) = follow(start, State::default(), body);
+    if !verdict.failure.as_ref().is_some_and(scope::ends_device)
+        && let Err(mut found) = state.judge(start, &BTreeSet::new(), body)
+    {
+        if let Some(also) = &verdict.failure {
+            found.message += &format!("\n\nthe case failed its own checks too:\n{}", also.message);
+        }
+        verdict.failure = Some(found);
+    }
+    let dispatches = state.dispatches.len() + state.nested_dispatches;
+    if dispatches == 0 && state.gaps.is_empty() {
+        state.gaps.insert("it dispatched no kernel".to_owned());
+    }
+    let coverage = Coverage {
+        sanitized: state.gaps.is_empty(),
+        reasons: state.gaps.into_iter().collect(),
+        dispatches,
+        allowed: state.allowed.iter().map(|hazard| format!("{hazard:?}")).collect(),
+    };
+    (verdict, Some(coverage))
+}
+
+/// Runs the body of `must_fail`. One that fails without the flag gives the same report with it.
+pub(super) fn run_nested(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
+    let Some(outer) = &start.sanitizer else { return scope::run(start, body) };
+    let allowed = lock(&outer.0).allowed.clone();
+    let inherited = State { allowed: allowed.clone(), ..State::default() };
+    let (mut verdict, mut state) = follow(start, inherited, body);
+    verdict.failure = verdict.failure.or_else(|| state.judge(start, &allowed, body).err());
+    let mut outer = lock(&outer.0);
+    outer.nested_dispatches += state.dispatches.len() + state.nested_dispatches;
+    outer.gaps.append(&mut state.gaps);
+    verdict
+}
+
+fn follow(start: &Start, state: State, body: &dyn Fn(&Gpu)) -> (Verdict, State) {
+    let sanitizer = Arc::new(Sanitizer(Mutex::new(state)));
+    let start = Start { sanitizer: Some(Arc::clone(&sanitizer)), ..start.clone() };
+    let verdict = scope::run(&start, body);
+    let state = std::mem::take(&mut *lock(&sanitizer.0));
+    (verdict, State { shadow: Shadow::default(), ..state })
+}
+
+impl Sanitizer {
+    /// Notes that the test has had the device, with which it can make pipelines of its own.
+    pub fn bypassed(&self) {
+        let reason = "it used `gpu.device()`, whose pipelines cannot be instrumented";
+        lock(&self.0).gaps.insert(reason.to_owned());
+    }
+}
+
+impl State {
+    /// Fails if a dispatch raised the alarm. `allowed` is what the run started with.
+    fn judge(
+        &mut self,
+        start: &Start,
+        allowed: &BTreeSet<Hazard>,
+        body: &dyn Fn(&Gpu),
+    ) -> Result<(), Failure> {
+        let Some(buffer) = &self.alarm else { return Ok(()) };
+        let mut words = [0; 2];
+        read(&start.context, buffer, &mut words)?;
+        let Alarm { fault, blind } = Alarm::read(words);
+        if blind {
+            self.gaps.insert("an invocation passed more barriers than can be counted".to_owned());
+        }
+        let Some((dispatch, site)) = fault else { return Ok(()) };
+        let Some((instrumented, at)) = self.dispatches.get(dispatch) else {
+            let message = "a kernel overwrote the sanitizer's own memory";
+            return Err(failure(FailureKind::Sanitizer, message));
+        };
+        let report = explain(start, allowed, dispatch, body)?;
+        let report = report.unwrap_or_else(|| instrumented.program.unexplained(site));
+        Err(failure(FailureKind::Sanitizer, format!("{report}\n  at {at}")))
+    }
+}
+
+/// Runs the case again, with one dispatch recording all that goes wrong in it.
+fn explain(
+    start: &Start,
+    allowed: &BTreeSet<Hazard>,
+    dispatch: usize,
+    body: &dyn Fn(&Gpu),
+) -> Result<Option<String>, Failure> {
+    let start = Start { save_buffers: None, ..start.clone() };
+    let (mut report, mut watch) = (None, Watch::default());
+    for _ in 0..MOST_RERUNS {
+        let inquiry = Some(Inquiry { dispatch, watch: watch.clone(), answer: None });
+        let state = State { allowed: allowed.clone(), inquiry, ..State::default() };
+        let (verdict, state) = follow(&start, state, body);
+        verdict.failure.filter(scope::ends_device).map_or(Ok(()), Err)?;
+        let answer = state.inquiry.and_then(|inquiry| inquiry.answer);
+        let Some((instrumented, plan, buffer)) = answer else { continue };
+        let mut words = vec![0; buffer.size() as usize / 4];
+        read(&start.context, &buffer, &mut words)?;
+        let findings = instrumented.program.findings(&plan, &watch, &words);
+        if findings.is_empty() {
+            continue;
+        }
+        report = Some(findings.to_string());
+        let Some(next) = findings.watch() else { break };
+        watch = next;
+    }
+    Ok(report)
+}
+
+fn read(context: &Context, buffer: &wgpu::Buffer, words: &mut [u32]) -> Result<(), Failure> {
+    let into: &mut [u8] = bytemuck::cast_slice_mut(words);
+    let source = [(buffer, into.len())];
+    let mut sink = |_, at: usize, bytes: &[u8]| into[at..][..bytes.len()].copy_from_slice(bytes);
+    // This is outside the case, where nothing else would catch a panic in wgpu.
+    super::panics::catch(|| context.read(&source, &mut sink))
+        .unwrap_or_else(|why| Err(failure(FailureKind::DeviceLost, why)))
+}

@@ -1,0 +1,81 @@
+//! Faults in kernels that need a feature.
+
+use gputest_runtime::prelude::*;
+
+use crate::plant::Plant;
+
+const HALVES: &[Plant] = &[
+    Plant::new("halves_of_a_word", "halves[ids.global.x] =", "halves[ids.global.x | 1u] =")
+        .says(&["race in a storage buffer on `halves[", "length 2048", "64 times"]),
+    Plant::new("other_half_unwritten", "x * 2u]", "x * 2u + 1u]")
+        .says(&["written in `halves` (storage): index 1 to 255", "128 times"]),
+];
+
+#[gputest(name("HAZARD_F16"), fault = Plant::names(HALVES), requires(SHADER_F16), category("smoke"))]
+fn halves(gpu: &Gpu, fault: String) {
+    Plant::find(HALVES, &fault).check(gpu, include_str!("halves.wgsl"));
+}
+
+const SUBGROUPS: &[Plant] =
+    &[
+        Plant::new("within_a_subgroup", "subgroupBarrier(); // for the partner\n", "\n").says(&[
+            "| tile[ids.local] = 7u;",
+            "value = tile[partner];",
+            "384 times",
+        ]),
+        // A subgroup operation exchanges values, and orders no memory.
+        Plant::new(
+            "operation_for_barrier",
+            "subgroupBarrier(); // for the partner\n",
+            "value = subgroupMax(value);\n",
+        )
+        .of("within_a_subgroup")
+        .says(&["race in workgroup memory on `tile[", "384 times"]),
+        Plant::new("across_subgroups", "workgroupBarrier(); // for the other subgroups", "").says(
+            &["`tile[9]`", "written by invocation 0 of", "read by invocation 192 of", "2 times"],
+        ),
+        Plant::new("storage_within_a_subgroup", "subgroupBarrier(); // for the partner's word", "")
+            .says(&["race in a storage buffer on `t[", "t[partner]", "128 times"]),
+    ];
+
+#[gputest(
+    name("HAZARD_SUBGROUP"),
+    fault = Plant::names(SUBGROUPS),
+    requires(SUBGROUP, SUBGROUP_BARRIER),
+    category("smoke")
+)]
+fn subgroups(gpu: &Gpu, fault: String) {
+    Plant::find(SUBGROUPS, &fault).check(gpu, include_str!("subgroups.wgsl"));
+}
+
+const MATRICES: &[Plant] = &[
+    Plant::new("stride_too_long", "SIDE + 0u", "SIDE + 8u")
+        .of("through_a_matrix")
+        .workgroups([1, 1, 1])
+        .says(&["out-of-bounds load from `source` (workgroup)", "coopLoadT"]),
+    Plant::new("loaded_too_soon", "workgroupBarrier(); // for the load", "")
+        .of("through_a_matrix")
+        .workgroups([1, 1, 1])
+        .says(&["race in workgroup memory on `source[", "written by invocation 0 of", "coopLoadT"]),
+];
+
+#[gputest(
+    name("HAZARD_MATRIX"),
+    fault = Plant::names(MATRICES),
+    requires(SUBGROUP, SHADER_F16, EXPERIMENTAL_COOPERATIVE_MATRIX),
+    category("smoke")
+)]
+fn matrices(gpu: &Gpu, fault: String) {
+    let square = gpu.cooperative_matrices().iter().find(|shape| {
+        shape.ab_type == wgpu::CooperativeScalarType::F16
+            && [8, 16].contains(&shape.m_size)
+            && shape.m_size == shape.k_size
+    });
+    let side = square.expect("a square matrix of f16").m_size;
+    let width = *gpu.subgroup_sizes().end();
+    let wgsl = format!(
+        "{}const SIDE = {side}u;\nconst WIDTH = {width}u;\nalias Tile = coop_mat{side}x{side}<f16, A>;\n",
+        include_str!("matrices.wgsl")
+    );
+    Plant::find(MATRICES, &fault).check(gpu, &wgsl);
+}

@@ -1,0 +1,77 @@
+//! A fault to plant in a kernel, and what the sanitizer must say of it.
+
+use gputest_runtime::prelude::*;
+
+const FRAME: &str = include_str!("frame.wgsl");
+
+#[derive(Clone, Copy)]
+pub struct Plant {
+    pub name: &'static str,
+    entry_point: &'static str,
+    change: (&'static str, &'static str),
+    workgroups: [u32; 3],
+    says: &'static [&'static str],
+}
+
+impl Plant {
+    /// Replaces `from` with `to` in the entry point `name`, or in a function that it calls.
+    pub const fn new(name: &'static str, from: &'static str, to: &'static str) -> Self {
+        Self { name, entry_point: name, change: (from, to), workgroups: [2, 1, 1], says: &[] }
+    }
+
+    pub const fn of(self, entry_point: &'static str) -> Self {
+        Self { entry_point, ..self }
+    }
+
+    pub const fn workgroups(self, workgroups: [u32; 3]) -> Self {
+        Self { workgroups, ..self }
+    }
+
+    /// What the report must hold, on every device and in every order.
+    pub const fn says(self, says: &'static [&'static str]) -> Self {
+        Self { says, ..self }
+    }
+
+    pub fn names(all: &[Self]) -> impl Iterator<Item = String> {
+        all.iter().map(|plant| plant.name.to_owned())
+    }
+
+    pub fn find(all: &[Self], name: &str) -> Self {
+        *all.iter().find(|plant| plant.name == name).expect("a declared fault")
+    }
+
+    /// The control always passes. So does the fault, unless the run has `--sanitize`.
+    pub fn check(&self, gpu: &Gpu, wgsl: &str) {
+        self.run(gpu, wgsl);
+        if !gpu.is_sanitizing() {
+            return self.run_faulty(gpu, wgsl);
+        }
+        let report = gpu.must_fail(|gpu| self.run_faulty(gpu, wgsl));
+        assert!(report.starts_with("sanitizer: "), "{report}");
+        assert!(!report.contains("run again"), "{report}");
+        for words in self.says {
+            assert!(report.contains(words), "no `{words}` in:\n{report}");
+        }
+        gpu.note(report);
+    }
+
+    pub fn run_faulty(&self, gpu: &Gpu, wgsl: &str) {
+        let (from, to) = self.change;
+        assert_eq!(wgsl.matches(from).count(), 1, "`{from}` must stand once");
+        self.run(gpu, &wgsl.replace(from, to));
+    }
+
+    fn run(&self, gpu: &Gpu, wgsl: &str) {
+        let (x, y, t) = (gpu.input(&[7u32; 128]), gpu.output::<u32>(128), gpu.scratch::<u32>(1024));
+        let kernel = gpu.kernel(&[wgsl, FRAME].concat()).bind(&x).bind(&y).bind(&t);
+        let mut kernel = kernel.uniform(&[7u32; 16]);
+        if wgsl.contains("override SLOTS") {
+            kernel = kernel.constant("SLOTS", 96);
+        }
+        if wgsl.contains("fn fill") {
+            kernel.clone().entry_point("fill").dispatch([2, 1, 1]);
+        }
+        kernel.entry_point(self.entry_point).dispatch(self.workgroups);
+        y.assert_eq(x.host());
+    }
+}

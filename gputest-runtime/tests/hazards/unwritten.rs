@@ -1,0 +1,30 @@
+//! Reads of what nothing has written.
+
+use gputest_runtime::prelude::*;
+
+use crate::plant::Plant;
+
+pub const WGSL: &str = include_str!("unwritten.wgsl");
+
+pub const PLANTS: &[Plant] = &[
+    Plant::new("earlier_dispatch", "(ids, t[ids.global.x])", "(ids, t[ids.global.x + 2u])").says(
+        &[
+            "read of what nothing has written in `t` (storage): index 128 to 129, length 1024",
+            "2 times, from invocation 62 of workgroup 1 to invocation 63 of workgroup 1",
+        ],
+    ),
+    Plant::new("accumulator", "y[ids.global.x] = 7u;", "")
+        .says(&["in `y` (storage): index 0 to 127"]),
+    Plant::new("counter_never_cleared", "counters[127]", "counters[128]")
+        .says(&["`counters` (storage): index 128,"]),
+    Plant::new("part_of_a_vector", ".x].z", ".x].w").says(&["`quads` (storage): index 128 to 255"]),
+    Plant::new("padded_struct", "16u + ids.local", "15u + ids.local")
+        .says(&["`records` (storage): index 15, length 32"]),
+    Plant::new("whole_array_stored", "blocks[10][19]", "blocks[11][0]")
+        .says(&["`blocks` (storage): index 11,", "once"]),
+];
+
+#[gputest(name("HAZARD_UNWRITTEN"), fault = Plant::names(PLANTS), category("smoke"))]
+fn unwritten(gpu: &Gpu, fault: String) {
+    Plant::find(PLANTS, &fault).check(gpu, WGSL);
+}

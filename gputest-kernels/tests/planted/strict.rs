@@ -10,6 +10,7 @@ enum StrictFault {
     FlushedNormal,
     FlushedSubnormal,
     PlusZeroForMinusZero,
+    SubnormalLosesItsSign,
     TiesAway,
     RoundedTwice,
     UnsignedPower,
@@ -26,7 +27,7 @@ enum StrictFault {
         [
             PastTheBound, FlushedNormal, FlushedSubnormal, PlusZeroForMinusZero, TiesAway,
             RoundedTwice, UnsignedPower, RoughLogarithm, ShortReduction, UncorrectedDivision,
-            FractOfOne,
+            FractOfOne, SubnormalLosesItsSign,
         ]
     },
     category("smoke", if matches!(fault, StrictFault::PastTheBound)),
@@ -45,6 +46,13 @@ fn strict(gpu: &Gpu, fault: StrictFault) {
         StrictFault::PlusZeroForMinusZero => (
             Fmod,
             ("(x.negative, y.exponent, rest)", "(x.negative && rest != 0u, y.exponent, rest)"),
+        ),
+        StrictFault::SubnormalLosesItsSign => (
+            Trunc,
+            (
+                "(x.negative, x.exponent, whole)",
+                "(x.negative && (x.exponent >= -126 || _soft_is_zero(x)), x.exponent, whole)",
+            ),
         ),
         StrictFault::TiesAway => (Rint, (" && _soft_is_odd(_soft_trunc(x))", "")),
         StrictFault::RoundedTwice => (Fma, (" | u32(x.mantissa.x != 0u)", "")),

@@ -20,7 +20,7 @@ mod tensor;
 pub mod __private {
     pub use crate::math::cases::check_edited as check_edited_math;
     pub use crate::math::strict::cases::Strict;
-    pub use crate::matmul::product::MulMat;
+    pub use crate::matmul::{format::Format, product::MulMat, tiling::Path};
     pub use crate::ops::planted::*;
     pub use crate::tensor::Type;
 }

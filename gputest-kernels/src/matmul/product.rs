@@ -1,27 +1,19 @@
-//! Running a product on the device, and judging it.
+//! The parameters of a product, and where they put its operands.
 
 use gputest_runtime::prelude::*;
 
-use super::reference;
-use crate::tensor::{self, Layout, Shape, Type, repeated, vec4, with_type};
-
-/// The side of the square of the output that one workgroup computes.
-const TILE: usize = 32;
-
-/// The largest magnitude in the inputs whose product is exact.
-const LARGEST_INTEGER: usize = 4;
-
-/// Up to here, every partial sum of those inputs is an integer that f32 holds.
-const MAX_K: usize = (1 << f32::MANTISSA_DIGITS) / (LARGEST_INTEGER * LARGEST_INTEGER);
+use super::data::{self, SMALL};
+use super::format::Format;
+use crate::tensor::{Layout, Shape, repeated};
 
 /// The parameters of `MUL_MAT`. A has `m` rows of `k`, B has `n` rows of `k`, and the output has
 /// `n` rows of `m`, in f32.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct MulMat {
     /// Of A.
-    pub type_a: Type,
-    /// Of B.
-    pub type_b: Type,
+    pub type_a: Format,
+    /// Of B: f32 or f16.
+    pub type_b: Format,
     /// The rows of A.
     pub m: usize,
     /// The rows of B.
@@ -37,106 +29,167 @@ pub struct MulMat {
     /// Both inputs are views into rows of `(v + 1) * k`.
     #[param(default = 0)]
     pub v: usize,
+    /// Unless it is 0, both inputs are views into rows of this length.
+    #[param(default = 0)]
+    pub k_v: usize,
+    /// How many copies of the product are added up.
+    #[param(default = 1)]
+    pub o: usize,
+    /// The inputs share a buffer, in which each row of B follows a row of A.
+    #[param(default = false)]
+    pub src_overlap: bool,
 }
 
-#[derive(Clone, Copy, bytemuck::NoUninit)]
-#[bytemuck(crate = "bytemuck")]
-#[repr(C)]
-struct Args {
-    out_shape: [u32; 4],
-    a_strides: [u32; 4],
-    b_strides: [u32; 4],
-    repeats: [u32; 2],
-    k: u32,
+/// Where an input lies in its buffer, counted in blocks.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub format: Format,
+    pub layout: Layout,
+    pub offset: usize,
 }
 
 impl MulMat {
-    /// The kernel.
-    pub const WGSL: &str = include_str!("tiled.wgsl");
-
     /// One dense product in f32.
     pub const fn plain(m: usize, n: usize, k: usize) -> Self {
-        let (type_a, type_b) = (Type::F32, Type::F32);
-        Self { type_a, type_b, m, n, k, bs: [1, 1], nr: [1, 1], per: Layout::IN_ORDER, v: 0 }
+        let (type_a, type_b, per) = (Format::F32, Format::F32, Layout::IN_ORDER);
+        let (bs, nr) = ([1, 1], [1, 1]);
+        Self { type_a, type_b, m, n, k, bs, nr, per, v: 0, k_v: 0, o: 1, src_overlap: false }
     }
 
-    /// A, B and the output.
-    fn layouts(&self) -> [Layout; 3] {
-        let Self { m, n, k, bs, nr, per, v, .. } = *self;
-        let input = |shape| Layout::view(shape, [v.saturating_add(1), 1, 1, 1], per);
-        let batched = |row| repeated([row, n, bs[0], bs[1]], [1, 1, nr[0], nr[1]]);
-        [input([k, m, bs[0], bs[1]]), input(batched(k)), Layout::dense(batched(m))]
+    /// The terms that an element of the output adds up.
+    pub(super) fn terms(&self) -> usize {
+        self.k.saturating_mul(self.o)
     }
 
-    pub(super) fn requirements(&self) -> Requirements {
-        assert!(self.k <= MAX_K, "k must be at most {MAX_K}, for an exact result in f32");
-        let [a, b, out] = self.layouts();
-        tensor::requirements(&[(self.type_a, a), (self.type_b, b), (Type::F32, out)])
+    /// The largest integer in B for which f32 holds every partial sum of integers.
+    pub(super) fn largest_integer_in_b(&self) -> usize {
+        let room = (1 << f32::MANTISSA_DIGITS) / data::largest_integer(self.type_a);
+        (room / self.terms()).min(SMALL)
     }
 
-    /// Runs `wgsl` in the kernel's place, and judges its results.
-    pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_type!(self.type_a, A => with_type!(self.type_b, B => {
-            self.check_rounded::<A, B>(gpu, wgsl);
-            self.check_exact::<A, B>(gpu, wgsl);
-        }));
+    fn stored_row(&self) -> usize {
+        if self.k_v == 0 { self.k.saturating_mul(self.v.saturating_add(1)) } else { self.k_v }
     }
 
-    /// On random reals, which show lost precision.
-    fn check_rounded<A: Number, B: Number>(&self, gpu: &Gpu, wgsl: &str) {
-        let [a_layout, b_layout, _] = self.layouts();
-        // Off centre, since long sums of centred terms shrink below their own worst-case bound.
-        let a = tensor::random::<A>(gpu, a_layout.stored, -0.5..1.0);
-        let b = tensor::random::<B>(gpu, b_layout.stored, -0.5..1.0);
-        let out = self.run(gpu, wgsl, &a, &b);
-        let (sums, magnitudes) = reference::product((a.host(), a_layout), (b.host(), b_layout));
-        out.assert_close_each(sums, |index| Tolerance::sum::<f32>(self.k, magnitudes[index]));
+    /// Panics at parameters that make no sense, which refuses an ad hoc name.
+    pub(super) fn validate(&self) {
+        let Self { type_a, type_b, k, k_v, .. } = *self;
+        assert!(matches!(type_b, Format::F32 | Format::F16), "type_b must be f32 or f16");
+        assert!(self.o > 0, "o must be at least 1");
+        assert!(self.v == 0 || k_v == 0, "v and k_v both set the stored row's length: give one");
+        assert!(k_v == 0 || k_v >= k, "k_v must be 0, or at least k");
+        assert!(!self.src_overlap || type_a == type_b, "src_overlap needs inputs of one type");
+        let block = type_a.block_len();
+        let whole = k.is_multiple_of(block) && k_v.is_multiple_of(block);
+        assert!(whole, "this type_a has blocks of {block}: k and k_v must be multiples of that");
+        assert!(block == 1 || self.per[0] == 0, "blocks run along k, so per must start with 0");
+        let most = if type_a.is_quantized() { 1 << 17 } else { 1 << 20 };
+        assert!(
+            self.terms() <= most,
+            "k times o must be at most {most}, for an exact result in f32"
+        );
     }
 
-    /// On small integers other than zero, which show one dropped term at any `k`.
-    fn check_exact<A: Number, B: Number>(&self, gpu: &Gpu, wgsl: &str) {
-        let [a_layout, b_layout, _] = self.layouts();
-        let (a, b) = (integers::<A>(gpu, a_layout.stored), integers::<B>(gpu, b_layout.stored));
-        let out = self.run(gpu, wgsl, &a, &b);
-        out.assert_eq(reference::product((a.host(), a_layout), (b.host(), b_layout)).0);
+    pub(super) fn output(&self) -> Layout {
+        let Self { m, n, bs, nr, .. } = *self;
+        Layout::dense(repeated([m, n, bs[0], bs[1]], [1, 1, nr[0], nr[1]]))
     }
 
-    /// On terms that f16 holds, whose partial sums overflow it, and whose total is zero.
-    pub fn check_f32_sum(type_a: Type, type_b: Type, gpu: &Gpu, wgsl: &str) {
-        const K: usize = 4096;
-        with_type!(type_a, A => with_type!(type_b, B => {
-            let a = gpu.input(&[A::nearest(16.0); K]);
-            let b = gpu.input(&[2250.0, 2250.0, -2250.0, -2250.0].map(B::nearest).repeat(K / 4));
-            Self::plain(1, 1, K).run(gpu, wgsl, &a, &b).assert_eq([0_f32]);
-        }));
-    }
-
-    fn run<A: Number, B: Number>(
-        &self,
-        gpu: &Gpu,
-        wgsl: &str,
-        a: &Input<A>,
-        b: &Input<B>,
-    ) -> Output<f32> {
-        let [a_layout, b_layout, result] = self.layouts();
-        let out = gpu.output(result.stored).shape(result.row_major());
-        let args = Args {
-            out_shape: vec4(result.shape),
-            a_strides: vec4(a_layout.strides),
-            b_strides: vec4(b_layout.strides),
-            repeats: self.nr.map(|times| times as u32),
-            k: self.k as u32,
+    /// A and B.
+    pub(super) fn operands(&self) -> [Operand; 2] {
+        let Self { m, n, k, bs, per, .. } = *self;
+        let (row, [_, _, planes, batches]) = (self.stored_row(), self.output().shape);
+        let shared = [row.saturating_mul(2), m.max(n), planes, batches];
+        let operand = |format: Format, [rows, z, w]: [usize; 3], side: usize| {
+            let block = format.block_len();
+            let parent = if self.src_overlap { shared } else { [row / block, rows, z, w] };
+            let mut layout = Layout::view(parent, [1; 4], per);
+            layout.shape = Layout::dense([k / block, rows, z, w]).shape;
+            let offset = if self.src_overlap { side * row * layout.strides[0] } else { 0 };
+            Operand { format, layout, offset }
         };
-        let tiles =
-            self.m.div_ceil(TILE) * self.n.div_ceil(TILE) * result.shape[2] * result.shape[3];
-        let kernel = tensor::kernel(gpu, &[("A", A::TYPE_NAME), ("B", B::TYPE_NAME)], wgsl);
-        kernel.bind(a).bind(b).bind(&out).uniform(&args).dispatch(tensor::grid(tiles));
-        out
+        [operand(self.type_a, [m, bs[0], bs[1]], 0), operand(self.type_b, [n, planes, batches], 1)]
     }
 }
 
-fn integers<T: Number>(gpu: &Gpu, len: usize) -> Input<T> {
-    let mut rng = gpu.rng();
-    let draw = |_| T::nearest((rng.below(LARGEST_INTEGER) + 1) as f64 * [1.0, -1.0][rng.below(2)]);
-    gpu.input(&Vec::from_iter((0..len).map(draw)))
+impl Operand {
+    /// The values in the view.
+    pub fn values(&self) -> usize {
+        self.layout.shape.iter().product::<usize>() * self.format.block_len()
+    }
+
+    /// The size of the view.
+    pub fn bytes(&self) -> usize {
+        self.values() / self.format.block_len() * self.format.block_bytes()
+    }
+
+    /// The length of its buffer, which kernels may read four words at a time.
+    pub fn words(&self) -> usize {
+        (self.layout.stored * self.format.block_bytes()).div_ceil(16) * 4
+    }
+
+    /// Whether each row is contiguous, and made of aligned runs of `blocks` blocks.
+    pub fn is_aligned(&self, blocks: usize) -> bool {
+        let Layout { shape, strides, .. } = self.layout;
+        let steps = (1..4).filter(|&axis| shape[axis] > 1).map(|axis| strides[axis]);
+        strides[0] == 1 && steps.chain([shape[0], self.offset]).all(|x| x.is_multiple_of(blocks))
+    }
+
+    /// Copies the blocks of a dense tensor to their places.
+    pub fn place(&self, dense: &[u8], buffer: &mut [u8]) {
+        let (size, Layout { shape, strides, .. }) = (self.format.block_bytes(), self.layout);
+        let run = if strides[0] == 1 { shape[0] * size } else { size };
+        for (start, row) in self.layout.rows().zip(dense.chunks(shape[0] * size)) {
+            let first: usize = std::iter::zip(start, strides).map(|(at, step)| at * step).sum();
+            for (index, blocks) in row.chunks(run).enumerate() {
+                let at = (self.offset + first + index * strides[0]) * size;
+                buffer[at..at + run].copy_from_slice(blocks);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn views_of_both_ages_agree() {
+        let product = MulMat { type_a: Format::Q4_0, ..MulMat::plain(3, 2, 64) };
+        for view in [MulMat { v: 2, ..product }, MulMat { k_v: 192, ..product }] {
+            assert_eq!(view.operands().map(|operand| operand.layout.strides[1]), [6, 192]);
+        }
+    }
+
+    #[test]
+    fn overlapping_rows_alternate() {
+        let [a, b] = MulMat { src_overlap: true, ..MulMat::plain(2, 1, 2) }.operands();
+        let mut buffer = [0_u32; 8];
+        a.place(bytemuck::cast_slice(&[1, 2, 3, 4]), bytemuck::cast_slice_mut(&mut buffer));
+        b.place(bytemuck::cast_slice(&[5, 6]), bytemuck::cast_slice_mut(&mut buffer));
+        assert_eq!(buffer, [1, 2, 5, 6, 3, 4, 0, 0]);
+    }
+
+    #[test]
+    fn senseless_products_are_refused() {
+        let sound = MulMat { type_a: Format::Q8_0, ..MulMat::plain(2, 2, 64) };
+        let refused = |case: MulMat| std::panic::catch_unwind(|| case.requirements(None)).is_err();
+        assert!(!refused(sound) && !refused(MulMat { k: 1 << 17, ..sound }));
+        for case in [
+            MulMat { type_b: Format::Bf16, ..sound },
+            MulMat { k: 48, ..sound },
+            MulMat { k: 0, ..sound },
+            MulMat { k: 1 << 17, o: 2, ..sound },
+            MulMat { k_v: 32, ..sound },
+            MulMat { k_v: 128, v: 1, ..sound },
+            MulMat { v: usize::MAX, ..sound },
+            MulMat { o: 0, ..sound },
+            MulMat { m: usize::MAX, ..sound },
+            MulMat { nr: [0, 1], ..sound },
+            MulMat { per: [1, 0, 2, 3], ..sound },
+            MulMat { src_overlap: true, ..sound },
+        ] {
+            assert!(refused(case), "{case:?}");
+        }
+    }
 }

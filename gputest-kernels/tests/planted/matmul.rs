@@ -1,63 +1,159 @@
-use gputest_kernels::__private::{MulMat, Type};
+use gputest_kernels::__private::{Format, MulMat, Path};
 use gputest_runtime::prelude::*;
 
 use crate::catches;
 
 #[derive(Clone, Copy, Param)]
 enum Fault {
-    WholeSlicesOnly,
-    OneTermDropped,
-    OneElementOff,
-    TransposedBlock,
+    WholeRoundsOnly,
     InterleavedBroadcast,
     DenseRows,
+    OverlapIgnored,
+    OneCopySummed,
     ShortOperands,
+    NibblesInOrder,
+    UnsignedBytes,
+    ShortGroupScales,
+    UnsignedGroupScales,
+    SplitsOverlap,
+    TransposedMatrix,
+}
+
+const FAULTS: [Fault; 12] = {
+    use Fault::*;
+    [
+        WholeRoundsOnly,
+        InterleavedBroadcast,
+        DenseRows,
+        OverlapIgnored,
+        OneCopySummed,
+        ShortOperands,
+        NibblesInOrder,
+        UnsignedBytes,
+        ShortGroupScales,
+        UnsignedGroupScales,
+        SplitsOverlap,
+        TransposedMatrix,
+    ]
+};
+
+type Edit = (&'static str, &'static str);
+
+impl Fault {
+    fn plant(self) -> (Path, MulMat, Edit) {
+        let row = |type_a| MulMat { type_a, ..MulMat::plain(5, 1, 1536) };
+        let batched = MulMat { bs: [3, 2], nr: [2, 2], v: 1, ..row(Format::F32) };
+        let vector = |product, from, to| (Path::Vector, product, (from, to));
+        match self {
+            Self::WholeRoundsOnly => vector(
+                MulMat::plain(5, 1, 2304),
+                "piece < args.pieces;",
+                "piece < args.pieces / THREADS * THREADS;",
+            ),
+            Self::InterleavedBroadcast => {
+                vector(batched, "batch / args.repeats", "batch % (args.shape.zw / args.repeats)")
+            }
+            Self::DenseRows => vector(batched, "args.a_strides.y", "args.k"),
+            Self::OverlapIgnored => {
+                vector(MulMat { src_overlap: true, ..batched }, "args.b_offset", "0u")
+            }
+            Self::OneCopySummed => {
+                vector(MulMat { o: 3, ..batched }, "layer < args.jobs.w", "layer < 1u")
+            }
+            // Keeps f16's 11 bits, which the integers survive.
+            Self::ShortOperands => vector(
+                MulMat::plain(5, 1, 40),
+                "bitcast<vec4<f32>>(vector)",
+                "bitcast<vec4<f32>>(vector & vec4(0xffffe000u))",
+            ),
+            Self::NibblesInOrder => vector(row(Format::Q4_0), "q / 2u + q % 2u * 4u", "q"),
+            Self::UnsignedBytes => vector(row(Format::Q8_0), " ^ 0x80808080u", ""),
+            // The integers' scales are too small to show this.
+            Self::ShortGroupScales => vector(row(Format::Q4K), "0x30303030u", "0u"),
+            Self::UnsignedGroupScales => vector(row(Format::Q6K), "f32(group)", "f32(group & 255)"),
+            Self::SplitsOverlap => {
+                let edit =
+                    ("* args.steps / args.splits", "* args.steps / args.splits + vec2(0u, 1u)");
+                (Path::Tiled, row(Format::F32), edit)
+            }
+            Self::TransposedMatrix => {
+                (Path::Cooperative, row(Format::F16), ("coopLoad<Right>", "coopLoadT<Right>"))
+            }
+        }
+    }
 }
 
 #[gputest(
     name("PLANTED_MUL_MAT"),
-    fault = {
-        use Fault::*;
-        [
-            WholeSlicesOnly, OneTermDropped, OneElementOff, TransposedBlock, InterleavedBroadcast,
-            DenseRows, ShortOperands,
-        ]
-    },
-    category("smoke"),
+    fault = FAULTS,
+    category("smoke", if matches!(fault, Fault::WholeRoundsOnly | Fault::ShortOperands)),
+    category("extended"),
+    requires_with(|fault: Fault| {
+        let (path, product, _) = fault.plant();
+        product.requirements(Some(path))
+    }),
 )]
 fn mul_mat(gpu: &Gpu, fault: Fault) {
-    let small = MulMat { bs: [3, 2], nr: [2, 2], v: 1, ..MulMat::plain(33, 9, 40) };
-    // Here the bound of a rounded sum is wider than any one term.
-    let long = MulMat::plain(5, 3, 14_336);
-    let (product, edit) = match fault {
-        Fault::WholeSlicesOnly => (small, ("start < args.k", "start + DEPTH <= args.k")),
-        Fault::OneTermDropped => (long, ("args.k - start)", "args.k - 1u - start)")),
-        Fault::OneElementOff => (long, ("] = sums[", "] = f32(i == 4u && j == 2u) + sums[")),
-        Fault::TransposedBlock => (small, ("= sums[", "= transpose(sums)[")),
-        Fault::InterleavedBroadcast => {
-            (small, ("tile.zw / args.repeats", "tile.zw % (tiles.zw / args.repeats)"))
-        }
-        Fault::DenseRows => (small, ("args.a_strides.y", "args.k")),
-        // Keeps f16's 11 bits, which the integers survive.
-        Fault::ShortOperands => (
-            small,
-            (
-                "= a_slice[l][lane.x]",
-                "= bitcast<vec4<f32>>(bitcast<vec4<u32>>(a_slice[l][lane.x]) & vec4(0xffffe000u))",
-            ),
-        ),
-    };
-    catches(gpu, MulMat::WGSL, edit, |gpu, wgsl| product.check(gpu, wgsl));
+    let (path, product, edit) = fault.plant();
+    let path = Some(path);
+    catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| product.check(gpu, path, wgsl));
 }
 
-#[gputest(name("PLANTED_MUL_MAT_F32_SUM"), requires(SHADER_F16), category("smoke"))]
+/// The least that can go wrong in a long product.
+#[derive(Clone, Copy, Param)]
+enum Slip {
+    OneTermDropped,
+    OneElementOff,
+}
+
+fn long(type_a: Format, m: usize, n: usize) -> MulMat {
+    MulMat { type_a, ..MulMat::plain(m, n, 14_336) }
+}
+
+/// The bound on reals is wider than any one term here, so it is the integers that must catch these.
+#[gputest(
+    name("PLANTED_MUL_MAT_SLIP"),
+    slip = [Slip::OneTermDropped, Slip::OneElementOff],
+    type_a = [Format::F16, Format::Q8_0],
+    m = [5, 4096],
+    n = [if m == 5 { 3 } else { 512 }],
+    category("smoke", if m == 5 && type_a == Format::F16),
+    category("perf", if m > 5),
+    requires_with(|_, type_a, m, n| long(type_a, m, n).requirements(None)),
+)]
+fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {
+    let product = long(type_a, m, n);
+    let wgsl = product.wgsl(gpu, None);
+    let faulty = match slip {
+        // The last term of each sum with B's first row.
+        Slip::OneTermDropped => {
+            wgsl.replace("fn b_quad(", "fn whole_quad(")
+                + "fn b_quad(row: u32, place: u32) -> vec4<f32> {
+                let kept = f32(row != 0u || place != args.k / 4u - 1u);
+                return whole_quad(row, place) * vec4(1.0, 1.0, 1.0, kept);
+            }"
+        }
+        // Whichever of the two stores writes the output.
+        Slip::OneElementOff => wgsl
+            .replace("] = sum;", "] = sum + f32(args.jobs.w == 1u && sum_index(job, at) == 4u);")
+            .replace(
+                "] = totals[i];",
+                "] = totals[i] + f32(at.y == 0u && first == 4u && i == 0u);",
+            ),
+    };
+    product.check_reals(gpu, None, &faulty);
+    catches(gpu, &wgsl, (&wgsl, &faulty), |gpu, wgsl| product.check(gpu, None, wgsl));
+}
+
+#[gputest(name("PLANTED_MUL_MAT_F32_SUM"), category("smoke"))]
 fn f16_accumulator(gpu: &Gpu) {
+    // This path adds an element's terms in order.
+    let (product, path) = (MulMat::OVERFLOWS_F16, Some(Path::Tiled));
     let edit = (
-        "sums += mat4x4<f32>(p * q.x, p * q.y, p * q.z, p * q.w);",
-        "
-        sums[0] = vec4<f32>(vec4<f16>(sums[0]) + vec4<f16>(p * q.x));",
+        "fma(p.y, q.y, fma(p.x, q.x, sum))",
+        "unpack2x16float(pack2x16float(vec2(fma(p.y, q.y, fma(p.x, q.x, sum))))).x",
     );
-    catches(gpu, MulMat::WGSL, edit, |gpu, wgsl| {
-        MulMat::check_f32_sum(Type::F16, Type::F16, gpu, wgsl);
+    catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| {
+        product.check_f32_sum(gpu, path, wgsl)
     });
 }

@@ -1,0 +1,136 @@
+//! Joining a path, the readers of its operands and its constants into one shader.
+
+use super::format::Format;
+use super::plan::GATHERED;
+use super::product::MulMat;
+use super::tiling::{Path, Tiling};
+
+/// The text of these files in wgsl/.
+macro_rules! wgsl {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("wgsl/", $file, ".wgsl"))),+)
+    };
+}
+
+/// The files that a product needs, which [`specialize`] makes a shader of.
+pub fn files(product: &MulMat, tiling: &Tiling) -> String {
+    let [a, b] = product.operands();
+    let piece = 4 * tiling.quads;
+    let path = match tiling.path {
+        Path::Vector => wgsl!("vector"),
+        Path::Tiled => wgsl!("tiled", "staging"),
+        Path::Cooperative => wgsl!("cooperative", "staging"),
+    };
+    let a_reader = match a.format {
+        Format::Q4_0 => wgsl!("a/q4_0", "a/unaligned"),
+        Format::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
+        Format::Q4K => wgsl!("a/q4_k"),
+        Format::Q6K => wgsl!("a/q6_k", "a/unaligned"),
+        _ if a.is_aligned(piece) => wgsl!("a/dense"),
+        _ => wgsl!("a/strided"),
+    };
+    let b_reader = match b.format {
+        _ if !b.is_aligned(4) || !product.k.is_multiple_of(piece) => wgsl!("b/strided"),
+        Format::F16 => wgsl!("b/f16"),
+        _ => wgsl!("b/f32"),
+    };
+    [path, a_reader, b_reader, wgsl!("common"), include_str!("../tensor/tensor.wgsl")].concat()
+}
+
+/// Declares the constants, and unrolls the loops that count up to one of them.
+pub fn specialize(files: &str, product: &MulMat, tiling: &Tiling) -> String {
+    let constants = constants(product, tiling);
+    let mut source = String::new();
+    if tiling.path == Path::Cooperative {
+        let matrix = format!("coop_mat{0}x{0}", tiling.side);
+        source += &format!(
+            "enable f16; enable wgpu_cooperative_matrix;
+            alias Left = {matrix}<f16, A>; alias Right = {matrix}<f16, B>; alias Sums = {matrix}<f32, C>;\n"
+        );
+    }
+    source.extend(constants.iter().map(|(name, value)| format!("const {name}: u32 = {value}u;\n")));
+    unroll(&Vec::from_iter(files.lines()), &constants, &mut source);
+    source
+}
+
+fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
+    let Tiling { threads, tile, block, side, quads, depth, .. } = *tiling;
+    // As common.wgsl numbers them.
+    let dense = |format| [Format::F32, Format::F16].iter().position(|&f| f == format).unwrap_or(2);
+    let words = match product.type_a {
+        Format::Q4_0 | Format::Q4K => quads / 2,
+        Format::Q6K => 1,
+        _ => quads,
+    };
+    let adders = (threads / (tile[0] * tile[1])).clamp(1, 8);
+    vec![
+        ("A_FORMAT", dense(product.type_a)),
+        ("B_FORMAT", dense(product.type_b)),
+        ("THREADS", threads),
+        ("TILE_M", tile[0]),
+        ("TILE_N", tile[1]),
+        ("BLOCK_M", block[0]),
+        ("BLOCK_N", block[1]),
+        ("SIDE", side),
+        ("QUADS", quads),
+        ("DEPTH", depth),
+        ("STAGES", tiling.stages),
+        ("SLICES", 4 * depth / side),
+        ("WORDS", words),
+        ("VECTORS", if product.type_a == Format::F32 { quads } else { quads / 2 }),
+        ("A_LOADS", (tile[0] * depth / quads).div_ceil(threads)),
+        ("B_LOADS", (tile[1] * depth).div_ceil(threads)),
+        ("ADDERS", adders),
+        ("SHARES_EACH", threads / adders),
+        ("GATHERED", GATHERED),
+    ]
+}
+
+/// WGSL cannot ask for unrolling, and without it arrays of sums leave their registers.
+///
+/// A loop's body ends at the next line that is indented like its head.
+fn unroll(mut lines: &[&str], constants: &[(&str, usize)], source: &mut String) {
+    let indent = |line: &str| line.find(|c| c != ' ');
+    while let [head, rest @ ..] = lines {
+        let end = || rest.iter().position(|line| indent(line) == indent(head));
+        let counted = counted_loop(head, constants).and_then(|found| Some((found, end()?)));
+        let Some(((variable, count), end)) = counted else {
+            source.extend([head, "\n"]);
+            lines = rest;
+            continue;
+        };
+        for value in 0..count {
+            *source += &format!("{{ const {variable}: u32 = {value}u;\n");
+            unroll(&rest[..=end], constants, source);
+        }
+        lines = &rest[end + 1..];
+    }
+}
+
+/// The variable and the count of `for (var i: u32 = 0u; i < CONSTANT; i++) {`.
+fn counted_loop<'a>(line: &'a str, constants: &[(&str, usize)]) -> Option<(&'a str, usize)> {
+    let (variable, rest) = line.trim().strip_prefix("for (var ")?.split_once(": u32 = 0u; ")?;
+    let rest = rest.strip_prefix(&format!("{variable} < "))?;
+    let bound = rest.strip_suffix(&format!("; {variable}++) {{"))?;
+    constants.iter().find(|(name, _)| *name == bound).map(|&(_, count)| (variable, count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loops_up_to_a_constant_are_unrolled() {
+        let lines = [
+            "for (var i: u32 = 0u; i < N; i++) {",
+            " for (var j: u32 = 0u; j < n; j++) {",
+            "",
+            " }",
+            "}",
+        ];
+        let mut source = String::new();
+        unroll(&lines, &[("N", 2)], &mut source);
+        let copy = |i| format!("{{ const i: u32 = {i}u;\n{}\n", lines[1..].join("\n"));
+        assert_eq!(source, copy(0) + &copy(1));
+    }
+}

@@ -1,0 +1,63 @@
+// For a few rows of B. A workgroup's invocations share out the pieces of TILE_M rows of A, read each
+// piece once, and add up their sums at the end.
+
+const OUTPUTS: u32 = TILE_M * TILE_N;
+
+var<workgroup> shares: array<array<f32, THREADS>, OUTPUTS>;
+
+@compute @workgroup_size(THREADS)
+fn multiply(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    let job: Job = job_at(workgroup_index(group, groups));
+    if job.layer >= args.jobs.w {
+        return;
+    }
+
+    var totals: array<array<f32, TILE_M>, TILE_N>;
+    for (var piece: u32 = lane; piece < args.pieces; piece += THREADS) {
+        var bits: array<Piece, TILE_M>;
+        for (var i: u32 = 0u; i < TILE_M; i++) {
+            bits[i] = a_fetch(a_row(job, i), piece);
+        }
+        for (var q: u32 = 0u; q < QUADS; q++) {
+            var b_quads: array<vec4<f32>, TILE_N>;
+            for (var j: u32 = 0u; j < TILE_N; j++) {
+                b_quads[j] = b_quad(b_row(job, j), a_place(piece, q));
+            }
+            for (var i: u32 = 0u; i < TILE_M; i++) {
+                let values: vec4<f32> = a_quad(bits[i], q);
+                for (var j: u32 = 0u; j < TILE_N; j++) {
+                    totals[j][i] = add_products(values, b_quads[j], totals[j][i]);
+                }
+            }
+        }
+    }
+
+    for (var j: u32 = 0u; j < TILE_N; j++) {
+        for (var i: u32 = 0u; i < TILE_M; i++) {
+            shares[j * TILE_M + i][lane] = totals[j][i];
+        }
+    }
+    workgroupBarrier();
+    // ADDERS invocations shorten each output's shares, and the first of them finishes.
+    let output: u32 = lane / ADDERS;
+    let adder: u32 = lane % ADDERS;
+    var total: f32 = 0.0;
+    if output < OUTPUTS {
+        for (var s: u32 = 0u; s < SHARES_EACH; s++) {
+            total += shares[output][s * ADDERS + adder];
+        }
+        shares[output][adder] = total;
+    }
+    workgroupBarrier();
+    if output < OUTPUTS && adder == 0u {
+        total = 0.0;
+        for (var s: u32 = 0u; s < ADDERS; s++) {
+            total += shares[output][s];
+        }
+        store_sum(job, vec2<u32>(output % TILE_M, output / TILE_M), total);
+    }
+}

@@ -23,4 +23,8 @@ pub mod __private {
     pub use crate::matmul::{format::Format, product::MulMat, tiling::Path};
     pub use crate::ops::planted::*;
     pub use crate::tensor::Type;
+
+    pub mod subgroup {
+        pub use crate::subgroup::planted::*;
+    }
 }

@@ -12,13 +12,15 @@ const TRIALS: usize = 64;
 pub enum Scope {
     /// `subgroupBarrier`, which is wgpu's own.
     Subgroup,
+    /// The same, in a branch that other subgroups of the workgroup skip.
+    SomeSubgroups,
     /// `workgroupBarrier` or `storageBarrier`, which standard WGSL uses in its place.
     Workgroup,
 }
 
 #[gputest(
     name("SUBGROUP_BARRIER"),
-    scope = [Scope::Subgroup, Scope::Workgroup],
+    scope = [Scope::Subgroup, Scope::SomeSubgroups, Scope::Workgroup],
     memory = Memory::ALL,
     cases(variants(&Barrier(scope, memory), vec![Type::I32], true)),
     requires(scope.features()),
@@ -31,7 +33,7 @@ fn barrier(gpu: &Gpu, scope: Scope, memory: Memory, variant: Variant) {
 impl Scope {
     fn features(self) -> wgpu::Features {
         match self {
-            Self::Subgroup => wgpu::Features::SUBGROUP_BARRIER,
+            Self::Subgroup | Self::SomeSubgroups => wgpu::Features::SUBGROUP_BARRIER,
             Self::Workgroup => wgpu::Features::empty(),
         }
     }
@@ -50,25 +52,19 @@ impl Family for Barrier {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        let may_skip = self.0 == Scope::Subgroup;
-        let memory = self.1.wgsl(if may_skip { "subgroupBarrier" } else { self.1.barrier() });
+        let barrier = if self.0 == Scope::Workgroup { self.1.barrier() } else { "subgroupBarrier" };
+        let (memory, may_skip) = (self.1.wgsl(barrier), self.0 == Scope::SomeSubgroups);
         format!("{}{memory}const MAY_SKIP = {may_skip};\n", include_str!("barrier.wgsl"))
     }
 
     fn plan(&self, plan: &mut Plan) {
-        for trial in 0..TRIALS {
-            let all_wait = self.0 == Scope::Workgroup || trial % 2 == 0;
-            let own_args =
-                plan.by_subgroup(|count, rng| vec![if all_wait { 1 } else { rng.below(2) }; count]);
-            let label = if all_wait { "all subgroups wait" } else { "some subgroups wait" }.into();
-            let values = plan.distinct();
-            plan.trials.push(Trial {
-                label,
-                enter: Lanes::ALL,
-                values,
-                own_args,
-                ..Trial::default()
+        for _ in 0..TRIALS {
+            let own_args = plan.by_subgroup(|count, rng| {
+                let waits = self.0 != Scope::SomeSubgroups || rng.below(2) == 0;
+                vec![waits.into(); count]
             });
+            let values = plan.distinct();
+            plan.trials.push(Trial { enter: Lanes::ALL, values, own_args, ..Trial::default() });
         }
     }
 

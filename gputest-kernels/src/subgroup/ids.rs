@@ -48,14 +48,13 @@ fn shapes() -> impl Iterator<Item = Shape> {
 /// The builtins agree with the subgroups that the invocations report, and with the adapter.
 pub struct Ids {
     op: IdOp,
-    widths: RangeInclusive<u64>,
+    widths: RangeInclusive<u32>,
 }
 
 impl Ids {
     /// For the widths that this device's adapter advertises.
     pub fn new(gpu: &Gpu, op: IdOp) -> Self {
-        let info = gpu.device().adapter_info();
-        Self { op, widths: info.subgroup_min_size.into()..=info.subgroup_max_size.into() }
+        Self { op, widths: gpu.subgroup_sizes() }
     }
 }
 
@@ -79,7 +78,7 @@ impl Family for Ids {
             IdOp::Lanes => vec![lane.number(lane.invocations().len()).claim(0, "lanes")],
             IdOp::Size => {
                 let advertised =
-                    Want::Such(self.widths.contains(&found), "one of the adapter's sizes");
+                    Want::Such(self.widths.contains(&(found as u32)), "one of the adapter's sizes");
                 vec![advertised.claim(0, "subgroup_size")]
             }
             IdOp::Count => vec![lane.number(count).claim(0, "num_subgroups")],

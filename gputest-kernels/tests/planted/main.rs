@@ -1,10 +1,13 @@
 //! Shows that each family's checks can fail: a fault is planted in its kernel, beside a control.
 
 mod edge;
+mod group;
 mod math;
 mod matmul;
 mod ops;
 mod strict;
+mod subgroup;
+mod subgroup_fault;
 
 use gputest_runtime::prelude::*;
 

@@ -37,7 +37,8 @@ impl Config {
     pub fn all(lanes: usize) -> Vec<Self> {
         // A third of fewer than three lanes would be none, and so would their odd ones.
         let third = Lanes::below((lanes / 3).max(1));
-        let splits = [third, if lanes > 1 { Lanes::ODD } else { Lanes::EVEN }, Lanes::ALL];
+        let splits = [third, if lanes > 1 { Lanes::ODD } else { Lanes::EVEN }, Lanes::ALL]
+            .map(|split| split & Lanes::below(lanes));
         let split = |kind| splits.map(|lanes| Self { kind, lanes, size: 0 });
         let mut all = Vec::from(split(Kind::Ballot));
         all.push(Self { kind: Kind::Ballot, lanes: Lanes::NONE, size: 0 });
@@ -54,11 +55,7 @@ impl Config {
     pub fn trial(self, detail: &str) -> Trial {
         let Self { kind, lanes, size } = self;
         let (code, enter, name) = match kind {
-            Kind::Ballot => (
-                BALLOT,
-                Lanes::ALL,
-                format!("ballot groups on {}", Lanes(lanes.0 & u128::from(u32::MAX))),
-            ),
+            Kind::Ballot => (BALLOT, Lanes::ALL, format!("ballot groups on {lanes}")),
             Kind::FixedSize => (size, Lanes::ALL, format!("groups of {size}")),
             Kind::Tangle => (TANGLE, lanes, "tangle group".into()),
             Kind::Opportunistic => (OPPORTUNISTIC, lanes, "opportunistic group".into()),

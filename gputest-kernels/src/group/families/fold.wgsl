@@ -29,7 +29,9 @@ fn fold_store(at: u32, value: T) {
 }
 
 fn joint_scan() {
-    leader = subgroupShuffle(invocation, lanes_lowest(group.members));
+    // A tangle that the device has split must not write into the slots of another group.
+    let first = lanes_lowest(group.members);
+    leader = select(invocation, subgroupShuffle(invocation, first), lanes_has(subgroupBallot(true), first));
     // The element past the end, which must stay as it is.
     if group_is_leader(group) {
         fold_store(trial.args.y, x);

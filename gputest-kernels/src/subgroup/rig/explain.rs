@@ -1,6 +1,7 @@
 //! The words for a wrong result: where it is, and where it seems to have come from.
 
 use super::claim::{Claim, Lane, Want};
+use super::judge::UNWRITTEN;
 use super::reports::{Contradiction, Report};
 use super::{Family, Lanes, Trial, Value, word};
 
@@ -63,6 +64,9 @@ pub fn wrong_result(
 
 /// The simplest mistake that gives `found`.
 fn origin(family: &dyn Family, lane: &Lane<'_>, claim: &Claim, found: Value) -> Option<String> {
+    if found == lane.workgroup.of.unpack(&[UNWRITTEN; 8], 0) {
+        return Some("what the slot held before: it was never written".into());
+    }
     let name = |id| match lane.active().has(id) {
         true => format!("lane {id}"),
         false => format!("inactive lane {id}"),
@@ -102,14 +106,14 @@ fn origin(family: &dyn Family, lane: &Lane<'_>, claim: &Claim, found: Value) -> 
                 false => over(lanes | Lanes::only(id))
                     .then(|| format!("the result with {} counted", name(id))),
             });
-            let ever_present =
-                lane.present() & Lanes::below(lanes.iter().last().map_or(0, |id| id + 1));
-            let too_many = [lane.present(), ever_present].into_iter().find(|&all| over(all));
-            (one_off.or(too_many.map(|all| format!("the result for lanes {all}"))))
-                .or_else(|| {
-                    gives(Want::Fold(op, lanes, None))
-                        .then(|| "the result with no initial value".into())
-                })
+            let end = lanes.iter().last().map_or(0, |id| id + 1);
+            let inactive = [Lanes::ALL, Lanes::below(end)]
+                .map(|within| within & lane.present() & !lane.active());
+            let counted = inactive.into_iter().find(|&extra| over(lanes | extra));
+            let no_init = gives(Want::Fold(op, lanes, None));
+            one_off
+                .or(counted.map(|extra| format!("the result with inactive lanes {extra} counted")))
+                .or(no_init.then(|| "the result with no initial value".into()))
                 .or_else(anothers_result)
                 .or_else(an_input)
         }

@@ -9,6 +9,9 @@ use super::{Family, Lanes, Trial, Type, explain};
 /// How many failing trials a report lists.
 const TRIALS_SHOWN: usize = 6;
 
+/// Each word of the results before a dispatch.
+pub const UNWRITTEN: u32 = 0xfda5_fda5;
+
 /// What came back from the device.
 pub struct Outcome {
     /// Of every invocation of every workgroup.

@@ -2,7 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
-use super::judge::{Outcome, judge};
+use super::judge::{Outcome, UNWRITTEN, judge};
 use super::reports::{Layout, RawReport, Report};
 use super::{Family, Plan, Trial, Type, Value, explain};
 
@@ -131,7 +131,7 @@ impl Variant {
         }
         let reports = gpu.output::<RawReport>(trials.len() * invocations);
         // Not an output, since the lanes that skip the branch write nothing.
-        let results = gpu.scratch::<u32>(of.words(reports.len() * slots));
+        let results = gpu.in_out(&vec![UNWRITTEN; of.words(reports.len() * slots)]);
         kernel
             .bind(&gpu.input(&headers))
             .bind(&gpu.input(&of.pack(&values)))

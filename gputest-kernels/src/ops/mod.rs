@@ -22,8 +22,9 @@ pub(crate) mod planted {
     pub use super::soft_max::SoftMax;
 }
 
-/// The invocations in a workgroup of the kernels that reduce nothing.
-const WORKGROUP: usize = 64;
+/// The elements that a workgroup writes, in the kernels that reduce nothing. With fewer, the time
+/// that a card takes to start each workgroup sets the speed.
+const BLOCK: usize = 256;
 
 /// The most workgroups along one axis of a dispatch.
 const FULL_AXIS: usize = 65_535;

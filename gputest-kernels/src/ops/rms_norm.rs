@@ -6,7 +6,7 @@ use super::operand::{Slack, View};
 use super::{ULP, reduce};
 use crate::tensor::{Shape, Type, with_type};
 
-/// Rows take these scales in turn. `eps` matters in the second, and squares overflow f16 in the last.
+/// Rows take these scales in turn. `eps` matters in the second; squares overflow f16 in the last.
 const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
 
 /// The parameters of `RMS_NORM`.

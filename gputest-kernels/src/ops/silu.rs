@@ -3,7 +3,7 @@
 use gputest_runtime::prelude::*;
 
 use super::operand::{Slack, View};
-use super::{FULL_AXIS, ULP, WORKGROUP};
+use super::{BLOCK, FULL_AXIS, ULP};
 use crate::tensor::{Shape, Type, repeated, with_type};
 
 /// The parameters of `SILU`.
@@ -25,16 +25,16 @@ fn silu(gpu: &Gpu, silu: &Silu) {
 fn cases() -> Vec<Case<Silu>> {
     let row = |len| Silu::plain([len, 1, 1, 1]);
     let view = |ne_a| Silu { v: true, ..Silu::plain(ne_a) };
-    let full = FULL_AXIS * WORKGROUP;
-    let tiers = [
+    let mut tiers = [
         vec![row(4097), view([7, 5, 3, 2])],
-        vec![row(1), row(63), row(64), row(65), view([1, 9, 1, 4])],
-        vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300]), row(full), row(full + 1)],
+        vec![row(1), row(BLOCK - 1), row(BLOCK), row(BLOCK + 1), view([1, 9, 1, 4])],
+        vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300])],
         vec![Silu::plain([14_336, 512, 1, 1]), Silu::plain([14_336, 2048, 1, 1])],
-    ];
-    super::catalog(
-        tiers.map(|tier| super::in_both_types(tier, |case, r#type| Silu { r#type, ..case })),
-    )
+    ]
+    .map(|tier| super::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
+    // Two workgroups more than an axis of a dispatch holds, so that the second row overshoots.
+    tiers[2].push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
+    super::catalog(tiers)
 }
 
 impl Silu {
@@ -66,7 +66,7 @@ impl Silu {
         let operand = view.upload::<T>(gpu, |_, row| {
             row.fill_with(|| 150.0 * rng.uniform(-1.0..1.0).powi(3));
         });
-        let workgroups = view.dense().stored.div_ceil(WORKGROUP);
+        let workgroups = view.dense().stored.div_ceil(BLOCK);
         super::dispatch(gpu, &operand.kernel(gpu, &[], wgsl), workgroups, operand.bytes());
         operand.judge(|_, row, slacks| {
             for (value, slack) in std::iter::zip(row, slacks) {

@@ -1,6 +1,6 @@
 // out = x / (1 + exp(-x)), an element for each invocation.
 
-const WORKGROUP: u32 = 64u;
+const WORKGROUP: u32 = 256u;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(

@@ -35,12 +35,21 @@ fn type_of<T: Number>() -> Type {
 faults!(BinaryFault: OtherOperator, ClampedBroadcast, DroppedOperand, RepeatedOperand, LostTail,
     ThreeUlpsOff, ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis);
 
-#[gputest(name("PLANTED_ADD"), fault = BinaryFault::ALL, category("smoke", if fault != BinaryFault::OneAxis))]
+#[gputest(
+    name("PLANTED_ADD"),
+    fault = BinaryFault::ALL,
+    category("smoke", if fault != BinaryFault::OneAxis),
+)]
 fn add(gpu: &Gpu, fault: BinaryFault) {
     binary(gpu, Operator::Add, fault);
 }
 
-#[gputest(name("PLANTED_MUL"), fault = BinaryFault::ALL, category("smoke", if fault != BinaryFault::OneAxis))]
+// The kernel is ADD's, so the one slow fault is not planted twice.
+#[gputest(
+    name("PLANTED_MUL"),
+    fault = BinaryFault::ALL.iter().filter(|&&fault| fault != BinaryFault::OneAxis),
+    category("smoke"),
+)]
 fn mul(gpu: &Gpu, fault: BinaryFault) {
     binary(gpu, Operator::Mul, fault);
 }
@@ -68,7 +77,7 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
         }
         NoOffset => (overlap, ("args.b_offset + ", "")),
         DenseFirstOperand => (overlap, ("dot(at, args.a_strides)", "index")),
-        OneAxis => (Binary::plain([64, 1, 1, 1], [1, PAST_THE_LIMIT, 1, 1]), ONE_AXIS),
+        OneAxis => (Binary::plain([256, 1, 1, 1], [1, PAST_THE_LIMIT, 1, 1]), ONE_AXIS),
     };
     catches(gpu, Binary::WGSL, edit, |gpu, wgsl| case.check(gpu, operator, wgsl));
 }
@@ -94,7 +103,11 @@ fn silu(gpu: &Gpu, fault: SiluFault) {
 faults!(NormFault: NoEps, EpsOutsideRoot, SampleVariance, SquaresInHalves, DroppedTerm,
     DroppedTermOfMany, HalfTheLanes, DenseInput, WritesInGap, OneAxis);
 
-#[gputest(name("PLANTED_RMS_NORM"), fault = NormFault::ALL, category("smoke", if fault != NormFault::OneAxis))]
+#[gputest(
+    name("PLANTED_RMS_NORM"),
+    fault = NormFault::ALL,
+    category("smoke", if fault != NormFault::OneAxis),
+)]
 fn rms_norm(gpu: &Gpu, fault: NormFault) {
     use NormFault::*;
     let view = RmsNorm { v: true, ..RmsNorm::plain([2050, 7, 4, 2]) };
@@ -126,7 +139,11 @@ faults!(SoftMaxFault: NoPeak, NoScale, ScaledMask, MaskRepeatsEachHead, MaskOfFi
     SlopesOfOneSequence, SlopeOfMaskHead, NoSink, ScaledSink, SinkOfFirstHead, DroppedTerm,
     DroppedTermOfMany, HalfTheLanes);
 
-#[gputest(name("PLANTED_SOFT_MAX"), fault = SoftMaxFault::ALL, category("smoke"))]
+#[gputest(
+    name("PLANTED_SOFT_MAX"),
+    fault = SoftMaxFault::ALL,
+    category("smoke", if matches!(fault, SoftMaxFault::NoPeak | SoftMaxFault::DroppedTerm)),
+)]
 fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
     use SoftMaxFault::*;
     let plain = SoftMax::plain([33, 5, 3, 2]);

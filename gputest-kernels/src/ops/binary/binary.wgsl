@@ -19,7 +19,7 @@ struct Args {
 @group(0) @binding(2) var<storage, read_write> out: array<T>;
 @group(0) @binding(3) var<uniform> args: Args;
 
-const WORKGROUP: u32 = 64u;
+const WORKGROUP: u32 = 256u;
 
 @compute @workgroup_size(WORKGROUP)
 fn main(

@@ -3,7 +3,7 @@
 use gputest_runtime::prelude::*;
 
 use super::{Binary, MAX_CHAIN};
-use crate::ops::{self, FULL_AXIS, WORKGROUP};
+use crate::ops::{self, BLOCK, FULL_AXIS};
 use crate::tensor::Shape;
 
 const ONCE: Shape = [1; 4];
@@ -13,9 +13,9 @@ pub fn all() -> Vec<Case<Binary>> {
     let row = |len| Binary::plain([len, 1, 1, 1], ONCE);
     let odd = |nr| Binary::plain(ODD, nr);
     let overlap = |nr| Binary { src_overlap: true, ..Binary::plain([7, 5, 3, 8], nr) };
-    let smoke = vec![row(65), odd([2, 3, 1, 2])];
+    let smoke = vec![row(BLOCK + 1), odd([2, 3, 1, 2])];
 
-    let mut extended = Vec::from([1, 63, 64, 4097].map(row));
+    let mut extended = Vec::from([1, BLOCK - 1, BLOCK, 4097].map(row));
     extended.extend([ONCE, [2, 1, 1, 1], [1, 2, 1, 1], [1, 1, 2, 1], [1, 1, 1, 2]].map(odd));
     extended.extend([
         // A scalar, a value for each column and one for each row.
@@ -27,8 +27,8 @@ pub fn all() -> Vec<Case<Binary>> {
         overlap(ONCE),
     ]);
 
-    let full = FULL_AXIS * WORKGROUP;
-    let mut regression = Vec::from([2, 127, 128, 129, full, full + 1].map(row));
+    let mut regression =
+        Vec::from([2, 2 * BLOCK - 1, 2 * BLOCK, 2 * BLOCK + 1, 1_000_003].map(row));
     regression.extend([2, 16, MAX_CHAIN].map(|nf| Binary { nf, ..odd(ONCE) }));
     regression.extend([
         odd([3, 2, 2, 3]),
@@ -44,8 +44,9 @@ pub fn all() -> Vec<Case<Binary>> {
         Binary::plain([4096, 4096, 1, 1], ONCE),
         Binary::plain([4096, 1, 1, 1], [1, 4096, 1, 1]),
     ];
-    let tiers = [smoke, extended, regression, perf];
-    ops::catalog(
-        tiers.map(|tier| ops::in_both_types(tier, |case, r#type| Binary { r#type, ..case })),
-    )
+    let mut tiers = [smoke, extended, regression, perf]
+        .map(|tier| ops::in_both_types(tier, |case, r#type| Binary { r#type, ..case }));
+    // One workgroup more than an axis of a dispatch holds.
+    tiers[2].push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));
+    ops::catalog(tiers)
 }

@@ -5,7 +5,7 @@ mod reference;
 
 use gputest_runtime::prelude::*;
 
-use super::{ULP, WORKGROUP};
+use super::{BLOCK, ULP};
 use crate::tensor::{self, Layout, Shape, Type, repeated, vec4, with_type};
 
 /// The most operands that one case chains. A product of so many stays within f16.
@@ -141,7 +141,7 @@ impl Binary {
         let kernel = tensor::kernel(gpu, &[("T", T::TYPE_NAME)], wgsl);
         let kernel = kernel.bind(&a).bind(b).bind(&out).uniform(&args);
         let bytes = (a.len() + b_step * nf + out.len()) * size_of::<T>();
-        super::dispatch(gpu, &kernel, result.stored.div_ceil(WORKGROUP), bytes);
+        super::dispatch(gpu, &kernel, result.stored.div_ceil(BLOCK), bytes);
 
         let (a, b) = (a.host(), b.host());
         let expected = match operator {

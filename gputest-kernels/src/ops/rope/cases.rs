@@ -22,7 +22,7 @@ pub fn all() -> Vec<Case<Rope>> {
         &ALL[..2],
         &[
             Rope::plain([2, 1, 7, 1], 2),
-            Rope::plain([130, 3, 2, 1], 130),
+            Rope::plain([258, 3, 2, 1], 258),
             Rope { fs: 0.25, ..part },
             Rope { af: 1.5, ..part },
             Rope { v: 2, ..part },
@@ -56,8 +56,8 @@ pub fn all() -> Vec<Case<Rope>> {
 
     let mut tiers = [smoke, extended, regression, perf]
         .map(|tier| ops::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
-    // 65,568 workgroups, which one axis of a dispatch cannot hold.
-    tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 2049, 1], 128) });
+    // 65,552 workgroups, which one axis of a dispatch cannot hold.
+    tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 4097, 1], 128) });
     ops::catalog(tiers)
 }
 

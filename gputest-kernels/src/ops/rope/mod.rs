@@ -7,7 +7,7 @@ use std::f64::consts::TAU;
 
 use gputest_runtime::prelude::*;
 
-use super::WORKGROUP;
+use super::BLOCK;
 use super::operand::View;
 use crate::tensor::{Layout, Shape, Type, repeated, vec4, with_type};
 
@@ -239,7 +239,7 @@ impl Rope {
             magnitude: self.af,
         };
         let kernel = operand.kernel(gpu, &[], wgsl).bind(&positions).bind(&factors).uniform(&args);
-        let workgroups = (view.dense().stored / 2).div_ceil(WORKGROUP);
+        let workgroups = view.dense().stored.div_ceil(BLOCK);
         super::dispatch(gpu, &kernel, workgroups, operand.bytes());
 
         let mut rotation = reference::Rotation::new(self, positions.host(), factors.host());

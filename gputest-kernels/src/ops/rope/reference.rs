@@ -89,7 +89,7 @@ impl<'a> Rotation<'a> {
     }
 }
 
-/// For each pair until the pattern repeats: the position that turns it, and its place in that section.
+/// For each pair until the pattern repeats: the position that turns it, and its place in a section.
 fn slots(mode: Mode, sizes: [usize; 4]) -> Vec<(usize, usize)> {
     if mode != Mode::Interleaved {
         return (0..4).flat_map(|axis| (0..sizes[axis]).map(move |place| (axis, place))).collect();

@@ -23,7 +23,7 @@ struct Args {
 @group(0) @binding(4) var<storage, read> factors: array<f32>;
 @group(0) @binding(5) var<uniform> args: Args;
 
-const WORKGROUP: u32 = 64u;
+const WORKGROUP: u32 = 128u;
 const TAU: f32 = 6.283185307179586;
 
 const NORMAL: u32 = 0u;

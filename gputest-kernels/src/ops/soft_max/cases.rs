@@ -41,7 +41,7 @@ pub fn all() -> Vec<Case<SoftMax>> {
         SoftMax { ne: [70_001, 1, 3, 1], nr23: [2, 1], ..everything },
     ]);
 
-    // Attention over a prompt and for one token, with a mask that the heads share; then a vocabulary.
+    // Attention over a prompt and for one token, with one mask for all heads; then a vocabulary.
     let attention = |ne| SoftMax { m_prec: Type::F16, nr23: [32, 1], ..masked(ne) };
     let perf = vec![
         attention([1024, 512, 1, 1]),

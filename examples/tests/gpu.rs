@@ -4,12 +4,18 @@ use example_kernels::{HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL};
 use gputest_runtime::prelude::*;
 
 // A product of parameters. Each size lies at or beside an edge of the kernel's tile.
-#[gputest(T = [f32, u32], rows = [1, 16, 17], columns = [15, 16, 100], category("smoke", if rows == 17))]
-fn transpose<T: Element + ShaderType>(gpu: &Gpu, rows: usize, columns: usize) {
+#[gputest(
+    T = [f32, f16, u32],
+    rows = [1, 16, 17],
+    columns = [15, 16, 100],
+    requires(T::FEATURES),
+    category("smoke", if rows == 17),
+)]
+fn transpose<T: Number>(gpu: &Gpu, rows: usize, columns: usize) {
     let x = gpu.random::<T>(rows * columns, 0.0..1000.0);
     // With a shape, a failure has coordinates and a map.
     let y = gpu.output::<T>(rows * columns).shape([columns, rows]);
-    let source = format!("{TRANSPOSE_WGSL} alias T = {};", std::any::type_name::<T>());
+    let source = T::alias("T", TRANSPOSE_WGSL);
     let kernel = gpu.kernel(&source).bind(&x).bind(&y).uniform(&[rows as u32, columns as u32]);
     kernel.dispatch([columns.div_ceil(16) as u32, rows.div_ceil(16) as u32, 1]);
     y.assert_eq((0..rows * columns).map(|i| x.host()[i % rows * columns + i / rows]));

@@ -8,7 +8,7 @@ use super::kind::{Kind, Layout, Values};
 use super::poison;
 
 /// Scalars judged at a time: few enough to stay in the first cache.
-pub(crate) const BLOCK: usize = 1024;
+pub(super) const BLOCK: usize = 256;
 
 /// Up to this many expected scalars are all kept, so that a report has them exactly.
 const ALWAYS_KEPT: usize = 1 << 18;
@@ -81,13 +81,13 @@ impl<'a> Comparison<'a> {
             let judge = Judge { origin: first, ..judge.part(first - self.origin, found.len()) };
             self.vacuity.observe(&judge);
             self.passed = self.passed && judge.passes(found);
-            if let Some(poison) = self.poison.filter(|_| self.passed) {
-                poison::find(found, poison, first, &mut self.suspects);
-            }
             if self.passed && !self.keep_all {
                 self.window.drain(..(end - self.origin) * self.expected.kind.size());
                 self.origin = end;
             }
+        }
+        if let Some(poison) = self.poison.filter(|_| self.passed) {
+            poison::find(Values { kind, bytes }, poison, offset / kind.size(), &mut self.suspects);
         }
     }
 

@@ -108,8 +108,7 @@ impl Kind {
 
     /// The value with these bits. 64-bit integers are rounded.
     pub(super) fn value(self, bits: u64) -> f64 {
-        let bytes = bits.to_le_bytes();
-        with_type!(self, T => bytemuck::pod_read_unaligned::<T>(&bytes[..size_of::<T>()]).widen())
+        Values { kind: self, bytes: &bits.to_le_bytes() }.get(0)
     }
 
     /// The exact value with these bits, for an integer type.
@@ -194,16 +193,16 @@ impl<'a> Values<'a> {
     }
 
     pub fn bits(self, index: usize) -> u64 {
-        match *self.part(index, 1).bytes {
-            [a] => a.into(),
-            [a, b] => u16::from_le_bytes([a, b]).into(),
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            ref eight => bytemuck::pod_read_unaligned(eight),
+        match self.kind.size() {
+            1 => self.bytes[index].into(),
+            2 => u16::from_le_bytes(self.bytes.as_chunks().0[index]).into(),
+            4 => u32::from_le_bytes(self.bytes.as_chunks().0[index]).into(),
+            _ => u64::from_le_bytes(self.bytes.as_chunks().0[index]),
         }
     }
 
     pub fn get(self, index: usize) -> f64 {
-        self.kind.value(self.bits(index))
+        with_type!(self.kind, T => T::from_le_bytes(self.bytes.as_chunks().0[index]).widen())
     }
 }
 

@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 
 use super::comparison::{Comparison, Expected};
 use super::poison::Poison;
-use super::{Bounds, Element, Layout, Rng, Tolerance, Values};
+use super::{Bounds, Element, Layout, Number, Rng, Tolerance, Values};
 
 /// A tolerance in numbers that both judges can work with exactly.
 #[derive(Clone, Copy, Debug, Default)]
@@ -171,9 +171,16 @@ proptest! {
     #[test]
     fn each_vector_has_its_own_tolerance(
         rows in prop::collection::vec((rules(), [pairs(), pairs(), pairs()]), 1..20),
+        spared in 0usize..300,
     ) {
         // Long enough that blocks and pieces end within a vector.
-        let rows = rows.repeat(1 + 900 / rows.len());
+        let mut rows = rows.repeat(1 + 900 / rows.len());
+        // One wrong value would hide another that is let through, so only one vector may have any.
+        for (_, (rule, row)) in rows.iter_mut().enumerate().filter(|&(at, _)| at != 3 * spared) {
+            for (expected, found) in row.iter_mut().filter(|pair| !slow_f16(*rule, pair.0, pair.1)) {
+                *found = f16::nearest(*expected);
+            }
+        }
         let expected: Vec<_> = rows.iter().map(|(_, row)| row.map(|pair| pair.0)).collect();
         let found: Vec<_> = rows.iter().map(|(_, row)| row.map(|pair| pair.1)).collect();
         let each = |first: usize, into: &mut [Tolerance]| {

@@ -102,10 +102,14 @@ impl Tolerance {
         self.absolute + self.relative * expected.abs() + self.ulps * gap
     }
 
-    /// Whether it has no [`flaw`](Self::flaw), and looks only at the size of an error.
+    /// Whether it has no [`flaw`](Self::flaw), and looks only at the size of an error. It does not
+    /// branch, as it is asked of every element.
     #[inline(always)]
     pub(super) fn is_plain(&self, spacing: Spacing) -> bool {
-        self.flaw(spacing).is_none() & !self.tells_zeros_apart()
+        let Self { ulps, absolute, relative, .. } = *self;
+        let positive = (ulps >= 0.0) & (absolute >= 0.0) & (relative >= 0.0);
+        let bounded = (absolute + ulps <= f64::MAX) & (relative + ulps * spacing.epsilon < 1.0);
+        positive & bounded & !self.tells_zeros_apart()
     }
 
     /// Why this cannot judge any value of a type, if so.

@@ -11,8 +11,11 @@ use super::context::{failure, lock};
 use super::pages;
 use super::scope::Scope;
 use super::slot::{Host, Purpose, Slot};
-use crate::check::comparison::{BLOCK, Expected};
+use crate::check::comparison::Expected;
 use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
+
+/// Bytes of expected values drawn at a time. A longer copy is several times slower on some CPUs.
+const DRAWN: usize = 2048;
 
 /// What a [`Buffer`] is for, which decides its methods.
 pub mod role {
@@ -206,7 +209,7 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
             let equal = self.slot.check_length(Some(most));
             self.scope.context.or_fail(equal, Some(Location::caller()));
         }
-        let mut block: Vec<T::Owned> = bytemuck::zeroed_vec(BLOCK.div_ceil(layout.lanes));
+        let mut block: Vec<T::Owned> = bytemuck::zeroed_vec(DRAWN.div_ceil(layout.size()));
         let mut rest = Some(expected);
         let draw = &mut |window: &mut Vec<u8>| {
             let Some(items) = rest.take() else { return };

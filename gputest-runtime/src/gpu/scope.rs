@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
@@ -16,6 +17,9 @@ use super::slot::{Host, Purpose, Slot};
 use super::timing::Stopwatch;
 use crate::check::poison::Poison;
 use crate::check::{Layout, Rng, Values, npy, report};
+
+/// A longer case is not run again only for a better report, lest its failure become a timeout.
+const WORTH_REPEATING: Duration = Duration::from_secs(2);
 
 /// The scalars that held poison and might yet be right, by buffer and by inspection of it.
 pub(super) type Suspects = BTreeMap<(usize, usize), Vec<usize>>;
@@ -65,6 +69,7 @@ pub(super) struct Verdict {
 
 /// Runs `body` with all the default checks, and again where poison leaves something in doubt.
 pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
+    let began = Instant::now();
     let (mut verdict, scope) = run_once(start, Attempt::First, body);
     let suspects = std::mem::take(&mut *lock(&scope.suspects));
     if !suspects.is_empty() && !verdict.failure.as_ref().is_some_and(ends_device) {
@@ -74,6 +79,7 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
         }
     }
     if let Some(output) = scope.read_poison.get()
+        && began.elapsed() < WORTH_REPEATING
         && let Some(Failure { kind: FailureKind::WrongValue, message }) = &mut verdict.failure
     {
         let unsaved = Start { save_buffers: None, ..start.clone() };

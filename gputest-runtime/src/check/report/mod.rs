@@ -25,6 +25,9 @@ use text::{exact, hex};
 use super::judge::Judge;
 use super::kind::{Layout, Values};
 
+/// How many wrong values are searched for a pattern, so that a large failure is no timeout.
+const MOST_EXAMINED: usize = 1 << 18;
+
 /// The last dispatch that could write a buffer.
 #[derive(Clone, Debug)]
 pub(crate) struct Writer {
@@ -156,7 +159,15 @@ impl<'a> Mismatch<'a> {
             if by_chance { (&[][..], self.wrong) } else { (&*untouched, &*written) };
         let mut findings = unwritten::explain(self, untouched);
         if let Some(judge) = self.judge.filter(|_| !written.is_empty()) {
-            findings.extend(Evidence { of: Mismatch { wrong: written, ..*self }, judge }.explain());
+            let wrong = &written[..written.len().min(MOST_EXAMINED)];
+            findings.extend(Evidence { of: Mismatch { wrong, ..*self }, judge }.explain().map(
+                |mut found| {
+                    if wrong.len() < written.len() {
+                        found.pattern += &format!("\n(of the first {MOST_EXAMINED} wrong values)");
+                    }
+                    found
+                },
+            ));
         }
         // Most faults spare an element or two, which then tell nothing more.
         if findings.is_empty() || self.found.len() - self.wrong.len() > 2 || written.is_empty() {

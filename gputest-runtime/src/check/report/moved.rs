@@ -215,8 +215,7 @@ fn permuted(evidence: &Evidence<'_>) -> Option<Finding> {
         indices.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         indices.into_iter().map(|(_, index)| index)
     };
-    // Among very many values, each has a neighbour that would pass for it.
-    if evidence.of.wrong.len() > REACH || surprise(evidence, evidence.of.wrong) < CONVINCING_BITS {
+    if surprise(evidence, evidence.of.wrong) < CONVINCING_BITS {
         return None;
     }
     let mut pairs = sorted(&|i| evidence.expected(i)).zip(sorted(&|i| evidence.found(i)));

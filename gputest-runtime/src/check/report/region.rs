@@ -10,6 +10,9 @@ use crate::check::kind::Values;
 /// The logarithm of the odds against chance that make a region worth telling.
 const WORTH_TELLING: f64 = 3.0;
 
+/// Conditions on values take many passes, and are not sought in a larger buffer.
+const MOST_SEARCHED: usize = 1 << 22;
+
 pub(super) fn explain(mismatch: &Mismatch<'_>) -> Vec<Finding> {
     if mismatch.wrong.len() == mismatch.found.len() {
         return Vec::new();
@@ -20,7 +23,9 @@ pub(super) fn explain(mismatch: &Mismatch<'_>) -> Vec<Finding> {
         places.extend(by_axes(mismatch, &[mismatch.found.len() / mismatch.layout.lanes]));
     }
     let on = |sources: Vec<(&str, Values<'_>)>| {
-        let numbers = sources.into_iter().filter(|_| !mismatch.layout.opaque);
+        let numbers = sources
+            .into_iter()
+            .filter(|(_, values)| !mismatch.layout.opaque && values.len() <= MOST_SEARCHED);
         best(
             mismatch,
             numbers.flat_map(|(name, values)| by_value(mismatch, name, values)).collect(),

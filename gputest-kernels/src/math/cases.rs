@@ -88,7 +88,7 @@ impl Overload {
         }
         // A long row has several vectors, and so is several samples.
         let mut rows = inputs::rows(&takes, SAMPLES / takes.len().div_ceil(4), &mut gpu.rng());
-        rows.extend((self.op.own_rows)());
+        rows.extend((self.op.own_rows)(self.r#type));
         rows.extend(super::edge::bounded_arguments(self.op.name, self.r#type));
         subject.check(gpu, &rows);
     }

@@ -19,13 +19,13 @@ use super::judge::shader::{Call, Dealing, NAMES, Shape};
 /// use gputest_kernels::math::{Function, Inputs};
 /// use gputest_runtime::prelude::*;
 ///
-/// #[gputest]
-/// fn fast_exp(gpu: &Gpu) {
+/// #[gputest(inputs = [Inputs::Sampled, Inputs::All], category("exhaustive", if inputs == Inputs::All))]
+/// fn fast_exp(gpu: &Gpu, inputs: Inputs) {
 ///     let wgsl = "fn fast_exp(x: f32) -> f32 { return exp2(x * 1.442695); }";
 ///     Function::<f32, 1>::new(wgsl, "fast_exp", |[x]| x.exp())
 ///         .domain(|[x]| x.abs() <= 10.0)
 ///         .ulps(48)
-///         .check(gpu, Inputs::Sampled);
+///         .check(gpu, inputs);
 /// }
 /// ```
 ///

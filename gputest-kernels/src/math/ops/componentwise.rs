@@ -40,7 +40,11 @@ pub fn ops() -> Vec<Op> {
         builtin("fma", |[x, y, z]| x.fma(y, z)),
         builtin("fract", |[x]| x.fract()),
         builtin("inverseSqrt", |[x]| x.inverse_sqrt()),
-        builtin("log", |[x]| x.log()),
+        // NVIDIA's worst input. Samples would meet one of its kind with some seeds and not others.
+        Op {
+            own_rows: Box::new(|float| vec![float.encode(0.38842532)]),
+            ..builtin("log", |[x]| x.log())
+        },
         builtin("log2", |[x]| x.log2()),
         builtin("max", |[x, y]| x.max(y)),
         builtin("min", |[x, y]| x.min(y)),

@@ -34,8 +34,8 @@ pub struct Op {
     pub shapes: Vec<Shape>,
     /// What it needs in each type, beside `SHADER_F16`.
     pub features: fn(Scalar) -> wgpu::Features,
-    /// Rows of arguments that matter to it, and that samples would miss.
-    pub own_rows: Box<dyn Fn() -> Vec<u32> + Send + Sync>,
+    /// Rows of arguments that matter to it in each type, and that samples would miss.
+    pub own_rows: Box<dyn Fn(Scalar) -> Vec<u32> + Send + Sync>,
     build: Build,
 }
 
@@ -64,7 +64,7 @@ impl Op {
             types: &[Scalar::F32, Scalar::F16],
             shapes: shapes.to_vec(),
             features: |_| wgpu::Features::empty(),
-            own_rows: Box::new(Vec::new),
+            own_rows: Box::new(|_| Vec::new()),
             build: Box::new(build),
         }
     }

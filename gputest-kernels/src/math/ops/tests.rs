@@ -82,6 +82,15 @@ fn every_interval_holds_its_true_value_and_most_are_narrow() {
 }
 
 #[test]
+fn packing_may_round_only_a_tie_either_way() {
+    let op = Op::all().iter().find(|op| op.name == "pack4x8snorm").unwrap();
+    let mut allowed = [Interval::of(0.0f32); 4];
+    (op.subject(Scalar::F32, op.shapes[0]).oracle)(&[-0.5, -0.5001, 0.4999, 7.0], &mut allowed);
+    let ends = allowed.map(|allowed| (allowed.low, allowed.high));
+    assert_eq!(ends, [(-64.0, -63.0), (-64.0, -64.0), (63.0, 63.0), (127.0, 127.0)]);
+}
+
+#[test]
 fn a_core_lies_inside_its_interval_and_is_unconstrained_only_where_that_is() {
     type Pair = (fn(f64) -> Interval, fn(Interval) -> Interval);
     let pairs: [Pair; 11] = [

@@ -18,6 +18,8 @@ pub fn fault(name: &'static str, from: &'static str, to: &str, words: &'static s
     Fault { name, from, to, words }
 }
 
+type MakeFamily = Box<dyn Fn(&Gpu) -> Box<dyn Family>>;
+
 /// An operation, in a type, with the faults to plant in it.
 ///
 /// In a fault's new text, `SAME` is the old text, and `ABSENT` is the lanes that a partial subgroup
@@ -26,7 +28,7 @@ pub struct Subject {
     name: &'static str,
     of: &'static str,
     wg: [u32; 3],
-    family: Box<dyn Fn(&Gpu) -> Box<dyn Family>>,
+    family: MakeFamily,
     faults: Vec<Fault>,
 }
 
@@ -94,5 +96,6 @@ impl Planted {
         catches(gpu, &wgsl, (from, to), |gpu, wgsl| variant.check(gpu, &*family, wgsl));
         let report = gpu.must_fail(|gpu| variant.check(gpu, &*family, &wgsl.replace(from, to)));
         assert!(report.contains(words), "the report must say `{words}`, but: {report}");
+        gpu.note(report);
     }
 }

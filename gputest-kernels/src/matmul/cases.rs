@@ -105,8 +105,8 @@ fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
     let mut extended = Vec::from(Format::ALL.map(|type_a| of(type_a, 5, 1, LARGE.1)));
     extended.extend([2, 4, 5, 8, 9, 19].map(|n| of(F16, 5, n, 72)));
     extended.extend([Q4_0, Q8_0, Q4K, Q6K].map(|type_a| of(type_a, 9, 2, 768)));
-    let mut regression = around(of(F16, 3, 1, 24), [&[8], &[], &[8, 1024]]);
-    regression.extend(around(of(Q4_0, 3, 1, 96), [&[8], &[], &[1024, 2048]]));
+    let mut regression = around(of(F16, 3, 1, 24), [&[8], &[], &[8, 2048]]);
+    regression.extend(around(of(Q4_0, 3, 1, 96), [&[8], &[], &[4096]]));
     regression.extend([of(Q8_0, 5, 1, 96), of(Q6K, 5, 1, 256)].into_iter().flat_map(layouts));
     regression.extend([F32, F16].into_iter().flat_map(|type_a| irregular(of(type_a, 5, 1, 24))));
     regression.push(of(Bf16, 5, 1, 129));

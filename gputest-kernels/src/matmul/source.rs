@@ -22,7 +22,7 @@ pub fn files(product: &MulMat, tiling: &Tiling) -> String {
         Path::Cooperative => wgsl!("cooperative", "staging"),
     };
     let a_reader = match a.format {
-        Format::Q4_0 => wgsl!("a/q4_0", "a/unaligned"),
+        Format::Q4_0 => wgsl!("a/q4_0"),
         Format::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
         Format::Q4K => wgsl!("a/q4_k"),
         Format::Q6K => wgsl!("a/q6_k", "a/unaligned"),
@@ -74,7 +74,6 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
         ("SIDE", side),
         ("QUADS", quads),
         ("DEPTH", depth),
-        ("STAGES", tiling.stages),
         ("SLICES", 4 * depth / side),
         ("WORDS", words),
         ("VECTORS", if product.type_a == Format::F32 { quads } else { quads / 2 }),
@@ -86,7 +85,7 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
     ]
 }
 
-/// WGSL cannot ask for unrolling, and without it arrays of sums leave their registers.
+/// WGSL cannot ask for unrolling, and as written the kernels run 3 to 15 times slower on an H200.
 ///
 /// A loop's body ends at the next line that is indented like its head.
 fn unroll(mut lines: &[&str], constants: &[(&str, usize)], source: &mut String) {

@@ -42,8 +42,6 @@ pub struct Tiling {
     pub quads: usize,
     /// The quads of each row in a step along k.
     pub depth: usize,
-    /// The steps that workgroup memory holds. With two, a step needs only one barrier.
-    pub stages: usize,
     /// k is split until there are about this many workgroups.
     pub workgroups: usize,
 }
@@ -71,8 +69,8 @@ impl Tiling {
     fn vector(product: &MulMat) -> Self {
         let rows_of_b = product.n.min(VECTOR_ROWS).next_power_of_two();
         let (rows, threads, quads) = match (product.type_a, rows_of_b) {
-            (Format::Q4_0, 1) => (8, 128, 8),
-            (Format::Q4K, 1) => (4, 128, 8),
+            (Format::Q4_0 | Format::Q4K, 1) => (8, 128, 8),
+            (Format::Q4_0, _) => (4, 64, 4),
             (Format::Q8_0, 1) | (Format::Q4K | Format::Q6K, _) => (4, 128, 4),
             (_, 1) => (4, 256, 2),
             _ => (4, 64, 2),
@@ -97,7 +95,6 @@ impl Tiling {
             side: 1,
             quads,
             depth: 4,
-            stages: 1,
             workgroups,
         }
     }
@@ -107,8 +104,8 @@ impl Tiling {
         // Matrices of 8 were seen only in software, which takes minutes to compile a large block.
         let block = if product.n > 128 && side == 16 { [4, 4] } else { [4, 1] };
         let quads = match product.type_a {
-            Format::Q4K => 8,
-            Format::Q4_0 | Format::Q6K => 4,
+            Format::Q4_0 | Format::Q4K => 8,
+            Format::Q6K => 4,
             _ => 2,
         };
         Self {
@@ -119,7 +116,6 @@ impl Tiling {
             side,
             quads,
             depth: side,
-            stages: 1,
             workgroups: 256,
         }
     }

@@ -149,10 +149,9 @@ fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {
 fn f16_accumulator(gpu: &Gpu) {
     // This path adds an element's terms in order.
     let (product, path) = (MulMat::OVERFLOWS_F16, Some(Path::Tiled));
-    let edit = (
-        "fma(p.y, q.y, fma(p.x, q.x, sum))",
-        "unpack2x16float(pack2x16float(vec2(fma(p.y, q.y, fma(p.x, q.x, sum))))).x",
-    );
+    // What an overflow gives is up to the device, so this sum stops at f16's largest value.
+    let pair = "fma(p.y, q.y, fma(p.x, q.x, sum))";
+    let edit = (pair, &*format!("min({pair}, 65504.0)"));
     catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| {
         product.check_f32_sum(gpu, path, wgsl)
     });

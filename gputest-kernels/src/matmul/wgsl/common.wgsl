@@ -2,7 +2,8 @@
 //
 // A row of A is read in pieces, each of QUADS quads of four values. A file in a/ gives
 //   a_fetch(row, piece)  the piece's bits, not yet decoded, so that a path can load ahead;
-//   a_quad(bits, q)      the values of its quad q;
+//   a_quad(bits, q)      the values of its quad q, but for a factor;
+//   a_scale(bits)        that factor, which the whole piece shares;
 //   a_place(piece, q)    which quad of the row that is, since a block's nibbles are not in order.
 // A file in b/ gives b_quad(row, place). Constants that no file declares come from plan.rs.
 
@@ -24,7 +25,7 @@ struct Args {
     pieces: u32,
     steps: u32,
     splits: u32,
-    // The bits of 1.0, kept from the compiler: see biased_fields.
+    // The bits of 1.0, kept from the compiler: see byte_fields.
     one: u32,
 }
 
@@ -125,13 +126,17 @@ fn widen(word: u32, index: u32, format: u32) -> f32 {
     return widen_pair(word >> (index % 2u * 16u), format).x;
 }
 
-// For each byte of `word`, 2^(8 - low) plus its field of `bits` bits from bit `low`. The field is
-// put under a fixed exponent, which is quicker than converting an integer. An instruction holds one
-// literal, so masking and setting the exponent merge only if the exponent is none.
-fn biased_fields(word: u32, low: u32, bits: u32) -> vec4<f32> {
-    let bytes: vec4<u32> = vec4<u32>(word << 15u, word << 7u, word >> 1u, word >> 9u);
-    let mask: u32 = ((1u << bits) - 1u) << (15u + low);
-    return bitcast<vec4<f32>>((bytes & vec4<u32>(mask)) | vec4<u32>(args.one + ((8u - low) << 23u)));
+// For each byte of `word`, its field of `bits` bits from bit `low`, less `zero`.
+//
+// A field stays where it is, under the exponent that makes its last bit worth 1, which saves a shift.
+// An NVIDIA instruction holds one literal, so the mask and the exponent merge into one instruction
+// only because the compiler does not know the exponent.
+fn byte_fields(word: u32, low: u32, bits: u32, zero: f32) -> vec4<f32> {
+    let halves: vec4<u32> = vec2<u32>(word, word >> 16u).xxyy;
+    let places: vec4<u32> = vec2<u32>(low, low + 8u).xyxy;
+    let fields: vec4<u32> = halves & (vec4<u32>((1u << bits) - 1u) << places);
+    let exponents: vec4<u32> = args.one + ((23u - places) << vec4<u32>(23u));
+    return bitcast<vec4<f32>>(fields | exponents) - (vec4<f32>(vec4<u32>(1u << 23u) >> places) + zero);
 }
 
 // Adds up the layers and drops the padding. A workgroup takes a segment of one row.

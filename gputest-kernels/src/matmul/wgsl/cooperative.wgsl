@@ -19,7 +19,7 @@ const BAND: u32 = min(THREADS / ROW_PIECES, TILE_M);
 const PITCH: u32 = DEPTH + 2u;
 alias Row = array<array<vec4<f16>, 2>, PITCH / 2u>;
 
-var<workgroup> a_stage: array<array<array<Row, BAND>, A_LOADS>, STAGES>;
+var<workgroup> a_stage: array<array<Row, BAND>, A_LOADS>;
 
 @compute @workgroup_size(THREADS)
 fn pack(
@@ -79,13 +79,12 @@ fn multiply(
     }
 
     for (var step: u32 = steps.x; step < steps.y; step++) {
-        let stage: u32 = step % STAGES;
         for (var load: u32 = 0u; load < A_LOADS; load++) {
             let at: vec2<u32> = turn(lane, 0u, ROW_PIECES);
             if at.x < BAND {
                 for (var q: u32 = 0u; q < QUADS; q++) {
                     let pair: u32 = at.y * (QUADS / 2u) + q / 2u;
-                    a_stage[stage][load][at.x][pair][q % 2u] = vec4<f16>(a_quad(a_next[load], q));
+                    a_stage[load][at.x][pair][q % 2u] = vec4<f16>(a_values(a_next[load], q));
                 }
             }
         }
@@ -96,7 +95,7 @@ fn multiply(
         for (var slice: u32 = 0u; slice < SLICES; slice++) {
             var right: array<Right, BLOCK_M>;
             for (var i: u32 = 0u; i < BLOCK_M; i++) {
-                let corner = &a_stage[stage][i * SIDE / BAND][i * SIDE % BAND][slice * SLICE_QUADS / 2u][0];
+                let corner = &a_stage[i * SIDE / BAND][i * SIDE % BAND][slice * SLICE_QUADS / 2u][0];
                 right[i] = coopLoad<Right>(corner, PITCH);
             }
             for (var j: u32 = 0u; j < BLOCK_N; j++) {
@@ -107,9 +106,7 @@ fn multiply(
                 left[slice][j] = coopLoadT<Left>(&packed[b_next + offset], SLICE_QUADS);
             }
         }
-        if STAGES == 1u {
-            workgroupBarrier();
-        }
+        workgroupBarrier();
     }
 
     for (var j: u32 = 0u; j < BLOCK_N; j++) {

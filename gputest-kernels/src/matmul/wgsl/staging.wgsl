@@ -16,3 +16,7 @@ fn a_fetch_step(job: Job, lane: u32, step: u32) -> array<Piece, A_LOADS> {
     }
     return bits;
 }
+
+fn a_values(bits: Piece, q: u32) -> vec4<f32> {
+    return a_quad(bits, q) * a_scale(bits);
+}

@@ -38,7 +38,7 @@ fn multiply(
             let at: vec2<u32> = turn(lane, load, ROW_PIECES);
             if at.x < TILE_M {
                 for (var q: u32 = 0u; q < QUADS; q++) {
-                    a_stage[at.y * QUADS + q][at.x] = a_quad(a_next[load], q);
+                    a_stage[at.y * QUADS + q][at.x] = a_values(a_next[load], q);
                 }
             }
         }

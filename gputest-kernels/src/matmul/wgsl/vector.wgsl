@@ -22,6 +22,7 @@ fn multiply(
         for (var i: u32 = 0u; i < TILE_M; i++) {
             bits[i] = a_fetch(a_row(job, i), piece);
         }
+        var unscaled: array<array<f32, TILE_M>, TILE_N>;
         for (var q: u32 = 0u; q < QUADS; q++) {
             var b_quads: array<vec4<f32>, TILE_N>;
             for (var j: u32 = 0u; j < TILE_N; j++) {
@@ -30,8 +31,13 @@ fn multiply(
             for (var i: u32 = 0u; i < TILE_M; i++) {
                 let values: vec4<f32> = a_quad(bits[i], q);
                 for (var j: u32 = 0u; j < TILE_N; j++) {
-                    totals[j][i] = add_products(values, b_quads[j], totals[j][i]);
+                    unscaled[j][i] = add_products(values, b_quads[j], unscaled[j][i]);
                 }
+            }
+        }
+        for (var j: u32 = 0u; j < TILE_N; j++) {
+            for (var i: u32 = 0u; i < TILE_M; i++) {
+                totals[j][i] = fma(a_scale(bits[i]), unscaled[j][i], totals[j][i]);
             }
         }
     }

@@ -23,6 +23,10 @@ fn a_quad(bits: Piece, q: u32) -> vec4<f32> {
     return vec4<f32>(widen_pair(words.x, A_FORMAT), widen_pair(words.y, A_FORMAT));
 }
 
+fn a_scale(bits: Piece) -> f32 {
+    return 1.0;
+}
+
 fn a_place(piece: u32, q: u32) -> u32 {
     return piece * QUADS + q;
 }

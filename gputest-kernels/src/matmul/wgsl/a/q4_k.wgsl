@@ -27,10 +27,13 @@ fn a_quad(bits: Piece, q: u32) -> vec4<f32> {
     let group: vec2<u32> = (pair >> vec2<u32>(q % 2u * 8u)) & vec2<u32>(0xffu);
     let factors: vec2<f32> = unpack2x16float(bits.head.x) * vec2<f32>(group);
 
-    let low: u32 = q % 2u * 4u;
     let word: u32 = bits.nibbles[bits.first % 4u + q / 2u];
-    let nibbles: vec4<f32> = biased_fields(word, low, 4u) - f32(256u >> low);
+    let nibbles: vec4<f32> = byte_fields(word, q % 2u * 4u, 4u, 0.0);
     return fma(nibbles, vec4<f32>(factors.x), vec4<f32>(-factors.y));
+}
+
+fn a_scale(bits: Piece) -> f32 {
+    return 1.0;
 }
 
 fn a_place(piece: u32, q: u32) -> u32 {

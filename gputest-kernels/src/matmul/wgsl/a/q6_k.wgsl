@@ -29,7 +29,11 @@ fn a_quad(bits: Piece, q: u32) -> vec4<f32> {
     let above: u32 = 24u - q % 2u * 16u - u32(bits.late) * 8u;
     let group: i32 = bitcast<i32>(run_word(bits.scales[q / 2u], 0u) << above) >> 24u;
     let factor: f32 = half_of(bits.scale, bits.upper.odd) * f32(group);
-    return (biased_fields(low | (high << 4u), 0u, 6u) - 288.0) * factor;
+    return byte_fields(low | (high << 4u), 0u, 6u, 32.0) * factor;
+}
+
+fn a_scale(bits: Piece) -> f32 {
+    return 1.0;
 }
 
 fn a_place(piece: u32, q: u32) -> u32 {

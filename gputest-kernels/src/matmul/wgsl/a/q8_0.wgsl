@@ -13,10 +13,12 @@ fn a_fetch(row: u32, piece: u32) -> Piece {
 }
 
 fn a_quad(bits: Piece, q: u32) -> vec4<f32> {
-    let d: f32 = half_of(bits.scale, !bits.bytes.odd);
     // Flipping its sign bit adds 128 to a byte.
-    let biased: vec4<f32> = biased_fields(run_word(bits.bytes, q) ^ 0x80808080u, 0u, 8u);
-    return fma(biased, vec4<f32>(d), vec4<f32>(-384.0 * d));
+    return byte_fields(run_word(bits.bytes, q) ^ 0x80808080u, 0u, 8u, 128.0);
+}
+
+fn a_scale(bits: Piece) -> f32 {
+    return half_of(bits.scale, !bits.bytes.odd);
 }
 
 fn a_place(piece: u32, q: u32) -> u32 {

@@ -13,13 +13,22 @@ fn a_fetch(row: u32, piece: u32) -> Piece {
     var quads: Piece;
     for (var q: u32 = 0u; q < QUADS; q++) {
         let l: u32 = a_place(piece, q) * 4u;
-        quads[q] = vec4<f32>(a_element(row, l), a_element(row, l + 1u), a_element(row, l + 2u), a_element(row, l + 3u));
+        quads[q] = vec4<f32>(
+            a_element(row, l),
+            a_element(row, l + 1u),
+            a_element(row, l + 2u),
+            a_element(row, l + 3u),
+        );
     }
     return quads;
 }
 
 fn a_quad(bits: Piece, q: u32) -> vec4<f32> {
     return bits[q];
+}
+
+fn a_scale(bits: Piece) -> f32 {
+    return 1.0;
 }
 
 fn a_place(piece: u32, q: u32) -> u32 {

@@ -9,5 +9,10 @@ fn b_element(row: u32, l: u32) -> f32 {
 
 fn b_quad(row: u32, place: u32) -> vec4<f32> {
     let l: u32 = place * 4u;
-    return vec4<f32>(b_element(row, l), b_element(row, l + 1u), b_element(row, l + 2u), b_element(row, l + 3u));
+    return vec4<f32>(
+        b_element(row, l),
+        b_element(row, l + 1u),
+        b_element(row, l + 2u),
+        b_element(row, l + 3u),
+    );
 }

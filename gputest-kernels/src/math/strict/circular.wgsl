@@ -27,7 +27,8 @@ fn _soft_angle_of_turns(turns: _SoftU64) -> _SoftAngle {
 
 // The 32 bits of the table that start `place` bits into it.
 fn _soft_inverse_tau_at(place: u32) -> u32 {
-    let word = place >> 5u;
+    // An infinity or a NaN points past the table; its result is dropped.
+    let word = min(place >> 5u, 7u);
     let pair = _SoftU64(_SOFT_INVERSE_TAU[min(word + 1u, 7u)], _SOFT_INVERSE_TAU[word]);
     return _soft_u64_left(pair, place & 31u).y;
 }

@@ -88,11 +88,19 @@ impl Session {
         let granted = feature_names(requirements.optional & context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
         let save_buffers = case.save_buffers.map(Path::to_owned);
-        let start = Start { context, rng, save_buffers, sanitizer: None };
-        let (scope::Verdict { mut failure, notes }, sanitizer) = match self.sanitizing {
+        let mut start = Start { context, rng, save_buffers, sanitizer: None };
+        let (mut verdict, sanitizer) = match self.sanitizing {
             true => sanitize::run(&start, body),
             false => (scope::run(&start, body), None),
         };
+        if sanitizer.as_ref().is_some_and(sanitize::lost_its_device) {
+            self.devices.remove(&self.key(requirements));
+            if let Ok(fresh) = self.context(requirements) {
+                start.context = fresh;
+                verdict = scope::run(&start, body);
+            }
+        }
+        let scope::Verdict { mut failure, notes } = verdict;
         let mut timing = None;
         if case.timed && failure.is_none() {
             match timing::run(&Start { save_buffers: None, ..start }, body) {

@@ -58,7 +58,7 @@ impl Request<'_> {
                 Ok(Ok(Arc::new(Instrumented { program, pipeline, layouts })))
             }
             // The plain shader was accepted, so this is no fault of the case.
-            Err(Failure { kind: FailureKind::Validation, message }) => {
+            Err(Failure { kind: FailureKind::Validation, message }) if context.loss().is_none() => {
                 let cause = message.lines().last().unwrap_or_default().trim();
                 Ok(Err(format!("the device refuses its instrumented shader: {cause}")))
             }

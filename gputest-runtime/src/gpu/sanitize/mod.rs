@@ -22,6 +22,8 @@ pub(super) use submit::Request;
 /// How often a case is run again for the details: once for all but the other side of a race.
 const MOST_RERUNS: usize = 3;
 
+const COMPILER_FAILED: &str = "the driver failed to compile its instrumented shader";
+
 /// Follows the dispatches of one [`scope::run`].
 pub(super) struct Sanitizer(Mutex<State>);
 
@@ -104,6 +106,12 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
         allowed: state.allowed.iter().map(|hazard| format!("{hazard:?}")).collect(),
     };
     (verdict, Some(coverage))
+}
+
+/// Whether the driver's compiler failed, at which wgpu gives up the device. That is no fault of the
+/// case, which must run again without the sanitizer.
+pub(super) fn lost_its_device(coverage: &Coverage) -> bool {
+    coverage.reasons.iter().any(|reason| reason == COMPILER_FAILED)
 }
 
 /// Runs the body of `must_fail`. One that fails without the flag gives the same report with it.

@@ -8,7 +8,7 @@ use wgpu::naga::ResourceBinding;
 
 use super::compile::Instrumented;
 use super::shadow::allocate;
-use super::{Sanitizer, State};
+use super::{COMPILER_FAILED, Sanitizer, State};
 use crate::gpu::bindings::{Place, Resource, Variable};
 use crate::gpu::context::{Caller, Context, failure, lock};
 use crate::gpu::dispatch::{self, Dispatch};
@@ -89,7 +89,11 @@ impl State {
         let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let mut dispensable = [Hazard::StorageRace, Hazard::UnwrittenRead].into_iter();
         let reason = loop {
-            let instrumented = match request.variant(&options)? {
+            let variant = request.variant(&options);
+            if variant.is_err() && request.context.loss().is_some() {
+                self.gaps.insert(COMPILER_FAILED.to_owned());
+            }
+            let instrumented = match variant? {
                 Ok(instrumented) => instrumented,
                 Err(reason) => break reason,
             };

@@ -169,6 +169,8 @@ fn subgroup_sizes(gpu: &Gpu) {
 
 #[gputest(memory(256 << 20))]
 fn binding_limit(gpu: &Gpu) {
+    // Only the size of the scratch buffer matters.
+    gpu.allow(Hazard::UnwrittenRead);
     let bind = |gpu: &Gpu, len| {
         let y = gpu.output::<u32>(1);
         copy(gpu, &gpu.scratch::<u32>(len), &gpu.scratch::<u32>(1));

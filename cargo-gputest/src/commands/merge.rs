@@ -6,7 +6,7 @@ use crate::args::MergeArgs;
 use crate::error::{Error, Exit};
 use crate::files;
 use crate::merge::Merge;
-use crate::report::{self, Outputs};
+use crate::report::{self, Outputs, Reach};
 use crate::results::{Draft, Line};
 use crate::terminal::{self, counted};
 
@@ -17,18 +17,24 @@ pub fn merge(MergeArgs { files, results, junit }: &MergeArgs) -> Result<Exit, Er
     let merge = Merge::open(files, root.map(Config::load).transpose()?.unwrap_or_default().merge)?;
 
     let mut outputs = Outputs::new(merge.header(), junit.as_deref())?;
+    let mut reach = merge.header().is_sanitized().then(Reach::default);
     let mut draft = results.as_deref().map(Draft::new).transpose()?;
     let mut write = |line| draft.as_mut().map_or(Ok(()), |draft| draft.write(&line));
     let account = merge.run(|record| {
         outputs.add(&record)?;
+        reach.iter_mut().for_each(|reach| reach.add(&record));
         write(Line::Case(record))
     })?;
     account.problems.iter().cloned().try_for_each(|message| write(Line::Problem { message }))?;
     draft.map_or(Ok(()), |draft| draft.finish(account.header.clone()))?;
 
     report::print_account(&account, &outputs)?;
+    reach.iter().for_each(Reach::print);
     outputs.finish(&account.problems)?;
     if account.exit == Exit::Success {
+        if reach.is_some_and(|reach| reach.is_nil()) {
+            return Err(Error::NothingSanitized);
+        }
         let cases = counted(account.header.selection.cases, "case");
         let files = counted(files.len(), "file");
         terminal::status("Merged", format_args!("{files}: each class accounts for {cases}"));

@@ -122,7 +122,9 @@ pub(super) fn carry_out(
         let kept = failed::remember(project.build.target_dir(), &project.root, header, failures);
         kept.unwrap_or_else(terminal::warning);
     }
-    if exit == Exit::Success && reach.is_some_and(|reach| reach.is_nil()) {
+    // A shard may have nothing to sanitize: `merge` judges them together.
+    let is_nil = reach.is_some_and(|reach| reach.is_nil());
+    if exit == Exit::Success && is_nil && args.select.partition.is_none() {
         return Err(Error::NothingSanitized);
     }
     Ok(exit)

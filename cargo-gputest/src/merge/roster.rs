@@ -23,7 +23,7 @@ pub struct Roster {
 pub struct Source {
     pub path: PathBuf,
     pub header: Header,
-    /// Whether it has the catalog, selection and seed of the others.
+    /// Whether it has the catalog, selection, seed and mode of the others.
     pub agrees: bool,
     /// One for each of its devices.
     pub seats: Vec<Seat>,
@@ -117,7 +117,7 @@ impl Roster {
         self.header.devices = distinct.into_values().collect();
     }
 
-    /// Where no runner has a GPU, none has lost one, and `require` is the way to ask for it.
+    /// Where every runner fell back, the run is one without GPUs, and `require` is what forbids that.
     fn check_fallbacks(&mut self) {
         let fallbacks = self.sources.iter().flat_map(|source| {
             let devices = source.header.devices.iter().filter(|device| source.fell_back_on(device));
@@ -127,7 +127,10 @@ impl Roster {
             })
         });
         let fallbacks: Vec<_> = fallbacks.collect();
-        if self.header.devices.iter().any(|device| !device.software) {
+        let all_fell_back = |source: &Source| {
+            source.header.devices.iter().all(|device| source.fell_back_on(device))
+        };
+        if !self.sources.iter().all(all_fell_back) {
             self.problems.extend(fallbacks);
         } else if !fallbacks.is_empty() {
             let note = "no runner had a GPU, and software stood in: `[merge] require` forbids that";
@@ -163,14 +166,15 @@ impl Source {
 }
 
 /// What the files of one run have in common, each part with its name.
-fn identity(
-    Header { catalog, selection, seed, repeat, .. }: &Header,
-) -> [(&'static str, String); 3] {
+fn identity(header: &Header) -> [(&'static str, String); 4] {
+    let Header { catalog, selection, seed, repeat, .. } = header;
+    let mode = if header.is_sanitized() { "--sanitize" } else { "no --sanitize" };
     let repeats = if *repeat > 1 { format!(" with --repeat {repeat}") } else { String::new() };
     [
         ("catalog", catalog.clone()),
         ("selection", format!("{} cases with the hash {}", selection.cases, selection.hash)),
         ("seed", format!("{seed}{repeats}")),
+        ("mode", mode.to_owned()),
     ]
 }
 

@@ -79,6 +79,12 @@ fn a_case_in_two_shards_does_not_stand_for_another() {
 }
 
 #[test]
+fn a_plain_shard_does_not_stand_for_a_sanitized_one() {
+    let sanitized = changed(shard("x", 2, Pass), |s| s.header.flags.push("--sanitize".into()));
+    assert_problem(&[shard("x", 1, Pass), sanitized], "", "different mode: no --sanitize");
+}
+
+#[test]
 fn software_stands_in_for_no_gpu() {
     let (gpu, cpu) = ([1, 2].map(|index| shard("x", index, Pass)), [1, 2].map(fallen_back));
     assert_problem(&[&gpu[..], &cpu].concat(), "", "fell back on software: cpu");

@@ -106,7 +106,7 @@ impl Proposal {
 
 /// From all of a case's records on one model, with at least one failure among them.
 fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
-    use FailureKind::{Crash, DeviceLost, Test, Timeout, WrongValue};
+    use FailureKind::{Crash, DeviceLost, Sanitizer, Test, Timeout, WrongValue};
     let failures = || records.iter().filter(|record| !record.is_as_expected());
     let all_are = |kinds: &[FailureKind]| {
         failures().all(|record| record.kind.is_some_and(|kind| kinds.contains(&kind)))
@@ -117,6 +117,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
             Err("it passes, so remove it from its entry")
         }
         () if failures().any(|record| record.kind == Some(Test)) => Err("the test is at fault"),
+        () if failures().any(|record| record.kind == Some(Sanitizer)) => {
+            Err("the sanitizer's finding is the kernel's fault, on any device")
+        }
         () if all_are(&[WrongValue]) => Ok(if always { Remedy::Fail } else { Remedy::Flaky }),
         () if all_are(&[Crash, DeviceLost]) && always => Ok(Remedy::Crash),
         () if all_are(&[Crash, DeviceLost]) => Ok(Remedy::Skip("crash only some of the time")),

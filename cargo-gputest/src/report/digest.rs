@@ -42,6 +42,13 @@ impl Digest {
         }
     }
 
+    pub fn ran_any(&self) -> bool {
+        self.columns
+            .iter()
+            .flat_map(|each| each.counts.keys())
+            .any(|status| *status != Status::Skip)
+    }
+
     pub fn failure_count(&self) -> usize {
         self.columns.iter().map(|counted| counted.failures).sum()
     }

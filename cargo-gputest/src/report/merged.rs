@@ -8,7 +8,7 @@ use super::console::{in_words, report_failure};
 use super::outputs::Outputs;
 use super::rerun;
 use super::tally::Failed;
-use crate::error::Error;
+use crate::error::{Error, Exit};
 use crate::merge::Account;
 use crate::terminal::{self, counted, say};
 
@@ -46,9 +46,12 @@ pub fn print_account(account: &Account, Outputs { digest, .. }: &Outputs) -> Res
     }
     account.notes.iter().for_each(terminal::note);
     account.problems.iter().for_each(|problem| terminal::error(problem, &[]));
+    if account.exit == Exit::NothingRan {
+        terminal::error("every selected case was skipped, so nothing was tested", &[]);
+    }
     for each in &digest.columns {
         let margin = style("Summary").for_stderr().bold();
-        let green = each.failures == 0 && account.problems.is_empty();
+        let green = each.failures == 0 && account.problems.is_empty() && digest.ran_any();
         let margin = if green { margin.green() } else { margin.red() };
         let (label, class) = (&each.column.label, &each.column.class);
         say(format_args!("{margin:>12} {label} ({class}): {}", in_words(&each.counts)));

@@ -94,6 +94,10 @@ impl Header {
         self.devices.iter().find(|device| device.label == label)
     }
 
+    pub fn is_sanitized(&self) -> bool {
+        self.flags.iter().any(|flag| flag == "--sanitize")
+    }
+
     pub fn columns(&self) -> Vec<Column> {
         let mut columns: Vec<Column> = Vec::new();
         for device in self.devices.iter().cloned() {

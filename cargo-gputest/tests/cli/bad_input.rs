@@ -17,7 +17,7 @@ fn bad_arguments_are_refused() {
         ("list --category smok", "no category `smok`", "smoke, extended, regression"),
         ("list --params '('", "unclosed group", "--help"),
         ("list --partition hash:3/2", "hash:M/N", "from 1 to N"),
-        ("list -p kernel", "no package matches `kernel`", "faulty, kernels"),
+        ("list -p kernel", "no package matches `kernel`", "faulty, hazards, kernels"),
         ("-b vulcan", "vulcan", "vulkan"),
         ("--seed x", "--seed", "`random`"),
         ("--timeout 0", "--timeout", "number of seconds"),

@@ -100,15 +100,12 @@ fn eight_shards_are_green_only_without_any_fault() {
         fleet.assert_caught("odd.jsonl", words);
     }
 
-    // The seven others get a card, whatever its label, and the third finds none.
+    // The loader hides every driver but lavapipe, as if this runner's had broken.
+    runner.shell(&format!("VK_LOADER_DRIVERS_SELECT='lvp*' {odd} -b vulkan")).exits(0);
+    fleet.assert_caught("odd.jsonl", "odd.jsonl (shard 3/8) fell back on software");
     (1..=8).for_each(|index| fleet.move_to_card(index, "Card", &format!("vulkan{}", index % 2)));
     fleet.merge("3.jsonl").exits(0);
-    fleet.shard(3, "odd.jsonl", "-b vulkan --allow-software").exits(0);
-    if runner.results("odd.jsonl").0["devices"][0]["software"] == true {
-        fleet.assert_caught("odd.jsonl", "odd.jsonl (shard 3/8) fell back on software");
-    } else {
-        fleet.assert_caught("odd.jsonl", "is missing shard 3/8");
-    }
+    fleet.assert_caught("odd.jsonl", "Card is missing shard 3/8");
 
     // A shard that cannot start leaves no earlier job's file to be taken for its own.
     fleet.shard(3, "3.jsonl", "-b vulkan9").exits(11);
@@ -129,6 +126,17 @@ fn the_archives_configuration_requires_and_pools_classes() {
 
     fleet.runner.write("gputest.toml", "merge.pool.any = [{ device = 'Card*' }]");
     fleet.merge("3.jsonl").exits(0).says("(vulkan any)");
+}
+
+#[test]
+fn a_merge_in_which_nothing_was_sanitized_is_not_green() {
+    let workspace = Workspace::fixture();
+    workspace.run("-o ADD_ID --sanitize").exits(0);
+    workspace.gputest("merge results.jsonl").exits(0).says("1 sanitized");
+    let (run, mut cases) = workspace.results("results.jsonl");
+    cases[0]["sanitizer"] = json!({ "reasons": ["it has its own pipelines"] });
+    workspace.write("results.jsonl", format!("{run}\n{}\n", cases[0]));
+    workspace.gputest("merge results.jsonl").exits(4).says("no case was sanitized");
 }
 
 #[test]

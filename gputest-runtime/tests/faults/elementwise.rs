@@ -89,11 +89,12 @@ pub fn bugs() -> Vec<Bug> {
         sigmoid.bug("three_of_four", "part < 4u", "part < 3u").says("every 4th element, from 3"),
         sigmoid.bug("missing_minus", "exp(-x[at])", "exp(x[at])").says("expected * -1"),
         sigmoid.bug("exp2_for_exp", "exp(-x[at])", "exp2(-x[at])"),
+        // By a mask, since NVIDIA's compiler removes a conversion to f16 and back.
         sigmoid
             .bug(
                 "half_intermediate",
                 "y[at] = 1.0 / (1.0 + exp(-x[at]))",
-                "y[at] = unpack2x16float(pack2x16float(vec2(1.0 / (1.0 + exp(-x[at]))))).x",
+                "y[at] = bitcast<f32>(bitcast<u32>(1.0 / (1.0 + exp(-x[at]))) & 0xffffe000u)",
             )
             .says("precision of f16"),
         root.bug("root_of_negative", "sqrt(abs(value))", "sqrt(value)")

@@ -89,9 +89,11 @@ fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
     let (right, bound) = (source::<T, f32>(), Tolerance::absolute(1e-5) + Tolerance::ulps(1));
     check(gpu, &right, bound);
     let faulty = right.replace("clamp(v, -15.0, 15.0)", "v");
+    // At 44 the divisor is past 2^126, where WGSL promises nothing: NVIDIA gives 0.
+    let nan = if data == "sweep" { "all NaN" } else { "found NaN" };
     let range = if data == "sweep" { "exactly where input `x` is 45 or more" } else { "is 45.0" };
     for tolerance in [bound, Tolerance::relative(0.99), Tolerance::absolute(0.99)] {
-        catches(gpu, &["all NaN", "`exp` overflows", range], |gpu| check(gpu, &faulty, tolerance));
+        catches(gpu, &[nan, "`exp` overflows", range], |gpu| check(gpu, &faulty, tolerance));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, LN_10, PI};
 
 use super::text::rough;
-use super::{Evidence, Finding, bits, finding, precision, weights};
+use super::{Evidence, Finding, bits, finding, precision, special, weights};
 
 /// A fitted factor or offset says nothing of fewer values than this.
 const ENOUGH_TO_FIT: usize = 3;
@@ -211,7 +211,7 @@ fn one_sided(evidence: &Evidence<'_>) -> Option<Finding> {
     if evidence.of.wrong.len() < 8 {
         None
     } else if evidence.all(|expected, found| found < expected) {
-        finding("all are too low", "contributions are lost: skipped, or overwritten in a race")
+        finding("all are too low", special::LOST)
     } else if evidence.all(|expected, found| found > expected) {
         finding("all are too high", "something is counted twice, or does not belong")
     } else {

@@ -5,6 +5,7 @@ use super::{Evidence, Finding, finding};
 
 const NAN: &str = "NaN comes from 0/0, inf/inf or inf - inf, as after `exp` overflows; from \
                    `sqrt`, `log` or `pow` of a negative number; or from reading poison";
+pub(super) const LOST: &str = "contributions are lost: skipped, or overwritten in a race";
 const INFINITY: &str = "something overflowed, which in f16 is past 65504, or was divided by zero";
 
 pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
@@ -59,6 +60,10 @@ fn one_value(evidence: &Evidence<'_>) -> Option<Finding> {
     let saturated =
         |expected: f64, found: f64| found.abs() == value.abs() && expected / found > 1.0;
     let len = found.len();
+    // With no smaller value that is right, this is a count in which each update hid the others.
+    if evidence.of.wrong.len() == len && value > 0.0 && evidence.all(|e, f| f == value && f < e) {
+        return finding(format!("all are too low, and the same value, {}", rough(value)), LOST);
+    }
     if evidence.all(saturated) && (0..len).all(|index| found.get(index).abs() <= value.abs()) {
         let pattern = format!("saturated at a magnitude of {}", rough(value.abs()));
         return finding(pattern, "look for a clamp, or a conversion to a type that is too small");

@@ -182,6 +182,9 @@ fn short_accumulator(samples: &[Sample], len: usize) -> Option<Finding> {
     finding(format!("each is what adding its {len} terms in {} gives", short.name()), HELP)
 }
 
+/// A wrong sum, from a sample's terms, their running sums and a choice.
+type Guess<'a> = &'a dyn Fn(&[f64], &[f64], usize) -> f64;
+
 /// Sums of too few of the terms, or of too many.
 fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
     let prefixes = |sample: &Sample| -> Vec<f64> {
@@ -190,8 +193,8 @@ fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
         std::iter::once(0.0).chain(sums).collect()
     };
     let prefixes: Vec<_> = samples.iter().map(prefixes).collect();
-    // The choice for which `value`, given a sample's terms and their running sums, is as found.
-    let search = |choices: &[usize], value: &dyn Fn(&[f64], &[f64], usize) -> f64| {
+    // The choice for which `value` is as found.
+    let search = |choices: &[usize], value: Guess<'_>| {
         let fits = |&choice: &usize| {
             let missed = |(sample, sums): (&Sample, &Vec<f64>)| {
                 (value(&sample.terms, sums, choice) - sample.found).abs() / sample.slack

@@ -85,6 +85,14 @@ fn regions_are_named() {
 }
 
 #[test]
+fn counts_that_a_race_left_at_one_are_not_called_saturated() {
+    let text = report(&[4], &[263u32, 250, 284, 7], &[1; 4], &[]);
+    assert_eq!(patterns(&text), ["all are too low, and the same value, 1"]);
+    let text = report(&[4], &[263u32, 256, 284, 7], &[255, 255, 255, 7], &[]);
+    assert_eq!(patterns(&text)[0], "saturated at a magnitude of 255");
+}
+
+#[test]
 fn a_large_map_is_scaled_to_the_first_wrong_plane() {
     let expected = noise(2 * 40 * 100, 1);
     let mut found = expected.clone();

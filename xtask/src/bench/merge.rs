@@ -42,6 +42,7 @@ fn median_cost(subject: &Subject, header: &Value, records: usize) -> Result<Cost
 fn write_shard(path: &Path, mut header: Value, shard: usize, records: usize) -> Result<()> {
     let device = header["devices"][0]["label"].as_str().context("no device")?.to_owned();
     let cases = (shard..records).step_by(SHARDS);
+    header["devices"] = json!([header["devices"][0].take()]);
     header["shard"] = json!({ "index": shard + 1, "count": SHARDS });
     header["planned"] = json!({ &device: cases.len() });
     header["selection"]["cases"] = json!(records);

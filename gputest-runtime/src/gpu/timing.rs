@@ -13,8 +13,8 @@ use super::context::{Context, failure, lock};
 use super::dispatch::{self, Dispatch};
 use super::scope::{self, Start};
 
-/// Long enough for a card to reach its working clock.
-const WARM_UP: Duration = Duration::from_millis(100);
+/// A card that has idled can run several times slower, and steadily so, for most of a second.
+const WARM_UP: Duration = Duration::from_secs(1);
 
 /// A batch this long hides the cost of starting it and the timestamps' resolution.
 const BATCH_SECONDS: f64 = 0.005;

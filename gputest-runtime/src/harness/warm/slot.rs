@@ -158,7 +158,7 @@ impl Worker {
                             (true, expectation, Instant::now());
                         None
                     }
-                    Ok(FromWorker::Finished(outcome)) => Some(outcome),
+                    Ok(FromWorker::Finished(outcome)) => Some(*outcome),
                     Err(_) => {
                         let status = self.kill()?;
                         ending.signal = status.signal();

@@ -31,7 +31,7 @@ pub enum ToClient {
 pub enum FromWorker {
     /// The test's own code is about to run. A crash would leave no chance to name the expectation.
     Starting(Option<Expectation>),
-    Finished(Outcome),
+    Finished(Box<Outcome>),
 }
 
 /// Sends one message: its length, then JSON.

@@ -23,7 +23,7 @@ pub fn work(scopes: Scopes) -> Result<(), HarnessError> {
             wire::send(&socket, &FromWorker::Starting(expectation.cloned())).ok();
         });
         flush_output()?;
-        wire::send(&socket, &FromWorker::Finished(outcome))?;
+        wire::send(&socket, &FromWorker::Finished(Box::new(outcome)))?;
     }
     Ok(())
 }

@@ -79,6 +79,7 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
         ("VECTORS", if product.type_a == Format::F32 { quads } else { quads / 2 }),
         ("A_LOADS", (tile[0] * depth / quads).div_ceil(threads)),
         ("B_LOADS", (tile[1] * depth).div_ceil(threads)),
+        ("AHEAD", usize::from(tiling.ahead)),
         ("ADDERS", adders),
         ("SHARES_EACH", threads / adders),
         ("GATHERED", GATHERED),

@@ -42,6 +42,8 @@ pub struct Tiling {
     pub quads: usize,
     /// The quads of each row in a step along k.
     pub depth: usize,
+    /// Whether the vector path loads a piece ahead, as the others always do.
+    pub ahead: bool,
     /// k is split until there are about this many workgroups.
     pub workgroups: usize,
 }
@@ -76,7 +78,16 @@ impl Tiling {
             _ => (4, 64, 2),
         };
         let tile = [rows, rows_of_b];
-        Self { path: Path::Vector, threads, tile, quads, workgroups: 1, ..Self::tiled(product) }
+        let ahead = (product.type_a, rows_of_b) == (Format::Q4_0, 1);
+        Self {
+            path: Path::Vector,
+            threads,
+            tile,
+            quads,
+            ahead,
+            workgroups: 1,
+            ..Self::tiled(product)
+        }
     }
 
     fn tiled(product: &MulMat) -> Self {
@@ -95,13 +106,14 @@ impl Tiling {
             side: 1,
             quads,
             depth: 4,
+            ahead: true,
             workgroups,
         }
     }
 
     pub fn cooperative(product: &MulMat, Matrices { side, subgroup_width }: Matrices) -> Self {
         const SUBGROUPS: usize = 4;
-        // Matrices of 8 were seen only in software, which takes minutes to compile a large block.
+        // Matrices of 8 were seen only in software, which is slow to compile a large block.
         let block = if product.n > 128 && side == 16 { [4, 4] } else { [4, 1] };
         let quads = match product.type_a {
             Format::Q4_0 | Format::Q4K => 8,
@@ -116,6 +128,7 @@ impl Tiling {
             side,
             quads,
             depth: side,
+            ahead: true,
             workgroups: 256,
         }
     }

@@ -17,10 +17,21 @@ fn multiply(
     }
 
     var totals: array<array<f32, TILE_M>, TILE_N>;
-    for (var piece: u32 = lane; piece < args.pieces; piece += THREADS) {
-        var bits: array<Piece, TILE_M>;
+    // With AHEAD, a piece is loaded while the one before it is decoded.
+    var next: array<Piece, TILE_M>;
+    if AHEAD == 1u {
         for (var i: u32 = 0u; i < TILE_M; i++) {
-            bits[i] = a_fetch(a_row(job, i), piece);
+            next[i] = a_fetch(a_row(job, i), min(lane, args.pieces - 1u));
+        }
+    }
+    for (var piece: u32 = lane; piece < args.pieces; piece += THREADS) {
+        var bits: array<Piece, TILE_M> = next;
+        for (var i: u32 = 0u; i < TILE_M; i++) {
+            if AHEAD == 1u {
+                next[i] = a_fetch(a_row(job, i), min(piece + THREADS, args.pieces - 1u));
+            } else {
+                bits[i] = a_fetch(a_row(job, i), piece);
+            }
         }
         var unscaled: array<array<f32, TILE_M>, TILE_N>;
         for (var q: u32 = 0u; q < QUADS; q++) {

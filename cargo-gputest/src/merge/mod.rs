@@ -50,8 +50,20 @@ impl Merge {
         &self.roster.header
     }
 
-    /// Hands over each record of the merged result.
-    pub fn run(self, mut emit: impl FnMut(Record) -> Result<(), Error>) -> Result<Account, Error> {
+    /// Hands over each record of the merged result. Reading takes about as long as writing, so
+    /// the two overlap.
+    pub fn run(self, emit: impl FnMut(Record) -> Result<(), Error>) -> Result<Account, Error> {
+        std::thread::scope(|scope| {
+            let (sender, batches) = std::sync::mpsc::sync_channel(1);
+            // A batch is refused only once `emit` has failed, and that error is the one returned.
+            let reader = scope.spawn(move || self.account(|batch| drop(sender.send(batch))));
+            let emitted = batches.into_iter().flatten().try_for_each(emit);
+            emitted.and(reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    /// `emit` gets the records of each class in each shard.
+    fn account(self, emit: impl Fn(Vec<Record>)) -> Result<Account, Error> {
         let Roster { sources, mut header, mut problems, mut notes } = self.roster;
         let mut coverage = Coverage::new(&sources);
         let mut by_shard: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
@@ -78,7 +90,7 @@ impl Merge {
                 }
                 tries::keep_failures(&mut records, others);
                 failed |= !records.iter().all(Record::is_as_expected);
-                records.into_iter().try_for_each(&mut emit)?;
+                emit(records);
             }
         }
         problems.extend(coverage.problems(header.selection.cases));

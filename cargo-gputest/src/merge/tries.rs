@@ -18,11 +18,10 @@ pub struct Try<'a> {
 impl<'a> Try<'a> {
     /// Twin cards in one runner are several parts. Each must finish, and the worse result stands.
     pub fn new(source: &'a Source, counts: bool, parts: Vec<DeviceRecords>) -> Self {
-        let (mut records, mut shortfalls) = (Vec::new(), Vec::new());
-        for part in parts {
-            records.extend(part.records);
-            shortfalls.extend(part.shortfall);
-        }
+        let shortfalls = parts.iter().filter_map(|part| part.shortfall.clone()).collect();
+        let mut parts = parts.into_iter().map(|part| part.records);
+        let mut records = parts.next().unwrap_or_default();
+        records.extend(parts.flatten());
         records.sort_by(|a, b| (key(a), &a.device).cmp(&(key(b), &b.device)));
         records.dedup_by(|later, earlier| {
             let same = key(later) == key(earlier) && later.device == earlier.device;

@@ -283,7 +283,9 @@ fn first_line(text: &str) -> &str {
 /// Without colours, and the characters that XML 1.0 cannot hold even when escaped.
 fn legal(text: &str) -> Cow<'_, str> {
     let illegal = |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
-    if text.contains(illegal) {
+    // Nearly every text is plain ASCII, which this can tell many bytes at a time.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
+    if !is_plain && text.contains(illegal) {
         console::strip_ansi_codes(text).replace(illegal, "\u{fffd}").into()
     } else {
         text.into()

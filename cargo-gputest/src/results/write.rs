@@ -28,7 +28,9 @@ impl Writer {
     }
 
     pub fn write(&mut self, line: &Line) -> Result<(), Error> {
-        write_line(&mut self.file, line).map_err(Error::file("write", &self.path))
+        let mut whole = Vec::new();
+        let written = write_line(&mut whole, line).and_then(|()| self.file.write_all(&whole));
+        written.map_err(Error::file("write", &self.path))
     }
 }
 
@@ -51,8 +53,6 @@ impl Draft {
 }
 
 fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
-    let mut json = Vec::with_capacity(256);
-    serde_json::to_writer(&mut json, line)?;
-    json.push(b'\n');
-    file.write_all(&json)
+    serde_json::to_writer(&mut *file, line)?;
+    file.write_all(b"\n")
 }

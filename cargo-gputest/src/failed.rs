@@ -117,7 +117,7 @@ impl Failures {
         ids.into_iter().all(|id| id.is_some_and(|id| cases.binary_search(&id).is_ok()))
     }
 
-    fn distinct<'a>(&'a self, part: fn(&Record) -> &str) -> impl Iterator<Item = &'a str> {
+    fn distinct(&self, part: fn(&Record) -> &str) -> impl Iterator<Item = &str> {
         self.records.iter().map(part).collect::<BTreeSet<_>>().into_iter()
     }
 }

@@ -139,7 +139,7 @@ impl Filter {
                     (true, Some(label)) => cases.entry(id).or_default().also_on.push(label),
                     (false, None) => drop(cases.remove(&id)),
                     (false, Some(label)) => {
-                        drop(cases.entry(id).and_modify(|case| case.not_on.push(label)))
+                        cases.entry(id).and_modify(|case| case.not_on.push(label));
                     }
                 }
                 if included && fit == Fit::Named {

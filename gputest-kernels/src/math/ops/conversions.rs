@@ -27,10 +27,14 @@ pub fn ops() -> Vec<Op> {
         Op::new("to_bool", WIDTHS, |float, shape| {
             conversion(shape, float, Bool, |x| x.equal(x.constant(0.0)).not().integer())
         }),
-        quantizing("pack4x8snorm", 4, SIGNED_BYTES, -1.0, 127.0),
-        quantizing("pack4x8unorm", 4, BYTES, 0.0, 255.0),
-        quantizing("pack2x16snorm", 2, SIGNED_HALVES, -1.0, 32767.0),
-        quantizing("pack2x16unorm", 2, HALVES, 0.0, 65535.0),
+        pack("pack4x8snorm", 4, SIGNED_BYTES, |x| nearest(scaled(x, -1.0, 127.0))),
+        pack("pack4x8unorm", 4, BYTES, |x| nearest(scaled(x, 0.0, 255.0))),
+        pack("pack2x16snorm", 2, SIGNED_HALVES, |x| nearest(scaled(x, -1.0, 32767.0))),
+        pack("pack2x16unorm", 2, HALVES, |x| nearest(scaled(x, 0.0, 65535.0))),
+        ties("pack4x8snorm_ties", 4, SIGNED_BYTES, -1.0, 127.0),
+        ties("pack4x8unorm_ties", 4, BYTES, 0.0, 255.0),
+        ties("pack2x16snorm_ties", 2, SIGNED_HALVES, -1.0, 32767.0),
+        ties("pack2x16unorm_ties", 2, HALVES, 0.0, 65535.0),
         pack("pack2x16float", 2, (F16Bits, HALVES.1), |x| x.converted(F16)),
         unpack("unpack4x8snorm", 4, |bits| normalized((bits as i8).into(), 127.0)),
         unpack("unpack4x8unorm", 4, |bits| normalized((bits as u8).into(), 255.0)),
@@ -68,21 +72,28 @@ fn to_integer(name: &'static str, to: Scalar, least: f64, most: f64) -> Op {
     })
 }
 
-/// `floor(0.5 + scale * clamp(x, least, 1))`, with each step correctly rounded. A tie may also go
-/// down: these functions are meant to map to the platforms' own, which leave ties open
-/// (<https://github.com/gpuweb/gpuweb/issues/4159>).
-fn quantizing(name: &'static str, count: usize, parts: Parts, least: f64, scale: f64) -> Op {
-    let formula = move |x: Interval| {
-        let scaled = scale * x.rising(|x| x.clamp(least, 1.0));
-        (0.5 + scaled).floor().or(scaled.rising(|x| (x - 0.5).ceil())).integer()
-    };
-    // Just either side of every tie.
+fn scaled(x: Interval, least: f64, scale: f64) -> Interval {
+    scale * x.rising(|x| x.clamp(least, 1.0))
+}
+
+/// WGSL's rounding in the pack functions, which takes a tie upwards.
+fn half_up(x: Interval) -> Interval {
+    (0.5 + x).floor().integer()
+}
+
+/// Also lets a tie go to even, as drivers commonly do. [`ties`] holds them to WGSL's rule, so that
+/// expecting that case to fail hides no other fault.
+fn nearest(x: Interval) -> Interval {
+    half_up(x).or(x.round())
+}
+
+fn ties(name: &'static str, count: usize, parts: Parts, least: f64, scale: f64) -> Op {
     let own_rows = move |_| {
         let steps = (least * scale) as i32..scale as i32;
-        let ties = steps.map(|step| F32.encode((f64::from(step) + 0.5) / scale));
-        ties.flat_map(|tie| [tie - 2, tie + 2].repeat(count / 2)).collect()
+        steps.flat_map(|step| vec![F32.encode((f64::from(step) + 0.5) / scale); count]).collect()
     };
-    Op { own_rows: Box::new(own_rows), ..pack(name, count, parts, formula) }
+    let op = pack(name, count, parts, move |x| half_up(scaled(x, least, scale)));
+    Op { own_rows: Box::new(own_rows), ..op }
 }
 
 fn normalized(integer: f64, scale: f64) -> Interval {
@@ -95,8 +106,9 @@ fn pack(
     (part, parts): Parts,
     formula: impl Fn(Interval) -> Interval + Copy + Send + Sync + 'static,
 ) -> Op {
+    let builtin = name.trim_end_matches("_ties");
     let build = move |float, shape| {
-        let whole = call(&format!("{name}(x)"), float, &[shape], shape);
+        let whole = call(&format!("{builtin}(x)"), float, &[shape], shape);
         on_values(Call { results: vec![(part, shape, parts)], ..whole }, move |x, out| {
             // One argument out of range opens the whole word.
             let open = x.iter().any(|&x| formula(x).is_free());

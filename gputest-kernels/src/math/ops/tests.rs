@@ -82,12 +82,12 @@ fn every_interval_holds_its_true_value_and_most_are_narrow() {
 }
 
 #[test]
-fn packing_may_round_only_a_tie_either_way() {
-    let op = Op::all().iter().find(|op| op.name == "pack4x8snorm").unwrap();
+fn a_packing_tie_must_round_up() {
+    let op = Op::all().iter().find(|op| op.name == "pack4x8snorm_ties").unwrap();
     let mut allowed = [Interval::of(0.0f32); 4];
-    (op.subject(Scalar::F32, op.shapes[0]).oracle)(&[-0.5, -0.5001, 0.4999, 7.0], &mut allowed);
+    (op.subject(Scalar::F32, op.shapes[0]).oracle)(&[-0.5, -0.5001, 0.5, 7.0], &mut allowed);
     let ends = allowed.map(|allowed| (allowed.low, allowed.high));
-    assert_eq!(ends, [(-64.0, -63.0), (-64.0, -64.0), (63.0, 63.0), (127.0, 127.0)]);
+    assert_eq!(ends, [(-63.0, -63.0), (-64.0, -64.0), (64.0, 64.0), (127.0, 127.0)]);
 }
 
 #[test]

@@ -86,7 +86,7 @@ impl<'a> Bound<'a> {
     #[inline(always)]
     fn about(&self, row: &[f64]) -> Interval {
         let (format, exact) = (self.gives.format(), (self.reference)(row));
-        let point = Interval { exact, low: exact, high: exact, format };
+        let point = Interval::point(format, exact);
         if !exact.is_finite() {
             return if self.exact_edges { point } else { point.free() };
         }
@@ -102,7 +102,18 @@ impl<'a> Bound<'a> {
         }
         let error = self.absolute + self.relative * exact.abs() + self.ulps * format.ulp(exact);
         let nearest = self.gives.decode(self.gives.encode(exact));
-        let (low, high) = (least(base.low - error, nearest), most(base.high + error, nearest));
+        let (low, high) = (base.low - error, base.high + error);
+        if self.formula.is_some() {
+            let reaches = |x: f64| low <= x && x <= high;
+            let flushed = self.flushing && self.gives.is_flushable(nearest) && reaches(0.0);
+            if !(reaches(exact) || reaches(nearest) || flushed) {
+                refuse_formula(row, exact, low, high);
+            }
+            if base.ends_only && error == 0.0 && base.contains(nearest) {
+                return Interval { exact, format, ..base };
+            }
+        }
+        let (low, high) = (least(low, nearest), most(high, nearest));
         if low < -format.max || high > format.max {
             // An infinity counts as the first value past the largest.
             let limit = format.max + format.ulp(format.max);
@@ -113,6 +124,17 @@ impl<'a> Bound<'a> {
         let allowed = point.spanning(exact, low, high);
         if self.flushing { allowed.settled() } else { allowed }
     }
+}
+
+/// No result could show that a function is near its reference, if its formula is not.
+#[cold]
+fn refuse_formula(row: &[f64], exact: f64, low: f64, high: f64) -> ! {
+    panic!(
+        "the formula is not the reference: at {row:?} the reference is {exact:?}, but the formula \
+         and the bound allow {low:?} to {high:?}\n  \
+         help: correct one of them, or allow an approximation's error with `ulps`, `absolute` or \
+         `relative`"
+    );
 }
 
 #[cfg(test)]
@@ -133,6 +155,28 @@ mod tests {
         let all = Bound { ulps: 2.0, absolute: 0.5, relative: 0.25, ..of(|x| x) };
         assert_eq!(ends(&all, 3.0), Some((1.75 - two(-21), 4.25 + two(-21))));
         assert_eq!(ends(&of(|x| x / 3.0), 1.0), Some((1.0 / 3.0, (1f32 / 3.0).into())));
+    }
+
+    fn halving(absolute: f64) -> Bound<'static> {
+        Bound { formula: Some(Box::new(|x| x[0] * 0.5)), absolute, ..of(|x| x) }
+    }
+
+    #[test]
+    fn a_formula_may_miss_the_reference_by_the_rest_of_the_bound() {
+        assert_eq!(ends(&halving(1.0), 2.0), Some((0.0, 2.0)));
+    }
+
+    #[test]
+    #[should_panic(expected = "the formula is not the reference")]
+    fn a_formula_that_misses_the_reference_is_refused() {
+        ends(&halving(0.99), 2.0);
+    }
+
+    #[test]
+    fn an_inherited_clamp_has_nothing_between_its_two_answers() {
+        let clamp = |x: &[Interval]| x[0].clamp(Interval::of(4f32), Interval::of(1f32));
+        let allowed = Bound { formula: Some(Box::new(clamp)), ..of(|_| 1.0) }.allowed(&[9.0]);
+        assert_eq!([1.0, 2.5, 4.0].map(|x| allowed.contains(x)), [true, false, true]);
     }
 
     #[test]

@@ -25,7 +25,7 @@ fn ulp(gpu: &Gpu, overload: &Overload) {
     overload.check(gpu, &overload.subject());
 }
 
-/// Runs the `MATH_ULP` case that has these values, with `from` replaced by `to` in its expression.
+/// Runs the `MATH_ULP` case that has these values, with `from` replaced by `to` in its WGSL.
 #[track_caller]
 pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str, &str)) {
     let overload = Overload {
@@ -35,6 +35,7 @@ pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str,
     };
     let mut subject = overload.subject();
     subject.call.expression = subject.call.expression.replace(from, to);
+    subject.call.source = subject.call.source.replace(from, to);
     overload.check(gpu, &subject);
 }
 

@@ -99,13 +99,16 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
 
     /// Allows whatever WGSL allows for `formula`, and leaves unconstrained what that does. So
     /// `inherits(|[x]| x.exp())` asks for the accuracy of the builtin `exp`.
+    ///
+    /// The check fails where the reference lies outside the formula's interval, widened by the rest
+    /// of the bound. So a formula that only approximates the reference needs that error allowed.
     pub fn inherits(mut self, formula: impl Fn([Interval; N]) -> Interval + Sync + 'a) -> Self {
         self.bound.formula = Some(on_slices(formula));
         self
     }
 
     /// Holds the edges to the reference too: a NaN for a NaN, the same infinity for an infinity or
-    /// an overflow, and the same sign for a zero.
+    /// an overflow, and the same sign for a zero, also one that comes of underflow or flushing.
     pub fn exact_edges(mut self) -> Self {
         self.bound.exact_edges = true;
         self

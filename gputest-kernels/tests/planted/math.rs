@@ -11,6 +11,7 @@ const BY_BITS: &str = include_str!("math.wgsl");
 enum Fault {
     PositiveZero,
     PositiveZeroFromSubnormal,
+    PositiveZeroFromUnderflow,
     UlpPastBound,
     FlushedNormal,
     FlushedSubnormal,
@@ -22,7 +23,10 @@ enum Fault {
     name("PLANTED_MATH_FUNCTION"),
     fault = {
         use Fault::*;
-        [PositiveZero, PositiveZeroFromSubnormal, UlpPastBound, FlushedNormal, FlushedSubnormal, NanForInfinity, InfinityForNan]
+        [
+            PositiveZero, PositiveZeroFromSubnormal, PositiveZeroFromUnderflow, UlpPastBound,
+            FlushedNormal, FlushedSubnormal, NanForInfinity, InfinityForNan,
+        ]
     },
     category("smoke"),
 )]
@@ -37,6 +41,12 @@ fn function(gpu: &Gpu, fault: Fault) {
             return catches(gpu, BY_BITS, edit, |gpu, wgsl| {
                 let function = Function::<f32, 1>::new(wgsl, "signed_zero", |[x]| 0.0 * x);
                 function.exact_edges().no_flushing().check_at(gpu, [[-0.0], [-1e-40]]);
+            });
+        }
+        Fault::PositiveZeroFromUnderflow => {
+            return catches(gpu, BY_BITS, ("bitcast<u32>(x) & SIGN", "0u"), |gpu, wgsl| {
+                let function = Function::<f32, 1>::new(wgsl, "signed_zero", |[x]| 1e-30 * x);
+                function.exact_edges().no_flushing().check_at(gpu, [[-1e-30], [1e-30]]);
             });
         }
         Fault::UlpPastBound => {
@@ -99,6 +109,19 @@ fn gelu(gpu: &Gpu) {
             .inherits(|[x]| 0.5 * x * (1.0 + (0.7978846 * (x + 0.044715 * x * x * x)).tanh()))
             .check(gpu, Inputs::Sampled);
     });
+}
+
+/// A wrong constant, copied into both the shader and its formula.
+#[gputest(name("PLANTED_MATH_FORMULA"), category("smoke"))]
+fn formula_against_reference(gpu: &Gpu) {
+    let check = |gpu: &Gpu, factor: f64| {
+        Function::<f32, 1>::new("", &format!("exp2(x * {factor})"), |[x]| x.exp())
+            .inherits(|[x]| (x * factor).exp2())
+            .check(gpu, Inputs::Sampled);
+    };
+    check(gpu, std::f64::consts::LOG2_E);
+    let report = gpu.must_fail(|gpu| check(gpu, 1.4472));
+    assert!(report.contains("the formula is not the reference"), "{report}");
 }
 
 #[gputest(name("PLANTED_MATH_INTEGER"), category("smoke"))]
@@ -166,7 +189,7 @@ fn misuse(gpu: &Gpu, misuse: Misuse) {
 }
 
 /// A case of `MATH_ULP`, some text of its expression, and a wrong way to compute that.
-const BUILTIN_FAULTS: [(&str, [&str; 3], &str, &str); 18] = [
+const BUILTIN_FAULTS: [(&str, [&str; 3], &str, &str); 20] = [
     ("ties_away", ["round", "f32", "scalar"], "round(x)", "sign(x) * floor(abs(x) + 0.5)"),
     ("floor_truncates", ["floor", "f16", "scalar"], "floor", "trunc"),
     ("short_series", ["sin", "f32", "scalar"], "sin(x)", "x - x * x * x * (20.0 - x * x) / 120.0"),
@@ -180,6 +203,13 @@ const BUILTIN_FAULTS: [(&str, [&str; 3], &str, &str); 18] = [
     ("no_quadrant", ["atan2", "f32", "scalar"], "atan2(x, y)", "atan(x / y)"),
     ("floored_remainder", ["rem", "f32", "scalar"], "x % y", "x - y * floor(x / y)"),
     ("strict_step", ["step", "f32", "scalar"], "step(x, y)", "f32(x < y)"),
+    (
+        "between_crossed_limits",
+        ["clamp", "f32", "scalar"],
+        "clamp(x, y, z)",
+        "select(clamp(x, y, z), 0.5 * y + 0.5 * z, x > y && y > z && z > 1.0)",
+    ),
+    ("saturating_mix", ["mix", "f32", "scalar"], "z)", "saturate(z))"),
     ("wrong_component", ["sqrt", "f16", "vec3"], "sqrt(x)", "sqrt(x).xyy"),
     ("not_quantized", ["quantizeToF16", "f32", "scalar"], "quantizeToF16(x)", "x"),
     ("rounding_conversion", ["to_i32", "f16", "scalar"], "(x)", "(round(x))"),
@@ -216,4 +246,13 @@ fn builtin_fault(fault: &str) -> ([&'static str; 3], (&'static str, &'static str
 fn builtin(gpu: &Gpu, fault: &str) {
     let (case, (from, to)) = builtin_fault(fault);
     catches(gpu, from, (from, to), |gpu, text| check_edited_math(gpu, case, (from, text)));
+}
+
+/// The lanes report themselves as half of a quad.
+#[gputest(name("PLANTED_MATH_QUAD"), requires(SUBGROUP))]
+fn split_quad(gpu: &Gpu) {
+    let check = |gpu: &Gpu, to| check_edited_math(gpu, ["quadSwapX", "f32", "scalar"], (".x", to));
+    check(gpu, ".x");
+    let report = gpu.must_fail(|gpu| check(gpu, ".x & 3u"));
+    assert!(report.starts_with("test:") && report.contains("lanes 0 to 3"), "{report}");
 }

@@ -73,7 +73,9 @@ impl Interval {
     /// `clamp(x, low, high)`: `min(max(x, low), high)`, or the median of the three.
     pub fn clamp(self, low: Self, high: Self) -> Self {
         let capped = self.max(low).min(high);
-        capped.or(capped.max(self.min(low)))
+        let median = capped.max(self.min(low));
+        let is_one = |x: Self| x.low == x.high || x.most_magnitude() < x.format.least_normal;
+        Self { ends_only: is_one(capped) && is_one(median), ..capped.or(median) }
     }
 
     /// `saturate(x)`.
@@ -306,8 +308,7 @@ impl Interval {
         self - self.floor()
     }
 
-    /// `mix(x, y, t)`, from `x * (1 - t) + y * t`, or from `x + (y - x) * t`, which the WebGPU
-    /// conformance suite also accepts.
+    /// `mix(x, y, t)`, from `x * (1 - t) + y * t`, or from its reassociation `x + (y - x) * t`.
     pub fn mix(self, y: Self, t: Self) -> Self {
         (self * (1.0 - t) + y * t).or(self + (y - self) * t)
     }

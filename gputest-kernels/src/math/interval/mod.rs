@@ -35,6 +35,8 @@ pub struct Interval {
     pub(super) low: f64,
     pub(super) high: f64,
     pub(super) format: &'static Format,
+    /// There are two answers, and nothing between them is allowed. Any further step forgets this.
+    pub(super) ends_only: bool,
 }
 
 impl Interval {
@@ -62,7 +64,14 @@ impl Interval {
     /// Whether a device may give `result`.
     #[inline(always)]
     pub fn contains(self, result: f64) -> bool {
-        (self.low <= result && result <= self.high) || self.is_free()
+        (self.low <= result && result <= self.high && !self.skips(result)) || self.is_free()
+    }
+
+    /// Whether `x` is neither of two answers. An end below the normal range stands for all of that.
+    #[inline(always)]
+    pub(super) fn skips(self, x: f64) -> bool {
+        let is = |end: f64| x == end || most(x.abs(), end.abs()) < self.format.least_normal;
+        self.ends_only && !is(self.low) && !is(self.high)
     }
 
     /// The smallest tolerance about [`value`](Self::value) that admits the whole interval, for
@@ -84,12 +93,17 @@ impl Interval {
     #[inline(always)]
     pub fn or(self, other: Self) -> Self {
         let exact = if other.is_free() { other.exact } else { self.exact };
-        Self { exact, low: least(self.low, other.low), high: most(self.high, other.high), ..self }
+        self.spanning(exact, least(self.low, other.low), most(self.high, other.high))
+    }
+
+    #[inline(always)]
+    pub(super) fn point(format: &'static Format, x: f64) -> Self {
+        Self { exact: x, low: x, high: x, format, ends_only: false }
     }
 
     #[inline(always)]
     pub(super) fn loaded(scalar: Scalar, x: f64) -> Self {
-        let point = Self { exact: x, low: x, high: x, format: scalar.format() };
+        let point = Self::point(scalar.format(), x);
         if scalar.is_float() { point.settled() } else { point }
     }
 
@@ -106,7 +120,7 @@ impl Interval {
 
     #[inline(always)]
     pub(super) fn free(self) -> Self {
-        Self { exact: f64::NAN, low: f64::NEG_INFINITY, high: f64::INFINITY, ..self }
+        self.spanning(f64::NAN, f64::NEG_INFINITY, f64::INFINITY)
     }
 
     #[inline(always)]
@@ -122,7 +136,7 @@ impl Interval {
 
     #[inline(always)]
     pub(super) fn spanning(self, exact: f64, low: f64, high: f64) -> Self {
-        Self { exact, low, high, ..self }
+        Self { exact, low, high, ends_only: false, ..self }
     }
 
     /// Replaces the value of a formula by that of the function it stands for, which does not
@@ -166,12 +180,12 @@ impl Interval {
     #[inline(always)]
     pub(super) fn rounded(self) -> Self {
         let (low, high) = (self.format.round_down(self.low), self.format.round_up(self.high));
-        Self { low, high, ..self }.settled()
+        self.spanning(self.exact, low, high).settled()
     }
 
     #[inline(always)]
     pub(super) fn within(self, error: f64) -> Self {
-        Self { low: self.low - error, high: self.high + error, ..self }.settled()
+        self.spanning(self.exact, self.low - error, self.high + error).settled()
     }
 
     #[inline(always)]
@@ -183,7 +197,7 @@ impl Interval {
         // Just past a power of two inside the interval, the error is twice that at its near end.
         let (below, above) =
             (least(most(low, high), 2.0 * low), least(most(low, high), 2.0 * high));
-        Self { low: self.low - count * below, high: self.high + count * above, ..self }.settled()
+        self.spanning(self.exact, self.low - count * below, self.high + count * above).settled()
     }
 
     #[inline(always)]

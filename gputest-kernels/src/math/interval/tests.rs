@@ -85,6 +85,24 @@ fn an_interval_argument_takes_in_the_turning_point() {
 }
 
 #[test]
+fn crossed_limits_give_one_of_two_answers() {
+    let clamped = |high| single(9.0).clamp(single(4.0), single(high));
+    assert_eq!([1.0, 2.5, 4.0].map(|x| clamped(1.0).contains(x)), [true, false, true]);
+    assert_eq!([-1.0, 0.0].map(|x| clamped(-1.0).contains(x)), [true, false]);
+    let tiny = two(-130);
+    assert_eq!([0.0, tiny, 1.0].map(|x| clamped(tiny as f32).contains(x)), [true, true, false]);
+    // The next step's own error lies between its ends.
+    assert!(clamped(1.0).exp().contains(1f64.exp()));
+}
+
+#[test]
+fn mix_may_be_reassociated_and_is_narrow_where_that_loses_nothing() {
+    let lossy = single(-4.29e9).mix(single(-2.0), single(1.0));
+    assert!(lossy.contains(-2.0) && lossy.contains(0.0));
+    is(single(-4.0).mix(single(-2.0), single(1.0)), -2.0, -2.0);
+}
+
+#[test]
 fn a_sum_may_be_taken_in_any_order() {
     is(geometry::sum(&[1e10, -1e10, 1.0].map(single)), 0.0, 1024.0);
     assert_eq!(geometry::sum(&[3e38, -3e38, 3e38].map(single)).range(), None);

@@ -11,7 +11,7 @@ mod tests;
 use gputest_runtime::prelude::*;
 
 use self::screen::Screen;
-use self::shader::{Call, ENTRY_POINT, INPUT_BINDING, OUTPUT_BINDING};
+use self::shader::{Call, Dealing, ENTRY_POINT, INPUT_BINDING, LANES_BINDING, OUTPUT_BINDING};
 use self::tally::Tally;
 use super::format::Scalar;
 use super::interval::Interval;
@@ -62,7 +62,14 @@ impl<'a> Subject<'a> {
             // Not an `output`: a NaN that passes through could be taken for its poison.
             let (input, results) = (gpu.input(&padded), gpu.scratch::<u32>(rows * gives));
             let bound = kernel.clone().bind_at(0, INPUT_BINDING, &input);
-            bound.bind_at(0, OUTPUT_BINDING, &results).dispatch(self.call.workgroups(rows));
+            let bound = bound.bind_at(0, OUTPUT_BINDING, &results);
+            if self.call.dealing == Dealing::Quad {
+                let lanes = gpu.scratch::<u32>(4 * rows);
+                bound.bind_at(0, LANES_BINDING, &lanes).dispatch(self.call.workgroups(rows));
+                require_whole_quads(&lanes.read());
+            } else {
+                bound.dispatch(self.call.workgroups(rows));
+            }
             tally.judge(self, tally.inputs, batch, &results.read());
         }
         self.conclude(gpu, &tally);
@@ -112,4 +119,14 @@ impl<'a> Subject<'a> {
         let failure = std::fmt::from_fn(|f| f.write_str(&report::failure(&self.call, tally)));
         gpu.check(tally.wrong == 0, failure);
     }
+}
+
+/// WGSL does not say how a workgroup is divided, and another layout would read as wrong values.
+#[track_caller]
+fn require_whole_quads(ballots: &[u32]) {
+    assert!(
+        ballots.iter().all(|&ballot| ballot == 0b1111),
+        "nothing was checked: the device did not run a workgroup of 4 as lanes 0 to 3 of one \
+         subgroup\n  help: WGSL allows that, so leave these cases out on this device"
+    );
 }

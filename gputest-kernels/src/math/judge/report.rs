@@ -54,7 +54,8 @@ fn wrong_result(call: &Call, witness: &Witness) -> String {
     };
     let mut line = format!("{at}: found {found}{which}, expected {}", number(allowed.exact));
     if allowed.low < allowed.high {
-        _ = write!(line, ", allowed {} to {}", number(allowed.low), number(allowed.high));
+        let to = if allowed.ends_only { "or" } else { "to" };
+        _ = write!(line, ", allowed {} {to} {}", number(allowed.low), number(allowed.high));
         if scalar.is_float() && allowed.format != scalar.format() {
             _ = write!(line, " in steps of {}", number(allowed.format.ulp(allowed.exact)));
         }

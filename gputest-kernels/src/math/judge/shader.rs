@@ -12,6 +12,7 @@ pub const WORKGROUP: usize = 64;
 /// Binding numbers that the tested source is unlikely to use for its own kernels.
 pub const INPUT_BINDING: u32 = 900;
 pub const OUTPUT_BINDING: u32 = 901;
+pub const LANES_BINDING: u32 = 902;
 
 /// What the expression calls its arguments.
 pub const NAMES: [&str; 4] = ["x", "y", "z", "w"];
@@ -79,6 +80,7 @@ pub enum Dealing {
     /// Each takes this many rows of scalars, as the components of vectors; or one row of anything.
     Rows(usize),
     /// Four lanes of a subgroup share a row, and each has a quarter of its arguments and results.
+    /// They are a whole workgroup, and the source's `lanes_present()` shows how it was laid out.
     Quad,
 }
 
@@ -171,6 +173,14 @@ impl Call {
                 _ = writeln!(stores, "    {place} = {convert}(({part}){});", whole.index(at));
             }
         }
+        let mut lanes = String::new();
+        if self.dealing == Dealing::Quad {
+            lanes = format!(
+                "@group(0) @binding({LANES_BINDING}) \
+                 var<storage, read_write> gputest_lanes: array<u32>;\n"
+            );
+            stores += "    gputest_lanes[gputest_row] = lanes_present();\n";
+        }
         let (size, ids, start) = match self.dealing {
             Dealing::Rows(width) => (
                 WORKGROUP,
@@ -190,7 +200,7 @@ impl Call {
         let enable = if self.uses_f16() { "enable f16; " } else { "" };
         let results = structure("GputestResults", self.result_types());
         format!(
-            "{enable}{source}\n{row}{results}\
+            "{enable}{source}\n{row}{results}{lanes}\
              @group(0) @binding({INPUT_BINDING}) {input};\n\
              @group(0) @binding({OUTPUT_BINDING}) \
              var<storage, read_write> gputest_results: array<GputestResults>;\n\

@@ -180,10 +180,12 @@ impl<'a> Bench<'a> {
 /// An interval whose ends are NaN asks for a NaN.
 #[inline(always)]
 pub fn accepts(allowed: &Interval, scalar: Scalar, found: f64, either_zero: bool) -> bool {
-    if !either_zero && found == 0.0 && allowed.exact == 0.0 {
-        return found.to_bits() == allowed.exact.to_bits();
+    // A zero that comes of underflow has the sign of the true value too.
+    if !either_zero && found == 0.0 && allowed.exact.abs() < allowed.format.least_normal {
+        return found.is_sign_negative() == allowed.exact.is_sign_negative()
+            && allowed.contains(0.0);
     }
-    if allowed.low <= found && found <= allowed.high {
+    if allowed.low <= found && found <= allowed.high && !allowed.skips(found) {
         // A float that had to be a whole number, or an f16, must not lie between two of those.
         return allowed.format.bias == scalar.format().bias
             || found == allowed.low

@@ -16,8 +16,13 @@ const ROOT_OF_OVERFLOW: f64 = power_of_two(64);
 const LARGE: f64 = power_of_two(63);
 const LARGE_EXPONENT: f64 = 88.0;
 
-const FREE: Interval =
-    Interval { exact: f64::NAN, low: f64::NEG_INFINITY, high: f64::INFINITY, format: &F32 };
+const FREE: Interval = Interval {
+    exact: f64::NAN,
+    low: f64::NEG_INFINITY,
+    high: f64::INFINITY,
+    format: &F32,
+    ends_only: false,
+};
 
 /// Holds no result, and so leaves the input to the formula.
 const UNKNOWN: Interval = Interval { exact: 0.0, low: 1.0, high: -1.0, ..FREE };

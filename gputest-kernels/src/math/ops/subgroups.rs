@@ -1,4 +1,4 @@
-//! The subgroup builtins on floats, among the four lanes that every subgroup has.
+//! The subgroup builtins on floats, among the first four lanes of a subgroup.
 
 use gputest_runtime::wgpu::Features;
 
@@ -49,7 +49,8 @@ fn op(
     let op = Op::new(name, WIDTHS, move |float, shape| {
         let own = call(&format!("{name}(x{after_x})"), float, &[shape], shape);
         let width = shape.len();
-        on_values(Call { dealing: Dealing::Quad, ..own }, move |x, out| {
+        let source = "fn lanes_present() -> u32 { return subgroupBallot(true).x; }".to_owned();
+        on_values(Call { source, dealing: Dealing::Quad, ..own }, move |x, out| {
             fill(out, |at| {
                 formula([0, 1, 2, 3].map(|lane| x[lane * width + at % width]), at / width)
             });

@@ -16,19 +16,23 @@ fn fold_joint_reduce(group: Group, count: u32, init: fold_value) -> fold_value {
     return fold_reduce(group, total, init);
 }
 
-// Stores a result for each element, and returns the total.
+// Stores a result for each element, and returns the total. Each member takes a run of elements, so
+// that the stores, where members part ways, come after the last exchange.
 fn fold_joint_scan(group: Group, count: u32, init: fold_value, inclusive: bool) -> fold_value {
-    var carry = init;
+    let share = (count + group.size - 1u) / group.size;
+    let start = group.rank * share;
+    let end = min(start + share, count);
+    var own_total = fold_identity();
     let rounds = group_rounds(group, count);
     for (var round = 0u; round < rounds; round++) {
-        let at = round * group.size + group.rank;
-        let element = fold_element(at, count);
-        let before = fold_exclusive_scan(group, element, carry);
-        let through = fold_combine(before, element);
-        carry = subgroupShuffle(through, lanes_highest(group.members));
-        if at < count {
-            fold_store(at, select(before, through, inclusive));
-        }
+        own_total = fold_combine(own_total, fold_element(start + round, end));
     }
-    return carry;
+    var before = fold_exclusive_scan(group, own_total, init);
+    let total = subgroupShuffle(fold_combine(before, own_total), lanes_highest(group.members));
+    for (var at = start; at < end; at++) {
+        let through = fold_combine(before, fold_load(at));
+        fold_store(at, select(before, through, inclusive));
+        before = through;
+    }
+    return total;
 }

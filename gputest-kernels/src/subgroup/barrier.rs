@@ -27,6 +27,12 @@ pub enum Scope {
     requires_with(|scope, memory, variant| variant.requirements(&Barrier(scope, memory))),
 )]
 fn barrier(gpu: &Gpu, scope: Scope, memory: Memory, variant: Variant) {
+    if scope != Scope::Workgroup {
+        gpu.note(
+            "on Vulkan, naga 31 gives `subgroupBarrier` no fence for this memory, so a stale value \
+             may be naga's fault and not the driver's",
+        );
+    }
     variant.run(gpu, &Barrier(scope, memory));
 }
 

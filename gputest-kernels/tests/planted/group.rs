@@ -63,8 +63,8 @@ fn subjects() -> Vec<Subject> {
         subject("joint_scan", "u32", add(Form::JointScan), [
             lanes_for_ranks(), wrong_identity(), inactive_counted(), partial_as_full(),
             fault("inclusive_for_exclusive", "select(before, through, inclusive)", "through", "(exclusive scan"),
-            fault("carry_dropped", "(group, element, carry)", "(group, element, init)", "inclusive scan"),
-            fault("past_the_end", "if at < count {", "if at <= count {", "(past the end"),
+            fault("carry_dropped", "before = through;", "", "inclusive scan"),
+            fault("past_the_end", "min(start + share, count)", "min(start + share, count + 1u)", "(past the end"),
         ]),
         subject("ids", "u32x4", |_| Kind::Ballot, [
             fault("wrong_lane", "lanes_rank(members, lane)", "lane", "local id"),

@@ -32,9 +32,7 @@ fn joint_scan() {
     // A tangle that the device has split must not write into the slots of another group.
     let first = lanes_lowest(group.members);
     leader = select(invocation, subgroupShuffle(invocation, first), lanes_has(subgroupBallot(true), first));
-    // The element past the end, which must stay as it is.
-    if group_is_leader(group) {
-        fold_store(trial.args.y, x);
-    }
+    // The element past the end, which must stay as it is. All write their own, to need no branch.
+    put(1u + trial.args.y, x);
     put(0u, fold_joint_scan(group, trial.args.y, init(), own == 1u));
 }

@@ -42,10 +42,8 @@ pub enum Error {
     NoPackage { spec: String, members: Vec<String> },
     #[error("found no GPU test suite in {place}")]
     NoSuite { place: String },
-    #[error(
-        "the test target `{target}` holds GPU tests, but libtest's harness would run none of them"
-    )]
-    HarnessLeftOn { target: String, manifest: PathBuf },
+    #[error("the test target `{target}` holds GPU tests, but would run none of them")]
+    NotASuite { target: String, manifest: PathBuf },
     #[error("the build failed")]
     Build { other_wgpu: Option<String> },
     #[error("{suite} speaks protocol {found}, and this cargo-gputest speaks {}", protocol::VERSION)]
@@ -133,7 +131,7 @@ impl Error {
             | Self::Workspace(_)
             | Self::NoPackage { .. }
             | Self::NoSuite { .. }
-            | Self::HarnessLeftOn { .. }
+            | Self::NotASuite { .. }
             | Self::Protocol { .. }
             | Self::Declaration { .. }
             | Self::Archive { .. }
@@ -184,8 +182,9 @@ impl Error {
             }
 
             Self::NoPackage { members, .. } => &format!("the packages are {}", members.join(", ")),
-            Self::HarnessLeftOn { target, manifest } => &format!(
-                "in {}, give it a [[test]] table with `name = \"{target}\"` and `harness = false`",
+            Self::NotASuite { target, manifest } => &format!(
+                "end its file with `gputest_runtime::main!();`, and in {} give it a [[test]] table with \
+                 `name = \"{target}\"` and `harness = false`",
                 manifest.display()
             ),
             Self::NothingToCompare { old, new } => {
@@ -199,7 +198,11 @@ impl Error {
                 opt_in.join(",")
             ),
 
-            Self::File { .. } => "check the path and its permissions",
+            Self::File { cause, .. } => match cause.kind() {
+                io::ErrorKind::InvalidData => "save the file as UTF-8",
+                io::ErrorKind::StorageFull => "make room on that disk",
+                _ => "check the path and its permissions",
+            },
             Self::NextestMissing | Self::NextestTooOld { .. } => {
                 "run `cargo install cargo-nextest --locked`, or see https://nexte.st for ready-made binaries"
             }

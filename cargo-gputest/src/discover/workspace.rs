@@ -72,12 +72,12 @@ impl Workspace {
         for package in self.selected().filter(|package| uses_runtime(package)) {
             let manifest = read_manifest(package.manifest_path.as_std_path())?;
             for target in package.targets.iter().filter(|target| target.is_test()) {
-                if has_own_harness(&manifest, target) {
-                    candidates.push(target);
-                } else if calls_our_main(target)? {
+                let own_harness = has_own_harness(&manifest, target);
+                if would_lose_cases(target, own_harness)? {
                     let manifest = package.manifest_path.clone().into();
-                    return Err(Error::HarnessLeftOn { target: target.name.clone(), manifest });
+                    return Err(Error::NotASuite { target: target.name.clone(), manifest });
                 }
+                candidates.extend(own_harness.then_some(target));
             }
         }
         if candidates.is_empty() {
@@ -163,8 +163,16 @@ fn has_own_harness(manifest: &DocumentMut, target: &Target) -> bool {
     })
 }
 
-fn calls_our_main(target: &Target) -> Result<bool, Error> {
+/// Whether the target's root file declares GPU tests that its `main` would not run. Such a binary
+/// has no marker, so nothing later could tell it from a foreign one.
+fn would_lose_cases(target: &Target, own_harness: bool) -> Result<bool, Error> {
     let source = files::read_if_present(target.src_path.as_std_path())?.unwrap_or_default();
-    let call = |line: &str| line.trim_start_matches("::").starts_with("gputest_runtime::main!");
-    Ok(source.lines().any(call))
+    let has = |start: &str| {
+        source.lines().any(|line| line.trim_start().trim_start_matches("::").starts_with(start))
+    };
+    let declares = has("#[gputest(") || has("#[gputest]");
+    Ok(match own_harness {
+        true => declares && !source.contains("main!"),
+        false => declares || has("gputest_runtime::main!"),
+    })
 }

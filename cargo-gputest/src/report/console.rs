@@ -120,6 +120,9 @@ impl Console {
                         &rerun.command(tally.catalog.case(*id), &failure.record),
                     );
                 }
+                if !self.verbose && family.len() > FULL_REPORTS_PER_FAMILY {
+                    terminal::note("--verbose reports every failure in full");
+                }
                 let passed = device.passed().filter(|id| family_of(*id) == family_of(family[0]));
                 let passed: Vec<_> = passed.map(|id| tally.catalog.case(id)).collect();
                 let failed: Vec<_> = family.iter().map(|id| tally.catalog.case(*id)).collect();

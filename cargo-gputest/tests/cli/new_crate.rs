@@ -48,6 +48,20 @@ fn forgetting_harness_false_is_never_green() {
 }
 
 #[test]
+fn forgetting_main_is_never_green() {
+    let workspace = initialized("mainless");
+    let declared = "use gputest_runtime::prelude::*;\n#[gputest]\nfn lost(_gpu: &Gpu) {}\n";
+    workspace.write("tests/second.rs", declared);
+    workspace.run("").exits(2).says("`second`").says("main!");
+    workspace.shell("cargo test --test second").exits(101).prints("this GPU test did not run");
+
+    let target = "[[test]]\nname = 'second'\nharness = false\n";
+    workspace.write("Cargo.toml", workspace.read("Cargo.toml") + target);
+    workspace.write("tests/second.rs", format!("{declared}fn main() {{}}"));
+    workspace.run("").exits(2).says("`second`");
+}
+
+#[test]
 fn a_build_failure_on_another_wgpu_says_so() {
     let workspace = initialized("behind");
     workspace.write(

@@ -19,8 +19,12 @@ pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let registration = function::Test::new(&item, attribute.into())
         .map_or_else(Error::into_compile_error, |test| expand::registration(&test));
     // The function stays even after an error, so that editors keep working inside it.
-    let mut output = item.into_token_stream();
+    let mut output = item.to_token_stream();
     output.extend(registration);
+    // Cargo sets this for integration tests alone. A library's cases run from another crate.
+    if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
+        output.extend(expand::harness_guard(&item.sig.ident));
+    }
     output.into()
 }
 

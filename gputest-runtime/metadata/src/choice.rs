@@ -149,10 +149,11 @@ impl Wishes {
 
     fn nothing_fits(&self, wanted: Option<&Wanted>, usable: &[&Device]) -> ChoiceError {
         match (wanted, self.models.first()) {
+            _ if usable.is_empty() => ChoiceError::NoAdapter,
             (Some(wanted), _) if !usable.iter().any(|device| wanted.fits(device)) => {
                 ChoiceError::NoMatch(wanted.to_string())
             }
-            (_, Some(model)) if !usable.is_empty() => ChoiceError::NoMatch(model.text().to_owned()),
+            (_, Some(model)) => ChoiceError::NoMatch(model.text().to_owned()),
             _ => ChoiceError::NoAdapter,
         }
     }

@@ -6,6 +6,7 @@
 use super::judge::{Bounds, Judge};
 use super::kind::{Kind, Layout, Values};
 use super::poison;
+use super::tolerance::Tolerance;
 
 /// Scalars judged at a time: few enough to stay in the first cache.
 pub(super) const BLOCK: usize = 256;
@@ -51,7 +52,7 @@ impl<'a> Comparison<'a> {
         keep_all: bool,
     ) -> Self {
         let len = elements * layout.lanes;
-        let refuted = matches!(bounds, Bounds::Same(same) if same.absolute == 0.0);
+        let refuted = matches!(bounds, Bounds::Same(same) if floor(same, layout.kind) == 0.0);
         Self {
             layout,
             bounds,
@@ -154,11 +155,18 @@ impl Vacuity {
             }
             let expected = judge.expected.get(index).abs();
             if expected != 0.0 {
-                let absolute = judge.tolerance(index).absolute;
-                self.refuted = !(expected..f64::INFINITY).contains(&absolute);
+                let tolerance = judge.tolerance(index);
+                let absolute = floor(tolerance, judge.layout.kind);
+                let allowed = absolute + tolerance.relative * expected;
+                self.refuted = absolute == 0.0 || !(expected..f64::INFINITY).contains(&allowed);
                 self.swallowed += 1;
                 self.dwarfed &= absolute >= (1000.0 * expected).max(1.0);
             }
         }
     }
+}
+
+/// The part of a tolerance that does not shrink with the expected value. An integer's ULP is 1.
+fn floor(tolerance: Tolerance, kind: Kind) -> f64 {
+    tolerance.absolute + if kind.is_float() { 0.0 } else { tolerance.ulps }
 }

@@ -107,6 +107,7 @@ impl Gpu {
     /// # }
     /// ```
     #[track_caller]
+    #[must_use = "assert that the report names the planted fault"]
     pub fn must_fail(&self, fault: impl Fn(&Gpu)) -> String {
         let (context, at) = (&self.scope.context, Some(Location::caller()));
         context.or_fail(Ok(()), at);

@@ -123,7 +123,7 @@ fn failures_cannot_be_swallowed(gpu: &Gpu) {
 #[gputest(category("smoke"))]
 fn must_fail_must_fail(gpu: &Gpu) {
     fails(gpu, &["test:", "was not caught"], |gpu| {
-        gpu.must_fail(|gpu| copied(gpu, &[1], 1).assert_eq([1]));
+        let _ = gpu.must_fail(|gpu| copied(gpu, &[1], 1).assert_eq([1]));
     });
 }
 

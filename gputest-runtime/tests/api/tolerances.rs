@@ -66,6 +66,7 @@ fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
         (Tolerance::relative(1.0), "as large as the expected value"),
         (Tolerance::ulps(1 << 23), "as large as the expected value"),
         (Tolerance::absolute(0.5), "zeros would pass"),
+        (Tolerance::absolute(0.3) + Tolerance::relative(0.6), "zeros would pass"),
     ];
     for each in [false, true] {
         run(gpu, Tolerance::absolute(0.4), each);
@@ -73,5 +74,10 @@ fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
             fails(gpu, &["test:", "is refused", why], |gpu| run(gpu, tolerance, each));
         }
     }
+    let integers = |gpu: &Gpu, ulps: u32| {
+        gpu.in_out(&[100u32; 20]).assert_close([100u32; 20], Tolerance::ulps(ulps));
+    };
+    integers(gpu, 99);
+    fails(gpu, &["test:", "zeros would pass"], |gpu| integers(gpu, 100));
     gpu.in_out(&[1e-9f32; 20]).assert_close([0f32; 20], Tolerance::absolute(1e-6));
 }

@@ -118,7 +118,7 @@ fn long(type_a: Format, m: usize, n: usize) -> MulMat {
     m = [5, 4096],
     n = [if m == 5 { 3 } else { 512 }],
     category("smoke", if m == 5 && type_a == Format::F16),
-    category("perf", if m > 5),
+    category("exhaustive", if m > 5),
     requires_with(|_, type_a, m, n| long(type_a, m, n).requirements(None)),
 )]
 fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {

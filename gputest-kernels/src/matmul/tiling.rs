@@ -78,6 +78,9 @@ impl Tiling {
             _ => (4, 64, 2),
         };
         let tile = [rows, rows_of_b];
+        // Rows shorter than a quad need one invocation, and the sums one each. Any more are idle,
+        // and make a large batch take minutes in software.
+        let threads = if product.k < 4 { rows * rows_of_b } else { threads };
         let ahead = (product.type_a, rows_of_b) == (Format::Q4_0, 1);
         Self {
             path: Path::Vector,

@@ -9,7 +9,7 @@ use gputest_metadata::record::Record;
 
 use crate::args::{RunArgs, SourceArgs};
 use crate::catalog::{CaseId, Catalog};
-use crate::discover::{self, workspace::Workspace};
+use crate::discover::{self, Scope, workspace::Workspace};
 use crate::error::Error;
 use crate::plan::{Plan, Seeds};
 use crate::results::{Header, Line, Recorded};
@@ -59,6 +59,7 @@ impl Failures {
             let term = |name| select::term_for(name).parse::<Term>();
             let terms = self.distinct(|record| &record.name).map(term).collect::<Result<_, _>>();
             filter.include = terms.map_err(|cause| Error::Term { file: None, cause })?;
+            filter.may_have_vanished = true;
         }
         let devices = &mut args.devices;
         let named = devices.backend.len() + devices.device.len() + devices.subgroup_width.len();
@@ -67,6 +68,27 @@ impl Failures {
             devices.backend = labels.filter_map(|label| label.parse().ok()).collect();
         }
         Ok(())
+    }
+
+    /// For a plain run, which alone would pass what only the sanitizer or a baseline can fail.
+    pub fn keep_mode(&self, args: &mut RunArgs) {
+        args.sanitize |= self.header.is_sanitized();
+        if self.records.iter().any(|record| record.timing.is_some()) {
+            terminal::warning(
+                "some cases failed under `perf`: only `perf --failed --baseline FILE` times them again",
+            );
+        }
+    }
+
+    /// A line for each failed case that the packages in `scope` have ceased to declare.
+    pub fn vanished(&self, catalog: &Catalog, scope: &Scope) -> BTreeSet<String> {
+        let gone = self.records.iter().filter(|Record { suite, name, .. }| {
+            scope.holds(suite) && catalog.find(suite, name).is_none()
+        });
+        gone.map(|Record { suite, name, .. }| {
+            format!("`{name}` failed, and cannot run again: {suite} no longer declares it")
+        })
+        .collect()
     }
 
     /// Says so if the cases failed under flags that this run does not have.

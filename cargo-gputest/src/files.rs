@@ -1,7 +1,7 @@
 //! Reading and writing files, with errors that name them.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
@@ -24,6 +24,21 @@ pub fn without_bom(mut text: String) -> String {
         text.remove(0);
     }
     text
+}
+
+/// A hash of the file's bytes, which are never all in memory.
+pub fn fingerprint(path: &Path) -> Result<String, Error> {
+    let hash = || {
+        let (mut file, mut hasher) = (File::open(path)?, xxhash_rust::xxh3::Xxh3::new());
+        let mut chunk = vec![0; 1 << 16];
+        loop {
+            match file.read(&mut chunk)? {
+                0 => return Ok(format!("{:016x}", hasher.digest())),
+                length => hasher.update(&chunk[..length]),
+            }
+        }
+    };
+    hash().map_err(Error::file("read", path))
 }
 
 /// Creates or empties a file, and the directories above it.

@@ -31,11 +31,6 @@ pub fn perf(
         let cases = counted(counts.untimed, "case");
         terminal::note(format_args!("{cases} passed without any `gpu.timed` work"));
     }
-    if counts.slower > 0 {
-        let cases = counted(counts.slower, "case");
-        terminal::error(format_args!("{cases} slower than the baseline allows"), &[]);
-        return Ok(Exit::CaseFailed);
-    }
     match baseline {
         _ if exit != Exit::Success || is_empty_shard => {}
         _ if counts.timed == 0 => return Err(Error::NothingTimed),

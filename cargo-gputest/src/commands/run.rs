@@ -24,8 +24,8 @@ use crate::{files, interrupt, terminal};
 
 const NEXTEST_DISAGREES: &str = "every case reported success, but nextest disagrees";
 
-/// Is shown each record, with its device, as it arrives.
-pub(super) type Observer<'a> = &'a mut dyn FnMut(&Device, &Record);
+/// Is shown each record, with its device, before anything else is, and may fail it.
+pub(super) type Observer<'a> = &'a mut dyn FnMut(&Device, &mut Record);
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
     carry_out(&args, Filter::read(args.select.clone())?, None)
@@ -38,7 +38,8 @@ pub(super) fn carry_out(
     mut timings: Option<Observer<'_>>,
 ) -> Result<Exit, Error> {
     let perf = timings.is_some();
-    let (args, earlier) = &prepare(args, &mut filter)?;
+    let (args, earlier) = &prepare(args, &mut filter, perf)?;
+    let wants_every_failure = filter.may_have_vanished;
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         inventory_and_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
@@ -64,6 +65,10 @@ pub(super) fn carry_out(
     let mut reach = args.sanitize.then(Reach::default);
     let mut on_event = |event| match event {
         Event::Ended(mut record) => {
+            let device = devices.all.iter().find(|device| device.label == record.device);
+            if let Some((observe, device)) = timings.as_mut().zip(device) {
+                observe(device, &mut record);
+            }
             if !record.is_as_expected() {
                 let case = catalog.find(&record.suite, &record.name).map(|id| catalog.case(id));
                 record.location.extend(case.map(|case| &*case.signature.location));
@@ -73,10 +78,6 @@ pub(super) fn carry_out(
             reach.iter_mut().for_each(|reach| reach.add(&record));
             outputs.add(&record)?;
             console.case_ended(&record);
-            let device = devices.all.iter().find(|device| device.label == record.device);
-            if let Some((observe, device)) = timings.as_mut().zip(device) {
-                observe(device, &record);
-            }
             results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(*record)))
         }
         Event::Progress(text) => {
@@ -108,14 +109,23 @@ pub(super) fn carry_out(
     inventory.note_held_back();
     let exit = conclude(tally.exit(args.select.partition.is_some()), &plan, finish);
 
-    let mut problems = tally.gaps();
-    let is_whole = problems.is_empty();
+    let vanished = earlier.iter().filter(|_| wants_every_failure);
+    let mut problems: Vec<_> =
+        vanished.flat_map(|earlier| earlier.vanished(catalog, &project.scope)).collect();
+    problems.iter().for_each(|problem| terminal::error(problem, &[]));
     if exit == Exit::CaseFailed && failures.is_empty() {
-        let message = NEXTEST_DISAGREES.to_owned();
-        problems.push(message.clone());
-        results.as_mut().map_or(Ok(()), |results| results.write(&Line::Problem { message }))?;
+        problems.push(NEXTEST_DISAGREES.to_owned());
     }
-    outputs.finish(&problems)?;
+    let exit = if exit == Exit::Success && !problems.is_empty() { Exit::Incomplete } else { exit };
+    if let Some(results) = &mut results {
+        problems
+            .iter()
+            .cloned()
+            .try_for_each(|message| results.write(&Line::Problem { message }))?;
+    }
+    let gaps = tally.gaps();
+    let is_whole = gaps.is_empty();
+    outputs.finish(&[gaps, problems].concat())?;
     // A failure that `--failed` did not get to is still one of the last.
     let supersedes = earlier.as_ref().is_none_or(|old| is_whole && old.are_all_in(&plan, catalog));
     if supersedes && args.source.archive_file.is_none() {
@@ -131,12 +141,19 @@ pub(super) fn carry_out(
 }
 
 /// The steps before the build. Returns the arguments as `--failed` completes them.
-fn prepare(args: &RunArgs, filter: &mut Filter) -> Result<(RunArgs, Option<Failures>), Error> {
+fn prepare(
+    args: &RunArgs,
+    filter: &mut Filter,
+    perf: bool,
+) -> Result<(RunArgs, Option<Failures>), Error> {
     let mut args = args.clone();
     let earlier = args.failed.as_ref().map(|file| Failures::find(file.as_deref(), &args.source));
     let earlier = earlier.transpose()?;
     if let Some(earlier) = &earlier {
         earlier.aim(&mut args, filter)?;
+        if !perf {
+            earlier.keep_mode(&mut args);
+        }
         earlier.compare_flags(&report::portable_flags(&args));
     }
     // If this shard never starts, what an earlier job left on the runner must not pass for it.
@@ -251,6 +268,7 @@ fn header(
     let partitions = || plan.partitions.iter();
     let planned: BTreeMap<_, _> =
         partitions().map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len())).collect();
+    let config = serde_json::json!(project.config).to_string();
     Header {
         format: results::FORMAT,
         devices: partitions().map(|partition| partition.device.clone()).collect(),
@@ -268,6 +286,9 @@ fn header(
         },
         shard: partition,
         catalog: fingerprint.clone(),
+        archive: project.archive.clone(),
+        config: Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(config.as_bytes()))),
+        arch: Some(std::env::consts::ARCH.to_owned()),
         planned,
         started_ms: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
         fell_back: devices.fell_back,

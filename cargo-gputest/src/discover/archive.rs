@@ -51,7 +51,7 @@ pub fn write(
 
 pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     let unusable = |cause: String| Error::Archive { path: file.to_owned(), cause };
-    std::fs::metadata(file).map_err(Error::file("read", file))?;
+    let archive = Some(files::fingerprint(file)?);
     let nextest = Nextest::find()?;
     let directory = files::private_directory(&std::env::temp_dir())?;
     let mut build = nextest.unpack(file, directory.path(), ROOT)?;
@@ -79,5 +79,5 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     }
     let suites = suite::keep_suites(&mut build, &scope)?;
     let config = Config::load(&root)?;
-    Ok(Project { root, config, scope, suites, nextest, build, _unpacked: Some(directory) })
+    Ok(Project { root, config, scope, suites, nextest, build, archive, _unpacked: Some(directory) })
 }

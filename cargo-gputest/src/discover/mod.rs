@@ -28,6 +28,8 @@ pub struct Project {
     pub suites: Vec<SuiteBinary>,
     pub nextest: Nextest,
     pub build: Build,
+    /// A hash of the archive that it came from.
+    pub archive: Option<String>,
     /// Holds an archive's files for as long as they are in use.
     _unpacked: Option<tempfile::TempDir>,
 }
@@ -83,6 +85,7 @@ impl Project {
             suites,
             nextest,
             build,
+            archive: None,
             _unpacked: None,
         })
     }

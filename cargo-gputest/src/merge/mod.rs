@@ -3,6 +3,7 @@
 //! Headers say which files belong together. Records are then read a shard at a time, so memory
 //! follows the largest shard rather than the whole run.
 
+mod agreement;
 mod coverage;
 mod roster;
 #[cfg(test)]
@@ -13,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gputest_metadata::config::MergeRules;
-use gputest_metadata::record::Record;
+use gputest_metadata::record::{Record, Status};
 
 use coverage::Coverage;
 use roster::{Roster, Source};
@@ -34,6 +35,8 @@ pub struct Account {
     pub problems: Vec<String>,
     /// Worth knowing, and no fault.
     pub notes: Vec<String>,
+    /// Files that were of no use, and that the others make up for.
+    pub warnings: Vec<String>,
     /// By name, each with its first reason.
     pub skipped_everywhere: Vec<(String, String)>,
     pub exit: Exit,
@@ -64,7 +67,9 @@ impl Merge {
 
     /// `emit` gets the records of each class in each shard.
     fn account(self, emit: impl Fn(Vec<Record>)) -> Result<Account, Error> {
-        let Roster { sources, mut header, mut problems, mut notes } = self.roster;
+        let Roster { sources, mut header, mut problems, unbegun: mut warnings, required } =
+            self.roster;
+        let (mut notes, mut busy_labels) = (Vec::new(), BTreeSet::new());
         let mut coverage = Coverage::new(&sources);
         let mut by_shard: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
         for source in &sources {
@@ -87,6 +92,9 @@ impl Merge {
                     coverage.add(class, shard, &counted);
                     count_cases(&counted, &mut header.planned);
                     records = counted.records;
+                    let ran = records.iter().filter(|record| record.status != Status::Skip);
+                    let labels: BTreeSet<_> = ran.map(|record| &record.device).collect();
+                    busy_labels.extend(labels.into_iter().cloned());
                 }
                 tries::keep_failures(&mut records, others);
                 failed |= !records.iter().all(Record::is_as_expected);
@@ -94,6 +102,12 @@ impl Merge {
             }
         }
         problems.extend(coverage.problems(header.selection.cases));
+        let idle = required.iter().filter(|(_, labels)| labels.is_disjoint(&busy_labels));
+        problems.extend(idle.map(|(required, _)| format!("the required {required} ran no case")));
+        // A file without a header may be the very one that is missing.
+        if !problems.is_empty() {
+            problems.append(&mut warnings);
+        }
         let exit = match () {
             () if failed => Exit::CaseFailed,
             () if !problems.is_empty() => Exit::Incomplete,
@@ -101,7 +115,7 @@ impl Merge {
             () => Exit::Success,
         };
         let skipped_everywhere = coverage.skipped_everywhere();
-        Ok(Account { header, problems, notes, skipped_everywhere, exit })
+        Ok(Account { header, problems, notes, warnings, skipped_everywhere, exit })
     }
 }
 

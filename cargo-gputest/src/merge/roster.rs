@@ -7,9 +7,13 @@ use gputest_metadata::config::MergeRules;
 use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 
+use super::agreement;
 use crate::error::Error;
 use crate::results::{FORMAT, Header, Reader};
 use crate::select::Shard;
+
+const NO_GPU: &str = "no runner had a GPU: to test on software on purpose, name the adapter by \
+                      label, as in `-b vulkan-sw0`";
 
 pub struct Roster {
     /// In order of their start.
@@ -17,13 +21,16 @@ pub struct Roster {
     /// For the merged file.
     pub header: Header,
     pub problems: Vec<String>,
-    pub notes: Vec<String>,
+    /// A line for each file that ends before its header does, and so names no shard.
+    pub unbegun: Vec<String>,
+    /// Each requirement that some devices meet, with their labels in the merged file.
+    pub required: Vec<(String, BTreeSet<String>)>,
 }
 
 pub struct Source {
     pub path: PathBuf,
     pub header: Header,
-    /// Whether it has the catalog, selection, seed and mode of the others.
+    /// Whether it has the catalog, selection, seed, mode and build of the others.
     pub agrees: bool,
     /// One for each of its devices.
     pub seats: Vec<Seat>,
@@ -37,7 +44,7 @@ pub struct Seat {
 
 impl Roster {
     pub fn read(paths: &[PathBuf], rules: MergeRules) -> Result<Self, Error> {
-        let (mut sources, mut problems) = (Vec::new(), Vec::new());
+        let (mut sources, mut unbegun) = (Vec::new(), Vec::new());
         let mut seen = BTreeSet::new();
         for path in paths {
             if !seen.insert(path.canonicalize().map_err(Error::file("read", path))?) {
@@ -48,14 +55,14 @@ impl Roster {
                     let path = path.clone();
                     sources.push(Source { path, header, agrees: true, seats: Vec::new() });
                 }
-                Err(unbegun @ Error::ResultsUnbegun(_)) => problems.push(unbegun.to_string()),
+                Err(error @ Error::ResultsUnbegun(_)) => unbegun.push(error.to_string()),
                 Err(error) => return Err(error),
             }
         }
         sources.sort_by_key(|source| source.header.started_ms);
 
-        let usual = most_common(sources.iter().map(|source| identity(&source.header)));
-        let latest = sources.iter().rfind(|source| Some(identity(&source.header)) == usual);
+        let problems = agreement::check(&mut sources);
+        let latest = sources.iter().rfind(|source| source.agrees);
         let latest = latest.map(|source| source.header.clone()).unwrap_or_default();
         let header = Header {
             format: FORMAT,
@@ -67,26 +74,11 @@ impl Roster {
             merged_from: paths.iter().map(|path| path.display().to_string()).collect(),
             ..latest
         };
-        let mut roster = Self { sources, header, problems, notes: Vec::new() };
-        roster.check_agreement();
+        let mut roster = Self { sources, header, problems, unbegun, required: Vec::new() };
         roster.seat_devices();
         roster.check_fallbacks();
         roster.check_required();
         Ok(roster)
-    }
-
-    fn check_agreement(&mut self) {
-        for source in &mut self.sources {
-            let mut pairs = std::iter::zip(identity(&source.header), identity(&self.header));
-            // Another catalog makes another selection, so only the first difference is news.
-            if let Some(((what, own), (_, usual))) = pairs.find(|(own, usual)| own != usual) {
-                source.agrees = false;
-                self.problems.push(format!(
-                    "{} has a different {what}: {own}, where the others have {usual}",
-                    source.path.display()
-                ));
-            }
-        }
     }
 
     /// Two runners both have a `vulkan0`, so the merged file counts devices anew, class by class.
@@ -117,7 +109,6 @@ impl Roster {
         self.header.devices = distinct.into_values().collect();
     }
 
-    /// Where every runner fell back, the run is one without GPUs, and `require` is what forbids that.
     fn check_fallbacks(&mut self) {
         let fallbacks = self.sources.iter().flat_map(|source| {
             let devices = source.header.devices.iter().filter(|device| source.fell_back_on(device));
@@ -130,21 +121,23 @@ impl Roster {
         let all_fell_back = |source: &Source| {
             source.header.devices.iter().all(|device| source.fell_back_on(device))
         };
-        if !self.sources.iter().all(all_fell_back) {
-            self.problems.extend(fallbacks);
-        } else if !fallbacks.is_empty() {
-            let note = "no runner had a GPU, and software stood in: `[merge] require` forbids that";
-            self.notes.push(note.to_owned());
-        }
+        let had_no_gpu = !fallbacks.is_empty() && self.sources.iter().all(all_fell_back);
+        self.problems.extend(fallbacks);
+        self.problems.extend(had_no_gpu.then(|| NO_GPU.to_owned()));
     }
 
     fn check_required(&mut self) {
         for required in &self.header.merge.require {
-            let supplies = |source: &Source| {
-                let mut devices = source.header.devices.iter();
-                devices.any(|device| required.matches(device) && !source.fell_back_on(device))
-            };
-            if !self.sources.iter().any(supplies) {
+            let mut labels = BTreeSet::new();
+            for source in &self.sources {
+                let seated = std::iter::zip(&source.header.devices, &source.seats);
+                let fitting = seated
+                    .filter(|(device, _)| required.matches(device) && !source.fell_back_on(device));
+                labels.extend(fitting.map(|(_, seat)| seat.label.clone()));
+            }
+            if !labels.is_empty() {
+                self.required.push((required.to_string(), labels));
+            } else {
                 let stood_in = self.header.devices.iter().any(|device| required.matches(device));
                 let but =
                     if stood_in { ", but for a runner that fell back on software" } else { "" };
@@ -163,19 +156,6 @@ impl Source {
     fn fell_back_on(&self, device: &Device) -> bool {
         self.header.fell_back && device.software
     }
-}
-
-/// What the files of one run have in common, each part with its name.
-fn identity(header: &Header) -> [(&'static str, String); 4] {
-    let Header { catalog, selection, seed, repeat, .. } = header;
-    let mode = if header.is_sanitized() { "--sanitize" } else { "no --sanitize" };
-    let repeats = if *repeat > 1 { format!(" with --repeat {repeat}") } else { String::new() };
-    [
-        ("catalog", catalog.clone()),
-        ("selection", format!("{} cases with the hash {}", selection.cases, selection.hash)),
-        ("seed", format!("{seed}{repeats}")),
-        ("mode", mode.to_owned()),
-    ]
 }
 
 /// The value that most items have, and among equals the one that comes last.

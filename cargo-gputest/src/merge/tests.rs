@@ -92,8 +92,57 @@ fn software_stands_in_for_no_gpu() {
     let required = "merge.require = [{ backend = 'vulkan' }]";
     assert_problem(&cpu, required, r#"required { backend = "vulkan" }, but for"#);
     assert_eq!(merge(&gpu, required).0.exit, Exit::Success);
-    let alone = merge(&cpu, "").0;
-    assert!(alone.exit == Exit::Success && alone.notes[0].contains("no runner had a GPU"));
+    assert_problem(&cpu, "", "name the adapter by label");
+    let on_purpose = cpu.map(|sample| changed(sample, |sample| sample.header.fell_back = false));
+    assert_eq!(statuses(&on_purpose).1, Exit::Success);
+}
+
+#[test]
+fn one_platform_has_one_build_and_all_have_one_configuration() {
+    let pair = |change: &dyn Fn(&mut Header)| {
+        [shard("x", 1, Pass), changed(shard("x", 2, Pass), |sample| change(&mut sample.header))]
+    };
+    let rebuilt = |header: &mut Header| header.archive = Some("b".into());
+    let featured = |header: &mut Header| header.flags = vec!["--features".into(), "f".into()];
+    assert_problem(&pair(&rebuilt), "", "different archive: none, where the others have b");
+    assert_problem(&pair(&featured), "", "different set of cargo features: the default");
+    let moves: [fn(&mut Header); 2] = [
+        |header| header.devices[0].os = "windows".into(),
+        |header| header.arch = Some("arm".into()),
+    ];
+    for elsewhere in moves {
+        let [here, there] = pair(&|header| {
+            elsewhere(header);
+            rebuilt(header);
+            featured(header);
+        });
+        assert_eq!(statuses(&[here.clone(), there.clone()]).1, Exit::Success);
+        let configured = changed(there, |sample| sample.header.config = Some("c".into()));
+        assert_problem(&[here, configured], "", "different gputest.toml");
+    }
+}
+
+#[test]
+fn the_spelling_of_features_and_a_timeout_make_no_other_build() {
+    let with = |index, flags: &str| {
+        let flags = flags.split(' ').map(str::to_owned).collect();
+        changed(shard("x", index, Pass), |sample| sample.header.flags = flags)
+    };
+    let first = with(1, "--features a,b");
+    let respelled = with(2, "--features b --features a --timeout 9");
+    assert_eq!(statuses(&[first.clone(), respelled]).1, Exit::Success);
+    assert_problem(&[first, with(2, "--features a,b --no-default-features")], "", "cargo features");
+}
+
+#[test]
+fn a_required_device_must_run_a_case() {
+    let with = |status| {
+        [shard("x", 1, Skip), shard("x", 2, status), shard("y", 1, Pass), shard("y", 2, Pass)]
+    };
+    let required = "merge.require = [{ device = 'x' }]";
+    assert_problem(&with(Skip), required, r#"the required { device = "x" } ran no case"#);
+    assert_eq!(merge(&with(Pass), required).0.exit, Exit::Success);
+    assert_eq!(statuses(&with(Skip)).1, Exit::Success);
 }
 
 #[test]

@@ -116,6 +116,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
         () if failures().any(|record| record.status == Status::Xpass) => {
             Err("it passes, so remove it from its entry")
         }
+        () if failures().all(|record| record.timing.is_some() && record.status == Status::Fail) => {
+            Err("only its time is at fault, and no entry covers that")
+        }
         () if failures().any(|record| record.kind == Some(Test)) => Err("the test is at fault"),
         () if failures().any(|record| record.kind == Some(Sanitizer)) => {
             Err("the sanitizer's finding is the kernel's fault, on any device")

@@ -45,6 +45,7 @@ pub fn print_account(account: &Account, Outputs { digest, .. }: &Outputs) -> Res
         more => say(format_args!("\nand {more} more, which --results and --junit hold\n")),
     }
     account.notes.iter().for_each(terminal::note);
+    account.warnings.iter().for_each(terminal::warning);
     account.problems.iter().for_each(|problem| terminal::error(problem, &[]));
     if account.exit == Exit::NothingRan {
         terminal::error("every selected case was skipped, so nothing was tested", &[]);

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use gputest_metadata::device::Device;
 use gputest_metadata::name;
+use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::{Clock, Timing};
 use serde::Serialize;
@@ -13,6 +14,9 @@ use crate::args::TableFormat;
 use crate::error::Error;
 use crate::results::Reader;
 use crate::terminal;
+
+/// The most that the spreads of two timings may come to, and still excuse a slower one.
+const MOST_NOISE: f64 = 0.25;
 
 /// Earlier timings, by class of device, suite and name. Labels differ between machines.
 #[derive(Default)]
@@ -32,7 +36,6 @@ pub struct Counts {
     /// Those that passed and have no timed work.
     pub untimed: usize,
     pub compared: usize,
-    pub slower: usize,
 }
 
 /// A line of CSV, or an object of JSON.
@@ -51,6 +54,14 @@ struct Row {
     bytes_per_second: Option<f64>,
     baseline_seconds: Option<f64>,
     slower: bool,
+    too_noisy: bool,
+}
+
+/// Why a timing does not pass beside its baseline.
+#[derive(Clone, Copy, PartialEq)]
+enum Fault {
+    Slower,
+    TooNoisy,
 }
 
 impl Baseline {
@@ -63,6 +74,34 @@ impl Baseline {
         }
         Ok(Self { timings, threshold })
     }
+
+    /// What is wrong with `new`, if anything is, and the report of it.
+    fn judge(&self, new: &Timing, old: &Timing) -> Option<(Fault, String)> {
+        let (growth, noise) = (new.median / old.median - 1.0, new.spread() + old.spread());
+        let (fault, verdict) = match () {
+            () if new.is_slower_than(old, self.threshold) => {
+                (Fault::Slower, "slower than the baseline allows")
+            }
+            () if growth <= self.threshold || noise <= MOST_NOISE => return None,
+            () => (Fault::TooNoisy, "too noisy to judge"),
+        };
+        let [now, before] = [new, old].map(|timing| scaled(timing.median, "s"));
+        let [growth, threshold, noise] = [growth, self.threshold, noise].map(|share| share * 100.0);
+        let report = format!(
+            "{verdict}: {now}, where the baseline has {before} ({growth:+.1}%)\n\
+             the threshold is {threshold:.1}%, and the two spreads come to {noise:.1}%\n\
+             only `perf --baseline` repeats this comparison"
+        );
+        Some((fault, report))
+    }
+}
+
+/// A case that has failed already keeps its own report.
+fn fail(record: &mut Record, kind: Option<FailureKind>, message: String) {
+    if record.is_as_expected() {
+        (record.status, record.expected) = (Status::Fail, None);
+        (record.kind, record.message) = (kind, message);
+    }
 }
 
 fn key(device: &Device, record: &Record) -> [String; 3] {
@@ -74,12 +113,26 @@ impl Timings {
         Self { baseline, rows: Vec::new(), untimed: 0 }
     }
 
-    pub fn add(&mut self, device: &Device, record: &Record) {
+    /// Fails the record if the baseline does not allow it.
+    pub fn add(&mut self, device: &Device, record: &mut Record) {
+        let earlier = self.baseline.timings.get(&key(device, record));
         let Some(timing) = record.timing else {
-            self.untimed += usize::from(record.status == Status::Pass);
+            match earlier {
+                _ if record.status != Status::Pass => {}
+                None => self.untimed += 1,
+                Some(old) => {
+                    let before = scaled(old.median, "s");
+                    let report =
+                        format!("has no `gpu.timed` work, where the baseline has {before}");
+                    fail(record, Some(FailureKind::Test), report);
+                }
+            }
             return;
         };
-        let earlier = self.baseline.timings.get(&key(device, record));
+        let (fault, report) = earlier.and_then(|old| self.baseline.judge(&timing, old)).unzip();
+        if let Some(report) = report {
+            fail(record, None, report);
+        }
         let rate = |amount: Option<u64>| amount.map(|amount| amount as f64 / timing.median);
         self.rows.push(Row {
             device: record.device.clone(),
@@ -94,17 +147,16 @@ impl Timings {
             flops_per_second: rate(timing.flops),
             bytes_per_second: rate(timing.bytes),
             baseline_seconds: earlier.map(|earlier| earlier.median),
-            slower: earlier.is_some_and(|old| timing.is_slower_than(old, self.baseline.threshold)),
+            slower: fault == Some(Fault::Slower),
+            too_noisy: fault == Some(Fault::TooNoisy),
         });
     }
 
     pub fn counts(&self) -> Counts {
-        let count = |test: fn(&Row) -> bool| self.rows.iter().filter(|row| test(row)).count();
         Counts {
             timed: self.rows.len(),
             untimed: self.untimed,
-            compared: count(|row| row.baseline_seconds.is_some()),
-            slower: count(|row| row.slower),
+            compared: self.rows.iter().filter(|row| row.baseline_seconds.is_some()).count(),
         }
     }
 
@@ -129,7 +181,11 @@ impl Row {
         let [flops, bytes] =
             rates.map(|(rate, unit)| rate.map(|rate| scaled(rate, unit)).unwrap_or_default());
         let change = self.baseline_seconds.map(|earlier| {
-            let verdict = if self.slower { "SLOWER" } else { "" };
+            let verdict = match () {
+                () if self.slower => "SLOWER",
+                () if self.too_noisy => "NOISY",
+                () => "",
+            };
             format!("{:>+7.1}% {verdict:<6}", (self.seconds / earlier - 1.0) * 100.0)
         });
         format!(
@@ -154,9 +210,43 @@ fn scaled(number: f64, unit: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// A passing case beside a baseline of one second. Both have the same spread.
+    fn judged(seconds: Option<f64>, spread: f64) -> Record {
+        let timing = |median: f64| Timing {
+            median,
+            low: median,
+            high: median * (1.0 + spread),
+            ..Timing::default()
+        };
+        let device = Device::default();
+        let mut record =
+            Record { status: Status::Pass, timing: seconds.map(timing), ..Record::default() };
+        let timings = [(key(&device, &record), timing(1.0))].into();
+        Timings::new(Baseline { timings, threshold: 0.05 }).add(&device, &mut record);
+        record
+    }
+
+    #[test]
+    fn a_little_noise_excuses_a_slower_case_and_much_does_not() {
+        for (seconds, spread) in [(1.04, 0.0), (1.2, 0.12), (1.04, 2.0), (0.5, 2.0)] {
+            assert_eq!(judged(Some(seconds), spread).status, Status::Pass, "{seconds} {spread}");
+        }
+        for (seconds, spread, words) in [
+            (Some(1.2), 0.0, "allows: 1.200 s, where the baseline has 1.000 s (+20.0%)"),
+            (Some(1.2), 0.13, "too noisy to judge"),
+            (Some(3.04), 2.0, "too noisy to judge: 3.040 s"),
+            (None, 0.0, "has no `gpu.timed` work"),
+        ] {
+            let Record { status, message, .. } = judged(seconds, spread);
+            assert!(status == Status::Fail && message.contains(words), "{status}: {message}");
+        }
+    }
+
     #[test]
     fn numbers_get_a_prefix() {
-        let scaled = [14.8e-6, 0.5, 2.0, 201.04e12, 0.0].map(|number| super::scaled(number, "s"));
-        assert_eq!(scaled, ["14.80 µs", "500.0 ms", "2.000 s", "201.0 Ts", "0.000 ns"]);
+        let texts = [14.8e-6, 0.5, 2.0, 201.04e12, 0.0].map(|number| scaled(number, "s"));
+        assert_eq!(texts, ["14.80 µs", "500.0 ms", "2.000 s", "201.0 Ts", "0.000 ns"]);
     }
 }

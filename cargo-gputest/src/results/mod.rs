@@ -48,6 +48,15 @@ pub struct Header {
     pub shard: Option<Shard>,
     /// A hash of every case that the suites declare.
     pub catalog: String,
+    /// A hash of the archive that the suites came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archive: Option<String>,
+    /// A hash of what gputest.toml says, without its comments and layout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
+    /// The runner's processor architecture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arch: Option<String>,
     /// For each device's label, how many cases this shard gives it, skipped ones included.
     pub planned: BTreeMap<String, usize>,
     /// Milliseconds since 1970, by the runner's clock.

@@ -31,6 +31,8 @@ pub struct Filter {
     pub args: SelectArgs,
     /// A category that the command itself opts in to.
     pub opted_in: Option<&'static str>,
+    /// Whether `include` names an earlier run's failures, of which one that is left is enough.
+    pub may_have_vanished: bool,
 }
 
 /// The cases that a filter selects, before sharding. Never empty.
@@ -57,7 +59,13 @@ impl Filter {
         if let (Some(blank), []) = (args.ops.first(), &include[..]) {
             return Err(Error::NoTerm(blank.clone()));
         }
-        Ok(Self { include, exclude: terms::read(&args.exclude_ops)?, args, opted_in: None })
+        Ok(Self {
+            include,
+            exclude: terms::read(&args.exclude_ops)?,
+            args,
+            opted_in: None,
+            may_have_vanished: false,
+        })
     }
 
     /// Lets terms in another letter case find their family.
@@ -127,10 +135,12 @@ impl Filter {
         }
         let mut named = BTreeSet::new();
         let mut dead = Vec::new();
+        let spares_dead = self.may_have_vanished
+            && self.include.iter().any(|term| !hits(term, catalog).is_empty());
         let include = self.include.iter().map(|term| (term, true));
         for (term, included) in include.chain(self.exclude.iter().map(|term| (term, false))) {
             let found = hits(term, catalog);
-            if found.is_empty() {
+            if found.is_empty() && !(included && spares_dead) {
                 dead.push(term);
             }
             for (id, fit) in found {

@@ -84,6 +84,7 @@ fn eight_shards_are_green_only_without_any_fault() {
     ] {
         runner.write("cut.jsonl", &whole[..kept]);
         fleet.assert_caught("cut.jsonl", words);
+        fleet.merge("cut.jsonl 3.jsonl").exits(0).says("cut.jsonl");
     }
     runner.write("cut.jsonl", &whole[..last_line + 40]);
     fleet.merge("cut.jsonl 3.jsonl").exits(0).says("3.jsonl replaces cut.jsonl as shard 3/8");
@@ -103,6 +104,7 @@ fn eight_shards_are_green_only_without_any_fault() {
     // The loader hides every driver but lavapipe, as if this runner's had broken.
     runner.shell(&format!("VK_LOADER_DRIVERS_SELECT='lvp*' {odd} -b vulkan")).exits(0);
     fleet.assert_caught("odd.jsonl", "odd.jsonl (shard 3/8) fell back on software");
+    runner.gputest("merge odd.jsonl").exits(12).says("name the adapter by label");
     (1..=8).for_each(|index| fleet.move_to_card(index, "Card", &format!("vulkan{}", index % 2)));
     fleet.merge("3.jsonl").exits(0);
     fleet.assert_caught("odd.jsonl", "Card is missing shard 3/8");
@@ -126,6 +128,31 @@ fn the_archives_configuration_requires_and_pools_classes() {
 
     fleet.runner.write("gputest.toml", "merge.pool.any = [{ device = 'Card*' }]");
     fleet.merge("3.jsonl").exits(0).says("(vulkan any)");
+}
+
+#[test]
+fn shards_of_two_builds_are_not_one_run() {
+    let workspace = Workspace::fixture();
+    let shard = |index: u32, file: &str, source: &str| {
+        let args =
+            format!("-b {DEVICE} -o relu --partition hash:{index}/2 --results {file} {source}");
+        workspace.gputest(&args).exits(0);
+    };
+    workspace.gputest("archive --archive-file a.tar.zst").exits(0);
+    shard(1, "here1", "");
+    workspace.write("gputest.toml", "# This changes the archive, and no setting.");
+    workspace.gputest("archive --archive-file b.tar.zst").exits(0);
+    shard(1, "a1", "--archive-file a.tar.zst");
+    shard(2, "a2", "--archive-file a.tar.zst");
+    shard(2, "b2", "--archive-file b.tar.zst");
+    workspace.gputest("merge a1 a2").exits(0);
+    workspace.gputest("merge a1 b2").exits(12).says("a1 has a different archive");
+
+    shard(2, "here2", "");
+    workspace.gputest("merge here1 here2").exits(0);
+    workspace.write("gputest.toml", "devices.software = 'never'");
+    shard(2, "here2", "");
+    workspace.gputest("merge here1 here2").exits(12).says("here1 has a different gputest.toml");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::junit::read_junit;
 use crate::support::{DEVICE, Ran, Workspace};
 
 fn perf(workspace: &Workspace, args: &str) -> Ran {
@@ -57,10 +58,19 @@ fn a_baseline_gates_a_run() {
             cases[0]["timing"][statistic] = seconds.into();
         }
         workspace.write("baseline.jsonl", format!("\u{feff}{header}\r\n\r\n{}\r\n", cases[0]));
-        perf(&workspace, "'timed(kind=right)' --baseline baseline.jsonl")
+        perf(
+            &workspace,
+            "'timed(kind=right)' --baseline baseline.jsonl --results r.jsonl --junit r.xml",
+        )
     };
     against(100.0, "timed(kind=right)").exits(0);
-    against(1e-12, "timed(kind=right)").exits(100).prints("SLOWER");
+    workspace.gputest("merge r.jsonl").exits(0);
+    assert_eq!(read_junit(&workspace, "r.xml").failures, 0);
+    against(1e-12, "timed(kind=right)").exits(100).prints("SLOWER").says("0 passed, 1 failed");
+    workspace.gputest("merge r.jsonl").exits(100).says("where the baseline has 0.001 ns");
+    assert_eq!(read_junit(&workspace, "r.xml").failures, 1);
+    workspace.gputest("expect r.jsonl").says("only its time is at fault");
+    workspace.gputest("--failed r.jsonl").says("failed under `perf`");
     against(100.0, "another").exits(2).says("no timing for any");
     perf(&workspace, "timed --baseline Cargo.toml")
         .exits(2)

@@ -50,6 +50,32 @@ fn failed_takes_another_machines_file_and_each_failures_seed() {
 }
 
 #[test]
+fn failed_sanitizes_what_the_sanitizer_failed() {
+    let workspace = Workspace::fixture();
+    workspace.run("-p hazards -o copy --sanitize").exits(100);
+    workspace.gputest("--failed").exits(100).says("out-of-bounds store");
+    workspace.gputest("--failed results.jsonl").exits(100).says("out-of-bounds store");
+    workspace.write("plain.jsonl", workspace.read("results.jsonl").replace(r#""--sanitize""#, ""));
+    workspace.gputest("--failed plain.jsonl").exits(0).never_says("anitize");
+}
+
+#[test]
+fn failed_runs_the_cases_that_are_left_and_names_the_others() {
+    let workspace = Workspace::fixture();
+    workspace.run("-o 'relu(n={1,63})'").exits(0);
+    workspace.write("ci.jsonl", workspace.read("results.jsonl").replace(r#""pass""#, r#""fail""#));
+    workspace.run("--failed ci.jsonl").exits(0).says("2 passed");
+
+    let workspace = workspace.with("FIXTURE_SIZES", "1,2");
+    let words = "`relu(n=63)` failed, and cannot run again";
+    workspace.run("--failed ci.jsonl").exits(12).says("1 passed").says(words);
+    workspace.gputest("merge results.jsonl").exits(12).says(words);
+    workspace.run("--failed ci.jsonl -o 'relu(n=1)'").exits(0);
+    workspace.run("--failed ci.jsonl --exclude-ops nothing").exits(4).says("`nothing` matches no");
+    workspace.with("FIXTURE_SIZES", "2").run("--failed ci.jsonl").exits(4).says("relu(n=63)");
+}
+
+#[test]
 fn diff_shows_what_changed_between_commits_and_between_drivers() {
     let workspace = Workspace::fixture();
     let run = |file: &str, device: &str, sizes: &str| {

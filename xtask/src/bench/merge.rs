@@ -43,6 +43,7 @@ fn write_shard(path: &Path, mut header: Value, shard: usize, records: usize) -> 
     let device = header["devices"][0]["label"].as_str().context("no device")?.to_owned();
     let cases = (shard..records).step_by(SHARDS);
     header["devices"] = json!([header["devices"][0].take()]);
+    header["fell_back"] = json!(false);
     header["shard"] = json!({ "index": shard + 1, "count": SHARDS });
     header["planned"] = json!({ &device: cases.len() });
     header["selection"]["cases"] = json!(records);

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use xshell::Shell;
 
-use subject::Subject;
+use subject::{Subject, VULKAN};
 use table::{Table, Target};
 
 #[derive(clap::Args)]
@@ -99,7 +99,8 @@ fn throughput(subject: &Subject, software: bool, table: &mut Table) -> Result<()
 
 fn catalog(subject: &Subject, table: &mut Table) -> Result<()> {
     subject.lock(100_000)?;
-    for (name, args) in [("`list`", ["list", "small"]), ("one case", ["-o", "small(i=54321)"])] {
+    let one_case = [["-o", "small(i=54321)"], VULKAN].concat();
+    for (name, args) in [("`list`", vec!["list", "small"]), ("one case", one_case)] {
         let mut costs = (0..5).map(|_| subject.cost(100_000, &args)).collect::<Result<Vec<_>>>()?;
         costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let median = &costs[costs.len() / 2];

@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::subject::VULKAN;
 use super::table::{Table, Target};
 use crate::root;
 
@@ -27,7 +28,7 @@ pub fn measure(sh: &Shell, program: &Path, packed: Option<&Path>, table: &mut Ta
     let cold_and_warm = |flag: Option<&str>| -> Result<[f64; 2]> {
         let cache = sh.create_temp_dir()?;
         let seconds = || {
-            let command = cmd!(sh, "{program} --category smoke {flag...} {source...}")
+            let command = cmd!(sh, "{program} {VULKAN...} --category smoke {flag...} {source...}")
                 .env("MESA_SHADER_CACHE_DIR", cache.path())
                 .env("__GL_SHADER_DISK_CACHE_PATH", cache.path());
             let start = Instant::now();

@@ -15,6 +15,9 @@ use crate::{root, setup};
 
 const ARCHIVE: &str = "bench.tar.zst";
 
+/// The targets are for one device, and a machine's GL adapter would be a second.
+pub const VULKAN: [&str; 2] = ["--backend", "vulkan"];
+
 pub struct Subject {
     pub program: PathBuf,
     /// The flags that find the suite.
@@ -119,7 +122,8 @@ impl Subject {
 
     pub fn run(&self, cases: usize, args: &[&str]) -> Result<Run> {
         let results = self.scratch.path().join("results.jsonl").display().to_string();
-        let Cost { seconds, .. } = self.cost(cases, &[args, &["--results", &results]].concat())?;
+        let args = [args, &VULKAN, &["--results", &results]].concat();
+        let Cost { seconds, .. } = self.cost(cases, &args)?;
         let mut run = Run { header: Value::Null, seconds, cases: 0, notes: Vec::new() };
         for line in std::fs::read_to_string(results)?.lines() {
             let line: Value = serde_json::from_str(line)?;

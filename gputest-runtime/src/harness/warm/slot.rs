@@ -155,7 +155,7 @@ impl Worker {
                 match wire::receive(&self.socket) {
                     Ok(FromWorker::Starting(expectation)) => {
                         (ending.started, ending.expectation, start) =
-                            (true, expectation, Instant::now());
+                            (true, *expectation, Instant::now());
                         None
                     }
                     Ok(FromWorker::Finished(outcome)) => Some(*outcome),

@@ -30,7 +30,7 @@ pub enum ToClient {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {
     /// The test's own code is about to run. A crash would leave no chance to name the expectation.
-    Starting(Option<Expectation>),
+    Starting(Box<Option<Expectation>>),
     Finished(Box<Outcome>),
 }
 

@@ -20,7 +20,7 @@ pub fn work(scopes: Scopes) -> Result<(), HarnessError> {
     let mut runner = Runner::new(scopes)?;
     while let Ok(job) = wire::receive::<Job>(&socket) {
         let (outcome, _) = runner.run(&job, |expectation| {
-            wire::send(&socket, &FromWorker::Starting(expectation.cloned())).ok();
+            wire::send(&socket, &FromWorker::Starting(Box::new(expectation.cloned()))).ok();
         });
         flush_output()?;
         wire::send(&socket, &FromWorker::Finished(Box::new(outcome)))?;

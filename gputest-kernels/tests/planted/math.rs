@@ -249,7 +249,7 @@ fn builtin(gpu: &Gpu, fault: &str) {
 }
 
 /// The lanes report themselves as half of a quad.
-#[gputest(name("PLANTED_MATH_QUAD"), requires(SUBGROUP))]
+#[gputest(name("PLANTED_MATH_QUAD"), requires(SUBGROUP), category("smoke"))]
 fn split_quad(gpu: &Gpu) {
     let check = |gpu: &Gpu, to| check_edited_math(gpu, ["quadSwapX", "f32", "scalar"], (".x", to));
     check(gpu, ".x");

@@ -73,7 +73,7 @@ fn strict(gpu: &Gpu, fault: StrictFault) {
 }
 
 /// A sum that is rounded to f32 on its way to f16.
-#[gputest(name("PLANTED_MATH_STRICT_F16"), requires(SHADER_F16))]
+#[gputest(name("PLANTED_MATH_STRICT_F16"), requires(SHADER_F16), category("smoke"))]
 fn through_f32(gpu: &Gpu) {
     let case = Strict { op: StandardFunction::Fma, r#type: Type::F16, inputs: Inputs::Sampled };
     let edit = (

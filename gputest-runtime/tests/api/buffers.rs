@@ -30,7 +30,7 @@ fn arithmetic<T: Number>(gpu: &Gpu, n: usize) {
     length.assert_eq([padded as u32]);
 }
 
-#[gputest(T = [f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64], n = [1, 7, 4097])]
+#[gputest(T = [f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64], n = [1, 7, 4097], category("smoke", if n == 7))]
 fn last_element_is_judged<T: Number>(gpu: &Gpu, n: usize) {
     let run = |gpu: &Gpu, last: f64| {
         let x = gpu.random::<T>(n, 1.0..50.0);
@@ -130,7 +130,7 @@ fn random_data_repeats(gpu: &Gpu) {
 }
 
 /// Several chunks of staging each way, none of which ends where an element does.
-#[gputest]
+#[gputest(category("smoke"))]
 fn large_buffers(gpu: &Gpu) {
     const LEN: usize = 1_500_001;
     let run = |gpu: &Gpu, copied: usize, changed: Option<usize>| {

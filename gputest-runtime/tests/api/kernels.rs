@@ -138,13 +138,16 @@ fn default_limits(gpu: &Gpu) {
     }
 }
 
-#[gputest(limits(max_compute_workgroup_size_x = 512, max_compute_invocations_per_workgroup = 512))]
+#[gputest(
+    category("smoke"),
+    limits(max_compute_workgroup_size_x = 512, max_compute_invocations_per_workgroup = 512)
+)]
 fn declared_limits(gpu: &Gpu) {
     wide_workgroup(gpu, 512);
     fails(gpu, &["validation:", "512"], |gpu| wide_workgroup(gpu, 513));
 }
 
-#[gputest(requires_with(|| Requirements::new().optional_limits(wgpu::Limits {
+#[gputest(category("smoke"), requires_with(|| Requirements::new().optional_limits(wgpu::Limits {
     max_compute_workgroup_size_x: 1 << 20,
     max_compute_invocations_per_workgroup: 1 << 20,
     ..wgpu::Limits::defaults()
@@ -167,7 +170,7 @@ fn subgroup_sizes(gpu: &Gpu) {
     gpu.check(sizes.contains(&size), format_args!("{size} is not in {sizes:?}"));
 }
 
-#[gputest(memory(256 << 20))]
+#[gputest(category("smoke"), memory(256 << 20))]
 fn binding_limit(gpu: &Gpu) {
     // Only the size of the scratch buffer matters.
     gpu.allow(Hazard::UnwrittenRead);

@@ -120,7 +120,7 @@ fn f16_accumulator<T: Number>(gpu: &Gpu, fault: &str) {
 }
 
 /// sonos/tract 2820: one element more needs one workgroup more than a dimension holds.
-#[gputest]
+#[gputest(category("smoke"))]
 fn too_many_workgroups(gpu: &Gpu) {
     const FULL: usize = 65_535 * 64;
     let wgsl = source::<u32, u32>();

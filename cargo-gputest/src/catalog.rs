@@ -34,6 +34,11 @@ pub struct Case<'a> {
     pub traits: &'a Traits,
 }
 
+/// The package in a suite's id.
+pub fn package_of(suite: &str) -> &str {
+    suite.split_once("::").map_or(suite, |(package, _)| package)
+}
+
 impl Catalog {
     pub fn ids(&self) -> impl Iterator<Item = CaseId> {
         let cases_of = |(suite, found): (usize, &Suite)| {

@@ -8,8 +8,8 @@ use gputest_metadata::filter::Term;
 use gputest_metadata::record::Record;
 
 use crate::args::{RunArgs, SourceArgs};
-use crate::catalog::{CaseId, Catalog};
-use crate::discover::{self, Scope, workspace::Workspace};
+use crate::catalog::{CaseId, Catalog, package_of};
+use crate::discover::{Scope, workspace::Workspace};
 use crate::error::Error;
 use crate::plan::{Plan, Seeds};
 use crate::results::{Header, Line, Recorded};
@@ -50,7 +50,7 @@ impl Failures {
     pub fn aim(&self, args: &mut RunArgs, filter: &mut Filter) -> Result<(), Error> {
         let cargo = &mut args.source.cargo;
         if cargo.package.is_empty() && !cargo.workspace {
-            let packages = self.distinct(|record| discover::package_of(&record.suite));
+            let packages = self.distinct(|record| package_of(&record.suite));
             cargo.package = packages.map(str::to_owned).collect();
         }
         filter.args.all = true;

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
+use crate::os;
 
 /// The file's text without a byte order mark, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<String>, Error> {
@@ -87,8 +88,7 @@ pub fn remove_if_plain(path: &Path) -> Result<(), Error> {
 /// A directory that only this user can enter, removed when it is dropped.
 pub fn private_directory(parent: &Path) -> Result<tempfile::TempDir, Error> {
     let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    os::keep_private(&mut builder);
     builder
         .prefix("gputest-")
         .tempdir_in(parent)

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use crate::error::Error;
+use crate::os;
 
 const TICK: Duration = Duration::from_millis(5);
 
@@ -41,19 +42,8 @@ pub fn wait(
         health = health.and_then(|()| meanwhile());
         if (requested() || health.is_err()) && !told {
             told = true;
-            pass_on(&mut child);
+            os::interrupt(&mut child);
         }
         std::thread::sleep(TICK);
     }
-}
-
-#[cfg(unix)]
-fn pass_on(child: &mut Child) {
-    use rustix::process::{Pid, Signal, kill_process};
-    kill_process(Pid::from_child(child), Signal::INT).ok();
-}
-
-#[cfg(not(unix))]
-fn pass_on(child: &mut Child) {
-    child.kill().ok();
 }

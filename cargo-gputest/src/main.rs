@@ -16,11 +16,13 @@ mod interrupt;
 mod lockfile;
 mod merge;
 mod nextest;
+mod os;
 mod plan;
 mod propose;
 mod report;
 mod results;
 mod select;
+mod shard;
 mod terminal;
 
 use std::process::ExitCode;
@@ -41,10 +43,7 @@ fn main() -> ExitCode {
     let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
         _ if interrupt::requested() => Exit::Interrupted,
         Ok(exit) => exit,
-        Err(error) => {
-            terminal::error(&error, &error.help());
-            error.exit()
-        }
+        Err(error) => terminal::refuse(&error),
     };
     ExitCode::from(exit as u8)
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use clap::ColorChoice;
 use console::style;
 
-use crate::error::Error;
+use crate::error::{Error, Exit};
 
 pub fn set_color(choice: ColorChoice) {
     if choice != ColorChoice::Auto {
@@ -43,6 +43,12 @@ pub fn error(text: impl Display, help: &[String]) {
     for line in help {
         say(format_args!("  {} {line}", style("help:").for_stderr().cyan().bold()));
     }
+}
+
+/// Prints an error with its next step, and gives its exit code.
+pub fn refuse(cause: &Error) -> Exit {
+    error(cause, &cause.help());
+    cause.exit()
 }
 
 /// Prints lines of data. A reader that has had enough, such as `head`, is no error.

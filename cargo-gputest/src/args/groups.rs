@@ -7,7 +7,7 @@ use gputest_metadata::choice::Wanted;
 use gputest_metadata::filter::Pattern;
 use regex::Regex;
 
-use crate::select::Shard;
+use crate::shard::Shard;
 
 #[derive(Debug, Args)]
 pub struct TermArgs {

@@ -5,7 +5,7 @@ use gputest_metadata::device::Device;
 use gputest_metadata::name;
 use serde::Serialize;
 
-use super::run::inventory_and_devices;
+use super::inventory::Inventory;
 use crate::args::{DevicesArgs, Format, SupportArgs};
 use crate::discover::Project;
 use crate::error::{Error, Exit};
@@ -67,7 +67,7 @@ pub fn support(
     let filter = Filter::read(select)?;
     let project = Project::open(&source)?;
     let (inventory, devices) =
-        inventory_and_devices(&project, filter, source.cargo.locked, &devices)?;
+        Inventory::with_devices(&project, filter, source.cargo.locked, &devices)?;
     let plan =
         Plan::new(&inventory.catalog, &project.config, &inventory.selection, shard, &devices);
 

@@ -5,8 +5,10 @@ use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::filter;
 use gputest_metadata::query::Query;
 
-use crate::catalog::Catalog;
-use crate::discover::{self, Project};
+use crate::args::DeviceArgs;
+use crate::catalog::{Catalog, package_of};
+use crate::devices::{self, Devices};
+use crate::discover::Project;
 use crate::error::Error;
 use crate::lockfile::{Drift, LockedSuite, Lockfile};
 use crate::select::{self, AdhocCases, Filter, Selection};
@@ -51,6 +53,27 @@ impl Inventory {
         Ok(Self { catalog, fingerprint, adhoc, selection })
     }
 
+    /// Opening a GPU takes about as long as listing a large suite, so the two overlap.
+    pub fn with_devices(
+        project: &Project,
+        filter: Filter,
+        locked: bool,
+        args: &DeviceArgs,
+    ) -> Result<(Self, Devices), Error> {
+        let terms = filter.include.clone();
+        let (inventory, devices) = std::thread::scope(|scope| {
+            let devices =
+                scope.spawn(|| devices::choose(&project.suites[0], &project.config, args, &terms));
+            (Self::take(project, filter, locked), devices.join())
+        });
+        let (inventory, devices) =
+            (inventory?, devices.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        if devices.fell_back {
+            terminal::note("found no usable hardware adapter, so falling back on software");
+        }
+        Ok((inventory, devices))
+    }
+
     pub fn note_held_back(&self) {
         if self.selection.held_back > 0 {
             let cases = terminal::counted(self.selection.held_back, "opt-in case");
@@ -87,7 +110,7 @@ pub fn check_config_terms(
     let mut unmatched =
         project.config.terms().filter(|(_, term)| is_dead_in(term, &built)).peekable();
     let suites = || lockfile.iter().flat_map(|lockfile| &lockfile.suites);
-    let is_locked = |package: &String| suites().any(|(id, _)| discover::package_of(id) == package);
+    let is_locked = |package: &String| suites().any(|(id, _)| package_of(id) == package);
     if unmatched.peek().is_none() || !project.scope.others_with_suites.iter().all(is_locked) {
         return Ok(());
     }

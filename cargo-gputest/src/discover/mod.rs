@@ -1,15 +1,16 @@
 //! From a workspace or an archive to its suites and their catalog.
 
 pub mod archive;
+mod scope;
 mod suite;
 pub mod workspace;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use gputest_metadata::config::Config;
 use gputest_metadata::query::Query;
 
+pub use scope::Scope;
 pub use suite::SuiteBinary;
 use workspace::Workspace;
 
@@ -32,31 +33,6 @@ pub struct Project {
     pub archive: Option<String>,
     /// Holds an archive's files for as long as they are in use.
     _unpacked: Option<tempfile::TempDir>,
-}
-
-/// Which part of the workspace was asked for.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Scope {
-    /// The packages that were.
-    pub selected: BTreeSet<String>,
-    /// The packages that were not.
-    pub others: BTreeSet<String>,
-    /// Those of the others that may have suites.
-    pub others_with_suites: BTreeSet<String>,
-}
-
-impl Scope {
-    /// Whether a suite in the lockfile is this command's business. One whose package has left the
-    /// workspace is, unless only a part of the workspace is in view.
-    pub fn holds(&self, suite: &str) -> bool {
-        let package = package_of(suite);
-        self.selected.contains(package)
-            || self.others_with_suites.is_empty() && !self.others.contains(package)
-    }
-}
-
-pub fn package_of(suite: &str) -> &str {
-    suite.split_once("::").map_or(suite, |(package, _)| package)
 }
 
 impl Project {

@@ -11,18 +11,11 @@ use gputest_metadata::protocol::{self, MARKER_PREFIX};
 use gputest_metadata::query::Query;
 use serde::de::DeserializeOwned;
 
-use super::{Scope, package_of};
+use super::Scope;
+use crate::catalog::package_of;
 use crate::error::Error;
 use crate::nextest::Build;
-
-/// The variable through which this system finds shared libraries.
-const LIBRARY_PATH: &str = if cfg!(windows) {
-    "PATH"
-} else if cfg!(target_vendor = "apple") {
-    "DYLD_FALLBACK_LIBRARY_PATH"
-} else {
-    "LD_LIBRARY_PATH"
-};
+use crate::os::LIBRARY_PATH;
 
 /// One suite's executable.
 #[derive(Clone, Debug)]
@@ -82,15 +75,6 @@ pub fn keep_suites(build: &mut Build, scope: &Scope) -> Result<Vec<SuiteBinary>,
     }
     build.binaries.rust_binaries.retain(|id, _| suites.iter().any(|suite| suite.id == id.as_str()));
     Ok(suites)
-}
-
-impl Scope {
-    pub(super) fn no_suite(&self) -> Error {
-        let packages: Vec<_> = self.selected.iter().map(String::as_str).collect();
-        Error::NoSuite {
-            place: if packages.is_empty() { "this selection".into() } else { packages.join(", ") },
-        }
-    }
 }
 
 /// The version in the marker that `gputest_runtime::main!` leaves in a binary.

@@ -1,11 +1,9 @@
 //! What cargo says about the workspace, and which of its targets could be suites.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
-use gputest_metadata::filter::Pattern;
 use toml_edit::DocumentMut;
 
 use super::Scope;
@@ -108,38 +106,6 @@ impl Workspace {
                 )
             })
         })
-    }
-}
-
-impl Scope {
-    /// Applies `-p`, `--workspace` and `--exclude` as cargo does. `defaults` hold without them.
-    pub(super) fn narrow(
-        mut self,
-        cargo: &CargoArgs,
-        defaults: BTreeSet<String>,
-    ) -> Result<Self, Error> {
-        let matching = |spec: &String| {
-            let name = spec.split_once('@').map_or(spec.as_str(), |(name, _)| name);
-            let pattern = Pattern::new(name).ok();
-            let fits =
-                |member: &&String| pattern.as_ref().is_some_and(|pattern| pattern.matches(member));
-            self.selected.iter().filter(fits).cloned().collect::<BTreeSet<_>>()
-        };
-        if let Some(spec) = cargo.package.iter().find(|spec| matching(spec).is_empty()) {
-            return Err(Error::NoPackage {
-                spec: spec.clone(),
-                members: self.selected.into_iter().collect(),
-            });
-        }
-        let kept = match (cargo.workspace, &cargo.package[..]) {
-            (true, _) => &self.selected - &cargo.exclude.iter().flat_map(matching).collect(),
-            (false, []) => defaults,
-            (false, specs) => specs.iter().flat_map(matching).collect(),
-        };
-        let dropped = &self.selected - &kept;
-        self.others.extend(dropped.iter().cloned());
-        self.others_with_suites.extend(dropped);
-        Ok(Self { selected: kept, ..self })
     }
 }
 

@@ -1,18 +1,23 @@
 //! From a plan to records: lays out the run's directory, starts nextest, and follows the journal.
 
 mod journal;
+mod schedule;
 
+use std::time::Duration;
+
+use gputest_metadata::name;
 use gputest_metadata::protocol::{RunDir, Settings};
 use gputest_metadata::record::Record;
 
 use journal::Journal;
+use schedule::schedule;
 
 use crate::catalog::Catalog;
 use crate::discover::Project;
 use crate::error::Error;
-use crate::nextest::{self, Schedule, UserArgs, filterset};
-use crate::plan::Plan;
-use crate::{files, interrupt};
+use crate::nextest::{self, UserArgs, filterset};
+use crate::plan::{Partition, Plan, Round};
+use crate::{files, interrupt, os};
 
 /// A run that is ready to start. Dropping it ends its workers and removes its files.
 pub struct Execution<'a> {
@@ -23,18 +28,18 @@ pub struct Execution<'a> {
     _directory: tempfile::TempDir,
 }
 
+/// `--jobs` and `--timeout`, where they were given.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub jobs: Option<usize>,
+    pub timeout: Option<Duration>,
+}
+
 /// What a run tells while it lasts.
 pub enum Event {
     Ended(Box<Record>),
     /// How far a long case says it has got.
     Progress(String),
-}
-
-/// What nextest had to add to the records.
-#[derive(Clone, Debug, Default)]
-pub struct Finish {
-    /// What it printed, if it saw a test fail.
-    pub complaint: Option<String>,
 }
 
 impl<'a> Execution<'a> {
@@ -63,17 +68,18 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    /// Runs the plan, and hands over each event as it happens.
+    /// Runs a round, and hands over each event as it happens. Returns what nextest printed, if it
+    /// saw a test fail.
     pub fn run(
         &self,
-        plan: &Plan,
-        schedule: &Schedule,
+        Round { plan, seed, repeat }: &Round,
+        Pace { jobs, timeout }: Pace,
         settings: &Settings,
-        repeat: u32,
         mut on_event: impl FnMut(Event) -> Result<(), Error>,
-    ) -> Result<Finish, Error> {
+    ) -> Result<Option<String>, Error> {
         self.write_listings(plan, false)?;
-        let json = serde_json::to_vec(settings).map_err(std::io::Error::from);
+        let json = serde_json::to_vec(&Settings { seed: *seed, ..settings.clone() })
+            .map_err(std::io::Error::from);
         files::write(
             &self.run_dir.settings(),
             json.map_err(Error::system("write the run's settings"))?,
@@ -83,14 +89,15 @@ impl<'a> Execution<'a> {
         // The listings alone are exact, so a selection that has no filterset runs all the same.
         let filterset = filterset::exact(self.catalog, &plan.cases());
         let nextest = self.nextest();
-        let child = nextest.start(schedule, filterset.as_deref(), repeat)?;
+        let schedule = schedule(plan, self.catalog, &self.project.config, jobs, timeout);
+        let child = nextest.start(&schedule, filterset.as_deref(), *repeat)?;
         let status = interrupt::wait(child, || journal.read_new(&mut on_event))?;
-        self.stop_supervisors();
+        os::stop_supervisors(&self.run_dir);
         journal.finish(&mut on_event)?;
         if interrupt::requested() {
-            return Ok(Finish::default());
+            return Ok(None);
         }
-        Ok(Finish { complaint: nextest.saw_failures(status)?.then(|| nextest.said()) })
+        Ok(nextest.saw_failures(status)?.then(|| nextest.said()))
     }
 
     fn nextest(&self) -> nextest::Run<'_> {
@@ -102,36 +109,27 @@ impl<'a> Execution<'a> {
         self.catalog.suites.iter().enumerate().try_for_each(|(index, suite)| {
             files::write(
                 &self.run_dir.listing(&suite.id),
-                plan.listing(self.catalog, index, with_skips),
+                listing(plan, self.catalog, index, with_skips),
             )
         })
     }
-
-    /// They would notice by themselves that nextest has gone, but only after we had returned.
-    #[cfg(unix)]
-    fn stop_supervisors(&self) {
-        use std::io::Read;
-        use std::os::unix::net::UnixStream;
-
-        let files = std::fs::read_dir(&self.run_dir.0).into_iter().flatten().flatten();
-        let sockets = files.map(|file| file.path()).filter(|path| RunDir::is_socket(path));
-        let connections: Vec<_> =
-            sockets.filter_map(|socket| UnixStream::connect(socket).ok()).collect();
-        for connection in &connections {
-            connection.shutdown(std::net::Shutdown::Write).ok();
-        }
-        for mut connection in &connections {
-            let limit = Some(std::time::Duration::from_secs(10));
-            connection.set_read_timeout(limit).and_then(|()| connection.read(&mut [0])).ok();
-        }
-    }
-
-    #[cfg(not(unix))]
-    fn stop_supervisors(&self) {}
 }
 
 impl Drop for Execution<'_> {
     fn drop(&mut self) {
-        self.stop_supervisors();
+        os::stop_supervisors(&self.run_dir);
     }
+}
+
+/// What a suite prints when nextest lists it, with or without the tests that are skipped.
+fn listing(plan: &Plan, catalog: &Catalog, suite: usize, with_skips: bool) -> String {
+    let mut listing = String::new();
+    for Partition { device, runs, skips } in &plan.partitions {
+        let skips = skips.iter().filter(|_| with_skips).map(|(id, _)| id);
+        for id in runs.iter().chain(skips).filter(|id| id.suite == suite) {
+            listing += &name::on_device(&device.label, catalog.case(*id).name);
+            listing += ": test\n";
+        }
+    }
+    listing
 }

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::roster::{Source, most_common};
 use super::tries::Try;
 use crate::results;
-use crate::select::Shard;
+use crate::shard::Shard;
 
 /// More missing shards than this are counted, not listed.
 const MOST_LISTED: usize = 32;

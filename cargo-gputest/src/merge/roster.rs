@@ -10,7 +10,7 @@ use gputest_metadata::label::Label;
 use super::agreement;
 use crate::error::Error;
 use crate::results::{FORMAT, Header, Reader};
-use crate::select::Shard;
+use crate::shard::Shard;
 
 const NO_GPU: &str = "no runner had a GPU: to test on software on purpose, name the adapter by \
                       label, as in `-b vulkan-sw0`";

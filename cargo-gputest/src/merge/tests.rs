@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::results::samples::{Sample, property_tests};
-use crate::select::Shard;
+use crate::shard::Shard;
 
 /// Shard `index` of two, which has one case.
 fn shard(model: &str, index: u64, status: Status) -> Sample {

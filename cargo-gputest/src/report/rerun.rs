@@ -7,9 +7,9 @@ use gputest_metadata::label::Label;
 use gputest_metadata::record::Record;
 
 use crate::args::{CargoArgs, RunArgs};
-use crate::catalog::Case;
+use crate::catalog::{Case, package_of};
 use crate::results::Header;
-use crate::{discover, select};
+use crate::select;
 
 /// Lets a wrapper, such as an xtask, have its own name printed.
 const PROGRAM_VARIABLE: &str = "GPUTEST_COMMAND";
@@ -67,7 +67,7 @@ fn running_flags(args: &RunArgs) -> Vec<String> {
 
 /// The command for a record of a results file, in a checkout on any machine.
 pub fn anywhere(header: &Header, record: &Record) -> String {
-    let mut words = vec!["-p".to_owned(), discover::package_of(&record.suite).to_owned()];
+    let mut words = vec!["-p".to_owned(), package_of(&record.suite).to_owned()];
     words.extend(header.flags.iter().cloned());
     // The label of a GPU means nothing on another machine.
     let device = record.device.parse::<Label>().map(|label| match label.software {

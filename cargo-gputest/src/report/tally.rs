@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use gputest_metadata::record::{Record, Status};
 
 use crate::catalog::{CaseId, Catalog};
-use crate::error::Exit;
 use crate::plan::{Partition, Plan, Seeds};
 
 pub struct Tally<'a> {
@@ -78,20 +77,6 @@ impl<'a> Tally<'a> {
         };
         self.devices.iter().filter_map(gap).collect()
     }
-
-    /// A shard may have nothing to run: only all shards together can tell whether that is wrong.
-    pub fn exit(&self, sharded: bool) -> Exit {
-        let devices = || self.devices.iter();
-        if devices().any(|device| !device.failures.is_empty()) {
-            Exit::CaseFailed
-        } else if devices().any(|device| self.missing(device).next().is_some()) {
-            Exit::Incomplete
-        } else if !sharded && devices().all(|device| device.partition.runs.is_empty()) {
-            Exit::NothingRan
-        } else {
-            Exit::Success
-        }
-    }
 }
 
 impl DeviceTally<'_> {
@@ -100,49 +85,5 @@ impl DeviceTally<'_> {
         let ran = std::iter::zip(&self.partition.runs, &self.recorded)
             .filter(|(_, recorded)| **recorded > 0);
         ran.map(|(id, _)| *id).filter(|id| !self.failures.contains_key(id))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use gputest_metadata::device::Device;
-
-    use super::*;
-
-    fn exit(planned: usize, repeat: u32, sharded: bool, records: &[(&str, Status)]) -> Exit {
-        let catalog = Catalog::of_names(["a", "b"]);
-        let runs = catalog.ids().take(planned).collect();
-        let plan = Plan {
-            partitions: vec![Partition { device: Device::default(), runs, skips: Vec::new() }],
-        };
-        let seeds = Seeds::Consecutive { first: 0, count: repeat };
-        let mut tally = Tally::new(&catalog, &plan, &seeds);
-        for &(name, status) in records {
-            tally.add(&Record {
-                suite: "p::t".into(),
-                name: name.into(),
-                status,
-                ..Record::default()
-            });
-        }
-        tally.exit(sharded)
-    }
-
-    #[test]
-    fn green_needs_a_record_for_every_planned_case() {
-        let both = [("a", Status::Pass), ("b", Status::Xfail)];
-        assert_eq!(exit(2, 1, false, &both), Exit::Success);
-        assert_eq!(exit(2, 2, false, &both), Exit::Incomplete);
-        assert_eq!(
-            exit(2, 1, false, &[("a", Status::Pass), ("a", Status::Pass)]),
-            Exit::Incomplete
-        );
-        assert_eq!(exit(2, 1, false, &[("a", Status::Flaky)]), Exit::CaseFailed);
-    }
-
-    #[test]
-    fn only_a_shard_may_run_nothing() {
-        assert_eq!(exit(0, 1, false, &[("a", Status::Skip)]), Exit::NothingRan);
-        assert_eq!(exit(0, 1, true, &[("a", Status::Skip)]), Exit::Success);
     }
 }

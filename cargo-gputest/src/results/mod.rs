@@ -19,7 +19,7 @@ pub use read::Reader;
 pub use recorded::{DeviceRecords, Recorded, by_case, worst};
 pub use write::{Draft, Writer};
 
-use crate::select::Shard;
+use crate::shard::Shard;
 
 pub const FORMAT: u32 = 1;
 

@@ -1,7 +1,6 @@
 //! From filters and categories to a set of cases.
 
 mod adhoc;
-mod shard;
 mod terms;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,12 +12,12 @@ use gputest_metadata::label::Label;
 use gputest_metadata::name::Name;
 
 pub use adhoc::{AdhocCases, add_adhoc_cases};
-pub use shard::Shard;
 pub use terms::term_for;
 
 use crate::args::SelectArgs;
 use crate::catalog::{CaseId, Catalog};
 use crate::error::Error;
+use crate::shard::Shard;
 
 /// Looking for the nearest names is slow, and after a few dead terms nobody reads on.
 const MOST_DEAD_TERMS: usize = 10;

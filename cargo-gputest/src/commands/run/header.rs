@@ -1,0 +1,57 @@
+//! The first line of a run's results.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use crate::args::{RunArgs, SelectArgs};
+use crate::commands::inventory::Inventory;
+use crate::devices::Devices;
+use crate::discover::Project;
+use crate::plan::{Plan, Seeds};
+use crate::report;
+use crate::results::{self, Header, Selected};
+
+pub fn header(
+    args: &RunArgs,
+    project: &Project,
+    inventory: &Inventory,
+    devices: &Devices,
+    plan: &Plan,
+    seeds: &Seeds,
+) -> Header {
+    let (seed, repeat) = seeds.starts().first().copied().unwrap_or((args.seed, 1));
+    let SelectArgs { ops, exclude_ops, params, category, all, adhoc, partition } =
+        args.select.clone();
+    let Inventory { catalog, selection, fingerprint, .. } = inventory;
+    let partitions = || plan.partitions.iter();
+    let planned: BTreeMap<_, _> =
+        partitions().map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len())).collect();
+    let config = serde_json::json!(project.config).to_string();
+    Header {
+        format: results::FORMAT,
+        devices: partitions().map(|partition| partition.device.clone()).collect(),
+        seed,
+        repeat,
+        selection: Selected {
+            ops,
+            exclude_ops,
+            params: params.map(|regex| regex.to_string()),
+            categories: category,
+            all,
+            adhoc,
+            cases: selection.cases.len(),
+            hash: catalog.fingerprint(selection.cases.keys().copied()),
+        },
+        shard: partition,
+        catalog: fingerprint.clone(),
+        archive: project.archive.clone(),
+        config: Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(config.as_bytes()))),
+        arch: Some(std::env::consts::ARCH.to_owned()),
+        planned,
+        started_ms: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
+        fell_back: devices.fell_back,
+        flags: report::portable_flags(args),
+        merge: project.config.merge.clone(),
+        merged_from: Vec::new(),
+    }
+}

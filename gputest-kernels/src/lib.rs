@@ -6,11 +6,17 @@
 //! ```no_run
 //! gputest_runtime::main!(gputest_kernels::ops, gputest_kernels::matmul);
 //! ```
+//!
+//! Two modules also serve your own shaders. [`math`] checks a WGSL function's accuracy and has
+//! strict functions to call, and [`group`] has WGSL for parts of a subgroup that act together.
 
 pub mod group;
+mod group_library;
 pub mod math;
 pub mod matmul;
 pub mod ops;
+mod param;
+mod rig;
 pub mod subgroup;
 mod tensor;
 
@@ -18,13 +24,23 @@ mod tensor;
 /// It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::math::cases::check_edited as check_edited_math;
-    pub use crate::math::strict::cases::Strict;
-    pub use crate::matmul::{format::Format, product::MulMat, tiling::Path};
+    pub use crate::group::planted::*;
+    pub use crate::math::planted::*;
+    pub use crate::matmul::planted::*;
     pub use crate::ops::planted::*;
-    pub use crate::tensor::Type;
+    pub use crate::param::Type;
+    pub use crate::subgroup::planted::*;
 
-    pub mod subgroup {
-        pub use crate::subgroup::planted::*;
+    pub mod rig {
+        pub use crate::rig::{Family, Memory, Op, Type, USUAL, Variant};
     }
 }
+
+/// Compiles the examples in this crate's pages of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+#[doc = include_str!("../../docs/math.md")]
+#[doc = include_str!("../../docs/math-edge.md")]
+#[doc = include_str!("../../docs/matmul.md")]
+#[doc = include_str!("../../docs/subgroups.md")]
+mod manual {}

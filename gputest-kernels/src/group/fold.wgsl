@@ -1,24 +1,38 @@
-// Reductions and scans over a group, in order of rank, after `init`. The including shader defines:
-//   alias fold_value = ..;
-//   fn fold_combine(a: fold_value, b: fold_value) -> fold_value    associative
-//   fn fold_identity() -> fold_value
+// `args.z` says whether the first uniform is an initial value. The joint forms' array follows it.
 
-fn fold_inclusive_scan(group: Group, value: fold_value, init: fold_value) -> fold_value {
-    // Not the group's size: groups of different sizes would then part ways.
-    let together = lanes_count(subgroupBallot(true));
-    var total = value;
-    for (var reach = 1u; reach < together; reach *= 2u) {
-        let earlier = subgroupShuffle(total, group_lane_shift_right(group, reach));
-        total = select(total, fold_combine(earlier, total), group.rank >= reach);
-    }
-    return fold_combine(init, total);
+fn init() -> T {
+    return select(fold_identity(), uniform_value(0u), trial.args.z == 1u);
 }
 
-fn fold_exclusive_scan(group: Group, value: fold_value, init: fold_value) -> fold_value {
-    let through = fold_inclusive_scan(group, value, init);
-    return select(subgroupShuffle(through, group_lane_shift_right(group, 1u)), init, group.rank == 0u);
+fn reduce() {
+    put(0u, fold_reduce(group, x, init()));
 }
 
-fn fold_reduce(group: Group, value: fold_value, init: fold_value) -> fold_value {
-    return subgroupShuffle(fold_inclusive_scan(group, value, init), lanes_highest(group.members));
+fn scan() {
+    put(0u, fold_inclusive_scan(group, x, init()));
+    put(1u, fold_exclusive_scan(group, x, init()));
+}
+
+fn fold_load(at: u32) -> T {
+    return uniform_value(1u + at);
+}
+
+fn joint_reduce() {
+    put(0u, fold_joint_reduce(group, trial.args.y, init()));
+}
+
+// A group's output is its leader's slots, after the first.
+var<private> leader: u32;
+
+fn fold_store(at: u32, value: T) {
+    results[leader * SLOTS + 1u + at] = value;
+}
+
+fn joint_scan() {
+    // A tangle that the device has split must not write into the slots of another group.
+    let first = lanes_lowest(group.members);
+    leader = select(invocation, subgroupShuffle(invocation, first), lanes_has(subgroupBallot(true), first));
+    // The element past the end, which must stay as it is. All write their own, to need no branch.
+    put(1u + trial.args.y, x);
+    put(0u, fold_joint_scan(group, trial.args.y, init(), own == 1u));
 }

@@ -28,36 +28,30 @@
 //! ```
 //!
 //! All members of a group must call each function together.
+//!
+//! Names that start with `_group_`, `_fold_` or `_joint_` are internal. They can change in any
+//! release, so neither call them nor start a name of your own that way.
+//!
+//! This runs the `GROUP_*` cases:
+//!
+//! ```no_run
+//! gputest_runtime::main!(gputest_kernels::group);
+//! ```
 
-pub(crate) mod families;
+mod barrier;
+mod config;
+mod fold;
+mod ids;
+mod moves;
+mod vote;
 
-/// Sets of lanes, the four kinds of group, their votes, and the sources of their shuffles.
-///
-/// ```wgsl
-#[doc = include_str!("lanes.wgsl")]
-#[doc = include_str!("group.wgsl")]
-/// ```
-pub const WGSL: &str = concat!(include_str!("lanes.wgsl"), include_str!("group.wgsl"));
+pub use crate::group_library::{FOLD_WGSL, JOINT_FOLD_WGSL, JOINT_VOTE_WGSL, WGSL};
 
-/// Reductions and scans over a group, for one type and operator. It needs [`WGSL`].
-///
-/// Every name in it starts with `fold_`: for a second operator, include a copy with that replaced.
-///
-/// ```wgsl
-#[doc = include_str!("fold.wgsl")]
-/// ```
-pub const FOLD_WGSL: &str = include_str!("fold.wgsl");
-
-/// Reductions and scans of an array by a group. It needs [`FOLD_WGSL`], and has the same prefix.
-///
-/// ```wgsl
-#[doc = include_str!("joint.wgsl")]
-/// ```
-pub const JOINT_WGSL: &str = include_str!("joint.wgsl");
-
-/// Votes on an array by a group. It needs [`WGSL`], and every name in it starts with `joint_`.
-///
-/// ```wgsl
-#[doc = include_str!("joint_vote.wgsl")]
-/// ```
-pub const JOINT_VOTE_WGSL: &str = include_str!("joint_vote.wgsl");
+/// What the `planted` suite needs of each family.
+pub(crate) mod planted {
+    pub use super::barrier::GroupBarrier;
+    pub use super::config::Kind;
+    pub use super::fold::{Form, GroupFold};
+    pub use super::moves::Move;
+    pub use super::vote::{GroupVote, JointVote};
+}

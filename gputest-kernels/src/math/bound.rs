@@ -1,11 +1,12 @@
 //! What a user's function may give. Nothing here is generic, so that the loop of a sweep is
 //! compiled at this crate's optimisation level.
 
-use super::format::{Scalar, least, most};
+use super::format::{least, most};
 use super::interval::Interval;
 use super::judge::screen::screen;
 use super::judge::shader::{Call, NAMES};
 use super::judge::{Freedoms, Subject};
+use super::scalar::Scalar;
 
 /// A function of one row of arguments.
 pub type OfRow<'a, A, R> = Box<dyn Fn(&[A]) -> R + Sync + 'a>;

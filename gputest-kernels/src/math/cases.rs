@@ -2,11 +2,11 @@
 
 use gputest_runtime::prelude::*;
 
-use super::format::Scalar;
 use super::inputs::{self, SAMPLES};
 use super::judge::Subject;
 use super::judge::shader::Shape;
 use super::ops::Op;
+use super::scalar::Scalar;
 
 /// One operation of each kind.
 const SMOKE: [&str; 10] =
@@ -90,7 +90,7 @@ impl Overload {
         // A long row has several vectors, and so is several samples.
         let mut rows = inputs::rows(&takes, SAMPLES / takes.len().div_ceil(4), &mut gpu.rng());
         rows.extend((self.op.own_rows)(self.r#type));
-        rows.extend(super::edge::bounded_arguments(self.op.name, self.r#type));
+        rows.extend(super::standard::bounded_arguments(self.op.name, self.r#type));
         subject.check(gpu, &rows);
     }
 

@@ -1,119 +1,4 @@
-//! The scalar types that a function takes and gives, and the grid of values that each has.
-
-use gputest_runtime::prelude::*;
-
-/// A float type whose accuracy WGSL specifies: `f32` or `f16`.
-pub trait Float: Number {
-    // Its type cannot be named outside, which seals the trait.
-    #[doc(hidden)]
-    const SCALAR: Scalar;
-}
-
-impl Float for f32 {
-    const SCALAR: Scalar = Scalar::F32;
-}
-
-impl Float for f16 {
-    const SCALAR: Scalar = Scalar::F16;
-}
-
-/// What one 32-bit word of a buffer holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
-    F32,
-    /// In the low half of the word.
-    F16,
-    /// The bits of an f16 in a `u32`, for shaders that lack the type.
-    F16Bits,
-    I32,
-    U32,
-    Bool,
-}
-
-impl Scalar {
-    pub fn wgsl(self) -> &'static str {
-        match self {
-            Self::F32 => "f32",
-            Self::F16 => "f16",
-            Self::I32 => "i32",
-            Self::U32 | Self::F16Bits => "u32",
-            Self::Bool => "bool",
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F16 | Self::F16Bits)
-    }
-
-    /// Whether a device may take this argument for zero.
-    #[inline(always)]
-    pub fn is_flushable(self, x: f64) -> bool {
-        self.is_float() && self.format().is_subnormal(x)
-    }
-
-    #[inline(always)]
-    pub fn format(self) -> &'static Format {
-        match self {
-            Self::F32 => &F32,
-            Self::F16 | Self::F16Bits => &F16,
-            Self::I32 | Self::U32 | Self::Bool => &INTEGER,
-        }
-    }
-
-    #[inline(always)]
-    pub fn decode(self, word: u32) -> f64 {
-        // A sweep cannot afford the table of jumps that a `match` becomes.
-        if self == Self::F32 { f32::from_bits(word).into() } else { self.decode_any(word) }
-    }
-
-    #[inline(never)]
-    fn decode_any(self, word: u32) -> f64 {
-        match self {
-            Self::F32 => f32::from_bits(word).into(),
-            Self::F16 | Self::F16Bits => f16::from_bits(word as u16).widen(),
-            Self::I32 => word.cast_signed().into(),
-            Self::U32 | Self::Bool => word.into(),
-        }
-    }
-
-    /// The word of the value nearest to `x`.
-    #[inline(always)]
-    pub fn encode(self, x: f64) -> u32 {
-        match self {
-            Self::F32 => f32::nearest(x).to_bits(),
-            Self::F16 | Self::F16Bits => f16::nearest(x).to_bits().into(),
-            Self::I32 => i32::nearest(x).cast_unsigned(),
-            Self::U32 | Self::Bool => u32::nearest(x),
-        }
-    }
-
-    /// A value of this type as reports show it: floats with their bits.
-    pub fn show(self, word: u32) -> String {
-        match self {
-            Self::F32 => format!("{:?} ({word:#010x})", f32::from_bits(word)),
-            Self::F16 | Self::F16Bits => {
-                format!("{:?} ({:#06x})", self.decode(word) as f32, word as u16)
-            }
-            Self::I32 | Self::U32 | Self::Bool => self.decode(word).to_string(),
-        }
-    }
-}
-
-/// As the `type` of a case.
-impl Param for Scalar {
-    fn write_value(&self, text: &mut String) {
-        text.push_str(self.wgsl());
-    }
-
-    fn parse_value(text: &str) -> Option<Self> {
-        [Self::F32, Self::F16].into_iter().find(|float| float.wgsl() == text)
-    }
-
-    fn accepted_values() -> String {
-        "f32 or f16".to_owned()
-    }
-}
+//! The grid of values that a type has, and arithmetic in `f64` that the references share.
 
 /// A binary floating-point format, seen from `f64`.
 #[derive(Debug, PartialEq)]
@@ -158,6 +43,7 @@ impl Format {
     }
 
     /// WGSL's ULP: at a power of two the smaller gap, and past the largest value the last one.
+    /// It is `Number::ulp` for a type that is known only at run time.
     #[inline(always)]
     pub fn ulp(&self, x: f64) -> f64 {
         const EXPONENT: u64 = 0x7ff << 52;
@@ -184,6 +70,20 @@ impl Format {
     }
 }
 
+/// The exponent that C's `frexp` gives a normal number.
+#[inline(always)]
+pub fn frexp_exponent(x: f64) -> i32 {
+    (x.abs().to_bits() >> 52) as i32 - 1022
+}
+
+/// `a + b`, and exactly what rounding it lost.
+#[inline(always)]
+pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
 /// `f64::min` without its care for NaN, which makes it one instruction.
 #[inline(always)]
 pub fn least(a: f64, b: f64) -> f64 {
@@ -197,19 +97,21 @@ pub fn most(a: f64, b: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use gputest_runtime::prelude::*;
+
     use super::*;
 
     #[test]
     fn every_f16_has_its_neighbours_and_its_gaps() {
         for bits in 0..0x7bff {
-            let (x, next) = (Scalar::F16.decode(bits), Scalar::F16.decode(bits + 1));
+            let (x, next) = (f16::from_bits(bits).widen(), f16::from_bits(bits + 1).widen());
             assert_eq!([F16.round_down(x), F16.round_up(x), F16.round_down(-x)], [x, x, -x]);
             for between in [x + (next - x) / 1e6, x.midpoint(next), next.next_down()] {
                 assert_eq!([F16.round_down(between), F16.round_up(between)], [x, next]);
                 assert_eq!([F16.round_down(-between), F16.round_up(-between)], [-next, -x]);
                 assert_eq!(F16.ulp(-between), next - x);
             }
-            assert_eq!(F16.ulp(next), next - x);
+            assert_eq!([F16.ulp(next), f16::ulp(next)], [next - x; 2]);
         }
     }
 

@@ -7,11 +7,13 @@ use std::ops::RangeInclusive;
 use gputest_runtime::prelude::*;
 
 use super::bound::{Bound, OfRow};
-use super::format::{Float, Scalar, least, most};
+use super::expression;
+use super::format::{least, most};
 use super::inputs::{self, Inputs, SAMPLES};
 use super::interval::Interval;
 use super::judge::Subject;
 use super::judge::shader::{Call, Dealing, NAMES, Shape};
+use super::scalar::{Float, Scalar};
 
 /// A WGSL function of `N` scalars of type `T`, its reference, and how far the two may differ.
 ///
@@ -37,29 +39,22 @@ use super::judge::shader::{Call, Dealing, NAMES, Shape};
 /// if any result is outside the bound, or if no input was constrained.
 #[must_use = "a function is not tested until it is checked"]
 pub struct Function<'a, T, const N: usize> {
-    source: &'a str,
+    wgsl: &'a str,
     expression: String,
     bound: Bound<'a>,
     float: PhantomData<T>,
 }
 
 impl<'a, T: Float, const N: usize> Function<'a, T, N> {
-    /// `call` is the name of a function in `source`, or any expression of type `T` in the arguments
+    /// `call` is the name of a function in `wgsl`, or any expression of type `T` in the arguments
     /// `x`, `y`, `z` and `w`. The source may have kernels and bindings of its own.
     ///
     /// In f16 the test must declare `requires(SHADER_F16)`.
-    pub fn new(
-        source: &'a str,
-        call: &str,
-        reference: impl Fn([f64; N]) -> f64 + Sync + 'a,
-    ) -> Self {
+    pub fn new(wgsl: &'a str, call: &str, reference: impl Fn([f64; N]) -> f64 + Sync + 'a) -> Self {
         const { assert!(N >= 1 && N <= NAMES.len(), "a function takes from 1 to 4 arguments") };
-        let is_name =
-            call.chars().all(|c| c.is_alphanumeric() || c == '_') && !NAMES.contains(&call);
-        let expression =
-            if is_name { format!("{call}({})", NAMES[..N].join(", ")) } else { call.to_owned() };
-        let bound = Bound::new(T::SCALAR, N, on_slices(reference));
-        Self { source, expression, bound, float: PhantomData }
+        let expression = expression::from_user(call, &NAMES[..N]);
+        let bound = Bound::new(Scalar::of::<T>(), N, on_slices(reference));
+        Self { wgsl, expression, bound, float: PhantomData }
     }
 
     /// Makes argument number `index`, from 0, an `i32`.
@@ -79,14 +74,14 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
     /// Allows `count` ULPs about the reference. At a power of two, a ULP is the smaller gap.
     #[track_caller]
     pub fn ulps(mut self, count: impl Into<f64>) -> Self {
-        self.bound.ulps = sound(count.into(), 1.0 / T::SCALAR.format().epsilon);
+        self.bound.ulps = sound(count.into(), 1.0 / Scalar::of::<T>().format().epsilon);
         self
     }
 
     /// Allows an absolute `error`.
     #[track_caller]
     pub fn absolute(mut self, error: f64) -> Self {
-        self.bound.absolute = sound(error, T::SCALAR.format().max);
+        self.bound.absolute = sound(error, Scalar::of::<T>().format().max);
         self
     }
 
@@ -114,7 +109,8 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
         self
     }
 
-    /// Treats subnormal arguments and results like any other number.
+    /// Treats subnormal arguments and results like any other number, as a [`Tolerance`] does
+    /// without `flushing`.
     pub fn no_flushing(mut self) -> Self {
         self.bound.flushing = false;
         self
@@ -141,10 +137,10 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
 
     fn subject(&self) -> Subject<'_> {
         let call = Call {
-            source: self.source.to_owned(),
+            source: self.wgsl.to_owned(),
             expression: self.expression.clone(),
             arguments: self.bound.takes.iter().map(|&scalar| (scalar, Shape::SCALAR)).collect(),
-            results: vec![(T::SCALAR, Shape::SCALAR, "r")],
+            results: vec![(Scalar::of::<T>(), Shape::SCALAR, "r")],
             dealing: Dealing::Rows(1),
         };
         self.bound.subject(call)
@@ -161,7 +157,7 @@ impl<T: Float> Function<'_, T, 1> {
             "a range is of floats: use `check_at` for integers"
         );
         let (start, end) = range.into_inner();
-        let bits = |x: f64| T::SCALAR.encode(x);
+        let bits = |x: f64| Scalar::of::<T>().encode(x);
         let positive = (end >= 0.0).then(|| bits(most(start, 0.0))..=bits(end.abs()));
         let negative = (start <= 0.0).then(|| bits(least(end, -0.0))..=bits(-start.abs()));
         self.subject().check_every(gpu, &Vec::from_iter(positive.into_iter().chain(negative)));

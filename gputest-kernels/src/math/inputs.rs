@@ -4,11 +4,13 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use gputest_runtime::prelude::*;
 
-use super::format::{Scalar, power_of_two};
+use super::format::power_of_two;
+use super::scalar::Scalar;
 
 /// How many inputs to try. Each choice includes the special values.
 ///
-/// It can be a test's parameter: `inputs = [Inputs::Sampled, Inputs::All]`.
+/// It can be a test's parameter, as in the example of [`Function`](super::Function):
+/// `inputs = [Inputs::Sampled, Inputs::All]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
 #[non_exhaustive]
 pub enum Inputs {

@@ -8,7 +8,7 @@ use gputest_runtime::prelude::*;
 use super::format::Format::{self, Bf16, F16, F32, Q4_0, Q4K, Q6K, Q8_0};
 use super::product::MulMat;
 use super::tiling::Path;
-use crate::tensor;
+use crate::param;
 
 /// The matrix of a large model's feed-forward layer, which is what ggml times.
 const LARGE: (usize, usize) = (4096, 14_336);
@@ -33,7 +33,7 @@ path_family!("MUL_MAT_COOPERATIVE", cooperative, Path::Cooperative, cooperative_
 
 #[gputest(
     name("MUL_MAT_F32_SUM"),
-    path = [Path::Vector, Path::Tiled, Path::Cooperative],
+    path = Path::ALL,
     category("smoke"),
     requires_with(|path| MulMat::OVERFLOWS_F16.requirements(Some(path))),
 )]
@@ -88,7 +88,7 @@ fn general() -> impl Iterator<Item = Case<MulMat>> {
     regression.extend([of(Q8_0, 2, 1, 1 << 17), of(F32, 2, 1, 1 << 20)]);
     // 65,539 workgroups, which one row of a dispatch cannot hold.
     regression.push(MulMat { bs: [65_539, 1], ..of(F32, 1, 1, 1) });
-    tensor::tiers(smoke, extended, regression)
+    param::tiers(smoke, extended, regression)
 }
 
 fn large(type_a: Format, n: usize) -> MulMat {
@@ -110,7 +110,7 @@ fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
     regression.extend([of(Q8_0, 5, 1, 96), of(Q6K, 5, 1, 256)].into_iter().flat_map(layouts));
     regression.extend([F32, F16].into_iter().flat_map(|type_a| irregular(of(type_a, 5, 1, 24))));
     regression.push(of(Bf16, 5, 1, 129));
-    tensor::tiers(smoke, extended, regression)
+    param::tiers(smoke, extended, regression)
 }
 
 /// What both of the paths that stage tiles must get right.
@@ -127,7 +127,7 @@ fn staged(dense: Format, formats: &[Format]) -> impl Iterator<Item = Case<MulMat
     regression.extend([of(dense, 9, 5, 40), of(Q4_0, 9, 5, 96)].into_iter().flat_map(layouts));
     regression.extend(irregular(of(F16, 9, 5, 24)));
     regression.extend([of(dense, 1, 1, 1), MulMat { o: 2, ..of(dense, 1100, 3, 1024) }]);
-    tensor::tiers(smoke, extended, regression)
+    param::tiers(smoke, extended, regression)
 }
 
 fn tiled_cases() -> impl Iterator<Item = Case<MulMat>> {

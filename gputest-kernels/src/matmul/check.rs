@@ -1,80 +1,23 @@
 //! Running a product on the device, and judging it.
 
 use gputest_runtime::prelude::*;
-use wgpu::{CooperativeScalarType as Scalar, Features};
 
 use super::data::{self, Data, SMALL};
 use super::format::Format;
-use super::plan::{Pass, Plan};
-use super::product::{MulMat, Operand};
-use super::tiling::{Matrices, Path, Tiling};
+use super::operand::Operand;
+use super::plan::Plan;
+use super::product::MulMat;
+use super::tiling::{Path, Tiling};
 use super::{reference, source};
-use crate::tensor::{self, Layout, Type};
-
-const COOPERATIVE: Features =
-    Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SHADER_F16).union(Features::SUBGROUP);
-
-/// The sides of the square matrices that WGSL has, the best first.
-const SIDES: [usize; 2] = [16, 8];
+use crate::tensor;
 
 /// WGSL may round to either neighbour, so this is a whole gap.
 const F16_ROUNDING: f64 = 1.0 / 1024.0;
-
-fn matrices(gpu: &Gpu) -> Option<Matrices> {
-    let offers = |side: usize| {
-        gpu.cooperative_matrices().iter().any(|shape| {
-            [shape.m_size, shape.n_size, shape.k_size] == [side as u32; 3]
-                && (shape.ab_type, shape.cr_type) == (Scalar::F16, Scalar::F32)
-        })
-    };
-    let side = SIDES.into_iter().find(|&side| gpu.has(COOPERATIVE) && offers(side))?;
-    Some(Matrices { side, subgroup_width: *gpu.subgroup_sizes().end() as usize })
-}
 
 impl MulMat {
     /// The product for [`check_f32_sum`](Self::check_f32_sum).
     pub const OVERFLOWS_F16: Self =
         Self { type_a: Format::F16, type_b: Format::F16, ..Self::plain(3, 1, 4096) };
-
-    /// What it needs on one path, or on whichever a device offers.
-    pub fn requirements(&self, path: Option<Path>) -> Requirements {
-        self.validate();
-        let rounds = path == Some(Path::Cooperative);
-        assert!(!rounds || self.type_a.may_round(), "this path takes an A in f16, or quantized");
-        let [a, b] = self.operands().map(|operand| operand.words());
-        let portable = Path::preferred(self, false);
-        let possible = path.map_or([portable, Path::preferred(self, true)], |path| [path; 2]);
-        let tilings = possible.map(|path| match path {
-            Path::Cooperative => {
-                SIDES.map(|side| Tiling::cooperative(self, Matrices { side, subgroup_width: 32 }))
-            }
-            _ => [Tiling::portable(self, path); 2],
-        });
-        let plans =
-            Vec::from_iter(tilings.as_flattened().iter().map(|tiling| Plan::new(self, tiling)));
-        let room = |pass: fn(&Plan) -> Option<Pass>| {
-            plans.iter().filter_map(pass).map(|pass| pass.words).max().unwrap_or(1)
-        };
-        let words = [a, b, self.output().stored, room(|plan| plan.pack), room(|plan| plan.gather)];
-        let buffers =
-            tensor::requirements(&words.map(|len| (Type::F32, Layout::dense([len, 1, 1, 1]))));
-        match (path, possible[1]) {
-            (Some(_), Path::Cooperative) => buffers.features(COOPERATIVE),
-            (None, Path::Cooperative) => buffers.optional(COOPERATIVE),
-            _ => buffers,
-        }
-    }
-
-    fn tiling(&self, gpu: &Gpu, path: Option<Path>) -> Tiling {
-        let matrices = matrices(gpu);
-        match (path.unwrap_or(Path::preferred(self, matrices.is_some())), matrices) {
-            (Path::Cooperative, Some(matrices)) => Tiling::cooperative(self, matrices),
-            (Path::Cooperative, None) => {
-                panic!("the device has no square f16 matrices with sums in f32")
-            }
-            (path, _) => Tiling::portable(self, path),
-        }
-    }
 
     /// The kernel that it runs on this device.
     pub fn wgsl(&self, gpu: &Gpu, path: Option<Path>) -> String {

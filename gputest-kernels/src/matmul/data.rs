@@ -4,6 +4,7 @@ use gputest_runtime::prelude::*;
 
 use super::format::Format;
 use super::parallel;
+use crate::tensor;
 
 /// The values that one thread draws at a time, with a generator of their own.
 const BATCH: usize = 1 << 20;
@@ -50,13 +51,12 @@ pub fn draw(rng: &mut Rng, format: Format, data: Data, len: usize) -> Vec<u8> {
 }
 
 fn fill_numbers<T: Number>(rng: &mut Rng, data: Data, bytes: &mut [u8]) {
-    let smallest = f16::MIN_POSITIVE.widen();
     for element in bytes.chunks_exact_mut(size_of::<T>()) {
         let value = match data {
-            Data::Reals => Some(rng.uniform(-0.5..1.0)).filter(|x| x.abs() > smallest),
-            Data::Integers { largest } => Some((rng.below(largest) + 1) as f64 * sign(rng)),
+            Data::Reals => rng.uniform(-0.5..1.0),
+            Data::Integers { largest } => (rng.below(largest) + 1) as f64 * sign(rng),
         };
-        element.copy_from_slice(bytemuck::bytes_of(&T::nearest(value.unwrap_or(smallest))));
+        element.copy_from_slice(bytemuck::bytes_of(&tensor::normal::<T>(value)));
     }
 }
 

@@ -2,36 +2,36 @@
 
 use gputest_runtime::prelude::*;
 
-/// How a row stores its values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Format {
-    /// `f32`.
-    F32,
-    /// `f16`.
-    F16,
-    /// The upper half of an `f32`.
-    Bf16,
-    /// Blocks of 32 nibbles, with a scale.
-    #[param(name = "q4_0")]
-    Q4_0,
-    /// Blocks of 32 signed bytes, with a scale.
-    #[param(name = "q8_0")]
-    Q8_0,
-    /// Blocks of 256 nibbles, with a scale and a minimum for each 32.
-    #[param(name = "q4_K")]
-    Q4K,
-    /// Blocks of 256 six-bit numbers, with a scale for each 16.
-    #[param(name = "q6_K")]
-    Q6K,
+use crate::param::listed;
+
+listed! {
+    /// How a row stores its values.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Format {
+        /// `f32`.
+        F32,
+        /// `f16`.
+        F16,
+        /// The upper half of an `f32`.
+        Bf16,
+        /// Blocks of 32 nibbles, with a scale.
+        #[param(name = "q4_0")]
+        Q4_0,
+        /// Blocks of 32 signed bytes, with a scale.
+        #[param(name = "q8_0")]
+        Q8_0,
+        /// Blocks of 256 nibbles, with a scale and a minimum for each 32.
+        #[param(name = "q4_K")]
+        Q4K,
+        /// Blocks of 256 six-bit numbers, with a scale for each 16.
+        #[param(name = "q6_K")]
+        Q6K,
+    }
 }
 
 impl Format {
-    /// Every format.
-    pub const ALL: [Self; 7] =
-        [Self::F32, Self::F16, Self::Bf16, Self::Q4_0, Self::Q8_0, Self::Q4K, Self::Q6K];
-
     /// The values in a block, which is one element unless the format is quantized.
-    pub const fn block_len(self) -> usize {
+    pub(super) const fn block_len(self) -> usize {
         match self {
             Self::F32 | Self::F16 | Self::Bf16 => 1,
             Self::Q4_0 | Self::Q8_0 => 32,

@@ -2,14 +2,28 @@
 //!
 //! `MUL_MAT` takes the best path that the device offers. `MUL_MAT_VECTOR`, `MUL_MAT_TILED` and
 //! `MUL_MAT_COOPERATIVE` each take one, and `MUL_MAT_F32_SUM` shows that sums are kept in f32.
+//!
+//! ```no_run
+//! gputest_runtime::main!(gputest_kernels::matmul);
+//! ```
 
 mod cases;
 mod check;
 mod data;
-pub(crate) mod format;
+mod device;
+mod format;
+mod operand;
 mod parallel;
 mod plan;
-pub(crate) mod product;
+mod product;
 mod reference;
 mod source;
-pub(crate) mod tiling;
+mod tiling;
+mod unroll;
+
+/// What the `planted` suite needs.
+pub(crate) mod planted {
+    pub use super::format::Format;
+    pub use super::product::MulMat;
+    pub use super::tiling::Path;
+}

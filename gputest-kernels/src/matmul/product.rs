@@ -4,6 +4,7 @@ use gputest_runtime::prelude::*;
 
 use super::data::{self, SMALL};
 use super::format::Format;
+use super::operand::Operand;
 use crate::tensor::{Layout, Shape, repeated};
 
 /// The parameters of `MUL_MAT`. A has `m` rows of `k`, B has `n` rows of `k`, and the output has
@@ -38,14 +39,6 @@ pub struct MulMat {
     /// The inputs share a buffer, in which each row of B follows a row of A.
     #[param(default = false)]
     pub src_overlap: bool,
-}
-
-/// Where an input lies in its buffer, counted in blocks.
-#[derive(Clone, Copy, Debug)]
-pub struct Operand {
-    pub format: Format,
-    pub layout: Layout,
-    pub offset: usize,
 }
 
 impl MulMat {
@@ -112,43 +105,6 @@ impl MulMat {
     }
 }
 
-impl Operand {
-    /// The values in the view.
-    pub fn values(&self) -> usize {
-        self.layout.shape.iter().product::<usize>() * self.format.block_len()
-    }
-
-    /// The size of the view.
-    pub fn bytes(&self) -> usize {
-        self.values() / self.format.block_len() * self.format.block_bytes()
-    }
-
-    /// The length of its buffer, which kernels may read four words at a time.
-    pub fn words(&self) -> usize {
-        (self.layout.stored * self.format.block_bytes()).div_ceil(16) * 4
-    }
-
-    /// Whether each row is contiguous, and made of aligned runs of `blocks` blocks.
-    pub fn is_aligned(&self, blocks: usize) -> bool {
-        let Layout { shape, strides, .. } = self.layout;
-        let steps = (1..4).filter(|&axis| shape[axis] > 1).map(|axis| strides[axis]);
-        strides[0] == 1 && steps.chain([shape[0], self.offset]).all(|x| x.is_multiple_of(blocks))
-    }
-
-    /// Copies the blocks of a dense tensor to their places.
-    pub fn place(&self, dense: &[u8], buffer: &mut [u8]) {
-        let (size, Layout { shape, strides, .. }) = (self.format.block_bytes(), self.layout);
-        let run = if strides[0] == 1 { shape[0] * size } else { size };
-        for (start, row) in self.layout.rows().zip(dense.chunks(shape[0] * size)) {
-            let first: usize = std::iter::zip(start, strides).map(|(at, step)| at * step).sum();
-            for (index, blocks) in row.chunks(run).enumerate() {
-                let at = (self.offset + first + index * strides[0]) * size;
-                buffer[at..at + run].copy_from_slice(blocks);
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,28 +124,5 @@ mod tests {
         a.place(bytemuck::cast_slice(&[1, 2, 3, 4]), bytemuck::cast_slice_mut(&mut buffer));
         b.place(bytemuck::cast_slice(&[5, 6]), bytemuck::cast_slice_mut(&mut buffer));
         assert_eq!(buffer, [1, 2, 5, 6, 3, 4, 0, 0]);
-    }
-
-    #[test]
-    fn senseless_products_are_refused() {
-        let sound = MulMat { type_a: Format::Q8_0, ..MulMat::plain(2, 2, 64) };
-        let refused = |case: MulMat| std::panic::catch_unwind(|| case.requirements(None)).is_err();
-        assert!(!refused(sound) && !refused(MulMat { k: 1 << 17, ..sound }));
-        for case in [
-            MulMat { type_b: Format::Bf16, ..sound },
-            MulMat { k: 48, ..sound },
-            MulMat { k: 0, ..sound },
-            MulMat { k: 1 << 17, o: 2, ..sound },
-            MulMat { k_v: 32, ..sound },
-            MulMat { k_v: 128, v: 1, ..sound },
-            MulMat { v: usize::MAX, ..sound },
-            MulMat { o: 0, ..sound },
-            MulMat { m: usize::MAX, ..sound },
-            MulMat { nr: [0, 1], ..sound },
-            MulMat { per: [1, 0, 2, 3], ..sound },
-            MulMat { src_overlap: true, ..sound },
-        ] {
-            assert!(refused(case), "{case:?}");
-        }
     }
 }

@@ -4,19 +4,22 @@ use gputest_runtime::prelude::*;
 
 use super::format::Format;
 use super::product::MulMat;
+use crate::param::listed;
 
 /// The most rows of B that one workgroup of the vector path takes.
 const VECTOR_ROWS: usize = 8;
 
-/// A way to multiply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Path {
-    /// Dot products, for a few rows of B.
-    Vector,
-    /// Blocks of sums in registers.
-    Tiled,
-    /// Cooperative matrices.
-    Cooperative,
+listed! {
+    /// A way to multiply.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Path {
+        /// Dot products, for a few rows of B.
+        Vector,
+        /// Blocks of sums in registers.
+        Tiled,
+        /// Cooperative matrices.
+        Cooperative,
+    }
 }
 
 /// A device's cooperative matrices, of f16 with sums in f32.
@@ -50,7 +53,7 @@ pub struct Tiling {
 
 impl Path {
     /// The best for a product on a device with cooperative matrices or without.
-    pub fn preferred(product: &MulMat, has_matrices: bool) -> Self {
+    pub(super) fn preferred(product: &MulMat, has_matrices: bool) -> Self {
         if product.n <= VECTOR_ROWS {
             Self::Vector
         } else if has_matrices && product.type_a.may_round() && product.m.min(product.n) >= 32 {

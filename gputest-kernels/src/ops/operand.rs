@@ -4,7 +4,10 @@ use std::iter::zip;
 
 use gputest_runtime::prelude::*;
 
-use crate::tensor::{self, Layout, Shape, Type, vec4};
+use super::launch;
+use super::slack::Slack;
+use crate::param::Type;
+use crate::tensor::{self, Layout, Shape, vec4};
 
 /// Fills what a view leaves out, so that reading or changing any of it shows. Exact in f16.
 const GAP: f64 = -1234.0;
@@ -30,10 +33,10 @@ struct Args {
 impl View {
     /// `shape`, from element `offset` of a dense `parent`. Panics at a tensor that cannot exist.
     pub fn new(shape: Shape, parent: Shape, offset: usize, in_place: bool) -> Self {
-        let (shape, strides) = (Layout::dense(shape).shape, Layout::dense(parent).strides);
+        let layout = Layout { shape: Layout::dense(shape).shape, ..Layout::dense(parent) };
         // The buffer ends with the view: the rest of the parent would only cost memory.
-        let last: usize = zip(shape, strides).map(|(size, stride)| (size - 1) * stride).sum();
-        Self { layout: Layout { shape, strides, stored: offset + last + 1 }, offset, in_place }
+        let stored = offset + layout.index(shape.map(|size| size - 1)) + 1;
+        Self { layout: Layout { stored, ..layout }, offset, in_place }
     }
 
     /// The shape of the view, with no gaps.
@@ -45,7 +48,7 @@ impl View {
     pub fn requirements(&self, r#type: Type, other: &[(Type, Layout)]) -> Requirements {
         let mut tensors = [&[(r#type, self.layout)], other].concat();
         tensors.extend((!self.in_place).then(|| (r#type, self.dense())));
-        super::requirements(&tensors)
+        launch::requirements(&tensors)
     }
 
     /// Makes the buffers. `draw` is given each row's number, and fills it.
@@ -72,9 +75,8 @@ impl View {
         Operand { view: self, buffers }
     }
 
-    fn start(&self, [_, y, z, w]: Shape) -> usize {
-        let [_, row, plane, batch] = self.layout.strides;
-        self.offset + y * row + z * plane + w * batch
+    fn start(&self, row: Shape) -> usize {
+        self.offset + self.layout.index(row)
     }
 }
 
@@ -97,9 +99,9 @@ impl<T: Number> Operand<T> {
 
     /// Compiles `wgsl`, which holds `operand.wgsl`, and fills the bindings that file declares.
     #[track_caller]
-    pub fn kernel(&self, gpu: &Gpu, other_types: &[(&str, &str)], wgsl: &str) -> Kernel {
+    pub fn kernel(&self, gpu: &Gpu, wgsl: &str) -> Kernel {
         let View { layout, offset, in_place } = self.view;
-        let kernel = tensor::kernel(gpu, &[&[("T", T::TYPE_NAME)], other_types].concat(), wgsl);
+        let kernel = launch::kernel::<T>(gpu, wgsl);
         let kernel = match &self.buffers {
             Buffers::Apart(x, out) => kernel.bind(x).bind(out),
             Buffers::InPlace(both) => kernel.bind(&gpu.scratch::<T>(1)).bind(both),
@@ -133,26 +135,6 @@ impl<T: Number> Operand<T> {
             Buffers::Apart(_, out) => out.assert_close_each(expected, tolerance),
             Buffers::InPlace(both) => both.assert_close_each(expected, tolerance),
         }
-    }
-}
-
-/// How far off a value computed in f32 may be. It holds the bits of a positive `f32`, so that one
-/// for each element of a large tensor, present or not, takes four bytes.
-#[derive(Clone, Copy, Debug)]
-pub struct Slack(std::num::NonZeroU32);
-
-impl Slack {
-    /// `error`, and the smallest normal number, since a device may flush anything below it.
-    #[inline]
-    pub fn of(error: f64) -> Option<Self> {
-        let error = (error + f64::from(f32::MIN_POSITIVE)) as f32;
-        error.to_bits().try_into().ok().map(Self)
-    }
-
-    /// With the rounding of the store.
-    #[inline]
-    fn tolerance(self) -> Tolerance {
-        (Tolerance::absolute(f32::from_bits(self.0.get()).into()) + Tolerance::ulps(1)).flushing()
     }
 }
 

@@ -2,8 +2,9 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{FULL_AXIS, ULP};
-use crate::tensor::Shape;
+use super::launch;
+use super::slack::ULP;
+use crate::tensor::{FULL_AXIS, Shape};
 
 /// llvmpipe ends an invocation's loops after 65,535 rounds in all. Three passes over this fit.
 const MAX_ROW: usize = 1 << 22;
@@ -33,7 +34,7 @@ pub fn assert_fits(width: usize) {
 /// Dispatches a workgroup for each row of `shape`.
 #[track_caller]
 pub fn dispatch(gpu: &Gpu, kernel: Kernel, [width, y, z, w]: Shape, bytes: usize) {
-    super::dispatch(gpu, &kernel.constant("LANES", lanes(width) as u32), y * z * w, bytes);
+    launch::dispatch(gpu, &kernel.constant("LANES", lanes(width) as u32), y * z * w, bytes);
 }
 
 /// The relative error in the sum of a row of positive terms: an addition for each term of a lane,

@@ -2,9 +2,11 @@
 
 use gputest_runtime::prelude::*;
 
-use super::operand::{Slack, View};
-use super::{ULP, reduce};
-use crate::tensor::{Shape, Type, with_type};
+use super::operand::View;
+use super::slack::{Slack, ULP};
+use super::{catalog, reduce};
+use crate::param::{Type, with_type};
+use crate::tensor::Shape;
 
 /// Rows take these scales in turn. `eps` matters in the second; squares overflow f16 in the last.
 const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
@@ -42,9 +44,9 @@ fn cases() -> Vec<Case<RmsNorm>> {
         vec![rows(4096), rows(100_003), RmsNorm { v: true, ..RmsNorm::plain([2; 4]) }],
         [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]].map(RmsNorm::plain).into(),
     ]
-    .map(|tier| super::in_both_types(tier, |case, r#type| RmsNorm { r#type, ..case }));
+    .map(|tier| catalog::in_both_types(tier, |case, r#type| RmsNorm { r#type, ..case }));
     tiers[2].extend(reduce::MANY_ROWS.map(RmsNorm::plain));
-    super::catalog(tiers)
+    catalog::tiers(tiers)
 }
 
 impl RmsNorm {
@@ -87,7 +89,7 @@ impl RmsNorm {
                 row[width - 1] = scale * (width as f64).sqrt();
             }
         });
-        let kernel = operand.kernel(gpu, &[], wgsl).uniform(&self.eps);
+        let kernel = operand.kernel(gpu, wgsl).uniform(&self.eps);
         reduce::dispatch(gpu, kernel, view.layout.shape, operand.bytes());
         operand.judge(|_, row, slacks| reference(self.eps.into(), row, slacks));
     }
@@ -119,7 +121,7 @@ mod tests {
     #[test]
     fn impossible_values_are_refused() {
         let fine = RmsNorm::plain([8, 2, 2, 1]);
-        crate::ops::assert_refused(
+        catalog::assert_refused(
             RmsNorm::requirements,
             &[
                 (RmsNorm { eps: -1.0, ..fine }, "eps must"),

@@ -2,9 +2,12 @@
 
 use gputest_runtime::prelude::*;
 
-use super::operand::{Slack, View};
-use super::{BLOCK, FULL_AXIS, ULP};
-use crate::tensor::{Shape, Type, repeated, with_type};
+use super::catalog;
+use super::launch::{self, BLOCK};
+use super::operand::View;
+use super::slack::{Slack, ULP};
+use crate::param::{Type, with_type};
+use crate::tensor::{FULL_AXIS, Shape, repeated};
 
 /// The parameters of `SILU`.
 #[derive(Clone, Copy, Debug, Params)]
@@ -31,10 +34,10 @@ fn cases() -> Vec<Case<Silu>> {
         vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300])],
         vec![Silu::plain([14_336, 512, 1, 1]), Silu::plain([14_336, 2048, 1, 1])],
     ]
-    .map(|tier| super::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
+    .map(|tier| catalog::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
     // Two workgroups more than an axis of a dispatch holds, so that the second row overshoots.
     tiers[2].push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
-    super::catalog(tiers)
+    catalog::tiers(tiers)
 }
 
 impl Silu {
@@ -67,7 +70,7 @@ impl Silu {
             row.fill_with(|| 150.0 * rng.uniform(-1.0..1.0).powi(3));
         });
         let workgroups = view.dense().stored.div_ceil(BLOCK);
-        super::dispatch(gpu, &operand.kernel(gpu, &[], wgsl), workgroups, operand.bytes());
+        launch::dispatch(gpu, &operand.kernel(gpu, wgsl), workgroups, operand.bytes());
         operand.judge(|_, row, slacks| {
             for (value, slack) in std::iter::zip(row, slacks) {
                 (*value, *slack) = reference(*value);

@@ -2,43 +2,43 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{self, Claim, Family, Lane, Lanes, MAX_WIDTH, OTHER_SHAPES, Plan, Shape};
-use super::rig::{Trial, Type, USUAL, Value, Variant, Votes, Want};
+use crate::param::{listed, word};
+use crate::rig::{self, Claim, Family, Lane, Lanes, MAX_WIDTH, OTHER_SHAPES, Plan, Shape};
+use crate::rig::{Trial, Type, USUAL, Value, Variant, Votes, Want};
 
-/// The ballot, or something computed from one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Ballot {
-    /// All 128 bits.
-    #[param(name = "ballot")]
-    Bits,
-    /// The lanes equal to, below and above this one.
-    Masks,
-    /// This lane's bit.
-    Inverse,
-    /// Any lane's bit.
-    BitExtract,
-    /// How many bits are set.
-    BitCount,
-    /// How many are set up to this lane.
-    InclusiveScan,
-    /// How many are set below this lane.
-    ExclusiveScan,
-    /// The lowest that is set.
-    FindLsb,
-    /// The highest that is set.
-    FindMsb,
-    /// The one with a given number of others below it.
-    FindNth,
+listed! {
+    /// The ballot, or something computed from one.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Ballot {
+        /// All 128 bits.
+        #[param(name = "ballot")]
+        Bits,
+        /// The lanes equal to, below and above this one.
+        Masks,
+        /// This lane's bit.
+        Inverse,
+        /// Any lane's bit.
+        BitExtract,
+        /// How many bits are set.
+        BitCount,
+        /// How many are set up to this lane.
+        InclusiveScan,
+        /// How many are set below this lane.
+        ExclusiveScan,
+        /// The lowest that is set.
+        FindLsb,
+        /// The highest that is set.
+        FindMsb,
+        /// The one with a given number of others below it.
+        FindNth,
+    }
 }
 
 use Ballot::*;
 
 #[gputest(
     name("SUBGROUP_BALLOT"),
-    op = [
-        Bits, Masks, Inverse, BitExtract, BitCount, InclusiveScan, ExclusiveScan, FindLsb, FindMsb,
-        FindNth,
-    ],
+    op = Ballot::ALL,
     wg = [USUAL].into_iter().chain(OTHER_SHAPES.into_iter().filter(|_| op == Bits)),
     category("smoke", if wg == USUAL && matches!(op, Bits | ExclusiveScan)),
     category("extended", if wg == USUAL),
@@ -54,7 +54,7 @@ impl Family for Ballot {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("ballot.wgsl"), &rig::word(self))
+        rig::in_branch(include_str!("ballot.wgsl"), &word(self))
     }
 
     fn plan(&self, plan: &mut Plan) {

@@ -2,25 +2,28 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{Claim, Family, Lane, Lanes, Memory, Plan, Trial, Type, Variant, Want, variants};
+use crate::param::listed;
+use crate::rig::{Claim, Family, Lane, Lanes, Memory, Plan, Trial, Type, Variant, Want, variants};
 
 /// A race shows only now and then.
 const TRIALS: usize = 64;
 
-/// Who waits at the barrier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Scope {
-    /// `subgroupBarrier`, which is wgpu's own.
-    Subgroup,
-    /// The same, in a branch that other subgroups of the workgroup skip.
-    SomeSubgroups,
-    /// `workgroupBarrier` or `storageBarrier`, which standard WGSL uses in its place.
-    Workgroup,
+listed! {
+    /// Who waits at the barrier.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Scope {
+        /// `subgroupBarrier`, which is wgpu's own.
+        Subgroup,
+        /// The same, in a branch that other subgroups of the workgroup skip.
+        SomeSubgroups,
+        /// `workgroupBarrier` or `storageBarrier`, which standard WGSL uses in its place.
+        Workgroup,
+    }
 }
 
 #[gputest(
     name("SUBGROUP_BARRIER"),
-    scope = [Scope::Subgroup, Scope::SomeSubgroups, Scope::Workgroup],
+    scope = Scope::ALL,
     memory = Memory::ALL,
     cases(variants(&Barrier(scope, memory), vec![Type::I32], true)),
     requires(scope.features()),

@@ -2,29 +2,32 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, variants};
+use crate::param::{listed, word};
+use crate::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, variants};
 
 /// The lanes that `broadcast.wgsl` has a constant for.
 const CONSTANT_SOURCES: [usize; 9] = [0, 1, 2, 3, 7, 12, 31, 37, 127];
 
-/// How the source is named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Broadcast {
-    /// In the shader's text.
-    Constant,
-    /// It is the lowest active lane.
-    First,
-    /// At run time.
-    NonUniform,
-    /// The last two, on both sides of a branch.
-    TwoBranches,
+listed! {
+    /// How the source is named.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Broadcast {
+        /// In the shader's text.
+        Constant,
+        /// It is the lowest active lane.
+        First,
+        /// At run time.
+        NonUniform,
+        /// The last two, on both sides of a branch.
+        TwoBranches,
+    }
 }
 
 use Broadcast::*;
 
 #[gputest(
     name("SUBGROUP_BROADCAST"),
-    op = [Constant, First, NonUniform, TwoBranches],
+    op = Broadcast::ALL,
     cases(variants(&op, op.types(), matches!(op, Constant | First))),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
@@ -44,7 +47,7 @@ impl Family for Broadcast {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("broadcast.wgsl"), &rig::word(self))
+        rig::in_branch(include_str!("broadcast.wgsl"), &word(self))
     }
 
     fn plan(&self, plan: &mut Plan) {

@@ -2,7 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{
+use crate::rig::{
     self, Claim, Family, Lane, Lanes, Op, Plan, Trial, Type, Variant, Want, variants,
 };
 

@@ -21,5 +21,5 @@ fn clustered_reduce() {
 
     let first = lane - lane % size;
     let cluster = subgroupBallot(true) & lanes_below(first + size) & ~lanes_below(first);
-    put(1u, fold_reduce(group_of(cluster, lane, 0u, 1u), x, fold_identity()));
+    put(1u, fold_reduce(_group_of(cluster, lane, 0u, 1u), x, fold_identity()));
 }

@@ -4,26 +4,29 @@ use std::ops::RangeInclusive;
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{
+use crate::param::{listed, word};
+use crate::rig::{
     self, Claim, Family, Lane, Lanes, Plan, Shape, Trial, Type, USUAL, Variant, Want,
 };
 
-/// What is asked of the device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum IdOp {
-    /// How many lanes the subgroup really has.
-    Lanes,
-    /// `subgroup_size`.
-    Size,
-    /// `num_subgroups`.
-    Count,
-    /// `subgroup_id`.
-    Id,
+listed! {
+    /// What is asked of the device.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum IdOp {
+        /// How many lanes the subgroup really has.
+        Lanes,
+        /// `subgroup_size`.
+        Size,
+        /// `num_subgroups`.
+        Count,
+        /// `subgroup_id`.
+        Id,
+    }
 }
 
 #[gputest(
     name("SUBGROUP_IDS"),
-    op = [IdOp::Lanes, IdOp::Size, IdOp::Count, IdOp::Id],
+    op = IdOp::ALL,
     wg = shapes().filter(|wg| op != IdOp::Id || wg[1..] == [1, 1]),
     category("smoke", if wg == USUAL),
     category("extended", if wg[0] > 16),
@@ -60,7 +63,7 @@ impl Ids {
 
 impl Family for Ids {
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("ids.wgsl"), &rig::word(&self.op))
+        rig::in_branch(include_str!("ids.wgsl"), &word(&self.op))
     }
 
     fn plan(&self, plan: &mut Plan) {

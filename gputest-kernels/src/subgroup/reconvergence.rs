@@ -4,39 +4,42 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{
+use crate::param::{listed, word};
+use crate::rig::{
     self, Claim, Family, Lane, Lanes, Plan, Shape, Trial, Type, USUAL, Variant, Want,
 };
 
 /// How many ways a lane can take through a construct.
 const PATHS: usize = 4;
 
-/// A construct on which lanes disagree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Flow {
-    /// The branch that the other families run in.
-    If,
-    /// Both sides of a branch.
-    IfElse,
-    /// A branch in a branch.
-    Nested,
-    /// The arms of a `switch`.
-    Switch,
-    /// A loop with a count for each lane.
-    Loop,
-    /// The branch that leaves a loop.
-    Break,
-    /// What follows a `continue`.
-    Continue,
-    /// What follows an early `return`.
-    Return,
+listed! {
+    /// A construct on which lanes disagree.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Flow {
+        /// The branch that the other families run in.
+        If,
+        /// Both sides of a branch.
+        IfElse,
+        /// A branch in a branch.
+        Nested,
+        /// The arms of a `switch`.
+        Switch,
+        /// A loop with a count for each lane.
+        Loop,
+        /// The branch that leaves a loop.
+        Break,
+        /// What follows a `continue`.
+        Continue,
+        /// What follows an early `return`.
+        Return,
+    }
 }
 
 use Flow::*;
 
 #[gputest(
     name("SUBGROUP_RECONVERGENCE"),
-    op = [If, IfElse, Nested, Switch, Loop, Break, Continue, Return],
+    op = Flow::ALL,
     wg = [USUAL, [6, 5, 3]],
     category("smoke", if op == If && wg == USUAL),
     category("extended", if wg == USUAL),
@@ -71,7 +74,7 @@ impl Family for Flow {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("reconvergence.wgsl"), &format!("flow_{}", rig::word(self)))
+        rig::in_branch(include_str!("reconvergence.wgsl"), &format!("flow_{}", word(self)))
     }
 
     fn plan(&self, plan: &mut Plan) {

@@ -2,39 +2,42 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{self, Claim, Family, Lane, Lanes, Plan, Trial, Type, Variant, variants};
+use crate::param::{listed, word};
+use crate::rig::{self, Claim, Family, Lane, Lanes, Plan, Trial, Type, Variant, variants};
 
 /// How many sets of per-lane arguments each mask gets.
 const DRAWS: usize = 8;
 
 fn kernel(family: &str, op: &impl Param) -> String {
-    rig::in_branch(include_str!("shuffle.wgsl"), &format!("{family}_{}", rig::word(op)))
+    rig::in_branch(include_str!("shuffle.wgsl"), &format!("{family}_{}", word(op)))
 }
 
-/// How a lane finds its source. `Each` gives every lane an argument of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Shuffle {
-    /// The argument is the source.
-    Index,
-    /// `lane ^ argument`.
-    Xor,
-    /// `lane - argument`.
-    Up,
-    /// `lane + argument`.
-    Down,
-    /// As `Xor`.
-    XorEach,
-    /// As `Up`.
-    UpEach,
-    /// As `Down`.
-    DownEach,
+listed! {
+    /// How a lane finds its source. `Each` gives every lane an argument of its own.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Shuffle {
+        /// The argument is the source.
+        Index,
+        /// `lane ^ argument`.
+        Xor,
+        /// `lane - argument`.
+        Up,
+        /// `lane + argument`.
+        Down,
+        /// As `Xor`.
+        XorEach,
+        /// As `Up`.
+        UpEach,
+        /// As `Down`.
+        DownEach,
+    }
 }
 
 use Shuffle::*;
 
 #[gputest(
     name("SUBGROUP_SHUFFLE"),
-    op = [Index, Xor, Up, Down, XorEach, UpEach, DownEach],
+    op = Shuffle::ALL,
     cases(variants(&op, op.types(), op.is_builtin())),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
@@ -104,18 +107,20 @@ impl Family for Shuffle {
     }
 }
 
-/// Within what the values go round.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Rotate {
-    /// The subgroup's width.
-    Whole,
-    /// Aligned blocks of each power of two.
-    Clustered,
+listed! {
+    /// Within what the values go round.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Rotate {
+        /// The subgroup's width.
+        Whole,
+        /// Aligned blocks of each power of two.
+        Clustered,
+    }
 }
 
 #[gputest(
     name("SUBGROUP_ROTATE"),
-    op = [Rotate::Whole, Rotate::Clustered],
+    op = Rotate::ALL,
     cases(variants(&op, Type::for_emulations(), op == Rotate::Clustered)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
@@ -158,18 +163,20 @@ impl Family for Rotate {
     }
 }
 
-/// An exchange within blocks of four lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Quad {
-    /// From each of the four.
-    Broadcast,
-    /// Along x, along y and diagonally.
-    Swap,
+listed! {
+    /// An exchange within blocks of four lanes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Quad {
+        /// From each of the four.
+        Broadcast,
+        /// Along x, along y and diagonally.
+        Swap,
+    }
 }
 
 #[gputest(
     name("SUBGROUP_QUAD"),
-    op = [Quad::Broadcast, Quad::Swap],
+    op = Quad::ALL,
     cases(variants(&op, Type::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]

@@ -2,24 +2,27 @@
 
 use gputest_runtime::prelude::*;
 
-use super::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, Votes, variants};
+use crate::param::{listed, word};
+use crate::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, Votes, variants};
 
-/// A question to the active lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-pub enum Vote {
-    /// Whether any value is not 0.
-    Any,
-    /// Whether no value is 0.
-    All,
-    /// Whether this is the lowest of them.
-    Elect,
-    /// Whether they all hold one value.
-    AllEqual,
+listed! {
+    /// A question to the active lanes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+    pub enum Vote {
+        /// Whether any value is not 0.
+        Any,
+        /// Whether no value is 0.
+        All,
+        /// Whether this is the lowest of them.
+        Elect,
+        /// Whether they all hold one value.
+        AllEqual,
+    }
 }
 
 #[gputest(
     name("SUBGROUP_VOTE"),
-    op = [Vote::Any, Vote::All, Vote::Elect, Vote::AllEqual],
+    op = Vote::ALL,
     cases(variants(&op, Type::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
@@ -33,7 +36,7 @@ impl Family for Vote {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("vote.wgsl"), &format!("vote_{}", rig::word(self)))
+        rig::in_branch(include_str!("vote.wgsl"), &format!("vote_{}", word(self)))
     }
 
     fn plan(&self, plan: &mut Plan) {

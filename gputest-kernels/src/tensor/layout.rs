@@ -54,10 +54,15 @@ impl Layout {
             .flat_map(move |w| (0..planes).flat_map(move |z| (0..rows).map(move |y| [0, y, z, w])))
     }
 
+    /// Where the element with these coordinates lies.
+    #[inline]
+    pub fn index(&self, at: Shape) -> usize {
+        std::iter::zip(at, self.strides).map(|(at, stride)| at * stride).sum()
+    }
+
     /// The row that starts at `start`, widened for a reference.
     pub fn row<T: Number>(&self, buffer: &[T], start: Shape) -> Vec<f64> {
-        let offset: usize = std::iter::zip(start, self.strides).map(|(at, step)| at * step).sum();
-        let elements = buffer[offset..].iter().step_by(self.strides[0]);
+        let elements = buffer[self.index(start)..].iter().step_by(self.strides[0]);
         elements.take(self.shape[0]).map(|&element| element.widen()).collect()
     }
 }

@@ -1,38 +1,34 @@
 use gputest_kernels::math::{EdgeCases, Float, STRICT_F16_WGSL, STRICT_WGSL, StandardFunction};
 use gputest_runtime::prelude::*;
 
-use crate::catches;
+use crate::listed::listed;
+use crate::plant::{Edit, catches, edited, report_of, wrong_value};
 
-const LOSE_MINUS_ZERO: (&str, &str) =
+const LOSE_MINUS_ZERO: Edit =
     ("format.sign, x.negative)", "format.sign, x.negative && !_soft_is_zero(x))");
-const NAN_FOR_INFINITY: (&str, &str) = ("(finite, infinity,", "(finite, infinity + 1u,");
+const NAN_FOR_INFINITY: Edit = ("(finite, infinity,", "(finite, infinity + 1u,");
 
-#[derive(Clone, Copy, Param)]
-enum EdgeFault {
-    PlusZeroForMinusZero,
-    NanForInfinity,
-    LargestForInfinity,
-    InfinityForNan,
-    FlushedNormal,
-    FlushedSubnormal,
-    OneUlpOff,
-    IgnoredInteger,
-    WrongExponent,
-    WrongWhole,
-    WrongLastComponent,
+listed! {
+    #[derive(Clone, Copy, Param)]
+    enum EdgeFault {
+        PlusZeroForMinusZero,
+        NanForInfinity,
+        LargestForInfinity,
+        InfinityForNan,
+        FlushedNormal,
+        FlushedSubnormal,
+        OneUlpOff,
+        IgnoredInteger,
+        WrongExponent,
+        WrongWhole,
+        WrongLastComponent,
+    }
 }
 
 #[gputest(
     name("PLANTED_MATH_EDGE"),
     T = [f32, f16],
-    fault = {
-        use EdgeFault::*;
-        [
-            PlusZeroForMinusZero, NanForInfinity, LargestForInfinity, InfinityForNan, FlushedNormal,
-            FlushedSubnormal, OneUlpOff, IgnoredInteger, WrongExponent, WrongWhole,
-            WrongLastComponent,
-        ]
-    },
+    fault = EdgeFault::ALL,
     requires(T::FEATURES),
     category("smoke", if matches!(fault, EdgeFault::PlusZeroForMinusZero) && size_of::<T>() == 4),
 )]
@@ -75,16 +71,12 @@ fn edge<T: Float>(gpu: &Gpu, fault: EdgeFault) {
     catches(gpu, wgsl, edit, |gpu, wgsl| EdgeCases::of(function).check::<T>(gpu, wgsl, &call));
 }
 
-fn broken((from, to): (&str, &str)) -> String {
-    STRICT_WGSL.replace(from, to)
-}
-
 #[gputest(name("PLANTED_MATH_EDGE_REPORT"), category("smoke"))]
 fn every_wrong_row_is_listed_with_its_source(gpu: &Gpu) {
     let rint = EdgeCases::of(StandardFunction::Rint);
-    rint.check::<f32>(gpu, STRICT_WGSL, "strict_rint");
-    let report =
-        gpu.must_fail(|gpu| rint.check::<f32>(gpu, &broken(LOSE_MINUS_ZERO), "strict_rint"));
+    let report = report_of(gpu, STRICT_WGSL, LOSE_MINUS_ZERO, |gpu, wgsl| {
+        rint.check::<f32>(gpu, wgsl, "strict_rint");
+    });
     let expected = "wrong value: `strict_rint(x)` is wrong on 4 of 8 edge cases in f32
   rint(-0) = +0, expected -0 [C99 F.9.6.3 + F.9.6.4]
   rint(-0.5) = +0, expected -0 [OpenCL C 7.5.1]
@@ -97,13 +89,13 @@ fn every_wrong_row_is_listed_with_its_source(gpu: &Gpu) {
 #[gputest(name("PLANTED_MATH_EDGE_OPTIONS"), category("smoke"))]
 fn options_forgive_only_what_they_say(gpu: &Gpu) {
     let ceil = EdgeCases::of(StandardFunction::Ceil);
-    let [zero, infinity] = [LOSE_MINUS_ZERO, NAN_FOR_INFINITY].map(broken);
+    let [zero, infinity] =
+        [LOSE_MINUS_ZERO, NAN_FOR_INFINITY].map(|edit| edited(STRICT_WGSL, edit));
     for (rows, forgiven, caught) in
-        [(ceil.either_zero(), &zero, &infinity), (ceil.only_finite(), &infinity, &zero)]
+        [(ceil.no_signed_zeros(), &zero, &infinity), (ceil.only_finite(), &infinity, &zero)]
     {
         rows.check::<f32>(gpu, forgiven, "strict_ceil");
-        let report = gpu.must_fail(|gpu| rows.check::<f32>(gpu, caught, "strict_ceil"));
-        assert!(report.starts_with("wrong value:"), "{report}");
+        wrong_value(gpu, |gpu| rows.check::<f32>(gpu, caught, "strict_ceil"));
     }
 }
 

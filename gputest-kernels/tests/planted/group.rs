@@ -1,9 +1,10 @@
-use gputest_kernels::__private::subgroup::*;
+use gputest_kernels::__private::rig::{Memory, Op};
+use gputest_kernels::__private::*;
 use gputest_kernels::group;
 use gputest_runtime::prelude::*;
 
-use crate::catches;
-use crate::subgroup_fault::{Fault, Planted, Subject, cases, fault, reported_full, subject};
+use crate::plant::catches;
+use crate::rig::{Fault, Planted, Subject, cases, fault, reported_full, subject};
 
 #[gputest(
     name("PLANTED_GROUP"),
@@ -79,7 +80,7 @@ fn subjects() -> Vec<Subject> {
         ]),
         subject("ids", "u32x4", |_| Kind::Tangle, [inactive_counted()]),
         subject("ids", "u32x4", |_| Kind::Opportunistic, [
-            fault("stale_members", "group_of(subgroupBallot(true)", "group_of(present", "members"),
+            fault("stale_members", "_group_of(subgroupBallot(true)", "_group_of(present", "members"),
         ]),
         subject("barrier", "i32", |_| GroupBarrier(Memory::Local), [
             lanes_for_ranks(), inactive_counted(), partial_as_full(),
@@ -112,7 +113,7 @@ fn subjects() -> Vec<Subject> {
 /// The library as a user includes it: outside the suite's frame, and with a second operator.
 #[gputest(name("PLANTED_GROUP_LIBRARY"), requires(SUBGROUP), category("smoke"))]
 fn library(gpu: &Gpu) {
-    let folds = [group::FOLD_WGSL, group::JOINT_WGSL].concat();
+    let folds = [group::FOLD_WGSL, group::JOINT_FOLD_WGSL].concat();
     let maxima = folds.replace("fold_", "most_");
     let user = include_str!("group_library.wgsl");
     let wgsl = [user, group::WGSL, group::JOINT_VOTE_WGSL, &folds, &maxima].concat();

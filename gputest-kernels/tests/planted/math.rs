@@ -1,33 +1,30 @@
-use gputest_kernels::__private::check_edited_math;
+use gputest_kernels::__private::check_edited;
 use gputest_kernels::math::{Function, Inputs, Interval};
 use gputest_runtime::prelude::*;
 
-use crate::catches;
+use crate::listed::listed;
+use crate::plant::{Edit, catches, wrong_value};
 
 /// Negation and its variants in integer arithmetic, which every device does alike.
 const BY_BITS: &str = include_str!("math.wgsl");
 
-#[derive(Clone, Copy, Param)]
-enum Fault {
-    PositiveZero,
-    PositiveZeroFromSubnormal,
-    PositiveZeroFromUnderflow,
-    UlpPastBound,
-    FlushedNormal,
-    FlushedSubnormal,
-    NanForInfinity,
-    InfinityForNan,
+listed! {
+    #[derive(Clone, Copy, Param)]
+    enum Fault {
+        PositiveZero,
+        PositiveZeroFromSubnormal,
+        PositiveZeroFromUnderflow,
+        UlpPastBound,
+        FlushedNormal,
+        FlushedSubnormal,
+        NanForInfinity,
+        InfinityForNan,
+    }
 }
 
 #[gputest(
     name("PLANTED_MATH_FUNCTION"),
-    fault = {
-        use Fault::*;
-        [
-            PositiveZero, PositiveZeroFromSubnormal, PositiveZeroFromUnderflow, UlpPastBound,
-            FlushedNormal, FlushedSubnormal, NanForInfinity, InfinityForNan,
-        ]
-    },
+    fault = Fault::ALL,
     category("smoke"),
 )]
 fn function(gpu: &Gpu, fault: Fault) {
@@ -72,8 +69,7 @@ fn function(gpu: &Gpu, fault: Fault) {
 fn finds_one(gpu: &Gpu, bits: u32, among: u64, check: impl Fn(&Gpu, Function<'_, f32, 1>)) {
     let negation = |call: &str| Function::new(BY_BITS, call, |[x]| -x).exact_edges().no_flushing();
     check(gpu, negation("negate"));
-    let report = gpu.must_fail(|gpu| check(gpu, negation(&format!("negate_but(x, {bits}u)"))));
-    assert!(report.starts_with("wrong value:"), "{report}");
+    let report = wrong_value(gpu, |gpu| check(gpu, negation(&format!("negate_but(x, {bits}u)"))));
     assert!(report.contains(&format!("for 1 of {among} constrained inputs")), "{report}");
     assert!(report.contains(&format!("({bits:#010x}): found")), "{report}");
 }
@@ -143,22 +139,21 @@ fn interval_as_tolerance(gpu: &Gpu) {
     });
 }
 
-#[derive(Clone, Copy, Param)]
-enum Misuse {
-    NothingConstrained,
-    NoRows,
-    AllOfTwoArguments,
-    EmptyRange,
-    BoundTooLoose,
-    PanickingReference,
+listed! {
+    #[derive(Clone, Copy, Param)]
+    enum Misuse {
+        NothingConstrained,
+        NoRows,
+        AllOfTwoArguments,
+        EmptyRange,
+        BoundTooLoose,
+        PanickingReference,
+    }
 }
 
 #[gputest(
     name("PLANTED_MATH_MISUSE"),
-    misuse = {
-        use Misuse::*;
-        [NothingConstrained, NoRows, AllOfTwoArguments, EmptyRange, BoundTooLoose, PanickingReference]
-    },
+    misuse = Misuse::ALL,
     category("smoke"),
 )]
 fn misuse(gpu: &Gpu, misuse: Misuse) {
@@ -227,7 +222,7 @@ const BUILTIN_FAULTS: [(&str, [&str; 3], &str, &str); 20] = [
     ("exclusive_scan", ["subgroupInclusiveAdd", "f32", "scalar"], "Inclusive", "Exclusive"),
 ];
 
-fn builtin_fault(fault: &str) -> ([&'static str; 3], (&'static str, &'static str)) {
+fn builtin_fault(fault: &str) -> ([&'static str; 3], Edit<'static>) {
     let row = BUILTIN_FAULTS.iter().find(|(name, ..)| *name == fault);
     let &(_, case, from, to) = row.expect("there is no such fault");
     (case, (from, to))
@@ -245,13 +240,13 @@ fn builtin_fault(fault: &str) -> ([&'static str; 3], (&'static str, &'static str
 )]
 fn builtin(gpu: &Gpu, fault: &str) {
     let (case, (from, to)) = builtin_fault(fault);
-    catches(gpu, from, (from, to), |gpu, text| check_edited_math(gpu, case, (from, text)));
+    catches(gpu, from, (from, to), |gpu, text| check_edited(gpu, case, (from, text)));
 }
 
 /// The lanes report themselves as half of a quad.
 #[gputest(name("PLANTED_MATH_QUAD"), requires(SUBGROUP), category("smoke"))]
 fn split_quad(gpu: &Gpu) {
-    let check = |gpu: &Gpu, to| check_edited_math(gpu, ["quadSwapX", "f32", "scalar"], (".x", to));
+    let check = |gpu: &Gpu, to| check_edited(gpu, ["quadSwapX", "f32", "scalar"], (".x", to));
     check(gpu, ".x");
     let report = gpu.must_fail(|gpu| check(gpu, ".x & 3u"));
     assert!(report.starts_with("test:") && report.contains("lanes 0 to 3"), "{report}");

@@ -1,27 +1,12 @@
 use gputest_kernels::__private::{Format, MulMat, Path};
 use gputest_runtime::prelude::*;
 
-use crate::catches;
+use crate::listed::listed;
+use crate::plant::{Edit, catches};
 
-#[derive(Clone, Copy, Param)]
-enum Fault {
-    WholeRoundsOnly,
-    InterleavedBroadcast,
-    DenseRows,
-    OverlapIgnored,
-    OneCopySummed,
-    ShortOperands,
-    NibblesInOrder,
-    UnsignedBytes,
-    ShortGroupScales,
-    UnsignedGroupScales,
-    SplitsOverlap,
-    TransposedMatrix,
-}
-
-const FAULTS: [Fault; 12] = {
-    use Fault::*;
-    [
+listed! {
+    #[derive(Clone, Copy, Param)]
+    enum Fault {
         WholeRoundsOnly,
         InterleavedBroadcast,
         DenseRows,
@@ -34,13 +19,11 @@ const FAULTS: [Fault; 12] = {
         UnsignedGroupScales,
         SplitsOverlap,
         TransposedMatrix,
-    ]
-};
-
-type Edit = (&'static str, &'static str);
+    }
+}
 
 impl Fault {
-    fn plant(self) -> (Path, MulMat, Edit) {
+    fn plant(self) -> (Path, MulMat, Edit<'static>) {
         let row = |type_a| MulMat { type_a, ..MulMat::plain(5, 1, 1536) };
         let batched = MulMat { bs: [3, 2], nr: [2, 2], v: 1, ..row(Format::F32) };
         let vector = |product, from, to| (Path::Vector, product, (from, to));
@@ -85,7 +68,7 @@ impl Fault {
 
 #[gputest(
     name("PLANTED_MUL_MAT"),
-    fault = FAULTS,
+    fault = Fault::ALL,
     category("smoke", if matches!(fault, Fault::WholeRoundsOnly | Fault::ShortOperands)),
     category("extended"),
     requires_with(|fault: Fault| {
@@ -99,11 +82,13 @@ fn mul_mat(gpu: &Gpu, fault: Fault) {
     catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| product.check(gpu, path, wgsl));
 }
 
-/// The least that can go wrong in a long product.
-#[derive(Clone, Copy, Param)]
-enum Slip {
-    OneTermDropped,
-    OneElementOff,
+listed! {
+    /// The least that can go wrong in a long product.
+    #[derive(Clone, Copy, Param)]
+    enum Slip {
+        OneTermDropped,
+        OneElementOff,
+    }
 }
 
 fn long(type_a: Format, m: usize, n: usize) -> MulMat {
@@ -113,7 +98,7 @@ fn long(type_a: Format, m: usize, n: usize) -> MulMat {
 /// The bound on reals is wider than any one term here, so it is the integers that must catch these.
 #[gputest(
     name("PLANTED_MUL_MAT_SLIP"),
-    slip = [Slip::OneTermDropped, Slip::OneElementOff],
+    slip = Slip::ALL,
     type_a = [Format::F16, Format::Q8_0],
     m = [5, 4096],
     n = [if m == 5 { 3 } else { 512 }],

@@ -1,9 +1,8 @@
 use gputest_kernels::__private::{Binary, Mode, Operator, RmsNorm, Rope, Silu, SoftMax, Type};
 use gputest_runtime::prelude::*;
 
-use crate::catches;
-
-type Edit = (&'static str, &'static str);
+use crate::listed::listed;
+use crate::plant::{Edit, catches};
 
 /// More workgroups than one axis of a dispatch holds.
 const PAST_THE_LIMIT: usize = 65_537;
@@ -14,26 +13,17 @@ const LOST_WORKGROUP: Edit = ("if at.w >=", "if group.x == groups.x - 1u || at.w
 const DROPPED_TERM: Edit = ("term < width", "term + 1u < width");
 const HALF_THE_LANES: Edit = ("LANES / 2u", "LANES / 4u");
 
-/// Declares an enum of faults, and `ALL` of them.
-macro_rules! faults {
-    ($name:ident: $($fault:ident),+ $(,)?) => {
-        #[derive(Clone, Copy, PartialEq, Param)]
-        enum $name {
-            $($fault),+
-        }
-
-        impl $name {
-            const ALL: &[Self] = &[$(Self::$fault),+];
-        }
-    };
-}
-
 fn type_of<T: Number>() -> Type {
     Type::parse_value(T::TYPE_NAME).expect("T is one of the tensor types")
 }
 
-faults!(BinaryFault: OtherOperator, ClampedBroadcast, DroppedOperand, RepeatedOperand, LostTail,
-    ThreeUlpsOff, ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis);
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum BinaryFault {
+        OtherOperator, ClampedBroadcast, DroppedOperand, RepeatedOperand, LostTail, ThreeUlpsOff,
+        ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis,
+    }
+}
 
 #[gputest(
     name("PLANTED_ADD"),
@@ -47,7 +37,7 @@ fn add(gpu: &Gpu, fault: BinaryFault) {
 // The kernel is ADD's, so the one slow fault is not planted twice.
 #[gputest(
     name("PLANTED_MUL"),
-    fault = BinaryFault::ALL.iter().filter(|&&fault| fault != BinaryFault::OneAxis),
+    fault = BinaryFault::ALL.into_iter().filter(|&fault| fault != BinaryFault::OneAxis),
     category("smoke"),
 )]
 fn mul(gpu: &Gpu, fault: BinaryFault) {
@@ -82,7 +72,12 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
     catches(gpu, Binary::WGSL, edit, |gpu, wgsl| case.check(gpu, operator, wgsl));
 }
 
-faults!(SiluFault: OnlySigmoid, Relu, RoughLog2E, CutTail, DenseInput, LostTail);
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum SiluFault {
+        OnlySigmoid, Relu, RoughLog2E, CutTail, DenseInput, LostTail,
+    }
+}
 
 #[gputest(name("PLANTED_SILU"), fault = SiluFault::ALL, category("smoke"))]
 fn silu(gpu: &Gpu, fault: SiluFault) {
@@ -100,8 +95,13 @@ fn silu(gpu: &Gpu, fault: SiluFault) {
     catches(gpu, Silu::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-faults!(NormFault: NoEps, EpsOutsideRoot, SampleVariance, SquaresInHalves, DroppedTerm,
-    DroppedTermOfMany, HalfTheLanes, DenseInput, WritesInGap, OneAxis);
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum NormFault {
+        NoEps, EpsOutsideRoot, SampleVariance, SquaresInHalves, DroppedTerm, DroppedTermOfMany,
+        HalfTheLanes, DenseInput, WritesInGap, OneAxis,
+    }
+}
 
 #[gputest(
     name("PLANTED_RMS_NORM"),
@@ -135,9 +135,14 @@ fn rms_norm(gpu: &Gpu, fault: NormFault) {
     catches(gpu, RmsNorm::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-faults!(SoftMaxFault: NoPeak, NoScale, ScaledMask, MaskRepeatsEachHead, MaskOfFirstBatch, NoSlope,
-    SlopesOfOneSequence, SlopeOfMaskHead, NoSink, ScaledSink, SinkOfFirstHead, DroppedTerm,
-    DroppedTermOfMany, HalfTheLanes);
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum SoftMaxFault {
+        NoPeak, NoScale, ScaledMask, MaskRepeatsEachHead, MaskOfFirstBatch, NoSlope,
+        SlopesOfOneSequence, SlopeOfMaskHead, NoSink, ScaledSink, SinkOfFirstHead, DroppedTerm,
+        DroppedTermOfMany, HalfTheLanes,
+    }
+}
 
 #[gputest(
     name("PLANTED_SOFT_MAX"),
@@ -170,10 +175,15 @@ fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
     catches(gpu, SoftMax::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-faults!(RopeFault: OtherPairing, Backwards, PositionOfHead, FrequencyOfWholeHead, RoughTau,
-    NoFactors, NoMagnitude, DenseInput, NoViewOffset, TailNotCopied, WindowAtZero, RampReversed,
-    NoTemperature, ReadAfterWrite, OnePosition, SectionEndsLate, VisionKeepsFalling,
-    NoFourthPosition);
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum RopeFault {
+        OtherPairing, Backwards, PositionOfHead, FrequencyOfWholeHead, RoughTau, NoFactors,
+        NoMagnitude, DenseInput, NoViewOffset, TailNotCopied, WindowAtZero, RampReversed,
+        NoTemperature, ReadAfterWrite, OnePosition, SectionEndsLate, VisionKeepsFalling,
+        NoFourthPosition,
+    }
+}
 
 #[gputest(
     name("PLANTED_ROPE"),

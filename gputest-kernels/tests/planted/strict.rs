@@ -2,34 +2,30 @@ use gputest_kernels::__private::{Strict, Type};
 use gputest_kernels::math::{Inputs, STRICT_F16_WGSL, STRICT_WGSL, StandardFunction};
 use gputest_runtime::prelude::*;
 
-use crate::catches;
+use crate::listed::listed;
+use crate::plant::catches;
 
-#[derive(Clone, Copy, Param)]
-enum StrictFault {
-    PastTheBound,
-    FlushedNormal,
-    FlushedSubnormal,
-    PlusZeroForMinusZero,
-    SubnormalLosesItsSign,
-    TiesAway,
-    RoundedTwice,
-    UnsignedPower,
-    RoughLogarithm,
-    ShortReduction,
-    UncorrectedDivision,
-    FractOfOne,
+listed! {
+    #[derive(Clone, Copy, Param)]
+    enum StrictFault {
+        PastTheBound,
+        FlushedNormal,
+        FlushedSubnormal,
+        PlusZeroForMinusZero,
+        SubnormalLosesItsSign,
+        TiesAway,
+        RoundedTwice,
+        UnsignedPower,
+        RoughLogarithm,
+        ShortReduction,
+        UncorrectedDivision,
+        FractOfOne,
+    }
 }
 
 #[gputest(
     name("PLANTED_MATH_STRICT"),
-    fault = {
-        use StrictFault::*;
-        [
-            PastTheBound, FlushedNormal, FlushedSubnormal, PlusZeroForMinusZero, TiesAway,
-            RoundedTwice, UnsignedPower, RoughLogarithm, ShortReduction, UncorrectedDivision,
-            FractOfOne, SubnormalLosesItsSign,
-        ]
-    },
+    fault = StrictFault::ALL,
     category("smoke", if matches!(fault, StrictFault::PastTheBound)),
 )]
 fn strict(gpu: &Gpu, fault: StrictFault) {

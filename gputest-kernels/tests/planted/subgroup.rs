@@ -1,7 +1,8 @@
-use gputest_kernels::__private::subgroup::*;
+use gputest_kernels::__private::rig::{Memory, Op};
+use gputest_kernels::__private::*;
 use gputest_runtime::prelude::*;
 
-use crate::subgroup_fault::{Fault, Planted, Subject, cases, fault, reported_full, subject};
+use crate::rig::{Fault, Planted, Subject, cases, fault, reported_full, subject};
 
 #[gputest(
     name("PLANTED_SUBGROUP"),

@@ -2,20 +2,23 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{EdgeCases, StandardFunction};
-use crate::math::format::Float;
-use crate::math::strict;
-use crate::tensor::{Type, with_type};
+use super::EdgeCases;
+use crate::math::scalar::{Float, Scalar};
+use crate::math::standard::StandardFunction;
+use crate::math::{expression, strict};
+use crate::param::{Type, listed, with_type};
 
-/// What is held to which rows.
-#[derive(Clone, Copy, PartialEq, Eq, Param)]
-enum Mode {
-    /// WGSL's builtin, to the values that WGSL promises.
-    Builtin,
-    /// WGSL's builtin, to every row.
-    Ieee,
-    /// The strict function, to every row.
-    Strict,
+listed! {
+    /// What is held to which rows.
+    #[derive(Clone, Copy, PartialEq, Eq, Param)]
+    enum Mode {
+        /// WGSL's builtin, to the values that WGSL promises.
+        Builtin,
+        /// WGSL's builtin, to every row.
+        Ieee,
+        /// The strict function, to every row.
+        Strict,
+    }
 }
 
 #[derive(Clone, Copy, Params)]
@@ -32,11 +35,8 @@ fn edge(gpu: &Gpu, edge: &Edge) {
 
 fn cases() -> impl Iterator<Item = Case<Edge>> {
     use StandardFunction::{Ceil, Fmod, Modf, Nextafter, Pow, Tanpi};
-    let of_function = |&op| {
-        let modes = [Mode::Builtin, Mode::Ieee, Mode::Strict];
-        modes.map(|mode| [Type::F32, Type::F16].map(|r#type| Edge { op, r#type, mode }))
-    };
-    let all = StandardFunction::ALL.iter().flat_map(of_function).flatten();
+    let of_function = |op| Mode::ALL.map(|mode| Type::ALL.map(|r#type| Edge { op, r#type, mode }));
+    let all = StandardFunction::ALL.into_iter().flat_map(of_function).flatten();
     all.filter(|edge| edge.obstacle().is_none()).map(|edge| match edge {
         Edge { mode: Mode::Ieee, .. } => edge.category("ieee"),
         Edge { op: Ceil | Fmod | Modf | Nextafter | Pow | Tanpi, r#type: Type::F32, .. } => {
@@ -65,7 +65,7 @@ impl Edge {
         if let Some(obstacle) = self.obstacle() {
             panic!("{} {obstacle}", self.op.name());
         }
-        let needs = Requirements::new().features(with_type!(self.r#type, T => T::FEATURES));
+        let needs = Requirements::new().features(self.r#type.features());
         match (self.op, self.r#type, self.mode) {
             // naga 31 makes the exponent an `i16`, where WGSL has `i32`.
             (StandardFunction::Frexp, Type::F16, Mode::Builtin | Mode::Ieee) => {
@@ -76,10 +76,27 @@ impl Edge {
     }
 
     fn check<T: Float>(&self, gpu: &Gpu) {
-        let (source, call) = match self.op.builtin_results() {
-            Some(call) if self.mode != Mode::Strict => ("", call),
-            _ => (strict::source(T::SCALAR), self.op.results(|op| strict::name(op, T::SCALAR))),
+        let (wgsl, call) = match self.op.builtin().filter(|_| self.mode != Mode::Strict) {
+            Some("%") => ("", "x % y".to_owned()),
+            Some(_) => ("", self.results(|op| op.builtin().unwrap_or_default().to_owned())),
+            None => (
+                strict::source(Scalar::of::<T>()),
+                self.results(|op| strict::name(op, Scalar::of::<T>())),
+            ),
         };
-        self.rows().check::<T>(gpu, source, &call);
+        self.rows().check::<T>(gpu, wgsl, &call);
+    }
+
+    /// The expressions for its results, where `name` gives functions shaped like WGSL's.
+    fn results(&self, name: impl Fn(StandardFunction) -> String) -> String {
+        use StandardFunction::{Floor, Fract, Frexp, Modf};
+        let call_of = |op| expression::call(&name(op), self.op.parameters());
+        let call = call_of(self.op);
+        match self.op {
+            Fract => format!("{call}, {}", call_of(Floor)),
+            Frexp => format!("{call}.fract, i32({call}.exp)"),
+            Modf => format!("{call}.fract, {call}.whole"),
+            _ => call,
+        }
     }
 }

@@ -4,15 +4,13 @@ use std::fmt::Write;
 
 use gputest_runtime::prelude::*;
 
-use super::StandardFunction;
-use super::table::{Promise, Row, Value};
-use crate::math::format::{Float, Scalar};
+use crate::math::expression;
+use crate::math::judge::shader::{ENTRY_POINT, INPUT_BINDING};
+use crate::math::scalar::{Float, Scalar};
+use crate::math::standard::{Promise, Row, StandardFunction, Value};
 
 /// The room for one row's float arguments in `edge.wgsl`.
 const PLACES: usize = 3;
-
-/// The first of its bindings, which the tested source is unlikely to use for its own kernels.
-const FIRST_BINDING: u32 = 900;
 
 /// The results that C99 and OpenCL C prescribe for one function, as a check of your own WGSL.
 ///
@@ -25,14 +23,14 @@ const FIRST_BINDING: u32 = 900;
 /// #[gputest]
 /// fn my_tanh_edges(gpu: &Gpu) {
 ///     let wgsl = "fn my_tanh(x: f32) -> f32 { return 1.0 - 2.0 / (exp(2.0 * x) + 1.0); }";
-///     EdgeCases::of(StandardFunction::Tanh).either_zero().check::<f32>(gpu, wgsl, "my_tanh");
+///     EdgeCases::of(StandardFunction::Tanh).no_signed_zeros().check::<f32>(gpu, wgsl, "my_tanh");
 /// }
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use = "nothing is checked until `check` is called"]
 pub struct EdgeCases {
     function: StandardFunction,
-    either_zero: bool,
+    no_signed_zeros: bool,
     only_finite: bool,
     only_promised: bool,
 }
@@ -40,34 +38,36 @@ pub struct EdgeCases {
 impl EdgeCases {
     /// Every row of `function`.
     pub fn of(function: StandardFunction) -> Self {
-        Self { function, either_zero: false, only_finite: false, only_promised: false }
+        Self { function, no_signed_zeros: false, only_finite: false, only_promised: false }
     }
 
-    /// Accepts +0 for -0, and -0 for +0.
-    pub fn either_zero(self) -> Self {
-        Self { either_zero: true, ..self }
+    /// Accepts +0 for -0, and -0 for +0, as a [`Tolerance`] does without `signed_zeros`.
+    pub fn no_signed_zeros(self) -> Self {
+        Self { no_signed_zeros: true, ..self }
     }
 
-    /// Leaves out the rows that have an infinity or a NaN as an argument or a result.
+    /// Leaves out the rows that have an infinity or a NaN as an argument or a result. If none is
+    /// left, the check fails.
     pub fn only_finite(self) -> Self {
         Self { only_finite: true, ..self }
     }
 
     /// What WGSL demands of its own builtin.
     pub(super) fn only_promised(self) -> Self {
-        Self { only_promised: true, ..self.either_zero() }
+        Self { only_promised: true, ..self.no_signed_zeros() }
     }
 
     /// Runs every row in one dispatch, and fails the case with a list of all that are wrong.
     ///
-    /// `call` is the name of a function in `source`, or an expression in `x`, `y`, `z` and the
+    /// `call` is the name of a function in `wgsl`, or an expression in `x`, `y`, `z` and the
     /// `i32` `n`, as C names the arguments: `my_atan2(y, x)`, `my_pown(x, n)`. Where there are two
-    /// results it is two expressions, with a comma between them. For `Normalize`, `x` is a `vec3`.
+    /// results (`Fract`, `Frexp`, `LgammaR`, `Modf` and `Remquo`) it is two expressions, such as
+    /// `f(x).fract, f(x).whole`. For `Normalize`, `x` is a `vec3`.
     ///
     /// The source may have kernels and bindings of its own. In f16 the test must declare
     /// `requires(SHADER_F16)`.
     #[track_caller]
-    pub fn check<T: Float>(self, gpu: &Gpu, source: &str, call: &str) {
+    pub fn check<T: Float>(self, gpu: &Gpu, wgsl: &str, call: &str) {
         let (name, float, call) = (self.function.name(), T::TYPE_NAME, self.expression(call));
         let rows: Vec<_> = self.rows().collect();
         assert!(
@@ -76,10 +76,11 @@ impl EdgeCases {
         );
 
         let mut wrong = Vec::new();
-        for (row, got) in rows.iter().zip(self.run::<T>(gpu, &rows, source, &call)) {
-            let right = |(value, &got): (&Value, &f64)| self.matches(value.get(T::SCALAR), got);
+        for (row, got) in rows.iter().zip(self.run::<T>(gpu, &rows, wgsl, &call)) {
+            let right =
+                |(value, &got): (&Value, &f64)| self.matches(value.get(Scalar::of::<T>()), got);
             if !row.results.iter().zip(&got).all(right) {
-                wrong.push(describe(row, T::SCALAR, &got));
+                wrong.push(describe(row, Scalar::of::<T>(), &got));
             }
         }
         let (count, total, lines) = (wrong.len(), rows.len(), wrong.join("\n  "));
@@ -109,24 +110,19 @@ impl EdgeCases {
              help: write two expressions, such as `f(x).fract, f(x).whole`",
             function.name(),
         );
-        let is_word = call.chars().all(|c| c.is_alphanumeric() || c == '_');
-        if is_word && !function.parameters().contains(&call) {
-            function.call(call)
-        } else {
-            call.to_owned()
-        }
+        expression::from_user(call, function.parameters())
     }
 
     /// Widening is exact, so the bits of the `f64`s tell apart all that the results' own bits do.
     fn matches(self, expected: f64, got: f64) -> bool {
         expected.to_bits() == got.to_bits()
             || (expected.is_nan() && got.is_nan())
-            || (self.either_zero && expected == got)
+            || (self.no_signed_zeros && expected == got)
     }
 
     /// The results of each row.
     #[track_caller]
-    fn run<T: Float>(self, gpu: &Gpu, rows: &[&Row], source: &str, call: &str) -> Vec<Vec<f64>> {
+    fn run<T: Float>(self, gpu: &Gpu, rows: &[&Row], wgsl: &str, call: &str) -> Vec<Vec<f64>> {
         // A shorter vector ends in +0, which changes none of its other components' results.
         let mut floats = vec![T::default(); rows.len() * PLACES];
         let mut integers = vec![0; rows.len()];
@@ -135,7 +131,7 @@ impl EdgeCases {
                 match value {
                     Value::Integer(integer) => integers[index] = integer,
                     Value::Float(..) => {
-                        floats[index * PLACES + place] = T::nearest(value.get(T::SCALAR))
+                        floats[index * PLACES + place] = T::nearest(value.get(Scalar::of::<T>()))
                     }
                 }
             }
@@ -150,12 +146,12 @@ impl EdgeCases {
         };
         let results = gpu.output::<T>(rows.len() * width);
         let integer_results = gpu.output::<i32>(if gives_integer { rows.len() } else { 0 });
-        gpu.kernel(&self.shader(T::SCALAR, source, shape, call))
-            .entry_point("gputest_main")
-            .bind_at(0, FIRST_BINDING, &gpu.input(&floats))
-            .bind_at(0, FIRST_BINDING + 1, &gpu.input(&integers))
-            .bind_at(0, FIRST_BINDING + 2, &results)
-            .bind_at(0, FIRST_BINDING + 3, &integer_results)
+        gpu.kernel(&self.shader::<T>(wgsl, shape, call))
+            .entry_point(ENTRY_POINT)
+            .bind_at(0, INPUT_BINDING, &gpu.input(&floats))
+            .bind_at(0, INPUT_BINDING + 1, &gpu.input(&integers))
+            .bind_at(0, INPUT_BINDING + 2, &results)
+            .bind_at(0, INPUT_BINDING + 3, &integer_results)
             .dispatch([rows.len().div_ceil(64) as u32, 1, 1]);
 
         let mut integers = integer_results.read().into_iter().map(f64::from);
@@ -164,8 +160,8 @@ impl EdgeCases {
         results.read().chunks(width).map(widen).collect()
     }
 
-    /// `source` starts on the first line, so that errors in it keep their line numbers.
-    fn shader(self, float: Scalar, source: &str, shape: &str, call: &str) -> String {
+    /// `wgsl` starts on the first line, so that errors in it keep their line numbers.
+    fn shader<T: Float>(self, wgsl: &str, shape: &str, call: &str) -> String {
         let mut arguments = String::new();
         for (place, &name) in self.function.parameters().iter().enumerate() {
             let argument = |place: usize| format!("gputest_argument(gputest_row, {place}u)");
@@ -179,12 +175,10 @@ impl EdgeCases {
             let _infallible = write!(arguments, "let {name} = {value}; ");
         }
         let kernel = include_str!("edge.wgsl")
-            .replace("{{T}}", float.wgsl())
             .replace("{{arguments}}", &arguments)
             .replace("{{shape}}", shape)
             .replace("{{call}}", call);
-        let directive = if float == Scalar::F16 { "enable f16; " } else { "" };
-        format!("{directive}{source}\n{kernel}")
+        T::alias("GputestFloat", &format!("{wgsl}\n{kernel}"))
     }
 }
 

@@ -2,9 +2,5 @@
 
 mod cases;
 mod check;
-mod function;
-mod table;
 
 pub use check::EdgeCases;
-pub use function::StandardFunction;
-pub(super) use table::bounded_arguments;

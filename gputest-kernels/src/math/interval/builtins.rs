@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use super::geometry::product;
+use super::unordered::product;
 use super::{Interval, reference};
 use crate::math::format::{least, most, power_of_two};
 

@@ -1,38 +1,7 @@
 //! WGSL's builtins on vectors, which all inherit their bounds.
 
-use std::ops::{Add, Mul};
-
 use super::Interval;
-
-/// Combines up to four terms in every order and grouping, since a device may reassociate.
-fn any_order(terms: &[Interval], combine: impl Fn(Interval, Interval) -> Interval) -> Interval {
-    // By the set of terms that has gone into it.
-    let mut partial = [terms[0]; 16];
-    for set in 1usize..1 << terms.len() {
-        let mut splits = (1..set).filter(|&part| part & set == part && part < set ^ part);
-        let joined = |part: usize| combine(partial[part], partial[set ^ part]);
-        partial[set] = match splits.next() {
-            Some(first) => splits.map(joined).fold(joined(first), Interval::or),
-            None => terms[set.ilog2() as usize],
-        };
-    }
-    partial[(1 << terms.len()) - 1]
-}
-
-pub fn sum(terms: &[Interval]) -> Interval {
-    any_order(terms, Interval::add)
-}
-
-pub fn product(factors: &[Interval]) -> Interval {
-    any_order(factors, Interval::mul)
-}
-
-/// The sum of `len` terms.
-pub fn sum_of(len: usize, term: impl Fn(usize) -> Interval) -> Interval {
-    let mut terms = [term(0); 4];
-    (1..len).for_each(|i| terms[i] = term(i));
-    sum(&terms[..len])
-}
+use super::unordered::{product, sum_of};
 
 pub fn dot(x: &[Interval], y: &[Interval]) -> Interval {
     sum_of(x.len(), |i| x[i] * y[i])

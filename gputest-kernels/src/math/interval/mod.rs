@@ -6,19 +6,23 @@ mod operators;
 pub(super) mod reference;
 #[cfg(test)]
 mod tests;
+pub(super) mod unordered;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 
 use gputest_runtime::prelude::*;
 
-use super::format::{Float, Format, INTEGER, Scalar, least, most};
+use super::format::{Format, INTEGER, least, most};
+use super::scalar::{Float, Scalar};
 
 /// The true value of an expression, and every result that WGSL allows a device to give for it.
 ///
 /// Operators and methods mirror WGSL's, and each adds the error, rounding and flushing that the
 /// specification grants it. An `f64` operand stands for a constant in the shader. Once a step may
 /// overflow or leave its domain, WGSL promises nothing, and the interval is *unconstrained*.
+///
+/// The operands of one step must have one type, as in WGSL: see [`convert`](Self::convert).
 ///
 /// ```
 /// use gputest_kernels::math::Interval;
@@ -28,7 +32,7 @@ use super::format::{Float, Format, INTEGER, Scalar, least, most};
 /// assert!(!sigmoid(Interval::of(2.0f32)).contains(0.8808));
 /// assert_eq!(sigmoid(Interval::of(-100.0f32)).range(), None);
 /// ```
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 #[must_use]
 pub struct Interval {
     pub(super) exact: f64,
@@ -43,12 +47,12 @@ impl Interval {
     /// A value that the shader has loaded. A subnormal may be flushed, and an infinity or NaN
     /// leaves the result unconstrained.
     pub fn of<T: Float>(x: T) -> Self {
-        Self::loaded(T::SCALAR, x.widen())
+        Self::loaded(Scalar::of::<T>(), x.widen())
     }
 
     /// The value converted to `T`, as by `f32(x)` or `f16(x)`.
     pub fn convert<T: Float>(self) -> Self {
-        self.converted(T::SCALAR)
+        self.converted(Scalar::of::<T>())
     }
 
     /// The value of the expression in `f64`, to use as the expected one. NaN when unconstrained.

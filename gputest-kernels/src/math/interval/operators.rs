@@ -3,15 +3,13 @@
 use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
 use super::Interval;
-use crate::math::format::{least, most};
+use crate::math::format::{least, most, two_sum};
 
 /// A number at most `a + b`, and below any float that the true sum is below. An `f64` alone would
 /// take `1 - 1e-38` for 1, and lose the lower neighbour.
 #[inline(always)]
 fn sum_from_below(a: f64, b: f64) -> f64 {
-    let sum = a + b;
-    let from_b = sum - a;
-    let lost = (a - (sum - from_b)) + (b - from_b);
+    let (sum, lost) = two_sum(a, b);
     if lost < 0.0 { sum - sum.abs() * f64::EPSILON } else { sum }
 }
 

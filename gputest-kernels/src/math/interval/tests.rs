@@ -2,7 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{Interval, geometry};
+use super::{Interval, unordered};
 use crate::math::format::power_of_two as two;
 
 fn single(x: f32) -> Interval {
@@ -104,8 +104,8 @@ fn mix_may_be_reassociated_and_is_narrow_where_that_loses_nothing() {
 
 #[test]
 fn a_sum_may_be_taken_in_any_order() {
-    is(geometry::sum(&[1e10, -1e10, 1.0].map(single)), 0.0, 1024.0);
-    assert_eq!(geometry::sum(&[3e38, -3e38, 3e38].map(single)).range(), None);
+    is(unordered::sum(&[1e10, -1e10, 1.0].map(single)), 0.0, 1024.0);
+    assert_eq!(unordered::sum(&[3e38, -3e38, 3e38].map(single)).range(), None);
 }
 
 #[test]

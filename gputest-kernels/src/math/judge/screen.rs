@@ -1,10 +1,9 @@
 //! The inner loop of a sweep: passes the results that are plainly right and set no record, and
 //! leaves the few others to the tally.
 
-use super::Freedoms;
-use super::tally::{accepts, errors};
-use crate::math::format::Scalar;
+use super::verdict::{Freedoms, accepts, errors};
 use crate::math::interval::Interval;
+use crate::math::scalar::Scalar;
 
 /// Sifts the results of consecutive inputs, from the one whose bits are given.
 pub type Screen<'a> = Box<dyn Fn(u32, &[u32], &mut Sifted) + Sync + 'a>;

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use gputest_runtime::Param;
 
-use crate::math::format::Scalar;
+use crate::math::scalar::Scalar;
 
 pub const ENTRY_POINT: &str = "gputest_main";
 pub const WORKGROUP: usize = 64;

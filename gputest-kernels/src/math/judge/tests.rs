@@ -5,9 +5,9 @@ use gputest_runtime::Rng;
 use super::shader::Shape;
 use super::tally::Tally;
 use super::{Subject, report};
-use crate::math::format::Scalar;
 use crate::math::interval::Interval;
 use crate::math::ops::Op;
+use crate::math::scalar::Scalar;
 
 fn scalar(name: &str) -> Subject<'static> {
     let op = Op::all().iter().find(|op| op.name == name).unwrap();

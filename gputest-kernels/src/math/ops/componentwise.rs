@@ -2,10 +2,13 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::{Op, WIDTHS, cores, on_components};
-use crate::math::format::{Scalar, power_of_two};
+use super::cores;
+use super::op::{Op, WIDTHS, on_components};
+use crate::math::expression;
+use crate::math::format::{frexp_exponent, power_of_two};
 use crate::math::interval::Interval;
 use crate::math::judge::shader::NAMES;
+use crate::math::scalar::Scalar;
 
 pub fn ops() -> Vec<Op> {
     vec![
@@ -89,7 +92,7 @@ fn builtin<const N: usize>(
     name: &'static str,
     formula: impl Fn([Interval; N]) -> Interval + Copy + Send + Sync + 'static,
 ) -> Op {
-    expression(name, &format!("{name}({})", NAMES[..N].join(", ")), formula)
+    expression(name, &expression::call(name, &NAMES[..N]), formula)
 }
 
 fn expression<const N: usize>(
@@ -123,7 +126,7 @@ fn frexp(x: Interval) -> [Interval; 2] {
     if x.is_free() || x.format.is_subnormal(x.exact) {
         return [x.free(); 2];
     }
-    let exponent = (x.exact.abs().to_bits() >> 52) as i32 - 1022;
+    let exponent = frexp_exponent(x.exact);
     [x.rising(|x| x * power_of_two(-exponent)), x.rising(|_| exponent.into()).integer()]
 }
 

@@ -1,11 +1,11 @@
 //! Conversions between scalar types, and the functions that pack floats into a word.
 
-use super::{Op, WIDTHS, call, on_components, on_values};
-use crate::math::format::Scalar::{self, Bool, F16, F16Bits, F32, I32, U32};
+use super::op::{Op, WIDTHS, call, on_components, on_values};
 use crate::math::interval::Interval;
 use crate::math::interval::geometry::fill;
 use crate::math::judge::Subject;
 use crate::math::judge::shader::{Call, Shape};
+use crate::math::scalar::Scalar::{self, Bool, F16, F16Bits, F32, I32, U32};
 
 /// The type of the parts of a packed word `r`, and how to get them as a vector.
 type Parts = (Scalar, &'static str);

@@ -6,8 +6,9 @@
 
 use std::f64::consts::PI;
 
-use crate::math::format::{F32, Scalar, most, power_of_two};
+use crate::math::format::{F32, most, power_of_two};
 use crate::math::interval::{Interval, reference};
+use crate::math::scalar::Scalar;
 
 /// From here a square overflows.
 const ROOT_OF_OVERFLOW: f64 = power_of_two(64);

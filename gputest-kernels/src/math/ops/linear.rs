@@ -2,9 +2,11 @@
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use super::{Op, WIDTHS, call, cores, on_components, on_values};
+use super::cores;
+use super::op::{Op, WIDTHS, call, on_components, on_values};
 use crate::math::interval::Interval;
-use crate::math::interval::geometry::{self, fill, sum_of};
+use crate::math::interval::geometry::{self, fill};
+use crate::math::interval::unordered::sum_of;
 use crate::math::judge::shader::Shape;
 
 type Operator = fn(Interval, Interval) -> Interval;

@@ -2,9 +2,10 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::{Op, WIDTHS, call, on_values};
+use super::op::{Op, WIDTHS, call, on_values};
 use crate::math::interval::Interval;
-use crate::math::interval::geometry::{fill, product, sum};
+use crate::math::interval::geometry::fill;
+use crate::math::interval::unordered::{product, sum};
 use crate::math::judge::shader::{Call, Dealing};
 
 pub fn ops() -> Vec<Op> {

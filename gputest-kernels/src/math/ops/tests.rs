@@ -4,10 +4,10 @@ use gputest_runtime::Rng;
 
 use super::{Op, cores};
 use crate::math::cases::Overload;
-use crate::math::format::Scalar;
 use crate::math::inputs;
 use crate::math::interval::Interval;
 use crate::math::judge::shader::Shape;
+use crate::math::scalar::Scalar;
 
 /// Calls `each` with the arguments and allowed results of special values and samples.
 fn sample(overload: Overload, samples: usize, mut each: impl FnMut(&[f64], &[Interval])) {

@@ -2,12 +2,13 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{STRICT_WGSL, hard, reference};
-use crate::math::edge::StandardFunction;
-use crate::math::format::Float;
+use super::library::{self, STRICT_WGSL};
+use super::{hard, reference};
 use crate::math::judge::shader::NAMES;
-use crate::math::{Function, Inputs};
-use crate::tensor::{Type, with_type};
+use crate::math::scalar::{Float, Scalar};
+use crate::math::standard::StandardFunction;
+use crate::math::{Function, Inputs, expression};
+use crate::param::{Type, with_type};
 
 /// The parameters of `MATH_STRICT`.
 #[derive(Clone, Copy, Debug, Params)]
@@ -22,7 +23,7 @@ pub struct Strict {
 
 #[gputest(name("MATH_STRICT"), cases(cases()), requires_with(Strict::requirements))]
 fn strict(gpu: &Gpu, strict: &Strict) {
-    strict.check(gpu, with_type!(strict.r#type, T => super::source(T::SCALAR)));
+    strict.check(gpu, with_type!(strict.r#type, T => library::source(Scalar::of::<T>())));
 }
 
 /// Literal arguments reach the compilers' constant folding, which a buffer's never do.
@@ -52,7 +53,7 @@ fn literals(gpu: &Gpu) {
 
 fn cases() -> impl Iterator<Item = Case<Strict>> {
     use StandardFunction::{Atan2, Fma, Fmod, Normalize, Pow, Sin};
-    super::functions().flat_map(|op| {
+    library::functions().flat_map(|op| {
         let case = |r#type, inputs| Strict { op, r#type, inputs };
         let tier = if matches!(op, Atan2 | Fma | Fmod | Pow | Sin) { "smoke" } else { "extended" };
         let mut cases = vec![case(Type::F32, Inputs::Sampled).category(tier)];
@@ -78,9 +79,9 @@ fn is_unary(op: StandardFunction) -> bool {
 impl Strict {
     fn requirements(&self) -> Requirements {
         let (name, all) = (self.op.name(), self.inputs == Inputs::All);
-        assert!(super::defines(self.op), "{name} has no strict function");
+        assert!(library::defines(self.op), "{name} has no strict function");
         assert!(is_unary(self.op) || !all, "{name} has too many inputs to try them all");
-        let needs = Requirements::new().features(with_type!(self.r#type, T => T::FEATURES));
+        let needs = Requirements::new().features(self.r#type.features());
         if all && self.r#type == Type::F32 { needs.exclusive() } else { needs }
     }
 
@@ -103,23 +104,23 @@ impl Strict {
     }
 
     fn check_scalars<T: Float, const N: usize>(&self, gpu: &Gpu, source: &str) {
-        let call = format!("{}({})", super::name(self.op, T::SCALAR), arguments(N));
+        let call = expression::call(&library::name(self.op, Scalar::of::<T>()), &NAMES[..N]);
         for (part, reference) in reference::results::<T>(self.op) {
             let result = part.replace("{r}", &call).replace("{T}", T::TYPE_NAME);
             let mut function = Function::<T, N>::new(source, &result, |row| reference(&row));
             if let Some(index) = self.op.parameters().iter().position(|&name| name == "n") {
                 function = function.integer(index);
             }
-            self.hold(gpu, function, reference::ulps(self.op, T::SCALAR));
+            self.hold(gpu, function, reference::ulps(self.op, Scalar::of::<T>()));
         }
     }
 
     fn check_normalize<T: Float, const N: usize>(&self, gpu: &Gpu, source: &str, width: &str) {
-        let (suffix, arguments) = (super::suffix(T::SCALAR), arguments(N));
+        let (suffix, arguments) = (library::suffix(Scalar::of::<T>()), NAMES[..N].join(", "));
         for at in 0..N {
             let result = format!("strict_normalize{width}{suffix}(vec{N}({arguments}))[{at}]");
             let function = Function::<T, N>::new(source, &result, |v| reference::normalize(&v, at));
-            self.hold(gpu, function, reference::ulps(self.op, T::SCALAR) + N as f64);
+            self.hold(gpu, function, reference::ulps(self.op, Scalar::of::<T>()) + N as f64);
         }
     }
 
@@ -131,12 +132,7 @@ impl Strict {
             Inputs::Dense => 1 << 19,
             _ => return,
         };
-        let rows = hard::rows(self.op, T::SCALAR, count, gpu.rng());
+        let rows = hard::rows(self.op, Scalar::of::<T>(), count, gpu.rng());
         function.check_at(gpu, rows.into_iter().map(|row| std::array::from_fn(|at| row[at])));
     }
-}
-
-/// What `Function` calls the first `count` arguments.
-fn arguments(count: usize) -> String {
-    NAMES[..count].join(", ")
 }

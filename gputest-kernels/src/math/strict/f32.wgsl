@@ -1,4 +1,5 @@
 // The strict functions in f32: OpenCL C's edge cases and error bounds, on any device.
+// Names that start with an underscore are internal.
 
 const _SOFT_F32 = _SoftFormat(23u, 127, 0x80000000u);
 

@@ -4,8 +4,9 @@ use std::f64::consts::TAU;
 
 use gputest_runtime::prelude::*;
 
-use crate::math::edge::StandardFunction;
-use crate::math::format::{Format, Scalar, power_of_two};
+use crate::math::format::{Format, power_of_two};
+use crate::math::scalar::Scalar;
+use crate::math::standard::StandardFunction;
 
 /// At least `count` rows. A function takes as many of a row's first places as it has arguments.
 pub fn rows(function: StandardFunction, float: Scalar, count: usize, rng: Rng) -> Vec<[f64; 4]> {

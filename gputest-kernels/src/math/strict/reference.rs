@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::f64::consts::PI;
 
-use crate::math::edge::StandardFunction;
-use crate::math::format::{Float, Scalar, power_of_two};
+use crate::math::format::{frexp_exponent, power_of_two, two_sum};
+use crate::math::scalar::{Float, Scalar};
+use crate::math::standard::StandardFunction;
 
 /// A function of a row of arguments.
 pub type Reference = fn(&[f64]) -> f64;
@@ -117,10 +118,7 @@ fn cospi(x: f64) -> f64 {
 
 /// Rounds to odd, so that rounding again to a shorter type gives what rounding once would.
 fn fma(x: f64, y: f64, z: f64) -> f64 {
-    let product = x * y;
-    let sum = product + z;
-    let taken = sum - product;
-    let lost = (product - (sum - taken)) + (z - taken);
+    let (sum, lost) = two_sum(x * y, z);
     match lost {
         _ if sum.to_bits() % 2 == 1 => sum,
         _ if lost > 0.0 => sum.next_up(),
@@ -143,12 +141,12 @@ fn fract<T: Float>(x: f64) -> f64 {
 }
 
 fn frexp(x: f64) -> (f64, f64) {
-    let exponent = if x.is_normal() { (x.abs().to_bits() >> 52) as i32 - 1022 } else { 0 };
+    let exponent = if x.is_normal() { frexp_exponent(x) } else { 0 };
     (x / power_of_two(exponent), exponent.into())
 }
 
 fn nextafter<T: Float>(x: f64, y: f64) -> f64 {
-    let format = T::SCALAR.format();
+    let format = Scalar::of::<T>().format();
     let next = match x.partial_cmp(&y) {
         None => return f64::NAN,
         Some(Ordering::Equal) => return y,
@@ -184,8 +182,8 @@ mod tests {
     use super::*;
 
     fn agree_with_the_table<T: Float>() {
-        for row in crate::math::strict::functions().flat_map(StandardFunction::rows) {
-            let arguments = Vec::from_iter(row.arguments.iter().map(|x| x.get(T::SCALAR)));
+        for row in crate::math::strict::library::functions().flat_map(StandardFunction::rows) {
+            let arguments = Vec::from_iter(row.arguments.iter().map(|x| x.get(Scalar::of::<T>())));
             let found: Vec<_> = match row.function {
                 StandardFunction::Normalize => {
                     (0..arguments.len()).map(|at| normalize(&arguments, at)).collect()
@@ -194,7 +192,7 @@ mod tests {
             };
             assert!(!found.is_empty(), "{row:?}");
             for (found, expected) in found.into_iter().zip(&row.results) {
-                let both = [T::nearest(found).widen(), expected.get(T::SCALAR)];
+                let both = [T::nearest(found).widen(), expected.get(Scalar::of::<T>())];
                 assert_eq!(format!("{:?}", both[0]), format!("{:?}", both[1]), "{row:?}");
             }
         }

@@ -5,7 +5,7 @@
 //   a_quad(bits, q)      the values of its quad q, but for a factor;
 //   a_scale(bits)        that factor, which the whole piece shares;
 //   a_place(piece, q)    which quad of the row that is, since a block's nibbles are not in order.
-// A file in b/ gives b_quad(row, place). Constants that no file declares come from plan.rs.
+// A file in b/ gives b_quad(row, place). Constants that no file declares come from source.rs.
 
 struct Args {
     // m, n and the two batch sizes.

@@ -2,14 +2,25 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{Binary, MAX_CHAIN};
-use crate::ops::{self, BLOCK, FULL_AXIS};
-use crate::tensor::Shape;
+use super::params::{Binary, MAX_CHAIN, Operator};
+use crate::ops::catalog;
+use crate::ops::launch::BLOCK;
+use crate::tensor::{FULL_AXIS, Shape};
 
 const ONCE: Shape = [1; 4];
 const ODD: Shape = [7, 5, 3, 2];
 
-pub fn all() -> Vec<Case<Binary>> {
+#[gputest(name("ADD"), cases(all()), requires_with(Binary::requirements))]
+fn add(gpu: &Gpu, operands: &Binary) {
+    operands.check(gpu, Operator::Add, Binary::WGSL);
+}
+
+#[gputest(name("MUL"), cases(all()), requires_with(Binary::requirements))]
+fn mul(gpu: &Gpu, operands: &Binary) {
+    operands.check(gpu, Operator::Mul, Binary::WGSL);
+}
+
+fn all() -> Vec<Case<Binary>> {
     let row = |len| Binary::plain([len, 1, 1, 1], ONCE);
     let odd = |nr| Binary::plain(ODD, nr);
     let overlap = |nr| Binary { src_overlap: true, ..Binary::plain([7, 5, 3, 8], nr) };
@@ -45,8 +56,8 @@ pub fn all() -> Vec<Case<Binary>> {
         Binary::plain([4096, 1, 1, 1], [1, 4096, 1, 1]),
     ];
     let mut tiers = [smoke, extended, regression, perf]
-        .map(|tier| ops::in_both_types(tier, |case, r#type| Binary { r#type, ..case }));
+        .map(|tier| catalog::in_both_types(tier, |case, r#type| Binary { r#type, ..case }));
     // One workgroup more than an axis of a dispatch holds.
     tiers[2].push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));
-    ops::catalog(tiers)
+    catalog::tiers(tiers)
 }

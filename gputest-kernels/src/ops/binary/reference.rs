@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use gputest_runtime::Number;
 
-use super::Operands;
+use super::params::Operands;
 use crate::tensor::Layout;
 
 /// Each element of `a`, combined in turn with its partner in each of `chain` second operands.

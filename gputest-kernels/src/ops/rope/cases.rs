@@ -2,24 +2,28 @@
 
 use gputest_runtime::prelude::*;
 
-use super::{Mode, Rope};
-use crate::ops;
-
-const ALL: [Mode; 5] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Vision, Mode::Interleaved];
+use super::params::{Mode, Rope};
+use crate::ops::catalog;
 
 /// The modes that can rotate part of a head.
 const PARTIAL: [Mode; 4] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Interleaved];
 
-pub fn all() -> Vec<Case<Rope>> {
+#[gputest(name("ROPE"), cases(all()), requires_with(Rope::requirements))]
+fn rope(gpu: &Gpu, rope: &Rope) {
+    rope.check(gpu, Rope::WGSL);
+}
+
+fn all() -> Vec<Case<Rope>> {
     let (whole, part) = (Rope::plain([36, 3, 5, 2], 36), Rope::plain([80, 3, 5, 2], 20));
     let yarn = Rope { fs: 0.25, ef: 1.0, n_ctx_orig: 4096, beta: [32, 1], ..whole };
     let everything = Rope { ef: 0.75, af: 1.5, ff: true, v: 2, inplace: true, ..yarn };
-    let smoke = in_modes(&ALL, &[whole, everything]);
+    let smoke = in_modes(&Mode::ALL, &[whole, everything]);
 
     let mut extended = in_modes(&PARTIAL, &[part, Rope { n_offs: 6, ..part }]);
-    extended.extend(in_modes(&ALL, &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }]));
+    extended
+        .extend(in_modes(&Mode::ALL, &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }]));
     extended.extend(in_modes(
-        &ALL[..2],
+        &Mode::ALL[..2],
         &[
             Rope::plain([2, 1, 7, 1], 2),
             Rope::plain([258, 3, 2, 1], 258),
@@ -35,10 +39,10 @@ pub fn all() -> Vec<Case<Rope>> {
         Rope { mode: Mode::Sections, sections: [16, 24, 24, 0], ..large_head },
         Rope { mode: Mode::Interleaved, sections: [24, 20, 20, 0], ..large_head },
     ]);
-    extended.extend(in_modes(&ALL[2..], &[Rope { sections: [5, 2, 3, 4], ..whole }]));
+    extended.extend(in_modes(&Mode::ALL[2..], &[Rope { sections: [5, 2, 3, 4], ..whole }]));
 
     let mut regression = in_modes(
-        &ALL,
+        &Mode::ALL,
         &[
             Rope::plain([4, 1, 300, 3], 4),
             Rope::plain([64, 71, 2, 1], 64),
@@ -51,14 +55,14 @@ pub fn all() -> Vec<Case<Rope>> {
     regression.extend(in_modes(&PARTIAL, &[at_the_end]));
 
     let prompt = Rope::plain([128, 32, 4096, 1], 128);
-    let mut perf = in_modes(&ALL[..2], &[prompt]);
+    let mut perf = in_modes(&Mode::ALL[..2], &[prompt]);
     perf.push(Rope { mode: Mode::Vision, ..Rope::plain([80, 16, 4096, 1], 80) });
 
     let mut tiers = [smoke, extended, regression, perf]
-        .map(|tier| ops::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
+        .map(|tier| catalog::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
     // 65,552 workgroups, which one axis of a dispatch cannot hold.
     tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 4097, 1], 128) });
-    ops::catalog(tiers)
+    catalog::tiers(tiers)
 }
 
 fn in_modes(modes: &[Mode], cases: &[Rope]) -> Vec<Rope> {

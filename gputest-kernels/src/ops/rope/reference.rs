@@ -2,9 +2,8 @@
 
 use std::iter::zip;
 
-use super::{BASE, Mode, Rope};
-use crate::ops::ULP;
-use crate::ops::operand::Slack;
+use super::params::{BASE, Mode, Rope};
+use crate::ops::slack::{Slack, ULP};
 
 /// Two elements that are rotated together.
 struct Pair<'a> {

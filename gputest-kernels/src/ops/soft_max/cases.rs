@@ -2,17 +2,22 @@
 
 use gputest_runtime::prelude::*;
 
-use super::SoftMax;
-use crate::ops::{self, reduce};
-use crate::tensor::Type;
+use super::params::SoftMax;
+use crate::ops::{catalog, reduce};
+use crate::param::Type;
 
-pub fn all() -> Vec<Case<SoftMax>> {
+#[gputest(name("SOFT_MAX"), cases(all()), requires_with(SoftMax::requirements))]
+fn soft_max(gpu: &Gpu, soft_max: &SoftMax) {
+    soft_max.check(gpu, SoftMax::WGSL);
+}
+
+fn all() -> Vec<Case<SoftMax>> {
     let rows = |width| SoftMax::plain([width, 5, 2, 1]);
     let masked = |ne| SoftMax { mask: true, scale: 0.125, ..SoftMax::plain(ne) };
     let alibi = |heads| SoftMax { max_bias: 8.0, ..masked([33, 3, heads, 2]) };
     let everything = SoftMax { sinks: true, nr23: [2, 3], inplace: true, ..alibi(3) };
     let in_every_type = |cases| {
-        let mut all = ops::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
+        let mut all = catalog::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
         let with_masks = all.iter().filter(|case| case.mask);
         let halves: Vec<_> =
             with_masks.map(|&case| SoftMax { m_prec: Type::F16, ..case }).collect();
@@ -49,5 +54,5 @@ pub fn all() -> Vec<Case<SoftMax>> {
         SoftMax::plain([151_936, 64, 1, 1]),
     ];
     let smoke = in_every_type(vec![rows(100), everything]);
-    ops::catalog([smoke, in_every_type(extended), regression, perf])
+    catalog::tiers([smoke, in_every_type(extended), regression, perf])
 }

@@ -2,8 +2,8 @@
 
 use std::iter::zip;
 
-use crate::ops::operand::Slack;
-use crate::ops::{ULP, reduce};
+use crate::ops::reduce;
+use crate::ops::slack::{Slack, ULP};
 
 /// Each head's ALiBi slope. For a power of two, they are the geometric sequence that ends in
 /// `2^-max_bias`. Further heads take every other slope of the sequence for twice as many.

@@ -1,0 +1,7 @@
+//! The functions of C99 and OpenCL C, and the results that those standards prescribe.
+
+mod function;
+mod table;
+
+pub use function::StandardFunction;
+pub(super) use table::{Promise, Row, Value, bounded_arguments};

@@ -1,0 +1,30 @@
+//! The features, limits and memory that tensors ask of a device.
+
+use gputest_runtime::prelude::*;
+
+use super::Layout;
+use crate::param::{Type, with_type};
+
+/// What a device needs in order to hold and bind these tensors.
+pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
+    let (mut all, mut memory) = (Requirements::new(), 0);
+    for (element, layout) in tensors {
+        let (features, size) = with_type!(element, T => (T::FEATURES, size_of::<T>() as u64));
+        let bytes = (layout.stored as u64 * size).next_multiple_of(4);
+        let limits = wgpu::Limits {
+            max_buffer_size: bytes,
+            max_storage_buffer_binding_size: bytes,
+            ..wgpu::Limits::default()
+        };
+        all = all.features(features).limits(limits);
+        memory += bytes;
+    }
+    // Smaller cases declare none: one that does costs its worker the open device.
+    const NOTABLE: u64 = 256 << 20;
+    if memory >= NOTABLE { all.memory(memory) } else { all }
+}
+
+/// A buffer of `len` 32-bit words, for [`requirements`].
+pub fn words(len: usize) -> (Type, Layout) {
+    (Type::F32, Layout::dense([len, 1, 1, 1]))
+}

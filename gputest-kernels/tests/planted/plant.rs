@@ -1,0 +1,35 @@
+//! Planting a fault in a kernel.
+
+use gputest_runtime::prelude::*;
+
+/// Some text of a kernel, and what takes its place.
+pub type Edit<'a> = (&'a str, &'a str);
+
+/// Passes `check` with the kernel as it is, then fails it with the edit made.
+#[track_caller]
+pub fn catches(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &str)) {
+    report_of(gpu, wgsl, edit, check);
+}
+
+/// As [`catches`], and gives the report of the failure.
+#[track_caller]
+pub fn report_of(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &str)) -> String {
+    let faulty = edited(wgsl, edit);
+    check(gpu, wgsl);
+    wrong_value(gpu, |gpu| check(gpu, &faulty))
+}
+
+/// The report of `fault`, which must fail by giving wrong values.
+#[track_caller]
+pub fn wrong_value(gpu: &Gpu, fault: impl Fn(&Gpu)) -> String {
+    let report = gpu.must_fail(fault);
+    // A fault that does not compile would show nothing about the checks.
+    assert!(report.starts_with("wrong value:"), "the fault must give wrong values, but: {report}");
+    report
+}
+
+#[track_caller]
+pub fn edited(wgsl: &str, (from, to): Edit<'_>) -> String {
+    assert!(wgsl.contains(from), "the kernel no longer has `{from}`: plant the fault anew");
+    wgsl.replace(from, to)
+}

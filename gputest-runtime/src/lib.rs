@@ -1,5 +1,8 @@
 //! Parameterized tests for WGSL kernels, run by `cargo gputest`.
 
+#[cfg(not(feature = "wgpu-31"))]
+compile_error!("gputest-runtime needs a version of wgpu: turn on its feature `wgpu-31`");
+
 // Lets the macros name this crate from inside it.
 extern crate self as gputest_runtime;
 

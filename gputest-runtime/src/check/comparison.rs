@@ -3,13 +3,11 @@
 //! Fresh memory is slower to touch than values are to compare, so neither side of a large
 //! comparison is held whole unless it fails.
 
-use super::judge::{Bounds, Judge};
-use super::kind::{Kind, Layout, Values};
+use super::judge::{BLOCK, Bounds, Judge};
+use super::kind::Kind;
 use super::poison;
 use super::tolerance::Tolerance;
-
-/// Scalars judged at a time: few enough to stay in the first cache.
-pub(super) const BLOCK: usize = 256;
+use super::values::{Layout, Values};
 
 /// Up to this many expected scalars are all kept, so that a report has them exactly.
 const ALWAYS_KEPT: usize = 1 << 18;

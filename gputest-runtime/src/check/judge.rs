@@ -1,10 +1,13 @@
 //! Decides whether each element is right.
 
-use super::comparison::BLOCK;
-use super::kind::{Kind, Layout, Spacing, Values, with_type};
+use super::kind::{Kind, Spacing};
 use super::number::Number;
 use super::poison;
 use super::tolerance::Tolerance;
+use super::values::{Layout, Values, with_type};
+
+/// Scalars judged at a time: few enough to stay in the first cache.
+pub(super) const BLOCK: usize = 256;
 
 /// One tolerance, or one for each element.
 #[derive(Clone, Copy)]

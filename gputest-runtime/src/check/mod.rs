@@ -1,7 +1,7 @@
 //! Judging results, on plain values: nothing here knows of a device.
 
 pub(crate) mod comparison;
-mod expected;
+mod element;
 mod judge;
 mod kind;
 pub(crate) mod npy;
@@ -11,11 +11,14 @@ mod random;
 pub(crate) mod report;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tolerance;
+mod values;
 
-pub use expected::Comparable;
+pub use element::{Comparable, Element};
 pub(crate) use judge::{Bounds, Judge};
-pub(crate) use kind::{Layout, Values};
-pub use number::{Element, Number};
+pub(crate) use kind::Kind;
+pub use number::Number;
 pub use random::Rng;
 pub use tolerance::Tolerance;
+pub(crate) use values::{Layout, Values};

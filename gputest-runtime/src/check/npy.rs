@@ -6,7 +6,8 @@ use std::path::Path;
 
 use npyz::WriterBuilder;
 
-use super::kind::{Kind, Values};
+use super::kind::Kind;
+use super::values::Values;
 
 /// Writes `values` to `directory/name.npy`. NumPy has no bf16, so that is widened to f32.
 pub(crate) fn save(

@@ -1,27 +1,17 @@
-//! The types that buffers hold, and correct rounding to them.
+//! The scalar types, and correct rounding to them.
 
 use std::fmt::Debug;
 
 use half::{bf16, f16};
 
-use super::expected::Comparable;
+use super::element::{Comparable, Element};
 use super::kind::Kind;
-use crate::ShaderType;
-
-/// A type that a buffer can hold: any [`bytemuck::Pod`] type.
-///
-/// A [`Number`], an array of up to 16 of them and a matrix of up to 4 by 4 are compared as numbers.
-/// Any other type, such as a struct, is compared bit for bit.
-pub trait Element: bytemuck::Pod + Send + Sync {}
-
-impl<T: bytemuck::Pod + Send + Sync> Element for T {}
 
 /// A scalar: `f16`, `bf16`, `f32`, `f64`, or an integer of 8 to 64 bits.
 ///
-/// This is the bound for a test's type parameter.
+/// This is the bound for a test's type parameter. Every number is a [`ShaderType`](crate::ShaderType).
 pub trait Number:
     Element
-    + ShaderType
     + Debug
     + Default
     + PartialOrd

@@ -4,7 +4,8 @@
 //! There are two: a case in which poison could have been the result runs again with the other, and
 //! an element that holds the poison of both runs was not written.
 
-use super::kind::{Kind, Values};
+use super::kind::Kind;
+use super::values::Values;
 
 /// What a run of a case fills its outputs with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

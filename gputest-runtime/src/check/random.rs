@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::kind::{Kind, Layout, with_type};
-use super::number::{Element, Number};
+use super::element::Element;
+use super::kind::Kind;
+use super::number::Number;
+use super::values::{Layout, with_type};
 
 /// A seeded generator (SplitMix64). Get one from [`Gpu::rng`](crate::Gpu::rng).
 ///

@@ -4,6 +4,7 @@ use std::{fmt, ops};
 
 use super::kind::Spacing;
 use super::number::Number;
+use super::text::rough;
 
 /// How far each element may lie from its expected value.
 ///
@@ -145,7 +146,7 @@ impl fmt::Display for Tolerance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [(self.ulps, "ULP"), (self.absolute, "absolute"), (self.relative, "relative")];
         let parts: Vec<_> = (parts.iter().filter(|(size, _)| *size != 0.0))
-            .map(|&(size, unit)| format!("{} {unit}", super::report::rough(size)))
+            .map(|&(size, unit)| format!("{} {unit}", rough(size)))
             .collect();
         let sum = if parts.is_empty() { "exact".to_owned() } else { parts.join(" + ") };
         let flushing = if self.may_flush() { ", subnormals may flush" } else { "" };

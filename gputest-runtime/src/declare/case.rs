@@ -3,8 +3,8 @@
 use gputest_metadata::catalog::MAX_CASES;
 
 use super::collect::Collector;
-use super::definition::{Keys, Values};
 use super::error::{Problem, Result};
+use super::keys::{Keys, Values};
 use super::param::{self, Param};
 
 /// A struct whose fields are a test's parameters, for `cases(..)`. Derive it.
@@ -34,8 +34,8 @@ pub trait Params: Clone + 'static {
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Case<P> {
-    pub(super) params: P,
-    pub(super) categories: Vec<&'static str>,
+    params: P,
+    categories: Vec<&'static str>,
 }
 
 impl<P> Case<P> {
@@ -49,6 +49,20 @@ impl<P> Case<P> {
 impl<P> From<P> for Case<P> {
     fn from(params: P) -> Self {
         Self { params, categories: Vec::new() }
+    }
+}
+
+impl Collector<'_> {
+    /// Takes an item of `key = values`.
+    pub fn param<T: Param>(&mut self, item: &Case<T>) -> Result<()> {
+        self.categories(&item.categories);
+        self.value(&item.params)
+    }
+
+    /// Takes an item of `cases(..)`.
+    pub fn params<P: Params>(&mut self, item: &Case<P>) -> Result<()> {
+        self.categories(&item.categories);
+        item.params.write_values(self)
     }
 }
 

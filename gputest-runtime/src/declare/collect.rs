@@ -1,4 +1,4 @@
-//! Enumerating functions' cases into a catalog.
+//! Naming the cases that generated code enumerates.
 
 use std::collections::HashMap;
 
@@ -6,62 +6,9 @@ use gputest_metadata::catalog::{self, MAX_CASES, Signature, SuiteCatalog, Traits
 use gputest_metadata::name::{MAX_NAME_LEN, NameError};
 use gputest_metadata::{category, value};
 
-use super::case::{Case, Params};
-use super::definition::Definition;
-use super::error::{DeclareError, Problem, Result, catch};
+use super::error::{Problem, Result, catch};
 use super::param::{Param, spell};
 use crate::gpu::Requirements;
-
-/// Every case of these functions. Signatures are in the order of `definitions`.
-pub(super) fn catalog(
-    definitions: &[&Definition],
-) -> std::result::Result<SuiteCatalog, DeclareError> {
-    let mut catalog = SuiteCatalog::default();
-    let mut traits = TraitTable::default();
-    for definition in definitions {
-        add(definition, &mut catalog, &mut traits).map_err(|problem| definition.error(problem))?;
-    }
-    catalog.traits = traits.distinct;
-    // Stable, and quick on the sorted runs that loops produce.
-    catalog.cases.sort_by(|a, b| a.name.cmp(&b.name));
-    if let Some([first, second]) = catalog.cases.array_windows().find(|[a, b]| a.name == b.name) {
-        return Err(DeclareError::Duplicate {
-            name: first.name.clone(),
-            first: catalog.signature(first).location.clone(),
-            second: catalog.signature(second).location.clone(),
-        });
-    }
-    Ok(catalog)
-}
-
-fn add(definition: &Definition, catalog: &mut SuiteCatalog, traits: &mut TraitTable) -> Result<()> {
-    let signature = definition.signature()?;
-    let earlier = catalog.cases.len();
-    for instance in definition.instances {
-        let enumerate = || {
-            let mut values = (instance.generics)();
-            values.iter().try_for_each(|word| value::check(word)).map_err(NameError::from)?;
-            let generics = values.len();
-            values.resize(signature.keys.len(), String::new());
-            (instance.cases)(&mut Collector {
-                signature: &signature,
-                catalog,
-                traits,
-                values,
-                generics,
-                next: generics,
-                scratch: String::new(),
-                categories: Vec::new(),
-            })
-        };
-        catch(enumerate, Problem::Panic)?;
-    }
-    if catalog.cases.len() == earlier {
-        return Err(Problem::NoCases);
-    }
-    catalog.signatures.push(signature);
-    Ok(())
-}
 
 /// Receives the cases of one instance: for each, its values in order, its categories, then `finish`.
 pub struct Collector<'a> {
@@ -76,7 +23,30 @@ pub struct Collector<'a> {
     categories: Vec<&'static str>,
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
+    /// `values` spell the instance's generic arguments.
+    pub(super) fn new(
+        signature: &'a Signature,
+        mut values: Vec<String>,
+        catalog: &'a mut SuiteCatalog,
+        traits: &'a mut TraitTable,
+    ) -> Result<Self> {
+        values.iter().try_for_each(|word| value::check(word)).map_err(NameError::from)?;
+        let generics = values.len();
+        values.resize(signature.keys.len(), String::new());
+        let (scratch, categories) = Default::default();
+        Ok(Self {
+            signature,
+            catalog,
+            traits,
+            values,
+            generics,
+            next: generics,
+            scratch,
+            categories,
+        })
+    }
+
     /// Takes the value of the next key.
     pub fn value<T: Param>(&mut self, value: &T) -> Result<()> {
         self.scratch.clear();
@@ -101,18 +71,6 @@ impl Collector<'_> {
         }
         self.next += 1;
         Ok(())
-    }
-
-    /// Takes an item of `key = values`.
-    pub fn param<T: Param>(&mut self, item: &Case<T>) -> Result<()> {
-        self.categories(&item.categories);
-        self.value(&item.params)
-    }
-
-    /// Takes an item of `cases(..)`.
-    pub fn params<P: Params>(&mut self, item: &Case<P>) -> Result<()> {
-        self.categories(&item.categories);
-        item.params.write_values(self)
     }
 
     /// Puts the case in these categories.
@@ -142,8 +100,8 @@ impl Collector<'_> {
 
 /// Numbers the distinct traits.
 #[derive(Default)]
-struct TraitTable {
-    distinct: Vec<Traits>,
+pub(super) struct TraitTable {
+    pub distinct: Vec<Traits>,
     indices: HashMap<Traits, usize>,
     /// Neighbouring cases alternate among a few traits, which are costly to build just to look up.
     recent: Vec<(Vec<&'static str>, Requirements, usize)>,

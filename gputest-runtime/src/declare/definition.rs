@@ -2,13 +2,13 @@
 
 use std::fmt::Debug;
 
-use gputest_metadata::catalog::{Key, Signature};
+use gputest_metadata::catalog::Signature;
 use gputest_metadata::name::{self, Name, NameError};
 use gputest_metadata::value;
 
 use super::collect::Collector;
 use super::error::{DeclareError, Problem, Result, catch};
-use super::param::{Param, spell};
+use super::keys::{Keys, Values};
 use crate::gpu::{Gpu, Requirements};
 
 /// One `#[gputest]`. It is static data, so a process pays nothing for cases that it does not run.
@@ -127,42 +127,6 @@ fn check_keys(signature: &Signature, name: Name) -> Result<()> {
     let is_missing = |key: &&str| name.get(key).or(signature.default_of(key)).is_none();
     let missing: Vec<_> = names().filter(is_missing).map(|key| format!("`{key}`")).collect();
     if missing.is_empty() { Ok(()) } else { Err(Problem::MissingKeys(missing.join(", "))) }
-}
-
-/// A function's keys, in order.
-pub struct Keys(Vec<Key>);
-
-impl Keys {
-    /// Adds a key that every name spells out.
-    pub fn required(&mut self, name: &str) {
-        self.0.push(Key { name: name.to_owned(), default: None });
-    }
-
-    /// Adds a key that names leave out while it has this value.
-    pub fn with_default(&mut self, name: &str, default: String) {
-        self.0.push(Key { name: name.to_owned(), default: Some(default) });
-    }
-}
-
-/// The values of one name, in the order of the function's keys.
-pub struct Values<'a> {
-    given: &'a [(&'a str, &'a str)],
-    /// Those read so far, each as its type spells it.
-    canonical: Vec<String>,
-}
-
-impl Values<'_> {
-    /// Parses the next value.
-    pub fn read<T: Param>(&mut self) -> Result<T> {
-        let (key, text) = self.given[self.canonical.len()];
-        let value = T::parse_value(text).ok_or_else(|| Problem::Value {
-            key: key.to_owned(),
-            text: text.to_owned(),
-            accepted: T::accepted_values(),
-        })?;
-        self.canonical.push(spell(&value));
-        Ok(value)
-    }
 }
 
 /// A test function bound to one case's values.

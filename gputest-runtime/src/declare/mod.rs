@@ -4,6 +4,8 @@ mod case;
 mod collect;
 mod definition;
 mod error;
+mod keys;
+mod listing;
 mod macros;
 mod param;
 mod registry;
@@ -20,8 +22,9 @@ pub(crate) mod generated {
 
     pub use super::case::{Case, Params, axis, borrowed, cloned, text};
     pub use super::collect::Collector;
-    pub use super::definition::{Built, Definition, Instance, Keys, Values, Verdict};
+    pub use super::definition::{Built, Definition, Instance, Verdict};
     pub use super::error::Result;
+    pub use super::keys::{Keys, Values};
     pub use super::param::{Param, variant};
     pub use crate::gpu::{Features, Limits, Requirements};
 }

@@ -6,9 +6,9 @@ use std::collections::hash_map::Entry;
 use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::name::Name;
 
-use super::collect;
 use super::definition::{Definition, Resolved};
 use super::error::DeclareError;
+use super::listing;
 
 /// The functions that a test binary runs.
 pub(crate) struct Registry {
@@ -37,7 +37,7 @@ impl Registry {
 
     /// Every case.
     pub(crate) fn catalog(&self) -> Result<SuiteCatalog, DeclareError> {
-        collect::catalog(&self.definitions)
+        listing::catalog(&self.definitions)
     }
 
     /// Builds a case from the values in its name. Unless `adhoc`, the case must be a declared one.
@@ -67,7 +67,7 @@ impl Registry {
 
         let declared = match self.enumerated.entry(functions[0].family) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(collect::catalog(functions)?),
+            Entry::Vacant(unknown) => unknown.insert(listing::catalog(functions)?),
         };
         // Two functions may declare the same values under differently ordered keys.
         fits.sort_by_key(|(_, case)| case.name != name);

@@ -29,14 +29,21 @@ pub mod role {
     #[derive(Debug)]
     pub enum InOut {}
 
+    mod sealed {
+        pub trait Role {}
+        impl Role for super::Input {}
+        impl Role for super::Output {}
+        impl Role for super::InOut {}
+    }
+
     /// The roles that start with the test's data.
-    pub trait Uploaded {}
+    pub trait Uploaded: sealed::Role {}
     impl Uploaded for Input {}
     impl Uploaded for InOut {}
 
     /// The roles that hold results.
     #[diagnostic::on_unimplemented(note = "a kernel that works in place needs `gpu.in_out`")]
-    pub trait Written {}
+    pub trait Written: sealed::Role {}
     impl Written for Output {}
     impl Written for InOut {}
 }

@@ -142,11 +142,6 @@ impl Gpu {
         self.scope.context.device.features().contains(features)
     }
 
-    /// The limits of this case's device.
-    pub fn limits(&self) -> &wgpu::Limits {
-        &self.scope.context.limits
-    }
-
     /// The subgroup sizes from which the driver may choose for each shader.
     pub fn subgroup_sizes(&self) -> std::ops::RangeInclusive<u32> {
         let adapter = self.scope.context.device.adapter_info();

@@ -17,6 +17,7 @@ mod sanitize;
 mod scope;
 mod session;
 mod shader;
+mod shader_type;
 mod slot;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,8 @@ pub(crate) use adapters::probe;
 pub use buffer::{Buffer, InOut, Input, Output, role};
 pub use case::Gpu;
 pub use kernel::Kernel;
-pub use requirements::{Requirements, ShaderType};
+pub use requirements::Requirements;
 pub(crate) use session::{CaseRun, Session};
+pub use shader_type::ShaderType;
 pub use timing::Work;
 pub use wgpu::{self, Features, Limits};

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gputest_metadata::device::Needs;
-use half::{bf16, f16};
 use wgpu::{Features, Limits};
 
 /// What a case needs of a device, as returned by a `requires_with` function.
@@ -23,7 +22,6 @@ pub struct Requirements {
     pub(super) optional: Features,
     /// `None` for the defaults, which keeps the common case small and quick.
     pub(super) limits: Option<Box<Limits>>,
-    pub(super) optional_limits: Option<Box<Limits>>,
     pub(super) memory: u64,
     exclusive: bool,
 }
@@ -52,13 +50,6 @@ impl Requirements {
         self
     }
 
-    /// Raises each limit that is better in `limits` as far as the device goes, and never skips.
-    /// [`Gpu::limits`](crate::Gpu::limits) says how far that is.
-    pub fn optional_limits(mut self, limits: Limits) -> Self {
-        self.optional_limits = best_of(self.optional_limits, Some(Box::new(limits)));
-        self
-    }
-
     /// Declares that the case holds up to `bytes` of device memory. The largest figure counts.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = self.memory.max(bytes);
@@ -75,13 +66,7 @@ impl Requirements {
     pub fn and(mut self, other: Self) -> Self {
         self.exclusive |= other.exclusive;
         self.limits = best_of(self.limits, other.limits);
-        self.optional_limits = best_of(self.optional_limits, other.optional_limits);
         self.features(other.features).optional(other.optional).memory(other.memory)
-    }
-
-    /// The limits to ask for, before they are cut to what the adapter has.
-    pub(super) fn wanted_limits(&self) -> Option<Box<Limits>> {
-        best_of(self.limits.clone(), self.optional_limits.clone())
     }
 
     pub(crate) fn needs(&self) -> Needs {
@@ -120,35 +105,6 @@ pub(super) fn changed_limits(limits: &Limits) -> BTreeMap<String, u64> {
     changed
 }
 
-/// A type that shaders can name, given some features.
-///
-/// In a generic test, `requires(T::FEATURES)` skips each type where it cannot run.
-pub trait ShaderType {
-    /// What a device needs before a shader can use the type.
-    const FEATURES: Features;
-}
-
-macro_rules! shader_types {
-    ($($features:expr => $($type:ty),+;)+) => {$($(
-        impl ShaderType for $type {
-            const FEATURES: Features = $features;
-        }
-    )+)+};
-}
-
-// WGSL has no bf16 and no 8-bit integers: shaders unpack them from `u32` words.
-shader_types! {
-    Features::empty() => f32, i32, u32, bf16, i8, u8;
-    Features::SHADER_F16 => f16;
-    Features::SHADER_F64 => f64;
-    Features::SHADER_I16 => i16, u16;
-    Features::SHADER_INT64 => i64, u64;
-}
-
-impl<T: ShaderType, const N: usize> ShaderType for [T; N] {
-    const FEATURES: Features = T::FEATURES;
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,7 +112,7 @@ mod tests {
     #[test]
     fn requirements_only_add() {
         let large = Limits { max_buffer_size: 1 << 30, ..Limits::downlevel_defaults() };
-        let first = Requirements::new().features(f16::FEATURES).limits(large).memory(8);
+        let first = Requirements::new().features(Features::SHADER_F16).limits(large).memory(8);
         let second = Requirements::new().features(Features::SUBGROUP).memory(4).exclusive();
         let needs = first.clone().and(second.clone()).needs();
         assert_eq!(needs, second.and(first).needs());

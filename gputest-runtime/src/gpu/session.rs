@@ -125,14 +125,14 @@ impl Session {
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {
         let granted = requirements.optional & self.adapter.features();
-        (requirements.features | granted, requirements.wanted_limits())
+        (requirements.features | granted, requirements.limits.clone())
     }
 
     fn context(&mut self, requirements: &Requirements) -> Result<Arc<Context>, Failure> {
         let key = self.key(requirements);
         let features = key.0;
         self.devices.get_or_make(key, || {
-            let (offered, declared) = (self.adapter.limits(), requirements.wanted_limits());
+            let (offered, declared) = (self.adapter.limits(), requirements.limits.clone());
             let device = adapters::describe(&self.adapter);
             if let Some(lack) = device.lacks(&requirements.needs()) {
                 return Err(failure(FailureKind::Setup, format!("the case {lack}")));

@@ -8,7 +8,7 @@ use gputest_metadata::catalog::{Case, SuiteCatalog, Traits};
 use gputest_metadata::protocol::RunDir;
 use gputest_metadata::query::{Adhoc, Query};
 
-use super::{HarnessError, Scopes};
+use super::{HarnessError, Scopes, nextest};
 use crate::declare::Registry;
 use crate::gpu;
 
@@ -43,7 +43,7 @@ pub fn listing(args: &[OsString], run_dir: &RunDir) -> Result<(), HarnessError> 
         );
     }
     if !args.iter().any(|arg| arg == "--ignored") {
-        let suite = std::env::var("NEXTEST_BINARY_ID").unwrap_or_default();
+        let suite = nextest::suite().unwrap_or_default();
         std::io::copy(&mut std::fs::File::open(run_dir.listing(&suite))?, &mut std::io::stdout())?;
     }
     Ok(())

@@ -11,17 +11,7 @@ use gputest_metadata::protocol::{Entry, Settings};
 use gputest_metadata::record::{Record, Status};
 use serde::{Deserialize, Serialize};
 
-use super::{FAILED, settings};
-
-/// The variables that nextest sets anew for each test. A warm process must not keep the first
-/// case's, so they travel in the [`Job`].
-pub const PER_CASE_VARIABLES: [&str; 5] = [
-    "NEXTEST_TEST_NAME",
-    "NEXTEST_ATTEMPT",
-    "NEXTEST_ATTEMPT_ID",
-    "NEXTEST_TOTAL_ATTEMPTS",
-    "NEXTEST_STRESS_CURRENT",
-];
+use super::{FAILED, nextest, settings};
 
 /// A line of a case's output that starts with this is shown while the case runs.
 const PROGRESS_PREFIX: &str = "progress: ";
@@ -50,19 +40,16 @@ pub struct Verdict {
 impl Job {
     /// The job that nextest started this process for, if it did.
     pub fn from_nextest(args: &[OsString]) -> Option<Self> {
-        let variable = |name| std::env::var(name).ok();
-        let number = |name| variable(name).and_then(|value| value.parse::<u64>().ok());
-        let test =
-            variable("NEXTEST_TEST_NAME").filter(|test| args.iter().any(|arg| arg == &**test))?;
+        let test = nextest::test_name().filter(|test| args.iter().any(|arg| arg == &**test))?;
         let (device, name) = name::split_device(&test)?;
-        let attempt = number("NEXTEST_ATTEMPT").unwrap_or(1);
+        let (attempt, attempts) = nextest::attempt();
         Some(Self {
-            suite: variable("NEXTEST_BINARY_ID")?,
+            suite: nextest::suite()?,
             device: device.to_owned(),
             name: name.to_owned(),
-            repetition: number("NEXTEST_STRESS_CURRENT").unwrap_or(0),
+            repetition: nextest::repetition(),
             retried: attempt > 1,
-            may_retry: attempt < number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1),
+            may_retry: attempt < attempts,
         })
     }
 

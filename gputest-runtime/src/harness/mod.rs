@@ -1,11 +1,13 @@
 //! The `main` of a suite. One binary plays every part, and its arguments say which.
+#![cfg_attr(not(unix), allow(dead_code, reason = "some of it serves only warm workers"))]
 
 mod answer;
 mod job;
+mod nextest;
 mod plain;
 mod runner;
 mod settings;
-#[cfg(unix)]
+#[cfg_attr(not(unix), path = "warm/absent.rs")]
 mod warm;
 
 use std::ffi::OsString;
@@ -23,9 +25,6 @@ use runner::Runner;
 
 /// The exit code of a failed test binary, as libtest has it.
 const FAILED: u8 = 101;
-
-/// Set to run cases in the process that was started for them, where a debugger can see them.
-const IN_PROCESS_VARIABLE: &str = "GPUTEST_IN_PROCESS";
 
 /// The module paths whose cases belong to this suite.
 type Scopes = &'static [&'static str];
@@ -89,32 +88,22 @@ pub fn main(marker: &'static str, scopes: Scopes) -> ExitCode {
 }
 
 fn play_part(args: &[OsString], scopes: Scopes) -> Result<ExitCode, HarnessError> {
-    match args {
-        [flag, file] if flag == query::FLAG => answer::query(Path::new(file), scopes)?,
-        #[cfg(unix)]
-        [flag, socket, nextest] if flag == warm::SUPERVISOR_FLAG => {
-            warm::supervise(socket, nextest)?
-        }
-        #[cfg(unix)]
-        [flag] if flag == warm::WORKER_FLAG => warm::work(scopes)?,
-        _ => match (Job::from_nextest(args), settings::run_dir()) {
-            (Some(job), _) => return run_for_nextest(&job, scopes),
-            (None, Some(run_dir)) => answer::listing(args, &run_dir)?,
-            (None, None) => return plain::main(scopes),
-        },
+    if let Some(ended) = warm::play_part(args, scopes) {
+        return ended.map(|()| ExitCode::SUCCESS);
+    }
+    match (args, Job::from_nextest(args), settings::run_dir()) {
+        ([flag, file], ..) if flag == query::FLAG => answer::query(Path::new(file), scopes)?,
+        (_, Some(job), _) => return run_for_nextest(&job, scopes),
+        (_, None, Some(run_dir)) => answer::listing(args, &run_dir)?,
+        (_, None, None) => return plain::main(scopes),
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> {
-    #[cfg(unix)]
-    if !in_process() {
-        return warm::run_as_client(job);
+    if let Some(workers) = warm::Workers::new() {
+        return workers.run_as_client(job);
     }
     let (outcome, expectation) = Runner::new(scopes)?.run(job, |_| {});
     Ok(job.conclude(&settings::load()?, outcome, expectation.as_ref(), String::new())?.report())
-}
-
-fn in_process() -> bool {
-    std::env::var_os(IN_PROCESS_VARIABLE).is_some_and(|value| !value.is_empty())
 }

@@ -2,7 +2,7 @@
 //! the suite chooses its own devices and skips.
 
 use std::process::{Command, ExitCode};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::choice::{ChoiceError, SoftwareRule, Wanted, Wishes};
@@ -13,6 +13,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use super::job::Job;
 use super::runner::Runner;
+use super::warm::Workers;
 use super::{FAILED, HarnessError, Scopes, settings};
 use crate::declare::Registry;
 
@@ -44,17 +45,10 @@ pub fn main(scopes: Scopes) -> Result<ExitCode, HarnessError> {
     };
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let in_process = super::in_process() || cfg!(not(unix));
-    let most_threads = if in_process { 1 } else { MOST_THREADS };
+    let workers = Workers::new();
+    let most_threads = if workers.is_some() { MOST_THREADS } else { 1 };
     args.test_threads = Some(args.test_threads.unwrap_or(cores).min(most_threads));
-    let executor = Arc::new(Executor {
-        scopes,
-        settings,
-        in_process,
-        show_output: args.nocapture,
-        #[cfg(unix)]
-        idle: Mutex::default(),
-    });
+    let executor = Arc::new(Executor { scopes, settings, workers, show_output: args.nocapture });
 
     let mut trials = Vec::new();
     let mut skipped = false;
@@ -114,32 +108,23 @@ fn choose_devices(settings: &Settings) -> Result<Result<Vec<Device>, ChoiceError
 struct Executor {
     scopes: Scopes,
     settings: Settings,
-    in_process: bool,
+    workers: Option<Workers>,
     show_output: bool,
-    #[cfg(unix)]
-    idle: Mutex<Vec<super::warm::Slot>>,
 }
 
 impl Executor {
     fn run(&self, job: &Job) -> Result<(), Failed> {
-        let mut output = String::new();
-        let (outcome, expectation) = match self.in_process {
-            #[cfg(unix)]
-            false => {
-                let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-                let mut slot = idle().pop().unwrap_or_default();
-                let ending = slot.run(job, None, &mut |text| {
-                    if self.show_output {
-                        print!("{text}");
-                    }
-                })?;
-                idle().push(slot);
-                if !self.show_output {
-                    output = ending.output;
-                }
-                (ending.outcome, ending.expectation)
+        let (outcome, expectation, output) = match &self.workers {
+            Some(workers) if self.show_output => {
+                let (outcome, expectation, _shown) =
+                    workers.run(job, &mut |text| print!("{text}"))?;
+                (outcome, expectation, String::new())
             }
-            _ => Runner::new(self.scopes)?.run(job, |_| {}),
+            Some(workers) => workers.run(job, &mut |_| ())?,
+            None => {
+                let (outcome, expectation) = Runner::new(self.scopes)?.run(job, |_| {});
+                (outcome, expectation, String::new())
+            }
         };
         let verdict = job.conclude(&self.settings, outcome, expectation.as_ref(), String::new())?;
         if verdict.passed { Ok(()) } else { Err((output + &verdict.text).into()) }

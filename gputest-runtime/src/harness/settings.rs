@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gputest_metadata::config::Config;
 use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
 
-use super::HarnessError;
+use super::{HarnessError, nextest};
 
 /// The seed under plain cargo and nextest.
 pub const SEED_VARIABLE: &str = "GPUTEST_SEED";
@@ -36,8 +36,8 @@ pub fn load() -> Result<Settings, HarnessError> {
 
 /// cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
 fn workspace_root() -> std::io::Result<PathBuf> {
-    if let Some(root) = env::var_os("NEXTEST_WORKSPACE_ROOT") {
-        return Ok(root.into());
+    if let Some(root) = nextest::workspace_root() {
+        return Ok(root);
     }
     let package = env::current_dir()?;
     let root = package.ancestors().find(|dir| dir.join("Cargo.lock").exists());

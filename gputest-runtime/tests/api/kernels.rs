@@ -147,19 +147,6 @@ fn declared_limits(gpu: &Gpu) {
     fails(gpu, &["validation:", "512"], |gpu| wide_workgroup(gpu, 513));
 }
 
-#[gputest(category("smoke"), requires_with(|| Requirements::new().optional_limits(wgpu::Limits {
-    max_compute_workgroup_size_x: 1 << 20,
-    max_compute_invocations_per_workgroup: 1 << 20,
-    ..wgpu::Limits::defaults()
-})))]
-fn optional_limits(gpu: &Gpu) {
-    let limits = gpu.limits();
-    let most =
-        limits.max_compute_workgroup_size_x.min(limits.max_compute_invocations_per_workgroup);
-    wide_workgroup(gpu, most);
-    fails(gpu, &["validation:"], |gpu| wide_workgroup(gpu, most + 1));
-}
-
 #[gputest(requires(SUBGROUP), category("smoke"))]
 fn subgroup_sizes(gpu: &Gpu) {
     let wgsl = "@group(0) @binding(0) var<storage, read_write> y: u32;

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{LN_2, LN_10, PI};
 
-use super::text::rough;
 use super::{Evidence, Finding, bits, finding, precision, special, weights};
+use crate::check::text::rough;
 
 /// A fitted factor or offset says nothing of fewer values than this.
 const ENOUGH_TO_FIT: usize = 3;

@@ -13,17 +13,14 @@ mod special;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod text;
 mod unwritten;
 mod weights;
 
 use std::fmt::Write;
 
-pub(super) use text::rough;
-use text::{exact, hex};
-
 use super::judge::Judge;
-use super::kind::{Layout, Values};
+use super::text::{exact, hex, rough};
+use super::values::{Layout, Values};
 
 /// How many wrong values are searched for a pattern, so that a large failure is no timeout.
 const MOST_EXAMINED: usize = 1 << 18;

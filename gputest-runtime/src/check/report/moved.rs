@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::text::ordinal;
 use super::{Evidence, Finding, finding};
+use crate::check::text::ordinal;
 
 /// How far from a wrong element its value is looked for.
 const REACH: usize = 1 << 18;

@@ -1,8 +1,9 @@
 //! Wrong values that are close to the right ones.
 
-use super::text::rough;
 use super::{Evidence, Finding, finding};
-use crate::check::kind::{Kind, Values};
+use crate::check::kind::Kind;
+use crate::check::text::rough;
+use crate::check::values::Values;
 
 pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
     let (kind, judge) = (evidence.of.found.kind, evidence.judge);

@@ -3,9 +3,9 @@
 //! Of the regions that hold them all, the one is told that chance would be least likely to give.
 
 use super::spans::{Axis, REMAINDER, Region};
-use super::text::rough;
 use super::{Finding, Mismatch};
-use crate::check::kind::Values;
+use crate::check::text::rough;
+use crate::check::values::Values;
 
 /// The logarithm of the odds against chance that make a region worth telling.
 const WORTH_TELLING: f64 = 3.0;

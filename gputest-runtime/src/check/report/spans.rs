@@ -1,7 +1,7 @@
 //! The stretches and repeats of one axis that hold all its wrong positions.
 
 use super::Finding;
-use super::text::ordinal;
+use crate::check::text::ordinal;
 
 /// Part of an axis or of a buffer.
 pub(super) struct Region {

@@ -1,7 +1,7 @@
 //! NaN, infinity, zero and other values that many wrong elements share.
 
-use super::text::{exact, rough};
 use super::{Evidence, Finding, finding};
+use crate::check::text::{exact, rough};
 
 const NAN: &str = "NaN comes from 0/0, inf/inf or inf - inf, as after `exp` overflows; from \
                    `sqrt`, `log` or `pow` of a negative number; or from reading poison";

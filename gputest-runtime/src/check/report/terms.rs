@@ -3,9 +3,10 @@
 //! If the expected values turn out to be sums, means or products of the inputs, then the terms are
 //! known, and the found values can be tried against other ways to add them.
 
-use super::text::{ordinal, rough};
 use super::{Evidence, Finding, finding};
-use crate::check::kind::{Kind, Values};
+use crate::check::kind::Kind;
+use crate::check::text::{ordinal, rough};
+use crate::check::values::Values;
 
 /// Longer sums take too long to try.
 const MOST_TERMS: usize = 1 << 22;

@@ -1,8 +1,8 @@
 //! Elements that no kernel wrote, and values that were made from them.
 
-use super::text::rough;
 use super::{Evidence, Finding, Mismatch, finding};
 use crate::check::kind::Kind;
+use crate::check::text::rough;
 
 /// What can be said of the wrong elements that still hold what they started with.
 pub(super) fn explain(mismatch: &Mismatch<'_>, untouched: &[usize]) -> Vec<Finding> {

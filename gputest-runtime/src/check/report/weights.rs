@@ -3,9 +3,9 @@
 //! Where both the expected and the found values are weighted sums of the inputs at and around their
 //! index, the two formulas are worked out and shown together.
 
-use super::text::rough;
 use super::{Evidence, Finding, finding};
-use crate::check::kind::Values;
+use crate::check::text::rough;
+use crate::check::values::Values;
 
 /// One input at a distance from the result's index.
 struct Tap<'a> {

@@ -14,13 +14,13 @@ use signal_hook::consts::SIGTERM;
 use signal_hook::low_level;
 
 use super::wire::{self, ToClient};
-use crate::harness::job::{Job, PER_CASE_VARIABLES};
-use crate::harness::{HarnessError, settings};
+use crate::harness::job::Job;
+use crate::harness::{HarnessError, nextest, settings};
 
 /// A supervisor may be on its way out when a client reaches it.
 const MOST_CONNECTIONS: usize = 3;
 
-pub fn run_as_client(job: &Job) -> Result<ExitCode, HarnessError> {
+pub fn run(job: &Job) -> Result<ExitCode, HarnessError> {
     let mut accepted = hand_over(job);
     for _ in 1..MOST_CONNECTIONS {
         accepted = accepted.or_else(|_| hand_over(job));
@@ -37,16 +37,10 @@ pub fn run_as_client(job: &Job) -> Result<ExitCode, HarnessError> {
 }
 
 fn hand_over(job: &Job) -> io::Result<UnixStream> {
-    let variable = |name| std::env::var(name).unwrap_or_default();
-    // Each group counts its slots from 0, and a test outside any group has only a global slot.
-    let slot = match variable("NEXTEST_TEST_GROUP_SLOT") {
-        slot if slot == "none" => variable("NEXTEST_TEST_GLOBAL_SLOT"),
-        slot => slot,
-    };
-    let key = format!("{} {} {} {slot}", job.suite, job.device, variable("NEXTEST_TEST_GROUP"));
+    let key = format!("{} {} {}", job.suite, job.device, nextest::slot());
     let run_dir = match settings::run_dir() {
         Some(run_dir) => run_dir,
-        None => private_run_dir(&variable("NEXTEST_RUN_ID"))?,
+        None => private_run_dir(&nextest::run_id())?,
     };
     let socket = run_dir.socket(&key);
     let supervisor = UnixStream::connect(&socket).or_else(|_| start_supervisor(&socket))?;
@@ -84,7 +78,7 @@ fn start_supervisor(socket: &Path) -> io::Result<UnixStream> {
     let connection = UnixStream::connect(socket)?;
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(super::SUPERVISOR_FLAG).arg(socket).arg(nextest_process().to_string());
-    for variable in PER_CASE_VARIABLES {
+    for variable in nextest::PER_CASE_VARIABLES {
         command.env_remove(variable);
     }
     // nextest waits for a test's output to close, and calls it a leak if a child keeps it open.
@@ -100,7 +94,7 @@ fn nextest_process() -> u32 {
         status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
     };
     std::iter::successors(Some(parent), |&process| field(process, "PPid:")?.parse().ok())
-        .find(|&process| field(process, "Name:").is_some_and(|name| name == "cargo-nextest"))
+        .find(|&process| field(process, "Name:").is_some_and(|name| name == nextest::PROCESS_NAME))
         .unwrap_or(parent)
 }
 

@@ -13,9 +13,11 @@ use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{FailureKind, Outcome};
 use rustix::process::{self, Pid, Signal};
 
-use super::supervisor::WATCH_INTERVAL;
 use super::wire::{self, FromWorker};
 use crate::harness::job::Job;
+
+/// How often to look whether nextest is still there.
+pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Bounds what a driver or a test can leak.
 const MOST_CASES_PER_WORKER: usize = 20_000;

@@ -10,16 +10,13 @@ use std::time::{Duration, Instant};
 use gputest_metadata::protocol::Settings;
 use rustix::process::{self, Pid};
 
-use super::slot::{Client, Slot};
+use super::slot::{Client, Slot, WATCH_INTERVAL};
 use super::wire::{self, ToClient};
 use crate::harness::job::Job;
 use crate::harness::{HarnessError, settings};
 
 /// An idle worker holds GPU memory that other cases may need.
 const IDLE_LIMIT: Duration = Duration::from_secs(10);
-
-/// How often to look whether nextest is still there.
-pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn supervise(socket: &OsStr, nextest: &OsStr) -> Result<(), HarnessError> {
     // Or this process would be killed along with the first client that times out.

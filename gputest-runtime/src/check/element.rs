@@ -1,8 +1,14 @@
-//! What may stand as the expected value of an element.
+//! The types that buffers hold, and what may stand as their expected values.
 
 use half::{bf16, f16};
 
-use super::number::Element;
+/// A type that a buffer can hold: any [`bytemuck::Pod`] type.
+///
+/// A [`Number`](crate::Number), an array of up to 16 of them and a matrix of up to 4 by 4 are compared as numbers.
+/// Any other type, such as a struct, is compared bit for bit.
+pub trait Element: bytemuck::Pod + Send + Sync {}
+
+impl<T: bytemuck::Pod + Send + Sync> Element for T {}
 
 /// An element type that can be compared with expected values of type `E`.
 ///
@@ -12,7 +18,7 @@ use super::number::Element;
     message = "a buffer of `{Self}` cannot be compared with values of type `{E}`",
     note = "give expected values of type `{Self}`, or of `f64` for a buffer of numbers"
 )]
-pub trait Comparable<E> {
+pub trait Comparable<E>: Sealed<E> {
     #[doc(hidden)]
     type Owned: Element;
 
@@ -20,8 +26,14 @@ pub trait Comparable<E> {
     fn owned(expected: E) -> Self::Owned;
 }
 
+/// Cannot be named outside this crate, so nothing there can be [`Comparable`] in a new way.
+pub trait Sealed<E> {}
+
 macro_rules! comparable {
     ([$($generics:tt)*] $element:ty, $expected:ty) => {
+        impl<$($generics)*> Sealed<$expected> for $element {}
+        impl<$($generics)*> Sealed<&$expected> for $element {}
+
         impl<$($generics)*> Comparable<$expected> for $element {
             type Owned = $expected;
 

@@ -1,6 +1,6 @@
 //! Numbers as reports print them.
 
-use crate::check::kind::Kind;
+use super::kind::Kind;
 
 /// A value with all the digits that tell it from its neighbours.
 pub(super) fn exact(kind: Kind, bits: u64) -> String {
@@ -16,7 +16,7 @@ pub(super) fn hex(kind: Kind, bits: u64) -> String {
 }
 
 /// A measure, to four digits.
-pub(in crate::check) fn rough(x: f64) -> String {
+pub(super) fn rough(x: f64) -> String {
     let rounded: f64 = format!("{x:.3e}").parse().unwrap_or(x);
     match x.abs() {
         1e3..1e7 => format!("{x:.0}"),

@@ -59,18 +59,39 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("aliased", "bound to two variables"),
         ("too_large", "128 MiB of shadow memory, so StorageRace was not looked for"),
         ("barriers(rounds=2100)", "more barriers than can be counted"),
+        ("subgroup_barrier(lanes=1)", "only some lanes of a subgroup passed"),
+        ("thinning", "abandoned invocations at a barrier"),
+        ("allowing(kinds=5)", "it allows every kind of fault"),
+        ("raw_buffer(used=read)", "after `buffer()`, so unwritten reads are not seen"),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
+    let controls = "barriers(rounds=2000),subgroup_barrier(lanes=2),allowing(kinds=4),raw_buffer(used=written)";
     let mut ran = workspace
-        .run(&format!("-p hazards --sanitize -o '{cases},barriers(rounds=2000)'"))
+        .run(&format!("-p hazards --sanitize -o '{cases},{controls}'"))
         .exits(0)
-        .says("1 sanitized, 5 not sanitized");
+        .says("4 sanitized, 9 not sanitized");
     for (case, reason) in reasons {
         ran = ran.says(&format!("1 case, {case}: ")).says(reason);
         let coverage = &workspace.records()[case]["sanitizer"];
         assert_eq!(coverage["sanitized"], false);
         assert!(coverage["reasons"][0].as_str().unwrap().contains(reason), "{coverage}");
     }
+}
+
+#[test]
+fn a_case_whose_loops_were_cut_short_runs_again_uninstrumented() {
+    let workspace = Workspace::fixture();
+    workspace
+        .run("-p hazards -o loops,cut_in_must_fail --sanitize")
+        .exits(0)
+        .says("1 sanitized, 3 not sanitized")
+        .says("3 cases, such as cut_in_must_fail: the device cut a loop");
+    assert_eq!(workspace.records()["loops(cut=none)"]["sanitizer"]["sanitized"], true);
+    workspace
+        .run("-p hazards -o fault_before_a_cut --sanitize")
+        .exits(100)
+        .says("out-of-bounds store to `y`")
+        .never_says("failed its own checks too");
 }
 
 #[test]

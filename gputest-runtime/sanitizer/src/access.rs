@@ -1,5 +1,7 @@
 //! Reading a function: which expressions and statements touch memory, and by what path.
 
+use std::collections::BTreeSet;
+
 use naga::proc::IndexableLength;
 use naga::valid::FunctionInfo;
 use naga::{
@@ -8,6 +10,7 @@ use naga::{
 };
 
 use crate::Unsupported;
+use crate::library::MOST_VARIABLES;
 
 pub(crate) type Value = Handle<Expression>;
 
@@ -15,7 +18,7 @@ pub(crate) type Value = Handle<Expression>;
 pub(crate) enum Verb {
     Load,
     Store,
-    /// An atomic operation whose outcome depends on what was there.
+    /// An atomic operation whose outcome or result depends on what was there.
     Update,
 }
 
@@ -26,6 +29,16 @@ pub(crate) struct Access {
     pub span: Span,
     /// For a cooperative matrix, all that it covers; `path` leads to its first element.
     pub tile: Option<Tile>,
+    /// Whether it is to one element of a cooperative matrix.
+    pub in_tile: bool,
+    /// What a load gives.
+    pub loaded: Option<Value>,
+}
+
+impl Access {
+    fn new(verb: Verb, path: Path, span: Span) -> Self {
+        Self { verb, path, span, tile: None, in_tile: false, loaded: None }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +100,8 @@ pub(crate) enum Length {
     Runtime {
         array: Value,
         offset: u32,
+        /// Its variable's number among those that have a binding.
+        binding: u32,
     },
 }
 
@@ -153,7 +168,8 @@ impl Reader<'_> {
 
     pub fn expression(&self, value: Value) -> Result<Option<Access>, Unsupported> {
         let span = self.function.expressions.get_span(value);
-        let load = |path| Some(Access { verb: Verb::Load, path, span, tile: None });
+        let load =
+            |path| Some(Access { loaded: Some(value), ..Access::new(Verb::Load, path, span) });
         Ok(match self.function.expressions[value] {
             Expression::Load { pointer } => load(self.path(pointer)?),
             Expression::CooperativeLoad { data, .. } => {
@@ -175,10 +191,13 @@ impl Reader<'_> {
         span: Span,
     ) -> Result<Option<Access>, Unsupported> {
         let (verb, pointer) = match *statement {
-            Statement::Store { pointer, .. }
-            | Statement::Atomic {
-                pointer, fun: AtomicFunction::Exchange { compare: None }, ..
-            } => (Verb::Store, pointer),
+            Statement::Store { pointer, .. } => (Verb::Store, pointer),
+            Statement::Atomic {
+                pointer,
+                fun: AtomicFunction::Exchange { compare: None },
+                result,
+                ..
+            } if result.is_none_or(|old| self.info[old].ref_count == 0) => (Verb::Store, pointer),
             Statement::Atomic { pointer, .. } => (Verb::Update, pointer),
             Statement::WorkGroupUniformLoad { pointer, .. } => (Verb::Load, pointer),
             Statement::CooperativeStore { target, data } => {
@@ -186,7 +205,21 @@ impl Reader<'_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Access { verb, path: self.path(pointer)?, span, tile: None }))
+        Ok(Some(Access::new(verb, self.path(pointer)?, span)))
+    }
+
+    /// The components that are used of a vector, if only swizzles use it.
+    pub fn swizzled(&self, value: Value) -> Option<BTreeSet<u32>> {
+        let swizzles = self.function.expressions.iter().filter_map(|(_, user)| match user {
+            Expression::Swizzle { size, vector, pattern } if *vector == value => {
+                Some(&pattern[..*size as usize])
+            }
+            _ => None,
+        });
+        let swizzles: Vec<_> = swizzles.collect();
+        let components = swizzles.iter().copied().flatten().map(|&component| component as u32);
+        (!swizzles.is_empty() && swizzles.len() == self.info[value].ref_count)
+            .then(|| components.collect())
     }
 
     fn tile(
@@ -207,7 +240,7 @@ impl Reader<'_> {
         let (lines, line) = if row_major { (rows, columns) } else { (columns, rows) };
         let line_length = (line as u32).div_ceil(per_element);
         let tile = Some(Tile { lines: lines as u32, line_length, stride, depth });
-        Ok(Access { verb, path, span, tile })
+        Ok(Access { tile, ..Access::new(verb, path, span) })
     }
 
     pub fn path(&self, value: Value) -> Result<Path, Unsupported> {
@@ -244,18 +277,32 @@ impl Reader<'_> {
             (&TypeInner::Array { size, stride, .. }, _) => {
                 let length = size.resolve(self.module.to_ctx());
                 let length = length.map_err(|error| Unsupported::Refused(error.to_string()))?;
-                let offset = match so_far.steps.last() {
-                    Some(Step::Member { offset, .. }) => *offset,
-                    _ => 0,
-                };
                 match length {
                     IndexableLength::Known(length) => (Length::Fixed(length), stride),
-                    IndexableLength::Dynamic => (Length::Runtime { array: base, offset }, stride),
+                    IndexableLength::Dynamic => (self.runtime_length(so_far, base)?, stride),
                 }
             }
             _ => return Err(Unsupported::Construct("an array of bindings")),
         };
         Ok(Step::Element(Element { of: so_far.name.clone(), index, length, stride }))
+    }
+
+    fn runtime_length(&self, path: &Path, array: Value) -> Result<Length, Unsupported> {
+        let Root::Global(global) = path.root else {
+            return Err(Unsupported::Construct(
+                "a pointer to a runtime-sized array as an argument",
+            ));
+        };
+        let earlier = self.module.global_variables.iter().take(global.index());
+        let binding = earlier.filter(|(_, other)| other.binding.is_some()).count();
+        if binding >= MOST_VARIABLES {
+            return Err(Unsupported::TooMany(MOST_VARIABLES, "bindings"));
+        }
+        let offset = match path.steps.last() {
+            Some(Step::Member { offset, .. }) => *offset,
+            _ => 0,
+        };
+        Ok(Length::Runtime { array, offset, binding: binding as u32 })
     }
 
     fn root(&self, value: Value) -> Result<Path, Unsupported> {

@@ -32,12 +32,15 @@ impl Types {
 pub(crate) struct Builder<'a> {
     pub function: Function,
     pub types: Types,
+    /// Whether a loop can have run before what is added next.
+    pub after_loop: bool,
     library: &'a Library,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(original: &Function, library: &'a Library, types: Types) -> Self {
-        Self { function: Function { body: Block::new(), ..original.clone() }, types, library }
+        let function = Function { body: Block::new(), ..original.clone() };
+        Self { function, types, after_loop: false, library }
     }
 
     pub fn push(&mut self, statement: Statement) {
@@ -133,7 +136,7 @@ impl<'a> Builder<'a> {
         self.push(Statement::If { condition, accept, reject: Block::new() });
     }
 
-    /// `for (var i = start; i < end; i += stride)`.
+    /// `for (var i = start; i < end; i += stride)`, which notes if the device ends it early.
     pub fn repeat(
         &mut self,
         (start, end, stride): (Value, u32, Value),
@@ -152,5 +155,8 @@ impl<'a> Builder<'a> {
             this.push(Statement::Store { pointer, value });
         });
         self.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
+        let reached = [self.value(Expression::Load { pointer }), self.number(end)];
+        self.call("end_loop", &reached);
+        self.after_loop = true;
     }
 }

@@ -1,4 +1,4 @@
-//! The code that an entry point starts with: it learns who it is, and whether it is its turn.
+//! The code that an entry point starts and ends with.
 
 use naga::BinaryOperator::{GreaterEqual, Subtract};
 use naga::{
@@ -8,9 +8,11 @@ use naga::{
 use crate::Hazard;
 use crate::access::Value;
 use crate::builder::Builder;
+use crate::probe::clock;
 use crate::program::{Level, Variable};
 use crate::survey::Survey;
 
+/// It learns who it is, and whether it is its turn.
 pub(crate) fn prologue(
     code: &mut Builder<'_>,
     module: &Module,
@@ -25,7 +27,9 @@ pub(crate) fn prologue(
     let group = code.multiply_add(row, grid_x, x);
 
     // Not in the library, since naga must see that this branch is uniform.
-    if variables.iter().any(|variable| variable.race() == Hazard::WorkgroupRace) {
+    if variables.iter().any(|variable| variable.can_have(Hazard::WorkgroupRace))
+        || !survey.ordered(variables).is_empty()
+    {
         let (first, count) =
             (code.member("params", "first_group"), code.member("params", "groups"));
         let nth = code.binary(group, Subtract, first);
@@ -45,6 +49,21 @@ pub(crate) fn prologue(
     let ordered = |variable: &Variable| variable.levels.starts_with(&[Level::Whole, Level::Epoch]);
     let ordered = code.flag(variables.iter().any(ordered));
     code.call("start_clocks", &[ordered]);
+}
+
+/// Before each `return`: it tells how many barriers it passed, and what it found.
+pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazard]) {
+    for (nth, &race) in (0..).zip(ordered) {
+        let arguments = [code.global(clock(race)), code.number(nth)];
+        code.call("leave", &arguments);
+    }
+    if code.after_loop {
+        code.call("try_a_loop", &[]);
+    }
+    if survey.has_barriers() {
+        code.call("check_out", &[]);
+    }
+    code.call("finish", &[]);
 }
 
 /// The value of a built-in input, which is declared only if the shader has not done so.

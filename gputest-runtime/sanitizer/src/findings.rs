@@ -13,16 +13,23 @@ const SITE_BITS: u32 = 13;
 pub(crate) const MOST_SITES: usize = (1 << SITE_BITS) - 1;
 
 const VARIABLE_WORDS: usize = 8;
-const SITES_START: usize = MOST_VARIABLES * VARIABLE_WORDS;
+const DEPARTURE: usize = MOST_VARIABLES * VARIABLE_WORDS;
+pub(crate) const SITES_START: usize = DEPARTURE + 8;
 const SITE_WORDS: usize = 10;
 
 /// What the dispatches of [`Pass::Detect`] left in their one buffer of findings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Alarm {
-    /// The first dispatch that had a fault, and a site in its program.
+    /// The first dispatch that had a fault, and a site in its program. None from a cut loop on.
     pub fault: Option<(usize, usize)>,
     /// Whether some invocation passed more barriers than can be counted, and so missed races.
     pub blind: bool,
+    /// Whether only some lanes of a subgroup passed a subgroup barrier, which hides races too.
+    pub split_barrier: bool,
+    /// Whether the device ended a loop early, so that results and later faults mean nothing.
+    pub loop_cut: bool,
+    /// How many invocations of shaders with barriers came to their end. It wraps.
+    pub ended: u32,
 }
 
 pub(crate) fn stamp(dispatch: usize) -> u32 {
@@ -31,21 +38,51 @@ pub(crate) fn stamp(dispatch: usize) -> u32 {
 
 impl Alarm {
     /// The size of its buffer, in bytes.
-    pub const SIZE: u64 = 8;
+    pub const SIZE: u64 = 16;
 
     /// How many dispatches can share one.
     pub const MOST_DISPATCHES: usize = (1 << (32 - SITE_BITS)) - 1;
 
     /// Decodes the buffer.
-    pub fn read([fault, blind]: [u32; 2]) -> Self {
-        let site = (fault as usize & MOST_SITES).checked_sub(1);
-        Self { fault: site.map(|site| ((!fault >> SITE_BITS) as usize, site)), blind: blind != 0 }
+    pub fn read([fault, cut, gaps, ended]: [u32; 4]) -> Self {
+        let is_before_cut = fault >> SITE_BITS > cut >> SITE_BITS;
+        let site = (fault as usize & MOST_SITES).checked_sub(1).filter(|_| is_before_cut);
+        Self {
+            fault: site.map(|site| ((!fault >> SITE_BITS) as usize, site)),
+            blind: gaps & 1 != 0,
+            split_barrier: gaps & 2 != 0,
+            loop_cut: cut != 0,
+            ended,
+        }
     }
 }
 
-/// For each variable, the race whose accesses a run of [`Pass::Explain`] is to record.
+/// What a run of [`Pass::Explain`] is to record all the parties to.
 #[derive(Clone, Debug, Default)]
-pub struct Watch(Vec<Option<Moment>>);
+pub struct Watch {
+    /// One for each variable.
+    races: Vec<Option<Moment>>,
+    departure: Option<Departure>,
+}
+
+/// Invocations touched shared memory, and returned before a barrier that their workgroup passed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Departure {
+    pub group: u32,
+    /// As `moment` in `library/explain.wgsl` gives it.
+    moment: u32,
+    /// The last access of one of them.
+    pub site: usize,
+    /// That one's number in the dispatch and how many there were, once a watch has found them.
+    pub leavers: Option<(u32, u32)>,
+}
+
+impl Departure {
+    /// How many barriers they had passed.
+    pub fn epoch(self) -> u32 {
+        self.moment >> 2
+    }
+}
 
 /// Where and when one access ran into a race.
 #[derive(Clone, Copy, Debug)]
@@ -68,8 +105,12 @@ pub(crate) struct Party {
 
 impl Watch {
     pub(crate) fn words(&self, variable: usize) -> [u32; 5] {
-        let moment = self.0.get(variable).copied().flatten();
+        let moment = self.races.get(variable).copied().flatten();
         moment.map_or([0; 5], |at| [at.cell + 1, at.group, at.epoch, at.steps, at.leader])
+    }
+
+    pub(crate) fn departure_words(&self) -> [u32; 2] {
+        self.departure.map_or([0; 2], |at| [at.group, at.moment])
     }
 }
 
@@ -79,6 +120,7 @@ pub struct Findings<'a> {
     pub(crate) program: &'a Program,
     pub(crate) plan: &'a Plan,
     pub(crate) races: Vec<Race>,
+    pub(crate) departure: Option<Departure>,
     pub(crate) faults: Vec<Fault>,
 }
 
@@ -140,7 +182,7 @@ impl Program {
             let own: Vec<_> = own.map(|&(number, (_, tally))| (number, tally)).collect();
             let count_at = |level| own.iter().fold(0u32, |n, (_, t)| n.saturating_add(t.0[level]));
             let count = (0..3).map(count_at).max().unwrap_or_default();
-            let watched = watch.0.get(variable).copied().flatten().and_then(|moment| {
+            let watched = watch.races.get(variable).copied().flatten().and_then(|moment| {
                 let parties = |&level| self.parties(declared.levels, level, moment, &own);
                 Some((moment, declared.levels.iter().find_map(parties)?))
             });
@@ -148,6 +190,7 @@ impl Program {
             Some(Race { variable, count, moment, parties: watched.map(|(_, parties)| parties) })
         });
         let races: Vec<_> = races.collect();
+        let departure = self.departure(watch, variables.get(DEPARTURE..).unwrap_or_default());
 
         let faults = sites.iter().filter_map(|&(number, (site, tally))| {
             // Whether a racing read came before the write is chance, so only the race is told.
@@ -162,7 +205,19 @@ impl Program {
         });
         let mut faults: Vec<_> = faults.collect();
         faults.sort_by_key(|fault| self.sites[fault.site].span.to_range().map(|at| at.start));
-        Findings { program: self, plan, faults, races }
+        Findings { program: self, plan, faults, races, departure }
+    }
+
+    fn departure(&self, watch: &Watch, record: &[u32]) -> Option<Departure> {
+        let [_, group, moment, site, count, inverted_first] = *record.first_chunk()?;
+        let known = |site: u32| (site as usize).checked_sub(1).filter(|&at| at < self.sites.len());
+        let seen = Departure { group, moment, site: known(site)?, leavers: None };
+        let watched = watch.departure.filter(|_| count > 0).and_then(|watched| {
+            let (local, site) = (!inverted_first >> SITE_BITS, !inverted_first & MOST_SITES as u32);
+            let first = watched.group * self.invocations_per_group() + local;
+            Some(Departure { site: known(site)?, leavers: Some((first, count)), ..watched })
+        });
+        watched.or(Some(seen))
     }
 
     /// A write and an access by another agent of `level`, among those to the watched cell.
@@ -184,7 +239,8 @@ impl Program {
         };
         let ends = sites.iter().flat_map(|&(site, tally)| {
             let ends = tally.range(level as usize).into_iter().flatten().map(agent_and_invocation);
-            ends.map(move |(agent, invocation)| (agent, Party { site, invocation }))
+            let is_matrix = self.sites[site].in_tile && levels.last() == Some(&level);
+            ends.map(move |(agent, invocation)| ((agent, is_matrix), Party { site, invocation }))
         });
         let mut writes = ends.clone().filter(|(_, end)| self.sites[end.site].verb != Verb::Load);
         writes.find_map(|(writer, write)| {
@@ -197,13 +253,15 @@ impl Program {
 impl Findings<'_> {
     /// Whether nothing went wrong.
     pub fn is_empty(&self) -> bool {
-        self.races.is_empty() && self.faults.is_empty()
+        self.races.is_empty() && self.departure.is_none() && self.faults.is_empty()
     }
 
     /// What another run must watch to find both sides of each race, unless they are known.
     pub fn watch(&self) -> Option<Watch> {
         let mut moments = vec![None; self.program.variables.len()];
         self.races.iter().for_each(|race| moments[race.variable] = Some(race.moment));
-        self.races.iter().any(|race| race.parties.is_none()).then_some(Watch(moments))
+        let is_open = self.races.iter().any(|race| race.parties.is_none())
+            || self.departure.is_some_and(|departure| departure.leavers.is_none());
+        is_open.then_some(Watch { races: moments, departure: self.departure })
     }
 }

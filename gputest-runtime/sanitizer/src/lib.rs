@@ -22,6 +22,7 @@ mod rewrite;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::collections::BTreeSet;
 
@@ -39,13 +40,21 @@ pub enum Hazard {
     /// A store or an atomic update through such an index.
     OutOfBoundsStore,
     /// Two invocations touch one location in workgroup memory, at least one writes, and no barrier
-    /// lies between.
+    /// lies between. Or one touches it and returns before a barrier that others pass.
     WorkgroupRace,
     /// The same in a storage buffer, within one dispatch.
     StorageRace,
     /// A read of part of an output or scratch buffer that nothing has written.
     UnwrittenRead,
 }
+
+const HAZARDS: [Hazard; 5] = [
+    Hazard::OutOfBoundsLoad,
+    Hazard::OutOfBoundsStore,
+    Hazard::WorkgroupRace,
+    Hazard::StorageRace,
+    Hazard::UnwrittenRead,
+];
 
 /// How much an instrumented shader records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +77,13 @@ pub struct Options {
     pub outputs: Vec<naga::ResourceBinding>,
     /// Whether the device has subgroup operations.
     pub subgroups: bool,
+}
+
+impl Options {
+    /// Whether nothing is left to look for.
+    pub fn allows_everything(&self) -> bool {
+        HAZARDS.iter().all(|hazard| self.allowed.contains(hazard))
+    }
 }
 
 /// A shader and how it is to be run.

@@ -15,7 +15,7 @@ pub const SHADOW_LIMIT: u64 = 1 << 30;
 const WORKGROUP_LIMIT: u64 = 32 << 20;
 
 /// In words: `Params` up to its array, and one `Variable`.
-const PARAMS_HEAD: usize = 8;
+const PARAMS_HEAD: usize = 12;
 const PARAMS_VARIABLE: usize = 8;
 
 /// A buffer that a dispatch binds.
@@ -25,6 +25,8 @@ pub struct Bound {
     pub binding: ResourceBinding,
     /// Its size.
     pub bytes: u64,
+    /// How much of that is not padding, which a binding needs when it is empty or ends within a word.
+    pub filled: u64,
     /// The same for two bindings of one buffer, and only for those.
     pub identity: usize,
 }
@@ -33,7 +35,7 @@ pub struct Bound {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Oversized {
     /// Its invocations cannot all be numbered.
-    #[error("a dispatch has 2^31 invocations or more")]
+    #[error("a dispatch has 2^30 invocations or more")]
     Invocations,
     /// Its buffers need more than this many bytes of shadow memory.
     #[error("a dispatch needs more than {} MiB of shadow memory", .0 >> 20)]
@@ -50,11 +52,15 @@ pub struct Plan {
     pub written: Vec<(usize, Range<u64>)>,
     /// The bytes to clear between launches.
     pub per_launch: Range<u64>,
+    /// What it adds to [`Alarm::ended`](crate::Alarm::ended), unless invocations are abandoned.
+    pub ending: u32,
     pub(crate) workgroups: [u32; 3],
     /// The size of each variable's buffer.
     pub(crate) bytes: Vec<u64>,
     /// For each variable, the first word of its cells and of its written bits.
     starts: Vec<[u32; 2]>,
+    /// By the number of each binding, the length of its array without the padding.
+    pub(crate) lengths: [u32; MOST_VARIABLES],
     groups: u32,
     groups_per_launch: u32,
     group_words: u32,
@@ -69,7 +75,9 @@ impl Program {
         limit: u64,
     ) -> Result<Plan, Oversized> {
         let groups: u128 = workgroups.iter().map(|&count| u128::from(count)).product();
-        if groups * u128::from(self.invocations_per_group()) >= Level::Whole.many().into() {
+        let invocations = groups * u128::from(self.invocations_per_group());
+        // The upper half of the numbers is for cooperative matrices.
+        if invocations > (Level::Whole.many() / 2).into() {
             return Err(Oversized::Invocations);
         }
         let buffer = |of: &Variable| buffers.iter().find(|bound| Some(bound.binding) == of.binding);
@@ -77,7 +85,7 @@ impl Program {
             self.variables.iter().map(|v| buffer(v).map_or(0, |b| b.bytes)).collect();
 
         // In words: what is shared by all workgroups, then what each has of its own.
-        let (mut shared, mut group_words) = (0, 0);
+        let (mut shared, mut group_words) = (0, self.ordered.len() as u64);
         let take = |from: &mut u64, words: u64| std::mem::replace(from, *from + words);
         let (mut starts, mut written) = (Vec::new(), Vec::<(usize, Range<u64>)>::new());
         for (variable, &bytes) in self.variables.iter().zip(&bytes) {
@@ -111,13 +119,34 @@ impl Program {
             size: end.max(4),
             written,
             per_launch: 4 * shared..end,
+            ending: if self.has_barriers { invocations as u32 } else { 0 },
             workgroups,
             starts: starts.collect(),
             bytes,
+            lengths: self.lengths(buffers),
             groups: groups as u32,
             groups_per_launch: groups_per_launch as u32,
             group_words: group_words as u32,
         })
+    }
+
+    fn lengths(&self, buffers: &[Bound]) -> [u32; MOST_VARIABLES] {
+        let padded = |binding: &ResourceBinding| {
+            buffers.iter().find(|bound| bound.binding == *binding && bound.filled < bound.bytes)
+        };
+        let mut lengths = [u32::MAX; MOST_VARIABLES];
+        // `arrayLength` counts padding, and one array's length rightly guards the accesses to another.
+        if self.measured.iter().any(|binding| padded(binding).is_some()) {
+            return lengths;
+        }
+        for (binding, array) in &self.arrays {
+            let Some(bound) = padded(binding) else { continue };
+            // An element that holds any data is in bounds, like a word with the last of some bytes.
+            let data = bound.filled.saturating_sub(array.offset.into());
+            let length = data.div_ceil(array.stride.into());
+            lengths[array.number as usize] = length.try_into().unwrap_or(u32::MAX);
+        }
+        lengths
     }
 }
 
@@ -129,12 +158,18 @@ impl Plan {
     pub fn launches(&self, dispatch: usize, watch: &Watch) -> impl Iterator<Item = Vec<u32>> {
         let mut params = vec![0; PARAMS_HEAD + MOST_VARIABLES * PARAMS_VARIABLE];
         let [x, y, _] = self.workgroups;
-        let head = [self.groups_per_launch, x, y, self.group_words, findings::stamp(dispatch)];
+        let (stamp, departures) = (findings::stamp(dispatch), (self.per_launch.start / 4) as u32);
+        let [group, moment] = watch.departure_words();
+        let head =
+            [self.groups_per_launch, x, y, self.group_words, stamp, departures, group, moment];
         params[1..][..head.len()].copy_from_slice(&head);
         let entries = params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE);
         for (variable, (entry, starts)) in entries.zip(&self.starts).enumerate() {
             entry[..2].copy_from_slice(starts);
             entry[2..7].copy_from_slice(&watch.words(variable));
+        }
+        for (entry, length) in params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE).zip(self.lengths) {
+            entry[7] = length;
         }
         (0..self.groups).step_by(self.groups_per_launch as usize).map(move |first| {
             params[0] = first;

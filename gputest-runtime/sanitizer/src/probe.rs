@@ -1,23 +1,16 @@
 //! The code that goes before one access. The access itself stays as it was.
 
 use naga::BinaryOperator::{Add, Divide, GreaterEqual, InclusiveOr, Modulo};
-use naga::proc::IndexableLength;
-use naga::{
-    Expression, Literal, MathFunction, Module, Scalar, ScalarKind, TypeInner, UnaryOperator,
-};
+use naga::{Expression, Literal, MathFunction, Scalar, ScalarKind, TypeInner, UnaryOperator};
 
-use crate::access::{
-    Access, Element, Index, Length, Path, Reader, Root, Step, Tile, Value, Verb, column_stride,
-};
+use crate::access::{Access, Element, Index, Length, Path, Reader, Root, Step, Tile, Value, Verb};
 use crate::builder::Builder;
 use crate::program::{Site, Variable};
+use crate::written::Stretch;
 use crate::{Hazard, Options};
 
 /// An access to more cells than this visits them in a loop.
 const UNROLLED: u32 = 4;
-
-/// In one load, only this many stretches between paddings are checked for having been written.
-const MOST_STRETCHES: usize = 64;
 
 pub(crate) struct Probes<'a> {
     pub options: &'a Options,
@@ -52,7 +45,7 @@ impl Probes<'_> {
                 self.race(code, access, number);
             }
             if variable.is_output {
-                self.written(code, reader.module, access, number);
+                self.written(code, reader, access, number);
             }
         };
         match missed {
@@ -89,7 +82,7 @@ impl Probes<'_> {
     }
 
     /// Which lane takes which element is the device's secret. Any fixed sharing-out finds the same
-    /// races, except between one subgroup's own accesses to one element.
+    /// races, except between two matrices of one subgroup.
     fn tile(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access, tile: Tile) {
         if tile.depth > 1 {
             self.bounds(code, reader, access);
@@ -108,7 +101,7 @@ impl Probes<'_> {
             let within = code.by_number(at, Modulo, tile.line_length);
             let start = code.multiply_add(line, stride, first);
             let mut rest = code.binary(start, Add, within);
-            let mut one = Access { tile: None, ..access.clone() };
+            let mut one = Access { tile: None, in_tile: true, loaded: None, ..access.clone() };
             let outer = one.path.steps.len() - tile.depth;
             for (step, weight) in one.path.steps[outer..].iter_mut().zip(weights) {
                 if let Step::Element(Element { index, .. }) = step {
@@ -133,7 +126,10 @@ impl Probes<'_> {
             for (place, &level) in (0..).zip(variable.levels) {
                 let word = code.weighted(place, [(cell, variable.levels.len() as u32)]);
                 let keys = code.member(clock, "keys");
-                let (key, many) = (code.part(keys, level as u32), code.number(level.many()));
+                let (mut key, many) = (code.part(keys, level as u32), code.number(level.many()));
+                if access.in_tile && variable.levels.last() == Some(&level) {
+                    key = code.ask("as_matrix", &[key, many]);
+                }
                 let (clock, number) = (code.global(clock), code.number(number as u32));
                 code.call(function, &[clock, site, number, cell, word, key, many]);
             }
@@ -148,7 +144,13 @@ impl Probes<'_> {
         }
     }
 
-    fn written(&mut self, code: &mut Builder<'_>, module: &Module, access: &Access, number: usize) {
+    fn written(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+        number: usize,
+    ) {
         let path = &access.path;
         let members = path.steps.iter().map(|step| match step {
             Step::Member { offset, .. } => *offset,
@@ -156,18 +158,18 @@ impl Probes<'_> {
         });
         let terms: Vec<_> = path.elements().map(|e| (unsigned(code, e.index), e.stride)).collect();
         let (start, variable) = (code.weighted(members.sum(), terms), code.number(number as u32));
-        let is_small = path.is_atomic() || path.target.vector_size_and_scalar().is_some();
+        let whole = Stretch { module: reader.module, variable, start, ty: &path.target };
 
         if access.verb != Verb::Store {
-            let function = if is_small { "is_unwritten" } else { "is_range_unwritten" };
-            let mut stretches = Vec::new();
-            find_stretches(module, &path.target, 0, &mut stretches);
-            let mut unwritten = code.flag(false);
-            for (offset, size) in stretches {
-                let (offset, size) = (code.by_number(start, Add, offset), code.number(size));
-                let this = code.ask(function, &[variable, offset, size]);
-                unwritten = code.binary(unwritten, InclusiveOr, this);
+            match (access.loaded.and_then(|value| reader.swizzled(value)), &path.target) {
+                (Some(components), &TypeInner::Vector { scalar, .. }) => {
+                    for offset in components.into_iter().map(|nth| nth * u32::from(scalar.width)) {
+                        whole.check_part(code, offset, &TypeInner::Scalar(scalar));
+                    }
+                }
+                _ => whole.check(code),
             }
+            let unwritten = code.ask("take_unwritten", &[]);
             // The length 0 says that there is no index.
             let Bounds { index, length, of } = match path.elements().next() {
                 Some(outermost) => bounds_of(code, outermost),
@@ -179,9 +181,7 @@ impl Probes<'_> {
             code.call("fault", &[site, unwritten, index, length]);
         }
         if access.verb != Verb::Load {
-            let function = if is_small { "mark_written" } else { "mark_range_written" };
-            let size = code.number(path.target.size(module.to_ctx()));
-            code.call(function, &[variable, start, size]);
+            whole.mark(code);
         }
     }
 
@@ -193,8 +193,8 @@ impl Probes<'_> {
         subject: String,
         variable: Option<usize>,
     ) -> Value {
-        let (verb, span, space) = (access.verb, access.span, access.path.space);
-        self.sites.push(Site { hazard, verb, span, subject, space, variable });
+        let Access { verb, span, in_tile, path: Path { space, .. }, .. } = *access;
+        self.sites.push(Site { hazard, verb, span, in_tile, subject, space, variable });
         code.number(self.sites.len() as u32 - 1)
     }
 }
@@ -232,7 +232,10 @@ fn all_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -> Vec<Bo
 fn bounds_of(code: &mut Builder<'_>, element: &Element) -> Bounds {
     let length = match element.length {
         Length::Fixed(length) => code.number(length),
-        Length::Runtime { array, .. } => code.value(Expression::ArrayLength(array)),
+        Length::Runtime { array, binding, .. } => {
+            let arguments = [code.number(binding), code.value(Expression::ArrayLength(array))];
+            code.ask("without_padding", &arguments)
+        }
     };
     Bounds { index: unsigned(code, element.index), length, of: element.of.clone() }
 }
@@ -253,35 +256,4 @@ fn unsigned(code: &mut Builder<'_>, index: Index) -> Value {
         value = code.value(Expression::As { expr: value, target: Scalar::I32 });
     }
     code.value(Expression::As { expr: value, target: Scalar::U32 })
-}
-
-/// Adds the offset and size of each run of bytes in `ty` that is not padding.
-fn find_stretches(module: &Module, ty: &TypeInner, offset: u32, all: &mut Vec<(u32, u32)>) {
-    match *ty {
-        TypeInner::Struct { ref members, .. } => {
-            for member in members {
-                find_stretches(module, &module.types[member.ty].inner, offset + member.offset, all);
-            }
-        }
-        TypeInner::Array { base, size, stride } => {
-            let Ok(IndexableLength::Known(length)) = size.resolve(module.to_ctx()) else { return };
-            for at in 0..length {
-                find_stretches(module, &module.types[base].inner, offset + at * stride, all);
-            }
-        }
-        TypeInner::Matrix { columns, rows, scalar } => {
-            let column = TypeInner::Vector { size: rows, scalar };
-            for at in 0..u32::from(columns) {
-                find_stretches(module, &column, offset + at * column_stride(rows, scalar), all);
-            }
-        }
-        _ => {
-            let (size, has_room) = (ty.size(module.to_ctx()), all.len() < MOST_STRETCHES);
-            match all.last_mut() {
-                Some((start, length)) if *start + *length == offset => *length += size,
-                _ if has_room => all.push((offset, size)),
-                _ => {}
-            }
-        }
-    }
 }

@@ -19,6 +19,21 @@ pub struct Program {
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) variables: Vec<Variable>,
     pub(crate) sites: Vec<Site>,
+    /// The kinds of race for which an invocation can return before a barrier.
+    pub(crate) ordered: Vec<Hazard>,
+    pub(crate) has_barriers: bool,
+    pub(crate) arrays: Vec<(ResourceBinding, RuntimeArray)>,
+    /// The bindings whose `arrayLength` the shader asks for.
+    pub(crate) measured: Vec<ResourceBinding>,
+}
+
+/// An array that fills its buffer from `offset` on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RuntimeArray {
+    /// Among the variables that have a binding.
+    pub number: u32,
+    pub offset: u32,
+    pub stride: u32,
 }
 
 /// Three places in group 0 that the shader left free.
@@ -59,6 +74,7 @@ pub(crate) struct Site {
     pub hazard: Hazard,
     pub verb: Verb,
     pub span: Span,
+    pub in_tile: bool,
     pub subject: String,
     pub space: Option<AddressSpace>,
     /// Its number among the variables that have shadow state.
@@ -79,6 +95,10 @@ impl Level {
 impl Variable {
     pub fn race(&self) -> Hazard {
         if self.binding.is_some() { Hazard::StorageRace } else { Hazard::WorkgroupRace }
+    }
+
+    pub fn can_have(&self, race: Hazard) -> bool {
+        self.race() == race && !self.levels.is_empty()
     }
 }
 

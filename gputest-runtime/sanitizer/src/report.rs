@@ -7,7 +7,7 @@ use naga::AddressSpace;
 
 use crate::Hazard;
 use crate::access::Verb;
-use crate::findings::{Fault, Findings, Party, Race};
+use crate::findings::{Departure, Fault, Findings, Party, Race};
 use crate::program::{Program, Site};
 
 /// How many faults other than races a report shows.
@@ -21,6 +21,7 @@ impl Display for Findings<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Program { entry_point, workgroup_size, sites, variables, .. } = self.program;
         self.races.iter().try_for_each(|race| self.race(f, race))?;
+        self.departure.map_or(Ok(()), |departure| self.departure(f, departure))?;
         self.faults.iter().take(SHOWN).try_for_each(|fault| self.fault(f, fault))?;
         if self.faults.len() > SHOWN {
             writeln!(f, "and {} more like these", self.faults.len() - SHOWN)?;
@@ -28,7 +29,9 @@ impl Display for Findings<'_> {
         let grid = self.plan.workgroups;
         write!(f, "  in `{entry_point}`, dispatched as {grid:?} workgroups of {workgroup_size:?}")?;
         let races = self.races.iter().map(|race| variables[race.variable].race());
-        let hazards = races.chain(self.faults.iter().map(|fault| sites[fault.site].hazard));
+        let others = self.faults.iter().map(|fault| fault.site);
+        let others = others.chain(self.departure.map(|departure| departure.site));
+        let hazards = races.chain(others.map(|site| sites[site].hazard));
         hazards.collect::<BTreeSet<_>>().into_iter().try_for_each(|hazard| {
             write!(f, "\n  help: if it is deliberate, call `gpu.allow(Hazard::{hazard:?})` first")
         })
@@ -56,10 +59,7 @@ impl Findings<'_> {
         let Race { variable, count, moment, parties } = race;
         let (declared, bytes) = (&self.program.variables[*variable], self.plan.bytes[*variable]);
         let (way, length) = declared.shape.describe(moment.cell.into(), bytes);
-        let (memory, barrier) = match declared.race() {
-            Hazard::WorkgroupRace => ("workgroup memory", "workgroupBarrier()"),
-            _ => ("a storage buffer", "storageBarrier()"),
-        };
+        let (memory, barrier) = memory_and_barrier(declared.race());
         write!(f, "race in {memory} on `{}{way}`", declared.name)?;
         length.map_or(Ok(()), |length| write!(f, ", length {length}"))?;
         writeln!(f)?;
@@ -81,6 +81,25 @@ impl Findings<'_> {
         writeln!(f, "  {} in `{}`", times(*count), declared.name)
     }
 
+    fn departure(&self, f: &mut Formatter<'_>, departure: Departure) -> fmt::Result {
+        let Departure { group, site, leavers, .. } = departure;
+        let Site { hazard, subject, .. } = &self.program.sites[site];
+        let (memory, barrier) = memory_and_barrier(*hazard);
+        writeln!(f, "race in {memory} on `{subject}`: an invocation returns without a barrier")?;
+        match leavers {
+            Some((invocation, _)) => self.party(f, Party { site, invocation }),
+            None => write!(f, "{}", self.program.excerpt(site)),
+        }?;
+        let (group, passed) = (position(group, self.plan.workgroups), departure.epoch());
+        writeln!(
+            f,
+            "  it ends after {passed} of the `{barrier}` calls that others of workgroup {group} \
+             pass, so nothing orders this access\n  \
+             WGSL requires all the invocations of a workgroup to reach each barrier"
+        )?;
+        leavers.map_or(Ok(()), |(_, count)| writeln!(f, "  {} in that workgroup", times(count)))
+    }
+
     fn party(&self, f: &mut Formatter<'_>, Party { site, invocation }: Party) -> fmt::Result {
         let reads = self.program.sites.get(site).is_some_and(|site| site.verb == Verb::Load);
         let verb = if reads { "read" } else { "written" };
@@ -92,6 +111,13 @@ impl Findings<'_> {
         let local = position(invocation % size, self.program.workgroup_size);
         let group = position(invocation / size, self.plan.workgroups);
         format!("invocation {local} of workgroup {group}")
+    }
+}
+
+fn memory_and_barrier(race: Hazard) -> (&'static str, &'static str) {
+    match race {
+        Hazard::WorkgroupRace => ("workgroup memory", "workgroupBarrier()"),
+        _ => ("a storage buffer", "storageBarrier()"),
     }
 }
 

@@ -14,8 +14,8 @@ use crate::builder::{Builder, Types};
 use crate::findings::MOST_SITES;
 use crate::library::Library;
 use crate::probe::{self, Probes};
-use crate::program::{Bindings, Level, Program};
-use crate::survey::Survey;
+use crate::program::{Bindings, Program};
+use crate::survey::{SPACES, Survey};
 use crate::{Hazard, Options, Subject, Unsupported, entry};
 
 /// Gives a valid module that holds only the instrumented entry point, with its constants set.
@@ -33,7 +33,7 @@ pub fn instrument(
 
     let survey = Survey::of(helpers().chain([main]))?;
     let invocations = entry.workgroup_size.iter().fold(1u32, |all, &n| all.saturating_mul(n));
-    let most = Level::Epoch.many() - 1;
+    let most = survey.largest_workgroup();
     if invocations > most {
         return Err(Unsupported::TooMany(most as usize, "invocations in a workgroup"));
     }
@@ -42,6 +42,7 @@ pub fn instrument(
         return Err(Unsupported::Construct(what));
     }
     let variables = survey.variables(&original, options)?;
+    let ordered = survey.ordered(&variables);
 
     let mut module = original.clone();
     module.functions.clear();
@@ -51,18 +52,22 @@ pub fn instrument(
     let mut rewriter = Rewriter {
         probes: Probes { options, variables: &variables, sites: Vec::new() },
         moved: Vec::new(),
-        stepped: survey.has_subgroup_barriers(),
+        survey: &survey,
+        ordered: &ordered,
         in_entry_point: false,
     };
+    let mut helpers_loop = false;
     for helper in helpers() {
         let mut code = Builder::new(helper.function, &library, types);
         let bounds = FunctionArgument { name: None, ty: types.pair, binding: None };
         let pointers = helper.pointers_among(helper.function.arguments.len());
         code.function.arguments.extend(std::iter::repeat_n(bounds, pointers as usize));
         rewriter.statements(&mut code, helper, &helper.function.body)?;
+        helpers_loop |= code.after_loop;
         rewriter.moved.push(module.functions.append(code.function, Span::UNDEFINED));
     }
     let mut code = Builder::new(main.function, &library, types);
+    code.after_loop = helpers_loop;
     entry::prologue(&mut code, &original, &survey, &variables, invocations);
     rewriter.in_entry_point = true;
     rewriter.statements(&mut code, main, &main.function.body)?;
@@ -85,6 +90,10 @@ pub fn instrument(
         workgroup_size: entry.workgroup_size,
         variables,
         sites,
+        ordered,
+        has_barriers: survey.has_barriers(),
+        arrays: survey.arrays(&original),
+        measured: survey.measured(&original),
     };
     Ok((module, program))
 }
@@ -137,7 +146,8 @@ struct Rewriter<'a> {
     probes: Probes<'a>,
     /// The new handle of each function so far. A function comes after all that it calls.
     moved: Vec<Handle<Function>>,
-    stepped: bool,
+    survey: &'a Survey,
+    ordered: &'a [Hazard],
     in_entry_point: bool,
 }
 
@@ -158,6 +168,7 @@ impl Rewriter<'_> {
         statement: &Statement,
         span: Span,
     ) -> Result<(), Unsupported> {
+        code.after_loop |= matches!(statement, Statement::Loop { .. });
         let mut nested = |block: &Block| {
             let (block, outcome) = code.block(|code| self.statements(code, reader, block));
             outcome.map(|()| block)
@@ -211,7 +222,7 @@ impl Rewriter<'_> {
                 statement.clone()
             }
             Statement::Return { .. } if self.in_entry_point => {
-                code.call("finish", &[]);
+                entry::epilogue(code, self.survey, self.ordered);
                 statement.clone()
             }
             _ => {
@@ -229,15 +240,13 @@ impl Rewriter<'_> {
     /// of workgroup memory are in a storage buffer.
     fn tick(&self, code: &mut Builder<'_>, barrier: Barrier) -> Barrier {
         let mut besides = Barrier::empty();
-        for (race, space) in
-            [(Hazard::WorkgroupRace, Barrier::WORK_GROUP), (Hazard::StorageRace, Barrier::STORAGE)]
-        {
-            if !self.probes.variables.iter().any(|v| v.race() == race && !v.levels.is_empty()) {
+        for (race, space) in SPACES {
+            if !self.probes.variables.iter().any(|variable| variable.can_have(race)) {
                 continue;
             }
             let clock = code.global(probe::clock(race));
             if barrier.contains(space) {
-                let stepped = code.flag(self.stepped);
+                let stepped = code.flag(self.survey.has_subgroup_barriers());
                 code.call("pass_barrier", &[clock, stepped]);
                 besides = Barrier::STORAGE;
             } else if barrier.contains(Barrier::SUB_GROUP) {

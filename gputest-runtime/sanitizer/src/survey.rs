@@ -1,31 +1,46 @@
 //! A first look at the whole shader, to decide which variables need shadow state, and of what kind.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use naga::{AddressSpace, Barrier, Block, GlobalVariable, Handle, Module, Statement};
+use naga::{
+    AddressSpace, Barrier, Block, Expression, GlobalVariable, Handle, Module, ResourceBinding,
+    Statement,
+};
 
-use crate::access::{Access, Reader, Root, Verb};
+use crate::access::{Access, Length, Reader, Root, Verb};
 use crate::cells::Shape;
 use crate::library::MOST_VARIABLES;
-use crate::program::{Level, Variable};
+use crate::program::{Level, RuntimeArray, Variable};
 use crate::{Hazard, Options, Unsupported};
+
+/// The barrier that orders the memory of each kind of race.
+pub(crate) const SPACES: [(Hazard, Barrier); 2] =
+    [(Hazard::WorkgroupRace, Barrier::WORK_GROUP), (Hazard::StorageRace, Barrier::STORAGE)];
 
 pub(crate) struct Survey {
     uses: BTreeMap<Handle<GlobalVariable>, Use>,
     barriers: Barrier,
+    /// The variables whose `arrayLength` it asks for.
+    measured: BTreeSet<Handle<GlobalVariable>>,
     has_tiles: bool,
 }
 
-/// How a variable is accessed, atomics aside.
 #[derive(Default)]
 struct Use {
+    array: Option<RuntimeArray>,
+    /// Atomics aside, like `stored`.
     shape: Shape,
     stored: bool,
 }
 
 impl Survey {
     pub fn of<'a>(functions: impl Iterator<Item = Reader<'a>>) -> Result<Self, Unsupported> {
-        let mut all = Self { uses: BTreeMap::new(), barriers: Barrier::empty(), has_tiles: false };
+        let mut all = Self {
+            uses: BTreeMap::new(),
+            barriers: Barrier::empty(),
+            measured: BTreeSet::new(),
+            has_tiles: false,
+        };
         for reader in functions {
             all.block(reader, &reader.function.body)?;
         }
@@ -43,11 +58,20 @@ impl Survey {
                 Statement::Emit(range) => {
                     for value in range.clone() {
                         self.note(reader.expression(value)?);
+                        if let Expression::ArrayLength(array) = reader.function.expressions[value]
+                            && let Root::Global(global) = reader.path(array)?.root
+                        {
+                            self.measured.insert(global);
+                        }
                     }
                     continue;
                 }
                 Statement::ControlBarrier(barrier) => {
                     self.barriers |= *barrier;
+                    continue;
+                }
+                Statement::WorkGroupUniformLoad { .. } => {
+                    self.barriers |= Barrier::WORK_GROUP;
                     continue;
                 }
                 _ => continue,
@@ -62,10 +86,19 @@ impl Survey {
         self.has_tiles |= tile.is_some();
         let Root::Global(global) = path.root else { return };
         let used = self.uses.entry(global).or_default();
+        if let Some(first) = path.elements().next()
+            && let Length::Runtime { offset, binding, .. } = first.length
+        {
+            used.array = Some(RuntimeArray { number: binding, offset, stride: first.stride });
+        }
         if !path.is_atomic() {
             used.shape.split(&path.steps);
             used.stored |= verb == Verb::Store;
         }
+    }
+
+    pub fn has_barriers(&self) -> bool {
+        !self.barriers.is_empty()
     }
 
     pub fn has_subgroup_barriers(&self) -> bool {
@@ -77,6 +110,31 @@ impl Survey {
         self.has_tiles || self.has_subgroup_barriers()
     }
 
+    /// The most invocations that shadow words can tell apart. Matrices take half of the numbers.
+    pub fn largest_workgroup(&self) -> u32 {
+        if self.has_tiles { Level::Epoch.many().div_ceil(2) } else { Level::Epoch.many() - 1 }
+    }
+
+    /// The kinds of race that `variables` can have, and that a barrier of the shader prevents.
+    pub fn ordered(&self, variables: &[Variable]) -> Vec<Hazard> {
+        let is_ordered = |&(race, barrier): &(Hazard, Barrier)| {
+            self.barriers.contains(barrier) && variables.iter().any(|v| v.can_have(race))
+        };
+        SPACES.into_iter().filter(is_ordered).map(|(race, _)| race).collect()
+    }
+
+    pub fn arrays(&self, module: &Module) -> Vec<(ResourceBinding, RuntimeArray)> {
+        let arrays = self
+            .uses
+            .iter()
+            .filter_map(|(&handle, used)| module.global_variables[handle].binding.zip(used.array));
+        arrays.collect()
+    }
+
+    pub fn measured(&self, module: &Module) -> Vec<ResourceBinding> {
+        self.measured.iter().filter_map(|&handle| module.global_variables[handle].binding).collect()
+    }
+
     /// The variables that can race or be read unwritten.
     pub fn variables(
         &self,
@@ -86,7 +144,7 @@ impl Survey {
         let wanted = |hazard| !options.allowed.contains(&hazard);
         let (stepped, ordered) =
             (self.has_subgroup_barriers(), self.barriers.contains(Barrier::STORAGE));
-        let variables = self.uses.iter().filter_map(|(&handle, Use { shape, stored })| {
+        let variables = self.uses.iter().filter_map(|(&handle, Use { shape, stored, .. })| {
             let global = &module.global_variables[handle];
             let levels: &[Level] = match global.space {
                 _ if !stored => &[],

@@ -1,7 +1,7 @@
 //! The instrumenter on naga's modules alone. The runtime's `hazards` suite runs what it makes.
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{Barrier, Module, ResourceBinding, Statement};
+use naga::{Barrier, Block, Function, Handle, Module, ResourceBinding, Statement};
 
 use crate::program::Level;
 use crate::*;
@@ -45,7 +45,31 @@ fn sites(program: &Program) -> Vec<String> {
 }
 
 fn plan(program: &Program, groups: u32, bytes: u64, limit: u64) -> Result<Plan, Oversized> {
-    program.plan([groups, 1, 1], &[Bound { binding: Y, bytes, identity: 0 }], limit)
+    program.plan([groups, 1, 1], &[Bound { binding: Y, bytes, filled: bytes, identity: 0 }], limit)
+}
+
+/// How often the instrumented shader calls a function of the library, the library itself aside.
+fn calls(name: &str, source: &str) -> usize {
+    fn count(block: &Block, is_wanted: &dyn Fn(Handle<Function>) -> bool) -> usize {
+        let each = block.iter().map(|statement| match statement {
+            Statement::Call { function, .. } => is_wanted(*function).into(),
+            Statement::Block(body) | Statement::Loop { body, .. } => count(body, is_wanted),
+            Statement::If { accept, reject, .. } => {
+                count(accept, is_wanted) + count(reject, is_wanted)
+            }
+            _ => 0,
+        });
+        each.sum()
+    }
+    let options = Options { outputs: vec![Y], subgroups: true, ..Options::default() };
+    let (module, _) = attempt(source, &[], &options).unwrap();
+    let name = Some(format!("gputest_{name}"));
+    count(&module.entry_points[0].function.body, &|called| module.functions[called].name == name)
+}
+
+/// A shader whose output `y` has this type.
+fn with_output(declarations: &str, ty: &str, body: &str) -> String {
+    shader(declarations, body).replace("y: array<u32>", &format!("y: {ty}"))
 }
 
 #[test]
@@ -67,19 +91,14 @@ fn only_what_can_go_wrong_is_checked() {
 #[test]
 fn an_allowed_kind_has_no_sites() {
     let source = shader("var<workgroup> w: u32;", "w = x[i]; y[i] += w;");
-    let all = [
-        Hazard::OutOfBoundsLoad,
-        Hazard::OutOfBoundsStore,
-        Hazard::WorkgroupRace,
-        Hazard::StorageRace,
-        Hazard::UnwrittenRead,
-    ];
-    for allowed in all {
+    for allowed in HAZARDS {
         let options = Options { allowed: [allowed].into(), outputs: vec![Y], ..Options::default() };
         let (_, program) = attempt(&source, &[], &options).unwrap();
         let left: BTreeSet<_> = program.sites.iter().map(|site| site.hazard).collect();
-        assert_eq!(left, all.into_iter().filter(|&kind| kind != allowed).collect());
+        assert_eq!(left, HAZARDS.into_iter().filter(|&kind| kind != allowed).collect());
+        assert!(!Options { allowed: left, ..options }.allows_everything());
     }
+    assert!(Options { allowed: HAZARDS.into(), ..Options::default() }.allows_everything());
 }
 
 #[test]
@@ -191,6 +210,103 @@ fn cooperative_matrices_are_followed_through_arrays() {
 }
 
 #[test]
+fn a_matrix_is_an_agent_apart_from_its_lanes() {
+    let declared = "enable wgpu_cooperative_matrix; var<workgroup> w: array<f32, 64>;";
+    let source = shader(declared, "w[i] = 1.0; _ = coopLoad<coop_mat8x8<f32, C>>(&w[0]);");
+    assert_eq!(["write_cell", "read_cell", "as_matrix"].map(|name| calls(name, &source)), [1; 3]);
+}
+
+#[test]
+fn every_return_tells_how_many_barriers_it_passed() {
+    for (barrier, ordered) in [
+        ("", &[][..]),
+        ("workgroupBarrier();", &[Hazard::WorkgroupRace]),
+        ("_ = workgroupUniformLoad(&w);", &[Hazard::WorkgroupRace]),
+        ("storageBarrier(); workgroupBarrier();", &[Hazard::WorkgroupRace, Hazard::StorageRace]),
+    ] {
+        let declared = "var<workgroup> w: u32;";
+        let body = format!("if i == 0u {{ w = 1u; return; }} {barrier} y[i] = w;");
+        assert_eq!(calls("leave", &shader(declared, &body)), 2 * ordered.len(), "{barrier}");
+        let program = program(declared, &body);
+        assert_eq!(program.ordered, ordered);
+        let Plan { per_launch: own, ending, .. } = plan(&program, 3, 32, SHADOW_LIMIT).unwrap();
+        let counted = (calls("check_out", &shader(declared, &body)), ending);
+        assert_eq!(counted, if barrier.is_empty() { (0, 0) } else { (2, 24) });
+        assert_eq!(own.end - own.start, 3 * 4 * (1 + ordered.len() as u64));
+    }
+}
+
+#[test]
+fn a_return_after_any_loop_tries_one_more() {
+    let declared = "var<workgroup> w: array<u32, 64>; fn spin() { while x[0] == 0u {} }";
+    for (body, ends_seen, tries) in [
+        ("w[i] = 1u;", 0, 0),
+        ("if i == 0u { return; } w[i] = 1u; let all = w;", 1, 1),
+        ("while x[0] == 0u { if i == 0u { return; } }", 0, 2),
+        ("spin();", 0, 1),
+    ] {
+        let found = ["end_loop", "try_a_loop"].map(|name| calls(name, &shader(declared, body)));
+        assert_eq!(found, [ends_seen, tries], "{body}");
+    }
+}
+
+#[test]
+fn an_exchange_reads_if_its_result_is_used() {
+    for (body, checks) in [
+        ("atomicExchange(&y[i], 1u);", 0),
+        ("let unused = atomicExchange(&y[i], 1u);", 0),
+        ("if atomicExchange(&y[i], 1u) == 0u { return; }", 1),
+    ] {
+        let source = with_output("", "array<atomic<u32>>", body);
+        assert_eq!((calls("check_written", &source), calls("mark_written", &source)), (checks, 1));
+    }
+}
+
+#[test]
+fn a_swizzle_reads_only_its_components() {
+    for (body, checks) in [
+        ("var v = y[i].xzx;", 2),
+        ("let all = y[i]; var v = all.xy + all.yw;", 3),
+        ("let all = y[i]; var v = all.xyxy + all;", 1),
+    ] {
+        assert_eq!(calls("check_written", &with_output("", "array<vec4<u32>>", body)), checks);
+    }
+}
+
+#[test]
+fn a_load_is_checked_between_all_its_paddings() {
+    let declared = "struct Dense { a: u32, b: u32 } struct Gappy { a: u32, b: vec2<u32> }";
+    for (element, small, ranges, loops) in [
+        ("array<Dense, 1000>", 0, 1, 0),
+        ("array<Gappy, 1000>", 2, 0, 1),
+        ("array<array<mat2x3<f32>, 9>, 9>", 2, 0, 2),
+    ] {
+        let source = with_output(declared, &format!("array<{element}>"), "var all = y[i];");
+        let found = ["check_written", "check_range_written", "end_loop"];
+        assert_eq!(found.map(|name| calls(name, &source)), [small, ranges, loops], "{element}");
+    }
+}
+
+#[test]
+fn padding_is_out_of_bounds_unless_the_shader_measures_it() {
+    let declared = "enable f16; struct Tail { head: u32, rest: array<f16> }";
+    for (ty, body, [filled, bytes], length) in [
+        ("array<f16>", "y[i] = f16(x[0]);", [130, 132], 65),
+        ("array<f16>", "y[i] = f16(arrayLength(&x));", [130, 132], 65),
+        ("array<f16>", "y[i] = f16(x[arrayLength(&y)]);", [130, 132], u32::MAX),
+        ("array<u32>", "y[i] = x[0];", [130, 132], 33),
+        ("array<atomic<u32>>", "atomicAdd(&y[i], x[0]);", [0, 4], 0),
+        ("Tail", "y.rest[i] = f16(x[0]);", [10, 12], 3),
+    ] {
+        let source = with_output(declared, ty, body);
+        let (_, program) = attempt(&source, &[], &Options::default()).unwrap();
+        let bound = Bound { binding: Y, bytes, filled, identity: 0 };
+        let plan = program.plan([1, 1, 1], &[bound], SHADOW_LIMIT).unwrap();
+        assert_eq!(plan.lengths[..2], [u32::MAX, length], "{body}");
+    }
+}
+
+#[test]
 fn shadow_memory_is_bounded() {
     let program = program("var<workgroup> w: array<u32, 4096>;", "w[i] = 1u; y[i] = 1u;");
     let (buffer, workgroup) = (1 << 20, 16 << 10);
@@ -217,9 +333,17 @@ fn shadow_memory_is_bounded() {
 fn the_earliest_dispatch_has_the_highest_alarm() {
     let word = |dispatch, site: u32| findings::stamp(dispatch) | (site + 1);
     let last = Alarm::MOST_DISPATCHES - 1;
-    assert_eq!(Alarm::read([word(3, 0).max(word(4, 99)), 0]).fault, Some((3, 0)));
-    assert_eq!(Alarm::read([word(last, 8190), 0]).fault, Some((last, 8190)));
-    assert_eq!(Alarm::read([0, findings::stamp(last)]), Alarm { fault: None, blind: true });
+    assert_eq!(Alarm::read([word(3, 0).max(word(4, 99)), 0, 0, 0]).fault, Some((3, 0)));
+    assert_eq!(Alarm::read([word(last, 8190), 0, 0, 0]).fault, Some((last, 8190)));
+    assert_eq!(Alarm::read([0, 0, 1, 0]), Alarm { blind: true, ..Alarm::default() });
+    assert_eq!(Alarm::read([0, 0, 2, 0]), Alarm { split_barrier: true, ..Alarm::default() });
+}
+
+#[test]
+fn only_a_fault_before_a_cut_loop_counts() {
+    let read = |dispatch| Alarm::read([findings::stamp(dispatch) | 9, findings::stamp(4), 0, 0]);
+    assert_eq!([3, 4, 5].map(|dispatch| read(dispatch).fault), [Some((3, 8)), None, None]);
+    assert!(read(3).loop_cut);
 }
 
 #[test]
@@ -229,7 +353,7 @@ fn a_report_quotes_the_access() {
     let mut words = vec![0; program.findings_size() as usize / 4];
     assert!(program.findings(&plan, &Watch::default(), &words).is_empty());
     let index = 8 ^ 1 << 31;
-    words[512..520].copy_from_slice(&[2, 0, 0, 8, !7, 15, !index, index]);
+    words[findings::SITES_START..][..8].copy_from_slice(&[2, 0, 0, 8, !7, 15, !index, index]);
     let expected = "\
 out-of-bounds load from `x` (storage): index 8, length 8
     wgsl:6 | /* é */ _ = x[i + 1u];

@@ -59,6 +59,9 @@ pub const PLANTS: &[Plant] = &[
         .says(&["`grid.cells` (storage): index 255, length 255", "once"]),
     Plant::new("histogram", "bins[x[ids.global.x]]", "bins[x[ids.global.x] + 1u]")
         .says(&["out-of-bounds atomic on `bins` (workgroup): index 8, length 8"]),
+    Plant::new("empty_buffer", "< table[0].x - 7u", "<= table[0].x - 7u")
+        .scratch_halves(0)
+        .says(&["store to `t` (storage): index 0, length 0", "once"]),
 ];
 
 #[gputest(name("HAZARD_BOUNDS"), fault = Plant::names(PLANTS), category("smoke"))]

@@ -152,3 +152,12 @@ fn histogram(ids: Ids) {
     atomicAdd(&bins[x[ids.global.x]], 1u);
     put_at_least(ids, 0u);
 }
+
+// The scratch buffer is empty, and its binding has room for one element all the same.
+@compute @workgroup_size(64)
+fn empty_buffer(ids: Ids) {
+    if ids.global.x < table[0].x - 7u {
+        t[ids.global.x] = 7u;
+    }
+    put_at_least(ids, 0u);
+}

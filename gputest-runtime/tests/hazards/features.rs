@@ -4,12 +4,19 @@ use gputest_runtime::prelude::*;
 
 use crate::plant::Plant;
 
-const HALVES: &[Plant] = &[
-    Plant::new("halves_of_a_word", "halves[ids.global.x] =", "halves[ids.global.x | 1u] =")
-        .says(&["race in a storage buffer on `halves[", "length 2048", "64 times"]),
-    Plant::new("other_half_unwritten", "x * 2u]", "x * 2u + 1u]")
-        .says(&["written in `halves` (storage): index 1 to 255", "128 times"]),
-];
+const HALVES: &[Plant] =
+    &[
+        Plant::new("halves_of_a_word", "[ids.global.x] = 7.0h", "[ids.global.x | 1u] = 7.0h")
+            .says(&["race in a storage buffer on `halves[", "length 2048", "64 times"]),
+        Plant::new("other_half_unwritten", "x * 2u]", "x * 2u + 1u]")
+            .says(&["written in `halves` (storage): index 1 to 255", "128 times"]),
+        Plant::new("odd_length", "< 65u", "<= 65u")
+            .scratch_halves(65)
+            .says(&["store to `halves` (storage): index 65, length 65", "once"]),
+        Plant::new("measured_odd_length", "< arrayLength", "<= arrayLength")
+            .scratch_halves(65)
+            .says(&["store to `halves` (storage): index 66, length 66", "once"]),
+    ];
 
 #[gputest(name("HAZARD_F16"), fault = Plant::names(HALVES), requires(SHADER_F16), category("smoke"))]
 fn halves(gpu: &Gpu, fault: String) {
@@ -57,6 +64,14 @@ const MATRICES: &[Plant] = &[
         .of("through_a_matrix")
         .workgroups([1, 1, 1])
         .says(&["race in workgroup memory on `source[", "written by invocation 0 of", "coopLoadT"]),
+    Plant::new("own_element", "workgroupBarrier(); // for the first element", "")
+        .workgroups([1, 1, 1])
+        .says(&[
+            "race in workgroup memory on `copy[0]`",
+            "copy[0] = 7.0h;",
+            "coopLoadT",
+            "once in",
+        ]),
 ];
 
 #[gputest(

@@ -6,6 +6,7 @@ mod bounds;
 mod features;
 mod plant;
 mod races;
+mod returns;
 mod unwritten;
 
 gputest_runtime::main!();

@@ -18,3 +18,17 @@ fn through_a_matrix(@builtin(local_invocation_index) local: u32) {
         y[at] = max(x[at], u32(copy[at % SIDE] > 6.0h));
     }
 }
+
+// The sanitizer gives lane 0 the first element, where the device may give it to any.
+@compute @workgroup_size(WIDTH)
+fn own_element(@builtin(local_invocation_index) local: u32) {
+    if local == 0u {
+        copy[0] = 7.0h;
+    }
+    workgroupBarrier(); // for the first element
+    coopStoreT(coopLoadT<Tile>(&copy[0], SIDE), &source[0][0], SIDE);
+    workgroupBarrier();
+    for (var at = local; at < N; at += WIDTH) {
+        y[at] = max(x[at], u32(source[0][at % SIDE] > 6.0h));
+    }
+}

@@ -10,13 +10,21 @@ pub struct Plant {
     entry_point: &'static str,
     change: (&'static str, &'static str),
     workgroups: [u32; 3],
+    scratch_halves: Option<usize>,
     says: &'static [&'static str],
 }
 
 impl Plant {
     /// Replaces `from` with `to` in the entry point `name`, or in a function that it calls.
     pub const fn new(name: &'static str, from: &'static str, to: &'static str) -> Self {
-        Self { name, entry_point: name, change: (from, to), workgroups: [2, 1, 1], says: &[] }
+        Self {
+            name,
+            entry_point: name,
+            change: (from, to),
+            workgroups: [2, 1, 1],
+            scratch_halves: None,
+            says: &[],
+        }
     }
 
     pub const fn of(self, entry_point: &'static str) -> Self {
@@ -25,6 +33,11 @@ impl Plant {
 
     pub const fn workgroups(self, workgroups: [u32; 3]) -> Self {
         Self { workgroups, ..self }
+    }
+
+    /// Gives the scratch buffer this many `f16`, in place of its 1,024 words.
+    pub const fn scratch_halves(self, count: usize) -> Self {
+        Self { scratch_halves: Some(count), ..self }
     }
 
     /// What the report must hold, on every device and in every order.
@@ -62,8 +75,12 @@ impl Plant {
     }
 
     fn run(&self, gpu: &Gpu, wgsl: &str) {
-        let (x, y, t) = (gpu.input(&[7u32; 128]), gpu.output::<u32>(128), gpu.scratch::<u32>(1024));
-        let kernel = gpu.kernel(&[wgsl, FRAME].concat()).bind(&x).bind(&y).bind(&t);
+        let (x, y) = (gpu.input(&[7u32; 128]), gpu.output::<u32>(128));
+        let kernel = gpu.kernel(&[wgsl, FRAME].concat()).bind(&x).bind(&y);
+        let kernel = match self.scratch_halves {
+            Some(count) => kernel.bind(&gpu.scratch::<f16>(count)),
+            None => kernel.bind(&gpu.scratch::<u32>(1024)),
+        };
         let mut kernel = kernel.uniform(&[7u32; 16]);
         if wgsl.contains("override SLOTS") {
             kernel = kernel.constant("SLOTS", 96);

@@ -22,6 +22,11 @@ pub const PLANTS: &[Plant] = &[
         .says(&["`records` (storage): index 15, length 32"]),
     Plant::new("whole_array_stored", "blocks[10][19]", "blocks[11][0]")
         .says(&["`blocks` (storage): index 11,", "once"]),
+    Plant::new("exchanged", "atomicExchange(&counters[256u + ids.global.x], 7u);", "")
+        .says(&["`counters` (storage): index 256 to 383", "128 times"]),
+    Plant::new("swizzle", "].zx", "].wx").says(&["`quads` (storage): index 128 to 255"]),
+    Plant::new("late_in_a_padded_array", "word < 3u", "word < 3u - u32(ids.global.x == 99u)")
+        .says(&["written in `column.triples` (storage)", "128 times"]),
 ];
 
 #[gputest(name("HAZARD_UNWRITTEN"), fault = Plant::names(PLANTS), category("smoke"))]

@@ -58,3 +58,30 @@ fn whole_array_stored(ids: Ids) {
     }
     put_at_most(ids, 7u);
 }
+
+// An exchange whose result is dropped is a store.
+@compute @workgroup_size(64)
+fn exchanged(ids: Ids) {
+    atomicExchange(&counters[256u + ids.global.x], 7u);
+    put_at_most(ids, atomicExchange(&counters[ids.global.x + 256u], 7u));
+}
+
+@compute @workgroup_size(64)
+fn swizzle(ids: Ids) {
+    let pair = quads[ids.global.x + 128u].zx;
+    put_at_most(ids, pair.y);
+}
+
+// Words 512 to 911 as 100 vectors, each with padding after it.
+struct Column {
+    @size(2048) skipped: u32,
+    triples: array<vec3<u32>, 100>,
+}
+
+@group(0) @binding(2) var<storage> column: Column;
+
+@compute @workgroup_size(64)
+fn late_in_a_padded_array(ids: Ids) {
+    let triples = column.triples;
+    put_at_most(ids, triples[0].x);
+}

@@ -1,7 +1,9 @@
 // Keeps one site in a register, with no branch, and tells of it at the end.
 //
 // findings[0]: the stamp of the first dispatch that had a fault, and a site, counted from 1.
-// findings[1]: not zero if a clock ran out.
+// findings[1]: the stamp of the first dispatch in which a loop was cut short.
+// findings[2]: bit 0 if a clock ran out, and bit 1 if lanes missed a subgroup barrier.
+// findings[3]: how many invocations of shaders with barriers have come to their end.
 
 var<private> faulty_site: u32;
 
@@ -13,8 +15,21 @@ fn touched(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, at: 
     faulty_site = select(faulty_site, site + 1u, raced);
 }
 
+fn left(clock: ptr<private, Clock>, nth: u32, earlier: u32, too_early: bool) {
+    faulty_site = select(faulty_site, earlier & SITE_MASK, too_early);
+}
+
+// One that a device abandons at a barrier takes its `faulty_site` with it.
+fn check_out() {
+    atomicAdd(&findings[3], 1u);
+}
+
 fn finish() {
-    if (faulty_site != 0u) | workgroup_clock.blind | storage_clock.blind {
-        atomicMax(&findings[u32(faulty_site == 0u)], params.stamp | faulty_site);
+    if (faulty_site != 0u) | loop_cut {
+        atomicMax(&findings[u32(loop_cut)], params.stamp | faulty_site);
+    }
+    let gaps = u32(workgroup_clock.blind | storage_clock.blind) | (u32(split_barrier) << 1u);
+    if gaps != 0u {
+        atomicOr(&findings[2], gaps);
     }
 }

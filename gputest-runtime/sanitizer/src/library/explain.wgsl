@@ -4,7 +4,8 @@
 // cell of each variable, and the next is told to watch it, and records every access to it.
 
 const VARIABLE_WORDS = 8;
-const SITES_START = 64 * VARIABLE_WORDS;
+const DEPARTURE = 64 * VARIABLE_WORDS;
+const SITES_START = DEPARTURE + 8;
 // A count for each level, a length, and three ranges.
 const SITE_WORDS = 10;
 
@@ -54,5 +55,26 @@ fn touched(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, at: 
         }
     }
 }
+
+// As for a race, one run names a workgroup and an epoch, and the next records who ended there.
+fn left(clock: ptr<private, Clock>, nth: u32, earlier: u32, too_early: bool) {
+    if too_early && atomicOr(&findings[DEPARTURE], 1u) == 0u {
+        atomicStore(&findings[DEPARTURE + 1], me.group);
+        atomicStore(&findings[DEPARTURE + 2], moment(nth, earlier >> SITE_BITS));
+        atomicStore(&findings[DEPARTURE + 3], earlier & SITE_MASK);
+    }
+    let is_watched = (me.group == params.watched_group) & (moment(nth, (*clock).epoch) == params.watched_moment);
+    if is_watched & ((*clock).last_site != 0u) {
+        atomicAdd(&findings[DEPARTURE + 4], 1u);
+        atomicMax(&findings[DEPARTURE + 5], ~((me.local << SITE_BITS) | (*clock).last_site));
+    }
+}
+
+// Never 0, which watches nothing.
+fn moment(nth_clock: u32, epoch: u32) -> u32 {
+    return (epoch << 2u) | (nth_clock + 1u);
+}
+
+fn check_out() {}
 
 fn finish() {}

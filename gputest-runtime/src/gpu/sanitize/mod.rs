@@ -23,6 +23,7 @@ pub(super) use submit::Request;
 const MOST_RERUNS: usize = 3;
 
 const COMPILER_FAILED: &str = "the driver failed to compile its instrumented shader";
+const LOOP_CUT: &str = "the device cut a loop of its instrumented shader short";
 
 /// Follows the dispatches of one [`scope::run`].
 pub(super) struct Sanitizer(Mutex<State>);
@@ -39,6 +40,8 @@ struct State {
     shadow: Shadow,
     /// Where the dispatches raise their [`Alarm`].
     alarm: Option<wgpu::Buffer>,
+    /// What it must give for [`Alarm::ended`].
+    ending: u32,
     inquiry: Option<Inquiry>,
 }
 
@@ -87,8 +90,13 @@ pub(super) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
 /// Runs a case. A finding comes before any other failure, which it may well have caused.
 pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Coverage>) {
     let (mut verdict, mut state) = follow(start, State::default(), body);
-    if !verdict.failure.as_ref().is_some_and(scope::ends_device)
-        && let Err(mut found) = state.judge(start, &BTreeSet::new(), body)
+    let alarm = state.read_alarm(start, &verdict);
+    if state.gaps.contains(LOOP_CUT) && !is_fatal(&verdict) {
+        verdict = scope::run(start, body);
+    }
+    if !is_fatal(&verdict)
+        && let Err(mut found) =
+            alarm.and_then(|alarm| state.judge(alarm, start, &BTreeSet::new(), body))
     {
         if let Some(also) = &verdict.failure {
             found.message += &format!("\n\nthe case failed its own checks too:\n{}", also.message);
@@ -120,11 +128,17 @@ pub(super) fn run_nested(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
     let allowed = lock(&outer.0).allowed.clone();
     let inherited = State { allowed: allowed.clone(), ..State::default() };
     let (mut verdict, mut state) = follow(start, inherited, body);
-    verdict.failure = verdict.failure.or_else(|| state.judge(start, &allowed, body).err());
+    let alarm = state.read_alarm(start, &verdict);
+    let judge = |alarm| state.judge(alarm, start, &allowed, body);
+    verdict.failure = verdict.failure.or_else(|| alarm.and_then(judge).err());
     let mut outer = lock(&outer.0);
     outer.nested_dispatches += state.dispatches.len() + state.nested_dispatches;
     outer.gaps.append(&mut state.gaps);
     verdict
+}
+
+fn is_fatal(verdict: &Verdict) -> bool {
+    verdict.failure.as_ref().is_some_and(scope::ends_device)
 }
 
 fn follow(start: &Start, state: State, body: &dyn Fn(&Gpu)) -> (Verdict, State) {
@@ -144,21 +158,36 @@ impl Sanitizer {
 }
 
 impl State {
+    /// Reads what the dispatches left, and notes what they could not check.
+    fn read_alarm(&mut self, start: &Start, verdict: &Verdict) -> Result<Alarm, Failure> {
+        let mut words = [0; 4];
+        if let Some(buffer) = self.alarm.as_ref().filter(|_| !is_fatal(verdict)) {
+            read(&start.context, buffer, &mut words)?;
+        }
+        let alarm = Alarm::read(words);
+        // A dispatch that wgpu refused has not run.
+        let all_ran = !is_fatal(verdict)
+            && verdict.failure.as_ref().is_none_or(|it| it.kind != FailureKind::Validation);
+        let abandoned = all_ran && alarm.ended != self.ending;
+        let gaps = [
+            (abandoned, "the device abandoned invocations at a barrier that others did not reach"),
+            (alarm.blind, "an invocation passed more barriers than can be counted"),
+            (alarm.split_barrier, "only some lanes of a subgroup passed a subgroup barrier"),
+            (alarm.loop_cut, LOOP_CUT),
+        ];
+        self.gaps.extend(gaps.into_iter().filter_map(|(holds, gap)| holds.then(|| gap.to_owned())));
+        Ok(alarm)
+    }
+
     /// Fails if a dispatch raised the alarm. `allowed` is what the run started with.
     fn judge(
-        &mut self,
+        &self,
+        alarm: Alarm,
         start: &Start,
         allowed: &BTreeSet<Hazard>,
         body: &dyn Fn(&Gpu),
     ) -> Result<(), Failure> {
-        let Some(buffer) = &self.alarm else { return Ok(()) };
-        let mut words = [0; 2];
-        read(&start.context, buffer, &mut words)?;
-        let Alarm { fault, blind } = Alarm::read(words);
-        if blind {
-            self.gaps.insert("an invocation passed more barriers than can be counted".to_owned());
-        }
-        let Some((dispatch, site)) = fault else { return Ok(()) };
+        let Some((dispatch, site)) = alarm.fault else { return Ok(()) };
         let Some((instrumented, at)) = self.dispatches.get(dispatch) else {
             let message = "a kernel overwrote the sanitizer's own memory";
             return Err(failure(FailureKind::Sanitizer, message));

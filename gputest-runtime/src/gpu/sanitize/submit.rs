@@ -51,6 +51,7 @@ impl Sanitizer {
             ),
         };
         state.launch(request, &instrumented, &plan, &findings, &watch)?;
+        state.ending = state.ending.wrapping_add(plan.ending);
         state.dispatches.push((instrumented, request.at));
         Ok(true)
     }
@@ -75,14 +76,24 @@ impl State {
             outputs: outputs.map(|(variable, _)| binding(variable.place)).collect(),
             subgroups: device.features().contains(wgpu::Features::SUBGROUP),
         };
+        if options.allows_everything() {
+            self.gaps.insert("it allows every kind of fault".to_owned());
+            return Ok(None);
+        }
         if request.has_aliases() && !options.allowed.contains(&Hazard::StorageRace) {
             let reason =
                 "one buffer is bound to two variables, and races between them are not seen";
             self.gaps.insert(reason.to_owned());
         }
+        if request.reads_exposed_output() && !options.allowed.contains(&Hazard::UnwrittenRead) {
+            let reason =
+                "a kernel reads an output after `buffer()`, so unwritten reads are not seen";
+            self.gaps.insert(reason.to_owned());
+        }
         let bound = request.slots().map(|(variable, slot)| Bound {
             binding: binding(variable.place),
             bytes: slot.buffer.size(),
+            filled: slot.bytes() as u64,
             identity: identity(slot),
         });
         let (bound, limits) = (bound.collect::<Vec<_>>(), device.limits());
@@ -185,6 +196,11 @@ impl Request<'_> {
     fn has_aliases(&self) -> bool {
         let mut written = self.slots().filter(|(variable, _)| variable.writable);
         written.any(|(_, a)| self.slots().filter(|(_, b)| Arc::ptr_eq(a, b)).count() > 1)
+    }
+
+    fn reads_exposed_output(&self) -> bool {
+        let mut read = self.slots().filter(|(variable, _)| variable.read);
+        read.any(|(_, slot)| slot.host.is_none() && lock(&slot.state).exposed)
     }
 
     /// The device has spare bindings for the sanitizer, which must not let a shader pass that has

@@ -38,9 +38,19 @@ pub mod __private {
 
 /// Compiles the examples in this crate's pages of the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/kernels.md")]
-#[doc = include_str!("../../docs/math.md")]
-#[doc = include_str!("../../docs/math-edge.md")]
-#[doc = include_str!("../../docs/matmul.md")]
-#[doc = include_str!("../../docs/subgroups.md")]
-mod manual {}
+mod manual {
+    #[doc = include_str!("../../docs/kernels.md")]
+    mod kernels {}
+
+    #[doc = include_str!("../../docs/math.md")]
+    mod math {}
+
+    #[doc = include_str!("../../docs/math-edge.md")]
+    mod math_edge {}
+
+    #[doc = include_str!("../../docs/matmul.md")]
+    mod matmul {}
+
+    #[doc = include_str!("../../docs/subgroups.md")]
+    mod subgroups {}
+}

@@ -12,7 +12,7 @@ const STRICT_FUNCTIONS: &str = "
     normalize normalize2 normalize4 pow pown powr rint rootn round sin sinh sinpi sqrt tan tanh
     tanpi trunc";
 
-/// Asserts that `wgsl` declares all of `public`, and otherwise only names with an `internal` prefix.
+/// Asserts that `wgsl` declares all of `public`, and otherwise only `internal` prefixes.
 #[track_caller]
 fn assert_declares(wgsl: &str, public: &str, internal: &[&str]) {
     let declarations = wgsl.lines().filter(|line| !line.starts_with([' ', '/', '}', ')']));

@@ -82,8 +82,8 @@ pub fn sweep<X: Copy>(
     }
 }
 
-/// Of the arrays that joint votes and reductions work on: empty, shorter than most groups, and up to
-/// three times the largest.
+/// Of the arrays that joint votes and reductions work on: empty, shorter than most groups, and up
+/// to three times the largest.
 pub fn joint_lengths(plan: &Plan) -> [usize; 6] {
     let lanes = plan.lanes();
     [0, 4, 5, lanes / 2, 2 * lanes, 3 * lanes + 1]

@@ -75,12 +75,11 @@ impl EdgeCases {
             "nothing was checked: no edge case of {name} is finite\n  help: drop `only_finite`"
         );
 
-        let mut wrong = Vec::new();
+        let (scalar, mut wrong) = (Scalar::of::<T>(), Vec::new());
         for (row, got) in rows.iter().zip(self.run::<T>(gpu, &rows, wgsl, &call)) {
-            let right =
-                |(value, &got): (&Value, &f64)| self.matches(value.get(Scalar::of::<T>()), got);
+            let right = |(value, &got): (&Value, &f64)| self.matches(value.get(scalar), got);
             if !row.results.iter().zip(&got).all(right) {
-                wrong.push(describe(row, Scalar::of::<T>(), &got));
+                wrong.push(describe(row, scalar, &got));
             }
         }
         let (count, total, lines) = (wrong.len(), rows.len(), wrong.join("\n  "));

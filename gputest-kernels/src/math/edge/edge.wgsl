@@ -1,4 +1,5 @@
-// Calls a function once on each row's arguments. The host fills in the `{{..}}` places.
+// Calls a function once on each row's arguments. The host fills in the `{{..}}` places, and
+// declares `GputestFloat`. The bindings count from `INPUT_BINDING` in judge/shader.rs.
 
 @group(0) @binding(900) var<storage, read> gputest_floats: array<GputestFloat>;
 @group(0) @binding(901) var<storage, read> gputest_integers: array<i32>;

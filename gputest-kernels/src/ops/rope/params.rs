@@ -30,7 +30,7 @@ listed! {
         /// The same, but each section starts again from the highest frequency.
         #[param(name = "24")]
         Vision = 24,
-        /// The first three positions take turns while their sections last, and the fourth has the rest.
+        /// The first three positions take turns while their sections last. The fourth has the rest.
         #[param(name = "40")]
         Interleaved = 40,
     }

@@ -61,15 +61,17 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("barriers(rounds=2100)", "more barriers than can be counted"),
         ("subgroup_barrier(lanes=1)", "only some lanes of a subgroup passed"),
         ("thinning", "abandoned invocations at a barrier"),
+        ("branch_barrier(passing=1)", "passed different numbers of barriers"),
         ("allowing(kinds=5)", "it allows every kind of fault"),
         ("raw_buffer(used=read)", "after `buffer()`, so unwritten reads are not seen"),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
-    let controls = "barriers(rounds=2000),subgroup_barrier(lanes=2),allowing(kinds=4),raw_buffer(used=written)";
+    let controls = "barriers(rounds=2000),subgroup_barrier(lanes=2),branch_barrier(passing=2),\
+                    allowing(kinds=4),raw_buffer(used=written)";
     let mut ran = workspace
         .run(&format!("-p hazards --sanitize -o '{cases},{controls}'"))
         .exits(0)
-        .says("4 sanitized, 9 not sanitized");
+        .says("5 sanitized, 10 not sanitized");
     for (case, reason) in reasons {
         ran = ran.says(&format!("1 case, {case}: ")).says(reason);
         let coverage = &workspace.records()[case]["sanitizer"];

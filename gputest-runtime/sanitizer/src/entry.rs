@@ -54,7 +54,8 @@ pub(crate) fn prologue(
 /// Before each `return`: it tells how many barriers it passed, and what it found.
 pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazard]) {
     for (nth, &race) in (0..).zip(ordered) {
-        let arguments = [code.global(clock(race)), code.number(nth)];
+        let arguments =
+            [code.global(clock(race)), code.number(nth), code.flag(survey.can_skip_a_barrier)];
         code.call("leave", &arguments);
     }
     if code.after_loop {

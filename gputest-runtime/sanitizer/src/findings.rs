@@ -26,6 +26,8 @@ pub struct Alarm {
     pub blind: bool,
     /// Whether only some lanes of a subgroup passed a subgroup barrier, which hides races too.
     pub split_barrier: bool,
+    /// Whether an invocation may have skipped one barrier and passed another, likewise.
+    pub skipped_barrier: bool,
     /// Whether the device ended a loop early, so that results and later faults mean nothing.
     pub loop_cut: bool,
     /// How many invocations of shaders with barriers came to their end. It wraps.
@@ -51,6 +53,7 @@ impl Alarm {
             fault: site.map(|site| ((!fault >> SITE_BITS) as usize, site)),
             blind: gaps & 1 != 0,
             split_barrier: gaps & 2 != 0,
+            skipped_barrier: gaps & 4 != 0,
             loop_cut: cut != 0,
             ended,
         }

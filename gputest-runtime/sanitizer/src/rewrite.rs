@@ -31,7 +31,7 @@ pub fn instrument(
     let helpers = || original.functions.iter().map(|(at, function)| reader(function, &info[at]));
     let main = reader(&entry.function, info.get_entry_point(0));
 
-    let survey = Survey::of(helpers().chain([main]))?;
+    let survey = Survey::of(helpers(), main)?;
     let invocations = entry.workgroup_size.iter().fold(1u32, |all, &n| all.saturating_mul(n));
     let most = survey.largest_workgroup();
     if invocations > most {

@@ -23,6 +23,8 @@ pub(crate) struct Survey {
     /// The variables whose `arrayLength` it asks for.
     measured: BTreeSet<Handle<GlobalVariable>>,
     has_tiles: bool,
+    /// Whether a barrier is in a branch, a loop or a helper, so that one can miss it and go on.
+    pub can_skip_a_barrier: bool,
 }
 
 #[derive(Default)]
@@ -34,20 +36,30 @@ struct Use {
 }
 
 impl Survey {
-    pub fn of<'a>(functions: impl Iterator<Item = Reader<'a>>) -> Result<Self, Unsupported> {
+    pub fn of<'a>(
+        helpers: impl Iterator<Item = Reader<'a>>,
+        main: Reader<'_>,
+    ) -> Result<Self, Unsupported> {
         let mut all = Self {
             uses: BTreeMap::new(),
             barriers: Barrier::empty(),
             measured: BTreeSet::new(),
             has_tiles: false,
+            can_skip_a_barrier: false,
         };
-        for reader in functions {
-            all.block(reader, &reader.function.body)?;
+        for reader in helpers {
+            all.block(reader, &reader.function.body, true)?;
         }
+        all.block(main, &main.function.body, false)?;
         Ok(all)
     }
 
-    fn block(&mut self, reader: Reader<'_>, block: &Block) -> Result<(), Unsupported> {
+    fn block(
+        &mut self,
+        reader: Reader<'_>,
+        block: &Block,
+        nested: bool,
+    ) -> Result<(), Unsupported> {
         for (statement, span) in block.span_iter() {
             self.note(reader.statement(statement, *span)?);
             let inner = match statement {
@@ -68,15 +80,17 @@ impl Survey {
                 }
                 Statement::ControlBarrier(barrier) => {
                     self.barriers |= *barrier;
+                    self.can_skip_a_barrier |= nested;
                     continue;
                 }
                 Statement::WorkGroupUniformLoad { .. } => {
                     self.barriers |= Barrier::WORK_GROUP;
+                    self.can_skip_a_barrier |= nested;
                     continue;
                 }
                 _ => continue,
             };
-            inner.into_iter().try_for_each(|block| self.block(reader, block))?;
+            inner.into_iter().try_for_each(|block| self.block(reader, block, true))?;
         }
         Ok(())
     }

@@ -237,6 +237,22 @@ fn every_return_tells_how_many_barriers_it_passed() {
 }
 
 #[test]
+fn only_a_nested_barrier_can_be_skipped() {
+    for (body, can_skip) in [
+        ("workgroupBarrier(); if i == 0u { return; } storageBarrier();", false),
+        ("if i == 0u { workgroupBarrier(); }", true),
+        ("while x[i] == 0u { storageBarrier(); }", true),
+    ] {
+        let module = &naga::front::wgsl::parse_str(&shader("", body)).unwrap();
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module);
+        let (function, info) = (&module.entry_points[0].function, info.unwrap());
+        let main = access::Reader { module, function, info: info.get_entry_point(0) };
+        let survey = survey::Survey::of(std::iter::empty(), main).unwrap();
+        assert_eq!(survey.can_skip_a_barrier, can_skip, "{body}");
+    }
+}
+
+#[test]
 fn a_return_after_any_loop_tries_one_more() {
     let declared = "var<workgroup> w: array<u32, 64>; fn spin() { while x[0] == 0u {} }";
     for (body, ends_seen, tries) in [
@@ -337,6 +353,7 @@ fn the_earliest_dispatch_has_the_highest_alarm() {
     assert_eq!(Alarm::read([word(last, 8190), 0, 0, 0]).fault, Some((last, 8190)));
     assert_eq!(Alarm::read([0, 0, 1, 0]), Alarm { blind: true, ..Alarm::default() });
     assert_eq!(Alarm::read([0, 0, 2, 0]), Alarm { split_barrier: true, ..Alarm::default() });
+    assert_eq!(Alarm::read([0, 0, 4, 0]), Alarm { skipped_barrier: true, ..Alarm::default() });
 }
 
 #[test]

@@ -91,6 +91,8 @@ var<private> workgroup_clock: Clock;
 var<private> storage_clock: Clock;
 // Some lanes missed a subgroup barrier, and are wrongly taken to be ordered by it.
 var<private> split_barrier: bool;
+// Barriers are matched by their count, which goes wrong if an invocation skips one and passes the next.
+var<private> skipped_barrier: bool;
 var<private> loop_cut: bool;
 var<private> saw_unwritten: bool;
 
@@ -135,11 +137,13 @@ fn pass_subgroup_barrier(clock: ptr<private, Clock>) {
     split_barrier |= subgroupAdd(1u) != me.width;
 }
 
-fn leave(clock: ptr<private, Clock>, nth: u32) {
+fn leave(clock: ptr<private, Clock>, nth: u32, can_skip: bool) {
     let key = ((*clock).epoch << SITE_BITS) | (*clock).last_site;
     let before = atomicMax(&shadow[workgroup_clock.origin + params.departures + nth], key);
     let earlier = min(before, key);
-    left(clock, nth, earlier, ((earlier & SITE_MASK) != 0u) & ((before ^ key) > SITE_MASK));
+    let uneven = (before ^ key) > SITE_MASK;
+    skipped_barrier |= can_skip & uneven & (earlier > SITE_MASK);
+    left(clock, nth, earlier, uneven & ((earlier & SITE_MASK) != 0u));
 }
 
 fn end_loop(at: u32, end: u32) {

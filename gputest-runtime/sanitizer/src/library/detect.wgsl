@@ -2,7 +2,7 @@
 //
 // findings[0]: the stamp of the first dispatch that had a fault, and a site, counted from 1.
 // findings[1]: the stamp of the first dispatch in which a loop was cut short.
-// findings[2]: bit 0 if a clock ran out, and bit 1 if lanes missed a subgroup barrier.
+// findings[2]: bit 0 if a clock ran out, bit 1 for `split_barrier` and bit 2 for `skipped_barrier`.
 // findings[3]: how many invocations of shaders with barriers have come to their end.
 
 var<private> faulty_site: u32;
@@ -28,7 +28,8 @@ fn finish() {
     if (faulty_site != 0u) | loop_cut {
         atomicMax(&findings[u32(loop_cut)], params.stamp | faulty_site);
     }
-    let gaps = u32(workgroup_clock.blind | storage_clock.blind) | (u32(split_barrier) << 1u);
+    let blind = workgroup_clock.blind | storage_clock.blind;
+    let gaps = u32(blind) | (u32(split_barrier) << 1u) | (u32(skipped_barrier) << 2u);
     if gaps != 0u {
         atomicOr(&findings[2], gaps);
     }

@@ -173,9 +173,13 @@ impl State {
             (abandoned, "the device abandoned invocations at a barrier that others did not reach"),
             (alarm.blind, "an invocation passed more barriers than can be counted"),
             (alarm.split_barrier, "only some lanes of a subgroup passed a subgroup barrier"),
+            (
+                alarm.skipped_barrier,
+                "a workgroup's invocations passed different numbers of barriers",
+            ),
             (alarm.loop_cut, LOOP_CUT),
         ];
-        self.gaps.extend(gaps.into_iter().filter_map(|(holds, gap)| holds.then(|| gap.to_owned())));
+        self.gaps.extend(gaps.iter().filter(|(holds, _)| *holds).map(|&(_, gap)| gap.to_owned()));
         Ok(alarm)
     }
 

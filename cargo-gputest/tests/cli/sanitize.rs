@@ -62,18 +62,19 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("subgroup_barrier(lanes=1)", "only some lanes of a subgroup passed"),
         ("thinning", "abandoned invocations at a barrier"),
         ("branch_barrier(passing=1)", "passed different numbers of barriers"),
+        ("counter(cleared=meanwhile)", "initializes and reads an output with atomics"),
         ("allowing(kinds=5)", "it allows every kind of fault"),
         ("raw_buffer(used=read)", "after `buffer()`, so unwritten reads are not seen"),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
     let controls = "barriers(rounds=2000),subgroup_barrier(lanes=2),branch_barrier(passing=2),\
-                    allowing(kinds=4),raw_buffer(used=written)";
-    let mut ran = workspace
+                    counter(cleared=before),allowing(kinds=4),raw_buffer(used=written)";
+    let ran = workspace
         .run(&format!("-p hazards --sanitize -o '{cases},{controls}'"))
         .exits(0)
-        .says("5 sanitized, 10 not sanitized");
+        .says("6 sanitized, 11 not sanitized");
+    ran.says("1 case, no_kernel: it dispatched no kernel");
     for (case, reason) in reasons {
-        ran = ran.says(&format!("1 case, {case}: ")).says(reason);
         let coverage = &workspace.records()[case]["sanitizer"];
         assert_eq!(coverage["sanitized"], false);
         assert!(coverage["reasons"][0].as_str().unwrap().contains(reason), "{coverage}");

@@ -28,6 +28,8 @@ pub struct Alarm {
     pub split_barrier: bool,
     /// Whether an invocation may have skipped one barrier and passed another, likewise.
     pub skipped_barrier: bool,
+    /// Whether a dispatch both initialized and read an output with atomics, in an order that is chance.
+    pub atomic_start: bool,
     /// Whether the device ended a loop early, so that results and later faults mean nothing.
     pub loop_cut: bool,
     /// How many invocations of shaders with barriers came to their end. It wraps.
@@ -54,6 +56,7 @@ impl Alarm {
             blind: gaps & 1 != 0,
             split_barrier: gaps & 2 != 0,
             skipped_barrier: gaps & 4 != 0,
+            atomic_start: gaps & 8 != 0,
             loop_cut: cut != 0,
             ended,
         }

@@ -179,6 +179,9 @@ impl Probes<'_> {
             };
             let site = self.site(code, Hazard::UnwrittenRead, access, of, Some(number));
             code.call("fault", &[site, unwritten, index, length]);
+        } else if path.is_atomic() && self.variables[number].read_atomically {
+            whole.check(code);
+            code.call("note_atomic_start", &[]);
         }
         if access.verb != Verb::Load {
             whole.mark(code);

@@ -58,6 +58,7 @@ pub(crate) struct Variable {
     /// Each cell has a shadow word for each. None if it cannot race.
     pub levels: &'static [Level],
     pub is_output: bool,
+    pub read_atomically: bool,
 }
 
 /// See `library/common.wgsl`.

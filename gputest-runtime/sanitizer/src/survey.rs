@@ -33,6 +33,7 @@ struct Use {
     /// Atomics aside, like `stored`.
     shape: Shape,
     stored: bool,
+    read_atomically: bool,
 }
 
 impl Survey {
@@ -105,6 +106,7 @@ impl Survey {
         {
             used.array = Some(RuntimeArray { number: binding, offset, stride: first.stride });
         }
+        used.read_atomically |= path.is_atomic() && verb != Verb::Store;
         if !path.is_atomic() {
             used.shape.split(&path.steps);
             used.stored |= verb == Verb::Store;
@@ -158,7 +160,8 @@ impl Survey {
         let wanted = |hazard| !options.allowed.contains(&hazard);
         let (stepped, ordered) =
             (self.has_subgroup_barriers(), self.barriers.contains(Barrier::STORAGE));
-        let variables = self.uses.iter().filter_map(|(&handle, Use { shape, stored, .. })| {
+        let variables = self.uses.iter().filter_map(|(&handle, used)| {
+            let Use { ref shape, stored, read_atomically, .. } = *used;
             let global = &module.global_variables[handle];
             let levels: &[Level] = match global.space {
                 _ if !stored => &[],
@@ -182,6 +185,7 @@ impl Survey {
                 shape: shape.clone(),
                 levels,
                 is_output,
+                read_atomically,
             })
         });
         match variables.collect::<Vec<_>>() {

@@ -279,6 +279,15 @@ fn an_exchange_reads_if_its_result_is_used() {
 }
 
 #[test]
+fn an_atomic_store_tells_if_it_comes_first_where_atomics_read_too() {
+    for (also, notes) in [("", 0), ("atomicAdd(&y[0], 1u);", 1), ("_ = atomicLoad(&y[0]);", 1)] {
+        let body = format!("atomicStore(&y[i], 0u); {also}");
+        let source = with_output("", "array<atomic<u32>>", &body);
+        assert_eq!(calls("note_atomic_start", &source), notes, "{also}");
+    }
+}
+
+#[test]
 fn a_swizzle_reads_only_its_components() {
     for (body, checks) in [
         ("var v = y[i].xzx;", 2),

@@ -93,6 +93,8 @@ var<private> storage_clock: Clock;
 var<private> split_barrier: bool;
 // Barriers are matched by their count, which goes wrong if an invocation skips one and passes the next.
 var<private> skipped_barrier: bool;
+// An atomic gave an element its first value, and another that reads it could have come first.
+var<private> atomic_start: bool;
 var<private> loop_cut: bool;
 var<private> saw_unwritten: bool;
 
@@ -215,6 +217,10 @@ fn take_unwritten() -> bool {
     let saw = saw_unwritten;
     saw_unwritten = false;
     return saw;
+}
+
+fn note_atomic_start() {
+    atomic_start |= take_unwritten();
 }
 
 fn mark_range_written(variable: u32, offset: u32, size: u32) {

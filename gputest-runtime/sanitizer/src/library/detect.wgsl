@@ -2,7 +2,7 @@
 //
 // findings[0]: the stamp of the first dispatch that had a fault, and a site, counted from 1.
 // findings[1]: the stamp of the first dispatch in which a loop was cut short.
-// findings[2]: bit 0 if a clock ran out, bit 1 for `split_barrier` and bit 2 for `skipped_barrier`.
+// findings[2]: a bit for each of the gaps in `finish`.
 // findings[3]: how many invocations of shaders with barriers have come to their end.
 
 var<private> faulty_site: u32;
@@ -29,7 +29,7 @@ fn finish() {
         atomicMax(&findings[u32(loop_cut)], params.stamp | faulty_site);
     }
     let blind = workgroup_clock.blind | storage_clock.blind;
-    let gaps = u32(blind) | (u32(split_barrier) << 1u) | (u32(skipped_barrier) << 2u);
+    let gaps = dot(vec4<u32>(vec4(blind, split_barrier, skipped_barrier, atomic_start)), vec4(1u, 2u, 4u, 8u));
     if gaps != 0u {
         atomicOr(&findings[2], gaps);
     }

@@ -177,6 +177,7 @@ impl State {
                 alarm.skipped_barrier,
                 "a workgroup's invocations passed different numbers of barriers",
             ),
+            (alarm.atomic_start, "one dispatch initializes and reads an output with atomics"),
             (alarm.loop_cut, LOOP_CUT),
         ];
         self.gaps.extend(gaps.iter().filter(|(holds, _)| *holds).map(|&(_, gap)| gap.to_owned()));

@@ -104,7 +104,21 @@ fn all_selected(names: &[Marked<'_>]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use regex::Regex;
+
     use super::*;
+    use crate::results::samples::property_tests;
+
+    /// The names that the regexes of a filterset for one suite let through, on `vulkan0`.
+    fn matched<'a>(filterset: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+        let terms = filterset.split("test(/").skip(1).map(|term| term.split_once("/)").unwrap().0);
+        let regexes: Vec<_> = terms.map(|regex| Regex::new(regex).unwrap()).collect();
+        let holds = |test: String| regexes.iter().any(|regex| regex.is_match(&test));
+        names
+            .filter(|name| filterset == "binary_id(=p::t)" || holds(format!("vulkan0::{name}")))
+            .collect()
+    }
 
     fn filterset(names: &[String], keep: impl Fn(&str) -> bool) -> Option<String> {
         let catalog = Catalog::of_names(names.iter().map(String::as_str));
@@ -132,12 +146,47 @@ mod tests {
     }
 
     #[test]
-    fn only_an_irregular_selection_is_too_long() {
-        let names = grid(300);
-        assert!(filterset(&names, |name| name.ends_with("7)")).unwrap().len() < 2000);
-        assert_eq!(
-            filterset(&names, |name| xxhash_rust::xxh3::xxh3_64(name.as_bytes()).is_multiple_of(2)),
-            None
-        );
+    fn only_an_irregular_selection_is_too_long_and_is_then_widened_to_its_families() {
+        let names = [grid(300), vec!["SUB".into()]].concat();
+        let catalog = Catalog::of_names(names.iter().map(String::as_str));
+        let those = |keep: fn(&str) -> bool| -> Vec<_> {
+            catalog.ids().filter(|&id| keep(catalog.case(id).name)).collect()
+        };
+        let regular = those(|name| name.ends_with("7)"));
+        let filterset = exact(&catalog, &regular).unwrap();
+        assert!(filterset.len() < 2000 && filterset == covering(&catalog, &regular));
+
+        let irregular = those(|name| {
+            name != "SUB" && xxhash_rust::xxh3::xxh3_64(name.as_bytes()).is_multiple_of(2)
+        });
+        assert_eq!(exact(&catalog, &irregular), None);
+        let family = exact(&catalog, &those(|name| name != "SUB")).unwrap();
+        assert_eq!(covering(&catalog, &irregular), family);
+    }
+
+    #[test]
+    fn a_device_is_matched_by_its_whole_label() {
+        assert_eq!(on_devices(["vulkan1"].into_iter()), "test(/^vulkan1::/)");
+        assert_eq!(on_devices(["gl0", "gl-sw0"].into_iter()), r"test(/^(?:gl0|gl\-sw0)::/)");
+    }
+
+    proptest! {
+        #![proptest_config(property_tests(200))]
+
+        /// The names begin and end alike, and hold what a regex would take for syntax.
+        #[test]
+        fn a_filterset_matches_its_cases_and_no_others(
+            marked in prop::collection::btree_map(
+                r"(a|ab|ba)(\([mn]=(1|11|1\.1|1x1|1\+|1\|x|\[1,11?\])(,k=11?)?\))?",
+                any::<bool>(),
+                1..30,
+            ),
+        ) {
+            let names: Vec<_> = marked.keys().cloned().collect();
+            let filterset = filterset(&names, |name| marked[name]).unwrap();
+            let names = || names.iter().map(String::as_str);
+            let selected: Vec<_> = names().filter(|&name| marked[name]).collect();
+            prop_assert_eq!(matched(&filterset, names()), selected, "{}", filterset);
+        }
     }
 }

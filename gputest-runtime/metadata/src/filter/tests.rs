@@ -2,6 +2,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::catalog::SuiteCatalog;
+use crate::name::MAX_NAME_LEN;
+use crate::value::MAX_NESTING;
 
 fn catalog() -> SuiteCatalog {
     let names = [
@@ -103,6 +105,8 @@ fn malformed_terms_say_what_is_wrong() {
     assert_eq!(problem("a(n=1)b"), TermProblem::Parentheses);
     assert_eq!(problem("(n=1)"), TermProblem::NoFamily);
     assert_eq!(problem("a(*,n=1)"), TermProblem::NotAPair("*".into()));
+    assert_eq!(problem("a(n=)"), TermProblem::NotAPair("n=".into()));
+    assert_eq!(problem("a(=1)"), TermProblem::NotAPair("=1".into()));
     assert_eq!(problem("a(n=1,n=2)"), TermProblem::RepeatedKey("n".into()));
     assert_eq!(problem(&"[".repeat(100_000)), TermProblem::Nesting);
     assert_eq!(problem(&"a".repeat(100_000)), TermProblem::TooLong);
@@ -118,6 +122,99 @@ fn a_dead_term_gets_the_nearest_names() {
         why("NORM(eps=0.2)")
             .starts_with("no case has eps=0.2: the values are 1e-6, 0.1\nnearest: NORM(eps=0.1)")
     );
+}
+
+#[test]
+fn a_term_keeps_its_text_and_its_device() {
+    let term: Term = " gl-sw0::relu( n=1 ) ".parse().unwrap();
+    assert_eq!(term.device(), Some("gl-sw0".parse().unwrap()));
+    assert_eq!(term.text(), "gl-sw0::relu( n=1 )");
+    assert_eq!(serde_json::to_string(&term).unwrap(), r#""gl-sw0::relu( n=1 )""#);
+    assert_eq!("relu".parse::<Term>().unwrap().device(), None);
+}
+
+#[test]
+fn what_nextest_prints_is_a_term_for_that_case_on_that_device() {
+    let printed = name::on_device("vulkan1", "NORM(eps=0.1)");
+    assert_eq!(printed, "vulkan1::NORM(eps=0.1)");
+    assert_eq!(select(&printed), ["NORM(eps=0.1)"]);
+}
+
+#[test]
+fn only_a_term_without_globs_is_a_name() {
+    let as_name = |text: &str| text.parse::<Term>().unwrap().as_name();
+    assert_eq!(as_name("gl0::a( n=1, m=[2, 3] )").unwrap(), "a(n=1,m=[2,3])");
+    assert_eq!(as_name("a()").unwrap(), "a");
+    assert_eq!(["a*(n=1)", "a(n=?)", "a(n=1,*)"].map(as_name), [None, None, None]);
+}
+
+#[test]
+fn of_two_spellings_of_one_number_a_complete_name_selects_its_own() {
+    let catalog = SuiteCatalog::from_names(["a(m=2,x=1)", "a(m=2,x=1.0)"], []);
+    let cases = |text: &str| -> Vec<_> {
+        hits(&text.parse().unwrap(), &catalog).iter().map(|hit| hit.case).collect()
+    };
+    assert_eq!(["a(m=2,x=1)", "a(x=1.0,m=2)"].map(cases), [[0], [1]]);
+    assert_eq!(cases("a(m=2,x=1e0)"), [0, 1]);
+}
+
+#[test]
+fn stars_in_a_row_are_one_star() {
+    assert_eq!(select("ADD(type={**,x},ne=[12,2])"), ["ADD(type=f32,ne=[12,2])"]);
+    assert!(!Pattern::caseless("**/card").unwrap().matches("card"));
+}
+
+#[test]
+fn the_longest_and_deepest_name_is_a_term_and_the_limits_are_exact() {
+    let nested = |depth| format!("a(n={}1{})", "[".repeat(depth), "]".repeat(depth));
+    let (deepest, longest) = (nested(MAX_NESTING), "a".repeat(MAX_NAME_LEN));
+    for text in [deepest, longest] {
+        assert!(Name::parse(&text).is_ok());
+        assert_eq!(text.parse::<Term>().unwrap().as_name().unwrap(), text);
+    }
+    let problem = |text: String| text.parse::<Term>().err().map(|error| error.problem);
+    assert_eq!(problem(nested(MAX_NESTING + 1)), Some(TermProblem::Nesting));
+    assert_eq!(problem("a".repeat(4096)), None);
+    assert_eq!(problem("a".repeat(4097)), Some(TermProblem::TooLong));
+}
+
+#[test]
+fn a_bracket_left_open_is_blamed_on_its_own_line() {
+    for (list, term, bracket) in
+        [("a\nb(n=1\nc(n=2))", "b(n=1", '('), ("b(n=[1\nc(", "b(n=[1", '[')]
+    {
+        let problem = TermProblem::Unclosed(bracket);
+        assert_eq!(split_list(list), Err(TermError { term: term.into(), problem }));
+    }
+}
+
+#[test]
+fn suggestions_come_in_order_of_nearness() {
+    let nearest = |text: &str, names: &[&str]| {
+        let catalog = SuiteCatalog::from_names(names.iter().copied(), []);
+        let lines = why_dead(&text.parse().unwrap(), &[&catalog]);
+        lines.iter().filter_map(|line| line.strip_prefix("nearest: ")).collect::<Vec<_>>().join(" ")
+    };
+    let sizes = ["a(n=0)", "a(n=1)", "a(n=1000)", "a(n=128)", "a(n=40)", "a(n=65)"];
+    assert_eq!(nearest("a(n=80)", &sizes), "a(n=65) a(n=128) a(n=40)");
+    assert_eq!(nearest("a(n=0.4)", &sizes), "a(n=1) a(n=0) a(n=40)");
+    let types = ["a(t=bool)", "a(t=f16)", "a(t=q4_K)"];
+    assert_eq!(nearest("a(t=q4_0)", &types), "a(t=q4_K) a(t=bool) a(t=f16)");
+    let words = ["a(m=1,t=bool)", "a(m=2,t=f16)"];
+    assert_eq!(nearest("a(m=1,t=f16)", &words), "a(m=2,t=f16) a(m=1,t=bool)");
+    let words = ["a(m=1,t=q4_K)", "a(m=9,t=q4_0)"];
+    assert_eq!(nearest("a(m=1,t=q4_0)", &words), "a(m=1,t=q4_K) a(m=9,t=q4_0)");
+    // One value that is far off is nearer than two that are close.
+    let pairs = ["a(m=101,n=101)", "a(m=900,n=100)"];
+    assert_eq!(nearest("a(m=100,n=100)", &pairs), "a(m=900,n=100) a(m=101,n=101)");
+}
+
+#[test]
+fn a_long_list_of_values_is_cut_short() {
+    let names: Vec<_> = (1..=15).map(|n| format!("a(n={n})")).collect();
+    let catalog = SuiteCatalog::from_names(names.iter().map(String::as_str), []);
+    let why = why_dead(&"a(n=0)".parse().unwrap(), &[&catalog]);
+    assert!(why[0].ends_with("10, 11, 12 and 3 more"), "{why:?}");
 }
 
 proptest! {

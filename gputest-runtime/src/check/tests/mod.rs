@@ -1,6 +1,10 @@
 //! The judge against a slow one that shares nothing with it: that walks a sorted list of every
 //! value of a type, and does its arithmetic in whole numbers.
 
+mod edges;
+mod streaming;
+mod tolerances;
+
 use std::sync::LazyLock;
 
 use half::{bf16, f16};
@@ -76,26 +80,38 @@ fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
         || (rule.flushing && found == f16::ZERO && subnormal_passes)
 }
 
-/// Whether the comparison passes and which scalars it finds wrong, fed in pieces of uneven size.
-fn judge<T: Element, E: Element>(
-    expected: &[E],
-    found: &[T],
+/// Feeds `found` in pieces of uneven size, and then asks `question`.
+fn compare<T: Element, E: Element, R>(
+    (expected, found): (&[E], &[T]),
     bounds: Bounds<'_>,
-) -> (bool, Vec<usize>) {
-    let (layout, values) = (Layout::of::<T>(), Values::of(found));
+    (poison, keep_all): (Option<u64>, bool),
+    question: impl FnOnce(&mut Comparison<'_>) -> R,
+) -> R {
     let mut pieces = expected.chunks(333);
     let draw = &mut |window: &mut Vec<u8>| {
         window.extend_from_slice(bytemuck::cast_slice(pieces.next().unwrap_or_default()));
     };
     let source = Expected { kind: Layout::of::<E>().kind, draw };
-    let mut comparison = Comparison::new(layout, found.len(), source, bounds, None, false);
-    for (index, bytes) in values.bytes.chunks(5000).enumerate() {
+    let mut comparison =
+        Comparison::new(Layout::of::<T>(), found.len(), source, bounds, poison, keep_all);
+    for (index, bytes) in Values::of(found).bytes.chunks(5000).enumerate() {
         comparison.feed(index * 5000, bytes);
     }
-    assert_eq!(comparison.expected_elements(), Some(found.len()));
-    let passed = comparison.passed();
-    let (whole, first) = comparison.whole(values);
-    (passed, whole.wrong(first, values, None))
+    question(&mut comparison)
+}
+
+/// Whether the comparison passes, and which scalars it finds wrong.
+fn judge<T: Element, E: Element>(
+    expected: &[E],
+    found: &[T],
+    bounds: Bounds<'_>,
+) -> (bool, Vec<usize>) {
+    compare((expected, found), bounds, (None, false), |comparison| {
+        assert_eq!(comparison.expected_elements(), Some(found.len()));
+        let passed = comparison.passed();
+        let (whole, first) = comparison.whole(Values::of(found));
+        (passed, whole.wrong(first, Values::of(found), None))
+    })
 }
 
 fn passes<T: Element, E: Element>(expected: E, found: T, tolerance: Tolerance) -> bool {
@@ -256,6 +272,9 @@ fn poison_is_found_only_where_a_whole_value_has_its_bits() {
     let (values, mut places) = ([poison << 16, poison >> 16, 7, poison], Vec::new());
     super::poison::find(Values::of(&values), poison.into(), 10, &mut places);
     assert_eq!(places, [13]);
+    // Here the first bytes that look like poison start within the value before it.
+    super::poison::find(Values::of(&[poison << 16, poison]), poison.into(), 20, &mut places);
+    assert_eq!(places, [13, 21]);
 }
 
 #[test]

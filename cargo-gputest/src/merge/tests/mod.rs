@@ -1,3 +1,6 @@
+mod header;
+mod problems;
+
 use gputest_metadata::config::Config;
 use gputest_metadata::device::Device;
 use gputest_metadata::record::Status::{self, Crash, Fail, Flaky, Pass, Skip};
@@ -29,18 +32,21 @@ fn fallen_back(index: u64) -> Sample {
     })
 }
 
+fn rules(config: &str) -> MergeRules {
+    Config::parse(config, PathBuf::new()).unwrap().merge
+}
+
 fn merge(samples: &[Sample], config: &str) -> (Account, Vec<Record>) {
     let directory = tempfile::tempdir().unwrap();
     let write =
         |(index, sample): (usize, &Sample)| sample.write(&directory.path().join(index.to_string()));
     let paths: Vec<_> = samples.iter().enumerate().map(write).collect();
-    let rules = Config::parse(config, PathBuf::new()).unwrap().merge;
     let mut records = Vec::new();
     let keep = |record| {
         records.push(record);
         Ok(())
     };
-    (Merge::open(&paths, rules).unwrap().run(keep).unwrap(), records)
+    (Merge::open(&paths, rules(config)).unwrap().run(keep).unwrap(), records)
 }
 
 #[track_caller]
@@ -160,6 +166,15 @@ fn the_last_finished_try_counts_and_every_failure_stays() {
     assert_eq!(with(&[&later, failing]), (vec![Pass, Crash], Exit::CaseFailed));
     let other_seed = changed(second.clone(), |s| (s.header.seed, s.records[0].seed) = (5, 5));
     assert_eq!(with(&[&other_seed, passing]), (vec![Pass, Pass, Fail], Exit::CaseFailed));
+}
+
+#[test]
+fn a_failure_that_the_last_try_skipped_stays_a_failure_once() {
+    let both = |status| Sample::on("x", &[("a", status), ("b", status)]);
+    let (account, records) = merge(&[both(Crash), both(Fail), both(Skip)], "");
+    let cases: Vec<_> = records.iter().map(|record| (&*record.name, record.status)).collect();
+    assert_eq!(cases, [("a", Skip), ("b", Skip), ("a", Fail), ("b", Fail)]);
+    assert_eq!(account.exit, Exit::CaseFailed);
 }
 
 #[test]

@@ -45,9 +45,56 @@ fn a_broken_configuration_is_refused() {
         workspace.write("gputest.toml", text);
         workspace.gputest("list").exits(2).says("gputest.toml").says(cause);
     }
-    workspace
-        .write("gputest.toml", format!("\u{feff}{expect}reason = 'r'\n").replace('\n', "\r\n"));
-    workspace.run("-o relu,ADD_ID").exits(0).says("4 skipped: r");
+}
+
+/// A workspace with a file of each kind that people edit or pass around, and for each of them a
+/// command that reads it, with something that it says only if it has understood the file.
+fn with_text_files() -> (Workspace, [(&'static str, &'static str, &'static str); 4]) {
+    let workspace = Workspace::fixture();
+    let skip = "[[expect]]\ncases = ['relu(n=1)']\nresult = 'skip'\nreason = 'naïve'\n";
+    workspace.write("gputest.toml", skip);
+    workspace.write("terms.txt", "# naïve\nrelu(n=1)\nrelu(n=63), ADD_ID # no parameters\n");
+    workspace.gputest("lock").exits(0);
+    workspace.run("-o @terms.txt").exits(0);
+    let readers = [
+        ("gputest.toml", "run -o relu(n=1),ADD_ID", "1 skipped: naïve"),
+        ("gputest.lock", "lock --check", "Up to date"),
+        ("terms.txt", "run -o @terms.txt", "2 passed, 0 failed, 1 skipped"),
+        ("results.jsonl", "merge results.jsonl", "2 passed, 0 failed, 1 skipped"),
+    ];
+    (workspace, readers)
+}
+
+#[test]
+fn marks_line_ends_and_spaces_change_no_file() {
+    let (workspace, readers) = with_text_files();
+    for (file, args, understood) in readers {
+        let clean = workspace.read(file);
+        let control = workspace.gputest(args).exits(0).says(understood);
+        for saved in [
+            format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
+            format!("\u{feff}\r\n{}", clean.replace('\n', " \t\r\n \n\r\n  ")),
+        ] {
+            workspace.write(file, saved);
+            assert_eq!(workspace.gputest(args).exits(0).says(understood).stdout, control.stdout);
+        }
+    }
+}
+
+/// Windows PowerShell's `>` writes UTF-16.
+#[test]
+fn a_file_in_utf_16_is_refused_by_name() {
+    let (workspace, readers) = with_text_files();
+    for (file, args, _) in readers {
+        let clean = workspace.read(file);
+        let text = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        workspace.write(file, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        let refused = workspace.gputest(args).exits(2).says(file);
+        if ["gputest.lock", "terms.txt"].contains(&file) {
+            refused.says("save the file as UTF-8");
+        }
+        workspace.write(file, clean);
+    }
 }
 
 #[test]

@@ -23,6 +23,21 @@ pub(crate) struct Expected<'a> {
     pub draw: &'a mut dyn FnMut(&mut Vec<u8>),
 }
 
+impl Expected<'_> {
+    /// Draws them all, unless they take more than `bytes`.
+    pub fn at_most(self, bytes: usize) -> Option<Vec<u8>> {
+        let mut all = Vec::new();
+        while all.len() <= bytes {
+            let before = all.len();
+            (self.draw)(&mut all);
+            if all.len() == before {
+                return Some(all);
+            }
+        }
+        None
+    }
+}
+
 pub(crate) struct Comparison<'a> {
     layout: Layout,
     bounds: Bounds<'a>,

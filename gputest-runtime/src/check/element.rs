@@ -5,7 +5,8 @@ use half::{bf16, f16};
 /// A type that a buffer can hold: any [`bytemuck::Pod`] type.
 ///
 /// A [`Number`](crate::Number), an array of up to 16 of them and a matrix of up to 4 by 4 are compared as numbers.
-/// Any other type, such as a struct, is compared bit for bit.
+/// Any other type, such as a struct, is compared member by member, as the kernel that wrote it
+/// declares them. If none declares elements of its size, it is compared bit for bit.
 pub trait Element: bytemuck::Pod + Send + Sync {}
 
 impl<T: bytemuck::Pod + Send + Sync> Element for T {}

@@ -44,7 +44,8 @@ impl Rng {
         self.scaled(count as u128) as usize
     }
 
-    /// A number from `range`, uniformly. Rounding can give the range's end itself.
+    /// An `f64` from `range`. It is quicker than [`value`](Self::value), but rounding can give the
+    /// range's end itself.
     #[inline(always)]
     pub fn uniform(&mut self, range: Range<f64>) -> f64 {
         let fraction = (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64;
@@ -58,17 +59,35 @@ impl Rng {
         }
     }
 
+    /// One number, or array of numbers, as [`values`](Self::values) draws them.
+    ///
+    /// ```
+    /// # use gputest_runtime::prelude::*;
+    /// let mut rng = Rng::new(7);
+    /// let (step, position): (i32, [f32; 2]) = (rng.value(-2..3), rng.value(0.0..1.0));
+    /// assert!((-2..3).contains(&step) && position[1] < 1.0);
+    /// ```
+    #[track_caller]
+    pub fn value<T: Element>(&mut self, range: Range<impl Into<f64>>) -> T {
+        self.values(1, range)[0]
+    }
+
     /// `len` numbers, or arrays of numbers, drawn uniformly from `range` and never its end.
     ///
     /// # Panics
     /// If the range holds no value of the type or reaches past the type's own, or `T` is a struct.
     #[track_caller]
-    pub fn values<T: Element>(&mut self, len: usize, range: Range<f64>) -> Vec<T> {
+    pub fn values<T: Element>(&mut self, len: usize, range: Range<impl Into<f64>>) -> Vec<T> {
         self.refill(bytemuck::zeroed_vec(len), range)
     }
 
     #[track_caller]
-    pub(crate) fn refill<T: Element>(&mut self, mut values: Vec<T>, range: Range<f64>) -> Vec<T> {
+    pub(crate) fn refill<T: Element>(
+        &mut self,
+        mut values: Vec<T>,
+        range: Range<impl Into<f64>>,
+    ) -> Vec<T> {
+        let range = range.start.into()..range.end.into();
         let (layout, name) = (Layout::of::<T>(), std::any::type_name::<T>());
         assert!(!layout.opaque, "cannot draw a random {name}: build the values from `gpu.rng()`");
         let drawn = self.fill(layout.kind, bytemuck::cast_slice_mut(&mut values), range.clone());

@@ -8,6 +8,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use wgpu::naga::{self, valid::GlobalUse};
 
 use super::context::failure;
+use super::members;
 use super::slot::Slot;
 use crate::check::Layout;
 
@@ -33,6 +34,11 @@ pub(super) struct Variable {
     pub read: bool,
     pub writable: bool,
     pub uniform: bool,
+    /// Whether it takes a buffer, and not a texture or the like.
+    is_buffer: bool,
+    pub ty: naga::Handle<naga::Type>,
+    /// The least that a buffer bound to it must have.
+    size: u64,
     /// Its size, without the padding at the end of a struct.
     data_size: usize,
     /// The names and bytes of its members, if it is a struct.
@@ -74,19 +80,53 @@ impl Variable {
         let (name, data_size) = (global.name.clone().unwrap_or_default(), data_size as usize);
         let uniform = global.space == naga::AddressSpace::Uniform;
         let (used, read) = (!uses.is_empty(), uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC));
-        Self { name, place, used, read, writable, uniform, data_size, members, elements }
+        let is_buffer = global.space != naga::AddressSpace::Handle;
+        let (ty, size) = (global.ty, size(global.ty).into());
+        Self {
+            name,
+            place,
+            used,
+            read,
+            writable,
+            uniform,
+            is_buffer,
+            ty,
+            size,
+            data_size,
+            members,
+            elements,
+        }
     }
 
-    /// Refuses a value that cannot fill this uniform, which padding would otherwise hide.
-    pub fn check_uniform(&self, given: usize) -> Result<(), Failure> {
-        if given >= self.data_size {
+    /// Refuses a value that cannot fill this uniform, or that has data past its end.
+    pub fn check_uniform(&self, value: &[u8]) -> Result<(), Failure> {
+        let (name, size, given) = (&self.name, self.data_size, value.len());
+        let help = match value.get(size..) {
+            Some(rest) if rest.iter().all(|&byte| byte == 0) => return Ok(()),
+            Some(_) => {
+                "check its types: Rust takes `0.5` for an f64, and a usize has 8 bytes".into()
+            }
+            None if self.members.is_empty() => {
+                "give a value of the type that the shader declares".into()
+            }
+            None => format!("pad the value to WGSL's layout: {}", self.offsets()),
+        };
+        let message = format!(
+            "the uniform `{name}` takes {size} bytes, but was given {given}\n  help: {help}"
+        );
+        Err(failure(FailureKind::Validation, message))
+    }
+
+    /// Refuses a buffer of `bytes` that cannot hold this variable.
+    pub fn check_buffer(&self, bytes: u64) -> Result<(), Failure> {
+        if bytes >= self.size {
             return Ok(());
         }
-        let (name, size) = (&self.name, self.data_size);
-        let mut message = format!("the uniform `{name}` takes {size} bytes, but was given {given}");
-        if !self.members.is_empty() {
-            message += &format!("\n  help: pad the value to WGSL's layout: {}", self.offsets());
-        }
+        let (name, size) = (&self.name, self.size);
+        let message = format!(
+            "`{name}` takes at least {size} bytes, but its buffer has {bytes}\n  \
+             help: check the order of the bindings, and pad the buffer to the size of the WGSL type"
+        );
         Err(failure(FailureKind::Validation, message))
     }
 
@@ -116,22 +156,11 @@ impl Variable {
 
     fn remark_on_elements(&self, layout: Layout) -> Option<String> {
         let ((stride, scalar), name, size) = (self.elements?, &self.name, layout.size());
-        let float = scalar.is_some_and(|scalar| scalar.kind == naga::ScalarKind::Float);
-        let other_type = scalar.filter(|scalar| {
-            !layout.opaque
-                && (float != layout.kind.is_float()
-                    || usize::from(scalar.width) != layout.kind.size())
-        });
-        if let Some(scalar) = other_type {
-            let letter = match scalar.kind {
-                naga::ScalarKind::Float => 'f',
-                naga::ScalarKind::Sint => 'i',
-                _ => 'u',
-            };
-            let (bits, held) = (8 * scalar.width, layout.kind.name());
-            return Some(format!(
-                "the shader takes `{name}` as {letter}{bits}, but it holds {held}"
-            ));
+        if let Some(kind) = scalar.and_then(members::kind_of).filter(|_| !layout.opaque)
+            && (kind.is_float(), kind.size()) != (layout.kind.is_float(), layout.kind.size())
+        {
+            let (taken, held) = (kind.name(), layout.kind.name());
+            return Some(format!("the shader takes `{name}` as {taken}, but it holds {held}"));
         }
         let compound = layout.lanes > 1 && (stride > size || scalar.is_none());
         (compound && stride != size).then(|| {
@@ -153,6 +182,13 @@ pub(super) fn resolve<'a>(
         let message = format!("{problem}; the shader declares:{}", declared.collect::<String>());
         failure(FailureKind::Validation, message)
     };
+    if let Some(Variable { name, .. }) = variables.iter().find(|it| it.used && !it.is_buffer) {
+        let message = format!(
+            "`{name}` is not a buffer, and `gpu.kernel` binds only those\n  \
+             help: for textures and samplers, make a pipeline of your own on `gpu.device()`"
+        );
+        return Err(failure(FailureKind::Validation, message));
+    }
     let is_uniform = |resource: &Resource| matches!(resource, Resource::Uniform(_));
     let mut given: Vec<_> = given.iter().collect();
     given.sort_by_key(|(place, resource)| {

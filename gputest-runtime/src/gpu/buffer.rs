@@ -62,7 +62,7 @@ pub type InOut<T> = Buffer<T, role::InOut>;
 /// It has exactly the length asked for, so `arrayLength` is true, except that it is padded to a
 /// multiple of 4 bytes and an empty one has room for one element. Padding is never checked.
 pub struct Buffer<T, R> {
-    scope: Arc<Scope>,
+    pub(super) scope: Arc<Scope>,
     pub(super) slot: Arc<Slot>,
     host: Arc<Vec<T>>,
     role: PhantomData<R>,
@@ -84,6 +84,13 @@ impl<T: Element, R> Buffer<T, R> {
         let erased = host.clone().map(|host| host as Arc<dyn Host>);
         let slot = scope.create(purpose, Layout::of::<T>(), len, erased, Location::caller());
         Self { scope: Arc::clone(scope), slot, host: host.unwrap_or_default(), role: PhantomData }
+    }
+}
+
+impl<T> Output<T> {
+    /// Another handle to a slot, through which it can be checked whatever its role.
+    pub(super) fn checking(scope: &Arc<Scope>, slot: Arc<Slot>) -> Self {
+        Self { scope: Arc::clone(scope), slot, host: Arc::default(), role: PhantomData }
     }
 }
 
@@ -127,7 +134,7 @@ impl<T, R> Buffer<T, R> {
     }
 
     #[track_caller]
-    fn misuse(&self, problem: fmt::Arguments<'_>) -> ! {
+    pub(super) fn misuse(&self, problem: fmt::Arguments<'_>) -> ! {
         let message = format!("{} {problem}", self.slot.subject());
         self.scope.context.fail(failure(FailureKind::Test, message), Some(Location::caller()))
     }

@@ -43,11 +43,12 @@ impl Gpu {
         Buffer::uploaded(&self.scope, Purpose::Input, self.copy(data))
     }
 
-    /// An input of `len` numbers, or arrays of numbers, drawn uniformly from `range`.
+    /// An input of `len` numbers, or arrays of numbers, drawn uniformly from `range`, such as
+    /// `-4.0..4.0` or `0..256`.
     ///
     /// They depend only on the case's name, the run's seed and how many generators came before.
     #[track_caller]
-    pub fn random<T: Element>(&self, len: usize, range: Range<f64>) -> Input<T> {
+    pub fn random<T: Element>(&self, len: usize, range: Range<impl Into<f64>>) -> Input<T> {
         Buffer::uploaded(&self.scope, Purpose::Input, self.rng().refill(self.room(len), range))
     }
 
@@ -58,7 +59,7 @@ impl Gpu {
     }
 
     /// Uploads data that kernels may change: for accumulators, work in place, and results of which
-    /// only some are written. It must be checked.
+    /// only some are changed. It must be checked.
     #[track_caller]
     pub fn in_out<T: Element>(&self, data: &[T]) -> InOut<T> {
         Buffer::uploaded(&self.scope, Purpose::InOut, self.copy(data))
@@ -69,6 +70,13 @@ impl Gpu {
     #[track_caller]
     pub fn scratch<T: Element>(&self, len: usize) -> Output<T> {
         Buffer::new(&self.scope, Purpose::Scratch, len, None)
+    }
+
+    /// Working room that starts as `data`, such as counters or the two sides of a ping-pong. It
+    /// need not be checked.
+    #[track_caller]
+    pub fn scratch_from<T: Element>(&self, data: &[T]) -> InOut<T> {
+        Buffer::uploaded(&self.scope, Purpose::Scratch, self.copy(data))
     }
 
     /// Compiles WGSL, or finds it compiled by an earlier case.
@@ -84,7 +92,10 @@ impl Gpu {
     #[track_caller]
     pub fn check(&self, passed: bool, message: impl fmt::Display) {
         if !passed {
-            let failure = failure(FailureKind::WrongValue, message.to_string());
+            let notes =
+                self.scope.remarks().into_iter().map(|remark| format!("\n  note: {remark}"));
+            let failure =
+                failure(FailureKind::WrongValue, message.to_string() + &String::from_iter(notes));
             self.scope.context.fail(failure, Some(Location::caller()));
         }
         self.scope.checked.store(true, Relaxed);

@@ -149,10 +149,14 @@ fn describe(error: &wgpu::Error) -> Failure {
         ),
         wgpu::Error::Validation { description, .. } | wgpu::Error::Internal { description, .. } => {
             let causes = description.trim_start_matches("Validation Error\n\nCaused by:\n");
-            failure(
-                FailureKind::Validation,
-                format!("wgpu validation error:\n{}", causes.trim_end()),
-            )
+            // The innermost cause goes first, since a summary shows only one line.
+            let (context, cause) = causes.trim_end().rsplit_once('\n').unwrap_or(("", causes));
+            let mut message = format!("wgpu validation error: {}\n{context}", cause.trim());
+            if cause.contains("limit") {
+                message +=
+                    "\n  help: a case has wgpu's default limits, unless it declares `limits(..)`";
+            }
+            failure(FailureKind::Validation, message.trim_end())
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{failure, lock};
+use super::members::Member;
 use super::scope::{Attempt, Scope};
 use super::slot::{Purpose, Slot};
 use crate::check::comparison::{Comparison, Expected};
@@ -31,6 +32,10 @@ impl Scope {
 
     /// Streams `wanted` to `sink` as `(offset, bytes)`, and takes along whatever else is due.
     fn fetch(&self, wanted: Option<&Slot>, sink: Sink<'_>) -> Result<(), Failure> {
+        if let Some(part) = wanted.and_then(|slot| slot.part.as_ref()) {
+            sink(0, &part.contents);
+            return Ok(());
+        }
         if let Some(bytes) = wanted.and_then(|slot| lock(&slot.state).fetched.take()) {
             sink(0, &bytes);
             return Ok(());
@@ -87,7 +92,18 @@ impl Scope {
         due.cloned().collect()
     }
 
+    /// Waits for the queue, and gives all that a buffer holds, poison included.
+    pub fn snapshot(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
+        let mut all = Vec::with_capacity(slot.bytes());
+        self.fetch(Some(slot), &mut |_, bytes| all.extend_from_slice(bytes))?;
+        Ok(all)
+    }
+
+    /// Like [`Self::snapshot`], for a report: it verifies no input.
     fn contents(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
+        if let Some(part) = &slot.part {
+            return Ok(part.contents.clone());
+        }
         let mut all = Vec::with_capacity(slot.bytes());
         let source = [(&slot.buffer, slot.bytes())];
         self.context.read(&source, &mut |_, _, bytes| all.extend_from_slice(bytes))?;
@@ -96,14 +112,12 @@ impl Scope {
 
     fn poison_of(&self, slot: &Slot) -> Option<u64> {
         let poisoned = slot.host.is_none() && !matches!(self.attempt, Attempt::Cleared);
-        poisoned.then(|| self.poison().bits(slot.layout.kind))
+        poisoned.then(|| slot.values(&self.poison().fill(slot.whole_layout().kind, 8)).bits(0))
     }
 
     /// Counts an inspection, and gives its number and the prefix of its files.
     fn begin_inspection(slot: &Slot) -> (usize, String) {
-        let mut state = lock(&slot.state);
-        state.inspections += 1;
-        let number = state.inspections;
+        let number = slot.inspections.fetch_add(1, Relaxed) + 1;
         (number, if number == 1 { String::new() } else { format!("{number}.") })
     }
 
@@ -154,6 +168,10 @@ impl Scope {
         expected: Expected<'a>,
         bounds: Bounds<'a>,
     ) -> Result<(), Failure> {
+        let members = lock(&slot.state).members.clone();
+        if let Some(members) = members {
+            return self.compare_members(slot, &members, expected, bounds);
+        }
         let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
         self.context.healthy()?;
         objection(slot.layout, bounds).map(misuse).map_or(Ok(()), Err)?;
@@ -190,6 +208,33 @@ impl Scope {
         Err(self.report(slot, &bytes, Some(judge), &wrong))
     }
 
+    /// Judges structs a member at a time: floats under `bounds`, and integers exactly.
+    fn compare_members(
+        &self,
+        slot: &Slot,
+        members: &[Member],
+        expected: Expected<'_>,
+        bounds: Bounds<'_>,
+    ) -> Result<(), Failure> {
+        let (stride, expected) = (slot.layout.size(), expected.at_most(slot.bytes()));
+        slot.check_length(expected.as_ref().map(|bytes| bytes.len() / stride))?;
+        let (expected, found) = (expected.unwrap_or_default(), self.snapshot(slot)?);
+        for member in members {
+            let gather = |elements: &[u8]| member.gather(elements, stride);
+            let mut own = gather(&expected);
+            // Data where the shader has none means that the two types differ, which must show.
+            if member.is_padding && own.iter().all(|&byte| byte == 0) {
+                continue;
+            }
+            let bounds =
+                if member.kind.is_float() { bounds } else { Bounds::Same(Tolerance::exact()) };
+            let part = slot.part(&member.path, member.layout(), &found, &gather);
+            let draw = &mut |window: &mut Vec<u8>| window.append(&mut own);
+            self.compare(&part, Expected { kind: member.kind, draw }, bounds)?;
+        }
+        Ok(())
+    }
+
     fn report(
         &self,
         slot: &Slot,
@@ -199,6 +244,8 @@ impl Scope {
     ) -> Failure {
         let (found, slots) = (slot.values(bytes), lock(&self.slots).clone());
         let inputs = slots.iter().filter(|other| other.purpose == Purpose::Input);
+        // The words of a struct are no numbers to find a pattern in.
+        let inputs = inputs.filter(|input| slot.layout.opaque || !input.layout.opaque);
         let inputs = inputs.filter_map(|input| Some((input.subject(), input.uploaded()?)));
         let inputs: Vec<_> = inputs.collect();
         let state = lock(&slot.state);
@@ -226,8 +273,9 @@ fn objection(layout: Layout, bounds: Bounds<'_>) -> Option<String> {
     match bounds {
         Bounds::Same(same) if same == Tolerance::exact() => None,
         _ if layout.opaque => Some(
-            "its elements are not numbers, so they have no tolerance\n  \
-             help: make it a buffer of numbers or short arrays of them, or use `read` and `gpu.check`"
+            "its elements are not numbers, and no kernel wrote it as elements of their size, so they \
+             have no tolerance\n  \
+             help: give the Rust struct the size of the WGSL one, or use `read` and `gpu.check`"
                 .to_owned(),
         ),
         Bounds::Same(_) => {

@@ -10,6 +10,7 @@ use super::bindings::{self, Place, Resource, Variable};
 use super::buffer::Buffer;
 use super::context::{Caller, failure, lock};
 use super::dispatch::{self, Dispatch};
+use super::members;
 use super::sanitize::Request;
 use super::scope::Scope;
 use super::shader::Shader;
@@ -85,16 +86,23 @@ impl Kernel {
     }
 
     /// Submits that many workgroups in x, y and z, and returns without waiting for them.
+    ///
+    /// The counts may be of any integer type. One over the device's limit fails the case.
     #[track_caller]
-    pub fn dispatch(&self, workgroups: [u32; 3]) {
-        let at = Location::caller();
-        self.scope.context.or_fail(self.submit(workgroups, at), Some(at));
+    pub fn dispatch(&self, workgroups: [impl TryInto<u32> + Copy + fmt::Debug; 3]) {
+        let (context, at) = (&self.scope.context, Location::caller());
+        let limit = context.limits.max_compute_workgroups_per_dimension;
+        let submitted = match workgroups.map(|count| count.try_into().ok().filter(|&n| n <= limit))
+        {
+            [Some(x), Some(y), Some(z)] => self.submit([x, y, z], at),
+            _ => Err(too_many_workgroups(&workgroups, limit)),
+        };
+        context.or_fail(submitted, Some(at));
     }
 
     fn submit(&self, workgroups: [u32; 3], at: Caller) -> Result<(), Failure> {
         let context = &self.scope.context;
         context.healthy()?;
-        check_workgroups(workgroups, context.limits.max_compute_workgroups_per_dimension)?;
         let pipeline =
             context.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
         let bound = bindings::resolve(&pipeline.variables, &self.given)?;
@@ -147,7 +155,12 @@ impl Kernel {
             if variable.read && slot.host.is_none() && lock(&slot.state).writer.is_none() {
                 self.scope.read_poison.get_or_init(|| variable.name.clone());
             }
-            lock(&slot.state).bound(&variable.name, variable.writable.then_some(&writer));
+            let mut state = lock(&slot.state);
+            state.bound(&variable.name, variable.writable.then_some(&writer));
+            if variable.writable && slot.layout.opaque {
+                let members = members::of(&self.shader.ir, variable.ty, slot.layout.size());
+                state.members = members.map(Arc::from);
+            }
         }
         Ok(())
     }
@@ -160,10 +173,11 @@ impl Kernel {
                     (slot.buffer.size(), context.limits.max_storage_buffer_binding_size);
                 let what = format_args!("the buffer bound to `{}`", variable.name);
                 check_size(&what, size.into(), "max_storage_buffer_binding_size", limit)?;
+                variable.check_buffer(size)?;
                 Ok(slot.buffer.clone())
             }
             Resource::Uniform(bytes) => {
-                variable.check_uniform(bytes.len())?;
+                variable.check_uniform(bytes)?;
                 context.upload(bytes, bytes.len().next_multiple_of(16))
             }
         }
@@ -176,16 +190,13 @@ impl fmt::Debug for Kernel {
     }
 }
 
-fn check_workgroups(workgroups: [u32; 3], limit: u32) -> Result<(), Failure> {
-    if workgroups.iter().all(|&count| count <= limit) {
-        return Ok(());
-    }
+fn too_many_workgroups(workgroups: &dyn fmt::Debug, limit: u32) -> Failure {
     let message = format!(
         "a dispatch of {workgroups:?} workgroups is over the limit of {limit} in each dimension \
          (max_compute_workgroups_per_dimension)\n  \
          help: spread the workgroups over x and y, or give each invocation several elements"
     );
-    Err(failure(FailureKind::Validation, message))
+    failure(FailureKind::Validation, message)
 }
 
 /// Refuses a buffer that is larger than the limit called `name`.

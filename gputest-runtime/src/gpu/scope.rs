@@ -1,6 +1,6 @@
 //! One run of a test's body, and the checks that every run must pass at its end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -168,13 +168,32 @@ impl Scope {
         };
         self.unflushed.store(true, Relaxed);
         let buffer = context.or_fail(buffer, Some(created));
-        let (id, state) = (self.made.fetch_add(1, Relaxed), Mutex::default());
-        let slot = Arc::new(Slot { id, purpose, layout, len, buffer, host, created, state });
+        let id = self.made.fetch_add(1, Relaxed);
+        let (inspections, state, part) = Default::default();
+        let slot = Arc::new(Slot {
+            id,
+            purpose,
+            layout,
+            len,
+            buffer,
+            host,
+            created,
+            inspections,
+            state,
+            part,
+        });
         let mut slots = lock(&self.slots);
         // A test that makes buffers in a loop must not hold them all.
         slots.retain(|slot| Arc::strong_count(slot) > 1 || self.still_needs(slot));
         slots.push(Arc::clone(&slot));
         slot
+    }
+
+    /// What was odd about the bindings of the dispatches that wrote the buffers.
+    pub fn remarks(&self) -> BTreeSet<String> {
+        let slots = lock(&self.slots);
+        let writers = slots.iter().filter_map(|slot| lock(&slot.state).writer.clone());
+        writers.flat_map(|writer| writer.remarks.clone()).collect()
     }
 
     fn still_needs(&self, slot: &Slot) -> bool {
@@ -189,7 +208,7 @@ impl Scope {
     pub fn save(&self, slot: &Slot, view: &str, values: Values<'_>) -> Result<(), Failure> {
         let Some(directory) = &self.start.save_buffers else { return Ok(()) };
         let label = lock(&slot.state).label.clone().unwrap_or_else(|| "buffer".to_owned());
-        let label = label.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let label = (label + slot.path()).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         npy::save(directory, &format!("{}-{label:.64}.{view}", slot.id), values, &slot.shape())
             .map_err(|error| {
                 let message = format!("cannot save buffers in {}: {error}", directory.display());
@@ -203,7 +222,7 @@ impl Scope {
         if let Some(slot) = lock(&self.slots).iter().find(|slot| slot.is_unchecked()) {
             let message = format!(
                 "{} was never checked\n  help: compare it with `assert_eq` or `assert_close`, \
-                 or make it with `gpu.scratch` if its contents do not matter\n  at {}",
+                 or make it with `gpu.scratch` or `gpu.scratch_from` if its contents do not matter\n  at {}",
                 slot.subject(),
                 slot.created,
             );

@@ -1,10 +1,12 @@
 //! A buffer without its element type, and what the checks must remember about it.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{Caller, failure, lock};
+use super::members::Member;
 use crate::check::report::Writer;
 use crate::check::{Element, Layout, Values};
 
@@ -36,7 +38,20 @@ pub(super) struct Slot {
     pub buffer: wgpu::Buffer,
     pub host: Option<Arc<dyn Host>>,
     pub created: Caller,
+    /// How often the test has read or compared it, or a part of it.
+    pub inspections: Arc<AtomicUsize>,
     pub state: Mutex<State>,
+    /// Set if it stands for only some of `buffer`.
+    pub part: Option<Part>,
+}
+
+/// Some of a buffer's elements, or one member of each, as they were when it was made.
+pub(super) struct Part {
+    /// What follows the buffer's name, such as `[0..8].position`.
+    pub path: String,
+    pub contents: Vec<u8>,
+    /// That of the whole buffer, which decided its poison.
+    pub whole: Layout,
 }
 
 #[derive(Default)]
@@ -50,9 +65,9 @@ pub(super) struct State {
     pub exposed: bool,
     /// Its contents, when they came back along with another buffer's.
     pub fetched: Option<Vec<u8>>,
-    /// How often the test has read or compared it.
-    pub inspections: usize,
     pub writer: Option<Arc<Writer>>,
+    /// What its writer takes an element for, where Rust's type does not say.
+    pub members: Option<Arc<[Member]>>,
 }
 
 impl State {
@@ -86,9 +101,51 @@ impl Slot {
             Purpose::InOut => "in-out buffer",
             Purpose::Scratch => "scratch buffer",
         };
-        match &lock(&self.state).label {
-            Some(label) => format!("{purpose} `{label}`"),
-            None => format!("the {purpose} made on line {}", self.created.line()),
+        match (&lock(&self.state).label, self.path(), self.created.line()) {
+            (Some(label), path, _) => format!("{purpose} `{label}{path}`"),
+            (None, "", line) => format!("the {purpose} made on line {line}"),
+            (None, path, line) => format!("`{path}` of the {purpose} made on line {line}"),
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        self.part.as_ref().map_or("", |part| &part.path)
+    }
+
+    /// The layout of the buffer on the device.
+    pub fn whole_layout(&self) -> Layout {
+        self.part.as_ref().map_or(self.layout, |part| part.whole)
+    }
+
+    /// What `pick` takes from its `contents`, to be judged like a buffer of its own.
+    pub fn part(
+        &self,
+        path: &str,
+        layout: Layout,
+        contents: &[u8],
+        pick: &dyn Fn(&[u8]) -> Vec<u8>,
+    ) -> Self {
+        let contents = pick(contents);
+        let len = contents.len() / layout.size();
+        let whole = lock(&self.state);
+        let state = State {
+            label: whole.label.clone(),
+            shape: whole.shape.clone().filter(|_| len == self.len),
+            exposed: whole.exposed,
+            writer: whole.writer.clone(),
+            members: whole.members.clone().filter(|_| layout.opaque),
+            ..State::default()
+        };
+        let path = format!("{}{path}", self.path());
+        Self {
+            layout,
+            len,
+            buffer: self.buffer.clone(),
+            host: self.host.as_ref().map(|host| Arc::new(pick(host.bytes())) as Arc<dyn Host>),
+            inspections: Arc::clone(&self.inspections),
+            state: Mutex::new(state),
+            part: Some(Part { path, contents, whole: self.whole_layout() }),
+            ..*self
         }
     }
 
@@ -115,6 +172,6 @@ impl Slot {
     pub fn is_unchecked(&self) -> bool {
         matches!(self.purpose, Purpose::Output | Purpose::InOut)
             && self.len > 0
-            && lock(&self.state).inspections == 0
+            && self.inspections.load(Relaxed) == 0
     }
 }

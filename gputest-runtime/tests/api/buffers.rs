@@ -68,45 +68,6 @@ fn vectors_have_components(gpu: &Gpu) {
     fails(gpu, &parts, |gpu| run(gpu, 0.5));
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[bytemuck(crate = "bytemuck")]
-#[repr(C)]
-struct Particle {
-    position: [f32; 3],
-    age: u32,
-    velocity: [f32; 3],
-    padding: u32,
-}
-
-#[gputest(category("smoke"))]
-fn structs(gpu: &Gpu) {
-    let old = Particle { position: [1.0, 2.0, 3.0], age: 4, velocity: [0.5; 3], padding: 0 };
-    let new = Particle { position: [1.5, 2.5, 3.5], age: 5, ..old };
-    let step = |gpu: &Gpu| gpu.kernel(include_str!("particles.wgsl")).bind(&gpu.input(&[old; 9]));
-    let stepped = |gpu: &Gpu, workgroups| {
-        let after = gpu.output::<Particle>(9);
-        step(gpu).bind(&after).dispatch([workgroups, 1, 1]);
-        after
-    };
-    let over_zeros = |gpu: &Gpu| {
-        let after = gpu.in_out(&bytemuck::zeroed_vec::<Particle>(9));
-        step(gpu).bind(&after).dispatch([9, 1, 1]);
-        after
-    };
-    over_zeros(gpu).assert_eq([new; 9]);
-    let read = stepped(gpu, 9).read();
-    gpu.check(read.iter().all(|&p| Particle { padding: 0, ..p } == new), format_args!("{read:?}"));
-
-    let older = Particle { age: 6, ..new };
-    fails(gpu, &["only bytes 12..16"], |gpu| over_zeros(gpu).assert_eq([older; 9]));
-    let padding = ["never written", "only bytes 28..32", "padding"];
-    fails(gpu, &padding, |gpu| stepped(gpu, 9).assert_eq([new; 9]));
-    fails(gpu, &["never written", "first:    [8, 0]"], |gpu| drop(stepped(gpu, 8).read()));
-    fails(gpu, &["test:", "no tolerance"], |gpu| {
-        over_zeros(gpu).assert_close([new; 9], Tolerance::ulps(1));
-    });
-}
-
 #[gputest(category("smoke"))]
 fn shapes_must_fit(gpu: &Gpu) {
     gpu.in_out(&[1; 6]).shape([2, 3]).assert_eq([1; 6]);

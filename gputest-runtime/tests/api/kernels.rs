@@ -10,7 +10,7 @@ const PASSES: &str = include_str!("passes.wgsl");
 const LINE: [i32; 8] = [3, 0, 0, 0, 1, 0, 0, 0];
 
 fn apply(gpu: &Gpu, prepare: impl Fn(Kernel) -> Kernel, workgroups: u32, sign: i32) {
-    let (x, y) = (gpu.random::<i32>(32, -99.0..99.0), gpu.output::<i32>(32));
+    let (x, y) = (gpu.random::<i32>(32, -99..99), gpu.output::<i32>(32));
     let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
     prepare(kernel).dispatch([workgroups, 1, 1]);
     y.assert_eq(x.host().iter().map(|x| sign * (3 * x + 1)));
@@ -24,9 +24,16 @@ fn uniforms(gpu: &Gpu) {
         fails(gpu, parts, |gpu| apply(gpu, prepare, 8, 1));
     };
     refused(&["takes 32 bytes, but was given 8", "intercept at 16"], |k| k.uniform(&[3, 1]));
+    refused(&["takes 32 bytes, but was given 64", "f64"], |k| k.uniform(&LINE.map(f64::from)));
     refused(&["no `var<uniform>` left"], |k| k.uniform(&LINE).uniform(&LINE));
     refused(&["wrong value:", "bytes 4..16, which are padding"], |k| {
         k.uniform(&[3, 1, 0, 0, 0, 0, 0, 0])
+    });
+    fails(gpu, &["my own oracle", "note: the uniform", "padding"], |gpu| {
+        let (x, y) = (gpu.input(&[1; 4]), gpu.output::<i32>(4));
+        let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
+        kernel.uniform(&[3, 1, 0, 0, 0, 0, 0, 0]).dispatch([1; 3]);
+        gpu.check(y.read() == [4; 4], "my own oracle");
     });
 }
 
@@ -82,6 +89,25 @@ fn bindings_and_entry_points(gpu: &Gpu) {
 }
 
 #[gputest(category("smoke"))]
+fn what_cannot_be_bound_or_dispatched_is_named(gpu: &Gpu) {
+    let run = |gpu: &Gpu, declared: &str, used: &str, words: usize, workgroups: i64| {
+        let source = format!(
+            "@group(0) @binding(0) var{declared};
+             @compute @workgroup_size(1) fn main() {{ _ = {used}; }}"
+        );
+        gpu.kernel(&source).bind(&gpu.input(&vec![0u32; words])).dispatch([workgroups, 1, 1]);
+    };
+    let pair =
+        |gpu: &Gpu, words, workgroups| run(gpu, "<storage> pair: vec2u", "pair", words, workgroups);
+    pair(gpu, 2, 1);
+    fails(gpu, &["`pair` takes at least 8 bytes, but its buffer has 4"], |gpu| pair(gpu, 1, 1));
+    fails(gpu, &["validation:", "[4294967297, 1, 1]"], |gpu| pair(gpu, 2, (1 << 32) + 1));
+    fails(gpu, &["`image` is not a buffer"], |gpu| {
+        run(gpu, " image: texture_2d<f32>", "textureDimensions(image)", 1, 1);
+    });
+}
+
+#[gputest(category("smoke"))]
 fn shader_errors_show_their_line(gpu: &Gpu) {
     let refused = |parts: &[&str], from: &str, to: &str| {
         fails(gpu, parts, |gpu| drop(gpu.kernel(&COPY.replace(from, to))));
@@ -131,7 +157,7 @@ fn wide_workgroup(gpu: &Gpu, width: u32) {
 #[gputest(category("smoke"))]
 fn default_limits(gpu: &Gpu) {
     wide_workgroup(gpu, 256);
-    fails(gpu, &["validation:", "256"], |gpu| wide_workgroup(gpu, 512));
+    fails(gpu, &["validation:", "256", "`limits(..)`"], |gpu| wide_workgroup(gpu, 512));
     for len in [(256 << 20) / 4 + 1, usize::MAX] {
         fails(gpu, &["max_buffer_size", "`limits(..)`"], |gpu| drop(gpu.output::<u32>(len)));
         fails(gpu, &["max_buffer_size"], |gpu| drop(gpu.random::<u32>(len, 0.0..1.0)));

@@ -4,6 +4,7 @@ mod buffers;
 mod defaults;
 mod kernels;
 mod library;
+mod parts;
 mod tolerances;
 
 use gputest_runtime::Buffer;

@@ -66,7 +66,7 @@ pub fn bugs() -> Vec<Bug> {
         sum.bug("columns_for_rows", "group.x * COLUMNS + column", "column * ROWS + group.x")
             .says("reading input `x` transposed"),
         sum.bug("output_not_cleared", "y[group.x] = partial", "y[group.x] += partial")
-            .says("passes if that starts as zeros"),
+            .says("starts as zeros: the kernel reads it before writing it"),
         largest.bug("maximum_from_zero", "most = x[row * COLUMNS]", "most = 0.0").says("all zero"),
         variance
             .bug("sample_variance", "total / f32(COLUMNS)", "total / f32(COLUMNS - 1u)")

@@ -188,7 +188,9 @@ fn running_total(evidence: &Evidence<'_>) -> Option<Finding> {
 }
 
 fn whole_steps(evidence: &Evidence<'_>) -> Option<Finding> {
-    if evidence.of.wrong.len() < ENOUGH_TO_FIT {
+    // Among flags, every mistake is a step of 1.
+    let is_flag = |index| [0.0, 1.0].contains(&evidence.expected(index));
+    if evidence.of.wrong.len() < ENOUGH_TO_FIT || (0..evidence.of.found.len()).all(is_flag) {
         return None;
     }
     let help = "rounding differs: casts and integer division truncate, `round` takes ties to even";

@@ -286,7 +286,8 @@ pub(crate) fn needs_zeros(report: &str, output: &str) -> String {
     let (before, location) = report.split_at(report.rfind("\n  at ").unwrap_or(report.len()));
     let mut text = before.to_owned();
     let cause = format!(
-        "the kernel reads `{output}` before writing it: the case passes if that starts as zeros"
+        "the case passes if `{output}` starts as zeros: the kernel reads it before writing it, or \
+         leaves some of it unwritten"
     );
     line(&mut text, "cause:", &cause);
     line(&mut text, "help:", "write it first; or, if callers must clear it, use `gpu.in_out`");

@@ -38,6 +38,9 @@ pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
             format!("small values lost their digits: no error is over {}", rough(worst)),
             "nearly equal numbers cancel: rearrange the formula, or allow an absolute error",
         )
+    } else if evidence.of.wrong.len() * 64 < evidence.of.found.len() {
+        // A lack of precision would not spare nearly all of them.
+        None
     } else {
         let bits = -relative.min(worst / scale).log2();
         let whose = if relative * scale <= worst * 4.0 { "" } else { " of the largest value" };

@@ -137,6 +137,10 @@ impl Axis<'_> {
                 let right = (end + 1) % period;
                 (format!("all but every {} {noun}, from {right}", ordinal(period)), stride)
             }
+            _ if end < start => {
+                let (first, last) = (end + 1, start - 1);
+                (format!("all but {noun}s {first} to {last} of each {each}"), stride)
+            }
             _ => (format!("only {noun}s {start} to {end} of each {each}"), stride),
         };
         let choices = period as f64 * if is_group { 1.0 } else { period as f64 };

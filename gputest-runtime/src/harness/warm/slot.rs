@@ -16,6 +16,9 @@ use rustix::process::{self, Pid, Signal};
 use super::wire::{self, FromWorker};
 use crate::harness::job::Job;
 
+const TIMEOUT_HELP: &str = "\n  help: if no loop is endless, raise --timeout: compiling a shader counts, and can take a \
+     software driver minutes";
+
 /// How often to look whether nextest is still there.
 pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -172,7 +175,9 @@ impl Worker {
                 ending.abandoned = stop == Stop::Gone;
                 let what =
                     format!("nextest stopped it after {:.1} s", start.elapsed().as_secs_f64());
-                Some(stopped(FailureKind::Timeout, &what, ending.started, start))
+                let mut outcome = stopped(FailureKind::Timeout, &what, ending.started, start);
+                outcome.failure.iter_mut().for_each(|failure| failure.message += TIMEOUT_HELP);
+                Some(outcome)
             } else {
                 None
             };

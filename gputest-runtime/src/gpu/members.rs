@@ -1,0 +1,149 @@
+//! Where the numbers lie in a buffer's element, as a shader declares it.
+
+use wgpu::naga::{self, ArraySize, Handle, ScalarKind, Type, TypeInner};
+
+use crate::check::{Kind, Layout};
+
+/// The scalars of one element that go by one name.
+pub(super) struct Member {
+    /// Such as `.position` or `.corners[].x`.
+    pub path: String,
+    pub kind: Kind,
+    /// In bytes, from the start of the element.
+    pub offsets: Vec<usize>,
+    /// Whether it is a stretch that the shader's type leaves out.
+    pub is_padding: bool,
+}
+
+impl Member {
+    pub fn layout(&self) -> Layout {
+        Layout { kind: self.kind, lanes: self.offsets.len(), opaque: false }
+    }
+
+    /// Its bytes in each of `elements`, which are `stride` bytes long.
+    pub fn gather(&self, elements: &[u8], stride: usize) -> Vec<u8> {
+        let size = self.kind.size();
+        let scalars = elements.chunks_exact(stride).flat_map(|element| {
+            self.offsets.iter().flat_map(move |&offset| &element[offset..offset + size])
+        });
+        scalars.copied().collect()
+    }
+}
+
+/// The members that make up each `size` bytes of a variable of type `ty`. `None` if the shader cuts
+/// it into elements of another size.
+pub(super) fn of(ir: &naga::Module, ty: Handle<Type>, size: usize) -> Option<Vec<Member>> {
+    let element = match ir.types[ty].inner {
+        TypeInner::Array { base, stride, .. } if stride as usize == size => base,
+        ref whole if whole.size(ir.to_ctx()) as usize == size => ty,
+        _ => return None,
+    };
+    let mut members = Vec::new();
+    add(ir, element, "", &[0], &mut members)?;
+
+    let mut is_data = vec![false; size];
+    for Member { kind, offsets, .. } in &members {
+        offsets.iter().for_each(|&offset| is_data[offset..offset + kind.size()].fill(true));
+    }
+    // Every scalar is at least two bytes wide, and so is every gap.
+    let offsets: Vec<_> = (0..size).step_by(2).filter(|&offset| !is_data[offset]).collect();
+    for gap in offsets.chunk_by(|one, next| one + 2 == *next) {
+        let path = format!(".<padding at bytes {}..{}>", gap[0], gap[0] + 2 * gap.len());
+        members.push(Member { path, kind: Kind::U16, offsets: gap.to_vec(), is_padding: true });
+    }
+    Some(members)
+}
+
+/// Adds the members of the values of type `ty` that begin at `starts`.
+fn add(
+    ir: &naga::Module,
+    ty: Handle<Type>,
+    path: &str,
+    starts: &[usize],
+    members: &mut Vec<Member>,
+) -> Option<()> {
+    let repeated = |starts: &[usize], count: usize, stride: usize| -> Vec<usize> {
+        starts.iter().flat_map(|start| (0..count).map(move |at| start + at * stride)).collect()
+    };
+    let (scalar, offsets) = match ir.types[ty].inner {
+        TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => (scalar, starts.to_vec()),
+        TypeInner::Vector { size, scalar } => {
+            (scalar, repeated(starts, size as usize, scalar.width.into()))
+        }
+        TypeInner::Matrix { columns, rows, scalar } => {
+            let (rows, width) = (rows as usize, usize::from(scalar.width));
+            let columns = repeated(starts, columns as usize, rows.next_power_of_two() * width);
+            (scalar, repeated(&columns, rows, width))
+        }
+        TypeInner::Array { base, size: ArraySize::Constant(count), stride } => {
+            let starts = repeated(starts, count.get() as usize, stride as usize);
+            return add(ir, base, &format!("{path}[]"), &starts, members);
+        }
+        TypeInner::Struct { members: ref declared, .. } => {
+            return declared.iter().try_for_each(|member| {
+                let starts = Vec::from_iter(starts.iter().map(|at| at + member.offset as usize));
+                add(ir, member.ty, &format!("{path}.{}", member.name.as_ref()?), &starts, members)
+            });
+        }
+        _ => return None,
+    };
+    let kind = kind_of(scalar)?;
+    members.push(Member { path: path.to_owned(), kind, offsets, is_padding: false });
+    Some(())
+}
+
+pub(super) fn kind_of(scalar: naga::Scalar) -> Option<Kind> {
+    Some(match (scalar.kind, scalar.width) {
+        (ScalarKind::Float, 2) => Kind::F16,
+        (ScalarKind::Float, 4) => Kind::F32,
+        (ScalarKind::Float, 8) => Kind::F64,
+        (ScalarKind::Sint, 2) => Kind::I16,
+        (ScalarKind::Sint, 4) => Kind::I32,
+        (ScalarKind::Sint, 8) => Kind::I64,
+        (ScalarKind::Uint, 2) => Kind::U16,
+        (ScalarKind::Uint, 4) => Kind::U32,
+        (ScalarKind::Uint, 8) => Kind::U64,
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn described(declarations: &str, size: usize) -> Option<Vec<String>> {
+        let ir = naga::front::wgsl::parse_str(declarations).unwrap();
+        let (_, variable) = ir.global_variables.iter().next().unwrap();
+        let describe = |it: Member| format!("{} {} {:?}", it.path, it.kind.name(), it.offsets);
+        Some(of(&ir, variable.ty, size)?.into_iter().map(describe).collect())
+    }
+
+    #[test]
+    fn members_follow_the_layout_rules_of_wgsl() {
+        let source = "enable f16;
+            struct Corner { at: vec2<f16>, id: atomic<i32> }
+            struct Shape { scale: f16, turn: mat2x3f, corners: array<Corner, 2> }
+            @group(0) @binding(0) var<storage, read_write> shapes: array<Shape>;";
+        let members = [
+            ".scale f16 [0]",
+            ".turn f32 [16, 20, 24, 32, 36, 40]",
+            ".corners[].at f16 [48, 50, 56, 58]",
+            ".corners[].id i32 [52, 60]",
+            ".<padding at bytes 2..16> u16 [2, 4, 6, 8, 10, 12, 14]",
+            ".<padding at bytes 28..32> u16 [28, 30]",
+            ".<padding at bytes 44..48> u16 [44, 46]",
+        ];
+        assert_eq!(described(source, 64).unwrap(), members);
+        assert_eq!(described(source, 32), None);
+    }
+
+    #[test]
+    fn a_lone_struct_is_one_element_unless_it_has_no_end() {
+        let of = |last: &str| {
+            let variable = "@group(0) @binding(0) var<storage> totals: Totals;";
+            described(&format!("struct Totals {{ count: u32, sum: {last} }} {variable}"), 8)
+        };
+        assert_eq!(of("f32").unwrap(), [".count u32 [0]", ".sum f32 [4]"]);
+        assert_eq!(of("array<f32>"), None);
+    }
+}

@@ -15,9 +15,9 @@ pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, Tolerance};
 pub use declare::{Case, Param, Params, gputest};
 pub use gpu::{
-    Buffer, Gpu, InOut, Input, Kernel, Output, Requirements, ShaderType, Slice, Work, role, wgpu,
+    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, Requirements, ShaderType, Slice, Work, role,
+    wgpu,
 };
-pub use gputest_sanitizer::Hazard;
 pub use half::{bf16, f16};
 
 /// All that a file of tests needs: `use gputest_runtime::prelude::*;`.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::roster::{Source, most_common};
+use super::source::Source;
 use crate::results::Header;
 
 /// What files should have in common, each part with its name.
@@ -64,4 +64,14 @@ fn features(flags: &[String]) -> String {
         switches.filter(|flag| ["--all-features", "--no-default-features"].contains(flag));
     let all = Vec::from_iter(names.chain(switches).collect::<BTreeSet<_>>());
     if all.is_empty() { "the default".to_owned() } else { all.join(" ") }
+}
+
+/// The value that most items have, and among equals the one that comes last.
+pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut votes: BTreeMap<T, (usize, usize)> = BTreeMap::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let (count, last) = votes.entry(item).or_default();
+        (*count, *last) = (*count + 1, index);
+    }
+    votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(item, _)| item)
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use gputest_metadata::record::Status;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::roster::{Source, most_common};
+use super::agreement::most_common;
+use super::source::Source;
 use super::tries::Try;
 use crate::results;
 use crate::shard::Shard;

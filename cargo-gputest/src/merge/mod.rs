@@ -6,6 +6,7 @@
 mod agreement;
 mod coverage;
 mod roster;
+mod source;
 #[cfg(test)]
 mod tests;
 mod tries;
@@ -17,7 +18,8 @@ use gputest_metadata::config::MergeRules;
 use gputest_metadata::record::{Record, Status};
 
 use coverage::Coverage;
-use roster::{Roster, Source};
+use roster::Roster;
+use source::Source;
 use tries::Try;
 
 use crate::error::{Error, Exit};

@@ -8,6 +8,7 @@ use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 
 use super::agreement;
+use super::source::{Seat, Source};
 use crate::error::Error;
 use crate::results::{FORMAT, Header, Reader};
 use crate::shard::Shard;
@@ -25,21 +26,6 @@ pub struct Roster {
     pub unbegun: Vec<String>,
     /// Each requirement that some devices meet, with their labels in the merged file.
     pub required: Vec<(String, BTreeSet<String>)>,
-}
-
-pub struct Source {
-    pub path: PathBuf,
-    pub header: Header,
-    /// Whether it has the catalog, selection, seed, mode and build of the others.
-    pub agrees: bool,
-    /// One for each of its devices.
-    pub seats: Vec<Seat>,
-}
-
-/// A device's place in the merged result.
-pub struct Seat {
-    pub class: String,
-    pub label: String,
 }
 
 impl Roster {
@@ -156,14 +142,4 @@ impl Source {
     fn fell_back_on(&self, device: &Device) -> bool {
         self.header.fell_back && device.software
     }
-}
-
-/// The value that most items have, and among equals the one that comes last.
-pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut votes: BTreeMap<T, (usize, usize)> = BTreeMap::new();
-    for (index, item) in items.into_iter().enumerate() {
-        let (count, last) = votes.entry(item).or_default();
-        (*count, *last) = (*count + 1, index);
-    }
-    votes.into_iter().max_by_key(|(_, votes)| *votes).map(|(item, _)| item)
 }

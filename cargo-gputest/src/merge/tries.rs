@@ -2,7 +2,7 @@
 
 use gputest_metadata::record::{Record, Status};
 
-use super::roster::Source;
+use super::source::Source;
 use crate::results::{self, DeviceRecords};
 
 /// What one file holds for one class.

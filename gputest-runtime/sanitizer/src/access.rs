@@ -9,8 +9,8 @@ use naga::{
     Module, Scalar, Span, Statement, TypeInner, VectorSize,
 };
 
+use crate::MOST_VARIABLES;
 use crate::Unsupported;
-use crate::library::MOST_VARIABLES;
 
 pub(crate) type Value = Handle<Expression>;
 

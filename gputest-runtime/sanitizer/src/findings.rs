@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::MOST_VARIABLES;
 use crate::access::Verb;
-use crate::library::MOST_VARIABLES;
 use crate::plan::Plan;
 use crate::program::{Level, Program, Site};
 use crate::{Hazard, Pass};

@@ -13,6 +13,7 @@ mod builder;
 mod cells;
 mod entry;
 mod findings;
+mod launch;
 mod library;
 mod plan;
 mod probe;
@@ -33,7 +34,6 @@ pub use rewrite::instrument;
 
 /// A kind of fault that `--sanitize` finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Hazard {
     /// A load through an index that its array, vector or matrix does not have.
     OutOfBoundsLoad,
@@ -55,6 +55,9 @@ const HAZARDS: [Hazard; 5] = [
     Hazard::StorageRace,
     Hazard::UnwrittenRead,
 ];
+
+/// The length of `Params::variables` in `library/common.wgsl`.
+const MOST_VARIABLES: usize = 64;
 
 /// How much an instrumented shader records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use naga::ResourceBinding;
 
-use crate::findings::{self, Watch};
-use crate::library::MOST_VARIABLES;
+use crate::MOST_VARIABLES;
 use crate::program::{Level, Program, Variable};
 
 /// The most shadow memory that a dispatch is given, in bytes.
@@ -13,10 +12,6 @@ pub const SHADOW_LIMIT: u64 = 1 << 30;
 
 /// The most of it that stands for workgroup memory. A larger dispatch runs in several launches.
 const WORKGROUP_LIMIT: u64 = 32 << 20;
-
-/// In words: `Params` up to its array, and one `Variable`.
-const PARAMS_HEAD: usize = 12;
-const PARAMS_VARIABLE: usize = 8;
 
 /// A buffer that a dispatch binds.
 #[derive(Clone, Copy, Debug)]
@@ -58,12 +53,12 @@ pub struct Plan {
     /// The size of each variable's buffer.
     pub(crate) bytes: Vec<u64>,
     /// For each variable, the first word of its cells and of its written bits.
-    starts: Vec<[u32; 2]>,
+    pub(crate) starts: Vec<[u32; 2]>,
     /// By the number of each binding, the length of its array without the padding.
     pub(crate) lengths: [u32; MOST_VARIABLES],
-    groups: u32,
-    groups_per_launch: u32,
-    group_words: u32,
+    pub(crate) groups: u32,
+    pub(crate) groups_per_launch: u32,
+    pub(crate) group_words: u32,
 }
 
 impl Program {
@@ -147,33 +142,5 @@ impl Program {
             lengths[array.number as usize] = length.try_into().unwrap_or(u32::MAX);
         }
         lengths
-    }
-}
-
-impl Plan {
-    /// The uniform for each launch, in order. Every launch is of the whole dispatch, so that the
-    /// built-in inputs are true, and the workgroups whose turn it is not return at once.
-    ///
-    /// `dispatch` numbers the dispatches that share one buffer of findings.
-    pub fn launches(&self, dispatch: usize, watch: &Watch) -> impl Iterator<Item = Vec<u32>> {
-        let mut params = vec![0; PARAMS_HEAD + MOST_VARIABLES * PARAMS_VARIABLE];
-        let [x, y, _] = self.workgroups;
-        let (stamp, departures) = (findings::stamp(dispatch), (self.per_launch.start / 4) as u32);
-        let [group, moment] = watch.departure_words();
-        let head =
-            [self.groups_per_launch, x, y, self.group_words, stamp, departures, group, moment];
-        params[1..][..head.len()].copy_from_slice(&head);
-        let entries = params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE);
-        for (variable, (entry, starts)) in entries.zip(&self.starts).enumerate() {
-            entry[..2].copy_from_slice(starts);
-            entry[2..7].copy_from_slice(&watch.words(variable));
-        }
-        for (entry, length) in params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE).zip(self.lengths) {
-            entry[7] = length;
-        }
-        (0..self.groups).step_by(self.groups_per_launch as usize).map(move |first| {
-            params[0] = first;
-            params.clone()
-        })
     }
 }

@@ -7,9 +7,9 @@ use naga::{
     Statement,
 };
 
+use crate::MOST_VARIABLES;
 use crate::access::{Access, Length, Reader, Root, Verb};
 use crate::cells::Shape;
-use crate::library::MOST_VARIABLES;
 use crate::program::{Level, RuntimeArray, Variable};
 use crate::{Hazard, Options, Unsupported};
 

@@ -1,17 +1,12 @@
-//! An open device, what is cached on it, and the first thing that went wrong on it.
+//! An open device, and the first thing that went wrong on it.
 
+use std::fmt;
 use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::lru::Lru;
 use super::panics;
-use super::readback::Staging;
-use super::shader::{Pipeline, PipelineKey, Shader};
-
-/// How many shaders, and how many pipelines, a device keeps.
-const COMPILED_KEPT: usize = 256;
 
 /// Where in a test something was asked for.
 pub(super) type Caller = &'static Location<'static>;
@@ -25,6 +20,23 @@ pub(super) fn failure(kind: FailureKind, message: impl Into<String>) -> Failure 
     Failure { kind, message: message.into() }
 }
 
+/// Refuses a buffer that is larger than the limit called `name`.
+pub(super) fn check_size(
+    what: &dyn fmt::Display,
+    bytes: u128,
+    name: &str,
+    limit: u64,
+) -> Result<(), Failure> {
+    if bytes <= limit.into() {
+        return Ok(());
+    }
+    let message = format!(
+        "{what} takes {bytes} bytes, over the limit of {limit} ({name})\n  \
+         help: declare a higher one with `limits(..)`; devices that lack it will skip the case"
+    );
+    Err(failure(FailureKind::Validation, message))
+}
+
 #[derive(Default)]
 struct Faults {
     first: Mutex<Option<Failure>>,
@@ -36,9 +48,8 @@ pub(super) struct Context {
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
     pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
-    pub shaders: Mutex<Lru<u128, Arc<Shader>>>,
-    pub pipelines: Mutex<Lru<PipelineKey, Arc<Pipeline>>>,
-    pub staging: Mutex<Staging>,
+    /// Two buffers for reading back, so that the device fills one while the host reads the other.
+    pub staging: Mutex<[Option<wgpu::Buffer>; 2]>,
     faults: Arc<Faults>,
 }
 
@@ -72,8 +83,6 @@ impl Context {
             queue,
             limits,
             matrices: if has_matrices { adapter.cooperative_matrix_properties() } else { vec![] },
-            shaders: Mutex::new(Lru::new(COMPILED_KEPT)),
-            pipelines: Mutex::new(Lru::new(COMPILED_KEPT)),
             staging: Mutex::default(),
             faults: Arc::default(),
         })

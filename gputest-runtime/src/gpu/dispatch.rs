@@ -1,11 +1,32 @@
 //! One dispatch with all that it binds, which can be encoded any number of times.
 
+use std::sync::{Arc, OnceLock};
+
+use gputest_metadata::timing::Timing;
+
 use super::context::Context;
 
 pub(super) struct Dispatch {
     pub pipeline: wgpu::ComputePipeline,
     pub groups: Vec<(u32, wgpu::BindGroup)>,
     pub workgroups: [u32; 3],
+}
+
+/// What a run of a test's body does about timed work.
+#[derive(Default)]
+pub(super) enum Stopwatch {
+    #[default]
+    Off,
+    Armed(Arc<OnceLock<Timing>>),
+    Recording(Vec<Dispatch>),
+}
+
+impl Stopwatch {
+    pub fn submitted(&mut self, dispatch: Dispatch) {
+        if let Self::Recording(dispatches) = self {
+            dispatches.push(dispatch);
+        }
+    }
 }
 
 /// Encodes dispatches in one pass. Each sees what the ones before it wrote.

@@ -8,11 +8,11 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::bindings::{self, Place, Resource, Variable};
 use super::buffer::Buffer;
-use super::context::{Caller, failure, lock};
+use super::context::{Caller, check_size, failure, lock};
 use super::dispatch::{self, Dispatch};
 use super::members;
 use super::sanitize::Request;
-use super::scope::Scope;
+use super::scope::{OpenDevice, Scope};
 use super::shader::Shader;
 use crate::check::report::Writer;
 
@@ -101,10 +101,10 @@ impl Kernel {
     }
 
     fn submit(&self, workgroups: [u32; 3], at: Caller) -> Result<(), Failure> {
-        let context = &self.scope.context;
+        let OpenDevice { context, compiler, variants } = &*self.scope.start.device;
         context.healthy()?;
         let pipeline =
-            context.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
+            compiler.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
         let bound = bindings::resolve(&pipeline.variables, &self.given)?;
         let buffers = bound.iter().map(|&(variable, resource)| self.buffer(variable, resource));
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
@@ -123,16 +123,10 @@ impl Kernel {
         let sanitized = self.scope.start.sanitizer.as_ref().map_or(Ok(false), |sanitizer| {
             let (shader, constants, pipeline) = (&*self.shader, &*self.constants, &*pipeline);
             let (bound, buffers) = (&*bound, &*buffers);
-            sanitizer.submit(&Request {
-                context,
-                shader,
-                constants,
-                pipeline,
-                bound,
-                buffers,
-                workgroups,
-                at,
-            })
+            sanitizer.submit(
+                &Request { context, shader, constants, pipeline, bound, buffers, workgroups, at },
+                variants,
+            )
         })?;
         if !sanitized {
             let groups = pipeline.layouts.iter().map(group).collect();
@@ -197,21 +191,4 @@ fn too_many_workgroups(workgroups: &dyn fmt::Debug, limit: u32) -> Failure {
          help: spread the workgroups over x and y, or give each invocation several elements"
     );
     failure(FailureKind::Validation, message)
-}
-
-/// Refuses a buffer that is larger than the limit called `name`.
-pub(super) fn check_size(
-    what: &dyn fmt::Display,
-    bytes: u128,
-    name: &str,
-    limit: u64,
-) -> Result<(), Failure> {
-    if bytes <= limit.into() {
-        return Ok(());
-    }
-    let message = format!(
-        "{what} takes {bytes} bytes, over the limit of {limit} ({name})\n  \
-         help: declare a higher one with `limits(..)`; devices that lack it will skip the case"
-    );
-    Err(failure(FailureKind::Validation, message))
 }

@@ -1,17 +1,21 @@
 //! Everything that names wgpu's types: devices, buffers, kernels and the running of one case.
 
 mod adapters;
+mod attempts;
 mod bindings;
 mod buffer;
 mod case;
 mod context;
 mod dispatch;
+mod hazards;
 mod inspect;
 mod kernel;
 mod lru;
 mod members;
+mod must_fail;
 mod pages;
 mod panics;
+mod probe;
 mod readback;
 mod requirements;
 mod sanitize;
@@ -26,10 +30,11 @@ mod tests;
 mod timing;
 mod upload;
 
-pub(crate) use adapters::probe;
 pub use buffer::{Buffer, InOut, Input, Output, role};
 pub use case::Gpu;
+pub use hazards::Hazard;
 pub use kernel::Kernel;
+pub(crate) use probe::probe;
 pub use requirements::Requirements;
 pub(crate) use session::{CaseRun, Session};
 pub use shader_type::ShaderType;

@@ -7,10 +7,6 @@ use super::context::{Context, failure, lock};
 /// The most that one wait brings back. Two such chunks are in flight.
 pub(super) const CHUNK: u64 = 4 << 20;
 
-/// Two buffers, so that the device fills one while the host reads the other.
-#[derive(Default)]
-pub(super) struct Staging([Option<wgpu::Buffer>; 2]);
-
 /// Part of one source, and its place in a chunk.
 struct Piece {
     source: usize,
@@ -54,7 +50,7 @@ impl Context {
         let mut staging = std::mem::take(&mut *lock(&self.staging));
         let chunks = pack(sources.iter().map(|&(_, size)| size as u64));
         let mut start = |index: usize| {
-            Some(self.start_copy(sources, chunks.get(index)?, &mut staging.0[index % 2]))
+            Some(self.start_copy(sources, chunks.get(index)?, &mut staging[index % 2]))
         };
         let (mut index, mut current) = (0, start(0));
         while let Some((buffer, len, submission)) = current {

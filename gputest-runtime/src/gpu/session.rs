@@ -9,14 +9,14 @@ use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use wgpu::{Features, Limits};
 
-use super::adapters;
 use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
 use super::sanitize;
-use super::scope::{self, Start};
+use super::scope::{OpenDevice, Start};
 use super::timing;
+use super::{adapters, attempts, hazards};
 use crate::check::Rng;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -36,7 +36,7 @@ pub(crate) struct CaseRun<'a> {
 type DeviceKey = (Features, Option<Box<Limits>>);
 
 pub(crate) struct Session {
-    devices: Lru<DeviceKey, Arc<Context>>,
+    devices: Lru<DeviceKey, Arc<OpenDevice>>,
     adapter: wgpu::Adapter,
     sanitizing: bool,
 }
@@ -70,7 +70,7 @@ impl Session {
 
     /// Opens the device that such a case will get, unless it is open.
     pub fn prepare(&mut self, requirements: &Requirements) -> Result<(), Failure> {
-        self.context(requirements).map(drop)
+        self.device(requirements).map(drop)
     }
 
     /// Runs a case with every default check, and leaves the device idle. Never unwinds.
@@ -80,27 +80,27 @@ impl Session {
         requirements: &Requirements,
         body: &dyn Fn(&Gpu),
     ) -> Outcome {
-        let context = match self.context(requirements) {
-            Ok(context) => context,
+        let device = match self.device(requirements) {
+            Ok(device) => device,
             Err(failure) => return Outcome::failed(failure.kind, failure.message),
         };
         let began = Instant::now();
-        let granted = feature_names(requirements.optional & context.device.features());
+        let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
         let save_buffers = case.save_buffers.map(Path::to_owned);
-        let mut start = Start { context, rng, save_buffers, sanitizer: None };
+        let mut start = Start { device, rng, save_buffers, sanitizer: None };
         let (mut verdict, sanitizer) = match self.sanitizing {
-            true => sanitize::run(&start, body),
-            false => (scope::run(&start, body), None),
+            true => hazards::run(&start, body),
+            false => (attempts::run(&start, body), None),
         };
-        if sanitizer.as_ref().is_some_and(sanitize::lost_its_device) {
+        if sanitizer.as_ref().is_some_and(hazards::lost_its_device) {
             self.devices.remove(&self.key(requirements));
-            if let Ok(fresh) = self.context(requirements) {
-                start.context = fresh;
-                verdict = scope::run(&start, body);
+            if let Ok(fresh) = self.device(requirements) {
+                start.device = fresh;
+                verdict = attempts::run(&start, body);
             }
         }
-        let scope::Verdict { mut failure, notes } = verdict;
+        let attempts::Verdict { mut failure, notes } = verdict;
         let mut timing = None;
         if case.timed && failure.is_none() {
             match timing::run(&Start { save_buffers: None, ..start }, body) {
@@ -110,7 +110,7 @@ impl Session {
         }
         let seconds = began.elapsed().as_secs_f64();
         // An allocator keeps what it once needed, so only closing the device gives it back.
-        if requirements.memory > 0 || failure.as_ref().is_some_and(scope::ends_device) {
+        if requirements.memory > 0 || failure.as_ref().is_some_and(attempts::ends_device) {
             self.devices.remove(&self.key(requirements));
         }
         Outcome {
@@ -128,7 +128,7 @@ impl Session {
         (requirements.features | granted, requirements.limits.clone())
     }
 
-    fn context(&mut self, requirements: &Requirements) -> Result<Arc<Context>, Failure> {
+    fn device(&mut self, requirements: &Requirements) -> Result<Arc<OpenDevice>, Failure> {
         let key = self.key(requirements);
         let features = key.0;
         self.devices.get_or_make(key, || {
@@ -145,7 +145,7 @@ impl Session {
             let mut context = Context::open(&self.adapter, features, opened)?;
             // A case is held to what it declared.
             context.limits = limits;
-            Ok(Arc::new(context))
+            Ok(Arc::new(OpenDevice::new(context)))
         })
     }
 }

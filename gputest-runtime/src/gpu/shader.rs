@@ -1,14 +1,24 @@
 //! Compiling WGSL, and learning from it what a kernel binds.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 use wgpu::naga;
 
 use super::bindings::{Place, Variable};
 use super::context::{Context, failure, lock};
-use super::sanitize::Variants;
+use super::lru::Lru;
+
+/// How many shaders, and how many pipelines, a device keeps.
+pub(super) const COMPILED_KEPT: usize = 256;
+
+/// Compiles for one device, and keeps what it has compiled.
+pub(super) struct Compiler {
+    context: Arc<Context>,
+    shaders: Mutex<Lru<u128, Arc<Shader>>>,
+    pipelines: Mutex<Lru<PipelineKey, Arc<Pipeline>>>,
+}
 
 pub(super) struct Shader {
     hash: u128,
@@ -18,7 +28,7 @@ pub(super) struct Shader {
     pub info: naga::valid::ModuleInfo,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct PipelineKey {
     shader: u128,
     entry_point: usize,
@@ -26,6 +36,7 @@ pub(super) struct PipelineKey {
 }
 
 pub(super) struct Pipeline {
+    pub key: PipelineKey,
     pub pipeline: wgpu::ComputePipeline,
     pub entry_point: String,
     pub workgroup_size: [u32; 3],
@@ -33,7 +44,6 @@ pub(super) struct Pipeline {
     pub variables: Vec<Variable>,
     /// The groups that the entry point uses.
     pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
-    pub variants: Variants,
 }
 
 fn invalid(message: String) -> Failure {
@@ -45,20 +55,25 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
 
-impl Context {
+impl Compiler {
+    pub fn new(context: Arc<Context>) -> Self {
+        let shaders = Mutex::new(Lru::new(COMPILED_KEPT));
+        Self { context, shaders, pipelines: Mutex::new(Lru::new(COMPILED_KEPT)) }
+    }
+
     pub fn shader(&self, source: &str) -> Result<Arc<Shader>, Failure> {
         let hash = xxhash_rust::xxh3::xxh3_128(source.as_bytes());
-        self.healthy()?;
+        self.context.healthy()?;
         lock(&self.shaders).get_or_make(hash, || self.compile(hash, source).map(Arc::new))
     }
 
     fn compile(&self, hash: u128, source: &str) -> Result<Shader, Failure> {
-        let module = self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        let module = self.context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("wgsl"),
             source: wgpu::ShaderSource::Wgsl(source.into()),
         });
         // wgpu's own error says only that there is one.
-        self.healthy().map_err(|error| {
+        self.context.healthy().map_err(|error| {
             match pollster::block_on(module.get_compilation_info()).messages.first() {
                 Some(first) if error.kind == FailureKind::Validation => rejected(&first.message),
                 _ => error,
@@ -82,45 +97,39 @@ impl Context {
         let entry_point = shader.find_entry_point(entry_point)?;
         let bits = constants.iter().map(|(name, value)| (name.clone(), value.to_bits()));
         let key = PipelineKey { shader: shader.hash, entry_point, constants: bits.collect() };
-        lock(&self.pipelines).get_or_make(key, || self.link(shader, entry_point, constants))
+        lock(&self.pipelines).get_or_make(key.clone(), || self.link(shader, key, constants))
     }
 
     fn link(
         &self,
         shader: &Shader,
-        index: usize,
+        key: PipelineKey,
         constants: &[(String, f64)],
     ) -> Result<Arc<Pipeline>, Failure> {
+        let index = key.entry_point;
         let entry_point = shader.ir.entry_points[index].name.clone();
         let constants = shader.override_keys(constants)?;
         let borrowed: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
-        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(&entry_point),
-            layout: None,
-            module: &shader.module,
-            entry_point: Some(&entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &borrowed,
-                ..Default::default()
-            },
-            cache: None,
-        });
-        self.healthy()?;
+        let pipeline =
+            self.context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(&entry_point),
+                layout: None,
+                module: &shader.module,
+                entry_point: Some(&entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &borrowed,
+                    ..Default::default()
+                },
+                cache: None,
+            });
+        self.context.healthy()?;
         let variables = shader.variables(index);
         let groups: BTreeSet<_> =
             variables.iter().filter(|v| v.used).map(|v| v.place.group).collect();
         let layouts =
             groups.into_iter().map(|at| (at, pipeline.get_bind_group_layout(at))).collect();
         let workgroup_size = shader.workgroup_size(index, constants)?;
-        let variants = Variants::default();
-        Ok(Arc::new(Pipeline {
-            pipeline,
-            entry_point,
-            workgroup_size,
-            variables,
-            layouts,
-            variants,
-        }))
+        Ok(Arc::new(Pipeline { pipeline, entry_point, workgroup_size, variables, layouts, key }))
     }
 }
 

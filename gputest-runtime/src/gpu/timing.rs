@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::{Clock, Timing};
 
+use super::attempts;
 use super::case::Gpu;
 use super::context::{Context, failure, lock};
-use super::dispatch::{self, Dispatch};
-use super::scope::{self, Start};
+use super::dispatch::{self, Dispatch, Stopwatch};
+use super::scope::Start;
 
 /// A card that has idled can run several times slower, and steadily so, for most of a second.
 const WARM_UP: Duration = Duration::from_secs(1);
@@ -46,23 +47,6 @@ impl Work {
     #[must_use]
     pub fn and_bytes(self, count: u64) -> Self {
         Self { bytes: Some(count), ..self }
-    }
-}
-
-/// What a run of a test's body does about timed work.
-#[derive(Default)]
-pub(super) enum Stopwatch {
-    #[default]
-    Off,
-    Armed(Arc<OnceLock<Timing>>),
-    Recording(Vec<Dispatch>),
-}
-
-impl Stopwatch {
-    pub fn submitted(&mut self, dispatch: Dispatch) {
-        if let Self::Recording(dispatches) = self {
-            dispatches.push(dispatch);
-        }
     }
 }
 
@@ -109,7 +93,7 @@ impl Gpu {
 /// Runs `body` up to its timed work, if it has any, and times that.
 pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Result<Option<Timing>, Failure> {
     let result = Arc::new(OnceLock::new());
-    let verdict = scope::run(start, &|gpu| {
+    let verdict = attempts::run(start, &|gpu| {
         *lock(&gpu.scope.stopwatch) = Stopwatch::Armed(Arc::clone(&result));
         body(gpu);
     });

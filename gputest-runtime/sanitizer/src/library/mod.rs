@@ -9,9 +9,6 @@ use naga::{Expression, Function, GlobalVariable, Handle, Module, Span, Type, Typ
 use crate::program::Bindings;
 use crate::{Pass, Unsupported};
 
-/// The length of `Params::variables`.
-pub(crate) const MOST_VARIABLES: usize = 64;
-
 /// The library's functions and variables in the module that it was linked into.
 pub(crate) struct Library {
     /// Its functions come first in both modules, so their handles are the same.

@@ -1,4 +1,4 @@
-//! Making the instrumented pipelines, and keeping them with the plain one.
+//! Making the instrumented pipelines, and keeping them.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -7,14 +7,12 @@ use std::sync::{Arc, Mutex};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Options, Program, Subject, instrument};
 
-use super::submit::Request;
+use super::request::Request;
 use crate::gpu::context::{Context, lock};
 use crate::gpu::lru::Lru;
+use crate::gpu::shader::{COMPILED_KEPT, PipelineKey};
 
-/// How many instrumented forms of one pipeline are kept.
-const VARIANTS_KEPT: usize = 8;
-
-pub(super) struct Instrumented {
+pub(in crate::gpu) struct Instrumented {
     pub program: Program,
     pub pipeline: wgpu::ComputePipeline,
     pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
@@ -23,20 +21,23 @@ pub(super) struct Instrumented {
 /// An instrumented pipeline, or the reason why there can be none.
 type Variant = Result<Arc<Instrumented>, String>;
 
-/// The instrumented forms of a pipeline.
-pub(in crate::gpu) struct Variants(Mutex<Lru<Options, Variant>>);
+/// The instrumented forms of a device's pipelines.
+pub(in crate::gpu) struct Variants(Mutex<Lru<(PipelineKey, Options), Variant>>);
 
 impl Default for Variants {
     fn default() -> Self {
-        Self(Mutex::new(Lru::new(VARIANTS_KEPT)))
+        Self(Mutex::new(Lru::new(COMPILED_KEPT)))
+    }
+}
+
+impl Variants {
+    pub(super) fn get(&self, request: &Request<'_>, options: &Options) -> Result<Variant, Failure> {
+        let key = (request.pipeline.key.clone(), options.clone());
+        lock(&self.0).get_or_make(key, || request.compile(options))
     }
 }
 
 impl Request<'_> {
-    pub(super) fn variant(&self, options: &Options) -> Result<Variant, Failure> {
-        lock(&self.pipeline.variants.0).get_or_make(options.clone(), || self.compile(options))
-    }
-
     fn compile(&self, options: &Options) -> Result<Variant, Failure> {
         let Self { context, shader, pipeline, .. } = self;
         let subject = Subject {

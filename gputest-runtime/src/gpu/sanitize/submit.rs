@@ -2,38 +2,24 @@
 
 use std::sync::Arc;
 
-use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::outcome::Failure;
 use gputest_sanitizer::{Alarm, Bindings, Bound, Hazard, Options, Oversized, Pass, Plan, Watch};
 use wgpu::naga::ResourceBinding;
 
-use super::compile::Instrumented;
+use super::compile::{Instrumented, Variants};
+use super::request::{Request, binding};
 use super::shadow::allocate;
 use super::{COMPILER_FAILED, Sanitizer, State};
-use crate::gpu::bindings::{Place, Resource, Variable};
-use crate::gpu::context::{Caller, Context, failure, lock};
+use crate::gpu::context::lock;
 use crate::gpu::dispatch::{self, Dispatch};
-use crate::gpu::shader::{Pipeline, Shader};
 use crate::gpu::slot::Slot;
-
-/// A dispatch that is ready to be submitted.
-pub(in crate::gpu) struct Request<'a> {
-    pub context: &'a Context,
-    pub shader: &'a Shader,
-    pub constants: &'a [(String, f64)],
-    pub pipeline: &'a Pipeline,
-    pub bound: &'a [(&'a Variable, &'a Resource)],
-    /// One for each of `bound`.
-    pub buffers: &'a [wgpu::Buffer],
-    pub workgroups: [u32; 3],
-    pub at: Caller,
-}
 
 impl Sanitizer {
     /// Submits the dispatch instrumented. If that cannot be done it notes why, and gives `false`.
-    pub fn submit(&self, request: &Request<'_>) -> Result<bool, Failure> {
+    pub fn submit(&self, request: &Request<'_>, variants: &Variants) -> Result<bool, Failure> {
         request.check_bindings()?;
         let mut state = lock(&self.0);
-        let Some((instrumented, plan)) = state.prepare(request)? else {
+        let Some((instrumented, plan)) = state.prepare(request, variants)? else {
             state.lose_outputs(request);
             return Ok(false);
         };
@@ -62,6 +48,7 @@ impl State {
     fn prepare(
         &mut self,
         request: &Request<'_>,
+        variants: &Variants,
     ) -> Result<Option<(Arc<Instrumented>, Plan)>, Failure> {
         let (number, device) = (self.dispatches.len(), &request.context.device);
         if number == Alarm::MOST_DISPATCHES {
@@ -100,7 +87,7 @@ impl State {
         let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let mut dispensable = [Hazard::StorageRace, Hazard::UnwrittenRead].into_iter();
         let reason = loop {
-            let variant = request.variant(&options);
+            let variant = variants.get(request, &options);
             if variant.is_err() && request.context.loss().is_some() {
                 self.gaps.insert(COMPILER_FAILED.to_owned());
             }
@@ -186,44 +173,6 @@ impl State {
 }
 
 impl Request<'_> {
-    fn slots(&self) -> impl Iterator<Item = (&Variable, &Arc<Slot>)> {
-        self.bound.iter().filter_map(|&(variable, resource)| match resource {
-            Resource::Buffer(slot) => Some((variable, slot)),
-            Resource::Uniform(_) => None,
-        })
-    }
-
-    fn has_aliases(&self) -> bool {
-        let mut written = self.slots().filter(|(variable, _)| variable.writable);
-        written.any(|(_, a)| self.slots().filter(|(_, b)| Arc::ptr_eq(a, b)).count() > 1)
-    }
-
-    fn reads_exposed_output(&self) -> bool {
-        let mut read = self.slots().filter(|(variable, _)| variable.read);
-        read.any(|(_, slot)| slot.host.is_none() && lock(&slot.state).exposed)
-    }
-
-    /// The device has spare bindings for the sanitizer, which must not let a shader pass that has
-    /// too many of its own.
-    fn check_bindings(&self) -> Result<(), Failure> {
-        let limits = &self.context.limits;
-        let uniforms = self.bound.iter().filter(|(variable, _)| variable.uniform).count();
-        let storage = self.bound.len() - uniforms;
-        for (kind, count, limit) in [
-            ("storage", storage, limits.max_storage_buffers_per_shader_stage),
-            ("uniform", uniforms, limits.max_uniform_buffers_per_shader_stage),
-        ] {
-            if count > limit as usize {
-                let message = format!(
-                    "the shader uses {count} {kind} buffers, over the limit of {limit} \
-                     (max_{kind}_buffers_per_shader_stage)"
-                );
-                return Err(failure(FailureKind::Validation, message));
-            }
-        }
-        Ok(())
-    }
-
     fn dispatch(
         &self,
         instrumented: &Instrumented,
@@ -249,10 +198,6 @@ impl Request<'_> {
             workgroups: self.workgroups,
         }
     }
-}
-
-fn binding(Place { group, binding }: Place) -> ResourceBinding {
-    ResourceBinding { group, binding }
 }
 
 fn identity(slot: &Arc<Slot>) -> usize {

@@ -6,6 +6,15 @@ use super::*;
 /// Past the length up to which every expected value is kept.
 const LONG: usize = 270_000;
 
+/// Allows an error of 0.5, but only 0.25 in one element.
+fn tight_at(tight: usize) -> impl Fn(usize, &mut [Tolerance]) {
+    move |first, into| {
+        for (own, element) in into.iter_mut().zip(first..) {
+            *own = Tolerance::absolute(if element == tight { 0.25 } else { 0.5 });
+        }
+    }
+}
+
 const EXACT: Bounds<'_> = Bounds::Same(Tolerance::exact());
 
 #[test]
@@ -126,11 +135,7 @@ fn every_part_of_a_tolerance_that_can_reach_zero_counts_towards_vacuity() {
 #[test]
 fn each_element_is_swallowed_or_not_by_its_own_tolerance() {
     let with_tight = |tight: usize| {
-        let each = |first: usize, into: &mut [Tolerance]| {
-            for (own, element) in into.iter_mut().zip(first..) {
-                *own = Tolerance::absolute(if element == tight { 0.1 } else { 1.0 });
-            }
-        };
+        let each = tight_at(tight);
         is_vacuous(&[[0.5f32; 2]; 700], Bounds::Each(&each))
     };
     assert_eq!([0, 699, 700].map(with_tight), [false, false, true]);
@@ -143,11 +148,7 @@ fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
         let (expected, found) = ([[1f32; LANES]; 500], [[1.5f32; LANES]; 500]);
         // Around the ends of the first two blocks, and of the first piece.
         for tight in [0, 1, 2, 84, 85, 86, 127, 128, 170, 171, 255, 256, 416, 417, 499] {
-            let each = |first: usize, into: &mut [Tolerance]| {
-                for (own, element) in into.iter_mut().zip(first..) {
-                    *own = Tolerance::absolute(if element == tight { 0.25 } else { 0.5 });
-                }
-            };
+            let each = tight_at(tight);
             for lane in 0..LANES {
                 let mut found = found;
                 found[tight] = expected[tight];
@@ -160,4 +161,12 @@ fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
     check::<1>();
     check::<2>();
     check::<3>();
+}
+
+#[test]
+fn tolerances_keep_their_places_in_a_buffer_that_is_not_kept() {
+    let tight = LONG - 7;
+    let each = tight_at(tight);
+    let verdict = judge(&vec![1f32; LONG], &vec![1.5f32; LONG], Bounds::Each(&each));
+    assert_eq!(verdict, (false, vec![tight]));
 }

@@ -99,7 +99,7 @@ impl Overload {
         assert!(op.types.contains(r#type), "WGSL has no {} in {}", op.name, r#type.wgsl());
         assert!(op.shapes.contains(shape), "{} has no {shape} form", op.name);
         let half = if self.subject().call.uses_f16() { f16::FEATURES } else { f32::FEATURES };
-        Requirements::new().features((op.features)(*r#type) | half)
+        Requirements::new().requires((op.features)(*r#type) | half)
     }
 }
 

@@ -48,7 +48,7 @@ impl MulMat {
         let words = [a, b, self.output().stored, room(|plan| plan.pack), room(|plan| plan.gather)];
         let buffers = tensor::requirements(&words.map(tensor::words));
         match (path, possible[1]) {
-            (Some(_), Path::Cooperative) => buffers.features(COOPERATIVE),
+            (Some(_), Path::Cooperative) => buffers.requires(COOPERATIVE),
             (None, Path::Cooperative) => buffers.optional(COOPERATIVE),
             _ => buffers,
         }

@@ -66,7 +66,7 @@ impl Variant {
             ..wgpu::Limits::default()
         };
         let features = wgpu::Features::SUBGROUP | self.r#type.scalar.features();
-        Requirements::new().features(features).limits(limits)
+        Requirements::new().requires(features).limits(limits)
     }
 
     /// The whole shader.

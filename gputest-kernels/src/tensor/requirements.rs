@@ -16,7 +16,7 @@ pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
             max_storage_buffer_binding_size: bytes,
             ..wgpu::Limits::default()
         };
-        all = all.features(features).limits(limits);
+        all = all.requires(features).limits(limits);
         memory += bytes;
     }
     // Smaller cases declare none: one that does costs its worker the open device.

@@ -231,7 +231,7 @@ fn builtin_fault(fault: &str) -> ([&'static str; 3], Edit<'static>) {
 #[gputest(
     name("PLANTED_MATH_ULP"),
     fault = BUILTIN_FAULTS.map(|(name, ..)| name),
-    requires_with(|fault| Requirements::new().features(match builtin_fault(fault).0 {
+    requires_with(|fault| Requirements::new().requires(match builtin_fault(fault).0 {
         [_, "f16", _] => f16::FEATURES,
         ["subgroupInclusiveAdd", ..] => wgpu::Features::SUBGROUP,
         _ => f32::FEATURES,

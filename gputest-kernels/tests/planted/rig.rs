@@ -85,7 +85,7 @@ impl Planted {
 
     pub fn requirements(&self, subjects: &[Subject]) -> Requirements {
         self.find(subjects);
-        Requirements::new().features(wgpu::Features::SUBGROUP)
+        Requirements::new().requires(wgpu::Features::SUBGROUP)
     }
 
     pub fn run(&self, gpu: &Gpu, subjects: &[Subject]) {

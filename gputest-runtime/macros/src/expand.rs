@@ -260,7 +260,7 @@ fn requirements(test: &Test) -> TokenStream {
         let declared = match need {
             Need::Features(value) => {
                 let value = features(value);
-                quote!(#new.features(#value))
+                quote!(#new.requires(#value))
             }
             Need::Optional(value) => {
                 let value = features(value);

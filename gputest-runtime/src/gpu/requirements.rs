@@ -7,12 +7,12 @@ use wgpu::{Features, Limits};
 
 /// What a case needs of a device, as returned by a `requires_with` function.
 ///
-/// Every method only adds, so the order of calls does not matter.
+/// Its methods are named as the options of the attribute. Each only adds, so the order of calls does not matter.
 ///
 /// ```
 /// use gputest_runtime::prelude::*;
 ///
-/// let requirements = Requirements::new().features(wgpu::Features::SUBGROUP).memory(2 << 30);
+/// let requirements = Requirements::new().requires(wgpu::Features::SUBGROUP).memory(2 << 30);
 /// assert_eq!(requirements.clone().memory(1), requirements);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +33,7 @@ impl Requirements {
     }
 
     /// Skips the case on devices that lack any of `features`.
-    pub fn features(mut self, features: Features) -> Self {
+    pub fn requires(mut self, features: Features) -> Self {
         self.features |= features;
         self
     }
@@ -66,7 +66,7 @@ impl Requirements {
     pub fn and(mut self, other: Self) -> Self {
         self.exclusive |= other.exclusive;
         self.limits = best_of(self.limits, other.limits);
-        self.features(other.features).optional(other.optional).memory(other.memory)
+        self.requires(other.features).optional(other.optional).memory(other.memory)
     }
 
     pub(crate) fn needs(&self) -> Needs {
@@ -112,8 +112,8 @@ mod tests {
     #[test]
     fn requirements_only_add() {
         let large = Limits { max_buffer_size: 1 << 30, ..Limits::downlevel_defaults() };
-        let first = Requirements::new().features(Features::SHADER_F16).limits(large).memory(8);
-        let second = Requirements::new().features(Features::SUBGROUP).memory(4).exclusive();
+        let first = Requirements::new().requires(Features::SHADER_F16).limits(large).memory(8);
+        let second = Requirements::new().requires(Features::SUBGROUP).memory(4).exclusive();
         let needs = first.clone().and(second.clone()).needs();
         assert_eq!(needs, second.and(first).needs());
         assert_eq!(Vec::from_iter(needs.features), ["SHADER_F16", "SUBGROUP"]);

@@ -65,11 +65,11 @@ impl Edge {
         if let Some(obstacle) = self.obstacle() {
             panic!("{} {obstacle}", self.op.name());
         }
-        let needs = Requirements::new().features(self.r#type.features());
+        let needs = Requirements::new().requires(self.r#type.features());
         match (self.op, self.r#type, self.mode) {
             // naga 31 makes the exponent an `i16`, where WGSL has `i32`.
             (StandardFunction::Frexp, Type::F16, Mode::Builtin | Mode::Ieee) => {
-                needs.features(wgpu::Features::SHADER_I16)
+                needs.requires(wgpu::Features::SHADER_I16)
             }
             _ => needs,
         }

@@ -81,7 +81,7 @@ impl Strict {
         let (name, all) = (self.op.name(), self.inputs == Inputs::All);
         assert!(library::defines(self.op), "{name} has no strict function");
         assert!(is_unary(self.op) || !all, "{name} has too many inputs to try them all");
-        let needs = Requirements::new().features(self.r#type.features());
+        let needs = Requirements::new().requires(self.r#type.features());
         if all && self.r#type == Type::F32 { needs.exclusive() } else { needs }
     }
 

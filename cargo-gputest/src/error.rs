@@ -198,11 +198,15 @@ impl Error {
                 opt_in.join(",")
             ),
 
-            Self::File { cause, .. } => match cause.kind() {
-                io::ErrorKind::InvalidData => "save the file as UTF-8",
-                io::ErrorKind::StorageFull => "make room on that disk",
-                _ => "check the path and its permissions",
-            },
+            Self::File { cause, .. } | Self::Config(ConfigError::Read { cause, .. }) => {
+                match cause.kind() {
+                    io::ErrorKind::InvalidData => {
+                        "save the file as UTF-8; in PowerShell, write it with `| Out-File -Encoding utf8`, not `>`"
+                    }
+                    io::ErrorKind::StorageFull => "make room on that disk",
+                    _ => "check the path and its permissions",
+                }
+            }
             Self::NextestMissing | Self::NextestTooOld { .. } => {
                 "run `cargo install cargo-nextest --locked`, or see https://nexte.st for ready-made binaries"
             }

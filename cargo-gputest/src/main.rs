@@ -27,18 +27,11 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use args::{Cli, Command};
 use error::{Error, Exit};
 
 fn main() -> ExitCode {
-    let mut args: Vec<_> = std::env::args_os().collect();
-    // cargo passes the subcommand's name, and a runner without cargo need not.
-    if args.get(1).is_some_and(|first| first == "gputest") {
-        args.remove(1);
-    }
-    let cli = Cli::parse_from(args);
+    let cli = Cli::of_this_process();
     terminal::set_color(cli.color);
     let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
         _ if interrupt::requested() => Exit::Interrupted,

@@ -25,11 +25,11 @@ pub struct SelectArgs {
     /// Leave out the cases that these terms match
     #[arg(long, value_name = "TERMS")]
     pub exclude_ops: Vec<String>,
-    /// Keep only the cases in whose parameters this is found
+    /// Keep only the cases whose parameters match this
     #[arg(long, value_name = "REGEX")]
     pub params: Option<Regex>,
     /// Keep only the cases in one of these: smoke, extended, regression, or your own
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub category: Vec<String>,
     /// Select the cases of opt-in categories too
     #[arg(long)]

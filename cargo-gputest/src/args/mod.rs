@@ -7,7 +7,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
 pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
@@ -44,6 +45,29 @@ pub struct Cli {
     pub color: ColorChoice,
     #[command(flatten)]
     pub run: RunArgs,
+}
+
+impl Cli {
+    /// Exits if the arguments are bad, or ask for help.
+    pub fn of_this_process() -> Self {
+        let mut args: Vec<_> = std::env::args_os().collect();
+        // cargo passes the subcommand's name, and a runner without cargo need not.
+        if args.get(1).is_some_and(|first| first == "gputest") {
+            args.remove(1);
+        }
+        let has_command =
+            args.get(1).is_some_and(|first| Self::command().find_subcommand(first).is_some());
+        Self::try_parse_from(args).unwrap_or_else(|mut error| {
+            let stray = error
+                .get(ContextKind::InvalidArg)
+                .filter(|_| error.kind() == ErrorKind::UnknownArgument);
+            if !has_command && stray.is_some_and(|word| !word.to_string().starts_with('-')) {
+                let tip = "to select cases, put `--ops` or `run` before their names".into();
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -223,14 +247,13 @@ pub struct SupportArgs {
 #[derive(Debug, Args)]
 pub struct InitArgs {
     /// The package to add the test to
-    #[arg(short, long, value_name = "NAME")]
+    #[arg(short, long, value_name = "SPEC")]
     pub package: Option<String>,
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
-    /// Where gputest-runtime comes from: its directory, or a git URL [default: the source that this
-    /// program was built from if it is still there, or else crates.io]
-    #[arg(long, value_name = "PATH|URL")]
+    /// Where gputest-runtime comes from [default: where this program came from]
+    #[arg(long, value_name = "DIR|GIT-URL")]
     pub runtime: Option<String>,
 }
 

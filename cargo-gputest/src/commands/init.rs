@@ -77,6 +77,12 @@ fn add_target(manifest: &mut DocumentMut, package: &Package, dependency: InlineT
     if !workspace::uses_runtime(package) {
         table(manifest.as_item_mut(), "dev-dependencies")[RUNTIME] = value(dependency);
     }
+    // Its derives, which structs in buffers need, do not work through a re-export.
+    if !package.dependencies.iter().any(|dependency| dependency.name == "bytemuck") {
+        let features = Value::from_iter(["derive"]);
+        let bytemuck = InlineTable::from_iter([("version", "1".into()), ("features", features)]);
+        table(manifest.as_item_mut(), "dev-dependencies")["bytemuck"] = value(bytemuck);
+    }
     let target = InlineTable::from_iter([("name", Value::from(TARGET)), ("harness", false.into())]);
     match manifest.entry("test").or_insert(ArrayOfTables::new().into()) {
         Item::Value(Value::Array(targets)) => targets.push(target),

@@ -1,7 +1,7 @@
 //! Reading a results file a line at a time.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use gputest_metadata::record::Record;
@@ -127,7 +127,12 @@ impl Lines {
             case if case.starts_with(CASE_START) => serde_json::from_slice(case).map(Line::Case),
             other => serde_json::from_slice(other),
         };
-        line.map_err(|cause| self.broken(cause))
+        line.map_err(|cause| match str::from_utf8(&self.text) {
+            Ok(_) => self.broken(cause),
+            Err(cause) => {
+                Error::file("read", &self.path)(io::Error::new(io::ErrorKind::InvalidData, cause))
+            }
+        })
     }
 
     fn broken(&self, problem: impl ToString) -> Error {

@@ -89,10 +89,7 @@ fn a_file_in_utf_16_is_refused_by_name() {
         let clean = workspace.read(file);
         let text = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
         workspace.write(file, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-        let refused = workspace.gputest(args).exits(2).says(file);
-        if ["gputest.lock", "terms.txt"].contains(&file) {
-            refused.says("save the file as UTF-8");
-        }
+        workspace.gputest(args).exits(2).says(file).says("save the file as UTF-8");
         workspace.write(file, clean);
     }
 }

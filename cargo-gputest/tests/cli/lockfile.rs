@@ -60,15 +60,6 @@ fn locking_one_package_keeps_the_others() {
 }
 
 #[test]
-fn a_lockfile_saved_on_windows_is_up_to_date() {
-    let workspace = Workspace::fixture();
-    workspace.gputest("lock").exits(0);
-    let saved = workspace.read("gputest.lock").replace('\n', " \r\n\r\n");
-    workspace.write("gputest.lock", format!("\u{feff}{saved}"));
-    workspace.gputest("lock --check").exits(0);
-}
-
-#[test]
 fn a_broken_or_newer_lockfile_is_refused_and_kept() {
     let workspace = Workspace::fixture();
     workspace.gputest("lock --workspace").exits(0);

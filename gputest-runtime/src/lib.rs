@@ -1,4 +1,4 @@
-//! Parameterized tests for WGSL kernels, run by `cargo gputest`.
+#![doc = include_str!("../README.md")]
 
 #[cfg(not(feature = "wgpu-31"))]
 compile_error!("gputest-runtime needs a version of wgpu: turn on its feature `wgpu-31`");

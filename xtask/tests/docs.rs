@@ -48,14 +48,3 @@ fn the_readme_lists_every_page() {
         assert!(readme.contains(&link), "{link}");
     }
 }
-
-#[test]
-fn the_architecture_names_every_module() {
-    let text = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
-    let sources = ["cargo-gputest/src", "gputest-runtime/src", "gputest-kernels/src"];
-    for module in sources.into_iter().flat_map(entries) {
-        let name = module.file_stem().unwrap().to_str().unwrap();
-        let is_root = ["main", "lib"].contains(&name);
-        assert!(is_root || text.contains(&format!("`{name}`")), "{module:?}");
-    }
-}

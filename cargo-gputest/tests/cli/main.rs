@@ -8,6 +8,8 @@ mod devices;
 mod expectations;
 mod faults;
 mod filters;
+mod formats;
+mod help;
 mod junit;
 mod lockfile;
 mod merge;

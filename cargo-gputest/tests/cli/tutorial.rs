@@ -1,4 +1,5 @@
-//! Follows docs/tutorial.md: saves its files, types its commands, and expects its output.
+//! Follows the README and the tutorial: saves their files, types their commands, and expects their
+//! output.
 
 use regex::Regex;
 
@@ -10,21 +11,38 @@ use crate::support::{Workspace, repository};
 fn the_tutorial_does_what_it_says() {
     let workspace = on_lavapipe_alone(bare("tutorial"));
     let text = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    assert_eq!(follow(&workspace, &text), 9);
+}
+
+#[test]
+fn the_readme_does_what_it_says() {
+    let workspace = on_lavapipe_alone(bare("readme"));
+    workspace.gputest("init").exits(0);
+    let text = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let text = &text[text.find("```rust").unwrap()..];
+    let first_test = text.split("```").nth(1).unwrap().split_once('\n').unwrap().1;
+    let added = workspace.read("tests/gpu/main.rs");
+    assert!(first_test.lines().all(|line| added.contains(line)), "{added}");
+    assert_eq!(follow(&workspace, &text.replacen("n.div_ceil(64)", "n / 64", 1)), 2);
+}
+
+/// Returns how many commands it typed.
+fn follow(workspace: &Workspace, text: &str) -> usize {
     let mut commands = 0;
     for block in text.split("```").skip(1).step_by(2) {
         let (info, body) = block.split_once('\n').unwrap();
         match info.split_once(" file=") {
-            Some(("diff", file)) => patch(&workspace, file, body),
+            Some(("diff", file)) => patch(workspace, file, body),
             Some((_, file)) => workspace.write(file, body),
             None => {
                 for step in body.split("$ ").skip(1) {
-                    type_in(&workspace, step);
+                    type_in(workspace, step);
                     commands += 1;
                 }
             }
         }
     }
-    assert!(commands > 5);
+    commands
 }
 
 fn patch(workspace: &Workspace, file: &str, diff: &str) {

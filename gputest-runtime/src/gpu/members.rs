@@ -33,8 +33,13 @@ impl Member {
 /// The members that make up each `size` bytes of a variable of type `ty`. `None` if the shader cuts
 /// it into elements of another size.
 pub(super) fn of(ir: &naga::Module, ty: Handle<Type>, size: usize) -> Option<Vec<Member>> {
+    let is_array = |ty: Handle<Type>| matches!(ir.types[ty].inner, TypeInner::Array { .. });
     let element = match ir.types[ty].inner {
         TypeInner::Array { base, stride, .. } if stride as usize == size => base,
+        // A struct that only wraps an array, as older WGSL required.
+        TypeInner::Struct { ref members, .. } if members.len() == 1 && is_array(members[0].ty) => {
+            return of(ir, members[0].ty, size);
+        }
         ref whole if whole.size(ir.to_ctx()) as usize == size => ty,
         _ => return None,
     };
@@ -135,6 +140,13 @@ mod tests {
         ];
         assert_eq!(described(source, 64).unwrap(), members);
         assert_eq!(described(source, 32), None);
+    }
+
+    #[test]
+    fn a_struct_around_an_array_is_that_array() {
+        let source = "struct Pair { x: f32, n: u32 } struct Pairs { all: array<Pair> }
+            @group(0) @binding(0) var<storage, read_write> pairs: Pairs;";
+        assert_eq!(described(source, 8).unwrap(), [".x f32 [0]", ".n u32 [4]"]);
     }
 
     #[test]

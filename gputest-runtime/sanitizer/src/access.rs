@@ -208,18 +208,20 @@ impl Reader<'_> {
         Ok(Some(Access::new(verb, self.path(pointer)?, span)))
     }
 
-    /// The components that are used of a vector, if only swizzles use it.
-    pub fn swizzled(&self, value: Value) -> Option<BTreeSet<u32>> {
-        let swizzles = self.function.expressions.iter().filter_map(|(_, user)| match user {
-            Expression::Swizzle { size, vector, pattern } if *vector == value => {
-                Some(&pattern[..*size as usize])
+    /// The components that are used of a loaded vector, if it is never used whole.
+    pub fn components_used(&self, access: &Access) -> Option<BTreeSet<u32>> {
+        let value =
+            access.loaded.filter(|_| matches!(access.path.target, TypeInner::Vector { .. }))?;
+        let picks = self.function.expressions.iter().filter_map(|(_, user)| match *user {
+            Expression::Swizzle { size, vector, pattern } if vector == value => {
+                Some(pattern[..size as usize].iter().map(|&component| component as u32).collect())
             }
+            Expression::AccessIndex { base, index } if base == value => Some(vec![index]),
             _ => None,
         });
-        let swizzles: Vec<_> = swizzles.collect();
-        let components = swizzles.iter().copied().flatten().map(|&component| component as u32);
-        (!swizzles.is_empty() && swizzles.len() == self.info[value].ref_count)
-            .then(|| components.collect())
+        let picks: Vec<Vec<u32>> = picks.collect();
+        (!picks.is_empty() && picks.len() == self.info[value].ref_count)
+            .then(|| picks.into_iter().flatten().collect())
     }
 
     fn tile(

@@ -51,7 +51,7 @@ pub(crate) fn prologue(
     code.call("start_clocks", &[ordered]);
 }
 
-/// Before each `return`: it tells how many barriers it passed, and what it found.
+/// Wherever it ends: it tells how many barriers it passed, and what it found.
 pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazard]) {
     for (nth, &race) in (0..).zip(ordered) {
         let arguments =

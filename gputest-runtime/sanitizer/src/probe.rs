@@ -42,7 +42,7 @@ impl Probes<'_> {
         let can_race = !variable.levels.is_empty() && !access.path.is_atomic();
         let mut shadow = |code: &mut Builder<'_>| {
             if can_race {
-                self.race(code, access, number);
+                self.race(code, reader, access, number);
             }
             if variable.is_output {
                 self.written(code, reader, access, number);
@@ -113,7 +113,7 @@ impl Probes<'_> {
         });
     }
 
-    fn race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
+    fn race(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access, number: usize) {
         let variable = &self.variables[number];
         let site = self.site(code, variable.race(), access, variable.name.clone(), Some(number));
         let range = variable.shape.locate(&access.path.steps);
@@ -138,7 +138,9 @@ impl Probes<'_> {
             let (zero, one) = (code.number(0), code.number(1));
             return code.repeat((zero, range.count, one), touch);
         }
-        for nth in 0..range.count {
+        // A vector that is one cell is only ever stored whole, which races with any component.
+        let used = reader.components_used(access).filter(|_| range.count > 1);
+        for nth in used.unwrap_or_else(|| (0..range.count).collect()) {
             let nth = code.number(nth);
             touch(code, nth);
         }
@@ -161,7 +163,7 @@ impl Probes<'_> {
         let whole = Stretch { module: reader.module, variable, start, ty: &path.target };
 
         if access.verb != Verb::Store {
-            match (access.loaded.and_then(|value| reader.swizzled(value)), &path.target) {
+            match (reader.components_used(access), &path.target) {
                 (Some(components), &TypeInner::Vector { scalar, .. }) => {
                     for offset in components.into_iter().map(|nth| nth * u32::from(scalar.width)) {
                         whole.check_part(code, offset, &TypeInner::Scalar(scalar));

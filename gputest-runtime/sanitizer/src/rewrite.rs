@@ -71,6 +71,10 @@ pub fn instrument(
     entry::prologue(&mut code, &original, &survey, &variables, invocations);
     rewriter.in_entry_point = true;
     rewriter.statements(&mut code, main, &main.function.body)?;
+    // naga ends most paths with a `return`, but not one that breaks out of a last `switch`.
+    if !matches!(main.function.body.last(), Some(Statement::Return { .. })) {
+        entry::epilogue(&mut code, &survey, &ordered);
+    }
     module.entry_points[0].function = code.function;
 
     let sites = rewriter.probes.sites;

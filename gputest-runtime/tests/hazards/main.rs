@@ -3,6 +3,7 @@
 
 mod allowances;
 mod bounds;
+mod endings;
 mod features;
 mod plant;
 mod races;

@@ -50,6 +50,11 @@ pub const PLANTS: &[Plant] = &[
     ]),
     Plant::new("one_of_many_readers_writes", "workgroupBarrier(); // after the readers", "")
         .says(&["let before = flag;", "flag = 7u;", "2 times"]),
+    Plant::new("swizzled_neighbour", "other.z", "other.w").says(&[
+        "on `bodies[",
+        "][3]`",
+        "128 times",
+    ]),
     Plant::new("broadcast", "workgroupUniformLoad(&flag)", "flag")
         .says(&["flag = x[5];", "2 times"]),
     Plant::new(

@@ -147,3 +147,12 @@ fn in_place(ids: Ids) {
     y[ids.global.x] = 7u;
     y[ids.global.x] = min(7u, y[ids.global.x + 0u]);
 }
+
+var<workgroup> bodies: array<vec4<u32>, 64>;
+
+@compute @workgroup_size(64)
+fn swizzled_neighbour(ids: Ids) {
+    let other = bodies[ids.local ^ 1u];
+    bodies[ids.local].w = 7u;
+    put_at_least(ids, dot(other.xy, vec2(0u)) + other.z);
+}

@@ -24,7 +24,7 @@ pub const PLANTS: &[Plant] = &[
         .says(&["`blocks` (storage): index 11,", "once"]),
     Plant::new("exchanged", "atomicExchange(&counters[256u + ids.global.x], 7u);", "")
         .says(&["`counters` (storage): index 256 to 383", "128 times"]),
-    Plant::new("swizzle", "].zx", "].wx").says(&["`quads` (storage): index 128 to 255"]),
+    Plant::new("swizzle", "quad.zx", "quad.wx").says(&["`quads` (storage): index 128 to 255"]),
     Plant::new("late_in_a_padded_array", "word < 3u", "word < 3u - u32(ids.global.x == 99u)")
         .says(&["written in `column.triples` (storage)", "128 times"]),
 ];

@@ -68,8 +68,8 @@ fn exchanged(ids: Ids) {
 
 @compute @workgroup_size(64)
 fn swizzle(ids: Ids) {
-    let pair = quads[ids.global.x + 128u].zx;
-    put_at_most(ids, pair.y);
+    let quad = quads[ids.global.x + 128u];
+    put_at_most(ids, quad.zx.y | quad.z);
 }
 
 // Words 512 to 911 as 100 vectors, each with padding after it.

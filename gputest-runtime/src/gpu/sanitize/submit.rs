@@ -15,9 +15,13 @@ use crate::gpu::dispatch::{self, Dispatch};
 use crate::gpu::slot::Slot;
 
 impl Sanitizer {
-    /// Submits the dispatch instrumented. If that cannot be done it notes why, and gives `false`.
+    /// Submits the dispatch instrumented. Gives `false` if it is empty, or if that cannot be done,
+    /// and then notes why.
     pub fn submit(&self, request: &Request<'_>, variants: &Variants) -> Result<bool, Failure> {
         request.check_bindings()?;
+        if request.workgroups.contains(&0) {
+            return Ok(false);
+        }
         let mut state = lock(&self.0);
         let Some((instrumented, plan)) = state.prepare(request, variants)? else {
             state.lose_outputs(request);
@@ -160,8 +164,7 @@ impl State {
             let dispatch = request.dispatch(instrumented, own);
             context.queue.submit([before, dispatch::encode(context, [&dispatch], None)]);
         }
-        // A dispatch of no workgroups has no launch, and has left nothing to keep.
-        if !written.is_empty() && !request.workgroups.contains(&0) {
+        if !written.is_empty() {
             context.queue.submit([commands(&|encoder| {
                 for (bits, at) in &written {
                     encoder.copy_buffer_to_buffer(&memory, *at, bits, 0, bits.size());

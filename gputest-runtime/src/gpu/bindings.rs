@@ -38,7 +38,9 @@ pub(super) struct Variable {
     is_buffer: bool,
     pub ty: naga::Handle<naga::Type>,
     /// The least that a buffer bound to it must have.
-    size: u64,
+    pub size: u64,
+    /// Its size with the padding that Rust's twin of it may fill: a `vec3` has a fourth component.
+    room: usize,
     /// Its size, without the padding at the end of a struct.
     data_size: usize,
     /// The names and bytes of its members, if it is a struct.
@@ -81,6 +83,10 @@ impl Variable {
         let uniform = global.space == naga::AddressSpace::Uniform;
         let (used, read) = (!uses.is_empty(), uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC));
         let is_buffer = global.space != naga::AddressSpace::Handle;
+        let room = match ir.types[global.ty].inner {
+            naga::TypeInner::Vector { .. } => size(global.ty).next_power_of_two(),
+            _ => size(global.ty),
+        } as usize;
         let (ty, size) = (global.ty, size(global.ty).into());
         Self {
             name,
@@ -92,6 +98,7 @@ impl Variable {
             is_buffer,
             ty,
             size,
+            room,
             data_size,
             members,
             elements,
@@ -101,15 +108,16 @@ impl Variable {
     /// Refuses a value that cannot fill this uniform, or that has data past its end.
     pub fn check_uniform(&self, value: &[u8]) -> Result<(), Failure> {
         let (name, size, given) = (&self.name, self.data_size, value.len());
-        let help = match value.get(size..) {
-            Some(rest) if rest.iter().all(|&byte| byte == 0) => return Ok(()),
-            Some(_) => {
-                "check its types: Rust takes `0.5` for an f64, and a usize has 8 bytes".into()
-            }
-            None if self.members.is_empty() => {
-                "give a value of the type that the shader declares".into()
-            }
-            None => format!("pad the value to WGSL's layout: {}", self.offsets()),
+        let help = if value.iter().skip(self.room).any(|&byte| byte != 0) {
+            "check its types: Rust takes `0.5` for an f64, and a usize has 8 bytes. If the shader \
+             declares only the start of it, use `.bind(&gpu.input(&[value]))`"
+                .to_owned()
+        } else if given >= size {
+            return Ok(());
+        } else if self.members.is_empty() {
+            "give a value of the type that the shader declares".to_owned()
+        } else {
+            format!("pad the value to WGSL's layout: {}", self.offsets())
         };
         let message = format!(
             "the uniform `{name}` takes {size} bytes, but was given {given}\n  help: {help}"

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{failure, lock};
-use super::members::Member;
+use super::members;
 use super::scope::{Attempt, Scope};
 use super::slot::{Purpose, Slot};
 use crate::check::comparison::{Comparison, Expected};
@@ -124,7 +124,7 @@ impl Scope {
     /// Of the scalars that hold poison now, those that did in the run before: they were not written.
     /// In a first run that is none, and all are kept for the second.
     fn convict(&self, slot: &Slot, inspection: usize, mut suspects: Vec<usize>) -> Vec<usize> {
-        let key = (slot.id, inspection);
+        let key = (slot.id, inspection, slot.path().to_owned());
         match &self.attempt {
             Attempt::Confirming(earlier) => {
                 let earlier = earlier.get(&key).map_or(&[][..], Vec::as_slice);
@@ -161,22 +161,50 @@ impl Scope {
         }
     }
 
-    /// Judges every element of a buffer.
+    /// Judges every element of a buffer. Structs go a member at a time: floats under `bounds`, and
+    /// integers exactly.
     pub fn compare<'a>(
         &self,
         slot: &Slot,
         expected: Expected<'a>,
         bounds: Bounds<'a>,
     ) -> Result<(), Failure> {
-        let members = lock(&slot.state).members.clone();
-        if let Some(members) = members {
-            return self.compare_members(slot, &members, expected, bounds);
-        }
-        let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
         self.context.healthy()?;
-        objection(slot.layout, bounds).map(misuse).map_or(Ok(()), Err)?;
         let (inspection, prefix) = Self::begin_inspection(slot);
-        let (poison, saving) = (self.poison_of(slot), self.start.save_buffers.is_some());
+        let Some(members) = lock(&slot.state).members.clone() else {
+            return self.judge(slot, inspection, Some(&prefix), expected, bounds);
+        };
+        let (stride, expected) = (slot.layout.size(), expected.at_most(slot.bytes()));
+        slot.check_length(expected.as_ref().map(|bytes| bytes.len() / stride))?;
+        let (expected, found) = (expected.unwrap_or_default(), self.snapshot(slot)?);
+        self.save(slot, &format!("{prefix}expected"), slot.values(&expected))?;
+        self.save(slot, &format!("{prefix}found"), slot.values(&found))?;
+        let uploaded = slot.uploaded().map_or(&[][..], |values| values.bytes);
+        for member in members::to_judge(&members, stride, &expected, uploaded) {
+            let gather = |elements: &[u8]| member.gather(elements, stride);
+            let (part, mut own) =
+                (slot.part(&member.path, member.layout(), &found, &gather), gather(&expected));
+            let draw = &mut |window: &mut Vec<u8>| window.append(&mut own);
+            let bounds =
+                if member.kind.is_float() { bounds } else { Bounds::Same(Tolerance::exact()) };
+            self.judge(&part, inspection, None, Expected { kind: member.kind, draw }, bounds)?;
+        }
+        Ok(())
+    }
+
+    /// Judges scalars of one type. With a `prefix` for their files, it saves them if the run asks.
+    fn judge<'a>(
+        &self,
+        slot: &Slot,
+        inspection: usize,
+        prefix: Option<&str>,
+        expected: Expected<'a>,
+        bounds: Bounds<'a>,
+    ) -> Result<(), Failure> {
+        let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
+        objection(slot.layout, bounds).map(misuse).map_or(Ok(()), Err)?;
+        let prefix = prefix.filter(|_| self.start.save_buffers.is_some());
+        let (poison, saving) = (self.poison_of(slot), prefix.is_some());
         let keep_all = saving || matches!(self.attempt, Attempt::Confirming(_));
         let mut comparison =
             Comparison::new(slot.layout, slot.len, expected, bounds, poison, keep_all);
@@ -195,8 +223,10 @@ impl Scope {
         let bytes = self.contents(slot)?;
         let found = slot.values(&bytes);
         let (judge, first) = comparison.whole(found);
-        self.save(slot, &format!("{prefix}expected"), judge.expected)?;
-        self.save(slot, &format!("{prefix}found"), found)?;
+        if let Some(prefix) = prefix {
+            self.save(slot, &format!("{prefix}expected"), judge.expected)?;
+            self.save(slot, &format!("{prefix}found"), found)?;
+        }
         if right {
             return Ok(());
         }
@@ -206,33 +236,6 @@ impl Scope {
             return Err(misuse("it, or its tolerance, changed while it was being compared".into()));
         }
         Err(self.report(slot, &bytes, Some(judge), &wrong))
-    }
-
-    /// Judges structs a member at a time: floats under `bounds`, and integers exactly.
-    fn compare_members(
-        &self,
-        slot: &Slot,
-        members: &[Member],
-        expected: Expected<'_>,
-        bounds: Bounds<'_>,
-    ) -> Result<(), Failure> {
-        let (stride, expected) = (slot.layout.size(), expected.at_most(slot.bytes()));
-        slot.check_length(expected.as_ref().map(|bytes| bytes.len() / stride))?;
-        let (expected, found) = (expected.unwrap_or_default(), self.snapshot(slot)?);
-        for member in members {
-            let gather = |elements: &[u8]| member.gather(elements, stride);
-            let mut own = gather(&expected);
-            // Data where the shader has none means that the two types differ, which must show.
-            if member.is_padding && own.iter().all(|&byte| byte == 0) {
-                continue;
-            }
-            let bounds =
-                if member.kind.is_float() { bounds } else { Bounds::Same(Tolerance::exact()) };
-            let part = slot.part(&member.path, member.layout(), &found, &gather);
-            let draw = &mut |window: &mut Vec<u8>| window.append(&mut own);
-            self.compare(&part, Expected { kind: member.kind, draw }, bounds)?;
-        }
-        Ok(())
     }
 
     fn report(

@@ -172,7 +172,7 @@ impl Kernel {
             }
             Resource::Uniform(bytes) => {
                 variable.check_uniform(bytes)?;
-                context.upload(bytes, bytes.len().next_multiple_of(16))
+                context.upload(bytes, bytes.len().max(variable.size as usize).next_multiple_of(16))
             }
         }
     }

@@ -2,17 +2,18 @@
 
 use wgpu::naga::{self, ArraySize, Handle, ScalarKind, Type, TypeInner};
 
-use crate::check::{Kind, Layout};
+use crate::check::{Kind, Layout, Values};
 
 /// The scalars of one element that go by one name.
+#[derive(Clone)]
 pub(super) struct Member {
     /// Such as `.position` or `.corners[].x`.
     pub path: String,
     pub kind: Kind,
     /// In bytes, from the start of the element.
-    pub offsets: Vec<usize>,
+    offsets: Vec<usize>,
     /// Whether it is a stretch that the shader's type leaves out.
-    pub is_padding: bool,
+    is_padding: bool,
 }
 
 impl Member {
@@ -28,6 +29,46 @@ impl Member {
         });
         scalars.copied().collect()
     }
+
+    /// Its component at `offset` as an integer, if that is what `expected` has there. Shaders
+    /// `bitcast` an index into a vector's spare component, and as floats, all small integers are
+    /// within any tolerance of each other, or NaN.
+    fn as_integers(&self, offset: usize, expected: &[u8], stride: usize) -> Option<Self> {
+        if self.kind != Kind::F32 {
+            return None;
+        }
+        let path = format!("{}.<bits at byte {offset}>", self.path);
+        let lane = Self { path, kind: Kind::I32, offsets: vec![offset], is_padding: false };
+        let values = Values { kind: lane.kind, bytes: &lane.gather(expected, stride) };
+        let floats = (0..values.len()).map(|index| f32::from_bits(values.bits(index) as u32));
+        let mut nonzero = floats.filter(|float| float.to_bits() != 0).peekable();
+        let has_payload =
+            |float: f32| float.is_nan() && float.abs().to_bits() != f32::NAN.to_bits();
+        let are_integers = nonzero.peek().is_some()
+            && nonzero.all(|float| float.is_subnormal() || has_payload(float));
+        are_integers.then_some(lane)
+    }
+}
+
+/// What to compare of elements that are `stride` bytes long, given the bytes that the test expects
+/// and those that it uploaded.
+pub(super) fn to_judge(
+    all: &[Member],
+    stride: usize,
+    expected: &[u8],
+    uploaded: &[u8],
+) -> Vec<Member> {
+    let mut judged = Vec::new();
+    for member in all {
+        // Data where the shader has none means that the two types differ, which must show.
+        let has_data = |elements| member.gather(elements, stride).iter().any(|&byte| byte != 0);
+        if !member.is_padding || has_data(expected) || has_data(uploaded) {
+            let lanes = member.offsets.iter();
+            judged.extend(lanes.filter_map(|&offset| member.as_integers(offset, expected, stride)));
+            judged.push(member.clone());
+        }
+    }
+    judged
 }
 
 /// The members that make up each `size` bytes of a variable of type `ty`. `None` if the shader cuts

@@ -15,8 +15,8 @@ use super::slot::{Host, Purpose, Slot};
 use crate::check::poison::Poison;
 use crate::check::{Layout, Rng, Values, npy};
 
-/// The scalars that held poison and might yet be right, by buffer and by inspection of it.
-pub(super) type Suspects = BTreeMap<(usize, usize), Vec<usize>>;
+/// The scalars that held poison and might yet be right, by buffer, inspection and part.
+pub(super) type Suspects = BTreeMap<(usize, usize, String), Vec<usize>>;
 
 /// A device, with all that it keeps from case to case.
 pub(super) struct OpenDevice {
@@ -169,7 +169,7 @@ impl Scope {
     pub fn save(&self, slot: &Slot, view: &str, values: Values<'_>) -> Result<(), Failure> {
         let Some(directory) = &self.start.save_buffers else { return Ok(()) };
         let label = lock(&slot.state).label.clone().unwrap_or_else(|| "buffer".to_owned());
-        let label = (label + slot.path()).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let label = label.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         npy::save(directory, &format!("{}-{label:.64}.{view}", slot.id), values, &slot.shape())
             .map_err(|error| {
                 let message = format!("cannot save buffers in {}: {error}", directory.display());

@@ -38,6 +38,25 @@ fn uniforms(gpu: &Gpu) {
 }
 
 #[gputest(category("smoke"))]
+fn uniforms_may_fill_or_lack_their_padding(gpu: &Gpu) {
+    let first_of = |gpu: &Gpu, declared: &str, member: &str, value: [f32; 4]| {
+        let source = format!(
+            "struct Roomy {{ @size(64) first: vec4f }}
+             @group(0) @binding(0) var<uniform> given: {declared};
+             @group(0) @binding(1) var<storage, read_write> y: f32;
+             @compute @workgroup_size(1) fn main() {{ y = given{member}.x; }}"
+        );
+        let y = gpu.output::<f32>(1);
+        gpu.kernel(&source).uniform(&value).bind(&y).dispatch([1; 3]);
+        y.assert_eq([value[0]]);
+    };
+    first_of(gpu, "vec3f", "", [2.0, 3.0, 4.0, 1.0]);
+    first_of(gpu, "Roomy", ".first", [2.0; 4]);
+    first_of(gpu, "vec2f", "", [2.0, 3.0, 0.0, 0.0]);
+    fails(gpu, &["takes 8 bytes, but was given 16"], |gpu| first_of(gpu, "vec2f", "", [2.0; 4]));
+}
+
+#[gputest(category("smoke"))]
 fn overrides(gpu: &Gpu) {
     let with = |gpu: &Gpu, name: &str, value: i32, workgroups, sign| {
         apply(gpu, |kernel| kernel.uniform(&LINE).constant(name, value), workgroups, sign);

@@ -125,3 +125,47 @@ fn scratch_from_serves_a_ping_pong(gpu: &Gpu) {
     bounce(gpu, 3);
     fails(gpu, &["scratch buffer", "3 of 3"], |gpu| bounce(gpu, 0));
 }
+
+/// Runs a shader whose own idea of a [`Particle`] is `members`, and which does `work` to each.
+fn through<R>(
+    gpu: &Gpu,
+    members: &str,
+    work: &str,
+    particles: &gputest_runtime::Buffer<Particle, R>,
+) {
+    let source = format!(
+        "struct Own {{ {members} }} struct All {{ items: array<Own> }}
+         @group(0) @binding(0) var<storage, read_write> all: All;
+         @compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {{
+             let it = &all.items[id.x];
+             {work}
+         }}"
+    );
+    gpu.kernel(&source).bind(particles).dispatch([particles.len(), 1, 1]);
+}
+
+#[gputest(age = [5, u32::MAX], category("smoke"))]
+fn an_integer_in_a_float_member_is_exact(gpu: &Gpu, age: u32) {
+    let aged = |gpu: &Gpu, years: u32| {
+        let particles = gpu.in_out(&[Particle { age: age - 1, ..OLD }; 3]);
+        let work =
+            format!("(*it).packed.w = bitcast<f32>(bitcast<u32>((*it).packed.w) + {years});");
+        through(gpu, "packed: vec4f, velocity: vec3f", &work, &particles);
+        particles.assert_close([Particle { age, ..OLD }; 3], Tolerance::absolute(1e-6));
+    };
+    aged(gpu, 1);
+    fails(gpu, &["`all.packed.<bits at byte 12>`", "3 of 3"], |gpu| aged(gpu, 0));
+}
+
+#[gputest(category("smoke"))]
+fn a_member_that_the_shader_lacks_is_not_padding(gpu: &Gpu) {
+    let reset = |gpu: &Gpu, members: &str, work: &str| {
+        let particles = gpu.in_out(&[OLD; 3]);
+        through(gpu, members, work, &particles);
+        particles.assert_eq([Particle { age: 0, ..OLD }; 3]);
+    };
+    reset(gpu, "position: vec3f, age: u32, velocity: vec3f", "(*it).age = 0u;");
+    fails(gpu, &["padding at bytes 12..16"], |gpu| {
+        reset(gpu, "position: vec3f, velocity: vec3f", "(*it).position.x = 1.0;");
+    });
+}

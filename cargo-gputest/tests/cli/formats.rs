@@ -6,7 +6,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Workspace, repository};
+use crate::support::{DEVICE, Ran, Workspace, repository};
 
 const ARCHIVE: &str = "--archive-file format-1.tar.zst";
 
@@ -35,12 +35,33 @@ fn an_archive_of_format_1_runs() {
     assert_eq!(workspace.statuses(), statuses);
     assert_eq!(workspace.list(&format!("{ARCHIVE} --adhoc 'fill(n=7)'")), ["fill(n=7)"]);
 
-    // That suite passes over a new setting, but refuses a key in `config` that it does not know.
-    let [sent, understood] = ["settings.json", "protocol-1-settings.json"]
+    // That suite refuses a setting that it does not know, but passes over a device's new field.
+    let [mut sent, understood] = ["settings.json", "protocol-1-settings.json"]
         .map(|file| serde_json::from_str::<Value>(&workspace.read(file)).unwrap());
-    for (setting, value) in understood.as_object().unwrap() {
-        assert_eq!(&sent[setting], value, "{setting}");
-    }
+    assert_eq!(sent.as_object_mut().unwrap().remove("devices").unwrap()[0]["label"], DEVICE);
+    assert_eq!(sent, understood);
+}
+
+#[test]
+fn a_suite_refuses_a_setting_from_a_later_release() {
+    let workspace = Workspace::fixture();
+    let built = workspace.shell("cargo test --test gpu --no-run").exits(0).stderr;
+    let suite = built.rsplit_once('(').unwrap().1.trim().trim_end_matches(')');
+    let run_with = |settings: &str| {
+        workspace.write("run/settings.json", settings);
+        workspace.write("run/journal.jsonl", "");
+        let test = format!("{DEVICE}::ADD_ID");
+        let mut command = workspace.command(suite);
+        command.env("GPUTEST_RUN_DIR", workspace.path("run")).env("GPUTEST_IN_PROCESS", "1");
+        Ran::of(
+            command
+                .env("NEXTEST_BINARY_ID", "kernels::gpu")
+                .env("NEXTEST_TEST_NAME", &test)
+                .arg(test),
+        )
+    };
+    run_with(r#"{"seed": 1}"#).exits(0);
+    run_with(r#"{"seed": 1, "paranoid": true}"#).exits(101).says("`paranoid`").says("as new as");
 }
 
 #[test]

@@ -24,8 +24,12 @@ pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
 
 /// What holds for every case of a run.
+///
+/// A suite refuses a field that it does not know, here or in `config`, rather than pass without
+/// doing what it asks. So that older suites go on working, a new field is not serialized while it
+/// has its default, nor ever if only the subcommand reads it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The devices that the run uses.
     pub devices: Vec<Device>,

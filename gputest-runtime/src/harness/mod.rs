@@ -73,6 +73,11 @@ enum HarnessError {
     Label(#[from] LabelError),
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(
+        "this suite cannot do what the run asks: {0}\n  help: build it with a gputest-runtime as new \
+         as cargo-gputest, or leave out that flag or key"
+    )]
+    Settings(serde_json::Error),
     #[error("{name} is `{value}`, which is not {wanted}")]
     Variable { name: &'static str, value: String, wanted: &'static str },
 }

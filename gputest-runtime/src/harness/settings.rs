@@ -21,7 +21,7 @@ pub fn run_dir() -> Option<RunDir> {
 pub fn load() -> Result<Settings, HarnessError> {
     if let Some(run_dir) = run_dir() {
         let json = std::fs::read(run_dir.settings())?;
-        return Ok(serde_json::from_slice(&json).map_err(std::io::Error::from)?);
+        return serde_json::from_slice(&json).map_err(HarnessError::Settings);
     }
     let seed = match env::var(SEED_VARIABLE) {
         Ok(value) => value.trim().parse().map_err(|_| HarnessError::Variable {

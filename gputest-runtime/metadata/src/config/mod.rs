@@ -27,8 +27,7 @@ const OPT_IN_BY_DEFAULT: [&str; 3] = ["exhaustive", "ieee", "perf"];
 
 /// The whole file. Every part is optional.
 ///
-/// It is sent to suites, and one from an old archive refuses a key that it does not know. So a new
-/// key must not be serialized while it has its default.
+/// It is sent to suites in [`Settings`](crate::protocol::Settings), which says how to add a key.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {

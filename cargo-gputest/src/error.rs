@@ -71,6 +71,8 @@ pub enum Error {
     ResultsUnbegun(PathBuf),
     #[error("{} is both read and written", .0.display())]
     OutputIsInput(PathBuf),
+    #[error("--results and --junit both name {}", .0.display())]
+    OutputTwice(PathBuf),
     #[error("no class of device in one file has a counterpart in the other")]
     NothingToCompare { old: Vec<String>, new: Vec<String> },
     #[error("there is no last run to take failures from")]
@@ -141,6 +143,7 @@ impl Error {
             | Self::ResultsBroken { .. }
             | Self::ResultsUnbegun(_)
             | Self::OutputIsInput(_)
+            | Self::OutputTwice(_)
             | Self::NothingToCompare { .. }
             | Self::NoLastRun
             | Self::CannotAppend(_)
@@ -231,6 +234,7 @@ impl Error {
             Self::OutputIsInput(_) => {
                 "write to another path, outside the glob that names the inputs"
             }
+            Self::OutputTwice(_) => "give each a file of its own",
             Self::NoLastRun => {
                 "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"
             }

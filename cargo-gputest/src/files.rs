@@ -77,6 +77,15 @@ pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     Ok(())
 }
 
+/// Refuses one path for two outputs, of which the later would replace the earlier.
+pub fn check_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<(), Error> {
+    let absolute = |path: Option<&Path>| std::path::absolute(path?).ok();
+    match absolute(one) {
+        Some(path) if Some(&path) == absolute(other).as_ref() => Err(Error::OutputTwice(path)),
+        _ => Ok(()),
+    }
+}
+
 /// Removes a plain file, and leaves anything else, such as a link to stdout.
 pub fn remove_if_plain(path: &Path) -> Result<(), Error> {
     if path.symlink_metadata().is_ok_and(|found| found.is_file()) {

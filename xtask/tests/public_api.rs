@@ -19,6 +19,8 @@ fn the_public_api_is_as_recorded() {
         .unwrap();
 
     let docs = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc");
+    // rustdoc names a foreign item by its private module, which may move.
+    let private_path = Regex::new(r"gputest_runtime::(gpu|check|declare)::\w+::").unwrap();
     for library in ["gputest_runtime", "gputest_kernels"] {
         let json = docs.join(library).with_extension("json");
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true);
@@ -27,8 +29,6 @@ fn the_public_api_is_as_recorded() {
         let incidental = ["::Freeze ", "::UnsafeUnpin ", "::Unpin ", "UnwindSafe "];
         let lines = api.lines().filter(|line| !incidental.iter().any(|name| line.contains(name)));
         let api: String = lines.map(|line| format!("{line}\n")).collect();
-        // rustdoc names a foreign item by its private module, which may move.
-        let private_path = Regex::new(r"gputest_runtime::(gpu|check|declare)::\w+::").unwrap();
         let api = private_path.replace_all(&api, "gputest_runtime::");
         for internal in ["gputest_metadata", "gputest_sanitizer", "__private"] {
             assert!(!api.contains(internal), "{library} shows {internal}:\n{api}");

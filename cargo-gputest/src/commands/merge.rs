@@ -12,6 +12,7 @@ use crate::terminal::{self, counted};
 
 pub fn merge(MergeArgs { files, results, junit }: &MergeArgs) -> Result<Exit, Error> {
     results.iter().chain(junit).try_for_each(|output| files::check_apart(output, files))?;
+    files::check_distinct(results.as_deref(), junit.as_deref())?;
     let here = std::env::current_dir().map_err(Error::system("find the current directory"))?;
     let root = here.ancestors().find(|directory| directory.join(config::FILE_NAME).exists());
     let merge = Merge::open(files, root.map(Config::load).transpose()?.unwrap_or_default().merge)?;
@@ -30,11 +31,15 @@ pub fn merge(MergeArgs { files, results, junit }: &MergeArgs) -> Result<Exit, Er
 
     report::print_account(&account, &outputs)?;
     reach.iter().for_each(Reach::print);
-    outputs.finish(&account.problems)?;
+    let unsanitized = account.exit == Exit::Success && reach.is_some_and(|reach| reach.is_nil());
+    let mut problems = account.problems;
+    problems.extend((account.exit == Exit::NothingRan).then(|| report::ALL_SKIPPED.to_owned()));
+    problems.extend(unsanitized.then(|| Error::NothingSanitized.to_string()));
+    outputs.finish(&problems)?;
+    if unsanitized {
+        return Err(Error::NothingSanitized);
+    }
     if account.exit == Exit::Success {
-        if reach.is_some_and(|reach| reach.is_nil()) {
-            return Err(Error::NothingSanitized);
-        }
         let cases = counted(account.header.selection.cases, "case");
         let files = counted(files.len(), "file");
         terminal::status("Merged", format_args!("{files}: each class accounts for {cases}"));

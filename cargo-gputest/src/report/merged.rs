@@ -48,7 +48,7 @@ pub fn print_account(account: &Account, Outputs { digest, .. }: &Outputs) -> Res
     account.warnings.iter().for_each(terminal::warning);
     account.problems.iter().for_each(|problem| terminal::error(problem, &[]));
     if account.exit == Exit::NothingRan {
-        terminal::error("every selected case was skipped, so nothing was tested", &[]);
+        terminal::error(super::verdict::ALL_SKIPPED, &[]);
     }
     for each in &digest.columns {
         let margin = style("Summary").for_stderr().bold();

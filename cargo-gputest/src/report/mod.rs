@@ -24,4 +24,4 @@ pub use outputs::Outputs;
 pub use reporter::Reporter;
 pub use rerun::{Rerun, portable_flags};
 pub use timings::{Baseline, Timings};
-pub use verdict::Doubts;
+pub use verdict::{ALL_SKIPPED, Doubts};

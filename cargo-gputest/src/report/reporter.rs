@@ -90,7 +90,7 @@ impl<'a> Reporter<'a> {
         }
         let gaps = tally.gaps();
         let is_whole = gaps.is_empty();
-        outputs.finish(&[gaps, problems].concat())?;
+        outputs.finish(&[gaps, problems, Vec::from_iter(verdict.lack_of_evidence())].concat())?;
         Ok(Ending { verdict, failures, is_whole })
     }
 }

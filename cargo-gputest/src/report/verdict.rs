@@ -5,6 +5,8 @@ use super::tally::Tally;
 use crate::error::{Error, Exit};
 use crate::{interrupt, terminal};
 
+const NO_CASE_LEFT: &str = "no case is left to run";
+pub const ALL_SKIPPED: &str = "every selected case was skipped, so nothing was tested";
 const NEXTEST_DISAGREES: &str = "every case reported success, but nextest disagrees";
 
 /// What counts against a run, beside its records.
@@ -68,6 +70,16 @@ impl Verdict {
         matches!(self, Self::NextestDisagrees { .. }).then(|| NEXTEST_DISAGREES.to_owned())
     }
 
+    /// For reports whose cases are all as expected, and which would otherwise look green.
+    pub(super) fn lack_of_evidence(&self) -> Option<String> {
+        match self {
+            Self::NoCaseLeft => Some(NO_CASE_LEFT.to_owned()),
+            Self::AllSkipped => Some(ALL_SKIPPED.to_owned()),
+            Self::NothingSanitized => Some(Error::NothingSanitized.to_string()),
+            _ => None,
+        }
+    }
+
     /// Says what the summary has not, and gives the exit code.
     pub fn announce(self) -> Exit {
         if interrupt::requested() {
@@ -96,12 +108,12 @@ impl Verdict {
             Self::CaseVanished => Exit::Incomplete,
             Self::NoCaseLeft => explained(
                 Exit::NothingRan,
-                "no case is left to run",
+                NO_CASE_LEFT,
                 "check the filterset after `--`, and --exclude-ops",
             ),
             Self::AllSkipped => explained(
                 Exit::NothingRan,
-                "every selected case was skipped, so nothing was tested",
+                ALL_SKIPPED,
                 "`cargo gputest support` shows what each device can run",
             ),
             Self::NothingSanitized => terminal::refuse(&Error::NothingSanitized),

@@ -101,3 +101,24 @@ fn on_github_a_failure_is_an_annotation_at_its_test() {
     let summary = workspace.read("summary.md");
     assert!(summary.starts_with("an earlier") && summary.contains("1 passed, 2 failed"));
 }
+
+#[test]
+fn a_run_that_tested_nothing_is_not_green_in_junit() {
+    let workspace = Workspace::fixture();
+    let has_error =
+        |why: &str| workspace.read("junit.xml").contains(&format!("<error message=\"{why}"));
+    workspace.run("-o ADD_ID --junit junit.xml").exits(0);
+    assert!(!has_error(""));
+    workspace.run("-o needs_too_much --junit junit.xml").exits(4);
+    assert!(has_error("every selected case was skipped"));
+    std::fs::remove_file(workspace.path("junit.xml")).unwrap();
+    workspace.gputest("merge results.jsonl --junit junit.xml").exits(4);
+    assert!(has_error("every selected case was skipped"));
+}
+
+#[test]
+fn results_and_junit_cannot_share_a_file() {
+    let workspace = Workspace::fixture();
+    workspace.run("--junit ./results.jsonl").exits(2).says("both name");
+    workspace.gputest("merge shard.jsonl --results out --junit out").exits(2).says("both name");
+}

@@ -95,6 +95,7 @@ fn prepare(
     filter: &mut Filter,
     perf: bool,
 ) -> Result<(RunArgs, Option<Failures>), Error> {
+    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
     let mut args = args.clone();
     let earlier = args.failed.as_ref().map(|file| Failures::find(file.as_deref(), &args.source));
     let earlier = earlier.transpose()?;

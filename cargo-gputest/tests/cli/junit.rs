@@ -105,8 +105,9 @@ fn on_github_a_failure_is_an_annotation_at_its_test() {
 #[test]
 fn a_run_that_tested_nothing_is_not_green_in_junit() {
     let workspace = Workspace::fixture();
-    let has_error =
-        |why: &str| workspace.read("junit.xml").contains(&format!("<error message=\"{why}"));
+    let has_error = |why: &str| {
+        workspace.read("junit.xml").contains(&format!("<error type=\"incomplete\" message=\"{why}"))
+    };
     workspace.run("-o ADD_ID --junit junit.xml").exits(0);
     assert!(!has_error(""));
     workspace.run("-o needs_too_much --junit junit.xml").exits(4);

@@ -5,9 +5,6 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-/// The oldest cargo-nextest that cargo-gputest accepts.
-const OLDEST_NEXTEST: [u32; 3] = [0, 9, 138];
-
 /// Each package manager, with the command that installs the packages after it.
 const INSTALLERS: [(&str, &str); 3] = [
     (
@@ -35,13 +32,12 @@ pub enum Need {
     SoftwareDrivers,
 }
 
+/// Leaves one that is too old alone: `cargo gputest` says so.
 pub fn nextest(sh: &Shell) -> Result<()> {
-    let said = cmd!(sh, "cargo nextest --version").ignore_stderr().read().unwrap_or_default();
-    let version = said.split_whitespace().nth(1).unwrap_or_default();
-    if version.split('.').map_while(|part| part.parse::<u32>().ok()).ge(OLDEST_NEXTEST) {
+    if cmd!(sh, "cargo nextest --version").ignore_stderr().read().is_ok() {
         return Ok(());
     }
-    eprintln!("xtask: cargo-nextest is missing or too old; installing it takes a few minutes");
+    eprintln!("xtask: cargo-nextest is missing; installing it takes a few minutes");
     cmd!(sh, "cargo install cargo-nextest --locked").run().context(
         "cannot install cargo-nextest: run `cargo install cargo-nextest --locked`, or get a \
          ready-made binary from https://nexte.st",

@@ -1,6 +1,5 @@
-//! Bringing results back and judging them, with one wait for all that a small case needs.
+//! Reading and judging results.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
@@ -10,11 +9,8 @@ use super::members;
 use super::scope::{Attempt, Scope};
 use super::slot::{Purpose, Slot};
 use crate::check::comparison::{Comparison, Expected};
-use crate::check::report::{self, Mismatch};
+use crate::check::report::Mismatch;
 use crate::check::{Bounds, Judge, Layout, Tolerance, Values, poison};
-
-/// An output up to this size comes back with any other, since a wait costs more than its copy.
-const PREFETCHED: usize = 256 << 10;
 
 /// How many of the latest inputs a report looks for a cause in.
 const INPUTS_REPORTED: usize = 6;
@@ -22,94 +18,7 @@ const INPUTS_REPORTED: usize = 6;
 const VACUOUS: &str = "the tolerance is refused: a buffer of zeros would pass\n  help: use data \
     whose results are larger than their error; or, if all should be near 0, expect zeros";
 
-type Sink<'a> = &'a mut dyn FnMut(usize, &[u8]);
-
 impl Scope {
-    /// Fails if any input that could have been written has changed.
-    pub fn verify_inputs(&self) -> Result<(), Failure> {
-        self.fetch(None, &mut |_, _| ())
-    }
-
-    /// Streams `wanted` to `sink` as `(offset, bytes)`, and takes along whatever else is due.
-    fn fetch(&self, wanted: Option<&Slot>, sink: Sink<'_>) -> Result<(), Failure> {
-        if let Some(part) = wanted.and_then(|slot| slot.part.as_ref()) {
-            sink(0, &part.contents);
-            return Ok(());
-        }
-        if let Some(bytes) = wanted.and_then(|slot| lock(&slot.state).fetched.take()) {
-            sink(0, &bytes);
-            return Ok(());
-        }
-        let others = self.due(wanted);
-        let all = others.iter().map(|slot| &**slot).chain(wanted);
-        let sources: Vec<_> = all.map(|slot| (&slot.buffer, slot.bytes())).collect();
-        let (mut copies, mut changed) = (vec![Vec::new(); others.len()], None);
-        if sources.iter().any(|&(_, size)| size > 0) {
-            self.unflushed.store(false, Relaxed);
-        }
-        self.context.read(&sources, &mut |source, offset, bytes| match others.get(source) {
-            None => sink(offset, bytes),
-            Some(slot) => match slot.uploaded().filter(|_| slot.purpose == Purpose::Input) {
-                Some(before) if before.bytes[offset..].starts_with(bytes) => {}
-                Some(before) => changed = changed.or(Some((slot, before))),
-                None => copies[source].extend_from_slice(bytes),
-            },
-        })?;
-        if let Some((slot, before)) = changed {
-            let after = self.contents(slot)?;
-            self.save(slot, "found", slot.values(&after))?;
-            let message = report::changed_input(&slot.subject(), before, slot.values(&after));
-            return Err(failure(FailureKind::WrongValue, message));
-        }
-        for (slot, copy) in others.iter().zip(copies).filter(|(_, copy)| !copy.is_empty()) {
-            let mut state = lock(&slot.state);
-            // Another thread may have dispatched meanwhile.
-            state.fetched = (!state.dirty && !state.exposed).then_some(copy);
-        }
-        Ok(())
-    }
-
-    /// The inputs to verify and the small outputs to bring along with `wanted`, or at the end.
-    fn due(&self, wanted: Option<&Slot>) -> Vec<Arc<Slot>> {
-        let slots = lock(&self.slots);
-        let due = slots.iter().filter(|&slot| {
-            let mut state = lock(&slot.state);
-            let is_wanted = wanted.is_some_and(|wanted| std::ptr::eq(wanted, &**slot));
-            let due = match slot.purpose {
-                Purpose::Input => {
-                    // Once the test has let go of an exposed input, this look at it is the last.
-                    let last = wanted.is_none() || Arc::strong_count(slot) == 1;
-                    (last && std::mem::take(&mut state.exposed)) || state.dirty
-                }
-                Purpose::Scratch => false,
-                _ => {
-                    wanted.is_some() && state.dirty && !state.exposed && slot.bytes() <= PREFETCHED
-                }
-            };
-            state.dirty &= !(due || is_wanted);
-            due && !is_wanted
-        });
-        due.cloned().collect()
-    }
-
-    /// Waits for the queue, and gives all that a buffer holds, poison included.
-    pub fn snapshot(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
-        let mut all = Vec::with_capacity(slot.bytes());
-        self.fetch(Some(slot), &mut |_, bytes| all.extend_from_slice(bytes))?;
-        Ok(all)
-    }
-
-    /// Like [`Self::snapshot`], for a report: it verifies no input.
-    fn contents(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
-        if let Some(part) = &slot.part {
-            return Ok(part.contents.clone());
-        }
-        let mut all = Vec::with_capacity(slot.bytes());
-        let source = [(&slot.buffer, slot.bytes())];
-        self.context.read(&source, &mut |_, _, bytes| all.extend_from_slice(bytes))?;
-        Ok(all)
-    }
-
     fn poison_of(&self, slot: &Slot) -> Option<u64> {
         let poisoned = slot.host.is_none() && !matches!(self.attempt, Attempt::Cleared);
         poisoned.then(|| slot.values(&self.poison().fill(slot.whole_layout().kind, 8)).bits(0))

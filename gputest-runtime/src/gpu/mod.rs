@@ -7,6 +7,7 @@ mod buffer;
 mod case;
 mod context;
 mod dispatch;
+mod fetch;
 mod hazards;
 mod inspect;
 mod kernel;

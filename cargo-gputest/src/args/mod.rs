@@ -55,9 +55,9 @@ impl Cli {
         if args.get(1).is_some_and(|first| first == "gputest") {
             args.remove(1);
         }
-        let has_command =
-            args.get(1).is_some_and(|first| Self::command().find_subcommand(first).is_some());
-        Self::try_parse_from(args).unwrap_or_else(|mut error| {
+        Self::try_parse_from(&args).unwrap_or_else(|mut error| {
+            let has_command =
+                args.get(1).is_some_and(|first| Self::command().find_subcommand(first).is_some());
             let stray = error
                 .get(ContextKind::InvalidArg)
                 .filter(|_| error.kind() == ErrorKind::UnknownArgument);

@@ -79,5 +79,15 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     }
     let suites = suite::keep_suites(&mut build, &scope)?;
     let config = Config::load(&root)?;
-    Ok(Project { root, config, scope, suites, nextest, build, archive, _unpacked: Some(directory) })
+    Ok(Project {
+        root,
+        config,
+        scope,
+        suites,
+        nextest,
+        build,
+        archive,
+        warnings: Vec::new(),
+        _unpacked: Some(directory),
+    })
 }

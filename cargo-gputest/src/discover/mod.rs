@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use gputest_metadata::config::Config;
 use gputest_metadata::query::Query;
+use gputest_metadata::warning::Warning;
 
 pub use scope::Scope;
 pub use suite::SuiteBinary;
@@ -31,6 +32,8 @@ pub struct Project {
     pub build: Build,
     /// A hash of the archive that it came from.
     pub archive: Option<String>,
+    /// Tests that were found and will not run. Under `--strict` they fail the run.
+    pub warnings: Vec<Warning>,
     /// Holds an archive's files for as long as they are in use.
     _unpacked: Option<tempfile::TempDir>,
 }
@@ -62,6 +65,7 @@ impl Project {
             nextest,
             build,
             archive: None,
+            warnings: Vec::new(),
             _unpacked: None,
         })
     }

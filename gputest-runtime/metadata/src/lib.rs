@@ -18,3 +18,4 @@ pub mod query;
 pub mod record;
 pub mod timing;
 pub mod value;
+pub mod warning;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coverage::Coverage;
 use crate::timing::Timing;
+use crate::warning::Warning;
 
 /// The end of one run of one case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +21,8 @@ pub struct Outcome {
     pub timing: Option<Timing>,
     /// Under `--sanitize`, how much of it was checked.
     pub sanitizer: Option<Coverage>,
+    /// Why its pass proves less than it seems to.
+    pub warnings: Vec<Warning>,
 }
 
 /// Why a case did not pass.
@@ -35,8 +38,12 @@ pub struct Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FailureKind {
-    /// The kernel's results are wrong. Only this kind meets `result = "fail"`.
+    /// The kernel's results are wrong.
     WrongValue,
+    /// The results are wrong, and the driver ended a loop of the kernel early.
+    LoopCut,
+    /// Every check passed, but the case has a warning and the run is strict.
+    Warning,
     /// `--sanitize` found a fault, whether or not the results are right.
     Sanitizer,
     /// wgpu or naga refused a shader or a call.
@@ -53,6 +60,13 @@ pub enum FailureKind {
     Crash,
     /// nextest stopped the case.
     Timeout,
+}
+
+impl FailureKind {
+    /// Whether a check found wrong results. Only such a failure meets `result = "fail"`.
+    pub fn is_wrong_result(self) -> bool {
+        matches!(self, Self::WrongValue | Self::LoopCut)
+    }
 }
 
 impl Outcome {

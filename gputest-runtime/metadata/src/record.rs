@@ -8,6 +8,7 @@ use crate::config::{Expectation, Expected};
 use crate::coverage::Coverage;
 use crate::outcome::{FailureKind, Outcome};
 use crate::timing::Timing;
+use crate::warning::Warning;
 
 /// How one case ended on one device with one seed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +54,9 @@ pub struct Record {
     /// Under `--sanitize`, how much of it was checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanitizer: Option<Coverage>,
+    /// Why its pass proves less than it seems to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 /// The verdict on one case.
@@ -88,7 +92,7 @@ impl Record {
         expectation: Option<&Expectation>,
         retried: bool,
     ) -> Self {
-        let Outcome { failure, seconds, granted, notes, timing, sanitizer } = outcome;
+        let Outcome { failure, seconds, granted, notes, timing, sanitizer, warnings } = outcome;
         let result = expectation.map(|expectation| expectation.result);
         let explained = failure.as_ref().zip(expectation).is_some_and(|(f, e)| e.explains(f));
         let (status, decided_by_expectation) = match (&failure, result) {
@@ -119,7 +123,19 @@ impl Record {
             (None, _) => String::new(),
         };
         let expected = reason.filter(|_| decided_by_expectation);
-        Self { status, seconds, kind, message, expected, granted, notes, timing, sanitizer, ..self }
+        Self {
+            status,
+            seconds,
+            kind,
+            message,
+            expected,
+            granted,
+            notes,
+            timing,
+            sanitizer,
+            warnings,
+            ..self
+        }
     }
 
     /// Whether a run may be green with this record in it.
@@ -145,6 +161,8 @@ impl From<FailureKind> for Status {
             FailureKind::Timeout => Self::Timeout,
             FailureKind::DeviceLost => Self::DeviceLost,
             FailureKind::WrongValue
+            | FailureKind::LoopCut
+            | FailureKind::Warning
             | FailureKind::Sanitizer
             | FailureKind::Validation
             | FailureKind::Test

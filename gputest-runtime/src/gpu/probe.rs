@@ -31,7 +31,7 @@ fn try_dispatch(device: &mut Device, adapter: wgpu::Adapter) -> Result<(), Strin
     device.open_seconds = began.elapsed().as_secs_f64();
 
     let width = Cell::new(None);
-    let case = CaseRun { name: "probe", seed: 0, save_buffers: None, timed: false };
+    let case = CaseRun { name: "probe", seed: 0, save_buffers: None, timed: false, strict: false };
     let outcome = session.run(&case, &requirements, &|gpu| {
         let subgroups = gpu.has(Features::SUBGROUP);
         let (answer, seen) = (gpu.in_out(&[6u32]), gpu.scratch::<u32>(1));

@@ -31,6 +31,8 @@ pub(crate) struct CaseRun<'a> {
     pub save_buffers: Option<&'a Path>,
     /// Whether to time it once it has passed.
     pub timed: bool,
+    /// Whether a warning fails it.
+    pub strict: bool,
 }
 
 type DeviceKey = (Features, Option<Box<Limits>>);
@@ -108,6 +110,10 @@ impl Session {
                 Err(cause) => failure = Some(cause),
             }
         }
+        let warnings = Vec::new();
+        if case.strict && failure.is_none() && !warnings.is_empty() {
+            failure = Some(super::context::failure(FailureKind::Warning, "the case has a warning"));
+        }
         let seconds = began.elapsed().as_secs_f64();
         // An allocator keeps what it once needed, so only closing the device gives it back.
         if requirements.memory > 0 || failure.as_ref().is_some_and(attempts::ends_device) {
@@ -120,6 +126,7 @@ impl Session {
             notes,
             timing,
             sanitizer,
+            warnings,
         }
     }
 

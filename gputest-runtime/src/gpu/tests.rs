@@ -12,7 +12,13 @@ fn run_saving(directory: &std::path::Path, body: &dyn Fn(&Gpu)) -> Outcome {
     let backends = [Backend::Vulkan, Backend::Metal, Backend::Dx12, Backend::Gl];
     let device = backends.into_iter().flat_map(probe).find(|device| device.unusable.is_none());
     let mut session = Session::open(&device.expect("an adapter is usable")).unwrap();
-    let case = CaseRun { name: "saved", seed: 0, save_buffers: Some(directory), timed: false };
+    let case = CaseRun {
+        name: "saved",
+        seed: 0,
+        save_buffers: Some(directory),
+        timed: false,
+        strict: false,
+    };
     session.run(&case, &Requirements::new(), body)
 }
 

@@ -80,7 +80,13 @@ impl Runner {
         let seed = job.seed(&self.settings);
         let directory =
             self.settings.save_buffers.as_deref().map(|root| buffer_directory(root, job, seed));
-        let run = CaseRun { name: &case.name, seed, save_buffers: directory.as_deref(), timed };
+        let run = CaseRun {
+            name: &case.name,
+            seed,
+            save_buffers: directory.as_deref(),
+            timed,
+            strict: self.settings.config.strict,
+        };
         Ok((session.run(&run, &case.requirements, &*case.body), expectation.cloned()))
     }
 }

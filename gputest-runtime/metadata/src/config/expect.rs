@@ -47,7 +47,7 @@ impl Expectation {
     /// Whether `failure` is the one that the entry describes.
     pub fn explains(&self, failure: &Failure) -> bool {
         let kind_fits = match self.result {
-            Expected::Fail | Expected::Flaky => failure.kind == FailureKind::WrongValue,
+            Expected::Fail | Expected::Flaky => failure.kind.is_wrong_result(),
             Expected::Crash => matches!(failure.kind, FailureKind::Crash | FailureKind::DeviceLost),
             Expected::Skip => false,
         };

@@ -31,6 +31,9 @@ const OPT_IN_BY_DEFAULT: [&str; 3] = ["exhaustive", "ieee", "perf"];
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// Whether a warning fails its case, or the run if it has no case.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     /// `[devices]`.
     pub devices: Devices,
     /// Each `[category.NAME]`.

@@ -1,6 +1,7 @@
 //! Run with `cargo gputest -p example-kernels`.
 
 use example_kernels::{HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL};
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 // A product of parameters. Each size lies at or beside an edge of the kernel's tile.
@@ -51,21 +52,36 @@ fn shapes() -> [Case<Shape>; 4] {
 // The library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
 #[gputest(cases(shapes()))]
 fn mat_vec(gpu: &Gpu, shape: Shape) {
+    gpu.waive(Warning::NotSanitized, "the sanitizer cannot see into a library's own pipeline");
     let Shape { m, k } = shape;
-    let (a, x) = (gpu.random::<f32>(m * k, -1.0..1.0), gpu.random::<f32>(k, -1.0..1.0));
-    let y = gpu.output::<f32>(m);
-    let (mat_vec, buffers) = (MatVec::new(gpu.device()), [a.buffer(), x.buffer(), y.buffer()]);
-    gpu.timed(Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64), || {
-        gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
+    let mat_vec = MatVec::new(gpu.device());
+    let multiply = |a: &[f32], x: &[f32]| {
+        let inputs = [gpu.input(a), gpu.input(x)];
+        let y = gpu.output::<f32>(m);
+        let buffers = [inputs[0].buffer(), inputs[1].buffer(), y.buffer()];
+        gpu.timed(Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64), || {
+            gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
+        });
+        y
+    };
+    let mut rng = gpu.rng();
+
+    // Random data shows how well it rounds.
+    let a = rng.values(m * k, -1.0..1.0);
+    let x = rng.values(k, -1.0..1.0);
+    let expected = a.chunks(k).map(|row| products(row, &x).sum::<f64>());
+    multiply(&a, &x).assert_close_each(expected, |row| {
+        Tolerance::sum::<f32>(k, products(&a[row * k..], &x).map(f64::abs).sum())
     });
 
-    let terms = |row: usize| {
-        let pairs = a.host()[row * k..].iter().zip(x.host());
-        pairs.map(|(&a, &x)| f64::from(a) * f64::from(x))
-    };
-    y.assert_close_each((0..m).map(|row| terms(row).sum::<f64>()), |row| {
-        Tolerance::sum::<f32>(k, terms(row).map(f64::abs).sum())
-    });
+    // Whole numbers show that no term is missing, which in a long row the tolerance would hide.
+    let a = rng.factors(m * k, k);
+    let x = rng.factors(k, k);
+    multiply(&a, &x).assert_eq(a.chunks(k).map(|row| products(row, &x).sum::<f64>()));
+}
+
+fn products(row: &[f32], x: &[f32]) -> impl Iterator<Item = f64> {
+    row.iter().zip(x).map(|(&a, &x)| f64::from(a) * f64::from(x))
 }
 
 gputest_runtime::main!();

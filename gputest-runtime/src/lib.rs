@@ -15,8 +15,8 @@ pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, Tolerance};
 pub use declare::{Case, Param, Params, gputest};
 pub use gpu::{
-    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, Requirements, ShaderType, Slice, Work, role,
-    wgpu,
+    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, Requirements, ShaderType, Slice, Warning,
+    Work, role, wgpu,
 };
 pub use half::{bf16, f16};
 

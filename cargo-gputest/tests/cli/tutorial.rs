@@ -11,7 +11,7 @@ use crate::support::{Workspace, repository};
 fn the_tutorial_does_what_it_says() {
     let workspace = on_lavapipe_alone(bare("tutorial"));
     let text = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
-    assert_eq!(follow(&workspace, &text), 9);
+    assert_eq!(follow(&workspace, &text), 11);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `MATH_ULP` and `MATH_SWEEP`: WGSL's own operations, held to the bounds that it gives them.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use super::inputs::{self, SAMPLES};
@@ -53,6 +54,7 @@ struct Sweep {
     exclusive
 )]
 fn sweep(gpu: &Gpu, sweep: &Sweep) {
+    gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
     sweep.subject().check_all(gpu);
 }
 

@@ -1,5 +1,6 @@
 //! `SUBGROUP_BARRIER`: lanes see each other's writes after a barrier.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::param::listed;
@@ -35,6 +36,11 @@ fn barrier(gpu: &Gpu, scope: Scope, memory: Memory, variant: Variant) {
             "on Vulkan, naga 31 gives `subgroupBarrier` no fence for this memory, so a stale value \
              may be naga's fault and not the driver's",
         );
+        // These cases ask whether the device orders memory all the same.
+        match memory {
+            Memory::Local => gpu.waive(Warning::NotSanitized, "the barrier itself is under test"),
+            Memory::Global => gpu.allow(Hazard::StorageRace),
+        }
     }
     variant.run(gpu, &Barrier(scope, memory));
 }

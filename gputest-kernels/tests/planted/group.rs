@@ -1,6 +1,7 @@
 use gputest_kernels::__private::rig::{Memory, Op};
 use gputest_kernels::__private::*;
 use gputest_kernels::group;
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::plant::catches;
@@ -113,6 +114,7 @@ fn subjects() -> Vec<Subject> {
 /// The library as a user includes it: outside the suite's frame, and with a second operator.
 #[gputest(name("PLANTED_GROUP_LIBRARY"), requires(SUBGROUP), category("smoke"))]
 fn library(gpu: &Gpu) {
+    gpu.waive(Warning::WeakCheck, "every invocation gets the same joint results");
     let folds = [group::FOLD_WGSL, group::JOINT_FOLD_WGSL].concat();
     let maxima = folds.replace("fold_", "most_");
     let user = include_str!("group_library.wgsl");

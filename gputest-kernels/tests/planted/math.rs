@@ -1,5 +1,6 @@
 use gputest_kernels::__private::check_edited;
 use gputest_kernels::math::{Function, Inputs, Interval};
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::listed::listed;
@@ -77,11 +78,13 @@ fn finds_one(gpu: &Gpu, bits: u32, among: u64, check: impl Fn(&Gpu, Function<'_,
 /// At both ends of the range, and on both sides of the seam between two chunks.
 #[gputest(name("PLANTED_MATH_RANGE"), at = [0, 777_777, (1 << 20) - 1, 1 << 20, 1 << 21], category("smoke", if at == 1 << 21))]
 fn one_in_a_range(gpu: &Gpu, at: u32) {
+    gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
     finds_one(gpu, 1f32.to_bits() + at, (1 << 21) + 1, |gpu, f| f.check_every(gpu, 1.0..=1.25));
 }
 
 #[gputest(name("PLANTED_MATH_SWEEP"), category("exhaustive"), exclusive)]
 fn one_in_all(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
     finds_one(gpu, 0xd1a7_3c59, 1 << 32, |gpu, function| function.check(gpu, Inputs::All));
 }
 
@@ -157,6 +160,9 @@ listed! {
     category("smoke"),
 )]
 fn misuse(gpu: &Gpu, misuse: Misuse) {
+    if matches!(misuse, Misuse::PanickingReference) {
+        gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
+    }
     let negation = || Function::<f32, 1>::new("", "-x", |[x]| -x);
     negation().check(gpu, Inputs::Special);
     let refuses = |words: &str, test: &dyn Fn(&Gpu)| {

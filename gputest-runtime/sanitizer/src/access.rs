@@ -85,6 +85,7 @@ pub(crate) struct Element {
     pub index: Index,
     pub length: Length,
     pub stride: u32,
+    pub is_component: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +118,15 @@ impl Path {
             Step::Element(element) => Some(element),
             Step::Member { .. } => None,
         })
+    }
+
+    /// Its steps without one into a vector. WGSL lets a store to one component read and write all
+    /// of them, so the components of a vector are one location for races.
+    pub fn steps_to_cell(&self) -> &[Step] {
+        match self.steps.split_last() {
+            Some((Step::Element(Element { is_component: true, .. }), to_vector)) => to_vector,
+            _ => &self.steps,
+        }
     }
 
     /// How many of its last steps are into nested arrays that lie in memory like one flat array.
@@ -286,7 +296,8 @@ impl Reader<'_> {
             }
             _ => return Err(Unsupported::Construct("an array of bindings")),
         };
-        Ok(Step::Element(Element { of: so_far.name.clone(), index, length, stride }))
+        let is_component = matches!(so_far.target, TypeInner::Vector { .. });
+        Ok(Step::Element(Element { of: so_far.name.clone(), index, length, stride, is_component }))
     }
 
     fn runtime_length(&self, path: &Path, array: Value) -> Result<Length, Unsupported> {

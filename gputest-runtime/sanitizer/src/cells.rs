@@ -1,8 +1,8 @@
 //! Dividing a variable into cells, the locations between which races are told apart.
 //!
-//! A variable is split only as far as the shader's accesses go: an array of vectors that are always
-//! accessed whole has one cell a vector, and if one access takes a component, one cell a component.
-//! Padding is in no cell, and two halves of a word can be two.
+//! A variable is split only as far as the shader's accesses go: an array of structs that are always
+//! accessed whole has one cell a struct, and if one access takes a member, one cell a member. A vector
+//! is never split. Padding is in no cell, and two halves of a word can be two.
 
 use crate::access::{Length, Step};
 

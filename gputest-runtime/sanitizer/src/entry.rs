@@ -61,7 +61,7 @@ pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazar
     if code.after_loop {
         code.call("try_a_loop", &[]);
     }
-    if survey.has_barriers() {
+    if survey.can_be_abandoned() {
         code.call("check_out", &[]);
     }
     code.call("finish", &[]);

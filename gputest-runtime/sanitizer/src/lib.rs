@@ -15,6 +15,7 @@ mod entry;
 mod findings;
 mod launch;
 mod library;
+pub mod loops;
 mod plan;
 mod probe;
 mod program;

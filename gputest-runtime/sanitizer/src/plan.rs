@@ -114,7 +114,7 @@ impl Program {
             size: end.max(4),
             written,
             per_launch: 4 * shared..end,
-            ending: if self.has_barriers { invocations as u32 } else { 0 },
+            ending: if self.can_be_abandoned { invocations as u32 } else { 0 },
             workgroups,
             starts: starts.collect(),
             bytes,

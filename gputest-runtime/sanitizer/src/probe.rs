@@ -42,7 +42,7 @@ impl Probes<'_> {
         let can_race = !variable.levels.is_empty() && !access.path.is_atomic();
         let mut shadow = |code: &mut Builder<'_>| {
             if can_race {
-                self.race(code, reader, access, number);
+                self.race(code, access, number);
             }
             if variable.is_output {
                 self.written(code, reader, access, number);
@@ -113,10 +113,10 @@ impl Probes<'_> {
         });
     }
 
-    fn race(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access, number: usize) {
+    fn race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
         let variable = &self.variables[number];
         let site = self.site(code, variable.race(), access, variable.name.clone(), Some(number));
-        let range = variable.shape.locate(&access.path.steps);
+        let range = variable.shape.locate(access.path.steps_to_cell());
         let indexes: Vec<_> = access.path.elements().map(|e| unsigned(code, e.index)).collect();
         let first = code.weighted(range.fixed, indexes.into_iter().zip(range.weights));
         let function = if access.verb == Verb::Load { "read_cell" } else { "write_cell" };
@@ -138,9 +138,7 @@ impl Probes<'_> {
             let (zero, one) = (code.number(0), code.number(1));
             return code.repeat((zero, range.count, one), touch);
         }
-        // A vector that is one cell is only ever stored whole, which races with any component.
-        let used = reader.components_used(access).filter(|_| range.count > 1);
-        for nth in used.unwrap_or_else(|| (0..range.count).collect()) {
+        for nth in 0..range.count {
             let nth = code.number(nth);
             touch(code, nth);
         }

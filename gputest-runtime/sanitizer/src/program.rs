@@ -13,6 +13,8 @@ pub struct Program {
     pub bindings: Bindings,
     /// Every binding that the instrumented shader uses, which may not be all of `bindings`.
     pub used: Vec<ResourceBinding>,
+    /// Whether `subgroupBarrier` is taken to order workgroup memory, which not every backend does.
+    pub trusts_subgroup_barriers: bool,
     pub(crate) pass: Pass,
     pub(crate) source: String,
     pub(crate) entry_point: String,
@@ -21,7 +23,7 @@ pub struct Program {
     pub(crate) sites: Vec<Site>,
     /// The kinds of race for which an invocation can return before a barrier.
     pub(crate) ordered: Vec<Hazard>,
-    pub(crate) has_barriers: bool,
+    pub(crate) can_be_abandoned: bool,
     pub(crate) arrays: Vec<(ResourceBinding, RuntimeArray)>,
     /// The bindings whose `arrayLength` the shader asks for.
     pub(crate) measured: Vec<ResourceBinding>,

@@ -88,6 +88,8 @@ pub fn instrument(
     let program = Program {
         bindings,
         used: used.collect(),
+        trusts_subgroup_barriers: survey.has_subgroup_barriers()
+            && variables.iter().any(|variable| variable.can_have(Hazard::WorkgroupRace)),
         pass: options.pass,
         source: subject.source.to_owned(),
         entry_point: entry.name.clone(),
@@ -95,7 +97,7 @@ pub fn instrument(
         variables,
         sites,
         ordered,
-        has_barriers: survey.has_barriers(),
+        can_be_abandoned: survey.can_be_abandoned(),
         arrays: survey.arrays(&original),
         measured: survey.measured(&original),
     };
@@ -253,7 +255,8 @@ impl Rewriter<'_> {
                 let stepped = code.flag(self.survey.has_subgroup_barriers());
                 code.call("pass_barrier", &[clock, stepped]);
                 besides = Barrier::STORAGE;
-            } else if barrier.contains(Barrier::SUB_GROUP) {
+            } else if barrier.contains(Barrier::SUB_GROUP) && race == Hazard::WorkgroupRace {
+                // No backend gives this barrier a fence for storage.
                 code.call("pass_subgroup_barrier", &[clock]);
             }
         }

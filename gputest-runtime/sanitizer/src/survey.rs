@@ -11,7 +11,7 @@ use crate::MOST_VARIABLES;
 use crate::access::{Access, Length, Reader, Root, Verb};
 use crate::cells::Shape;
 use crate::program::{Level, RuntimeArray, Variable};
-use crate::{Hazard, Options, Unsupported};
+use crate::{Hazard, Options, Unsupported, loops};
 
 /// The barrier that orders the memory of each kind of race.
 pub(crate) const SPACES: [(Hazard, Barrier); 2] =
@@ -23,6 +23,7 @@ pub(crate) struct Survey {
     /// The variables whose `arrayLength` it asks for.
     measured: BTreeSet<Handle<GlobalVariable>>,
     has_tiles: bool,
+    returns_from_a_loop: bool,
     /// Whether a barrier is in a branch, a loop or a helper, so that one can miss it and go on.
     pub can_skip_a_barrier: bool,
 }
@@ -46,6 +47,7 @@ impl Survey {
             barriers: Barrier::empty(),
             measured: BTreeSet::new(),
             has_tiles: false,
+            returns_from_a_loop: loops::returns_from_a_loop(main.function),
             can_skip_a_barrier: false,
         };
         for reader in helpers {
@@ -108,13 +110,15 @@ impl Survey {
         }
         used.read_atomically |= path.is_atomic() && verb != Verb::Store;
         if !path.is_atomic() {
-            used.shape.split(&path.steps);
+            used.shape.split(path.steps_to_cell());
             used.stored |= verb == Verb::Store;
         }
     }
 
-    pub fn has_barriers(&self) -> bool {
-        !self.barriers.is_empty()
+    /// Whether a device can keep an invocation from every end that the shader has: by dropping it
+    /// at a barrier, or by cutting a loop that is left only by returning.
+    pub fn can_be_abandoned(&self) -> bool {
+        !self.barriers.is_empty() || self.returns_from_a_loop
     }
 
     pub fn has_subgroup_barriers(&self) -> bool {

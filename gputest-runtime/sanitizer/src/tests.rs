@@ -117,7 +117,7 @@ fn a_variable_is_split_only_as_far_as_it_is_accessed() {
     for (body, cells, cell, way) in [
         ("w[i] = P();", 10, 7, "[7]"),
         ("w[i].a = vec3(0.0);", 20, 7, "[3].b"),
-        ("w[i].a.y = w[0].b[i][1]; w[i] = P();", 70, 13, "[1].b[1][1]"),
+        ("w[i].a.y = w[0].b[i][1]; w[i] = P();", 30, 5, "[1].b[1]"),
     ] {
         let shape = &program(declared, body).variables[0].shape;
         assert_eq!((shape.cells(0), shape.describe(cell, 0)), (cells, (way.to_owned(), Some(10))));

@@ -6,14 +6,12 @@
 use super::judge::{BLOCK, Bounds, Judge};
 use super::kind::Kind;
 use super::poison;
+use super::strength::{Strength, TOO_MANY_FOR_CHANCE};
 use super::tolerance::Tolerance;
 use super::values::{Layout, Values};
 
 /// Up to this many expected scalars are all kept, so that a report has them exactly.
 const ALWAYS_KEPT: usize = 1 << 18;
-
-/// With fewer values than this, all may lie within a sound tolerance of zero by chance.
-const TOO_MANY_FOR_CHANCE: usize = 16;
 
 /// Expected values that have not been drawn yet.
 pub(crate) struct Expected<'a> {
@@ -53,6 +51,10 @@ pub(crate) struct Comparison<'a> {
     passed: bool,
     /// The values that passed, but have the bits of poison.
     pub suspects: Vec<usize>,
+    /// What is known of whether wrong results would pass too, from earlier comparisons as well.
+    pub strength: Strength,
+    /// What the buffer held before the kernel ran, unless that was poison.
+    pub earlier: Option<Values<'a>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -78,6 +80,8 @@ impl<'a> Comparison<'a> {
             vacuity: Vacuity { refuted, swallowed: 0, dwarfed: true },
             passed: true,
             suspects: Vec::new(),
+            strength: Strength::new(layout),
+            earlier: None,
         }
     }
 
@@ -95,6 +99,10 @@ impl<'a> Comparison<'a> {
             let judge = Judge { origin: first, ..judge.part(first - self.origin, found.len()) };
             self.vacuity.observe(&judge);
             self.passed = self.passed && judge.passes(found);
+            if self.passed {
+                let earlier = self.earlier.map(|earlier| earlier.part(first, found.len()));
+                self.strength.observe(&judge, earlier);
+            }
             if self.passed && !self.keep_all {
                 self.window.drain(..(end - self.origin) * self.expected.kind.size());
                 self.origin = end;

@@ -4,11 +4,13 @@ pub(crate) mod comparison;
 mod element;
 mod judge;
 mod kind;
+pub(crate) mod nan;
 pub(crate) mod npy;
 mod number;
 pub(crate) mod poison;
 mod random;
 pub(crate) mod report;
+pub(crate) mod strength;
 #[cfg(test)]
 mod tests;
 mod text;

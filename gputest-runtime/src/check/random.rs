@@ -7,6 +7,9 @@ use super::kind::Kind;
 use super::number::Number;
 use super::values::{Layout, with_type};
 
+/// Every whole number up to this is exact even in `bf16`.
+const LARGEST_WHOLE_NUMBER: u64 = 256;
+
 /// A seeded generator (SplitMix64). Get one from [`Gpu::rng`](crate::Gpu::rng).
 ///
 /// Its output for a seed never changes, so a recorded failure can be repeated.
@@ -81,6 +84,49 @@ impl Rng {
         self.refill(bytemuck::zeroed_vec(len), range)
     }
 
+    /// `len` whole numbers, from 1 up, of which any `terms` add up in `T` without rounding.
+    ///
+    /// No tolerance can tell rounding from a missing term in a long sum. With these terms the sum
+    /// is exact in any order, so `assert_eq` catches one that is dropped or added twice. None is
+    /// over 256, so they can be stored in a shorter float type than the one that adds them.
+    ///
+    /// ```
+    /// # use gputest_runtime::prelude::*;
+    /// let terms: Vec<f32> = Rng::new(7).summands(1_000_000, 1_000_000);
+    /// let exact: f64 = terms.iter().map(|&term| f64::from(term)).sum();
+    /// assert_eq!(f64::from(terms.iter().sum::<f32>()), exact);
+    /// ```
+    ///
+    /// # Panics
+    /// If `T` is too short for that many terms of 1 and 2: over 2^23 in `f32`, or 1,024 in `f16`.
+    #[track_caller]
+    pub fn summands<T: Number>(&mut self, len: usize, terms: usize) -> Vec<T> {
+        self.whole_numbers(len, largest_term::<T>(terms), terms)
+    }
+
+    /// Like [`summands`](Self::summands), for both sides of a dot product or a matrix product: any
+    /// `terms` products of two of them add up in `T` without rounding.
+    ///
+    /// # Panics
+    /// If `T` is too short for that many products of 1 and 2: over 2^22 in `f32`, or 512 in `f16`.
+    #[track_caller]
+    pub fn factors<T: Number>(&mut self, len: usize, terms: usize) -> Vec<T> {
+        self.whole_numbers(len, largest_term::<T>(terms).isqrt(), terms)
+    }
+
+    #[track_caller]
+    fn whole_numbers<T: Number>(&mut self, len: usize, largest: u64, terms: usize) -> Vec<T> {
+        // Terms that are all 1 would hide a wrong index.
+        assert!(
+            largest >= 2,
+            "{} cannot add {terms} different terms exactly: draw them for a longer accumulator, or \
+             test fewer",
+            T::TYPE_NAME
+        );
+        let choices = largest.min(LARGEST_WHOLE_NUMBER) as usize;
+        (0..len).map(|_| T::nearest((1 + self.below(choices)) as f64)).collect()
+    }
+
     #[track_caller]
     pub(crate) fn refill<T: Element>(
         &mut self,
@@ -136,6 +182,16 @@ impl Rng {
     }
 }
 
+/// The largest whole number of which `terms` add up to one that `T` holds, as it does all below.
+fn largest_term<T: Number>(terms: usize) -> u64 {
+    let largest_sum = if T::KIND.is_float() {
+        2.0 / T::KIND.spacing().epsilon
+    } else {
+        T::nearest(f64::MAX).widen()
+    };
+    largest_sum as u64 / terms.max(1) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use half::f16;
@@ -159,6 +215,24 @@ mod tests {
         let count = |value| halves.iter().filter(|half| half.widen() == value).count();
         assert_eq!(count(1024.0) + count(1025.0), 5000);
         assert!(count(1024.0) > 0 && count(1025.0) > 0);
+    }
+
+    #[test]
+    fn whole_numbers_are_as_large_as_an_exact_sum_allows() {
+        let range = |values: Vec<f32>| {
+            let whole = values.into_iter().map(|value| value as u32);
+            whole.clone().min().zip(whole.max()).unwrap()
+        };
+        assert_eq!(range(Rng::new(1).summands(5000, 1_000_000)), (1, 16));
+        assert_eq!(range(Rng::new(1).summands(5000, 1 << 23)), (1, 2));
+        assert_eq!(range(Rng::new(1).summands(5000, 3)), (1, 256));
+        assert_eq!(range(Rng::new(1).factors(5000, 1_000_000)), (1, 4));
+    }
+
+    #[test]
+    #[should_panic(expected = "f16 cannot add 1025 different terms exactly")]
+    fn a_sum_that_cannot_be_exact_is_refused() {
+        Rng::new(1).summands::<f16>(1, 1025);
     }
 
     #[test]

@@ -29,18 +29,33 @@ pub struct Tolerance {
     pub(super) ulps: f64,
     pub(super) absolute: f64,
     pub(super) relative: f64,
-    /// A whole word, since padding would make a tolerance several times slower to copy.
-    options: u64,
+    /// With the next field a whole word, since padding would make a tolerance several times slower
+    /// to copy.
+    options: u32,
+    remarks: Remarks,
 }
 
-const FLUSHING: u64 = 1;
-const SIGNED_ZEROS: u64 = 2;
+const FLUSHING: u32 = 1;
+const SIGNED_ZEROS: u32 = 2;
+
+/// What is known of where a tolerance came from. It has no say in what passes, so none in `==`.
+#[derive(Clone, Copy, Debug)]
+struct Remarks(u32);
+
+/// It is the tolerance of a sum, and as large as an average term of that.
+const HIDES_A_TERM: u32 = 1;
+
+impl PartialEq for Remarks {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
 
 impl Tolerance {
     /// No error: what `assert_eq` uses.
     #[inline]
     pub const fn exact() -> Self {
-        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, options: 0 }
+        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, options: 0, remarks: Remarks(0) }
     }
 
     /// Up to `count` gaps between neighbouring values of the buffer's type, at the expected value.
@@ -69,11 +84,21 @@ impl Tolerance {
     /// That is `magnitude * ku / (1 - ku)` plus one ULP, with `k` terms and `u` the gap above 1 in
     /// `A`, since WGSL may round to either neighbour. It assumes that nothing overflows or is
     /// flushed. From `ku = 1` there is no bound, and the test fails.
+    ///
+    /// The bound grows with the square of `k`. From about 2,900 terms in `f32`, or 32 in `f16`, it is
+    /// as large as a term, and the case gets a warning unless it also checks the sum exactly: see
+    /// [`Rng::summands`](crate::Rng::summands).
     #[inline]
     pub fn sum<A: Number>(terms: usize, magnitude: f64) -> Self {
         let ku = terms as f64 * const { A::KIND.spacing().epsilon };
         let absolute = if ku < 1.0 { magnitude * ku / (1.0 - ku) } else { f64::INFINITY };
-        Self { absolute, ulps: f64::from(const { A::KIND.is_float() }), ..Self::exact() }
+        let hides_a_term = absolute > 0.0 && absolute * terms as f64 >= magnitude;
+        Self {
+            absolute,
+            ulps: f64::from(const { A::KIND.is_float() }),
+            remarks: Remarks(if hides_a_term { HIDES_A_TERM } else { 0 }),
+            ..Self::exact()
+        }
     }
 
     /// Also accepts zero wherever a subnormal would pass, as WGSL does.
@@ -86,6 +111,14 @@ impl Tolerance {
     #[inline]
     pub const fn signed_zeros(self) -> Self {
         Self { options: self.options | SIGNED_ZEROS, ..self }
+    }
+
+    pub(super) fn allows_no_error(&self) -> bool {
+        self.ulps == 0.0 && self.absolute == 0.0 && self.relative == 0.0
+    }
+
+    pub(super) fn hides_a_term(&self) -> bool {
+        self.remarks.0 & HIDES_A_TERM != 0
     }
 
     pub(super) fn may_flush(&self) -> bool {
@@ -138,6 +171,7 @@ impl ops::Add for Tolerance {
             absolute: self.absolute + other.absolute,
             relative: self.relative + other.relative,
             options: self.options | other.options,
+            remarks: Remarks(self.remarks.0 | other.remarks.0),
         }
     }
 }

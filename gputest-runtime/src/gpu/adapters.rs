@@ -33,12 +33,17 @@ pub(super) fn list(backend: Backend) -> Result<Vec<(Device, wgpu::Adapter)>, Str
 /// What an adapter says of itself.
 pub(super) fn describe(adapter: &wgpu::Adapter) -> Device {
     let info = adapter.get_info();
+    let mut driver = format!("{} {}", info.driver, info.driver_info).trim().to_owned();
+    if driver.is_empty() && info.backend == wgpu::Backend::Metal {
+        // It is part of the system, and has no name or version of its own.
+        driver = "Metal".to_owned();
+    }
     Device {
-        vendor: vendor_name(info.vendor),
-        driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+        vendor: vendor_name(info.vendor, &info.name),
+        driver,
         os: std::env::consts::OS.to_owned(),
         pci: Some(info.device_pci_bus_id).filter(|address| !address.is_empty()),
-        software: info.device_type == wgpu::DeviceType::Cpu,
+        software: info.device_type == wgpu::DeviceType::Cpu || is_software(&info.name),
         features: feature_names(adapter.features()),
         limits: changed_limits(&adapter.limits()),
         name: info.name,
@@ -46,7 +51,28 @@ pub(super) fn describe(adapter: &wgpu::Adapter) -> Device {
     }
 }
 
-fn vendor_name(id: u32) -> String {
+/// GL does not say whether a device is a CPU, and wgpu knows only some of these names.
+fn is_software(model: &str) -> bool {
+    const RENDERERS: [&str; 8] = [
+        "llvmpipe",
+        "softpipe",
+        "swrast",
+        "swiftshader",
+        "software rasterizer",
+        "software renderer",
+        "microsoft basic render",
+        "gdi generic",
+    ];
+    let model = model.to_lowercase();
+    RENDERERS.iter().any(|renderer| model.contains(renderer))
+}
+
+fn vendor_name(id: u32, model: &str) -> String {
+    // Metal gives no id, and starts the model with its maker's name.
+    let maker = model.split([' ', '(']).next().unwrap_or_default().to_lowercase();
+    if id == 0 && ["amd", "apple", "intel", "nvidia"].contains(&&*maker) {
+        return maker;
+    }
     let name = match id {
         0x1002 => "amd",
         0x1010 => "imagination",
@@ -62,4 +88,26 @@ fn vendor_name(id: u32) -> String {
         _ => return format!("{id:#06x}"),
     };
     name.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_software_renderer_is_known_by_its_name() {
+        assert!(is_software("softpipe"));
+        assert!(is_software("D3D12 (Microsoft Basic Render Driver)"));
+        assert!(is_software("virgl (LLVMPIPE (LLVM 15.0.6, 256 bits))"));
+        assert!(!is_software("D3D12 (NVIDIA GeForce RTX 4090)"));
+    }
+
+    #[test]
+    fn a_vendor_without_an_id_is_taken_from_the_model() {
+        assert_eq!(vendor_name(0, "Apple M3 Pro"), "apple");
+        assert_eq!(vendor_name(0, "Intel(R) UHD Graphics 630"), "intel");
+        assert_eq!(vendor_name(0, "AMD Radeon Pro 5500M"), "amd");
+        assert_eq!(vendor_name(0, "Unknown"), "0x0000");
+        assert_eq!(vendor_name(0x10de, "Apple M3"), "nvidia");
+    }
 }

@@ -8,16 +8,25 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::case::Gpu;
 use super::context::{failure, lock};
+use super::error_scopes::Buried;
+use super::loops::{Cut, LoopWatch};
 use super::panics;
 use super::scope::{Attempt, Scope, Start};
+use super::warning::{Warning, Warnings};
 use crate::check::report;
 
 /// A longer case is not run again only for a better report, lest its failure become a timeout.
 const WORTH_REPEATING: Duration = Duration::from_secs(2);
 
+/// How long a thread that still holds a case's buffers may take to finish, once the body has.
+const GRACE: Duration = Duration::from_secs(1);
+
 pub(super) struct Verdict {
     pub failure: Option<Failure>,
     pub notes: Vec<String>,
+    pub warnings: Warnings,
+    /// Whether a shader with a loop was dispatched.
+    pub ran_a_loop: bool,
 }
 
 /// Runs `body` with all the default checks, and again where poison leaves something in doubt.
@@ -50,23 +59,116 @@ pub(super) fn ends_device(failure: &Failure) -> bool {
     matches!(failure.kind, FailureKind::DeviceLost | FailureKind::OutOfMemory)
 }
 
-fn run_once(start: &Start, attempt: Attempt, body: &dyn Fn(&Gpu)) -> (Verdict, Arc<Scope>) {
-    let (context, scope) = (&start.device.context, Arc::new(Scope::new(start, attempt)));
-    context.listen();
-    let ended = panics::catch(|| {
-        body(&Gpu { scope: Arc::clone(&scope) });
-        context.or_fail(scope.finish(), None);
-    });
-    let settled = panics::catch(|| scope.settle());
-    let panicked = ended.and(settled).err().map(|message| failure(FailureKind::Test, message));
-    let reported = context.take_failure();
-    // A lost device explains whatever else went wrong, unless memory ran out first.
-    let failure = match reported {
-        Some(reported) if ends_device(&reported) => Some(reported),
-        _ => context.loss().or(reported).or(panicked),
+/// Runs `body` again to learn whether the driver cuts one of its loops short.
+pub(super) fn find_cut_loop(start: &Start, verdict: &Verdict, body: &dyn Fn(&Gpu)) -> Option<Cut> {
+    let context = &start.device.context;
+    if !context.cuts_loops || !verdict.ran_a_loop {
+        return None;
+    }
+    let watch = Arc::new(LoopWatch::default());
+    let watched = Start {
+        loop_watch: Some(Arc::clone(&watch)),
+        save_buffers: None,
+        // One that nothing is submitted to, so that `is_sanitizing` gives what it gave before.
+        sanitizer: start.sanitizer.as_ref().map(|_| Arc::default()),
+        ..start.clone()
     };
-    let notes = std::mem::take(&mut *lock(&scope.notes));
-    (Verdict { failure, notes }, scope)
+    run_once(&watched, Attempt::First, body);
+    panics::catch(|| watch.first_cut(context)).ok()?.ok()?
+}
+
+/// Where the driver cut a loop short, says so before the failure that may be only its effect.
+pub(super) fn blame_cut_loop(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) {
+    // A test's own `assert!` on wrong results is a failure of the kind `Test`.
+    let kind = match verdict.failure.as_ref().map(|failure| failure.kind) {
+        Some(FailureKind::WrongValue) => FailureKind::LoopCut,
+        Some(FailureKind::Test) => FailureKind::Test,
+        _ => return,
+    };
+    if let Some(cut) = find_cut_loop(start, verdict, body)
+        && let Some(failure) = &mut verdict.failure
+    {
+        failure.kind = kind;
+        failure.message = format!(
+            "{}\n  help: the kernel may well be right: run this case on a GPU, or spread the work \
+             over more invocations. If no loop should be that long, one is endless\n  at {}\n\n\
+             with its loops cut, the case failed:\n{}",
+            cut.headline(),
+            cut.at,
+            failure.message
+        );
+    }
+}
+
+/// Runs `body` with all the default checks.
+pub(super) fn run_once(
+    start: &Start,
+    attempt: Attempt,
+    body: &dyn Fn(&Gpu),
+) -> (Verdict, Arc<Scope>) {
+    let context = &start.device.context;
+    let scope = Arc::new(Scope::new(start, attempt));
+    context.listen_for_loss();
+    let (ended, scoped) = context.in_error_scopes(|| {
+        let ended = panics::catch(|| {
+            body(&Gpu { scope: Arc::clone(&scope) });
+            wait_for_handles(&scope);
+            context.or_fail(scope.finish(), None);
+        });
+        let settled = panics::catch(|| scope.settle());
+        ended.and(settled)
+    });
+    note_what_escaped(&scope, scoped.is_err());
+
+    let panicked = ended.err().map(|message| failure(FailureKind::Test, message));
+    let scoped = scoped.unwrap_or_else(|Buried| None);
+    let reported = context.take_failure();
+    // A lost device explains whatever else went wrong, unless memory ran out first. Otherwise an
+    // error in the test's own calls of wgpu does, since the body went on after it.
+    let fatal = [&scoped, &reported].into_iter().flatten().find(|it| ends_device(it)).cloned();
+    let verdict = Verdict {
+        failure: fatal.or(context.loss()).or(scoped).or(reported).or(panicked),
+        notes: std::mem::take(&mut *lock(&scope.notes)),
+        warnings: std::mem::take(&mut *lock(&scope.warnings)),
+        ran_a_loop: scope.ran_a_loop.load(Relaxed),
+    };
+    (verdict, scope)
+}
+
+/// Whether a buffer or kernel of the run is still held, now that its body has ended.
+fn has_handles(scope: &Arc<Scope>) -> bool {
+    Arc::strong_count(scope) > 1
+}
+
+/// A thread that was not joined may be about to check a buffer, and its verdict is this case's.
+fn wait_for_handles(scope: &Arc<Scope>) {
+    let began = Instant::now();
+    while has_handles(scope) && began.elapsed() < GRACE {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Warns of all that could have failed the case unseen, and keeps it from the next case.
+fn note_what_escaped(scope: &Arc<Scope>, left_a_scope_open: bool) {
+    if left_a_scope_open {
+        scope.context.is_spoiled.store(true, Relaxed);
+        let message = "an error scope was left open, and wgpu's errors were lost in it\n  \
+                       help: call `pop` on every scope that the test or its library pushes";
+        scope.warn(Warning::Escaped, message.to_owned());
+    }
+    if has_handles(scope) {
+        scope.context.is_spoiled.store(true, Relaxed);
+        let message = "a buffer or kernel outlives the case, so a check of it would come too late\n  \
+                       help: join the threads that the test starts, and keep no buffer in a `static`";
+        scope.warn(Warning::Escaped, message.to_owned());
+    }
+    if let Some(panic) = panics::take_from_elsewhere() {
+        let message = format!(
+            "another thread panicked, and the test went on\n  \
+             help: unwrap the result of `join`, or use `std::thread::scope`\n{panic}"
+        );
+        scope.warn(Warning::Escaped, message);
+    }
 }
 
 impl Scope {
@@ -87,14 +189,25 @@ impl Scope {
                            a buffer that is not empty, or give your own verdict to `gpu.check`";
             return Err(failure(FailureKind::Test, message));
         }
-        Ok(())
+        self.audit_all()
     }
 
     /// Leaves the device idle, whether or not the test passed.
     fn settle(&self) {
-        self.context.listen();
-        if self.unflushed.load(Relaxed) || self.exposed.load(Relaxed) {
+        self.context.listen_for_loss();
+        self.context.join_restorers();
+        if self.unflushed.load(Relaxed) {
             self.context.queue.submit([]);
+        }
+        // A library may have taken the news of a lost device for itself, in a callback of its own.
+        if self.exposed.load(Relaxed) {
+            let earlier = self.context.take_failure();
+            if self.context.require_life().is_err() {
+                self.context.declare_lost("it no longer takes commands");
+            }
+            if let Some(failure) = earlier {
+                self.context.keep_failure(failure);
+            }
         }
         self.context.wait(None);
         let slots = std::mem::take(&mut *lock(&self.slots));

@@ -33,6 +33,8 @@ pub(super) struct Variable {
     /// Whether the entry point loads from it, or uses it atomically.
     pub read: bool,
     pub writable: bool,
+    /// Whether the entry point stores to it, or uses it atomically.
+    pub written: bool,
     pub uniform: bool,
     /// Whether it takes a buffer, and not a texture or the like.
     is_buffer: bool,
@@ -94,6 +96,7 @@ impl Variable {
             used,
             read,
             writable,
+            written: uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
             uniform,
             is_buffer,
             ty,

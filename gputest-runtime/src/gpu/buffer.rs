@@ -8,9 +8,10 @@ use std::sync::Arc;
 use gputest_metadata::outcome::FailureKind;
 
 use super::context::{failure, lock};
+use super::history::Host;
 use super::pages;
 use super::scope::Scope;
-use super::slot::{Host, Purpose, Slot};
+use super::slot::{Purpose, Slot};
 use crate::check::comparison::Expected;
 use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
 
@@ -81,6 +82,8 @@ impl<T: Element, R> Buffer<T, R> {
         len: usize,
         host: Option<Arc<Vec<T>>>,
     ) -> Self {
+        let at = Some(Location::caller());
+        scope.context.or_fail(scope.release_unused(), at);
         let erased = host.clone().map(|host| host as Arc<dyn Host>);
         let slot = scope.create(purpose, Layout::of::<T>(), len, erased, Location::caller());
         Self { scope: Arc::clone(scope), slot, host: host.unwrap_or_default(), role: PhantomData }
@@ -127,7 +130,11 @@ impl<T, R> Buffer<T, R> {
     /// The buffer itself, for a library's own pipelines. All the checks still apply.
     ///
     /// Its usages are `STORAGE`, `UNIFORM`, `COPY_SRC` and `COPY_DST`.
+    #[track_caller]
     pub fn buffer(&self) -> &wgpu::Buffer {
+        if let Err(failure) = self.scope.before_write(&self.slot, Location::caller()) {
+            self.scope.context.fail(failure, Some(Location::caller()));
+        }
         let mut state = lock(&self.slot.state);
         (state.exposed, state.fetched) = (true, None);
         &self.slot.buffer
@@ -201,8 +208,9 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     #[track_caller]
     pub fn read(&self) -> Vec<T> {
         let mut all = pages::zeroed(self.len());
-        let read = self.scope.read(&self.slot, bytemuck::cast_slice_mut(&mut all));
-        self.scope.context.or_fail(read, Some(Location::caller()));
+        let at = Location::caller();
+        let read = self.scope.read(&self.slot, bytemuck::cast_slice_mut(&mut all), at);
+        self.scope.context.or_fail(read, Some(at));
         all
     }
 
@@ -231,8 +239,9 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
             (drawn, rest) = fill(&mut block, items, T::owned);
             window.extend_from_slice(bytemuck::cast_slice(&block[..drawn]));
         };
-        let compared = self.scope.compare(&self.slot, Expected { kind: layout.kind, draw }, bounds);
-        self.scope.context.or_fail(compared, Some(Location::caller()));
+        let at = Location::caller();
+        let expected = Expected { kind: layout.kind, draw };
+        self.scope.context.or_fail(self.scope.compare(&self.slot, expected, bounds, at), Some(at));
     }
 }
 

@@ -14,6 +14,7 @@ use super::kernel::Kernel;
 use super::pages;
 use super::scope::Scope;
 use super::slot::Purpose;
+use super::warning::Warning;
 use crate::check::{Element, Layout, Rng};
 
 /// A case's device, and the maker of its buffers and kernels.
@@ -108,6 +109,24 @@ impl Gpu {
     /// Adds a line to the case's record, whether it passes or not.
     pub fn note(&self, text: impl Into<String>) {
         lock(&self.scope.notes).push(text.into());
+    }
+
+    /// Says that this case means to do what `warning` describes, so that it gets no such warning and
+    /// passes under `--strict`. The reason goes into its record as a note.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// gpu.waive(gputest_runtime::Warning::WeakCheck, "the kernel fills its output with one value");
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn waive(&self, warning: Warning, reason: &str) {
+        if reason.trim().is_empty() {
+            let message = "the reason of a waiver is blank: say why the warning does not apply";
+            self.scope.context.fail(failure(FailureKind::Test, message), Some(Location::caller()));
+        }
+        lock(&self.scope.warnings).waive(warning, reason);
     }
 
     /// Whether the device has all of `features`: that is, whether `optional(..)` ones were granted.

@@ -2,11 +2,15 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Barrier, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::thread::JoinHandle;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
+use super::error_scopes::{Buried, ErrorScopes};
 use super::panics;
+use super::staging::Staging;
 
 /// Where in a test something was asked for.
 pub(super) type Caller = &'static Location<'static>;
@@ -49,8 +53,36 @@ pub(super) struct Context {
     pub limits: wgpu::Limits,
     pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
     /// Two buffers for reading back, so that the device fills one while the host reads the other.
-    pub staging: Mutex<[Option<wgpu::Buffer>; 2]>,
+    pub staging: Mutex<[Option<Staging>; 2]>,
+    /// Whether the driver ends long loops early, as Mesa's software drivers do.
+    pub cuts_loops: bool,
+    /// Whether a case has left something behind on it that the next could trip over.
+    pub is_spoiled: AtomicBool,
     faults: Arc<Faults>,
+    /// The threads that are putting our handler of errors back.
+    restorers: Mutex<Vec<JoinHandle<()>>>,
+}
+
+/// Lives in our handler of errors, and so is dropped when a library installs its own.
+struct HandlerKeeper(Weak<Context>);
+
+impl Drop for HandlerKeeper {
+    fn drop(&mut self) {
+        let Some(context) = self.0.upgrade() else { return };
+        // wgpu drops the old handler under the lock that installing one needs. So another thread
+        // does it, and is waiting for that lock by the time the library's call returns.
+        let started = Arc::new(Barrier::new(2));
+        let restorer = std::thread::spawn({
+            let context = Arc::clone(&context);
+            let started = Arc::clone(&started);
+            move || {
+                started.wait();
+                context.handle_errors();
+            }
+        });
+        started.wait();
+        lock(&context.restorers).push(restorer);
+    }
 }
 
 impl Context {
@@ -84,16 +116,54 @@ impl Context {
             limits,
             matrices: if has_matrices { adapter.cooperative_matrix_properties() } else { vec![] },
             staging: Mutex::default(),
+            cuts_loops: adapter.get_info().name.contains("llvmpipe"),
+            is_spoiled: false.into(),
+            restorers: Mutex::default(),
             faults: Arc::default(),
         })
     }
 
-    /// Routes wgpu's errors here. Called for each case, since the last may have replaced the handlers.
-    pub fn listen(&self) {
+    /// Routes the errors that no scope catches here, for as long as the device is open. They are
+    /// those of threads other than the case's own.
+    pub fn handle_errors(self: &Arc<Self>) {
         let faults = Arc::clone(&self.faults);
+        let keeper = HandlerKeeper(Arc::downgrade(self));
         self.device.on_uncaptured_error(Arc::new(move |error| {
+            let _kept = &keeper;
             lock(&faults.first).get_or_insert_with(|| describe(&error));
         }));
+    }
+
+    /// Waits until our handler is back, if a library has replaced it.
+    pub fn join_restorers(&self) {
+        let restorers = std::mem::take(&mut *lock(&self.restorers));
+        for restorer in restorers {
+            restorer.join().ok();
+        }
+    }
+
+    /// Makes calls of wgpu whose errors [`Self::healthy`] must see at once. They would otherwise go
+    /// to a scope that is read only when the case ends.
+    pub fn catching_errors<T>(&self, calls: impl FnOnce() -> T) -> T {
+        let (value, error) = self.in_error_scopes(calls);
+        if let Ok(Some(failure)) = error {
+            self.keep_failure(failure);
+        }
+        value
+    }
+
+    /// Gives what `calls` does, and an error that wgpu reported on this thread meanwhile.
+    pub fn in_error_scopes<T>(
+        &self,
+        calls: impl FnOnce() -> T,
+    ) -> (T, Result<Option<Failure>, Buried>) {
+        let scopes = ErrorScopes::open(&self.device);
+        let value = calls();
+        (value, scopes.close().map(|error| error.as_ref().map(describe)))
+    }
+
+    /// Called for each case, since the last may have replaced the callback.
+    pub fn listen_for_loss(&self) {
         let faults = Arc::clone(&self.faults);
         self.device.set_device_lost_callback(move |reason, message| {
             faults.lost.get_or_init(|| match reason {
@@ -125,6 +195,11 @@ impl Context {
         self.take_failure().or_else(|| self.loss()).map_or(Ok(()), Err)
     }
 
+    /// Makes it the case's failure, unless that has one.
+    pub fn keep_failure(&self, failure: Failure) {
+        lock(&self.faults.first).get_or_insert(failure);
+    }
+
     pub fn take_failure(&self) -> Option<Failure> {
         lock(&self.faults.first).take()
     }
@@ -137,12 +212,17 @@ impl Context {
         Some(failure(kind, format!("the device was lost: {why}")))
     }
 
+    /// Gives the device up, for a reason that wgpu has not seen.
+    pub fn declare_lost(&self, why: &str) {
+        self.faults.lost.get_or_init(|| why.to_owned());
+    }
+
     /// Waits for one submission, or for all. A device that cannot be waited for counts as lost.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) {
         let wait = wgpu::PollType::Wait { submission_index, timeout: None };
         let waited = panics::catch(|| self.device.poll(wait));
         if let Err(why) = waited.and_then(|status| status.map_err(|error| error.to_string())) {
-            self.faults.lost.get_or_init(|| why);
+            self.declare_lost(&why);
         }
     }
 }

@@ -27,6 +27,14 @@ impl Stopwatch {
             dispatches.push(dispatch);
         }
     }
+
+    /// Turns it off, and gives what it has recorded.
+    pub fn stop(&mut self) -> Vec<Dispatch> {
+        match std::mem::take(self) {
+            Self::Recording(dispatches) => dispatches,
+            Self::Off | Self::Armed(_) => Vec::new(),
+        }
+    }
 }
 
 /// Encodes dispatches in one pass. Each sees what the ones before it wrote.

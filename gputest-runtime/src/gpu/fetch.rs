@@ -1,5 +1,6 @@
 //! Bringing results back, with one wait for all that a small case needs.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -33,19 +34,30 @@ impl Scope {
         }
         let others = self.due(wanted);
         let all = others.iter().map(|slot| &**slot).chain(wanted);
-        let sources: Vec<_> = all.map(|slot| (&slot.buffer, slot.bytes())).collect();
+        let sources: Vec<_> = all.map(|slot| (&slot.buffer, 0..slot.bytes())).collect();
         let (mut copies, mut changed) = (vec![Vec::new(); others.len()], None);
-        if sources.iter().any(|&(_, size)| size > 0) {
+        if sources.iter().any(|(_, bytes)| !bytes.is_empty()) {
             self.unflushed.store(false, Relaxed);
         }
+        // Anything may write a buffer that a library has had, so the audit needs a copy of it.
+        let exposed = wanted.filter(|slot| lock(&slot.state).exposed);
+        let mut seen = Vec::new();
         self.context.read(&sources, &mut |source, offset, bytes| match others.get(source) {
-            None => sink(offset, bytes),
+            None => {
+                if exposed.is_some() {
+                    seen.extend_from_slice(bytes);
+                }
+                sink(offset, bytes);
+            }
             Some(slot) => match slot.uploaded().filter(|_| slot.purpose == Purpose::Input) {
                 Some(before) if before.bytes[offset..].starts_with(bytes) => {}
                 Some(before) => changed = changed.or(Some((slot, before))),
                 None => copies[source].extend_from_slice(bytes),
             },
         })?;
+        if let Some(slot) = exposed {
+            lock(&slot.history).seen = Some(seen);
+        }
         if let Some((slot, before)) = changed {
             let after = self.contents(slot)?;
             self.save(slot, "found", slot.values(&after))?;
@@ -90,14 +102,32 @@ impl Scope {
         Ok(all)
     }
 
+    /// Like [`Self::snapshot`], for some `bytes` of a buffer. Many calls cost no more than their
+    /// bytes and one whole read.
+    pub fn fetch_range(&self, slot: &Slot, bytes: Range<usize>) -> Result<Vec<u8>, Failure> {
+        let state = lock(&slot.state);
+        if let Some(all) = &state.fetched {
+            return Ok(all[bytes].to_vec());
+        }
+        let is_exposed = state.exposed;
+        drop(state);
+        if is_exposed {
+            // It can change at any time, so no copy of it can be kept.
+            return self.context.read_range(&slot.buffer, bytes);
+        }
+        let all = self.snapshot(slot)?;
+        let wanted = all[bytes].to_vec();
+        let mut state = lock(&slot.state);
+        // Another thread may have dispatched meanwhile.
+        state.fetched = (!state.dirty && !state.exposed).then_some(all);
+        Ok(wanted)
+    }
+
     /// Like [`Self::snapshot`], for a report: it verifies no input.
     pub fn contents(&self, slot: &Slot) -> Result<Vec<u8>, Failure> {
         if let Some(part) = &slot.part {
             return Ok(part.contents.clone());
         }
-        let mut all = Vec::with_capacity(slot.bytes());
-        let source = [(&slot.buffer, slot.bytes())];
-        self.context.read(&source, &mut |_, _, bytes| all.extend_from_slice(bytes))?;
-        Ok(all)
+        self.context.read_range(&slot.buffer, 0..slot.bytes())
     }
 }

@@ -12,11 +12,14 @@ use super::case::Gpu;
 use super::context::{Context, failure, lock};
 use super::sanitize::{COMPILER_FAILED, Inquiry, Sanitizer, State};
 use super::scope::Start;
+use super::warning::Warning;
 
 /// How often a case is run again for the details: once for all but the other side of a race.
 const MOST_RERUNS: usize = 3;
 
 const LOOP_CUT: &str = "the device cut a loop of its instrumented shader short";
+const NO_KERNEL: &str = "it dispatched no kernel";
+const ABANDONED: &str = "the device abandoned invocations at a barrier or in a loop";
 
 /// A kind of fault that `--sanitize` finds.
 // Apart from the instrumenter's own, since that crate may change in any release.
@@ -82,9 +85,13 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
         }
         verdict.failure = Some(found);
     }
+    let may_be_endless = state.gaps.contains(LOOP_CUT) || state.gaps.contains(ABANDONED);
+    if may_be_endless && verdict.failure.is_none() {
+        warn_of_cut_loop(start, &mut verdict, body);
+    }
     let dispatches = state.dispatches.len() + state.nested_dispatches;
     if dispatches == 0 && state.gaps.is_empty() {
-        state.gaps.insert("it dispatched no kernel".to_owned());
+        state.gaps.insert(NO_KERNEL.to_owned());
     }
     let coverage = Coverage {
         sanitized: state.gaps.is_empty(),
@@ -93,6 +100,30 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
         allowed: state.allowed.iter().map(|hazard| format!("{hazard:?}")).collect(),
     };
     (verdict, Some(coverage))
+}
+
+/// For a strict run, in which a dispatch that was not sanitized is a warning.
+pub(super) fn warn_of_gaps(coverage: &Coverage, verdict: &mut Verdict) {
+    if coverage.reasons.iter().any(|reason| reason != NO_KERNEL) {
+        let message = format!(
+            "the case was not sanitized in full: {}\n  help: if that cannot be helped, call \
+             `gpu.waive(Warning::NotSanitized, reason)`",
+            coverage.reasons.join("; ")
+        );
+        verdict.warnings.raise(Warning::NotSanitized, message);
+    }
+}
+
+/// The instrumentation has loops of its own, so only a run without it shows whose loop was cut.
+fn warn_of_cut_loop(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) {
+    if let Some(cut) = attempts::find_cut_loop(start, verdict, body) {
+        let message = format!(
+            "{}\n  help: on a GPU that loop may never end, so check its condition\n  at {}",
+            cut.headline(),
+            cut.at
+        );
+        verdict.warnings.raise(Warning::LoopCut, message);
+    }
 }
 
 /// Whether the driver's compiler failed, at which wgpu gives up the device. That is no fault of the
@@ -140,7 +171,7 @@ impl State {
             && verdict.failure.as_ref().is_none_or(|it| it.kind != FailureKind::Validation);
         let abandoned = all_ran && alarm.ended != self.ending;
         let gaps = [
-            (abandoned, "the device abandoned invocations at a barrier that others did not reach"),
+            (abandoned, ABANDONED),
             (alarm.blind, "an invocation passed more barriers than can be counted"),
             (alarm.split_barrier, "only some lanes of a subgroup passed a subgroup barrier"),
             (
@@ -204,7 +235,7 @@ fn explain(
 
 fn read(context: &Context, buffer: &wgpu::Buffer, words: &mut [u32]) -> Result<(), Failure> {
     let into: &mut [u8] = bytemuck::cast_slice_mut(words);
-    let source = [(buffer, into.len())];
+    let source = [(buffer, 0..into.len())];
     let mut sink = |_, at: usize, bytes: &[u8]| into[at..][..bytes.len()].copy_from_slice(bytes);
     // This is outside the case, where nothing else would catch a panic in wgpu.
     super::panics::catch(|| context.read(&source, &mut sink))

@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::context::{failure, lock};
+use super::audit::Check;
+use super::context::{Caller, failure, lock};
 use super::members;
 use super::scope::{Attempt, Scope};
-use super::slot::{Purpose, Slot};
+use super::slot::{PartName, Purpose, Slot};
 use crate::check::comparison::{Comparison, Expected};
 use crate::check::report::Mismatch;
-use crate::check::{Bounds, Judge, Layout, Tolerance, Values, poison};
+use crate::check::{Bounds, Judge, Layout, Tolerance, Values, nan, poison};
 
 /// How many of the latest inputs a report looks for a cause in.
 const INPUTS_REPORTED: usize = 6;
@@ -46,18 +47,23 @@ impl Scope {
     }
 
     /// Copies a buffer into `into`, and fails if part of an output was never written.
-    pub fn read(&self, slot: &Slot, into: &mut [u8]) -> Result<(), Failure> {
+    pub fn read(&self, slot: &Slot, into: &mut [u8], at: Caller) -> Result<(), Failure> {
+        self.before_check(slot, Check::Read, at)?;
         let (inspection, prefix) = Self::begin_inspection(slot);
         let poison = self.poison_of(slot).filter(|_| slot.purpose == Purpose::Output);
         let mut suspects = Vec::new();
+        let mut has_nan = false;
         self.fetch(Some(slot), &mut |offset, bytes| {
             into[offset..][..bytes.len()].copy_from_slice(bytes);
+            has_nan =
+                has_nan || (slot.purpose != Purpose::Scratch && nan::is_among(slot.values(bytes)));
             if let Some(poison) = poison {
                 let first = offset / slot.layout.kind.size();
                 poison::find(slot.values(bytes), poison, first, &mut suspects);
             }
         })?;
         self.save(slot, &format!("{prefix}found"), slot.values(into))?;
+        self.audit_read(slot, into, has_nan, at);
         if slot.layout.opaque {
             // A shader does not write a struct's padding, so only whole elements count.
             let lanes = slot.layout.lanes;
@@ -77,8 +83,10 @@ impl Scope {
         slot: &Slot,
         expected: Expected<'a>,
         bounds: Bounds<'a>,
+        at: Caller,
     ) -> Result<(), Failure> {
         self.context.healthy()?;
+        self.before_check(slot, Check::Comparison, at)?;
         let (inspection, prefix) = Self::begin_inspection(slot);
         let Some(members) = lock(&slot.state).members.clone() else {
             return self.judge(slot, inspection, Some(&prefix), expected, bounds);
@@ -91,12 +99,17 @@ impl Scope {
         let uploaded = slot.uploaded().map_or(&[][..], |values| values.bytes);
         for member in members::to_judge(&members, stride, &expected, uploaded) {
             let gather = |elements: &[u8]| member.gather(elements, stride);
-            let (part, mut own) =
-                (slot.part(&member.path, member.layout(), &found, &gather), gather(&expected));
+            let name = PartName::Member(&member.path);
+            let part = slot.part(name, member.layout(), gather(&found), &gather);
+            let mut own = gather(&expected);
             let draw = &mut |window: &mut Vec<u8>| window.append(&mut own);
             let bounds =
                 if member.kind.is_float() { bounds } else { Bounds::Same(Tolerance::exact()) };
             self.judge(&part, inspection, None, Expected { kind: member.kind, draw }, bounds)?;
+            if member.hides_integers {
+                // As floats they are within any tolerance, but they have been compared exactly.
+                lock(&slot.history).strengths.remove(&member.path);
+            }
         }
         Ok(())
     }
@@ -115,8 +128,15 @@ impl Scope {
         let prefix = prefix.filter(|_| self.start.save_buffers.is_some());
         let (poison, saving) = (self.poison_of(slot), prefix.is_some());
         let keep_all = saving || matches!(self.attempt, Attempt::Confirming(_));
+        let earlier = slot.earlier();
+        // Borrowed anew, so that the comparison need not outlive `earlier`.
+        let expected = Expected { kind: expected.kind, draw: &mut *expected.draw };
         let mut comparison =
             Comparison::new(slot.layout, slot.len, expected, bounds, poison, keep_all);
+        comparison.earlier = earlier.as_ref().map(|earlier| slot.values(earlier.bytes()));
+        if let Some(so_far) = lock(&slot.history).strengths.get(slot.member()) {
+            comparison.strength.continue_from(so_far);
+        }
         self.fetch(Some(slot), &mut |offset, bytes| comparison.feed(offset, bytes))?;
         slot.check_length(comparison.expected_elements())?;
         if comparison.is_vacuous() {
@@ -125,7 +145,11 @@ impl Scope {
         let (passed, suspects) = (comparison.passed(), std::mem::take(&mut comparison.suspects));
         let unwritten = if passed { self.convict(slot, inspection, suspects) } else { Vec::new() };
         let right = passed && unwritten.is_empty();
-        self.checked.fetch_or(right && slot.len > 0, Relaxed);
+        if right && slot.len > 0 {
+            self.checked.store(true, Relaxed);
+            let strength = comparison.strength.clone();
+            lock(&slot.history).strengths.insert(slot.member().to_owned(), strength);
+        }
         if right && !saving {
             return Ok(());
         }

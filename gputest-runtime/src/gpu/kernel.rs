@@ -3,6 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
@@ -101,7 +102,8 @@ impl Kernel {
     }
 
     fn submit(&self, workgroups: [u32; 3], at: Caller) -> Result<(), Failure> {
-        let OpenDevice { context, compiler, variants } = &*self.scope.start.device;
+        let OpenDevice { context, compiler, variants, watched_pipelines } =
+            &*self.scope.start.device;
         context.healthy()?;
         let pipeline =
             compiler.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
@@ -120,19 +122,39 @@ impl Kernel {
             let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
             (*group, context.device.create_bind_group(&descriptor))
         };
-        let sanitized = self.scope.start.sanitizer.as_ref().map_or(Ok(false), |sanitizer| {
-            let (shader, constants, pipeline) = (&*self.shader, &*self.constants, &*pipeline);
-            let (bound, buffers) = (&*bound, &*buffers);
-            sanitizer.submit(
-                &Request { context, shader, constants, pipeline, bound, buffers, workgroups, at },
-                variants,
-            )
-        })?;
-        if !sanitized {
-            let groups = pipeline.layouts.iter().map(group).collect();
-            let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
-            context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
-            lock(&self.scope.stopwatch).submitted(dispatch);
+        for (variable, resource) in &bound {
+            if let Resource::Buffer(slot) = resource
+                && variable.written
+            {
+                self.scope.before_write(slot, at)?;
+            }
+        }
+        self.scope.ran_a_loop.fetch_or(self.shader.has_loop, Relaxed);
+
+        let request = Request {
+            context,
+            shader: &self.shader,
+            constants: &self.constants,
+            pipeline: &pipeline,
+            bound: &bound,
+            buffers: &buffers,
+            workgroups,
+            at,
+        };
+        let instrumented = if let Some(watch) = &self.scope.start.loop_watch {
+            watch.submit(&request, watched_pipelines)?
+        } else if let Some(sanitizer) = &self.scope.start.sanitizer {
+            sanitizer.submit(&request, variants)?
+        } else {
+            false
+        };
+        if !instrumented {
+            context.catching_errors(|| {
+                let groups = pipeline.layouts.iter().map(group).collect();
+                let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
+                context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
+                lock(&self.scope.stopwatch).submitted(dispatch);
+            });
         }
 
         let slots = bound.iter().filter_map(|&(variable, resource)| match resource {

@@ -14,6 +14,8 @@ pub(super) struct Member {
     offsets: Vec<usize>,
     /// Whether it is a stretch that the shader's type leaves out.
     is_padding: bool,
+    /// Whether some of its floats are integers in disguise, which are judged apart as well.
+    pub hides_integers: bool,
 }
 
 impl Member {
@@ -38,7 +40,13 @@ impl Member {
             return None;
         }
         let path = format!("{}.<bits at byte {offset}>", self.path);
-        let lane = Self { path, kind: Kind::I32, offsets: vec![offset], is_padding: false };
+        let lane = Self {
+            path,
+            kind: Kind::I32,
+            offsets: vec![offset],
+            is_padding: false,
+            hides_integers: false,
+        };
         let values = Values { kind: lane.kind, bytes: &lane.gather(expected, stride) };
         let floats = (0..values.len()).map(|index| f32::from_bits(values.bits(index) as u32));
         let mut nonzero = floats.filter(|float| float.to_bits() != 0).peekable();
@@ -64,8 +72,9 @@ pub(super) fn to_judge(
         let has_data = |elements| member.gather(elements, stride).iter().any(|&byte| byte != 0);
         if !member.is_padding || has_data(expected) || has_data(uploaded) {
             let lanes = member.offsets.iter();
+            let before = judged.len();
             judged.extend(lanes.filter_map(|&offset| member.as_integers(offset, expected, stride)));
-            judged.push(member.clone());
+            judged.push(Member { hides_integers: judged.len() > before, ..member.clone() });
         }
     }
     judged
@@ -95,7 +104,13 @@ pub(super) fn of(ir: &naga::Module, ty: Handle<Type>, size: usize) -> Option<Vec
     let offsets: Vec<_> = (0..size).step_by(2).filter(|&offset| !is_data[offset]).collect();
     for gap in offsets.chunk_by(|one, next| one + 2 == *next) {
         let path = format!(".<padding at bytes {}..{}>", gap[0], gap[0] + 2 * gap.len());
-        members.push(Member { path, kind: Kind::U16, offsets: gap.to_vec(), is_padding: true });
+        members.push(Member {
+            path,
+            kind: Kind::U16,
+            offsets: gap.to_vec(),
+            is_padding: true,
+            hides_integers: false,
+        });
     }
     Some(members)
 }
@@ -134,7 +149,13 @@ fn add(
         _ => return None,
     };
     let kind = kind_of(scalar)?;
-    members.push(Member { path: path.to_owned(), kind, offsets, is_padding: false });
+    members.push(Member {
+        path: path.to_owned(),
+        kind,
+        offsets,
+        is_padding: false,
+        hides_integers: false,
+    });
     Some(())
 }
 

@@ -2,15 +2,19 @@
 
 mod adapters;
 mod attempts;
+mod audit;
 mod bindings;
 mod buffer;
 mod case;
 mod context;
 mod dispatch;
+mod error_scopes;
 mod fetch;
 mod hazards;
+mod history;
 mod inspect;
 mod kernel;
+mod loops;
 mod lru;
 mod members;
 mod must_fail;
@@ -26,10 +30,12 @@ mod shader;
 mod shader_type;
 mod slice;
 mod slot;
+mod staging;
 #[cfg(test)]
 mod tests;
 mod timing;
 mod upload;
+mod warning;
 
 pub use buffer::{Buffer, InOut, Input, Output, role};
 pub use case::Gpu;
@@ -41,4 +47,5 @@ pub(crate) use session::{CaseRun, Session};
 pub use shader_type::ShaderType;
 pub use slice::Slice;
 pub use timing::Work;
+pub use warning::Warning;
 pub use wgpu::{self, Features, Limits};

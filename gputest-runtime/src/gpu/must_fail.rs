@@ -7,8 +7,8 @@ use gputest_metadata::outcome::FailureKind;
 
 use super::case::Gpu;
 use super::context::failure;
-use super::hazards;
 use super::scope::Start;
+use super::{attempts, hazards};
 
 impl Gpu {
     /// Shows that a test can fail: runs `fault` like a case of its own, with every default check,
@@ -32,13 +32,15 @@ impl Gpu {
     pub fn must_fail(&self, fault: impl Fn(&Gpu)) -> String {
         let (context, at) = (&self.scope.context, Some(Location::caller()));
         context.or_fail(Ok(()), at);
-        let start = Start { save_buffers: None, ..self.scope.start.clone() };
-        let Some(caught) = hazards::run_nested(&start, &fault).failure else {
+        let start = Start { save_buffers: None, loop_watch: None, ..self.scope.start.clone() };
+        let mut verdict = hazards::run_nested(&start, &fault);
+        attempts::blame_cut_loop(&start, &mut verdict, &fault);
+        let Some(caught) = verdict.failure else {
             let message = "the planted fault was not caught: the body of `must_fail` passed";
             context.fail(failure(FailureKind::Test, message), at);
         };
         let kind = match caught.kind {
-            FailureKind::WrongValue => "wrong value",
+            FailureKind::WrongValue | FailureKind::LoopCut => "wrong value",
             FailureKind::Validation => "validation",
             FailureKind::Test => "test",
             FailureKind::Sanitizer => "sanitizer",

@@ -3,11 +3,19 @@
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
     static MESSAGE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// The first panic of a thread that is not running a case, since it was last asked for.
+static ELSEWHERE: Mutex<Option<String>> = Mutex::new(None);
+
+/// Takes the message and location of a panic that another thread has had.
+pub(super) fn take_from_elsewhere() -> Option<String> {
+    ELSEWHERE.lock().unwrap_or_else(PoisonError::into_inner).take()
 }
 
 /// Runs `body`, and gives the message and location of its panic. Panics elsewhere print as usual.
@@ -17,6 +25,9 @@ pub(super) fn catch<T>(body: impl FnOnce() -> T) -> Result<T, String> {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if !CATCHING.get() {
+                let mut elsewhere = ELSEWHERE.lock().unwrap_or_else(PoisonError::into_inner);
+                elsewhere.get_or_insert_with(|| info.to_string());
+                drop(elsewhere);
                 return usual(info);
             }
             let (mut message, backtrace) = (info.to_string(), Backtrace::capture());

@@ -9,9 +9,12 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{Caller, Context, check_size, failure, lock};
 use super::dispatch::Stopwatch;
+use super::history::{History, Host};
+use super::loops::{LoopWatch, WatchedPipelines};
 use super::sanitize::{Sanitizer, Variants};
 use super::shader::Compiler;
-use super::slot::{Host, Purpose, Slot};
+use super::slot::{Purpose, Slot};
+use super::warning::{Warning, Warnings};
 use crate::check::poison::Poison;
 use crate::check::{Layout, Rng, Values, npy};
 
@@ -23,14 +26,17 @@ pub(super) struct OpenDevice {
     pub context: Arc<Context>,
     pub compiler: Compiler,
     pub variants: Variants,
+    pub watched_pipelines: WatchedPipelines,
 }
 
 impl OpenDevice {
     pub fn new(context: Context) -> Self {
         let context = Arc::new(context);
+        context.handle_errors();
         Self {
             compiler: Compiler::new(Arc::clone(&context)),
             variants: Variants::default(),
+            watched_pipelines: WatchedPipelines::default(),
             context,
         }
     }
@@ -43,6 +49,17 @@ pub(super) struct Start {
     pub rng: Rng,
     pub save_buffers: Option<PathBuf>,
     pub sanitizer: Option<Arc<Sanitizer>>,
+    /// Set in the run that finds out whether the driver cut a loop short.
+    pub loop_watch: Option<Arc<LoopWatch>>,
+}
+
+/// The buffers of a run, by their labels, that hold sums or were compared exactly. Those that only a
+/// library has bound have no label, and count as one.
+#[derive(Default)]
+pub(super) struct Sums {
+    /// Each with the warning that its tolerance deserves.
+    pub loosely_checked: BTreeSet<(Option<String>, String)>,
+    pub exactly_checked: BTreeSet<Option<String>>,
 }
 
 /// Why a test's body is being run.
@@ -62,6 +79,10 @@ pub(super) struct Scope {
     pub slots: Mutex<Vec<Arc<Slot>>>,
     pub checked: AtomicBool,
     pub notes: Mutex<Vec<String>>,
+    pub warnings: Mutex<Warnings>,
+    pub sums: Mutex<Sums>,
+    /// Whether a shader with a loop has been dispatched.
+    pub ran_a_loop: AtomicBool,
     pub suspects: Mutex<Suspects>,
     pub attempt: Attempt,
     /// An output that a kernel could read before any had written it.
@@ -83,6 +104,9 @@ impl Scope {
             slots: Mutex::default(),
             checked: false.into(),
             notes: Mutex::default(),
+            warnings: Mutex::default(),
+            sums: Mutex::default(),
+            ran_a_loop: false.into(),
             suspects: Mutex::default(),
             attempt,
             read_poison: OnceLock::new(),
@@ -91,6 +115,10 @@ impl Scope {
             stopwatch: Mutex::default(),
             made: 0.into(),
         }
+    }
+
+    pub fn warn(&self, kind: Warning, message: String) {
+        lock(&self.warnings).raise(kind, message);
     }
 
     pub fn poison(&self) -> Poison {
@@ -131,6 +159,7 @@ impl Scope {
         let buffer = context.or_fail(buffer, Some(created));
         let id = self.made.fetch_add(1, Relaxed);
         let (inspections, state, part) = Default::default();
+        let history = History { earlier: host.clone(), ..History::default() };
         let slot = Arc::new(Slot {
             id,
             purpose,
@@ -141,12 +170,10 @@ impl Scope {
             created,
             inspections,
             state,
+            history: Arc::new(Mutex::new(history)),
             part,
         });
-        let mut slots = lock(&self.slots);
-        // A test that makes buffers in a loop must not hold them all.
-        slots.retain(|slot| Arc::strong_count(slot) > 1 || self.still_needs(slot));
-        slots.push(Arc::clone(&slot));
+        lock(&self.slots).push(Arc::clone(&slot));
         slot
     }
 
@@ -157,7 +184,8 @@ impl Scope {
         writers.flat_map(|writer| writer.remarks.clone()).collect()
     }
 
-    fn still_needs(&self, slot: &Slot) -> bool {
+    /// Whether a check at the end of the run, or saving, needs a buffer that the test has dropped.
+    pub fn still_needs(&self, slot: &Slot) -> bool {
         let to_save = slot.host.is_some() && self.start.save_buffers.is_some();
         let state = lock(&slot.state);
         let to_verify = slot.purpose == Purpose::Input && (state.dirty || state.exposed);

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
+use gputest_metadata::warning::Warning;
 use wgpu::{Features, Limits};
 
 use super::case::Gpu;
@@ -50,10 +52,9 @@ impl Session {
         let label = device.label.parse::<Label>().map_err(|error| setup(error.to_string()))?;
         let label = Label { width: None, ..label }.to_string();
         let all = adapters::list(device.backend).map_err(setup)?;
+        // llvmpipe's name ends in its vector width, so this also refuses another subgroup width.
         match all.into_iter().find(|(found, _)| found.label == label) {
-            Some((found, adapter)) if model(&found.name) == model(&device.name) => {
-                Ok(Self::on(adapter))
-            }
+            Some((found, adapter)) if found.name == device.name => Ok(Self::on(adapter)),
             Some((found, _)) => {
                 Err(setup(format!("{label} is now {}, where it was {}", found.name, device.name)))
             }
@@ -90,7 +91,7 @@ impl Session {
         let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
         let save_buffers = case.save_buffers.map(Path::to_owned);
-        let mut start = Start { device, rng, save_buffers, sanitizer: None };
+        let mut start = Start { device, rng, save_buffers, sanitizer: None, loop_watch: None };
         let (mut verdict, sanitizer) = match self.sanitizing {
             true => hazards::run(&start, body),
             false => (attempts::run(&start, body), None),
@@ -102,7 +103,18 @@ impl Session {
                 verdict = attempts::run(&start, body);
             }
         }
-        let attempts::Verdict { mut failure, notes } = verdict;
+        attempts::blame_cut_loop(&start, &mut verdict, body);
+        if let Some(coverage) = sanitizer.as_ref().filter(|_| case.strict) {
+            hazards::warn_of_gaps(coverage, &mut verdict);
+        }
+        let attempts::Verdict { mut failure, mut notes, warnings, .. } = verdict;
+        // A warning is about a pass.
+        let warnings =
+            if failure.is_none() { warnings.into_records(&mut notes) } else { Vec::new() };
+        if case.strict && !warnings.is_empty() {
+            failure = Some(strict_failure(&warnings));
+        }
+        let context = Arc::clone(&start.device.context);
         let mut timing = None;
         if case.timed && failure.is_none() {
             match timing::run(&Start { save_buffers: None, ..start }, body) {
@@ -110,13 +122,12 @@ impl Session {
                 Err(cause) => failure = Some(cause),
             }
         }
-        let warnings = Vec::new();
-        if case.strict && failure.is_none() && !warnings.is_empty() {
-            failure = Some(super::context::failure(FailureKind::Warning, "the case has a warning"));
-        }
         let seconds = began.elapsed().as_secs_f64();
         // An allocator keeps what it once needed, so only closing the device gives it back.
-        if requirements.memory > 0 || failure.as_ref().is_some_and(attempts::ends_device) {
+        let is_unfit = context.is_spoiled.load(Relaxed)
+            || context.loss().is_some()
+            || failure.as_ref().is_some_and(attempts::ends_device);
+        if requirements.memory > 0 || is_unfit {
             self.devices.remove(&self.key(requirements));
         }
         Outcome {
@@ -157,7 +168,12 @@ impl Session {
     }
 }
 
-/// llvmpipe's name ends in its vector width, which a subgroup width changes.
-fn model(name: &str) -> &str {
-    if name.starts_with("llvmpipe") { "llvmpipe" } else { name }
+fn strict_failure(warnings: &[Warning]) -> Failure {
+    let mut message = String::new();
+    for warning in warnings {
+        message += &format!("warning: {warning}\n");
+    }
+    message += "the run is strict, so a warning fails its case. If the test means to do this, say \
+                why with `gpu.waive`";
+    failure(FailureKind::Warning, message)
 }

@@ -26,6 +26,7 @@ pub(super) struct Shader {
     pub source: String,
     pub ir: naga::Module,
     pub info: naga::valid::ModuleInfo,
+    pub has_loop: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -68,9 +69,11 @@ impl Compiler {
     }
 
     fn compile(&self, hash: u128, source: &str) -> Result<Shader, Failure> {
-        let module = self.context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: Some("wgsl"),
-            source: wgpu::ShaderSource::Wgsl(source.into()),
+        let module = self.context.catching_errors(|| {
+            self.context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: Some("wgsl"),
+                source: wgpu::ShaderSource::Wgsl(source.into()),
+            })
         });
         // wgpu's own error says only that there is one.
         self.context.healthy().map_err(|error| {
@@ -85,7 +88,8 @@ impl Compiler {
         let info = naga::valid::Validator::new(flags, capabilities)
             .validate(&ir)
             .map_err(|error| rejected(&error.emit_to_string(source)))?;
-        Ok(Shader { hash, module, source: source.to_owned(), ir, info })
+        let has_loop = gputest_sanitizer::loops::has_loop(&ir);
+        Ok(Shader { hash, module, source: source.to_owned(), ir, info, has_loop })
     }
 
     pub fn pipeline(
@@ -110,7 +114,7 @@ impl Compiler {
         let entry_point = shader.ir.entry_points[index].name.clone();
         let constants = shader.override_keys(constants)?;
         let borrowed: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
-        let pipeline =
+        let pipeline = self.context.catching_errors(|| {
             self.context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(&entry_point),
                 layout: None,
@@ -121,7 +125,8 @@ impl Compiler {
                     ..Default::default()
                 },
                 cache: None,
-            });
+            })
+        });
         self.context.healthy()?;
         let variables = shader.variables(index);
         let groups: BTreeSet<_> =

@@ -6,12 +6,12 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::buffer::{Buffer, Output, role};
+use super::slot::PartName;
 use crate::check::{Comparable, Element, Tolerance};
 
 /// Some of a buffer's elements, to be checked without the others. Made by [`Buffer::slice`].
 ///
-/// Its methods are those of [`Buffer`], and count elements from the start of the slice. Each reads
-/// the whole buffer.
+/// Its methods are those of [`Buffer`], and count elements from the start of the slice.
 #[must_use = "a slice checks nothing until it is compared or read"]
 pub struct Slice<T> {
     whole: Output<T>,
@@ -86,11 +86,12 @@ impl<T: Element> Slice<T> {
 
     #[track_caller]
     fn fetched(&self) -> Output<T> {
-        let (Buffer { scope, slot, .. }, range) = (&self.whole, &self.range);
-        let contents = scope.context.or_fail(scope.snapshot(slot), Some(Location::caller()));
-        let bytes = range.start * size_of::<T>()..range.end * size_of::<T>();
+        let Buffer { scope, slot, .. } = &self.whole;
+        let bytes = self.range.start * size_of::<T>()..self.range.end * size_of::<T>();
+        let contents = scope.fetch_range(slot, bytes.clone());
+        let contents = scope.context.or_fail(contents, Some(Location::caller()));
         let pick = |all: &[u8]| all[bytes.clone()].to_vec();
-        let part = slot.part(&format!("[{range:?}]"), slot.layout, &contents, &pick);
+        let part = slot.part(PartName::Elements(self.range.clone()), slot.layout, contents, &pick);
         Output::checking(scope, Arc::new(part))
     }
 }

@@ -1,14 +1,16 @@
 //! A buffer without its element type, and what the checks must remember about it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::context::{Caller, failure, lock};
+use super::history::{History, Host};
 use super::members::Member;
 use crate::check::report::Writer;
-use crate::check::{Element, Layout, Values};
+use crate::check::{Layout, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -16,17 +18,6 @@ pub(super) enum Purpose {
     Output,
     InOut,
     Scratch,
-}
-
-/// The host's copy of what was uploaded.
-pub(super) trait Host: Send + Sync {
-    fn bytes(&self) -> &[u8];
-}
-
-impl<T: Element> Host for Vec<T> {
-    fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
-    }
 }
 
 pub(super) struct Slot {
@@ -41,6 +32,8 @@ pub(super) struct Slot {
     /// How often the test has read or compared it, or a part of it.
     pub inspections: Arc<AtomicUsize>,
     pub state: Mutex<State>,
+    /// Shared with its parts.
+    pub history: Arc<Mutex<History>>,
     /// Set if it stands for only some of `buffer`.
     pub part: Option<Part>,
 }
@@ -49,9 +42,19 @@ pub(super) struct Slot {
 pub(super) struct Part {
     /// What follows the buffer's name, such as `[0..8].position`.
     pub path: String,
+    /// The part of that which names a member of a struct.
+    pub member: String,
     pub contents: Vec<u8>,
+    /// Its share of [`History::earlier`].
+    pub earlier: Option<Arc<dyn Host>>,
     /// That of the whole buffer, which decided its poison.
     pub whole: Layout,
+}
+
+pub(super) enum PartName<'a> {
+    Elements(Range<usize>),
+    /// Such as `.position`.
+    Member(&'a str),
 }
 
 #[derive(Default)]
@@ -63,7 +66,7 @@ pub(super) struct State {
     pub dirty: bool,
     /// Whether the test has had the raw buffer, so that it can change at any time.
     pub exposed: bool,
-    /// Its contents, when they came back along with another buffer's.
+    /// Its contents, when they came back along with another buffer's or for a slice.
     pub fetched: Option<Vec<u8>>,
     pub writer: Option<Arc<Writer>>,
     /// What its writer takes an element for, where Rust's type does not say.
@@ -117,16 +120,31 @@ impl Slot {
         self.part.as_ref().map_or(self.layout, |part| part.whole)
     }
 
-    /// What `pick` takes from its `contents`, to be judged like a buffer of its own.
+    /// What it held before the kernels whose results it has now, unless that was poison.
+    pub fn earlier(&self) -> Option<Arc<dyn Host>> {
+        match &self.part {
+            Some(part) => part.earlier.clone(),
+            None => lock(&self.history).earlier.clone(),
+        }
+    }
+
+    /// The member of a struct that it stands for, or else nothing.
+    pub fn member(&self) -> &str {
+        self.part.as_ref().map_or("", |part| &part.member)
+    }
+
+    /// A part that holds `contents`, to be judged like a buffer of its own. `pick` takes the same
+    /// part from other copies of this buffer.
     pub fn part(
         &self,
-        path: &str,
+        name: PartName<'_>,
         layout: Layout,
-        contents: &[u8],
+        contents: Vec<u8>,
         pick: &dyn Fn(&[u8]) -> Vec<u8>,
     ) -> Self {
-        let contents = pick(contents);
         let len = contents.len() / layout.size();
+        let pick = |copy: &Arc<dyn Host>| Arc::new(pick(copy.bytes())) as Arc<dyn Host>;
+        let earlier = self.earlier().as_ref().map(pick);
         let whole = lock(&self.state);
         let state = State {
             label: whole.label.clone(),
@@ -136,15 +154,19 @@ impl Slot {
             members: whole.members.clone().filter(|_| layout.opaque),
             ..State::default()
         };
-        let path = format!("{}{path}", self.path());
+        let (path, member) = match name {
+            PartName::Elements(range) => (format!("{}[{range:?}]", self.path()), String::new()),
+            PartName::Member(member) => (format!("{}{member}", self.path()), member.to_owned()),
+        };
         Self {
             layout,
             len,
             buffer: self.buffer.clone(),
-            host: self.host.as_ref().map(|host| Arc::new(pick(host.bytes())) as Arc<dyn Host>),
+            host: self.host.as_ref().map(pick),
             inspections: Arc::clone(&self.inspections),
             state: Mutex::new(state),
-            part: Some(Part { path, contents, whole: self.whole_layout() }),
+            history: Arc::clone(&self.history),
+            part: Some(Part { path, member, contents, earlier, whole: self.whole_layout() }),
             ..*self
         }
     }

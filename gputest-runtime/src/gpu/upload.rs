@@ -13,12 +13,13 @@ const POISON_SENT: usize = 1 << 20;
 impl Context {
     fn allocate(&self, size: usize) -> Result<wgpu::Buffer, Failure> {
         use wgpu::BufferUsages as Usage;
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+        let descriptor = wgpu::BufferDescriptor {
             label: None,
             size: size as u64,
             usage: Usage::STORAGE | Usage::UNIFORM | Usage::COPY_SRC | Usage::COPY_DST,
             mapped_at_creation: false,
-        });
+        };
+        let buffer = self.catching_errors(|| self.device.create_buffer(&descriptor));
         self.healthy().map(|()| buffer)
     }
 

@@ -49,6 +49,7 @@ fn last_element_is_judged<T: Number>(gpu: &Gpu, n: usize) {
 
 #[gputest(category("smoke"))]
 fn wide_integers_are_exact(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     let run = |gpu: &Gpu, expected: u64| gpu.in_out(&[u64::MAX - 1]).assert_eq([expected]);
     run(gpu, u64::MAX - 1);
     fails(gpu, &["found 18446744073709551614", "off by 1;"], |gpu| run(gpu, u64::MAX));
@@ -70,6 +71,7 @@ fn vectors_have_components(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn shapes_must_fit(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     gpu.in_out(&[1; 6]).shape([2, 3]).assert_eq([1; 6]);
     for shape in [[2, 2], [usize::MAX, 2]] {
         fails(gpu, &["test:", "do not make the shape"], |gpu| {

@@ -92,6 +92,7 @@ fn something_must_be_checked(gpu: &Gpu) {
 
 #[gputest(n = [0usize, 3, 1024, 2049], category("smoke", if n == 3))]
 fn lengths_must_match(gpu: &Gpu, n: usize) {
+    crate::tests_the_comparison_alone(gpu);
     // A filter hides an iterator's length.
     let uncounted = |count| std::iter::repeat_n(1, count).filter(|_| true);
     let ones = |gpu: &Gpu| gpu.in_out(&vec![1; n]);

@@ -1,5 +1,6 @@
 //! Bindings, uniforms, overrides, passes, features and limits.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::{COPY, copy, fails};
@@ -92,6 +93,7 @@ fn several_passes(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn bindings_and_entry_points(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, "it binds one buffer twice on purpose");
     let refused = |parts: &[&str], prepare: &dyn Fn(&Gpu, Kernel) -> Kernel| {
         fails(gpu, parts, |gpu| apply(gpu, |k| prepare(gpu, k.uniform(&LINE)), 8, 1));
     };
@@ -149,6 +151,7 @@ const HALVES: &str = "enable f16; @compute @workgroup_size(1) fn main() {}";
 
 #[gputest(category("smoke"))]
 fn undeclared_features_are_absent(gpu: &Gpu) {
+    crate::tests_the_raw_device(gpu);
     let extra = gpu.device().features() - wgpu::Features::CORE_FEATURES_AND_LIMITS;
     gpu.check(extra.is_empty(), format_args!("the device has {extra}"));
     fails(gpu, &["validation:", "`requires(..)`"], |gpu| drop(gpu.kernel(HALVES)));

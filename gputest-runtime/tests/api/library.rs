@@ -32,6 +32,7 @@ fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::Comm
 
 #[gputest(category("smoke"))]
 fn own_pipelines(gpu: &Gpu) {
+    crate::tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, submit: &dyn Fn(&Gpu, [&wgpu::Buffer; 2])| {
         let (x, y) = (gpu.random::<f32>(100, 1.0..2.0), gpu.output::<f32>(100));
         submit(gpu, [x.buffer(), y.buffer()]);
@@ -64,10 +65,10 @@ fn raw_buffers_are_read_afresh(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn validation_errors_cannot_be_missed(gpu: &Gpu) {
+    crate::tests_the_raw_device(gpu);
     let write = |gpu: &Gpu, offset| {
-        let y = gpu.in_out(&[1u32]);
-        y.assert_eq([1]);
-        gpu.queue().write_buffer(y.buffer(), offset, &[0; 4]);
+        gpu.check(true, "the error comes after the last check");
+        gpu.queue().write_buffer(gpu.scratch::<u32>(1).buffer(), offset, &[0; 4]);
     };
     write(gpu, 0);
     fails(gpu, &["validation:", "write_buffer"], |gpu| write(gpu, 4));

@@ -7,8 +7,8 @@ mod library;
 mod parts;
 mod tolerances;
 
-use gputest_runtime::Buffer;
 use gputest_runtime::prelude::*;
+use gputest_runtime::{Buffer, Warning};
 
 /// Copies words, so that it serves every element type on every device.
 const COPY: &str = include_str!("copy.wgsl");
@@ -16,6 +16,16 @@ const COPY: &str = include_str!("copy.wgsl");
 /// Copies as many words of `from` as `to` has room for.
 fn copy<A, B, R, S>(gpu: &Gpu, from: &Buffer<A, R>, to: &Buffer<B, S>) {
     gpu.kernel(COPY).bind(from).bind(to).dispatch([8, 1, 1]);
+}
+
+/// For a case that compares uploaded values, with no kernel.
+fn tests_the_comparison_alone(gpu: &Gpu) {
+    gpu.waive(Warning::WeakCheck, "the comparison is under test, and no kernel");
+}
+
+/// For a case that takes `gpu.device()`.
+fn tests_the_raw_device(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, "the raw device is under test");
 }
 
 /// Fails unless `fault` does, with a report that has all of `parts`.

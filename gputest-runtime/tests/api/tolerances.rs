@@ -15,6 +15,7 @@ fn divides(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f3
 
 #[gputest(category("smoke"))]
 fn bounds(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     let steps = |count: i32| f32::from_bits(1f32.to_bits().wrapping_add_signed(count));
     divides(gpu, Tolerance::exact(), 0.1, 0.1, 0.1f32.next_down());
     divides(gpu, Tolerance::ulps(2), 1.0, steps(2), steps(3));
@@ -27,6 +28,7 @@ fn bounds(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn special_values(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     let (loose, infinity) = (Tolerance::relative(0.5), f32::INFINITY);
     divides(gpu, loose, f64::NAN, -f32::NAN, 0.0);
     divides(gpu, loose, 1.0, 1.0, f32::NAN);
@@ -43,6 +45,7 @@ fn special_values(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_tolerance_for_each(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     let run = |gpu: &Gpu, found: [f32; 3]| {
         gpu.in_out(&found).assert_close_each([10.0f32; 3], |i| Tolerance::absolute(i as f64));
     };
@@ -52,6 +55,7 @@ fn a_tolerance_for_each(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
+    crate::tests_the_comparison_alone(gpu);
     let run = |gpu: &Gpu, tolerance: Tolerance, each: bool| {
         let y = gpu.in_out(&[0.5f32; 20]);
         match each {

@@ -1,5 +1,6 @@
 //! What must raise no alarm, and how far an allowance goes.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::plant::Plant;
@@ -7,6 +8,7 @@ use crate::{bounds, races, unwritten};
 
 #[gputest(name("HAZARD_ALLOWED"), category("smoke"))]
 fn an_allowance_is_for_one_kind(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, "it ends by allowing every kind of fault");
     let faults = [
         (Hazard::OutOfBoundsLoad, bounds::PLANTS, "discarded_by_select", bounds::WGSL),
         (Hazard::OutOfBoundsStore, bounds::PLANTS, "four_items_each", bounds::WGSL),
@@ -33,6 +35,7 @@ const COPY: &str = "
 
 #[gputest(name("HAZARD_UNSEEN_WRITE"), category("smoke"))]
 fn what_the_host_wrote_is_written(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, "it writes a buffer unseen on purpose");
     let (x, y) = (gpu.scratch::<u32>(4), gpu.output::<u32>(4));
     gpu.queue().write_buffer(x.buffer(), 0, bytemuck::cast_slice(&[1u32, 2, 3, 4]));
     gpu.kernel(COPY).bind(&x).bind_at(1, 0, &y).dispatch([1, 1, 1]);

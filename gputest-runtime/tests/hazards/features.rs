@@ -1,5 +1,6 @@
 //! Faults in kernels that need a feature.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::plant::Plant;
@@ -41,8 +42,12 @@ const SUBGROUPS: &[Plant] =
         Plant::new("across_subgroups", "workgroupBarrier(); // for the other subgroups", "").says(
             &["`tile[9]`", "written by invocation 0 of", "read by invocation 192 of", "2 times"],
         ),
-        Plant::new("storage_within_a_subgroup", "subgroupBarrier(); // for the partner's word", "")
-            .says(&["race in a storage buffer on `t[", "t[partner]", "128 times"]),
+        // No backend gives `subgroupBarrier` a fence for storage.
+        Plant::new("storage_within_a_subgroup", "storageBarrier();", "subgroupBarrier();").says(&[
+            "race in a storage buffer on `t[",
+            "t[partner]",
+            "128 times",
+        ]),
     ];
 
 #[gputest(
@@ -52,6 +57,7 @@ const SUBGROUPS: &[Plant] =
     category("smoke")
 )]
 fn subgroups(gpu: &Gpu, fault: String) {
+    gpu.waive(Warning::NotSanitized, "its controls rely on `subgroupBarrier`");
     Plant::find(SUBGROUPS, &fault).check(gpu, include_str!("subgroups.wgsl"));
 }
 

@@ -1,5 +1,6 @@
 //! A fault to plant in a kernel, and what the sanitizer must say of it.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 const FRAME: &str = include_str!("frame.wgsl");
@@ -75,6 +76,7 @@ impl Plant {
     }
 
     fn run(&self, gpu: &Gpu, wgsl: &str) {
+        gpu.waive(Warning::WeakCheck, "every value is 7, so that only the sanitizer sees a fault");
         let (x, y) = (gpu.input(&[7u32; 128]), gpu.output::<u32>(128));
         let kernel = gpu.kernel(&[wgsl, FRAME].concat()).bind(&x).bind(&y);
         let kernel = match self.scratch_halves {

@@ -81,12 +81,13 @@ fn broadcast(ids: Ids) {
     put_at_least(ids, first);
 }
 
-var<workgroup> quads: array<vec4<u32>, 16>;
+var<workgroup> quads: array<vec4<u32>, 64>;
 
 @compute @workgroup_size(64)
 fn vector_components(ids: Ids) {
-    quads[ids.local / 4u][ids.local % 4u] = 7u;
-    put_at_least(ids, quads[ids.local / 4u][ids.local & 3u]);
+    let own = ids.local / 1u;
+    quads[own][ids.local % 4u] = 7u;
+    put_at_least(ids, quads[own][ids.local % 4u]);
 }
 
 struct Stats {
@@ -152,7 +153,7 @@ var<workgroup> bodies: array<vec4<u32>, 64>;
 
 @compute @workgroup_size(64)
 fn swizzled_neighbour(ids: Ids) {
-    let other = bodies[ids.local ^ 1u];
+    let other = bodies[ids.local ^ 0u];
     bodies[ids.local].w = 7u;
     put_at_least(ids, dot(other.xy, vec2(0u)) + other.z);
 }

@@ -30,6 +30,6 @@ fn storage_within_a_subgroup(ids: Ids) {
     let partner = subgroupShuffleXor(ids.global.x, 1u);
     subgroupBarrier();
     t[ids.global.x] = 7u;
-    subgroupBarrier(); // for the partner's word
+    storageBarrier();
     put_at_most(ids, t[partner]);
 }

@@ -1,5 +1,6 @@
 //! Reads of what nothing has written.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::plant::Plant;
@@ -31,5 +32,11 @@ pub const PLANTS: &[Plant] = &[
 
 #[gputest(name("HAZARD_UNWRITTEN"), fault = Plant::names(PLANTS), category("smoke"))]
 fn unwritten(gpu: &Gpu, fault: String) {
+    if fault == "exchanged" {
+        gpu.waive(
+            Warning::NotSanitized,
+            "its control gives an output its first values with atomics",
+        );
+    }
     Plant::find(PLANTS, &fault).check(gpu, WGSL);
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::math::expression;
@@ -153,6 +154,7 @@ impl EdgeCases {
             .bind_at(0, INPUT_BINDING + 3, &integer_results)
             .dispatch([rows.len().div_ceil(64) as u32, 1, 1]);
 
+        gpu.waive(Warning::NanInRead, "NaN is among the prescribed results");
         let mut integers = integer_results.read().into_iter().map(f64::from);
         let widen =
             |floats: &[T]| floats.iter().map(|x| x.widen()).chain(integers.next()).collect();

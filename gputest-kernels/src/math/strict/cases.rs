@@ -1,5 +1,6 @@
 //! `MATH_STRICT`: the strict functions, held to OpenCL's bounds with none of WGSL's freedoms.
 
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use super::library::{self, STRICT_WGSL};
@@ -23,6 +24,9 @@ pub struct Strict {
 
 #[gputest(name("MATH_STRICT"), cases(cases()), requires_with(Strict::requirements))]
 fn strict(gpu: &Gpu, strict: &Strict) {
+    if strict.inputs == Inputs::All && strict.r#type == Type::F32 {
+        gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
+    }
     strict.check(gpu, with_type!(strict.r#type, T => library::source(Scalar::of::<T>())));
 }
 

@@ -3,7 +3,7 @@
 // findings[0]: the stamp of the first dispatch that had a fault, and a site, counted from 1.
 // findings[1]: the stamp of the first dispatch in which a loop was cut short.
 // findings[2]: a bit for each of the gaps in `finish`.
-// findings[3]: how many invocations of shaders with barriers have come to their end.
+// findings[3]: how many invocations have come to their end, in shaders where a device can abandon them.
 
 var<private> faulty_site: u32;
 
@@ -19,7 +19,7 @@ fn left(clock: ptr<private, Clock>, nth: u32, earlier: u32, too_early: bool) {
     faulty_site = select(faulty_site, earlier & SITE_MASK, too_early);
 }
 
-// One that a device abandons at a barrier takes its `faulty_site` with it.
+// One that a device abandons takes its `faulty_site` with it.
 fn check_out() {
     atomicAdd(&findings[3], 1u);
 }

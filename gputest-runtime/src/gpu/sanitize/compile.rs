@@ -71,16 +71,17 @@ impl Request<'_> {
 fn link(context: &Context, module: wgpu::naga::Module) -> Result<wgpu::ComputePipeline, Failure> {
     let label = Some("gputest sanitizer");
     let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
-    let module =
-        context.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+    let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+    let module = context.catching_errors(|| context.device.create_shader_module(descriptor));
     context.healthy()?;
-    let pipeline = context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    let descriptor = wgpu::ComputePipelineDescriptor {
         label,
         layout: None,
         module: &module,
         entry_point: None,
         compilation_options: Default::default(),
         cache: None,
-    });
+    };
+    let pipeline = context.catching_errors(|| context.device.create_compute_pipeline(&descriptor));
     context.healthy().map(|()| pipeline)
 }

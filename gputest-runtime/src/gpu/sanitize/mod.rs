@@ -19,6 +19,7 @@ use shadow::Shadow;
 pub(super) const COMPILER_FAILED: &str = "the driver failed to compile its instrumented shader";
 
 /// Follows the dispatches of one run of a test.
+#[derive(Default)]
 pub(super) struct Sanitizer(pub Mutex<State>);
 
 #[derive(Default)]

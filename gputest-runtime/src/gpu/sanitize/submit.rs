@@ -40,7 +40,8 @@ impl Sanitizer {
                 Watch::default(),
             ),
         };
-        state.launch(request, &instrumented, &plan, &findings, &watch)?;
+        context
+            .catching_errors(|| state.launch(request, &instrumented, &plan, &findings, &watch))?;
         state.ending = state.ending.wrapping_add(plan.ending);
         state.dispatches.push((instrumented, request.at));
         Ok(true)
@@ -102,6 +103,11 @@ impl State {
             match (instrumented.program.plan(request.workgroups, &bound, limit), dispensable.next())
             {
                 (Ok(plan), _) => {
+                    if instrumented.program.trusts_subgroup_barriers {
+                        let reason = "its shader has `subgroupBarrier`, which orders workgroup \
+                                      memory only on some backends";
+                        self.gaps.insert(reason.to_owned());
+                    }
                     if options.allowed.contains(&Hazard::UnwrittenRead) {
                         self.lose_outputs(request);
                     }

@@ -1,25 +1,12 @@
-//! What only a run's settings can ask for, on the first adapter that works.
+//! `--save-buffers`.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use gputest_metadata::device::Backend;
-use gputest_metadata::outcome::{FailureKind, Outcome};
-
-use super::{CaseRun, Gpu, Requirements, Session, probe};
+use super::*;
 
 fn run_saving(directory: &std::path::Path, body: &dyn Fn(&Gpu)) -> Outcome {
-    let backends = [Backend::Vulkan, Backend::Metal, Backend::Dx12, Backend::Gl];
-    let device = backends.into_iter().flat_map(probe).find(|device| device.unusable.is_none());
-    let mut session = Session::open(&device.expect("an adapter is usable")).unwrap();
-    let case = CaseRun {
-        name: "saved",
-        seed: 0,
-        save_buffers: Some(directory),
-        timed: false,
-        strict: false,
-    };
-    session.run(&case, &Requirements::new(), body)
+    open().run(&CaseRun { save_buffers: Some(directory), ..PLAIN }, &Requirements::new(), body)
 }
 
 #[test]

@@ -1,0 +1,135 @@
+//! `perf` gives a time only for work that happened in every repetition.
+
+use super::*;
+use crate::{Buffer, Work};
+
+fn time(session: &mut Session, body: impl Fn(&Gpu)) -> Outcome {
+    let requirements = Requirements::new().optional(wgpu::Features::TIMESTAMP_QUERY);
+    session.run(&CaseRun { timed: true, ..PLAIN }, &requirements, &body)
+}
+
+#[track_caller]
+fn assert_timed(outcome: &Outcome) {
+    assert_clean(outcome);
+    assert!(outcome.timing.is_some_and(|timing| timing.median > 0.0), "{outcome:#?}");
+}
+
+#[track_caller]
+fn assert_untimed(outcome: &Outcome, kind: FailureKind, words: &str) {
+    assert_fails(outcome, kind, words);
+    assert_eq!(outcome.timing, None);
+}
+
+#[test]
+fn work_must_be_submitted_inside_the_closure() {
+    let session = &mut open();
+    let copy = |submit_inside: bool| {
+        move |gpu: &Gpu| {
+            let x = gpu.random::<u32>(1000, 0..100);
+            let y = gpu.output::<u32>(1000);
+            let mut recorded = None;
+            gpu.timed(Work::bytes(8000), || {
+                let mut encoder = gpu.device().create_command_encoder(&Default::default());
+                encoder.copy_buffer_to_buffer(x.buffer(), 0, y.buffer(), 0, None);
+                recorded = Some(encoder.finish());
+                if submit_inside {
+                    gpu.queue().submit(recorded.take());
+                }
+            });
+            gpu.queue().submit(recorded);
+            y.assert_eq(x.host());
+        }
+    };
+    assert_timed(&time(session, copy(true)));
+    assert_untimed(&time(session, copy(false)), FailureKind::Test, "submits nothing");
+}
+
+/// Each invocation takes one ticket, and copies that element if there is one.
+fn drain<R>(gpu: &Gpu, y: &Buffer<u32, R>, has_reset: bool, is_drained_before: bool) {
+    let next = gpu.scratch_from(&[0u32]);
+    let kernel = gpu.kernel(
+        "@group(0) @binding(0) var<storage, read_write> y: array<u32>;
+         @group(0) @binding(1) var<storage, read_write> next: atomic<u32>;
+         @compute @workgroup_size(1) fn rewind() { atomicStore(&next, 0u); }
+         @compute @workgroup_size(64) fn drain() {
+             if atomicLoad(&next) >= 64u { return; }
+             let ticket = atomicAdd(&next, 1u);
+             y[ticket] = ticket + 1u;
+         }",
+    );
+    let kernel = kernel.bind(y).bind(&next);
+    let drain = || kernel.clone().entry_point("drain").dispatch([1, 1, 1]);
+    let rewind = || kernel.clone().entry_point("rewind").dispatch([1, 1, 1]);
+    if is_drained_before {
+        drain();
+    }
+    if has_reset {
+        gpu.timed_with_reset(Work::bytes(256), rewind, drain);
+    } else {
+        gpu.timed(Work::bytes(256), drain);
+    }
+}
+
+#[test]
+fn work_that_drains_a_queue_needs_a_reset() {
+    let session = &mut open();
+    for is_drained_before in [false, true] {
+        let into_output = |has_reset: bool| {
+            move |gpu: &Gpu| {
+                let y = gpu.output::<u32>(64);
+                drain(gpu, &y, has_reset, is_drained_before);
+                y.assert_eq(1..=64);
+            }
+        };
+        assert_timed(&time(session, into_output(true)));
+        assert_untimed(&time(session, into_output(false)), FailureKind::Test, "not done again");
+    }
+    let in_place = time(session, |gpu| {
+        let y = gpu.in_out(&[0u32; 64]);
+        drain(gpu, &y, false, false);
+        y.assert_eq(1..=64);
+    });
+    assert_untimed(&in_place, FailureKind::Test, "not done again");
+}
+
+#[test]
+fn work_in_place_is_timed_unless_it_stops_early() {
+    let session = &mut open();
+    let scramble = |condition: &'static str| {
+        move |gpu: &Gpu| {
+            let y = gpu.in_out(&Vec::from_iter((0..1024u32).map(|i| 2 * i)));
+            let statement = format!(
+                "if {condition} {{
+                     var value = y[i];
+                     for (var k = 0u; k < x[0]; k++) {{ value = value * value + k; }}
+                     y[i] = value | 1u;
+                 }}"
+            );
+            let kernel =
+                each_element(gpu, "u32", &statement).bind(&gpu.input(&[40_000u32])).bind(&y);
+            gpu.timed(Work::flops(1), || kernel.dispatch([16, 1, 1]));
+            let scrambled = |&start: &u32| {
+                (0..40_000).fold(start, |value: u32, k| value.wrapping_mul(value).wrapping_add(k))
+            };
+            gpu.check(y.read()[7] == scrambled(&y.host()[7]) | 1, "it ran once");
+        }
+    };
+    assert_timed(&time(session, scramble("true")));
+    let early = time(session, scramble("y[i] % 2u == 0u"));
+    assert_untimed(&early, FailureKind::Test, "times as long as a later one");
+}
+
+#[test]
+fn results_are_checked_after_timing() {
+    let counted = time(&mut open(), |gpu| {
+        let y = gpu.output::<u32>(1);
+        let mut calls = 0u32;
+        gpu.timed(Work::bytes(4), || {
+            calls += 1;
+            gpu.queue().write_buffer(y.buffer(), 0, &calls.to_le_bytes());
+            gpu.queue().submit([]);
+        });
+        y.assert_eq([1]);
+    });
+    assert_untimed(&counted, FailureKind::WrongValue, "not after it has been repeated");
+}

@@ -1,0 +1,132 @@
+//! Running timed work again and again, and sampling how long it takes.
+
+use std::time::{Duration, Instant};
+
+use gputest_metadata::outcome::Failure;
+use gputest_metadata::timing::{Clock, Timing};
+
+use super::timestamps::Timestamps;
+use crate::gpu::context::Context;
+use crate::gpu::dispatch::{self, Dispatch};
+
+/// A card that has idled can run several times slower, and steadily so, for most of a second.
+const WARM_UP: Duration = Duration::from_secs(1);
+
+/// A batch this long hides the cost of starting it and the timestamps' resolution.
+const BATCH_SECONDS: f64 = 0.005;
+const LARGEST_BATCH: usize = 2048;
+
+/// Slow work gets the fewest samples, once `SAMPLING` has passed.
+const FEWEST_SAMPLES: usize = 5;
+const MOST_SAMPLES: usize = 41;
+const SAMPLING: Duration = Duration::from_secs(1);
+
+/// How the work is submitted again.
+pub(super) enum Commands<'a> {
+    Replay(Vec<Dispatch>),
+    Calls(&'a mut dyn FnMut()),
+}
+
+pub(super) struct Repetition<'a> {
+    context: &'a Context,
+    commands: Commands<'a>,
+    reset: Option<&'a mut dyn FnMut()>,
+    /// `None` if the device has none, or once they have failed.
+    timestamps: Option<Timestamps>,
+}
+
+impl<'a> Repetition<'a> {
+    pub fn new(
+        context: &'a Context,
+        commands: Commands<'a>,
+        reset: Option<&'a mut dyn FnMut()>,
+    ) -> Self {
+        Self { context, commands, reset, timestamps: Timestamps::new(context) }
+    }
+
+    pub fn measure(&mut self) -> Result<Timing, Failure> {
+        let mut batch = 1;
+        let start = Instant::now();
+        while start.elapsed() < WARM_UP {
+            let seconds = self.sample(batch)?;
+            // A reset must come between any two repetitions, so each is a sample of its own.
+            if self.reset.is_none() {
+                batch = ((BATCH_SECONDS / seconds) as usize).clamp(1, LARGEST_BATCH);
+            }
+        }
+        let clock = self.clock();
+        let mut samples = Vec::new();
+        let start = Instant::now();
+        while samples.len() < FEWEST_SAMPLES
+            || (samples.len() < MOST_SAMPLES && start.elapsed() < SAMPLING)
+        {
+            samples.push(self.sample(batch)?);
+        }
+        if self.clock() != clock {
+            // The timestamps failed midway, and the samples of two clocks must not be mixed.
+            return self.measure();
+        }
+        Ok(Timing { batch, clock, ..Timing::default() }.of_samples(samples))
+    }
+
+    /// Resets, lets `prepare` write to buffers, and gives the seconds that one repetition takes.
+    pub fn run_from(&mut self, prepare: &dyn Fn()) -> Result<f64, Failure> {
+        if let Some(reset) = &mut self.reset {
+            reset();
+        }
+        prepare();
+        self.context.queue.submit([]);
+        self.context.wait(None);
+        self.time(1)
+    }
+
+    /// The mean seconds of `batch` repetitions.
+    fn sample(&mut self, batch: usize) -> Result<f64, Failure> {
+        if self.reset.is_some() {
+            return self.run_from(&|| ());
+        }
+        Ok(self.time(batch)? / batch as f64)
+    }
+
+    fn clock(&self) -> Clock {
+        match (&self.timestamps, &self.commands) {
+            (None, _) => Clock::Host,
+            (Some(_), Commands::Replay(_)) => Clock::Gpu,
+            (Some(_), Commands::Calls(_)) => Clock::GpuSubmissions,
+        }
+    }
+
+    /// The seconds that `batch` repetitions take together.
+    fn time(&mut self, batch: usize) -> Result<f64, Failure> {
+        let context = self.context;
+        let writes =
+            |first, second| self.timestamps.as_ref().map(|pair| pair.writes(first, second));
+        let start;
+        match &mut self.commands {
+            Commands::Replay(dispatches) => {
+                let repeated = std::iter::repeat_n(&*dispatches, batch).flatten();
+                let commands = dispatch::encode(context, repeated, writes(true, true));
+                start = Instant::now();
+                context.queue.submit([commands]);
+            }
+            Commands::Calls(call) => {
+                start = Instant::now();
+                context.queue.submit([dispatch::encode(context, [], writes(true, false))]);
+                for _ in 0..batch {
+                    call();
+                }
+                context.queue.submit([dispatch::encode(context, [], writes(false, true))]);
+            }
+        }
+        context.wait(None);
+        let on_host = start.elapsed().as_secs_f64();
+        context.healthy()?;
+
+        let Some(timestamps) = &self.timestamps else { return Ok(on_host) };
+        let on_device = timestamps.seconds(context)?;
+        if on_device.is_none() {
+            self.timestamps = None;
+        }
+        Ok(on_device.unwrap_or(on_host))
+    }
+}

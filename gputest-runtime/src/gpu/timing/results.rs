@@ -1,0 +1,167 @@
+//! Making sure that the repetitions of timed work did what its first run did.
+//!
+//! A kernel that drains a queue, or that stops once its data is sorted, leaves right results after
+//! any number of repetitions, and does its work in the first alone.
+
+use std::sync::Arc;
+
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::repetition::Repetition;
+use crate::check::report::Writer;
+use crate::gpu::context::{Context, failure, lock};
+use crate::gpu::scope::Scope;
+use crate::gpu::slot::{Purpose, Slot};
+
+/// How many times as long the work may take on its first data as on what it leaves behind. Both
+/// have just been written, so no cache explains a difference, and this leaves room for branches.
+const LARGEST_SPEED_UP: f64 = 4.0;
+
+/// A smaller difference than this is lost in the cost of one submission.
+const SMALLEST_DIFFERENCE: f64 = 50e-6;
+
+/// The two are timed in pairs. More than the fewest are needed only to rule out noise.
+const FEWEST_PAIRS: usize = 3;
+const MOST_PAIRS: usize = 15;
+
+/// The buffers that timed work may change, as they were before it first ran.
+pub(super) struct Results<'a> {
+    scope: &'a Scope,
+    saved: Vec<Saved>,
+}
+
+struct Saved {
+    slot: Arc<Slot>,
+    contents: Vec<u8>,
+    writer: Option<Arc<Writer>>,
+    /// How many words the first run changed.
+    changed: usize,
+}
+
+impl<'a> Results<'a> {
+    pub fn save(scope: &'a Scope) -> Result<Self, Failure> {
+        let slots = lock(&scope.slots).clone();
+        let mut saved = Vec::new();
+        for slot in slots.into_iter().filter(|slot| slot.purpose != Purpose::Input) {
+            let writer = lock(&slot.state).writer.clone();
+            saved.push(Saved { contents: read(&scope.context, &slot)?, slot, writer, changed: 0 });
+        }
+        Ok(Self { scope, saved })
+    }
+
+    pub fn note_first_run(&mut self) -> Result<(), Failure> {
+        for saved in &mut self.saved {
+            saved.changed =
+                changed_words(&saved.contents, &read(&self.scope.context, &saved.slot)?);
+        }
+        Ok(())
+    }
+
+    /// Queues the writes that put every buffer back.
+    pub fn restore(&self) {
+        for Saved { slot, contents, .. } in &self.saved {
+            self.write(slot, contents);
+        }
+    }
+
+    /// Fails if the work, run once more on what the repetitions left, does less than at first.
+    pub fn require_the_same_work(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
+        if self.saved.iter().all(|saved| saved.changed == 0) {
+            return self.require_any_work(repetition);
+        }
+        self.require_the_same_time(repetition)?;
+        for saved in self.saved.iter().filter(|saved| saved.changed > 0) {
+            let changed = self.changed_from(&saved.slot, &saved.contents, repetition)?;
+            // Every write over poison shows. Over other data, a write can leave a word as it was.
+            let least = if saved.slot.host.is_none() { saved.changed.div_ceil(2) } else { 1 };
+            if changed < least {
+                return Err(does_less(&format!(
+                    "its first run wrote {} words of {}, and a later one {changed}",
+                    saved.changed,
+                    saved.slot.subject()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where an earlier dispatch has left the results in place, even the first run may do nothing.
+    fn require_any_work(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
+        let mut untouched = None;
+        for Saved { slot, writer, contents, .. } in &self.saved {
+            let last_writer = lock(&slot.state).writer.clone();
+            let is_bound =
+                last_writer.as_ref().map(Arc::as_ptr) != writer.as_ref().map(Arc::as_ptr);
+            if is_bound && slot.host.is_none() && slot.len > 0 {
+                let poison = self.scope.poison().fill(slot.layout.kind, contents.len());
+                if self.changed_from(slot, &poison, repetition)? > 0 {
+                    return Ok(());
+                }
+                self.write(slot, contents);
+                untouched = Some(slot.subject());
+            }
+        }
+        match untouched {
+            Some(subject) => Err(does_less(&format!("it does not write {subject}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Work in place can stop early without leaving a trace in another buffer, so only time tells.
+    fn require_the_same_time(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
+        if !self.saved.iter().any(|saved| saved.changed > 0 && saved.slot.host.is_some()) {
+            return Ok(());
+        }
+        let left = self.saved.iter().map(|saved| read(&self.scope.context, &saved.slot));
+        let left: Vec<Vec<u8>> = left.collect::<Result<_, _>>()?;
+        let put_back_what_was_left = || {
+            for (saved, contents) in self.saved.iter().zip(&left) {
+                self.write(&saved.slot, contents);
+            }
+        };
+        let mut first = f64::INFINITY;
+        let mut later = f64::INFINITY;
+        for pair in 1..=MOST_PAIRS {
+            first = first.min(repetition.run_from(&|| self.restore())?);
+            later = later.min(repetition.run_from(&put_back_what_was_left)?);
+            let is_alike = first <= LARGEST_SPEED_UP * later + SMALLEST_DIFFERENCE;
+            if is_alike && pair >= FEWEST_PAIRS {
+                return Ok(());
+            }
+        }
+        let speed_up = first / later;
+        Err(does_less(&format!("its first run takes {speed_up:.0} times as long as a later one")))
+    }
+
+    /// Fills one buffer with `contents`, runs the work, and counts the words of it that change.
+    fn changed_from(
+        &self,
+        slot: &Slot,
+        contents: &[u8],
+        repetition: &mut Repetition<'_>,
+    ) -> Result<usize, Failure> {
+        repetition.run_from(&|| self.write(slot, contents))?;
+        Ok(changed_words(contents, &read(&self.scope.context, slot)?))
+    }
+
+    fn write(&self, slot: &Slot, contents: &[u8]) {
+        self.scope.context.queue.write_buffer(&slot.buffer, 0, contents);
+    }
+}
+
+fn read(context: &Context, slot: &Slot) -> Result<Vec<u8>, Failure> {
+    context.read_range(&slot.buffer, 0..slot.buffer.size() as usize)
+}
+
+fn changed_words(before: &[u8], after: &[u8]) -> usize {
+    let pairs = std::iter::zip(before.as_chunks::<4>().0, after.as_chunks::<4>().0);
+    pairs.filter(|(before, after)| before != after).count()
+}
+
+fn does_less(evidence: &str) -> Failure {
+    let message = format!(
+        "the timed work is not done again when it is repeated: {evidence}\n  \
+         help: put back what it uses up, such as a queue's counter, with `gpu.timed_with_reset`"
+    );
+    failure(FailureKind::Test, message)
+}

@@ -30,6 +30,7 @@ pub mod __private {
     pub use crate::ops::planted::*;
     pub use crate::param::Type;
     pub use crate::subgroup::planted::*;
+    pub use crate::tensor::ElementType;
 
     pub mod rig {
         pub use crate::rig::{Family, Memory, Op, Type, USUAL, Variant};

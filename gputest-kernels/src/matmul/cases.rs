@@ -66,6 +66,16 @@ fn irregular(product: MulMat) -> Vec<MulMat> {
     ]
 }
 
+/// A as a view with spare rows, padding and an offset: aligned, and then as little as it can be.
+fn padded(product: MulMat) -> [MulMat; 2] {
+    let view = MulMat { bs: [3, 2], nr: [2, 1], m_v: product.m + 2, ..product };
+    let least = product.type_a.alignment();
+    [
+        MulMat { pad: 16, offset_a: 32, ..view },
+        MulMat { k_v: product.k + 256, pad: least, offset_a: least, ..view },
+    ]
+}
+
 /// Sizes on both sides of each of `edges`, on one axis at a time.
 fn around(product: MulMat, [m, n, k]: [&[usize]; 3]) -> Vec<MulMat> {
     let near = |edges: &[usize], step| {
@@ -84,6 +94,14 @@ fn general() -> impl Iterator<Item = Case<MulMat>> {
         extended.extend(Format::ALL.map(|type_a| MulMat { type_b, ..of(type_a, 7, 1, 768) }));
     }
     extended.extend(layouts(of(F16, 9, 1, 40)));
+    extended.extend(padded(of(F16, 9, 1, 40)));
+    extended.extend([
+        MulMat { m_v: 5120, bs: [3, 1], ..of(F16, 9, 1, 40) },
+        MulMat { type_b: Bf16, ..of(F32, 7, 1, 768) },
+        MulMat { type_b: Bf16, ..of(Bf16, 7, 1, 33) },
+        MulMat { weights: true, ..of(Q6K, 7, 1, 768) },
+        MulMat { src1: [0.0, 1.0], ..of(Q4K, 7, 1, 768) },
+    ]);
     let mut regression = vec![of(F32, 200, 200, 1), of(F16, 31, 32, 64), of(F16, 32, 32, 64)];
     regression.extend([of(Q8_0, 2, 1, 1 << 17), of(F32, 2, 1, 1 << 20)]);
     // 65,539 workgroups, which one row of a dispatch cannot hold.
@@ -110,6 +128,8 @@ fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
     regression.extend([of(Q8_0, 5, 1, 96), of(Q6K, 5, 1, 256)].into_iter().flat_map(layouts));
     regression.extend([F32, F16].into_iter().flat_map(|type_a| irregular(of(type_a, 5, 1, 24))));
     regression.push(of(Bf16, 5, 1, 129));
+    let formats = [F32, Q4_0, Q8_0, Q4K, Q6K];
+    regression.extend(formats.into_iter().flat_map(|type_a| padded(of(type_a, 5, 1, 256))));
     param::tiers(smoke, extended, regression)
 }
 
@@ -126,6 +146,8 @@ fn staged(dense: Format, formats: &[Format]) -> impl Iterator<Item = Case<MulMat
     regression.extend(around(of(Q4_0, 3, 5, 32), [&[], &[], &[96]]));
     regression.extend([of(dense, 9, 5, 40), of(Q4_0, 9, 5, 96)].into_iter().flat_map(layouts));
     regression.extend(irregular(of(F16, 9, 5, 24)));
+    regression.extend(padded(of(Q4_0, 9, 5, 96)));
+    regression.push(MulMat { type_b: Bf16, ..of(dense, 9, 5, 40) });
     regression.extend([of(dense, 1, 1, 1), MulMat { o: 2, ..of(dense, 1100, 3, 1024) }]);
     param::tiers(smoke, extended, regression)
 }

@@ -2,7 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
-use super::data::{self, Data, SMALL};
+use super::data::{self, Data, OFF_CENTRE, SMALL};
 use super::format::Format;
 use super::operand::Operand;
 use super::plan::Plan;
@@ -36,8 +36,10 @@ impl MulMat {
         let tiling = self.tiling(gpu, path);
         let [a, b] = self.draw(gpu, [Data::Reals; 2]);
         let out = self.run(gpu, &tiling, wgsl, [&a, &b]);
-        let rounded = [self.type_a, self.type_b]
-            .map(|format| tiling.path == Path::Cooperative && format != Format::F16);
+        // A bf16 has fewer bits than an f16, and these lie within the range of f16.
+        let rounded = [self.type_a, self.type_b].map(|format| {
+            tiling.path == Path::Cooperative && !matches!(format, Format::F16 | Format::Bf16)
+        });
         let growth: f64 = rounded.iter().map(|&is| 1.0 + f64::from(is) * F16_ROUNDING).product();
         let magnitudes = reference::product(self, [&a, &b], f64::abs);
         out.assert_close_each(reference::product(self, [&a, &b], |value| value), |index| {
@@ -54,21 +56,25 @@ impl MulMat {
         out.assert_eq(reference::product(self, [&a, &b], |value| value));
     }
 
-    /// On terms that f16 holds, whose partial sums overflow it, and whose total is zero.
+    /// On terms that f16 holds, whose partial sums overflow it, and whose total is small.
     pub fn check_f32_sum(&self, gpu: &Gpu, path: Option<Path>, wgsl: &str) {
         let [a, b] = self.operands().map(|operand| operand.values());
         let a = vec![f16::nearest(16.0); a];
-        let b = [2250.0, 2250.0, -2250.0, -2250.0].map(f16::nearest).repeat(b / 4);
+        let mut b = [2250.0, 2250.0, -2250.0, -2250.0].map(f16::nearest).repeat(b / 4);
+        // The other terms cancel, and a total of zero would pass a kernel that adds up nothing.
+        b[self.k - 1] = f16::nearest(-2248.0);
         let inputs = [&a, &b].map(|values| bytemuck::cast_slice(values));
         let out = self.run(gpu, &self.tiling(gpu, path), wgsl, inputs);
-        out.assert_eq(vec![0_f32; out.len()]);
+        out.assert_eq(vec![32_f32; out.len()]);
     }
 
     /// A and B, as dense tensors.
     fn draw(&self, gpu: &Gpu, data: [Data; 2]) -> [Vec<u8>; 2] {
         let operands = self.operands();
-        [0, 1]
-            .map(|i| data::draw(&mut gpu.rng(), operands[i].format, data[i], operands[i].values()))
+        let ranges = [OFF_CENTRE, self.src1];
+        [0, 1].map(|i| {
+            data::draw(&mut gpu.rng(), operands[i].format, data[i], ranges[i], operands[i].values())
+        })
     }
 
     fn run(&self, gpu: &Gpu, tiling: &Tiling, wgsl: &str, dense: [&[u8]; 2]) -> Output<f32> {

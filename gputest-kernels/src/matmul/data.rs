@@ -12,11 +12,13 @@ const BATCH: usize = 1 << 20;
 /// The magnitude that integers keep within, where their format does not decide it.
 pub const SMALL: usize = 4;
 
+/// The usual range of reals. Long sums of centred terms shrink below their own worst-case bound.
+pub const OFF_CENTRE: [f32; 2] = [-0.5, 1.0];
+
 /// What a tensor is filled with. No value is subnormal in f16, since a device may flush those.
 #[derive(Clone, Copy, Debug)]
 pub enum Data {
-    /// Reals, which show lost precision. They are off centre, since long sums of centred terms
-    /// shrink below their own worst-case bound. Quantized blocks take every pattern of bits.
+    /// Reals, which show lost precision. Quantized blocks take every pattern of bits.
     Reals,
     /// Integers other than zero, which show one dropped term in a sum of any length.
     Integers {
@@ -36,27 +38,35 @@ pub fn largest_integer(format: Format) -> usize {
     }
 }
 
-/// The bytes of `len` values.
-pub fn draw(rng: &mut Rng, format: Format, data: Data, len: usize) -> Vec<u8> {
+/// The bytes of `len` values. Unless they are quantized, reals lie in `range`, and integers have the
+/// signs that it has.
+pub fn draw(rng: &mut Rng, format: Format, data: Data, range: [f32; 2], len: usize) -> Vec<u8> {
     let size = |len: usize| len / format.block_len() * format.block_bytes();
     let mut bytes = vec![0; size(len)];
     let batches = bytes.chunks_mut(size(BATCH)).map(|batch| (batch, Rng::new(rng.bits())));
     parallel::for_each(batches.collect(), |(batch, mut rng)| match format {
-        Format::F32 => fill_numbers::<f32>(&mut rng, data, batch),
-        Format::F16 => fill_numbers::<f16>(&mut rng, data, batch),
-        Format::Bf16 => fill_numbers::<bf16>(&mut rng, data, batch),
+        Format::F32 => fill_numbers::<f32>(&mut rng, data, range, batch),
+        Format::F16 => fill_numbers::<f16>(&mut rng, data, range, batch),
+        Format::Bf16 => fill_numbers::<bf16>(&mut rng, data, range, batch),
         _ => fill_blocks(&mut rng, format, data, batch),
     });
     bytes
 }
 
-fn fill_numbers<T: Number>(rng: &mut Rng, data: Data, bytes: &mut [u8]) {
+fn fill_numbers<T: Number>(rng: &mut Rng, data: Data, range: [f32; 2], bytes: &mut [u8]) {
+    let [low, high] = range.map(f64::from);
+    // `normal` makes a tiny value positive, so a negative range is drawn as its mirror image.
+    let (mirror, range) = if high > 0.0 { (1.0, low..high) } else { (-1.0, -high..-low) };
     for element in bytes.chunks_exact_mut(size_of::<T>()) {
         let value = match data {
-            Data::Reals => rng.uniform(-0.5..1.0),
-            Data::Integers { largest } => (rng.below(largest) + 1) as f64 * sign(rng),
+            Data::Reals => rng.uniform(range.clone()),
+            Data::Integers { largest } => {
+                let magnitude = (rng.below(largest) + 1) as f64;
+                if range.start < 0.0 { magnitude * sign(rng) } else { magnitude }
+            }
         };
-        element.copy_from_slice(bytemuck::bytes_of(&tensor::normal::<T>(value)));
+        let value = T::nearest(mirror * tensor::normal::<f64>(value));
+        element.copy_from_slice(bytemuck::bytes_of(&value));
     }
 }
 
@@ -123,7 +133,7 @@ mod tests {
 
     fn values(format: Format, data: Data) -> Vec<f64> {
         let mut values = vec![0.0; 1 << 16];
-        format.decode(&draw(&mut Rng::new(1), format, data, values.len()), &mut values);
+        format.decode(&draw(&mut Rng::new(1), format, data, OFF_CENTRE, values.len()), &mut values);
         values
     }
 
@@ -135,6 +145,21 @@ mod tests {
             let largest = values.iter().fold(0.0, |most, x| x.abs().max(most)) as usize;
             let bound = largest_integer(format);
             assert!(largest <= bound && largest > bound * 9 / 10, "{format:?} reaches {largest}");
+        }
+    }
+
+    #[test]
+    fn a_range_holds_the_reals_and_decides_the_signs_of_integers() {
+        for [low, high] in [[0.0, 1.0], [-0.0625, 0.0], [100.0, 101.0]] {
+            let drawn = |data| {
+                let bytes = draw(&mut Rng::new(1), Format::F32, data, [low, high], 1 << 16);
+                Vec::from_iter(bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)))
+            };
+            let reals = drawn(Data::Reals);
+            assert!(reals.iter().all(|x| (low..=high).contains(x)), "{low} to {high}");
+            assert!(reals.iter().any(|x| x - low < 0.01) && reals.iter().any(|x| high - x < 0.01));
+            let integers = drawn(Data::Integers { largest: SMALL });
+            assert!(integers.iter().all(|x| x * (low + high) > 0.0), "{low} to {high}");
         }
     }
 

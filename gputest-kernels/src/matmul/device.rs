@@ -77,7 +77,7 @@ mod tests {
         let refused = |case: MulMat| std::panic::catch_unwind(|| case.requirements(None)).is_err();
         assert!(!refused(sound) && !refused(MulMat { k: 1 << 17, ..sound }));
         for case in [
-            MulMat { type_b: Format::Bf16, ..sound },
+            MulMat { type_b: Format::Q8_0, ..sound },
             MulMat { k: 48, ..sound },
             MulMat { k: 0, ..sound },
             MulMat { k: 1 << 17, o: 2, ..sound },
@@ -91,6 +91,45 @@ mod tests {
             MulMat { src_overlap: true, ..sound },
         ] {
             assert!(refused(case), "{case:?}");
+        }
+    }
+
+    #[test]
+    fn a_view_of_a_must_fit_and_a_range_must_hold_values() {
+        // Rows of 68 bytes.
+        let plain = MulMat { type_a: Format::Q8_0, ..MulMat::plain(2, 2, 64) };
+        let view = MulMat { m_v: 4, pad: 66, offset_a: 136, ..plain };
+        let longer_rows = MulMat { k_v: 96, offset_a: 34, ..view };
+        let overlap = MulMat { src_overlap: true, ..MulMat::plain(2, 2, 64) };
+        let refusal = |case: MulMat| {
+            let panic = std::panic::catch_unwind(|| case.requirements(None)).err()?;
+            let literal = panic.downcast_ref::<&str>().map(|&text| text.to_owned());
+            literal.or(panic.downcast_ref::<String>().cloned())
+        };
+        assert_eq!([view, longer_rows, overlap].map(refusal), [None, None, None]);
+        for (case, words) in [
+            (MulMat { m_v: 1, ..plain }, "at least m"),
+            (MulMat { m_v: usize::MAX, ..view }, "2^30"),
+            (MulMat { k_v: usize::MAX - 31, ..view }, "2^30"),
+            (MulMat { pad: 2, ..plain }, "needs m_v"),
+            (MulMat { pad: 68, ..view }, "of 68 bytes"),
+            (MulMat { pad: 1, ..view }, "multiples of 2"),
+            (MulMat { offset_a: 2, type_a: Format::F32, ..view }, "multiples of 4"),
+            (MulMat { offset_a: 2, ..plain }, "at most 0,"),
+            (MulMat { offset_a: 138, ..view }, "at most 136,"),
+            (MulMat { offset_a: 36, ..longer_rows }, "at most 34,"),
+            (MulMat { per: [0, 2, 1, 3], ..view }, "need per"),
+            (MulMat { m_v: 4, ..overlap }, "src_overlap=0"),
+            (MulMat { weights: true, ..overlap }, "choose one"),
+            (MulMat { src1: [1.0, 0.0], ..plain }, "src1 must"),
+            (MulMat { src1: [0.0, f32::NAN], ..plain }, "src1 must"),
+            (MulMat { src1: [0.0, 1e6], ..plain }, "src1 must"),
+        ] {
+            let message = refusal(case);
+            assert!(
+                message.as_ref().is_some_and(|text| text.contains(words)),
+                "{case:?}: {message:?}"
+            );
         }
     }
 }

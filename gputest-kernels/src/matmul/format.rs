@@ -50,6 +50,11 @@ impl Format {
         }
     }
 
+    /// What the place of a block is a multiple of, in bytes. Kernels count places in these units.
+    pub(super) const fn alignment(self) -> usize {
+        if matches!(self, Self::F32) { 4 } else { 2 }
+    }
+
     pub(super) const fn is_quantized(self) -> bool {
         self.block_len() > 1
     }

@@ -1,20 +1,37 @@
 //! An input of a product, in its buffer.
 
-use super::format::Format;
-use crate::tensor::Layout;
+use std::iter::zip;
 
-/// Where an input lies in its buffer, counted in blocks.
+use super::format::Format;
+use crate::tensor::{Layout, Shape, vec4};
+
+/// Where an input lies in its buffer. Places count bytes, since padding need not be whole blocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
     pub format: Format,
-    pub layout: Layout,
+    /// In blocks.
+    pub shape: Shape,
+    pub strides: Shape,
     pub offset: usize,
+    /// The size of the tensor that it is a view of.
+    pub stored: usize,
 }
 
 impl Operand {
+    /// `shape` blocks from the first corner of `parent`. Panics at an empty shape.
+    pub fn corner(format: Format, shape: Shape, parent: Layout) -> Self {
+        Self {
+            format,
+            shape: Layout::dense(shape).shape,
+            strides: parent.strides.map(|blocks| blocks * format.block_bytes()),
+            offset: 0,
+            stored: parent.stored * format.block_bytes(),
+        }
+    }
+
     /// The values in the view.
     pub fn values(&self) -> usize {
-        self.layout.shape.iter().product::<usize>() * self.format.block_len()
+        self.shape.iter().product::<usize>() * self.format.block_len()
     }
 
     /// The size of the view.
@@ -24,24 +41,36 @@ impl Operand {
 
     /// The length of its buffer, which kernels may read four words at a time.
     pub fn words(&self) -> usize {
-        (self.layout.stored * self.format.block_bytes()).div_ceil(16) * 4
+        self.stored.div_ceil(16) * 4
     }
 
-    /// Whether each row is contiguous, and made of aligned runs of `blocks` blocks.
-    pub fn is_aligned(&self, blocks: usize) -> bool {
-        let Layout { shape, strides, .. } = self.layout;
+    /// Its strides, in the units that kernels count.
+    pub fn kernel_strides(&self) -> [u32; 4] {
+        vec4(self.strides.map(|bytes| bytes / self.format.alignment()))
+    }
+
+    /// Its offset, in the units that kernels count.
+    pub fn kernel_offset(&self) -> u32 {
+        (self.offset / self.format.alignment()) as u32
+    }
+
+    /// Whether each row is contiguous, and made of aligned runs of that many `bytes`.
+    pub fn is_aligned(&self, bytes: usize) -> bool {
+        let Self { format, shape, strides, offset, .. } = *self;
         let steps = (1..4).filter(|&axis| shape[axis] > 1).map(|axis| strides[axis]);
-        strides[0] == 1 && steps.chain([shape[0], self.offset]).all(|x| x.is_multiple_of(blocks))
+        let mut sizes = steps.chain([shape[0] * format.block_bytes(), offset]);
+        strides[0] == format.block_bytes() && sizes.all(|size| size.is_multiple_of(bytes))
     }
 
     /// Copies the blocks of a dense tensor to their places.
     pub fn place(&self, dense: &[u8], buffer: &mut [u8]) {
-        let (size, Layout { shape, strides, .. }) = (self.format.block_bytes(), self.layout);
-        let run = if strides[0] == 1 { shape[0] * size } else { size };
-        for (start, row) in self.layout.rows().zip(dense.chunks(shape[0] * size)) {
-            let first = self.layout.index(start);
+        let Self { format, shape, strides, offset, .. } = *self;
+        let block = format.block_bytes();
+        let run = if strides[0] == block { shape[0] * block } else { block };
+        for (start, row) in Layout::dense(shape).rows().zip(dense.chunks(shape[0] * block)) {
+            let first: usize = zip(start, strides).map(|(at, stride)| at * stride).sum();
             for (index, blocks) in row.chunks(run).enumerate() {
-                let at = (self.offset + first + index * strides[0]) * size;
+                let at = offset + first + index * strides[0];
                 buffer[at..at + run].copy_from_slice(blocks);
             }
         }

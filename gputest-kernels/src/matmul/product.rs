@@ -2,7 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
-use super::data::{self, SMALL};
+use super::data::{self, OFF_CENTRE, SMALL};
 use super::format::Format;
 use super::operand::Operand;
 use crate::tensor::{Layout, Shape, repeated};
@@ -13,7 +13,7 @@ use crate::tensor::{Layout, Shape, repeated};
 pub struct MulMat {
     /// Of A.
     pub type_a: Format,
-    /// Of B: f32 or f16.
+    /// Of B: f32, f16 or bf16.
     pub type_b: Format,
     /// The rows of A.
     pub m: usize,
@@ -39,14 +39,46 @@ pub struct MulMat {
     /// The inputs share a buffer, in which each row of B follows a row of A.
     #[param(default = false)]
     pub src_overlap: bool,
+    /// Unless it is 0, each matrix of A is a view of the first of this many rows.
+    #[param(default = 0)]
+    pub m_v: usize,
+    /// The bytes after those `m_v` rows.
+    #[param(default = 0)]
+    pub pad: usize,
+    /// The bytes before A, when it is a view.
+    #[param(default = 0)]
+    pub offset_a: usize,
+    /// Whether ggml keeps A in a buffer of weights, apart from B. Here it always is apart, unless
+    /// they overlap.
+    #[param(default = false)]
+    pub weights: bool,
+    /// The range that B's values are drawn from.
+    #[param(default = OFF_CENTRE)]
+    pub src1: [f32; 2],
 }
 
 impl MulMat {
     /// One dense product in f32.
     pub const fn plain(m: usize, n: usize, k: usize) -> Self {
-        let (type_a, type_b, per) = (Format::F32, Format::F32, Layout::IN_ORDER);
-        let (bs, nr) = ([1, 1], [1, 1]);
-        Self { type_a, type_b, m, n, k, bs, nr, per, v: 0, k_v: 0, o: 1, src_overlap: false }
+        Self {
+            type_a: Format::F32,
+            type_b: Format::F32,
+            m,
+            n,
+            k,
+            bs: [1, 1],
+            nr: [1, 1],
+            per: Layout::IN_ORDER,
+            v: 0,
+            k_v: 0,
+            o: 1,
+            src_overlap: false,
+            m_v: 0,
+            pad: 0,
+            offset_a: 0,
+            weights: false,
+            src1: OFF_CENTRE,
+        }
     }
 
     /// The terms that an element of the output adds up.
@@ -67,11 +99,15 @@ impl MulMat {
     /// Panics at parameters that make no sense, which refuses an ad hoc name.
     pub(super) fn validate(&self) {
         let Self { type_a, type_b, k, k_v, .. } = *self;
-        assert!(matches!(type_b, Format::F32 | Format::F16), "type_b must be f32 or f16");
+        assert!(!type_b.is_quantized(), "type_b must be f32, f16 or bf16");
         assert!(self.o > 0, "o must be at least 1");
         assert!(self.v == 0 || k_v == 0, "v and k_v both set the stored row's length: give one");
         assert!(k_v == 0 || k_v >= k, "k_v must be 0, or at least k");
         assert!(!self.src_overlap || type_a == type_b, "src_overlap needs inputs of one type");
+        assert!(
+            !(self.src_overlap && self.weights),
+            "weights parts the inputs, and src_overlap joins them: choose one"
+        );
         let block = type_a.block_len();
         let whole = k.is_multiple_of(block) && k_v.is_multiple_of(block);
         assert!(whole, "this type_a has blocks of {block}: k and k_v must be multiples of that");
@@ -80,6 +116,45 @@ impl MulMat {
         assert!(
             self.terms() <= most,
             "k times o must be at most {most}, for an exact result in f32"
+        );
+        let [low, high] = self.src1;
+        assert!(
+            low >= -1024.0 && high <= 1024.0 && high - low >= 1.0 / 16.0,
+            "src1 must be [low,high], from -1024 to 1024 and at least 1/16 apart"
+        );
+        self.validate_view_of_a();
+    }
+
+    fn validate_view_of_a(&self) {
+        let Self { type_a, m, k, m_v, pad, offset_a, .. } = *self;
+        if [m_v, pad, offset_a] == [0; 3] {
+            return;
+        }
+        assert!(
+            self.per == Layout::IN_ORDER && !self.src_overlap,
+            "m_v, pad and offset_a need per=[0,1,2,3] and src_overlap=0"
+        );
+        assert!(m_v == 0 || m_v >= m, "m_v must be 0, or at least m");
+        let alignment = type_a.alignment();
+        assert!(
+            pad.is_multiple_of(alignment) && offset_a.is_multiple_of(alignment),
+            "pad and offset_a count bytes, and with this type_a must be multiples of {alignment}"
+        );
+        let bytes =
+            |values: usize| (values / type_a.block_len()).saturating_mul(type_a.block_bytes());
+        let row = bytes(self.stored_row());
+        assert!(pad == 0 || m_v > 0, "pad follows the m_v rows of a matrix, so it needs m_v");
+        assert!(pad == 0 || pad < row, "pad must be less than a stored row of A, of {row} bytes");
+        // As in ggml, a view into longer rows moves along them, and any other down its spare rows.
+        let room = if self.stored_row() > k {
+            row - bytes(k)
+        } else {
+            m_v.saturating_sub(m).saturating_mul(row)
+        };
+        assert!(
+            offset_a <= room,
+            "offset_a must be at most {room}, the bytes that k_v leaves in a row or else m_v in a \
+             matrix"
         );
     }
 
@@ -90,18 +165,30 @@ impl MulMat {
 
     /// A and B.
     pub(super) fn operands(&self) -> [Operand; 2] {
-        let Self { m, n, k, bs, per, .. } = *self;
-        let (row, [_, _, planes, batches]) = (self.stored_row(), self.output().shape);
+        let Self { m, n, k, bs, per, m_v, pad, .. } = *self;
+        let row = self.stored_row();
+        let [_, _, planes, batches] = self.output().shape;
         let shared = [row.saturating_mul(2), m.max(n), planes, batches];
-        let operand = |format: Format, [rows, z, w]: [usize; 3], side: usize| {
+        let operand = |format: Format, [rows, z, w]: [usize; 3], stored_rows: usize| {
             let block = format.block_len();
-            let parent = if self.src_overlap { shared } else { [row / block, rows, z, w] };
-            let mut layout = Layout::view(parent, [1; 4], per);
-            layout.shape = Layout::dense([k / block, rows, z, w]).shape;
-            let offset = if self.src_overlap { side * row * layout.strides[0] } else { 0 };
-            Operand { format, layout, offset }
+            let parent = if self.src_overlap { shared } else { [row / block, stored_rows, z, w] };
+            Operand::corner(format, [k / block, rows, z, w], Layout::view(parent, [1; 4], per))
         };
-        [operand(self.type_a, [m, bs[0], bs[1]], 0), operand(self.type_b, [n, planes, batches], 1)]
+
+        // ggml makes room for the padding with one more row in each matrix. So the stride of the
+        // second batch axis is whole rows, and only that of the first is padded.
+        let stored_rows = if m_v == 0 { m } else { m_v.saturating_add(usize::from(pad > 0)) };
+        let mut a = operand(self.type_a, [m, bs[0], bs[1]], stored_rows);
+        a.offset = self.offset_a;
+        if m_v > 0 {
+            a.strides[2] = m_v * a.strides[1] + pad;
+        }
+
+        let mut b = operand(self.type_b, [n, planes, batches], n);
+        if self.src_overlap {
+            b.offset = row * b.strides[0];
+        }
+        [a, b]
     }
 }
 
@@ -113,8 +200,23 @@ mod tests {
     fn views_of_both_ages_agree() {
         let product = MulMat { type_a: Format::Q4_0, ..MulMat::plain(3, 2, 64) };
         for view in [MulMat { v: 2, ..product }, MulMat { k_v: 192, ..product }] {
-            assert_eq!(view.operands().map(|operand| operand.layout.strides[1]), [6, 192]);
+            assert_eq!(view.operands().map(|operand| operand.strides[1]), [6 * 18, 192 * 4]);
         }
+    }
+
+    #[test]
+    fn padding_and_an_offset_move_only_a() {
+        let batched = MulMat { type_a: Format::F16, bs: [2, 2], ..MulMat::plain(1, 1, 2) };
+        let [a, b] = MulMat { m_v: 2, pad: 2, offset_a: 4, ..batched }.operands();
+        let mut buffer = vec![0_u16; a.stored / 2];
+        a.place(
+            bytemuck::cast_slice(&[1_u16, 2, 3, 4, 5, 6, 7, 8]),
+            bytemuck::cast_slice_mut(&mut buffer),
+        );
+        // Matrices are 5 elements apart on the first batch axis, and 2 * 3 rows on the second.
+        assert_eq!(buffer[..12], [0, 0, 1, 2, 0, 0, 0, 3, 4, 0, 0, 0]);
+        assert_eq!(buffer[12..], [0, 0, 5, 6, 0, 0, 0, 7, 8, 0, 0, 0]);
+        assert_eq!((b.offset, b.strides), (0, [4, 8, 8, 16]));
     }
 
     #[test]

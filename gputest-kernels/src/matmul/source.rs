@@ -26,15 +26,17 @@ pub fn files(product: &MulMat, tiling: &Tiling) -> String {
     let a_reader = match a.format {
         Format::Q4_0 => wgsl!("a/q4_0"),
         Format::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
-        Format::Q4K => wgsl!("a/q4_k"),
+        Format::Q4K if a.is_aligned(16) => wgsl!("a/q4_k", "a/vectors"),
+        Format::Q4K => wgsl!("a/q4_k", "a/shifted_vectors"),
         Format::Q6K => wgsl!("a/q6_k", "a/unaligned"),
-        _ if a.is_aligned(piece) => wgsl!("a/dense"),
+        _ if a.is_aligned(piece * a.format.block_bytes()) => wgsl!("a/dense"),
         _ => wgsl!("a/strided"),
     };
+    let has_quads = b.is_aligned(4 * b.format.block_bytes()) && product.k.is_multiple_of(piece);
     let b_reader = match b.format {
-        _ if !b.is_aligned(4) || !product.k.is_multiple_of(piece) => wgsl!("b/strided"),
-        Format::F16 => wgsl!("b/f16"),
-        _ => wgsl!("b/f32"),
+        _ if !has_quads => wgsl!("b/strided"),
+        Format::F32 => wgsl!("b/f32"),
+        _ => wgsl!("b/halves"),
     };
     [path, a_reader, b_reader, wgsl!("common"), tensor::WGSL].concat()
 }

@@ -2,11 +2,12 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::param::{self, Type};
+use crate::param;
+use crate::tensor::ElementType;
 
 /// Each of `cases` in f32 and in f16.
-pub fn in_both_types<P: Copy>(cases: Vec<P>, retype: fn(P, Type) -> P) -> Vec<P> {
-    let both = |case| Type::ALL.map(|r#type| retype(case, r#type));
+pub fn in_both_types<P: Copy>(cases: Vec<P>, retype: fn(P, ElementType) -> P) -> Vec<P> {
+    let both = |case| [ElementType::F32, ElementType::F16].map(|r#type| retype(case, r#type));
     cases.into_iter().flat_map(both).collect()
 }
 

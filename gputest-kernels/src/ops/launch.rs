@@ -2,24 +2,23 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::param::Type;
-use crate::tensor::{self, Layout};
+use crate::tensor::{self, ElementType, Layout};
 
 /// The elements that a workgroup writes, in the kernels that reduce nothing. With fewer, the time
 /// that a card takes to start each workgroup sets the speed.
 pub const BLOCK: usize = 256;
 
 /// What a device needs in order to run an op on these tensors.
-pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
-    // So that a worker opens one device for the cases of both types.
+pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
+    // So that a worker opens one device for the cases of every type.
     tensor::requirements(tensors).optional(f16::FEATURES)
 }
 
-/// Compiles a kernel with `tensor.wgsl`, and with `T` as the name of its element type.
+/// Compiles a kernel with `tensor.wgsl`.
 #[track_caller]
-pub fn kernel<T: Number>(gpu: &Gpu, wgsl: &str) -> Kernel {
+pub fn kernel(gpu: &Gpu, wgsl: &str) -> Kernel {
     // The kernel comes first, so that errors give the line numbers of its file.
-    gpu.kernel(&(T::alias("T", wgsl) + tensor::WGSL))
+    gpu.kernel(&[wgsl, tensor::WGSL].concat())
 }
 
 /// Dispatches at least `workgroups` of a kernel that reads and writes `bytes` in all.

@@ -5,8 +5,10 @@
 //! gputest_runtime::main!(gputest_kernels::ops);
 //! ```
 
+mod access;
 mod binary;
 mod catalog;
+mod destination;
 mod launch;
 mod operand;
 mod reduce;
@@ -18,7 +20,7 @@ mod soft_max;
 
 /// What the `planted` suite needs of each family.
 pub(crate) mod planted {
-    pub use super::binary::{Binary, Operator};
+    pub use super::binary::{Binary, Operator, SecondType};
     pub use super::rms_norm::RmsNorm;
     pub use super::rope::{Mode, Rope};
     pub use super::silu::Silu;

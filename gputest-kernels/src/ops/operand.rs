@@ -4,12 +4,12 @@ use std::iter::zip;
 
 use gputest_runtime::prelude::*;
 
+use super::destination::Destination;
 use super::launch;
 use super::slack::Slack;
-use crate::param::Type;
-use crate::tensor::{self, Layout, Shape, vec4};
+use crate::tensor::{self, ElementType, Layout, Shape, TensorElement, vec4};
 
-/// Fills what a view leaves out, so that reading or changing any of it shows. Exact in f16.
+/// Fills what a view leaves out, so that reading or changing any of it shows.
 const GAP: f64 = -1234.0;
 
 /// Where an op's input lies, and whether its result replaces it.
@@ -45,7 +45,11 @@ impl View {
     }
 
     /// What a device needs for the input, the result and the op's `other` tensors.
-    pub fn requirements(&self, r#type: Type, other: &[(Type, Layout)]) -> Requirements {
+    pub fn requirements(
+        &self,
+        r#type: ElementType,
+        other: &[(ElementType, Layout)],
+    ) -> Requirements {
         let mut tensors = [&[(r#type, self.layout)], other].concat();
         tensors.extend((!self.in_place).then(|| (r#type, self.dense())));
         launch::requirements(&tensors)
@@ -53,7 +57,7 @@ impl View {
 
     /// Makes the buffers. `draw` is given each row's number, and fills it.
     #[track_caller]
-    pub fn upload<T: Number>(
+    pub fn upload<T: TensorElement>(
         self,
         gpu: &Gpu,
         mut draw: impl FnMut(usize, &mut [f64]),
@@ -69,8 +73,7 @@ impl View {
         let buffers = if self.in_place {
             Buffers::InPlace(gpu.in_out(&buffer))
         } else {
-            let result = self.dense();
-            Buffers::Apart(gpu.input(&buffer), gpu.output(result.stored).shape(result.row_major()))
+            Buffers::Apart(gpu.input(&buffer), Destination::new(gpu, self.dense()))
         };
         Operand { view: self, buffers }
     }
@@ -87,11 +90,11 @@ pub struct Operand<T> {
 }
 
 enum Buffers<T> {
-    Apart(Input<T>, Output<T>),
+    Apart(Input<T>, Destination<T>),
     InPlace(InOut<T>),
 }
 
-impl<T: Number> Operand<T> {
+impl<T: TensorElement> Operand<T> {
     /// The size of the input and the result together.
     pub fn bytes(&self) -> usize {
         2 * self.view.dense().stored * size_of::<T>()
@@ -101,9 +104,9 @@ impl<T: Number> Operand<T> {
     #[track_caller]
     pub fn kernel(&self, gpu: &Gpu, wgsl: &str) -> Kernel {
         let View { layout, offset, in_place } = self.view;
-        let kernel = launch::kernel::<T>(gpu, wgsl);
+        let kernel = launch::kernel(gpu, wgsl);
         let kernel = match &self.buffers {
-            Buffers::Apart(x, out) => kernel.bind(x).bind(out),
+            Buffers::Apart(x, out) => out.bind_to(kernel.bind(x)),
             Buffers::InPlace(both) => kernel.bind(&gpu.scratch::<T>(1)).bind(both),
         };
         let (shape, strides) = (vec4(layout.shape), vec4(layout.strides));
@@ -119,10 +122,12 @@ impl<T: Number> Operand<T> {
     pub fn judge(&self, mut reference: impl FnMut(Shape, &mut [f64], &mut [Option<Slack>])) {
         let View { layout, in_place, .. } = self.view;
         let (input, len) = match &self.buffers {
-            Buffers::Apart(x, out) => (x.host(), out.len()),
+            Buffers::Apart(x, _) => (x.host(), self.view.dense().stored),
             Buffers::InPlace(both) => (both.host(), both.len()),
         };
-        let (mut expected, mut slacks, width) = (vec![GAP; len], vec![None; len], layout.shape[0]);
+        let mut expected = vec![T::nearest(GAP).widen(); len];
+        let mut slacks = vec![None; len];
+        let width = layout.shape[0];
         for (number, at) in layout.rows().enumerate() {
             let source = self.view.start(at);
             let result = if in_place { source } else { number * width };
@@ -130,7 +135,8 @@ impl<T: Number> Operand<T> {
             zip(&mut *row, &input[source..]).for_each(|(wide, element)| *wide = element.widen());
             reference(at, row, &mut slacks[result..][..width]);
         }
-        let tolerance = |index: usize| slacks[index].map_or(Tolerance::exact(), Slack::tolerance);
+        let tolerance =
+            |index: usize| slacks[index].map_or(Tolerance::exact(), Slack::tolerance::<T>);
         match &self.buffers {
             Buffers::Apart(_, out) => out.assert_close_each(expected, tolerance),
             Buffers::InPlace(both) => both.assert_close_each(expected, tolerance),

@@ -1,4 +1,4 @@
-// Joined to each kernel that maps a tensor's rows to rows of the same length. `T` is their type.
+// Joined to each kernel that maps a tensor's rows to rows of the same length.
 
 struct View {
     shape: vec4<u32>,
@@ -10,8 +10,8 @@ struct View {
 // A buffer cannot be bound twice if it is written, so work in place reads `out` and ignores `x`.
 override IN_PLACE: bool;
 
-@group(0) @binding(0) var<storage, read> x: array<T>;
-@group(0) @binding(1) var<storage, read_write> out: array<T>;
+@group(0) @binding(0) var<storage, read> x: array<x_item>;
+@group(0) @binding(1) var<storage, read_write> out: array<out_item>;
 @group(0) @binding(2) var<uniform> view: View;
 
 // Where a row starts in the input and in the result.
@@ -28,11 +28,11 @@ fn row_of(index: u32, at: vec4<u32>) -> Row {
 
 fn load(row: Row, column: u32) -> f32 {
     if IN_PLACE {
-        return f32(out[row.source + column]);
+        return read_out(row.source + column);
     }
-    return f32(x[row.source + column]);
+    return read_x(row.source + column);
 }
 
 fn store(row: Row, column: u32, value: f32) {
-    out[row.result + column] = T(value);
+    write_out(row.result + column, value);
 }

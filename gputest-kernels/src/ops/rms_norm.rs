@@ -4,9 +4,8 @@ use gputest_runtime::prelude::*;
 
 use super::operand::View;
 use super::slack::{Slack, ULP};
-use super::{catalog, reduce};
-use crate::param::{Type, with_type};
-use crate::tensor::Shape;
+use super::{access, catalog, reduce};
+use crate::tensor::{ElementType, Shape, TensorElement, with_element};
 
 /// Rows take these scales in turn. `eps` matters in the second; squares overflow f16 in the last.
 const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
@@ -15,7 +14,7 @@ const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
 #[derive(Clone, Copy, Debug, Params)]
 pub struct RmsNorm {
     /// Of the input and the result.
-    pub r#type: Type,
+    pub r#type: ElementType,
     /// The shape of the stored tensor.
     pub ne: Shape,
     /// Whether the input is a view of it, with every size halved.
@@ -29,7 +28,7 @@ pub struct RmsNorm {
 
 #[gputest(name("RMS_NORM"), cases(cases()), requires_with(RmsNorm::requirements))]
 fn rms_norm(gpu: &Gpu, norm: &RmsNorm) {
-    norm.check(gpu, RmsNorm::WGSL);
+    norm.check(gpu, &norm.wgsl());
 }
 
 fn cases() -> Vec<Case<RmsNorm>> {
@@ -45,21 +44,27 @@ fn cases() -> Vec<Case<RmsNorm>> {
         [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]].map(RmsNorm::plain).into(),
     ]
     .map(|tier| catalog::in_both_types(tier, |case, r#type| RmsNorm { r#type, ..case }));
+    // With odd widths, rows and gaps share words.
+    let in_bf16 = [rows(33), rows(4097), RmsNorm { v: true, inplace: true, ..odd }];
+    tiers[1].extend(in_bf16.map(|case| RmsNorm { r#type: ElementType::Bf16, ..case }));
     tiers[2].extend(reduce::MANY_ROWS.map(RmsNorm::plain));
     catalog::tiers(tiers)
 }
 
 impl RmsNorm {
     /// The kernel.
-    pub const WGSL: &str = concat!(
-        include_str!("rms_norm.wgsl"),
-        include_str!("operand.wgsl"),
-        include_str!("reduce.wgsl")
-    );
+    pub fn wgsl(&self) -> String {
+        let kernel = concat!(
+            include_str!("rms_norm.wgsl"),
+            include_str!("operand.wgsl"),
+            include_str!("reduce.wgsl")
+        );
+        access::join(kernel, self.r#type, &[("x", self.r#type)])
+    }
 
     /// Dense, in f32, with the usual `eps`.
     pub const fn plain(ne: Shape) -> Self {
-        Self { r#type: Type::F32, ne, v: false, eps: 1e-6, inplace: false }
+        Self { r#type: ElementType::F32, ne, v: false, eps: 1e-6, inplace: false }
     }
 
     fn view(&self) -> View {
@@ -77,10 +82,10 @@ impl RmsNorm {
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_type!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
+        with_element!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
     }
 
-    fn check_as<T: Number>(&self, gpu: &Gpu, wgsl: &str) {
+    fn check_as<T: TensorElement>(&self, gpu: &Gpu, wgsl: &str) {
         let (view, mut rng) = (self.view(), gpu.rng());
         let operand = view.upload::<T>(gpu, |number, row| {
             let (scale, width) = (ROW_SCALES[number % ROW_SCALES.len()], row.len());

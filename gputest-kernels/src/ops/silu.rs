@@ -2,18 +2,17 @@
 
 use gputest_runtime::prelude::*;
 
-use super::catalog;
 use super::launch::{self, BLOCK};
 use super::operand::View;
 use super::slack::{Slack, ULP};
-use crate::param::{Type, with_type};
-use crate::tensor::{FULL_AXIS, Shape, repeated};
+use super::{access, catalog};
+use crate::tensor::{ElementType, FULL_AXIS, Shape, TensorElement, repeated, with_element};
 
 /// The parameters of `SILU`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Silu {
     /// Of the input and the result.
-    pub r#type: Type,
+    pub r#type: ElementType,
     /// Their shape.
     pub ne_a: Shape,
     /// Whether the input is a view into a larger tensor.
@@ -22,7 +21,7 @@ pub struct Silu {
 
 #[gputest(name("SILU"), cases(cases()), requires_with(Silu::requirements))]
 fn silu(gpu: &Gpu, silu: &Silu) {
-    silu.check(gpu, Silu::WGSL);
+    silu.check(gpu, &silu.wgsl());
 }
 
 fn cases() -> Vec<Case<Silu>> {
@@ -35,6 +34,9 @@ fn cases() -> Vec<Case<Silu>> {
         vec![Silu::plain([14_336, 512, 1, 1]), Silu::plain([14_336, 2048, 1, 1])],
     ]
     .map(|tier| catalog::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
+    tiers[1].extend(
+        [row(4097), view([7, 5, 3, 2])].map(|case| Silu { r#type: ElementType::Bf16, ..case }),
+    );
     // Two workgroups more than an axis of a dispatch holds, so that the second row overshoots.
     tiers[2].push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
     catalog::tiers(tiers)
@@ -42,11 +44,14 @@ fn cases() -> Vec<Case<Silu>> {
 
 impl Silu {
     /// The kernel.
-    pub const WGSL: &str = concat!(include_str!("silu.wgsl"), include_str!("operand.wgsl"));
+    pub fn wgsl(&self) -> String {
+        let kernel = concat!(include_str!("silu.wgsl"), include_str!("operand.wgsl"));
+        access::join(kernel, self.r#type, &[("x", self.r#type)])
+    }
 
     /// Dense, in f32.
     pub const fn plain(ne_a: Shape) -> Self {
-        Self { r#type: Type::F32, ne_a, v: false }
+        Self { r#type: ElementType::F32, ne_a, v: false }
     }
 
     fn view(&self) -> View {
@@ -60,10 +65,10 @@ impl Silu {
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_type!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
+        with_element!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
     }
 
-    fn check_as<T: Number>(&self, gpu: &Gpu, wgsl: &str) {
+    fn check_as<T: TensorElement>(&self, gpu: &Gpu, wgsl: &str) {
         let (view, mut rng) = (self.view(), gpu.rng());
         // Cubes, so that many lie where the curve bends, and some past the range of `exp`.
         let operand = view.upload::<T>(gpu, |_, row| {

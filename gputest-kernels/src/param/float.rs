@@ -5,7 +5,7 @@ use gputest_runtime::prelude::*;
 use super::listed::listed;
 
 listed! {
-    /// The `type` of a tensor's elements, or of a function's arguments.
+    /// The `type` of a function's arguments.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
     pub enum Type {
         /// `f32`.

@@ -2,14 +2,13 @@
 
 use gputest_runtime::prelude::*;
 
-use super::Layout;
-use crate::param::{Type, with_type};
+use super::{ElementType, Layout, with_element};
 
 /// What a device needs in order to hold and bind these tensors.
-pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
+pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
     let (mut all, mut memory) = (Requirements::new(), 0);
     for (element, layout) in tensors {
-        let (features, size) = with_type!(element, T => (T::FEATURES, size_of::<T>() as u64));
+        let (features, size) = with_element!(element, T => (T::FEATURES, size_of::<T>() as u64));
         let bytes = (layout.stored as u64 * size).next_multiple_of(4);
         let limits = wgpu::Limits {
             max_buffer_size: bytes,
@@ -25,6 +24,6 @@ pub fn requirements(tensors: &[(Type, Layout)]) -> Requirements {
 }
 
 /// A buffer of `len` 32-bit words, for [`requirements`].
-pub fn words(len: usize) -> (Type, Layout) {
-    (Type::F32, Layout::dense([len, 1, 1, 1]))
+pub fn words(len: usize) -> (ElementType, Layout) {
+    (ElementType::F32, Layout::dense([len, 1, 1, 1]))
 }

@@ -19,6 +19,13 @@ listed! {
         UnsignedGroupScales,
         SplitsOverlap,
         TransposedMatrix,
+        SpareRowsIgnored,
+        PadIgnored,
+        PadOnBothBatchAxes,
+        OffsetIgnored,
+        OffsetInWholeWords,
+        Bf16ReadAsF16,
+        RangeOfBAssumed,
     }
 }
 
@@ -26,6 +33,9 @@ impl Fault {
     fn plant(self) -> (Path, MulMat, Edit<'static>) {
         let row = |type_a| MulMat { type_a, ..MulMat::plain(5, 1, 1536) };
         let batched = MulMat { bs: [3, 2], nr: [2, 2], v: 1, ..row(Format::F32) };
+        // Matrices of 7 rows and 4 elements, and 3 times 8 rows on the second batch axis.
+        let padded = MulMat { bs: [3, 2], m_v: 7, pad: 16, offset_a: 32, ..row(Format::F32) };
+        let batch_strides = "args.a_strides.zw";
         let vector = |product, from, to| (Path::Vector, product, (from, to));
         match self {
             Self::WholeRoundsOnly => vector(
@@ -62,6 +72,34 @@ impl Fault {
             Self::TransposedMatrix => {
                 (Path::Cooperative, row(Format::F16), ("coopLoad<Right>", "coopLoadT<Right>"))
             }
+            Self::SpareRowsIgnored => vector(
+                MulMat { pad: 0, offset_a: 0, ..padded },
+                batch_strides,
+                "vec2(5u, 15u) * args.k",
+            ),
+            Self::PadIgnored => {
+                vector(padded, batch_strides, "vec2(7u * args.k, args.a_strides.w)")
+            }
+            Self::PadOnBothBatchAxes => {
+                vector(padded, batch_strides, "vec2(1u, 3u) * args.a_strides.z")
+            }
+            Self::OffsetIgnored => vector(padded, "args.a_offset", "0u"),
+            Self::OffsetInWholeWords => vector(
+                MulMat { k_v: 1792, offset_a: 6, ..row(Format::Q4K) },
+                "row % 2u == 0u",
+                "true",
+            ),
+            Self::Bf16ReadAsF16 => vector(
+                MulMat { type_b: Format::Bf16, ..row(Format::F32) },
+                "words.y, B_FORMAT",
+                "words.y, F16",
+            ),
+            // Right for every value that B has without `src1`.
+            Self::RangeOfBAssumed => vector(
+                MulMat { src1: [0.0, 8.0], ..row(Format::F32) },
+                "b[row / 4u + place]",
+                "min(b[row / 4u + place], vec4(4.0))",
+            ),
         }
     }
 }

@@ -1,4 +1,6 @@
-use gputest_kernels::__private::{Binary, Mode, Operator, RmsNorm, Rope, Silu, SoftMax, Type};
+use gputest_kernels::__private::{
+    Binary, ElementType, Mode, Operator, RmsNorm, Rope, SecondType, Silu, SoftMax,
+};
 use gputest_runtime::prelude::*;
 
 use crate::listed::listed;
@@ -13,15 +15,16 @@ const LOST_WORKGROUP: Edit = ("if at.w >=", "if group.x == groups.x - 1u || at.w
 const DROPPED_TERM: Edit = ("term < width", "term + 1u < width");
 const HALF_THE_LANES: Edit = ("LANES / 2u", "LANES / 4u");
 
-fn type_of<T: Number>() -> Type {
-    Type::parse_value(T::TYPE_NAME).expect("T is one of the tensor types")
+fn type_of<T: Number>() -> ElementType {
+    ElementType::parse_value(T::TYPE_NAME).expect("T is one of the tensor types")
 }
 
 listed! {
     #[derive(Clone, Copy, PartialEq, Param)]
     enum BinaryFault {
         OtherOperator, ClampedBroadcast, DroppedOperand, RepeatedOperand, LostTail, ThreeUlpsOff,
-        ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis,
+        ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis, SecondOperandNarrowed,
+        SecondOperandAsF16,
     }
 }
 
@@ -54,7 +57,7 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
         DroppedOperand => (chain, ("operand < args", "operand + 1u < args")),
         RepeatedOperand => (chain, ("operand * args.b_step + ", "")),
         LostTail => (one, LOST_WORKGROUP),
-        ThreeUlpsOff => (one, ("T(result)", "bitcast<f32>(bitcast<u32>(result) + 3u)")),
+        ThreeUlpsOff => (one, ("out_item(value)", "bitcast<f32>(bitcast<u32>(value) + 3u)")),
         ChainInHalves => (
             chain,
             (
@@ -67,9 +70,20 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
         }
         NoOffset => (overlap, ("args.b_offset + ", "")),
         DenseFirstOperand => (overlap, ("dot(at, args.a_strides)", "index")),
+        SecondOperandNarrowed => (
+            Binary { r#type: ElementType::Bf16, type_b: SecondType::F32, ..one },
+            ("f32(b[index])", "bitcast<f32>(round_to_bf16(b[index]) << 16u)"),
+        ),
+        SecondOperandAsF16 => (
+            Binary { type_b: SecondType::Bf16, ..one },
+            (
+                "bitcast<f32>((b[index / 2u] >> (index % 2u * 16u)) << 16u)",
+                "unpack2x16float(b[index / 2u])[index % 2u]",
+            ),
+        ),
         OneAxis => (Binary::plain([256, 1, 1, 1], [1, PAST_THE_LIMIT, 1, 1]), ONE_AXIS),
     };
-    catches(gpu, Binary::WGSL, edit, |gpu, wgsl| case.check(gpu, operator, wgsl));
+    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, operator, wgsl));
 }
 
 listed! {
@@ -92,7 +106,7 @@ fn silu(gpu: &Gpu, fault: SiluFault) {
         LostTail => LOST_WORKGROUP,
     };
     let case = Silu { v: true, ..Silu::plain([70, 5, 3, 2]) };
-    catches(gpu, Silu::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
+    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
 listed! {
@@ -132,7 +146,7 @@ fn rms_norm(gpu: &Gpu, fault: NormFault) {
         ),
         OneAxis => (RmsNorm::plain([2, PAST_THE_LIMIT, 1, 1]), ONE_AXIS),
     };
-    catches(gpu, RmsNorm::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
+    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
 listed! {
@@ -172,7 +186,7 @@ fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
         DroppedTermOfMany => (SoftMax::plain([643_251, 1, 1, 1]), DROPPED_TERM),
         HalfTheLanes => (full, HALF_THE_LANES),
     };
-    catches(gpu, SoftMax::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
+    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
 listed! {
@@ -181,7 +195,7 @@ listed! {
         OtherPairing, Backwards, PositionOfHead, FrequencyOfWholeHead, RoughTau, NoFactors,
         NoMagnitude, DenseInput, NoViewOffset, TailNotCopied, WindowAtZero, RampReversed,
         NoTemperature, ReadAfterWrite, OnePosition, SectionEndsLate, VisionKeepsFalling,
-        NoFourthPosition,
+        NoFourthPosition, UsualBase, RampFromTheFirstPair, RampTruncated, RampNotTruncated,
     }
 }
 
@@ -197,6 +211,9 @@ fn rope<T: Number>(gpu: &Gpu, fault: RopeFault) {
     let plain = Rope { r#type: type_of::<T>(), ..Rope::plain([80, 3, 5, 2], 64) };
     let neox = Rope { mode: Mode::Neox, af: 1.25, ff: true, v: 2, n_offs: 6, ..plain };
     let yarn = Rope { fs: 0.25, ef: 1.0, n_ctx_orig: 4096, beta: [32, 1], ..plain };
+    // Its ramp runs from pair 6.98 to pair 15.01, and so from 6 to 16 once it is truncated.
+    let stretched = Rope { freq_base: 1e6, beta: [1, 1], beta_fast: 32.0, ..yarn };
+    let ramp = "(f32(pair) - args.ramp_start) / args.ramp_length";
     let in_sections = |mode| Rope { mode, n_dims: 80, sections: [9, 4, 5, 6], ..plain };
     let (case, edit) = match fault {
         OtherPairing => (neox, ("args.mode == NORMAL", "args.mode != NORMAL")),
@@ -219,6 +236,67 @@ fn rope<T: Number>(gpu: &Gpu, fault: RopeFault) {
         NoFourthPosition => {
             (in_sections(Mode::Interleaved), ("select(3u, axis,", "select(axis, axis,"))
         }
+        UsualBase => (stretched, ("* args.log2_ratio", "* -log2(10000.0) / 32.0")),
+        RampFromTheFirstPair => (stretched, (ramp, "f32(pair) / 16.0")),
+        RampTruncated => {
+            (Rope { truncate: false, ..stretched }, (ramp, "(f32(pair) - 6.0) / 10.0"))
+        }
+        RampNotTruncated => (stretched, (ramp, "(f32(pair) - 6.98) / 8.03")),
     };
-    catches(gpu, Rope::WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
+    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+}
+
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum Op {
+        Add, Mul, RmsNorm, Rope, Silu, SoftMax,
+    }
+}
+
+listed! {
+    #[derive(Clone, Copy, PartialEq, Param)]
+    enum Bf16Fault {
+        Truncated, HalvesSwapped, NeighbourCleared, OldBitsKept,
+    }
+}
+
+#[gputest(
+    name("PLANTED_BF16"),
+    op = Op::ALL,
+    fault = Bf16Fault::ALL,
+    category("smoke", if fault == Bf16Fault::Truncated),
+)]
+fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
+    let edit = match fault {
+        // Still within 1 ULP.
+        Bf16Fault::Truncated => ("bits + 0x7fffu + ((bits >> 16u) & 1u)", "bits"),
+        Bf16Fault::HalvesSwapped => (">> (index % 2u * 16u)", ">> (16u - index % 2u * 16u)"),
+        Bf16Fault::NeighbourCleared => ("atomicOr(", "atomicStore("),
+        Bf16Fault::OldBitsKept => ("~(0xffffu << shift)", "~0u"),
+    };
+    let r#type = ElementType::Bf16;
+    match op {
+        Op::Add | Op::Mul => {
+            let operator = if op == Op::Add { Operator::Add } else { Operator::Mul };
+            let case = Binary { r#type, ..Binary::plain([7, 5, 3, 3], [1, 1, 1, 3]) };
+            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, operator, wgsl));
+        }
+        Op::RmsNorm => {
+            let case = RmsNorm { r#type, v: true, inplace: true, ..RmsNorm::plain([67, 7, 4, 2]) };
+            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+        }
+        Op::Rope => {
+            let case = Rope { r#type, mode: Mode::Neox, ..Rope::plain([80, 3, 5, 2], 18) };
+            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+        }
+        Op::Silu => {
+            let case = Silu { r#type, v: true, ..Silu::plain([71, 5, 3, 2]) };
+            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+        }
+        Op::SoftMax => {
+            let plain = SoftMax::plain([33, 5, 3, 2]);
+            let case = SoftMax { r#type, mask: true, m_prec: r#type, ..plain };
+            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+        }
+    }
 }

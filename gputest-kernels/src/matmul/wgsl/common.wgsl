@@ -13,13 +13,14 @@ struct Args {
     // The tiles along m and n, the batches, and the layers. A layer is one split of k, of one copy
     // of the product.
     jobs: vec4<u32>,
-    // In blocks.
+    // These and the offsets count elements, or the 16-bit halves of a quantized A.
     a_strides: vec4<u32>,
     b_strides: vec4<u32>,
     // How many neighbouring batches of b share one of a.
     repeats: vec2<u32>,
     // m and n as `sums` stores them.
     padded: vec2<u32>,
+    a_offset: u32,
     b_offset: u32,
     k: u32,
     pieces: u32,
@@ -48,11 +49,11 @@ struct Job {
 fn job_at(index: u32) -> Job {
     // The divisions below would be a large part of one matrix-vector product.
     if index < args.jobs.x {
-        return Job(vec2<u32>(index * TILE_M, 0u), 0u, 0u, 0u, args.b_offset);
+        return Job(vec2<u32>(index * TILE_M, 0u), 0u, 0u, args.a_offset, args.b_offset);
     }
     let at: vec4<u32> = coordinates(index, args.jobs);
     let batch: vec2<u32> = batch_axes(at.z);
-    let a_start: u32 = dot(batch / args.repeats, args.a_strides.zw);
+    let a_start: u32 = args.a_offset + dot(batch / args.repeats, args.a_strides.zw);
     return Job(at.xy * vec2<u32>(TILE_M, TILE_N), at.z, at.w, a_start, b_start(at.z));
 }
 

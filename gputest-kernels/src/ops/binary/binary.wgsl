@@ -1,5 +1,4 @@
 // out = a op b[0] op b[1] ..., where each b repeats along every axis until it has a's shape.
-// `T` is the element type.
 
 struct Args {
     // Of the result, which is dense, and of a.
@@ -14,9 +13,9 @@ struct Args {
     multiply: u32,
 }
 
-@group(0) @binding(0) var<storage, read> a: array<T>;
-@group(0) @binding(1) var<storage, read> b: array<T>;
-@group(0) @binding(2) var<storage, read_write> out: array<T>;
+@group(0) @binding(0) var<storage, read> a: array<a_item>;
+@group(0) @binding(1) var<storage, read> b: array<b_item>;
+@group(0) @binding(2) var<storage, read_write> out: array<out_item>;
 @group(0) @binding(3) var<uniform> args: Args;
 
 const WORKGROUP: u32 = 256u;
@@ -33,10 +32,10 @@ fn main(
         return;
     }
     let in_b: u32 = args.b_offset + dot(at % args.b_shape, args.b_strides);
-    var result: f32 = f32(a[dot(at, args.a_strides)]);
+    var result: f32 = read_a(dot(at, args.a_strides));
     for (var operand: u32 = 0u; operand < args.operands; operand++) {
-        let next: f32 = f32(b[operand * args.b_step + in_b]);
+        let next: f32 = read_b(operand * args.b_step + in_b);
         result = select(result + next, result * next, args.multiply == 1u);
     }
-    out[index] = T(result);
+    write_out(index, result);
 }

@@ -2,22 +2,22 @@
 
 use gputest_runtime::prelude::*;
 
-use super::params::{Binary, MAX_CHAIN, Operator};
+use super::params::{Binary, MAX_CHAIN, Operator, SecondType};
 use crate::ops::catalog;
 use crate::ops::launch::BLOCK;
-use crate::tensor::{FULL_AXIS, Shape};
+use crate::tensor::{ElementType, FULL_AXIS, Shape};
 
 const ONCE: Shape = [1; 4];
 const ODD: Shape = [7, 5, 3, 2];
 
 #[gputest(name("ADD"), cases(all()), requires_with(Binary::requirements))]
 fn add(gpu: &Gpu, operands: &Binary) {
-    operands.check(gpu, Operator::Add, Binary::WGSL);
+    operands.check(gpu, Operator::Add, &operands.wgsl());
 }
 
 #[gputest(name("MUL"), cases(all()), requires_with(Binary::requirements))]
 fn mul(gpu: &Gpu, operands: &Binary) {
-    operands.check(gpu, Operator::Mul, Binary::WGSL);
+    operands.check(gpu, Operator::Mul, &operands.wgsl());
 }
 
 fn all() -> Vec<Case<Binary>> {
@@ -57,6 +57,19 @@ fn all() -> Vec<Case<Binary>> {
     ];
     let mut tiers = [smoke, extended, regression, perf]
         .map(|tier| catalog::in_both_types(tier, |case, r#type| Binary { r#type, ..case }));
+    let repeating = odd([2, 3, 1, 2]);
+    let in_bf16 = [
+        row(BLOCK + 1),
+        Binary { perm1: true, nf: 3, ..repeating },
+        overlap(ONCE),
+        Binary { type_b: SecondType::F32, ..repeating },
+    ];
+    tiers[1].extend(in_bf16.map(|case| Binary { r#type: ElementType::Bf16, ..case }));
+    tiers[1].extend([
+        Binary { r#type: ElementType::F16, type_b: SecondType::F32, ..repeating },
+        Binary { type_b: SecondType::F16, ..repeating },
+        Binary { type_b: SecondType::Bf16, weights: true, ..repeating },
+    ]);
     // One workgroup more than an axis of a dispatch holds.
     tiers[2].push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));
     catalog::tiers(tiers)

@@ -5,4 +5,4 @@ mod check;
 mod params;
 mod reference;
 
-pub use params::{Binary, Operator};
+pub use params::{Binary, Operator, SecondType};

@@ -3,8 +3,7 @@
 use gputest_runtime::prelude::*;
 
 use crate::ops::launch;
-use crate::param::Type;
-use crate::tensor::{Layout, Shape, repeated};
+use crate::tensor::{ElementType, Layout, Shape, repeated};
 
 /// The most operands that one case chains. A product of so many stays within f16.
 pub const MAX_CHAIN: usize = 64;
@@ -21,11 +20,24 @@ pub enum Operator {
     Mul,
 }
 
+/// The type of the second operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+pub enum SecondType {
+    /// That of the first operand.
+    Same,
+    /// `f32`.
+    F32,
+    /// `f16`.
+    F16,
+    /// `bf16`.
+    Bf16,
+}
+
 /// The parameters of `ADD` and `MUL`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Binary {
-    /// Of every operand and of the result.
-    pub r#type: Type,
+    /// Of the first operand and of the result.
+    pub r#type: ElementType,
     /// The shape of the second operand.
     pub ne: Shape,
     /// How many times it repeats on each axis to cover the first.
@@ -38,6 +50,13 @@ pub struct Binary {
     /// Whether the operands are views of one tensor: two thirds of `ne[3]` each, a third apart.
     #[param(default = false)]
     pub src_overlap: bool,
+    /// Of the second operands.
+    #[param(default = SecondType::Same)]
+    pub type_b: SecondType,
+    /// Whether ggml keeps the second operands in a buffer of weights, apart from the first. Here
+    /// they always are apart, unless they overlap it.
+    #[param(default = false)]
+    pub weights: bool,
 }
 
 /// Where the operands lie.
@@ -54,7 +73,25 @@ pub struct Operands {
 impl Binary {
     /// Two dense operands in f32.
     pub const fn plain(ne: Shape, nr: Shape) -> Self {
-        Self { r#type: Type::F32, ne, nr, nf: 1, perm1: false, src_overlap: false }
+        Self {
+            r#type: ElementType::F32,
+            ne,
+            nr,
+            nf: 1,
+            perm1: false,
+            src_overlap: false,
+            type_b: SecondType::Same,
+            weights: false,
+        }
+    }
+
+    pub(super) fn second_type(&self) -> ElementType {
+        match self.type_b {
+            SecondType::Same => self.r#type,
+            SecondType::F32 => ElementType::F32,
+            SecondType::F16 => ElementType::F16,
+            SecondType::Bf16 => ElementType::Bf16,
+        }
     }
 
     pub(super) fn operands(&self) -> Operands {
@@ -76,12 +113,19 @@ impl Binary {
                 "perm1 and src_overlap each lay out the second operand: choose one"
             );
             assert!(self.ne[3] >= 3, "src_overlap takes thirds of ne[3], which must be at least 3");
+            assert!(self.second_type() == self.r#type, "src_overlap needs operands of one type");
+            assert!(
+                !self.weights,
+                "weights parts the operands, and src_overlap joins them: choose one"
+            );
         }
         let Operands { a, .. } = self.operands();
-        let chain = || Layout::dense(repeated(self.ne, [1, 1, 1, self.nf]));
-        let mut layouts = vec![a, Layout::dense(a.shape)];
-        layouts.extend((!self.src_overlap).then(chain));
-        launch::requirements(&Vec::from_iter(layouts.into_iter().map(|each| (self.r#type, each))))
+        let mut tensors = vec![(self.r#type, a), (self.r#type, Layout::dense(a.shape))];
+        if !self.src_overlap {
+            let chain = Layout::dense(repeated(self.ne, [1, 1, 1, self.nf]));
+            tensors.push((self.second_type(), chain));
+        }
+        launch::requirements(&tensors)
     }
 }
 
@@ -92,6 +136,7 @@ mod tests {
     #[test]
     fn impossible_values_are_refused() {
         let fine = Binary::plain([4, 3, 2, 2], [1; 4]);
+        let overlap = Binary { src_overlap: true, ..Binary::plain([4, 3, 2, 3], [1; 4]) };
         crate::ops::catalog::assert_refused(
             Binary::requirements,
             &[
@@ -99,6 +144,8 @@ mod tests {
                 (Binary { nf: MAX_CHAIN + 1, ..fine }, "nf must"),
                 (Binary { src_overlap: true, ..fine }, "at least 3"),
                 (Binary { src_overlap: true, perm1: true, ..fine }, "choose one"),
+                (Binary { type_b: SecondType::Bf16, ..overlap }, "of one type"),
+                (Binary { weights: true, ..overlap }, "weights parts"),
                 (Binary { nr: [1, 0, 1, 1], ..fine }, "empty"),
                 (Binary { nr: [usize::MAX; 4], ..fine }, "2^30"),
             ],

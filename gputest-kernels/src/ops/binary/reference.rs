@@ -8,11 +8,11 @@ use super::params::Operands;
 use crate::tensor::Layout;
 
 /// Each element of `a`, combined in turn with its partner in each of `chain` second operands.
-pub fn fold<T: Number>(
+pub fn fold<A: Number, B: Number>(
     operands: &Operands,
     chain: usize,
-    a: &[T],
-    b: &[T],
+    a: &[A],
+    b: &[B],
     combine: impl Fn(f64, f64) -> f64,
 ) -> Vec<f64> {
     let Operands { a: first, b: second, b_offset, b_step } = *operands;

@@ -4,13 +4,14 @@ use gputest_runtime::prelude::*;
 
 use super::params::{Mode, Rope};
 use crate::ops::catalog;
+use crate::tensor::ElementType;
 
 /// The modes that can rotate part of a head.
 const PARTIAL: [Mode; 4] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Interleaved];
 
 #[gputest(name("ROPE"), cases(all()), requires_with(Rope::requirements))]
 fn rope(gpu: &Gpu, rope: &Rope) {
-    rope.check(gpu, Rope::WGSL);
+    rope.check(gpu, &rope.wgsl());
 }
 
 fn all() -> Vec<Case<Rope>> {
@@ -40,6 +41,12 @@ fn all() -> Vec<Case<Rope>> {
         Rope { mode: Mode::Interleaved, sections: [24, 20, 20, 0], ..large_head },
     ]);
     extended.extend(in_modes(&Mode::ALL[2..], &[Rope { sections: [5, 2, 3, 4], ..whole }]));
+    // A long context with a large base, whose ramp runs from pair 13.96 to pair 30.02.
+    let stretched = Rope { ef: 1.0, fs: 1.0 / 256.0, n_ctx: 8192, n_ctx_orig: 4096, ..large_head };
+    let stretched = Rope { freq_base: 1e6, beta_fast: 32.0, ..stretched };
+    extended.extend([Rope { freq_base: 100.0, ..whole }, stretched]);
+    extended
+        .extend(in_modes(&[Mode::Neox, Mode::Vision], &[Rope { truncate: false, ..stretched }]));
 
     let mut regression = in_modes(
         &Mode::ALL,
@@ -60,6 +67,9 @@ fn all() -> Vec<Case<Rope>> {
 
     let mut tiers = [smoke, extended, regression, perf]
         .map(|tier| catalog::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
+    // With 9 pairs, the two halves of the window meet within a word.
+    let in_bf16 = in_modes(&Mode::ALL[..2], &[part, Rope { n_dims: 18, n_offs: 6, ..everything }]);
+    tiers[1].extend(in_bf16.into_iter().map(|case| Rope { r#type: ElementType::Bf16, ..case }));
     // 65,552 workgroups, which one axis of a dispatch cannot hold.
     tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 4097, 1], 128) });
     catalog::tiers(tiers)

@@ -2,11 +2,11 @@
 
 use gputest_runtime::prelude::*;
 
-use super::params::{BASE, Rope};
+use super::params::Rope;
 use super::reference;
+use crate::ops::access;
 use crate::ops::launch::{self, BLOCK};
-use crate::param::with_type;
-use crate::tensor::vec4;
+use crate::tensor::{TensorElement, vec4, with_element};
 
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[bytemuck(crate = "bytemuck")]
@@ -26,14 +26,17 @@ struct Args {
 
 impl Rope {
     /// The kernel.
-    pub const WGSL: &str = concat!(include_str!("rope.wgsl"), include_str!("../operand.wgsl"));
+    pub fn wgsl(&self) -> String {
+        let kernel = concat!(include_str!("rope.wgsl"), include_str!("../operand.wgsl"));
+        access::join(kernel, self.r#type, &[("x", self.r#type)])
+    }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_type!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
+        with_element!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
     }
 
-    fn check_as<T: Number>(&self, gpu: &Gpu, wgsl: &str) {
+    fn check_as<T: TensorElement>(&self, gpu: &Gpu, wgsl: &str) {
         let (view, pairs, mut rng) = (self.view(), self.n_dims / 2, gpu.rng());
         let operand = view.upload::<T>(gpu, |_, head| head.fill_with(|| rng.uniform(-1.0..1.0)));
         let positions = self.ne_a[2] * self.positions_per_token();
@@ -46,11 +49,11 @@ impl Rope {
             mode: self.mode as u32,
             start: self.n_offs as u32,
             pairs: pairs as u32,
-            log2_ratio: (-2.0 * BASE.log2() / self.spectrum()) as f32,
+            log2_ratio: (-2.0 * f64::from(self.freq_base).log2() / self.spectrum()) as f32,
             freq_scale: self.fs,
             extrapolation: self.ef,
-            ramp_start: ramp_start as f32,
-            ramp_length: ramp_length as f32,
+            ramp_start,
+            ramp_length,
             magnitude: self.af,
         };
         let kernel = operand.kernel(gpu, wgsl).bind(&positions).bind(&factors).uniform(&args);

@@ -5,11 +5,14 @@ use std::f64::consts::TAU;
 use gputest_runtime::prelude::*;
 
 use crate::ops::operand::View;
-use crate::param::{Type, listed};
-use crate::tensor::{self, Shape, repeated};
+use crate::param::listed;
+use crate::tensor::{self, ElementType, Shape, repeated};
 
-/// Frequency `i` is `BASE^(-2i / width)` radians for each position.
-pub const BASE: f64 = 10_000.0;
+/// The `freq_base` of a name that gives none.
+const USUAL_BASE: f32 = 10_000.0;
+
+/// A ramp that would be shorter, or run backwards, is a step of this length, as in ggml.
+const SHORTEST_RAMP: f64 = 0.001;
 
 /// The largest angle. Past it, the error that WGSL allows in an angle could hide a fault.
 const MAX_ANGLE: f64 = 32_768.0;
@@ -40,7 +43,7 @@ listed! {
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Rope {
     /// Of the input and the result.
-    pub r#type: Type,
+    pub r#type: ElementType,
     /// Head size, heads, tokens and batch.
     pub ne_a: Shape,
     /// How many of a head's elements are rotated. The rest are copied.
@@ -74,13 +77,22 @@ pub struct Rope {
     /// YaRN: `ef` fades out between the pairs that turn this often in that context.
     #[param(default = [1, 1])]
     pub beta: [u32; 2],
+    /// Frequency `i` is `freq_base^(-2i / width)` radians for each position.
+    #[param(default = USUAL_BASE)]
+    pub freq_base: f32,
+    /// ggml's key for `beta[0]`.
+    #[param(default = 1.0)]
+    pub beta_fast: f32,
+    /// YaRN: whether the pairs between which `ef` fades out are rounded outwards to whole ones.
+    #[param(default = true)]
+    pub truncate: bool,
 }
 
 impl Rope {
     /// In f32 and the normal mode, with nothing scaled.
     pub const fn plain(ne_a: Shape, n_dims: usize) -> Self {
         Self {
-            r#type: Type::F32,
+            r#type: ElementType::F32,
             ne_a,
             n_dims,
             mode: Mode::Normal,
@@ -95,6 +107,9 @@ impl Rope {
             sections: [0; 4],
             n_ctx_orig: 0,
             beta: [1, 1],
+            freq_base: USUAL_BASE,
+            beta_fast: 1.0,
+            truncate: true,
         }
     }
 
@@ -123,25 +138,32 @@ impl Rope {
         }
     }
 
-    /// The width over which frequencies fall from 1 to `1 / BASE`.
+    /// The width over which frequencies fall from 1 to `1 / freq_base`.
     pub(super) fn spectrum(&self) -> f64 {
         (if self.mode == Mode::Vision { self.n_dims / 2 } else { self.n_dims }) as f64
     }
 
-    /// The pair at which YaRN starts to fade out, and over how many. Without `n_ctx_orig`, as in
-    /// ggml's tests, it reaches only the first pair.
-    pub(super) fn ramp(&self) -> (f64, f64) {
-        let [fast, slow] = self.beta.map(|turns| {
-            let wavelength = f64::from(self.n_ctx_orig) / f64::from(turns);
-            self.spectrum() / 2.0 * (wavelength / TAU).log(BASE)
-        });
-        let (start, end) = (fast.floor().max(0.0), slow.ceil().min(self.spectrum() - 1.0));
-        (start, (end - start).max(1.0))
+    /// The pair at which YaRN starts to fade out, and over how many. Without `n_ctx_orig` it reaches
+    /// only the first pair. The op is defined by these two numbers as f32 holds them.
+    pub(super) fn ramp(&self) -> (f32, f32) {
+        let pair_that_turns = |turns: f64| {
+            let wavelength = f64::from(self.n_ctx_orig) / turns;
+            self.spectrum() / 2.0 * (wavelength / TAU).log(self.freq_base.into())
+        };
+        let fast = if self.beta == [1, 1] { self.beta_fast.into() } else { self.beta[0].into() };
+        let mut start = pair_that_turns(fast).max(0.0);
+        let mut end = pair_that_turns(self.beta[1].into()).min(self.spectrum() - 1.0);
+        if self.truncate {
+            start = start.floor();
+            end = end.ceil();
+        }
+        (start as f32, (end - start).max(SHORTEST_RAMP) as f32)
     }
 
     pub(super) fn requirements(&self) -> Requirements {
         let view = self.view();
         self.assert_window_fits();
+        self.assert_frequencies_fall();
         self.assert_angles_can_be_judged();
         let positions = tensor::words(self.ne_a[2] * self.positions_per_token());
         view.requirements(self.r#type, &[positions, tensor::words(self.n_dims / 2)])
@@ -172,13 +194,26 @@ impl Rope {
         );
     }
 
+    fn assert_frequencies_fall(&self) {
+        let Self { freq_base, beta, beta_fast, .. } = *self;
+        assert!((2.0..=1e12).contains(&freq_base), "freq_base must be from 2 to 1e12");
+        assert!(
+            beta[0] >= beta[1] && beta[1] > 0,
+            "beta must be [fast,slow], with fast >= slow >= 1"
+        );
+        assert!((1.0..=1e9).contains(&beta_fast), "beta_fast must be from 1 to 1e9");
+        assert!(
+            beta == [1, 1] || beta_fast == 1.0,
+            "beta and beta_fast both say where YaRN starts to fade out: give one"
+        );
+    }
+
     fn assert_angles_can_be_judged(&self) {
-        let Self { n_ctx, fs, ef, af, beta: [fast, slow], .. } = *self;
+        let Self { n_ctx, fs, ef, af, .. } = *self;
         assert!((1..=1 << 24).contains(&n_ctx), "n_ctx must be from 1 to 2^24, as f32 can count");
         let scales = 1.0 / 1024.0..=1024.0;
         assert!(scales.contains(&fs) && scales.contains(&af), "fs and af must be 1/1024 to 1024");
         assert!((0.0..=1.0).contains(&ef), "ef must be from 0 to 1");
-        assert!(fast >= slow && slow > 0, "beta must be [fast,slow], with fast >= slow >= 1");
         let fastest = if ef > 0.0 { fs.max(1.0) } else { fs };
         assert!(
             f64::from(n_ctx) * f64::from(fastest) <= MAX_ANGLE,
@@ -197,7 +232,18 @@ mod tests {
         // In 4096 positions, pair 10 of 32 turns 36.7 times, and pair 23 turns 0.87 times.
         let plain = Rope::plain([64, 1, 1, 1], 64);
         assert_eq!(Rope { n_ctx_orig: 4096, beta: [32, 1], ..plain }.ramp(), (10.0, 13.0));
-        assert_eq!(plain.ramp(), (0.0, 1.0));
+        assert_eq!(Rope { n_ctx_orig: 4096, beta_fast: 32.0, ..plain }.ramp(), (10.0, 13.0));
+        assert_eq!(plain.ramp(), (0.0, 0.001));
+        assert_eq!(Rope { truncate: false, ..plain }.ramp(), (0.0, 0.001));
+    }
+
+    #[test]
+    fn an_untruncated_ramp_ends_where_the_turns_are_exact() {
+        let yarn = Rope { n_ctx_orig: 4096, beta_fast: 32.0, ..Rope::plain([128, 1, 1, 1], 128) };
+        let (start, length) = Rope { freq_base: 1e6, truncate: false, ..yarn }.ramp();
+        let turns = |pair: f32| 4096.0 * 1e6_f64.powf(-f64::from(pair) / 64.0) / TAU;
+        assert!((turns(start) - 32.0).abs() < 1e-4, "{start}");
+        assert!((turns(start + length) - 1.0).abs() < 1e-5, "{length}");
     }
 
     #[test]
@@ -221,6 +267,11 @@ mod tests {
                 (Rope { af: f32::NAN, ..fine }, "af must"),
                 (Rope { ef: -1.0, ..fine }, "ef must"),
                 (Rope { beta: [1, 32], ..fine }, "beta must"),
+                (Rope { beta_fast: 0.5, ..fine }, "beta_fast must"),
+                (Rope { beta_fast: f32::NAN, ..fine }, "beta_fast must"),
+                (Rope { beta: [32, 1], beta_fast: 32.0, ..fine }, "give one"),
+                (Rope { freq_base: 1.0, ..fine }, "freq_base must"),
+                (Rope { freq_base: f32::INFINITY, ..fine }, "freq_base must"),
             ],
         );
     }

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use super::params::{BASE, Mode, Rope};
+use super::params::{Mode, Rope};
 use crate::ops::slack::{Slack, ULP};
 
 /// Two elements that are rotated together.
@@ -44,11 +44,11 @@ impl<'a> Rotation<'a> {
                 _ => (number, number + rope.n_dims / 2),
             };
             let rank: usize = if rope.mode == Mode::Vision { in_section } else { number };
-            let frequency = BASE.powf(-2.0 * rank as f64 / rope.spectrum());
+            let frequency = f64::from(rope.freq_base).powf(-2.0 * rank as f64 / rope.spectrum());
             let original = frequency / f64::from(factor);
             // YaRN blends the scaled rate with the original one.
-            let to_end = ramp_start + ramp_length - number as f64;
-            let blend = ef * (to_end / ramp_length).clamp(0.0, 1.0);
+            let faded = (number as f64 - f64::from(ramp_start)) / f64::from(ramp_length);
+            let blend = ef * (1.0 - faded.clamp(0.0, 1.0));
             let rate = fs * original + blend * (original - fs * original);
             let blend_error = if ef > 0.0 { 8.0 * ULP * (fs + 1.0) * original } else { 0.0 };
             Pair {
@@ -157,5 +157,11 @@ mod tests {
         let yarn = Rope { fs: 0.5, ef: 1.0, n_ctx_orig: 4096, ..Rope::plain([8, 1, 1, 1], 8) };
         let angles = angles(Rope { beta: [32, 1], ..yarn }, &[1000]);
         assert_near(&angles, &[1000.0, 100.0, 7.5, 0.5]);
+    }
+
+    #[test]
+    fn frequencies_fall_by_the_base() {
+        let rope = Rope { freq_base: 16.0, ..Rope::plain([8, 1, 1, 1], 8) };
+        assert_near(&angles(rope, &[8]), &[8.0, 4.0, 2.0, 1.0]);
     }
 }

@@ -4,11 +4,11 @@ use gputest_runtime::prelude::*;
 
 use super::params::SoftMax;
 use crate::ops::{catalog, reduce};
-use crate::param::Type;
+use crate::tensor::ElementType;
 
 #[gputest(name("SOFT_MAX"), cases(all()), requires_with(SoftMax::requirements))]
 fn soft_max(gpu: &Gpu, soft_max: &SoftMax) {
-    soft_max.check(gpu, SoftMax::WGSL);
+    soft_max.check(gpu, &soft_max.wgsl());
 }
 
 fn all() -> Vec<Case<SoftMax>> {
@@ -16,11 +16,11 @@ fn all() -> Vec<Case<SoftMax>> {
     let masked = |ne| SoftMax { mask: true, scale: 0.125, ..SoftMax::plain(ne) };
     let alibi = |heads| SoftMax { max_bias: 8.0, ..masked([33, 3, heads, 2]) };
     let everything = SoftMax { sinks: true, nr23: [2, 3], inplace: true, ..alibi(3) };
-    let in_every_type = |cases| {
+    let in_f32_and_f16 = |cases| {
         let mut all = catalog::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
         let with_masks = all.iter().filter(|case| case.mask);
         let halves: Vec<_> =
-            with_masks.map(|&case| SoftMax { m_prec: Type::F16, ..case }).collect();
+            with_masks.map(|&case| SoftMax { m_prec: ElementType::F16, ..case }).collect();
         all.extend(halves);
         all
     };
@@ -39,7 +39,7 @@ fn all() -> Vec<Case<SoftMax>> {
     let mut regression = Vec::from([1, 2, 7, 32, 71].map(alibi));
     regression.extend([1.0 / 256.0, 256.0].map(|scale| SoftMax { scale, ..rows(100) }));
     regression.extend([SoftMax { max_bias: 64.0, ..alibi(5) }, rows(4096)]);
-    let mut regression = in_every_type(regression);
+    let mut regression = in_f32_and_f16(regression);
     regression.extend(reduce::MANY_ROWS.map(SoftMax::plain));
     regression.extend([
         SoftMax::plain([151_936, 5, 1, 1]),
@@ -47,12 +47,15 @@ fn all() -> Vec<Case<SoftMax>> {
     ]);
 
     // Attention over a prompt and for one token, with one mask for all heads; then a vocabulary.
-    let attention = |ne| SoftMax { m_prec: Type::F16, nr23: [32, 1], ..masked(ne) };
+    let attention = |ne| SoftMax { m_prec: ElementType::F16, nr23: [32, 1], ..masked(ne) };
     let perf = vec![
         attention([1024, 512, 1, 1]),
         attention([8192, 1, 1, 1]),
         SoftMax::plain([151_936, 64, 1, 1]),
     ];
-    let smoke = in_every_type(vec![rows(100), everything]);
-    catalog::tiers([smoke, in_every_type(extended), regression, perf])
+    let smoke = in_f32_and_f16(vec![rows(100), everything]);
+    let mut extended = in_f32_and_f16(extended);
+    let in_bf16 = [rows(33), rows(4097), SoftMax { m_prec: ElementType::Bf16, ..everything }];
+    extended.extend(in_bf16.map(|case| SoftMax { r#type: ElementType::Bf16, ..case }));
+    catalog::tiers([smoke, extended, regression, perf])
 }

@@ -4,9 +4,8 @@ use gputest_runtime::prelude::*;
 
 use super::params::SoftMax;
 use super::reference;
-use crate::ops::reduce;
-use crate::param::{Type, with_type};
-use crate::tensor::{self, Layout, vec4};
+use crate::ops::{access, reduce};
+use crate::tensor::{self, Layout, TensorElement, vec4, with_element};
 
 /// Rows take these offsets in turn. They cancel, but only for a kernel that subtracts the peak.
 const ROW_OFFSETS: [f64; 5] = [0.0, 0.0, 100.0, 0.0, -100.0];
@@ -28,19 +27,22 @@ struct Args {
 
 impl SoftMax {
     /// The kernel.
-    pub const WGSL: &str = concat!(
-        include_str!("soft_max.wgsl"),
-        include_str!("../operand.wgsl"),
-        include_str!("../reduce.wgsl")
-    );
+    pub fn wgsl(&self) -> String {
+        let kernel = concat!(
+            include_str!("soft_max.wgsl"),
+            include_str!("../operand.wgsl"),
+            include_str!("../reduce.wgsl")
+        );
+        access::join(kernel, self.r#type, &[("x", self.r#type), ("mask", self.mask_type())])
+    }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        let mask_type = if self.mask { self.m_prec } else { Type::F32 };
-        with_type!(self.r#type, T => with_type!(mask_type, M => self.check_as::<T, M>(gpu, wgsl)));
+        let mask_type = self.mask_type();
+        with_element!(self.r#type, T => with_element!(mask_type, M => self.check_as::<T, M>(gpu, wgsl)));
     }
 
-    fn check_as<T: Number, M: Number>(&self, gpu: &Gpu, wgsl: &str) {
+    fn check_as<T: TensorElement, M: Number>(&self, gpu: &Gpu, wgsl: &str) {
         let (view, mask_layout, mut rng) = (self.view(), Layout::dense(self.ne), gpu.rng());
         let ([width, _, heads, _], scale) = (view.layout.shape, f64::from(self.scale));
         // A logit that takes a share of the sum that cannot be missed, however long the row.
@@ -62,7 +64,7 @@ impl SoftMax {
             scale: self.scale,
             max_bias: self.max_bias,
         };
-        let kernel = operand.kernel(gpu, &M::alias("M", wgsl));
+        let kernel = operand.kernel(gpu, wgsl);
         let kernel = kernel.bind(&mask).bind(&sinks).uniform(&args);
         reduce::dispatch(
             gpu,

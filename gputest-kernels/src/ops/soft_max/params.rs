@@ -4,8 +4,7 @@ use gputest_runtime::prelude::*;
 
 use crate::ops::operand::View;
 use crate::ops::reduce;
-use crate::param::Type;
-use crate::tensor::{self, Layout, Shape, repeated};
+use crate::tensor::{self, ElementType, Layout, Shape, repeated};
 
 /// In longer rows, most results are subnormal in f16, and a device may store zero for them.
 const MAX_F16_ROW: usize = 4096;
@@ -14,7 +13,7 @@ const MAX_F16_ROW: usize = 4096;
 #[derive(Clone, Copy, Debug, Params)]
 pub struct SoftMax {
     /// Of the input and the result.
-    pub r#type: Type,
+    pub r#type: ElementType,
     /// The shape of the mask: keys, queries, heads and batch.
     pub ne: Shape,
     /// Whether a mask is added to the logits.
@@ -23,7 +22,7 @@ pub struct SoftMax {
     #[param(default = false)]
     pub sinks: bool,
     /// The type of the mask.
-    pub m_prec: Type,
+    pub m_prec: ElementType,
     /// How many times the input is as large as `ne` in heads and in batch.
     pub nr23: [usize; 2],
     /// Multiplies the input.
@@ -39,16 +38,21 @@ impl SoftMax {
     /// In f32, with no mask, sinks or scale.
     pub const fn plain(ne: Shape) -> Self {
         Self {
-            r#type: Type::F32,
+            r#type: ElementType::F32,
             ne,
             mask: false,
             sinks: false,
-            m_prec: Type::F32,
+            m_prec: ElementType::F32,
             nr23: [1, 1],
             scale: 1.0,
             max_bias: 0.0,
             inplace: false,
         }
+    }
+
+    /// The type of the mask's buffer, which is bound even if it is empty.
+    pub(super) fn mask_type(&self) -> ElementType {
+        if self.mask { self.m_prec } else { ElementType::F32 }
     }
 
     pub(super) fn view(&self) -> View {
@@ -62,7 +66,7 @@ impl SoftMax {
         assert!((0.0..=64.0).contains(&max_bias), "max_bias must be from 0 to 64");
         assert!(mask || max_bias == 0.0, "max_bias scales the mask, so it needs mask=1");
         assert!(
-            r#type == Type::F32 || ne[0] <= MAX_F16_ROW,
+            r#type != ElementType::F16 || ne[0] <= MAX_F16_ROW,
             "a row of f16 is at most {MAX_F16_ROW} long: past that, most results are subnormal"
         );
         reduce::assert_fits(ne[0]);
@@ -86,7 +90,7 @@ mod tests {
                 (SoftMax { scale: 0.0, ..fine }, "scale must"),
                 (SoftMax { mask: true, max_bias: f32::NAN, ..fine }, "max_bias must"),
                 (SoftMax { max_bias: 8.0, ..fine }, "needs mask=1"),
-                (SoftMax { r#type: Type::F16, ..fine }, "subnormal"),
+                (SoftMax { r#type: ElementType::F16, ..fine }, "subnormal"),
                 (SoftMax { nr23: [0, 1], ..fine }, "empty"),
                 (SoftMax { nr23: [usize::MAX, 2], ..fine }, "2^30"),
             ],

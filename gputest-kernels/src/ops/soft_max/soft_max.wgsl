@@ -1,4 +1,4 @@
-// The softmax of x * scale + mask * slope, a row for each workgroup. `M` is the mask's type.
+// The softmax of x * scale + mask * slope, a row for each workgroup.
 
 struct Args {
     // The mask repeats along z and w.
@@ -10,7 +10,7 @@ struct Args {
     max_bias: f32,
 }
 
-@group(0) @binding(3) var<storage, read> mask: array<M>;
+@group(0) @binding(3) var<storage, read> mask: array<mask_item>;
 // For each head, a logit that takes its share of the sum and has no output.
 @group(0) @binding(4) var<storage, read> sinks: array<f32>;
 @group(0) @binding(5) var<uniform> args: Args;
@@ -27,7 +27,7 @@ fn slope_of(head: u32) -> f32 {
 fn logit(row: Row, mask_row: u32, slope: f32, column: u32) -> f32 {
     var value: f32 = load(row, column) * args.scale;
     if args.masked == 1u {
-        value += slope * f32(mask[mask_row + column]);
+        value += slope * read_mask(mask_row + column);
     }
     return value;
 }

@@ -15,7 +15,7 @@ struct Piece {
 }
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
-    let start: u32 = (row + piece / BLOCK_PIECES) * 9u;
+    let start: u32 = row + piece / BLOCK_PIECES * 9u;
     return Piece(a[start / 8u], a[start / 8u + 1u], start, piece % BLOCK_PIECES * WORDS);
 }
 

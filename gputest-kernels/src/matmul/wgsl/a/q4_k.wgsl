@@ -1,8 +1,6 @@
 // Two scales, a table of 6-bit scales and minimums, and four runs of 32 bytes. A run's low nibbles
 // are one group and its high nibbles the next. A word gives two quads.
 
-@group(0) @binding(0) var<storage, read> a: array<vec4<u32>>;
-
 const BLOCK_PIECES: u32 = 64u / QUADS;
 
 struct Piece {
@@ -13,9 +11,9 @@ struct Piece {
 }
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
-    let block: u32 = (row + piece / BLOCK_PIECES) * 9u;
+    let block: u32 = piece / BLOCK_PIECES * 9u;
     let first: u32 = piece % BLOCK_PIECES * WORDS;
-    return Piece(a[block], a[block + 1u + first / 4u], first);
+    return Piece(a_vector(row, block), a_vector(row, block + 1u + first / 4u), first);
 }
 
 fn a_quad(bits: Piece, q: u32) -> vec4<f32> {

@@ -11,7 +11,7 @@ struct Piece {
 }
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
-    let block: u32 = (row + piece / 16u) * 105u;
+    let block: u32 = row + piece / 16u * 105u;
     let side: u32 = piece / 8u % 2u;
     let column: u32 = block + piece % 8u * 2u;
     return Piece(

@@ -8,7 +8,7 @@ struct Piece {
 }
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
-    let block: u32 = (row + piece / BLOCK_PIECES) * 17u;
+    let block: u32 = row + piece / BLOCK_PIECES * 17u;
     return Piece(a[block / 2u], run_at(block + 1u + piece % BLOCK_PIECES * 2u * WORDS));
 }
 

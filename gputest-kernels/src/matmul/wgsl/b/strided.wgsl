@@ -1,4 +1,4 @@
-// f32 or f16 with any strides and any k, an element at a time.
+// f32, f16 or bf16 with any strides and any k, an element at a time.
 
 @group(0) @binding(1) var<storage, read> b: array<u32>;
 

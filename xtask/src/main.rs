@@ -53,8 +53,9 @@ fn test(sh: &Shell) -> Result<()> {
     let ordinary_tests = format!("not ({suites})");
     cmd!(sh, "cargo nextest run --workspace --locked --no-fail-fast -E {ordinary_tests}").run()?;
     cmd!(sh, "cargo test --workspace --locked --doc").run()?;
-    gputest(sh).args(["--workspace", "--locked"]).run()?;
-    gputest(sh).args(["--workspace", "--locked", "--category", "smoke", "--sanitize"]).run()?;
+    let suites = || gputest(sh).args(["--workspace", "--locked", "--strict"]);
+    suites().run()?;
+    suites().args(["--category", "smoke", "--sanitize"]).run()?;
     Ok(())
 }
 

@@ -70,8 +70,12 @@ impl Failures {
         Ok(())
     }
 
-    /// For a plain run, which alone would pass what only the sanitizer or a baseline can fail.
-    pub fn keep_mode(&self, args: &mut RunArgs) {
+    /// A plain run would pass what only a warning, the sanitizer or a baseline can fail.
+    pub fn keep_mode(&self, args: &mut RunArgs, perf: bool) {
+        args.strict |= self.header.is_strict();
+        if perf {
+            return;
+        }
         args.sanitize |= self.header.is_sanitized();
         if self.records.iter().any(|record| record.timing.is_some()) {
             terminal::warning(

@@ -68,10 +68,25 @@ pub fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
     replace().map_err(Error::file("write", path))
 }
 
+/// Moves `new` into the place of `old`, or of the file that `old` is a link to.
+pub fn replace(old: &Path, new: &Path) -> Result<(), Error> {
+    let moved = if old.is_symlink() {
+        std::fs::copy(new, old).and_then(|_| std::fs::remove_file(new))
+    } else {
+        std::fs::rename(new, old)
+    };
+    moved.map_err(Error::file("replace", old))
+}
+
+/// Whether the file exists, and one of `others` is a path to it too.
+pub fn is_among(path: &Path, others: &[impl AsRef<Path>]) -> bool {
+    let Ok(real) = path.canonicalize() else { return false };
+    others.iter().any(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
+}
+
 /// Refuses to write over a file that is being read.
 pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    let Ok(real) = output.canonicalize() else { return Ok(()) };
-    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+    if is_among(output, inputs) {
         return Err(Error::OutputIsInput(output.to_owned()));
     }
     Ok(())
@@ -86,12 +101,23 @@ pub fn check_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<(), Er
     }
 }
 
-/// Removes a plain file, and leaves anything else, such as a link to stdout.
-pub fn remove_if_plain(path: &Path) -> Result<(), Error> {
-    if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-        std::fs::remove_file(path).map_err(Error::file("replace", path))?;
-    }
-    Ok(())
+/// Gets rid of the files at `outputs`, so that a command which ends early leaves no earlier one's to
+/// pass for its own. It spares `inputs`, and all that is not a file, such as a pipe.
+pub fn discard_old<'a>(
+    outputs: impl IntoIterator<Item = &'a Path>,
+    inputs: &[PathBuf],
+) -> Result<(), Error> {
+    let discard = |path: &Path| {
+        // A link is the user's arrangement, and a directory may allow writing but not removing.
+        if path.is_symlink() || std::fs::remove_file(path).is_err() {
+            File::create(path).map_err(Error::file("replace", path))?;
+        }
+        Ok(())
+    };
+    let old = outputs.into_iter().filter(|path| path.is_file() && !is_among(path, inputs));
+    // One that cannot go is no reason to leave the others.
+    let outcomes: Vec<_> = old.map(discard).collect();
+    outcomes.into_iter().collect()
 }
 
 /// A directory that only this user can enter, removed when it is dropped.

@@ -1,13 +1,13 @@
 //! The command line.
 
 mod groups;
+mod refusal;
 mod results;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
@@ -55,18 +55,8 @@ impl Cli {
         if args.get(1).is_some_and(|first| first == "gputest") {
             args.remove(1);
         }
-        Self::try_parse_from(&args).unwrap_or_else(|mut error| {
-            let has_command =
-                args.get(1).is_some_and(|first| Self::command().find_subcommand(first).is_some());
-            let stray = error
-                .get(ContextKind::InvalidArg)
-                .filter(|_| error.kind() == ErrorKind::UnknownArgument);
-            if !has_command && stray.is_some_and(|word| !word.to_string().starts_with('-')) {
-                let tip = "to select cases, put `--ops` or `run` before their names".into();
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
-            }
-            error.exit()
-        })
+        Self::try_parse_from(&args)
+            .unwrap_or_else(|error| refusal::refuse(error, &Self::command(), &args[1..]))
     }
 }
 
@@ -142,6 +132,9 @@ pub struct RunArgs {
     /// Fail cases whose kernels go out of bounds, race, or read what nothing has written
     #[arg(long, help_heading = "Running")]
     pub sanitize: bool,
+    /// Fail on every warning, and under --sanitize on a dispatch that was not sanitized
+    #[arg(long, help_heading = "Running")]
+    pub strict: bool,
 
     /// Write a JSON line for each case as it ends
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -178,6 +171,9 @@ pub struct PerfArgs {
     /// How much slower it may be, beyond the spread of both timings
     #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = share, requires = "baseline")]
     pub threshold: f64,
+    /// Only warn of a timing that is too noisy to judge, as on a shared runner
+    #[arg(long, requires = "baseline")]
+    pub allow_noisy: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }

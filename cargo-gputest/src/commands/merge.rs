@@ -1,48 +1,53 @@
 //! `cargo gputest merge`.
 
+use std::path::PathBuf;
+
 use gputest_metadata::config::{self, Config};
 
 use crate::args::MergeArgs;
 use crate::error::{Error, Exit};
 use crate::files;
 use crate::merge::Merge;
-use crate::report::{self, Outputs, Reach};
-use crate::results::{Draft, Line};
+use crate::report::{self, Outputs};
+use crate::results::{self, Draft, Line};
 use crate::terminal::{self, counted};
 
-pub fn merge(MergeArgs { files, results, junit }: &MergeArgs) -> Result<Exit, Error> {
-    results.iter().chain(junit).try_for_each(|output| files::check_apart(output, files))?;
-    files::check_distinct(results.as_deref(), junit.as_deref())?;
+pub fn merge(args: &MergeArgs) -> Result<Exit, Error> {
+    let outputs = || args.results.iter().chain(&args.junit).map(PathBuf::as_path);
+    files::discard_old(outputs(), &args.files)?;
+    outputs().try_for_each(|output| files::check_apart(output, &args.files))?;
+    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
+    // One output may be complete, and green, by the time that the other cannot be written.
+    write_merged(args).inspect_err(|_| {
+        files::discard_old(outputs(), &args.files).unwrap_or_else(terminal::warning);
+    })
+}
+
+fn write_merged(MergeArgs { files, results, junit, strict }: &MergeArgs) -> Result<Exit, Error> {
     let here = std::env::current_dir().map_err(Error::system("find the current directory"))?;
     let root = here.ancestors().find(|directory| directory.join(config::FILE_NAME).exists());
-    let merge = Merge::open(files, root.map(Config::load).transpose()?.unwrap_or_default().merge)?;
+    let config = root.map(Config::load).transpose()?.unwrap_or_default();
+    let merge = Merge::open(files, config.merge, *strict || config.strict)?;
 
     let mut outputs = Outputs::new(merge.header(), junit.as_deref())?;
-    let mut reach = merge.header().is_sanitized().then(Reach::default);
     let mut draft = results.as_deref().map(Draft::new).transpose()?;
     let mut write = |line| draft.as_mut().map_or(Ok(()), |draft| draft.write(&line));
-    let account = merge.run(|record| {
+    let account = merge.run(|mut record| {
+        results::bound(&mut record);
         outputs.add(&record)?;
-        reach.iter_mut().for_each(|reach| reach.add(&record));
         write(Line::Case(record))
     })?;
-    account.problems.iter().cloned().try_for_each(|message| write(Line::Problem { message }))?;
-    draft.map_or(Ok(()), |draft| draft.finish(account.header.clone()))?;
+    report::print_findings(&account, &outputs)?;
 
-    report::print_account(&account, &outputs)?;
-    reach.iter().for_each(Reach::print);
-    let unsanitized = account.exit == Exit::Success && reach.is_some_and(|reach| reach.is_nil());
-    let mut problems = account.problems;
-    problems.extend((account.exit == Exit::NothingRan).then(|| report::ALL_SKIPPED.to_owned()));
-    problems.extend(unsanitized.then(|| Error::NothingSanitized.to_string()));
-    outputs.finish(&problems)?;
-    if unsanitized {
-        return Err(Error::NothingSanitized);
-    }
-    if account.exit == Exit::Success {
-        let cases = counted(account.header.selection.cases, "case");
+    let verdict = outputs.finish(account.problems);
+    verdict.stored_problems().try_for_each(|problem| write(Line::problem(problem)))?;
+    let cases = counted(account.header.selection.cases, "case");
+    draft.map_or(Ok(()), |draft| draft.finish(account.header))?;
+
+    report::print_classes(&outputs, &verdict);
+    if verdict.is_green() {
         let files = counted(files.len(), "file");
         terminal::status("Merged", format_args!("{files}: each class accounts for {cases}"));
     }
-    Ok(account.exit)
+    Ok(verdict.exit)
 }

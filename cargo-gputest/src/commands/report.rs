@@ -6,7 +6,9 @@ use crate::results::Recorded;
 use crate::{files, report, terminal};
 
 pub fn report(ReportArgs { file, html }: &ReportArgs) -> Result<Exit, Error> {
-    files::check_apart(html, std::slice::from_ref(file))?;
+    let inputs = std::slice::from_ref(file);
+    files::check_apart(html, inputs)?;
+    files::discard_old([html.as_path()], inputs)?;
     let recorded = Recorded::load(file)?;
     files::write(html, report::html_page(&recorded)?)?;
     let results = terminal::counted(recorded.records().count(), "result");

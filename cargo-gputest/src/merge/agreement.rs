@@ -44,6 +44,7 @@ fn of_run(header: &Header) -> Identity {
         ("selection", format!("{} cases with the hash {}", selection.cases, selection.hash)),
         ("seed", format!("{seed}{repeats}")),
         ("mode", mode.to_owned()),
+        ("command", if header.perf { "perf" } else { "run" }.to_owned()),
         ("gputest.toml", config.as_deref().unwrap_or("none").to_owned()),
     ]
 }

@@ -95,10 +95,6 @@ impl<'a> Coverage<'a> {
         problems
     }
 
-    pub fn ran_any(&self) -> bool {
-        !self.ran.is_empty()
-    }
-
     pub fn skipped_everywhere(self) -> Vec<(String, String)> {
         let mut skipped: Vec<_> = self.skipped.into_values().collect();
         skipped.sort();

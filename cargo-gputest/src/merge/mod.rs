@@ -22,8 +22,8 @@ use roster::Roster;
 use source::Source;
 use tries::Try;
 
-use crate::error::{Error, Exit};
-use crate::results::{self, Header, Recorded};
+use crate::error::Error;
+use crate::results::{self, Header, Problem, Recorded, strict};
 
 pub struct Merge {
     roster: Roster,
@@ -34,20 +34,20 @@ pub struct Account {
     /// For the merged file.
     pub header: Header,
     /// Each keeps the result from being green.
-    pub problems: Vec<String>,
+    pub problems: Vec<Problem>,
     /// Worth knowing, and no fault.
     pub notes: Vec<String>,
     /// Files that were of no use, and that the others make up for.
     pub warnings: Vec<String>,
     /// By name, each with its first reason.
     pub skipped_everywhere: Vec<(String, String)>,
-    pub exit: Exit,
 }
 
 impl Merge {
-    /// Reads the headers. `rules` replace those that the files carry, unless they are empty.
-    pub fn open(paths: &[PathBuf], rules: MergeRules) -> Result<Self, Error> {
-        Ok(Self { roster: Roster::read(paths, rules)? })
+    /// Reads the headers. `rules` replace those that the files carry, unless they are empty. The
+    /// merge is strict if `strict` or any file is.
+    pub fn open(paths: &[PathBuf], rules: MergeRules, strict: bool) -> Result<Self, Error> {
+        Ok(Self { roster: Roster::read(paths, rules, strict)? })
     }
 
     /// The merged file's, but for its counts of cases.
@@ -69,17 +69,17 @@ impl Merge {
 
     /// `emit` gets the records of each class in each shard.
     fn account(self, emit: impl Fn(Vec<Record>)) -> Result<Account, Error> {
-        let Roster { sources, mut header, mut problems, unbegun: mut warnings, required } =
-            self.roster;
+        let Roster { sources, mut header, problems, unbegun: mut warnings, required } = self.roster;
+        let mut problems: Vec<_> = problems.into_iter().map(Problem::incomplete).collect();
         let (mut notes, mut busy_labels) = (Vec::new(), BTreeSet::new());
         let mut coverage = Coverage::new(&sources);
         let mut by_shard: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
         for source in &sources {
             by_shard.entry(source.shard()).or_default().push(source);
         }
-        let mut failed = false;
         for (shard, sources) in by_shard {
-            for (class, tries) in read_tries(&sources, &coverage, &mut problems)? {
+            let by_class = read_tries(&sources, &coverage, header.is_strict(), &mut problems)?;
+            for (class, tries) in by_class {
                 let (counted, others) = tries::choose(tries);
                 let mut records = Vec::new();
                 if let Some(counted) = counted {
@@ -89,8 +89,16 @@ impl Merge {
                         format!("{new} replaces {old} as shard {shard} of {class}")
                     }));
                     problems.extend(counted.shortfalls.iter().map(|shortfall| {
-                        format!("shard {shard} of {class} did not finish: {shortfall}")
+                        let message =
+                            format!("shard {shard} of {class} did not finish: {shortfall}");
+                        Problem::incomplete(message)
                     }));
+                    // A file with several classes has the same problems in each.
+                    for problem in &counted.mendable {
+                        if !problems.contains(problem) {
+                            problems.push(problem.clone());
+                        }
+                    }
                     coverage.add(class, shard, &counted);
                     count_cases(&counted, &mut header.planned);
                     records = counted.records;
@@ -99,47 +107,58 @@ impl Merge {
                     busy_labels.extend(labels.into_iter().cloned());
                 }
                 tries::keep_failures(&mut records, others);
-                failed |= !records.iter().all(Record::is_as_expected);
                 emit(records);
             }
         }
-        problems.extend(coverage.problems(header.selection.cases));
+        let mut gaps = coverage.problems(header.selection.cases);
         let idle = required.iter().filter(|(_, labels)| labels.is_disjoint(&busy_labels));
-        problems.extend(idle.map(|(required, _)| format!("the required {required} ran no case")));
+        gaps.extend(idle.map(|(required, _)| format!("the required {required} ran no case")));
         // A file without a header may be the very one that is missing.
-        if !problems.is_empty() {
-            problems.append(&mut warnings);
+        if !problems.is_empty() || !gaps.is_empty() {
+            gaps.append(&mut warnings);
         }
-        let exit = match () {
-            () if failed => Exit::CaseFailed,
-            () if !problems.is_empty() => Exit::Incomplete,
-            () if !coverage.ran_any() => Exit::NothingRan,
-            () => Exit::Success,
-        };
+        problems.extend(gaps.into_iter().map(Problem::incomplete));
         let skipped_everywhere = coverage.skipped_everywhere();
-        Ok(Account { header, problems, notes, warnings, skipped_everywhere, exit })
+        Ok(Account { header, problems, notes, warnings, skipped_everywhere })
     }
 }
 
-/// What the files of one shard hold for each class, with the merged file's labels.
+/// What the files of one shard hold for each class, with the merged file's labels. The problems
+/// that no other try can mend go to `problems`.
 fn read_tries<'a>(
     sources: &[&'a Source],
     coverage: &Coverage<'_>,
-    problems: &mut Vec<String>,
+    is_strict: bool,
+    problems: &mut Vec<Problem>,
 ) -> Result<BTreeMap<&'a str, Vec<Try<'a>>>, Error> {
     let mut by_class: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &source in sources {
         let recorded = Recorded::load(&source.path)?;
-        let path = source.path.display();
-        problems.extend(recorded.problems.iter().map(|problem| format!("in {path}, {problem}")));
+        let mut mendable = Vec::new();
+        for mut problem in recorded.problems {
+            problem.message = format!("in {}, {}", source.path.display(), problem.message);
+            if problem.can_be_mended() && !source.seats.is_empty() {
+                mendable.push(problem);
+            } else {
+                problems.push(problem);
+            }
+        }
+        let is_judged_anew = is_strict && !source.header.is_strict();
         let mut parts: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for (seat, mut part) in std::iter::zip(&source.seats, recorded.devices) {
-            part.records.iter_mut().for_each(|record| record.device.clone_from(&seat.label));
+            for record in &mut part.records {
+                record.device.clone_from(&seat.label);
+                if is_judged_anew {
+                    strict::fail_warned(record);
+                    strict::fail_unsanitized(record);
+                }
+            }
             parts.entry(&seat.class).or_default().push(part);
         }
         for (class, parts) in parts {
             let counts = source.agrees && coverage.expects(class, source.shard());
-            by_class.entry(class).or_default().push(Try::new(source, counts, parts));
+            let attempt = Try::new(source, counts, parts, mendable.clone());
+            by_class.entry(class).or_default().push(attempt);
         }
     }
     Ok(by_class)

@@ -10,7 +10,7 @@ use gputest_metadata::label::Label;
 use super::agreement;
 use super::source::{Seat, Source};
 use crate::error::Error;
-use crate::results::{FORMAT, Header, Reader};
+use crate::results::{self, FORMAT, Header, Reader};
 use crate::shard::Shard;
 
 const NO_GPU: &str = "no runner had a GPU: to test on software on purpose, name the adapter by \
@@ -29,7 +29,7 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn read(paths: &[PathBuf], rules: MergeRules) -> Result<Self, Error> {
+    pub fn read(paths: &[PathBuf], rules: MergeRules, strict: bool) -> Result<Self, Error> {
         let (mut sources, mut unbegun) = (Vec::new(), Vec::new());
         let mut seen = BTreeSet::new();
         for path in paths {
@@ -50,7 +50,20 @@ impl Roster {
         let problems = agreement::check(&mut sources);
         let latest = sources.iter().rfind(|source| source.agrees);
         let latest = latest.map(|source| source.header.clone()).unwrap_or_default();
+        let headers = || sources.iter().map(|source| &source.header);
+        let strict = strict || headers().any(Header::is_strict);
+        let mut flags = latest.flags.clone();
+        // So that a command for a failure fails too.
+        if strict && !latest.is_strict() {
+            flags.push("--strict".to_owned());
+        }
+        let warnings: BTreeSet<_> = headers().flat_map(|header| &header.warnings).collect();
+        let mut warnings = warnings.into_iter().cloned().collect();
+        results::bound_warnings(&mut warnings);
         let header = Header {
+            flags,
+            strict,
+            warnings,
             format: FORMAT,
             devices: Vec::new(),
             shard: None,

@@ -3,7 +3,7 @@
 use gputest_metadata::record::{Record, Status};
 
 use super::source::Source;
-use crate::results::{self, DeviceRecords};
+use crate::results::{self, DeviceRecords, Problem};
 
 /// What one file holds for one class.
 pub struct Try<'a> {
@@ -13,11 +13,18 @@ pub struct Try<'a> {
     /// Sorted by suite, name and seed, with one record for each on a device.
     pub records: Vec<Record>,
     pub shortfalls: Vec<String>,
+    /// The problems of its file that count only if it does.
+    pub mendable: Vec<Problem>,
 }
 
 impl<'a> Try<'a> {
     /// Twin cards in one runner are several parts. Each must finish, and the worse result stands.
-    pub fn new(source: &'a Source, counts: bool, parts: Vec<DeviceRecords>) -> Self {
+    pub fn new(
+        source: &'a Source,
+        counts: bool,
+        parts: Vec<DeviceRecords>,
+        mendable: Vec<Problem>,
+    ) -> Self {
         let shortfalls = parts.iter().filter_map(|part| part.shortfall.clone()).collect();
         let mut parts = parts.into_iter().map(|part| part.records);
         let mut records = parts.next().unwrap_or_default();
@@ -30,13 +37,14 @@ impl<'a> Try<'a> {
             }
             same
         });
-        Self { source, counts, records, shortfalls }
+        Self { source, counts, records, shortfalls, mendable }
     }
 }
 
 /// Takes out the try that counts: the last that finished, or else the last.
 pub fn choose(mut tries: Vec<Try<'_>>) -> (Option<Try<'_>>, Vec<Try<'_>>) {
-    let finished = tries.iter().rposition(|one| one.counts && one.shortfalls.is_empty());
+    let has_finished = |one: &Try<'_>| one.shortfalls.is_empty() && one.mendable.is_empty();
+    let finished = tries.iter().rposition(|one| one.counts && has_finished(one));
     let chosen = finished.or_else(|| tries.iter().rposition(|one| one.counts));
     (chosen.map(|index| tries.remove(index)), tries)
 }

@@ -10,10 +10,10 @@ use gputest_metadata::device::Device;
 use gputest_metadata::name;
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
-use toml_edit::Value;
 
 use crate::catalog::{CaseId, Catalog};
 use crate::results::Recorded;
+use crate::terminal::text;
 
 /// A list of terms that is longer than this gets a line for each.
 const LINE_WIDTH: usize = 100;
@@ -106,7 +106,7 @@ impl Proposal {
 
 /// From all of a case's records on one model, with at least one failure among them.
 fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
-    use FailureKind::{Crash, DeviceLost, Sanitizer, Test, Timeout, WrongValue};
+    use FailureKind::{Crash, DeviceLost, LoopCut, Sanitizer, Test, Timeout, Warning, WrongValue};
     let failures = || records.iter().filter(|record| !record.is_as_expected());
     let all_are = |kinds: &[FailureKind]| {
         failures().all(|record| record.kind.is_some_and(|kind| kinds.contains(&kind)))
@@ -116,6 +116,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
         () if failures().any(|record| record.status == Status::Xpass) => {
             Err("it passes, so remove it from its entry")
         }
+        () if failures().any(|record| record.kind == Some(Warning)) => {
+            Err("a warning failed it, so mend the test or waive the warning there")
+        }
         () if failures().all(|record| record.timing.is_some() && record.status == Status::Fail) => {
             Err("only its time is at fault, and no entry covers that")
         }
@@ -123,7 +126,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
         () if failures().any(|record| record.kind == Some(Sanitizer)) => {
             Err("the sanitizer's finding is the kernel's fault, on any device")
         }
-        () if all_are(&[WrongValue]) => Ok(if always { Remedy::Fail } else { Remedy::Flaky }),
+        () if all_are(&[WrongValue, LoopCut]) => {
+            Ok(if always { Remedy::Fail } else { Remedy::Flaky })
+        }
         () if all_are(&[Crash, DeviceLost]) && always => Ok(Remedy::Crash),
         () if all_are(&[Crash, DeviceLost]) => Ok(Remedy::Skip("crash only some of the time")),
         () if all_are(&[Timeout]) => Ok(Remedy::Skip("time out")),
@@ -133,7 +138,10 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
 
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted = |text: &str| Value::from(text).to_string();
+        // A string of JSON is one of TOML too, and this one can be printed as it is.
+        let quoted = |words: &str| {
+            text::harmless_json(&serde_json::Value::from(words).to_string()).into_owned()
+        };
         let result = match self.remedy {
             Remedy::Fail => "fail",
             Remedy::Flaky => "flaky",
@@ -165,7 +173,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_failure_gets_the_result_that_allows_for_it() {
-        use FailureKind::{DeviceLost, Test, Timeout, WrongValue};
+        use FailureKind::{DeviceLost, LoopCut, Test, Timeout, Warning, WrongValue};
         let cases = [
             ("a", Status::Fail, Some(WrongValue), Some(Expected::Fail)),
             ("b", Status::Flaky, Some(WrongValue), Some(Expected::Flaky)),
@@ -174,12 +182,15 @@ mod tests {
             ("e", Status::Fail, Some(Test), None),
             ("f", Status::Xpass, None, None),
             ("g", Status::Pass, None, None),
+            ("h", Status::Fail, Some(LoopCut), Some(Expected::Fail)),
+            ("i", Status::Fail, Some(Warning), None),
         ];
-        let mut sample = Sample::on("A \"card\" {*} [1]", &cases.map(|case| (case.0, case.1)));
+        let mut sample =
+            Sample::on("A \"card\" {*} ##[1]\u{7f}", &cases.map(|case| (case.0, case.1)));
         std::iter::zip(&mut sample.records, cases).for_each(|(record, case)| record.kind = case.2);
         let catalog = Catalog::of_names(cases.map(|case| case.0));
         let proposal = Proposal::new(&sample.recorded(), &catalog, &Config::default(), "a\n'b\"");
-        assert_eq!(proposal.left.len(), 2);
+        assert_eq!(proposal.left.len(), 3);
 
         let text = proposal.appended_to("# mine");
         let config = Config::parse(&text, "file".into()).unwrap();

@@ -22,7 +22,7 @@ pub fn print_changes(diff: &Diff<'_>, format: Format) -> Result<(), Error> {
     }
     match format {
         Format::Json => terminal::print_json(&diff.changes)?,
-        Format::Text => terminal::print_lines(diff.changes.iter().map(line))?,
+        Format::Text => terminal::print_marked_lines(diff.changes.iter().map(line))?,
     }
     let counts = KINDS.map(|(kind, word)| {
         format!("{} {word}", diff.changes.iter().filter(|change| change.kind == kind).count())
@@ -36,7 +36,8 @@ pub fn print_changes(diff: &Diff<'_>, format: Format) -> Result<(), Error> {
     Ok(())
 }
 
-fn line(change: &Change<'_>) -> String {
+/// The kind of change, in colour, and the rest of its line.
+fn line(change: &Change<'_>) -> (String, String) {
     let word = KINDS.iter().find(|(kind, _)| *kind == change.kind).map_or("", |(_, word)| word);
     let word = match change.kind {
         _ if change.is_new_failure => style(word).red(),
@@ -45,8 +46,10 @@ fn line(change: &Change<'_>) -> String {
     };
     let statuses: Vec<_> =
         [change.old, change.new].iter().flatten().map(|s| s.to_string()).collect();
-    let why = change.message.lines().next().filter(|_| change.new.is_some());
-    let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+    let why = match terminal::text::headline(change.message) {
+        why if why.is_empty() || change.new.is_none() => String::new(),
+        why => format!(": {why}"),
+    };
     let test = name::on_device(change.device, change.name);
-    format!("{word:<9} {test} ({}) {}{why}", change.suite, statuses.join(" -> "))
+    (format!("{word:<9} "), format!("{test} ({}) {}{why}", change.suite, statuses.join(" -> ")))
 }

@@ -48,11 +48,6 @@ impl Reach {
         }
     }
 
-    /// Whether cases ran, and not one was sanitized.
-    pub fn is_nil(&self) -> bool {
-        !self.devices.is_empty() && self.devices.values().all(|device| device.sanitized == 0)
-    }
-
     pub fn print(&self) {
         for (label, device) in &self.devices {
             let DeviceReach { sanitized, unsanitized, allowing, allowed, reasons } = device;

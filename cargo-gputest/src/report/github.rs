@@ -8,34 +8,47 @@ use gputest_metadata::name;
 use gputest_metadata::record::Record;
 
 use super::digest::Digest;
+use super::verdict::Verdict;
 use super::{console, rerun};
-use crate::terminal;
+use crate::terminal::{self, text};
 
-/// GitHub shows no more errors than this for one step.
+/// GitHub shows no more errors than this for one step, and no more warnings.
 const MOST_ANNOTATIONS: usize = 10;
 
-/// With this limit on problems and on the characters of a text, a summary stays below GitHub's 1 MiB.
-const MOST_PROBLEMS: usize = 50;
-const LONGEST_TEXT: usize = 2000;
+/// With these limits on a list and on the bytes of a text, a summary stays below GitHub's 1 MiB.
+const MOST_LISTED: usize = 20;
+const LONGEST_TEXT: usize = 1500;
 
 #[derive(Template)]
 #[template(path = "summary.html")]
 struct Summary<'a> {
     digest: &'a Digest,
-    problems: &'a [String],
+    verdict: &'a Verdict,
+    warnings: &'a [Notice<'a>],
+}
+
+/// A warning of the run, or a group of its cases' warnings.
+struct Notice<'a> {
+    title: String,
+    message: &'a str,
 }
 
 /// Does nothing anywhere else.
-pub fn publish(digest: &Digest, problems: &[String]) {
+pub fn publish(digest: &Digest, verdict: &Verdict) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
     }
-    // The runner reads commands on both streams, and stdout may be data.
-    annotations(digest, problems).for_each(terminal::say);
+    let warnings = notices(digest);
+    annotate_errors(digest, verdict);
+    for Notice { title, message } in warnings.iter().take(MOST_ANNOTATIONS) {
+        terminal::annotate("warning", &[("title", &one_line(title))], &shortened(message));
+    }
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
         let append = || {
-            let summary = Summary { digest, problems }.render().map_err(io::Error::other)?;
-            File::options().create(true).append(true).open(&path)?.write_all(summary.as_bytes())
+            let summary = Summary { digest, verdict, warnings: &warnings };
+            let summary = summary.render().map_err(io::Error::other)?;
+            let mut file = File::options().create(true).append(true).open(&path)?;
+            file.write_all(text::harmless(&summary).as_bytes())
         };
         if let Err(cause) = append() {
             terminal::warning(format_args!("cannot write the job summary: {cause}"));
@@ -43,21 +56,71 @@ pub fn publish(digest: &Digest, problems: &[String]) {
     }
 }
 
-fn annotations(digest: &Digest, problems: &[String]) -> impl Iterator<Item = String> {
-    let failure = |record: &Record| {
-        let place = record.location.rsplit_once(':').map(|(file, line)| {
-            format!("file={},line={},", escape_property(file), escape_property(line))
-        });
-        let title = escape_property(&title(record));
-        let report = escape(&report(digest, record));
-        format!("::error {}title={title}::{report}", place.unwrap_or_default())
-    };
+/// The path from the top of the job's checkout to `workspace_root`, unless they are the same or
+/// there is no such job. Annotations need it before each test's file.
+pub fn directory_in_checkout(workspace_root: impl FnOnce() -> Option<String>) -> Option<String> {
+    let checkout = std::env::var("GITHUB_WORKSPACE").ok()?;
+    below(&checkout, &workspace_root()?).filter(|directory| !directory.is_empty())
+}
+
+fn notices(digest: &Digest) -> Vec<Notice<'_>> {
+    let mut notices = Vec::new();
+    for warning in &digest.header.warnings {
+        notices.push(Notice { title: warning.kind.clone(), message: &warning.message });
+    }
+    for group in digest.warnings.groups() {
+        notices.push(Notice { title: group.title(), message: &group.warning.message });
+    }
+    notices
+}
+
+fn annotate_errors(digest: &Digest, verdict: &Verdict) {
     // Neither kind may crowd out the other.
     let room = MOST_ANNOTATIONS - digest.failures.len().min(MOST_ANNOTATIONS / 2);
-    let problems = problems.iter().take(room);
-    let problems =
-        problems.map(|problem| format!("::error title=cargo gputest::{}", escape(problem)));
-    problems.chain(digest.failures.iter().map(failure)).take(MOST_ANNOTATIONS)
+    let problems = &verdict.problems[..verdict.problems.len().min(room)];
+    for problem in problems {
+        terminal::annotate("error", &[("title", "cargo gputest")], &shortened(&problem.message));
+    }
+    let checkout = std::env::var("GITHUB_WORKSPACE").unwrap_or_default();
+    let directory = digest.header.directory.as_deref();
+    for record in digest.failures.iter().take(MOST_ANNOTATIONS - problems.len()) {
+        let title = one_line(&title(record));
+        let report = report(digest, record);
+        match record.location.rsplit_once(':') {
+            Some((file, line)) => {
+                let file = path_in_checkout(file, directory, &checkout);
+                let properties = [("file", &*file), ("line", line), ("title", &title)];
+                terminal::annotate("error", &properties, &report);
+            }
+            None => terminal::annotate("error", &[("title", &title)], &report),
+        }
+    }
+}
+
+/// `file` is as `file!()` gives it: from the cargo workspace, which is at `directory`, or absolute.
+fn path_in_checkout(file: &str, directory: Option<&str>, checkout: &str) -> String {
+    let file = file.replace('\\', "/");
+    // By its text, since the results may come from another system.
+    let is_absolute = file.starts_with('/') || file.get(1..3) == Some(":/");
+    match directory {
+        _ if is_absolute => below(checkout, &file).unwrap_or(file),
+        Some(directory) => format!("{directory}/{file}"),
+        None => file,
+    }
+}
+
+/// The part of `path` that is below `checkout`, with forward slashes. An archive is built on another
+/// runner, whose checkout has only its last two names in common with this one's.
+fn below(checkout: &str, path: &str) -> Option<String> {
+    let [checkout, path] = [checkout, path]
+        .map(|path| path.split(['/', '\\']).filter(|name| !name.is_empty()).collect::<Vec<_>>());
+    let last_two: &[&str; 2] = checkout.last_chunk()?;
+    let depth = if path.starts_with(&checkout) {
+        checkout.len()
+    } else {
+        path.windows(2).position(|pair| pair == last_two)? + 2
+    };
+    Some(path[depth..].join("/"))
 }
 
 fn title(record: &Record) -> String {
@@ -70,10 +133,7 @@ fn report(digest: &Digest, record: &Record) -> String {
 }
 
 fn shortened(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
+    text::shortened(text, LONGEST_TEXT).into_owned()
 }
 
 /// A blank line would end the HTML around it, and let Markdown in.
@@ -81,10 +141,27 @@ fn one_line(text: &str) -> String {
     shortened(text).replace(['\n', '\r'], " ")
 }
 
-fn escape(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn escape_property(text: &str) -> String {
-    escape(text).replace(':', "%3A").replace(',', "%2C")
+    #[test]
+    fn a_workspace_is_found_in_this_checkout_and_in_another_runners() {
+        let checkout = "/home/runner/work/app/app";
+        assert_eq!(below(checkout, "/home/runner/work/app/app/gpu/x").unwrap(), "gpu/x");
+        assert_eq!(below(checkout, "/srv/_work/app/app/app").unwrap(), "app");
+        assert_eq!(below(r"D:\a\app\app", r"\\?\D:\a\app\app\gpu\x").unwrap(), "gpu/x");
+        assert_eq!(below(checkout, checkout).unwrap(), "");
+        assert_eq!(below(checkout, "/home/runner/.cargo/registry"), None);
+        assert_eq!(below("", "/src"), None);
+    }
+
+    #[test]
+    fn a_file_is_named_from_the_top_of_the_checkout_with_forward_slashes() {
+        let path = |file, directory| path_in_checkout(file, directory, r"D:\a\app\app");
+        assert_eq!(path(r"tests\gpu.rs", None), "tests/gpu.rs");
+        assert_eq!(path(r"tests\gpu.rs", Some("rust/x")), "rust/x/tests/gpu.rs");
+        assert_eq!(path(r"D:\a\app\app\lib\gpu.rs", Some("rust")), "lib/gpu.rs");
+        assert_eq!(path("/elsewhere/gpu.rs", Some("rust")), "/elsewhere/gpu.rs");
+    }
 }

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use askama::Template;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::Timing;
+use gputest_metadata::warning::Warning;
 use serde::Serialize;
 
 use super::rerun;
+use super::verdict::Verdict;
 use crate::error::Error;
 use crate::results::{Column, Header, Recorded};
 
@@ -16,9 +18,9 @@ use crate::results::{Column, Header, Recorded};
 struct Page<'a> {
     header: &'a Header,
     columns: &'a [Column],
-    problems: Vec<&'a String>,
-    verdict: String,
-    green: bool,
+    verdict: Verdict,
+    /// How many there are, of the run and of its cases.
+    warnings: usize,
     data: Data<'a>,
 }
 
@@ -48,6 +50,8 @@ struct Details<'a> {
     notes: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     granted: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [Warning],
     #[serde(skip_serializing_if = "str::is_empty")]
     output: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,21 +77,17 @@ pub fn html_page(recorded: &Recorded) -> Result<String, Error> {
         let column = column.unwrap_or_default();
         data.rows.push((column, suite, name, record.status, as_expected, seconds, details));
     }
-    let problems: Vec<_> = recorded.gaps().collect();
-    let fault = match recorded.records().filter(|record| !record.is_as_expected()).count() {
-        0 if !problems.is_empty() => Some("incomplete".to_owned()),
-        0 if recorded.records().all(|r| r.status == Status::Skip) => Some("nothing ran".to_owned()),
-        0 => None,
-        failures => Some(format!("{failures} failed")),
-    };
-    let (green, verdict) = (fault.is_none(), fault.unwrap_or("as expected".to_owned()));
-    let page = Page { header, columns: &columns, problems, verdict, green, data };
+    let of_cases: usize = recorded.records().map(|record| record.warnings.len()).sum();
+    let warnings = header.warnings.len() + of_cases;
+    let verdict = Verdict::of_file(recorded);
+    let page = Page { header, columns: &columns, verdict, warnings, data };
     page.render().map_err(std::io::Error::other).map_err(Error::system("make the page"))
 }
 
 impl<'a> Details<'a> {
     fn of(record: &'a Record, header: &Header) -> Self {
-        let went_wrong = !matches!(record.status, Status::Pass | Status::Skip);
+        let went_wrong =
+            !matches!(record.status, Status::Pass | Status::Skip) || !record.warnings.is_empty();
         Self {
             // As text, since a script's numbers are doubles.
             seed: (record.seed != header.seed).then(|| record.seed.to_string()),
@@ -96,6 +96,7 @@ impl<'a> Details<'a> {
             location: &record.location,
             notes: &record.notes,
             granted: &record.granted,
+            warnings: &record.warnings,
             output: &record.output,
             rerun: went_wrong.then(|| rerun::anywhere(header, record)),
             timing: record.timing,

@@ -12,13 +12,19 @@ use gputest_metadata::record::{Record, Status};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use super::console::warning_lines;
 use super::rerun;
+use super::verdict::Verdict;
 use crate::error::Error;
-use crate::files;
 use crate::results::{Column, Header};
+use crate::terminal::text::headline;
+use crate::{files, terminal};
 
-/// The suite whose cases stand for what keeps a result from being complete.
+/// The suite whose cases stand for the problems and warnings that have no case of their own.
 const ACCOUNTING: &str = "cargo-gputest";
+
+/// GitLab refuses a file of this many bytes.
+const TOO_LARGE_FOR_GITLAB: u64 = 30_000_000;
 
 pub struct Junit {
     path: PathBuf,
@@ -44,8 +50,9 @@ struct Totals {
     seconds: f64,
 }
 
+/// The element that says how a case did not pass.
 #[derive(Clone, Copy, PartialEq)]
-enum Verdict {
+enum Mark {
     Failure,
     Error,
     Skipped,
@@ -57,7 +64,7 @@ struct Case<'a> {
     suite: &'a str,
     seconds: f64,
     /// `None` for a pass.
-    verdict: Option<Verdict>,
+    mark: Option<Mark>,
     kind: String,
     message: Cow<'a, str>,
     output: String,
@@ -84,28 +91,34 @@ impl Junit {
         suite.add(&case).map_err(Error::file("write", &self.path))
     }
 
-    pub fn finish(self, problems: &[String]) -> Result<(), Error> {
-        self.write(problems).map_err(Error::file("write", &self.path))
+    pub fn finish(&self, verdict: &Verdict) -> Result<(), Error> {
+        let written = self.write(verdict).and_then(|()| self.file.metadata());
+        let bytes = written.map_err(Error::file("write", &self.path))?.len();
+        if bytes >= TOO_LARGE_FOR_GITLAB {
+            terminal::note(format_args!(
+                "{} has {} MB, and GitLab reads no JUnit file of 30 MB: there, give each shard \
+                 its own --junit",
+                self.path.display(),
+                bytes / 1_000_000
+            ));
+        }
+        Ok(())
     }
 
-    fn write(&self, problems: &[String]) -> io::Result<()> {
+    fn write(&self, verdict: &Verdict) -> io::Result<()> {
         let mut accounting = Suite::default();
-        for problem in problems {
-            accounting.add(&Case {
-                name: first_line(problem).to_owned(),
-                suite: ACCOUNTING,
-                verdict: Some(Verdict::Error),
-                kind: "incomplete".to_owned(),
-                message: problem.into(),
-                ..Case::default()
-            })?;
+        for problem in &verdict.problems {
+            accounting.add(&Case::of_the_run(Mark::Error, "incomplete", &problem.message))?;
+        }
+        for warning in &self.header.warnings {
+            accounting.add(&Case::of_the_run(Mark::Skipped, "warning", &warning.message))?;
         }
         let of_devices = self.columns.iter().flat_map(|(column, suites)| {
             suites
                 .iter()
                 .map(move |(id, suite)| (format!("{id} on {}", column.label), Some(column), suite))
         });
-        let own = (!problems.is_empty()).then(|| (ACCOUNTING.to_owned(), None, &accounting));
+        let own = (accounting.totals.tests > 0).then(|| (ACCOUNTING.to_owned(), None, &accounting));
         let suites: Vec<_> = own.into_iter().chain(of_devices).collect();
         let totals =
             suites.iter().fold(Totals::default(), |sum, (.., suite)| sum.and(suite.totals));
@@ -177,44 +190,55 @@ impl Junit {
 }
 
 impl<'a> Case<'a> {
+    fn of_the_run(mark: Mark, kind: &str, message: &'a str) -> Self {
+        Self {
+            name: headline(message).into_owned(),
+            suite: ACCOUNTING,
+            mark: Some(mark),
+            kind: kind.to_owned(),
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
     fn of(record: &'a Record, label: &str, header: &Header) -> Self {
         // Readers take two cases of one name for one.
         let mut name = name::on_device(label, &record.name);
         if record.seed != header.seed {
             name += &format!(" with seed {}", record.seed);
         }
-        let verdict = match record.status {
+        let mark = match record.status {
             // As pytest does, so that a known failure counts as neither a pass nor a failure.
-            Status::Skip | Status::Xfail => Some(Verdict::Skipped),
+            Status::Skip | Status::Xfail => Some(Mark::Skipped),
             Status::Pass => None,
             Status::Flaky if record.is_as_expected() => None,
-            Status::Fail | Status::Xpass | Status::Flaky => Some(Verdict::Failure),
-            Status::Crash | Status::Timeout | Status::DeviceLost => Some(Verdict::Error),
+            Status::Fail | Status::Xpass | Status::Flaky => Some(Mark::Failure),
+            Status::Crash | Status::Timeout | Status::DeviceLost => Some(Mark::Error),
         };
-        let mut output = record.notes.clone();
+        let mut output: Vec<_> = warning_lines(record).chain(record.notes.clone()).collect();
         let mut message = Cow::from(&record.message);
         if !record.is_as_expected() {
             let first = if message.is_empty() { record.status.to_string().into() } else { message };
             message = format!("{first}\nrerun: {}", rerun::anywhere(header, record)).into();
         } else if let Some(reason) = &record.expected {
             message = format!("expected: {reason}\n{message}").into();
-            output.extend(verdict.is_none().then(|| message.to_string()));
+            output.extend(mark.is_none().then(|| message.to_string()));
         }
         output.extend((!record.output.is_empty()).then(|| record.output.clone()));
-        let kind = verdict.map(|_| record.status.to_string()).unwrap_or_default();
+        let kind = mark.map(|_| record.status.to_string()).unwrap_or_default();
         let (suite, seconds) = (&record.suite, record.seconds);
-        Self { name, suite, seconds, verdict, kind, message, output: output.join("\n") }
+        Self { name, suite, seconds, mark, kind, message, output: output.join("\n") }
     }
 }
 
 impl Suite {
     fn add(&mut self, case: &Case<'_>) -> io::Result<()> {
-        let is = |verdict| usize::from(case.verdict == Some(verdict));
+        let is = |mark| usize::from(case.mark == Some(mark));
         self.totals = self.totals.and(Totals {
             tests: 1,
-            failures: is(Verdict::Failure),
-            errors: is(Verdict::Error),
-            skipped: is(Verdict::Skipped),
+            failures: is(Mark::Failure),
+            errors: is(Mark::Error),
+            skipped: is(Mark::Skipped),
             seconds: case.seconds,
         });
 
@@ -225,19 +249,19 @@ impl Suite {
             ("classname", &legal(case.suite)),
             ("time", &format!("{:.6}", case.seconds)),
         ]);
-        if case.verdict.is_none() && case.output.is_empty() {
+        if case.mark.is_none() && case.output.is_empty() {
             return element.write_empty().map(drop);
         }
         element.write_inner_content(|xml| {
-            if let Some(verdict) = case.verdict {
-                let tag = match verdict {
-                    Verdict::Failure => "failure",
-                    Verdict::Error => "error",
-                    Verdict::Skipped => "skipped",
+            if let Some(mark) = case.mark {
+                let tag = match mark {
+                    Mark::Failure => "failure",
+                    Mark::Error => "error",
+                    Mark::Skipped => "skipped",
                 };
                 let message = legal(&case.message);
                 xml.create_element(tag)
-                    .with_attributes([("type", &*case.kind), ("message", first_line(&message))])
+                    .with_attributes([("type", &*case.kind), ("message", &headline(&message))])
                     .write_text_content(BytesText::new(&message))?;
             }
             if !case.output.is_empty() {
@@ -274,10 +298,6 @@ impl Totals {
 
 fn borrowed<'a>(pairs: &'a [(&'a str, String)]) -> impl Iterator<Item = (&'a str, &'a str)> {
     pairs.iter().map(|(name, value)| (*name, value.as_str()))
-}
-
-fn first_line(text: &str) -> &str {
-    text.lines().next().unwrap_or_default()
 }
 
 /// Without colours, and the characters that XML 1.0 cannot hold even when escaped.

@@ -1,4 +1,4 @@
-//! What `merge` tells people: failures, then problems, then a line for each class.
+//! What `merge` tells people: failures, warnings and problems, then a line for each class.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,10 @@ use super::console::{in_words, report_failure};
 use super::outputs::Outputs;
 use super::rerun;
 use super::tally::Failed;
-use crate::error::{Error, Exit};
+use super::verdict::Verdict;
+use crate::error::Error;
 use crate::merge::Account;
+use crate::results::Column;
 use crate::terminal::{self, counted, say};
 
 /// The rest of the failures get their first line.
@@ -18,7 +20,8 @@ const FULL_REPORTS: usize = 10;
 const MOST_SKIP_REASONS: usize = 5;
 
 /// The names of the cases that every device skipped go to stdout, and all else to stderr.
-pub fn print_account(account: &Account, Outputs { digest, .. }: &Outputs) -> Result<(), Error> {
+pub fn print_findings(account: &Account, outputs: &Outputs) -> Result<(), Error> {
+    let digest = &outputs.digest;
     terminal::print_lines(account.skipped_everywhere.iter().map(|(name, _)| name))?;
     if !account.skipped_everywhere.is_empty() {
         let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
@@ -46,16 +49,19 @@ pub fn print_account(account: &Account, Outputs { digest, .. }: &Outputs) -> Res
     }
     account.notes.iter().for_each(terminal::note);
     account.warnings.iter().for_each(terminal::warning);
-    account.problems.iter().for_each(|problem| terminal::error(problem, &[]));
-    if account.exit == Exit::NothingRan {
-        terminal::error(super::verdict::ALL_SKIPPED, &[]);
-    }
-    for each in &digest.columns {
-        let margin = style("Summary").for_stderr().bold();
-        let green = each.failures == 0 && account.problems.is_empty() && digest.ran_any();
-        let margin = if green { margin.green() } else { margin.red() };
-        let (label, class) = (&each.column.label, &each.column.class);
-        say(format_args!("{margin:>12} {label} ({class}): {}", in_words(&each.counts)));
-    }
+    digest.print_warnings(false);
     Ok(())
+}
+
+pub fn print_classes(outputs: &Outputs, verdict: &Verdict) {
+    verdict.print_problems();
+    for each in &outputs.digest.columns {
+        let margin = style("Summary").for_stderr().bold();
+        let green = each.failures == 0 && verdict.problems.is_empty();
+        let margin = if green { margin.green() } else { margin.red() };
+        let Column { label, class, .. } = &each.column;
+        let line = format!("{label} ({class}): {}", in_words(each));
+        terminal::say_marked(format_args!("{margin:>12}"), line);
+    }
+    outputs.print_reach();
 }

@@ -1,5 +1,6 @@
 //! From records to a verdict, and to what people read.
 
+mod baseline;
 mod changes;
 mod console;
 mod coverage;
@@ -14,14 +15,15 @@ mod rerun;
 mod shared_values;
 mod tally;
 mod timings;
-mod verdict;
+pub mod verdict;
+mod warnings;
 
+pub use baseline::Baseline;
 pub use changes::print_changes;
-pub use coverage::Reach;
+pub use github::directory_in_checkout;
 pub use html::html_page;
-pub use merged::print_account;
+pub use merged::{print_classes, print_findings};
 pub use outputs::Outputs;
-pub use reporter::Reporter;
+pub use reporter::{Doubts, Reporter};
 pub use rerun::{Rerun, portable_flags};
-pub use timings::{Baseline, Timings};
-pub use verdict::{ALL_SKIPPED, Doubts};
+pub use timings::Timings;

@@ -59,6 +59,7 @@ fn running_flags(args: &RunArgs) -> Vec<String> {
     let mut flags = Vec::new();
     flags.extend(args.isolate.then(|| "--isolate".to_owned()));
     flags.extend(args.sanitize.then(|| "--sanitize".to_owned()));
+    flags.extend(args.strict.then(|| "--strict".to_owned()));
     if let Some(timeout) = args.timeout {
         flags.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gputest_metadata::record::{Record, Status};
+use gputest_metadata::record::Record;
 
 use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Partition, Plan, Seeds};
@@ -15,7 +15,6 @@ pub struct Tally<'a> {
 
 pub struct DeviceTally<'a> {
     pub partition: &'a Partition,
-    pub counts: BTreeMap<Status, usize>,
     /// The cases that did not go as expected.
     pub failures: BTreeMap<CaseId, Failed>,
     /// How many records each of the partition's runs has.
@@ -32,7 +31,6 @@ impl<'a> Tally<'a> {
     pub fn new(catalog: &'a Catalog, plan: &'a Plan, seeds: &'a Seeds) -> Self {
         let of_device = |partition: &'a Partition| DeviceTally {
             partition,
-            counts: BTreeMap::new(),
             failures: BTreeMap::new(),
             recorded: vec![0; partition.runs.len()],
         };
@@ -45,7 +43,6 @@ impl<'a> Tally<'a> {
         let Some((device, id)) = device.zip(self.catalog.find(&record.suite, &record.name)) else {
             return;
         };
-        *device.counts.entry(record.status).or_default() += 1;
         if let Ok(index) = device.partition.runs.binary_search(&id) {
             device.recorded[index] += 1;
         }
@@ -85,5 +82,29 @@ impl DeviceTally<'_> {
         let ran = std::iter::zip(&self.partition.runs, &self.recorded)
             .filter(|(_, recorded)| **recorded > 0);
         ran.map(|(id, _)| *id).filter(|id| !self.failures.contains_key(id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gputest_metadata::device::Device;
+
+    use super::*;
+
+    #[test]
+    fn every_planned_case_needs_a_record_for_each_seed() {
+        let catalog = Catalog::of_names(["a", "b"]);
+        let runs = catalog.ids().collect();
+        let partition = Partition { device: Device::default(), runs, skips: Vec::new() };
+        let plan = Plan { partitions: vec![partition] };
+        let gaps = |count, names: [&str; 2]| {
+            let seeds = Seeds::Consecutive { first: 0, count };
+            let mut tally = Tally::new(&catalog, &plan, &seeds);
+            for name in names {
+                tally.add(&Record { suite: "p::t".into(), name: name.into(), ..Record::default() });
+            }
+            tally.gaps().len()
+        };
+        assert_eq!([gaps(1, ["a", "b"]), gaps(2, ["a", "b"]), gaps(1, ["a", "a"])], [0, 1, 1]);
     }
 }

@@ -1,41 +1,28 @@
 //! The timings of `perf` as a table, beside those of a baseline.
 
-use std::collections::HashMap;
-use std::path::Path;
-
 use gputest_metadata::device::Device;
 use gputest_metadata::name;
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::{Clock, Timing};
+use gputest_metadata::warning::Warning;
 use serde::Serialize;
 
+use super::baseline::Baseline;
 use crate::args::TableFormat;
 use crate::error::Error;
-use crate::results::Reader;
-use crate::terminal;
+use crate::results::strict;
+use crate::terminal::{self, counted};
 
 /// The most that the spreads of two timings may come to, and still excuse a slower one.
 const MOST_NOISE: f64 = 0.25;
 
-/// Earlier timings, by class of device, suite and name. Labels differ between machines.
-#[derive(Default)]
-pub struct Baseline {
-    timings: HashMap<[String; 3], Timing>,
-    threshold: f64,
-}
-
 pub struct Timings {
-    baseline: Baseline,
+    pub baseline: Option<Baseline>,
+    format: TableFormat,
     rows: Vec<Row>,
+    /// How many cases passed and have no timed work.
     untimed: usize,
-}
-
-pub struct Counts {
-    pub timed: usize,
-    /// Those that passed and have no timed work.
-    pub untimed: usize,
-    pub compared: usize,
 }
 
 /// A line of CSV, or an object of JSON.
@@ -64,36 +51,25 @@ enum Fault {
     TooNoisy,
 }
 
-impl Baseline {
-    pub fn read(path: &Path, threshold: f64) -> Result<Self, Error> {
-        let mut reader = Reader::open(path)?;
-        let mut timings = HashMap::new();
-        while let Some(record) = reader.next().transpose()? {
-            let device = reader.header.devices.iter().find(|device| device.label == record.device);
-            timings.extend(device.map(|device| key(device, &record)).zip(record.timing));
-        }
-        Ok(Self { timings, threshold })
-    }
-
-    /// What is wrong with `new`, if anything is, and the report of it.
-    fn judge(&self, new: &Timing, old: &Timing) -> Option<(Fault, String)> {
-        let (growth, noise) = (new.median / old.median - 1.0, new.spread() + old.spread());
-        let (fault, verdict) = match () {
-            () if new.is_slower_than(old, self.threshold) => {
-                (Fault::Slower, "slower than the baseline allows")
-            }
-            () if growth <= self.threshold || noise <= MOST_NOISE => return None,
-            () => (Fault::TooNoisy, "too noisy to judge"),
-        };
-        let [now, before] = [new, old].map(|timing| scaled(timing.median, "s"));
-        let [growth, threshold, noise] = [growth, self.threshold, noise].map(|share| share * 100.0);
-        let report = format!(
-            "{verdict}: {now}, where the baseline has {before} ({growth:+.1}%)\n\
-             the threshold is {threshold:.1}%, and the two spreads come to {noise:.1}%\n\
-             only `perf --baseline` repeats this comparison"
-        );
-        Some((fault, report))
-    }
+/// What is wrong with `new`, if anything is, and the report of it.
+fn judge(new: &Timing, old: &Timing, threshold: f64) -> Option<(Fault, String)> {
+    let growth = new.median / old.median - 1.0;
+    let noise = new.spread() + old.spread();
+    let (fault, verdict) = if new.is_slower_than(old, threshold) {
+        (Fault::Slower, "slower than the baseline allows")
+    } else if growth <= threshold || noise <= MOST_NOISE {
+        return None;
+    } else {
+        (Fault::TooNoisy, "too noisy to judge")
+    };
+    let [now, before] = [new, old].map(|timing| scaled(timing.median, "s"));
+    let [growth, threshold, noise] = [growth, threshold, noise].map(|share| share * 100.0);
+    let report = format!(
+        "{verdict}: {now}, where the baseline has {before} ({growth:+.1}%)\n\
+         the threshold is {threshold:.1}%, and the two spreads come to {noise:.1}%\n\
+         only `perf --baseline` repeats this comparison"
+    );
+    Some((fault, report))
 }
 
 /// A case that has failed already keeps its own report.
@@ -104,18 +80,15 @@ fn fail(record: &mut Record, kind: Option<FailureKind>, message: String) {
     }
 }
 
-fn key(device: &Device, record: &Record) -> [String; 3] {
-    [device.class(), record.suite.clone(), record.name.clone()]
-}
-
 impl Timings {
-    pub fn new(baseline: Baseline) -> Self {
-        Self { baseline, rows: Vec::new(), untimed: 0 }
+    pub fn new(baseline: Option<Baseline>, format: TableFormat) -> Self {
+        Self { baseline, format, rows: Vec::new(), untimed: 0 }
     }
 
     /// Fails the record if the baseline does not allow it.
     pub fn add(&mut self, device: &Device, record: &mut Record) {
-        let earlier = self.baseline.timings.get(&key(device, record));
+        let baseline = self.baseline.as_ref();
+        let earlier = baseline.and_then(|baseline| baseline.timing(device, record));
         let Some(timing) = record.timing else {
             match earlier {
                 _ if record.status != Status::Pass => {}
@@ -129,9 +102,16 @@ impl Timings {
             }
             return;
         };
-        let (fault, report) = earlier.and_then(|old| self.baseline.judge(&timing, old)).unzip();
-        if let Some(report) = report {
-            fail(record, None, report);
+        let mut fault = None;
+        if let Some((baseline, old)) = baseline.zip(earlier)
+            && let Some((found, report)) = judge(&timing, old, baseline.threshold)
+        {
+            fault = Some(found);
+            if found == Fault::TooNoisy && baseline.allows_noise {
+                record.warnings.push(Warning::new(strict::NOISY, report));
+            } else {
+                fail(record, None, report);
+            }
         }
         let rate = |amount: Option<u64>| amount.map(|amount| amount as f64 / timing.median);
         self.rows.push(Row {
@@ -152,26 +132,48 @@ impl Timings {
         });
     }
 
-    pub fn counts(&self) -> Counts {
-        Counts {
-            timed: self.rows.len(),
-            untimed: self.untimed,
-            compared: self.rows.iter().filter(|row| row.baseline_seconds.is_some()).count(),
-        }
+    /// Whether some timing was too noisy to judge, and so is unfit for a baseline.
+    pub fn has_noise(&self) -> bool {
+        self.rows.iter().any(|row| row.too_noisy)
     }
 
-    pub fn print(&mut self, format: TableFormat) -> Result<(), Error> {
+    /// The error for a baseline that has judged none of the timings.
+    pub fn lack_of_comparison(&self) -> Option<Error> {
+        let baseline = self.baseline.as_ref()?;
+        let is_unrelated = !self.rows.is_empty() && self.compared() == 0;
+        is_unrelated.then(|| Error::BaselineUnrelated(baseline.path.clone()))
+    }
+
+    fn compared(&self) -> usize {
+        self.rows.iter().filter(|row| row.baseline_seconds.is_some()).count()
+    }
+
+    /// Prints the table, and says which cases it lacks or could not compare.
+    pub fn print(&mut self) -> Result<(), Error> {
         self.rows.sort_by_cached_key(|row| [&row.device, &row.suite, &row.name].map(String::clone));
-        match format {
-            TableFormat::Text => terminal::print_lines(self.rows.iter().map(Row::text)),
-            TableFormat::Json => terminal::print_json(&self.rows),
+        match self.format {
+            TableFormat::Text => terminal::print_lines(self.rows.iter().map(Row::text))?,
+            TableFormat::Json => terminal::print_json(&self.rows)?,
             TableFormat::Csv => {
-                let mut csv = csv::Writer::from_writer(std::io::stdout().lock());
-                let written = self.rows.iter().try_for_each(|row| csv.serialize(row));
-                let written = written.map_err(Into::into).and_then(|()| csv.flush());
-                written.map_err(Error::system("write to stdout"))
+                let csv = self.csv().map_err(Error::system("write CSV"))?;
+                terminal::print_lines(String::from_utf8_lossy(&csv).lines())?;
             }
         }
+        if !self.rows.is_empty() && self.untimed > 0 {
+            let cases = counted(self.untimed, "case");
+            terminal::note(format_args!("{cases} passed without any `gpu.timed` work"));
+        }
+        if (1..self.rows.len()).contains(&self.compared()) {
+            let cases = counted(self.rows.len() - self.compared(), "case");
+            terminal::warning(format_args!("the baseline has no timing for {cases}"));
+        }
+        Ok(())
+    }
+
+    fn csv(&self) -> std::io::Result<Vec<u8>> {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        self.rows.iter().try_for_each(|row| csv.serialize(row))?;
+        csv.into_inner().map_err(csv::IntoInnerError::into_error)
     }
 }
 
@@ -223,8 +225,10 @@ mod tests {
         let device = Device::default();
         let mut record =
             Record { status: Status::Pass, timing: seconds.map(timing), ..Record::default() };
-        let timings = [(key(&device, &record), timing(1.0))].into();
-        Timings::new(Baseline { timings, threshold: 0.05 }).add(&device, &mut record);
+        let mut baseline = Baseline::default();
+        baseline.threshold = 0.05;
+        baseline.add(&device, &Record { timing: Some(timing(1.0)), ..Record::default() });
+        Timings::new(Some(baseline), TableFormat::Text).add(&device, &mut record);
         record
     }
 

@@ -1,9 +1,12 @@
 //! The results file: JSON Lines, a `run` line and then a `case` line as each case ends.
 
+mod bounds;
+mod problem;
 mod read;
 mod recorded;
 #[cfg(test)]
 pub mod samples;
+pub mod strict;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -13,8 +16,11 @@ use std::collections::BTreeMap;
 use gputest_metadata::config::MergeRules;
 use gputest_metadata::device::Device;
 use gputest_metadata::record::Record;
+use gputest_metadata::warning::Warning;
 use serde::{Deserialize, Serialize};
 
+pub use bounds::{bound, bound_warnings};
+pub use problem::Problem;
 pub use read::Reader;
 pub use recorded::{DeviceRecords, Recorded, by_case, worst};
 pub use write::{Draft, Writer};
@@ -29,12 +35,18 @@ pub enum Line {
     Run(Header),
     Case(Record),
     /// Why the file is not green, whatever its cases say.
-    Problem {
-        message: String,
-    },
+    Problem(Problem),
     /// A type that a later release added.
     #[serde(other, skip_serializing)]
     Unknown,
+}
+
+impl Line {
+    pub fn problem(problem: &Problem) -> Self {
+        let mut problem = problem.clone();
+        bounds::bound_text(&mut problem.message);
+        Self::Problem(problem)
+    }
 }
 
 /// What a run set out to do.
@@ -68,6 +80,18 @@ pub struct Header {
     /// The flags that change what a case does, and mean the same on any machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// Whether warnings fail it, by the flag or by gputest.toml.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+    /// Whether its cases are timed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub perf: bool,
+    /// Those that have no case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// On GitHub Actions, the path from the top of the checkout to the cargo workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     /// From gputest.toml, for a `merge` that has no checkout.
     #[serde(default, skip_serializing_if = "MergeRules::is_empty")]
     pub merge: MergeRules,
@@ -105,6 +129,10 @@ impl Header {
 
     pub fn is_sanitized(&self) -> bool {
         self.flags.iter().any(|flag| flag == "--sanitize")
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.strict || self.flags.iter().any(|flag| flag == "--strict")
     }
 
     pub fn columns(&self) -> Vec<Column> {

@@ -7,11 +7,9 @@ use std::path::{Path, PathBuf};
 use gputest_metadata::record::Record;
 use serde::Deserialize;
 
-use super::{FORMAT, Header, Line};
+use super::bounds::LONGEST_LINE;
+use super::{FORMAT, Header, Line, Problem};
 use crate::error::Error;
-
-/// Far more than any record needs, and it stops a file that is something else from filling memory.
-const LONGEST_LINE: u64 = 64 << 20;
 
 /// How the lines that we write start.
 const RUN_START: &[u8] = br#"{"type":"run","#;
@@ -20,8 +18,8 @@ const CASE_START: &[u8] = br#"{"type":"case","#;
 /// Yields the cases of a results file one at a time.
 pub struct Reader {
     pub header: Header,
-    /// The messages of the `problem` lines so far.
-    pub problems: Vec<String>,
+    /// The `problem` lines so far.
+    pub problems: Vec<Problem>,
     /// Whether the file has ended in the middle of a line, as a killed writer leaves it.
     pub torn: bool,
     lines: Lines,
@@ -75,7 +73,7 @@ impl Reader {
                 }
                 Ok(Line::Case(record)) => return Ok(Some(record)),
                 Ok(Line::Run(_)) => return Err(self.lines.broken("a second run starts here")),
-                Ok(Line::Problem { message }) => self.problems.push(message),
+                Ok(Line::Problem(problem)) => self.problems.push(problem),
                 Ok(Line::Unknown) => {}
                 Err(_) if self.lines.is_unfinished() => self.torn = true,
                 Err(error) => return Err(error),
@@ -99,8 +97,9 @@ impl Lines {
         loop {
             self.text.clear();
             self.number += 1;
-            let read = (&mut self.file).take(LONGEST_LINE).read_until(b'\n', &mut self.text);
-            match read.map_err(Error::file("read", &self.path))? as u64 {
+            let mut limited = (&mut self.file).take(LONGEST_LINE as u64);
+            let read = limited.read_until(b'\n', &mut self.text);
+            match read.map_err(Error::file("read", &self.path))? {
                 0 => return Ok(false),
                 LONGEST_LINE => return Err(self.broken("the line is longer than 64 MiB")),
                 _ if self.content().is_empty() => {}

@@ -5,15 +5,15 @@ use std::path::Path;
 use gputest_metadata::device::Device;
 use gputest_metadata::record::{Record, Status};
 
-use super::{Header, Reader};
+use super::{Header, Problem, Reader, strict};
 use crate::error::Error;
 
 pub struct Recorded {
     pub header: Header,
     /// In the header's order.
     pub devices: Vec<DeviceRecords>,
-    /// The messages of its `problem` lines.
-    pub problems: Vec<String>,
+    /// Its `problem` lines.
+    pub problems: Vec<Problem>,
 }
 
 pub struct DeviceRecords {
@@ -28,7 +28,11 @@ impl Recorded {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let mut reader = Reader::open(path)?;
         let mut by_device = vec![Vec::new(); reader.header.devices.len()];
-        while let Some(record) = reader.next().transpose()? {
+        let is_strict = reader.header.is_strict();
+        while let Some(mut record) = reader.next().transpose()? {
+            if is_strict {
+                strict::fail_warned(&mut record);
+            }
             let place = reader.header.devices.iter().position(|d| d.label == record.device);
             if let Some(place) = place {
                 by_device[place].push(record);
@@ -54,14 +58,16 @@ impl Recorded {
         };
         let devices: Vec<_> = std::iter::zip(&header.devices, by_device).map(account).collect();
         if torn && devices.iter().all(|device| device.shortfall.is_none()) {
-            problems.push(format!("the last line of {} is torn", path.display()));
+            let message = format!("the last line of {} is torn", path.display());
+            problems.push(Problem::incomplete(message));
         }
         Ok(Self { header, devices, problems })
     }
 
     /// Every reason to doubt that the file is the whole story.
     pub fn gaps(&self) -> impl Iterator<Item = &String> {
-        self.devices.iter().flat_map(|device| &device.shortfall).chain(&self.problems)
+        let problems = self.problems.iter().map(|problem| &problem.message);
+        self.devices.iter().flat_map(|device| &device.shortfall).chain(problems)
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -78,10 +84,11 @@ pub fn by_case(records: &[Record]) -> impl Iterator<Item = &[Record]> {
 pub fn worst<'a>(first: &'a Record, second: &'a Record) -> &'a Record {
     let gravity = |record: &Record| match record.status {
         Status::Skip => 0,
-        Status::Pass => 1,
-        _ if record.is_as_expected() => 2,
-        Status::Xpass => 3,
-        _ => 4,
+        Status::Pass if record.warnings.is_empty() => 1,
+        Status::Pass => 2,
+        _ if record.is_as_expected() => 3,
+        Status::Xpass => 4,
+        _ => 5,
     };
     if gravity(second) > gravity(first) { second } else { first }
 }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use gputest_metadata::device::Device;
 use gputest_metadata::record::{Record, Status};
 
-use super::{FORMAT, Header, Line, Recorded, Selected, Writer};
+use super::{FORMAT, Header, Line, Problem, Recorded, Selected, Writer};
 
 #[derive(Clone)]
 pub struct Sample {
     pub header: Header,
     pub records: Vec<Record>,
+    pub problems: Vec<Problem>,
 }
 
 impl Sample {
@@ -34,12 +35,13 @@ impl Sample {
             planned: [(label, cases.len())].into(),
             ..Header::default()
         };
-        Self { header, records }
+        Self { header, records, problems: Vec::new() }
     }
 
     pub fn write(&self, path: &Path) -> PathBuf {
         let mut writer = Writer::create(path, self.header.clone()).unwrap();
         self.records.iter().for_each(|record| writer.write(&Line::Case(record.clone())).unwrap());
+        self.problems.iter().for_each(|problem| writer.write(&Line::problem(problem)).unwrap());
         path.to_owned()
     }
 

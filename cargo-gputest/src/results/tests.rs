@@ -66,6 +66,35 @@ fn a_repeated_line_stands_for_no_other() {
     assert_eq!(sample.recorded().gaps().count(), 0);
 }
 
+#[test]
+fn the_largest_record_can_be_read_back_with_its_heads_and_tails() {
+    // JSON spells this character with six bytes.
+    let huge = format!("head{}tail", "\u{1}".repeat(100_000));
+    let many = vec![huge.clone(); 40];
+    let mut sample = Sample::on("card", &[("a", Status::Fail)]);
+    let record = &mut sample.records[0];
+    record.message = huge.clone();
+    record.output = huge.clone();
+    record.expected = Some(huge.clone());
+    record.notes = (0..100_000).map(|number| number.to_string()).collect();
+    record.granted = many.clone();
+    record.warnings = vec![Warning::new(&huge, &huge); 40];
+    record.sanitizer = Some(gputest_metadata::coverage::Coverage {
+        reasons: many.clone(),
+        allowed: many,
+        ..Default::default()
+    });
+    bound(record);
+    let once = record.clone();
+    bound(record);
+    assert!(*record == once && serde_json::to_vec(record).unwrap().len() < 32 << 20);
+
+    let read = &sample.recorded().devices[0].records[0];
+    assert!(*read == once && read.message.starts_with("head") && read.message.ends_with("tail"));
+    assert_eq!([&read.notes[0], &read.notes[read.notes.len() - 1]], ["0", "99999"]);
+    assert!(read.notes.iter().any(|note| note.contains("more left out")));
+}
+
 proptest! {
     #![proptest_config(property_tests(500))]
 

@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use super::bounds::LONGEST_LINE;
 use super::{Header, Line};
 use crate::error::Error;
 use crate::files;
+use crate::terminal::text;
 
 /// Writes each line at once, so that a run that is killed keeps what it had.
 pub struct Writer {
@@ -53,6 +55,12 @@ impl Draft {
 }
 
 fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
-    serde_json::to_writer(&mut *file, line)?;
+    let json = serde_json::to_string(line)?;
+    // The file may be stdout, or be printed in a log.
+    let json = text::harmless_json(&json);
+    if json.len() + 1 >= LONGEST_LINE {
+        return Err(io::Error::other("a line would be longer than 64 MiB, and so unreadable"));
+    }
+    file.write_all(json.as_bytes())?;
     file.write_all(b"\n")
 }

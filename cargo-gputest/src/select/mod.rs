@@ -12,7 +12,7 @@ use gputest_metadata::label::Label;
 use gputest_metadata::name::Name;
 
 pub use adhoc::{AdhocCases, add_adhoc_cases};
-pub use terms::term_for;
+pub use terms::{files_of_terms, term_for};
 
 use crate::args::SelectArgs;
 use crate::catalog::{CaseId, Catalog};

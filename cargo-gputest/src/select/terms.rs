@@ -1,10 +1,11 @@
 //! The terms in flags, and in the files that `@file` names.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gputest_metadata::filter::{self, Term};
 
+use crate::args::SelectArgs;
 use crate::error::Error;
 use crate::files;
 
@@ -19,6 +20,17 @@ pub fn read(lists: &[String]) -> Result<Vec<Term>, Error> {
     Ok(terms)
 }
 
+/// The files that `@file` names, in the lists that can be read.
+pub fn files_of_terms(args: &SelectArgs) -> Vec<PathBuf> {
+    let lists = args.ops.iter().chain(&args.exclude_ops);
+    let parts = lists.flat_map(|list| filter::split_list(list).unwrap_or_default());
+    parts.filter_map(named_file).map(Path::to_owned).collect()
+}
+
+fn named_file(part: &str) -> Option<&Path> {
+    part.strip_prefix('@').map(|path| Path::new(path.trim()))
+}
+
 /// The term for one case, where its defaults are not at hand: a bare family would mean all of it.
 pub fn term_for(name: &str) -> String {
     if name.ends_with(')') { name.to_owned() } else { format!("{name}()") }
@@ -27,7 +39,7 @@ pub fn term_for(name: &str) -> String {
 fn read_list(list: &str, file: Option<&Path>, terms: &mut Vec<Term>) -> Result<(), Error> {
     let unreadable = |cause| Error::Term { file: file.map(Path::to_owned), cause };
     for part in filter::split_list(list).map_err(unreadable)? {
-        match (part.strip_prefix('@').map(|path| Path::new(path.trim())), file) {
+        match (named_file(part), file) {
             (None, _) => terms.push(part.parse().map_err(unreadable)?),
             (Some(path), None) => read_list(&without_comments(path)?, Some(path), terms)?,
             (Some(_), Some(file)) => {

@@ -10,6 +10,10 @@
  * @property {number} [flops]
  * @property {number} [bytes]
  *
+ * @typedef {object} Warning
+ * @property {string} kind
+ * @property {string} message
+ *
  * @typedef {object} Details
  * @property {string} [seed]
  * @property {string} [message]
@@ -17,6 +21,7 @@
  * @property {string} [location]
  * @property {string[]} [notes]
  * @property {string[]} [granted]
+ * @property {Warning[]} [warnings]
  * @property {string} [output]
  * @property {string} [rerun]
  * @property {Timing} [timing]
@@ -57,6 +62,7 @@ const MEASURES = [
 
 const FAILURES = "not as expected";
 const UNTESTED = "skipped on every device";
+const WARNED = "with warnings";
 const SERIES_COLOURS = 4;
 
 /** @param {string} id */
@@ -150,6 +156,9 @@ for (const row of untested.size > 0 ? rows : []) {
   if (row.tone !== "skip") untested.delete(caseOf(row));
 }
 
+/** @param {Warning} warning */
+const warningText = ({ kind, message }) => `${kind}: ${message}`;
+
 /** @param {string} command */
 function copyable(command) {
   const text = make("pre", "", command);
@@ -174,6 +183,7 @@ function showDetails({ suite, column, details }) {
   const body = make("div", "", make("p", "quiet", facts.filter(Boolean).join(" · ")));
   if (details.expected) body.append(make("p", "known", `expected: ${details.expected}`));
   if (details.message) body.append(make("pre", "message", details.message));
+  for (const warning of details.warnings ?? []) body.append(make("pre", "known warning", warningText(warning)));
   if (details.notes) body.append(make("pre", "", details.notes.join("\n")));
   if (details.output) body.append(make("p", "quiet", "output"), make("pre", "", details.output));
   if (details.rerun) body.append(copyable(details.rerun));
@@ -191,7 +201,7 @@ function showCase(row, open = false) {
     "",
     make("span", row.tone, row.status),
     make("code", "", row.name),
-    make("span", "quiet", data.columns[row.column][0] + seed),
+    make("span", "quiet", make("span", "known", row.details.warnings ? "warning " : ""), data.columns[row.column][0] + seed),
     make("span", "quiet", row.tone === "skip" ? "" : scaled(row.seconds, "s")),
   );
   const element = make("details", "case", summary, showDetails(row));
@@ -203,11 +213,18 @@ function showList() {
   const [search, family, device, status] = ["search", "family", "device", "status"].map((id) => control(id).value);
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   /** @param {Row} row */
-  const hasStatus = (row) =>
-    status === FAILURES ? row.tone === "bad" : status === UNTESTED ? untested.has(caseOf(row)) : row.status === status;
+  const hasStatus = (row) => {
+    if (status === FAILURES) return row.tone === "bad";
+    if (status === WARNED) return row.details.warnings !== undefined;
+    if (status === UNTESTED) return untested.has(caseOf(row));
+    return row.status === status;
+  };
   /** @param {Row} row */
-  const textOf = ({ suite, column, name, details }) =>
-    `${suite} ${data.columns[column][0]}::${name} ${details.message ?? ""} ${details.expected ?? ""}`.toLowerCase();
+  const textOf = ({ suite, column, name, details }) => {
+    const warnings = (details.warnings ?? []).map(warningText);
+    const test = `${data.columns[column][0]}::${name}`;
+    return [suite, test, details.message, details.expected, ...warnings].join(" ").toLowerCase();
+  };
   const found = rows.filter(
     (row) =>
       (!family || row.family === family) &&
@@ -241,6 +258,8 @@ function showCell(cell, filter) {
     button.append(button.firstChild ? ", " : "", make("span", tone, `${number(count)} ${word}`));
     shares.appendChild(make("span", tone)).style.flexGrow = String(count);
   }
+  const warned = cell.filter((row) => row.details.warnings).length;
+  if (warned > 0) button.append("; ", make("span", "known", `${number(warned)} ${WARNED}`));
   button.append(shares);
   button.onclick = () => filterBy(filter);
   return make("td", "", button);
@@ -263,7 +282,7 @@ function showGrid() {
 
 function showFilters() {
   data.columns.forEach(([label], column) => byId("device").append(new Option(label, String(column))));
-  for (const status of [FAILURES, ...new Set(rows.map((row) => row.status)), UNTESTED]) {
+  for (const status of [FAILURES, ...new Set(rows.map((row) => row.status)), WARNED, UNTESTED]) {
     byId("status").append(new Option(status, status));
   }
   byId("filters").oninput = showList;
@@ -271,26 +290,41 @@ function showFilters() {
   byId("filters").onreset = () => filterBy({});
 }
 
+/**
+ * A line that leads to the cases which it counts.
+ * @param {string} text
+ * @param {string} counts
+ * @param {Record<string, string>} filter
+ */
+function showReason(text, counts, filter) {
+  const button = make("button", "reason", make("span", "", text), make("span", "quiet", counts));
+  button.onclick = () => filterBy(filter);
+  return button;
+}
+
+/** A line for each kind of warning in each family, in the words of its first case. */
+function showWarnings() {
+  const all = rows.flatMap((row) => (row.details.warnings ?? []).map((warning) => ({ row, warning })));
+  const groups = [...grouped(all, ({ row, warning }) => `${row.family} ${warning.kind}`).values()];
+  groups.sort((a, b) => b.length - a.length);
+  const list = paged(groups, 15, (members) => {
+    const [{ row, warning }] = members;
+    const text = `${row.family}, ${warningText(warning).split("\n", 1)[0]}`;
+    return showReason(text, number(members.length), { search: warning.kind, family: row.family, status: WARNED });
+  });
+  byId("warnings").append(list);
+}
+
 function showSkips() {
-  /**
-   * @param {string} text
-   * @param {string} counts
-   * @param {Record<string, string>} filter
-   */
-  const line = (text, counts, filter) => {
-    const button = make("button", "reason", make("span", "", text), make("span", "quiet", counts));
-    button.onclick = () => filterBy(filter);
-    return button;
-  };
   if (untested.size > 0) {
-    const nowhere = line("Skipped on every device, so never tested", number(untested.size), { status: UNTESTED });
+    const nowhere = showReason("Skipped on every device, so never tested", number(untested.size), { status: UNTESTED });
     byId("skips").appendChild(nowhere).classList.add("known");
   }
   const reasons = [...grouped(skips, (row) => row.details.message ?? "")].sort((a, b) => b[1].length - a[1].length);
   const list = paged(reasons, 15, ([reason, members]) => {
     const columns = [...grouped(members, (row) => row.column)];
     const counts = columns.map(([column, some]) => `${number(some.length)} on ${data.columns[column][0]}`);
-    return line(reason, counts.join(", "), { search: reason, status: "skip" });
+    return showReason(reason, counts.join(", "), { search: reason, status: "skip" });
   });
   byId("skips").append(list);
   byId("skips").hidden = skips.length === 0;
@@ -359,6 +393,7 @@ function showTimings() {
 showGrid();
 showFilters();
 showList();
+showWarnings();
 showSkips();
 showSlowest();
 showTimings();

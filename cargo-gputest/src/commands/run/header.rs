@@ -8,7 +8,7 @@ use crate::commands::inventory::Inventory;
 use crate::devices::Devices;
 use crate::discover::Project;
 use crate::plan::{Plan, Seeds};
-use crate::report;
+use crate::report::{self, Timings};
 use crate::results::{self, Header, Selected};
 
 pub fn header(
@@ -18,6 +18,7 @@ pub fn header(
     devices: &Devices,
     plan: &Plan,
     seeds: &Seeds,
+    timings: Option<&Timings>,
 ) -> Header {
     let (seed, repeat) = seeds.starts().first().copied().unwrap_or((args.seed, 1));
     let SelectArgs { ops, exclude_ops, params, category, all, adhoc, partition } =
@@ -27,7 +28,7 @@ pub fn header(
     let planned: BTreeMap<_, _> =
         partitions().map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len())).collect();
     let config = serde_json::json!(project.config).to_string();
-    Header {
+    let mut header = Header {
         format: results::FORMAT,
         devices: partitions().map(|partition| partition.device.clone()).collect(),
         seed,
@@ -51,7 +52,24 @@ pub fn header(
         started_ms: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
         fell_back: devices.fell_back,
         flags: report::portable_flags(args),
+        strict: args.strict || project.config.strict,
+        perf: timings.is_some(),
+        warnings: project.warnings.clone(),
+        directory: report::directory_in_checkout(|| root_when_built(project)),
         merge: project.config.merge.clone(),
         merged_from: Vec::new(),
+    };
+    if let Some(baseline) = timings.and_then(|timings| timings.baseline.as_ref()) {
+        let by_flags = args.failed.is_none().then_some(selection);
+        let vanished = baseline.vanished(&header, catalog, &project.scope, by_flags, plan);
+        header.warnings.extend(vanished);
     }
+    results::bound_warnings(&mut header.warnings);
+    header
+}
+
+/// Where the workspace was, which for an archive is not where it is unpacked.
+fn root_when_built(project: &Project) -> Option<String> {
+    let metadata: serde_json::Value = serde_json::from_str(&project.build.cargo_metadata).ok()?;
+    metadata["workspace_root"].as_str().map(str::to_owned)
 }

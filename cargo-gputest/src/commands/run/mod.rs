@@ -1,11 +1,11 @@
 //! `cargo gputest run`.
 
+mod destination;
 mod header;
 
-use gputest_metadata::device::Device;
 use gputest_metadata::protocol::Settings;
-use gputest_metadata::record::Record;
 
+pub(super) use destination::Destination;
 use header::header;
 
 use super::inventory::Inventory;
@@ -17,22 +17,22 @@ use crate::execute::{Event, Execution, Pace};
 use crate::failed::{self, Failures};
 use crate::nextest::UserArgs;
 use crate::plan::{Plan, Seeds};
-use crate::report::{self, Doubts, Reporter, Rerun};
+use crate::report::{self, Doubts, Reporter, Rerun, Timings};
+use crate::results::Header;
 use crate::select::Filter;
-use crate::{files, interrupt, terminal};
-
-/// Is shown each record, with its device, before anything else is, and may fail it.
-pub(super) type Observer<'a> = &'a mut dyn FnMut(&Device, &mut Record);
+use crate::{interrupt, terminal};
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
-    carry_out(&args, Filter::read(args.select.clone())?, None)
+    let destination = Destination::clear(&args, None)?;
+    carry_out(&args, &destination, Filter::read(args.select.clone())?, None)
 }
 
 /// With `timings`, the cases that pass are timed as well.
 pub(super) fn carry_out(
     args: &RunArgs,
+    destination: &Destination,
     mut filter: Filter,
-    mut timings: Option<Observer<'_>>,
+    mut timings: Option<Timings>,
 ) -> Result<Exit, Error> {
     let perf = timings.is_some();
     let (args, earlier) = &prepare(args, &mut filter, perf)?;
@@ -51,42 +51,70 @@ pub(super) fn carry_out(
         None => Seeds::Consecutive { first: args.seed, count: args.repeat.get() },
     };
 
-    let header = header(args, &project, &inventory, &devices, &plan, &seeds);
+    let header = header(args, &project, &inventory, &devices, &plan, &seeds, timings.as_ref());
     let settings = settings(args, &project, &devices, perf)?;
+    let with_bar = !user.shows_nextest();
     let mut reporter =
-        Reporter::start(args, &header, catalog, &plan, &seeds, !user.shows_nextest())?;
-    plan.skipped(catalog, header.seed).try_for_each(|record| reporter.add(record))?;
-    let pace = Pace { jobs: args.jobs.map(usize::from), timeout: args.timeout };
-    let mut complaint = None;
-    for round in seeds.rounds(&plan).take_while(|_| !interrupt::requested()) {
-        let said = execution.run(&round, pace, &settings, |event| match event {
-            Event::Ended(mut record) => {
-                if let Some((observe, device)) = timings.as_mut().zip(header.device(&record.device))
-                {
-                    observe(device, &mut record);
-                }
-                reporter.add(*record)
-            }
-            Event::Progress(text) => {
-                reporter.progress(text);
-                Ok(())
-            }
-        })?;
-        complaint = complaint.or(said);
-    }
+        Reporter::start(args, destination.path(), &header, catalog, &plan, &seeds, with_bar)?;
 
-    let vanished = wanted_again.map(|earlier| earlier.vanished(catalog, &project.scope));
-    let doubts = Doubts { complaint, vanished: vanished.into_iter().flatten().collect() };
-    let ending = reporter.finish(&Rerun::new(args, adhoc.names.clone()), doubts)?;
+    // From here on the files exist, so an error goes into the verdict that they carry.
+    let mut doubts = Doubts::default();
+    let mut run_rounds = || {
+        plan.skipped(catalog, header.seed).try_for_each(|record| reporter.add(record))?;
+        let pace = Pace { jobs: args.jobs.map(usize::from), timeout: args.timeout };
+        for round in seeds.rounds(&plan).take_while(|_| !interrupt::requested()) {
+            let said = execution.run(&round, pace, &settings, |event| {
+                hand_over(event, &header, timings.as_mut(), &mut reporter)
+            })?;
+            doubts.complaint = doubts.complaint.take().or(said);
+        }
+        Ok(())
+    };
+    let mut error = run_rounds().err();
+    let was_stopped = error.is_some() || interrupt::requested();
+    reporter.summarize(&Rerun::new(args, adhoc.names.clone()), was_stopped);
+    if let Some(timings) = &mut timings {
+        error = error.or(timings.print().err());
+        doubts.comparison = timings.lack_of_comparison();
+    }
+    if let Some(earlier) = wanted_again {
+        doubts.vanished.extend(earlier.vanished(catalog, &project.scope));
+    }
+    let had_error = error.is_some();
+    let ending = reporter.conclude(Doubts { error, ..doubts })?;
+    let is_sound = ending.verdict.is_green() && !timings.is_some_and(|it| it.has_noise());
+    destination.settle(is_sound, ending.is_whole)?;
+
     inventory.note_held_back();
     // A failure that `--failed` did not get to is still one of the last.
     let supersedes =
         earlier.as_ref().is_none_or(|old| ending.is_whole && old.are_all_in(&plan, catalog));
-    if supersedes && args.source.archive_file.is_none() {
+    if supersedes && !had_error && args.source.archive_file.is_none() {
         failed::remember(project.build.target_dir(), &project.root, header, ending.failures)
             .unwrap_or_else(terminal::warning);
     }
-    Ok(ending.verdict.announce())
+    Ok(ending.verdict.exit)
+}
+
+/// The timings see a record first, since a baseline may fail it.
+fn hand_over(
+    event: Event,
+    header: &Header,
+    timings: Option<&mut Timings>,
+    reporter: &mut Reporter<'_>,
+) -> Result<(), Error> {
+    match event {
+        Event::Ended(mut record) => {
+            if let Some((timings, device)) = timings.zip(header.device(&record.device)) {
+                timings.add(device, &mut record);
+            }
+            reporter.add(*record)
+        }
+        Event::Progress(text) => {
+            reporter.progress(text);
+            Ok(())
+        }
+    }
 }
 
 /// The steps before the build. Returns the arguments as `--failed` completes them.
@@ -95,20 +123,13 @@ fn prepare(
     filter: &mut Filter,
     perf: bool,
 ) -> Result<(RunArgs, Option<Failures>), Error> {
-    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
     let mut args = args.clone();
     let earlier = args.failed.as_ref().map(|file| Failures::find(file.as_deref(), &args.source));
     let earlier = earlier.transpose()?;
     if let Some(earlier) = &earlier {
         earlier.aim(&mut args, filter)?;
-        if !perf {
-            earlier.keep_mode(&mut args);
-        }
+        earlier.keep_mode(&mut args, perf);
         earlier.compare_flags(&report::portable_flags(&args));
-    }
-    // If this shard never starts, what an earlier job left on the runner must not pass for it.
-    if let Some(results) = args.results.as_ref().filter(|_| args.select.partition.is_some()) {
-        files::remove_if_plain(results)?;
     }
     Ok((args, earlier))
 }
@@ -124,9 +145,11 @@ fn settings(
         let made = std::fs::create_dir_all(directory).and_then(|()| std::path::absolute(directory));
         made.map_err(Error::file("make", directory))
     });
+    let mut config = project.config.clone();
+    config.strict |= args.strict;
     Ok(Settings {
         devices: devices.all.clone(),
-        config: project.config.clone(),
+        config,
         seed: args.seed,
         isolate: args.isolate,
         save_buffers: save_buffers.transpose()?,

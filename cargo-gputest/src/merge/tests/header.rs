@@ -5,8 +5,8 @@ use crate::results::FORMAT;
 
 /// The merged file of `samples`.
 fn merged(samples: &[Sample], config: &str) -> Sample {
-    let (Account { header, .. }, records) = merge(samples, config);
-    Sample { header, records }
+    let (Merged { header, .. }, records) = merge(samples, config);
+    Sample { header, records, problems: Vec::new() }
 }
 
 #[test]
@@ -47,14 +47,14 @@ fn rules_at_hand_replace_those_that_the_files_carry() {
 fn the_devices_are_known_before_any_record_is_read() {
     let directory = tempfile::tempdir().unwrap();
     let paths = ["y", "x"].map(|model| shard(model, 1, Pass).write(&directory.path().join(model)));
-    let merge = Merge::open(&paths, rules("")).unwrap();
+    let merge = Merge::open(&paths, rules(""), false).unwrap();
     let devices = merge.header().devices.iter().map(|device| (&*device.label, &*device.name));
     assert_eq!(devices.collect::<Vec<_>>(), [("vulkan0", "x"), ("vulkan1", "y")]);
 }
 
 #[test]
 fn with_no_header_to_go_by_the_merged_file_still_has_a_format() {
-    let Account { header, problems, .. } = merge(&[], "").0;
+    let Merged { header, problems, .. } = merge(&[], "").0;
     assert_eq!(header.format, FORMAT);
     assert_eq!(problems, ["no file has results from any device"]);
 }

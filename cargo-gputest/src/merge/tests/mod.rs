@@ -1,5 +1,6 @@
 mod header;
 mod problems;
+mod warnings;
 
 use gputest_metadata::config::Config;
 use gputest_metadata::device::Device;
@@ -7,6 +8,8 @@ use gputest_metadata::record::Status::{self, Crash, Fail, Flaky, Pass, Skip};
 use proptest::prelude::*;
 
 use super::*;
+use crate::error::Exit;
+use crate::report::verdict::Evidence;
 use crate::results::samples::{Sample, property_tests};
 use crate::shard::Shard;
 
@@ -36,22 +39,41 @@ fn rules(config: &str) -> MergeRules {
     Config::parse(config, PathBuf::new()).unwrap().merge
 }
 
-fn merge(samples: &[Sample], config: &str) -> (Account, Vec<Record>) {
+/// An account, with the verdict on it.
+struct Merged {
+    header: Header,
+    problems: Vec<String>,
+    warnings: Vec<String>,
+    skipped_everywhere: Vec<(String, String)>,
+    exit: Exit,
+}
+
+fn merge(samples: &[Sample], config: &str) -> (Merged, Vec<Record>) {
     let directory = tempfile::tempdir().unwrap();
     let write =
         |(index, sample): (usize, &Sample)| sample.write(&directory.path().join(index.to_string()));
-    let paths: Vec<_> = samples.iter().enumerate().map(write).collect();
+    merge_files(&Vec::from_iter(samples.iter().enumerate().map(write)), config)
+}
+
+fn merge_files(paths: &[PathBuf], config: &str) -> (Merged, Vec<Record>) {
+    let config = Config::parse(config, PathBuf::new()).unwrap();
+    let merge = Merge::open(paths, config.merge, config.strict).unwrap();
+    let mut evidence = Evidence::new(merge.header());
     let mut records = Vec::new();
     let keep = |record| {
+        evidence.add(&record);
         records.push(record);
         Ok(())
     };
-    (Merge::open(&paths, rules(config)).unwrap().run(keep).unwrap(), records)
+    let Account { header, problems, warnings, skipped_everywhere, .. } = merge.run(keep).unwrap();
+    let exit = evidence.verdict(problems.clone()).exit;
+    let problems = problems.into_iter().map(|problem| problem.message).collect();
+    (Merged { header, problems, warnings, skipped_everywhere, exit }, records)
 }
 
 #[track_caller]
 fn assert_problem(samples: &[Sample], config: &str, words: &str) {
-    let Account { problems, exit, .. } = merge(samples, config).0;
+    let Merged { problems, exit, .. } = merge(samples, config).0;
     assert!(problems.iter().any(|problem| problem.contains(words)), "{problems:?}");
     assert_eq!(exit, Exit::Incomplete);
 }
@@ -180,7 +202,7 @@ fn a_failure_that_the_last_try_skipped_stays_a_failure_once() {
 #[test]
 fn twin_cards_must_both_finish_and_the_worse_result_stands() {
     let twins = |status: Option<Status>| {
-        changed(Sample::on("x", &[("a", Pass)]), |Sample { header, records }| {
+        changed(Sample::on("x", &[("a", Pass)]), |Sample { header, records, .. }| {
             let label = "vulkan1".to_owned();
             header.devices.push(Device { label: label.clone(), ..header.devices[0].clone() });
             header.planned.insert(label.clone(), 1);

@@ -16,12 +16,12 @@ fn an_empty_file_is_a_problem_only_while_something_is_missing() {
         shard("x", 1, Pass).write(&path("1")),
         shard("x", 2, Pass).write(&path("2")),
     ];
-    let account = |paths| Merge::open(paths, rules("")).unwrap().run(|_| Ok(())).unwrap();
+    let account = |paths| merge_files(paths, "").0;
     let unbegun = Error::ResultsUnbegun(path("empty")).to_string();
 
-    let Account { problems, warnings, exit, .. } = account(&paths);
+    let Merged { problems, warnings, exit, .. } = account(&paths);
     assert_eq!((problems, warnings, exit), (vec![], vec![unbegun.clone()], Exit::Success));
-    let Account { problems, warnings, exit, .. } = account(&paths[..2]);
+    let Merged { problems, warnings, exit, .. } = account(&paths[..2]);
     assert_eq!(problems, ["vulkan acme x is missing shard 2/2", &unbegun]);
     assert_eq!((warnings, exit), (vec![], Exit::Incomplete));
 }
@@ -39,7 +39,7 @@ fn a_file_of_another_run_fills_no_gap() {
 
 #[test]
 fn a_shard_with_fewer_repeats_does_not_stand_for_one_with_more() {
-    let repeated = changed(shard("x", 2, Pass), |Sample { header, records }| {
+    let repeated = changed(shard("x", 2, Pass), |Sample { header, records, .. }| {
         header.repeat = 2;
         records.push(Record { seed: 1, ..records[0].clone() });
     });
@@ -73,4 +73,25 @@ fn one_runner_with_a_gpu_is_enough_not_to_be_told_that_none_had_one() {
         problems(&[shard("x", 1, Pass), shard("x", 2, Pass), fallen_back(1), fallen_back(2)]);
     assert_eq!(said.len(), 2, "{said:?}");
     assert!(said.iter().all(|problem| problem.contains("fell back on software")), "{said:?}");
+}
+
+#[test]
+fn a_runs_own_problem_keeps_its_exit_code_until_another_try_mends_it() {
+    let good = Sample::on("x", &[("a", Pass)]);
+    for (exit, after_another_try) in [
+        (Exit::Usage, Exit::Success),
+        (Exit::NothingRan, Exit::Success),
+        (Exit::CaseFailed, Exit::CaseFailed),
+        (Exit::Incomplete, Exit::Incomplete),
+    ] {
+        let bad = changed(good.clone(), |sample| sample.problems.push(Problem::new(exit, "why")));
+        assert_eq!(statuses(std::slice::from_ref(&bad)).1, exit);
+        assert_eq!(statuses(&[bad, good.clone()]).1, after_another_try);
+    }
+}
+
+#[test]
+fn a_plain_shard_does_not_stand_for_a_timed_one() {
+    let timed = changed(shard("x", 2, Pass), |sample| sample.header.perf = true);
+    assert_problem(&[shard("x", 1, Pass), timed], "", "different command: run");
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gputest_metadata::filter::{self, Term};
+use gputest_metadata::filter::{self, Term, TermIndex};
 use gputest_metadata::name::{self, Name};
 
 use crate::catalog::{Case, CaseId, Catalog};
@@ -46,20 +46,27 @@ pub fn covering(
 }
 
 fn of_family(family: &str, examples: &[Example<'_>]) -> Vec<String> {
-    let mut terms = Vec::new();
-    let mut uncovered: Vec<_> = examples.iter().filter(|example| example.wanted).collect();
-    for conditions in split(&Vec::from_iter(examples)) {
-        // The filter has the last word: it takes two spellings of a number as one, for instance.
-        let fits = |term: &Term, example: &Example<'_>| {
-            term.fit(example.case.name, example.case.signature).is_some()
-        };
-        let Ok(term) = spell(family, &conditions, examples).parse::<Term>() else { continue };
-        if !examples.iter().any(|example| !example.wanted && fits(&term, example)) {
-            uncovered.retain(|example| !fits(&term, example));
-            terms.push(String::from(term));
+    let conditions = split(&Vec::from_iter(examples));
+    let spelled = conditions.iter().map(|conditions| spell(family, conditions, examples));
+    let proposed: Vec<Term> = spelled.filter_map(|text| text.parse().ok()).collect();
+
+    // The filter has the last word: it takes two spellings of a number as one, for instance.
+    let index = TermIndex::new(proposed.iter().enumerate());
+    let matching = |Example { case, .. }: &Example<'_>| {
+        let mut numbers = index.candidates(case.name, case.signature);
+        numbers.retain(|&number| proposed[number].fit(case.name, case.signature).is_some());
+        numbers
+    };
+    let unwanted = examples.iter().filter(|example| !example.wanted);
+    let too_wide: BTreeSet<_> = unwanted.flat_map(matching).collect();
+
+    let sound = proposed.iter().enumerate().filter(|(number, _)| !too_wide.contains(number));
+    let mut terms: Vec<_> = sound.map(|(_, term)| term.text().to_owned()).collect();
+    for example in examples.iter().filter(|example| example.wanted) {
+        if matching(example).iter().all(|number| too_wide.contains(number)) {
+            terms.push(filter::exact_term(example.case.name, example.case.signature));
         }
     }
-    terms.extend(uncovered.iter().map(|one| filter::exact_term(one.case.name, one.case.signature)));
     terms.sort();
     terms.dedup();
     terms

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gputest_metadata::filter::{self, Term};
 use gputest_metadata::query::Adhoc;
 
-use super::{Filter, hits};
+use super::Filter;
 use crate::catalog::Catalog;
 use crate::error::Error;
 
@@ -32,9 +32,10 @@ pub fn add_adhoc_cases(
     build: impl Fn(usize, Vec<String>) -> Result<Adhoc, Error>,
 ) -> Result<AdhocCases, Error> {
     let mut added = AdhocCases::default();
-    let unmatched = filter.include.iter_mut().filter(|term| hits(term, catalog).is_empty());
+    let live = filter::are_live(&Vec::from_iter(&filter.include), &catalog.catalogs());
+    let unmatched = std::iter::zip(&mut filter.include, live).filter(|(_, is_live)| !is_live);
     let mut unmatched: Vec<_> =
-        unmatched.filter_map(|term| Some((term.as_name()?, term))).collect();
+        unmatched.filter_map(|(term, _)| Some((term.as_name()?, term))).collect();
     for (index, suite) in catalog.suites.iter_mut().enumerate() {
         let families = suite.catalog.families();
         let ours =

@@ -133,29 +133,25 @@ impl Filter {
                 .collect();
         }
         let mut named = BTreeSet::new();
-        let mut dead = Vec::new();
-        let spares_dead = self.may_have_vanished
-            && self.include.iter().any(|term| !hits(term, catalog).is_empty());
-        let include = self.include.iter().map(|term| (term, true));
-        for (term, included) in include.chain(self.exclude.iter().map(|term| (term, false))) {
-            let found = hits(term, catalog);
-            if found.is_empty() && !(included && spares_dead) {
-                dead.push(term);
+        let mut dead = for_each_hit(&self.include, catalog, |term, id, fit| {
+            let placement = cases.entry(id).or_default();
+            match term.device() {
+                None => placement.anywhere = true,
+                Some(label) => placement.also_on.push(label),
             }
-            for (id, fit) in found {
-                match (included, term.device()) {
-                    (true, None) => cases.entry(id).or_default().anywhere = true,
-                    (true, Some(label)) => cases.entry(id).or_default().also_on.push(label),
-                    (false, None) => drop(cases.remove(&id)),
-                    (false, Some(label)) => {
-                        cases.entry(id).and_modify(|case| case.not_on.push(label));
-                    }
-                }
-                if included && fit == Fit::Named {
-                    named.insert(id);
-                }
+            if fit == Fit::Named {
+                named.insert(id);
             }
+        });
+        if self.may_have_vanished && dead.len() < self.include.len() {
+            dead.clear();
         }
+        dead.extend(for_each_hit(&self.exclude, catalog, |term, id, _| match term.device() {
+            None => drop(cases.remove(&id)),
+            Some(label) => {
+                cases.entry(id).and_modify(|case| case.not_on.push(label));
+            }
+        }));
         if dead.is_empty() { Ok((cases, named)) } else { Err(describe_dead(&dead, catalog, adhoc)) }
     }
 
@@ -199,13 +195,21 @@ impl Selection {
     }
 }
 
-fn hits(term: &Term, catalog: &Catalog) -> Vec<(CaseId, Fit)> {
-    let suites = catalog.suites.iter().enumerate();
-    let hits = suites.flat_map(|(suite, found)| {
-        let hits = filter::hits(term, &found.catalog).into_iter();
-        hits.map(move |hit| (CaseId { suite, case: hit.case }, hit.fit))
-    });
-    hits.collect()
+/// Calls `found` for each term and each case that it matches. Returns the terms that match none.
+fn for_each_hit<'a>(
+    terms: &'a [Term],
+    catalog: &Catalog,
+    mut found: impl FnMut(&Term, CaseId, Fit),
+) -> Vec<&'a Term> {
+    let terms = Vec::from_iter(terms);
+    let mut live = vec![false; terms.len()];
+    for (suite, declared) in catalog.suites.iter().enumerate() {
+        filter::for_each_hit(&terms, &declared.catalog, |index, hit| {
+            live[index] = true;
+            found(terms[index], CaseId { suite, case: hit.case }, hit.fit);
+        });
+    }
+    std::iter::zip(terms, live).filter(|(_, is_live)| !is_live).map(|(term, _)| term).collect()
 }
 
 fn describe_dead(dead: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> Error {

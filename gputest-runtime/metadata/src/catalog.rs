@@ -1,6 +1,6 @@
 //! The cases of one suite, as its binary declares them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -91,9 +91,14 @@ impl SuiteCatalog {
 
     /// Adds the cases of `other` whose names are new.
     pub fn absorb(&mut self, other: &Self) {
+        // Every case may need another amount of memory, so there may be as many traits as cases.
+        let mut known: HashMap<_, _> = self.traits.iter().cloned().zip(0..).collect();
         for case in &other.cases {
             let signature = intern(&mut self.signatures, other.signature(case).clone());
-            let traits = intern(&mut self.traits, other.traits(case).clone());
+            let traits = *known.entry(other.traits(case).clone()).or_insert_with_key(|traits| {
+                self.traits.push(traits.clone());
+                self.traits.len() - 1
+            });
             self.cases.push(Case { name: case.name.clone(), signature, traits });
         }
         self.cases.sort_by(|a, b| a.name.cmp(&b.name));

@@ -12,16 +12,29 @@ const SMALL: usize = 4096;
 /// 64 MiB of f32.
 const LARGE: usize = 1 << 24;
 
-fn catalog_size() -> usize {
-    std::env::var("BENCH_CASES").map_or(1, |count| count.parse().unwrap())
+/// Each workgroup copies a row of 1,024 elements.
+const COPY_ROWS: &str = "
+@group(0) @binding(0) var<storage, read> x: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> y: array<vec4<f32>>;
+@compute @workgroup_size(256)
+fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    y[id.x] = x[id.x];
+}";
+
+fn from_environment(variable: &str) -> usize {
+    std::env::var(variable).map_or(1, |count| count.parse().unwrap())
 }
 
-#[gputest(i = 0..catalog_size())]
-fn small(gpu: &Gpu, i: usize) {
+fn check_relu(gpu: &Gpu) {
     let x = gpu.random::<f32>(SMALL, -4.0..4.0);
     let y = gpu.output::<f32>(SMALL);
     gpu.kernel(RELU).bind(&x).bind(&y).dispatch([SMALL as u32 / 64, 1, 1]);
     y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
+}
+
+#[gputest(i = 0..from_environment("BENCH_CASES"))]
+fn small(gpu: &Gpu, i: usize) {
+    check_relu(gpu);
     if i % 100 == 99
         && let Ok(status) = std::fs::read_to_string("/proc/self/status")
     {
@@ -52,6 +65,30 @@ fn large(gpu: &Gpu) {
     time("assert_close", &|buffer| {
         buffer.assert_close(one_ulp_off.iter().copied(), Tolerance::ulps(2));
     });
+}
+
+/// `BENCH_GRID` rows of 100 cases, for terms with two keys.
+#[gputest(a = 0..from_environment("BENCH_GRID"), b = 0..100)]
+fn grid(gpu: &Gpu, a: usize, b: usize) {
+    let _ = (a, b);
+    check_relu(gpu);
+}
+
+/// Checks each row of a matrix by itself. The figure is the best of three.
+#[gputest(count = [512, 4096])]
+fn rows(gpu: &Gpu, count: usize) {
+    const COLUMNS: usize = 1024;
+    let x = gpu.random::<f32>(count * COLUMNS, 1.0..4.0);
+    let once = |_| {
+        let y = gpu.output::<f32>(count * COLUMNS);
+        gpu.kernel(COPY_ROWS).bind(&x).bind(&y).dispatch([count as u32, 1, 1]);
+        let start = Instant::now();
+        for (row, expected) in x.host().chunks(COLUMNS).enumerate() {
+            y.slice(row * COLUMNS..(row + 1) * COLUMNS).assert_eq(expected);
+        }
+        start.elapsed()
+    };
+    gpu.note(format!("rows_{count} {}", (0..3).map(once).min().unwrap().as_secs_f64()));
 }
 
 gputest_runtime::main!();

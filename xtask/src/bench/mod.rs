@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: every speed target, measured through the real command line.
 
+mod growth;
 mod merge;
 mod sanitize;
 mod subject;
@@ -39,6 +40,8 @@ enum Part {
     Sanitize,
     /// Time and memory of `merge`, for 1,000,000 records in 256 shards
     Merge,
+    /// How the cost of `expect`, of glob terms, of expectations and of checks by row grows
+    Growth,
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
@@ -69,6 +72,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     }
     if wanted(Part::Merge) {
         merge::measure(&subject, &header, &mut table)?;
+    }
+    if wanted(Part::Growth) {
+        growth::measure(sh, &subject, &header, &mut table)?;
     }
     if wanted(Part::Sanitize) {
         sanitize::measure(sh, &subject.program, options.packed.as_deref(), &mut table)?;

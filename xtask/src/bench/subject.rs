@@ -29,6 +29,8 @@ pub struct Subject {
 
 pub struct Cost {
     pub seconds: f64,
+    /// Of the command and the processes that it waited for. Other work on the machine adds little.
+    pub processor_seconds: f64,
     /// The peak of the largest process that the command waited for.
     pub megabytes: f64,
 }
@@ -99,6 +101,27 @@ impl Subject {
         }
     }
 
+    /// Makes `directory` a workspace with the same suite, whose gputest.toml is free to be written,
+    /// and returns the flags that find it. An archive's cannot be changed.
+    pub fn copy_workspace(&self, sh: &Shell, directory: &Path) -> Result<Option<Vec<OsString>>> {
+        let Some(workspace) = &self.workspace else { return Ok(None) };
+        let absolute = |path: PathBuf| Value::from(path.display().to_string()).to_string();
+        let runtime = absolute(root().join("gputest-runtime"));
+        let suite = absolute(workspace.join("tests/gpu.rs"));
+        let manifest = sh
+            .read_file(workspace.join("Cargo.toml"))?
+            .replace(r#""../../gputest-runtime""#, &runtime)
+            .replace("[[test]]", &format!("[[test]]\npath = {suite}"));
+        sh.write_file(directory.join("Cargo.toml"), manifest)?;
+        sh.copy_file(workspace.join("Cargo.lock"), directory)?;
+        let own_manifest = workspace.join("Cargo.toml");
+        let moved = |flag: &OsString| match flag {
+            flag if *flag == *own_manifest => directory.join("Cargo.toml").into(),
+            flag => flag.clone(),
+        };
+        Ok(Some(self.source.iter().map(moved).collect()))
+    }
+
     /// Runs a command that must succeed, with `cases` small cases in the catalog.
     pub fn cost(&self, cases: usize, args: &[&str]) -> Result<Cost> {
         let cases = cases.to_string();
@@ -117,7 +140,8 @@ impl Subject {
         let ended = command.spawn()?.wait4()?;
         let seconds = start.elapsed().as_secs_f64();
         ensure!(ended.status.success(), "{command:?} failed:\n{}", std::fs::read_to_string(log)?);
-        Ok(Cost { seconds, megabytes: ended.rusage.maxrss as f64 / 1e6 })
+        let processor_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+        Ok(Cost { seconds, processor_seconds, megabytes: ended.rusage.maxrss as f64 / 1e6 })
     }
 
     pub fn run(&self, cases: usize, args: &[&str]) -> Result<Run> {

@@ -1,12 +1,31 @@
 //! `[[expect]]`: known results of some cases on some devices.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::selector::{Glob, Selector};
 use crate::catalog::Signature;
 use crate::device::Device;
-use crate::filter::Term;
+use crate::filter::{Term, TermIndex};
 use crate::outcome::{Failure, FailureKind};
+
+/// Every `[[expect]]` entry, in the order of the file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Expectations {
+    entries: Vec<Expectation>,
+    /// Made at the first look-up, which most processes that load the entries never make.
+    #[serde(skip)]
+    index: OnceLock<Index>,
+}
+
+#[derive(Clone, Debug)]
+struct Index {
+    terms: TermIndex,
+    /// By a term's number, its entry and its place in that entry.
+    places: Vec<(usize, usize)>,
+}
 
 /// One `[[expect]]` entry.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,11 +58,37 @@ pub enum Expected {
     Crash,
 }
 
-impl Expectation {
-    pub(super) fn covers(&self, device: &Device, name: &str, signature: &Signature) -> bool {
-        self.cases.iter().any(|term| term.fit(name, signature).is_some()) && self.on.matches(device)
+impl Expectations {
+    pub(super) fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.entries.iter().flat_map(|entry| &entry.cases)
     }
 
+    /// The first entry that covers a case on a device.
+    pub(super) fn find(
+        &self,
+        device: &Device,
+        name: &str,
+        signature: &Signature,
+    ) -> Option<&Expectation> {
+        let Index { terms, places } = self.index.get_or_init(|| self.make_index());
+        terms.candidates(name, signature).into_iter().find_map(|number| {
+            let (entry, place) = places[number];
+            let entry = &self.entries[entry];
+            let fits = entry.cases[place].fit(name, signature).is_some();
+            (fits && entry.on.matches(device)).then_some(entry)
+        })
+    }
+
+    fn make_index(&self) -> Index {
+        let mut places = Vec::new();
+        for (number, entry) in self.entries.iter().enumerate() {
+            places.extend((0..entry.cases.len()).map(|place| (number, place)));
+        }
+        Index { terms: TermIndex::new(self.terms().enumerate()), places }
+    }
+}
+
+impl Expectation {
     /// Whether `failure` is the one that the entry describes.
     pub fn explains(&self, failure: &Failure) -> bool {
         let kind_fits = match self.result {

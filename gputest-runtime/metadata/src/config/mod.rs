@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-pub use expect::{Expectation, Expected};
+pub use expect::{Expectation, Expectations, Expected};
 pub use merge::MergeRules;
 pub use selector::Selector;
 
@@ -40,7 +40,7 @@ pub struct Config {
     #[serde(deserialize_with = "categories")]
     pub category: BTreeMap<String, Category>,
     /// Each `[[expect]]`.
-    pub expect: Vec<Expectation>,
+    pub expect: Expectations,
     /// `[merge]`.
     pub merge: MergeRules,
 }
@@ -130,8 +130,7 @@ impl Config {
             let terms = category.include.iter().chain(&category.exclude);
             terms.map(move |term| (format!("[category.{name}]"), term))
         });
-        let expected = self.expect.iter().flat_map(|expectation| &expectation.cases);
-        in_categories.chain(expected.map(|term| ("[[expect]]".to_owned(), term)))
+        in_categories.chain(self.expect.terms().map(|term| ("[[expect]]".to_owned(), term)))
     }
 
     /// Whether the cases of this category run only when asked for.
@@ -152,7 +151,7 @@ impl Config {
         name: &str,
         signature: &Signature,
     ) -> Option<&Expectation> {
-        self.expect.iter().find(|expectation| expectation.covers(device, name, signature))
+        self.expect.find(device, name, signature)
     }
 
     /// Why a case is skipped on a device, if it is.
@@ -175,9 +174,9 @@ impl Config {
         let mut edits: HashMap<usize, Vec<(&str, bool)>> = HashMap::new();
         for (name, category) in &self.category {
             for (terms, member) in [(&category.include, true), (&category.exclude, false)] {
-                for hit in terms.iter().flat_map(|term| filter::hits(term, catalog)) {
+                filter::for_each_hit(&Vec::from_iter(terms), catalog, |_, hit| {
                     edits.entry(hit.case).or_default().push((name, member));
-                }
+                });
             }
         }
         let declared = std::mem::take(&mut catalog.traits);

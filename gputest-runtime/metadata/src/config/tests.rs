@@ -67,6 +67,21 @@ fn an_expectation_covers_only_its_devices_and_survives_the_trip_to_a_worker() {
 }
 
 #[test]
+fn the_first_entry_that_covers_a_case_decides() {
+    let entries = [("'b', 'a(n=1)'", "gl"), ("'b', 'a(n=1*)'", "vulkan"), ("'a'", "vulkan")];
+    let toml = entries.iter().enumerate().map(|(number, (cases, backend))| {
+        format!(
+            "[[expect]]\ncases = [{cases}]\non.backend = '{backend}'\nresult = 'skip'\n\
+             reason = '{number}'\n"
+        )
+    });
+    let config: Config = toml::from_str(&toml.collect::<String>()).unwrap();
+    let catalog = SuiteCatalog::from_names(["a(n=1)", "a(n=21)", "c"], []);
+    let reasons = [0, 1, 2].map(|case| config.skip_reason(&Device::default(), &catalog, case));
+    assert_eq!(reasons, [Some("1".into()), Some("2".into()), None]);
+}
+
+#[test]
 fn a_pool_joins_models_but_never_backends_or_software() {
     let rules = toml::from_str::<Config>("merge.pool.lab = [{ device = 'a*' }, { os = 'macos' }]");
     let rules = rules.unwrap().merge;

@@ -1,11 +1,13 @@
 //! Filter terms, and which cases they match.
 
+mod index;
 mod lookup;
 mod nearest;
 mod parse;
 mod pattern;
 
-pub use lookup::{Hit, hits};
+pub use index::TermIndex;
+pub use lookup::{Hit, are_live, for_each_hit, hits};
 pub use nearest::{closest, why_dead};
 pub use parse::{TermError, TermProblem, split_list};
 pub use pattern::Pattern;

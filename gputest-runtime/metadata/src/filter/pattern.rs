@@ -1,5 +1,8 @@
 //! The family or one value of a term: a literal, or a glob.
 
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::value;
@@ -8,19 +11,28 @@ use crate::value;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     text: String,
-    glob: Option<GlobMatcher>,
+    glob: Option<Arc<Glob>>,
+}
+
+/// Compiling a glob costs far more than matching it, and a file of terms or expectations repeats a few
+/// globs many times and never uses most others. So each is compiled once, when it is first used.
+#[derive(Debug)]
+struct Glob {
+    parsed: globset::Glob,
+    is_caseless: bool,
+    matcher: OnceLock<GlobMatcher>,
 }
 
 impl Pattern {
     /// A glob if `text` holds `*`, `?` or `{`, and otherwise a literal.
     pub fn new(text: &str) -> Result<Self, globset::Error> {
-        let glob = text.contains(['*', '?', '{']).then(|| compile(text, false)).transpose()?;
+        let glob = text.contains(['*', '?', '{']).then(|| Glob::shared(text, false)).transpose()?;
         Ok(Self { text: text.to_owned(), glob })
     }
 
     /// A glob that disregards letter case, for the names of devices and drivers.
     pub fn caseless(text: &str) -> Result<Self, globset::Error> {
-        Ok(Self { text: text.to_owned(), glob: Some(compile(text, true)?) })
+        Ok(Self { text: text.to_owned(), glob: Some(Glob::shared(text, true)?) })
     }
 
     /// The pattern as it was typed.
@@ -35,12 +47,37 @@ impl Pattern {
 
     /// Whether all of `text` matches.
     pub fn matches(&self, text: &str) -> bool {
-        self.glob.as_ref().map_or_else(|| self.text == text, |glob| glob.is_match(text))
+        self.glob.as_ref().map_or_else(|| self.text == text, |glob| glob.matches(text))
     }
 
     /// As [`Self::matches`], but numbers compare by value.
     pub(super) fn matches_value(&self, text: &str) -> bool {
         self.literal().map_or_else(|| self.matches(text), |literal| value::same(literal, text))
+    }
+
+    /// Patterns without braces that between them match what this one does, in their own letter case.
+    /// `None` if that takes more than `most`.
+    pub(super) fn alternatives(&self, most: usize) -> Option<Vec<String>> {
+        match &self.glob {
+            None => return Some(vec![self.text.clone()]),
+            Some(glob) if glob.is_caseless => return None,
+            Some(_) => {}
+        }
+        let mut done = Vec::new();
+        let mut waiting = vec![self.text.clone()];
+        while let Some(text) = waiting.pop() {
+            // The first pair of braces to close has no other inside it.
+            let Some((before_close, after)) = text.split_once('}') else {
+                done.push(text);
+                continue;
+            };
+            let (before, choices) = before_close.rsplit_once('{')?;
+            waiting.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            if done.len() + waiting.len() > most {
+                return None;
+            }
+        }
+        Some(done)
     }
 
     /// The pattern with letter case disregarded, unless that makes a literal ambiguous.
@@ -55,7 +92,28 @@ impl Pattern {
     }
 }
 
-fn compile(text: &str, caseless: bool) -> Result<GlobMatcher, globset::Error> {
+impl Glob {
+    fn shared(text: &str, is_caseless: bool) -> Result<Arc<Self>, globset::Error> {
+        type Known = HashMap<(String, bool), Arc<Glob>>;
+        static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
+
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (text.to_owned(), is_caseless);
+        if let Some(glob) = known.get(&key) {
+            return Ok(Arc::clone(glob));
+        }
+        let parsed = parse(text, is_caseless)?;
+        let glob = Arc::new(Self { parsed, is_caseless, matcher: OnceLock::new() });
+        known.insert(key, Arc::clone(&glob));
+        Ok(glob)
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        self.matcher.get_or_init(|| self.parsed.compile_matcher()).is_match(text)
+    }
+}
+
+fn parse(text: &str, caseless: bool) -> Result<globset::Glob, globset::Error> {
     let mut glob = String::new();
     for c in text.chars() {
         match c {
@@ -67,5 +125,5 @@ fn compile(text: &str, caseless: bool) -> Result<GlobMatcher, globset::Error> {
     }
     let mut builder = GlobBuilder::new(&glob);
     builder.case_insensitive(caseless).backslash_escape(true).empty_alternates(true);
-    Ok(builder.build()?.compile_matcher())
+    builder.build()
 }

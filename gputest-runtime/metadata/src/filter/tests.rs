@@ -217,6 +217,27 @@ fn a_long_list_of_values_is_cut_short() {
     assert!(why[0].ends_with("10, 11, 12 and 3 more"), "{why:?}");
 }
 
+#[test]
+fn a_case_meets_few_of_many_terms() {
+    let catalog = SuiteCatalog::from_names(["f(a=37,b=[512,2])"], []);
+    for shape in ["f(a=A,b=[B*])", "f(b=?B*,a=A.0)", "f*(a={A,x},b=[B,*])", "f(a=*A*,b=[{B,y},2])"]
+    {
+        let term = |n: usize| {
+            shape.replace('A', &(n % 100).to_string()).replace('B', &(450 + n / 100).to_string())
+        };
+        let terms: Vec<Term> = (0..10_000).map(|n| term(n).parse().unwrap()).collect();
+        let index = TermIndex::new(terms.iter().enumerate());
+        let found = index.candidates(&catalog.cases[0].name, &catalog.signatures[0]);
+        assert!(found.contains(&6237) && found.len() <= 3, "{shape}: {found:?}");
+    }
+}
+
+#[test]
+fn too_many_alternatives_to_index_still_match() {
+    let many = format!("ADD(type={}f16)", "{,x}".repeat(12));
+    assert_eq!(select(&many), ["ADD(type=f16,ne=[1,2])"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
@@ -224,6 +245,27 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn the_index_hides_no_term_that_matches(
+        texts in prop::collection::vec(
+            r"(f|g|\*|\{f,g\}|f\?)\((a=([01*?.é-]{1,3}|\[[01*],0?1\]|[1*]?\{[01*]?,(1|\{0,-0\})\}[0?]?),)?(v=[01*],)?\*?\)",
+            1..8,
+        ),
+    ) {
+        let values = ["0", "-0", "-0.0", "1", "1.0", "01", "11", "101", "é", "[0,1]", "[1.0,1]"];
+        let names = values.map(|a| [format!("f(a={a})"), format!("g(a={a},v=1)")]).concat();
+        let catalog = SuiteCatalog::from_names(names.iter().map(String::as_str), ["f(v=0)"]);
+        let terms: Vec<Term> = texts.iter().map(|text| text.parse().unwrap()).collect();
+        let index = TermIndex::new(terms.iter().enumerate());
+        for case in &catalog.cases {
+            let candidates = index.candidates(&case.name, catalog.signature(case));
+            for (number, term) in terms.iter().enumerate() {
+                let fits = term.fit(&case.name, catalog.signature(case)).is_some();
+                prop_assert!(!fits || candidates.contains(&number), "{} {}", term.text(), case.name);
+            }
+        }
+    }
 
     #[test]
     fn the_indexed_lookup_agrees_with_a_scan_and_nothing_panics(

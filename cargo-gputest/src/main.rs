@@ -31,7 +31,10 @@ use args::{Cli, Command};
 use error::{Error, Exit};
 
 fn main() -> ExitCode {
-    let cli = Cli::of_this_process();
+    let cli = match Cli::of_this_process() {
+        Ok(cli) => cli,
+        Err(refusal) => return ExitCode::from(commands::refusal(&refusal) as u8),
+    };
     terminal::set_color(cli.color);
     let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
         _ if interrupt::requested() => Exit::Interrupted,

@@ -48,4 +48,5 @@ merge:
     when: always
     paths: [report]
     reports:
+      # GitLab reads no JUnit file of 30 MB, about 200,000 cases. Beyond that, publish each shard's --junit.
       junit: report/junit.xml

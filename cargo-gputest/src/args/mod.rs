@@ -11,6 +11,7 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
+pub use refusal::Refusal;
 pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
 
 const EXAMPLES: &str = "\
@@ -48,15 +49,19 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Exits if the arguments are bad, or ask for help.
-    pub fn of_this_process() -> Self {
+    /// Exits if the arguments ask for help or the version.
+    pub fn of_this_process() -> Result<Self, Refusal> {
         let mut args: Vec<_> = std::env::args_os().collect();
         // cargo passes the subcommand's name, and a runner without cargo need not.
         if args.get(1).is_some_and(|first| first == "gputest") {
             args.remove(1);
         }
-        Self::try_parse_from(&args)
-            .unwrap_or_else(|error| refusal::refuse(error, &Self::command(), &args[1..]))
+        Self::try_parse_from(&args).map_err(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            Refusal::new(error, &Self::command(), &args[1..])
+        })
     }
 }
 

@@ -14,12 +14,12 @@ use crate::terminal::{self, counted};
 
 pub fn merge(args: &MergeArgs) -> Result<Exit, Error> {
     let outputs = || args.results.iter().chain(&args.junit).map(PathBuf::as_path);
-    files::discard_old(outputs(), &args.files)?;
+    results::retire_old(outputs(), &args.files)?;
     outputs().try_for_each(|output| files::check_apart(output, &args.files))?;
     files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
     // One output may be complete, and green, by the time that the other cannot be written.
     write_merged(args).inspect_err(|_| {
-        files::discard_old(outputs(), &args.files).unwrap_or_else(terminal::warning);
+        results::retire_old(outputs(), &args.files).unwrap_or_else(terminal::warning);
     })
 }
 

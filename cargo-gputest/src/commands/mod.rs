@@ -12,6 +12,7 @@ mod list;
 mod lock;
 mod merge;
 mod perf;
+mod refusal;
 mod report;
 mod run;
 
@@ -26,5 +27,6 @@ pub use list::{filterset, list};
 pub use lock::lock;
 pub use merge::merge;
 pub use perf::perf;
+pub use refusal::refusal;
 pub use report::report;
 pub use run::run;

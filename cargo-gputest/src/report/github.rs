@@ -114,10 +114,10 @@ fn path_in_checkout(file: &str, directory: Option<&str>, checkout: &str) -> Stri
 fn below(checkout: &str, path: &str) -> Option<String> {
     let [checkout, path] = [checkout, path]
         .map(|path| path.split(['/', '\\']).filter(|name| !name.is_empty()).collect::<Vec<_>>());
-    let last_two: &[&str; 2] = checkout.last_chunk()?;
-    let depth = if path.starts_with(&checkout) {
+    let depth = if !checkout.is_empty() && path.starts_with(&checkout) {
         checkout.len()
     } else {
+        let last_two: &[&str; 2] = checkout.last_chunk()?;
         path.windows(2).position(|pair| pair == last_two)? + 2
     };
     Some(path[depth..].join("/"))

@@ -6,6 +6,7 @@ mod read;
 mod recorded;
 #[cfg(test)]
 pub mod samples;
+mod stale;
 pub mod strict;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub use bounds::{bound, bound_warnings};
 pub use problem::Problem;
 pub use read::Reader;
 pub use recorded::{DeviceRecords, Recorded, by_case, worst};
+pub use stale::retire_old;
 pub use write::{Draft, Writer};
 
 use crate::shard::Shard;

@@ -54,7 +54,7 @@ impl Draft {
     }
 }
 
-fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
+pub(super) fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
     let json = serde_json::to_string(line)?;
     // The file may be stdout, or be printed in a log.
     let json = text::harmless_json(&json);

@@ -123,3 +123,16 @@ fn results_and_junit_cannot_share_a_file() {
     workspace.run("--junit ./results.jsonl").exits(2).says("both name");
     workspace.gputest("merge shard.jsonl --results out --junit out").exits(2).says("both name");
 }
+
+#[test]
+fn an_annotation_finds_a_workspace_below_the_top_of_the_checkout() {
+    let workspace = Workspace::fixture();
+    let root = workspace.path("").canonicalize().unwrap();
+    let directory = root.file_name().unwrap().to_str().unwrap();
+    let checkout = root.parent().unwrap().to_str().unwrap();
+    let workspace = workspace.with("GITHUB_ACTIONS", "true").with("GITHUB_WORKSPACE", checkout);
+    let annotation = format!("::error file={directory}/faulty/tests/gpu.rs,line=");
+    workspace.run("-p faulty -o 'drops_tail(n=1)'").exits(100).says(&annotation);
+    let elsewhere = workspace.with("GITHUB_WORKSPACE", "/another/runner");
+    elsewhere.gputest("merge results.jsonl").exits(100).says(&annotation);
+}

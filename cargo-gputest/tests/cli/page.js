@@ -53,6 +53,23 @@ function tour() {
   };
 }
 
+function warnings() {
+  const groups = texts("#warnings .reason");
+  all("#warnings .reason")[0].click();
+  const afterClick = listed();
+  all("#filters [type=reset]")[0].click();
+  enter("#search", "zeros");
+  return {
+    heading: texts("h1")[0],
+    injected: "injected" in window || all("img").length > 0,
+    ofRun: texts("#warnings pre"),
+    cell: texts("#grid tr:last-child button")[0],
+    groups,
+    afterClick,
+    afterSearch: listed(),
+  };
+}
+
 function crowd() {
   const [count, elements] = [texts("#count")[0], all("*").length];
   all("#list .more")[0].click();

@@ -94,3 +94,26 @@ fn a_hundred_thousand_cases_make_few_elements_and_can_be_searched() {
     assert!(seen["elements"].as_u64().unwrap() < 2000, "{seen}");
     assert_eq!(seen["afterMore"], 50);
 }
+
+#[test]
+fn warnings_are_counted_grouped_and_searched() {
+    let workspace = Workspace::empty();
+    let warned = |kind: &str| {
+        let warnings = json!([{ "kind": kind, "message": format!("zeros pass {MARKUP}") }]);
+        format!(r#""warnings":{warnings},"#)
+    };
+    let results = RESULTS
+        .replace(r#""fell_back""#, &(warned("lost-test") + r#""fell_back""#))
+        .replace(r#""notes""#, &(warned("weak-check") + r#""notes""#));
+    workspace.write("r.jsonl", results);
+    let expected = json!({
+        "heading": "GPU tests: 6 failed, 2 warnings",
+        "injected": false,
+        "ofRun": [format!("lost-test: zeros pass {MARKUP}")],
+        "cell": "1 failed, 1 passed; 1 with warnings",
+        "groups": [format!("relu, weak-check: zeros pass {MARKUP}1")],
+        "afterClick": ["relu(n=1)"],
+        "afterSearch": ["relu(n=1)"],
+    });
+    assert_eq!(observe(&workspace, "r.jsonl", "warnings"), expected);
+}

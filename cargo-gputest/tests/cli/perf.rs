@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::junit::read_junit;
+use crate::reports::assert_one_verdict;
 use crate::support::{DEVICE, Ran, Workspace};
 
 fn perf(workspace: &Workspace, args: &str) -> Ran {
@@ -41,7 +42,13 @@ fn only_a_right_result_gets_a_time() {
 #[test]
 fn timing_nothing_is_not_green() {
     let workspace = Workspace::fixture();
-    perf(&workspace, "c_after").exits(4).says("gpu.timed");
+    perf(&workspace, "c_after --results results.jsonl --junit junit.xml")
+        .exits(4)
+        .says("gpu.timed");
+    assert_one_verdict(&workspace, 4);
+    let known = "[[expect]]\ncases = ['timed(kind=wrong)']\nresult = 'fail'\nreason = 'known'";
+    workspace.write("gputest.toml", known);
+    perf(&workspace, "'timed(kind=wrong)'").exits(4).says("gpu.timed");
     perf(&workspace, "c_after -j2").exits(2).says("to itself");
     let idle = workspace.with("FIXTURE_COPIES", "0");
     perf(&idle, "'timed(kind=right)'").exits(100);
@@ -72,7 +79,85 @@ fn a_baseline_gates_a_run() {
     workspace.gputest("expect r.jsonl").says("only its time is at fault");
     workspace.gputest("--failed r.jsonl").says("failed under `perf`");
     against(100.0, "another").exits(2).says("no timing for any");
+    workspace.gputest("merge r.jsonl").exits(2).says("no timing for any");
+    assert_eq!(read_junit(&workspace, "r.xml").errors, 1);
     perf(&workspace, "timed --baseline Cargo.toml")
         .exits(2)
         .says("Cargo.toml:1: not a results file");
+}
+
+/// Writes `base.jsonl` from a real run: a line for each name, with these quartiles in seconds.
+fn write_baseline(workspace: &Workspace, names: &[&str], [low, median, high]: [f64; 3]) -> String {
+    if !workspace.path("real.jsonl").exists() {
+        perf(workspace, "'timed(kind=right)' --results real.jsonl").exits(0);
+    }
+    let (header, mut cases) = workspace.results("real.jsonl");
+    let mut text = format!("{header}\n");
+    for name in names {
+        cases[0]["name"] = (*name).into();
+        for (statistic, seconds) in [("low", low), ("median", median), ("high", high)] {
+            cases[0]["timing"][statistic] = seconds.into();
+        }
+        text += &format!("{}\n", cases[0]);
+    }
+    workspace.write("base.jsonl", &text);
+    text
+}
+
+#[test]
+fn only_a_green_run_replaces_its_own_baseline() {
+    let workspace = Workspace::fixture();
+    let in_place = |more: &str| {
+        perf(&workspace, &format!("{more} --baseline base.jsonl --results ./base.jsonl"))
+    };
+    let right = "'timed(kind=right)'";
+    let fast = write_baseline(&workspace, &["timed(kind=right)"], [1e-12; 3]);
+    in_place(right).exits(100).says("this run's results are in ./base.jsonl.new");
+    workspace.gputest("merge base.jsonl.new").exits(100).says("slower than the baseline");
+    in_place("--failed base.jsonl.new").exits(100).says("are in ./base.jsonl.new.new");
+    in_place("no_such_case").exits(4);
+    in_place("--seed x").exits(2);
+    in_place("--junit base.jsonl").exits(2);
+    assert!(!workspace.path("base.jsonl.new").exists());
+    assert_eq!(workspace.read("base.jsonl"), fast);
+
+    let slow = write_baseline(&workspace, &["timed(kind=right)"], [100.0; 3]);
+    in_place(right).exits(0).never_says("unchanged");
+    assert!(workspace.read("base.jsonl") != slow && !workspace.path("base.jsonl.new").exists());
+    workspace.gputest("merge base.jsonl").exits(0);
+}
+
+#[test]
+fn the_baselines_vanished_cases_are_named() {
+    let workspace = Workspace::fixture();
+    let names = ["timed(kind=right)", "timed(kind=gone)", "timed(kind=in_place)"];
+    write_baseline(&workspace, &names, [100.0; 3]);
+    let files = "--baseline base.jsonl --results results.jsonl --junit junit.xml";
+    perf(&workspace, &format!("'timed(kind=right)' {files}"))
+        .exits(0)
+        .says("timed(kind=gone): faulty::gpu no longer declares it")
+        .says("timed(kind=in_place): the same flags no longer select it");
+    assert_one_verdict(&workspace, 0).says("2 timed cases vanished");
+
+    // Other flags leave cases out on purpose.
+    perf(&workspace, &format!("'timed(kind=righ*)' {files} --strict"))
+        .exits(100)
+        .says("1 timed case vanished")
+        .never_says("in_place");
+    assert_one_verdict(&workspace, 100);
+}
+
+#[test]
+fn a_shared_runner_may_take_noise_as_a_warning() {
+    let workspace = Workspace::fixture();
+    let noisy = write_baseline(&workspace, &["timed(kind=right)"], [1e-12, 1e-12, 1e3]);
+    let args = "'timed(kind=right)' --baseline base.jsonl --results base.jsonl";
+    perf(&workspace, args).exits(100).prints("NOISY");
+    let allowed = perf(&workspace, &format!("{args} --allow-noisy --strict")).exits(0);
+    allowed.prints("NOISY").says("warning: noisy in").says("is unchanged");
+    assert_eq!(workspace.read("base.jsonl"), noisy);
+    workspace.gputest("merge base.jsonl.new").exits(0).says("1 with warnings");
+
+    write_baseline(&workspace, &["timed(kind=right)"], [1e-12; 3]);
+    perf(&workspace, &format!("{args} --allow-noisy")).exits(100).prints("SLOWER");
 }

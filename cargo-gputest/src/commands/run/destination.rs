@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::args::RunArgs;
 use crate::error::Error;
-use crate::{files, select, terminal};
+use crate::{files, results, select, terminal};
 
 #[derive(Default)]
 pub struct Destination {
@@ -16,7 +16,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Removes what an earlier run left. It comes before every step that can fail.
+    /// Retires what an earlier run left. It comes before every step that can fail.
     pub fn clear(args: &RunArgs, baseline: Option<&Path>) -> Result<Self, Error> {
         let mut replaceable = Vec::from_iter(args.failed.clone().flatten());
         replaceable.extend(baseline.map(Path::to_owned));
@@ -39,7 +39,11 @@ impl Destination {
             };
         }
         let outputs = || destination.path().into_iter().chain(args.junit.as_deref());
-        files::discard_old(outputs(), &inputs)?;
+        results::retire_old(outputs(), &inputs)?;
+        // A merge would keep an old shard's failures, and a `.new` file is only of the last run.
+        if args.select.partition.is_some() || destination.input.is_some() {
+            files::discard_old(destination.path(), &inputs)?;
+        }
         files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
         files::check_distinct(destination.path(), args.junit.as_deref())?;
         outputs().try_for_each(|output| files::check_apart(output, &inputs))?;

@@ -1,5 +1,11 @@
 //! What a run tells people, and what it writes.
 
+mod text;
+mod verdicts;
+mod warnings;
+
+pub use verdicts::assert_one_verdict;
+
 use crate::support::{DEVICE, Workspace};
 
 #[test]

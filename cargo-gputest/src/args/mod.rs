@@ -1,16 +1,17 @@
 //! The command line.
 
 mod groups;
+mod refusal;
 mod results;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
+pub use refusal::Refusal;
 pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
 
 const EXAMPLES: &str = "\
@@ -48,24 +49,18 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Exits if the arguments are bad, or ask for help.
-    pub fn of_this_process() -> Self {
+    /// Exits if the arguments ask for help or the version.
+    pub fn of_this_process() -> Result<Self, Refusal> {
         let mut args: Vec<_> = std::env::args_os().collect();
         // cargo passes the subcommand's name, and a runner without cargo need not.
         if args.get(1).is_some_and(|first| first == "gputest") {
             args.remove(1);
         }
-        Self::try_parse_from(&args).unwrap_or_else(|mut error| {
-            let has_command =
-                args.get(1).is_some_and(|first| Self::command().find_subcommand(first).is_some());
-            let stray = error
-                .get(ContextKind::InvalidArg)
-                .filter(|_| error.kind() == ErrorKind::UnknownArgument);
-            if !has_command && stray.is_some_and(|word| !word.to_string().starts_with('-')) {
-                let tip = "to select cases, put `--ops` or `run` before their names".into();
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+        Self::try_parse_from(&args).map_err(|error| {
+            if !error.use_stderr() {
+                error.exit();
             }
-            error.exit()
+            Refusal::new(error, &Self::command(), &args[1..])
         })
     }
 }
@@ -142,6 +137,9 @@ pub struct RunArgs {
     /// Fail cases whose kernels go out of bounds, race, or read what nothing has written
     #[arg(long, help_heading = "Running")]
     pub sanitize: bool,
+    /// Fail on every warning, and under --sanitize on a dispatch that was not sanitized
+    #[arg(long, help_heading = "Running")]
+    pub strict: bool,
 
     /// Write a JSON line for each case as it ends
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -178,6 +176,9 @@ pub struct PerfArgs {
     /// How much slower it may be, beyond the spread of both timings
     #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = share, requires = "baseline")]
     pub threshold: f64,
+    /// Only warn of a timing that is too noisy to judge, as on a shared runner
+    #[arg(long, requires = "baseline")]
+    pub allow_noisy: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }

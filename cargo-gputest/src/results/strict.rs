@@ -1,13 +1,11 @@
 //! What a strict run or merge makes of a case that passed with a warning.
 
+use gputest_metadata::coverage::Coverage;
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 
 /// The kind of warning that `perf --allow-noisy` gives. That flag is its waiver, so it fails nothing.
 pub const NOISY: &str = "noisy";
-
-/// The one reason for not being sanitized that leaves no dispatch unchecked.
-const NO_DISPATCH: &str = "it dispatched no kernel";
 
 /// Fails the case if it has a warning.
 pub fn fail_warned(record: &mut Record) {
@@ -18,8 +16,8 @@ pub fn fail_warned(record: &mut Record) {
 
 /// Fails the case if a dispatch of it was not sanitized. In a strict run, its suite has done that.
 pub fn fail_unsanitized(record: &mut Record) {
-    let reasons = record.sanitizer.iter().flat_map(|coverage| &coverage.reasons);
-    let gaps = reasons.filter(|reason| *reason != NO_DISPATCH);
+    let unwaived = record.sanitizer.iter().filter(|coverage| !coverage.waived);
+    let gaps = unwaived.flat_map(Coverage::gaps);
     let causes = gaps.map(|reason| format!("not sanitized: {reason}")).collect();
     fail(record, causes);
 }

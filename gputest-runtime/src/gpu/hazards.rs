@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use gputest_metadata::coverage::Coverage;
+use gputest_metadata::coverage::{Coverage, NO_KERNEL};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Alarm, Hazard as Kind, Watch};
 
@@ -18,7 +18,6 @@ use super::warning::Warning;
 const MOST_RERUNS: usize = 3;
 
 const LOOP_CUT: &str = "the device cut a loop of its instrumented shader short";
-const NO_KERNEL: &str = "it dispatched no kernel";
 const ABANDONED: &str = "the device abandoned invocations at a barrier or in a loop";
 
 /// A kind of fault that `--sanitize` finds.
@@ -94,6 +93,7 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
         state.gaps.insert(NO_KERNEL.to_owned());
     }
     let coverage = Coverage {
+        waived: !state.gaps.is_empty() && verdict.warnings.is_waived(Warning::NotSanitized),
         sanitized: state.gaps.is_empty(),
         reasons: state.gaps.into_iter().collect(),
         dispatches,
@@ -104,7 +104,7 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
 
 /// For a strict run, in which a dispatch that was not sanitized is a warning.
 pub(super) fn warn_of_gaps(coverage: &Coverage, verdict: &mut Verdict) {
-    if coverage.reasons.iter().any(|reason| reason != NO_KERNEL) {
+    if coverage.gaps().next().is_some() {
         let message = format!(
             "the case was not sanitized in full: {}\n  help: if that cannot be helped, call \
              `gpu.waive(Warning::NotSanitized, reason)`",

@@ -65,6 +65,10 @@ impl Warnings {
         self.waived.insert(kind, reason.to_owned());
     }
 
+    pub fn is_waived(&self, kind: Warning) -> bool {
+        self.waived.contains_key(&kind)
+    }
+
     /// Gives those that stand, and adds a note for each waiver that was needed.
     pub fn into_records(self, notes: &mut Vec<String>) -> Vec<Recorded> {
         for (kind, reason) in &self.waived {

@@ -19,6 +19,7 @@ mod panics;
 mod probe;
 mod readback;
 mod requirements;
+mod reuse;
 mod sanitize;
 mod scope;
 mod session;

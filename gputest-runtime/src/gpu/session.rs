@@ -13,6 +13,7 @@ use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
+use super::reuse::Kept;
 use super::sanitize;
 use super::scope::{OpenDevice, Start};
 use super::timing;
@@ -35,12 +36,13 @@ pub(crate) struct CaseRun<'a> {
     pub strict: bool,
 }
 
-type DeviceKey = (Features, Option<Box<Limits>>);
+pub(super) type DeviceKey = (Features, Option<Box<Limits>>);
 
 pub(crate) struct Session {
     devices: Lru<DeviceKey, Arc<OpenDevice>>,
     adapter: wgpu::Adapter,
     sanitizing: bool,
+    pub(super) kept: Arc<Kept>,
 }
 
 impl Session {
@@ -62,7 +64,7 @@ impl Session {
     }
 
     pub(super) fn on(adapter: wgpu::Adapter) -> Self {
-        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false }
+        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false, kept: Arc::default() }
     }
 
     /// Whether its cases run under `--sanitize`.
@@ -86,6 +88,8 @@ impl Session {
             Ok(device) => device,
             Err(failure) => return Outcome::failed(failure.kind, failure.message),
         };
+        let kept = Arc::clone(&self.kept);
+        let body = &kept.watching(self.key(requirements), body);
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
@@ -130,7 +134,7 @@ impl Session {
         }
     }
 
-    fn key(&self, requirements: &Requirements) -> DeviceKey {
+    pub(super) fn key(&self, requirements: &Requirements) -> DeviceKey {
         let granted = requirements.optional & self.adapter.features();
         (requirements.features | granted, requirements.limits.clone())
     }

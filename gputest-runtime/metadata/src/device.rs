@@ -121,9 +121,20 @@ impl Device {
         format!("{} {} {}", self.backend, self.vendor, self.name)
     }
 
-    /// The same for every adapter that drives one piece of hardware.
-    pub fn physical(&self) -> &str {
-        if self.software { "cpu" } else { self.pci.as_deref().unwrap_or(&self.label) }
+    /// Whether the two adapters may drive one piece of hardware. GL and Metal tell no address, so
+    /// where one is missing this errs on the side of yes.
+    pub fn may_share_hardware(&self, other: &Self) -> bool {
+        if self.software || other.software {
+            return self.software == other.software;
+        }
+        if self.pci.is_some() && other.pci.is_some() {
+            return self.pci == other.pci;
+        }
+        // GL's vendor is guessed from a text, which may name only the driver's makers.
+        let is_vague = |vendor: &str| vendor.starts_with("0x") || vendor == "mesa";
+        let vendors_fit =
+            self.vendor == other.vendor || is_vague(&self.vendor) || is_vague(&other.vendor);
+        self.backend != other.backend && vendors_fit
     }
 }
 

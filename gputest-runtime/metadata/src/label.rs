@@ -89,6 +89,17 @@ pub fn assign<T>(adapters: &mut [(Device, T)]) {
             device.label = Label { backend, software, index, width: None }.to_string();
         }
     }
+    forget_twins_addresses(adapters);
+}
+
+/// On Direct3D 12, wgpu gives every card of one model the address of the first.
+fn forget_twins_addresses<T>(adapters: &mut [(Device, T)]) {
+    let are_twins = |(a, _): &(Device, T), (b, _): &(Device, T)| {
+        a.backend == Backend::Dx12 && b.backend == Backend::Dx12 && a.pci == b.pci
+    };
+    for twins in adapters.chunk_by_mut(are_twins).filter(|twins| twins.len() > 1) {
+        twins.iter_mut().for_each(|(device, _)| device.pci = None);
+    }
 }
 
 #[cfg(test)]
@@ -119,5 +130,19 @@ mod tests {
         assign(&mut adapters);
         let labelled = adapters.map(|(device, which)| format!("{}={which}", device.label));
         assert_eq!(labelled, ["vulkan0=first", "vulkan1=second", "vulkan-sw0=cpu"]);
+    }
+
+    #[test]
+    fn an_address_that_direct3d_gives_twice_is_dropped() {
+        let addresses = |backend| {
+            let adapter =
+                |pci: &str| Device { backend, pci: Some(pci.into()), ..Device::default() };
+            let mut adapters = ["a", "b", "a"].map(|pci| (adapter(pci), ()));
+            assign(&mut adapters);
+            adapters.map(|(device, ())| device.pci.unwrap_or_default())
+        };
+        assert_eq!(addresses(Backend::Dx12), ["", "", "b"]);
+        // Two Vulkan drivers may well serve one card.
+        assert_eq!(addresses(Backend::Vulkan), ["a", "a", "b"]);
     }
 }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use gputest_metadata::choice::{ChoiceError, SoftwareRule, Wanted, Wishes};
+use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
 use gputest_metadata::config::Config;
 use gputest_metadata::device::{Backend, Device};
 use gputest_metadata::filter::Term;
 use gputest_metadata::label::{self, Label};
-use gputest_metadata::query;
 
 use crate::args::DeviceArgs;
 use crate::discover::SuiteBinary;
 use crate::error::Error;
+use crate::terminal;
 
 /// The devices of a run.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,8 @@ pub struct Devices {
 
 /// Every adapter of these backends, usable or not.
 pub fn probe(suite: &SuiteBinary, backends: &[Backend]) -> Vec<Device> {
-    query::probe(backends, || suite.command())
+    choice::ignored_variables().into_iter().for_each(terminal::note);
+    suite.probe(backends, &[])
 }
 
 /// Chooses by the flags, and by the labels on `terms`.
@@ -100,12 +101,7 @@ fn lavapipe(width: Option<u32>) -> Wanted {
 
 /// lavapipe with subgroups of `width` lanes, as a shader has confirmed.
 fn probe_at_width(suite: &SuiteBinary, width: u32) -> Result<Device, Error> {
-    let command = || {
-        let mut command = suite.command();
-        command.envs(label::width_environment(width));
-        command
-    };
-    let found = query::probe(&[Backend::Vulkan], command);
+    let found = suite.probe(&[Backend::Vulkan], &label::width_environment(width));
     let device = found.into_iter().find(|device| device.software || device.name.is_empty());
     let cause = match device {
         None => "there is no software Vulkan adapter".to_owned(),

@@ -42,8 +42,12 @@ pub enum Error {
     NoPackage { spec: String, members: Vec<String> },
     #[error("found no GPU test suite in {place}")]
     NoSuite { place: String },
-    #[error("the test target `{target}` holds GPU tests, but would run none of them")]
-    NotASuite { target: String, manifest: PathBuf },
+    #[error(
+        "the test target `{target}` holds GPU tests, as at {location}, but would run none of them"
+    )]
+    NotASuite { target: String, manifest: PathBuf, location: String },
+    #[error("cargo did not build {suite}, although its features are on")]
+    NotBuilt { suite: String },
     #[error("the build failed")]
     Build { other_wgpu: Option<String> },
     #[error("{suite} speaks protocol {found}, and this cargo-gputest speaks {}", protocol::VERSION)]
@@ -134,6 +138,7 @@ impl Error {
             | Self::NoPackage { .. }
             | Self::NoSuite { .. }
             | Self::NotASuite { .. }
+            | Self::NotBuilt { .. }
             | Self::Protocol { .. }
             | Self::Declaration { .. }
             | Self::Archive { .. }
@@ -185,8 +190,8 @@ impl Error {
             }
 
             Self::NoPackage { members, .. } => &format!("the packages are {}", members.join(", ")),
-            Self::NotASuite { target, manifest } => &format!(
-                "end its file with `gputest_runtime::main!();`, and in {} give it a [[test]] table with \
+            Self::NotASuite { target, manifest, .. } => &format!(
+                "end its root file with `gputest_runtime::main!();`, and in {} give it a [[test]] table with \
                  `name = \"{target}\"` and `harness = false`",
                 manifest.display()
             ),
@@ -219,6 +224,10 @@ impl Error {
             Self::NoSuite { .. } => {
                 "`cargo gputest init` adds one: a [[test]] target with `harness = false` that calls \
                  `gputest_runtime::main!()`. In a workspace, try --workspace"
+            }
+            Self::NotBuilt { .. } => {
+                "another package has a test of the same name whose features are off, and then cargo \
+                 builds no target with `test = false`: rename one of the two, or choose a package with -p"
             }
             Self::Protocol { .. } => "use the same release of cargo-gputest and gputest-runtime",
             Self::Archive { .. } => {
@@ -264,7 +273,7 @@ impl Error {
             }
             Self::NoFilterset(_) => "`cargo gputest run` has no such limit",
             Self::NoWidth { .. } => {
-                "widths 4, 8 and 16 need Mesa's lavapipe: on Debian or Ubuntu, `apt-get install mesa-vulkan-drivers`"
+                "widths 4, 8 and 16 need lavapipe, Mesa's Vulkan driver for the CPU: `cargo gputest devices` lists it as vulkan-sw0 once it is installed"
             }
             Self::Init { next, .. } => next,
         };

@@ -1,5 +1,8 @@
 //! All that differs between operating systems.
 
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 /// The variable through which this system finds shared libraries.
 pub const LIBRARY_PATH: &str = if cfg!(windows) {
     "PATH"
@@ -9,18 +12,84 @@ pub const LIBRARY_PATH: &str = if cfg!(windows) {
     "LD_LIBRARY_PATH"
 };
 
-pub use system::{interrupt, keep_private, stop_supervisors};
+/// How many bytes one argument may have. Windows allows 32,767 for a whole command line, and Linux
+/// 128 KiB for each argument.
+pub const LONGEST_ARGUMENT: usize = if cfg!(windows) { 30_000 } else { 100_000 };
+
+pub use system::{Watchdog, interrupt, keep_private, start_own_group, stop_supervisors};
+
+/// Where a child would find shared libraries if we did not set [`LIBRARY_PATH`].
+pub fn inherited_library_dirs() -> Vec<PathBuf> {
+    let inherited = std::env::var_os(LIBRARY_PATH).unwrap_or_default();
+    library_dirs(&inherited, cfg!(target_os = "macos"), std::env::home_dir())
+}
+
+fn library_dirs(inherited: &OsString, on_macos: bool, home: Option<PathBuf>) -> Vec<PathBuf> {
+    if !inherited.is_empty() {
+        std::env::split_paths(inherited).collect()
+    } else if on_macos {
+        // Setting the variable replaces these defaults.
+        let own = home.map(|home| home.join("lib"));
+        own.into_iter().chain(["/usr/local/lib".into(), "/usr/lib".into()]).collect()
+    } else {
+        Vec::new()
+    }
+}
 
 #[cfg(unix)]
 mod system {
-    use std::io::Read;
+    use std::ffi::OsStr;
+    use std::io::{self, Read};
     use std::os::unix::fs::PermissionsExt;
     use std::os::unix::net::UnixStream;
-    use std::process::Child;
+    use std::os::unix::process::CommandExt;
+    use std::path::PathBuf;
+    use std::process::{Child, Command, Stdio};
     use std::time::Duration;
 
     use gputest_metadata::protocol::RunDir;
     use rustix::process::{Pid, Signal, kill_process};
+
+    /// A shell that does one thing if this process ends, in any way, without having dropped it.
+    pub struct Watchdog(Child);
+
+    impl Watchdog {
+        /// For a child that ends its own children, as nextest does in a run.
+        pub fn interrupting(child: &Child) -> io::Result<Self> {
+            Self::new(r#"kill -s INT "$1""#, [child.id().to_string()])
+        }
+
+        /// For a child that [`start_own_group`] has set apart.
+        pub fn ending_group(child: &Child) -> io::Result<Self> {
+            Self::new(r#"kill -s TERM -- "-$1""#, [child.id().to_string()])
+        }
+
+        pub fn removing(paths: &[PathBuf]) -> io::Result<Self> {
+            // Again after a moment, for the files of processes that were still on their way out.
+            let remove = r#"command -p rm -rf -- "$@""#;
+            Self::new(&format!("{remove} || {{ command -p sleep 1; {remove}; }}"), paths)
+        }
+
+        fn new(action: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> io::Result<Self> {
+            // Only this process holds the other end of its input, so `read` ends when we do.
+            let mut command = Command::new("/bin/sh");
+            command.args(["-c", &format!("read -r _; {action}"), "gputest-watchdog"]).args(args);
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            // A signal to our whole group must spare it.
+            command.process_group(0).spawn().map(Self)
+        }
+    }
+
+    impl Drop for Watchdog {
+        fn drop(&mut self) {
+            self.0.kill().and_then(|()| self.0.wait()).ok();
+        }
+    }
+
+    /// So that a signal can reach the command's process and all that it starts, and no other.
+    pub fn start_own_group(command: &mut Command) {
+        command.process_group(0);
+    }
 
     /// Does to a child what Ctrl-C would.
     pub fn interrupt(child: &mut Child) {
@@ -50,9 +119,30 @@ mod system {
 
 #[cfg(not(unix))]
 mod system {
-    use std::process::Child;
+    use std::io;
+    use std::path::PathBuf;
+    use std::process::{Child, Command};
 
     use gputest_metadata::protocol::RunDir;
+
+    /// Does nothing. Ctrl-C reaches every process of a console by itself.
+    pub struct Watchdog;
+
+    impl Watchdog {
+        pub fn interrupting(_: &Child) -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub fn ending_group(_: &Child) -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub fn removing(_: &[PathBuf]) -> io::Result<Self> {
+            Ok(Self)
+        }
+    }
+
+    pub fn start_own_group(_: &mut Command) {}
 
     pub fn interrupt(child: &mut Child) {
         child.kill().ok();
@@ -63,4 +153,17 @@ mod system {
 
     /// There are no warm workers.
     pub fn stop_supervisors(_: &RunDir) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn macos_keeps_its_default_library_directories_unless_the_user_replaced_them() {
+        let dirs = |set: &str, on_macos| library_dirs(&set.into(), on_macos, Some("/home".into()));
+        assert_eq!(dirs("", true), ["/home/lib", "/usr/local/lib", "/usr/lib"].map(PathBuf::from));
+        assert_eq!(dirs("/mine", true), [PathBuf::from("/mine")]);
+        assert_eq!(dirs("", false), [] as [PathBuf; 0]);
+    }
 }

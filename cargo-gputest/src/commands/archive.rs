@@ -15,7 +15,9 @@ pub fn archive(ArchiveArgs { archive_file, cargo }: &ArchiveArgs) -> Result<Exit
     let everything = Filter::read(SelectArgs { all: true, ..SelectArgs::default() })?;
     let cases = Inventory::take(&project, everything, cargo.locked)?.selection.cases.len();
     discover::archive::write(&project, &workspace, cargo, archive_file)?;
-    let (cases, suites) = (counted(cases, "case"), counted(project.suites.len(), "suite"));
+    project.warnings.iter().for_each(terminal::warning);
+    let cases = counted(cases, "case");
+    let suites = counted(project.suites.len(), "suite");
     terminal::status("Archived", format_args!("{cases} in {suites} to {}", archive_file.display()));
     Ok(Exit::Success)
 }

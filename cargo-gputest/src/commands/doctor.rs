@@ -1,6 +1,7 @@
 //! `cargo gputest doctor`: each step of a run, tried and reported.
 
 use console::style;
+use gputest_metadata::device::{Backend, Device};
 
 use super::{init, inventory};
 use crate::args::{DeviceArgs, SourceArgs};
@@ -48,6 +49,13 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
         project.suites.iter().map(|suite| &*suite.id).collect::<Vec<_>>().join(", ")
     };
     let project = findings.check("suites", project, ids)?;
+    for warning in &project.warnings {
+        if project.config.strict {
+            findings.fail("tests", Exit::CaseFailed, &warning.message);
+        } else {
+            warn("tests", &warning.message);
+        }
+    }
 
     if let Some(catalog) =
         findings.check("cases", project.catalog(), |c| counted(c.ids().count(), "case"))
@@ -82,7 +90,23 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
     if devices.fell_back {
         warn("devices", "no hardware adapter is usable, so runs fall back on software");
     }
+    for advice in devices.all.iter().filter_map(compiler_advice) {
+        warn("devices", &advice);
+    }
     Some(())
+}
+
+/// wgpu compiles for Direct3D 12 with FXC unless it finds DXC, and then offers neither feature.
+fn compiler_advice(device: &Device) -> Option<String> {
+    let needs_dxc = ["SUBGROUP", "SHADER_F16"];
+    let has_one = needs_dxc.iter().any(|feature| device.features.contains(*feature));
+    (device.backend == Backend::Dx12 && !has_one).then(|| {
+        format!(
+            "{} has neither SUBGROUP nor SHADER_F16, so cases that need them are skipped\n\
+             help: both need the shader compiler DXC: put the folder of dxcompiler.dll on PATH",
+            device.label
+        )
+    })
 }
 
 impl Findings {
@@ -94,12 +118,14 @@ impl Findings {
     ) -> Option<T> {
         match &found {
             Ok(found) => print(style("ok").green(), what, &describe(found)),
-            Err(error) => {
-                self.first_problem.get_or_insert(error.exit());
-                print(style("FAIL").red().bold(), what, &with_help(error));
-            }
+            Err(error) => self.fail(what, error.exit(), &with_help(error)),
         }
         found.ok()
+    }
+
+    fn fail(&mut self, what: &str, exit: Exit, text: &str) {
+        self.first_problem.get_or_insert(exit);
+        print(style("FAIL").red().bold(), what, text);
     }
 }
 
@@ -114,4 +140,20 @@ fn with_help(error: &Error) -> String {
 fn print(mark: console::StyledObject<&str>, what: &str, text: &str) {
     let text = text.replace('\n', &format!("\n{:16}", ""));
     terminal::print_lines([format!("{mark:<4} {what:<10} {text}")]).ok();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dxc_is_advised_only_where_it_seems_to_be_missing() {
+        let advice = |backend, features: &[&str]| {
+            let features = features.iter().map(|&name| name.to_owned()).collect();
+            compiler_advice(&Device { backend, features, ..Device::default() })
+        };
+        assert!(advice(Backend::Dx12, &["TIMESTAMP_QUERY"]).unwrap().contains("dxcompiler.dll"));
+        assert_eq!(advice(Backend::Dx12, &["SUBGROUP"]), None);
+        assert_eq!(advice(Backend::Gl, &[]), None);
+    }
 }

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use cargo_metadata::Package;
+use gputest_metadata::config::{self, Config};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
 use crate::args::{CargoArgs, InitArgs};
 use crate::discover::workspace::{self, RUNTIME, Workspace};
 use crate::error::{Error, Exit};
-use crate::{files, terminal};
+use crate::{files, interrupt, terminal};
 
 const TARGET: &str = "gpu";
 
@@ -53,7 +54,11 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     if !optimizes_tests(&root) {
         table(table(root.as_item_mut(), "profile"), "test")["opt-level"] = value(2);
     }
+    // Tests that are already there may have warnings, and must not start to fail.
+    let config_path = workspace.root().join(config::FILE_NAME);
+    let config = if workspace.has_suites()? { None } else { strict_config(&config_path)? };
 
+    let _deferral = interrupt::defer();
     for (name, contents) in FILES {
         files::write(&directory.join(name), contents)?;
         terminal::status("Created", directory.join(name).display());
@@ -63,8 +68,30 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     {
         save(path, manifest)?;
     }
+    if let Some(text) = config {
+        let verb = if config_path.exists() { "Updated" } else { "Created" };
+        files::write_atomically(&config_path, &text)?;
+        terminal::status(verb, config_path.display());
+    }
     terminal::note("run it with `cargo gputest`");
     Ok(Exit::Success)
+}
+
+/// The text of gputest.toml with `strict = true` at its top, unless it sets that key already.
+fn strict_config(path: &Path) -> Result<Option<String>, Error> {
+    let old = files::read_if_present(path)?.unwrap_or_default();
+    Config::parse(&old, path.to_owned())?;
+    if old.parse::<DocumentMut>().is_ok_and(|config| config.contains_key("strict")) {
+        return Ok(None);
+    }
+    let mut top = String::from("strict = true\n");
+    if !old.is_empty() {
+        top += "\n";
+    }
+    if old.contains("\r\n") {
+        top = top.replace('\n', "\r\n");
+    }
+    Ok(Some(top + &old))
 }
 
 /// Whether the workspace's manifest gives tests an opt-level above 0.

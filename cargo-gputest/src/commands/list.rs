@@ -36,7 +36,8 @@ pub fn list(
     select.all |= categories;
     let shard = select.partition;
     let filter = Filter::read(select)?;
-    let inventory = Inventory::take(&Project::open(&source)?, filter, source.cargo.locked)?;
+    let project = Project::open(&source)?;
+    let inventory = Inventory::take(&project, filter, source.cargo.locked)?;
     let ids = inventory.selection.in_shard(&inventory.catalog, shard);
     let mut cases: Vec<_> = ids.into_iter().map(|id| inventory.catalog.case(id)).collect();
     cases.sort_by_key(|case| case.name);
@@ -64,6 +65,7 @@ pub fn list(
             terminal::print_json(&listed.collect::<Vec<_>>())?;
         }
     }
+    project.warnings.iter().for_each(terminal::warning);
     inventory.note_held_back();
     Ok(Exit::Success)
 }

@@ -5,9 +5,9 @@ use crate::args::LockArgs;
 use crate::discover::Project;
 use crate::discover::workspace::Workspace;
 use crate::error::{Error, Exit};
-use crate::files;
 use crate::lockfile::{self, Drift, Lockfile};
 use crate::terminal::{self, counted};
+use crate::{files, interrupt};
 
 pub fn lock(args: &LockArgs) -> Result<Exit, Error> {
     let project = Project::build(&Workspace::read(&args.cargo)?, &args.cargo)?;
@@ -39,6 +39,7 @@ pub fn lock(args: &LockArgs) -> Result<Exit, Error> {
             return Err(Error::LockDiffers(format!("  {}", drift.summary())));
         }
     } else {
+        let _deferral = interrupt::defer();
         files::write_atomically(&project.root.join(lockfile::FILE_NAME), &new.to_string())?;
     }
     let cases = counted(new.suites.values().map(|suite| suite.case_count()).sum(), "case");

@@ -5,12 +5,15 @@ use std::path::Path;
 use gputest_metadata::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
+use super::targets::Targets;
+use super::unrun::Unrun;
 use super::workspace::Workspace;
 use super::{Project, Scope, suite};
 use crate::args::CargoArgs;
 use crate::error::Error;
+use crate::interrupt::Scratch;
 use crate::nextest::{self, Nextest};
-use crate::{files, lockfile};
+use crate::{files, lockfile, terminal};
 
 const FORMAT: u32 = 1;
 
@@ -26,6 +29,9 @@ struct Manifest {
     format: u32,
     #[serde(default)]
     scope: Scope,
+    /// A runner has no source in which to find these for itself.
+    #[serde(default)]
+    unrun: Unrun,
 }
 
 pub fn write(
@@ -39,22 +45,25 @@ pub fn write(
     let _guard = files::lock(&staging.with_extension("lock"))?;
 
     std::fs::remove_dir_all(&staging).ok();
-    let manifest = Manifest { format: FORMAT, scope: project.scope.clone() };
+    let manifest =
+        Manifest { format: FORMAT, scope: project.scope.clone(), unrun: project.unrun.clone() };
     files::write(&staging.join(MANIFEST), serde_json::json!(manifest).to_string())?;
     for name in CARRIED {
         if let Some(text) = files::read_if_present(&project.root.join(name))? {
             files::write(&staging.join(name), text)?;
         }
     }
-    project.nextest.archive(&project.build, cargo, &workspace.target_flags()?, ROOT, file)
+    let targets = Targets::new(workspace, cargo)?;
+    let flags = targets.flags(&targets.candidates()?)?;
+    project.nextest.archive(&project.build, cargo, &flags, ROOT, file)
 }
 
 pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     let unusable = |cause: String| Error::Archive { path: file.to_owned(), cause };
     let archive = Some(files::fingerprint(file)?);
     let nextest = Nextest::find()?;
-    let directory = files::private_directory(&std::env::temp_dir())?;
-    let mut build = nextest.unpack(file, directory.path(), ROOT)?;
+    let scratch = Scratch::new(&std::env::temp_dir())?;
+    let mut build = nextest.unpack(file, scratch.path(), ROOT)?;
 
     let root = build.target_dir().join(ROOT);
     let manifest = files::read_if_present(&root.join(MANIFEST))?;
@@ -74,10 +83,18 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
 
     // nextest wants a manifest at the root, and a directory to start each binary in.
     files::write(&root.join("Cargo.toml"), "")?;
-    for (_, _, package_dir) in build.test_binaries()? {
-        std::fs::create_dir_all(&package_dir).map_err(Error::file("make", &package_dir))?;
+    for binary in build.test_binaries()? {
+        let directory = &binary.package_dir;
+        std::fs::create_dir_all(directory).map_err(Error::file("make", directory))?;
     }
-    let suites = suite::keep_suites(&mut build, &scope)?;
+    let mut unrun = manifest.unrun;
+    unrun.narrow(&scope.selected);
+    unrun.left_out.iter().for_each(|(_, note)| terminal::note(note));
+    let suites = suite::find(&build, &scope, &scratch)?;
+    if suites.is_empty() {
+        return Err(scope.no_suite());
+    }
+    build.retain(|id| suites.iter().any(|suite| suite.id == id));
     let config = Config::load(&root)?;
     Ok(Project {
         root,
@@ -87,7 +104,8 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
         nextest,
         build,
         archive,
-        warnings: Vec::new(),
-        _unpacked: Some(directory),
+        warnings: unrun.warnings(),
+        unrun,
+        _scratch: scratch,
     })
 }

@@ -1,6 +1,7 @@
-//! What cargo says about the workspace, and which of its targets could be suites.
+//! What cargo says about the workspace.
 
 use std::path::Path;
+use std::process::Stdio;
 
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
@@ -9,7 +10,7 @@ use toml_edit::DocumentMut;
 use super::Scope;
 use crate::args::CargoArgs;
 use crate::error::Error;
-use crate::files;
+use crate::{files, interrupt};
 
 pub const RUNTIME: &str = "gputest-runtime";
 
@@ -32,7 +33,7 @@ impl Workspace {
         if let Some(dir) = &cargo.target_dir {
             command.env("CARGO_TARGET_DIR", dir);
         }
-        let output = command.no_deps().cargo_command().output();
+        let output = interrupt::output(command.no_deps().cargo_command().stderr(Stdio::piped()));
         let output =
             output.map_err(|cause| Error::Workspace(format!("cannot run cargo: {cause}")))?;
         if !output.status.success() {
@@ -64,31 +65,16 @@ impl Workspace {
         members.filter(|package| self.scope.selected.contains(package.name.as_str()))
     }
 
-    /// Cargo flags that build the targets that could be suites, and as few others as can be.
-    pub fn target_flags(&self) -> Result<Vec<String>, Error> {
-        let mut candidates = Vec::new();
-        for package in self.selected().filter(|package| uses_runtime(package)) {
+    /// Whether any member, selected or not, has a target that could be a suite.
+    pub fn has_suites(&self) -> Result<bool, Error> {
+        for package in self.metadata.workspace_packages() {
             let manifest = read_manifest(package.manifest_path.as_std_path())?;
-            for target in package.targets.iter().filter(|target| target.is_test()) {
-                let own_harness = has_own_harness(&manifest, target);
-                if would_lose_cases(target, own_harness)? {
-                    let manifest = package.manifest_path.clone().into();
-                    return Err(Error::NotASuite { target: target.name.clone(), manifest });
-                }
-                candidates.extend(own_harness.then_some(target));
+            let could_be_suite = |target: &Target| has_own_harness(&manifest, &target.name);
+            if uses_runtime(package) && package.targets.iter().any(could_be_suite) {
+                return Ok(true);
             }
         }
-        if candidates.is_empty() {
-            return Err(self.scope.no_suite());
-        }
-        // Naming a target whose features are off is an error, and only cargo knows which are on.
-        if candidates.iter().any(|target| !target.required_features.is_empty()) {
-            return Ok(vec!["--tests".to_owned()]);
-        }
-        Ok(candidates
-            .iter()
-            .flat_map(|target| ["--test".to_owned(), target.name.clone()])
-            .collect())
+        Ok(false)
     }
 
     /// A diagnosis, if a selected package depends on a wgpu whose types are not the runtime's.
@@ -121,24 +107,10 @@ pub fn uses_runtime(package: &Package) -> bool {
 }
 
 /// Cargo's metadata leaves `harness` out.
-fn has_own_harness(manifest: &DocumentMut, target: &Target) -> bool {
+pub fn has_own_harness(manifest: &DocumentMut, test: &str) -> bool {
     let mut tables = (0..).map_while(|index| manifest.get("test")?.get(index));
     tables.any(|table| {
-        table.get("name").and_then(|name| name.as_str()) == Some(&target.name)
+        table.get("name").and_then(|name| name.as_str()) == Some(test)
             && table.get("harness").and_then(|harness| harness.as_bool()) == Some(false)
-    })
-}
-
-/// Whether the target's root file declares GPU tests that its `main` would not run. Such a binary
-/// has no marker, so nothing later could tell it from a foreign one.
-fn would_lose_cases(target: &Target, own_harness: bool) -> Result<bool, Error> {
-    let source = files::read_if_present(target.src_path.as_std_path())?.unwrap_or_default();
-    let has = |start: &str| {
-        source.lines().any(|line| line.trim_start().trim_start_matches("::").starts_with(start))
-    };
-    let declares = has("#[gputest(") || has("#[gputest]");
-    Ok(match own_harness {
-        true => declares && !source.contains("main!"),
-        false => declares || has("gputest_runtime::main!"),
     })
 }

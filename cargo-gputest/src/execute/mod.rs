@@ -3,6 +3,7 @@
 mod journal;
 mod schedule;
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use gputest_metadata::name;
@@ -15,6 +16,7 @@ use schedule::schedule;
 use crate::catalog::Catalog;
 use crate::discover::Project;
 use crate::error::Error;
+use crate::interrupt::{Deferral, Scratch};
 use crate::nextest::{self, UserArgs, filterset};
 use crate::plan::{Partition, Plan, Round};
 use crate::{files, interrupt, os};
@@ -25,7 +27,9 @@ pub struct Execution<'a> {
     catalog: &'a Catalog,
     user: &'a UserArgs,
     run_dir: RunDir,
-    _directory: tempfile::TempDir,
+    _directory: Scratch,
+    /// Taken as the first case starts, since from then on there are results to keep.
+    deferral: OnceCell<Deferral>,
 }
 
 /// `--jobs` and `--timeout`, where they were given.
@@ -48,13 +52,14 @@ impl<'a> Execution<'a> {
         catalog: &'a Catalog,
         user: &'a UserArgs,
     ) -> Result<Self, Error> {
-        let directory = files::private_directory(&RunDir::parent())?;
+        let directory = Scratch::new(&RunDir::parent())?;
         Ok(Self {
             project,
             catalog,
             user,
             run_dir: RunDir(directory.path().to_owned()),
             _directory: directory,
+            deferral: OnceCell::new(),
         })
     }
 
@@ -90,6 +95,7 @@ impl<'a> Execution<'a> {
         let filterset = filterset::exact(self.catalog, &plan.cases());
         let nextest = self.nextest();
         let schedule = schedule(plan, self.catalog, &self.project.config, jobs, timeout);
+        self.deferral.get_or_init(interrupt::defer);
         let child = nextest.start(&schedule, filterset.as_deref(), *repeat)?;
         let status = interrupt::wait(child, || journal.read_new(&mut on_event))?;
         os::stop_supervisors(&self.run_dir);

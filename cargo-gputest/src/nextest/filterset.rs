@@ -10,16 +10,19 @@ use gputest_metadata::name::Name;
 use gputest_metadata::protocol::NO_DEVICE_TEST;
 
 use crate::catalog::{CaseId, Catalog};
-
-/// Linux allows 128 KiB for one argument, and a regex of three times that is refused by nextest.
-const LONGEST: usize = 100_000;
+use crate::os;
 
 /// A case's name, and whether it is selected.
 type Marked<'a> = (&'a str, bool);
 
 /// The filterset of `cases`, which are sorted, unless it is too long to use.
 pub fn exact(catalog: &Catalog, cases: &[CaseId]) -> Option<String> {
-    Some(compile(catalog, cases, false)).filter(|filterset| filterset.len() <= LONGEST)
+    exact_within(catalog, cases, os::LONGEST_ARGUMENT)
+}
+
+/// nextest itself refuses a regex of about 300,000 bytes.
+fn exact_within(catalog: &Catalog, cases: &[CaseId], longest: usize) -> Option<String> {
+    Some(compile(catalog, cases, false)).filter(|filterset| filterset.len() <= longest)
 }
 
 /// As [`exact`], but widened to whole families where that would be too long.
@@ -52,7 +55,7 @@ fn compile(catalog: &Catalog, cases: &[CaseId], whole_families: bool) -> String 
             let rest = if whole { r"(\(|$)".to_owned() } else { continuation(family, name.len()) };
             format!("test(/::{name}{rest}/)")
         });
-        // Without a GPU the suite lists just one failing test, which must not be filtered out.
+        // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
         let terms: Vec<_> = terms.chain([format!("test(={NO_DEVICE_TEST})")]).collect();
         format!("({} & ({}))", whole_suite(&suite.id), terms.join(" | "))
     };
@@ -162,6 +165,16 @@ mod tests {
         assert_eq!(exact(&catalog, &irregular), None);
         let family = exact(&catalog, &those(|name| name != "SUB")).unwrap();
         assert_eq!(covering(&catalog, &irregular), family);
+    }
+
+    #[test]
+    fn a_filterset_that_linux_takes_can_be_too_long_for_windows() {
+        let names = grid(150);
+        let catalog = Catalog::of_names(names.iter().map(String::as_str));
+        let is_chosen = |name: &str| xxhash_rust::xxh3::xxh3_64(name.as_bytes()).is_multiple_of(2);
+        let cases: Vec<_> = catalog.ids().filter(|&id| is_chosen(catalog.case(id).name)).collect();
+        assert!(exact_within(&catalog, &cases, 100_000).unwrap().len() > 32_767);
+        assert_eq!(exact_within(&catalog, &cases, 30_000), None);
     }
 
     #[test]

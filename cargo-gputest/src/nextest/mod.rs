@@ -1,21 +1,22 @@
 //! The one door to cargo-nextest: its executable, its flags and its files.
 
+mod binaries;
 mod build;
 pub mod filterset;
 mod run;
 mod tool_config;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use cargo_metadata::semver::Version;
 
-pub use build::Build;
+pub use binaries::{Build, TestBinary};
 pub use run::{Run, UserArgs};
 pub use tool_config::{Group, Schedule};
 
 use crate::error::Error;
-use crate::terminal;
+use crate::{interrupt, terminal};
 
 /// The repository's own configuration, from the workspace root.
 pub const USER_CONFIG: &str = ".config/nextest.toml";
@@ -59,8 +60,8 @@ impl Nextest {
 
 /// Runs a short command to its end, and returns its stdout.
 fn stdout_of(command: &mut Command, action: &'static str) -> Result<Vec<u8>, Error> {
-    let Output { status, stdout, stderr } =
-        command.output().map_err(Error::system("run cargo-nextest"))?;
+    let Output { status, stdout, stderr } = interrupt::output(command.stderr(Stdio::piped()))
+        .map_err(Error::system("run cargo-nextest"))?;
     if !status.success() {
         let said = String::from_utf8_lossy(&stderr).trim_end().to_owned();
         return Err(Error::NextestRefused { action, said });

@@ -1,6 +1,8 @@
 //! `nextest run`, and the user's own arguments for it.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
@@ -25,7 +27,7 @@ const DISPLAY_FLAGS: [&str; 10] = [
     "-h",
 ];
 
-const FAIL_FAST_FLAGS: [&str; 4] = ["--fail-fast", "--no-fail-fast", "--max-fail", "--ff"];
+const FAIL_FAST_FLAGS: [&str; 5] = ["--fail-fast", "--no-fail-fast", "--max-fail", "--ff", "--nff"];
 
 /// What the user put after `--`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -106,13 +108,16 @@ impl Run<'_> {
         if repeat > 1 {
             command.arg(format!("--stress-count={repeat}"));
         }
-        // As variables, these give way to the user's flags without a clash.
-        command.env("NEXTEST_TEST_THREADS", (schedule.jobs * schedule.groups.len()).to_string());
+        if self.user.has(&["--no-capture", "--nocapture"]) {
+            // Tells the suites that nextest does not hold what they print.
+            command.env("NEXTEST_NO_CAPTURE", "true");
+        }
         // Starting each test through a copy of nextest would take four times as long as the case.
         if std::env::var_os("NEXTEST_DOUBLE_SPAWN").is_none() {
             command.env("NEXTEST_DOUBLE_SPAWN", "0");
         }
         if !self.user.shows_nextest() {
+            // As variables, these give way to the user's flags without a clash.
             command.env("NEXTEST_STATUS_LEVEL", "none").env("NEXTEST_FINAL_STATUS_LEVEL", "none");
             command.env("NEXTEST_SUCCESS_OUTPUT", "never").env("NEXTEST_FAILURE_OUTPUT", "final");
             command.stderr(files::create(&self.log())?);
@@ -135,7 +140,11 @@ impl Run<'_> {
     /// The last of what nextest printed, unless the user has seen it.
     pub fn said(&self) -> String {
         const MOST_LINES: usize = 60;
-        let Ok(log) = std::fs::read(self.log()) else { return "see above".to_owned() };
+        const MOST_BYTES: u64 = 64 * 1024;
+        let Ok(mut file) = File::open(self.log()) else { return "see above".to_owned() };
+        let start = file.metadata().map_or(0, |found| found.len().saturating_sub(MOST_BYTES));
+        let mut log = Vec::new();
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut log)).ok();
         let log = String::from_utf8_lossy(&log);
         let lines: Vec<_> = log.lines().collect();
         lines[lines.len().saturating_sub(MOST_LINES)..].join("\n")

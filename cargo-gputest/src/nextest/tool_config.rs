@@ -27,10 +27,12 @@ pub struct Group {
 }
 
 impl Schedule {
-    /// Everything is an override, because a tool's plain settings lose to the user's without a
-    /// word. For each setting the first override that matches wins, and the user's come first.
+    /// A tool's plain settings lose to the user's without a word. That suits `test-threads`, and all
+    /// else is an override. For each setting the first override that matches wins, and the user's
+    /// come first.
     pub(super) fn to_toml(&self) -> String {
-        let mut toml = String::new();
+        let threads = self.jobs * self.groups.len();
+        let mut toml = format!("[profile.default]\ntest-threads = {threads}\n\n");
         let mut add = |filter: &str, settings: String| {
             let filter = Value::from(filter);
             writeln!(toml, "[[profile.default.overrides]]\nfilter = {filter}\n{settings}\n").ok();

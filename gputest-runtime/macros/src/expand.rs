@@ -58,22 +58,6 @@ pub fn registration(test: &Test) -> TokenStream {
     }
 }
 
-/// A test that is compiled only under libtest's harness, which would run no case.
-pub fn harness_guard(function: &Ident) -> TokenStream {
-    // A function may carry several attributes.
-    let line = proc_macro::Span::call_site().line();
-    let name = format_ident!("{function}_on_line_{line}_needs_a_suite", span = Span::call_site());
-    quote! {
-        #[test]
-        fn #name() {
-            ::core::panic!(
-                "this GPU test did not run: its target needs `gputest_runtime::main!();`, and a \
-                 [[test]] table in Cargo.toml with `harness = false`"
-            );
-        }
-    }
-}
-
 /// A body outlives the call that built it, so the types in it must too.
 fn static_generics(declared: &Generics) -> Generics {
     let mut generics = declared.clone();

@@ -6,10 +6,12 @@ mod attribute;
 mod derive;
 mod expand;
 mod function;
+mod unrun;
 
 use proc_macro::TokenStream;
 use proc_macro2::Span;
 use quote::{ToTokens, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{DeriveInput, Error, ItemFn, parse_macro_input};
 
 #[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
@@ -21,10 +23,8 @@ pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     // The function stays even after an error, so that editors keep working inside it.
     let mut output = item.to_token_stream();
     output.extend(registration);
-    // Cargo sets this for integration tests alone. A library's cases run from another crate.
-    if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
-        output.extend(expand::harness_guard(&item.sig.ident));
-    }
+    output.extend(unrun::trace(&item.sig.ident.unraw().to_string()));
+    output.extend(unrun::guard(&item.sig.ident));
     output.into()
 }
 
@@ -40,6 +40,18 @@ pub fn derive_param(item: TokenStream) -> TokenStream {
 pub fn derive_params(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as DeriveInput);
     derive::params(&item).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// For `main!`: the `#[test]` functions in the suite's source, as an array of names and files.
+#[proc_macro]
+pub fn stray_tests(_: TokenStream) -> TokenStream {
+    unrun::stray_tests().into()
+}
+
+/// For `main!`: shows that it was expanded, even where nothing calls the `main` that it makes.
+#[proc_macro]
+pub fn trace_main(_: TokenStream) -> TokenStream {
+    unrun::trace("main!").into()
 }
 
 /// A span for generated code: type errors point at `source`, but lints know that a macro wrote it,

@@ -91,8 +91,7 @@ impl ChoiceError {
         match self {
             Self::NoAdapter
             | Self::OnlySoftware(SoftwareRule::Forbidden | SoftwareRule::Fallback) => {
-                "install your GPU's Vulkan driver and the Vulkan loader; on Debian or Ubuntu, \
-                 `apt-get install libvulkan1 mesa-vulkan-drivers` also gives a software adapter"
+                driver_advice(std::env::consts::OS)
             }
             Self::NoMatch(_) => "`cargo gputest devices` lists the adapters and their labels",
             Self::OnlySoftware(_) => {
@@ -103,7 +102,53 @@ impl ChoiceError {
     }
 }
 
+/// How to get an adapter on the operating system that Rust calls `os`.
+fn driver_advice(os: &str) -> &'static str {
+    match os {
+        "linux" => {
+            "install your GPU's Vulkan driver and the Vulkan loader; on Debian or Ubuntu, \
+             `apt-get install libvulkan1 mesa-vulkan-drivers` also gives a software adapter"
+        }
+        "macos" => "Metal is part of macOS, but a virtual machine may be given no GPU",
+        "windows" => "install your GPU's driver from its maker, for Direct3D 12 and Vulkan",
+        _ => "install your GPU's Vulkan driver and the Vulkan loader",
+    }
+}
+
+/// A note for each variable that is set, and by which other wgpu programs choose their adapter. One
+/// that is left over in a shell must not narrow a run.
+pub fn ignored_variables() -> Vec<String> {
+    let replacements =
+        [("WGPU_BACKEND", "--backend"), ("WGPU_ADAPTER_NAME", "--device, or a label in --backend")];
+    let mut notes = Vec::new();
+    for (name, flag) in replacements {
+        if std::env::var_os(name).is_some_and(|value| !value.is_empty()) {
+            notes.push(format!(
+                "{name} is ignored: choose devices with {flag}, which is GPUTEST_BACKEND under \
+                 plain cargo and nextest"
+            ));
+        }
+    }
+    notes
+}
+
 impl Wishes {
+    /// Labels for the devices that were wished for, to name the tests that cannot run without them.
+    pub fn labels(&self) -> Vec<Label> {
+        let first_of = |backend| Label { backend, software: false, index: 0, width: None };
+        let mut labels = Vec::new();
+        for wanted in &self.wanted {
+            labels.push(match *wanted {
+                Wanted::Backend(backend) => first_of(backend),
+                Wanted::Label(label) => label,
+            });
+        }
+        if labels.is_empty() {
+            labels.push(first_of(Backend::default()));
+        }
+        labels
+    }
+
     /// The backends that are worth probing.
     pub fn backends(&self) -> Vec<Backend> {
         let wished = |backend: &Backend| {
@@ -262,6 +307,12 @@ mod tests {
         assert_eq!(choose(&["Vulkan1", "vulkan-sw0"], &[]), "vulkan1 vulkan-sw0");
         assert_eq!(choose(&["vulkan", "gl"], &[]), "no usable adapter matches `gl`");
         assert_eq!(choose(&[], &["card*", "rtx*"]), "no usable adapter matches `rtx*`");
+    }
+
+    #[test]
+    fn only_linux_is_advised_to_use_apt() {
+        let advised = ["linux", "macos", "windows", "freebsd"].map(driver_advice);
+        assert_eq!(advised.map(|advice| advice.contains("apt-get")), [true, false, false, false]);
     }
 
     #[test]

@@ -3,6 +3,8 @@
 //! A suite may come from an archive or from another release of the runtime, so a marker in the
 //! binary says which [`VERSION`] of these messages, and of [`crate::query`], it speaks.
 
+pub mod unrun;
+
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +19,10 @@ pub const VERSION: u32 = 1;
 /// The bytes that mark a binary as a suite. [`VERSION`] and a `;` follow them.
 pub const MARKER_PREFIX: &str = "\u{7f}gputest suite, protocol ";
 
-/// The one test, which fails, that a suite has under plain cargo and nextest when it has no device.
+/// Follows that `;` in a suite that answers [`Query::Survey`](crate::query::Query::Survey).
+pub const SURVEY_MARK: &str = "survey;";
+
+/// A test that fails, which a suite has under plain cargo and nextest when it has no device.
 pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 
 /// Names the [`RunDir`] to the suites that nextest starts.

@@ -24,6 +24,8 @@ pub enum Query {
     Adhoc(Vec<String>),
     /// The adapters of one backend. Answered by `Vec<Device>`.
     Devices(Backend),
+    /// What it runs and what it cannot. Answered by [`Survey`](crate::protocol::unrun::Survey).
+    Survey,
 }
 
 /// The answer to [`Query::Adhoc`].
@@ -55,9 +57,13 @@ pub enum QueryError {
 }
 
 impl Query {
-    /// Runs `suite`, and returns its answer.
-    pub fn ask<T: DeserializeOwned>(&self, mut suite: Command) -> Result<T, QueryError> {
-        let mut file = tempfile::NamedTempFile::new()?;
+    /// Runs `suite`, and returns its answer. The file for that is made in `scratch`.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        mut suite: Command,
+        scratch: &Path,
+    ) -> Result<T, QueryError> {
+        let mut file = tempfile::NamedTempFile::new_in(scratch)?;
         file.write_all(&serde_json::to_vec(self)?)?;
         let output = suite.arg(FLAG).arg(file.path()).output()?;
         if !output.status.success() {
@@ -85,9 +91,13 @@ impl Query {
 
 /// The adapters of some backends. Each backend is probed in a process of its own, so a driver that
 /// crashes costs only its own adapters, and is listed as one that is unusable.
-pub fn probe(backends: &[Backend], suite: impl Fn() -> Command + Sync) -> Vec<Device> {
+pub fn probe(
+    backends: &[Backend],
+    scratch: &Path,
+    suite: impl Fn() -> Command + Sync,
+) -> Vec<Device> {
     let probe_one = |backend: Backend| {
-        Query::Devices(backend).ask(suite()).unwrap_or_else(|error| {
+        Query::Devices(backend).ask(suite(), scratch).unwrap_or_else(|error| {
             let unusable = Some(format!("the process that looked for adapters failed: {error}"));
             vec![Device { label: backend.to_string(), backend, unusable, ..Device::default() }]
         })

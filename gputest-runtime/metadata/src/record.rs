@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::{Expectation, Expected};
 use crate::coverage::Coverage;
-use crate::outcome::{FailureKind, Outcome};
+use crate::outcome::{Failure, FailureKind, Outcome};
 use crate::timing::Timing;
 use crate::warning::Warning;
 
@@ -138,6 +138,16 @@ impl Record {
         }
     }
 
+    /// Adds the report of an earlier try to a record that was judged as a retry.
+    pub fn add_first_failure(&mut self, first: Failure) {
+        if self.status == Status::Flaky {
+            self.kind = Some(first.kind);
+            self.message = first.message;
+        } else {
+            self.message += &format!("\nthe first attempt: {}", first.message);
+        }
+    }
+
     /// Whether a run may be green with this record in it.
     pub fn is_as_expected(&self) -> bool {
         match self.status {
@@ -211,6 +221,23 @@ mod tests {
         assert_eq!(judge(wrong, Some("fail"), true), (Status::Flaky, false));
         assert_eq!(judge(wrong, Some("flaky"), false), (Status::Flaky, true));
         assert_eq!(judge(None, Some("flaky"), false), (Status::Pass, true));
+    }
+
+    #[test]
+    fn the_first_of_two_tries_is_always_reported() {
+        let after = |second| {
+            let mut record = Record::default().judged(second, None, true);
+            record.add_first_failure(Failure { kind: FailureKind::Test, message: "one".into() });
+            (record.status, record.kind, record.message)
+        };
+        assert_eq!(
+            after(Outcome::default()),
+            (Status::Flaky, Some(FailureKind::Test), "one".into())
+        );
+        assert_eq!(
+            after(Outcome::failed(FailureKind::Crash, "two")),
+            (Status::Crash, Some(FailureKind::Crash), "two\nthe first attempt: one".into())
+        );
     }
 
     #[test]

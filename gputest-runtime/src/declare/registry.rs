@@ -40,6 +40,11 @@ impl Registry {
         listing::catalog(&self.definitions)
     }
 
+    /// The `file:line` of every function.
+    pub(crate) fn locations(&self) -> Vec<String> {
+        self.definitions.iter().map(|definition| definition.location()).collect()
+    }
+
     /// Builds a case from the values in its name. Unless `adhoc`, the case must be a declared one.
     pub(crate) fn resolve(&mut self, name: &str, adhoc: bool) -> Result<Resolved, DeclareError> {
         let malformed = |source| DeclareError::Malformed { name: name.to_owned(), source };

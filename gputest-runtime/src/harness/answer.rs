@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use gputest_metadata::catalog::{Case, SuiteCatalog, Traits};
 use gputest_metadata::protocol::RunDir;
+use gputest_metadata::protocol::unrun::{self, Survey};
 use gputest_metadata::query::{Adhoc, Query};
 
-use super::{HarnessError, Scopes, nextest};
+use super::{HarnessError, Scopes, StrayTests, nextest, warm};
 use crate::declare::Registry;
 use crate::gpu;
 
@@ -16,13 +17,20 @@ use crate::gpu;
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
 
 /// Answers the query in `file`.
-pub fn query(file: &Path, scopes: Scopes) -> Result<(), HarnessError> {
+pub fn query(file: &Path, scopes: Scopes, stray_tests: StrayTests) -> Result<(), HarnessError> {
+    warm::end_with_parent();
     match Query::read(file)? {
         Query::Catalog => {
             let catalog = Registry::new(scopes).and_then(|registry| registry.catalog());
             Query::answer(file, &catalog.map_err(|error| error.to_string()))?;
         }
         Query::Adhoc(names) => Query::answer(file, &adhoc(&mut Registry::new(scopes)?, &names))?,
+        Query::Survey => {
+            // A registry that cannot be made is reported in the catalog's place.
+            let functions = Registry::new(scopes).map(|it| it.locations()).unwrap_or_default();
+            let warnings = stray_tests.iter().map(|(name, at)| unrun::test_in_a_suite(name, at));
+            Query::answer(file, &Survey { functions, warnings: warnings.collect() })?;
+        }
         Query::Devices(backend) => {
             std::thread::spawn(|| {
                 std::thread::sleep(PROBE_LIMIT);

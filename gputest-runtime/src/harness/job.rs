@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use gputest_metadata::config::Expectation;
 use gputest_metadata::name;
-use gputest_metadata::outcome::Outcome;
+use gputest_metadata::outcome::{Failure, Outcome};
 use gputest_metadata::protocol::{Entry, Settings};
 use gputest_metadata::record::{Record, Status};
 use serde::{Deserialize, Serialize};
@@ -30,11 +30,23 @@ pub struct Job {
     pub may_retry: bool,
 }
 
+/// What came of a job.
+#[derive(Default)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub expectation: Option<Expectation>,
+    /// The end of what the case printed.
+    pub output: String,
+    /// How it failed in a used worker, if `outcome` is from a second try in a new one.
+    pub first_failure: Option<Failure>,
+}
+
 /// What the process that nextest started says and does at the end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     pub passed: bool,
     pub text: String,
+    pub warnings: Vec<String>,
 }
 
 impl Job {
@@ -67,13 +79,8 @@ impl Job {
     }
 
     /// Judges the outcome, and writes it in the run's journal where there is one.
-    pub fn conclude(
-        &self,
-        settings: &Settings,
-        outcome: Outcome,
-        expectation: Option<&Expectation>,
-        output: String,
-    ) -> io::Result<Verdict> {
+    pub fn conclude(&self, settings: &Settings, attempt: Attempt) -> io::Result<Verdict> {
+        let Attempt { outcome, expectation, output, first_failure } = attempt;
         let record = Record {
             suite: self.suite.clone(),
             device: self.device.clone(),
@@ -81,21 +88,28 @@ impl Job {
             seed: self.seed(settings),
             ..Record::default()
         };
-        let mut record = record.judged(outcome, expectation, self.retried);
+        let retried = self.retried || first_failure.is_some();
+        let mut record = record.judged(outcome, expectation.as_ref(), retried);
+        if let Some(first) = first_failure {
+            record.add_first_failure(first);
+        }
         if record.status != Status::Pass {
             record.output = output;
         }
-        // nextest knows that a pass on a retry is flaky, and must not try once more.
-        let passed = record.is_as_expected() || record.status == Status::Flaky;
+        // nextest knows that a pass on its own retry is flaky, and must not try once more.
+        let passed = record.is_as_expected() || record.status == Status::Flaky && self.retried;
         let mut lines = record.notes.clone();
         if !record.message.is_empty() {
             lines.push(format!("{} with seed {}: {}", record.status, record.seed, record.message));
         }
+        // The report of a strict run has told them already.
+        let untold = record.warnings.iter().filter(|it| !record.message.contains(&it.message));
+        let warnings = untold.map(ToString::to_string).collect();
         journal(&Entry::Attempt {
             record: Box::new(record),
             will_retry: !passed && self.may_retry,
         })?;
-        Ok(Verdict { passed, text: lines.join("\n") })
+        Ok(Verdict { passed, text: lines.join("\n"), warnings })
     }
 }
 
@@ -104,6 +118,9 @@ impl Verdict {
     pub fn report(&self) -> ExitCode {
         if !self.text.is_empty() {
             eprintln!("{}", self.text);
+        }
+        for warning in &self.warnings {
+            eprintln!("warning: {warning}");
         }
         if self.passed { ExitCode::SUCCESS } else { ExitCode::from(FAILED) }
     }

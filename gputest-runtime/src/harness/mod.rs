@@ -13,10 +13,10 @@ mod warm;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use gputest_metadata::config::ConfigError;
-use gputest_metadata::label::LabelError;
+use gputest_metadata::label::{Label, LabelError};
 use gputest_metadata::query::{self, QueryError};
 
 use crate::declare::DeclareError;
@@ -28,6 +28,9 @@ const FAILED: u8 = 101;
 
 /// The module paths whose cases belong to this suite.
 type Scopes = &'static [&'static str];
+
+/// The name and file of each `#[test]` in this suite, none of which can run.
+type StrayTests = &'static [(&'static str, &'static str)];
 
 /// Declares the `main` of a suite: a `[[test]]` target with `harness = false`.
 ///
@@ -42,13 +45,20 @@ macro_rules! main {
         fn main() -> ::std::process::ExitCode {
             $crate::__private::main(
                 // Only a binary that expands this macro may hold the marker.
-                "\u{7f}gputest suite, protocol 1;",
+                "\u{7f}gputest suite, protocol 1;survey;",
                 &[
                     ::core::module_path!(),
                     $(::core::concat!(::core::stringify!($first) $(, "::", ::core::stringify!($rest))*)),*
                 ],
+                {
+                    #[allow(unexpected_cfgs, reason = "repeats the conditions of the suite's own code")]
+                    let stray_tests = &$crate::__private::stray_tests!();
+                    stray_tests
+                },
             )
         }
+
+        $crate::__private::trace_main!();
 
         // Compiled only under libtest's harness, which would replace `main` and run no case.
         #[test]
@@ -83,24 +93,30 @@ enum HarnessError {
 }
 
 /// Called by [`main!`].
-pub fn main(marker: &'static str, scopes: Scopes) -> ExitCode {
+pub fn main(marker: &'static str, scopes: Scopes, stray_tests: StrayTests) -> ExitCode {
     std::hint::black_box(marker);
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    play_part(&args, scopes).unwrap_or_else(|error| {
+    play_part(&args, scopes, stray_tests).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(FAILED)
     })
 }
 
-fn play_part(args: &[OsString], scopes: Scopes) -> Result<ExitCode, HarnessError> {
+fn play_part(
+    args: &[OsString],
+    scopes: Scopes,
+    stray_tests: StrayTests,
+) -> Result<ExitCode, HarnessError> {
     if let Some(ended) = warm::play_part(args, scopes) {
         return ended.map(|()| ExitCode::SUCCESS);
     }
     match (args, Job::from_nextest(args), settings::run_dir()) {
-        ([flag, file], ..) if flag == query::FLAG => answer::query(Path::new(file), scopes)?,
+        ([flag, file], ..) if flag == query::FLAG => {
+            answer::query(Path::new(file), scopes, stray_tests)?
+        }
         (_, Some(job), _) => return run_for_nextest(&job, scopes),
         (_, None, Some(run_dir)) => answer::listing(args, &run_dir)?,
-        (_, None, None) => return plain::main(scopes),
+        (_, None, None) => return plain::main(scopes, stray_tests),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -109,6 +125,13 @@ fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> 
     if let Some(workers) = warm::Workers::new() {
         return workers.run_as_client(job);
     }
-    let (outcome, expectation) = Runner::new(scopes)?.run(job, |_| {});
-    Ok(job.conclude(&settings::load()?, outcome, expectation.as_ref(), String::new())?.report())
+    // A driver reads these as it loads, and a process with threads cannot safely set its own.
+    let environment = job.device.parse::<Label>()?.environment();
+    if environment.iter().any(|(name, value)| std::env::var(name).as_ref() != Ok(value)) {
+        let mut again = Command::new(std::env::current_exe()?);
+        again.args(std::env::args_os().skip(1)).envs(environment);
+        return Ok(warm::hand_over_to(again)?);
+    }
+    let attempt = Runner::new(scopes)?.run(job, |_| {});
+    Ok(job.conclude(&settings::load()?, attempt)?.report())
 }

@@ -42,6 +42,11 @@ pub fn slot() -> String {
     format!("{} {}", text("NEXTEST_TEST_GROUP").unwrap_or_default(), slot.unwrap_or_default())
 }
 
+/// Whether nextest is known to have been given `--no-capture`.
+pub fn shows_output() -> bool {
+    text("NEXTEST_NO_CAPTURE").is_some_and(|value| value == "true")
+}
+
 pub fn run_id() -> String {
     text("NEXTEST_RUN_ID").unwrap_or_default()
 }

@@ -1,21 +1,22 @@
 //! A suite under plain `cargo test`, and its listing under plain nextest: with no plan to follow,
 //! the suite chooses its own devices and skips.
 
+use std::collections::BTreeSet;
 use std::process::{Command, ExitCode};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gputest_metadata::catalog::SuiteCatalog;
-use gputest_metadata::choice::{ChoiceError, SoftwareRule, Wanted, Wishes};
-use gputest_metadata::device::Device;
-use gputest_metadata::protocol::{NO_DEVICE_TEST, Settings};
+use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
+use gputest_metadata::device::{Backend, Device};
+use gputest_metadata::protocol::{NO_DEVICE_TEST, Settings, unrun};
 use gputest_metadata::{name, query};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use super::job::Job;
+use super::job::{Attempt, Job};
 use super::runner::Runner;
 use super::warm::Workers;
-use super::{FAILED, HarnessError, Scopes, settings};
-use crate::declare::Registry;
+use super::{FAILED, HarnessError, Scopes, StrayTests, nextest, settings};
+use crate::declare::{Registry, STRICT_NOTE};
 
 /// Backends and labels, as `--backend` takes them.
 const BACKEND_VARIABLE: &str = "GPUTEST_BACKEND";
@@ -23,24 +24,25 @@ const BACKEND_VARIABLE: &str = "GPUTEST_BACKEND";
 /// More open devices than this only queue in the driver.
 const MOST_THREADS: usize = 8;
 
-pub fn main(scopes: Scopes) -> Result<ExitCode, HarnessError> {
+pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, HarnessError> {
     let mut args = Arguments::from_args();
     let settings = settings::load()?;
     let mut catalog = Registry::new(scopes)?.catalog()?;
     settings.config.categorize(&mut catalog);
+    let mut trials = stand_ins(stray_tests, settings.config.strict);
 
     // `cargo test NAME` starts every test binary, and a name meant for another needs no GPU.
     if args.filter.as_deref().is_some_and(|filter| !may_mean_us(filter, &catalog)) {
-        return Ok(libtest_mimic::run(&args, Vec::new()).exit_code());
+        return Ok(libtest_mimic::run(&args, trials).exit_code());
     }
-    let devices = match choose_devices(&settings)? {
+    let wishes = wishes(&settings)?;
+    let devices = match choose_devices(&wishes)? {
         Ok(devices) => devices,
         Err(error) => {
-            let fail = move || Err(format!("{error}\nhelp: {}", error.help()).into());
-            args.filter = None;
-            return Ok(
-                libtest_mimic::run(&args, vec![Trial::test(NO_DEVICE_TEST, fail)]).exit_code()
-            );
+            if args.list && nextest::suite().is_some() {
+                trials.extend(cases_without_a_device(&wishes, &catalog, &settings));
+            }
+            return Ok(fail_for_want_of_a_device(args, trials, error));
         }
     };
 
@@ -48,9 +50,10 @@ pub fn main(scopes: Scopes) -> Result<ExitCode, HarnessError> {
     let workers = Workers::new();
     let most_threads = if workers.is_some() { MOST_THREADS } else { 1 };
     args.test_threads = Some(args.test_threads.unwrap_or(cores).min(most_threads));
-    let executor = Arc::new(Executor { scopes, settings, workers, show_output: args.nocapture });
+    let show_output = args.nocapture;
+    let warnings = Mutex::default();
+    let executor = Arc::new(Executor { scopes, settings, workers, show_output, warnings });
 
-    let mut trials = Vec::new();
     let mut skipped = false;
     for device in &devices {
         for (index, case) in catalog.cases.iter().enumerate() {
@@ -67,6 +70,9 @@ pub fn main(scopes: Scopes) -> Result<ExitCode, HarnessError> {
         }
     }
     let conclusion = libtest_mimic::run(&args, trials);
+    for warning in executor.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        eprintln!("warning: {warning}");
+    }
     let ran_nothing = !args.list && conclusion.num_passed + conclusion.num_failed == 0;
     if ran_nothing
         && (skipped || args.exact && args.filter.is_some() && conclusion.num_ignored == 0)
@@ -77,25 +83,80 @@ pub fn main(scopes: Scopes) -> Result<ExitCode, HarnessError> {
     Ok(conclusion.exit_code())
 }
 
+/// A failing test in the place of each stray one if the run is strict, and otherwise a warning.
+fn stand_ins(stray_tests: StrayTests, strict: bool) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for &(name, file) in stray_tests {
+        let warning = unrun::test_in_a_suite(name, file);
+        if strict {
+            trials
+                .push(Trial::test(name, move || Err(format!("{warning}\n  {STRICT_NOTE}").into())));
+        } else {
+            eprintln!("warning: {warning}");
+        }
+    }
+    trials
+}
+
+/// Runs or lists a failing test that no choice among this suite's cases leaves out.
+fn fail_for_want_of_a_device(
+    mut args: Arguments,
+    mut trials: Vec<Trial>,
+    error: ChoiceError,
+) -> ExitCode {
+    let fail = move || Err(format!("{error}\nhelp: {}", error.help()).into());
+    // nextest takes a test that is listed under `--ignored` for an ignored one.
+    let ignored = args.ignored && !args.list;
+    trials.push(Trial::test(NO_DEVICE_TEST, fail).with_ignored_flag(ignored));
+    args.filter = None;
+    libtest_mimic::run(&args, trials).exit_code()
+}
+
+/// nextest filters by name without telling the suite, so every name that it may ask for must be
+/// there to fail. These are only listed: asked for one, the suite finds no such adapter.
+fn cases_without_a_device(
+    wishes: &Wishes,
+    catalog: &SuiteCatalog,
+    settings: &Settings,
+) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for label in wishes.labels() {
+        for case in &catalog.cases {
+            let test = name::on_device(&label.to_string(), &case.name);
+            let trial = Trial::test(test, || Err(NO_DEVICE_TEST.into()));
+            trials.push(trial.with_ignored_flag(settings.config.holds_back(catalog.traits(case))));
+        }
+    }
+    trials
+}
+
 /// Whether a filter could be part of the name of one of this suite's tests, on some device.
 fn may_mean_us(filter: &str, catalog: &SuiteCatalog) -> bool {
     let (label, case) = name::split_device(filter).unwrap_or((filter, filter));
+    let is_in_label = |backend: &Backend| format!("{backend}0 {backend}-sw0").contains(label);
     filter == NO_DEVICE_TEST
         || label.parse::<Wanted>().is_ok()
+        || Backend::ALL.iter().any(is_in_label)
         || catalog.cases.iter().any(|found| found.name.contains(case))
 }
 
-fn choose_devices(settings: &Settings) -> Result<Result<Vec<Device>, ChoiceError>, HarnessError> {
+fn wishes(settings: &Settings) -> Result<Wishes, HarnessError> {
     let backends = std::env::var(BACKEND_VARIABLE).unwrap_or_default();
     let wanted = backends.split(',').filter(|entry| !entry.trim().is_empty()).map(str::parse);
-    let wishes = Wishes {
+    Ok(Wishes {
         wanted: wanted.collect::<Result<_, _>>()?,
         software: SoftwareRule::from_config(settings.config.devices.software),
         ..Wishes::default()
-    };
+    })
+}
+
+fn choose_devices(wishes: &Wishes) -> Result<Result<Vec<Device>, ChoiceError>, HarnessError> {
+    for note in choice::ignored_variables() {
+        eprintln!("note: {note}");
+    }
     let suite = std::env::current_exe()?;
-    let choice = wishes.choose(&query::probe(&wishes.backends(), || Command::new(&suite)));
-    Ok(choice.map(|choice| {
+    let found = query::probe(&wishes.backends(), &std::env::temp_dir(), || Command::new(&suite));
+    Ok(wishes.choose(&found).map(|choice| {
         if choice.fell_back {
             eprintln!("note: no hardware adapter is usable, so this runs on software");
         }
@@ -110,23 +171,24 @@ struct Executor {
     settings: Settings,
     workers: Option<Workers>,
     show_output: bool,
+    /// Held back until libtest has printed its summary, since it shows nothing of a pass.
+    warnings: Mutex<BTreeSet<String>>,
 }
 
 impl Executor {
     fn run(&self, job: &Job) -> Result<(), Failed> {
-        let (outcome, expectation, output) = match &self.workers {
+        let mut attempt = match &self.workers {
             Some(workers) if self.show_output => {
-                let (outcome, expectation, _shown) =
-                    workers.run(job, &mut |text| print!("{text}"))?;
-                (outcome, expectation, String::new())
+                Attempt { output: String::new(), ..workers.run(job, &mut |text| print!("{text}"))? }
             }
             Some(workers) => workers.run(job, &mut |_| ())?,
-            None => {
-                let (outcome, expectation) = Runner::new(self.scopes)?.run(job, |_| {});
-                (outcome, expectation, String::new())
-            }
+            None => Runner::new(self.scopes)?.run(job, |_| {}),
         };
-        let verdict = job.conclude(&self.settings, outcome, expectation.as_ref(), String::new())?;
+        let output = std::mem::take(&mut attempt.output);
+        let verdict = job.conclude(&self.settings, attempt)?;
+        let test = name::on_device(&job.device, &job.name);
+        let warnings = verdict.warnings.iter().map(|warning| format!("{test}: {warning}"));
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
         if verdict.passed { Ok(()) } else { Err((output + &verdict.text).into()) }
     }
 }

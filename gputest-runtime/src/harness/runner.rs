@@ -9,10 +9,11 @@ use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use gputest_metadata::protocol::Settings;
+use gputest_metadata::warning::Warning;
 
-use super::job::Job;
+use super::job::{Attempt, Job};
 use super::{HarnessError, Scopes, settings};
-use crate::declare::Registry;
+use crate::declare::{Registry, Resolved};
 use crate::gpu::{self, CaseRun, Session};
 
 /// Leaves room for a hash and a seed in a file name of 255 bytes.
@@ -39,14 +40,41 @@ impl Runner {
 
     /// Runs one case, and finds the expectation for it. `starting` is called once the device is
     /// open, just before the test's own code.
-    pub fn run(
-        &mut self,
-        job: &Job,
-        starting: impl FnOnce(Option<&Expectation>),
-    ) -> (Outcome, Option<Expectation>) {
-        self.try_run(job, starting).unwrap_or_else(|failure| {
+    pub fn run(&mut self, job: &Job, starting: impl FnOnce(Option<&Expectation>)) -> Attempt {
+        let (outcome, expectation) = self.try_run(job, starting).unwrap_or_else(|failure| {
             (Outcome { failure: Some(failure), ..Outcome::default() }, None)
-        })
+        });
+        Attempt { outcome, expectation, ..Attempt::default() }
+    }
+
+    /// Adds a warning to a case that has ended. Under `--strict` it fails one that passed.
+    pub fn warn(&self, outcome: &mut Outcome, warning: Warning) {
+        if self.settings.config.strict && outcome.failure.is_none() {
+            let message = warning.message.clone();
+            outcome.failure = Some(Failure { kind: FailureKind::Warning, message });
+        }
+        outcome.warnings.push(warning);
+    }
+
+    /// Whether the last case has left this process unfit for any other.
+    pub fn is_spent(&self) -> bool {
+        self.sessions.values().any(|(_, session)| session.is_spent())
+    }
+
+    /// Whether earlier cases may have kept objects of another device than the job would get.
+    pub fn would_mix_devices(&mut self, job: &Job) -> bool {
+        // A case that cannot be built is left for `run` to report.
+        let Ok(case) = self.resolve(job) else { return false };
+        let open = self.sessions.get(&job.device);
+        open.is_some_and(|(_, session)| session.would_mix_devices(&case.requirements))
+    }
+
+    fn resolve(&mut self, job: &Job) -> Result<Resolved, Failure> {
+        let mut case = self.registry.resolve(&job.name, self.planned).map_err(setup_failure)?;
+        if self.settings.perf {
+            case.requirements = case.requirements.optional(gpu::Features::TIMESTAMP_QUERY);
+        }
+        Ok(case)
     }
 
     fn try_run(
@@ -54,11 +82,8 @@ impl Runner {
         job: &Job,
         starting: impl FnOnce(Option<&Expectation>),
     ) -> Result<(Outcome, Option<Expectation>), Failure> {
-        let mut case = self.registry.resolve(&job.name, self.planned).map_err(setup_failure)?;
+        let case = self.resolve(job)?;
         let timed = self.settings.perf;
-        if timed {
-            case.requirements = case.requirements.optional(gpu::Features::TIMESTAMP_QUERY);
-        }
         let (device, session) = match self.sessions.entry(job.device.clone()) {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(slot) => {

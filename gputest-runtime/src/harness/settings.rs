@@ -1,12 +1,13 @@
 //! Where a suite's process learns about the run that it is part of.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gputest_metadata::config::Config;
 use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
 
 use super::{HarnessError, nextest};
+use crate::declare;
 
 /// The seed under plain cargo and nextest.
 pub const SEED_VARIABLE: &str = "GPUTEST_SEED";
@@ -34,12 +35,6 @@ pub fn load() -> Result<Settings, HarnessError> {
     Ok(Settings { config: Config::load(&workspace_root()?)?, seed, ..Settings::default() })
 }
 
-/// cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
 fn workspace_root() -> std::io::Result<PathBuf> {
-    if let Some(root) = nextest::workspace_root() {
-        return Ok(root);
-    }
-    let package = env::current_dir()?;
-    let root = package.ancestors().find(|dir| dir.join("Cargo.lock").exists());
-    Ok(root.map_or(package.clone(), Path::to_owned))
+    nextest::workspace_root().map_or_else(declare::cargo_workspace, Ok)
 }

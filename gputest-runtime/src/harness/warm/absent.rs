@@ -3,16 +3,20 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use gputest_metadata::config::Expectation;
-use gputest_metadata::outcome::Outcome;
-
-use super::job::Job;
-use super::{HarnessError, Scopes};
+use super::job::{Attempt, Job};
+use super::{FAILED, HarnessError, Scopes};
 
 pub fn play_part(_: &[OsString], _: Scopes) -> Option<Result<(), HarnessError>> {
     None
+}
+
+pub fn end_with_parent() {}
+
+/// Runs `command`, and ends as it does.
+pub fn hand_over_to(mut command: Command) -> io::Result<ExitCode> {
+    Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::from(FAILED) })
 }
 
 pub enum Workers {}
@@ -26,11 +30,7 @@ impl Workers {
         match self {}
     }
 
-    pub fn run(
-        &self,
-        _: &Job,
-        _: &mut dyn FnMut(&str),
-    ) -> io::Result<(Outcome, Option<Expectation>, String)> {
+    pub fn run(&self, _: &Job, _: &mut dyn FnMut(&str)) -> io::Result<Attempt> {
         match *self {}
     }
 }

@@ -1,24 +1,28 @@
 //! The process that nextest starts for a case. Its start-up is paid once per case, so it reads no
 //! file, lists no case and opens no device.
 
-use std::io::{self, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{ExitCode, Stdio};
 
 use gputest_metadata::outcome::{FailureKind, Outcome};
 use gputest_metadata::protocol::RunDir;
 use signal_hook::consts::SIGTERM;
 use signal_hook::low_level;
 
+use super::family;
+use super::relay::Relay;
 use super::wire::{self, ToClient};
-use crate::harness::job::Job;
+use crate::harness::job::{Attempt, Job};
 use crate::harness::{HarnessError, nextest, settings};
 
-/// A supervisor may be on its way out when a client reaches it.
-const MOST_CONNECTIONS: usize = 3;
+/// A supervisor may be on its way out when a client reaches it, or leave because it is another
+/// suite's.
+const MOST_CONNECTIONS: usize = 4;
 
 pub fn run(job: &Job) -> Result<ExitCode, HarnessError> {
     let mut accepted = hand_over(job);
@@ -33,16 +37,16 @@ pub fn run(job: &Job) -> Result<ExitCode, HarnessError> {
     let settings = settings::load()?;
     let outcome =
         Outcome::failed(FailureKind::Crash, format!("the worker's supervisor was lost: {cause}"));
-    Ok(job.conclude(&settings, outcome, None, String::new())?.report())
+    Ok(job.conclude(&settings, Attempt { outcome, ..Attempt::default() })?.report())
 }
 
 fn hand_over(job: &Job) -> io::Result<UnixStream> {
-    let key = format!("{} {} {}", job.suite, job.device, nextest::slot());
     let run_dir = match settings::run_dir() {
         Some(run_dir) => run_dir,
         None => private_run_dir(&nextest::run_id())?,
     };
-    let socket = run_dir.socket(&key);
+    // One socket for all suites and devices, so that there are never more workers than slots.
+    let socket = run_dir.socket(&nextest::slot());
     let supervisor = UnixStream::connect(&socket).or_else(|_| start_supervisor(&socket))?;
     wire::send(&supervisor, job)?;
     wire::receive::<ToClient>(&supervisor)?;
@@ -52,14 +56,14 @@ fn hand_over(job: &Job) -> io::Result<UnixStream> {
 fn follow(supervisor: &UnixStream) -> io::Result<ExitCode> {
     // nextest's timeout reaches only this process. The handler passes it on as one byte.
     low_level::pipe::register(SIGTERM, supervisor.try_clone()?)?;
+    let mut relay = Relay::new(io::stdout(), is_captured()?);
     loop {
         match wire::receive(supervisor)? {
             ToClient::Accepted => {}
-            ToClient::Output(text) => {
-                let mut stdout = io::stdout();
-                stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())?;
-            }
+            ToClient::Output(text) => relay.add(&text)?,
             ToClient::Done { verdict, signal } => {
+                // The case has its record by now, which a failure to print must not add to.
+                relay.finish().ok();
                 let code = verdict.report();
                 if let Some(signal) = signal.filter(|_| !verdict.passed) {
                     // Dying as the worker did lets nextest name the signal.
@@ -71,31 +75,25 @@ fn follow(supervisor: &UnixStream) -> io::Result<ExitCode> {
     }
 }
 
+/// Whether nextest collects what this process prints, which it does through a pipe.
+fn is_captured() -> io::Result<bool> {
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    Ok(stdout.metadata()?.file_type().is_fifo() && !nextest::shows_output())
+}
+
 /// Binds the socket here and hands it down, so that there is no waiting for the supervisor to.
 fn start_supervisor(socket: &Path) -> io::Result<UnixStream> {
     std::fs::remove_file(socket).ok();
     let listener = UnixListener::bind(socket)?;
     let connection = UnixStream::connect(socket)?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg(super::SUPERVISOR_FLAG).arg(socket).arg(nextest_process().to_string());
+    let mut command = family::this_binary()?;
+    command.arg(super::SUPERVISOR_FLAG).arg(socket).arg(family::nextest_process().to_string());
     for variable in nextest::PER_CASE_VARIABLES {
         command.env_remove(variable);
     }
     // nextest waits for a test's output to close, and calls it a leak if a child keeps it open.
     command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     Ok(connection)
-}
-
-/// The parent, unless a wrapper script or a target runner stands between.
-fn nextest_process() -> u32 {
-    let parent = std::os::unix::process::parent_id();
-    let field = |process: u32, name: &str| {
-        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
-    };
-    std::iter::successors(Some(parent), |&process| field(process, "PPid:")?.parse().ok())
-        .find(|&process| field(process, "Name:").is_some_and(|name| name == nextest::PROCESS_NAME))
-        .unwrap_or(parent)
 }
 
 /// The directory for the sockets of a plain nextest run. Its last supervisor removes it.

@@ -1,11 +1,15 @@
 //! Warm workers: all of the harness that needs Unix. Other systems get `absent.rs`.
 //!
-//! nextest starts a *client* for each case. It hands the job to the *supervisor* of its slot and
-//! device, which the slot's first client started. The supervisor keeps one *worker*, which keeps
-//! the GPU open. Only the worker runs a driver or a test, so the supervisor is always able to kill
-//! it, say how it died, and start another.
+//! nextest starts a *client* for each case. It hands the job to the *supervisor* of its slot, which
+//! the suite's first client there started. The supervisor keeps one *worker*, which keeps the GPU
+//! open. Only the worker runs a driver or a test, so the supervisor is always able to kill it, say
+//! how it died, and start another.
 
+mod child;
 mod client;
+mod family;
+mod leftovers;
+mod relay;
 mod slot;
 mod supervisor;
 mod wire;
@@ -13,20 +17,18 @@ mod worker;
 
 use std::ffi::OsString;
 use std::io;
-use std::process::ExitCode;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 use std::sync::{Mutex, PoisonError};
 
-use gputest_metadata::config::Expectation;
-use gputest_metadata::outcome::Outcome;
-
-use super::job::Job;
+use super::job::{Attempt, Job};
 use super::{HarnessError, Scopes};
 use slot::Slot;
 
 /// Makes the binary a supervisor. Its socket's path and nextest's process id follow.
 const SUPERVISOR_FLAG: &str = "--gputest-supervisor";
 
-/// Makes the binary a worker.
+/// Makes the binary a worker. Its parent's process id follows.
 const WORKER_FLAG: &str = "--gputest-worker";
 
 /// Set to run cases in the process that was started for them, where a debugger can see them.
@@ -38,9 +40,21 @@ pub fn play_part(args: &[OsString], scopes: Scopes) -> Option<Result<(), Harness
         [flag, socket, nextest] if flag == SUPERVISOR_FLAG => {
             Some(supervisor::supervise(socket, nextest))
         }
-        [flag] if flag == WORKER_FLAG => Some(worker::work(scopes)),
+        [flag, parent] if flag == WORKER_FLAG => Some(worker::work(scopes, parent)),
         _ => None,
     }
+}
+
+/// Makes this process end soon after the one that started it does.
+pub fn end_with_parent() {
+    if let Some(parent) = rustix::process::getppid() {
+        family::when_orphaned(parent, || std::process::exit(super::FAILED.into()));
+    }
+}
+
+/// Runs `command` in this process's place, so that a debugger stays with it.
+pub fn hand_over_to(mut command: Command) -> io::Result<ExitCode> {
+    Err(command.exec())
 }
 
 /// The means of running a case in another process.
@@ -51,7 +65,8 @@ pub struct Workers {
 impl Workers {
     /// `None` if cases are to run in this process.
     pub fn new() -> Option<Self> {
-        let in_process = std::env::var_os(IN_PROCESS_VARIABLE).is_some_and(|set| !set.is_empty());
+        let setting = std::env::var(IN_PROCESS_VARIABLE).unwrap_or_default().to_lowercase();
+        let in_process = !matches!(setting.trim(), "" | "0" | "false" | "no" | "off");
         (!in_process).then(|| Self { idle: Mutex::default() })
     }
 
@@ -60,16 +75,12 @@ impl Workers {
         client::run(job)
     }
 
-    /// Runs the job in a worker of this process's own. Also returns all that the case printed.
-    pub fn run(
-        &self,
-        job: &Job,
-        on_output: &mut dyn FnMut(&str),
-    ) -> io::Result<(Outcome, Option<Expectation>, String)> {
+    /// Runs the job in a worker of this process's own.
+    pub fn run(&self, job: &Job, on_output: &mut dyn FnMut(&str)) -> io::Result<Attempt> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut slot = idle().pop().unwrap_or_default();
         let ending = slot.run(job, None, on_output)?;
         idle().push(slot);
-        Ok((ending.outcome, ending.expectation, ending.output))
+        Ok(ending.attempt)
     }
 }

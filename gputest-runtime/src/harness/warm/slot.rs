@@ -1,74 +1,31 @@
 //! Keeps one worker process, and replaces it whenever the next case could not trust it.
 
-use std::io::{self, PipeReader, Read};
-use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::io;
 
-use gputest_metadata::config::Expectation;
-use gputest_metadata::label::Label;
-use gputest_metadata::outcome::{FailureKind, Outcome};
-use rustix::process::{self, Pid, Signal};
+use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::wire::{self, FromWorker};
+use super::child::{Client, Ending, Next, Worker};
 use crate::harness::job::Job;
-
-const TIMEOUT_HELP: &str = "\n  help: if no loop is endless, raise --timeout: compiling a shader counts, and can take a \
-     software driver minutes";
-
-/// How often to look whether nextest is still there.
-pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Bounds what a driver or a test can leak.
 const MOST_CASES_PER_WORKER: usize = 20_000;
 
-/// How long a worker may take to close its device and write the driver's shader cache.
-const EXIT_LIMIT: Duration = Duration::from_secs(2);
-
-/// How much of a case's output its record keeps, from the end.
-const KEPT_OUTPUT: usize = 64 * 1024;
-
-/// Mesa prints this on a machine with no desktop. In a report it would pass for the failure's cause.
-const NO_DESKTOP: &str = "error: XDG_RUNTIME_DIR is invalid or not set in the environment.\n";
+/// What the standard library says of a lock, or of a value made once, after a panic inside it.
+const POISON_MESSAGES: [&str; 3] =
+    ["PoisonError", "poisoned lock: another task", "has previously been poisoned"];
 
 /// A place for one case at a time.
 #[derive(Default)]
 pub struct Slot {
-    worker: Option<Worker>,
+    worker: Option<(Worker, Past)>,
 }
 
-/// The processes on whose behalf a case runs. It is stopped when either goes.
-#[derive(Clone, Copy)]
-pub struct Client<'a> {
-    pub socket: &'a UnixStream,
-    pub nextest: Pid,
-}
-
-/// How a job ended.
+/// What a worker has run.
 #[derive(Default)]
-pub struct Ending {
-    pub outcome: Outcome,
-    pub expectation: Option<Expectation>,
-    pub output: String,
-    /// What killed the worker.
-    pub signal: Option<i32>,
-    /// The run was interrupted, so the case has no result.
-    pub abandoned: bool,
-    /// Whether the test's own code began.
-    started: bool,
-}
-
-struct Worker {
-    process: Child,
-    socket: UnixStream,
-    /// Its stdout and stderr, in the order written.
-    output: PipeReader,
-    device: String,
+struct Past {
     cases: usize,
-    saw_failure: bool,
+    last_case: String,
+    last_failed_case: Option<String>,
 }
 
 impl Slot {
@@ -79,29 +36,39 @@ impl Slot {
         client: Option<Client<'_>>,
         on_output: &mut dyn FnMut(&str),
     ) -> io::Result<Ending> {
-        self.worker.take_if(|worker| job.retried || worker.device != job.device);
-        let mut worker = match self.worker.take() {
-            Some(worker) => worker,
-            None => Worker::start(&job.device)?,
+        self.worker.take_if(|(worker, _)| job.retried || worker.device != job.device);
+        let (mut worker, mut past) = match self.worker.take() {
+            Some(kept) => kept,
+            None => (Worker::start(&job.device)?, Past::default()),
         };
-        let (used, tainted) = (worker.cases > 0, worker.saw_failure);
         let ending = worker.run(job, client, on_output)?;
-        let kind = ending.outcome.failure.as_ref().map(|failure| failure.kind);
+        let kind = ending.attempt.outcome.failure.as_ref().map(|failure| failure.kind);
 
-        // Two failures are not this case's: a worker that died while idle, and a panic over what
-        // an earlier failure left behind, such as a poisoned lock.
-        let died_idle = used && !ending.started && kind == Some(FailureKind::Crash);
-        if !ending.abandoned && (died_idle || tainted && kind == Some(FailureKind::Test)) {
-            drop(worker);
-            return self.run(job, client, on_output);
+        if past.cases > 0 && !ending.abandoned {
+            // The case has not begun: the worker asks for a successor, or died while it was idle.
+            let died_idle = !ending.started && kind == Some(FailureKind::Crash);
+            if ending.next == Next::Declined || died_idle {
+                drop(worker);
+                return self.run(job, client, on_output);
+            }
+            // These are how a case fails over what an earlier one has left in the process.
+            if matches!(kind, Some(FailureKind::Test | FailureKind::Validation)) {
+                drop(worker);
+                let second = self.run(job, client, on_output)?;
+                return Ok(past.reconcile(ending, second));
+            }
         }
+
         // A wrong value keeps the worker: a broken kernel fails by the hundred, and a new device
         // for each would take minutes.
-        if matches!(kind, None | Some(FailureKind::WrongValue))
-            && worker.cases < MOST_CASES_PER_WORKER
-        {
-            worker.saw_failure |= kind.is_some();
-            self.worker = Some(worker);
+        let is_harmless = kind.is_none_or(|it| it.is_wrong_result() || it == FailureKind::Warning);
+        past.cases += 1;
+        if is_harmless && ending.next == Next::Ready && past.cases < MOST_CASES_PER_WORKER {
+            past.last_case.clone_from(&job.name);
+            if kind.is_some_and(FailureKind::is_wrong_result) {
+                past.last_failed_case = Some(job.name.clone());
+            }
+            self.worker = Some((worker, past));
         }
         Ok(ending)
     }
@@ -112,150 +79,35 @@ impl Slot {
     }
 }
 
-impl Worker {
-    fn start(device: &str) -> io::Result<Self> {
-        let (socket, their_socket) = UnixStream::pair()?;
-        let (output, their_output) = io::pipe()?;
-        rustix::io::ioctl_fionbio(&output, true)?;
-        let process = Command::new(std::env::current_exe()?)
-            .arg(super::WORKER_FLAG)
-            .envs(device.parse::<Label>().iter().flat_map(Label::environment))
-            .stdin(OwnedFd::from(their_socket))
-            .stdout(their_output.try_clone()?)
-            .stderr(their_output)
-            // So that the processes that a test starts can be killed with it.
-            .process_group(0)
-            .spawn()?;
-        Ok(Self {
-            process,
-            socket,
-            output,
-            device: device.to_owned(),
-            cases: 0,
-            saw_failure: false,
-        })
-    }
-
-    fn run(
-        &mut self,
-        job: &Job,
-        client: Option<Client<'_>>,
-        on_output: &mut dyn FnMut(&str),
-    ) -> io::Result<Ending> {
-        if self.cases > 0 {
-            // Printed between cases, by a thread that outlived its own.
-            self.read_output();
+impl Past {
+    /// One ending for a case that failed `first` in this worker, and then ran in a new one.
+    fn reconcile(&self, first: Ending, mut second: Ending) -> Ending {
+        let Some(failure) = first.attempt.outcome.failure else { return second };
+        let again = &mut second.attempt;
+        if again.outcome.failure.as_ref().is_some_and(|again| again.kind == failure.kind) {
+            return second;
         }
-        self.cases += 1;
-        let mut ending = Ending::default();
-        let mut start = Instant::now();
-        // If this fails the worker is dead, which the loop reports.
-        wire::send(&self.socket, job).ok();
-        loop {
-            let mut sources = vec![self.socket.as_fd(), self.output.as_fd()];
-            sources.extend(client.map(|client| client.socket.as_fd()));
-            let ready = wire::ready(&sources, Some(WATCH_INTERVAL))?;
-
-            let outcome = if ready[0] {
-                match wire::receive(&self.socket) {
-                    Ok(FromWorker::Starting(expectation)) => {
-                        (ending.started, ending.expectation, start) =
-                            (true, *expectation, Instant::now());
-                        None
-                    }
-                    Ok(FromWorker::Finished(outcome)) => Some(*outcome),
-                    Err(_) => {
-                        let status = self.kill()?;
-                        ending.signal = status.signal();
-                        Some(stopped(FailureKind::Crash, &describe(status), ending.started, start))
-                    }
-                }
-            } else if let Some(stop) = client.and_then(|client| client.stop_request(ready[2])) {
-                self.kill()?;
-                ending.abandoned = stop == Stop::Gone;
-                let what =
-                    format!("nextest stopped it after {:.1} s", start.elapsed().as_secs_f64());
-                let mut outcome = stopped(FailureKind::Timeout, &what, ending.started, start);
-                outcome.failure.iter_mut().for_each(|failure| failure.message += TIMEOUT_HELP);
-                Some(outcome)
-            } else {
-                None
-            };
-
-            if ready[1] || outcome.is_some() {
-                let text = self.read_output();
-                if !text.is_empty() {
-                    on_output(&text);
-                    ending.output += &text;
-                    let surplus = ending.output.len().saturating_sub(KEPT_OUTPUT);
-                    ending.output.drain(..ending.output.ceil_char_boundary(surplus));
-                }
-            }
-            if let Some(outcome) = outcome {
-                return Ok(Ending { outcome, ..ending });
-            }
+        // A poisoned lock is the work of an earlier panic, unless a thread of this case panicked.
+        if let Some(culprit) = &self.last_failed_case
+            && POISON_MESSAGES.iter().any(|poison| failure.message.contains(poison))
+            && !first.attempt.output.contains("panicked at")
+        {
+            again.outcome.notes.push(format!(
+                "it ran again in a new worker, having met a lock that an earlier failure, such as \
+                 that of {culprit}, had poisoned: {}",
+                failure.message
+            ));
+            return second;
         }
-    }
-
-    /// What waits in the pipe. The bound keeps a case that prints for ever from being unstoppable.
-    fn read_output(&self) -> String {
-        let mut bytes = Vec::new();
-        // An empty pipe ends the read with `WouldBlock`, and keeps what came before.
-        (&self.output).take(1 << 20).read_to_end(&mut bytes).ok();
-        String::from_utf8_lossy(&bytes).replace(NO_DESKTOP, "")
-    }
-
-    /// Works on a process that is stuck in a driver. One that is already dying keeps its own status.
-    fn kill(&mut self) -> io::Result<ExitStatus> {
-        process::kill_process_group(Pid::from_child(&self.process), Signal::KILL).ok();
-        self.process.wait()
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        if let Ok(None) = self.process.try_wait() {
-            self.socket.shutdown(Shutdown::Write).ok();
-            wire::ready(&[self.socket.as_fd()], Some(EXIT_LIMIT)).ok();
-            self.kill().ok();
-        }
-    }
-}
-
-#[derive(PartialEq)]
-enum Stop {
-    TimedOut,
-    Gone,
-}
-
-impl Client<'_> {
-    fn stop_request(mut self, socket_is_ready: bool) -> Option<Stop> {
-        if socket_is_ready {
-            return Some(if let Ok(1) = self.socket.read(&mut [0]) {
-                Stop::TimedOut
-            } else {
-                Stop::Gone
-            });
-        }
-        process::test_kill_process(self.nextest).is_err().then_some(Stop::Gone)
-    }
-}
-
-fn stopped(kind: FailureKind, what: &str, started: bool, start: Instant) -> Outcome {
-    let when =
-        if started { "before the case had finished" } else { "while its device was being opened" };
-    Outcome {
-        seconds: start.elapsed().as_secs_f64(),
-        ..Outcome::failed(kind, format!("{what}, {when}"))
-    }
-}
-
-fn describe(status: ExitStatus) -> String {
-    match status.code() {
-        Some(code) => format!("the process exited with code {code}"),
-        None if status.signal() == Some(Signal::KILL.as_raw()) => {
-            format!("the process was killed ({status}), perhaps for want of memory")
-        }
-        None => format!("the process died ({status})"),
+        let message = format!(
+            "{}\n  note: that was in a worker that had run other cases, and in a new one it did not \
+             fail in this way. Either it fails only sometimes, or an earlier case is the cause, \
+             most likely {}\n  help: --isolate gives every case a worker of its own",
+            failure.message.trim_end(),
+            self.last_failed_case.as_ref().unwrap_or(&self.last_case),
+        );
+        again.first_failure = Some(Failure { message, ..failure });
+        again.output.insert_str(0, &first.attempt.output);
+        second
     }
 }

@@ -1,4 +1,5 @@
-//! The process that serves one slot's clients, one at a time, for as long as nextest lives.
+//! The process that serves one slot's clients, one at a time, until nextest ends or gives the slot
+//! to another suite.
 
 use std::ffi::OsStr;
 use std::io;
@@ -10,10 +11,12 @@ use std::time::{Duration, Instant};
 use gputest_metadata::protocol::Settings;
 use rustix::process::{self, Pid};
 
-use super::slot::{Client, Slot, WATCH_INTERVAL};
+use super::child::Client;
+use super::family::{self, WATCH_INTERVAL};
+use super::slot::Slot;
 use super::wire::{self, ToClient};
 use crate::harness::job::Job;
-use crate::harness::{HarnessError, settings};
+use crate::harness::{HarnessError, nextest, settings};
 
 /// An idle worker holds GPU memory that other cases may need.
 const IDLE_LIMIT: Duration = Duration::from_secs(10);
@@ -22,8 +25,7 @@ pub fn supervise(socket: &OsStr, nextest: &OsStr) -> Result<(), HarnessError> {
     // Or this process would be killed along with the first client that times out.
     process::setsid().map_err(io::Error::from)?;
     let listener = UnixListener::from(wire::take_inherited_socket()?);
-    let nextest = nextest.to_str().and_then(|id| Pid::from_raw(id.parse().ok()?));
-    let nextest = nextest.ok_or_else(|| io::Error::other("nextest's process id is missing"))?;
+    let nextest = family::parse_id(nextest)?;
 
     let served = settings::load().and_then(|settings| Ok(serve(&listener, nextest, &settings)?));
 
@@ -33,24 +35,31 @@ pub fn supervise(socket: &OsStr, nextest: &OsStr) -> Result<(), HarnessError> {
         // Succeeds for the last supervisor of a plain nextest run, and for no other.
         std::fs::remove_dir(run_dir).ok();
     }
-    served
+    // A last caller waits for its connection to close, and may then bind the same path.
+    served.map(drop)
 }
 
-fn serve(listener: &UnixListener, nextest: Pid, settings: &Settings) -> io::Result<()> {
+/// Returns once the worker has gone, with the connection that asked for that, if one did.
+fn serve(
+    listener: &UnixListener,
+    nextest: Pid,
+    settings: &Settings,
+) -> io::Result<Option<UnixStream>> {
+    let suite = nextest::suite();
     let mut slot = Slot::default();
     let mut last_job = Instant::now();
     loop {
         if !wire::ready(&[listener.as_fd()], Some(WATCH_INTERVAL))?[0] {
             if last_job.elapsed() > IDLE_LIMIT || process::test_kill_process(nextest).is_err() {
-                return Ok(());
+                return Ok(None);
             }
             continue;
         }
         let (client, _) = listener.accept()?;
-        let Ok(job) = wire::receive::<Job>(&client) else {
-            // `cargo gputest` takes the closing of this connection to mean that the worker is gone.
+        let job = wire::receive::<Job>(&client).ok();
+        let Some(job) = job.filter(|job| Some(&job.suite) == suite.as_ref()) else {
             slot.retire();
-            return Ok(());
+            return Ok(Some(client));
         };
         if wire::send(&client, &ToClient::Accepted).is_ok() {
             run(&mut slot, &job, &client, nextest, settings)?;
@@ -77,8 +86,7 @@ fn run(
         slot.retire();
     }
     if !ending.abandoned {
-        let verdict =
-            job.conclude(settings, ending.outcome, ending.expectation.as_ref(), ending.output)?;
+        let verdict = job.conclude(settings, ending.attempt)?;
         tell(ToClient::Done { verdict, signal: ending.signal });
     }
     Ok(())

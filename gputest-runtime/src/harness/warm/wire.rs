@@ -1,5 +1,5 @@
-//! The messages between client, supervisor and worker. All three are one binary, so they need no
-//! version.
+//! The messages between client, supervisor and worker. They pass between copies of one binary, so they
+//! need no version: a supervisor gives up its place at any request that is not from its own suite.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::harness::job::Verdict;
+use crate::harness::job::{Job, Verdict};
 
 /// From a supervisor to its client, which has sent a job.
 #[derive(Debug, Serialize, Deserialize)]
@@ -26,12 +26,25 @@ pub enum ToClient {
     },
 }
 
+/// To a worker. If its socket closes without an `Exit`, its parent has died.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToWorker {
+    Run(Job),
+    Exit,
+}
+
 /// From a worker, which has been sent a job.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {
     /// The test's own code is about to run. A crash would leave no chance to name the expectation.
     Starting(Box<Option<Expectation>>),
-    Finished(Box<Outcome>),
+    Finished {
+        outcome: Box<Outcome>,
+        /// Whether the worker is unfit for any further case.
+        retire: bool,
+    },
+    /// The case has not run, since what earlier ones may have kept would not suit it.
+    Declined,
 }
 
 /// Sends one message: its length, then JSON.

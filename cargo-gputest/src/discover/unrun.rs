@@ -1,0 +1,244 @@
+//! Finding the tests that a run would pass over.
+//!
+//! The source only says which targets are worth a look. Those are then built, and what the compiler
+//! has put in their binaries decides, so no spelling, macro or `cfg` misleads.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{DependencyKind, Package};
+use gputest_metadata::protocol::unrun;
+use gputest_metadata::warning::Warning;
+use gputest_source::{Kind as SiteKind, Site};
+use serde::{Deserialize, Serialize};
+
+use super::targets::{Kind, Target, Targets};
+use super::workspace::{RUNTIME, Workspace};
+use super::{SuiteBinary, marks};
+use crate::catalog::package_of;
+use crate::error::Error;
+use crate::nextest::Build;
+
+/// The tests that will not run, each with its package. Archives store it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Unrun {
+    pub warnings: BTreeSet<(String, Warning)>,
+    /// About the suites whose features are off. That is their author's wish, so it fails no run.
+    pub left_out: BTreeSet<(String, String)>,
+}
+
+impl Unrun {
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.iter().map(|(_, warning)| warning.clone()).collect()
+    }
+
+    /// Keeps what is about these packages.
+    pub fn narrow(&mut self, packages: &BTreeSet<String>) {
+        self.warnings.retain(|(package, _)| packages.contains(package));
+        self.left_out.retain(|(package, _)| packages.contains(package));
+    }
+}
+
+/// A target, and where its source may declare tests.
+pub struct Outline<'a> {
+    target: Target<'a>,
+    sites: Vec<Site>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn read(target: Target<'a>) -> Self {
+        // The runtime's own unit tests declare functions in order to list them.
+        if target.package.name == RUNTIME && target.kind == Kind::Library {
+            return Self { target, sites: Vec::new() };
+        }
+        Self { target, sites: gputest_source::sites(target.cargo.src_path.as_std_path()) }
+    }
+}
+
+/// One search of a workspace whose suites are built.
+pub struct Search<'a> {
+    workspace: &'a Workspace,
+    targets: &'a Targets<'a>,
+    /// The `file:line` of each function that a suite runs.
+    run: BTreeSet<String>,
+    /// The files of those functions.
+    run_files: BTreeSet<PathBuf>,
+    /// Whether every suite of the workspace has said what it runs. If not, a library's case may be
+    /// run by one that has not.
+    knows_every_suite: bool,
+    found: Unrun,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        targets: &'a Targets<'a>,
+        suites: &[SuiteBinary],
+    ) -> Result<Self, Error> {
+        let mut run = BTreeSet::new();
+        let mut knows_every_suite = workspace.scope.others_with_suites.is_empty();
+        let mut found = Unrun::default();
+        for suite in suites {
+            let Some(survey) = suite.survey()? else {
+                knows_every_suite = false;
+                continue;
+            };
+            run.extend(survey.functions);
+            for warning in survey.warnings {
+                found.warnings.insert((package_of(&suite.id).to_owned(), warning));
+            }
+        }
+        let files = run.iter().map(|location| file_of(workspace, location));
+        let run_files = files.filter_map(|file| file.canonicalize().ok()).collect();
+        Ok(Self { workspace, targets, run, run_files, knows_every_suite, found })
+    }
+
+    /// Looks through the targets that are not suites. `built` holds those that have a harness of
+    /// their own, and `build` builds others, or gives `None` if that fails.
+    pub fn among(
+        mut self,
+        outlines: &[Outline<'a>],
+        suites: &[SuiteBinary],
+        built: Option<&Build>,
+        build: impl FnOnce(&[Target<'a>]) -> Result<Option<Build>, Error>,
+    ) -> Result<Unrun, Error> {
+        let mut suspects = Vec::new();
+        for outline @ Outline { target, sites } in outlines {
+            let id = target.binary_id();
+            if suites.iter().any(|suite| suite.id == id) {
+                continue;
+            }
+            if let Some(binary) = built.and_then(|built| built.binary(&id)) {
+                self.judge(outline, binary)?;
+            } else if sites.iter().any(|site| self.is_suspect(target, site)) {
+                let lacking = self.targets.lacking(target)?;
+                if lacking.is_empty() {
+                    suspects.push(outline);
+                } else if target.could_be_suite {
+                    self.leave_out(target, &lacking);
+                }
+            }
+        }
+
+        if !suspects.is_empty() {
+            let built = build(&suspects.iter().map(|outline| outline.target).collect::<Vec<_>>())?;
+            for outline @ Outline { target, .. } in suspects {
+                match built.as_ref().and_then(|built| built.binary(&target.binary_id())) {
+                    Some(binary) => self.judge(outline, binary)?,
+                    None => self.warn(target.package, unrun::target_not_built(&target.to_string())),
+                }
+            }
+        }
+        self.find_unread_files(outlines);
+        Ok(self.found)
+    }
+
+    fn is_suspect(&self, target: &Target<'_>, site: &Site) -> bool {
+        if site.kind == SiteKind::Test {
+            return false;
+        }
+        if target.kind == Kind::Test || site.only_under_test {
+            return true;
+        }
+        // Other code is full of macros, so there only what looks like a case is worth a build.
+        let can_name_runtime = matches!(target.kind, Kind::Example | Kind::Bench)
+            || (target.package.dependencies.iter())
+                .any(|it| it.name == RUNTIME && it.kind == DependencyKind::Normal);
+        site.kind == SiteKind::Case
+            && can_name_runtime
+            && !self.run_files.contains(&site.file)
+            && (self.knows_every_suite || target.kind != Kind::Library)
+    }
+
+    /// Holds a binary that is no suite to account for the GPU tests that its own target put in it.
+    fn judge(
+        &mut self,
+        Outline { target, sites }: &Outline<'_>,
+        binary: &Path,
+    ) -> Result<(), Error> {
+        for trace in marks::traces(binary)? {
+            if trace.krate != target.crate_name() {
+                continue;
+            }
+            if target.kind == Kind::Test {
+                // A library may have the same name as the test.
+                if trace.in_test_target {
+                    return Err(Error::NotASuite {
+                        target: target.cargo.name.clone(),
+                        manifest: target.package.manifest_path.clone().into(),
+                        location: trace.location,
+                    });
+                }
+                continue;
+            }
+            let file = file_of(self.workspace, &trace.location);
+            let may_run_elsewhere = target.kind == Kind::Library
+                && !self.knows_every_suite
+                && !gputest_source::is_only_under_test(sites, &file, &trace.function);
+            if !self.run.contains(&trace.location) && !may_run_elsewhere {
+                let warning = unrun::case_outside_a_suite(&trace.function, &trace.location);
+                self.warn(target.package, warning);
+            }
+        }
+        Ok(())
+    }
+
+    fn leave_out(&mut self, target: &Target<'_>, lacking: &[&str]) {
+        self.knows_every_suite = false;
+        let note = format!(
+            "{} is left out, since it needs `--features {}`",
+            target.binary_id(),
+            lacking.join(",")
+        );
+        self.found.left_out.insert((target.package.name.to_string(), note));
+    }
+
+    /// A forgotten `mod` leaves no evidence in any binary.
+    fn find_unread_files(&mut self, outlines: &[Outline<'a>]) {
+        let sites = outlines.iter().flat_map(|outline| &outline.sites);
+        let read: BTreeSet<_> = sites.map(|site| site.file.clone()).collect();
+        let mut packages: Vec<_> = outlines.iter().map(|outline| outline.target.package).collect();
+        packages.dedup_by_key(|package| &package.id);
+        for package in packages {
+            let tests = package.manifest_path.with_file_name("tests");
+            for path in module_files(tests.as_std_path()) {
+                let Ok(file) = path.canonicalize() else { continue };
+                if !read.contains(&file) && !self.run_files.contains(&file) && has_case(&file) {
+                    let shown = path.strip_prefix(self.workspace.root()).unwrap_or(&path);
+                    self.warn(package, unrun::file_in_no_target(&shown.display().to_string()));
+                }
+            }
+        }
+    }
+
+    fn warn(&mut self, package: &Package, warning: Warning) {
+        self.found.warnings.insert((package.name.to_string(), warning));
+    }
+}
+
+/// The file of a `file:line`, which the compiler gives from the workspace root.
+fn file_of(workspace: &Workspace, location: &str) -> PathBuf {
+    workspace.root().join(location.rsplit_once(':').map_or(location, |(file, _)| file))
+}
+
+/// The Rust files in `directory`, and in those below it that are modules. Others hold test data.
+fn module_files(directory: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in directory.read_dir().into_iter().flatten().flatten() {
+        let path = entry.path();
+        let roots = [path.join("main.rs"), path.join("mod.rs"), path.with_extension("rs")];
+        if !entry.file_type().is_ok_and(|found| found.is_dir()) {
+            files.extend(path.extension().is_some_and(|it| it == "rs").then_some(path));
+        } else if roots.iter().any(|root| root.exists()) && !path.join("Cargo.toml").exists() {
+            files.extend(module_files(&path));
+        }
+    }
+    files
+}
+
+fn has_case(file: &Path) -> bool {
+    let is_case = |site: &Site| site.file == file && site.kind == SiteKind::Case;
+    std::fs::read_to_string(file).is_ok_and(|text| text.contains("gputest"))
+        && gputest_source::sites(file).iter().any(is_case)
+}

@@ -1,0 +1,113 @@
+//! The code by which a test that never runs is found out.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use gputest_source::{Kind, Site};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+use crate::private;
+
+/// The root file of the crate that is being compiled. Only the compiler's command line tells it, so
+/// there is none in an editor.
+static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let is_source =
+        |path: &PathBuf| path.extension().is_some_and(|it| it == "rs") && path.is_file();
+    std::env::args_os().map(PathBuf::from).find(is_source)
+});
+
+static SITES: LazyLock<Vec<Site>> =
+    LazyLock::new(|| ROOT.as_deref().map(gputest_source::sites).unwrap_or_default());
+
+/// Cargo sets this variable for integration tests and benchmarks alone.
+fn in_test_target() -> bool {
+    std::env::var_os("CARGO_TARGET_TMPDIR").is_some()
+}
+
+/// Leaves a line in every binary that holds `function`, which `cargo gputest` reads without running
+/// the binary. The layout is `gputest_metadata::protocol::unrun::Trace`'s.
+pub fn trace(function: &str) -> TokenStream {
+    let private = private(Span::mixed_site());
+    let start = format!("\u{7f}gputest trace;{};{function};", u8::from(in_test_target()));
+    quote! {
+        #private::submit! {
+            #private::Trace(::core::concat!(
+                #start, ::core::module_path!(), ";", ::core::file!(), ":", ::core::line!(), "\n",
+            ))
+        }
+    }
+}
+
+/// A test for libtest's harness, which would otherwise pass over the case without a word.
+pub fn guard(function: &Ident) -> TokenStream {
+    let private = private(Span::mixed_site());
+    let function = function.unraw().to_string();
+    let site = proc_macro::Span::call_site();
+    let body = if in_test_target() {
+        quote! {
+            ::core::panic!(
+                "this GPU test did not run: its target needs `gputest_runtime::main!();`, and a \
+                 [[test]] table in Cargo.toml with `harness = false`"
+            );
+        }
+    } else if site.local_file().is_some_and(|file| is_among_unit_tests(&file, &function)) {
+        quote!(#private::outside_a_suite(#function, ::core::file!(), ::core::line!());)
+    } else {
+        // A library's cases run from another crate.
+        return TokenStream::new();
+    };
+    // A function may carry several attributes.
+    let name = format_ident!("{function}_at_{}_{}_needs_a_suite", site.line(), site.column());
+    quote! {
+        #[::core::prelude::v1::test]
+        fn #name() {
+            #body
+        }
+    }
+}
+
+fn is_among_unit_tests(file: &Path, function: &str) -> bool {
+    // The runtime's own unit tests declare functions in order to list them.
+    let is_runtime = std::env::var_os("CARGO_PKG_NAME").is_some_and(|it| it == "gputest-runtime");
+    let under_libtest = std::env::args_os().any(|argument| argument == "--test");
+    under_libtest && !is_runtime && gputest_source::is_only_under_test(&SITES, file, function)
+}
+
+/// An array with the name and file of each `#[test]` in this suite. The compiler drops those
+/// functions from a target with a harness of its own, so the source is all that shows them.
+pub fn stray_tests() -> TokenStream {
+    let mut strays: Vec<_> = SITES.iter().filter(|site| site.kind == Kind::Test).collect();
+    if !strays.is_empty() {
+        let elsewhere = sites_under_libtest();
+        strays.retain(|stray| !elsewhere.iter().any(|site| site.file == stray.file));
+    }
+    let workspace = std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default();
+    let entries = strays.iter().map(|Site { file, name, conditions, .. }| {
+        let file = file.strip_prefix(&workspace).unwrap_or(file).display().to_string();
+        let conditions = conditions.iter().filter_map(|text| text.parse::<TokenStream>().ok());
+        quote!(#[cfg(all(#(#conditions),*))] (#name, #file))
+    });
+    quote!([#(#entries),*])
+}
+
+/// The sites of the package's library and of its tests that are not suites. A `#[test]` in a file
+/// that the suite shares with one of them does run.
+fn sites_under_libtest() -> Vec<Site> {
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let mut roots = vec![package.join("src/lib.rs"), package.join("src/main.rs")];
+    for entry in package.join("tests").read_dir().into_iter().flatten().flatten() {
+        let path = entry.path();
+        if path.is_dir() {
+            roots.push(path.join("main.rs"));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            roots.push(path);
+        }
+    }
+    let own = ROOT.as_ref().and_then(|root| root.canonicalize().ok());
+    roots.retain(|root| root.canonicalize().ok() != own);
+    let crates = roots.iter().map(|root| gputest_source::sites(root));
+    crates.filter(|sites| sites.iter().all(|site| site.name != "main!")).flatten().collect()
+}

@@ -1,0 +1,84 @@
+//! The evidence of tests that never run, and the warnings about them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::warning::Warning;
+
+/// The class of every warning here.
+const KIND: &str = "never-runs";
+
+/// The bytes that begin a [`Trace`].
+pub const TRACE_PREFIX: &str = "\u{7f}gputest trace;";
+
+/// The line that each `#[gputest]` and `main!` leaves in the binaries that it is linked into.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trace {
+    /// Whether it was compiled as part of an integration test or a benchmark, and not of a library.
+    pub in_test_target: bool,
+    /// The function's name, or `main!`.
+    pub function: String,
+    /// The crate that declares it.
+    pub krate: String,
+    /// Its `file:line`.
+    pub location: String,
+}
+
+impl Trace {
+    /// Reads the rest of the line after [`TRACE_PREFIX`].
+    pub fn parse(line: &str) -> Option<Self> {
+        let mut fields = line.strip_suffix('\n')?.splitn(4, ';');
+        Some(Self {
+            in_test_target: fields.next()? == "1",
+            function: fields.next()?.to_owned(),
+            krate: fields.next()?.split("::").next()?.to_owned(),
+            location: fields.next()?.to_owned(),
+        })
+    }
+}
+
+/// What a suite runs, and what it holds but cannot run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Survey {
+    /// The `file:line` of each `#[gputest]` whose cases it lists.
+    pub functions: Vec<String>,
+    /// About each `#[test]` in its source.
+    pub warnings: Vec<Warning>,
+}
+
+/// About a `#[gputest]` that is in neither a suite nor a library that a suite names.
+pub fn case_outside_a_suite(function: &str, location: &str) -> Warning {
+    let message = format!(
+        "the GPU test `{function}` at {location} never runs, since it is in no suite\n  \
+         help: move it into a suite under tests; or keep it in the library, outside \
+         `#[cfg(test)]`, and name the library in a suite's `main!(..)`"
+    );
+    Warning::new(KIND, message)
+}
+
+/// About a `#[test]` in a suite.
+pub fn test_in_a_suite(name: &str, file: &str) -> Warning {
+    let message = format!(
+        "the #[test] `{name}` in {file} never runs, since a suite runs only GPU tests\n  \
+         help: move it to a file of its own under tests, or make it a #[gputest]"
+    );
+    Warning::new(KIND, message)
+}
+
+/// About a file with GPU tests that the compiler never reads.
+pub fn file_in_no_target(file: &str) -> Warning {
+    let message = format!(
+        "the GPU tests in {file} never run, since the file is part of no target\n  \
+         help: declare it with `mod` in a suite, or delete it"
+    );
+    Warning::new(KIND, message)
+}
+
+/// About a target that had to be built to be judged, and did not build.
+pub fn target_not_built(target: &str) -> Warning {
+    let message = format!(
+        "{target} may hold GPU tests that never run, and could not be built to find out\n  \
+         help: correct the errors that `cargo test --no-run` shows"
+    );
+    Warning::new(KIND, message)
+}

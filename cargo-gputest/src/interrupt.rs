@@ -60,9 +60,7 @@ impl Drop for Deferral {
 /// Runs a command to its end, and takes its stdout. Neither it nor any process that it starts
 /// outlives this one.
 pub fn output(command: &mut Command) -> io::Result<Output> {
-    os::start_own_group(command);
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
-    let _watchdog = Watchdog::ending_group(&child)?;
+    let (child, _watchdog) = Watchdog::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()))?;
     child.wait_with_output()
 }
 

@@ -16,7 +16,7 @@ pub const LIBRARY_PATH: &str = if cfg!(windows) {
 /// 128 KiB for each argument.
 pub const LONGEST_ARGUMENT: usize = if cfg!(windows) { 30_000 } else { 100_000 };
 
-pub use system::{Watchdog, interrupt, keep_private, start_own_group, stop_supervisors};
+pub use system::{Watchdog, interrupt, keep_private, stop_supervisors};
 
 /// Where a child would find shared libraries if we did not set [`LIBRARY_PATH`].
 pub fn inherited_library_dirs() -> Vec<PathBuf> {
@@ -39,7 +39,7 @@ fn library_dirs(inherited: &OsString, on_macos: bool, home: Option<PathBuf>) -> 
 #[cfg(unix)]
 mod system {
     use std::ffi::OsStr;
-    use std::io::{self, Read};
+    use std::io::{self, IsTerminal, Read};
     use std::os::unix::fs::PermissionsExt;
     use std::os::unix::net::UnixStream;
     use std::os::unix::process::CommandExt;
@@ -59,9 +59,19 @@ mod system {
             Self::new(r#"kill -s INT "$1""#, [child.id().to_string()])
         }
 
-        /// For a child that [`start_own_group`] has set apart.
-        pub fn ending_group(child: &Child) -> io::Result<Self> {
-            Self::new(r#"kill -s TERM -- "-$1""#, [child.id().to_string()])
+        /// Starts a command that is to end with this process, as is all that it starts.
+        pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+            // At a terminal it stays in our group, where it can ask for a password and be stopped by
+            // Ctrl-Z. The terminal's signals reach all of it, and cargo ends once nothing reads it.
+            if io::stderr().is_terminal() {
+                let child = command.spawn()?;
+                let watchdog = Self::new(r#"kill -s TERM "$1""#, [child.id().to_string()])?;
+                return Ok((child, watchdog));
+            }
+            // It joins the watchdog's group, so there is no moment at which it is not watched.
+            let watchdog = Self::new("kill -s TERM 0", [""; 0])?;
+            let group = Pid::from_child(&watchdog.0).as_raw_pid();
+            Ok((command.process_group(group).spawn()?, watchdog))
         }
 
         pub fn removing(paths: &[PathBuf]) -> io::Result<Self> {
@@ -84,11 +94,6 @@ mod system {
         fn drop(&mut self) {
             self.0.kill().and_then(|()| self.0.wait()).ok();
         }
-    }
-
-    /// So that a signal can reach the command's process and all that it starts, and no other.
-    pub fn start_own_group(command: &mut Command) {
-        command.process_group(0);
     }
 
     /// Does to a child what Ctrl-C would.
@@ -133,16 +138,14 @@ mod system {
             Ok(Self)
         }
 
-        pub fn ending_group(_: &Child) -> io::Result<Self> {
-            Ok(Self)
+        pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+            Ok((command.spawn()?, Self))
         }
 
         pub fn removing(_: &[PathBuf]) -> io::Result<Self> {
             Ok(Self)
         }
     }
-
-    pub fn start_own_group(_: &mut Command) {}
 
     pub fn interrupt(child: &mut Child) {
         child.kill().ok();

@@ -3,7 +3,7 @@
 //! The source only says which targets are worth a look. Those are then built, and what the compiler
 //! has put in their binaries decides, so no spelling, macro or `cfg` misleads.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Package};
@@ -62,8 +62,8 @@ pub struct Search<'a> {
     targets: &'a Targets<'a>,
     /// The `file:line` of each function that a suite runs.
     run: BTreeSet<String>,
-    /// The files of those functions.
-    run_files: BTreeSet<PathBuf>,
+    /// How many of those each file has.
+    run_files: BTreeMap<PathBuf, usize>,
     /// Whether every suite of the workspace has said what it runs. If not, a library's case may be
     /// run by one that has not.
     knows_every_suite: bool,
@@ -89,8 +89,10 @@ impl<'a> Search<'a> {
                 found.warnings.insert((package_of(&suite.id).to_owned(), warning));
             }
         }
-        let files = run.iter().map(|location| file_of(workspace, location));
-        let run_files = files.filter_map(|file| file.canonicalize().ok()).collect();
+        let mut run_files = BTreeMap::new();
+        for file in run.iter().filter_map(|at| file_of(workspace, at).canonicalize().ok()) {
+            *run_files.entry(file).or_default() += 1;
+        }
         Ok(Self { workspace, targets, run, run_files, knows_every_suite, found })
     }
 
@@ -111,7 +113,7 @@ impl<'a> Search<'a> {
             }
             if let Some(binary) = built.and_then(|built| built.binary(&id)) {
                 self.judge(outline, binary)?;
-            } else if sites.iter().any(|site| self.is_suspect(target, site)) {
+            } else if self.is_suspect(target, sites) {
                 let lacking = self.targets.lacking(target)?;
                 if lacking.is_empty() {
                     suspects.push(outline);
@@ -134,21 +136,27 @@ impl<'a> Search<'a> {
         Ok(self.found)
     }
 
-    fn is_suspect(&self, target: &Target<'_>, site: &Site) -> bool {
-        if site.kind == SiteKind::Test {
-            return false;
-        }
-        if target.kind == Kind::Test || site.only_under_test {
+    fn is_suspect(&self, target: &Target<'_>, sites: &[Site]) -> bool {
+        let is_test_code = |site: &Site| target.kind == Kind::Test || site.only_under_test;
+        if sites.iter().any(|site| site.kind != SiteKind::Test && is_test_code(site)) {
             return true;
         }
-        // Other code is full of macros, so there only what looks like a case is worth a build.
+
         let can_name_runtime = matches!(target.kind, Kind::Example | Kind::Bench)
             || (target.package.dependencies.iter())
                 .any(|it| it.name == RUNTIME && it.kind == DependencyKind::Normal);
-        site.kind == SiteKind::Case
-            && can_name_runtime
-            && !self.run_files.contains(&site.file)
-            && (self.knows_every_suite || target.kind != Kind::Library)
+        if !can_name_runtime || target.kind == Kind::Library && !self.knows_every_suite {
+            return false;
+        }
+        // Other code is full of macros, so there only what looks like a case is worth a build, in a
+        // file that has more of them than suites run.
+        let mut cases: BTreeMap<&Path, usize> = BTreeMap::new();
+        for site in sites.iter().filter(|site| site.kind == SiteKind::Case) {
+            *cases.entry(&site.file).or_default() += 1;
+        }
+        cases
+            .into_iter()
+            .any(|(file, count)| self.run_files.get(file).is_none_or(|&run| run < count))
     }
 
     /// Holds a binary that is no suite to account for the GPU tests that its own target put in it.
@@ -204,7 +212,7 @@ impl<'a> Search<'a> {
             let tests = package.manifest_path.with_file_name("tests");
             for path in module_files(tests.as_std_path()) {
                 let Ok(file) = path.canonicalize() else { continue };
-                if !read.contains(&file) && !self.run_files.contains(&file) && has_case(&file) {
+                if !read.contains(&file) && !self.run_files.contains_key(&file) && has_case(&file) {
                     let shown = path.strip_prefix(self.workspace.root()).unwrap_or(&path);
                     self.warn(package, unrun::file_in_no_target(&shown.display().to_string()));
                 }

@@ -45,11 +45,23 @@ impl Slot {
         let kind = ending.attempt.outcome.failure.as_ref().map(|failure| failure.kind);
 
         if past.cases > 0 && !ending.abandoned {
-            // The case has not begun: the worker asks for a successor, or died while it was idle.
-            let died_idle = !ending.started && kind == Some(FailureKind::Crash);
-            if ending.next == Next::Declined || died_idle {
+            if ending.next == Next::Declined {
                 drop(worker);
                 return self.run(job, client, on_output);
+            }
+            // The worker died before this case began, perhaps while it was idle.
+            if let Some(failure) = &ending.attempt.outcome.failure
+                && failure.kind == FailureKind::Crash
+                && !ending.started
+            {
+                drop(worker);
+                let mut second = self.run(job, client, on_output)?;
+                let note = format!(
+                    "its first worker was lost after {}: {}",
+                    past.last_case, failure.message
+                );
+                second.attempt.outcome.notes.push(note);
+                return Ok(second);
             }
             // These are how a case fails over what an earlier one has left in the process.
             if matches!(kind, Some(FailureKind::Test | FailureKind::Validation)) {

@@ -111,3 +111,34 @@ fn a_kernel_that_needs_wide_subgroups_fails_at_narrow_ones() {
     workspace.shell(ran.rerun()).exits(100).says("vulkan-sw0-w4: 0 passed, 1 failed");
     workspace.run("-p faulty -o scan --subgroup-width 128").exits(11).says("width 128");
 }
+
+#[test]
+fn a_width_holds_without_a_worker() {
+    let workspace = Workspace::package("neighbours").with("GPUTEST_IN_PROCESS", "1");
+    for width in [4, 16] {
+        workspace.run(&format!("-o width --subgroup-width {width}")).exits(0);
+        assert_eq!(workspace.records()["width"]["notes"][0], format!("{width} lanes"));
+    }
+}
+
+#[test]
+fn the_probe_has_the_environment_and_the_runner_of_the_cases() {
+    let by_table = "[env]\nLP_NATIVE_VECTOR_WIDTH = '128'\n";
+    let by_runner = "[target.'cfg(all())']\nrunner = ['env', 'LP_NATIVE_VECTOR_WIDTH=512']\n";
+    for (config, width) in [(by_table, 4), (by_runner, 16)] {
+        let workspace = Workspace::package("neighbours").with("MESA_SHADER_CACHE_DISABLE", "true");
+        workspace.write(".cargo/config.toml", config);
+        workspace.run("-o width").exits(0);
+        assert_eq!(workspace.results("results.jsonl").0["devices"][0]["subgroup_width"], width);
+        assert_eq!(workspace.records()["width"]["notes"][0], format!("{width} lanes"));
+    }
+}
+
+#[test]
+fn wgpus_own_choice_of_adapter_is_said_to_be_ignored() {
+    let workspace = Workspace::fixture().with("WGPU_BACKEND", "gl").with("WGPU_ADAPTER_NAME", "x");
+    let plain = workspace.shell("cargo test --test gpu ADD_ID");
+    for ran in [workspace.run("-o ADD_ID"), plain] {
+        ran.exits(0).says("WGPU_BACKEND is ignored").says("WGPU_ADAPTER_NAME is ignored");
+    }
+}

@@ -31,6 +31,8 @@ fn a_wrong_value() {
     assert!(
         workspace.records()["b_fault(kind=wrong)"]["output"].as_str().unwrap().contains("from C")
     );
+    // The failure poisoned a lock, which is no fault of the next case's.
+    assert!(workspace.records()["c_after"]["notes"].to_string().contains("PoisonError"));
 }
 
 #[test]
@@ -120,6 +122,18 @@ fn workers_end_when_the_whole_run_is_killed() {
     run.wait().unwrap();
     eventually(|| workspace.processes().is_empty());
     assert_eq!(workspace.processes(), [""; 0]);
+}
+
+#[test]
+fn nothing_outlives_a_subcommand_that_alone_is_killed_or_hung_up() {
+    for signal in [Signal::KILL, Signal::HUP] {
+        let workspace = Workspace::fixture();
+        let mut run = hanging(&workspace);
+        kill_process(Pid::from_child(&run), signal).unwrap();
+        run.wait().unwrap();
+        workspace.assert_nothing_left();
+        assert!(!workspace.events().iter().any(|(event, _)| event == "after"));
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub fn bare(name: &str) -> Workspace {
     workspace
 }
 
-fn initialized(name: &str) -> Workspace {
+pub fn initialized(name: &str) -> Workspace {
     let workspace = bare(name);
     let runtime = repository().join("gputest-runtime");
     workspace.gputest(&format!("init --runtime {runtime:?}")).exits(0);
@@ -28,6 +28,7 @@ fn edit(workspace: &Workspace, file: &str, from: &str, to: &str) {
 fn init_gives_a_test_that_passes_and_can_fail() {
     let workspace = initialized("first");
     workspace.run("").exits(0).says("5 passed");
+    assert_eq!(workspace.read("gputest.toml"), "strict = true\n");
     let manifest = workspace.read("Cargo.toml");
     assert!(manifest.contains("# mine"));
     workspace.gputest("init").exits(2).says("nothing was changed");
@@ -37,6 +38,27 @@ fn init_gives_a_test_that_passes_and_can_fail() {
     workspace.run("").exits(100);
     edit(&workspace, "tests/gpu/main.rs", "[1, 63, 64, 65, 4097]", "0..");
     workspace.gputest("list").exits(2).says("2000000");
+}
+
+#[test]
+fn init_makes_only_a_first_suite_strict_and_keeps_the_configuration() {
+    let init = format!("init --runtime {:?}", repository().join("gputest-runtime"));
+    for (before, after) in [
+        ("[devices]\r\n", "strict = true\r\n\r\n[devices]\r\n"),
+        ("strict = false\n", "strict = false\n"),
+    ] {
+        let workspace = bare("configured");
+        workspace.write("gputest.toml", before);
+        workspace.gputest(&init).exits(0);
+        assert_eq!(workspace.read("gputest.toml"), after);
+    }
+
+    let workspace = Workspace::fixture();
+    workspace.write("new/Cargo.toml", "[package]\nname = 'new'\nedition = '2024'\n");
+    workspace.write("new/src/lib.rs", "");
+    edit(&workspace, "Cargo.toml", "\nmembers = [", "\nmembers = ['new', ");
+    workspace.gputest("init -p new").exits(0);
+    assert!(!workspace.path("gputest.toml").exists());
 }
 
 #[test]

@@ -37,10 +37,27 @@ fn no_driver_is_one_failing_test() {
 }
 
 #[test]
+fn no_driver_fails_however_the_cases_are_chosen() {
+    let workspace = without_drivers();
+    workspace.write("gputest.toml", "[category.slow]\nopt_in = true\n");
+    for choice in ["--ignored", "--include-ignored", "relu", "sw0"] {
+        workspace.shell(&format!("{} -- {choice}", RUNNERS[0])).exits(101).prints("1 failed");
+    }
+    // Exit 4, for a filter that matches nothing, would be green beside one ordinary test.
+    for choice in ["ADD_ID", "-E 'test(=vulkan0::ADD_ID)'", "--run-ignored only"] {
+        workspace.shell(&format!("{} {choice}", RUNNERS[1])).exits(100).says("no adapter vulkan0");
+    }
+    workspace.shell(&format!("{} another_crates_test", RUNNERS[0])).exits(0);
+}
+
+#[test]
 fn a_case_can_run_in_the_process_that_a_debugger_started() {
     let workspace = Workspace::fixture().with("GPUTEST_IN_PROCESS", "1");
     workspace.shell("cargo test --test gpu relu").exits(0).prints("4 passed");
     workspace.shell("cargo test -p faulty --test gpu kind=abort").exits(101).says("SIGABRT");
+
+    let workspace = workspace.with("GPUTEST_IN_PROCESS", "0");
+    workspace.shell("cargo test -p faulty --test gpu kind=abort").exits(101).prints("1 failed");
 }
 
 #[test]

@@ -51,6 +51,17 @@ impl Workspace {
         workspace
     }
 
+    /// The fixture with one member, which may be one that it otherwise leaves out.
+    pub fn package(name: &str) -> Self {
+        let workspace = Self::fixture();
+        let manifest = workspace.read("Cargo.toml");
+        let others = manifest.lines().filter(|line| !line.contains("members = "));
+        let manifest = others.collect::<Vec<_>>().join("\n");
+        let members = format!("[workspace]\nmembers = ['{name}']");
+        workspace.write("Cargo.toml", manifest.replace("[workspace]", &members));
+        workspace
+    }
+
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.variables.push((variable.to_owned(), value.to_owned()));
         self

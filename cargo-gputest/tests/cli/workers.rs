@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::new_crate::initialized;
 use crate::support::Workspace;
 
-fn workers(workspace: &Workspace) -> usize {
+pub fn workers(workspace: &Workspace) -> usize {
     workspace.events().iter().map(|(_, process)| process).collect::<BTreeSet<_>>().len()
 }
 
@@ -67,4 +68,51 @@ fn foreign_harnesses_and_ordinary_tests_are_left_alone() {
     assert!(!workspace.path("foreign-harness-ran").exists());
     workspace.shell("cargo test --test foreign").exits(0);
     assert!(workspace.path("foreign-harness-ran").exists());
+}
+
+#[test]
+fn workers_are_bounded_by_jobs_across_suites_and_devices() {
+    let workspace = Workspace::package("neighbours");
+    workspace.run("-b gl-sw0 -j1 -o width,polls_workers").exits(0);
+    let cases = workspace.results("results.jsonl").1;
+    let polls = cases.iter().filter(|case| case["name"] == "polls_workers");
+    assert_eq!(Vec::from_iter(polls.map(|case| &case["notes"][0])), ["1 alive", "1 alive"]);
+    workspace.assert_nothing_left();
+}
+
+#[test]
+fn the_users_limit_on_nextests_threads_holds() {
+    let by_variable = Workspace::fixture().with("NEXTEST_TEST_THREADS", "1");
+    let by_file = Workspace::fixture();
+    by_file.write(".config/nextest.toml", "[profile.default]\ntest-threads = 1\n");
+    for workspace in [by_variable, by_file] {
+        workspace.run("-p faulty -j4 -o 'crowd(weight=light,i=1*)' -- --nff").exits(0);
+        assert_eq!(largest_crowd(&workspace, "light"), 1);
+    }
+}
+
+#[test]
+fn nextest_is_given_only_the_ends_of_a_long_output() {
+    let workspace = Workspace::package("neighbours");
+    let shown = workspace.run("-o prints_much -- --success-output final").exits(0);
+    let shown = shown.says("bytes of output are left out").says("the last line");
+    assert!(shown.stderr.len() < 2_000_000);
+    let whole = workspace.run("-o prints_much -- --no-capture").exits(0);
+    assert!(whole.stdout.len() > 5_000_000);
+}
+
+#[test]
+fn a_build_during_a_run_loses_no_case() {
+    let workspace = initialized("rebuilt");
+    let rebuild = r#"
+        #[gputest]
+        fn a_rebuild(gpu: &Gpu) {
+            std::fs::write("tests/gpu/main.rs", "gputest_runtime::main!();").unwrap();
+            let build = ["test", "--no-run", "--test", "gpu"];
+            gpu.check(std::process::Command::new("cargo").args(build).status().unwrap().success(), "");
+        }
+    "#;
+    workspace.write("tests/gpu/main.rs", workspace.read("tests/gpu/main.rs") + rebuild);
+    workspace.run("-j1 --isolate --timeout 3600").exits(0).says("6 passed");
+    workspace.assert_nothing_left();
 }

@@ -1,0 +1,62 @@
+//! A signal stops every command before it writes, and nothing outlives one.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::new_crate::bare;
+use crate::support::{CLI, Workspace, eventually};
+
+/// Starts a command, and returns once it is waiting for a `cargo SUBCOMMAND` that does not end.
+fn stalled(workspace: &Workspace, subcommand: &str, args: &str) -> Child {
+    let stall = format!("if [ $word = {subcommand} ]; then touch stalled; sleep 100; fi");
+    workspace.write("cargo", format!("#!/bin/sh\nfor word; do {stall}; done\nexec cargo \"$@\"\n"));
+    std::fs::set_permissions(workspace.path("cargo"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut command = workspace.command(CLI);
+    command.env("CARGO", workspace.path("cargo")).args(args.split(' ')).stderr(Stdio::null());
+    let child = command.spawn().unwrap();
+    eventually(|| workspace.path("stalled").exists());
+    std::fs::remove_file(workspace.path("stalled")).unwrap();
+    child
+}
+
+fn end(mut command: Child, signal: Signal) -> Option<i32> {
+    kill_process(Pid::from_child(&command), signal).unwrap();
+    command.wait().unwrap().code()
+}
+
+#[test]
+fn a_command_that_is_waiting_for_cargo_writes_nothing_and_ends_the_build() {
+    let workspace = Workspace::fixture();
+    workspace.run("-p faulty -o 'drops_tail(n=65)'").exits(100);
+    for (args, file) in [
+        ("lock", "gputest.lock"),
+        ("archive --archive-file a.tar.zst", "a.tar.zst"),
+        ("expect results.jsonl --write --reason known", "gputest.toml"),
+    ] {
+        assert_eq!(end(stalled(&workspace, "test", args), Signal::TERM), Some(130));
+        workspace.assert_nothing_left();
+        assert!(!workspace.path(file).exists(), "{args}");
+    }
+    assert_eq!(end(stalled(&workspace, "test", "list"), Signal::KILL), None);
+    workspace.assert_nothing_left();
+
+    let workspace = bare("untouched");
+    assert_eq!(end(stalled(&workspace, "metadata", "init"), Signal::TERM), Some(130));
+    workspace.assert_nothing_left();
+    assert!(!workspace.path("tests").exists());
+}
+
+#[test]
+fn a_command_that_is_reading_writes_nothing() {
+    let workspace = Workspace::empty();
+    workspace.shell("mkfifo slow.jsonl").exits(0);
+    for args in ["merge slow.jsonl --results out", "report slow.jsonl --html out"] {
+        let reading = workspace.command(CLI).args(args.split(' ')).spawn().unwrap();
+        // This returns once the command has the other end open.
+        let _input = std::fs::File::options().write(true).open(workspace.path("slow.jsonl"));
+        assert_eq!(end(reading, Signal::TERM), Some(130));
+        assert!(!workspace.path("out").exists(), "{args}");
+    }
+}

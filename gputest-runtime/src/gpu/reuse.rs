@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::case::Gpu;
 use super::context::{Context, lock};
-use super::requirements::Requirements;
 use super::scope::Scope;
-use super::session::{DeviceKey, Session};
+
+/// What tells a session's devices apart.
+pub(super) type DeviceKey = (wgpu::Features, Option<Box<wgpu::Limits>>);
 
 /// What the cases of a session may have kept of it, in statics or in threads.
 #[derive(Default)]
@@ -28,6 +29,19 @@ impl Kept {
             body(gpu);
         }
     }
+
+    /// Whether a buffer or kernel has outlived its case, and would report its failures to the next.
+    pub fn holds_a_scope(&self) -> bool {
+        lock(&self.scopes).iter().any(|scope| scope.strong_count() > 0)
+    }
+
+    /// Whether a test has had the raw handle of a device that is not the open one with this key.
+    pub fn may_hold_other_than(&self, key: &DeviceKey) -> bool {
+        let exposed = lock(&self.exposed);
+        let Some((its_key, device)) = &*exposed else { return false };
+        let is_closed = device.strong_count() == 0;
+        is_closed || its_key != key
+    }
 }
 
 struct Ending<'a> {
@@ -43,22 +57,5 @@ impl Drop for Ending<'_> {
             let device = Arc::downgrade(&self.scope.context);
             *lock(&self.kept.exposed) = Some((self.key.clone(), device));
         }
-    }
-}
-
-impl Session {
-    /// Whether no further case may run in this process. A buffer or kernel that outlives its case
-    /// would report its failures to the next one.
-    pub fn is_spent(&self) -> bool {
-        lock(&self.kept.scopes).iter().any(|scope| scope.strong_count() > 0)
-    }
-
-    /// Whether such a case would get another device than one whose objects a test may have put in a
-    /// static. wgpu refuses those objects there, or takes them for others.
-    pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
-        let exposed = lock(&self.kept.exposed);
-        let Some((key, device)) = &*exposed else { return false };
-        let is_closed = device.strong_count() == 0;
-        is_closed || *key != self.key(requirements)
     }
 }

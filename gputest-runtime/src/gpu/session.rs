@@ -7,13 +7,12 @@ use std::time::Instant;
 use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
-use wgpu::{Features, Limits};
 
 use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
-use super::reuse::Kept;
+use super::reuse::{DeviceKey, Kept};
 use super::sanitize;
 use super::scope::{OpenDevice, Start};
 use super::timing;
@@ -36,13 +35,11 @@ pub(crate) struct CaseRun<'a> {
     pub strict: bool,
 }
 
-pub(super) type DeviceKey = (Features, Option<Box<Limits>>);
-
 pub(crate) struct Session {
     devices: Lru<DeviceKey, Arc<OpenDevice>>,
     adapter: wgpu::Adapter,
     sanitizing: bool,
-    pub(super) kept: Arc<Kept>,
+    kept: Arc<Kept>,
 }
 
 impl Session {
@@ -134,7 +131,18 @@ impl Session {
         }
     }
 
-    pub(super) fn key(&self, requirements: &Requirements) -> DeviceKey {
+    /// Whether no further case may run in this process.
+    pub fn is_spent(&self) -> bool {
+        self.kept.holds_a_scope()
+    }
+
+    /// Whether such a case would get another device than one whose objects a test may have put in a
+    /// static. wgpu refuses those objects there, or takes them for others.
+    pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
+        self.kept.may_hold_other_than(&self.key(requirements))
+    }
+
+    fn key(&self, requirements: &Requirements) -> DeviceKey {
         let granted = requirements.optional & self.adapter.features();
         (requirements.features | granted, requirements.limits.clone())
     }

@@ -2,7 +2,7 @@
 //! and then the selection.
 
 use gputest_metadata::catalog::SuiteCatalog;
-use gputest_metadata::filter;
+use gputest_metadata::filter::{self, Term};
 use gputest_metadata::query::Query;
 
 use crate::args::DeviceArgs;
@@ -104,23 +104,28 @@ pub fn check_config_terms(
     lockfile: Option<&Lockfile>,
 ) -> Result<(), Error> {
     let built = catalog.catalogs();
-    let is_dead_in = |term, catalogs: &[&SuiteCatalog]| {
-        catalogs.iter().all(|catalog| filter::hits(term, catalog).is_empty())
-    };
-    let mut unmatched =
-        project.config.terms().filter(|(_, term)| is_dead_in(term, &built)).peekable();
+    let unmatched = dead_in(&built, project.config.terms().collect());
     let suites = || lockfile.iter().flat_map(|lockfile| &lockfile.suites);
     let is_locked = |package: &String| suites().any(|(id, _)| package_of(id) == package);
-    if unmatched.peek().is_none() || !project.scope.others_with_suites.iter().all(is_locked) {
+    if unmatched.is_empty() || !project.scope.others_with_suites.iter().all(is_locked) {
         return Ok(());
     }
     let locked: Vec<_> = suites().map(|(_, suite)| suite).map(LockedSuite::to_catalog).collect();
     let locked = Vec::from_iter(&locked);
-    match unmatched.find(|(_, term)| is_dead_in(term, &locked)) {
+    match dead_in(&locked, unmatched).into_iter().next() {
         Some((table, term)) => {
             let hints = filter::why_dead(term, &[&built[..], &locked].concat());
             Err(Error::DeadConfigTerm { table, term: term.text().to_owned(), hints })
         }
         None => Ok(()),
     }
+}
+
+/// Those of the terms, each with its table, that match no case of the catalogs.
+fn dead_in<'a>(
+    catalogs: &[&SuiteCatalog],
+    terms: Vec<(String, &'a Term)>,
+) -> Vec<(String, &'a Term)> {
+    let live = filter::are_live(&Vec::from_iter(terms.iter().map(|(_, term)| *term)), catalogs);
+    std::iter::zip(terms, live).filter(|(_, is_live)| !is_live).map(|(term, _)| term).collect()
 }

@@ -3,6 +3,7 @@
 //! Whatever is printed may hold a test's words, a driver's or a file's, so all of it is made
 //! [harmless](text::harmless) here. Only a mark, which is a few words of ours, keeps its colour.
 
+mod relay;
 pub mod text;
 
 use std::fmt::Display;
@@ -10,6 +11,8 @@ use std::io::{self, BufWriter, Write};
 
 use clap::ColorChoice;
 use console::style;
+
+pub use relay::Relay;
 
 use crate::error::{Error, Exit};
 

@@ -23,6 +23,7 @@ mod panics;
 mod probe;
 mod readback;
 mod requirements;
+mod reuse;
 mod sanitize;
 mod scope;
 mod session;

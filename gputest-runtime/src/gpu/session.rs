@@ -15,6 +15,7 @@ use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
+use super::reuse::{DeviceKey, Kept};
 use super::sanitize;
 use super::scope::{OpenDevice, Start};
 use super::timing;
@@ -37,12 +38,11 @@ pub(crate) struct CaseRun<'a> {
     pub strict: bool,
 }
 
-type DeviceKey = (Features, Option<Box<Limits>>);
-
 pub(crate) struct Session {
     devices: Lru<DeviceKey, Arc<OpenDevice>>,
     adapter: wgpu::Adapter,
     sanitizing: bool,
+    kept: Arc<Kept>,
 }
 
 impl Session {
@@ -63,7 +63,7 @@ impl Session {
     }
 
     pub(super) fn on(adapter: wgpu::Adapter) -> Self {
-        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false }
+        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false, kept: Arc::default() }
     }
 
     /// Whether its cases run under `--sanitize`.
@@ -87,6 +87,8 @@ impl Session {
             Ok(device) => device,
             Err(failure) => return Outcome::failed(failure.kind, failure.message),
         };
+        let kept = Arc::clone(&self.kept);
+        let body = &kept.watching(self.key(requirements), body);
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
@@ -139,6 +141,17 @@ impl Session {
             sanitizer,
             warnings,
         }
+    }
+
+    /// Whether no further case may run in this process.
+    pub fn is_spent(&self) -> bool {
+        self.kept.holds_a_scope()
+    }
+
+    /// Whether such a case would get another device than one whose objects a test may have put in a
+    /// static. wgpu refuses those objects there, or takes them for others.
+    pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
+        self.kept.may_hold_other_than(&self.key(requirements))
     }
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {

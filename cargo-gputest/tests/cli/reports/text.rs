@@ -30,6 +30,10 @@ fn no_text_of_a_run_is_a_command_or_a_control_code() {
     };
     workspace.write("gputest.toml", entry("relu(n=1)", "skip") + &entry("relu(n=63)", "fail"));
     assert_harmless(workspace.run("-o relu --verbose")).exits(100).says(r"\::stop-commands::x");
+    for flags in ["--failure-output immediate", "--no-capture"] {
+        let ran = assert_harmless(workspace.run(&format!("-o 'relu(n=63)' -- {flags}")));
+        ran.exits(100).says("xpass with seed 0");
+    }
     assert_harmless(workspace.gputest("support relu -b vulkan-sw0")).exits(0);
     let json =
         assert_harmless(workspace.gputest("support 'relu(n=1)' -b vulkan-sw0 --format json"));

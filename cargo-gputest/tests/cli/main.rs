@@ -18,6 +18,7 @@ mod new_crate;
 mod page;
 mod perf;
 mod plain;
+mod released;
 mod reports;
 mod reruns;
 mod sanitize;

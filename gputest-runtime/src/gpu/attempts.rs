@@ -199,8 +199,9 @@ impl Scope {
         if self.unflushed.load(Relaxed) {
             self.context.queue.submit([]);
         }
-        // A library may have taken the news of a lost device for itself, in a callback of its own.
         if self.exposed.load(Relaxed) {
+            self.context.was_exposed.store(true, Relaxed);
+            // A library may have taken the news of a lost device for itself, in its own callback.
             let earlier = self.context.take_failure();
             if self.context.require_life().is_err() {
                 self.context.declare_lost("it no longer takes commands");

@@ -58,6 +58,8 @@ pub(super) struct Context {
     pub cuts_loops: bool,
     /// Whether a case has left something behind on it that the next could trip over.
     pub is_spoiled: AtomicBool,
+    /// Whether any case has had the raw device or queue.
+    pub was_exposed: AtomicBool,
     faults: Arc<Faults>,
     /// The threads that are putting our handler of errors back.
     restorers: Mutex<Vec<JoinHandle<()>>>,
@@ -118,6 +120,7 @@ impl Context {
             staging: Mutex::default(),
             cuts_loops: adapter.get_info().name.contains("llvmpipe"),
             is_spoiled: false.into(),
+            was_exposed: false.into(),
             restorers: Mutex::default(),
             faults: Arc::default(),
         })

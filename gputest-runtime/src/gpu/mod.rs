@@ -23,7 +23,6 @@ mod panics;
 mod probe;
 mod readback;
 mod requirements;
-mod reuse;
 mod sanitize;
 mod scope;
 mod session;

@@ -1,8 +1,8 @@
 //! Runs cases on one adapter, keeping its devices open between them.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use gputest_metadata::device::Device;
@@ -15,7 +15,6 @@ use super::case::Gpu;
 use super::context::{Context, failure};
 use super::lru::Lru;
 use super::requirements::{Requirements, feature_names};
-use super::reuse::{DeviceKey, Kept};
 use super::sanitize;
 use super::scope::{OpenDevice, Start};
 use super::timing;
@@ -38,11 +37,16 @@ pub(crate) struct CaseRun<'a> {
     pub strict: bool,
 }
 
+/// What tells a session's devices apart.
+type DeviceKey = (Features, Option<Box<Limits>>);
+
 pub(crate) struct Session {
     devices: Lru<DeviceKey, Arc<OpenDevice>>,
     adapter: wgpu::Adapter,
     sanitizing: bool,
-    kept: Arc<Kept>,
+    /// The device whose raw handle a test has had, and whose objects it may keep in a static.
+    exposed: Option<(DeviceKey, Weak<Context>)>,
+    is_spent: bool,
 }
 
 impl Session {
@@ -63,7 +67,13 @@ impl Session {
     }
 
     pub(super) fn on(adapter: wgpu::Adapter) -> Self {
-        Self { devices: Lru::new(DEVICES_KEPT), adapter, sanitizing: false, kept: Arc::default() }
+        Self {
+            devices: Lru::new(DEVICES_KEPT),
+            adapter,
+            sanitizing: false,
+            exposed: None,
+            is_spent: false,
+        }
     }
 
     /// Whether its cases run under `--sanitize`.
@@ -87,8 +97,6 @@ impl Session {
             Ok(device) => device,
             Err(failure) => return Outcome::failed(failure.kind, failure.message),
         };
-        let kept = Arc::clone(&self.kept);
-        let body = &kept.watching(self.key(requirements), body);
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
@@ -125,10 +133,15 @@ impl Session {
             }
         }
         let seconds = began.elapsed().as_secs_f64();
-        // An allocator keeps what it once needed, so only closing the device gives it back.
-        let is_unfit = context.is_spoiled.load(Relaxed)
+        if context.was_exposed.load(Relaxed) {
+            self.exposed = Some((self.key(requirements), Arc::downgrade(&context)));
+        }
+        let is_spoiled = context.is_spoiled.load(Relaxed);
+        self.is_spent |= is_spoiled;
+        let is_unfit = is_spoiled
             || context.loss().is_some()
             || failure.as_ref().is_some_and(attempts::ends_device);
+        // An allocator keeps what it once needed, so only closing the device gives it back.
         if requirements.memory > 0 || is_unfit {
             self.devices.remove(&self.key(requirements));
         }
@@ -145,13 +158,15 @@ impl Session {
 
     /// Whether no further case may run in this process.
     pub fn is_spent(&self) -> bool {
-        self.kept.holds_a_scope()
+        self.is_spent
     }
 
     /// Whether such a case would get another device than one whose objects a test may have put in a
     /// static. wgpu refuses those objects there, or takes them for others.
     pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
-        self.kept.may_hold_other_than(&self.key(requirements))
+        let Some((key, device)) = &self.exposed else { return false };
+        let is_closed = device.strong_count() == 0;
+        is_closed || *key != self.key(requirements)
     }
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {

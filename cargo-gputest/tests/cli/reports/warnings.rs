@@ -86,3 +86,27 @@ fn strict_is_recorded_printed_and_kept_by_failed() {
     workspace.run(args).exits(100);
     assert!(is_strict());
 }
+
+#[test]
+fn a_weak_check_is_a_warning_and_fails_a_strict_run() {
+    let workspace = Workspace::fixture();
+    let weak = "-p hazards -o no_kernel --junit junit.xml";
+    workspace.run(weak).exits(0).says("1 with warnings").says("no kernel could have written it");
+    assert_eq!(workspace.records()["no_kernel"]["warnings"][0]["kind"], "weak-check");
+    assert_one_verdict(&workspace, 0);
+    workspace.gputest("merge results.jsonl --strict").exits(100);
+
+    let ran = workspace.run(&format!("{weak} --strict")).exits(100);
+    assert_eq!(workspace.records()["no_kernel"]["kind"], "warning");
+    assert_one_verdict(&workspace, 100);
+    workspace.shell(ran.rerun()).exits(100);
+    workspace.gputest("--failed").exits(100);
+    workspace.gputest("expect results.jsonl -p hazards").says("a warning failed it");
+
+    for command in ["cargo test -p hazards no_kernel", "cargo nextest run -p hazards no_kernel"] {
+        workspace.write("gputest.toml", "");
+        workspace.shell(command).exits(0);
+        workspace.write("gputest.toml", "strict = true");
+        assert_ne!(workspace.shell(command).code, Some(0), "{command}");
+    }
+}

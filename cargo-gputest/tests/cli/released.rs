@@ -1,0 +1,71 @@
+//! A crate that was written against release 0.1.0, with the lockfile, configuration and results that
+//! it stored. Nothing in tests/released ever changes, and all of it must go on working.
+
+use crate::support::{PROFILES, Workspace, repository};
+
+fn released() -> Workspace {
+    let workspace = Workspace::empty();
+    let folder = repository().join("cargo-gputest/tests/released/.");
+    // With their times, so that every copy shares one build.
+    assert!(workspace.command("cp").arg("-Rp").arg(folder).arg(".").status().unwrap().success());
+    let mut manifest = workspace.read("Cargo.toml") + "[workspace.dependencies]\n";
+    for name in ["gputest-runtime", "gputest-kernels"] {
+        manifest += &format!("{name}.path = {:?}\n", repository().join(name));
+    }
+    workspace.write("Cargo.toml", manifest + PROFILES);
+    // Cargo drops the packages that this crate does not use, which `--locked` would refuse.
+    workspace.shell("cargo update --workspace --offline").exits(0);
+    workspace
+}
+
+/// `NAME STATUS` for each case of some results files, sorted.
+fn statuses(workspace: &Workspace, files: &[&str]) -> Vec<String> {
+    let lines = files.iter().flat_map(|file| workspace.results(file).1);
+    let cases = lines.filter(|line| line["type"] == "case");
+    let mut all: Vec<_> =
+        cases.map(|case| format!("{} {}", case["name"], case["status"])).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn every_case_has_the_status_that_it_had() {
+    let workspace = released();
+    let stored = statuses(&workspace, &["stored/whole.jsonl"]);
+    assert_eq!(stored.len(), 24);
+    workspace.run("--all --locked").exits(0);
+    assert_eq!(statuses(&workspace, &["results.jsonl"]), stored);
+    workspace.gputest("diff stored/whole.jsonl results.jsonl").exits(0);
+
+    workspace.run("--all --locked --sanitize --partition hash:2/2").exits(0);
+    let shard = statuses(&workspace, &["stored/shard-2.jsonl"]);
+    assert_eq!(statuses(&workspace, &["results.jsonl"]), shard);
+    workspace.gputest("merge stored/shard-1.jsonl results.jsonl").exits(0);
+
+    workspace.shell("cargo test").exits(0).prints("19 passed");
+    workspace.shell("cargo nextest run").exits(0);
+}
+
+#[test]
+fn its_stored_files_are_read_and_written_as_they_were() {
+    let workspace = released();
+    let lockfile = workspace.read("gputest.lock");
+    workspace.gputest("lock").exits(0);
+    assert_eq!(workspace.read("gputest.lock"), lockfile);
+
+    workspace.gputest("merge stored/shard-1.jsonl stored/shard-2.jsonl --junit all.xml").exits(0);
+    workspace.gputest("merge stored/shard-1.jsonl").exits(12);
+    workspace.gputest("report stored/whole.jsonl --html page.html").exits(0);
+    // No machine is so slow as to miss this threshold.
+    let perf = "perf --profile test -b vulkan-sw0 --category timed --threshold 1e9";
+    workspace.gputest(&format!("{perf} --baseline stored/baseline.jsonl")).exits(0);
+}
+
+#[test]
+fn only_a_strict_run_fails_its_weak_tests() {
+    let workspace = released();
+    workspace.run("--all --strict").exits(100);
+    let failed = workspace.records().into_iter().filter(|(_, case)| case["status"] == "fail");
+    let failed: Vec<_> = failed.map(|(name, _)| name).collect();
+    assert_eq!(failed, ["long_sum", "one_output_twice", "values_from_the_host"]);
+}

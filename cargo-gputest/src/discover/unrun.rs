@@ -67,6 +67,8 @@ pub struct Search<'a> {
     /// Whether every suite of the workspace has said what it runs. If not, a library's case may be
     /// run by one that has not.
     knows_every_suite: bool,
+    /// Whether the suites were built with the first release of the runtime, which leaves no marks.
+    has_old_runtime: bool,
     found: Unrun,
 }
 
@@ -78,10 +80,12 @@ impl<'a> Search<'a> {
     ) -> Result<Self, Error> {
         let mut run = BTreeSet::new();
         let mut knows_every_suite = workspace.scope.others_with_suites.is_empty();
+        let mut has_old_runtime = false;
         let mut found = Unrun::default();
         for suite in suites {
             let Some(survey) = suite.survey()? else {
                 knows_every_suite = false;
+                has_old_runtime = true;
                 continue;
             };
             run.extend(survey.functions);
@@ -93,7 +97,7 @@ impl<'a> Search<'a> {
         for file in run.iter().filter_map(|at| file_of(workspace, at).canonicalize().ok()) {
             *run_files.entry(file).or_default() += 1;
         }
-        Ok(Self { workspace, targets, run, run_files, knows_every_suite, found })
+        Ok(Self { workspace, targets, run, run_files, knows_every_suite, has_old_runtime, found })
     }
 
     /// Looks through the targets that are not suites. `built` holds those that have a harness of
@@ -165,6 +169,12 @@ impl<'a> Search<'a> {
         Outline { target, sites }: &Outline<'_>,
         binary: &Path,
     ) -> Result<(), Error> {
+        if self.has_old_runtime
+            && target.kind == Kind::Test
+            && let Some(site) = sites.iter().find(|site| is_plainly_a_case(site))
+        {
+            return Err(not_a_suite(target, site.file.display().to_string()));
+        }
         for trace in marks::traces(binary)? {
             if trace.krate != target.crate_name() {
                 continue;
@@ -172,11 +182,7 @@ impl<'a> Search<'a> {
             if target.kind == Kind::Test {
                 // A library may have the same name as the test.
                 if trace.in_test_target {
-                    return Err(Error::NotASuite {
-                        target: target.cargo.name.clone(),
-                        manifest: target.package.manifest_path.clone().into(),
-                        location: trace.location,
-                    });
+                    return Err(not_a_suite(target, trace.location));
                 }
                 continue;
             }
@@ -223,6 +229,22 @@ impl<'a> Search<'a> {
     fn warn(&mut self, package: &Package, warning: Warning) {
         self.found.warnings.insert((package.name.to_string(), warning));
     }
+}
+
+fn not_a_suite(target: &Target<'_>, location: String) -> Error {
+    let manifest = target.package.manifest_path.clone().into();
+    Error::NotASuite { target: target.cargo.name.clone(), manifest, location }
+}
+
+/// Whether the source alone leaves no doubt: the usual spelling, and no `cfg` in the way.
+fn is_plainly_a_case(site: &Site) -> bool {
+    let spelling = match (site.kind, &*site.name) {
+        (SiteKind::Case, _) => "#[gputest",
+        (SiteKind::Opaque, "main!") => "gputest_runtime::main!",
+        _ => return false,
+    };
+    let text = std::fs::read_to_string(&site.file).unwrap_or_default();
+    site.conditions.is_empty() && text.lines().any(|line| line.trim_start().starts_with(spelling))
 }
 
 /// The file of a `file:line`, which the compiler gives from the workspace root.

@@ -10,7 +10,7 @@ fn every_published_crate_has_its_metadata_readme_and_licences() {
     let metadata: Value = serde_json::from_str(&metadata).unwrap();
     let packages = metadata["packages"].as_array().unwrap().iter();
     let published: Vec<_> = packages.filter(|package| package["publish"].is_null()).collect();
-    assert_eq!(published.len(), 6);
+    assert_eq!(published.len(), 7);
     for package in published {
         let name = package["name"].as_str().unwrap();
         for key in ["description", "license", "readme", "rust_version"] {

@@ -6,10 +6,10 @@ use crate::args::ExpectArgs;
 use crate::discover::Project;
 use crate::discover::workspace::Workspace;
 use crate::error::{Error, Exit};
-use crate::files;
 use crate::propose::Proposal;
 use crate::results::Recorded;
 use crate::terminal::{self, counted};
+use crate::{files, interrupt};
 
 pub fn expect(ExpectArgs { file, reason, write, mut cargo }: ExpectArgs) -> Result<Exit, Error> {
     let results = Recorded::load(&file)?;
@@ -29,6 +29,7 @@ pub fn expect(ExpectArgs { file, reason, write, mut cargo }: ExpectArgs) -> Resu
         let text = proposal.appended_to(&files::read_if_present(&path)?.unwrap_or_default());
         // Such as when the file spells its entries as one inline array.
         Config::parse(&text, path.clone()).map_err(Error::CannotAppend)?;
+        let _deferral = interrupt::defer();
         files::write_atomically(&path, &text)?;
         terminal::status("Added", format_args!("entries for {cases} to {}", path.display()));
     } else {

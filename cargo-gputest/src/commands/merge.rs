@@ -6,11 +6,11 @@ use gputest_metadata::config::{self, Config};
 
 use crate::args::MergeArgs;
 use crate::error::{Error, Exit};
-use crate::files;
 use crate::merge::Merge;
 use crate::report::{self, Outputs};
 use crate::results::{self, Draft, Line};
 use crate::terminal::{self, counted};
+use crate::{files, interrupt};
 
 pub fn merge(args: &MergeArgs) -> Result<Exit, Error> {
     let outputs = || args.results.iter().chain(&args.junit).map(PathBuf::as_path);
@@ -39,6 +39,8 @@ fn write_merged(MergeArgs { files, results, junit, strict }: &MergeArgs) -> Resu
     })?;
     report::print_findings(&account, &outputs)?;
 
+    // The files are written from here on, and none must be left half done.
+    let _deferral = interrupt::defer();
     let verdict = outputs.finish(account.problems);
     verdict.stored_problems().try_for_each(|problem| write(Line::problem(problem)))?;
     let cases = counted(account.header.selection.cases, "case");

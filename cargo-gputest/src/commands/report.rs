@@ -3,14 +3,16 @@
 use crate::args::ReportArgs;
 use crate::error::{Error, Exit};
 use crate::results::Recorded;
-use crate::{files, report, terminal};
+use crate::{files, interrupt, report, terminal};
 
 pub fn report(ReportArgs { file, html }: &ReportArgs) -> Result<Exit, Error> {
     let inputs = std::slice::from_ref(file);
     files::check_apart(html, inputs)?;
     files::discard_old([html.as_path()], inputs)?;
     let recorded = Recorded::load(file)?;
-    files::write(html, report::html_page(&recorded)?)?;
+    let page = report::html_page(&recorded)?;
+    let _deferral = interrupt::defer();
+    files::write(html, page)?;
     let results = terminal::counted(recorded.records().count(), "result");
     terminal::status("Wrote", format_args!("{results} to {}", html.display()));
     Ok(Exit::Success)

@@ -1,6 +1,8 @@
 //! A crate that was written against release 0.1.0, with the lockfile, configuration and results that
 //! it stored. Nothing in tests/released ever changes, and all of it must go on working.
 
+use serde_json::Value;
+
 use crate::support::{PROFILES, Workspace, repository};
 
 fn released() -> Workspace {
@@ -22,8 +24,9 @@ fn released() -> Workspace {
 fn statuses(workspace: &Workspace, files: &[&str]) -> Vec<String> {
     let lines = files.iter().flat_map(|file| workspace.results(file).1);
     let cases = lines.filter(|line| line["type"] == "case");
+    let text = |field: &Value| field.as_str().unwrap().to_owned();
     let mut all: Vec<_> =
-        cases.map(|case| format!("{} {}", case["name"], case["status"])).collect();
+        cases.map(|case| format!("{} {}", text(&case["name"]), text(&case["status"]))).collect();
     all.sort();
     all
 }
@@ -42,7 +45,7 @@ fn every_case_has_the_status_that_it_had() {
     assert_eq!(statuses(&workspace, &["results.jsonl"]), shard);
     workspace.gputest("merge stored/shard-1.jsonl results.jsonl").exits(0);
 
-    workspace.shell("cargo test").exits(0).prints("19 passed");
+    workspace.shell("cargo test").exits(0).prints("20 passed");
     workspace.shell("cargo nextest run").exits(0);
 }
 
@@ -65,7 +68,9 @@ fn its_stored_files_are_read_and_written_as_they_were() {
 fn only_a_strict_run_fails_its_weak_tests() {
     let workspace = released();
     workspace.run("--all --strict").exits(100);
-    let failed = workspace.records().into_iter().filter(|(_, case)| case["status"] == "fail");
-    let failed: Vec<_> = failed.map(|(name, _)| name).collect();
-    assert_eq!(failed, ["long_sum", "one_output_twice", "values_from_the_host"]);
+    let mut failed = statuses(&workspace, &["results.jsonl"]);
+    failed.retain(|case| case.ends_with(" fail"));
+    assert_eq!(failed, ["long_sum fail", "one_output_twice fail", "values_from_the_host fail"]);
+    // The case under `src`, and the plain test in the suite.
+    assert_eq!(workspace.results("results.jsonl").0["warnings"].as_array().unwrap().len(), 2);
 }

@@ -4,6 +4,8 @@ use serde_json::json;
 
 use crate::support::Workspace;
 
+const SUBGROUP_BARRIER: &str = "orders workgroup memory only on some backends";
+
 #[test]
 fn a_finding_fails_a_case_that_passes_without_the_flag() {
     let workspace = Workspace::fixture();
@@ -60,6 +62,9 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("too_large", "128 MiB of shadow memory, so StorageRace was not looked for"),
         ("barriers(rounds=2100)", "more barriers than can be counted"),
         ("subgroup_barrier(lanes=1)", "only some lanes of a subgroup passed"),
+        // Controls of the two before, which lack all but this reason.
+        ("barriers(rounds=2000)", SUBGROUP_BARRIER),
+        ("subgroup_barrier(lanes=2)", SUBGROUP_BARRIER),
         ("thinning", "abandoned invocations at a barrier"),
         ("branch_barrier(passing=1)", "passed different numbers of barriers"),
         ("counter(cleared=meanwhile)", "initializes and reads an output with atomics"),
@@ -67,17 +72,20 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("raw_buffer(used=read)", "after `buffer()`, so unwritten reads are not seen"),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
-    let controls = "barriers(rounds=2000),subgroup_barrier(lanes=2),branch_barrier(passing=2),\
-                    counter(cleared=before),allowing(kinds=4),raw_buffer(used=written)";
+    let controls = "branch_barrier(passing=2),counter(cleared=before),allowing(kinds=4),raw_buffer(used=written)";
     let ran = workspace
         .run(&format!("-p hazards --sanitize -o '{cases},{controls}'"))
         .exits(0)
-        .says("6 sanitized, 11 not sanitized");
+        .says("4 sanitized, 13 not sanitized");
     ran.says("1 case, no_kernel: it dispatched no kernel");
     for (case, reason) in reasons {
         let coverage = &workspace.records()[case]["sanitizer"];
         assert_eq!(coverage["sanitized"], false);
-        assert!(coverage["reasons"][0].as_str().unwrap().contains(reason), "{coverage}");
+        let all = coverage["reasons"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let is_ignored = |text: &str| reason != SUBGROUP_BARRIER && text.contains(SUBGROUP_BARRIER);
+        let others: Vec<_> = all.filter(|text| !is_ignored(text)).collect();
+        assert!(others[0].contains(reason), "{coverage}");
+        assert!(reason != SUBGROUP_BARRIER || others.len() == 1, "{coverage}");
     }
 }
 

@@ -18,13 +18,16 @@ use syn::{DeriveInput, Error, ItemFn, parse_macro_input};
 #[proc_macro_attribute]
 pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as ItemFn);
-    let registration = function::Test::new(&item, attribute.into())
-        .map_or_else(Error::into_compile_error, |test| expand::registration(&test));
     // The function stays even after an error, so that editors keep working inside it.
     let mut output = item.to_token_stream();
-    output.extend(registration);
-    output.extend(unrun::trace(&item.sig.ident.unraw().to_string()));
-    output.extend(unrun::guard(&item.sig.ident));
+    match function::Test::new(&item, attribute.into()) {
+        Ok(test) => {
+            output.extend(expand::registration(&test));
+            output.extend(unrun::trace(&item.sig.ident.unraw().to_string()));
+            output.extend(unrun::guard(&item.sig.ident));
+        }
+        Err(error) => output.extend(error.into_compile_error()),
+    }
     output.into()
 }
 

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use graph::Graph;
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     "cargo-gputest/src",
     "gputest-kernels/src",
     "gputest-runtime/src",
     "gputest-runtime/macros/src",
+    "gputest-runtime/macros/source/src",
     "gputest-runtime/metadata/src",
     "gputest-runtime/sanitizer/src",
     "xtask/src",
@@ -103,5 +104,9 @@ fn nextest_wgpu_and_unix_each_have_one_door() {
     assert_behind("cargo-gputest/src", &unix, &["os.rs"]);
     assert_behind("gputest-runtime/src", &["NEXTEST_"], &["harness/nextest.rs"]);
     assert_behind("gputest-runtime/src", &["wgpu::", "naga"], &["gpu"]);
-    assert_behind("gputest-runtime/src", &unix[1..], &["harness/warm", "gpu/pages.rs"]);
+    assert_behind(
+        "gputest-runtime/src",
+        &unix[1..],
+        &["harness/warm", "gpu/pages.rs", "gpu/tests"],
+    );
 }

@@ -23,6 +23,10 @@ pub struct Overload {
 
 #[gputest(name("MATH_ULP"), cases(tiers()), requires_with(Overload::requirements))]
 fn ulp(gpu: &Gpu, overload: &Overload) {
+    if overload.op.name == "frexp" && overload.r#type == Scalar::of::<f16>() {
+        let reason = "NVIDIA's driver 580 fails to compile the instrumented shader for a vec4";
+        gpu.waive(Warning::NotSanitized, reason);
+    }
     overload.check(gpu, &overload.subject());
 }
 

@@ -101,7 +101,7 @@ impl<'a> Comparison<'a> {
             self.passed = self.passed && judge.passes(found);
             if self.passed {
                 let earlier = self.earlier.map(|earlier| earlier.part(first, found.len()));
-                self.strength.observe(&judge, earlier);
+                self.strength.observe(&judge, found, earlier);
             }
             if self.passed && !self.keep_all {
                 self.window.drain(..(end - self.origin) * self.expected.kind.size());

@@ -75,17 +75,22 @@ impl Strength {
         }
     }
 
-    /// Takes in one block of a comparison. `earlier` is what the same scalars held before the
-    /// kernel ran, unless that was poison.
-    pub(super) fn observe(&mut self, judge: &Judge<'_>, earlier: Option<Values<'_>>) {
+    /// Takes in one block of a comparison, in which `found` has passed. `earlier` is what the same
+    /// scalars held before the kernel ran, unless that was poison.
+    pub(super) fn observe(
+        &mut self,
+        judge: &Judge<'_>,
+        found: Values<'_>,
+        earlier: Option<Values<'_>>,
+    ) {
         let len = judge.expected.len();
         self.scalars += len;
         self.is_exact &= matches!(judge.bounds, Bounds::Same(same) if same.allows_no_error());
 
         let zeros = Values { kind: self.layout.kind, bytes: &[0; BLOCK * size_of::<u64>()] };
-        self.zeros.observe(judge, zeros.part(0, len));
+        self.zeros.observe(judge, found, zeros.part(0, len));
         match earlier {
-            Some(earlier) => self.earlier.observe(judge, earlier),
+            Some(earlier) => self.earlier.observe(judge, found, earlier),
             None => self.earlier.passes = false,
         }
         self.observe_constants(judge);
@@ -162,8 +167,8 @@ impl Strength {
 }
 
 impl WrongResult {
-    fn observe(&mut self, judge: &Judge<'_>, result: Values<'_>) {
-        self.passes = self.passes && judge.passes(result);
+    fn observe(&mut self, judge: &Judge<'_>, found: Values<'_>, result: Values<'_>) {
+        self.passes = self.passes && (result.bytes == found.bytes || judge.passes(result));
         if self.passes && !self.differs {
             let exact = Judge { bounds: Bounds::Same(Tolerance::exact()), ..*judge };
             self.differs = !exact.passes(result);

@@ -8,7 +8,6 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::case::Gpu;
 use super::context::{failure, lock};
-use super::error_scopes::Buried;
 use super::loops::{Cut, LoopWatch};
 use super::panics;
 use super::scope::{Attempt, Scope, Start};
@@ -121,7 +120,7 @@ pub(super) fn run_once(
     note_what_escaped(&scope, scoped.is_err());
 
     let panicked = ended.err().map(|message| failure(FailureKind::Test, message));
-    let scoped = scoped.unwrap_or_else(|Buried| None);
+    let scoped = scoped.ok().flatten();
     let reported = context.take_failure();
     // A lost device explains whatever else went wrong, unless memory ran out first. Otherwise an
     // error in the test's own calls of wgpu does, since the body went on after it.

@@ -1,7 +1,5 @@
 //! Reasons why a pass proves less than it seems to, and a test's waivers of them.
 
-use std::collections::BTreeMap;
-
 use gputest_metadata::warning::Warning as Recorded;
 
 /// How many warnings a case keeps. A test that warns in a loop says the same again and again.
@@ -10,7 +8,7 @@ const MOST_KEPT: usize = 16;
 /// A reason why a pass proves less than it seems to. It fails the case only under `--strict`.
 ///
 /// A test that means to do what a warning describes can [`waive`](crate::Gpu::waive) it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Warning {
     /// A comparison would also have passed zeros, what the buffer held before, a constant, or a sum
@@ -47,8 +45,8 @@ impl Warning {
 #[derive(Default)]
 pub(super) struct Warnings {
     raised: Vec<(Warning, String)>,
-    /// The reason for each.
-    waived: BTreeMap<Warning, String>,
+    /// Each with its reason.
+    waived: Vec<(Warning, String)>,
 }
 
 impl Warnings {
@@ -62,11 +60,13 @@ impl Warnings {
     }
 
     pub fn waive(&mut self, kind: Warning, reason: &str) {
-        self.waived.insert(kind, reason.to_owned());
+        if !self.is_waived(kind) {
+            self.waived.push((kind, reason.to_owned()));
+        }
     }
 
     pub fn is_waived(&self, kind: Warning) -> bool {
-        self.waived.contains_key(&kind)
+        self.waived.iter().any(|(waived, _)| *waived == kind)
     }
 
     /// Gives those that stand, and adds a note for each waiver that was needed.
@@ -76,7 +76,7 @@ impl Warnings {
                 notes.push(format!("waived {}: {reason}", kind.name()));
             }
         }
-        let standing = self.raised.into_iter().filter(|(kind, _)| !self.waived.contains_key(kind));
+        let standing = self.raised.iter().filter(|(kind, _)| !self.is_waived(*kind));
         standing.map(|(kind, message)| Recorded::new(kind.name(), message)).collect()
     }
 }

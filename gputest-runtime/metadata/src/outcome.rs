@@ -62,6 +62,9 @@ pub enum FailureKind {
     Timeout,
 }
 
+/// In the report of a [`FailureKind::LoopCut`], what stands before the report of the wrong values.
+pub const LOOP_CUT_EFFECT: &str = "\n\nwith its loops cut, the case failed:\n";
+
 impl FailureKind {
     /// Whether a check found wrong results. Only such a failure meets `result = "fail"`.
     pub fn is_wrong_result(self) -> bool {

@@ -28,6 +28,11 @@ impl Rng {
         Self::new(xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), seed))
     }
 
+    /// A generator that is unrelated to this one, and to those for other values of `number`.
+    pub(crate) fn other(&self, number: u64) -> Self {
+        Self::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), self.state))
+    }
+
     /// 64 random bits.
     #[inline(always)]
     pub fn bits(&mut self) -> u64 {

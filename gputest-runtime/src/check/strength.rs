@@ -62,7 +62,7 @@ impl Strength {
             zeros: unrefuted,
             earlier: unrefuted,
             constants: Some(vec![any; layout.lanes]),
-            hides_a_term: true,
+            hides_a_term: false,
             is_exact: true,
         }
     }
@@ -94,9 +94,6 @@ impl Strength {
             None => self.earlier.passes = false,
         }
         self.observe_constants(judge);
-        if self.hides_a_term {
-            self.hides_a_term = (0..len).all(|index| judge.tolerance(index).hides_a_term());
-        }
     }
 
     fn observe_constants(&mut self, judge: &Judge<'_>) {
@@ -155,9 +152,13 @@ impl Strength {
         }
     }
 
-    /// Whether every tolerance is that of a sum, and as large as an average term of it.
+    /// Notes that some tolerance is that of a sum, and as large as an average term of it.
+    pub fn note_hidden_term(&mut self) {
+        self.hides_a_term = true;
+    }
+
     pub fn hides_a_term(&self) -> bool {
-        self.hides_a_term && self.scalars > 0
+        self.hides_a_term
     }
 
     /// Whether no error at all was allowed.

@@ -117,7 +117,8 @@ impl Tolerance {
         self.ulps == 0.0 && self.absolute == 0.0 && self.relative == 0.0
     }
 
-    pub(super) fn hides_a_term(&self) -> bool {
+    #[inline(always)]
+    pub(crate) fn hides_a_term(&self) -> bool {
         self.remarks.0 & HIDES_A_TERM != 0
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::outcome::{Failure, FailureKind, LOOP_CUT_EFFECT};
 
 use super::case::Gpu;
 use super::context::{failure, lock};
@@ -17,6 +17,9 @@ use crate::check::report;
 /// A longer case is not run again only for a better report, lest its failure become a timeout.
 const WORTH_REPEATING: Duration = Duration::from_secs(2);
 
+/// How many other sets of random data a weak check of a few values is tried on.
+const MOST_OTHER_DATA: u64 = 8;
+
 /// How long a thread that still holds a case's buffers may take to finish, once the body has.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -26,6 +29,9 @@ pub(super) struct Verdict {
     pub warnings: Warnings,
     /// Whether a shader with a loop was dispatched.
     pub ran_a_loop: bool,
+    pub drew_data: bool,
+    /// Whether the test has had the raw device or queue.
+    pub exposed: bool,
 }
 
 /// Runs `body` with all the default checks, and again where poison leaves something in doubt.
@@ -56,6 +62,30 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
 /// Whether the device is unfit for further cases.
 pub(super) fn ends_device(failure: &Failure) -> bool {
     matches!(failure.kind, FailureKind::DeviceLost | FailureKind::OutOfMemory)
+}
+
+/// One result of a smooth function can lie within its tolerance of zero by chance. The pass then
+/// stands without a warning if the case also passes on other data, for which zero would not do. A
+/// kernel that writes zeros cannot pass that.
+pub(super) fn rule_out_chance(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) {
+    let began = Instant::now();
+    for number in 0..MOST_OTHER_DATA {
+        let is_in_doubt =
+            verdict.failure.is_none() && !verdict.warnings.perhaps_chance().is_empty();
+        if !is_in_doubt || !verdict.drew_data || began.elapsed() > WORTH_REPEATING {
+            return;
+        }
+        let rng = start.rng.other(number);
+        let other = run(&Start { rng, save_buffers: None, ..start.clone() }, body);
+        if let Some(failure) = other.failure {
+            // No seed would repeat it, so it is not made the case's failure.
+            let first_line = failure.message.lines().next().unwrap_or_default();
+            let message = format!("on other random data, the case fails: {first_line}");
+            verdict.warnings.raise(Warning::WeakCheck, message);
+            return;
+        }
+        verdict.warnings.settle_chance(&other.warnings);
+    }
 }
 
 /// Runs `body` again to learn whether the driver cuts one of its loops short.
@@ -90,12 +120,18 @@ pub(super) fn blame_cut_loop(start: &Start, verdict: &mut Verdict, body: &dyn Fn
         failure.kind = kind;
         failure.message = format!(
             "{}\n  help: the kernel may well be right: run this case on a GPU, or spread the work \
-             over more invocations. If no loop should be that long, one is endless\n  at {}\n\n\
-             with its loops cut, the case failed:\n{}",
+             over more invocations. If no loop should be that long, one is endless\n  at {}\
+             {LOOP_CUT_EFFECT}{}",
             cut.headline(),
             cut.at,
             failure.message
         );
+    } else if start.device.context.cuts_loops
+        && verdict.exposed
+        && let Some(Failure { kind: FailureKind::WrongValue, message }) = &mut verdict.failure
+    {
+        *message += "\n  note: this driver ends an invocation's loops after 65,535 rounds in all, \
+                     which cannot be seen in a library's own pipelines";
     }
 }
 
@@ -130,6 +166,8 @@ pub(super) fn run_once(
         notes: std::mem::take(&mut *lock(&scope.notes)),
         warnings: std::mem::take(&mut *lock(&scope.warnings)),
         ran_a_loop: scope.ran_a_loop.load(Relaxed),
+        drew_data: scope.drew_data.load(Relaxed),
+        exposed: scope.exposed.load(Relaxed),
     };
     (verdict, scope)
 }
@@ -174,7 +212,7 @@ impl Scope {
     fn finish(&self) -> Result<(), Failure> {
         self.context.healthy()?;
         self.verify_inputs()?;
-        if let Some(slot) = lock(&self.slots).iter().find(|slot| slot.is_unchecked()) {
+        if let Some(slot) = lock(&self.slots).iter().find(|slot| self.is_due_a_check(slot)) {
             let message = format!(
                 "{} was never checked\n  help: compare it with `assert_eq` or `assert_close`, \
                  or make it with `gpu.scratch` or `gpu.scratch_from` if its contents do not matter\n  at {}",

@@ -22,20 +22,20 @@ impl Scope {
     /// To be called before anything gets the chance to write `slot`.
     pub fn before_write(&self, slot: &Slot, at: Caller) -> Result<(), Failure> {
         if lock(&slot.history).checked_at.is_some() {
+            let was_only_read = lock(&slot.history).strengths.is_empty();
             self.end_round(slot);
             let seen = lock(&slot.history).seen.take();
-            let is_exposed = lock(&slot.state).exposed;
             let earlier = match seen {
-                Some(seen) => Some(seen),
-                // Only a slice was checked, and the rest may have changed since.
-                None if is_exposed => None,
-                None => Some(self.contents(slot)?),
+                Some(seen) => seen,
+                None => self.contents(slot)?,
             };
+            let is_exposed = lock(&slot.state).exposed;
             let mut history = lock(&slot.history);
-            history.earlier = earlier.map(|bytes| Arc::new(bytes) as Arc<dyn Host>);
+            history.earlier = Some(Arc::new(earlier));
+            history.was_only_read = was_only_read && is_exposed;
             history.rewritten_at = Some(at);
         }
-        lock(&slot.history).written = true;
+        lock(&slot.history).writes += 1;
         Ok(())
     }
 
@@ -46,28 +46,36 @@ impl Scope {
         }
         // A library's work is not seen, so a second comparison of a whole buffer is taken to mean
         // that the library has run again.
-        let is_exposed = slot.part.is_none() && lock(&slot.state).exposed;
-        let history = lock(&slot.history);
-        let was_compared_whole = history.seen.is_some() && !history.strengths.is_empty();
-        drop(history);
-        if check == Check::Comparison && is_exposed && was_compared_whole {
+        let compares_whole = check == Check::Comparison && slot.part.is_none();
+        let is_exposed = lock(&slot.state).exposed;
+        if compares_whole && is_exposed && lock(&slot.history).was_compared_whole {
             self.before_write(slot, at)?;
         }
         let mut history = lock(&slot.history);
         history.checked_at.get_or_insert(at);
         history.ever_checked = true;
-        history.seen = None;
+        history.was_compared_whole |= compares_whole;
         Ok(())
     }
 
-    /// Warns if what `read` gave has NaN that the test did not put in.
+    /// Notes what `read` gave, and warns if it has NaN that the test did not put in.
     pub fn audit_read(&self, slot: &Slot, contents: &[u8], has_nan: bool, at: Caller) {
+        // Scratch may hold anything, and is read to be looked at as often as to be judged.
+        if slot.purpose == Purpose::Scratch {
+            return;
+        }
+        let is_changed = slot.earlier().is_none_or(|earlier| earlier.bytes() != contents);
+        let mut history = lock(&slot.history);
+        history.scalars_read += slot.values(contents).len();
+        history.read_a_change |= is_changed && !contents.is_empty();
+        drop(history);
+
         let members = lock(&slot.state).members.clone();
         let in_a_member = members.iter().flat_map(|all| all.iter()).any(|member| {
             let bytes = &member.gather(contents, slot.layout.size());
             nan::is_among(Values { kind: member.kind, bytes })
         });
-        if slot.purpose == Purpose::Scratch || !(has_nan || in_a_member) {
+        if !has_nan && !in_a_member {
             return;
         }
         let slots = lock(&self.slots).clone();
@@ -109,7 +117,7 @@ impl Scope {
         let history = std::mem::take(&mut *lock(&slot.history));
         if !history.ever_checked {
             // A short buffer can rightly end up with no results, as when a filter keeps none.
-            if !history.written || slot.len >= TOO_MANY_FOR_CHANCE {
+            if history.writes == 0 || slot.len >= TOO_MANY_FOR_CHANCE {
                 let message = format!(
                     "only an empty slice of {} was checked\n  help: use data that gives some \
                      results\n  at {}",
@@ -140,12 +148,12 @@ impl Scope {
         Ok(())
     }
 
-    /// Warns of sums that would pass without a term, unless the same variable was also checked
-    /// exactly. That is the sound way: the tolerance then judges only the rounding.
+    /// Warns of sums that would pass without a term, unless the same kernel was also checked
+    /// exactly at that size. That is the sound way: the tolerance then judges only the rounding.
     fn audit_sums(&self) {
         let sums = std::mem::take(&mut *lock(&self.sums));
-        for (label, message) in sums.loosely_checked {
-            if !sums.exactly_checked.contains(&label) {
+        for (origin, message) in sums.loosely_checked {
+            if !sums.exactly_checked.contains(&origin) {
                 self.warn(Warning::WeakCheck, message);
             }
         }
@@ -156,22 +164,30 @@ impl Scope {
         let mut history = lock(&slot.history);
         let Some(at) = history.checked_at.take() else { return };
         let weakness = history.weakness(promises_poison);
+        let is_few = history.scalars_checked() < TOO_MANY_FOR_CHANCE;
         let strengths = std::mem::take(&mut history.strengths);
+        history.was_compared_whole = false;
+        history.scalars_read = 0;
+        history.read_a_change = false;
         drop(history);
 
         let is_exact = !strengths.is_empty() && strengths.values().all(Strength::is_exact);
-        let label = lock(&slot.state).label.clone();
+        let origin = (slot.len, lock(&slot.state).origin);
         match weakness {
             Some(weakness) => {
                 let message = weakness.describe(&slot.subject(), promises_poison, at);
-                if matches!(weakness, Weakness::HiddenTerm) {
-                    lock(&self.sums).loosely_checked.insert((label, message));
-                } else {
-                    self.warn(Warning::WeakCheck, message);
+                match weakness {
+                    Weakness::HiddenTerm => {
+                        lock(&self.sums).loosely_checked.insert((origin, message));
+                    }
+                    Weakness::Tolerance(..) | Weakness::Unchanged if is_few => {
+                        lock(&self.warnings).raise_unless_chance(message);
+                    }
+                    _ => self.warn(Warning::WeakCheck, message),
                 }
             }
             None if is_exact => {
-                lock(&self.sums).exactly_checked.insert(label);
+                lock(&self.sums).exactly_checked.insert(origin);
             }
             None => {}
         }

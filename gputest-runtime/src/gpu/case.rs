@@ -103,6 +103,7 @@ impl Gpu {
 
     /// A new generator for the test's own data, seeded like [`random`](Self::random).
     pub fn rng(&self) -> Rng {
+        self.scope.drew_data.store(true, Relaxed);
         Rng::new(lock(&self.scope.rng).bits())
     }
 

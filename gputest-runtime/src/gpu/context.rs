@@ -5,6 +5,7 @@ use std::panic::Location;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Barrier, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
@@ -65,14 +66,18 @@ pub(super) struct Context {
     restorers: Mutex<Vec<JoinHandle<()>>>,
 }
 
+/// How long a thread is given to start waiting for wgpu's lock. After holding that for over a
+/// millisecond, its owner hands it straight to the first in line, and no other thread can slip in.
+const TIME_TO_QUEUE: Duration = Duration::from_millis(10);
+
 /// Lives in our handler of errors, and so is dropped when a library installs its own.
 struct HandlerKeeper(Weak<Context>);
 
 impl Drop for HandlerKeeper {
     fn drop(&mut self) {
         let Some(context) = self.0.upgrade() else { return };
-        // wgpu drops the old handler under the lock that installing one needs. So another thread
-        // does it, and is waiting for that lock by the time the library's call returns.
+        // wgpu drops the old handler under the lock that installing one needs, and that reporting
+        // an error needs too. So another thread installs ours, and is first in line for that lock.
         let started = Arc::new(Barrier::new(2));
         let restorer = std::thread::spawn({
             let context = Arc::clone(&context);
@@ -83,6 +88,7 @@ impl Drop for HandlerKeeper {
             }
         });
         started.wait();
+        std::thread::sleep(TIME_TO_QUEUE);
         lock(&context.restorers).push(restorer);
     }
 }

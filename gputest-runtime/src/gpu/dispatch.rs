@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use gputest_metadata::timing::Timing;
 
 use super::context::Context;
+use super::slot::Slot;
 
 pub(super) struct Dispatch {
     pub pipeline: wgpu::ComputePipeline,
@@ -12,12 +13,28 @@ pub(super) struct Dispatch {
     pub workgroups: [u32; 3],
 }
 
+/// What timing a case's work has left.
+pub(super) struct Timed {
+    pub timing: Timing,
+    /// The buffers for results that a library has had, as the timed work left them.
+    pub results: Vec<LeftBehind>,
+}
+
+pub(super) struct LeftBehind {
+    pub slot: Arc<Slot>,
+    pub contents: Vec<u8>,
+    /// Whether the timed work changed it.
+    pub is_changed: bool,
+    /// The count of its history at that time.
+    pub writes: usize,
+}
+
 /// What a run of a test's body does about timed work.
 #[derive(Default)]
 pub(super) enum Stopwatch {
     #[default]
     Off,
-    Armed(Arc<OnceLock<Timing>>),
+    Armed(Arc<OnceLock<Timed>>),
     Recording(Vec<Dispatch>),
 }
 

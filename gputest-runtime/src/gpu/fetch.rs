@@ -112,8 +112,16 @@ impl Scope {
         let is_exposed = state.exposed;
         drop(state);
         if is_exposed {
-            // It can change at any time, so no copy of it can be kept.
-            return self.context.read_range(&slot.buffer, bytes);
+            // It can change at any time, so no copy can stand in for it. The audit's copy is
+            // renewed only when that has happened.
+            let wanted = self.context.read_range(&slot.buffer, bytes.clone())?;
+            let is_known =
+                lock(&slot.history).seen.as_ref().is_some_and(|all| all[bytes] == wanted);
+            if !is_known {
+                let seen = self.contents(slot)?;
+                lock(&slot.history).seen = Some(seen);
+            }
+            return Ok(wanted);
         }
         let all = self.snapshot(slot)?;
         let wanted = all[bytes].to_vec();

@@ -27,8 +27,8 @@ pub(super) struct History {
     pub earlier: Option<Arc<dyn Host>>,
     /// What the last check saw. It is kept only while anything may write the buffer unseen.
     pub seen: Option<Vec<u8>>,
-    /// Whether anything has had the chance to write it.
-    pub written: bool,
+    /// How often something has been given the chance to write it.
+    pub writes: usize,
     /// Where this round began, unless it is the first.
     pub rewritten_at: Option<Caller>,
     /// The first check of this round that covered any element.
@@ -37,6 +37,15 @@ pub(super) struct History {
     pub ever_checked: bool,
     /// The comparisons of this round, by the member of a struct that they are of.
     pub strengths: BTreeMap<String, Strength>,
+    /// Whether one of them was of the whole buffer.
+    pub was_compared_whole: bool,
+    /// How many scalars this round has read for an oracle of the test's own.
+    pub scalars_read: usize,
+    /// Whether any of them was other than in `earlier`.
+    pub read_a_change: bool,
+    /// Whether the round before only read what a library had written. The test may then have
+    /// wanted it as the input of a reference, and compare the very same results now.
+    pub was_only_read: bool,
 }
 
 /// Why the comparisons of one round would have passed a wrong kernel.
@@ -53,14 +62,19 @@ pub(super) enum Weakness {
 }
 
 impl History {
+    /// How many scalars the checks of this round have covered.
+    pub fn scalars_checked(&self) -> usize {
+        self.scalars_read + self.strengths.values().map(Strength::scalars).sum::<usize>()
+    }
+
     /// `promises_poison` says that the buffer is of a kind that starts as poison.
     pub fn weakness(&self, promises_poison: bool) -> Option<Weakness> {
         let strengths = || self.strengths.values();
-        let scalars: usize = strengths().map(Strength::scalars).sum();
+        let scalars = self.scalars_checked();
         if scalars == 0 {
             return None;
         }
-        if !self.written {
+        if self.writes == 0 {
             return Some(Weakness::NeverWritten);
         }
         for (member, strength) in &self.strengths {
@@ -71,11 +85,13 @@ impl History {
         // A few values can rightly stay as they were, but an output that is used again has lost its
         // poison however short it is. One member of a struct can rightly stay too, or be constant.
         let is_no_chance = promises_poison || scalars >= TOO_MANY_FOR_CHANCE;
-        if is_no_chance && strengths().all(Strength::passes_unchanged) {
+        let is_first_comparison = self.was_only_read && !self.strengths.is_empty();
+        let is_unchanged = !self.read_a_change && strengths().all(Strength::passes_unchanged);
+        if is_no_chance && is_unchanged && !is_first_comparison {
             return Some(Weakness::Unchanged);
         }
         let constants: Option<Vec<String>> = strengths().map(Strength::constant).collect();
-        if let Some(constants) = constants {
+        if let Some(constants) = constants.filter(|all| !all.is_empty()) {
             return Some(Weakness::Constant(constants.join(", ")));
         }
         strengths().any(Strength::hides_a_term).then_some(Weakness::HiddenTerm)

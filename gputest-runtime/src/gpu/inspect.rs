@@ -1,5 +1,6 @@
 //! Reading and judging results.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
@@ -129,6 +130,19 @@ impl Scope {
         let (poison, saving) = (self.poison_of(slot), prefix.is_some());
         let keep_all = saving || matches!(self.attempt, Attempt::Confirming(_));
         let earlier = slot.earlier();
+        // Looked for as the tolerances go by, since asking for them again would double their cost.
+        let hides_a_term = Cell::new(matches!(bounds, Bounds::Same(same) if same.hides_a_term()));
+        let noting = |first: usize, tolerances: &mut [Tolerance]| {
+            if let Bounds::Each(each) = bounds {
+                each(first, tolerances);
+                hides_a_term
+                    .set(hides_a_term.get() || tolerances.iter().any(Tolerance::hides_a_term));
+            }
+        };
+        let bounds = match bounds {
+            Bounds::Same(same) => Bounds::Same(same),
+            Bounds::Each(_) => Bounds::Each(&noting),
+        };
         // Borrowed anew, so that the comparison need not outlive `earlier`.
         let expected = Expected { kind: expected.kind, draw: &mut *expected.draw };
         let mut comparison =
@@ -147,7 +161,10 @@ impl Scope {
         let right = passed && unwritten.is_empty();
         if right && slot.len > 0 {
             self.checked.store(true, Relaxed);
-            let strength = comparison.strength.clone();
+            let mut strength = comparison.strength.clone();
+            if hides_a_term.get() {
+                strength.note_hidden_term();
+            }
             lock(&slot.history).strengths.insert(slot.member().to_owned(), strength);
         }
         if right && !saving {

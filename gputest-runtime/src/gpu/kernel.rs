@@ -1,6 +1,7 @@
 //! A shader with its bindings, ready to dispatch.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -167,12 +168,17 @@ impl Kernel {
             workgroup_size: pipeline.workgroup_size,
             remarks: bound.iter().filter_map(|(variable, given)| variable.remark(given)).collect(),
         });
+        let sizes: Vec<_> = buffers.iter().map(wgpu::Buffer::size).collect();
         for (variable, slot) in slots {
             if variable.read && slot.host.is_none() && lock(&slot.state).writer.is_none() {
                 self.scope.read_poison.get_or_init(|| variable.name.clone());
             }
             let mut state = lock(&slot.state);
             state.bound(&variable.name, variable.writable.then_some(&writer));
+            if variable.written {
+                let origin = (self.shader.hash, &pipeline.entry_point, &variable.name, &sizes);
+                state.origin = BuildHasherDefault::<DefaultHasher>::new().hash_one(origin);
+            }
             if variable.writable && slot.layout.opaque {
                 let members = members::of(&self.shader.ir, variable.ty, slot.layout.size());
                 state.members = members.map(Arc::from);

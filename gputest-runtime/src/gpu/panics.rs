@@ -25,9 +25,12 @@ pub(super) fn catch<T>(body: impl FnOnce() -> T) -> Result<T, String> {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if !CATCHING.get() {
-                let mut elsewhere = ELSEWHERE.lock().unwrap_or_else(PoisonError::into_inner);
-                elsewhere.get_or_insert_with(|| info.to_string());
-                drop(elsewhere);
+                // A thread with a name may be a service that an earlier case started. One without
+                // is this case's, since a worker ends with a case that leaves such a thread at work.
+                if std::thread::current().name().is_none() {
+                    let mut elsewhere = ELSEWHERE.lock().unwrap_or_else(PoisonError::into_inner);
+                    elsewhere.get_or_insert_with(|| info.to_string());
+                }
                 return usual(info);
             }
             let (mut message, backtrace) = (info.to_string(), Backtrace::capture());

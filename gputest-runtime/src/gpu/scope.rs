@@ -53,13 +53,15 @@ pub(super) struct Start {
     pub loop_watch: Option<Arc<LoopWatch>>,
 }
 
-/// The buffers of a run, by their labels, that hold sums or were compared exactly. Those that only a
-/// library has bound have no label, and count as one.
+/// A buffer's length, and the hash of what wrote it.
+type Origin = (usize, u64);
+
+/// The buffers of a run that hold sums, and those that were compared exactly.
 #[derive(Default)]
 pub(super) struct Sums {
     /// Each with the warning that its tolerance deserves.
-    pub loosely_checked: BTreeSet<(Option<String>, String)>,
-    pub exactly_checked: BTreeSet<Option<String>>,
+    pub loosely_checked: BTreeSet<(Origin, String)>,
+    pub exactly_checked: BTreeSet<Origin>,
 }
 
 /// Why a test's body is being run.
@@ -69,6 +71,8 @@ pub(super) enum Attempt {
     Confirming(Suspects),
     /// To see whether a case that failed would pass if outputs started as zeros.
     Cleared,
+    /// To time a case that has passed.
+    Timed,
 }
 
 pub(super) struct Scope {
@@ -83,6 +87,8 @@ pub(super) struct Scope {
     pub sums: Mutex<Sums>,
     /// Whether a shader with a loop has been dispatched.
     pub ran_a_loop: AtomicBool,
+    /// Whether the test has asked for random data.
+    pub drew_data: AtomicBool,
     pub suspects: Mutex<Suspects>,
     pub attempt: Attempt,
     /// An output that a kernel could read before any had written it.
@@ -107,6 +113,7 @@ impl Scope {
             warnings: Mutex::default(),
             sums: Mutex::default(),
             ran_a_loop: false.into(),
+            drew_data: false.into(),
             suspects: Mutex::default(),
             attempt,
             read_poison: OnceLock::new(),
@@ -123,7 +130,7 @@ impl Scope {
 
     pub fn poison(&self) -> Poison {
         match self.attempt {
-            Attempt::First => Poison::First,
+            Attempt::First | Attempt::Timed => Poison::First,
             Attempt::Confirming(_) => Poison::Second,
             Attempt::Cleared => Poison::Zeros,
         }
@@ -190,7 +197,13 @@ impl Scope {
         let state = lock(&slot.state);
         let to_verify = slot.purpose == Purpose::Input && (state.dirty || state.exposed);
         drop(state);
-        to_save || to_verify || slot.is_unchecked()
+        to_save || to_verify || self.is_due_a_check(slot)
+    }
+
+    /// Whether the case fails if it ends with this buffer as it is.
+    pub fn is_due_a_check(&self, slot: &Slot) -> bool {
+        // Timed work may make an output in each repetition, and the first run has checked its one.
+        slot.is_unchecked() && !matches!(self.attempt, Attempt::Timed)
     }
 
     /// Writes one view of a buffer as a `.npy` file, if the run asks for that.

@@ -117,20 +117,19 @@ impl Session {
         if let Some(coverage) = sanitizer.as_ref().filter(|_| case.strict) {
             hazards::warn_of_gaps(coverage, &mut verdict);
         }
+        attempts::rule_out_chance(&start, &mut verdict, body);
+        let context = Arc::clone(&start.device.context);
+        let mut timing = None;
+        if case.timed && verdict.failure.is_none() {
+            timing = timing::run(&Start { save_buffers: None, ..start }, &mut verdict, body);
+        }
         let attempts::Verdict { mut failure, mut notes, warnings, .. } = verdict;
         // A warning is about a pass.
         let warnings =
             if failure.is_none() { warnings.into_records(&mut notes) } else { Vec::new() };
         if case.strict && !warnings.is_empty() {
             failure = Some(strict_failure(&warnings));
-        }
-        let context = Arc::clone(&start.device.context);
-        let mut timing = None;
-        if case.timed && failure.is_none() {
-            match timing::run(&Start { save_buffers: None, ..start }, body) {
-                Ok(measured) => timing = measured,
-                Err(cause) => failure = Some(cause),
-            }
+            timing = None;
         }
         let seconds = began.elapsed().as_secs_f64();
         if context.was_exposed.load(Relaxed) {

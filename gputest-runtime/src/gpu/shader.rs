@@ -21,7 +21,7 @@ pub(super) struct Compiler {
 }
 
 pub(super) struct Shader {
-    hash: u128,
+    pub hash: u128,
     module: wgpu::ShaderModule,
     pub source: String,
     pub ir: naga::Module,

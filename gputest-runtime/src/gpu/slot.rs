@@ -69,6 +69,9 @@ pub(super) struct State {
     /// Its contents, when they came back along with another buffer's or for a slice.
     pub fetched: Option<Vec<u8>>,
     pub writer: Option<Arc<Writer>>,
+    /// A hash of the shader, entry point, binding and sizes of buffers with which it was last
+    /// written. It is 0 if only a library has written it.
+    pub origin: u64,
     /// What its writer takes an element for, where Rust's type does not say.
     pub members: Option<Arc<[Member]>>,
 }

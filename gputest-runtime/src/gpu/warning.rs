@@ -25,6 +25,8 @@ pub enum Warning {
     LoopCut,
     /// Under `--sanitize` and `--strict`, a dispatch was not checked for every kind of fault.
     NotSanitized,
+    /// Under `perf`, the results came only after the timed work had ended, so the case gets no time.
+    UntimedResults,
 }
 
 impl Warning {
@@ -37,6 +39,7 @@ impl Warning {
             Self::Escaped => "escaped",
             Self::LoopCut => "loop-cut",
             Self::NotSanitized => "not-sanitized",
+            Self::UntimedResults => "untimed-results",
         }
     }
 }
@@ -45,6 +48,8 @@ impl Warning {
 #[derive(Default)]
 pub(super) struct Warnings {
     raised: Vec<(Warning, String)>,
+    /// Weak checks of so few values that other random data may well give strong ones.
+    perhaps_chance: Vec<String>,
     /// Each with its reason.
     waived: Vec<(Warning, String)>,
 }
@@ -59,6 +64,27 @@ impl Warnings {
         }
     }
 
+    /// Raises a weak check that [`Self::settle_chance`] can take back.
+    pub fn raise_unless_chance(&mut self, message: String) {
+        if self.perhaps_chance.len() < MOST_KEPT && !self.perhaps_chance.contains(&message) {
+            self.perhaps_chance.push(message);
+        }
+    }
+
+    /// The weak checks that stand, and that may be due to chance.
+    pub fn perhaps_chance(&self) -> &[String] {
+        if self.is_waived(Warning::WeakCheck) { &[] } else { &self.perhaps_chance }
+    }
+
+    /// Takes back the weak checks that were due to chance, unless `other`, a run on other data that
+    /// passed too, has weak checks of its own.
+    pub fn settle_chance(&mut self, other: &Self) {
+        let is_weak = other.raised.iter().any(|(kind, _)| *kind == Warning::WeakCheck);
+        if !is_weak && other.perhaps_chance.is_empty() {
+            self.perhaps_chance.clear();
+        }
+    }
+
     pub fn waive(&mut self, kind: Warning, reason: &str) {
         if !self.is_waived(kind) {
             self.waived.push((kind, reason.to_owned()));
@@ -70,7 +96,10 @@ impl Warnings {
     }
 
     /// Gives those that stand, and adds a note for each waiver that was needed.
-    pub fn into_records(self, notes: &mut Vec<String>) -> Vec<Recorded> {
+    pub fn into_records(mut self, notes: &mut Vec<String>) -> Vec<Recorded> {
+        for message in std::mem::take(&mut self.perhaps_chance) {
+            self.raise(Warning::WeakCheck, message);
+        }
         for (kind, reason) in &self.waived {
             if self.raised.iter().any(|(raised, _)| raised == kind) {
                 notes.push(format!("waived {}: {reason}", kind.name()));

@@ -8,7 +8,7 @@ use super::selector::{Glob, Selector};
 use crate::catalog::Signature;
 use crate::device::Device;
 use crate::filter::{Term, TermIndex};
-use crate::outcome::{Failure, FailureKind};
+use crate::outcome::{Failure, FailureKind, LOOP_CUT_EFFECT};
 
 /// Every `[[expect]]` entry, in the order of the file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -96,7 +96,10 @@ impl Expectation {
             Expected::Crash => matches!(failure.kind, FailureKind::Crash | FailureKind::DeviceLost),
             Expected::Skip => false,
         };
-        kind_fits && self.message.as_ref().is_none_or(|glob| glob.0.matches(&failure.message))
+        // An entry that was written for the wrong values holds whatever is found to cause them.
+        let effect = failure.message.split_once(LOOP_CUT_EFFECT).map(|(_, effect)| effect);
+        let mut reports = effect.into_iter().chain([failure.message.as_str()]);
+        kind_fits && self.message.as_ref().is_none_or(|glob| reports.any(|it| glob.0.matches(it)))
     }
 }
 

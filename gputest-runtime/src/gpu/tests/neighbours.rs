@@ -1,7 +1,6 @@
 //! No case answers for another, and none switches its own checks off.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use super::*;
 
@@ -60,7 +59,6 @@ fn a_handler_of_errors_does_not_switch_validation_off() {
     assert_clean(&run(session, with_handler(|_| ())));
     assert_fails(&run(session, with_handler(bad_call)), FailureKind::Validation, "create_buffer");
     let on_another_thread = with_handler(|device| {
-        std::thread::sleep(Duration::from_millis(200));
         std::thread::scope(|threads| drop(threads.spawn(|| bad_call(device))));
     });
     assert_fails(&run(session, on_another_thread), FailureKind::Validation, "create_buffer");

@@ -1,7 +1,7 @@
 //! `perf` gives a time only for work that happened in every repetition.
 
 use super::*;
-use crate::{Buffer, Work};
+use crate::{Buffer, Warning, Work};
 
 fn time(session: &mut Session, body: impl Fn(&Gpu)) -> Outcome {
     let requirements = Requirements::new().optional(wgpu::Features::TIMESTAMP_QUERY);
@@ -20,6 +20,12 @@ fn assert_untimed(outcome: &Outcome, kind: FailureKind, words: &str) {
     assert_eq!(outcome.timing, None);
 }
 
+fn copy_commands(gpu: &Gpu, from: &wgpu::Buffer, to: &wgpu::Buffer) -> wgpu::CommandBuffer {
+    let mut encoder = gpu.device().create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
+    encoder.finish()
+}
+
 #[test]
 fn work_must_be_submitted_inside_the_closure() {
     let session = &mut open();
@@ -29,9 +35,7 @@ fn work_must_be_submitted_inside_the_closure() {
             let y = gpu.output::<u32>(1000);
             let mut recorded = None;
             gpu.timed(Work::bytes(8000), || {
-                let mut encoder = gpu.device().create_command_encoder(&Default::default());
-                encoder.copy_buffer_to_buffer(x.buffer(), 0, y.buffer(), 0, None);
-                recorded = Some(encoder.finish());
+                recorded = Some(copy_commands(gpu, x.buffer(), y.buffer()));
                 if submit_inside {
                     gpu.queue().submit(recorded.take());
                 }
@@ -42,6 +46,57 @@ fn work_must_be_submitted_inside_the_closure() {
     };
     assert_timed(&time(session, copy(true)));
     assert_untimed(&time(session, copy(false)), FailureKind::Test, "submits nothing");
+}
+
+#[test]
+fn a_little_work_inside_the_closure_does_not_excuse_the_rest() {
+    let session = &mut open();
+    let clear_and_record = |waiver: Option<&'static str>| {
+        move |gpu: &Gpu| {
+            if let Some(reason) = waiver {
+                gpu.waive(Warning::UntimedResults, reason);
+            }
+            let x = gpu.random::<u32>(1000, 1..100);
+            let y = gpu.output::<u32>(1000);
+            let mut recorded = None;
+            gpu.timed(Work::bytes(8000), || {
+                gpu.queue().write_buffer(y.buffer(), 0, &[0; 4000]);
+                gpu.queue().submit([]);
+                recorded = Some(copy_commands(gpu, x.buffer(), y.buffer()));
+            });
+            gpu.queue().submit(recorded);
+            y.assert_eq(x.host());
+        }
+    };
+    let late = time(session, clear_and_record(None));
+    assert_warns(&late, "untimed-results", "only after the timed work");
+    assert_eq!(late.timing, None);
+    assert_timed(&time(session, clear_and_record(Some("only the clearing is of interest"))));
+}
+
+#[test]
+fn a_closure_may_swap_its_buffers_or_make_its_output() {
+    let session = &mut open();
+    assert_timed(&time(session, |gpu| {
+        let mut from = gpu.scratch_from(&gpu.rng().values::<u32>(1000, 0..100));
+        let mut to = gpu.scratch_from(&[0u32; 1000]);
+        let first = from.host().to_vec();
+        gpu.timed(Work::bytes(8000), || {
+            gpu.queue().submit([copy_commands(gpu, from.buffer(), to.buffer())]);
+            std::mem::swap(&mut from, &mut to);
+        });
+        from.assert_eq(first);
+    }));
+    assert_timed(&time(session, |gpu| {
+        let x = gpu.random::<u32>(1000, 0..100);
+        let mut latest = None;
+        gpu.timed(Work::bytes(8000), || {
+            let y = gpu.output::<u32>(1000);
+            gpu.queue().submit([copy_commands(gpu, x.buffer(), y.buffer())]);
+            latest = Some(y);
+        });
+        latest.unwrap().assert_eq(x.host());
+    }));
 }
 
 /// Each invocation takes one ticket, and copies that element if there is one.

@@ -49,6 +49,18 @@ fn a_long_sum_needs_an_exact_check() {
         random_sum(gpu, 4097, 0.0);
         exact_sum(gpu, 4097, u32::MAX);
     }));
+    let at_another_size = run(session, |gpu| {
+        random_sum(gpu, 4097, 0.0);
+        exact_sum(gpu, 64, u32::MAX);
+    });
+    assert_warns(&at_another_size, "weak-check", "as large as a term");
+    let one_long_row = run(session, |gpu| {
+        let x = gpu.input(&[1e4f32, 2e4]);
+        let y = gpu.output::<f32>(2);
+        each_element(gpu, "f32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
+        y.assert_close_each(x.host(), |row| Tolerance::sum::<f32>([10, 20_000][row], 2e4));
+    });
+    assert_warns(&one_long_row, "weak-check", "as large as a term");
 }
 
 #[test]
@@ -79,6 +91,26 @@ fn a_few_results_may_be_zero_or_unchanged() {
     }
     assert_warns(&run(session, relu_in_place(&[-1.0; 16])), "weak-check", "is 0.0, so");
     assert_warns(&run(session, relu_in_place(&positive)), "weak-check", "values already");
+}
+
+#[test]
+fn one_result_that_is_small_by_chance_is_tried_on_other_data() {
+    let mut session = open();
+    let mut warnings = |statement: &str| {
+        let softplus = |gpu: &Gpu| {
+            let x = gpu.random::<f32>(1, -20.0..20.0);
+            let y = gpu.output::<f32>(1);
+            each_element(gpu, "f32", statement).bind(&x).bind(&y).dispatch([1, 1, 1]);
+            y.assert_close([f64::from(x.host()[0]).exp().ln_1p()], Tolerance::absolute(1e-4));
+        };
+        let outcomes = (0..40)
+            .map(|seed| session.run(&CaseRun { seed, ..PLAIN }, &Requirements::new(), &softplus));
+        let passes = outcomes.filter(|outcome| outcome.failure.is_none());
+        Vec::from_iter(passes.map(|outcome| outcome.warnings.len()))
+    };
+    assert_eq!(warnings("y[i] = log(1.0 + exp(x[i]));"), [0; 40]);
+    let of_zeros = warnings("y[i] = 0.0 * x[i];");
+    assert!(!of_zeros.is_empty() && !of_zeros.contains(&0), "{of_zeros:?}");
 }
 
 #[test]
@@ -160,6 +192,8 @@ fn a_checked_buffer_must_have_had_a_writer() {
     let session = &mut open();
     let unbound = run(session, |gpu| gpu.in_out(&[1u32, 2, 3]).assert_eq([1, 2, 3]));
     assert_warns(&unbound, "weak-check", "no kernel could have written it");
+    let only_read = run(session, |gpu| gpu.check(gpu.in_out(&[1u32]).read() == [1], "it is 1"));
+    assert_warns(&only_read, "weak-check", "no kernel could have written it");
     let unbound = run(session, |gpu| {
         gpu.output::<u32>(2).slice(..0).assert_eq([0; 0]);
         copy(gpu);
@@ -181,28 +215,46 @@ fn add(gpu: &Gpu, through_queue: bool, x: &[u32], offset: u32, y: &crate::Output
 #[test]
 fn an_output_that_is_written_again_must_change_and_be_checked_again() {
     let session = &mut open();
+    type Check = fn(&Gpu, &crate::Output<u32>, [u32; 3]);
+    let whole: Check = |_, y, expected| y.assert_eq(expected);
+    let sliced: Check = |_, y, expected| y.slice(..2).assert_eq(&expected[..2]);
+    let read: Check = |gpu, y, expected| gpu.check(y.read() == expected, "they differ");
     for through_queue in [false, true] {
-        let twice = |second_offset: u32, is_checked: bool| {
-            move |gpu: &Gpu| {
-                let x = [1, 2, 3];
-                let y = gpu.output::<u32>(3);
-                add(gpu, through_queue, &x, 0, &y);
-                y.assert_eq(x);
-                gpu.check(y.read() == x, "a second look is no second round");
-                add(gpu, through_queue, &x, second_offset, &y);
-                if is_checked {
-                    y.assert_eq(x.map(|x| x + second_offset));
+        for check in [whole, sliced, read] {
+            let twice = |second_offset: u32, is_checked: bool| {
+                move |gpu: &Gpu| {
+                    let x = [1, 2, 3];
+                    let y = gpu.output::<u32>(3);
+                    add(gpu, through_queue, &x, 0, &y);
+                    check(gpu, &y, x);
+                    // A second look is no second round.
+                    read(gpu, &y, x);
+                    add(gpu, through_queue, &x, second_offset, &y);
+                    if is_checked {
+                        check(gpu, &y, x.map(|x| x + second_offset));
+                    }
+                    // The buffer is dropped, and let go of when the next is made.
+                    drop(y);
+                    gpu.check(gpu.input(&[0u32]).len() == 1, "it has one element");
                 }
-                // The buffer is dropped, and let go of when the next is made.
-                drop(y);
-                copy(gpu);
-            }
-        };
-        assert_clean(&run(session, twice(1, true)));
-        assert_clean(&run(session, twice(0, false)));
-        assert_warns(&run(session, twice(0, true)), "weak-check", "poisoned only once");
-        assert_warns(&run(session, twice(1, false)), "unchecked-result", "after its last check");
+            };
+            assert_clean(&run(session, twice(1, true)));
+            assert_clean(&run(session, twice(0, false)));
+            assert_warns(&run(session, twice(0, true)), "weak-check", "poisoned only once");
+            assert_warns(
+                &run(session, twice(1, false)),
+                "unchecked-result",
+                "after its last check",
+            );
+        }
     }
+    // What a library wrote is read for a reference, handed to it again, and compared once.
+    assert_clean(&run(session, |gpu| {
+        let y = gpu.output::<u32>(3);
+        add(gpu, true, &[1, 2, 3], 0, &y);
+        assert_eq!(y.read().len() as u64 * 4, y.buffer().size());
+        y.assert_eq([1, 2, 3]);
+    }));
 }
 
 #[test]

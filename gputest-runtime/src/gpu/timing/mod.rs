@@ -11,11 +11,12 @@ use std::sync::{Arc, OnceLock};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 
-use super::attempts;
+use super::attempts::{self, Verdict};
 use super::case::Gpu;
 use super::context::{failure, lock};
-use super::dispatch::Stopwatch;
+use super::dispatch::{Stopwatch, Timed};
 use super::scope::{Attempt, Start};
+use super::warning::Warning;
 use repetition::{Commands, Repetition};
 use results::Results;
 
@@ -107,8 +108,10 @@ impl Gpu {
         drop(stopwatch);
 
         let measured = self.measure(reset, dispatches);
-        let timing = self.scope.context.or_fail(measured, Some(Location::caller()));
-        result.get_or_init(|| Timing { flops: work.flops, bytes: work.bytes, ..timing });
+        let mut timed = self.scope.context.or_fail(measured, Some(Location::caller()));
+        timed.timing.flops = work.flops;
+        timed.timing.bytes = work.bytes;
+        result.get_or_init(|| timed);
     }
 
     /// Leaves the buffers as one run of `dispatches` would.
@@ -116,7 +119,7 @@ impl Gpu {
         &'a self,
         reset: Option<&'a mut dyn FnMut()>,
         dispatches: &'a mut dyn FnMut(),
-    ) -> Result<Timing, Failure> {
+    ) -> Result<Timed, Failure> {
         let context = &self.scope.context;
         let mut results = Results::save(&self.scope)?;
 
@@ -149,24 +152,44 @@ impl Gpu {
         let timing = repetition.measure()?;
         results.require_the_same_work(&mut repetition)?;
         repetition.run_from(&|| results.restore())?;
-        Ok(timing)
+        Ok(Timed { timing, results: results.left_behind()? })
     }
 }
 
-/// Runs `body` again, and times its timed work if it has any.
-pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Result<Option<Timing>, Failure> {
-    let result = Arc::new(OnceLock::new());
-    let (verdict, _) = attempts::run_once(start, Attempt::First, &|gpu| {
+/// Runs a case that has passed again, and times its timed work if it has any.
+pub(super) fn run(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) -> Option<Timing> {
+    let result = Arc::new(OnceLock::<Timed>::new());
+    let late = OnceLock::new();
+    let (again, _) = attempts::run_once(start, Attempt::Timed, &|gpu| {
         *lock(&gpu.scope.stopwatch) = Stopwatch::Armed(Arc::clone(&result));
         body(gpu);
+        if let Some(timed) = result.get() {
+            let found = results::find_late(&gpu.scope, &timed.results);
+            late.get_or_init(|| gpu.scope.context.or_fail(found, None));
+        }
     });
-    let Some(mut failure) = verdict.failure else { return Ok(result.get().copied()) };
-    if result.get().is_some() {
-        failure.message = format!(
-            "the case passes when its timed work runs once, but not after it has been repeated\n  \
-             help: if the work uses something up, put that back with `gpu.timed_with_reset`\n{}",
-            failure.message
-        );
+    if let Some(mut failure) = again.failure {
+        if result.get().is_some() {
+            failure.message = format!(
+                "the case passes when its timed work runs once, but not after it has been \
+                 repeated\n  help: if the work uses something up, put that back with \
+                 `gpu.timed_with_reset`\n{}",
+                failure.message
+            );
+        }
+        verdict.failure = Some(failure);
+        return None;
     }
-    Err(failure)
+    if let Some(Some(subject)) = late.get() {
+        let message = format!(
+            "the case gets no time, since {subject} got its results only after the timed work had \
+             ended\n  help: submit all the work inside the closure; or, if a later step is meant \
+             to go untimed, call `gpu.waive(Warning::UntimedResults, reason)`"
+        );
+        verdict.warnings.raise(Warning::UntimedResults, message);
+        if !verdict.warnings.is_waived(Warning::UntimedResults) {
+            return None;
+        }
+    }
+    result.get().map(|timed| timed.timing)
 }

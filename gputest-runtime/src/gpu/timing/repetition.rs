@@ -33,6 +33,8 @@ pub(super) struct Repetition<'a> {
     reset: Option<&'a mut dyn FnMut()>,
     /// `None` if the device has none, or once they have failed.
     timestamps: Option<Timestamps>,
+    /// How often the closure has been called, the first time included.
+    calls: usize,
 }
 
 impl<'a> Repetition<'a> {
@@ -41,7 +43,7 @@ impl<'a> Repetition<'a> {
         commands: Commands<'a>,
         reset: Option<&'a mut dyn FnMut()>,
     ) -> Self {
-        Self { context, commands, reset, timestamps: Timestamps::new(context) }
+        Self { context, commands, reset, timestamps: Timestamps::new(context), calls: 1 }
     }
 
     pub fn measure(&mut self) -> Result<Timing, Failure> {
@@ -71,6 +73,14 @@ impl<'a> Repetition<'a> {
 
     /// Resets, lets `prepare` write to buffers, and gives the seconds that one repetition takes.
     pub fn run_from(&mut self, prepare: &dyn Fn()) -> Result<f64, Failure> {
+        // A closure that swaps two buffers is as it was at first only after an even number of calls.
+        if matches!(self.commands, Commands::Calls(_)) && self.calls % 2 == 1 {
+            self.run_alone(&|| ())?;
+        }
+        self.run_alone(prepare)
+    }
+
+    fn run_alone(&mut self, prepare: &dyn Fn()) -> Result<f64, Failure> {
         if let Some(reset) = &mut self.reset {
             reset();
         }
@@ -83,7 +93,7 @@ impl<'a> Repetition<'a> {
     /// The mean seconds of `batch` repetitions.
     fn sample(&mut self, batch: usize) -> Result<f64, Failure> {
         if self.reset.is_some() {
-            return self.run_from(&|| ());
+            return self.run_alone(&|| ());
         }
         Ok(self.time(batch)? / batch as f64)
     }
@@ -115,6 +125,7 @@ impl<'a> Repetition<'a> {
                 for _ in 0..batch {
                     call();
                 }
+                self.calls += batch;
                 context.queue.submit([dispatch::encode(context, [], writes(false, true))]);
             }
         }

@@ -10,6 +10,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::repetition::Repetition;
 use crate::check::report::Writer;
 use crate::gpu::context::{Context, failure, lock};
+use crate::gpu::dispatch::LeftBehind;
 use crate::gpu::scope::Scope;
 use crate::gpu::slot::{Purpose, Slot};
 
@@ -55,6 +56,24 @@ impl<'a> Results<'a> {
                 changed_words(&saved.contents, &read(&self.scope.context, &saved.slot)?);
         }
         Ok(())
+    }
+
+    /// The buffers for results that a library can write unseen, as they are now.
+    pub fn left_behind(&self) -> Result<Vec<LeftBehind>, Failure> {
+        let slots = lock(&self.scope.slots).clone();
+        let mut all = Vec::new();
+        for slot in slots {
+            if matches!(slot.purpose, Purpose::Output | Purpose::InOut) && lock(&slot.state).exposed
+            {
+                // One that the closure has made itself was not saved.
+                let saved = self.saved.iter().find(|saved| Arc::ptr_eq(&saved.slot, &slot));
+                let is_changed = saved.is_some_and(|saved| saved.changed > 0);
+                let writes = lock(&slot.history).writes;
+                let contents = read(&self.scope.context, &slot)?;
+                all.push(LeftBehind { slot, contents, is_changed, writes });
+            }
+        }
+        Ok(all)
     }
 
     /// Queues the writes that put every buffer back.
@@ -107,11 +126,8 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// Work in place can stop early without leaving a trace in another buffer, so only time tells.
+    /// Work can stop early, or clear its output and then do nothing, so that only time tells.
     fn require_the_same_time(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
-        if !self.saved.iter().any(|saved| saved.changed > 0 && saved.slot.host.is_some()) {
-            return Ok(());
-        }
         let left = self.saved.iter().map(|saved| read(&self.scope.context, &saved.slot));
         let left: Vec<Vec<u8>> = left.collect::<Result<_, _>>()?;
         let put_back_what_was_left = || {
@@ -147,6 +163,24 @@ impl<'a> Results<'a> {
     fn write(&self, slot: &Slot, contents: &[u8]) {
         self.scope.context.queue.write_buffer(&slot.buffer, 0, contents);
     }
+}
+
+/// Names a buffer that a library wrote after the timed work, unless that work made the final results
+/// of another. A closure may submit a little, and only record the rest.
+pub(super) fn find_late(scope: &Scope, results: &[LeftBehind]) -> Result<Option<String>, Failure> {
+    let mut late = None;
+    for LeftBehind { slot, contents, is_changed, writes } in results {
+        // A later step that was given the buffer anew is no part of the timed work.
+        if lock(&slot.history).writes != *writes {
+            continue;
+        }
+        if read(&scope.context, slot)? != *contents {
+            late = Some(slot.subject());
+        } else if *is_changed {
+            return Ok(None);
+        }
+    }
+    Ok(late)
 }
 
 fn read(context: &Context, slot: &Slot) -> Result<Vec<u8>, Failure> {

@@ -87,6 +87,18 @@ fn a_closure_may_swap_its_buffers_or_make_its_output() {
         });
         from.assert_eq(first);
     }));
+    // Doubling leaves only zeros after 32 repetitions.
+    assert_timed(&time(session, |gpu| {
+        let mut from = gpu.scratch_from(&gpu.rng().values::<u32>(64, 1..100));
+        let mut to = gpu.scratch_from(&[0u32; 64]);
+        let first = from.host().to_vec();
+        gpu.timed(Work::bytes(512), || {
+            each_element(gpu, "u32", "y[i] = 2u * x[i];").bind(&from).bind(&to).dispatch([1, 1, 1]);
+            gpu.queue().submit([]);
+            std::mem::swap(&mut from, &mut to);
+        });
+        from.assert_eq(first.iter().map(|x| 2 * x));
+    }));
     assert_timed(&time(session, |gpu| {
         let x = gpu.random::<u32>(1000, 0..100);
         let mut latest = None;
@@ -150,7 +162,7 @@ fn work_that_drains_a_queue_needs_a_reset() {
 #[test]
 fn work_in_place_is_timed_unless_it_stops_early() {
     let session = &mut open();
-    let scramble = |condition: &'static str| {
+    let scramble = |condition: &'static str, has_reset: bool| {
         move |gpu: &Gpu| {
             let y = gpu.in_out(&Vec::from_iter((0..1024u32).map(|i| 2 * i)));
             let statement = format!(
@@ -162,15 +174,23 @@ fn work_in_place_is_timed_unless_it_stops_early() {
             );
             let kernel =
                 each_element(gpu, "u32", &statement).bind(&gpu.input(&[40_000u32])).bind(&y);
-            gpu.timed(Work::flops(1), || kernel.dispatch([16, 1, 1]));
+            let work = || kernel.dispatch([16, 1, 1]);
+            if has_reset {
+                let first = gpu.input(y.host());
+                let copy = each_element(gpu, "u32", "y[i] = x[i];").bind(&first).bind(&y);
+                gpu.timed_with_reset(Work::flops(1), || copy.dispatch([16, 1, 1]), work);
+            } else {
+                gpu.timed(Work::flops(1), work);
+            }
             let scrambled = |&start: &u32| {
                 (0..40_000).fold(start, |value: u32, k| value.wrapping_mul(value).wrapping_add(k))
             };
             gpu.check(y.read()[7] == scrambled(&y.host()[7]) | 1, "it ran once");
         }
     };
-    assert_timed(&time(session, scramble("true")));
-    let early = time(session, scramble("y[i] % 2u == 0u"));
+    assert_timed(&time(session, scramble("true", false)));
+    assert_timed(&time(session, scramble("y[i] % 2u == 0u", true)));
+    let early = time(session, scramble("y[i] % 2u == 0u", false));
     assert_untimed(&early, FailureKind::Test, "times as long as a later one");
 }
 

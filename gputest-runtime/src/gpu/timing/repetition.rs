@@ -71,7 +71,7 @@ impl<'a> Repetition<'a> {
         Ok(Timing { batch, clock, ..Timing::default() }.of_samples(samples))
     }
 
-    /// Resets, lets `prepare` write to buffers, and gives the seconds that one repetition takes.
+    /// Lets `prepare` write to buffers, resets, and gives the seconds that one repetition takes.
     pub fn run_from(&mut self, prepare: &dyn Fn()) -> Result<f64, Failure> {
         // A closure that swaps two buffers is as it was at first only after an even number of calls.
         if matches!(self.commands, Commands::Calls(_)) && self.calls % 2 == 1 {
@@ -81,10 +81,10 @@ impl<'a> Repetition<'a> {
     }
 
     fn run_alone(&mut self, prepare: &dyn Fn()) -> Result<f64, Failure> {
+        prepare();
         if let Some(reset) = &mut self.reset {
             reset();
         }
-        prepare();
         self.context.queue.submit([]);
         self.context.wait(None);
         self.time(1)

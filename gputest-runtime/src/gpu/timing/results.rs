@@ -9,6 +9,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::repetition::Repetition;
 use crate::check::report::Writer;
+use crate::check::strength::TOO_MANY_FOR_CHANCE;
 use crate::gpu::context::{Context, failure, lock};
 use crate::gpu::dispatch::LeftBehind;
 use crate::gpu::scope::Scope;
@@ -88,11 +89,21 @@ impl<'a> Results<'a> {
         if self.saved.iter().all(|saved| saved.changed == 0) {
             return self.require_any_work(repetition);
         }
-        self.require_the_same_time(repetition)?;
-        for saved in self.saved.iter().filter(|saved| saved.changed > 0) {
+        let left = self.saved.iter().map(|saved| read(&self.scope.context, &saved.slot));
+        let left: Vec<Vec<u8>> = left.collect::<Result<_, _>>()?;
+        self.require_the_same_time(&left, repetition)?;
+
+        // Data that has overflowed or decayed to one value can rightly leave other data as it is.
+        let is_worn_out = std::iter::zip(&self.saved, &left)
+            .any(|(saved, left)| is_one_value(left) && !is_one_value(&saved.contents));
+        for saved in &self.saved {
+            let starts_as_poison = saved.slot.host.is_none();
+            if saved.changed == 0 || (is_worn_out && !starts_as_poison) {
+                continue;
+            }
             let changed = self.changed_from(&saved.slot, &saved.contents, repetition)?;
             // Every write over poison shows. Over other data, a write can leave a word as it was.
-            let least = if saved.slot.host.is_none() { saved.changed.div_ceil(2) } else { 1 };
+            let least = if starts_as_poison { saved.changed.div_ceil(2) } else { 1 };
             if changed < least {
                 return Err(does_less(&format!(
                     "its first run wrote {} words of {}, and a later one {changed}",
@@ -127,11 +138,13 @@ impl<'a> Results<'a> {
     }
 
     /// Work can stop early, or clear its output and then do nothing, so that only time tells.
-    fn require_the_same_time(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
-        let left = self.saved.iter().map(|saved| read(&self.scope.context, &saved.slot));
-        let left: Vec<Vec<u8>> = left.collect::<Result<_, _>>()?;
+    fn require_the_same_time(
+        &self,
+        left: &[Vec<u8>],
+        repetition: &mut Repetition<'_>,
+    ) -> Result<(), Failure> {
         let put_back_what_was_left = || {
-            for (saved, contents) in self.saved.iter().zip(&left) {
+            for (saved, contents) in self.saved.iter().zip(left) {
                 self.write(&saved.slot, contents);
             }
         };
@@ -190,6 +203,11 @@ fn read(context: &Context, slot: &Slot) -> Result<Vec<u8>, Failure> {
 fn changed_words(before: &[u8], after: &[u8]) -> usize {
     let pairs = std::iter::zip(before.as_chunks::<4>().0, after.as_chunks::<4>().0);
     pairs.filter(|(before, after)| before != after).count()
+}
+
+fn is_one_value(contents: &[u8]) -> bool {
+    let words = contents.as_chunks::<4>().0;
+    words.len() >= TOO_MANY_FOR_CHANCE && words.iter().all(|word| *word == words[0])
 }
 
 fn does_less(evidence: &str) -> Failure {

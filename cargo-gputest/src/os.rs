@@ -50,6 +50,14 @@ mod system {
     use gputest_metadata::protocol::RunDir;
     use rustix::process::{Pid, Signal, kill_process};
 
+    /// A shell command that prints the ids of the children of process `$1`. Small Linux images have
+    /// no `pgrep`.
+    const LIST_CHILDREN: &str = if cfg!(target_os = "linux") {
+        r#"command -p grep -ls "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status | command -p cut -d/ -f3"#
+    } else {
+        r#"command -p pgrep -P "$1""#
+    };
+
     /// A shell that does one thing if this process ends, in any way, without having dropped it.
     pub struct Watchdog(Child);
 
@@ -62,16 +70,31 @@ mod system {
         /// Starts a command that is to end with this process, as is all that it starts.
         pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
             // At a terminal it stays in our group, where it can ask for a password and be stopped by
-            // Ctrl-Z. The terminal's signals reach all of it, and cargo ends once nothing reads it.
+            // Ctrl-Z. That group may hold our caller too, so its processes are ended one by one.
             if io::stderr().is_terminal() {
                 let child = command.spawn()?;
-                let watchdog = Self::new(r#"kill -s TERM "$1""#, [child.id().to_string()])?;
+                let watchdog = Self::ending_descendants(&child)?;
                 return Ok((child, watchdog));
             }
             // It joins the watchdog's group, so there is no moment at which it is not watched.
             let watchdog = Self::new("kill -s TERM 0", [""; 0])?;
             let group = Pid::from_child(&watchdog.0).as_raw_pid();
             Ok((command.process_group(group).spawn()?, watchdog))
+        }
+
+        /// Ends a child and all that descends from it.
+        fn ending_descendants(child: &Child) -> io::Result<Self> {
+            // Each process is stopped first, so that it starts no other once its children are listed.
+            let script = format!(
+                r#"end() {{
+                    kill -s STOP "$1" || return
+                    for child in $({LIST_CHILDREN}); do end "$child"; done
+                    kill -s TERM "$1"
+                    kill -s CONT "$1"
+                }}
+                end "$1""#
+            );
+            Self::new(&script, [child.id().to_string()])
         }
 
         pub fn removing(paths: &[PathBuf]) -> io::Result<Self> {

@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod features;
+mod forgotten;
 mod launch;
 mod marks;
 mod scope;

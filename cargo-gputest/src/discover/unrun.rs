@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::targets::{Kind, Target, Targets};
 use super::workspace::{RUNTIME, Workspace};
-use super::{SuiteBinary, marks};
+use super::{SuiteBinary, forgotten, marks};
 use crate::catalog::package_of;
 use crate::error::Error;
 use crate::nextest::Build;
@@ -48,8 +48,7 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn read(target: Target<'a>) -> Self {
-        // The runtime's own unit tests declare functions in order to list them.
-        if target.package.name == RUNTIME && target.kind == Kind::Library {
+        if !is_worth_reading(&target) {
             return Self { target, sites: Vec::new() };
         }
         Self { target, sites: gputest_source::sites(target.cargo.src_path.as_std_path()) }
@@ -210,18 +209,18 @@ impl<'a> Search<'a> {
 
     /// A forgotten `mod` leaves no evidence in any binary.
     fn find_unread_files(&mut self, outlines: &[Outline<'a>]) {
-        let sites = outlines.iter().flat_map(|outline| &outline.sites);
-        let read: BTreeSet<_> = sites.map(|site| site.file.clone()).collect();
-        let mut packages: Vec<_> = outlines.iter().map(|outline| outline.target.package).collect();
-        packages.dedup_by_key(|package| &package.id);
-        for package in packages {
-            let tests = package.manifest_path.with_file_name("tests");
-            for path in module_files(tests.as_std_path()) {
-                let Ok(file) = path.canonicalize() else { continue };
-                if !read.contains(&file) && !self.run_files.contains_key(&file) && has_case(&file) {
-                    let shown = path.strip_prefix(self.workspace.root()).unwrap_or(&path);
-                    self.warn(package, unrun::file_in_no_target(&shown.display().to_string()));
-                }
+        let sites = Vec::from_iter(outlines.iter().flat_map(|outline| &outline.sites));
+        let mut read: BTreeSet<_> = sites.iter().map(|site| site.file.clone()).collect();
+        read.extend(self.run_files.keys().cloned());
+        let root = self.workspace.root();
+        let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+        for of_package in outlines.chunk_by(|a, b| a.target.package.id == b.target.package.id) {
+            let package = of_package[0].target.package;
+            let read_targets = of_package.iter().map(|it| it.target).filter(is_worth_reading);
+            let targets = Vec::from_iter(read_targets);
+            for file in forgotten::files(self.workspace, package, &targets, &sites, &read) {
+                let shown = file.strip_prefix(&root).unwrap_or(&file);
+                self.warn(package, unrun::file_in_no_target(&shown.display().to_string()));
             }
         }
     }
@@ -229,6 +228,11 @@ impl<'a> Search<'a> {
     fn warn(&mut self, package: &Package, warning: Warning) {
         self.found.warnings.insert((package.name.to_string(), warning));
     }
+}
+
+/// The runtime's own unit tests declare functions in order to list them.
+fn is_worth_reading(target: &Target<'_>) -> bool {
+    target.package.name != RUNTIME || target.kind != Kind::Library
 }
 
 fn not_a_suite(target: &Target<'_>, location: String) -> Error {
@@ -250,25 +254,4 @@ fn is_plainly_a_case(site: &Site) -> bool {
 /// The file of a `file:line`, which the compiler gives from the workspace root.
 fn file_of(workspace: &Workspace, location: &str) -> PathBuf {
     workspace.root().join(location.rsplit_once(':').map_or(location, |(file, _)| file))
-}
-
-/// The Rust files in `directory`, and in those below it that are modules. Others hold test data.
-fn module_files(directory: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in directory.read_dir().into_iter().flatten().flatten() {
-        let path = entry.path();
-        let roots = [path.join("main.rs"), path.join("mod.rs"), path.with_extension("rs")];
-        if !entry.file_type().is_ok_and(|found| found.is_dir()) {
-            files.extend(path.extension().is_some_and(|it| it == "rs").then_some(path));
-        } else if roots.iter().any(|root| root.exists()) && !path.join("Cargo.toml").exists() {
-            files.extend(module_files(&path));
-        }
-    }
-    files
-}
-
-fn has_case(file: &Path) -> bool {
-    let is_case = |site: &Site| site.file == file && site.kind == SiteKind::Case;
-    std::fs::read_to_string(file).is_ok_and(|text| text.contains("gputest"))
-        && gputest_source::sites(file).iter().any(is_case)
 }

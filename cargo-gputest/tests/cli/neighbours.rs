@@ -52,9 +52,21 @@ fn a_failure_that_a_new_worker_does_not_repeat_is_flaky_under_every_runner() {
 
     let expected = "[[expect]]\ncases = ['b_correct']\nresult = 'flaky'\nreason = 'known'\n";
     workspace.write("gputest.toml", expected);
-    workspace.run(cases).exits(0);
-    workspace.shell(nextest).exits(0);
-    workspace.shell(&cargo).exits(0);
+    // The entry is about wrong values, and this is a panic.
+    workspace.run(cases).exits(100).says("met a static").says("gputest.toml does not expect");
+    assert_eq!(workspace.records()["b_correct"]["status"], "flaky");
+    workspace.run(&format!("{cases} -- --retries 1")).exits(100).says("met a static");
+    workspace.shell(nextest).exits(100);
+    workspace.shell(&cargo).exits(101);
+}
+
+#[test]
+fn a_first_failure_is_kept_unless_a_new_worker_repeats_it() {
+    let workspace = Workspace::package("neighbours").with("RUST_BACKTRACE", "1");
+    let ran = workspace.run("-j1 -o 'a_leaves(what=static),c_panics'").exits(100);
+    ran.says("planted").says("the first attempt").says("met a static");
+    let ran = workspace.run("-j1 -o 'a_leaves(what=pool),c_panics'").exits(100);
+    ran.says("planted").never_says("the first attempt");
 }
 
 #[test]

@@ -74,3 +74,26 @@ fn nextests_own_shards_cover_a_filterset() {
     both.sort();
     assert_eq!(both, workspace.list("ADD,relu"));
 }
+
+#[test]
+fn a_tests_words_stay_text_under_every_runner() {
+    let workspace = Workspace::package("neighbours");
+    for runner in [
+        "cargo test --test gpu prints_commands",
+        "cargo test --test gpu prints_commands -- --nocapture",
+        "cargo nextest run --test gpu prints_commands",
+        "cargo nextest run --test gpu prints_commands --no-capture",
+        "cargo gputest -b vulkan-sw0 -o prints_commands --results results.jsonl -- --no-capture",
+    ] {
+        let log = workspace.shell(&format!("{runner} 2>&1")).stdout;
+        for place in ["output", "note", "report"] {
+            assert!(log.contains(&format!(r"\::stop-commands::{place}")), "{runner}\n{log}");
+            assert!(log.contains(&format!(r"##\[error]{place}\r\u{{7}}end")), "{runner}\n{log}");
+        }
+        assert!(!log.contains(['\r', '\x1b', '\x07']) && !log.contains("##["), "{runner}\n{log}");
+        assert!(!log.lines().any(|line| line.trim_start().starts_with("::")), "{runner}\n{log}");
+        assert!(!log.contains(r"\\::"), "{runner}\n{log}");
+    }
+    let record = &workspace.records()["prints_commands"];
+    assert!(record["output"].as_str().unwrap().contains("\n##[error]output\r"));
+}

@@ -10,11 +10,15 @@ use crate::support::{CLI, Workspace, eventually};
 
 /// Starts a command, and returns once it is waiting for a `cargo SUBCOMMAND` that does not end.
 fn stalled(workspace: &Workspace, subcommand: &str, args: &str) -> Child {
+    stalled_with(workspace, subcommand, args, Stdio::null())
+}
+
+fn stalled_with(workspace: &Workspace, subcommand: &str, args: &str, stderr: Stdio) -> Child {
     let stall = format!("if [ $word = {subcommand} ]; then touch stalled; sleep 100; fi");
     workspace.write("cargo", format!("#!/bin/sh\nfor word; do {stall}; done\nexec cargo \"$@\"\n"));
     std::fs::set_permissions(workspace.path("cargo"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = workspace.command(CLI);
-    command.env("CARGO", workspace.path("cargo")).args(args.split(' ')).stderr(Stdio::null());
+    command.env("CARGO", workspace.path("cargo")).args(args.split(' ')).stderr(stderr);
     let child = command.spawn().unwrap();
     eventually(|| workspace.path("stalled").exists());
     std::fs::remove_file(workspace.path("stalled")).unwrap();
@@ -58,5 +62,41 @@ fn a_command_that_is_reading_writes_nothing() {
         let _input = std::fs::File::options().write(true).open(workspace.path("slow.jsonl"));
         assert_eq!(end(reading, Signal::TERM), Some(130));
         assert!(!workspace.path("out").exists(), "{args}");
+    }
+}
+
+#[test]
+fn a_build_at_a_terminal_ends_with_its_command() {
+    let workspace = Workspace::fixture();
+    for signal in [Signal::TERM, Signal::KILL] {
+        let terminal = std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
+        assert!(std::io::IsTerminal::is_terminal(&terminal));
+        // The command shares this test's process group, which must be spared.
+        end(stalled_with(&workspace, "test", "list", terminal.into()), signal);
+        workspace.assert_nothing_left();
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hung_case_ends_with_a_killed_run_that_nobody_reaps() {
+    use std::os::unix::process::CommandExt;
+
+    use rustix::process::{getpid, kill_process_group, set_child_subreaper};
+
+    // This process adopts the orphans and never waits for them, as a container's first may.
+    set_child_subreaper(Some(getpid())).unwrap();
+    for in_process in ["0", "1"] {
+        let workspace = Workspace::fixture().with("GPUTEST_IN_PROCESS", in_process);
+        let mut command = workspace.command(CLI);
+        command.args(["-p", "faulty", "-b", crate::support::DEVICE, "-o", "b_fault(kind=hang)"]);
+        let mut run = command.process_group(0).spawn().unwrap();
+        while workspace.events().is_empty() {
+            assert_eq!(run.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        kill_process_group(Pid::from_child(&run), Signal::KILL).unwrap();
+        run.wait().unwrap();
+        workspace.assert_nothing_left();
     }
 }

@@ -75,3 +75,44 @@ fn plain_runners_fail_on_a_misplaced_test_only_when_strict() {
         run("nextest run", target).exits(100).prints(named);
     }
 }
+
+#[test]
+fn a_forgotten_file_is_a_warning_wherever_it_lies_and_test_data_is_none() {
+    const CASE: &str = "#[gputest]\nfn unread(gpu: &Gpu) {}\n";
+    let workspace = with_lost();
+    let elsewhere = "[[test]]\nname = 'elsewhere'\npath = 'gpu/main.rs'\nharness = false\n";
+    workspace.write("lost/Cargo.toml", workspace.read("lost/Cargo.toml") + elsewhere);
+    let suite = r#"
+        macro_rules! ignore { ($($any:tt)*) => {} }
+        use ignore as elsewhere;
+        elsewhere! {
+            mod in_macro;
+        }
+        const _: [&str; 3] = ["tests/pass/*.rs", "src/**/*.rs", include_str!("template.rs")];
+        // #[path = "add.rs"] mod add;
+        gputest_runtime::main!();
+    "#;
+    workspace.write("lost/gpu/main.rs", suite);
+    workspace.write("lost/tests/ui/bad.stderr", "");
+    workspace.write("lost/tests/inner/Cargo.toml", "");
+    for data in [
+        "gpu/in_macro.rs",
+        "gpu/template.rs",
+        "templates/first.rs",
+        "tests/inner/tests/gpu.rs",
+        "tests/pass/good.rs",
+        "tests/ui/bad.rs",
+    ] {
+        workspace.write(&format!("lost/{data}"), CASE);
+    }
+    workspace.gputest("list").exits(0).never_says("never run");
+
+    let forgotten = ["gpu/add.rs", "src/tests.rs", "tests/nested/ops/add.rs", "tests/ops/add.rs"];
+    for file in forgotten {
+        workspace.write(&format!("lost/{file}"), CASE);
+    }
+    let mut ran = workspace.gputest("list").exits(0);
+    for file in forgotten {
+        ran = ran.says(&format!("the GPU tests in lost/{file} never run"));
+    }
+}

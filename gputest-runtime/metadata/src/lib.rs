@@ -16,6 +16,7 @@ pub mod outcome;
 pub mod protocol;
 pub mod query;
 pub mod record;
+pub mod text;
 pub mod timing;
 pub mod value;
 pub mod warning;

@@ -85,7 +85,8 @@ pub enum Status {
 }
 
 impl Record {
-    /// Fills in the verdict on `outcome`. `retried` says that an earlier attempt failed.
+    /// Fills in the verdict on `outcome`. `retried` says that an earlier attempt failed, in a way
+    /// that no expectation explains: a failure that one does explain is never tried again.
     pub fn judged(
         self,
         outcome: Outcome,
@@ -98,10 +99,10 @@ impl Record {
         let (status, decided_by_expectation) = match (&failure, result) {
             (None, Some(Expected::Fail | Expected::Crash)) => (Status::Xpass, true),
             (None, _) if !retried => (Status::Pass, false),
-            (None, _) => (Status::Flaky, result == Some(Expected::Flaky)),
-            (Some(_), Some(Expected::Flaky)) if explained => (Status::Flaky, true),
             // The earlier attempt did not go as expected, and a retry must not hide that.
+            (None, _) => (Status::Flaky, false),
             (Some(_), _) if explained && retried => (Status::Flaky, false),
+            (Some(_), Some(Expected::Flaky)) if explained => (Status::Flaky, true),
             (Some(_), _) if explained => (Status::Xfail, true),
             (Some(failure), _) => (failure.kind.into(), false),
         };
@@ -119,6 +120,9 @@ impl Record {
                 format!(
                     "passed, but gputest.toml expects it not to ({reason}): remove or narrow that entry"
                 )
+            }
+            (None, Some(reason)) if status == Status::Flaky => {
+                format!("passed after a failure that gputest.toml does not expect ({reason})")
             }
             (None, _) => String::new(),
         };
@@ -142,7 +146,10 @@ impl Record {
     pub fn add_first_failure(&mut self, first: Failure) {
         if self.status == Status::Flaky {
             self.kind = Some(first.kind);
-            self.message = first.message;
+            let second = std::mem::replace(&mut self.message, first.message);
+            if !second.is_empty() {
+                self.message += &format!("\nthe second attempt: {second}");
+            }
         } else {
             self.message += &format!("\nthe first attempt: {}", first.message);
         }
@@ -221,6 +228,8 @@ mod tests {
         assert_eq!(judge(wrong, Some("fail"), true), (Status::Flaky, false));
         assert_eq!(judge(wrong, Some("flaky"), false), (Status::Flaky, true));
         assert_eq!(judge(None, Some("flaky"), false), (Status::Pass, true));
+        assert_eq!(judge(None, Some("flaky"), true), (Status::Flaky, false));
+        assert_eq!(judge(wrong, Some("flaky"), true), (Status::Flaky, false));
     }
 
     #[test]

@@ -11,7 +11,7 @@ use gputest_metadata::protocol::{Entry, Settings};
 use gputest_metadata::record::{Record, Status};
 use serde::{Deserialize, Serialize};
 
-use super::{FAILED, nextest, settings};
+use super::{FAILED, nextest, settings, show};
 
 /// A line of a case's output that starts with this is shown while the case runs.
 const PROGRESS_PREFIX: &str = "progress: ";
@@ -117,10 +117,10 @@ impl Verdict {
     /// Prints the verdict, and gives the exit code for it.
     pub fn report(&self) -> ExitCode {
         if !self.text.is_empty() {
-            eprintln!("{}", self.text);
+            show::say(&self.text);
         }
         for warning in &self.warnings {
-            eprintln!("warning: {warning}");
+            show::say(format_args!("warning: {warning}"));
         }
         if self.passed { ExitCode::SUCCESS } else { ExitCode::from(FAILED) }
     }

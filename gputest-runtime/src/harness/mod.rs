@@ -7,6 +7,7 @@ mod nextest;
 mod plain;
 mod runner;
 mod settings;
+mod show;
 #[cfg_attr(not(unix), path = "warm/absent.rs")]
 mod warm;
 
@@ -97,7 +98,7 @@ pub fn main(marker: &'static str, scopes: Scopes, stray_tests: StrayTests) -> Ex
     std::hint::black_box(marker);
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     play_part(&args, scopes, stray_tests).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        show::say(format_args!("error: {error}"));
         ExitCode::from(FAILED)
     })
 }
@@ -132,6 +133,8 @@ fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> 
         again.args(std::env::args_os().skip(1)).envs(environment);
         return Ok(warm::hand_over_to(again)?);
     }
+    // Only nextest would stop this case if it hung.
+    warm::end_with_nextest();
     let attempt = Runner::new(scopes)?.run(job, |_| {});
     Ok(job.conclude(&settings::load()?, attempt)?.report())
 }

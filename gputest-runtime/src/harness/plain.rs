@@ -2,6 +2,7 @@
 //! the suite chooses its own devices and skips.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::process::{Command, ExitCode};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -9,11 +10,13 @@ use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
 use gputest_metadata::device::{Backend, Device};
 use gputest_metadata::protocol::{NO_DEVICE_TEST, Settings, unrun};
+use gputest_metadata::text::harmless;
 use gputest_metadata::{name, query};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use super::job::{Attempt, Job};
 use super::runner::Runner;
+use super::show::{self, HarmlessLines};
 use super::warm::Workers;
 use super::{FAILED, HarnessError, Scopes, StrayTests, nextest, settings};
 use crate::declare::{Registry, STRICT_NOTE};
@@ -71,7 +74,7 @@ pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, Harness
     }
     let conclusion = libtest_mimic::run(&args, trials);
     for warning in executor.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-        eprintln!("warning: {warning}");
+        show::say(format_args!("warning: {warning}"));
     }
     let ran_nothing = !args.list && conclusion.num_passed + conclusion.num_failed == 0;
     if ran_nothing
@@ -83,16 +86,22 @@ pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, Harness
     Ok(conclusion.exit_code())
 }
 
+/// A failure, which libtest prints as it is given.
+fn failed(report: &str) -> Failed {
+    harmless(report).into()
+}
+
 /// A failing test in the place of each stray one if the run is strict, and otherwise a warning.
 fn stand_ins(stray_tests: StrayTests, strict: bool) -> Vec<Trial> {
     let mut trials = Vec::new();
     for &(name, file) in stray_tests {
         let warning = unrun::test_in_a_suite(name, file);
         if strict {
-            trials
-                .push(Trial::test(name, move || Err(format!("{warning}\n  {STRICT_NOTE}").into())));
+            trials.push(Trial::test(name, move || {
+                Err(failed(&format!("{warning}\n  {STRICT_NOTE}")))
+            }));
         } else {
-            eprintln!("warning: {warning}");
+            show::say(format_args!("warning: {warning}"));
         }
     }
     trials
@@ -104,7 +113,7 @@ fn fail_for_want_of_a_device(
     mut trials: Vec<Trial>,
     error: ChoiceError,
 ) -> ExitCode {
-    let fail = move || Err(format!("{error}\nhelp: {}", error.help()).into());
+    let fail = move || Err(failed(&format!("{error}\nhelp: {}", error.help())));
     // nextest takes a test that is listed under `--ignored` for an ignored one.
     let ignored = args.ignored && !args.list;
     trials.push(Trial::test(NO_DEVICE_TEST, fail).with_ignored_flag(ignored));
@@ -152,7 +161,7 @@ fn wishes(settings: &Settings) -> Result<Wishes, HarnessError> {
 
 fn choose_devices(wishes: &Wishes) -> Result<Result<Vec<Device>, ChoiceError>, HarnessError> {
     for note in choice::ignored_variables() {
-        eprintln!("note: {note}");
+        show::say(format_args!("note: {note}"));
     }
     let suite = std::env::current_exe()?;
     let found = query::probe(&wishes.backends(), &std::env::temp_dir(), || Command::new(&suite));
@@ -179,16 +188,27 @@ impl Executor {
     fn run(&self, job: &Job) -> Result<(), Failed> {
         let mut attempt = match &self.workers {
             Some(workers) if self.show_output => {
-                Attempt { output: String::new(), ..workers.run(job, &mut |text| print!("{text}"))? }
+                let mut stdout = HarmlessLines::new(io::stdout());
+                let mut print = |text: &str| stdout.write_all(text.as_bytes()).unwrap_or(());
+                Attempt { output: String::new(), ..workers.run(job, &mut print)? }
             }
             Some(workers) => workers.run(job, &mut |_| ())?,
-            None => Runner::new(self.scopes)?.run(job, |_| {}),
+            None => {
+                let runner = Runner::new(self.scopes);
+                runner.map_err(|error| failed(&error.to_string()))?.run(job, |_| {})
+            }
         };
         let output = std::mem::take(&mut attempt.output);
         let verdict = job.conclude(&self.settings, attempt)?;
         let test = name::on_device(&job.device, &job.name);
         let warnings = verdict.warnings.iter().map(|warning| format!("{test}: {warning}"));
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
-        if verdict.passed { Ok(()) } else { Err((output + &verdict.text).into()) }
+        if verdict.passed {
+            return Ok(());
+        }
+        // By itself, so that an unfinished escape sequence in it cannot swallow the report.
+        let mut shown = Vec::new();
+        HarmlessLines::new(&mut shown).write_all(output.as_bytes())?;
+        Err(failed(&format!("{}{}", String::from_utf8_lossy(&shown), verdict.text)))
     }
 }

@@ -14,6 +14,8 @@ pub fn play_part(_: &[OsString], _: Scopes) -> Option<Result<(), HarnessError>> 
 
 pub fn end_with_parent() {}
 
+pub fn end_with_nextest() {}
+
 /// Runs `command`, and ends as it does.
 pub fn hand_over_to(mut command: Command) -> io::Result<ExitCode> {
     Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::from(FAILED) })

@@ -199,7 +199,7 @@ impl Client<'_> {
                 Stop::Gone
             });
         }
-        process::test_kill_process(self.nextest).is_err().then_some(Stop::Gone)
+        family::has_ended(self.nextest).then_some(Stop::Gone)
     }
 }
 

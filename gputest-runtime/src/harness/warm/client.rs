@@ -18,6 +18,7 @@ use super::family;
 use super::relay::Relay;
 use super::wire::{self, ToClient};
 use crate::harness::job::{Attempt, Job};
+use crate::harness::show::HarmlessLines;
 use crate::harness::{HarnessError, nextest, settings};
 
 /// A supervisor may be on its way out when a client reaches it, or leave because it is another
@@ -56,7 +57,7 @@ fn hand_over(job: &Job) -> io::Result<UnixStream> {
 fn follow(supervisor: &UnixStream) -> io::Result<ExitCode> {
     // nextest's timeout reaches only this process. The handler passes it on as one byte.
     low_level::pipe::register(SIGTERM, supervisor.try_clone()?)?;
-    let mut relay = Relay::new(io::stdout(), is_captured()?);
+    let mut relay = Relay::new(HarmlessLines::new(io::stdout()), is_captured()?);
     loop {
         match wire::receive(supervisor)? {
             ToClient::Accepted => {}

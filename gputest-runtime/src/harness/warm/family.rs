@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{self, Pid};
+use rustix::process::{self, Pid, Signal};
 
 use crate::harness::nextest;
 
@@ -38,6 +38,30 @@ pub fn when_orphaned(parent: Pid, end: fn()) {
             std::thread::sleep(WATCH_INTERVAL);
         }
         end();
+    });
+}
+
+/// Whether a process has ended, even if nobody has collected its status, as nobody does in a
+/// container whose first process only waits. Such a zombie still accepts signals.
+pub fn has_ended(process: Pid) -> bool {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid()));
+    status.is_ok_and(|status| status.contains("\nState:\tZ"))
+        || process::test_kill_process(process).is_err()
+}
+
+/// Kills this process, and those that its case has started, once nextest has ended.
+pub fn end_with_nextest() {
+    let Some(nextest) = Pid::from_raw(nextest_process().cast_signed()) else { return };
+    // nextest gives each test a group of its own, except one that it starts under a debugger.
+    let has_own_group = process::getpgid(Some(nextest)).is_ok_and(|it| it != process::getpgrp());
+    std::thread::spawn(move || {
+        while !has_ended(nextest) {
+            std::thread::sleep(WATCH_INTERVAL);
+        }
+        if has_own_group {
+            process::kill_current_process_group(Signal::KILL).ok();
+        }
+        process::kill_process(process::getpid(), Signal::KILL).ok();
     });
 }
 

@@ -23,6 +23,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::job::{Attempt, Job};
 use super::{HarnessError, Scopes};
+pub use family::end_with_nextest;
 use slot::Slot;
 
 /// Makes the binary a supervisor. Its socket's path and nextest's process id follow.

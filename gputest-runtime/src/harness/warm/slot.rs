@@ -14,6 +14,9 @@ const MOST_CASES_PER_WORKER: usize = 20_000;
 const POISON_MESSAGES: [&str; 3] =
     ["PoisonError", "poisoned lock: another task", "has previously been poisoned"];
 
+/// How the standard library begins a backtrace.
+const FIRST_FRAME: &str = "   0: ";
+
 /// A place for one case at a time.
 #[derive(Default)]
 pub struct Slot {
@@ -96,7 +99,7 @@ impl Past {
     fn reconcile(&self, first: Ending, mut second: Ending) -> Ending {
         let Some(failure) = first.attempt.outcome.failure else { return second };
         let again = &mut second.attempt;
-        if again.outcome.failure.as_ref().is_some_and(|again| again.kind == failure.kind) {
+        if again.outcome.failure.as_ref().is_some_and(|again| is_same_failure(again, &failure)) {
             return second;
         }
         // A poisoned lock is the work of an earlier panic, unless a thread of this case panicked.
@@ -122,4 +125,12 @@ impl Past {
         again.output.insert_str(0, &first.attempt.output);
         second
     }
+}
+
+/// Whether two failures differ in nothing but their backtraces.
+fn is_same_failure(first: &Failure, second: &Failure) -> bool {
+    let is_before_backtrace = |line: &&str| !line.starts_with(FIRST_FRAME);
+    let first_lines = first.message.lines().take_while(is_before_backtrace);
+    let second_lines = second.message.lines().take_while(is_before_backtrace);
+    first.kind == second.kind && first_lines.eq(second_lines)
 }

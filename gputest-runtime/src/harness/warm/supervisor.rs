@@ -50,7 +50,7 @@ fn serve(
     let mut last_job = Instant::now();
     loop {
         if !wire::ready(&[listener.as_fd()], Some(WATCH_INTERVAL))?[0] {
-            if last_job.elapsed() > IDLE_LIMIT || process::test_kill_process(nextest).is_err() {
+            if last_job.elapsed() > IDLE_LIMIT || family::has_ended(nextest) {
                 return Ok(None);
             }
             continue;

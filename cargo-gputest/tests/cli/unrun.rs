@@ -83,8 +83,8 @@ fn a_forgotten_file_is_a_warning_wherever_it_lies_and_test_data_is_none() {
     let elsewhere = "[[test]]\nname = 'elsewhere'\npath = 'gpu/main.rs'\nharness = false\n";
     workspace.write("lost/Cargo.toml", workspace.read("lost/Cargo.toml") + elsewhere);
     let suite = r#"
-        macro_rules! ignore { ($($any:tt)*) => {} }
-        use ignore as elsewhere;
+        macro_rules! discard { ($($any:tt)*) => {} }
+        use discard as elsewhere;
         elsewhere! {
             mod in_macro;
         }

@@ -101,23 +101,22 @@ pub fn check_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<(), Er
     }
 }
 
-/// Gets rid of the files at `outputs`, so that a command which ends early leaves no earlier one's to
-/// pass for its own. It spares `inputs`, and all that is not a file, such as a pipe.
-pub fn discard_old<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
-    inputs: &[PathBuf],
-) -> Result<(), Error> {
-    let discard = |path: &Path| {
-        // A link is the user's arrangement, and a directory may allow writing but not removing.
-        if path.is_symlink() || std::fs::remove_file(path).is_err() {
-            File::create(path).map_err(Error::file("replace", path))?;
-        }
-        Ok(())
-    };
-    let old = outputs.into_iter().filter(|path| path.is_file() && !is_among(path, inputs));
-    // One that cannot go is no reason to leave the others.
-    let outcomes: Vec<_> = old.map(discard).collect();
-    outcomes.into_iter().collect()
+/// Removes a file, or else empties it.
+pub fn discard(path: &Path) -> Result<(), Error> {
+    // A link is the user's arrangement, and a directory may allow writing but not removing.
+    if path.is_symlink() || std::fs::remove_file(path).is_err() {
+        File::create(path).map_err(Error::file("replace", path))?;
+    }
+    Ok(())
+}
+
+/// Where to write in place of a file that is being read: `FILE.new`, unless that is read too.
+pub fn beside(path: &Path, inputs: &[PathBuf]) -> PathBuf {
+    let mut beside = path.with_added_extension("new");
+    while is_among(&beside, inputs) {
+        beside.add_extension("new");
+    }
+    beside
 }
 
 /// A directory that only this user can enter, removed when it is dropped.

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-/// The commands that take `--results` and `--junit`, beside the default one.
-const WRITERS: [&str; 3] = ["run", "perf", "merge"];
-
+#[derive(Default)]
 pub struct Refusal {
     /// What is wrong with the line.
     pub report: String,
-    /// What its `--results` and `--junit` name.
-    pub outputs: Vec<PathBuf>,
+    /// Whether it was to run cases, and so may read the file that its `--results` names.
+    pub is_run: bool,
+    /// What the flags of these names hold, if the command has them.
+    pub results: Vec<PathBuf>,
+    pub junit: Vec<PathBuf>,
+    pub html: Vec<PathBuf>,
     /// Every other word, since any may name an input.
     pub other_paths: Vec<PathBuf>,
 }
@@ -28,28 +30,48 @@ impl Refusal {
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
         }
         let report = error.to_string().trim_start_matches("error: ").trim_end().to_owned();
-        let mut refusal = Self { report, outputs: Vec::new(), other_paths: Vec::new() };
-        if command.is_none_or(|command| WRITERS.contains(&command.get_name())) {
-            refusal.find_paths(words);
-        }
+        let name = command.map(clap::Command::get_name);
+        let output_flags: &[&str] = match name {
+            Some("run" | "perf" | "merge") => &["--results", "--junit"],
+            Some("report") => &["--html"],
+            Some(_) => &[],
+            // The default command, or any whose name is misspelled.
+            None => &["--results", "--junit", "--html"],
+        };
+        let is_run = matches!(name, None | Some("run" | "perf"));
+        let mut refusal = Self { report, is_run, ..Self::default() };
+        refusal.find_paths(words, output_flags);
         refusal
     }
 
     /// clap stops at the first mistake, so it cannot tell what the later words are.
-    fn find_paths(&mut self, words: &[OsString]) {
-        let is_output = |flag: &str| ["--results", "--junit"].contains(&flag);
-        let mut words = words.iter().take_while(|word| *word != "--");
+    fn find_paths(&mut self, words: &[OsString], output_flags: &[&str]) {
+        let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
+        let mut words = words.iter().take_while(|word| *word != "--").peekable();
         while let Some(word) = words.next() {
             let text = word.to_string_lossy();
-            match text.split_once('=').filter(|_| text.starts_with("--")) {
-                Some((flag, value)) if is_output(flag) => self.outputs.push(value.into()),
+            match text.split_once('=').filter(|_| is_flag(word)) {
+                Some((flag, value)) if output_flags.contains(&flag) => {
+                    self.paths_of(flag).push(value.into());
+                }
                 Some((_, value)) => self.other_paths.push(value.trim_start_matches('@').into()),
-                None if is_output(&text) => self.outputs.extend(words.next().map(PathBuf::from)),
+                None if output_flags.contains(&&*text) => {
+                    let value = words.next_if(|next| !is_flag(next));
+                    self.paths_of(&text).extend(value.map(PathBuf::from));
+                }
                 None => {
                     let path = text.strip_prefix('@').map_or(Path::new(word), Path::new);
                     self.other_paths.push(path.to_owned());
                 }
             }
+        }
+    }
+
+    fn paths_of(&mut self, output_flag: &str) -> &mut Vec<PathBuf> {
+        match output_flag {
+            "--results" => &mut self.results,
+            "--junit" => &mut self.junit,
+            _ => &mut self.html,
         }
     }
 }

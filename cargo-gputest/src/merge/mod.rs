@@ -5,6 +5,7 @@
 
 mod agreement;
 mod coverage;
+mod lacks;
 mod roster;
 mod source;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use gputest_metadata::config::MergeRules;
 use gputest_metadata::record::{Record, Status};
 
 use coverage::Coverage;
+use lacks::Lacks;
 use roster::Roster;
 use source::Source;
 use tries::Try;
@@ -73,6 +75,7 @@ impl Merge {
         let mut problems: Vec<_> = problems.into_iter().map(Problem::incomplete).collect();
         let (mut notes, mut busy_labels) = (Vec::new(), BTreeSet::new());
         let mut coverage = Coverage::new(&sources);
+        let mut lacks = Lacks::default();
         let mut by_shard: BTreeMap<_, Vec<&Source>> = BTreeMap::new();
         for source in &sources {
             by_shard.entry(source.shard()).or_default().push(source);
@@ -93,12 +96,7 @@ impl Merge {
                             format!("shard {shard} of {class} did not finish: {shortfall}");
                         Problem::incomplete(message)
                     }));
-                    // A file with several classes has the same problems in each.
-                    for problem in &counted.mendable {
-                        if !problems.contains(problem) {
-                            problems.push(problem.clone());
-                        }
-                    }
+                    lacks.add(class, &counted);
                     coverage.add(class, shard, &counted);
                     count_cases(&counted, &mut header.planned);
                     records = counted.records;
@@ -110,6 +108,7 @@ impl Merge {
                 emit(records);
             }
         }
+        lacks.judge(&mut problems, &mut notes);
         let mut gaps = coverage.problems(header.selection.cases);
         let idle = required.iter().filter(|(_, labels)| labels.is_disjoint(&busy_labels));
         gaps.extend(idle.map(|(required, _)| format!("the required {required} ran no case")));
@@ -134,6 +133,7 @@ fn read_tries<'a>(
     let mut by_class: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &source in sources {
         let recorded = Recorded::load(&source.path)?;
+        let makes_up_for = lacks::made_up_for_by(&recorded);
         let mut mendable = Vec::new();
         for mut problem in recorded.problems {
             problem.message = format!("in {}, {}", source.path.display(), problem.message);
@@ -157,7 +157,7 @@ fn read_tries<'a>(
         }
         for (class, parts) in parts {
             let counts = source.agrees && coverage.expects(class, source.shard());
-            let attempt = Try::new(source, counts, parts, mendable.clone());
+            let attempt = Try::new(source, counts, parts, mendable.clone(), makes_up_for.clone());
             by_class.entry(class).or_default().push(attempt);
         }
     }

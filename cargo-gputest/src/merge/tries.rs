@@ -15,6 +15,8 @@ pub struct Try<'a> {
     pub shortfalls: Vec<String>,
     /// The problems of its file that count only if it does.
     pub mendable: Vec<Problem>,
+    /// The kinds of problem that its file makes up for in other shards.
+    pub makes_up_for: Vec<&'static str>,
 }
 
 impl<'a> Try<'a> {
@@ -24,6 +26,7 @@ impl<'a> Try<'a> {
         counts: bool,
         parts: Vec<DeviceRecords>,
         mendable: Vec<Problem>,
+        makes_up_for: Vec<&'static str>,
     ) -> Self {
         let shortfalls = parts.iter().filter_map(|part| part.shortfall.clone()).collect();
         let mut parts = parts.into_iter().map(|part| part.records);
@@ -37,7 +40,7 @@ impl<'a> Try<'a> {
             }
             same
         });
-        Self { source, counts, records, shortfalls, mendable }
+        Self { source, counts, records, shortfalls, mendable, makes_up_for }
     }
 }
 

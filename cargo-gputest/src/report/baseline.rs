@@ -1,6 +1,6 @@
 //! The timings of an earlier run of `perf`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gputest_metadata::device::Device;
@@ -26,6 +26,8 @@ pub struct Baseline {
     pub(super) allows_noise: bool,
     /// By class of device, suite and name. Labels differ between machines.
     timings: BTreeMap<[String; 3], Timing>,
+    /// The keys of those that this run has timed again.
+    renewed: BTreeSet<[String; 3]>,
     selection: Selected,
 }
 
@@ -48,6 +50,16 @@ impl Baseline {
 
     pub(super) fn timing(&self, device: &Device, record: &Record) -> Option<&Timing> {
         self.timings.get(&key(device, record))
+    }
+
+    pub(super) fn mark_renewed(&mut self, device: &Device, record: &Record) {
+        self.renewed.insert(key(device, record));
+    }
+
+    /// Names the timings that would be lost if this run's results replaced it.
+    pub(super) fn not_renewed(&self) -> Vec<String> {
+        let keys = self.timings.keys().filter(|key| !self.renewed.contains(*key));
+        keys.map(|[class, _, name]| format!("{name} on {class}")).collect()
     }
 
     /// Names the cases that it has timings for and that the run of `header` has lost: those that are

@@ -24,6 +24,6 @@ pub use github::directory_in_checkout;
 pub use html::html_page;
 pub use merged::{print_classes, print_findings};
 pub use outputs::Outputs;
-pub use reporter::{Doubts, Reporter};
+pub use reporter::{Doubts, Ending, Reporter};
 pub use rerun::{Rerun, portable_flags};
 pub use timings::Timings;

@@ -113,6 +113,13 @@ impl Timings {
                 fail(record, None, report);
             }
         }
+        let baseline_seconds = earlier.map(|earlier| earlier.median);
+        if let Some(baseline) = &mut self.baseline {
+            baseline.mark_renewed(device, record);
+            if baseline_seconds.is_none() {
+                record.notes.push("the baseline has no timing for this case".to_owned());
+            }
+        }
         let rate = |amount: Option<u64>| amount.map(|amount| amount as f64 / timing.median);
         self.rows.push(Row {
             device: record.device.clone(),
@@ -126,15 +133,26 @@ impl Timings {
             clock: timing.clock,
             flops_per_second: rate(timing.flops),
             bytes_per_second: rate(timing.bytes),
-            baseline_seconds: earlier.map(|earlier| earlier.median),
+            baseline_seconds,
             slower: fault == Some(Fault::Slower),
             too_noisy: fault == Some(Fault::TooNoisy),
         });
     }
 
-    /// Whether some timing was too noisy to judge, and so is unfit for a baseline.
-    pub fn has_noise(&self) -> bool {
-        self.rows.iter().any(|row| row.too_noisy)
+    /// Why they must not replace the baseline even if the run is green, if there is a reason.
+    pub fn unfit_for_baseline(&self) -> Option<String> {
+        if self.rows.iter().any(|row| row.too_noisy) {
+            return Some("a timing is too noisy to judge".to_owned());
+        }
+        let lost = self.baseline.as_ref()?.not_renewed();
+        if lost.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "it would lose {} that this run lacks: {}",
+            counted(lost.len(), "timing"),
+            some_of(&lost)
+        ))
     }
 
     /// The error for a baseline that has judged none of the timings.
@@ -164,8 +182,13 @@ impl Timings {
             terminal::note(format_args!("{cases} passed without any `gpu.timed` work"));
         }
         if (1..self.rows.len()).contains(&self.compared()) {
-            let cases = counted(self.rows.len() - self.compared(), "case");
-            terminal::warning(format_args!("the baseline has no timing for {cases}"));
+            let new = self.rows.iter().filter(|row| row.baseline_seconds.is_none());
+            let names = Vec::from_iter(new.map(|row| name::on_device(&row.device, &row.name)));
+            let cases = counted(names.len(), "case");
+            terminal::note(format_args!(
+                "the baseline has no timing for {cases}: {}",
+                some_of(&names)
+            ));
         }
         Ok(())
     }
@@ -199,6 +222,15 @@ impl Row {
             if self.clock == Clock::Host { "  (host clock)" } else { "" },
         )
     }
+}
+
+/// The first few names, and how many more there are.
+fn some_of(names: &[String]) -> String {
+    const MOST_NAMED: usize = 5;
+    if names.len() <= MOST_NAMED {
+        return names.join(", ");
+    }
+    format!("{} and {} more", names[..MOST_NAMED].join(", "), names.len() - MOST_NAMED)
 }
 
 /// Four significant digits, with an SI prefix.

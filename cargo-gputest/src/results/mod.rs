@@ -24,7 +24,7 @@ pub use bounds::{bound, bound_warnings};
 pub use problem::Problem;
 pub use read::Reader;
 pub use recorded::{DeviceRecords, Recorded, by_case, worst};
-pub use stale::retire_old;
+pub use stale::{Output, Retired};
 pub use write::{Draft, Writer};
 
 use crate::shard::Shard;
@@ -88,6 +88,9 @@ pub struct Header {
     /// Whether its cases are timed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub perf: bool,
+    /// Whether its timings are compared with a baseline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub baseline: bool,
     /// Those that have no case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,

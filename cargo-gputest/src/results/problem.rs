@@ -11,6 +11,9 @@ pub struct Problem {
     /// The exit code that it calls for, unless that is the one for incomplete results.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exit: Option<i64>,
+    /// Set for those that another shard can make up for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     /// What to do next. Only the command that met the problem says that.
     #[serde(skip)]
     pub help: Vec<String>,
@@ -20,6 +23,9 @@ pub struct Problem {
 }
 
 impl Problem {
+    pub const NOTHING_TIMED: &str = "nothing-timed";
+    pub const NOTHING_COMPARED: &str = "nothing-compared";
+
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
         let exit = (exit != Exit::Incomplete).then_some(exit as i64);
         Self { message: message.into(), exit, ..Self::default() }
@@ -38,6 +44,10 @@ impl Problem {
         Self { is_implied: true, ..self }
     }
 
+    pub fn is_of_kind(&self, kind: &str) -> bool {
+        self.kind.as_deref() == Some(kind)
+    }
+
     /// Never success, whatever a file says. An interrupted run is incomplete to whoever reads it.
     pub fn exit(&self) -> Exit {
         let known = [Exit::CaseFailed, Exit::Usage, Exit::NothingRan];
@@ -52,6 +62,11 @@ impl Problem {
 
 impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
-        Self { help: error.help(), ..Self::new(error.exit(), error.to_string()) }
+        let kind = match error {
+            Error::NothingTimed => Some(Self::NOTHING_TIMED.to_owned()),
+            Error::BaselineUnrelated(_) => Some(Self::NOTHING_COMPARED.to_owned()),
+            _ => None,
+        };
+        Self { kind, help: error.help(), ..Self::new(error.exit(), error.to_string()) }
     }
 }

@@ -112,7 +112,10 @@ fn only_a_green_run_replaces_its_own_baseline() {
     };
     let right = "'timed(kind=right)'";
     let fast = write_baseline(&workspace, &["timed(kind=right)"], [1e-12; 3]);
-    in_place(right).exits(100).says("this run's results are in ./base.jsonl.new");
+    in_place(right)
+        .exits(100)
+        .says("is unchanged, since this run is not green")
+        .says("are in ./base.jsonl.new, so that is the file to merge or report");
     workspace.gputest("merge base.jsonl.new").exits(100).says("slower than the baseline");
     in_place("--failed base.jsonl.new").exits(100).says("are in ./base.jsonl.new.new");
     in_place("no_such_case").exits(4);
@@ -125,6 +128,49 @@ fn only_a_green_run_replaces_its_own_baseline() {
     in_place(right).exits(0).never_says("unchanged");
     assert!(workspace.read("base.jsonl") != slow && !workspace.path("base.jsonl.new").exists());
     workspace.gputest("merge base.jsonl").exits(0);
+}
+
+#[test]
+fn a_run_of_some_cases_drops_no_timing_from_its_baseline() {
+    let workspace = Workspace::fixture();
+    let both =
+        write_baseline(&workspace, &["timed(kind=right)", "timed(kind=in_place)"], [100.0; 3]);
+    let files = "--baseline base.jsonl --results base.jsonl";
+    perf(&workspace, &format!("'timed(kind=righ*)' {files}"))
+        .exits(0)
+        .says("would lose 1 timing that this run lacks: timed(kind=in_place) on vulkan");
+    assert_eq!(workspace.read("base.jsonl"), both);
+    workspace.gputest("merge base.jsonl.new").exits(0);
+    perf(&workspace, &format!("{files} --seed x")).exits(2).says("base.jsonl.new, so that file");
+    workspace.gputest("merge base.jsonl.new").exits(12);
+    assert_eq!(workspace.read("base.jsonl"), both);
+
+    // A case that is new to the baseline is a note, and joins it.
+    perf(&workspace, &format!("timed --exclude-ops 'timed(kind=wrong)' {files} --strict"))
+        .exits(0)
+        .says("note: the baseline has no timing for 1 case: vulkan-sw0::timed(kind=own_queue)");
+    let renewed = workspace.read("base.jsonl");
+    assert_eq!(renewed.matches(r#""timing":"#).count(), 3);
+    assert_eq!(renewed.matches("the baseline has no timing for this case").count(), 1);
+}
+
+#[test]
+fn merge_judges_what_the_shards_timed_and_compared_together() {
+    let workspace = Workspace::fixture();
+    // The exit codes of the shards in order of size, and that of their merge.
+    let exits = |args: &str| {
+        let shard = |index| format!("{args} --partition hash:{index}/2 --results {index}.jsonl");
+        let mut codes =
+            Vec::from_iter((1..=2).map(|index| perf(&workspace, &shard(index)).code.unwrap()));
+        codes.sort_unstable();
+        (codes, workspace.gputest("merge 1.jsonl 2.jsonl").code.unwrap())
+    };
+    write_baseline(&workspace, &["timed(kind=right)"], [100.0; 3]);
+    assert_eq!(exits("'timed(kind=right)' c_after"), (vec![0, 4], 0));
+    let with_a_new_case = "'timed(kind=right)' 'timed(kind=in_place)' --baseline base.jsonl";
+    assert_eq!(exits(with_a_new_case), (vec![0, 2], 0));
+    write_baseline(&workspace, &["another"], [100.0; 3]);
+    assert_eq!(exits(with_a_new_case), (vec![2, 2], 2));
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::args::RunArgs;
 use crate::error::Error;
-use crate::{files, results, select, terminal};
+use crate::report::{Ending, Timings};
+use crate::results::{Output, Retired};
+use crate::{files, select, terminal};
 
 #[derive(Default)]
 pub struct Destination {
@@ -13,6 +15,7 @@ pub struct Destination {
     /// What `--results` names, if the run reads that file too. It stays until the run has ended.
     input: Option<PathBuf>,
     is_baseline: bool,
+    pub retired: Retired,
 }
 
 impl Destination {
@@ -28,25 +31,20 @@ impl Destination {
         if let Some(results) = &args.results
             && files::is_among(results, &replaceable)
         {
-            let mut beside = results.with_added_extension("new");
-            while files::is_among(&beside, &inputs) {
-                beside.add_extension("new");
-            }
-            destination = Self {
-                written: Some(beside),
-                input: Some(results.clone()),
-                is_baseline: files::is_among(results, baseline.as_slice()),
-            };
+            destination.written = Some(files::beside(results, &inputs));
+            destination.input = Some(results.clone());
+            destination.is_baseline = files::is_among(results, baseline.as_slice());
         }
-        let outputs = || destination.path().into_iter().chain(args.junit.as_deref());
-        results::retire_old(outputs(), &inputs)?;
         // A merge would keep an old shard's failures, and a `.new` file is only of the last run.
-        if args.select.partition.is_some() || destination.input.is_some() {
-            files::discard_old(destination.path(), &inputs)?;
-        }
+        let must_go = args.select.partition.is_some() || destination.input.is_some();
+        let kind = if must_go { Output::ResultsToRemove } else { Output::Results };
+        let results = destination.written.as_deref().map(|path| (kind, path));
+        let junit = args.junit.as_deref().map(|path| (Output::Junit, path));
+        let outputs = || results.into_iter().chain(junit);
+        destination.retired = Retired::retire(outputs(), &inputs)?;
         files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
         files::check_distinct(destination.path(), args.junit.as_deref())?;
-        outputs().try_for_each(|output| files::check_apart(output, &inputs))?;
+        outputs().try_for_each(|(_, path)| files::check_apart(path, &inputs))?;
         Ok(destination)
     }
 
@@ -54,17 +52,23 @@ impl Destination {
         self.written.as_deref()
     }
 
-    /// Lets the results replace the input of their name, or says where they are instead. Only a
-    /// sound run replaces a baseline, and only a whole one replaces a file of failures.
-    pub fn settle(&self, is_sound: bool, is_whole: bool) -> Result<(), Error> {
+    /// Lets the results replace the input of their name, or says why not and where they are instead.
+    pub fn settle(&self, ending: &Ending, timings: Option<&Timings>) -> Result<(), Error> {
         let (Some(written), Some(input)) = (&self.written, &self.input) else { return Ok(()) };
-        if is_whole && (is_sound || !self.is_baseline) {
-            return files::replace(input, written);
-        }
+        let objection = if !ending.is_whole {
+            Some("this run is incomplete".to_owned())
+        } else if !self.is_baseline {
+            None
+        } else if !ending.verdict.is_green() {
+            Some("this run is not green".to_owned())
+        } else {
+            timings.and_then(Timings::unfit_for_baseline)
+        };
+        let Some(objection) = objection else { return files::replace(input, written) };
         let role = if self.is_baseline { "the baseline" } else { "the file of failures" };
+        terminal::note(format_args!("{role} {} is unchanged, since {objection}", input.display()));
         terminal::note(format_args!(
-            "{role} {} is unchanged, and this run's results are in {}",
-            input.display(),
+            "this run's results are in {}, so that is the file to merge or report",
             written.display()
         ));
         Ok(())

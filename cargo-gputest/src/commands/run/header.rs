@@ -54,6 +54,7 @@ pub fn header(
         flags: report::portable_flags(args),
         strict: args.strict || project.config.strict,
         perf: timings.is_some(),
+        baseline: timings.is_some_and(|timings| timings.baseline.is_some()),
         warnings: project.warnings.clone(),
         directory: report::directory_in_checkout(|| root_when_built(project)),
         merge: project.config.merge.clone(),

@@ -23,14 +23,14 @@ use crate::select::Filter;
 use crate::{interrupt, terminal};
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
-    let destination = Destination::clear(&args, None)?;
-    carry_out(&args, &destination, Filter::read(args.select.clone())?, None)
+    let mut destination = Destination::clear(&args, None)?;
+    carry_out(&args, &mut destination, Filter::read(args.select.clone())?, None)
 }
 
 /// With `timings`, the cases that pass are timed as well.
 pub(super) fn carry_out(
     args: &RunArgs,
-    destination: &Destination,
+    destination: &mut Destination,
     mut filter: Filter,
     mut timings: Option<Timings>,
 ) -> Result<Exit, Error> {
@@ -56,6 +56,7 @@ pub(super) fn carry_out(
     let with_bar = !user.shows_nextest();
     let mut reporter =
         Reporter::start(args, destination.path(), &header, catalog, &plan, &seeds, with_bar)?;
+    destination.retired.replaced();
 
     // From here on the files exist, so an error goes into the verdict that they carry.
     let mut doubts = Doubts::default();
@@ -82,8 +83,7 @@ pub(super) fn carry_out(
     }
     let had_error = error.is_some();
     let ending = reporter.conclude(Doubts { error, ..doubts })?;
-    let is_sound = ending.verdict.is_green() && !timings.is_some_and(|it| it.has_noise());
-    destination.settle(is_sound, ending.is_whole)?;
+    destination.settle(&ending, timings.as_ref())?;
 
     inventory.note_held_back();
     // A failure that `--failed` did not get to is still one of the last.

@@ -95,3 +95,34 @@ fn a_plain_shard_does_not_stand_for_a_timed_one() {
     let timed = changed(shard("x", 2, Pass), |sample| sample.header.perf = true);
     assert_problem(&[shard("x", 1, Pass), timed], "", "different command: run");
 }
+
+#[test]
+fn only_a_shard_of_the_same_class_makes_up_for_timing_or_comparing_nothing() {
+    let perf = |model, index, lack: Option<Error>| {
+        changed(shard(model, index, Pass), |sample| {
+            sample.header.perf = true;
+            sample.header.baseline = true;
+            if !matches!(lack, Some(Error::NothingTimed)) {
+                sample.records[0].timing = Some(Default::default());
+            }
+            sample.problems.extend(lack.as_ref().map(Problem::from));
+        })
+    };
+    let compared = |model, index| perf(model, index, None);
+    let untimed = |index| perf("x", index, Some(Error::NothingTimed));
+    let new = |index| perf("x", index, Some(Error::BaselineUnrelated("b".into())));
+    let without_baseline = changed(compared("x", 2), |sample| sample.header.baseline = false);
+    for (samples, exit) in [
+        (vec![untimed(1), compared("x", 2)], Exit::Success),
+        (vec![new(1), compared("x", 2)], Exit::Success),
+        (vec![untimed(1), untimed(2)], Exit::NothingRan),
+        (vec![new(1), new(2)], Exit::Usage),
+        (vec![untimed(1), new(2)], Exit::Usage),
+        (vec![new(1), without_baseline], Exit::Usage),
+        (vec![new(1), new(2), compared("y", 1), compared("y", 2)], Exit::Usage),
+        (vec![untimed(1), untimed(2), compared("y", 1), compared("y", 2)], Exit::NothingRan),
+    ] {
+        let merged = merge(&samples, "").0;
+        assert_eq!(merged.exit, exit, "{:?}", merged.problems);
+    }
+}

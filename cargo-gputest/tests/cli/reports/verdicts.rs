@@ -70,9 +70,14 @@ fn an_early_error_leaves_no_old_file_green() {
         ("perf --baseline missing", 2),
         ("merge missing", 2),
         ("merge", 2),
+        ("--junit", 2),
     ] {
         write_old();
-        workspace.gputest(&format!("{args} --results old.jsonl --junit=old.xml")).exits(exit);
+        workspace
+            .gputest(&format!("{args} --results old.jsonl --junit=old.xml"))
+            .exits(exit)
+            .says("old.jsonl, so that file was marked as old")
+            .says("old.xml, so that file was removed");
         assert!(!workspace.path("old.xml").exists(), "{args}");
         workspace
             .gputest("merge old.jsonl")
@@ -97,9 +102,41 @@ fn an_early_error_leaves_no_old_file_green() {
     std::os::unix::fs::symlink("old.xml", workspace.path("link")).unwrap();
     workspace.gputest("-o @missing --junit link").exits(2);
     assert_eq!(workspace.read("link"), "");
-    write_old();
-    workspace.gputest("report missing --html old.xml").exits(2);
-    assert!(!workspace.path("old.xml").exists());
+    for args in ["report missing", "report", "report results.jsonl --bogus", "reprot results.jsonl"]
+    {
+        workspace.gputest("report results.jsonl --html old.html").exits(0);
+        workspace.gputest(&format!("{args} --html old.html")).exits(2).says("was removed");
+        assert!(!workspace.path("old.html").exists(), "{args}");
+    }
+    workspace.run("-o ADD_ID --junit junit.xml").exits(0).never_says("was to replace");
+}
+
+#[test]
+fn an_early_error_touches_no_file_of_another_kind() {
+    let workspace = Workspace::fixture();
+    workspace.run("-o ADD_ID --junit junit.xml").exits(0);
+    workspace.gputest("report results.jsonl --html page.html").exits(0);
+    workspace.write("notes.txt", "mine\n");
+    workspace.write("other.xml", r#"<?xml version="1.0"?><testsuites name="other"/>"#);
+    let names = ["results.jsonl", "junit.xml", "page.html", "notes.txt", "other.xml"];
+    let before = names.map(|name| workspace.read(name));
+    let runs = ["--bogus", "-o @missing --partition hash:1/1", "merge", "merge missing"];
+    for (commands, flag, own) in [
+        (&runs[..], "--results", "results.jsonl"),
+        (&runs[..], "--junit", "junit.xml"),
+        (&["report", "report missing"][..], "--html", "page.html"),
+    ] {
+        for command in commands {
+            for name in names.into_iter().filter(|name| *name != own) {
+                let args = format!("{command} {flag} {name}");
+                workspace.gputest(&args).exits(2).never_says("was to replace");
+                assert_eq!(names.map(|name| workspace.read(name)), before, "{args}");
+            }
+        }
+    }
+    workspace.write("second.jsonl", &before[0]);
+    workspace.gputest("merge --junit results.jsonl second.jsonl").exits(2).says("another name");
+    assert_eq!(workspace.read("results.jsonl"), before[0]);
 }
 
 #[test]

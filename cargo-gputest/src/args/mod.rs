@@ -50,7 +50,7 @@ pub struct Cli {
 
 impl Cli {
     /// Exits if the arguments ask for help or the version.
-    pub fn of_this_process() -> Result<Self, Refusal> {
+    pub fn of_this_process() -> Result<Self, Box<Refusal>> {
         let mut args: Vec<_> = std::env::args_os().collect();
         // cargo passes the subcommand's name, and a runner without cargo need not.
         if args.get(1).is_some_and(|first| first == "gputest") {
@@ -60,7 +60,7 @@ impl Cli {
             if !error.use_stderr() {
                 error.exit();
             }
-            Refusal::new(error, &Self::command(), &args[1..])
+            Box::new(Refusal::new(error, &Self::command(), &args[1..]))
         })
     }
 }

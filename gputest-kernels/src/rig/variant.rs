@@ -45,6 +45,14 @@ pub fn variants(family: &dyn Family, mut types: Vec<Type>, leading: bool) -> Vec
     usual.chain(shaped.filter(|_| leading)).collect()
 }
 
+/// What a dispatch is for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    /// Only to learn how the lanes are laid out. No lane enters the branch, so none has results.
+    Survey,
+    Results,
+}
+
 impl Variant {
     fn invocations(&self) -> usize {
         self.wg.iter().fold(1, |all, &extent| all.saturating_mul(extent as usize))
@@ -91,18 +99,19 @@ impl Variant {
     pub fn check(&self, gpu: &Gpu, family: &dyn Family, wgsl: &str) {
         let kernel =
             gpu.kernel(wgsl).entry_point(if self.is_linear() { "linear" } else { "shaped" });
-        let dispatch =
-            |trials: &[Trial]| self.dispatch(gpu, kernel.clone(), trials, family.slots());
+        let dispatch = |trials: &[Trial], purpose| {
+            self.dispatch(gpu, kernel.clone(), trials, family.slots(), purpose)
+        };
 
         // The compiler chooses the width, so only this very pipeline can tell it.
         let idle = Trial { values: vec![Value::default(); self.invocations()], ..Trial::default() };
-        let survey = dispatch(&[idle]).reports;
+        let survey = dispatch(&[idle], Purpose::Survey).reports;
         let layout = Layout::of(&survey, survey[0].width);
         let verdict =
             layout.map_err(|found| explain::contradiction(0, &survey, &found)).and_then(|layout| {
                 let mut plan = Plan::new(self.r#type, layout, gpu.rng());
                 family.plan(&mut plan);
-                judge(family, self.r#type, &plan.trials, &dispatch(&plan.trials))
+                judge(family, self.r#type, &plan.trials, &dispatch(&plan.trials, Purpose::Results))
             });
         match verdict {
             Ok(checked) => {
@@ -113,7 +122,14 @@ impl Variant {
         }
     }
 
-    fn dispatch(&self, gpu: &Gpu, kernel: Kernel, trials: &[Trial], slots: usize) -> Outcome {
+    fn dispatch(
+        &self,
+        gpu: &Gpu,
+        kernel: Kernel,
+        trials: &[Trial],
+        slots: usize,
+        purpose: Purpose,
+    ) -> Outcome {
         let (of, invocations) = (self.r#type, self.invocations());
         let (mut headers, mut values, mut own_args) = (Vec::new(), Vec::new(), Vec::new());
         // Never empty, as a binding must hold an element.
@@ -132,7 +148,11 @@ impl Variant {
         }
         let reports = gpu.output::<RawReport>(trials.len() * invocations);
         // Not an output, since the lanes that skip the branch write nothing.
-        let results = gpu.in_out(&vec![UNWRITTEN; of.words(reports.len() * slots)]);
+        let unwritten = vec![UNWRITTEN; of.words(reports.len() * slots)];
+        let results = match purpose {
+            Purpose::Survey => gpu.scratch_from(&unwritten),
+            Purpose::Results => gpu.in_out(&unwritten),
+        };
         kernel
             .bind(&gpu.input(&headers))
             .bind(&gpu.input(&of.pack(&values)))

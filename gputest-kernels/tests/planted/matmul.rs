@@ -1,4 +1,5 @@
 use gputest_kernels::__private::{Format, MulMat, Path};
+use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::listed::listed;
@@ -145,6 +146,7 @@ fn long(type_a: Format, m: usize, n: usize) -> MulMat {
     requires_with(|_, type_a, m, n| long(type_a, m, n).requirements(None)),
 )]
 fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {
+    gpu.waive(Warning::WeakCheck, "it shows that the bound on reals alone lets the slip pass");
     let product = long(type_a, m, n);
     let wgsl = product.wgsl(gpu, None);
     let faulty = match slip {

@@ -6,6 +6,13 @@ use gputest_runtime::prelude::*;
 
 const RELU: &str = include_str!("../../../cargo-gputest/templates/relu.wgsl");
 
+const COPY: &str = "
+@group(0) @binding(0) var<storage, read> x: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> y: array<vec4<f32>>;
+@compute @workgroup_size(256) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+    y[id.x] = x[id.x];
+}";
+
 /// 16 KiB of f32.
 const SMALL: usize = 4096;
 
@@ -48,10 +55,10 @@ fn small(gpu: &Gpu, i: usize) {
 fn large(gpu: &Gpu) {
     let values = gpu.random::<f32>(LARGE, -4.0..4.0).host().to_vec();
     let one_ulp_off: Vec<_> = values.iter().map(|value| value.next_up()).collect();
-    let time = |name: &str, step: &dyn Fn(&InOut<f32>)| {
+    let time = |name: &str, step: &dyn Fn(&Output<f32>)| {
         let once = |_| {
-            let buffer = gpu.in_out(&values);
-            gpu.queue().submit([]);
+            let buffer = gpu.output(LARGE);
+            gpu.kernel(COPY).bind(&gpu.input(&values)).bind(&buffer).dispatch([LARGE / 1024, 1, 1]);
             gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
             let start = Instant::now();
             step(&buffer);

@@ -60,7 +60,10 @@ impl Catalog {
 
     pub fn find(&self, suite: &str, name: &str) -> Option<CaseId> {
         let suite = self.suites.iter().position(|found| found.id == suite)?;
-        Some(CaseId { suite, case: self.suites[suite].catalog.position(name)? })
+        Some(CaseId {
+            suite,
+            case: self.suites[suite].catalog.position(name)?,
+        })
     }
 
     pub fn catalogs(&self) -> Vec<&SuiteCatalog> {
@@ -76,7 +79,11 @@ impl Catalog {
     pub fn fingerprint(&self, ids: impl Iterator<Item = CaseId>) -> String {
         let mut hasher = Xxh3::new();
         for case in ids.map(|id| self.case(id)) {
-            let defaults = case.signature.keys.iter().filter_map(|key| key.default.as_deref());
+            let defaults = case
+                .signature
+                .keys
+                .iter()
+                .filter_map(|key| key.default.as_deref());
             for part in [case.suite, case.name].into_iter().chain(defaults) {
                 hasher.update(part.as_bytes());
                 hasher.update(b"\n");
@@ -88,7 +95,10 @@ impl Catalog {
     #[cfg(test)]
     pub fn of_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
-            suites: vec![Suite { id: "p::t".into(), catalog: SuiteCatalog::from_names(names, []) }],
+            suites: vec![Suite {
+                id: "p::t".into(),
+                catalog: SuiteCatalog::from_names(names, []),
+            }],
         }
     }
 }

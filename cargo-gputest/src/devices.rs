@@ -25,7 +25,9 @@ pub struct Devices {
 
 /// Every adapter of these backends, usable or not.
 pub fn probe(suite: &SuiteBinary, backends: &[Backend]) -> Vec<Device> {
-    choice::ignored_variables().into_iter().for_each(terminal::note);
+    choice::ignored_variables()
+        .into_iter()
+        .for_each(terminal::note);
     suite.probe(backends, &[])
 }
 
@@ -47,8 +49,11 @@ pub fn choose(
         software,
         ..Wishes::default()
     };
-    let mut by_flags =
-        Wishes { wanted: args.backend.clone(), models: args.device.clone(), software };
+    let mut by_flags = Wishes {
+        wanted: args.backend.clone(),
+        models: args.device.clone(),
+        software,
+    };
     let flags_speak =
         !(args.backend.is_empty() && args.device.is_empty() && args.subgroup_width.is_empty());
     if !flags_speak && !terms.is_empty() && terms.iter().all(|term| term.device().is_some()) {
@@ -59,10 +64,18 @@ pub fn choose(
         by_flags
             .wanted
             .retain(|wanted| ![Wanted::Backend(Backend::Vulkan), lavapipe(None)].contains(wanted));
-        by_flags.wanted.extend(args.subgroup_width.iter().map(|&width| lavapipe(Some(width))));
+        by_flags.wanted.extend(
+            args.subgroup_width
+                .iter()
+                .map(|&width| lavapipe(Some(width))),
+        );
     }
 
-    let widths = by_flags.wanted.iter().chain(&by_terms.wanted).filter_map(|wanted| wanted.width());
+    let widths = by_flags
+        .wanted
+        .iter()
+        .chain(&by_terms.wanted)
+        .filter_map(|wanted| wanted.width());
     let mut found = probe(suite, &by_flags.backends());
     for width in widths.collect::<BTreeSet<_>>() {
         found.push(probe_at_width(suite, width)?);
@@ -71,20 +84,36 @@ pub fn choose(
         cause,
         found: found.iter().map(describe).collect(),
     };
-    let choice = by_flags.choose(&found).map_err(|cause| no_device(cause, &found))?;
-    let mut devices =
-        Devices { all: choice.devices, fell_back: choice.fell_back, ..Devices::default() };
+    let choice = by_flags
+        .choose(&found)
+        .map_err(|cause| no_device(cause, &found))?;
+    let mut devices = Devices {
+        all: choice.devices,
+        fell_back: choice.fell_back,
+        ..Devices::default()
+    };
 
     for label in labels {
         if devices.all.iter().any(|device| is_labelled(device, label)) {
             continue;
         }
         if flags_speak {
-            return Err(no_device(ChoiceError::NoMatch(label.to_string()), &devices.all));
+            return Err(no_device(
+                ChoiceError::NoMatch(label.to_string()),
+                &devices.all,
+            ));
         }
-        let wishes = Wishes { wanted: vec![Wanted::Label(label)], ..by_terms.clone() };
-        let named = wishes.choose(&found).map_err(|cause| no_device(cause, &found))?.devices;
-        devices.only_for_terms.extend(named.iter().map(|device| device.label.clone()));
+        let wishes = Wishes {
+            wanted: vec![Wanted::Label(label)],
+            ..by_terms.clone()
+        };
+        let named = wishes
+            .choose(&found)
+            .map_err(|cause| no_device(cause, &found))?
+            .devices;
+        devices
+            .only_for_terms
+            .extend(named.iter().map(|device| device.label.clone()));
         devices.all.extend(named);
     }
     Ok(devices)
@@ -96,19 +125,32 @@ pub fn is_labelled(device: &Device, label: Label) -> bool {
 }
 
 fn lavapipe(width: Option<u32>) -> Wanted {
-    Wanted::Label(Label { backend: Backend::Vulkan, software: true, index: 0, width })
+    Wanted::Label(Label {
+        backend: Backend::Vulkan,
+        software: true,
+        index: 0,
+        width,
+    })
 }
 
 /// lavapipe with subgroups of `width` lanes, as a shader has confirmed.
 fn probe_at_width(suite: &SuiteBinary, width: u32) -> Result<Device, Error> {
     let found = suite.probe(&[Backend::Vulkan], &label::width_environment(width));
-    let device = found.into_iter().find(|device| device.software || device.name.is_empty());
+    let device = found
+        .into_iter()
+        .find(|device| device.software || device.name.is_empty());
     let cause = match device {
         None => "there is no software Vulkan adapter".to_owned(),
-        Some(Device { unusable: Some(cause), .. }) => cause,
+        Some(Device {
+            unusable: Some(cause),
+            ..
+        }) => cause,
         Some(device) => match device.subgroup_width {
             Some(seen) if seen == width => {
-                return Ok(Device { label: lavapipe(Some(width)).to_string(), ..device });
+                return Ok(Device {
+                    label: lavapipe(Some(width)).to_string(),
+                    ..device
+                });
             }
             Some(seen) => format!("a shader on {} saw subgroups of {seen}", device.name),
             None => format!("{} has no subgroups", device.name),
@@ -120,7 +162,10 @@ fn probe_at_width(suite: &SuiteBinary, width: u32) -> Result<Device, Error> {
 fn describe(device: &Device) -> String {
     match &device.unusable {
         Some(cause) => {
-            format!("found {} {}, which is unusable: {cause}", device.label, device.name)
+            format!(
+                "found {} {}, which is unusable: {cause}",
+                device.label, device.name
+            )
         }
         None => format!("found {} {}", device.label, device.name),
     }

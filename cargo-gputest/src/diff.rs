@@ -64,13 +64,24 @@ impl<'a> Diff<'a> {
             let [old, new] = [olds, news].map(|sides| sides.into_keys().collect());
             return Err(Error::NothingToCompare { old, new });
         }
-        let unlike = pairs.iter().filter(|[old, new]| old != new).cloned().collect();
-        let mut diff = Self { unlike, changes: Vec::new(), unchanged: 0, still_failing: 0 };
+        let unlike = pairs
+            .iter()
+            .filter(|[old, new]| old != new)
+            .cloned()
+            .collect();
+        let mut diff = Self {
+            unlike,
+            changes: Vec::new(),
+            unchanged: 0,
+            still_failing: 0,
+        };
         for [old, new] in &pairs {
             diff.compare(new, olds.remove(old), news.remove(new));
         }
-        olds.into_iter().for_each(|(class, side)| diff.compare(&class, Some(side), None));
-        news.into_iter().for_each(|(class, side)| diff.compare(&class, None, Some(side)));
+        olds.into_iter()
+            .for_each(|(class, side)| diff.compare(&class, Some(side), None));
+        news.into_iter()
+            .for_each(|(class, side)| diff.compare(&class, None, Some(side)));
         diff.changes.sort_by_key(|change| change.kind);
         Ok(diff)
     }
@@ -107,7 +118,11 @@ fn fails(record: &Record) -> bool {
 
 fn kind_of(old: Option<&Record>, new: Option<&Record>) -> Option<Kind> {
     let Some((old, new)) = old.zip(new) else {
-        return Some(if new.is_some() { Kind::New } else { Kind::Vanished });
+        return Some(if new.is_some() {
+            Kind::New
+        } else {
+            Kind::Vanished
+        });
     };
     let passes = matches!(new.status, Status::Pass | Status::Xpass);
     match () {
@@ -120,10 +135,18 @@ fn kind_of(old: Option<&Record>, new: Option<&Record>) -> Option<Kind> {
 fn sides<'a>(file: &'a Recorded, pools: &Header) -> BTreeMap<String, Side<'a>> {
     let mut sides = BTreeMap::new();
     for part in &file.devices {
-        let empty = Side { backend: part.device.backend, cases: BTreeMap::new() };
-        let side = sides.entry(pools.merge.class_of(&part.device)).or_insert(empty);
+        let empty = Side {
+            backend: part.device.backend,
+            cases: BTreeMap::new(),
+        };
+        let side = sides
+            .entry(pools.merge.class_of(&part.device))
+            .or_insert(empty);
         for record in &part.records {
-            let kept = side.cases.entry((&*record.suite, &*record.name)).or_insert(record);
+            let kept = side
+                .cases
+                .entry((&*record.suite, &*record.name))
+                .or_insert(record);
             *kept = results::worst(kept, record);
         }
     }
@@ -146,7 +169,9 @@ fn pair_classes(
     for backend in Backend::ALL {
         let [left, right] = [(old, new), (new, old)].map(|(own, other)| {
             let unpaired = own.iter().filter(|(class, _)| !other.contains_key(*class));
-            unpaired.filter(|(_, side)| side.backend == backend).collect::<Vec<_>>()
+            unpaired
+                .filter(|(_, side)| side.backend == backend)
+                .collect::<Vec<_>>()
         });
         if let ([(old, _)], [(new, _)]) = (&left[..], &right[..]) {
             pairs.push([(*old).clone(), (*new).clone()]);
@@ -179,7 +204,11 @@ mod tests {
         ] {
             let files = [old, new].map(|status| Sample::on("x", &[("a", status)]).recorded());
             let diff = Diff::between(&files[0], &files[1]).unwrap();
-            assert_eq!(diff.changes.first().map(|change| change.kind), kind, "{old} to {new}");
+            assert_eq!(
+                diff.changes.first().map(|change| change.kind),
+                kind,
+                "{old} to {new}"
+            );
         }
     }
 
@@ -193,7 +222,10 @@ mod tests {
                 name: models[1].into(),
                 ..first
             });
-            sample.records.push(Record { device: "vulkan1".into(), ..sample.records[0].clone() });
+            sample.records.push(Record {
+                device: "vulkan1".into(),
+                ..sample.records[0].clone()
+            });
             sample.records[failing].status = Fail;
             sample.recorded()
         };

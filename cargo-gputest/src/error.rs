@@ -25,9 +25,16 @@ pub enum Exit {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
-    File { action: &'static str, path: PathBuf, cause: io::Error },
+    File {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     #[error("cannot {action}: {cause}")]
-    System { action: &'static str, cause: io::Error },
+    System {
+        action: &'static str,
+        cause: io::Error,
+    },
 
     #[error("cargo-nextest is not installed")]
     NextestMissing,
@@ -45,12 +52,19 @@ pub enum Error {
     #[error(
         "the test target `{target}` holds GPU tests, as at {location}, but would run none of them"
     )]
-    NotASuite { target: String, manifest: PathBuf, location: String },
+    NotASuite {
+        target: String,
+        manifest: PathBuf,
+        location: String,
+    },
     #[error("cargo did not build {suite}, although its features are on")]
     NotBuilt { suite: String },
     #[error("the build failed")]
     Build { other_wgpu: Option<String> },
-    #[error("{suite} speaks protocol {found}, and this cargo-gputest speaks {}", protocol::VERSION)]
+    #[error(
+        "{suite} speaks protocol {found}, and this cargo-gputest speaks {}",
+        protocol::VERSION
+    )]
     Protocol { suite: String, found: u32 },
     #[error("cannot list the cases of {suite}: {cause}")]
     Declaration { suite: String, cause: String },
@@ -60,17 +74,33 @@ pub enum Error {
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error("in gputest.toml, `{term}` under {table} matches no case")]
-    DeadConfigTerm { table: String, term: String, hints: Vec<String> },
+    DeadConfigTerm {
+        table: String,
+        term: String,
+        hints: Vec<String>,
+    },
     #[error("{}:{line}: {problem}", path.display())]
-    LockBroken { path: PathBuf, line: usize, problem: String },
+    LockBroken {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
     #[error("{} has format {found}, and this cargo-gputest reads formats up to {known}", path.display())]
-    NewerFormat { path: PathBuf, found: u32, known: u32 },
+    NewerFormat {
+        path: PathBuf,
+        found: u32,
+        known: u32,
+    },
     #[error("gputest.lock differs from the code:\n{0}")]
     LockDiffers(String),
     #[error("there is no gputest.lock")]
     LockMissing,
     #[error("{}:{line}: not a results file: {problem}", path.display())]
-    ResultsBroken { path: PathBuf, line: usize, problem: String },
+    ResultsBroken {
+        path: PathBuf,
+        line: usize,
+        problem: String,
+    },
     #[error("{} ends before its first line does: its run was killed as it began", .0.display())]
     ResultsUnbegun(PathBuf),
     #[error("{} is both read and written", .0.display())]
@@ -93,9 +123,15 @@ pub enum Error {
     NothingSanitized,
 
     #[error("{}{cause}", file.as_ref().map(|file| format!("in {}, ", file.display())).unwrap_or_default())]
-    Term { file: Option<PathBuf>, cause: TermError },
+    Term {
+        file: Option<PathBuf>,
+        cause: TermError,
+    },
     #[error("the file of terms {} {problem}", path.display())]
-    TermFile { path: PathBuf, problem: &'static str },
+    TermFile {
+        path: PathBuf,
+        problem: &'static str,
+    },
     #[error("`{0}` holds no term")]
     NoTerm(String),
     #[error("there is no category `{name}`")]
@@ -103,12 +139,18 @@ pub enum Error {
     #[error("{0}")]
     DeadTerms(String),
     #[error("no case is left after {narrowed_by}")]
-    EmptySelection { narrowed_by: String, opt_in: Vec<String> },
+    EmptySelection {
+        narrowed_by: String,
+        opt_in: Vec<String>,
+    },
     #[error("no exact filterset can be printed: {0}")]
     NoFilterset(&'static str),
 
     #[error("{cause}")]
-    NoDevice { cause: ChoiceError, found: Vec<String> },
+    NoDevice {
+        cause: ChoiceError,
+        found: Vec<String>,
+    },
     #[error("lavapipe cannot run at subgroup width {width}: {cause}")]
     NoWidth { width: u32, cause: String },
 
@@ -119,7 +161,11 @@ pub enum Error {
 impl Error {
     /// For `map_err`, on an operation on `path`.
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::File { action, path: path.to_owned(), cause }
+        move |cause| Self::File {
+            action,
+            path: path.to_owned(),
+            cause,
+        }
     }
 
     /// For `map_err`, on an operation with no path worth naming.
@@ -190,14 +236,18 @@ impl Error {
             }
 
             Self::NoPackage { members, .. } => &format!("the packages are {}", members.join(", ")),
-            Self::NotASuite { target, manifest, .. } => &format!(
+            Self::NotASuite {
+                target, manifest, ..
+            } => &format!(
                 "end its root file with `gputest_runtime::main!();`, and in {} give it a [[test]] table with \
                  `name = \"{target}\"` and `harness = false`",
                 manifest.display()
             ),
-            Self::NothingToCompare { old, new } => {
-                &format!("the old has [{}], and the new [{}]", old.join("; "), new.join("; "))
-            }
+            Self::NothingToCompare { old, new } => &format!(
+                "the old has [{}], and the new [{}]",
+                old.join("; "),
+                new.join("; ")
+            ),
             Self::UnknownCategory { known, .. } => {
                 &format!("the categories are {}", known.join(", "))
             }

@@ -31,7 +31,10 @@ impl Failures {
             (None, Some(_)) => return Err(Error::NoLastRun),
             (None, None) => {
                 let workspace = Workspace::read(&source.cargo)?;
-                let path = last_run(workspace.metadata.target_directory.as_ref(), workspace.root());
+                let path = last_run(
+                    workspace.metadata.target_directory.as_ref(),
+                    workspace.root(),
+                );
                 path.exists().then_some(path).ok_or(Error::NoLastRun)?
             }
         };
@@ -43,7 +46,11 @@ impl Failures {
             let place = file.map_or("the last run".to_owned(), |file| file.display().to_string());
             return Err(Error::NoFailures(place));
         }
-        Ok(Self { header: recorded.header, records, local: file.is_none() })
+        Ok(Self {
+            header: recorded.header,
+            records,
+            local: file.is_none(),
+        })
     }
 
     /// Fills in the packages, cases and devices, where the command line names none.
@@ -57,7 +64,10 @@ impl Failures {
         filter.args.adhoc |= self.header.selection.adhoc;
         if filter.include.is_empty() {
             let term = |name| select::term_for(name).parse::<Term>();
-            let terms = self.distinct(|record| &record.name).map(term).collect::<Result<_, _>>();
+            let terms = self
+                .distinct(|record| &record.name)
+                .map(term)
+                .collect::<Result<_, _>>();
             filter.include = terms.map_err(|cause| Error::Term { file: None, cause })?;
             filter.may_have_vanished = true;
         }
@@ -107,7 +117,11 @@ impl Failures {
 
     /// Leaves each failure on the devices most like the one that it failed on.
     pub fn narrow(&self, plan: &mut Plan, catalog: &Catalog) -> Seeds {
-        let here: Vec<_> = plan.partitions.iter().map(|part| part.device.clone()).collect();
+        let here: Vec<_> = plan
+            .partitions
+            .iter()
+            .map(|part| part.device.clone())
+            .collect();
         let mut places = BTreeSet::new();
         let mut seeds: BTreeMap<CaseId, BTreeSet<u64>> = BTreeMap::new();
         for there in &self.header.devices {
@@ -121,13 +135,21 @@ impl Failures {
             };
             let best = here.iter().map(likeness).max().unwrap_or_default();
             let nearest = || here.iter().filter(|device| likeness(device) == best);
-            let mut records = self.records.iter().filter(|r| r.device == there.label).peekable();
+            let mut records = self
+                .records
+                .iter()
+                .filter(|r| r.device == there.label)
+                .peekable();
             if records.peek().is_some() && !best.0 {
                 let class = there.class();
-                terminal::note(format_args!("some cases failed on {class}, which this run lacks"));
+                terminal::note(format_args!(
+                    "some cases failed on {class}, which this run lacks"
+                ));
             }
             for record in records {
-                let Some(id) = catalog.find(&record.suite, &record.name) else { continue };
+                let Some(id) = catalog.find(&record.suite, &record.name) else {
+                    continue;
+                };
                 seeds.entry(id).or_default().insert(record.seed);
                 places.extend(nearest().map(|device| (&*device.label, id)));
             }
@@ -139,12 +161,20 @@ impl Failures {
     /// Whether a run of this plan tries them all again.
     pub fn are_all_in(&self, plan: &Plan, catalog: &Catalog) -> bool {
         let cases = plan.cases();
-        let ids = self.records.iter().map(|record| catalog.find(&record.suite, &record.name));
-        ids.into_iter().all(|id| id.is_some_and(|id| cases.binary_search(&id).is_ok()))
+        let ids = self
+            .records
+            .iter()
+            .map(|record| catalog.find(&record.suite, &record.name));
+        ids.into_iter()
+            .all(|id| id.is_some_and(|id| cases.binary_search(&id).is_ok()))
     }
 
     fn distinct(&self, part: fn(&Record) -> &str) -> impl Iterator<Item = &str> {
-        self.records.iter().map(part).collect::<BTreeSet<_>>().into_iter()
+        self.records
+            .iter()
+            .map(part)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
     }
 }
 
@@ -155,9 +185,16 @@ pub fn remember(
     header: Header,
     failures: Vec<Record>,
 ) -> Result<(), Error> {
-    let run = Line::Run(Header { planned: BTreeMap::new(), ..header });
-    let lines = [run].into_iter().chain(failures.into_iter().map(Line::Case));
-    let text: String = lines.map(|line| format!("{}\n", serde_json::json!(line))).collect();
+    let run = Line::Run(Header {
+        planned: BTreeMap::new(),
+        ..header
+    });
+    let lines = [run]
+        .into_iter()
+        .chain(failures.into_iter().map(Line::Case));
+    let text: String = lines
+        .map(|line| format!("{}\n", serde_json::json!(line)))
+        .collect();
     files::write_atomically(&last_run(target_dir, root), &text)
 }
 

@@ -17,7 +17,9 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>, Error> {
 
 /// The file's text without a byte order mark.
 pub fn read(path: &Path) -> Result<String, Error> {
-    std::fs::read_to_string(path).map(without_bom).map_err(Error::file("read", path))
+    std::fs::read_to_string(path)
+        .map(without_bom)
+        .map_err(Error::file("read", path))
 }
 
 pub fn without_bom(mut text: String) -> String {
@@ -50,7 +52,9 @@ pub fn create(path: &Path) -> Result<File, Error> {
 }
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    create(path)?.write_all(contents.as_ref()).map_err(Error::file("write", path))
+    create(path)?
+        .write_all(contents.as_ref())
+        .map_err(Error::file("write", path))
 }
 
 /// Replaces a file whole or not at all.
@@ -80,8 +84,15 @@ pub fn replace(old: &Path, new: &Path) -> Result<(), Error> {
 
 /// Whether the file exists, and one of `others` is a path to it too.
 pub fn is_among(path: &Path, others: &[impl AsRef<Path>]) -> bool {
-    let Ok(real) = path.canonicalize() else { return false };
-    others.iter().any(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
+    let Ok(real) = path.canonicalize() else {
+        return false;
+    };
+    others.iter().any(|other| {
+        other
+            .as_ref()
+            .canonicalize()
+            .is_ok_and(|other| other == real)
+    })
 }
 
 /// Refuses to write over a file that is being read.
@@ -130,7 +141,9 @@ pub fn private_directory(parent: &Path) -> Result<tempfile::TempDir, Error> {
 }
 
 fn directory_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Waits for other processes that have locked `path`, and keeps them waiting until it is dropped.

@@ -48,7 +48,9 @@ pub struct Deferral {
 }
 
 pub fn defer() -> Deferral {
-    Deferral { was_at_once: AT_ONCE.swap(false, Ordering::SeqCst) }
+    Deferral {
+        was_at_once: AT_ONCE.swap(false, Ordering::SeqCst),
+    }
 }
 
 impl Drop for Deferral {
@@ -74,7 +76,10 @@ pub fn wait(
     let mut health = Ok(());
     let mut told = false;
     loop {
-        if let Some(status) = child.try_wait().map_err(Error::system("wait for cargo-nextest"))? {
+        if let Some(status) = child
+            .try_wait()
+            .map_err(Error::system("wait for cargo-nextest"))?
+        {
             return health.map(|()| status);
         }
         health = health.and_then(|()| meanwhile());
@@ -98,7 +103,11 @@ impl Scratch {
         let directory = files::private_directory(parent)?;
         let watchdog = Watchdog::removing(&[directory.path().to_owned()]);
         let watchdogs = vec![watchdog.map_err(Error::system("start a shell"))?];
-        Ok(Self { directory, others: Vec::new(), watchdogs })
+        Ok(Self {
+            directory,
+            others: Vec::new(),
+            watchdogs,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -107,7 +116,8 @@ impl Scratch {
 
     /// Makes these files, which need not exist yet, go with the directory.
     pub fn adopt(&mut self, files: Vec<PathBuf>) -> Result<(), Error> {
-        self.watchdogs.push(Watchdog::removing(&files).map_err(Error::system("start a shell"))?);
+        self.watchdogs
+            .push(Watchdog::removing(&files).map_err(Error::system("start a shell"))?);
         self.others.extend(files);
         Ok(())
     }

@@ -35,6 +35,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(refusal) => return ExitCode::from(commands::refusal(&refusal) as u8),
     };
+    gputest_metadata::trace::start();
     terminal::set_color(cli.color);
     let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
         _ if interrupt::requested() => Exit::Interrupted,

@@ -30,7 +30,9 @@ fn library_dirs(inherited: &OsString, on_macos: bool, home: Option<PathBuf>) -> 
     } else if on_macos {
         // Setting the variable replaces these defaults.
         let own = home.map(|home| home.join("lib"));
-        own.into_iter().chain(["/usr/local/lib".into(), "/usr/lib".into()]).collect()
+        own.into_iter()
+            .chain(["/usr/local/lib".into(), "/usr/lib".into()])
+            .collect()
     } else {
         Vec::new()
     }
@@ -100,14 +102,22 @@ mod system {
         pub fn removing(paths: &[PathBuf]) -> io::Result<Self> {
             // Again after a moment, for the files of processes that were still on their way out.
             let remove = r#"command -p rm -rf -- "$@""#;
-            Self::new(&format!("{remove} || {{ command -p sleep 1; {remove}; }}"), paths)
+            Self::new(
+                &format!("{remove} || {{ command -p sleep 1; {remove}; }}"),
+                paths,
+            )
         }
 
         fn new(action: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> io::Result<Self> {
             // Only this process holds the other end of its input, so `read` ends when we do.
             let mut command = Command::new("/bin/sh");
-            command.args(["-c", &format!("read -r _; {action}"), "gputest-watchdog"]).args(args);
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            command
+                .args(["-c", &format!("read -r _; {action}"), "gputest-watchdog"])
+                .args(args);
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
             // A signal to our whole group must spare it.
             command.process_group(0).spawn().map(Self)
         }
@@ -131,16 +141,25 @@ mod system {
 
     /// They would notice by themselves that nextest has gone, but only after we had returned.
     pub fn stop_supervisors(run_dir: &RunDir) {
-        let files = std::fs::read_dir(&run_dir.0).into_iter().flatten().flatten();
-        let sockets = files.map(|file| file.path()).filter(|path| RunDir::is_socket(path));
-        let connections: Vec<_> =
-            sockets.filter_map(|socket| UnixStream::connect(socket).ok()).collect();
+        let files = std::fs::read_dir(&run_dir.0)
+            .into_iter()
+            .flatten()
+            .flatten();
+        let sockets = files
+            .map(|file| file.path())
+            .filter(|path| RunDir::is_socket(path));
+        let connections: Vec<_> = sockets
+            .filter_map(|socket| UnixStream::connect(socket).ok())
+            .collect();
         for connection in &connections {
             connection.shutdown(std::net::Shutdown::Write).ok();
         }
         for mut connection in &connections {
             let limit = Some(Duration::from_secs(10));
-            connection.set_read_timeout(limit).and_then(|()| connection.read(&mut [0])).ok();
+            connection
+                .set_read_timeout(limit)
+                .and_then(|()| connection.read(&mut [0]))
+                .ok();
         }
     }
 }
@@ -188,7 +207,10 @@ mod tests {
     #[test]
     fn macos_keeps_its_default_library_directories_unless_the_user_replaced_them() {
         let dirs = |set: &str, on_macos| library_dirs(&set.into(), on_macos, Some("/home".into()));
-        assert_eq!(dirs("", true), ["/home/lib", "/usr/local/lib", "/usr/lib"].map(PathBuf::from));
+        assert_eq!(
+            dirs("", true),
+            ["/home/lib", "/usr/local/lib", "/usr/lib"].map(PathBuf::from)
+        );
         assert_eq!(dirs("/mine", true), [PathBuf::from("/mine")]);
         assert_eq!(dirs("", false), [] as [PathBuf; 0]);
     }

@@ -72,7 +72,10 @@ impl Seeds {
             }
             Round { plan, seed, repeat }
         };
-        self.starts().into_iter().map(round).filter(|round| round.plan.test_count() > 0)
+        self.starts()
+            .into_iter()
+            .map(round)
+            .filter(|round| round.plan.test_count() > 0)
     }
 }
 
@@ -86,11 +89,17 @@ impl Plan {
     ) -> Self {
         let cases = selection.in_shard(catalog, shard);
         let partition = |device: &Device| {
-            let mut partition =
-                Partition { device: device.clone(), runs: Vec::new(), skips: Vec::new() };
+            let mut partition = Partition {
+                device: device.clone(),
+                runs: Vec::new(),
+                skips: Vec::new(),
+            };
             let general = !devices.only_for_terms.contains(&device.label);
-            let among =
-                |labels: &[_]| labels.iter().any(|&label| devices::is_labelled(device, label));
+            let among = |labels: &[_]| {
+                labels
+                    .iter()
+                    .any(|&label| devices::is_labelled(device, label))
+            };
             for &id in &cases {
                 let placement = &selection.cases[&id];
                 if (placement.anywhere && general || among(&placement.also_on))
@@ -104,17 +113,25 @@ impl Plan {
             }
             partition
         };
-        Self { partitions: devices.all.iter().map(partition).collect() }
+        Self {
+            partitions: devices.all.iter().map(partition).collect(),
+        }
     }
 
     /// How many tests nextest will run.
     pub fn test_count(&self) -> usize {
-        self.partitions.iter().map(|partition| partition.runs.len()).sum()
+        self.partitions
+            .iter()
+            .map(|partition| partition.runs.len())
+            .sum()
     }
 
     /// The cases that run on at least one device, sorted.
     pub fn cases(&self) -> Vec<CaseId> {
-        let runs = self.partitions.iter().flat_map(|partition| partition.runs.iter().copied());
+        let runs = self
+            .partitions
+            .iter()
+            .flat_map(|partition| partition.runs.iter().copied());
         runs.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -127,7 +144,12 @@ impl Plan {
     }
 
     pub fn retain_cases(&mut self, keep: impl Fn(&Device, CaseId) -> bool) {
-        for Partition { device, runs, skips } in &mut self.partitions {
+        for Partition {
+            device,
+            runs,
+            skips,
+        } in &mut self.partitions
+        {
             runs.retain(|id| keep(device, *id));
             skips.retain(|(id, _)| keep(device, *id));
         }

@@ -35,7 +35,10 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
             let (index, count) = text.trim().strip_prefix("hash:")?.split_once('/')?;
-            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+            Some(Self {
+                index: index.trim().parse().ok()?,
+                count: count.trim().parse().ok()?,
+            })
         };
         let shard = parse().filter(|shard| shard.is_valid());
         shard.ok_or("write hash:M/N, with M from 1 to N, such as hash:1/4")
@@ -47,7 +50,9 @@ mod tests {
     use super::*;
 
     fn shard_of(name: &str, count: u64) -> Vec<u64> {
-        (1..=count).filter(|&index| Shard { index, count }.holds(name)).collect()
+        (1..=count)
+            .filter(|&index| Shard { index, count }.holds(name))
+            .collect()
     }
 
     #[test]
@@ -59,7 +64,10 @@ mod tests {
             };
             sizes[index as usize - 1] += 1;
         }
-        assert!(sizes.iter().all(|size| (2350..2650).contains(size)), "{sizes:?}");
+        assert!(
+            sizes.iter().all(|size| (2350..2650).contains(size)),
+            "{sizes:?}"
+        );
     }
 
     /// Runners with different releases must agree. XXH3 of the empty text is 0x2d06800538d394c2.

@@ -8,7 +8,10 @@ use gputest_runtime::prelude::*;
 fn relu(gpu: &Gpu, n: usize) {
     let x = gpu.random::<f32>(n, -4.0..4.0);
     let y = gpu.output::<f32>(n);
-    gpu.kernel(include_str!("relu.wgsl")).bind(&x).bind(&y).dispatch([n.div_ceil(64), 1, 1]);
+    gpu.kernel(include_str!("relu.wgsl"))
+        .bind(&x)
+        .bind(&y)
+        .dispatch([n.div_ceil(64), 1, 1]);
     y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
 }
 

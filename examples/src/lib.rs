@@ -16,14 +16,16 @@ pub struct MatVec(wgpu::ComputePipeline);
 impl MatVec {
     /// Compiles the kernel.
     pub fn new(device: &wgpu::Device) -> Self {
-        Self(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some("mat_vec"),
-            layout: None,
-            module: &device.create_shader_module(wgpu::include_wgsl!("mat_vec.wgsl")),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        }))
+        Self(
+            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some("mat_vec"),
+                layout: None,
+                module: &device.create_shader_module(wgpu::include_wgsl!("mat_vec.wgsl")),
+                entry_point: None,
+                compilation_options: Default::default(),
+                cache: None,
+            }),
+        )
     }
 
     /// Encodes `y = a x` in f32, for up to 65,535 rows. The sizes are the buffers'.
@@ -37,7 +39,11 @@ impl MatVec {
             resource: buffer.as_entire_binding(),
         });
         let layout = &self.0.get_bind_group_layout(0);
-        let group = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+        let group = wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        };
 
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -17,7 +17,11 @@ fn transpose<T: Number>(gpu: &Gpu, rows: usize, columns: usize) {
     // With a shape, a failure has coordinates and a map.
     let y = gpu.output::<T>(rows * columns).shape([columns, rows]);
     let source = T::alias("T", TRANSPOSE_WGSL);
-    let kernel = gpu.kernel(&source).bind(&x).bind(&y).uniform(&[rows as u32, columns as u32]);
+    let kernel = gpu
+        .kernel(&source)
+        .bind(&x)
+        .bind(&y)
+        .uniform(&[rows as u32, columns as u32]);
     kernel.dispatch([columns.div_ceil(16) as u32, rows.div_ceil(16) as u32, 1]);
     y.assert_eq((0..rows * columns).map(|i| x.host()[i % rows * columns + i / rows]));
 }
@@ -27,10 +31,15 @@ fn transpose<T: Number>(gpu: &Gpu, rows: usize, columns: usize) {
 fn histogram(gpu: &Gpu, n: usize, distinct: u32) {
     let x = gpu.random::<u32>(n, 0.0..f64::from(distinct));
     let counts = gpu.in_out(&[7u32; 256]);
-    gpu.kernel(HISTOGRAM_WGSL).bind(&x).bind(&counts).dispatch([8, 1, 1]);
+    gpu.kernel(HISTOGRAM_WGSL)
+        .bind(&x)
+        .bind(&counts)
+        .dispatch([8, 1, 1]);
 
     let mut expected = counts.host().to_vec();
-    x.host().iter().for_each(|&value| expected[value as usize] += 1);
+    x.host()
+        .iter()
+        .for_each(|&value| expected[value as usize] += 1);
     counts.assert_eq(expected);
 }
 
@@ -52,16 +61,22 @@ fn shapes() -> [Case<Shape>; 4] {
 // The library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
 #[gputest(cases(shapes()))]
 fn mat_vec(gpu: &Gpu, shape: Shape) {
-    gpu.waive(Warning::NotSanitized, "the sanitizer cannot see into a library's own pipeline");
+    gpu.waive(
+        Warning::NotSanitized,
+        "the sanitizer cannot see into a library's own pipeline",
+    );
     let Shape { m, k } = shape;
     let mat_vec = MatVec::new(gpu.device());
     let multiply = |a: &[f32], x: &[f32]| {
         let inputs = [gpu.input(a), gpu.input(x)];
         let y = gpu.output::<f32>(m);
         let buffers = [inputs[0].buffer(), inputs[1].buffer(), y.buffer()];
-        gpu.timed(Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64), || {
-            gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
-        });
+        gpu.timed(
+            Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64),
+            || {
+                gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
+            },
+        );
         y
     };
     let mut rng = gpu.rng();
@@ -81,7 +96,9 @@ fn mat_vec(gpu: &Gpu, shape: Shape) {
 }
 
 fn products(row: &[f32], x: &[f32]) -> impl Iterator<Item = f64> {
-    row.iter().zip(x).map(|(&a, &x)| f64::from(a) * f64::from(x))
+    row.iter()
+        .zip(x)
+        .map(|(&a, &x)| f64::from(a) * f64::from(x))
 }
 
 gputest_runtime::main!();

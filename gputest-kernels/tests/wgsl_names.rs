@@ -15,10 +15,15 @@ const STRICT_FUNCTIONS: &str = "
 /// Asserts that `wgsl` declares all of `public`, and otherwise only `internal` prefixes.
 #[track_caller]
 fn assert_declares(wgsl: &str, public: &str, internal: &[&str]) {
-    let declarations = wgsl.lines().filter(|line| !line.starts_with([' ', '/', '}', ')']));
+    let declarations = wgsl
+        .lines()
+        .filter(|line| !line.starts_with([' ', '/', '}', ')']));
     let names = declarations.filter_map(|line| line.split([' ', '(', ':']).nth(1));
     let found = names.filter(|name| !internal.iter().any(|prefix| name.starts_with(prefix)));
-    assert_eq!(BTreeSet::from_iter(found), BTreeSet::from_iter(public.split_whitespace()));
+    assert_eq!(
+        BTreeSet::from_iter(found),
+        BTreeSet::from_iter(public.split_whitespace())
+    );
 }
 
 #[test]
@@ -30,15 +35,30 @@ fn the_group_library() {
         lanes_any lanes_below lanes_count lanes_has lanes_highest lanes_lowest lanes_nth lanes_only
         lanes_rank";
     assert_declares(WGSL, groups, &["_group_"]);
-    assert_declares(FOLD_WGSL, "fold_exclusive_scan fold_inclusive_scan fold_reduce", &["_fold_"]);
-    assert_declares(JOINT_FOLD_WGSL, "fold_joint_reduce fold_joint_scan", &["_fold_"]);
-    assert_declares(JOINT_VOTE_WGSL, "joint_all joint_any joint_none", &["_joint_"]);
+    assert_declares(
+        FOLD_WGSL,
+        "fold_exclusive_scan fold_inclusive_scan fold_reduce",
+        &["_fold_"],
+    );
+    assert_declares(
+        JOINT_FOLD_WGSL,
+        "fold_joint_reduce fold_joint_scan",
+        &["_fold_"],
+    );
+    assert_declares(
+        JOINT_VOTE_WGSL,
+        "joint_all joint_any joint_none",
+        &["_joint_"],
+    );
 }
 
 #[test]
 fn the_strict_functions() {
     let functions = |suffix| -> String {
-        STRICT_FUNCTIONS.split_whitespace().map(|name| format!("strict_{name}{suffix} ")).collect()
+        STRICT_FUNCTIONS
+            .split_whitespace()
+            .map(|name| format!("strict_{name}{suffix} "))
+            .collect()
     };
     let single = functions("") + "StrictFrexp StrictModf ";
     let both = single.clone() + &functions("_f16") + "StrictFrexpF16 StrictModfF16";

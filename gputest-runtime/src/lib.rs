@@ -8,6 +8,7 @@ extern crate self as gputest_runtime;
 
 mod check;
 mod declare;
+mod diagnose;
 mod gpu;
 mod harness;
 

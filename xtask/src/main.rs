@@ -49,9 +49,15 @@ fn test(sh: &Shell) -> Result<()> {
     setup::drivers(sh, setup::Need::SoftwareDrivers);
     setup::browser(sh);
     sh.change_dir(root());
-    let suites = gputest(sh).args(["filterset", "--workspace", "--all", "--locked"]).read()?;
+    let suites = gputest(sh)
+        .args(["filterset", "--workspace", "--all", "--locked"])
+        .read()?;
     let ordinary_tests = format!("not ({suites})");
-    cmd!(sh, "cargo nextest run --workspace --locked --no-fail-fast -E {ordinary_tests}").run()?;
+    cmd!(
+        sh,
+        "cargo nextest run --workspace --locked --no-fail-fast -E {ordinary_tests}"
+    )
+    .run()?;
     cmd!(sh, "cargo test --workspace --locked --doc").run()?;
     let suites = || gputest(sh).args(["--workspace", "--locked", "--strict"]);
     suites().run()?;
@@ -61,8 +67,11 @@ fn test(sh: &Shell) -> Result<()> {
 
 fn gputest(sh: &Shell) -> Cmd<'_> {
     let manifest = root().join("Cargo.toml");
-    cmd!(sh, "cargo run --manifest-path {manifest} --package cargo-gputest --")
-        .env("GPUTEST_COMMAND", "cargo xtask gputest")
+    cmd!(
+        sh,
+        "cargo run --manifest-path {manifest} --package cargo-gputest --"
+    )
+    .env("GPUTEST_COMMAND", "cargo xtask gputest")
 }
 
 fn root() -> &'static Path {

@@ -22,8 +22,11 @@ const DRIVER_PACKAGES: [&str; 3] = [
     "vulkan-icd-loader vulkan-swrast mesa",
 ];
 
-const DRIVER_DIRECTORIES: [&str; 3] =
-    ["/usr/share/vulkan/icd.d", "/usr/local/share/vulkan/icd.d", "/etc/vulkan/icd.d"];
+const DRIVER_DIRECTORIES: [&str; 3] = [
+    "/usr/share/vulkan/icd.d",
+    "/usr/local/share/vulkan/icd.d",
+    "/etc/vulkan/icd.d",
+];
 
 #[derive(Clone, Copy)]
 pub enum Need {
@@ -34,14 +37,20 @@ pub enum Need {
 
 /// Leaves one that is too old alone: `cargo gputest` says so.
 pub fn nextest(sh: &Shell) -> Result<()> {
-    if cmd!(sh, "cargo nextest --version").ignore_stderr().read().is_ok() {
+    if cmd!(sh, "cargo nextest --version")
+        .ignore_stderr()
+        .read()
+        .is_ok()
+    {
         return Ok(());
     }
     eprintln!("xtask: cargo-nextest is missing; installing it takes a few minutes");
-    cmd!(sh, "cargo install cargo-nextest --locked").run().context(
-        "cannot install cargo-nextest: run `cargo install cargo-nextest --locked`, or get a \
+    cmd!(sh, "cargo install cargo-nextest --locked")
+        .run()
+        .context(
+            "cannot install cargo-nextest: run `cargo install cargo-nextest --locked`, or get a \
          ready-made binary from https://nexte.st",
-    )
+        )
 }
 
 /// Never stops the task: it may not need a device, and says so itself if it does.
@@ -64,8 +73,14 @@ pub fn browser(sh: &Shell) {
 }
 
 fn install(sh: &Shell, missing: &str, packages: [&str; 3]) {
-    let succeeds =
-        |command: xshell::Cmd<'_>| command.quiet().ignore_stdout().ignore_stderr().run().is_ok();
+    let succeeds = |command: xshell::Cmd<'_>| {
+        command
+            .quiet()
+            .ignore_stdout()
+            .ignore_stderr()
+            .run()
+            .is_ok()
+    };
     let mut installers = std::iter::zip(INSTALLERS, packages);
     let found = installers.find(|((program, _), _)| succeeds(cmd!(sh, "{program} --version")));
     let Some(script) = found.map(|((_, command), packages)| format!("{command} {packages}")) else {
@@ -76,8 +91,11 @@ fn install(sh: &Shell, missing: &str, packages: [&str; 3]) {
         eprintln!("xtask: this machine lacks {missing}; installing");
         // On stderr, since a task's stdout may be data.
         let script = format!("({script}) >&2");
-        let install =
-            if is_root { cmd!(sh, "sh -c {script}") } else { cmd!(sh, "sudo -n sh -c {script}") };
+        let install = if is_root {
+            cmd!(sh, "sh -c {script}")
+        } else {
+            cmd!(sh, "sudo -n sh -c {script}")
+        };
         if install.run().is_ok() {
             return;
         }
@@ -86,8 +104,14 @@ fn install(sh: &Shell, missing: &str, packages: [&str; 3]) {
 }
 
 fn missing(sh: &Shell, need: Need) -> Vec<&'static str> {
-    let libraries = cmd!(sh, "/sbin/ldconfig -p").ignore_stderr().read().unwrap_or_default();
-    let files = DRIVER_DIRECTORIES.iter().flat_map(|dir| Path::new(dir).read_dir()).flatten();
+    let libraries = cmd!(sh, "/sbin/ldconfig -p")
+        .ignore_stderr()
+        .read()
+        .unwrap_or_default();
+    let files = DRIVER_DIRECTORIES
+        .iter()
+        .flat_map(|dir| Path::new(dir).read_dir())
+        .flatten();
     let drivers: Vec<_> = files.flatten().map(|file| file.file_name()).collect();
     let mut parts = vec![("the Vulkan loader", libraries.contains("libvulkan.so.1"))];
     match need {
@@ -96,9 +120,21 @@ fn missing(sh: &Shell, need: Need) -> Vec<&'static str> {
             parts.push(("a Vulkan driver", chosen || !drivers.is_empty()));
         }
         Need::SoftwareDrivers => parts.extend([
-            ("lavapipe", drivers.iter().any(|name| name.to_string_lossy().starts_with("lvp_icd"))),
-            ("EGL", libraries.contains("libEGL.so.1") && libraries.contains("libEGL_mesa.so")),
+            (
+                "lavapipe",
+                drivers
+                    .iter()
+                    .any(|name| name.to_string_lossy().starts_with("lvp_icd")),
+            ),
+            (
+                "EGL",
+                libraries.contains("libEGL.so.1") && libraries.contains("libEGL_mesa.so"),
+            ),
         ]),
     }
-    parts.into_iter().filter(|(_, present)| !present).map(|(name, _)| name).collect()
+    parts
+        .into_iter()
+        .filter(|(_, present)| !present)
+        .map(|(name, _)| name)
+        .collect()
 }

@@ -27,11 +27,16 @@ fn the_public_api_is_as_recorded() {
         let api = api.build().unwrap().to_string();
         // These follow from private fields, and no test can be written against them.
         let incidental = ["::Freeze ", "::UnsafeUnpin ", "::Unpin ", "UnwindSafe "];
-        let lines = api.lines().filter(|line| !incidental.iter().any(|name| line.contains(name)));
+        let lines = api
+            .lines()
+            .filter(|line| !incidental.iter().any(|name| line.contains(name)));
         let api: String = lines.map(|line| format!("{line}\n")).collect();
         let api = private_path.replace_all(&api, "gputest_runtime::");
         for internal in ["gputest_metadata", "gputest_sanitizer", "__private"] {
-            assert!(!api.contains(internal), "{library} shows {internal}:\n{api}");
+            assert!(
+                !api.contains(internal),
+                "{library} shows {internal}:\n{api}"
+            );
         }
         expect_test::expect_file![format!("api/{library}.txt")].assert_eq(&api);
     }

@@ -138,10 +138,17 @@ impl CargoArgs {
             ("--offline", self.offline),
         ];
         let valued = valued.into_iter().flat_map(|(flag, values)| {
-            values.into_iter().flat_map(move |value| [flag.to_owned(), value])
+            values
+                .into_iter()
+                .flat_map(move |value| [flag.to_owned(), value])
         });
         valued
-            .chain(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()))
+            .chain(
+                switches
+                    .iter()
+                    .filter(|(_, on)| *on)
+                    .map(|(flag, _)| (*flag).to_owned()),
+            )
             .collect()
     }
 }

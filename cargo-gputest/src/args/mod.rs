@@ -281,17 +281,23 @@ pub enum TableFormat {
 }
 
 fn alone(text: &str) -> Result<NonZeroUsize, &'static str> {
-    (text == "1").then_some(NonZeroUsize::MIN).ok_or("a timed case has its device to itself")
+    (text == "1")
+        .then_some(NonZeroUsize::MIN)
+        .ok_or("a timed case has its device to itself")
 }
 
 fn uninstrumented(text: &str) -> Result<bool, &'static str> {
-    (text == "false").then_some(false).ok_or("an instrumented kernel's time would mean nothing")
+    (text == "false")
+        .then_some(false)
+        .ok_or("an instrumented kernel's time would mean nothing")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
     let percent = text.trim().trim_end_matches('%').parse::<f64>().ok();
     let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
-    percent.map(|percent| percent / 100.0).ok_or("give a percentage, such as 5")
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or("give a percentage, such as 5")
 }
 
 fn seed(text: &str) -> Result<u64, &'static str> {
@@ -299,12 +305,20 @@ fn seed(text: &str) -> Result<u64, &'static str> {
     match text.trim() {
         // Short enough to type, and for JSON readers that hold numbers as doubles.
         "random" => Ok(RandomState::new().hash_one(()) >> 32),
-        number => number.parse().map_err(|_| "give a whole number, or `random`"),
+        number => number
+            .parse()
+            .map_err(|_| "give a whole number, or `random`"),
     }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     const YEAR: f64 = 365.0 * 24.0 * 3600.0;
-    let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=YEAR).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds, from 0.001 to a year's")
+    let seconds = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=YEAR).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number of seconds, from 0.001 to a year's")
 }

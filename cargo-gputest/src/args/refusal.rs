@@ -29,7 +29,11 @@ impl Refusal {
             let tip = "to select cases, put `--ops` or `run` before their names".into();
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
         }
-        let report = error.to_string().trim_start_matches("error: ").trim_end().to_owned();
+        let report = error
+            .to_string()
+            .trim_start_matches("error: ")
+            .trim_end()
+            .to_owned();
         let name = command.map(clap::Command::get_name);
         let output_flags: &[&str] = match name {
             Some("run" | "perf" | "merge") => &["--results", "--junit"],
@@ -39,7 +43,11 @@ impl Refusal {
             None => &["--results", "--junit", "--html"],
         };
         let is_run = matches!(name, None | Some("run" | "perf"));
-        let mut refusal = Self { report, is_run, ..Self::default() };
+        let mut refusal = Self {
+            report,
+            is_run,
+            ..Self::default()
+        };
         refusal.find_paths(words, output_flags);
         refusal
     }

@@ -57,5 +57,7 @@ pub struct ExpectArgs {
 }
 
 fn reason(text: &str) -> Result<String, &'static str> {
-    (!text.trim().is_empty()).then(|| text.to_owned()).ok_or("say why these results are expected")
+    (!text.trim().is_empty())
+        .then(|| text.to_owned())
+        .ok_or("say why these results are expected")
 }

@@ -21,33 +21,62 @@ pub fn devices(args: &DevicesArgs) -> Result<Exit, Error> {
         Format::Json => terminal::print_json(&found)?,
     }
     if found.iter().all(|device| device.unusable.is_some()) {
-        return Err(Error::NoDevice { cause: ChoiceError::NoAdapter, found: Vec::new() });
+        return Err(Error::NoDevice {
+            cause: ChoiceError::NoAdapter,
+            found: Vec::new(),
+        });
     }
     Ok(Exit::Success)
 }
 
 fn describe(device: &Device) -> String {
-    let Device { label, name, vendor, driver, .. } = device;
-    let kind = if device.software { "software" } else { "hardware" };
+    let Device {
+        label,
+        name,
+        vendor,
+        driver,
+        ..
+    } = device;
+    let kind = if device.software {
+        "software"
+    } else {
+        "hardware"
+    };
     let mut about = vec![kind.to_owned(), vendor.clone(), driver.clone()];
     about.extend(device.pci.as_ref().map(|pci| format!("PCI {pci}")));
     about.retain(|part| !part.is_empty());
     let state = device.unusable.as_ref().map_or_else(
         || {
-            let of_compute =
-                ["SHADER_F", "SHADER_I", "SUBGROUP", "TIMESTAMP_QUERY", "EXPERIMENTAL_COOP"];
+            let of_compute = [
+                "SHADER_F",
+                "SHADER_I",
+                "SUBGROUP",
+                "TIMESTAMP_QUERY",
+                "EXPERIMENTAL_COOP",
+            ];
             let features = device
                 .features
                 .iter()
                 .filter(|name| of_compute.iter().any(|start| name.starts_with(start)));
-            let width = device.subgroup_width.map(|width| format!("subgroups of {width}"));
-            width.into_iter().chain(features.cloned()).collect::<Vec<_>>().join(", ")
+            let width = device
+                .subgroup_width
+                .map(|width| format!("subgroups of {width}"));
+            width
+                .into_iter()
+                .chain(features.cloned())
+                .collect::<Vec<_>>()
+                .join(", ")
         },
         |cause| format!("unusable: {cause}"),
     );
-    format!("{label:<12} {name}\n{:13}{}\n{:13}{state}", "", about.join(", "), "")
-        .trim_end()
-        .to_owned()
+    format!(
+        "{label:<12} {name}\n{:13}{}\n{:13}{state}",
+        "",
+        about.join(", "),
+        ""
+    )
+    .trim_end()
+    .to_owned()
 }
 
 #[derive(Serialize)]
@@ -60,7 +89,13 @@ struct Support<'a> {
 }
 
 pub fn support(
-    SupportArgs { terms, format, mut select, devices, source }: SupportArgs,
+    SupportArgs {
+        terms,
+        format,
+        mut select,
+        devices,
+        source,
+    }: SupportArgs,
 ) -> Result<Exit, Error> {
     select.ops.extend(terms.terms);
     let shard = select.partition;
@@ -68,15 +103,23 @@ pub fn support(
     let project = Project::open(&source)?;
     let (inventory, devices) =
         Inventory::with_devices(&project, filter, source.cargo.locked, &devices)?;
-    let plan =
-        Plan::new(&inventory.catalog, &project.config, &inventory.selection, shard, &devices);
+    let plan = Plan::new(
+        &inventory.catalog,
+        &project.config,
+        &inventory.selection,
+        shard,
+        &devices,
+    );
 
     let mut rows = Vec::new();
     for partition in &plan.partitions {
         let runs = partition.runs.iter().map(|id| (id, None));
-        for (id, reason) in
-            runs.chain(partition.skips.iter().map(|(id, reason)| (id, Some(reason))))
-        {
+        for (id, reason) in runs.chain(
+            partition
+                .skips
+                .iter()
+                .map(|(id, reason)| (id, Some(reason))),
+        ) {
             let (device, case) = (&partition.device.label, inventory.catalog.case(*id));
             rows.push(Support {
                 device,
@@ -91,13 +134,18 @@ pub fn support(
         Format::Json => terminal::print_json(&rows)?,
         Format::Text => terminal::print_lines(rows.iter().map(|row| {
             let test = name::on_device(row.device, row.name);
-            row.reason
-                .map_or_else(|| format!("run   {test}"), |reason| format!("skip  {test}  {reason}"))
+            row.reason.map_or_else(
+                || format!("run   {test}"),
+                |reason| format!("skip  {test}  {reason}"),
+            )
         }))?,
     }
     for partition in &plan.partitions {
-        let (label, runs, skips) =
-            (&partition.device.label, partition.runs.len(), partition.skips.len());
+        let (label, runs, skips) = (
+            &partition.device.label,
+            partition.runs.len(),
+            partition.skips.len(),
+        );
         terminal::status(
             "Summary",
             format_args!("{label}: {runs} would run, {skips} would be skipped"),

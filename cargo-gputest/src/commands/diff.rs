@@ -16,7 +16,9 @@ pub fn diff(DiffArgs { old, new, format }: &DiffArgs) -> Result<Exit, Error> {
     });
     if old.header.seed != new.header.seed {
         let (old, new) = (old.header.seed, new.header.seed);
-        terminal::warning(format_args!("the seeds differ, {old} and {new}, so the data does too"));
+        terminal::warning(format_args!(
+            "the seeds differ, {old} and {new}, so the data does too"
+        ));
     }
     report::print_changes(&diff, *format)?;
     Ok(match () {

@@ -26,7 +26,9 @@ pub fn doctor(source: &SourceArgs) -> Result<Exit, Error> {
 
 /// Returns early where a later check cannot be made without an earlier one.
 fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
-    findings.check("nextest", Nextest::find(), |nextest| format!("version {}", nextest.version))?;
+    findings.check("nextest", Nextest::find(), |nextest| {
+        format!("version {}", nextest.version)
+    })?;
     let project = if source.archive_file.is_some() {
         Project::open(source)
     } else {
@@ -46,7 +48,12 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
         Project::build(&workspace, &source.cargo)
     };
     let ids = |project: &Project| {
-        project.suites.iter().map(|suite| &*suite.id).collect::<Vec<_>>().join(", ")
+        project
+            .suites
+            .iter()
+            .map(|suite| &*suite.id)
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     let project = findings.check("suites", project, ids)?;
     for warning in &project.warnings {
@@ -57,16 +64,18 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
         }
     }
 
-    if let Some(catalog) =
-        findings.check("cases", project.catalog(), |c| counted(c.ids().count(), "case"))
-    {
+    if let Some(catalog) = findings.check("cases", project.catalog(), |c| {
+        counted(c.ids().count(), "case")
+    }) {
         let lockfile = Lockfile::load(&project.root);
         let terms = inventory::check_config_terms(
             &project,
             &catalog,
             lockfile.as_ref().ok().and_then(Option::as_ref),
         );
-        findings.check("config", terms, |()| "valid, and every term matches a case".to_owned());
+        findings.check("config", terms, |()| {
+            "valid, and every term matches a case".to_owned()
+        });
         match lockfile
             .and_then(|lockfile| inventory::check_lockfile(&project, &catalog, lockfile.as_ref()))
         {
@@ -77,8 +86,12 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
         }
     }
 
-    let devices =
-        crate::devices::choose(&project.suites[0], &project.config, &DeviceArgs::default(), &[]);
+    let devices = crate::devices::choose(
+        &project.suites[0],
+        &project.config,
+        &DeviceArgs::default(),
+        &[],
+    );
     let devices = findings.check("devices", devices, |devices| {
         devices
             .all
@@ -88,7 +101,10 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
             .join("\n")
     })?;
     if devices.fell_back {
-        warn("devices", "no hardware adapter is usable, so runs fall back on software");
+        warn(
+            "devices",
+            "no hardware adapter is usable, so runs fall back on software",
+        );
     }
     for advice in devices.all.iter().filter_map(compiler_advice) {
         warn("devices", &advice);
@@ -99,7 +115,9 @@ fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
 /// wgpu compiles for Direct3D 12 with FXC unless it finds DXC, and then offers neither feature.
 fn compiler_advice(device: &Device) -> Option<String> {
     let needs_dxc = ["SUBGROUP", "SHADER_F16"];
-    let has_one = needs_dxc.iter().any(|feature| device.features.contains(*feature));
+    let has_one = needs_dxc
+        .iter()
+        .any(|feature| device.features.contains(*feature));
     (device.backend == Backend::Dx12 && !has_one).then(|| {
         format!(
             "{} has neither SUBGROUP nor SHADER_F16, so cases that need them are skipped\n\
@@ -134,7 +152,9 @@ fn warn(what: &str, text: &str) {
 }
 
 fn with_help(error: &Error) -> String {
-    error.help().iter().fold(error.to_string(), |text, help| format!("{text}\nhelp: {help}"))
+    error.help().iter().fold(error.to_string(), |text, help| {
+        format!("{text}\nhelp: {help}")
+    })
 }
 
 fn print(mark: console::StyledObject<&str>, what: &str, text: &str) {
@@ -150,9 +170,17 @@ mod tests {
     fn dxc_is_advised_only_where_it_seems_to_be_missing() {
         let advice = |backend, features: &[&str]| {
             let features = features.iter().map(|&name| name.to_owned()).collect();
-            compiler_advice(&Device { backend, features, ..Device::default() })
+            compiler_advice(&Device {
+                backend,
+                features,
+                ..Device::default()
+            })
         };
-        assert!(advice(Backend::Dx12, &["TIMESTAMP_QUERY"]).unwrap().contains("dxcompiler.dll"));
+        assert!(
+            advice(Backend::Dx12, &["TIMESTAMP_QUERY"])
+                .unwrap()
+                .contains("dxcompiler.dll")
+        );
         assert_eq!(advice(Backend::Dx12, &["SUBGROUP"]), None);
         assert_eq!(advice(Backend::Gl, &[]), None);
     }

@@ -11,7 +11,14 @@ use crate::results::Recorded;
 use crate::terminal::{self, counted};
 use crate::{files, interrupt};
 
-pub fn expect(ExpectArgs { file, reason, write, mut cargo }: ExpectArgs) -> Result<Exit, Error> {
+pub fn expect(
+    ExpectArgs {
+        file,
+        reason,
+        write,
+        mut cargo,
+    }: ExpectArgs,
+) -> Result<Exit, Error> {
     let results = Recorded::load(&file)?;
     results.gaps().for_each(terminal::warning);
     // An entry holds for every suite, so every suite's cases say how wide a term may be.
@@ -20,8 +27,14 @@ pub fn expect(ExpectArgs { file, reason, write, mut cargo }: ExpectArgs) -> Resu
     let reason = reason.unwrap_or_default();
     let proposal = Proposal::new(&results, &project.catalog()?, &project.config, &reason);
 
-    proposal.left.iter().for_each(|left| terminal::warning(format_args!("no entry for {left}")));
-    let cases = counted(proposal.entries.iter().map(|entry| entry.cases).sum(), "failure");
+    proposal
+        .left
+        .iter()
+        .for_each(|left| terminal::warning(format_args!("no entry for {left}")));
+    let cases = counted(
+        proposal.entries.iter().map(|entry| entry.cases).sum(),
+        "failure",
+    );
     if proposal.entries.is_empty() {
         terminal::note("there is no entry to propose");
     } else if write {
@@ -31,7 +44,10 @@ pub fn expect(ExpectArgs { file, reason, write, mut cargo }: ExpectArgs) -> Resu
         Config::parse(&text, path.clone()).map_err(Error::CannotAppend)?;
         let _deferral = interrupt::defer();
         files::write_atomically(&path, &text)?;
-        terminal::status("Added", format_args!("entries for {cases} to {}", path.display()));
+        terminal::status(
+            "Added",
+            format_args!("entries for {cases} to {}", path.display()),
+        );
     } else {
         terminal::print_lines(proposal.appended_to("").lines())?;
         let next = "`--write --reason TEXT` adds them to gputest.toml";

@@ -15,7 +15,10 @@ const TARGET: &str = "gpu";
 
 const FILES: [(&str, &str); 2] = [
     ("tests/gpu/main.rs", include_str!("../../templates/main.rs")),
-    ("tests/gpu/relu.wgsl", include_str!("../../templates/relu.wgsl")),
+    (
+        "tests/gpu/relu.wgsl",
+        include_str!("../../templates/relu.wgsl"),
+    ),
 ];
 
 pub fn init(args: &InitArgs) -> Result<Exit, Error> {
@@ -27,12 +30,17 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     let workspace = Workspace::read(&cargo)?;
     let [package] = workspace.selected().collect::<Vec<_>>()[..] else {
         let problem = "this workspace has several packages".to_owned();
-        return Err(Error::Init { problem, next: "say which one gets the test, with -p NAME" });
+        return Err(Error::Init {
+            problem,
+            next: "say which one gets the test, with -p NAME",
+        });
     };
     let manifest_path = package.manifest_path.as_std_path();
     let directory = manifest_path.parent().unwrap_or(workspace.root());
-    let target_exists =
-        package.targets.iter().any(|target| target.is_test() && target.name == TARGET);
+    let target_exists = package
+        .targets
+        .iter()
+        .any(|target| target.is_test() && target.name == TARGET);
     if target_exists || FILES.iter().any(|(name, _)| directory.join(name).exists()) {
         let problem = format!(
             "{} already has a test called `{TARGET}`, so nothing was changed",
@@ -56,20 +64,30 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     }
     // Tests that are already there may have warnings, and must not start to fail.
     let config_path = workspace.root().join(config::FILE_NAME);
-    let config = if workspace.has_suites()? { None } else { strict_config(&config_path)? };
+    let config = if workspace.has_suites()? {
+        None
+    } else {
+        strict_config(&config_path)?
+    };
 
     let _deferral = interrupt::defer();
     for (name, contents) in FILES {
         files::write(&directory.join(name), contents)?;
         terminal::status("Created", directory.join(name).display());
     }
-    for (path, manifest) in
-        member.iter().map(|member| (manifest_path, member)).chain([(&*root_path, &root)])
+    for (path, manifest) in member
+        .iter()
+        .map(|member| (manifest_path, member))
+        .chain([(&*root_path, &root)])
     {
         save(path, manifest)?;
     }
     if let Some(text) = config {
-        let verb = if config_path.exists() { "Updated" } else { "Created" };
+        let verb = if config_path.exists() {
+            "Updated"
+        } else {
+            "Created"
+        };
         files::write_atomically(&config_path, &text)?;
         terminal::status(verb, config_path.display());
     }
@@ -81,7 +99,10 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
 fn strict_config(path: &Path) -> Result<Option<String>, Error> {
     let old = files::read_if_present(path)?.unwrap_or_default();
     Config::parse(&old, path.to_owned())?;
-    if old.parse::<DocumentMut>().is_ok_and(|config| config.contains_key("strict")) {
+    if old
+        .parse::<DocumentMut>()
+        .is_ok_and(|config| config.contains_key("strict"))
+    {
         return Ok(None);
     }
     let mut top = String::from("strict = true\n");
@@ -97,7 +118,9 @@ fn strict_config(path: &Path) -> Result<Option<String>, Error> {
 /// Whether the workspace's manifest gives tests an opt-level above 0.
 pub(super) fn optimizes_tests(root: &DocumentMut) -> bool {
     let level = |profile| root.get("profile")?.get(profile)?.get("opt-level");
-    level("test").or_else(|| level("dev")).is_some_and(|level| level.as_integer() != Some(0))
+    level("test")
+        .or_else(|| level("dev"))
+        .is_some_and(|level| level.as_integer() != Some(0))
 }
 
 fn add_target(manifest: &mut DocumentMut, package: &Package, dependency: InlineTable) {
@@ -105,13 +128,20 @@ fn add_target(manifest: &mut DocumentMut, package: &Package, dependency: InlineT
         table(manifest.as_item_mut(), "dev-dependencies")[RUNTIME] = value(dependency);
     }
     // Its derives, which structs in buffers need, do not work through a re-export.
-    if !package.dependencies.iter().any(|dependency| dependency.name == "bytemuck") {
+    if !package
+        .dependencies
+        .iter()
+        .any(|dependency| dependency.name == "bytemuck")
+    {
         let features = Value::from_iter(["derive"]);
         let bytemuck = InlineTable::from_iter([("version", "1".into()), ("features", features)]);
         table(manifest.as_item_mut(), "dev-dependencies")["bytemuck"] = value(bytemuck);
     }
     let target = InlineTable::from_iter([("name", Value::from(TARGET)), ("harness", false.into())]);
-    match manifest.entry("test").or_insert(ArrayOfTables::new().into()) {
+    match manifest
+        .entry("test")
+        .or_insert(ArrayOfTables::new().into())
+    {
         Item::Value(Value::Array(targets)) => targets.push(target),
         Item::ArrayOfTables(targets) => targets.push(target.into_table()),
         // cargo has read the manifest, and takes no other form.
@@ -120,8 +150,9 @@ fn add_target(manifest: &mut DocumentMut, package: &Package, dependency: InlineT
 }
 
 fn dependency(source: Option<&str>, root: &DocumentMut) -> Result<InlineTable, Error> {
-    let shared =
-        root.get("workspace").and_then(|workspace| workspace.get("dependencies")?.get(RUNTIME));
+    let shared = root
+        .get("workspace")
+        .and_then(|workspace| workspace.get("dependencies")?.get(RUNTIME));
     let built_from = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(RUNTIME);
     let path = |directory: &Path| {
         directory

@@ -50,7 +50,12 @@ impl Inventory {
             adhoc = select::add_adhoc_cases(&mut filter, &mut catalog, build)?;
         }
         let selection = filter.select(&catalog, &project.config, &adhoc)?;
-        Ok(Self { catalog, fingerprint, adhoc, selection })
+        Ok(Self {
+            catalog,
+            fingerprint,
+            adhoc,
+            selection,
+        })
     }
 
     /// Opening a GPU takes about as long as listing a large suite, so the two overlap.
@@ -66,8 +71,10 @@ impl Inventory {
                 scope.spawn(|| devices::choose(&project.suites[0], &project.config, args, &terms));
             (Self::take(project, filter, locked), devices.join())
         });
-        let (inventory, devices) =
-            (inventory?, devices.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        let (inventory, devices) = (
+            inventory?,
+            devices.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+        );
         if devices.fell_back {
             terminal::note("found no usable hardware adapter, so falling back on software");
         }
@@ -77,7 +84,9 @@ impl Inventory {
     pub fn note_held_back(&self) {
         if self.selection.held_back > 0 {
             let cases = terminal::counted(self.selection.held_back, "opt-in case");
-            terminal::note(format_args!("{cases} left out: name their category, or pass --all"));
+            terminal::note(format_args!(
+                "{cases} left out: name their category, or pass --all"
+            ));
         }
     }
 }
@@ -88,12 +97,22 @@ pub fn check_lockfile(
     locked: Option<&Lockfile>,
 ) -> Result<(), Error> {
     let locked = locked.ok_or(Error::LockMissing)?;
-    let drift = Drift::between(locked, &Lockfile::of(catalog), |suite| project.scope.holds(suite));
+    let drift = Drift::between(locked, &Lockfile::of(catalog), |suite| {
+        project.scope.holds(suite)
+    });
     if drift.is_empty() {
         return Ok(());
     }
-    let shown = drift.lines().take(MOST_DRIFT_LINES).chain([drift.summary()]);
-    Err(Error::LockDiffers(shown.map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")))
+    let shown = drift
+        .lines()
+        .take(MOST_DRIFT_LINES)
+        .chain([drift.summary()]);
+    Err(Error::LockDiffers(
+        shown
+            .map(|line| format!("  {line}"))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    ))
 }
 
 /// Fails on a term in gputest.toml that matches no case in the whole workspace. The lockfile speaks
@@ -110,12 +129,19 @@ pub fn check_config_terms(
     if unmatched.is_empty() || !project.scope.others_with_suites.iter().all(is_locked) {
         return Ok(());
     }
-    let locked: Vec<_> = suites().map(|(_, suite)| suite).map(LockedSuite::to_catalog).collect();
+    let locked: Vec<_> = suites()
+        .map(|(_, suite)| suite)
+        .map(LockedSuite::to_catalog)
+        .collect();
     let locked = Vec::from_iter(&locked);
     match dead_in(&locked, unmatched).into_iter().next() {
         Some((table, term)) => {
             let hints = filter::why_dead(term, &[&built[..], &locked].concat());
-            Err(Error::DeadConfigTerm { table, term: term.text().to_owned(), hints })
+            Err(Error::DeadConfigTerm {
+                table,
+                term: term.text().to_owned(),
+                hints,
+            })
         }
         None => Ok(()),
     }
@@ -126,6 +152,12 @@ fn dead_in<'a>(
     catalogs: &[&SuiteCatalog],
     terms: Vec<(String, &'a Term)>,
 ) -> Vec<(String, &'a Term)> {
-    let live = filter::are_live(&Vec::from_iter(terms.iter().map(|(_, term)| *term)), catalogs);
-    std::iter::zip(terms, live).filter(|(_, is_live)| !is_live).map(|(term, _)| term).collect()
+    let live = filter::are_live(
+        &Vec::from_iter(terms.iter().map(|(_, term)| *term)),
+        catalogs,
+    );
+    std::iter::zip(terms, live)
+        .filter(|(_, is_live)| !is_live)
+        .map(|(term, _)| term)
+        .collect()
 }

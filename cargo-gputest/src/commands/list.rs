@@ -30,7 +30,14 @@ fn params<S: Serializer>(case: &Case<'_>, serializer: S) -> Result<S::Ok, S::Err
 }
 
 pub fn list(
-    ListArgs { terms, families, categories, format, mut select, source }: ListArgs,
+    ListArgs {
+        terms,
+        families,
+        categories,
+        format,
+        mut select,
+        source,
+    }: ListArgs,
 ) -> Result<Exit, Error> {
     select.ops.extend(terms.terms);
     select.all |= categories;
@@ -39,15 +46,30 @@ pub fn list(
     let project = Project::open(&source)?;
     let inventory = Inventory::take(&project, filter, source.cargo.locked)?;
     let ids = inventory.selection.in_shard(&inventory.catalog, shard);
-    let mut cases: Vec<_> = ids.into_iter().map(|id| inventory.catalog.case(id)).collect();
+    let mut cases: Vec<_> = ids
+        .into_iter()
+        .map(|id| inventory.catalog.case(id))
+        .collect();
     cases.sort_by_key(|case| case.name);
 
     let mut words: Vec<&str> = if categories {
         category::in_order(
-            cases.iter().flat_map(|case| &case.traits.categories).collect::<BTreeSet<_>>(),
+            cases
+                .iter()
+                .flat_map(|case| &case.traits.categories)
+                .collect::<BTreeSet<_>>(),
         )
     } else {
-        cases.iter().map(|case| if families { &case.signature.family } else { case.name }).collect()
+        cases
+            .iter()
+            .map(|case| {
+                if families {
+                    &case.signature.family
+                } else {
+                    case.name
+                }
+            })
+            .collect()
     };
     words.dedup();
     match format {
@@ -71,28 +93,43 @@ pub fn list(
 }
 
 pub fn filterset(
-    FiltersetArgs { terms, mut select, source }: FiltersetArgs,
+    FiltersetArgs {
+        terms,
+        mut select,
+        source,
+    }: FiltersetArgs,
 ) -> Result<Exit, Error> {
     select.ops.extend(terms.terms);
     let shard = select.partition;
     let filter = Filter::read(select)?;
-    let labelled = filter.include.iter().chain(&filter.exclude).any(|term| term.device().is_some());
+    let labelled = filter
+        .include
+        .iter()
+        .chain(&filter.exclude)
+        .any(|term| term.device().is_some());
     let project = Project::open(&source)?;
-    let Inventory { catalog, selection, adhoc, .. } =
-        Inventory::take(&project, filter, source.cargo.locked)?;
+    let Inventory {
+        catalog,
+        selection,
+        adhoc,
+        ..
+    } = Inventory::take(&project, filter, source.cargo.locked)?;
     if !adhoc.names.is_empty() {
         return Err(Error::NoFilterset("plain nextest lists no ad hoc case"));
     }
     let cases = selection.in_shard(&catalog, shard);
     let filterset = filterset::exact(&catalog, &cases);
-    terminal::print_lines([
-        filterset.ok_or(Error::NoFilterset("it would be too long for a command line"))?
-    ])?;
+    terminal::print_lines([filterset.ok_or(Error::NoFilterset(
+        "it would be too long for a command line",
+    ))?])?;
 
     if labelled {
         terminal::note("a filterset names no device, so this one selects its cases on all of them");
     }
-    if cases.iter().any(|&id| project.config.holds_back(catalog.case(id).traits)) {
+    if cases
+        .iter()
+        .any(|&id| project.config.holds_back(catalog.case(id).traits))
+    {
         terminal::note(
             "nextest ignores the opt-in cases among these unless it is given `--run-ignored all`",
         );

@@ -27,8 +27,12 @@ pub fn lock(args: &LockArgs) -> Result<Exit, Error> {
         loaded => loaded?,
     };
     let mut new = Lockfile::of(&catalog);
-    let others = old.iter().flat_map(|old| &old.suites).filter(|(id, _)| !project.scope.holds(id));
-    new.suites.extend(others.map(|(id, suite)| (id.clone(), suite.clone())));
+    let others = old
+        .iter()
+        .flat_map(|old| &old.suites)
+        .filter(|(id, _)| !project.scope.holds(id));
+    new.suites
+        .extend(others.map(|(id, suite)| (id.clone(), suite.clone())));
     inventory::check_config_terms(&project, &catalog, Some(&new))?;
 
     let drift = old.as_ref().map(|old| Drift::between(old, &new, |_| true));
@@ -42,8 +46,14 @@ pub fn lock(args: &LockArgs) -> Result<Exit, Error> {
         let _deferral = interrupt::defer();
         files::write_atomically(&project.root.join(lockfile::FILE_NAME), &new.to_string())?;
     }
-    let cases = counted(new.suites.values().map(|suite| suite.case_count()).sum(), "case");
+    let cases = counted(
+        new.suites.values().map(|suite| suite.case_count()).sum(),
+        "case",
+    );
     let verb = if check { "Up to date" } else { "Locked" };
-    terminal::status(verb, format_args!("{cases} in {}", counted(new.suites.len(), "suite")));
+    terminal::status(
+        verb,
+        format_args!("{cases} in {}", counted(new.suites.len(), "suite")),
+    );
     Ok(Exit::Success)
 }

@@ -20,13 +20,19 @@ pub fn merge(args: &MergeArgs) -> Result<Exit, Error> {
     written().try_for_each(|(_, path)| files::check_apart(path, &args.files))?;
     files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
     // In `merge --junit shards/*`, the first shard stands where a name was forgotten.
-    if let Some(path) = args.junit.as_deref().filter(|path| Output::Results.is_at(path)) {
+    if let Some(path) = args
+        .junit
+        .as_deref()
+        .filter(|path| Output::Results.is_at(path))
+    {
         let cause = io::Error::other("it is a results file, so give --junit another name");
         return Err(Error::file("write", path)(cause));
     }
 
     let here = std::env::current_dir().map_err(Error::system("find the current directory"))?;
-    let root = here.ancestors().find(|directory| directory.join(config::FILE_NAME).exists());
+    let root = here
+        .ancestors()
+        .find(|directory| directory.join(config::FILE_NAME).exists());
     let config = root.map(Config::load).transpose()?.unwrap_or_default();
     let merge = Merge::open(&args.files, config.merge, args.strict || config.strict)?;
     let outputs = Outputs::new(merge.header(), args.junit.as_deref())?;
@@ -55,20 +61,28 @@ fn write_merged(merge: Merge, mut outputs: Outputs, args: &MergeArgs) -> Result<
     // The files are written from here on, and none must be left half done.
     let _deferral = interrupt::defer();
     let verdict = outputs.finish(account.problems);
-    verdict.stored_problems().try_for_each(|problem| write(Line::problem(problem)))?;
+    verdict
+        .stored_problems()
+        .try_for_each(|problem| write(Line::problem(problem)))?;
     let cases = counted(account.header.selection.cases, "case");
     if let Some(draft) = draft
         && let Err(error) = draft.finish(account.header)
     {
         // The problems come last, so the part that was written may be green without them.
-        Retired::retire(results.as_deref().map(|path| (Output::Results, path)), files)?;
+        Retired::retire(
+            results.as_deref().map(|path| (Output::Results, path)),
+            files,
+        )?;
         return Err(error);
     }
 
     report::print_classes(&outputs, &verdict);
     if verdict.is_green() {
         let files = counted(files.len(), "file");
-        terminal::status("Merged", format_args!("{files}: each class accounts for {cases}"));
+        terminal::status(
+            "Merged",
+            format_args!("{files}: each class accounts for {cases}"),
+        );
     }
     Ok(verdict.exit)
 }

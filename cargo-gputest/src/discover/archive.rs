@@ -45,9 +45,15 @@ pub fn write(
     let _guard = files::lock(&staging.with_extension("lock"))?;
 
     std::fs::remove_dir_all(&staging).ok();
-    let manifest =
-        Manifest { format: FORMAT, scope: project.scope.clone(), unrun: project.unrun.clone() };
-    files::write(&staging.join(MANIFEST), serde_json::json!(manifest).to_string())?;
+    let manifest = Manifest {
+        format: FORMAT,
+        scope: project.scope.clone(),
+        unrun: project.unrun.clone(),
+    };
+    files::write(
+        &staging.join(MANIFEST),
+        serde_json::json!(manifest).to_string(),
+    )?;
     for name in CARRIED {
         if let Some(text) = files::read_if_present(&project.root.join(name))? {
             files::write(&staging.join(name), text)?;
@@ -55,11 +61,16 @@ pub fn write(
     }
     let targets = Targets::new(workspace, cargo)?;
     let flags = targets.flags(&targets.candidates()?)?;
-    project.nextest.archive(&project.build, cargo, &flags, ROOT, file)
+    project
+        .nextest
+        .archive(&project.build, cargo, &flags, ROOT, file)
 }
 
 pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
-    let unusable = |cause: String| Error::Archive { path: file.to_owned(), cause };
+    let unusable = |cause: String| Error::Archive {
+        path: file.to_owned(),
+        cause,
+    };
     let archive = Some(files::fingerprint(file)?);
     let nextest = Nextest::find()?;
     let scratch = Scratch::new(&std::env::temp_dir())?;
@@ -89,7 +100,10 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     }
     let mut unrun = manifest.unrun;
     unrun.narrow(&scope.selected);
-    unrun.left_out.iter().for_each(|(_, note)| terminal::note(note));
+    unrun
+        .left_out
+        .iter()
+        .for_each(|(_, note)| terminal::note(note));
     let suites = suite::find(&build, &scope, &scratch)?;
     if suites.is_empty() {
         return Err(scope.no_suite());

@@ -35,18 +35,28 @@ pub fn files(
     sites: &[&Site],
     read: &BTreeSet<PathBuf>,
 ) -> Vec<PathBuf> {
-    let Some(home) = directory_of(package) else { return Vec::new() };
-    let roots = targets.iter().filter_map(|target| target.cargo.src_path.canonicalize().ok());
+    let Some(home) = directory_of(package) else {
+        return Vec::new();
+    };
+    let roots = targets
+        .iter()
+        .filter_map(|target| target.cargo.src_path.canonicalize().ok());
     let roots = BTreeSet::from_iter(roots);
     let mut directories = BTreeSet::from([home.join("tests")]);
-    directories.extend(roots.iter().filter_map(|root| Some(root.parent()?.to_owned())));
+    directories.extend(
+        roots
+            .iter()
+            .filter_map(|root| Some(root.parent()?.to_owned())),
+    );
     directories.retain(|directory| !is_in_unselected_package(workspace, directory));
 
     let mut sources = BTreeSet::new();
     for directory in &directories {
         collect_rust_files(directory, &mut sources);
     }
-    let unread = sources.iter().filter(|file| !read.contains(*file) && !roots.contains(*file));
+    let unread = sources
+        .iter()
+        .filter(|file| !read.contains(*file) && !roots.contains(*file));
     let mut forgotten = Vec::from_iter(unread.filter(|file| has_case(file)).cloned());
     if forgotten.is_empty() {
         return forgotten;
@@ -57,7 +67,11 @@ pub fn files(
         excused.extend(data_named_in(source, &home));
     }
     // A pattern such as `src/**/*.rs` is about the code, and does not make it data.
-    excused.retain(|path| !directories.iter().any(|directory| directory.starts_with(path)));
+    excused.retain(|path| {
+        !directories
+            .iter()
+            .any(|directory| directory.starts_with(path))
+    });
     forgotten.retain(|file| {
         !is_compile_test(file) && !excused.iter().any(|path| file.starts_with(path))
     });
@@ -85,7 +99,9 @@ fn collect_rust_files(directory: &Path, files: &mut BTreeSet<PathBuf>) {
         let path = entry.path();
         if entry.file_type().is_ok_and(|found| found.is_dir()) {
             let is_module = path.join("mod.rs").exists() || path.with_extension("rs").exists();
-            let is_foreign = ["Cargo.toml", "CACHEDIR.TAG"].iter().any(|it| path.join(it).exists());
+            let is_foreign = ["Cargo.toml", "CACHEDIR.TAG"]
+                .iter()
+                .any(|it| path.join(it).exists());
             if !is_foreign && (is_module || !has_manifest) {
                 collect_rust_files(&path, files);
             }
@@ -115,7 +131,10 @@ fn data_named_in(source: &Path, home: &Path) -> Vec<PathBuf> {
     let mut named = Vec::new();
     for line in text_of(source).lines().map(str::trim_start) {
         // These name code, which would have been read if the line were in force.
-        if ["//", "#[", "include!"].iter().any(|start| line.starts_with(start)) {
+        if ["//", "#[", "include!"]
+            .iter()
+            .any(|start| line.starts_with(start))
+        {
             continue;
         }
         for found in RUST_PATH.captures_iter(line) {
@@ -134,12 +153,16 @@ fn data_named_in(source: &Path, home: &Path) -> Vec<PathBuf> {
 /// The files and directories of the modules that a macro such as `cfg_if!` may declare. The reader
 /// of the source cannot follow those.
 fn modules_in_macros(sites: &[&Site]) -> Vec<PathBuf> {
-    let macros = sites.iter().filter(|site| site.kind == SiteKind::Opaque && site.name != "main!");
+    let macros = sites
+        .iter()
+        .filter(|site| site.kind == SiteKind::Opaque && site.name != "main!");
     let mut modules = Vec::new();
     for file in BTreeSet::from_iter(macros.map(|site| &site.file)) {
         for found in INNER_MODULE.captures_iter(&text_of(file)) {
-            for module in [file.with_file_name(&found[1]), file.with_extension("").join(&found[1])]
-            {
+            for module in [
+                file.with_file_name(&found[1]),
+                file.with_extension("").join(&found[1]),
+            ] {
                 modules.push(module.with_extension("rs"));
                 modules.push(module);
             }

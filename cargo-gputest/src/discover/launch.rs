@@ -26,29 +26,44 @@ impl Launcher {
         let unreadable = |cause| Error::Workspace(format!("in cargo's configuration, {cause}"));
         let config = Config::load().map_err(unreadable)?;
         // Only a `[target.'cfg(..)']` table can fail this, where an archive runs without rustc.
-        let runner = build.target_triple().and_then(|triple| config.runner(triple).ok()?);
+        let runner = build
+            .target_triple()
+            .and_then(|triple| config.runner(triple).ok()?);
         let mut variables = Vec::new();
         for (name, setting) in config.env {
             if setting.force || std::env::var_os(&name).is_none() {
                 variables.push((name, setting.value));
             }
         }
-        let libraries = build.library_dirs().into_iter().chain(os::inherited_library_dirs());
+        let libraries = build
+            .library_dirs()
+            .into_iter()
+            .chain(os::inherited_library_dirs());
         let library_path =
             std::env::join_paths(libraries).map_err(|cause| Error::Workspace(cause.to_string()))?;
-        Ok(Self { runner, variables, library_path })
+        Ok(Self {
+            runner,
+            variables,
+            library_path,
+        })
     }
 
     pub fn command(&self, binary: &TestBinary) -> Command {
         let mut command = self.program(&binary.path);
-        command.envs(self.variables.iter().cloned()).envs(&binary.variables);
-        command.current_dir(&binary.package_dir).env("CARGO_MANIFEST_DIR", &binary.package_dir);
+        command
+            .envs(self.variables.iter().cloned())
+            .envs(&binary.variables);
+        command
+            .current_dir(&binary.package_dir)
+            .env("CARGO_MANIFEST_DIR", &binary.package_dir);
         command.env(os::LIBRARY_PATH, &self.library_path);
         command
     }
 
     fn program(&self, binary: &Path) -> Command {
-        let Some(runner) = &self.runner else { return Command::new(binary) };
+        let Some(runner) = &self.runner else {
+            return Command::new(binary);
+        };
         let mut command = Command::new(&runner.path);
         command.args(&runner.args).arg(binary);
         command

@@ -77,28 +77,45 @@ impl Project {
         let (built, outlines) = std::thread::scope(|scope| {
             let outlines =
                 scope.spawn(|| Vec::from_iter(with_runtime.into_iter().map(Outline::read)));
-            let built = if candidates.is_empty() { Ok(None) } else { build(&candidates) };
-            (built, outlines.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            let built = if candidates.is_empty() {
+                Ok(None)
+            } else {
+                build(&candidates)
+            };
+            (
+                built,
+                outlines
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         });
         let mut built = built?;
         if built.is_none() && !candidates.is_empty() {
-            return Err(Error::Build { other_wgpu: workspace.other_wgpu() });
+            return Err(Error::Build {
+                other_wgpu: workspace.other_wgpu(),
+            });
         }
 
         let mut scratch = Scratch::new(&std::env::temp_dir())?;
         let mut suites = Vec::new();
         if let Some(built) = &mut built {
-            if let Some(absent) =
-                candidates.iter().find(|it| built.binary(&it.binary_id()).is_none())
+            if let Some(absent) = candidates
+                .iter()
+                .find(|it| built.binary(&it.binary_id()).is_none())
             {
-                return Err(Error::NotBuilt { suite: absent.binary_id() });
+                return Err(Error::NotBuilt {
+                    suite: absent.binary_id(),
+                });
             }
             built.pin(&mut scratch)?;
             suites = suite::find(built, &workspace.scope, &scratch)?;
         }
         let search = Search::new(workspace, &targets, &suites)?;
         let unrun = search.among(&outlines, &suites, built.as_ref(), build)?;
-        unrun.left_out.iter().for_each(|(_, note)| terminal::note(note));
+        unrun
+            .left_out
+            .iter()
+            .for_each(|(_, note)| terminal::note(note));
         let Some(mut build) = built.filter(|_| !suites.is_empty()) else {
             unrun.warnings().iter().for_each(terminal::warning);
             return Err(workspace.scope.no_suite());
@@ -122,11 +139,18 @@ impl Project {
     pub fn catalog(&self) -> Result<Catalog, Error> {
         let list = |binary: &SuiteBinary| {
             let declared: Result<_, String> = binary.ask(&Query::Catalog)?;
-            let mut catalog =
-                declared.map_err(|cause| Error::Declaration { suite: binary.id.clone(), cause })?;
+            let mut catalog = declared.map_err(|cause| Error::Declaration {
+                suite: binary.id.clone(),
+                cause,
+            })?;
             self.config.categorize(&mut catalog);
-            Ok(Suite { id: binary.id.clone(), catalog })
+            Ok(Suite {
+                id: binary.id.clone(),
+                catalog,
+            })
         };
-        Ok(Catalog { suites: self.suites.iter().map(list).collect::<Result<_, Error>>()? })
+        Ok(Catalog {
+            suites: self.suites.iter().map(list).collect::<Result<_, Error>>()?,
+        })
     }
 }

@@ -30,9 +30,16 @@ impl Scope {
         let matching = |spec: &String| {
             let name = spec.split_once('@').map_or(spec.as_str(), |(name, _)| name);
             let pattern = Pattern::new(name).ok();
-            let fits =
-                |member: &&String| pattern.as_ref().is_some_and(|pattern| pattern.matches(member));
-            self.selected.iter().filter(fits).cloned().collect::<BTreeSet<_>>()
+            let fits = |member: &&String| {
+                pattern
+                    .as_ref()
+                    .is_some_and(|pattern| pattern.matches(member))
+            };
+            self.selected
+                .iter()
+                .filter(fits)
+                .cloned()
+                .collect::<BTreeSet<_>>()
         };
         if let Some(spec) = cargo.package.iter().find(|spec| matching(spec).is_empty()) {
             return Err(Error::NoPackage {
@@ -48,7 +55,10 @@ impl Scope {
         let dropped = &self.selected - &kept;
         self.others.extend(dropped.iter().cloned());
         self.others_with_suites.extend(dropped);
-        Ok(Self { selected: kept, ..self })
+        Ok(Self {
+            selected: kept,
+            ..self
+        })
     }
 
     /// Whether a suite in the lockfile is this command's business. One whose package has left the
@@ -62,7 +72,11 @@ impl Scope {
     pub(super) fn no_suite(&self) -> Error {
         let packages: Vec<_> = self.selected.iter().map(String::as_str).collect();
         Error::NoSuite {
-            place: if packages.is_empty() { "this selection".into() } else { packages.join(", ") },
+            place: if packages.is_empty() {
+                "this selection".into()
+            } else {
+                packages.join(", ")
+            },
         }
     }
 }

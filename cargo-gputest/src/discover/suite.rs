@@ -47,7 +47,9 @@ impl SuiteBinary {
 
     /// `None` if its runtime is too old to be asked.
     pub(super) fn survey(&self) -> Result<Option<Survey>, Error> {
-        self.answers_survey.then(|| self.ask(&Query::Survey)).transpose()
+        self.answers_survey
+            .then(|| self.ask(&Query::Survey))
+            .transpose()
     }
 
     fn command(&self) -> Command {
@@ -63,9 +65,14 @@ pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<Suite
         if !scope.selected.contains(package_of(&binary.id)) {
             continue;
         }
-        let Some(marker) = marks::marker(&binary.path)? else { continue };
+        let Some(marker) = marks::marker(&binary.path)? else {
+            continue;
+        };
         if marker.protocol != protocol::VERSION {
-            return Err(Error::Protocol { suite: binary.id, found: marker.protocol });
+            return Err(Error::Protocol {
+                suite: binary.id,
+                found: marker.protocol,
+            });
         }
         suites.push(SuiteBinary {
             id: binary.id.clone(),

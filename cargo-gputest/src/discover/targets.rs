@@ -47,18 +47,33 @@ impl<'a> Targets<'a> {
                 manifest = workspace::read_manifest(package.manifest_path.as_std_path())?;
             }
             for cargo in &package.targets {
-                let Some(kind) = Kind::of(cargo) else { continue };
+                let Some(kind) = Kind::of(cargo) else {
+                    continue;
+                };
                 let could_be_suite =
                     kind == Kind::Test && workspace::has_own_harness(&manifest, &cargo.name);
-                all.push(Target { package, cargo, kind, could_be_suite });
+                all.push(Target {
+                    package,
+                    cargo,
+                    kind,
+                    could_be_suite,
+                });
             }
         }
-        Ok(Self { all, args, features: OnceCell::new() })
+        Ok(Self {
+            all,
+            args,
+            features: OnceCell::new(),
+        })
     }
 
     /// Those that could hold a GPU test, since generated code names the runtime.
     pub fn with_runtime(&self) -> Vec<Target<'a>> {
-        self.all.iter().copied().filter(|target| workspace::uses_runtime(target.package)).collect()
+        self.all
+            .iter()
+            .copied()
+            .filter(|target| workspace::uses_runtime(target.package))
+            .collect()
     }
 
     /// Those that could be suites, and whose features are on.
@@ -85,7 +100,9 @@ impl<'a> Targets<'a> {
                 self.features.get_or_init(|| resolved)
             }
         };
-        let off = required.iter().filter(|feature| !features.is_on(target.package, feature));
+        let off = required
+            .iter()
+            .filter(|feature| !features.is_on(target.package, feature));
         Ok(off.map(String::as_str).collect())
     }
 
@@ -131,7 +148,11 @@ impl Target<'_> {
 impl fmt::Display for Target<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = self.kind.word();
-        write!(f, "the {kind} target `{}` of {}", self.cargo.name, self.package.name)
+        write!(
+            f,
+            "the {kind} target `{}` of {}",
+            self.cargo.name, self.package.name
+        )
     }
 }
 

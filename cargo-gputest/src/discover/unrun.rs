@@ -30,13 +30,18 @@ pub struct Unrun {
 
 impl Unrun {
     pub fn warnings(&self) -> Vec<Warning> {
-        self.warnings.iter().map(|(_, warning)| warning.clone()).collect()
+        self.warnings
+            .iter()
+            .map(|(_, warning)| warning.clone())
+            .collect()
     }
 
     /// Keeps what is about these packages.
     pub fn narrow(&mut self, packages: &BTreeSet<String>) {
-        self.warnings.retain(|(package, _)| packages.contains(package));
-        self.left_out.retain(|(package, _)| packages.contains(package));
+        self.warnings
+            .retain(|(package, _)| packages.contains(package));
+        self.left_out
+            .retain(|(package, _)| packages.contains(package));
     }
 }
 
@@ -49,9 +54,15 @@ pub struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn read(target: Target<'a>) -> Self {
         if !is_worth_reading(&target) {
-            return Self { target, sites: Vec::new() };
+            return Self {
+                target,
+                sites: Vec::new(),
+            };
         }
-        Self { target, sites: gputest_source::sites(target.cargo.src_path.as_std_path()) }
+        Self {
+            target,
+            sites: gputest_source::sites(target.cargo.src_path.as_std_path()),
+        }
     }
 }
 
@@ -89,14 +100,27 @@ impl<'a> Search<'a> {
             };
             run.extend(survey.functions);
             for warning in survey.warnings {
-                found.warnings.insert((package_of(&suite.id).to_owned(), warning));
+                found
+                    .warnings
+                    .insert((package_of(&suite.id).to_owned(), warning));
             }
         }
         let mut run_files = BTreeMap::new();
-        for file in run.iter().filter_map(|at| file_of(workspace, at).canonicalize().ok()) {
+        for file in run
+            .iter()
+            .filter_map(|at| file_of(workspace, at).canonicalize().ok())
+        {
             *run_files.entry(file).or_default() += 1;
         }
-        Ok(Self { workspace, targets, run, run_files, knows_every_suite, has_old_runtime, found })
+        Ok(Self {
+            workspace,
+            targets,
+            run,
+            run_files,
+            knows_every_suite,
+            has_old_runtime,
+            found,
+        })
     }
 
     /// Looks through the targets that are not suites. `built` holds those that have a harness of
@@ -127,9 +151,17 @@ impl<'a> Search<'a> {
         }
 
         if !suspects.is_empty() {
-            let built = build(&suspects.iter().map(|outline| outline.target).collect::<Vec<_>>())?;
+            let built = build(
+                &suspects
+                    .iter()
+                    .map(|outline| outline.target)
+                    .collect::<Vec<_>>(),
+            )?;
             for outline @ Outline { target, .. } in suspects {
-                match built.as_ref().and_then(|built| built.binary(&target.binary_id())) {
+                match built
+                    .as_ref()
+                    .and_then(|built| built.binary(&target.binary_id()))
+                {
                     Some(binary) => self.judge(outline, binary)?,
                     None => self.warn(target.package, unrun::target_not_built(&target.to_string())),
                 }
@@ -141,7 +173,10 @@ impl<'a> Search<'a> {
 
     fn is_suspect(&self, target: &Target<'_>, sites: &[Site]) -> bool {
         let is_test_code = |site: &Site| target.kind == Kind::Test || site.only_under_test;
-        if sites.iter().any(|site| site.kind != SiteKind::Test && is_test_code(site)) {
+        if sites
+            .iter()
+            .any(|site| site.kind != SiteKind::Test && is_test_code(site))
+        {
             return true;
         }
 
@@ -204,7 +239,9 @@ impl<'a> Search<'a> {
             target.binary_id(),
             lacking.join(",")
         );
-        self.found.left_out.insert((target.package.name.to_string(), note));
+        self.found
+            .left_out
+            .insert((target.package.name.to_string(), note));
     }
 
     /// A forgotten `mod` leaves no evidence in any binary.
@@ -216,17 +253,25 @@ impl<'a> Search<'a> {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
         for of_package in outlines.chunk_by(|a, b| a.target.package.id == b.target.package.id) {
             let package = of_package[0].target.package;
-            let read_targets = of_package.iter().map(|it| it.target).filter(is_worth_reading);
+            let read_targets = of_package
+                .iter()
+                .map(|it| it.target)
+                .filter(is_worth_reading);
             let targets = Vec::from_iter(read_targets);
             for file in forgotten::files(self.workspace, package, &targets, &sites, &read) {
                 let shown = file.strip_prefix(&root).unwrap_or(&file);
-                self.warn(package, unrun::file_in_no_target(&shown.display().to_string()));
+                self.warn(
+                    package,
+                    unrun::file_in_no_target(&shown.display().to_string()),
+                );
             }
         }
     }
 
     fn warn(&mut self, package: &Package, warning: Warning) {
-        self.found.warnings.insert((package.name.to_string(), warning));
+        self.found
+            .warnings
+            .insert((package.name.to_string(), warning));
     }
 }
 
@@ -237,7 +282,11 @@ fn is_worth_reading(target: &Target<'_>) -> bool {
 
 fn not_a_suite(target: &Target<'_>, location: String) -> Error {
     let manifest = target.package.manifest_path.clone().into();
-    Error::NotASuite { target: target.cargo.name.clone(), manifest, location }
+    Error::NotASuite {
+        target: target.cargo.name.clone(),
+        manifest,
+        location,
+    }
 }
 
 /// Whether the source alone leaves no doubt: the usual spelling, and no `cfg` in the way.
@@ -248,10 +297,15 @@ fn is_plainly_a_case(site: &Site) -> bool {
         _ => return false,
     };
     let text = std::fs::read_to_string(&site.file).unwrap_or_default();
-    site.conditions.is_empty() && text.lines().any(|line| line.trim_start().starts_with(spelling))
+    site.conditions.is_empty()
+        && text
+            .lines()
+            .any(|line| line.trim_start().starts_with(spelling))
 }
 
 /// The file of a `file:line`, which the compiler gives from the workspace root.
 fn file_of(workspace: &Workspace, location: &str) -> PathBuf {
-    workspace.root().join(location.rsplit_once(':').map_or(location, |(file, _)| file))
+    workspace
+        .root()
+        .join(location.rsplit_once(':').map_or(location, |(file, _)| file))
 }

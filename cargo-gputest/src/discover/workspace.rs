@@ -38,7 +38,9 @@ impl Workspace {
             output.map_err(|cause| Error::Workspace(format!("cannot run cargo: {cause}")))?;
         if !output.status.success() {
             let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::Workspace(said.trim().trim_start_matches("error: ").to_owned()));
+            return Err(Error::Workspace(
+                said.trim().trim_start_matches("error: ").to_owned(),
+            ));
         }
         let json = String::from_utf8_lossy(&output.stdout).into_owned();
         let metadata =
@@ -46,14 +48,24 @@ impl Workspace {
 
         let name = |package: &Package| package.name.to_string();
         let members = metadata.workspace_packages();
-        let everything =
-            Scope { selected: members.iter().copied().map(name).collect(), ..Scope::default() };
-        let defaults = metadata.workspace_default_packages().into_iter().map(name).collect();
+        let everything = Scope {
+            selected: members.iter().copied().map(name).collect(),
+            ..Scope::default()
+        };
+        let defaults = metadata
+            .workspace_default_packages()
+            .into_iter()
+            .map(name)
+            .collect();
         let mut scope = everything.narrow(cargo, defaults)?;
         scope
             .others_with_suites
             .retain(|other| members.iter().any(|p| p.name == other && uses_runtime(p)));
-        Ok(Self { metadata, json, scope })
+        Ok(Self {
+            metadata,
+            json,
+            scope,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -103,7 +115,10 @@ pub fn read_manifest(path: &Path) -> Result<DocumentMut, Error> {
 
 pub fn uses_runtime(package: &Package) -> bool {
     package.name == RUNTIME
-        || package.dependencies.iter().any(|dependency| dependency.name == RUNTIME)
+        || package
+            .dependencies
+            .iter()
+            .any(|dependency| dependency.name == RUNTIME)
 }
 
 /// Cargo's metadata leaves `harness` out.

@@ -28,7 +28,12 @@ impl Journal {
     pub fn create(path: PathBuf) -> Result<Self, Error> {
         files::create(&path)?;
         let reader = BufReader::new(File::open(&path).map_err(Error::file("read", &path))?);
-        Ok(Self { path, reader, line: Vec::new(), retrying: BTreeMap::new() })
+        Ok(Self {
+            path,
+            reader,
+            line: Vec::new(),
+            retrying: BTreeMap::new(),
+        })
     }
 
     pub fn read_new(&mut self, on_event: Listener<'_>) -> Result<(), Error> {
@@ -55,7 +60,10 @@ impl Journal {
     /// Reads the rest, and gives up on the retries that never came.
     pub fn finish(mut self, on_event: Listener<'_>) -> Result<(), Error> {
         self.read_new(on_event)?;
-        self.retrying.into_values().map(Event::Ended).try_for_each(on_event)
+        self.retrying
+            .into_values()
+            .map(Event::Ended)
+            .try_for_each(on_event)
     }
 
     fn settle(&mut self, mut record: Box<Record>, will_retry: bool) -> Option<Box<Record>> {
@@ -63,14 +71,24 @@ impl Journal {
         if record.status == Status::Timeout && interrupt::requested() {
             return None;
         }
-        let key = (record.suite.clone(), record.device.clone(), record.name.clone());
+        let key = (
+            record.suite.clone(),
+            record.device.clone(),
+            record.name.clone(),
+        );
         if will_retry {
             self.retrying.entry(key).or_insert(record);
             return None;
         }
-        if let Some(first) = self.retrying.remove(&key).filter(|_| record.status == Status::Flaky) {
-            record.message =
-                format!("only a retry went as expected; the first attempt: {}", first.message);
+        if let Some(first) = self
+            .retrying
+            .remove(&key)
+            .filter(|_| record.status == Status::Flaky)
+        {
+            record.message = format!(
+                "only a retry went as expected; the first attempt: {}",
+                first.message
+            );
             (record.kind, record.output) = (first.kind, first.output);
         }
         Some(record)

@@ -69,7 +69,9 @@ impl<'a> Execution<'a> {
         if !self.user.filtersets.is_empty() {
             self.write_listings(plan, true)?;
             let matches = self.nextest().users_matches()?;
-            plan.retain(self.catalog, |suite, test| matches.contains(&(suite.to_owned(), test)));
+            plan.retain(self.catalog, |suite, test| {
+                matches.contains(&(suite.to_owned(), test))
+            });
         }
         Ok(())
     }
@@ -84,8 +86,11 @@ impl<'a> Execution<'a> {
         mut on_event: impl FnMut(Event) -> Result<(), Error>,
     ) -> Result<Option<String>, Error> {
         self.write_listings(plan, false)?;
-        let json = serde_json::to_vec(&Settings { seed: *seed, ..settings.clone() })
-            .map_err(std::io::Error::from);
+        let json = serde_json::to_vec(&Settings {
+            seed: *seed,
+            ..settings.clone()
+        })
+        .map_err(std::io::Error::from);
         files::write(
             &self.run_dir.settings(),
             json.map_err(Error::system("write the run's settings"))?,
@@ -113,16 +118,25 @@ impl<'a> Execution<'a> {
 
     fn nextest(&self) -> nextest::Run<'_> {
         let Project { nextest, build, .. } = self.project;
-        nextest::Run { nextest, build, run_dir: &self.run_dir, user: self.user }
+        nextest::Run {
+            nextest,
+            build,
+            run_dir: &self.run_dir,
+            user: self.user,
+        }
     }
 
     fn write_listings(&self, plan: &Plan, with_skips: bool) -> Result<(), Error> {
-        self.catalog.suites.iter().enumerate().try_for_each(|(index, suite)| {
-            files::write(
-                &self.run_dir.listing(&suite.id),
-                listing(plan, self.catalog, index, with_skips),
-            )
-        })
+        self.catalog
+            .suites
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, suite)| {
+                files::write(
+                    &self.run_dir.listing(&suite.id),
+                    listing(plan, self.catalog, index, with_skips),
+                )
+            })
     }
 }
 
@@ -135,7 +149,12 @@ impl Drop for Execution<'_> {
 /// What a suite prints when nextest lists it, with or without the tests that are skipped.
 fn listing(plan: &Plan, catalog: &Catalog, suite: usize, with_skips: bool) -> String {
     let mut listing = String::new();
-    for Partition { device, runs, skips } in &plan.partitions {
+    for Partition {
+        device,
+        runs,
+        skips,
+    } in &plan.partitions
+    {
         let skips = skips.iter().filter(|_| with_skips).map(|(id, _)| id);
         for id in runs.iter().chain(skips).filter(|id| id.suite == suite) {
             listing += &name::on_device(&device.label, catalog.case(*id).name);

@@ -25,21 +25,32 @@ pub fn schedule(
 ) -> Schedule {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let most_useful = plan.test_count().max(1);
-    let jobs = jobs.unwrap_or(cores.min(MOST_DEFAULT_JOBS)).min(most_useful);
+    let jobs = jobs
+        .unwrap_or(cores.min(MOST_DEFAULT_JOBS))
+        .min(most_useful);
 
     let group = |adapters: Vec<&Device>| {
         // A worker's first case also waits for its device, and a driver opens one at a time.
-        let opening = adapters.iter().map(|device| device.open_seconds).fold(0.0, f64::max);
+        let opening = adapters
+            .iter()
+            .map(|device| device.open_seconds)
+            .fold(0.0, f64::max);
         let allowance =
             Duration::try_from_secs_f64(2.0 * opening * jobs as f64).unwrap_or_default();
         let labels = adapters.iter().map(|device| device.label.clone()).collect();
-        Group { labels, timeout: timeout.unwrap_or(DEFAULT_TIMEOUT) + allowance }
+        Group {
+            labels,
+            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT) + allowance,
+        }
     };
 
     let cases = plan.cases();
     let mut by_places: BTreeMap<_, Vec<CaseId>> = BTreeMap::new();
     for &id in &cases {
-        by_places.entry(places(&catalog.case(id).traits.needs, config, jobs)).or_default().push(id);
+        by_places
+            .entry(places(&catalog.case(id).traits.needs, config, jobs))
+            .or_default()
+            .push(id);
     }
     let heavy = by_places.iter().rev().filter(|(places, _)| **places > 1);
     let untimed: Vec<_> = cases
@@ -72,7 +83,11 @@ fn by_hardware(plan: &Plan) -> Vec<Vec<&Device>> {
 /// How many of a device's `jobs` places a case takes: each stands for an equal share of its memory.
 fn places(needs: &Needs, config: &Config, jobs: usize) -> usize {
     let share = (config.devices.memory / jobs as u64).max(1);
-    if needs.exclusive { jobs } else { needs.memory.div_ceil(share).clamp(1, jobs as u64) as usize }
+    if needs.exclusive {
+        jobs
+    } else {
+        needs.memory.div_ceil(share).clamp(1, jobs as u64) as usize
+    }
 }
 
 #[cfg(test)]
@@ -85,9 +100,24 @@ mod tests {
     fn cases_that_run_together_fit_in_the_memory() {
         let config = Config::default();
         let of = |memory, exclusive| {
-            places(&Needs { memory, exclusive, ..Needs::default() }, &config, 8)
+            places(
+                &Needs {
+                    memory,
+                    exclusive,
+                    ..Needs::default()
+                },
+                &config,
+                8,
+            )
         };
-        assert_eq!([of(0, false), of(512 << 20, false), of((512 << 20) + 1, false)], [1, 1, 2]);
+        assert_eq!(
+            [
+                of(0, false),
+                of(512 << 20, false),
+                of((512 << 20) + 1, false)
+            ],
+            [1, 1, 2]
+        );
         assert_eq!([of(u64::MAX, false), of(0, true)], [8, 8]);
     }
 
@@ -95,7 +125,9 @@ mod tests {
     fn groups(adapters: &[&str]) -> Vec<String> {
         let partition = |adapter: &&str| {
             let words: Vec<_> = adapter.split(' ').map(str::to_owned).collect();
-            let Label { backend, software, .. } = words[0].parse().unwrap();
+            let Label {
+                backend, software, ..
+            } = words[0].parse().unwrap();
             let device = Device {
                 label: words[0].clone(),
                 vendor: words[1].clone(),
@@ -104,9 +136,15 @@ mod tests {
                 software,
                 ..Device::default()
             };
-            Partition { device, runs: Vec::new(), skips: Vec::new() }
+            Partition {
+                device,
+                runs: Vec::new(),
+                skips: Vec::new(),
+            }
         };
-        let plan = Plan { partitions: adapters.iter().map(partition).collect() };
+        let plan = Plan {
+            partitions: adapters.iter().map(partition).collect(),
+        };
         let groups = schedule(&plan, &Catalog::default(), &Config::default(), None, None).groups;
         let mut labels: Vec<_> = groups.iter().map(|group| group.labels.join(" ")).collect();
         labels.sort();
@@ -132,6 +170,9 @@ mod tests {
         assert_eq!(with_gl("gl0 0x0000"), ["vulkan0 vulkan1 gl0"]);
         // Twins on Direct3D 12 are two cards, but either could be the one that Vulkan drives.
         assert_eq!(groups(&["dx120 amd", "dx121 amd"]), ["dx120", "dx121"]);
-        assert_eq!(groups(&["vulkan1 amd b", "dx120 amd", "dx121 amd"]), ["vulkan1 dx120 dx121"]);
+        assert_eq!(
+            groups(&["vulkan1 amd b", "dx120 amd", "dx121 amd"]),
+            ["vulkan1 dx120 dx121"]
+        );
     }
 }

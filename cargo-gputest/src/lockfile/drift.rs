@@ -17,9 +17,18 @@ impl Drift {
         let ids: BTreeSet<_> = locked.suites.keys().chain(current.suites.keys()).collect();
         let suites = ids.into_iter().filter(|id| in_scope(id)).map(|id| {
             let [old, new] = [locked, current].map(|file| file.suites.get(id).unwrap_or(&none));
-            (id.clone(), if old == new { Vec::new() } else { changes(old, new) })
+            (
+                id.clone(),
+                if old == new {
+                    Vec::new()
+                } else {
+                    changes(old, new)
+                },
+            )
         });
-        Self { suites: suites.filter(|(_, changes)| !changes.is_empty()).collect() }
+        Self {
+            suites: suites.filter(|(_, changes)| !changes.is_empty()).collect(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -42,19 +51,25 @@ impl Drift {
 }
 
 fn changes(old: &LockedSuite, new: &LockedSuite) -> Vec<String> {
-    let removed =
-        old.defaults.difference(&new.defaults).map(|line| format!("- {DEFAULT_PREFIX} {line}"));
-    let added =
-        new.defaults.difference(&old.defaults).map(|line| format!("+ {DEFAULT_PREFIX} {line}"));
+    let removed = old
+        .defaults
+        .difference(&new.defaults)
+        .map(|line| format!("- {DEFAULT_PREFIX} {line}"));
+    let added = new
+        .defaults
+        .difference(&old.defaults)
+        .map(|line| format!("+ {DEFAULT_PREFIX} {line}"));
     let names: BTreeSet<_> = old.cases.keys().chain(new.cases.keys()).collect();
     let cases =
-        names.into_iter().filter_map(|name| match (old.cases.get(name), new.cases.get(name)) {
-            (None, _) => Some(format!("+ {name}")),
-            (_, None) => Some(format!("- {name}")),
-            (Some(before), Some(after)) => {
-                (before != after).then(|| format!("~ {name}: [{before}] -> [{after}]"))
-            }
-        });
+        names
+            .into_iter()
+            .filter_map(|name| match (old.cases.get(name), new.cases.get(name)) {
+                (None, _) => Some(format!("+ {name}")),
+                (_, None) => Some(format!("- {name}")),
+                (Some(before), Some(after)) => {
+                    (before != after).then(|| format!("~ {name}: [{before}] -> [{after}]"))
+                }
+            });
     removed.chain(added).chain(cases).collect()
 }
 
@@ -69,7 +84,9 @@ mod tests {
             parse("format 1\n[a::t]\n@default f(v=0)\nf(n=1) x\nf(n=2) x\nf(n=3) x\n[b::t]\ng")
                 .unwrap();
         let new = parse("format 1\n[a::t]\n@default f(v=1)\nf(n=1) x\nf(n=3) y\nf(n=4) x").unwrap();
-        let lines: Vec<_> = Drift::between(&old, &new, |suite| suite == "a::t").lines().collect();
+        let lines: Vec<_> = Drift::between(&old, &new, |suite| suite == "a::t")
+            .lines()
+            .collect();
         assert_eq!(
             lines,
             [

@@ -46,12 +46,20 @@ impl LockedSuite {
         let defaults = catalog.signatures.iter().flat_map(|signature| {
             let keys = signature.keys.iter();
             keys.filter_map(|key| {
-                Some(name::join(&signature.family, [(&*key.name, key.default.as_deref()?)]))
+                Some(name::join(
+                    &signature.family,
+                    [(&*key.name, key.default.as_deref()?)],
+                ))
             })
         });
-        let cases =
-            catalog.cases.iter().map(|case| (case.name.clone(), categories[case.traits].clone()));
-        Self { defaults: defaults.collect(), cases: cases.collect() }
+        let cases = catalog
+            .cases
+            .iter()
+            .map(|case| (case.name.clone(), categories[case.traits].clone()));
+        Self {
+            defaults: defaults.collect(),
+            cases: cases.collect(),
+        }
     }
 
     pub fn to_catalog(&self) -> SuiteCatalog {
@@ -68,15 +76,21 @@ impl LockedSuite {
 
 impl Lockfile {
     pub fn of(catalog: &Catalog) -> Self {
-        let suites =
-            catalog.suites.iter().map(|suite| (suite.id.clone(), LockedSuite::of(&suite.catalog)));
-        Self { suites: suites.collect() }
+        let suites = catalog
+            .suites
+            .iter()
+            .map(|suite| (suite.id.clone(), LockedSuite::of(&suite.catalog)));
+        Self {
+            suites: suites.collect(),
+        }
     }
 
     /// Reads the file in `root`, where there is one.
     pub fn load(root: &Path) -> Result<Option<Self>, Error> {
         let path = root.join(FILE_NAME);
-        files::read_if_present(&path)?.map(|text| Self::parse(&text, &path)).transpose()
+        files::read_if_present(&path)?
+            .map(|text| Self::parse(&text, &path))
+            .transpose()
     }
 
     /// Takes lines in any order and more than once, as a union merge leaves them.
@@ -88,17 +102,26 @@ impl Lockfile {
         };
         let numbered = || (1..).zip(text.lines().map(str::trim));
         let is_marker = |line: &str| {
-            ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark))
+            ["<<<<<<<", "=======", ">>>>>>>"]
+                .iter()
+                .any(|mark| line.starts_with(mark))
         };
         if let Some((number, _)) = numbered().find(|(_, line)| is_marker(line)) {
             return Err(broken(number, &"a merge conflict has not been resolved"));
         }
         let mut lines = numbered().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let (number, first) = lines.next().unwrap_or((1, ""));
-        match first.strip_prefix("format").and_then(|version| version.trim().parse().ok()) {
+        match first
+            .strip_prefix("format")
+            .and_then(|version| version.trim().parse().ok())
+        {
             Some(FORMAT) => {}
             Some(found) if found > FORMAT => {
-                return Err(Error::NewerFormat { path: path.to_owned(), found, known: FORMAT });
+                return Err(Error::NewerFormat {
+                    path: path.to_owned(),
+                    found,
+                    known: FORMAT,
+                });
             }
             _ => {
                 return Err(broken(
@@ -111,12 +134,16 @@ impl Lockfile {
         let mut lockfile = Self::default();
         let mut suite = None;
         for (number, line) in lines {
-            if let Some(id) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            if let Some(id) = line
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'))
+            {
                 suite = Some(lockfile.suites.entry(id.trim().to_owned()).or_default());
                 continue;
             }
-            let suite =
-                suite.as_mut().ok_or_else(|| broken(number, &"a case comes before any [suite]"))?;
+            let suite = suite
+                .as_mut()
+                .ok_or_else(|| broken(number, &"a case comes before any [suite]"))?;
             let default = line.strip_prefix(DEFAULT_PREFIX);
             let mut words = default.unwrap_or(line).split_whitespace();
             let name = words.next().unwrap_or_default();
@@ -145,7 +172,11 @@ impl fmt::Display for Lockfile {
                 writeln!(f, "{DEFAULT_PREFIX} {default}")?;
             }
             for (name, categories) in &suite.cases {
-                writeln!(f, "{name}{}{categories}", if categories.is_empty() { "" } else { " " })?;
+                writeln!(
+                    f,
+                    "{name}{}{categories}",
+                    if categories.is_empty() { "" } else { " " }
+                )?;
             }
         }
         Ok(())
@@ -168,7 +199,11 @@ mod tests {
     #[test]
     fn format_1_opens_whole() {
         assert_eq!(
-            parse(FORMAT_1).unwrap().to_string().lines().collect::<Vec<_>>(),
+            parse(FORMAT_1)
+                .unwrap()
+                .to_string()
+                .lines()
+                .collect::<Vec<_>>(),
             Vec::from_iter(FORMAT_1.lines())
         );
     }
@@ -185,9 +220,15 @@ mod tests {
         for (text, message) in [
             ("", "gputest.lock:1: the first line should be `format 1`"),
             ("format 2\nanything", "has format 2"),
-            ("format 1\n[a::b]\n<<<<<<< HEAD\nx", "gputest.lock:3: a merge conflict"),
+            (
+                "format 1\n[a::b]\n<<<<<<< HEAD\nx",
+                "gputest.lock:3: a merge conflict",
+            ),
             ("format 1\nrelu", "gputest.lock:2: a case comes before"),
-            ("format 1\n[a::b]\nrelu(n=1", "gputest.lock:3: a name has the form"),
+            (
+                "format 1\n[a::b]\nrelu(n=1",
+                "gputest.lock:3: a name has the form",
+            ),
         ] {
             let error = parse(text).unwrap_err().to_string();
             assert!(error.contains(message), "{error}");

@@ -36,7 +36,12 @@ impl<'a> Coverage<'a> {
     pub fn new(sources: &'a [Source]) -> Self {
         let mut classes: BTreeMap<_, Class<'_>> = BTreeMap::new();
         for source in sources.iter().filter(|source| source.agrees) {
-            for class in source.seats.iter().map(|seat| &*seat.class).collect::<BTreeSet<_>>() {
+            for class in source
+                .seats
+                .iter()
+                .map(|seat| &*seat.class)
+                .collect::<BTreeSet<_>>()
+            {
                 classes.entry(class).or_default().sources.push(source);
             }
         }
@@ -44,16 +49,24 @@ impl<'a> Coverage<'a> {
             let counts = class.sources.iter().map(|source| source.shard().count);
             class.shard_count = most_common(counts).unwrap_or(1);
         }
-        Self { classes, ran: HashSet::new(), skipped: HashMap::new() }
+        Self {
+            classes,
+            ran: HashSet::new(),
+            skipped: HashMap::new(),
+        }
     }
 
     /// Whether this is one of the shards that the class needs.
     pub fn expects(&self, class: &str, shard: Shard) -> bool {
-        self.classes.get(class).is_some_and(|class| class.shard_count == shard.count)
+        self.classes
+            .get(class)
+            .is_some_and(|class| class.shard_count == shard.count)
     }
 
     pub fn add(&mut self, class: &str, shard: Shard, counted: &Try<'_>) {
-        let Some(class) = self.classes.get_mut(class) else { return };
+        let Some(class) = self.classes.get_mut(class) else {
+            return;
+        };
         class.shards.insert(shard.index);
         class.unfinished |= !counted.shortfalls.is_empty();
         for case in results::by_case(&counted.records) {
@@ -74,7 +87,10 @@ impl<'a> Coverage<'a> {
         let mut problems = Vec::new();
         for (name, class) in &self.classes {
             let count = class.shard_count;
-            let strays = class.sources.iter().filter(|source| source.shard().count != count);
+            let strays = class
+                .sources
+                .iter()
+                .filter(|source| source.shard().count != count);
             problems.extend(strays.map(|source| {
                 let (path, shard) = (source.path.display(), source.shard());
                 format!("{path} is shard {shard}, but the other shards of {name} are of {count}")
@@ -106,8 +122,10 @@ impl Class<'_> {
     fn missing_shards(&self) -> Option<String> {
         let count = self.shard_count;
         let missing = (1..=count).filter(|index| !self.shards.contains(index));
-        let listed: Vec<_> =
-            missing.take(MOST_LISTED).map(|index| Shard { index, count }.to_string()).collect();
+        let listed: Vec<_> = missing
+            .take(MOST_LISTED)
+            .map(|index| Shard { index, count }.to_string())
+            .collect();
         match count - self.shards.len() as u64 {
             0 => None,
             1 => Some(format!("shard {}", listed[0])),

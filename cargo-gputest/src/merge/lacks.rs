@@ -17,17 +17,31 @@ pub fn made_up_for_by(recorded: &Recorded) -> Vec<&'static str> {
     let mut kinds = Vec::new();
     if recorded.records().any(|record| record.timing.is_some()) {
         kinds.push(Problem::NOTHING_TIMED);
-        kinds.extend(recorded.header.baseline.then_some(Problem::NOTHING_COMPARED));
+        kinds.extend(
+            recorded
+                .header
+                .baseline
+                .then_some(Problem::NOTHING_COMPARED),
+        );
     }
     // So a run that was not sharded keeps its problem, and so does a merged file.
-    kinds.retain(|kind| !recorded.problems.iter().any(|problem| problem.is_of_kind(kind)));
+    kinds.retain(|kind| {
+        !recorded
+            .problems
+            .iter()
+            .any(|problem| problem.is_of_kind(kind))
+    });
     kinds
 }
 
 impl<'a> Lacks<'a> {
     pub fn add(&mut self, class: &'a str, counted: &Try<'_>) {
-        self.problems.entry(class).or_default().extend(counted.mendable.iter().cloned());
-        self.made_up_for.extend(counted.makes_up_for.iter().map(|kind| (class, *kind)));
+        self.problems
+            .entry(class)
+            .or_default()
+            .extend(counted.mendable.iter().cloned());
+        self.made_up_for
+            .extend(counted.makes_up_for.iter().map(|kind| (class, *kind)));
     }
 
     /// Adds the tries' own problems to `problems`, or to `notes` if another shard makes up for them.

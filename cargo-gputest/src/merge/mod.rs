@@ -49,7 +49,9 @@ impl Merge {
     /// Reads the headers. `rules` replace those that the files carry, unless they are empty. The
     /// merge is strict if `strict` or any file is.
     pub fn open(paths: &[PathBuf], rules: MergeRules, strict: bool) -> Result<Self, Error> {
-        Ok(Self { roster: Roster::read(paths, rules, strict)? })
+        Ok(Self {
+            roster: Roster::read(paths, rules, strict)?,
+        })
     }
 
     /// The merged file's, but for its counts of cases.
@@ -65,13 +67,23 @@ impl Merge {
             // A batch is refused only once `emit` has failed, and that error is the one returned.
             let reader = scope.spawn(move || self.account(|batch| drop(sender.send(batch))));
             let emitted = batches.into_iter().flatten().try_for_each(emit);
-            emitted.and(reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            emitted.and(
+                reader
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         })
     }
 
     /// `emit` gets the records of each class in each shard.
     fn account(self, emit: impl Fn(Vec<Record>)) -> Result<Account, Error> {
-        let Roster { sources, mut header, problems, unbegun: mut warnings, required } = self.roster;
+        let Roster {
+            sources,
+            mut header,
+            problems,
+            unbegun: mut warnings,
+            required,
+        } = self.roster;
         let mut problems: Vec<_> = problems.into_iter().map(Problem::incomplete).collect();
         let (mut notes, mut busy_labels) = (Vec::new(), BTreeSet::new());
         let mut coverage = Coverage::new(&sources);
@@ -100,7 +112,9 @@ impl Merge {
                     coverage.add(class, shard, &counted);
                     count_cases(&counted, &mut header.planned);
                     records = counted.records;
-                    let ran = records.iter().filter(|record| record.status != Status::Skip);
+                    let ran = records
+                        .iter()
+                        .filter(|record| record.status != Status::Skip);
                     let labels: BTreeSet<_> = ran.map(|record| &record.device).collect();
                     busy_labels.extend(labels.into_iter().cloned());
                 }
@@ -110,7 +124,9 @@ impl Merge {
         }
         lacks.judge(&mut problems, &mut notes);
         let mut gaps = coverage.problems(header.selection.cases);
-        let idle = required.iter().filter(|(_, labels)| labels.is_disjoint(&busy_labels));
+        let idle = required
+            .iter()
+            .filter(|(_, labels)| labels.is_disjoint(&busy_labels));
         gaps.extend(idle.map(|(required, _)| format!("the required {required} ran no case")));
         // A file without a header may be the very one that is missing.
         if !problems.is_empty() || !gaps.is_empty() {
@@ -118,7 +134,13 @@ impl Merge {
         }
         problems.extend(gaps.into_iter().map(Problem::incomplete));
         let skipped_everywhere = coverage.skipped_everywhere();
-        Ok(Account { header, problems, notes, warnings, skipped_everywhere })
+        Ok(Account {
+            header,
+            problems,
+            notes,
+            warnings,
+            skipped_everywhere,
+        })
     }
 }
 
@@ -157,7 +179,13 @@ fn read_tries<'a>(
         }
         for (class, parts) in parts {
             let counts = source.agrees && coverage.expects(class, source.shard());
-            let attempt = Try::new(source, counts, parts, mendable.clone(), makes_up_for.clone());
+            let attempt = Try::new(
+                source,
+                counts,
+                parts,
+                mendable.clone(),
+                makes_up_for.clone(),
+            );
             by_class.entry(class).or_default().push(attempt);
         }
     }
@@ -166,7 +194,12 @@ fn read_tries<'a>(
 
 /// So that a merged file which is cut short later is noticed as any other would be.
 fn count_cases(counted: &Try<'_>, planned: &mut BTreeMap<String, usize>) {
-    let labels: BTreeSet<_> = counted.source.seats.iter().map(|seat| &seat.label).collect();
+    let labels: BTreeSet<_> = counted
+        .source
+        .seats
+        .iter()
+        .map(|seat| &seat.label)
+        .collect();
     for label in labels {
         let on_device = |case: &&[Record]| case.iter().any(|record| record.device == *label);
         let cases = results::by_case(&counted.records).filter(on_device).count();

@@ -39,7 +39,12 @@ impl Roster {
             match Reader::open(path) {
                 Ok(Reader { header, .. }) => {
                     let path = path.clone();
-                    sources.push(Source { path, header, agrees: true, seats: Vec::new() });
+                    sources.push(Source {
+                        path,
+                        header,
+                        agrees: true,
+                        seats: Vec::new(),
+                    });
                 }
                 Err(error @ Error::ResultsUnbegun(_)) => unbegun.push(error.to_string()),
                 Err(error) => return Err(error),
@@ -49,7 +54,9 @@ impl Roster {
 
         let problems = agreement::check(&mut sources);
         let latest = sources.iter().rfind(|source| source.agrees);
-        let latest = latest.map(|source| source.header.clone()).unwrap_or_default();
+        let latest = latest
+            .map(|source| source.header.clone())
+            .unwrap_or_default();
         let headers = || sources.iter().map(|source| &source.header);
         let strict = strict || headers().any(Header::is_strict);
         let mut flags = latest.flags.clone();
@@ -69,11 +76,24 @@ impl Roster {
             shard: None,
             planned: BTreeMap::new(),
             fell_back: sources.iter().any(|source| source.header.fell_back),
-            merge: if rules.is_empty() { latest.merge } else { rules },
-            merged_from: paths.iter().map(|path| path.display().to_string()).collect(),
+            merge: if rules.is_empty() {
+                latest.merge
+            } else {
+                rules
+            },
+            merged_from: paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect(),
             ..latest
         };
-        let mut roster = Self { sources, header, problems, unbegun, required: Vec::new() };
+        let mut roster = Self {
+            sources,
+            header,
+            problems,
+            unbegun,
+            required: Vec::new(),
+        };
         roster.seat_devices();
         roster.check_fallbacks();
         roster.check_required();
@@ -84,25 +104,50 @@ impl Roster {
     fn seat_devices(&mut self) {
         let rules = &self.header.merge;
         let key = |device: &Device| {
-            let Device { name, vendor, driver, os, subgroup_width, .. } = device;
-            (rules.class_of(device), [name, vendor, driver, os].map(String::clone), *subgroup_width)
+            let Device {
+                name,
+                vendor,
+                driver,
+                os,
+                subgroup_width,
+                ..
+            } = device;
+            (
+                rules.class_of(device),
+                [name, vendor, driver, os].map(String::clone),
+                *subgroup_width,
+            )
         };
-        let all = self.sources.iter().flat_map(|source| &source.header.devices);
+        let all = self
+            .sources
+            .iter()
+            .flat_map(|source| &source.header.devices);
         let mut distinct: BTreeMap<_, _> =
             all.map(|device| (key(device), device.clone())).collect();
         let mut taken = BTreeSet::new();
         for device in distinct.values_mut() {
             let (backend, software) = (device.backend, device.software);
-            let width = device.label.parse::<Label>().ok().and_then(|label| label.width);
-            let mut label = Label { backend, software, index: 0, width };
+            let width = device
+                .label
+                .parse::<Label>()
+                .ok()
+                .and_then(|label| label.width);
+            let mut label = Label {
+                backend,
+                software,
+                index: 0,
+                width,
+            };
             while !taken.insert(label) {
                 label.index += 1;
             }
             device.label = label.to_string();
         }
         for source in &mut self.sources {
-            let seat =
-                |key: (String, _, _)| Seat { label: distinct[&key].label.clone(), class: key.0 };
+            let seat = |key: (String, _, _)| Seat {
+                label: distinct[&key].label.clone(),
+                class: key.0,
+            };
             source.seats = source.header.devices.iter().map(key).map(seat).collect();
         }
         self.header.devices = distinct.into_values().collect();
@@ -110,15 +155,26 @@ impl Roster {
 
     fn check_fallbacks(&mut self) {
         let fallbacks = self.sources.iter().flat_map(|source| {
-            let devices = source.header.devices.iter().filter(|device| source.fell_back_on(device));
+            let devices = source
+                .header
+                .devices
+                .iter()
+                .filter(|device| source.fell_back_on(device));
             devices.map(|device| {
                 let (path, shard) = (source.path.display(), source.shard());
-                format!("{path} (shard {shard}) fell back on software: {}", device.name)
+                format!(
+                    "{path} (shard {shard}) fell back on software: {}",
+                    device.name
+                )
             })
         });
         let fallbacks: Vec<_> = fallbacks.collect();
         let all_fell_back = |source: &Source| {
-            source.header.devices.iter().all(|device| source.fell_back_on(device))
+            source
+                .header
+                .devices
+                .iter()
+                .all(|device| source.fell_back_on(device))
         };
         let had_no_gpu = !fallbacks.is_empty() && self.sources.iter().all(all_fell_back);
         self.problems.extend(fallbacks);
@@ -137,10 +193,18 @@ impl Roster {
             if !labels.is_empty() {
                 self.required.push((required.to_string(), labels));
             } else {
-                let stood_in = self.header.devices.iter().any(|device| required.matches(device));
-                let but =
-                    if stood_in { ", but for a runner that fell back on software" } else { "" };
-                self.problems.push(format!("no results are from the required {required}{but}"));
+                let stood_in = self
+                    .header
+                    .devices
+                    .iter()
+                    .any(|device| required.matches(device));
+                let but = if stood_in {
+                    ", but for a runner that fell back on software"
+                } else {
+                    ""
+                };
+                self.problems
+                    .push(format!("no results are from the required {required}{but}"));
             }
         }
     }

@@ -28,7 +28,10 @@ impl<'a> Try<'a> {
         mendable: Vec<Problem>,
         makes_up_for: Vec<&'static str>,
     ) -> Self {
-        let shortfalls = parts.iter().filter_map(|part| part.shortfall.clone()).collect();
+        let shortfalls = parts
+            .iter()
+            .filter_map(|part| part.shortfall.clone())
+            .collect();
         let mut parts = parts.into_iter().map(|part| part.records);
         let mut records = parts.next().unwrap_or_default();
         records.extend(parts.flatten());
@@ -40,14 +43,23 @@ impl<'a> Try<'a> {
             }
             same
         });
-        Self { source, counts, records, shortfalls, mendable, makes_up_for }
+        Self {
+            source,
+            counts,
+            records,
+            shortfalls,
+            mendable,
+            makes_up_for,
+        }
     }
 }
 
 /// Takes out the try that counts: the last that finished, or else the last.
 pub fn choose(mut tries: Vec<Try<'_>>) -> (Option<Try<'_>>, Vec<Try<'_>>) {
     let has_finished = |one: &Try<'_>| one.shortfalls.is_empty() && one.mendable.is_empty();
-    let finished = tries.iter().rposition(|one| one.counts && has_finished(one));
+    let finished = tries
+        .iter()
+        .rposition(|one| one.counts && has_finished(one));
     let chosen = finished.or_else(|| tries.iter().rposition(|one| one.counts));
     (chosen.map(|index| tries.remove(index)), tries)
 }
@@ -56,13 +68,25 @@ pub fn choose(mut tries: Vec<Try<'_>>) -> (Option<Try<'_>>, Vec<Try<'_>>) {
 /// passed in the one that counts is flaky, as it would be after a retry.
 pub fn keep_failures(records: &mut Vec<Record>, others: Vec<Try<'_>>) {
     let mut unmatched = Vec::new();
-    for Try { source, records: theirs, .. } in others.into_iter().rev() {
+    for Try {
+        source,
+        records: theirs,
+        ..
+    } in others.into_iter().rev()
+    {
         for mut failure in theirs.into_iter().filter(|record| !record.is_as_expected()) {
             let path = source.path.display();
             match records.binary_search_by(|record| key(record).cmp(&key(&failure))) {
                 Ok(index) if !records[index].is_as_expected() => {}
                 Ok(index) if records[index].status != Status::Skip => {
-                    let Record { status, kind, location, message, output, .. } = failure;
+                    let Record {
+                        status,
+                        kind,
+                        location,
+                        message,
+                        output,
+                        ..
+                    } = failure;
                     let message = format!(
                         "went as expected in one try, but was `{status}` in {path}: {message}"
                     );
@@ -72,7 +96,9 @@ pub fn keep_failures(records: &mut Vec<Record>, others: Vec<Try<'_>>) {
                     (record.message, record.output) = (message, output);
                 }
                 _ => {
-                    failure.notes.push(format!("from {path}, whose other results do not count"));
+                    failure
+                        .notes
+                        .push(format!("from {path}, whose other results do not count"));
                     unmatched.push(failure);
                 }
             }

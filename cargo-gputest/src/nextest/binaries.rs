@@ -39,22 +39,33 @@ pub struct TestBinary {
 
 impl Build {
     pub fn new(binaries: BinaryListSummary, cargo_metadata: String) -> Self {
-        Self { binaries, cargo_metadata, unpacked: None }
+        Self {
+            binaries,
+            cargo_metadata,
+            unpacked: None,
+        }
     }
 
     pub fn target_dir(&self) -> &Path {
         let built_in = self.binaries.rust_build_meta.target_directory.as_std_path();
-        self.unpacked.as_ref().map_or(built_in, |unpacked| &unpacked.target_dir)
+        self.unpacked
+            .as_ref()
+            .map_or(built_in, |unpacked| &unpacked.target_dir)
     }
 
     /// Where the build's intermediate files, the test binaries among them, are now.
     fn build_dir(&self) -> &Path {
-        self.unpacked.as_ref().map_or(self.original_build_dir(), |unpacked| &unpacked.target_dir)
+        self.unpacked
+            .as_ref()
+            .map_or(self.original_build_dir(), |unpacked| &unpacked.target_dir)
     }
 
     fn original_build_dir(&self) -> &Path {
         let meta = &self.binaries.rust_build_meta;
-        meta.build_directory.as_ref().unwrap_or(&meta.target_directory).as_std_path()
+        meta.build_directory
+            .as_ref()
+            .unwrap_or(&meta.target_directory)
+            .as_std_path()
     }
 
     /// The platform that the tests were built for.
@@ -66,24 +77,38 @@ impl Build {
 
     /// Where the binary with this id was built, if it was.
     pub fn binary(&self, id: &str) -> Option<&Path> {
-        Some(self.binaries.rust_binaries.get(&RustBinaryId::new(id))?.binary_path.as_std_path())
+        Some(
+            self.binaries
+                .rust_binaries
+                .get(&RustBinaryId::new(id))?
+                .binary_path
+                .as_std_path(),
+        )
     }
 
     /// Forgets the binaries whose ids `keep` refuses.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.binaries.rust_binaries.retain(|id, _| keep(id.as_str()));
+        self.binaries
+            .rust_binaries
+            .retain(|id, _| keep(id.as_str()));
     }
 
     /// Gives each binary a second name, and uses that from now on. Another build replaces the file
     /// under the first, and a run starts its binaries anew for every case.
     pub fn pin(&mut self, scratch: &mut Scratch) -> Result<(), Error> {
-        let unique = scratch.path().file_name().unwrap_or_default().display().to_string();
+        let unique = scratch
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .display()
+            .to_string();
         let mut renames = Vec::new();
         for binary in self.binaries.rust_binaries.values_mut() {
             // Beside the first, since a binary may look for its libraries from where it is.
             let suffix = binary.binary_path.extension().map(|it| format!(".{it}"));
-            let name =
-                binary.binary_path.with_extension(unique.clone() + &suffix.unwrap_or_default());
+            let name = binary
+                .binary_path
+                .with_extension(unique.clone() + &suffix.unwrap_or_default());
             renames.push((&mut binary.binary_path, name));
         }
         scratch.adopt(renames.iter().map(|(_, name)| name.into()).collect())?;
@@ -100,20 +125,33 @@ impl Build {
         let metadata = MetadataCommand::parse(&self.cargo_metadata);
         let metadata = metadata.map_err(|cause| Error::Workspace(cause.to_string()))?;
         let built_in = metadata.workspace_root.as_std_path();
-        let root = self.unpacked.as_ref().map_or(built_in, |unpacked| &unpacked.workspace_root);
+        let root = self
+            .unpacked
+            .as_ref()
+            .map_or(built_in, |unpacked| &unpacked.workspace_root);
         let moved = |path: &Path, from: &Path, to: &Path| {
-            path.strip_prefix(from).map_or_else(|_| path.to_owned(), |rest| to.join(rest))
+            path.strip_prefix(from)
+                .map_or_else(|_| path.to_owned(), |rest| to.join(rest))
         };
-        let tests =
-            self.binaries.rust_binaries.values().filter(|binary| binary.kind.as_str() == "test");
+        let tests = self
+            .binaries
+            .rust_binaries
+            .values()
+            .filter(|binary| binary.kind.as_str() == "test");
         let described = tests.filter_map(|binary| {
-            let package =
-                metadata.packages.iter().find(|package| package.id.repr == binary.package_id)?;
+            let package = metadata
+                .packages
+                .iter()
+                .find(|package| package.id.repr == binary.package_id)?;
             let path = binary.binary_path.as_std_path();
             Some(TestBinary {
                 id: binary.binary_id.to_string(),
                 path: moved(path, self.original_build_dir(), self.build_dir()),
-                package_dir: moved(package.manifest_path.parent()?.as_std_path(), built_in, root),
+                package_dir: moved(
+                    package.manifest_path.parent()?.as_std_path(),
+                    built_in,
+                    root,
+                ),
                 variables: self.build_script_variables(&binary.package_id),
             })
         });
@@ -124,10 +162,22 @@ impl Build {
         let meta = &self.binaries.rust_build_meta;
         let mut variables = BTreeMap::new();
         if let Some(directory) = meta.build_script_out_dirs.get(package) {
-            variables.insert("OUT_DIR".to_owned(), self.build_dir().join(directory).into());
+            variables.insert(
+                "OUT_DIR".to_owned(),
+                self.build_dir().join(directory).into(),
+            );
         }
-        if let Some(script) = meta.build_script_info.as_ref().and_then(|all| all.get(package)) {
-            variables.extend(script.envs.iter().map(|(name, value)| (name.clone(), value.into())));
+        if let Some(script) = meta
+            .build_script_info
+            .as_ref()
+            .and_then(|all| all.get(package))
+        {
+            variables.extend(
+                script
+                    .envs
+                    .iter()
+                    .map(|(name, value)| (name.clone(), value.into())),
+            );
         }
         variables
     }
@@ -157,11 +207,22 @@ impl Build {
 
     /// Tells nextest to use this build, through files that it writes in `directory`.
     pub(super) fn hand_to(&self, command: &mut Command, directory: &Path) -> Result<(), Error> {
-        let (binaries, cargo) = (directory.join("binaries.json"), directory.join("cargo.json"));
+        let (binaries, cargo) = (
+            directory.join("binaries.json"),
+            directory.join("cargo.json"),
+        );
         files::write(&binaries, serde_json::json!(self.binaries).to_string())?;
         files::write(&cargo, &self.cargo_metadata)?;
-        command.arg("--binaries-metadata").arg(binaries).arg("--cargo-metadata").arg(cargo);
-        if let Some(Unpacked { target_dir, workspace_root }) = &self.unpacked {
+        command
+            .arg("--binaries-metadata")
+            .arg(binaries)
+            .arg("--cargo-metadata")
+            .arg(cargo);
+        if let Some(Unpacked {
+            target_dir,
+            workspace_root,
+        }) = &self.unpacked
+        {
             command
                 .arg("--target-dir-remap")
                 .arg(target_dir)
@@ -196,7 +257,13 @@ mod tests {
             },
         });
         let build = Build::new(serde_json::from_value(summary).unwrap(), String::new());
-        let expected = ["/build/native", "/target/debug", "/build/debug/deps", "/host", "/guest"];
+        let expected = [
+            "/build/native",
+            "/target/debug",
+            "/build/debug/deps",
+            "/host",
+            "/guest",
+        ];
         assert_eq!(build.library_dirs(), expected.map(PathBuf::from));
         assert_eq!(build.target_triple(), Some("guest"));
     }

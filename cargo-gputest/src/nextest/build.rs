@@ -26,7 +26,10 @@ impl Nextest {
             Some(NextestExitCode::BUILD_FAILED | NextestExitCode::CARGO_METADATA_FAILED) => {
                 Ok(None)
             }
-            _ => Err(Error::NextestRefused { action: "start the build", said: "see above".into() }),
+            _ => Err(Error::NextestRefused {
+                action: "start the build",
+                said: "see above".into(),
+            }),
         }
     }
 
@@ -47,13 +50,22 @@ impl Nextest {
             &config,
             format!("[profile.gputest-archive]\narchive.include = [{include}]\n"),
         )?;
-        let suites =
-            build.binaries.rust_binaries.keys().map(|id| filterset::whole_suite(id.as_str()));
+        let suites = build
+            .binaries
+            .rust_binaries
+            .keys()
+            .map(|id| filterset::whole_suite(id.as_str()));
 
         let mut command = self.command("archive");
-        command.arg(tool_config_flag(&config)).arg("--profile=gputest-archive");
+        command
+            .arg(tool_config_flag(&config))
+            .arg("--profile=gputest-archive");
         command.args(suites.map(|suite| format!("--filterset={suite}")));
-        command.args(cargo.flags("--cargo-profile")).args(targets).arg("--archive-file").arg(file);
+        command
+            .args(cargo.flags("--cargo-profile"))
+            .args(targets)
+            .arg("--archive-file")
+            .arg(file);
         stdout_of(&mut command, "write the archive").map(drop)
     }
 
@@ -68,16 +80,25 @@ impl Nextest {
             "--archive-format=tar-zst",
         ]);
         command.arg("--archive-file").arg(file);
-        command.arg("--extract-to").arg(directory).arg("--workspace-remap").arg(directory);
-        stdout_of(&mut command, "unpack it")
-            .map_err(|cause| Error::Archive { path: file.to_owned(), cause: cause.to_string() })?;
+        command
+            .arg("--extract-to")
+            .arg(directory)
+            .arg("--workspace-remap")
+            .arg(directory);
+        stdout_of(&mut command, "unpack it").map_err(|cause| Error::Archive {
+            path: file.to_owned(),
+            cause: cause.to_string(),
+        })?;
 
         let target_dir = directory.join("target");
         let binaries = files::read(&target_dir.join("nextest/binaries-metadata.json"))?;
         Ok(Build {
             binaries: parse(binaries.as_bytes())?,
             cargo_metadata: files::read(&target_dir.join("nextest/cargo-metadata.json"))?,
-            unpacked: Some(Unpacked { workspace_root: target_dir.join(root), target_dir }),
+            unpacked: Some(Unpacked {
+                workspace_root: target_dir.join(root),
+                target_dir,
+            }),
         })
     }
 }

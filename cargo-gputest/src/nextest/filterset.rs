@@ -45,22 +45,39 @@ fn compile(catalog: &Catalog, cases: &[CaseId], whole_families: bool) -> String 
         if cases.len() == suite.catalog.cases.len() {
             return whole_suite(&suite.id);
         }
-        let mut marked: Vec<_> =
-            suite.catalog.cases.iter().map(|case| (case.name.as_str(), false)).collect();
+        let mut marked: Vec<_> = suite
+            .catalog
+            .cases
+            .iter()
+            .map(|case| (case.name.as_str(), false))
+            .collect();
         cases.iter().for_each(|id| marked[id.case].1 = true);
         let families = marked.chunk_by(|a, b| Name::split(a.0).family == Name::split(b.0).family);
-        let terms = families.filter(|family| any_selected(family)).map(|family| {
-            let name = Name::split(family[0].0).family;
-            let whole = whole_families || all_selected(family);
-            let rest = if whole { r"(\(|$)".to_owned() } else { continuation(family, name.len()) };
-            format!("test(/::{name}{rest}/)")
-        });
+        let terms = families
+            .filter(|family| any_selected(family))
+            .map(|family| {
+                let name = Name::split(family[0].0).family;
+                let whole = whole_families || all_selected(family);
+                let rest = if whole {
+                    r"(\(|$)".to_owned()
+                } else {
+                    continuation(family, name.len())
+                };
+                format!("test(/::{name}{rest}/)")
+            });
         // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
         let terms: Vec<_> = terms.chain([format!("test(={NO_DEVICE_TEST})")]).collect();
         format!("({} & ({}))", whole_suite(&suite.id), terms.join(" | "))
     };
-    let suites: Vec<_> = cases.chunk_by(|a, b| a.suite == b.suite).map(of_suite).collect();
-    if suites.is_empty() { "none()".to_owned() } else { suites.join(" | ") }
+    let suites: Vec<_> = cases
+        .chunk_by(|a, b| a.suite == b.suite)
+        .map(of_suite)
+        .collect();
+    if suites.is_empty() {
+        "none()".to_owned()
+    } else {
+        suites.join(" | ")
+    }
 }
 
 /// A regex for what follows the first `shared` bytes in the selected ones of `names`.
@@ -70,31 +87,54 @@ fn continuation(names: &[Marked<'_>], shared: usize) -> String {
     }
     // The piece up to the next punctuation. It is empty at the end of a name with no parameters.
     fn piece(name: &str, shared: usize) -> &str {
-        name[shared..].split_inclusive(['(', ',', ')']).next().unwrap_or_default()
+        name[shared..]
+            .split_inclusive(['(', ',', ')'])
+            .next()
+            .unwrap_or_default()
     }
     let mut by_ending: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for branch in names.chunk_by(|a, b| piece(a.0, shared) == piece(b.0, shared)) {
         if any_selected(branch) {
             let piece = piece(branch[0].0, shared);
-            by_ending.entry(continuation(branch, shared + piece.len())).or_default().push(piece);
+            by_ending
+                .entry(continuation(branch, shared + piece.len()))
+                .or_default()
+                .push(piece);
         }
     }
-    either(by_ending.into_iter().map(|(ending, pieces)| any_piece(&pieces) + &ending).collect())
+    either(
+        by_ending
+            .into_iter()
+            .map(|(ending, pieces)| any_piece(&pieces) + &ending)
+            .collect(),
+    )
 }
 
 /// A regex for any one of `pieces`, which names their key once if they share it.
 fn any_piece(pieces: &[&str]) -> String {
-    let key = pieces[0].split_inclusive('=').next().filter(|key| key.ends_with('='));
-    let key =
-        key.filter(|key| pieces.iter().all(|piece| piece.starts_with(key))).unwrap_or_default();
+    let key = pieces[0]
+        .split_inclusive('=')
+        .next()
+        .filter(|key| key.ends_with('='));
+    let key = key
+        .filter(|key| pieces.iter().all(|piece| piece.starts_with(key)))
+        .unwrap_or_default();
     let rest = |piece: &&str| {
-        if piece.is_empty() { "$".to_owned() } else { regex::escape(&piece[key.len()..]) }
+        if piece.is_empty() {
+            "$".to_owned()
+        } else {
+            regex::escape(&piece[key.len()..])
+        }
     };
     regex::escape(key) + &either(pieces.iter().map(rest).collect())
 }
 
 fn either(mut choices: Vec<String>) -> String {
-    if choices.len() == 1 { choices.remove(0) } else { format!("(?:{})", choices.join("|")) }
+    if choices.len() == 1 {
+        choices.remove(0)
+    } else {
+        format!("(?:{})", choices.join("|"))
+    }
 }
 
 fn any_selected(names: &[Marked<'_>]) -> bool {
@@ -115,7 +155,10 @@ mod tests {
 
     /// The names that the regexes of a filterset for one suite let through, on `vulkan0`.
     fn matched<'a>(filterset: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        let terms = filterset.split("test(/").skip(1).map(|term| term.split_once("/)").unwrap().0);
+        let terms = filterset
+            .split("test(/")
+            .skip(1)
+            .map(|term| term.split_once("/)").unwrap().0);
         let regexes: Vec<_> = terms.map(|regex| Regex::new(regex).unwrap()).collect();
         let holds = |test: String| regexes.iter().any(|regex| regex.is_match(&test));
         names
@@ -125,12 +168,17 @@ mod tests {
 
     fn filterset(names: &[String], keep: impl Fn(&str) -> bool) -> Option<String> {
         let catalog = Catalog::of_names(names.iter().map(String::as_str));
-        let cases: Vec<_> = catalog.ids().filter(|&id| keep(catalog.case(id).name)).collect();
+        let cases: Vec<_> = catalog
+            .ids()
+            .filter(|&id| keep(catalog.case(id).name))
+            .collect();
         exact(&catalog, &cases)
     }
 
     fn grid(side: usize) -> Vec<String> {
-        (0..side * side).map(|i| format!("ADD(m={},n={})", i / side, i % side)).collect()
+        (0..side * side)
+            .map(|i| format!("ADD(m={},n={})", i / side, i % side))
+            .collect()
     }
 
     #[test]
@@ -153,7 +201,10 @@ mod tests {
         let names = [grid(300), vec!["SUB".into()]].concat();
         let catalog = Catalog::of_names(names.iter().map(String::as_str));
         let those = |keep: fn(&str) -> bool| -> Vec<_> {
-            catalog.ids().filter(|&id| keep(catalog.case(id).name)).collect()
+            catalog
+                .ids()
+                .filter(|&id| keep(catalog.case(id).name))
+                .collect()
         };
         let regular = those(|name| name.ends_with("7)"));
         let filterset = exact(&catalog, &regular).unwrap();
@@ -172,7 +223,10 @@ mod tests {
         let names = grid(150);
         let catalog = Catalog::of_names(names.iter().map(String::as_str));
         let is_chosen = |name: &str| xxhash_rust::xxh3::xxh3_64(name.as_bytes()).is_multiple_of(2);
-        let cases: Vec<_> = catalog.ids().filter(|&id| is_chosen(catalog.case(id).name)).collect();
+        let cases: Vec<_> = catalog
+            .ids()
+            .filter(|&id| is_chosen(catalog.case(id).name))
+            .collect();
         assert!(exact_within(&catalog, &cases, 100_000).unwrap().len() > 32_767);
         assert_eq!(exact_within(&catalog, &cases, 30_000), None);
     }
@@ -180,7 +234,10 @@ mod tests {
     #[test]
     fn a_device_is_matched_by_its_whole_label() {
         assert_eq!(on_devices(["vulkan1"].into_iter()), "test(/^vulkan1::/)");
-        assert_eq!(on_devices(["gl0", "gl-sw0"].into_iter()), r"test(/^(?:gl0|gl\-sw0)::/)");
+        assert_eq!(
+            on_devices(["gl0", "gl-sw0"].into_iter()),
+            r"test(/^(?:gl0|gl\-sw0)::/)"
+        );
     }
 
     proptest! {

@@ -39,28 +39,43 @@ impl Nextest {
             .into_iter()
             .chain(beside_us)
             .find_map(|program| {
-                let output = Command::new(&program).args(["nextest", "--version"]).output().ok()?;
+                let output = Command::new(&program)
+                    .args(["nextest", "--version"])
+                    .output()
+                    .ok()?;
                 Some((program, output))
             })
             .ok_or(Error::NextestMissing)?;
         let said = String::from_utf8_lossy(&output.stdout);
-        let found = said.split_whitespace().nth(1).unwrap_or("of an unknown version");
+        let found = said
+            .split_whitespace()
+            .nth(1)
+            .unwrap_or("of an unknown version");
         match found.parse() {
             Ok(version) if version >= OLDEST => Ok(Self { program, version }),
-            _ => Err(Error::NextestTooOld { found: found.to_owned(), needed: OLDEST.to_string() }),
+            _ => Err(Error::NextestTooOld {
+                found: found.to_owned(),
+                needed: OLDEST.to_string(),
+            }),
         }
     }
 
     fn command(&self, subcommand: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["nextest", subcommand]).env("CARGO_TERM_COLOR", terminal::child_color());
+        command
+            .args(["nextest", subcommand])
+            .env("CARGO_TERM_COLOR", terminal::child_color());
         command
     }
 }
 
 /// Runs a short command to its end, and returns its stdout.
 fn stdout_of(command: &mut Command, action: &'static str) -> Result<Vec<u8>, Error> {
-    let Output { status, stdout, stderr } = interrupt::output(command.stderr(Stdio::piped()))
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = interrupt::output(command.stderr(Stdio::piped()))
         .map_err(Error::system("run cargo-nextest"))?;
     if !status.success() {
         let said = String::from_utf8_lossy(&stderr).trim_end().to_owned();

@@ -28,7 +28,13 @@ const DISPLAY_FLAGS: [&str; 10] = [
     "-h",
 ];
 
-const FAIL_FAST_FLAGS: [&str; 5] = ["--fail-fast", "--no-fail-fast", "--max-fail", "--ff", "--nff"];
+const FAIL_FAST_FLAGS: [&str; 5] = [
+    "--fail-fast",
+    "--no-fail-fast",
+    "--max-fail",
+    "--ff",
+    "--nff",
+];
 
 /// What the user put after `--`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,7 +63,9 @@ impl UserArgs {
             match attached {
                 Some("") if args.peek().is_some() => user.filtersets.extend(args.next().cloned()),
                 Some("") | None => user.rest.push(arg.clone()),
-                Some(value) => user.filtersets.push(value.trim_start_matches('=').to_owned()),
+                Some(value) => user
+                    .filtersets
+                    .push(value.trim_start_matches('=').to_owned()),
             }
         }
         user
@@ -68,7 +76,9 @@ impl UserArgs {
     }
 
     fn has(&self, flags: &[&str]) -> bool {
-        self.rest.iter().any(|arg| flags.contains(&arg.split('=').next().unwrap_or(arg)))
+        self.rest
+            .iter()
+            .any(|arg| flags.contains(&arg.split('=').next().unwrap_or(arg)))
     }
 }
 
@@ -77,13 +87,19 @@ impl Run<'_> {
     pub fn users_matches(&self) -> Result<BTreeSet<(String, String)>, Error> {
         let mut command = self.command("list")?;
         command.args(["--message-format=json", "--ignore-default-filter"]);
-        command
-            .args(self.user.filtersets.iter().map(|filterset| format!("--filterset={filterset}")));
+        command.args(
+            self.user
+                .filtersets
+                .iter()
+                .map(|filterset| format!("--filterset={filterset}")),
+        );
         let listed: TestListSummary =
             parse(&stdout_of(&mut command, "apply the filterset after `--`")?)?;
         let matches = listed.rust_suites.into_iter().flat_map(|(suite, listed)| {
-            let matching =
-                listed.test_cases.into_iter().filter(|(_, case)| case.filter_match.is_match());
+            let matching = listed
+                .test_cases
+                .into_iter()
+                .filter(|(_, case)| case.filter_match.is_match());
             matching.map(move |(name, _)| (suite.to_string(), name.to_string()))
         });
         Ok(matches.collect())
@@ -119,14 +135,23 @@ impl Run<'_> {
         }
         if !self.user.shows_nextest() {
             // As variables, these give way to the user's flags without a clash.
-            command.env("NEXTEST_STATUS_LEVEL", "none").env("NEXTEST_FINAL_STATUS_LEVEL", "none");
-            command.env("NEXTEST_SUCCESS_OUTPUT", "never").env("NEXTEST_FAILURE_OUTPUT", "final");
+            command
+                .env("NEXTEST_STATUS_LEVEL", "none")
+                .env("NEXTEST_FINAL_STATUS_LEVEL", "none");
+            command
+                .env("NEXTEST_SUCCESS_OUTPUT", "never")
+                .env("NEXTEST_FAILURE_OUTPUT", "final");
             command.stderr(files::create(&self.log())?);
         } else {
             let [stdout, stderr] = self.shown_logs();
-            command.stdout(files::create(&stdout)?).stderr(files::create(&stderr)?);
+            command
+                .stdout(files::create(&stdout)?)
+                .stderr(files::create(&stderr)?);
         }
-        command.args(&self.user.rest).spawn().map_err(Error::system("run cargo-nextest"))
+        command
+            .args(&self.user.rest)
+            .spawn()
+            .map_err(Error::system("run cargo-nextest"))
     }
 
     /// What shows nextest's output once it has started, if the user asked to see it. Tests' words are
@@ -147,7 +172,10 @@ impl Run<'_> {
             Some(NextestExitCode::TEST_RUN_FAILED | NextestExitCode::INCOMPLETE_RUN) | None => {
                 Ok(true)
             }
-            Some(_) => Err(Error::NextestRefused { action: "run the tests", said: self.said() }),
+            Some(_) => Err(Error::NextestRefused {
+                action: "run the tests",
+                said: self.said(),
+            }),
         }
     }
 
@@ -155,10 +183,16 @@ impl Run<'_> {
     pub fn said(&self) -> String {
         const MOST_LINES: usize = 60;
         const MOST_BYTES: u64 = 64 * 1024;
-        let Ok(mut file) = File::open(self.log()) else { return "see above".to_owned() };
-        let start = file.metadata().map_or(0, |found| found.len().saturating_sub(MOST_BYTES));
+        let Ok(mut file) = File::open(self.log()) else {
+            return "see above".to_owned();
+        };
+        let start = file
+            .metadata()
+            .map_or(0, |found| found.len().saturating_sub(MOST_BYTES));
         let mut log = Vec::new();
-        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut log)).ok();
+        file.seek(SeekFrom::Start(start))
+            .and_then(|_| file.read_to_end(&mut log))
+            .ok();
         let log = String::from_utf8_lossy(&log);
         let lines: Vec<_> = log.lines().collect();
         lines[lines.len().saturating_sub(MOST_LINES)..].join("\n")
@@ -186,8 +220,16 @@ mod tests {
 
     #[test]
     fn filtersets_are_taken_out_in_every_spelling() {
-        let args =
-            ["-E", "a()", "--retries", "2", "-Eb()", "--filterset=c()", "--filter-expr", "d()"];
+        let args = [
+            "-E",
+            "a()",
+            "--retries",
+            "2",
+            "-Eb()",
+            "--filterset=c()",
+            "--filter-expr",
+            "d()",
+        ];
         let user = UserArgs::new(&args.map(String::from));
         assert_eq!(user.filtersets, ["a()", "b()", "c()", "d()"]);
         assert_eq!(user.rest, ["--retries", "2"]);

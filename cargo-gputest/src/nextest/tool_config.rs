@@ -35,7 +35,11 @@ impl Schedule {
         let mut toml = format!("[profile.default]\ntest-threads = {threads}\n\n");
         let mut add = |filter: &str, settings: String| {
             let filter = Value::from(filter);
-            writeln!(toml, "[[profile.default.overrides]]\nfilter = {filter}\n{settings}\n").ok();
+            writeln!(
+                toml,
+                "[[profile.default.overrides]]\nfilter = {filter}\n{settings}\n"
+            )
+            .ok();
         };
         for (filter, places) in &self.heavy {
             add(filter, format!("threads-required = {places}"));
@@ -44,7 +48,10 @@ impl Schedule {
             add(filter, "slow-timeout = \"60s\"".to_owned());
         }
         for (index, Group { labels, timeout }) in self.groups.iter().enumerate() {
-            let (name, millis) = (format!("\"@tool:gputest:device{index}\""), timeout.as_millis());
+            let (name, millis) = (
+                format!("\"@tool:gputest:device{index}\""),
+                timeout.as_millis(),
+            );
             add(
                 &filterset::on_devices(labels.iter().map(String::as_str)),
                 format!(

@@ -50,7 +50,10 @@ impl Proposal {
             let model = (part.device.backend, &part.device.name);
             let (_, cases) = models.entry(model).or_insert((&part.device, Cases::new()));
             for record in &part.records {
-                cases.entry((&record.suite, &record.name)).or_default().push(record);
+                cases
+                    .entry((&record.suite, &record.name))
+                    .or_default()
+                    .push(record);
             }
         }
 
@@ -61,7 +64,9 @@ impl Proposal {
                 if records.iter().all(|record| record.is_as_expected()) {
                     continue;
                 }
-                let id = catalog.find(suite, name).ok_or("the suites do not declare it");
+                let id = catalog
+                    .find(suite, name)
+                    .ok_or("the suites do not declare it");
                 let remedied = id.and_then(|id| {
                     let remedy = remedy(&records)?;
                     match config.expectation(device, name, catalog.case(id).signature) {
@@ -79,13 +84,15 @@ impl Proposal {
             }
             // A case that the device cannot run is skipped whatever an entry says.
             let is_free = |id| device.lacks(&catalog.case(id).traits.needs).is_some();
-            proposal.entries.extend(by_remedy.into_iter().map(|(remedy, cases)| Entry {
-                device: device.clone(),
-                remedy,
-                terms: terms::covering(catalog, &cases, is_free),
-                cases: cases.len(),
-                reason: reason.to_owned(),
-            }));
+            proposal
+                .entries
+                .extend(by_remedy.into_iter().map(|(remedy, cases)| Entry {
+                    device: device.clone(),
+                    remedy,
+                    terms: terms::covering(catalog, &cases, is_free),
+                    cases: cases.len(),
+                    reason: reason.to_owned(),
+                }));
         }
         proposal
     }
@@ -111,7 +118,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
     let all_are = |kinds: &[FailureKind]| {
         failures().all(|record| record.kind.is_some_and(|kind| kinds.contains(&kind)))
     };
-    let always = records.iter().all(|r| !r.is_as_expected() && r.status != Status::Flaky);
+    let always = records
+        .iter()
+        .all(|r| !r.is_as_expected() && r.status != Status::Flaky);
     match () {
         () if failures().any(|record| record.status == Status::Xpass) => {
             Err("it passes, so remove it from its entry")
@@ -132,7 +141,9 @@ fn remedy(records: &[&Record]) -> Result<Remedy, &'static str> {
         () if all_are(&[Crash, DeviceLost]) && always => Ok(Remedy::Crash),
         () if all_are(&[Crash, DeviceLost]) => Ok(Remedy::Skip("crash only some of the time")),
         () if all_are(&[Timeout]) => Ok(Remedy::Skip("time out")),
-        () => Ok(Remedy::Skip("end in an error, such as a shader that is refused")),
+        () => Ok(Remedy::Skip(
+            "end in an error, such as a shader that is refused",
+        )),
     }
 }
 
@@ -159,8 +170,16 @@ impl fmt::Display for Entry {
         // A glob has no escape for its own signs.
         let model = quoted(&self.device.name.replace(['*', '{', '}'], "?"));
         writeln!(f, "[[expect]]\n{cases}")?;
-        writeln!(f, "on = {{ backend = \"{}\", device = {model} }}", self.device.backend)?;
-        writeln!(f, "result = \"{result}\"\nreason = {}", quoted(&self.reason))
+        writeln!(
+            f,
+            "on = {{ backend = \"{}\", device = {model} }}",
+            self.device.backend
+        )?;
+        writeln!(
+            f,
+            "result = \"{result}\"\nreason = {}",
+            quoted(&self.reason)
+        )
     }
 }
 
@@ -177,7 +196,12 @@ mod tests {
         let cases = [
             ("a", Status::Fail, Some(WrongValue), Some(Expected::Fail)),
             ("b", Status::Flaky, Some(WrongValue), Some(Expected::Flaky)),
-            ("c", Status::DeviceLost, Some(DeviceLost), Some(Expected::Crash)),
+            (
+                "c",
+                Status::DeviceLost,
+                Some(DeviceLost),
+                Some(Expected::Crash),
+            ),
             ("d", Status::Timeout, Some(Timeout), Some(Expected::Skip)),
             ("e", Status::Fail, Some(Test), None),
             ("f", Status::Xpass, None, None),
@@ -185,8 +209,10 @@ mod tests {
             ("h", Status::Fail, Some(LoopCut), Some(Expected::Fail)),
             ("i", Status::Fail, Some(Warning), None),
         ];
-        let mut sample =
-            Sample::on("A \"card\" {*} ##[1]\u{7f}", &cases.map(|case| (case.0, case.1)));
+        let mut sample = Sample::on(
+            "A \"card\" {*} ##[1]\u{7f}",
+            &cases.map(|case| (case.0, case.1)),
+        );
         std::iter::zip(&mut sample.records, cases).for_each(|(record, case)| record.kind = case.2);
         let catalog = Catalog::of_names(cases.map(|case| case.0));
         let proposal = Proposal::new(&sample.recorded(), &catalog, &Config::default(), "a\n'b\"");

@@ -30,8 +30,10 @@ pub fn covering(
     is_free: impl Fn(CaseId) -> bool,
 ) -> Vec<String> {
     let names: BTreeSet<_> = wanted.iter().map(|&id| catalog.case(id).name).collect();
-    let mut families: BTreeMap<_, Vec<_>> =
-        names.iter().map(|name| (Name::split(name).family, Vec::new())).collect();
+    let mut families: BTreeMap<_, Vec<_>> = names
+        .iter()
+        .map(|name| (Name::split(name).family, Vec::new()))
+        .collect();
     for id in catalog.ids() {
         let case = catalog.case(id);
         let wanted = names.contains(case.name);
@@ -39,15 +41,24 @@ pub fn covering(
             && (wanted || !is_free(id))
         {
             let values = case.signature.values_of(case.name).collect();
-            family.push(Example { case, values, wanted });
+            family.push(Example {
+                case,
+                values,
+                wanted,
+            });
         }
     }
-    families.iter().flat_map(|(family, examples)| of_family(family, examples)).collect()
+    families
+        .iter()
+        .flat_map(|(family, examples)| of_family(family, examples))
+        .collect()
 }
 
 fn of_family(family: &str, examples: &[Example<'_>]) -> Vec<String> {
     let conditions = split(&Vec::from_iter(examples));
-    let spelled = conditions.iter().map(|conditions| spell(family, conditions, examples));
+    let spelled = conditions
+        .iter()
+        .map(|conditions| spell(family, conditions, examples));
     let proposed: Vec<Term> = spelled.filter_map(|text| text.parse().ok()).collect();
 
     // The filter has the last word: it takes two spellings of a number as one, for instance.
@@ -60,11 +71,20 @@ fn of_family(family: &str, examples: &[Example<'_>]) -> Vec<String> {
     let unwanted = examples.iter().filter(|example| !example.wanted);
     let too_wide: BTreeSet<_> = unwanted.flat_map(matching).collect();
 
-    let sound = proposed.iter().enumerate().filter(|(number, _)| !too_wide.contains(number));
+    let sound = proposed
+        .iter()
+        .enumerate()
+        .filter(|(number, _)| !too_wide.contains(number));
     let mut terms: Vec<_> = sound.map(|(_, term)| term.text().to_owned()).collect();
     for example in examples.iter().filter(|example| example.wanted) {
-        if matching(example).iter().all(|number| too_wide.contains(number)) {
-            terms.push(filter::exact_term(example.case.name, example.case.signature));
+        if matching(example)
+            .iter()
+            .all(|number| too_wide.contains(number))
+        {
+            terms.push(filter::exact_term(
+                example.case.name,
+                example.case.signature,
+            ));
         }
     }
     terms.sort();
@@ -79,17 +99,29 @@ fn split<'a>(examples: &[&Example<'a>]) -> Vec<Conditions<'a>> {
         0 => return Vec::new(),
         _ => {}
     }
-    let keys: BTreeSet<_> = examples.iter().flat_map(|e| &e.values).map(|(key, _)| *key).collect();
+    let keys: BTreeSet<_> = examples
+        .iter()
+        .flat_map(|e| &e.values)
+        .map(|(key, _)| *key)
+        .collect();
     let splits = keys.into_iter().map(|key| (key, by_value(examples, key)));
     let best = splits
         .filter(|(_, groups)| groups.len() > 1)
-        .min_by(|(_, a), (_, b)| impurity(a).total_cmp(&impurity(b)).then(a.len().cmp(&b.len())));
-    let Some((key, groups)) = best else { return Vec::new() };
+        .min_by(|(_, a), (_, b)| {
+            impurity(a)
+                .total_cmp(&impurity(b))
+                .then(a.len().cmp(&b.len()))
+        });
+    let Some((key, groups)) = best else {
+        return Vec::new();
+    };
 
     let mut alike: BTreeMap<Conditions<'a>, Vec<&str>> = BTreeMap::new();
     for (value, group) in &groups {
         let Some(value) = value else { continue };
-        split(group).into_iter().for_each(|rest| alike.entry(rest).or_default().push(value));
+        split(group)
+            .into_iter()
+            .for_each(|rest| alike.entry(rest).or_default().push(value));
     }
     let mut joined = Vec::new();
     for (rest, values) in alike {
@@ -116,7 +148,10 @@ fn by_value<'e, 'a>(examples: &[&'e Example<'a>], key: &str) -> Groups<'e, 'a> {
     let mut groups = Groups::new();
     for &example in examples {
         let value = example.values.iter().find(|(found, _)| *found == key);
-        groups.entry(value.map(|(_, value)| *value)).or_default().push(example);
+        groups
+            .entry(value.map(|(_, value)| *value))
+            .or_default()
+            .push(example);
     }
     groups
 }
@@ -132,11 +167,17 @@ fn impurity(groups: &Groups<'_, '_>) -> f64 {
 
 fn spell(family: &str, conditions: &Conditions<'_>, examples: &[Example<'_>]) -> String {
     let keys = &examples[0].case.signature.keys;
-    let mut pairs: Vec<_> = conditions.iter().map(|(key, value)| (*key, &**value)).collect();
+    let mut pairs: Vec<_> = conditions
+        .iter()
+        .map(|(key, value)| (*key, &**value))
+        .collect();
     pairs.sort_by_key(|(key, _)| keys.iter().position(|declared| declared.name == *key));
     let mut term = name::join(family, pairs);
     // A term with every required key would hold the others to their defaults.
-    let omitted: Vec<_> = keys.iter().filter(|key| !conditions.contains_key(&*key.name)).collect();
+    let omitted: Vec<_> = keys
+        .iter()
+        .filter(|key| !conditions.contains_key(&*key.name))
+        .collect();
     if !conditions.is_empty() && !omitted.is_empty() && omitted.iter().all(|k| k.default.is_some())
     {
         term.insert_str(term.len() - 1, ",*");
@@ -153,8 +194,16 @@ mod tests {
     use crate::results::samples::property_tests;
 
     fn catalog() -> Catalog {
-        let mut names = vec!["g".to_owned(), "g(v=1)".into(), "f(x=1)".into(), "f(x=1.0e3)".into()];
-        for (t, n) in ["f16", "f32", "q4"].into_iter().flat_map(|t| [1, 64, 65].map(|n| (t, n))) {
+        let mut names = vec![
+            "g".to_owned(),
+            "g(v=1)".into(),
+            "f(x=1)".into(),
+            "f(x=1.0e3)".into(),
+        ];
+        for (t, n) in ["f16", "f32", "q4"]
+            .into_iter()
+            .flat_map(|t| [1, 64, 65].map(|n| (t, n)))
+        {
             let rest = ["ne=[1,2]", "ne=[3,4]", "ne=[1,2],v=1"];
             names.extend(rest.map(|rest| format!("f(t={t},n={n},{rest})")));
         }
@@ -166,7 +215,10 @@ mod tests {
 
     fn terms(wanted: impl Fn(&str) -> bool, free: &str) -> String {
         let catalog = catalog();
-        let ids = catalog.ids().filter(|&id| wanted(catalog.case(id).name)).collect();
+        let ids = catalog
+            .ids()
+            .filter(|&id| wanted(catalog.case(id).name))
+            .collect();
         covering(&catalog, &ids, |id| catalog.case(id).name.contains(free)).join(" ")
     }
 
@@ -175,8 +227,14 @@ mod tests {
         assert_eq!(terms(|name| name.starts_with('g'), "none"), "g");
         assert_eq!(terms(|name| name == "g", "none"), "g(v=0)");
         assert_eq!(terms(|name| name.contains("f16"), "none"), "f(t=f16)");
-        assert_eq!(terms(|n| n.contains("t=f") && n.contains("65"), "none"), "f(t={f16,f32},n=65)");
-        assert_eq!(terms(|n| n.contains("t=f") && n.contains("65"), "q4"), "f(n=65)");
+        assert_eq!(
+            terms(|n| n.contains("t=f") && n.contains("65"), "none"),
+            "f(t={f16,f32},n=65)"
+        );
+        assert_eq!(
+            terms(|n| n.contains("t=f") && n.contains("65"), "q4"),
+            "f(n=65)"
+        );
     }
 
     proptest! {

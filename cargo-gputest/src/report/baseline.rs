@@ -35,7 +35,13 @@ impl Baseline {
     pub fn read(path: PathBuf, threshold: f64, allows_noise: bool) -> Result<Self, Error> {
         let mut reader = Reader::open(&path)?;
         let selection = reader.header.selection.clone();
-        let mut baseline = Self { path, threshold, allows_noise, selection, ..Self::default() };
+        let mut baseline = Self {
+            path,
+            threshold,
+            allows_noise,
+            selection,
+            ..Self::default()
+        };
         while let Some(record) = reader.next().transpose()? {
             if let Some(device) = reader.header.device(&record.device) {
                 baseline.add(device, &record);
@@ -45,7 +51,8 @@ impl Baseline {
     }
 
     pub(super) fn add(&mut self, device: &Device, record: &Record) {
-        self.timings.extend(record.timing.map(|timing| (key(device, record), timing)));
+        self.timings
+            .extend(record.timing.map(|timing| (key(device, record), timing)));
     }
 
     pub(super) fn timing(&self, device: &Device, record: &Record) -> Option<&Timing> {
@@ -58,8 +65,12 @@ impl Baseline {
 
     /// Names the timings that would be lost if this run's results replaced it.
     pub(super) fn not_renewed(&self) -> Vec<String> {
-        let keys = self.timings.keys().filter(|key| !self.renewed.contains(*key));
-        keys.map(|[class, _, name]| format!("{name} on {class}")).collect()
+        let keys = self
+            .timings
+            .keys()
+            .filter(|key| !self.renewed.contains(*key));
+        keys.map(|[class, _, name]| format!("{name} on {class}"))
+            .collect()
     }
 
     /// Names the cases that it has timings for and that the run of `header` has lost: those that are
@@ -73,7 +84,11 @@ impl Baseline {
         selection: Option<&Selection>,
         plan: &Plan,
     ) -> Option<Warning> {
-        let flags = |of: &Selected| Selected { cases: 0, hash: String::new(), ..of.clone() };
+        let flags = |of: &Selected| Selected {
+            cases: 0,
+            hash: String::new(),
+            ..of.clone()
+        };
         let selection = selection.filter(|_| flags(&self.selection) == flags(&header.selection));
         let mut lost = Vec::new();
         for partition in &plan.partitions {
@@ -92,7 +107,10 @@ impl Baseline {
                     }
                     Some(_) => continue,
                 };
-                lost.push(format!("{}: {why}", name::on_device(&partition.device.label, name)));
+                lost.push(format!(
+                    "{}: {why}",
+                    name::on_device(&partition.device.label, name)
+                ));
             }
         }
         if lost.is_empty() {

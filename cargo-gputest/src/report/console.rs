@@ -55,8 +55,11 @@ impl Console {
         }
         let runs = plan.partitions.iter().flat_map(|partition| &partition.runs);
         let total: u64 = runs.map(|&id| u64::from(seeds.count(id))).sum();
-        let bar =
-            if with_bar && total > 0 { ProgressBar::new(total) } else { ProgressBar::hidden() };
+        let bar = if with_bar && total > 0 {
+            ProgressBar::new(total)
+        } else {
+            ProgressBar::hidden()
+        };
         bar.set_length(total);
         let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed} {wide_msg}";
         if let Ok(style) = ProgressStyle::with_template(template) {
@@ -64,7 +67,13 @@ impl Console {
         }
         bar.set_prefix("Running");
         bar.enable_steady_tick(Duration::from_millis(200));
-        Self { bar, verbose, failures: 0, start: Instant::now(), last_line: Instant::now() }
+        Self {
+            bar,
+            verbose,
+            failures: 0,
+            start: Instant::now(),
+            last_line: Instant::now(),
+        }
     }
 
     pub fn case_ended(&mut self, record: &Record) {
@@ -91,8 +100,11 @@ impl Console {
     /// Shows the latest news beside the count.
     pub fn progress(&mut self, news: String) {
         let news = text::headline(&news).into_owned();
-        let news =
-            if self.failures > 0 { format!("{} failed, {news}", self.failures) } else { news };
+        let news = if self.failures > 0 {
+            format!("{} failed, {news}", self.failures)
+        } else {
+            news
+        };
         if !self.bar.is_hidden() {
             self.bar.set_message(text::harmless(&news).into_owned());
         } else if self.last_line.elapsed() > HEARTBEAT {
@@ -153,7 +165,10 @@ impl Console {
         let family = family_of(tally, failed[0]);
         if only_warned > 0 {
             let more = counted(only_warned, "more case");
-            say(format_args!("\nand {more} of {} failed for a warning", family.1));
+            say(format_args!(
+                "\nand {more} of {} failed for a warning",
+                family.1
+            ));
         }
         if !self.verbose && failed.len() > FULL_REPORTS_PER_FAMILY {
             terminal::note("--verbose reports every failure in full");
@@ -162,8 +177,14 @@ impl Console {
         let passed: Vec<_> = passed.map(|id| tally.catalog.case(id)).collect();
         let failed: Vec<_> = failed.iter().map(|id| tally.catalog.case(*id)).collect();
         if let Some(shared) = shared_values::explain(&failed, &passed) {
-            let line = format!("of {} on {}: {shared}", family.1, device.partition.device.label);
-            say_marked(format_args!("\n{}", style("Failures").for_stderr().bold()), line);
+            let line = format!(
+                "of {} on {}: {shared}",
+                family.1, device.partition.device.label
+            );
+            say_marked(
+                format_args!("\n{}", style("Failures").for_stderr().bold()),
+                line,
+            );
         }
     }
 }
@@ -174,7 +195,11 @@ fn family_of<'a>(tally: &Tally<'a>, id: CaseId) -> (usize, &'a str) {
 }
 
 pub(super) fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str) {
-    let seeds = if *times > 1 { format!(", with {times} seeds") } else { String::new() };
+    let seeds = if *times > 1 {
+        format!(", with {times} seeds")
+    } else {
+        String::new()
+    };
     let title = format!("{} ({}{seeds})", test_name(record), record.suite);
     say_marked(format_args!("\n{}", badge(record)), title);
     if in_full {
@@ -187,12 +212,18 @@ pub(super) fn report_failure(Failed { record, times }: &Failed, in_full: bool, r
             } else {
                 "  output:"
             });
-            say(indented(&lines[lines.len().saturating_sub(MOST_OUTPUT_LINES)..].join("\n"), 4));
+            say(indented(
+                &lines[lines.len().saturating_sub(MOST_OUTPUT_LINES)..].join("\n"),
+                4,
+            ));
         }
     } else {
         say(indented(&text::headline(&record.message), 2));
     }
-    say_marked(format_args!("  {}", style("rerun:").for_stderr().cyan().bold()), rerun);
+    say_marked(
+        format_args!("  {}", style("rerun:").for_stderr().cyan().bold()),
+        rerun,
+    );
 }
 
 /// Such as "3 passed, 0 failed, 1 skipped; 2 with warnings".
@@ -200,7 +231,9 @@ pub(super) fn in_words(counted: &Counted) -> String {
     let mut counts = counted.counts.clone();
     counts.entry(Status::Pass).or_default();
     counts.entry(Status::Fail).or_default();
-    let parts = counts.iter().map(|(status, count)| format!("{count} {}", past_tense(*status)));
+    let parts = counts
+        .iter()
+        .map(|(status, count)| format!("{count} {}", past_tense(*status)));
     let words = parts.collect::<Vec<_>>().join(", ");
     match counted.warned {
         0 => words,
@@ -209,28 +242,45 @@ pub(super) fn in_words(counted: &Counted) -> String {
 }
 
 pub(super) fn warning_lines(record: &Record) -> impl Iterator<Item = String> {
-    record.warnings.iter().map(|warning| format!("warning ({}): {warning}", warning.kind))
+    record
+        .warnings
+        .iter()
+        .map(|warning| format!("warning ({}): {warning}", warning.kind))
 }
 
 fn summarize(device: &DeviceTally<'_>, counted: &Counted, missing: usize, elapsed: Duration) {
     let mut parts = vec![in_words(counted)];
     parts.extend((missing > 0).then(|| format!("{missing} without a result")));
     let margin = style("Summary").for_stderr().bold();
-    let margin =
-        if device.failures.is_empty() && missing == 0 { margin.green() } else { margin.red() };
+    let margin = if device.failures.is_empty() && missing == 0 {
+        margin.green()
+    } else {
+        margin.red()
+    };
     let label = &device.partition.device.label;
-    let line = format!("[{:>8.3}s] {label}: {}", elapsed.as_secs_f64(), parts.join(", "));
+    let line = format!(
+        "[{:>8.3}s] {label}: {}",
+        elapsed.as_secs_f64(),
+        parts.join(", ")
+    );
     say_marked(format_args!("{margin:>12}"), line);
 
     let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
-    device.partition.skips.iter().for_each(|(_, reason)| *reasons.entry(reason).or_default() += 1);
+    device
+        .partition
+        .skips
+        .iter()
+        .for_each(|(_, reason)| *reasons.entry(reason).or_default() += 1);
     let mut reasons = Vec::from_iter(reasons);
     reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
         say(indented(&format!("{count} skipped: {reason}"), 25));
     }
     if reasons.len() > MOST_SKIP_REASONS {
-        say(indented("`cargo gputest support` gives the other reasons", 25));
+        say(indented(
+            "`cargo gputest support` gives the other reasons",
+            25,
+        ));
     }
 }
 
@@ -249,7 +299,9 @@ fn past_tense(status: Status) -> &'static str {
 }
 
 fn badge(record: &Record) -> StyledObject<String> {
-    let badge = style(record.status.to_string().to_uppercase()).for_stderr().bold();
+    let badge = style(record.status.to_string().to_uppercase())
+        .for_stderr()
+        .bold();
     match record.status {
         Status::Pass => badge.green(),
         _ if record.is_as_expected() => badge.yellow(),

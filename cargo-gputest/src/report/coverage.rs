@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gputest_metadata::coverage::Reason;
 use gputest_metadata::record::{Record, Status};
 
 use crate::terminal::{self, counted, say};
@@ -31,18 +32,29 @@ impl Reach {
             return;
         }
         let device = self.devices.entry(record.device.clone()).or_default();
-        let ended = ["it did not run to its end".to_owned()];
-        let reasons = record.sanitizer.as_ref().map_or(&ended[..], |coverage| &coverage.reasons);
-        *if reasons.is_empty() { &mut device.sanitized } else { &mut device.unsanitized } += 1;
+        let ended = [Reason::Gap("it did not run to its end".to_owned())];
+        let reasons = record
+            .sanitizer
+            .as_ref()
+            .map_or(&ended[..], |coverage| &coverage.reasons);
+        *if reasons.is_empty() {
+            &mut device.sanitized
+        } else {
+            &mut device.unsanitized
+        } += 1;
         for reason in reasons {
             let new = || (0, record.name.clone());
-            let (count, first) = device.reasons.entry(reason.clone()).or_insert_with(new);
+            let (count, first) = device.reasons.entry(reason.to_string()).or_insert_with(new);
             *count += 1;
             if record.name < *first {
                 first.clone_from(&record.name);
             }
         }
-        if let Some(coverage) = record.sanitizer.as_ref().filter(|it| !it.allowed.is_empty()) {
+        if let Some(coverage) = record
+            .sanitizer
+            .as_ref()
+            .filter(|it| !it.allowed.is_empty())
+        {
             device.allowing += 1;
             device.allowed.extend(coverage.allowed.iter().cloned());
         }
@@ -50,7 +62,13 @@ impl Reach {
 
     pub fn print(&self) {
         for (label, device) in &self.devices {
-            let DeviceReach { sanitized, unsanitized, allowing, allowed, reasons } = device;
+            let DeviceReach {
+                sanitized,
+                unsanitized,
+                allowing,
+                allowed,
+                reasons,
+            } = device;
             let mut line = format!("{label}: {sanitized} sanitized, {unsanitized} not sanitized");
             if *allowing > 0 {
                 let kinds = Vec::from_iter(allowed.iter().map(String::as_str)).join(", ");
@@ -68,7 +86,11 @@ impl Reach {
                 ));
             }
             if reasons.len() > MOST_REASONS {
-                say(format_args!("{:13}and {} more reasons", "", reasons.len() - MOST_REASONS));
+                say(format_args!(
+                    "{:13}and {} more reasons",
+                    "",
+                    reasons.len() - MOST_REASONS
+                ));
             }
         }
     }

@@ -30,7 +30,12 @@ pub struct Counted {
 
 impl Digest {
     pub fn new(header: &Header) -> Self {
-        let counted = |column| Counted { column, counts: BTreeMap::new(), failures: 0, warned: 0 };
+        let counted = |column| Counted {
+            column,
+            counts: BTreeMap::new(),
+            failures: 0,
+            warned: 0,
+        };
         let columns = header.columns().into_iter().map(counted).collect();
         Self {
             header: header.clone(),
@@ -41,7 +46,10 @@ impl Digest {
     }
 
     pub fn add(&mut self, record: &Record) {
-        let counted = self.columns.iter_mut().find(|each| each.column.holds(&record.device));
+        let counted = self
+            .columns
+            .iter_mut()
+            .find(|each| each.column.holds(&record.device));
         let Some(counted) = counted else { return };
         *counted.counts.entry(record.status).or_default() += 1;
         counted.warned += usize::from(!record.warnings.is_empty());

@@ -41,11 +41,19 @@ pub fn publish(digest: &Digest, verdict: &Verdict) {
     let warnings = notices(digest);
     annotate_errors(digest, verdict);
     for Notice { title, message } in warnings.iter().take(MOST_ANNOTATIONS) {
-        terminal::annotate("warning", &[("title", &one_line(title))], &shortened(message));
+        terminal::annotate(
+            "warning",
+            &[("title", &one_line(title))],
+            &shortened(message),
+        );
     }
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
         let append = || {
-            let summary = Summary { digest, verdict, warnings: &warnings };
+            let summary = Summary {
+                digest,
+                verdict,
+                warnings: &warnings,
+            };
             let summary = summary.render().map_err(io::Error::other)?;
             let mut file = File::options().create(true).append(true).open(&path)?;
             file.write_all(text::harmless(&summary).as_bytes())
@@ -66,10 +74,16 @@ pub fn directory_in_checkout(workspace_root: impl FnOnce() -> Option<String>) ->
 fn notices(digest: &Digest) -> Vec<Notice<'_>> {
     let mut notices = Vec::new();
     for warning in &digest.header.warnings {
-        notices.push(Notice { title: warning.kind.clone(), message: &warning.message });
+        notices.push(Notice {
+            title: warning.kind.clone(),
+            message: &warning.message,
+        });
     }
     for group in digest.warnings.groups() {
-        notices.push(Notice { title: group.title(), message: &group.warning.message });
+        notices.push(Notice {
+            title: group.title(),
+            message: &group.warning.message,
+        });
     }
     notices
 }
@@ -79,11 +93,19 @@ fn annotate_errors(digest: &Digest, verdict: &Verdict) {
     let room = MOST_ANNOTATIONS - digest.failures.len().min(MOST_ANNOTATIONS / 2);
     let problems = &verdict.problems[..verdict.problems.len().min(room)];
     for problem in problems {
-        terminal::annotate("error", &[("title", "cargo gputest")], &shortened(&problem.message));
+        terminal::annotate(
+            "error",
+            &[("title", "cargo gputest")],
+            &shortened(&problem.message),
+        );
     }
     let checkout = std::env::var("GITHUB_WORKSPACE").unwrap_or_default();
     let directory = digest.header.directory.as_deref();
-    for record in digest.failures.iter().take(MOST_ANNOTATIONS - problems.len()) {
+    for record in digest
+        .failures
+        .iter()
+        .take(MOST_ANNOTATIONS - problems.len())
+    {
         let title = one_line(&title(record));
         let report = report(digest, record);
         match record.location.rsplit_once(':') {
@@ -112,8 +134,11 @@ fn path_in_checkout(file: &str, directory: Option<&str>, checkout: &str) -> Stri
 /// The part of `path` that is below `checkout`, with forward slashes. An archive is built on another
 /// runner, whose checkout has only its last two names in common with this one's.
 fn below(checkout: &str, path: &str) -> Option<String> {
-    let [checkout, path] = [checkout, path]
-        .map(|path| path.split(['/', '\\']).filter(|name| !name.is_empty()).collect::<Vec<_>>());
+    let [checkout, path] = [checkout, path].map(|path| {
+        path.split(['/', '\\'])
+            .filter(|name| !name.is_empty())
+            .collect::<Vec<_>>()
+    });
     let depth = if !checkout.is_empty() && path.starts_with(&checkout) {
         checkout.len()
     } else {
@@ -129,7 +154,11 @@ fn title(record: &Record) -> String {
 }
 
 fn report(digest: &Digest, record: &Record) -> String {
-    format!("{}\nrerun: {}", shortened(&record.message), rerun::anywhere(&digest.header, record))
+    format!(
+        "{}\nrerun: {}",
+        shortened(&record.message),
+        rerun::anywhere(&digest.header, record)
+    )
 }
 
 fn shortened(text: &str) -> String {
@@ -148,9 +177,15 @@ mod tests {
     #[test]
     fn a_workspace_is_found_in_this_checkout_and_in_another_runners() {
         let checkout = "/home/runner/work/app/app";
-        assert_eq!(below(checkout, "/home/runner/work/app/app/gpu/x").unwrap(), "gpu/x");
+        assert_eq!(
+            below(checkout, "/home/runner/work/app/app/gpu/x").unwrap(),
+            "gpu/x"
+        );
         assert_eq!(below(checkout, "/srv/_work/app/app/app").unwrap(), "app");
-        assert_eq!(below(r"D:\a\app\app", r"\\?\D:\a\app\app\gpu\x").unwrap(), "gpu/x");
+        assert_eq!(
+            below(r"D:\a\app\app", r"\\?\D:\a\app\app\gpu\x").unwrap(),
+            "gpu/x"
+        );
         assert_eq!(below(checkout, checkout).unwrap(), "");
         assert_eq!(below(checkout, "/home/runner/.cargo/registry"), None);
         assert_eq!(below("", "/src"), None);

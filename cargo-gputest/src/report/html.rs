@@ -63,11 +63,20 @@ struct Details<'a> {
 pub fn html_page(recorded: &Recorded) -> Result<String, Error> {
     let header = &recorded.header;
     let columns = header.columns();
-    let labels = columns.iter().map(|column| [&*column.label, &column.class]).collect();
-    let mut data = Data { columns: labels, suites: Vec::new(), rows: Vec::new() };
+    let labels = columns
+        .iter()
+        .map(|column| [&*column.label, &column.class])
+        .collect();
+    let mut data = Data {
+        columns: labels,
+        suites: Vec::new(),
+        rows: Vec::new(),
+    };
     let mut suites = HashMap::new();
     for record in recorded.records() {
-        let column = columns.iter().position(|column| column.holds(&record.device));
+        let column = columns
+            .iter()
+            .position(|column| column.holds(&record.device));
         let suite = *suites.entry(&record.suite).or_insert_with(|| {
             data.suites.push(&record.suite);
             data.suites.len() - 1
@@ -75,13 +84,29 @@ pub fn html_page(recorded: &Recorded) -> Result<String, Error> {
         let (as_expected, seconds) = (record.is_as_expected(), record.seconds as f32);
         let (name, details) = (&*record.name, Details::of(record, header));
         let column = column.unwrap_or_default();
-        data.rows.push((column, suite, name, record.status, as_expected, seconds, details));
+        data.rows.push((
+            column,
+            suite,
+            name,
+            record.status,
+            as_expected,
+            seconds,
+            details,
+        ));
     }
     let of_cases: usize = recorded.records().map(|record| record.warnings.len()).sum();
     let warnings = header.warnings.len() + of_cases;
     let verdict = Verdict::of_file(recorded);
-    let page = Page { header, columns: &columns, verdict, warnings, data };
-    page.render().map_err(std::io::Error::other).map_err(Error::system("make the page"))
+    let page = Page {
+        header,
+        columns: &columns,
+        verdict,
+        warnings,
+        data,
+    };
+    page.render()
+        .map_err(std::io::Error::other)
+        .map_err(Error::system("make the page"))
 }
 
 impl<'a> Details<'a> {

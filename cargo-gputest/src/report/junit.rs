@@ -73,8 +73,11 @@ struct Case<'a> {
 impl Junit {
     /// Makes the file at once, so that a bad path costs no run and an old file is never mistaken.
     pub fn create(path: &Path, header: &Header) -> Result<Self, Error> {
-        let columns =
-            header.columns().into_iter().map(|column| (column, BTreeMap::new())).collect();
+        let columns = header
+            .columns()
+            .into_iter()
+            .map(|column| (column, BTreeMap::new()))
+            .collect();
         Ok(Self {
             path: path.to_owned(),
             file: files::create(path)?,
@@ -84,8 +87,13 @@ impl Junit {
     }
 
     pub fn add(&mut self, record: &Record) -> Result<(), Error> {
-        let column = self.columns.iter_mut().find(|(column, _)| column.holds(&record.device));
-        let Some((column, suites)) = column else { return Ok(()) };
+        let column = self
+            .columns
+            .iter_mut()
+            .find(|(column, _)| column.holds(&record.device));
+        let Some((column, suites)) = column else {
+            return Ok(());
+        };
         let case = Case::of(record, &column.label, &self.header);
         let suite = suites.entry(record.suite.clone()).or_default();
         suite.add(&case).map_err(Error::file("write", &self.path))
@@ -108,10 +116,18 @@ impl Junit {
     fn write(&self, verdict: &Verdict) -> io::Result<()> {
         let mut accounting = Suite::default();
         for problem in &verdict.problems {
-            accounting.add(&Case::of_the_run(Mark::Error, "incomplete", &problem.message))?;
+            accounting.add(&Case::of_the_run(
+                Mark::Error,
+                "incomplete",
+                &problem.message,
+            ))?;
         }
         for warning in &self.header.warnings {
-            accounting.add(&Case::of_the_run(Mark::Skipped, "warning", &warning.message))?;
+            accounting.add(&Case::of_the_run(
+                Mark::Skipped,
+                "warning",
+                &warning.message,
+            ))?;
         }
         let of_devices = self.columns.iter().flat_map(|(column, suites)| {
             suites
@@ -120,21 +136,28 @@ impl Junit {
         });
         let own = (accounting.totals.tests > 0).then(|| (ACCOUNTING.to_owned(), None, &accounting));
         let suites: Vec<_> = own.into_iter().chain(of_devices).collect();
-        let totals =
-            suites.iter().fold(Totals::default(), |sum, (.., suite)| sum.and(suite.totals));
+        let totals = suites
+            .iter()
+            .fold(Totals::default(), |sum, (.., suite)| sum.and(suite.totals));
 
         let mut xml = Writer::new_with_indent(BufWriter::new(&self.file), b' ', 2);
         xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
         // The common schemas allow no `skipped` on the root.
         let [tests, failures, errors, time, _] = totals.attributes();
-        let root = [("name", "cargo-gputest".to_owned()), tests, failures, errors, time];
-        xml.create_element("testsuites").with_attributes(borrowed(&root)).write_inner_content(
-            |xml| {
+        let root = [
+            ("name", "cargo-gputest".to_owned()),
+            tests,
+            failures,
+            errors,
+            time,
+        ];
+        xml.create_element("testsuites")
+            .with_attributes(borrowed(&root))
+            .write_inner_content(|xml| {
                 suites.iter().try_for_each(|(name, column, suite)| {
                     self.write_suite(xml, name, *column, suite)
                 })
-            },
-        )?;
+            })?;
         xml.get_mut().write_all(b"\n")?;
         xml.get_mut().flush()
     }
@@ -146,28 +169,40 @@ impl Junit {
         column: Option<&Column>,
         suite: &Suite,
     ) -> io::Result<()> {
-        let element = xml.create_element("testsuite").with_attribute(("name", &*legal(name)));
-        element.with_attributes(borrowed(&suite.totals.attributes())).write_inner_content(
-            |xml| {
-                xml.create_element("properties").write_inner_content(|xml| {
-                    self.properties(column).iter().try_for_each(|(name, value)| {
-                        let attributes = [("name", *name), ("value", &*legal(value))];
-                        xml.create_element("property")
-                            .with_attributes(attributes)
-                            .write_empty()
-                            .map(drop)
-                    })
-                })?;
+        let element = xml
+            .create_element("testsuite")
+            .with_attribute(("name", &*legal(name)));
+        element
+            .with_attributes(borrowed(&suite.totals.attributes()))
+            .write_inner_content(|xml| {
+                xml.create_element("properties")
+                    .write_inner_content(|xml| {
+                        self.properties(column)
+                            .iter()
+                            .try_for_each(|(name, value)| {
+                                let attributes = [("name", *name), ("value", &*legal(value))];
+                                xml.create_element("property")
+                                    .with_attributes(attributes)
+                                    .write_empty()
+                                    .map(drop)
+                            })
+                    })?;
                 xml.get_mut().write_all(&suite.cases)
-            },
-        )?;
+            })?;
         Ok(())
     }
 
     fn properties(&self, column: Option<&Column>) -> Vec<(&'static str, String)> {
         let mut properties = vec![("seed", self.header.seed.to_string())];
         properties.extend(self.header.shard.map(|shard| ("shard", shard.to_string())));
-        let Some(Column { label, class, devices }) = column else { return properties };
+        let Some(Column {
+            label,
+            class,
+            devices,
+        }) = column
+        else {
+            return properties;
+        };
         // A pool has several of each.
         let all = |part: fn(&Device) -> Option<String>| {
             let values: std::collections::BTreeSet<_> = devices.iter().filter_map(part).collect();
@@ -176,13 +211,22 @@ impl Junit {
         properties.extend([
             ("device.label", label.clone()),
             ("device.class", class.clone()),
-            ("device.backend", all(|device| Some(device.backend.to_string()))),
+            (
+                "device.backend",
+                all(|device| Some(device.backend.to_string())),
+            ),
             ("device.name", all(|device| Some(device.name.clone()))),
             ("device.vendor", all(|device| Some(device.vendor.clone()))),
             ("device.driver", all(|device| Some(device.driver.clone()))),
             ("device.os", all(|device| Some(device.os.clone()))),
-            ("device.software", all(|device| Some(device.software.to_string()))),
-            ("device.subgroup_width", all(|device| Some(device.subgroup_width?.to_string()))),
+            (
+                "device.software",
+                all(|device| Some(device.software.to_string())),
+            ),
+            (
+                "device.subgroup_width",
+                all(|device| Some(device.subgroup_width?.to_string())),
+            ),
         ]);
         properties.retain(|(_, value)| !value.is_empty());
         properties
@@ -218,7 +262,11 @@ impl<'a> Case<'a> {
         let mut output: Vec<_> = warning_lines(record).chain(record.notes.clone()).collect();
         let mut message = Cow::from(&record.message);
         if !record.is_as_expected() {
-            let first = if message.is_empty() { record.status.to_string().into() } else { message };
+            let first = if message.is_empty() {
+                record.status.to_string().into()
+            } else {
+                message
+            };
             message = format!("{first}\nrerun: {}", rerun::anywhere(header, record)).into();
         } else if let Some(reason) = &record.expected {
             message = format!("expected: {reason}\n{message}").into();
@@ -227,7 +275,15 @@ impl<'a> Case<'a> {
         output.extend((!record.output.is_empty()).then(|| record.output.clone()));
         let kind = mark.map(|_| record.status.to_string()).unwrap_or_default();
         let (suite, seconds) = (&record.suite, record.seconds);
-        Self { name, suite, seconds, mark, kind, message, output: output.join("\n") }
+        Self {
+            name,
+            suite,
+            seconds,
+            mark,
+            kind,
+            message,
+            output: output.join("\n"),
+        }
     }
 }
 
@@ -266,7 +322,8 @@ impl Suite {
             }
             if !case.output.is_empty() {
                 let output = legal(&case.output);
-                xml.create_element("system-out").write_text_content(BytesText::new(&output))?;
+                xml.create_element("system-out")
+                    .write_text_content(BytesText::new(&output))?;
             }
             Ok(())
         })?;
@@ -304,9 +361,13 @@ fn borrowed<'a>(pairs: &'a [(&'a str, String)]) -> impl Iterator<Item = (&'a str
 fn legal(text: &str) -> Cow<'_, str> {
     let illegal = |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
     // Nearly every text is plain ASCII, which this can tell many bytes at a time.
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
+    let is_plain = text
+        .bytes()
+        .fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
     if !is_plain && text.contains(illegal) {
-        console::strip_ansi_codes(text).replace(illegal, "\u{fffd}").into()
+        console::strip_ansi_codes(text)
+            .replace(illegal, "\u{fffd}")
+            .into()
     } else {
         text.into()
     }

@@ -32,20 +32,31 @@ pub fn print_findings(account: &Account, outputs: &Outputs) -> Result<(), Error>
         let mut reasons = Vec::from_iter(reasons);
         reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let cases = counted(account.skipped_everywhere.len(), "case");
-        terminal::warning(format_args!("every device skipped {cases}, named on stdout"));
+        terminal::warning(format_args!(
+            "every device skipped {cases}, named on stdout"
+        ));
         for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
             say(format_args!("  {count}: {reason}"));
         }
     }
 
     for (index, record) in digest.failures.iter().enumerate() {
-        let failed = Failed { record: record.clone(), times: 1 };
-        report_failure(&failed, index < FULL_REPORTS, &rerun::anywhere(&digest.header, record));
+        let failed = Failed {
+            record: record.clone(),
+            times: 1,
+        };
+        report_failure(
+            &failed,
+            index < FULL_REPORTS,
+            &rerun::anywhere(&digest.header, record),
+        );
     }
     match digest.failure_count() - digest.failures.len() {
         0 if digest.failures.is_empty() => {}
         0 => say(""),
-        more => say(format_args!("\nand {more} more, which --results and --junit hold\n")),
+        more => say(format_args!(
+            "\nand {more} more, which --results and --junit hold\n"
+        )),
     }
     account.notes.iter().for_each(terminal::note);
     account.warnings.iter().for_each(terminal::warning);

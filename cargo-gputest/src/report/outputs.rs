@@ -35,7 +35,9 @@ impl Outputs {
         if let Some(reach) = &mut self.reach {
             reach.add(record);
         }
-        self.junit.as_mut().map_or(Ok(()), |junit| junit.add(record))
+        self.junit
+            .as_mut()
+            .map_or(Ok(()), |junit| junit.add(record))
     }
 
     /// Under `--sanitize`, says how many cases were sanitized.

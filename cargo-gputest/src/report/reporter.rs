@@ -61,7 +61,9 @@ impl<'a> Reporter<'a> {
         // First, since a header alone is a green file for a shard that has no cases.
         let outputs = Outputs::new(header, args.junit.as_deref())?;
         Ok(Self {
-            results: results.map(|path| Writer::create(path, header.clone())).transpose()?,
+            results: results
+                .map(|path| Writer::create(path, header.clone()))
+                .transpose()?,
             outputs,
             tally: Tally::new(catalog, plan, seeds),
             console: Console::start(plan, seeds, args.verbose, with_bar),
@@ -77,14 +79,20 @@ impl<'a> Reporter<'a> {
         results::bound(&mut record);
         if !record.is_as_expected() {
             let catalog = self.tally.catalog;
-            let case = catalog.find(&record.suite, &record.name).map(|id| catalog.case(id));
-            record.location.extend(case.map(|case| &*case.signature.location));
+            let case = catalog
+                .find(&record.suite, &record.name)
+                .map(|id| catalog.case(id));
+            record
+                .location
+                .extend(case.map(|case| &*case.signature.location));
             self.failures.push(record.clone());
         }
         self.tally.add(&record);
         self.outputs.add(&record)?;
         self.console.case_ended(&record);
-        self.results.as_mut().map_or(Ok(()), |results| results.write(&Line::Case(record)))
+        self.results
+            .as_mut()
+            .map_or(Ok(()), |results| results.write(&Line::Case(record)))
     }
 
     /// Shows how far a long case says it has got.
@@ -94,7 +102,8 @@ impl<'a> Reporter<'a> {
 
     /// Prints the failures, the warnings and the summary.
     pub fn summarize(&self, rerun: &Rerun, stopped: bool) {
-        self.console.finish(&self.tally, &self.outputs.digest, rerun, stopped);
+        self.console
+            .finish(&self.tally, &self.outputs.digest, rerun, stopped);
         self.outputs.print_reach();
     }
 
@@ -114,16 +123,25 @@ impl<'a> Reporter<'a> {
                 results.write(&Line::problem(problem))?;
             }
         }
-        Ok(Ending { verdict, failures: self.failures, is_whole })
+        Ok(Ending {
+            verdict,
+            failures: self.failures,
+            is_whole,
+        })
     }
 
     fn problems(&self, doubts: Doubts) -> Vec<Problem> {
         let has_failures = !self.failures.is_empty();
-        let nextest_said = doubts.complaint.map(|said| format!("nextest said:\n{said}"));
+        let nextest_said = doubts
+            .complaint
+            .map(|said| format!("nextest said:\n{said}"));
         let mut problems = Vec::from_iter(doubts.error.as_ref().map(Problem::from));
         let gaps = self.tally.gaps();
         let is_whole = gaps.is_empty();
-        problems.extend(gaps.into_iter().map(|gap| Problem::incomplete(gap).implied()));
+        problems.extend(
+            gaps.into_iter()
+                .map(|gap| Problem::incomplete(gap).implied()),
+        );
 
         if !is_whole {
             // An error or a failure explains the gaps better than this advice would.

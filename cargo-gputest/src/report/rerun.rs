@@ -27,8 +27,9 @@ impl Rerun {
         let mut program = "cargo gputest".to_owned();
         if let Some(file) = &args.source.archive_file {
             flags.extend(["--archive-file".to_owned(), file.display().to_string()]);
-            if let Some(typed) =
-                std::env::args().next().filter(|_| std::env::var_os("CARGO").is_none())
+            if let Some(typed) = std::env::args()
+                .next()
+                .filter(|_| std::env::var_os("CARGO").is_none())
             {
                 program = quote(&typed);
             }
@@ -36,22 +37,41 @@ impl Rerun {
         flags.extend(running_flags(args));
         let program = std::env::var(PROGRAM_VARIABLE).unwrap_or(program);
         Self {
-            start: flags.iter().fold(program, |command, flag| command + " " + &quote(flag)),
+            start: flags
+                .iter()
+                .fold(program, |command, flag| command + " " + &quote(flag)),
             adhoc,
         }
     }
 
     pub fn command(&self, case: Case<'_>, record: &Record) -> String {
-        let adhoc = if self.adhoc.contains(case.name) { " --adhoc" } else { "" };
+        let adhoc = if self.adhoc.contains(case.name) {
+            " --adhoc"
+        } else {
+            ""
+        };
         let term = quote(&filter::exact_term(case.name, case.signature));
-        format!("{} -b {} --seed {}{adhoc} -o {term}", self.start, record.device, record.seed)
+        format!(
+            "{} -b {} --seed {}{adhoc} -o {term}",
+            self.start, record.device, record.seed
+        )
     }
 }
 
 /// For a results file: the flags that change what a case does, and mean the same on any machine.
 pub fn portable_flags(args: &RunArgs) -> Vec<String> {
-    let CargoArgs { features, all_features, no_default_features, .. } = args.source.cargo.clone();
-    let cargo = CargoArgs { features, all_features, no_default_features, ..CargoArgs::default() };
+    let CargoArgs {
+        features,
+        all_features,
+        no_default_features,
+        ..
+    } = args.source.cargo.clone();
+    let cargo = CargoArgs {
+        features,
+        all_features,
+        no_default_features,
+        ..CargoArgs::default()
+    };
     [cargo.flags("--profile"), running_flags(args)].concat()
 }
 
@@ -71,19 +91,30 @@ pub fn anywhere(header: &Header, record: &Record) -> String {
     let mut words = vec!["-p".to_owned(), package_of(&record.suite).to_owned()];
     words.extend(header.flags.iter().cloned());
     // The label of a GPU means nothing on another machine.
-    let device = record.device.parse::<Label>().map(|label| match label.software {
-        true => Label { index: 0, ..label }.to_string(),
-        false => label.backend.to_string(),
-    });
-    words.extend(device.into_iter().flat_map(|device| ["-b".to_owned(), device]));
+    let device = record
+        .device
+        .parse::<Label>()
+        .map(|label| match label.software {
+            true => Label { index: 0, ..label }.to_string(),
+            false => label.backend.to_string(),
+        });
+    words.extend(
+        device
+            .into_iter()
+            .flat_map(|device| ["-b".to_owned(), device]),
+    );
     words.extend(["--seed".to_owned(), record.seed.to_string()]);
     words.extend(header.selection.adhoc.then(|| "--adhoc".to_owned()));
     words.extend(["-o".to_owned(), select::term_for(&record.name)]);
     let program = std::env::var(PROGRAM_VARIABLE).unwrap_or("cargo gputest".to_owned());
-    words.iter().fold(program, |command, word| command + " " + &quote(word))
+    words
+        .iter()
+        .fold(program, |command, word| command + " " + &quote(word))
 }
 
 /// Only a NUL cannot be quoted, and no argument holds one.
 fn quote(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', "")).map(Into::into).unwrap_or_default()
+    shlex::try_quote(&word.replace('\0', ""))
+        .map(Into::into)
+        .unwrap_or_default()
 }

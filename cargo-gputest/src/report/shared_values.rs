@@ -48,12 +48,17 @@ pub fn explain(failed: &[Case<'_>], passed: &[Case<'_>]) -> Option<String> {
     let mut chosen = Vec::new();
     while !unexplained.is_empty() && chosen.len() < 3 {
         let left_by = |condition: &Condition<'_>| {
-            unexplained.iter().filter(|case| condition.holds(case)).count()
+            unexplained
+                .iter()
+                .filter(|case| condition.holds(case))
+                .count()
         };
         let best = candidates(&failed, &unexplained)
             .into_iter()
             .min_by_key(|c| (left_by(c), c.test.rank()));
-        let Some(best) = best.filter(|best| left_by(best) < unexplained.len()) else { break };
+        let Some(best) = best.filter(|best| left_by(best) < unexplained.len()) else {
+            break;
+        };
         unexplained.retain(|case| best.holds(case));
         chosen.push(best.to_string());
     }
@@ -62,8 +67,13 @@ pub fn explain(failed: &[Case<'_>], passed: &[Case<'_>]) -> Option<String> {
         (0, all) => format!("which none of the {all} passes has"),
         (some, all) => format!("as do only {some} of the {all} passes"),
     };
-    (unexplained.len() * 2 <= passed.len())
-        .then(|| format!("all {} have {}, {passes}", failed.len(), chosen.join(" and ")))
+    (unexplained.len() * 2 <= passed.len()).then(|| {
+        format!(
+            "all {} have {}, {passes}",
+            failed.len(),
+            chosen.join(" and ")
+        )
+    })
 }
 
 fn values<'a>(case: &Case<'a>) -> Values<'a> {
@@ -80,7 +90,10 @@ fn values<'a>(case: &Case<'a>) -> Values<'a> {
 fn candidates<'a>(failed: &[Values<'a>], passed: &[&Values<'a>]) -> Vec<Condition<'a>> {
     let mut conditions = Vec::new();
     for key in failed[0].keys() {
-        let seen: BTreeSet<_> = failed.iter().filter_map(|case| case.get(key).copied()).collect();
+        let seen: BTreeSet<_> = failed
+            .iter()
+            .filter_map(|case| case.get(key).copied())
+            .collect();
         let by_number = |a: &(f64, &str), b: &(f64, &str)| a.0.total_cmp(&b.0);
         let numbered = |word: &'a str| Some((value::number(word)?, word));
         let passing = || passed.iter().filter_map(|case| numbered(case.get(key)?));
@@ -98,7 +111,10 @@ fn candidates<'a>(failed: &[Values<'a>], passed: &[&Values<'a>]) -> Vec<Conditio
             .chain(DIVISORS.map(Test::Multiple))
             .chain(above.map(|(_, word)| Test::Above(word)))
             .chain(below.map(|(_, word)| Test::Below(word)));
-        let of_key = tests.map(|test| Condition { key: key.clone(), test });
+        let of_key = tests.map(|test| Condition {
+            key: key.clone(),
+            test,
+        });
         conditions
             .extend(of_key.filter(|condition| failed.iter().all(|case| condition.holds(case))));
     }
@@ -120,16 +136,18 @@ impl Test<'_> {
 
 impl Condition<'_> {
     fn holds(&self, case: &Values<'_>) -> bool {
-        let Some(word) = case.get(&self.key) else { return false };
+        let Some(word) = case.get(&self.key) else {
+            return false;
+        };
         let versus = |bound| value::number(word).zip(value::number(bound));
         match &self.test {
             Test::OneOf(values) => values.contains(word),
-            Test::NotMultiple(divisor) => {
-                word.parse::<u64>().is_ok_and(|n| !n.is_multiple_of(*divisor))
-            }
-            Test::Multiple(divisor) => {
-                word.parse::<u64>().is_ok_and(|n| n.is_multiple_of(*divisor))
-            }
+            Test::NotMultiple(divisor) => word
+                .parse::<u64>()
+                .is_ok_and(|n| !n.is_multiple_of(*divisor)),
+            Test::Multiple(divisor) => word
+                .parse::<u64>()
+                .is_ok_and(|n| n.is_multiple_of(*divisor)),
             Test::Above(bound) => versus(bound).is_some_and(|(number, bound)| number > bound),
             Test::Below(bound) => versus(bound).is_some_and(|(number, bound)| number < bound),
         }
@@ -141,7 +159,11 @@ impl fmt::Display for Condition<'_> {
         let key = &self.key;
         match &self.test {
             Test::OneOf(values) => {
-                write!(f, "{key}={}", Vec::from_iter(values.iter().copied()).join(" or "))
+                write!(
+                    f,
+                    "{key}={}",
+                    Vec::from_iter(values.iter().copied()).join(" or ")
+                )
             }
             Test::NotMultiple(divisor) => write!(f, "{key} % {divisor} != 0"),
             Test::Multiple(divisor) => write!(f, "{key} % {divisor} == 0"),
@@ -158,14 +180,18 @@ mod tests {
 
     fn explained(fails: impl Fn(&str, u64) -> bool) -> Option<String> {
         let sizes = [1, 32, 63, 64, 65, 128, 256, 4097];
-        let cases: Vec<_> =
-            ["f16", "f32"].into_iter().flat_map(|t| sizes.map(|n| (t, n))).collect();
+        let cases: Vec<_> = ["f16", "f32"]
+            .into_iter()
+            .flat_map(|t| sizes.map(|n| (t, n)))
+            .collect();
         let name = |&(t, n): &(&str, u64)| format!("f(t={t},ne=[{n},2])");
         let names: Vec<_> = cases.iter().map(name).collect();
         let catalog = Catalog::of_names(names.iter().map(String::as_str));
         let with = |failing: bool| -> Vec<_> {
             let cases = cases.iter().filter(|(t, n)| fails(t, *n) == failing);
-            cases.map(|case| catalog.case(catalog.find("p::t", &name(case)).unwrap())).collect()
+            cases
+                .map(|case| catalog.case(catalog.find("p::t", &name(case)).unwrap()))
+                .collect()
         };
         explain(&with(true), &with(false))
     }
@@ -177,7 +203,10 @@ mod tests {
             rule(|_, n| n % 64 != 0),
             "all 10 have ne[0] % 64 != 0, which none of the 6 passes has"
         );
-        assert_eq!(rule(|t, _| t == "f16"), "all 8 have t=f16, which none of the 8 passes has");
+        assert_eq!(
+            rule(|t, _| t == "f16"),
+            "all 8 have t=f16, which none of the 8 passes has"
+        );
         assert!(rule(|_, n| n > 64).starts_with("all 8 have ne[0] > 64,"));
         assert!(
             rule(|t, n| t == "f16" && n > 64)

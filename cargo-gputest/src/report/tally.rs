@@ -34,12 +34,18 @@ impl<'a> Tally<'a> {
             failures: BTreeMap::new(),
             recorded: vec![0; partition.runs.len()],
         };
-        Self { catalog, devices: plan.partitions.iter().map(of_device).collect(), seeds }
+        Self {
+            catalog,
+            devices: plan.partitions.iter().map(of_device).collect(),
+            seeds,
+        }
     }
 
     pub fn add(&mut self, record: &Record) {
-        let device =
-            self.devices.iter_mut().find(|tally| tally.partition.device.label == record.device);
+        let device = self
+            .devices
+            .iter_mut()
+            .find(|tally| tally.partition.device.label == record.device);
         let Some((device, id)) = device.zip(self.catalog.find(&record.suite, &record.name)) else {
             return;
         };
@@ -50,7 +56,10 @@ impl<'a> Tally<'a> {
             device
                 .failures
                 .entry(id)
-                .or_insert_with(|| Failed { record: record.clone(), times: 0 })
+                .or_insert_with(|| Failed {
+                    record: record.clone(),
+                    times: 0,
+                })
                 .times += 1;
         }
     }
@@ -62,7 +71,8 @@ impl<'a> Tally<'a> {
     ) -> impl Iterator<Item = CaseId> + use<'t> {
         let seeds = self.seeds;
         let runs = std::iter::zip(&device.partition.runs, &device.recorded);
-        runs.filter(move |(id, recorded)| **recorded < seeds.count(**id)).map(|(id, _)| *id)
+        runs.filter(move |(id, recorded)| **recorded < seeds.count(**id))
+            .map(|(id, _)| *id)
     }
 
     /// A line for each device that has such cases.
@@ -70,7 +80,9 @@ impl<'a> Tally<'a> {
         let gap = |device: &DeviceTally<'_>| {
             let first = self.catalog.case(self.missing(device).next()?).name;
             let (count, label) = (self.missing(device).count(), &device.partition.device.label);
-            Some(format!("{count} of the cases planned for {label} left no result, from {first}"))
+            Some(format!(
+                "{count} of the cases planned for {label} left no result, from {first}"
+            ))
         };
         self.devices.iter().filter_map(gap).collect()
     }
@@ -81,7 +93,8 @@ impl DeviceTally<'_> {
     pub fn passed(&self) -> impl Iterator<Item = CaseId> {
         let ran = std::iter::zip(&self.partition.runs, &self.recorded)
             .filter(|(_, recorded)| **recorded > 0);
-        ran.map(|(id, _)| *id).filter(|id| !self.failures.contains_key(id))
+        ran.map(|(id, _)| *id)
+            .filter(|id| !self.failures.contains_key(id))
     }
 }
 
@@ -95,16 +108,33 @@ mod tests {
     fn every_planned_case_needs_a_record_for_each_seed() {
         let catalog = Catalog::of_names(["a", "b"]);
         let runs = catalog.ids().collect();
-        let partition = Partition { device: Device::default(), runs, skips: Vec::new() };
-        let plan = Plan { partitions: vec![partition] };
+        let partition = Partition {
+            device: Device::default(),
+            runs,
+            skips: Vec::new(),
+        };
+        let plan = Plan {
+            partitions: vec![partition],
+        };
         let gaps = |count, names: [&str; 2]| {
             let seeds = Seeds::Consecutive { first: 0, count };
             let mut tally = Tally::new(&catalog, &plan, &seeds);
             for name in names {
-                tally.add(&Record { suite: "p::t".into(), name: name.into(), ..Record::default() });
+                tally.add(&Record {
+                    suite: "p::t".into(),
+                    name: name.into(),
+                    ..Record::default()
+                });
             }
             tally.gaps().len()
         };
-        assert_eq!([gaps(1, ["a", "b"]), gaps(2, ["a", "b"]), gaps(1, ["a", "a"])], [0, 1, 1]);
+        assert_eq!(
+            [
+                gaps(1, ["a", "b"]),
+                gaps(2, ["a", "b"]),
+                gaps(1, ["a", "a"])
+            ],
+            [0, 1, 1]
+        );
     }
 }

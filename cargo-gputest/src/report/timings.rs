@@ -82,7 +82,12 @@ fn fail(record: &mut Record, kind: Option<FailureKind>, message: String) {
 
 impl Timings {
     pub fn new(baseline: Option<Baseline>, format: TableFormat) -> Self {
-        Self { baseline, format, rows: Vec::new(), untimed: 0 }
+        Self {
+            baseline,
+            format,
+            rows: Vec::new(),
+            untimed: 0,
+        }
     }
 
     /// Fails the record if the baseline does not allow it.
@@ -117,7 +122,9 @@ impl Timings {
         if let Some(baseline) = &mut self.baseline {
             baseline.mark_renewed(device, record);
             if baseline_seconds.is_none() {
-                record.notes.push("the baseline has no timing for this case".to_owned());
+                record
+                    .notes
+                    .push("the baseline has no timing for this case".to_owned());
             }
         }
         let rate = |amount: Option<u64>| amount.map(|amount| amount as f64 / timing.median);
@@ -163,12 +170,16 @@ impl Timings {
     }
 
     fn compared(&self) -> usize {
-        self.rows.iter().filter(|row| row.baseline_seconds.is_some()).count()
+        self.rows
+            .iter()
+            .filter(|row| row.baseline_seconds.is_some())
+            .count()
     }
 
     /// Prints the table, and says which cases it lacks or could not compare.
     pub fn print(&mut self) -> Result<(), Error> {
-        self.rows.sort_by_cached_key(|row| [&row.device, &row.suite, &row.name].map(String::clone));
+        self.rows
+            .sort_by_cached_key(|row| [&row.device, &row.suite, &row.name].map(String::clone));
         match self.format {
             TableFormat::Text => terminal::print_lines(self.rows.iter().map(Row::text))?,
             TableFormat::Json => terminal::print_json(&self.rows)?,
@@ -182,7 +193,10 @@ impl Timings {
             terminal::note(format_args!("{cases} passed without any `gpu.timed` work"));
         }
         if (1..self.rows.len()).contains(&self.compared()) {
-            let new = self.rows.iter().filter(|row| row.baseline_seconds.is_none());
+            let new = self
+                .rows
+                .iter()
+                .filter(|row| row.baseline_seconds.is_none());
             let names = Vec::from_iter(new.map(|row| name::on_device(&row.device, &row.name)));
             let cases = counted(names.len(), "case");
             terminal::note(format_args!(
@@ -202,7 +216,10 @@ impl Timings {
 
 impl Row {
     fn text(&self) -> String {
-        let rates = [(self.flops_per_second, "FLOP/s"), (self.bytes_per_second, "B/s")];
+        let rates = [
+            (self.flops_per_second, "FLOP/s"),
+            (self.bytes_per_second, "B/s"),
+        ];
         let [flops, bytes] =
             rates.map(|(rate, unit)| rate.map(|rate| scaled(rate, unit)).unwrap_or_default());
         let change = self.baseline_seconds.map(|earlier| {
@@ -211,7 +228,10 @@ impl Row {
                 () if self.too_noisy => "NOISY",
                 () => "",
             };
-            format!("{:>+7.1}% {verdict:<6}", (self.seconds / earlier - 1.0) * 100.0)
+            format!(
+                "{:>+7.1}% {verdict:<6}",
+                (self.seconds / earlier - 1.0) * 100.0
+            )
         });
         format!(
             "{:>9} ±{:>4.1}% {flops:>14} {bytes:>11} {} {}{}",
@@ -219,7 +239,11 @@ impl Row {
             self.spread * 50.0,
             change.unwrap_or_default(),
             name::on_device(&self.device, &self.name),
-            if self.clock == Clock::Host { "  (host clock)" } else { "" },
+            if self.clock == Clock::Host {
+                "  (host clock)"
+            } else {
+                ""
+            },
         )
     }
 }
@@ -230,7 +254,11 @@ fn some_of(names: &[String]) -> String {
     if names.len() <= MOST_NAMED {
         return names.join(", ");
     }
-    format!("{} and {} more", names[..MOST_NAMED].join(", "), names.len() - MOST_NAMED)
+    format!(
+        "{} and {} more",
+        names[..MOST_NAMED].join(", "),
+        names.len() - MOST_NAMED
+    )
 }
 
 /// Four significant digits, with an SI prefix.
@@ -238,7 +266,10 @@ fn scaled(number: f64, unit: &str) -> String {
     const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
     let index = (((number.log10() + 9.0) / 3.0) as usize).min(PREFIXES.len() - 1);
     let number = number / 1e3f64.powi(index as i32 - 3);
-    let decimals = 1 + [100.0, 10.0].iter().filter(|&&bound| number < bound).count();
+    let decimals = 1 + [100.0, 10.0]
+        .iter()
+        .filter(|&&bound| number < bound)
+        .count();
     format!("{number:.decimals$} {}{unit}", PREFIXES[index])
 }
 
@@ -255,11 +286,20 @@ mod tests {
             ..Timing::default()
         };
         let device = Device::default();
-        let mut record =
-            Record { status: Status::Pass, timing: seconds.map(timing), ..Record::default() };
+        let mut record = Record {
+            status: Status::Pass,
+            timing: seconds.map(timing),
+            ..Record::default()
+        };
         let mut baseline = Baseline::default();
         baseline.threshold = 0.05;
-        baseline.add(&device, &Record { timing: Some(timing(1.0)), ..Record::default() });
+        baseline.add(
+            &device,
+            &Record {
+                timing: Some(timing(1.0)),
+                ..Record::default()
+            },
+        );
         Timings::new(Some(baseline), TableFormat::Text).add(&device, &mut record);
         record
     }
@@ -267,22 +307,38 @@ mod tests {
     #[test]
     fn a_little_noise_excuses_a_slower_case_and_much_does_not() {
         for (seconds, spread) in [(1.04, 0.0), (1.2, 0.12), (1.04, 2.0), (0.5, 2.0)] {
-            assert_eq!(judged(Some(seconds), spread).status, Status::Pass, "{seconds} {spread}");
+            assert_eq!(
+                judged(Some(seconds), spread).status,
+                Status::Pass,
+                "{seconds} {spread}"
+            );
         }
         for (seconds, spread, words) in [
-            (Some(1.2), 0.0, "allows: 1.200 s, where the baseline has 1.000 s (+20.0%)"),
+            (
+                Some(1.2),
+                0.0,
+                "allows: 1.200 s, where the baseline has 1.000 s (+20.0%)",
+            ),
             (Some(1.2), 0.13, "too noisy to judge"),
             (Some(3.04), 2.0, "too noisy to judge: 3.040 s"),
             (None, 0.0, "has no `gpu.timed` work"),
         ] {
-            let Record { status, message, .. } = judged(seconds, spread);
-            assert!(status == Status::Fail && message.contains(words), "{status}: {message}");
+            let Record {
+                status, message, ..
+            } = judged(seconds, spread);
+            assert!(
+                status == Status::Fail && message.contains(words),
+                "{status}: {message}"
+            );
         }
     }
 
     #[test]
     fn numbers_get_a_prefix() {
         let texts = [14.8e-6, 0.5, 2.0, 201.04e12, 0.0].map(|number| scaled(number, "s"));
-        assert_eq!(texts, ["14.80 µs", "500.0 ms", "2.000 s", "201.0 Ts", "0.000 ns"]);
+        assert_eq!(
+            texts,
+            ["14.80 µs", "500.0 ms", "2.000 s", "201.0 Ts", "0.000 ns"]
+        );
     }
 }

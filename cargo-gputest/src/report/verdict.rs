@@ -65,7 +65,9 @@ impl Evidence {
 
     /// `problems` are those that the records do not show.
     pub fn verdict(&self, mut problems: Vec<Problem>) -> Verdict {
-        let is_told = problems.iter().any(|problem| problem.message.ends_with(STRICT_WARNINGS));
+        let is_told = problems
+            .iter()
+            .any(|problem| problem.message.ends_with(STRICT_WARNINGS));
         if self.has_strict_warnings && !is_told {
             problems.push(Problem::new(Exit::CaseFailed, STRICT_WARNINGS));
         }
@@ -77,9 +79,22 @@ impl Evidence {
             (*exit == Exit::CaseFailed && self.has_failures())
                 || problems.iter().any(|problem| problem.exit() == *exit)
         };
-        let gravest_first = [Exit::CaseFailed, Exit::Usage, Exit::NothingRan, Exit::Incomplete];
-        let exit = gravest_first.into_iter().find(holds).unwrap_or(Exit::Success);
-        Verdict { exit, failures: self.failures, problems, ran_any: self.runs > 0 }
+        let gravest_first = [
+            Exit::CaseFailed,
+            Exit::Usage,
+            Exit::NothingRan,
+            Exit::Incomplete,
+        ];
+        let exit = gravest_first
+            .into_iter()
+            .find(holds)
+            .unwrap_or(Exit::Success);
+        Verdict {
+            exit,
+            failures: self.failures,
+            problems,
+            ran_any: self.runs > 0,
+        }
     }
 
     /// Why records that are all as expected prove nothing, if they do not. Another device's records
@@ -95,7 +110,11 @@ impl Evidence {
             Some(Problem::new(Exit::NothingRan, NO_CASE_LEFT).with_help(help))
         } else if self.runs == 0 {
             let help = "`cargo gputest support` shows what each device can run";
-            Some(Problem::new(Exit::NothingRan, ALL_SKIPPED).with_help(help).implied())
+            Some(
+                Problem::new(Exit::NothingRan, ALL_SKIPPED)
+                    .with_help(help)
+                    .implied(),
+            )
         } else if self.wants_timing && self.timed == 0 {
             Some(Problem::from(&Error::NothingTimed))
         } else if self.wants_sanitizing && self.sanitized == 0 {
@@ -177,7 +196,10 @@ mod tests {
     fn green_needs_every_planned_record_as_expected() {
         assert_eq!(exit(Some(Xfail), |_| {}), Exit::Success);
         assert_eq!(exit(Some(Flaky), |_| {}), Exit::CaseFailed);
-        assert_eq!(exit(Some(Pass), |sample| sample.header.repeat = 2), Exit::Incomplete);
+        assert_eq!(
+            exit(Some(Pass), |sample| sample.header.repeat = 2),
+            Exit::Incomplete
+        );
     }
 
     #[test]
@@ -196,7 +218,10 @@ mod tests {
     #[test]
     fn perf_must_time_something() {
         for status in [Pass, Xfail] {
-            assert_eq!(exit(Some(status), |sample| sample.header.perf = true), Exit::NothingRan);
+            assert_eq!(
+                exit(Some(status), |sample| sample.header.perf = true),
+                Exit::NothingRan
+            );
         }
         let timed = |sample: &mut Sample| {
             sample.header.perf = true;
@@ -217,15 +242,26 @@ mod tests {
                 sample.header.strict = strict;
                 sample.records[0].warnings.push(warning());
             };
-            assert_eq!([exit(Some(Pass), of_the_run), exit(Some(Pass), of_a_case)], [expected; 2]);
+            assert_eq!(
+                [exit(Some(Pass), of_the_run), exit(Some(Pass), of_a_case)],
+                [expected; 2]
+            );
         }
     }
 
     #[test]
     fn the_gravest_problem_decides_and_none_is_green_even_in_a_shard() {
         let with = |exits: &[Exit]| {
-            let problems = exits.iter().map(|exit| Problem::new(*exit, "why")).collect();
-            Evidence { is_shard: true, ..Evidence::default() }.verdict(problems).exit
+            let problems = exits
+                .iter()
+                .map(|exit| Problem::new(*exit, "why"))
+                .collect();
+            Evidence {
+                is_shard: true,
+                ..Evidence::default()
+            }
+            .verdict(problems)
+            .exit
         };
         assert_eq!(with(&[]), Exit::Success);
         assert_eq!(with(&[Exit::Success]), Exit::Incomplete);

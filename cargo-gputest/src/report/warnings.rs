@@ -34,12 +34,22 @@ impl Warnings {
             return;
         }
         for (index, warning) in record.warnings.iter().enumerate() {
-            if record.warnings[..index].iter().any(|earlier| earlier.kind == warning.kind) {
+            if record.warnings[..index]
+                .iter()
+                .any(|earlier| earlier.kind == warning.kind)
+            {
                 continue;
             }
             let test = name::on_device(&record.device, &record.name);
-            let key = (warning.kind.clone(), Name::split(&record.name).family.to_owned());
-            let first = || Group { cases: 0, test: test.clone(), warning: warning.clone() };
+            let key = (
+                warning.kind.clone(),
+                Name::split(&record.name).family.to_owned(),
+            );
+            let first = || Group {
+                cases: 0,
+                test: test.clone(),
+                warning: warning.clone(),
+            };
             let group = self.groups.entry(key).or_insert_with(first);
             group.cases += 1;
             if test < group.test {
@@ -58,14 +68,20 @@ impl Warnings {
 
     pub fn print(&self, verbose: bool) {
         let groups = self.groups();
-        let shown = if verbose { groups.len() } else { groups.len().min(MOST_PRINTED) };
+        let shown = if verbose {
+            groups.len()
+        } else {
+            groups.len().min(MOST_PRINTED)
+        };
         for group in &groups[..shown] {
             let message = terminal::indented(&group.warning.message, 2);
             terminal::warning(format_args!("{}\n{message}", group.title()));
         }
         if shown < groups.len() {
-            let more =
-                counted(groups[shown..].iter().map(|group| group.cases).sum(), "more warning");
+            let more = counted(
+                groups[shown..].iter().map(|group| group.cases).sum(),
+                "more warning",
+            );
             terminal::warning(format_args!("and {more}, which --results and --junit hold"));
         }
     }

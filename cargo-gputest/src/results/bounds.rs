@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use gputest_metadata::coverage::Reason;
 use gputest_metadata::record::Record;
 use gputest_metadata::warning::Warning;
 
@@ -21,14 +22,31 @@ const ITEM_COST: usize = 32;
 
 /// Cuts the middle out of each text and list that is too long.
 pub fn bound(record: &mut Record) {
-    for text in [&mut record.location, &mut record.message, &mut record.output] {
+    for text in [
+        &mut record.location,
+        &mut record.message,
+        &mut record.output,
+    ] {
         bound_text(text);
     }
     record.expected.iter_mut().for_each(bound_text);
+    // It says no more than the message, so it can go whole where that is too long.
+    record.diagnostic.take_if(|diagnostic| {
+        serde_json::to_vec(diagnostic).is_ok_and(|json| json.len() > LONGEST_TEXT)
+    });
     bound_texts(&mut record.granted);
     bound_texts(&mut record.notes);
     if let Some(coverage) = &mut record.sanitizer {
-        bound_texts(&mut coverage.reasons);
+        for reason in &mut coverage.reasons {
+            if let Reason::Gap(gap) = reason {
+                bound_text(gap);
+            }
+        }
+        bound_list(
+            &mut coverage.reasons,
+            |reason| reason.to_string().len(),
+            Reason::Gap,
+        );
         bound_texts(&mut coverage.allowed);
     }
     bound_warnings(&mut record.warnings);

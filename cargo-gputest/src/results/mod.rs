@@ -149,7 +149,11 @@ impl Header {
                 Some(column) => column.devices.push(device),
                 None => {
                     let label = device.label.clone();
-                    columns.push(Column { label, class, devices: vec![device] });
+                    columns.push(Column {
+                        label,
+                        class,
+                        devices: vec![device],
+                    });
                 }
             }
         }

@@ -28,7 +28,11 @@ impl Problem {
 
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
         let exit = (exit != Exit::Incomplete).then_some(exit as i64);
-        Self { message: message.into(), exit, ..Self::default() }
+        Self {
+            message: message.into(),
+            exit,
+            ..Self::default()
+        }
     }
 
     pub fn incomplete(message: impl Into<String>) -> Self {
@@ -41,7 +45,10 @@ impl Problem {
     }
 
     pub fn implied(self) -> Self {
-        Self { is_implied: true, ..self }
+        Self {
+            is_implied: true,
+            ..self
+        }
     }
 
     pub fn is_of_kind(&self, kind: &str) -> bool {
@@ -51,7 +58,10 @@ impl Problem {
     /// Never success, whatever a file says. An interrupted run is incomplete to whoever reads it.
     pub fn exit(&self) -> Exit {
         let known = [Exit::CaseFailed, Exit::Usage, Exit::NothingRan];
-        known.into_iter().find(|exit| Some(*exit as i64) == self.exit).unwrap_or(Exit::Incomplete)
+        known
+            .into_iter()
+            .find(|exit| Some(*exit as i64) == self.exit)
+            .unwrap_or(Exit::Incomplete)
     }
 
     /// Whether it only kept its run from a result, so that another try can make up for it.
@@ -67,6 +77,10 @@ impl From<&Error> for Problem {
             Error::BaselineUnrelated(_) => Some(Self::NOTHING_COMPARED.to_owned()),
             _ => None,
         };
-        Self { kind, help: error.help(), ..Self::new(error.exit(), error.to_string()) }
+        Self {
+            kind,
+            help: error.help(),
+            ..Self::new(error.exit(), error.to_string())
+        }
     }
 }

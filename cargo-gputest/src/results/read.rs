@@ -40,11 +40,20 @@ impl Reader {
         }
 
         let file = BufReader::new(File::open(path).map_err(Error::file("read", path))?);
-        let mut lines = Lines { path: path.to_owned(), file, text: Vec::new(), number: 0 };
+        let mut lines = Lines {
+            path: path.to_owned(),
+            file,
+            text: Vec::new(),
+            number: 0,
+        };
         lines.advance()?;
         match serde_json::from_slice(lines.content()) {
             Ok(Versioned { format: found }) if found > FORMAT => {
-                return Err(Error::NewerFormat { path: path.to_owned(), found, known: FORMAT });
+                return Err(Error::NewerFormat {
+                    path: path.to_owned(),
+                    found,
+                    known: FORMAT,
+                });
             }
             Err(cause) if !cause.is_data() && lines.is_unfinished() && lines.starts_a_run() => {
                 return Err(Error::ResultsUnbegun(path.to_owned()));
@@ -55,13 +64,21 @@ impl Reader {
             return Err(lines.broken("the first line does not describe a run"));
         };
         let labels = || header.devices.iter().map(|device| &device.label);
-        if labels().enumerate().any(|(index, label)| labels().take(index).any(|l| l == label)) {
+        if labels()
+            .enumerate()
+            .any(|(index, label)| labels().take(index).any(|l| l == label))
+        {
             return Err(lines.broken("two devices have one label"));
         }
         if header.shard.is_some_and(|shard| !shard.is_valid()) {
             return Err(lines.broken("the shard is not one from 1 to its count"));
         }
-        Ok(Self { header, problems: Vec::new(), torn: false, lines })
+        Ok(Self {
+            header,
+            problems: Vec::new(),
+            torn: false,
+            lines,
+        })
     }
 
     fn next_case(&mut self) -> Result<Option<Record>, Error> {
@@ -109,7 +126,10 @@ impl Lines {
     }
 
     fn content(&self) -> &[u8] {
-        self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.text).trim_ascii()
+        self.text
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&self.text)
+            .trim_ascii()
     }
 
     fn is_unfinished(&self) -> bool {
@@ -136,6 +156,10 @@ impl Lines {
 
     fn broken(&self, problem: impl ToString) -> Error {
         let problem = problem.to_string();
-        Error::ResultsBroken { path: self.path.clone(), line: self.number, problem }
+        Error::ResultsBroken {
+            path: self.path.clone(),
+            line: self.number,
+            problem,
+        }
     }
 }

@@ -33,20 +33,39 @@ impl Recorded {
             if is_strict {
                 strict::fail_warned(&mut record);
             }
-            let place = reader.header.devices.iter().position(|d| d.label == record.device);
+            let place = reader
+                .header
+                .devices
+                .iter()
+                .position(|d| d.label == record.device);
             if let Some(place) = place {
                 by_device[place].push(record);
             }
         }
-        let Reader { header, mut problems, torn, .. } = reader;
+        let Reader {
+            header,
+            mut problems,
+            torn,
+            ..
+        } = reader;
 
         let account = |(device, mut records): (&Device, Vec<Record>)| {
             records.sort_unstable_by(|a, b| {
                 (&a.suite, &a.name, a.seed).cmp(&(&b.suite, &b.name, b.seed))
             });
-            let planned = header.planned.get(&device.label).copied().unwrap_or_default();
-            let done = by_case(&records).filter(|case| is_done(case, header.repeat)).count();
-            let end = if torn { ", and its last line is torn" } else { "" };
+            let planned = header
+                .planned
+                .get(&device.label)
+                .copied()
+                .unwrap_or_default();
+            let done = by_case(&records)
+                .filter(|case| is_done(case, header.repeat))
+                .count();
+            let end = if torn {
+                ", and its last line is torn"
+            } else {
+                ""
+            };
             let shortfall = (done < planned).then(|| {
                 let label = &device.label;
                 format!(
@@ -54,20 +73,33 @@ impl Recorded {
                     path.display()
                 )
             });
-            DeviceRecords { device: device.clone(), records, shortfall }
+            DeviceRecords {
+                device: device.clone(),
+                records,
+                shortfall,
+            }
         };
-        let devices: Vec<_> = std::iter::zip(&header.devices, by_device).map(account).collect();
+        let devices: Vec<_> = std::iter::zip(&header.devices, by_device)
+            .map(account)
+            .collect();
         if torn && devices.iter().all(|device| device.shortfall.is_none()) {
             let message = format!("the last line of {} is torn", path.display());
             problems.push(Problem::incomplete(message));
         }
-        Ok(Self { header, devices, problems })
+        Ok(Self {
+            header,
+            devices,
+            problems,
+        })
     }
 
     /// Every reason to doubt that the file is the whole story.
     pub fn gaps(&self) -> impl Iterator<Item = &String> {
         let problems = self.problems.iter().map(|problem| &problem.message);
-        self.devices.iter().flat_map(|device| &device.shortfall).chain(problems)
+        self.devices
+            .iter()
+            .flat_map(|device| &device.shortfall)
+            .chain(problems)
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -90,7 +122,11 @@ pub fn worst<'a>(first: &'a Record, second: &'a Record) -> &'a Record {
         Status::Xpass => 4,
         _ => 5,
     };
-    if gravity(second) > gravity(first) { second } else { first }
+    if gravity(second) > gravity(first) {
+        second
+    } else {
+        first
+    }
 }
 
 /// A skip stands for all of a case's seeds, and a repeated line for nothing.

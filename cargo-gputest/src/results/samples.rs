@@ -29,19 +29,35 @@ impl Sample {
         let (name, vendor) = (model.into(), "acme".into());
         let header = Header {
             format: FORMAT,
-            devices: vec![Device { label: label.clone(), name, vendor, ..Device::default() }],
+            devices: vec![Device {
+                label: label.clone(),
+                name,
+                vendor,
+                ..Device::default()
+            }],
             repeat: 1,
-            selection: Selected { cases: cases.len(), ..Selected::default() },
+            selection: Selected {
+                cases: cases.len(),
+                ..Selected::default()
+            },
             planned: [(label, cases.len())].into(),
             ..Header::default()
         };
-        Self { header, records, problems: Vec::new() }
+        Self {
+            header,
+            records,
+            problems: Vec::new(),
+        }
     }
 
     pub fn write(&self, path: &Path) -> PathBuf {
         let mut writer = Writer::create(path, self.header.clone()).unwrap();
-        self.records.iter().for_each(|record| writer.write(&Line::Case(record.clone())).unwrap());
-        self.problems.iter().for_each(|problem| writer.write(&Line::problem(problem)).unwrap());
+        self.records
+            .iter()
+            .for_each(|record| writer.write(&Line::Case(record.clone())).unwrap());
+        self.problems
+            .iter()
+            .for_each(|problem| writer.write(&Line::problem(problem)).unwrap());
         path.to_owned()
     }
 

@@ -77,7 +77,9 @@ impl Retired {
             if path.exists() { "emptied" } else { "removed" }
         };
         let path = path.display();
-        self.notes.push(format!("this command was to replace {path}, so that file was {fate}"));
+        self.notes.push(format!(
+            "this command was to replace {path}, so that file was {fate}"
+        ));
         Ok(())
     }
 }

@@ -9,7 +9,10 @@ pub const NOISY: &str = "noisy";
 
 /// Fails the case if it has a warning.
 pub fn fail_warned(record: &mut Record) {
-    let warnings = record.warnings.iter().filter(|warning| warning.kind != NOISY);
+    let warnings = record
+        .warnings
+        .iter()
+        .filter(|warning| warning.kind != NOISY);
     let causes = warnings.map(|warning| warning.message.clone()).collect();
     fail(record, causes);
 }
@@ -18,7 +21,9 @@ pub fn fail_warned(record: &mut Record) {
 pub fn fail_unsanitized(record: &mut Record) {
     let unwaived = record.sanitizer.iter().filter(|coverage| !coverage.waived);
     let gaps = unwaived.flat_map(Coverage::gaps);
-    let causes = gaps.map(|reason| format!("not sanitized: {reason}")).collect();
+    let causes = gaps
+        .map(|reason| format!("not sanitized: {reason}"))
+        .collect();
     fail(record, causes);
 }
 
@@ -31,5 +36,8 @@ fn fail(record: &mut Record, causes: Vec<String>) {
     record.status = Status::Fail;
     record.kind = Some(FailureKind::Warning);
     record.expected = None;
-    record.message = format!("{}\nunder --strict, a warning fails its case", causes.join("\n"));
+    record.message = format!(
+        "{}\nunder --strict, a warning fails its case",
+        causes.join("\n")
+    );
 }

@@ -26,17 +26,29 @@ fn format_1_opens_whole() {
     }
     let recorded = load(FORMAT_1).unwrap();
     let statuses: std::collections::BTreeSet<_> = recorded.records().map(|r| r.status).collect();
-    assert_eq!((recorded.records().count(), statuses.len(), recorded.gaps().count()), (10, 9, 1));
+    assert_eq!(
+        (
+            recorded.records().count(),
+            statuses.len(),
+            recorded.gaps().count()
+        ),
+        (10, 9, 1)
+    );
 }
 
 #[test]
 fn what_a_later_release_adds_is_ignored() {
-    let later =
-        FORMAT_1.replace(r#""seed":"#, r#""new":[{}],"seed":"#).replace("wrong-value", "new")
-            + "{\"type\":\"new\"}\n";
+    let later = FORMAT_1
+        .replace(r#""seed":"#, r#""new":[{}],"seed":"#)
+        .replace("wrong-value", "new")
+        + "{\"type\":\"new\"}\n";
     let recorded = load(format!("\u{feff}{}", later.replace('\n', "\r\n\r\n"))).unwrap();
     assert_eq!(recorded.records().count(), 10);
-    assert!(recorded.records().all(|record| record.kind != Some(FailureKind::WrongValue)));
+    assert!(
+        recorded
+            .records()
+            .all(|record| record.kind != Some(FailureKind::WrongValue))
+    );
 }
 
 #[test]
@@ -44,11 +56,26 @@ fn a_broken_file_is_refused_with_its_line() {
     for (text, message) in [
         (String::new(), "ends before"),
         ("hello".to_owned(), ":1: not a results file"),
-        (FORMAT_1.replace(r#""format":1"#, r#""format":2"#), "has format 2"),
-        (FORMAT_1.replace(r#""count":2"#, r#""count":0"#), ":1: not a results file: the shard"),
-        (FORMAT_1.replace(r#""label":"gl-sw0""#, r#""label":"vulkan0""#), "one label"),
-        (FORMAT_1.replace(r#""device":"gl-sw0""#, r#""device":"gl9""#), "no device `gl9`"),
-        (FORMAT_1.replacen(r#""pass""#, r#""pa"#, 1), ":2: not a results file"),
+        (
+            FORMAT_1.replace(r#""format":1"#, r#""format":2"#),
+            "has format 2",
+        ),
+        (
+            FORMAT_1.replace(r#""count":2"#, r#""count":0"#),
+            ":1: not a results file: the shard",
+        ),
+        (
+            FORMAT_1.replace(r#""label":"gl-sw0""#, r#""label":"vulkan0""#),
+            "one label",
+        ),
+        (
+            FORMAT_1.replace(r#""device":"gl-sw0""#, r#""device":"gl9""#),
+            "no device `gl9`",
+        ),
+        (
+            FORMAT_1.replacen(r#""pass""#, r#""pa"#, 1),
+            ":2: not a results file",
+        ),
         (FORMAT_1.repeat(2), ":13: not a results file: a second run"),
     ] {
         let error = load(text).err().unwrap().to_string();
@@ -61,7 +88,12 @@ fn a_repeated_line_stands_for_no_other() {
     let mut sample = Sample::on("card", &[("a", Status::Pass), ("b", Status::Skip)]);
     sample.header.repeat = 2;
     sample.records.push(sample.records[0].clone());
-    assert!(sample.recorded().gaps().any(|gap| gap.contains("only 1 of 2 cases")));
+    assert!(
+        sample
+            .recorded()
+            .gaps()
+            .any(|gap| gap.contains("only 1 of 2 cases"))
+    );
     sample.records[2].seed = 1;
     assert_eq!(sample.recorded().gaps().count(), 0);
 }
@@ -80,7 +112,11 @@ fn the_largest_record_can_be_read_back_with_its_heads_and_tails() {
     record.granted = many.clone();
     record.warnings = vec![Warning::new(&huge, &huge); 40];
     record.sanitizer = Some(gputest_metadata::coverage::Coverage {
-        reasons: many.clone(),
+        reasons: many
+            .iter()
+            .cloned()
+            .map(gputest_metadata::coverage::Reason::Gap)
+            .collect(),
         allowed: many,
         ..Default::default()
     });
@@ -91,7 +127,10 @@ fn the_largest_record_can_be_read_back_with_its_heads_and_tails() {
 
     let read = &sample.recorded().devices[0].records[0];
     assert!(*read == once && read.message.starts_with("head") && read.message.ends_with("tail"));
-    assert_eq!([&read.notes[0], &read.notes[read.notes.len() - 1]], ["0", "99999"]);
+    assert_eq!(
+        [&read.notes[0], &read.notes[read.notes.len() - 1]],
+        ["0", "99999"]
+    );
     assert!(read.notes.iter().any(|note| note.contains("more left out")));
 }
 

@@ -24,7 +24,10 @@ pub struct Draft {
 
 impl Writer {
     pub fn create(path: &Path, header: Header) -> Result<Self, Error> {
-        let mut writer = Self { path: path.to_owned(), file: files::create(path)? };
+        let mut writer = Self {
+            path: path.to_owned(),
+            file: files::create(path)?,
+        };
         writer.write(&Line::Run(header))?;
         Ok(writer)
     }
@@ -39,7 +42,10 @@ impl Writer {
 impl Draft {
     pub fn new(path: &Path) -> Result<Self, Error> {
         let lines = tempfile::tempfile().map_err(Error::system("make a temporary file"))?;
-        Ok(Self { path: path.to_owned(), lines: BufWriter::with_capacity(1 << 16, lines) })
+        Ok(Self {
+            path: path.to_owned(),
+            lines: BufWriter::with_capacity(1 << 16, lines),
+        })
     }
 
     pub fn write(&mut self, line: &Line) -> Result<(), Error> {
@@ -48,8 +54,10 @@ impl Draft {
 
     pub fn finish(mut self, header: Header) -> Result<(), Error> {
         let mut writer = Writer::create(&self.path, header)?;
-        let copied =
-            self.lines.rewind().and_then(|()| io::copy(self.lines.get_mut(), &mut writer.file));
+        let copied = self
+            .lines
+            .rewind()
+            .and_then(|()| io::copy(self.lines.get_mut(), &mut writer.file));
         copied.map(drop).map_err(Error::file("write", &self.path))
     }
 }
@@ -59,7 +67,9 @@ pub(super) fn write_line(file: &mut impl Write, line: &Line) -> io::Result<()> {
     // The file may be stdout, or be printed in a log.
     let json = text::harmless_json(&json);
     if json.len() + 1 >= LONGEST_LINE {
-        return Err(io::Error::other("a line would be longer than 64 MiB, and so unreadable"));
+        return Err(io::Error::other(
+            "a line would be longer than 64 MiB, and so unreadable",
+        ));
     }
     file.write_all(json.as_bytes())?;
     file.write_all(b"\n")

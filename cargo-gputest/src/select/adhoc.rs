@@ -34,8 +34,9 @@ pub fn add_adhoc_cases(
     let mut added = AdhocCases::default();
     let live = filter::are_live(&Vec::from_iter(&filter.include), &catalog.catalogs());
     let unmatched = std::iter::zip(&mut filter.include, live).filter(|(_, is_live)| !is_live);
-    let mut unmatched: Vec<_> =
-        unmatched.filter_map(|(term, _)| Some((term.as_name()?, term))).collect();
+    let mut unmatched: Vec<_> = unmatched
+        .filter_map(|(term, _)| Some((term.as_name()?, term)))
+        .collect();
     for (index, suite) in catalog.suites.iter_mut().enumerate() {
         let families = suite.catalog.families();
         let ours =
@@ -50,7 +51,10 @@ pub fn add_adhoc_cases(
                 Ok(Some(case)) => {
                     let case = &answer.catalog.cases[case];
                     let exact = filter::exact_term(&case.name, answer.catalog.signature(case));
-                    let label = term.device().map(|label| format!("{label}::")).unwrap_or_default();
+                    let label = term
+                        .device()
+                        .map(|label| format!("{label}::"))
+                        .unwrap_or_default();
                     **term = (label + &exact)
                         .parse()
                         .map_err(|cause| Error::Term { file: None, cause })?;

@@ -69,8 +69,11 @@ impl Filter {
 
     /// Lets terms in another letter case find their family.
     pub fn adopt_letter_case(&mut self, catalog: &Catalog) {
-        let families: BTreeSet<_> =
-            catalog.suites.iter().flat_map(|suite| suite.catalog.families()).collect();
+        let families: BTreeSet<_> = catalog
+            .suites
+            .iter()
+            .flat_map(|suite| suite.catalog.families())
+            .collect();
         for term in self.include.iter_mut().chain(&mut self.exclude) {
             term.adopt_letter_case(families.iter().copied());
         }
@@ -85,14 +88,21 @@ impl Filter {
         self.check_categories(catalog, config)?;
         let (mut cases, named) = self.apply_terms(catalog, adhoc)?;
 
-        let SelectArgs { params, category: wanted, all, .. } = &self.args;
+        let SelectArgs {
+            params,
+            category: wanted,
+            all,
+            ..
+        } = &self.args;
         let mut held_back = 0;
         let mut opt_in = BTreeSet::new();
         cases.retain(|id, _| {
             let case = catalog.case(*id);
             let categories = &case.traits.categories;
-            let mut asked =
-                wanted.iter().map(|name| name.trim()).filter(|name| categories.contains(*name));
+            let mut asked = wanted
+                .iter()
+                .map(|name| name.trim())
+                .filter(|name| categories.contains(*name));
             if !wanted.is_empty() && asked.clone().next().is_none()
                 || params
                     .as_ref()
@@ -114,7 +124,10 @@ impl Filter {
         });
         if cases.is_empty() {
             let opt_in = opt_in.into_iter().cloned().collect();
-            return Err(Error::EmptySelection { narrowed_by: self.narrowing(held_back), opt_in });
+            return Err(Error::EmptySelection {
+                narrowed_by: self.narrowing(held_back),
+                opt_in,
+            });
         }
         Ok(Selection { cases, held_back })
     }
@@ -129,7 +142,15 @@ impl Filter {
         if self.include.is_empty() {
             cases = catalog
                 .ids()
-                .map(|id| (id, Placement { anywhere: true, ..Placement::default() }))
+                .map(|id| {
+                    (
+                        id,
+                        Placement {
+                            anywhere: true,
+                            ..Placement::default()
+                        },
+                    )
+                })
                 .collect();
         }
         let mut named = BTreeSet::new();
@@ -146,13 +167,21 @@ impl Filter {
         if self.may_have_vanished && dead.len() < self.include.len() {
             dead.clear();
         }
-        dead.extend(for_each_hit(&self.exclude, catalog, |term, id, _| match term.device() {
-            None => drop(cases.remove(&id)),
-            Some(label) => {
-                cases.entry(id).and_modify(|case| case.not_on.push(label));
-            }
-        }));
-        if dead.is_empty() { Ok((cases, named)) } else { Err(describe_dead(&dead, catalog, adhoc)) }
+        dead.extend(for_each_hit(
+            &self.exclude,
+            catalog,
+            |term, id, _| match term.device() {
+                None => drop(cases.remove(&id)),
+                Some(label) => {
+                    cases.entry(id).and_modify(|case| case.not_on.push(label));
+                }
+            },
+        ));
+        if dead.is_empty() {
+            Ok((cases, named))
+        } else {
+            Err(describe_dead(&dead, catalog, adhoc))
+        }
     }
 
     fn check_categories(&self, catalog: &Catalog, config: &Config) -> Result<(), Error> {
@@ -160,10 +189,18 @@ impl Filter {
         let mut known = catalog.categories();
         known.extend(tiers.iter().chain(config.category.keys()));
         let known = category::in_order(known);
-        match self.args.category.iter().find(|name| !known.contains(&name.trim())) {
+        match self
+            .args
+            .category
+            .iter()
+            .find(|name| !known.contains(&name.trim()))
+        {
             Some(name) => {
                 let known = known.into_iter().map(str::to_owned).collect();
-                Err(Error::UnknownCategory { name: name.clone(), known })
+                Err(Error::UnknownCategory {
+                    name: name.clone(),
+                    known,
+                })
             }
             None => Ok(()),
         }
@@ -177,8 +214,11 @@ impl Filter {
             ("--category", !self.args.category.is_empty()),
             ("leaving out the opt-in ones", held_back > 0),
         ];
-        let taken: Vec<_> =
-            steps.iter().filter(|(_, taken)| *taken).map(|(step, _)| *step).collect();
+        let taken: Vec<_> = steps
+            .iter()
+            .filter(|(_, taken)| *taken)
+            .map(|(step, _)| *step)
+            .collect();
         if taken.is_empty() {
             "listing the suites: they declare none".to_owned()
         } else {
@@ -206,10 +246,20 @@ fn for_each_hit<'a>(
     for (suite, declared) in catalog.suites.iter().enumerate() {
         filter::for_each_hit(&terms, &declared.catalog, |index, hit| {
             live[index] = true;
-            found(terms[index], CaseId { suite, case: hit.case }, hit.fit);
+            found(
+                terms[index],
+                CaseId {
+                    suite,
+                    case: hit.case,
+                },
+                hit.fit,
+            );
         });
     }
-    std::iter::zip(terms, live).filter(|(_, is_live)| !is_live).map(|(term, _)| term).collect()
+    std::iter::zip(terms, live)
+        .filter(|(_, is_live)| !is_live)
+        .map(|(term, _)| term)
+        .collect()
 }
 
 fn describe_dead(dead: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> Error {
@@ -218,11 +268,18 @@ fn describe_dead(dead: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> Error
             Some(refusal) => vec![format!("--adhoc cannot build it: {refusal}")],
             None => filter::why_dead(term, &catalog.catalogs()),
         };
-        format!("`{}` matches no case\n  {}", term.text(), hints.join("\n  "))
+        format!(
+            "`{}` matches no case\n  {}",
+            term.text(),
+            hints.join("\n  ")
+        )
     };
     let mut lines: Vec<_> = dead.iter().take(MOST_DEAD_TERMS).map(describe).collect();
     if dead.len() > MOST_DEAD_TERMS {
-        lines.push(format!("and {} more terms match no case", dead.len() - MOST_DEAD_TERMS));
+        lines.push(format!(
+            "and {} more terms match no case",
+            dead.len() - MOST_DEAD_TERMS
+        ));
     }
     Error::DeadTerms(lines.join("\n"))
 }

@@ -33,11 +33,18 @@ fn named_file(part: &str) -> Option<&Path> {
 
 /// The term for one case, where its defaults are not at hand: a bare family would mean all of it.
 pub fn term_for(name: &str) -> String {
-    if name.ends_with(')') { name.to_owned() } else { format!("{name}()") }
+    if name.ends_with(')') {
+        name.to_owned()
+    } else {
+        format!("{name}()")
+    }
 }
 
 fn read_list(list: &str, file: Option<&Path>, terms: &mut Vec<Term>) -> Result<(), Error> {
-    let unreadable = |cause| Error::Term { file: file.map(Path::to_owned), cause };
+    let unreadable = |cause| Error::Term {
+        file: file.map(Path::to_owned),
+        cause,
+    };
     for part in filter::split_list(list).map_err(unreadable)? {
         match (named_file(part), file) {
             (None, _) => terms.push(part.parse().map_err(unreadable)?),
@@ -58,10 +65,14 @@ fn without_comments(path: &Path) -> Result<String, Error> {
     let read = std::fs::File::open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
     if read.map_err(Error::file("read", path))? as u64 > LARGEST_FILE {
-        return Err(Error::TermFile { path: path.to_owned(), problem: "is larger than 256 MiB" });
+        return Err(Error::TermFile {
+            path: path.to_owned(),
+            problem: "is larger than 256 MiB",
+        });
     }
     let text = files::without_bom(text);
-    let lines =
-        text.split(['\n', '\r']).map(|line| line.split_once('#').map_or(line, |(terms, _)| terms));
+    let lines = text
+        .split(['\n', '\r'])
+        .map(|line| line.split_once('#').map_or(line, |(terms, _)| terms));
     Ok(lines.collect::<Vec<_>>().join("\n"))
 }

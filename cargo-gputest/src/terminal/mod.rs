@@ -28,7 +28,11 @@ pub fn set_color(choice: ColorChoice) {
 
 /// What `--color` should be for a program that shares our stderr.
 pub fn child_color() -> &'static str {
-    if console::colors_enabled_stderr() { "always" } else { "never" }
+    if console::colors_enabled_stderr() {
+        "always"
+    } else {
+        "never"
+    }
 }
 
 /// A line on stderr.
@@ -52,7 +56,10 @@ fn write_line(line: &str) {
 
 /// A line in cargo's manner, with a verb in the margin.
 pub fn status(verb: &str, text: impl Display) {
-    say_marked(format_args!("{:>12}", style(verb).for_stderr().green().bold()), text);
+    say_marked(
+        format_args!("{:>12}", style(verb).for_stderr().green().bold()),
+        text,
+    );
 }
 
 pub fn note(text: impl Display) {
@@ -66,7 +73,10 @@ pub fn warning(text: impl Display) {
 pub fn error(text: impl Display, help: &[String]) {
     say_marked(style("error:").for_stderr().red().bold(), text);
     for line in help {
-        say_marked(format_args!("  {}", style("help:").for_stderr().cyan().bold()), line);
+        say_marked(
+            format_args!("  {}", style("help:").for_stderr().cyan().bold()),
+            line,
+        );
     }
 }
 
@@ -74,12 +84,23 @@ pub fn error(text: impl Display, help: &[String]) {
 /// reads commands on both streams, and stdout may be data.
 pub fn annotate(level: &'static str, properties: &[(&'static str, &str)], message: &str) {
     let escape = |text: &str| {
-        fit_to_show(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+        fit_to_show(
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A"),
+        )
     };
     let properties = properties.iter().map(|(key, value)| {
-        format!("{key}={}", escape(value).replace(':', "%3A").replace(',', "%2C"))
+        format!(
+            "{key}={}",
+            escape(value).replace(':', "%3A").replace(',', "%2C")
+        )
     });
-    write_line(&format!("::{level} {}::{}", Vec::from_iter(properties).join(","), escape(message)));
+    write_line(&format!(
+        "::{level} {}::{}",
+        Vec::from_iter(properties).join(","),
+        escape(message)
+    ));
 }
 
 /// Prints an error with its next step, and gives its exit code.
@@ -110,11 +131,16 @@ pub fn print_marked_lines(
 
 pub fn print_json(data: &impl serde::Serialize) -> Result<(), Error> {
     let json = serde_json::to_string(data).map_err(io::Error::from);
-    print_lines([text::harmless_json(&json.map_err(Error::system("write JSON"))?)])
+    print_lines([text::harmless_json(
+        &json.map_err(Error::system("write JSON"))?,
+    )])
 }
 
 pub fn indented(text: &str, spaces: usize) -> String {
-    text.lines().map(|line| format!("{:spaces$}{line}", "")).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| format!("{:spaces$}{line}", ""))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// "1 case", "2 cases".

@@ -29,14 +29,21 @@ impl Relay {
 
     fn open(path: &Path, show: fn(&str)) -> Result<Self, Error> {
         let reader = BufReader::new(File::open(path).map_err(Error::file("read", path))?);
-        Ok(Self { reader, line: Vec::new(), show })
+        Ok(Self {
+            reader,
+            line: Vec::new(),
+            show,
+        })
     }
 
     /// Shows the lines that have ended since the last call.
     pub fn show_new(&mut self) {
         loop {
             let room = (LONGEST_PIECE - self.line.len()) as u64;
-            (&mut self.reader).take(room).read_until(b'\n', &mut self.line).ok();
+            (&mut self.reader)
+                .take(room)
+                .read_until(b'\n', &mut self.line)
+                .ok();
             if !self.line.ends_with(b"\n") && self.line.len() < LONGEST_PIECE {
                 return;
             }

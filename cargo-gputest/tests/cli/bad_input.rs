@@ -14,21 +14,36 @@ fn bad_arguments_are_refused() {
         ("list 'ADD(type=f16'", "(", "in quotes"),
         ("list -o ''", "holds no term", "leave the flag out"),
         ("list @nowhere", "cannot read nowhere", "check the path"),
-        ("list --category smok", "no category `smok`", "smoke, extended, regression"),
+        (
+            "list --category smok",
+            "no category `smok`",
+            "smoke, extended, regression",
+        ),
         ("list --params '('", "unclosed group", "--help"),
         ("list --partition hash:3/2", "hash:M/N", "from 1 to N"),
-        ("list -p kernel", "no package matches `kernel`", "faulty, hazards, kernels"),
+        (
+            "list -p kernel",
+            "no package matches `kernel`",
+            "faulty, hazards, kernels",
+        ),
         ("-b vulcan", "vulcan", "vulkan"),
         ("--seed x", "--seed", "`random`"),
         ("--timeout 0", "--timeout", "number of seconds"),
         ("--subgroup-width 3", "--subgroup-width", "power of two"),
-        ("--archive-file Cargo.toml", "cannot use the archive", "cargo gputest archive"),
+        (
+            "--archive-file Cargo.toml",
+            "cannot use the archive",
+            "cargo gputest archive",
+        ),
         (&deep, "8", "a term is"),
         (&long, "4096", "a term is"),
     ] {
         workspace.gputest(args).exits(2).says(cause).says(next);
     }
-    workspace.run("-o relu -- --no-such-flag").exits(2).says("--no-such-flag");
+    workspace
+        .run("-o relu -- --no-such-flag")
+        .exits(2)
+        .says("--no-such-flag");
 }
 
 #[test]
@@ -43,7 +58,11 @@ fn a_broken_configuration_is_refused() {
         (expect, "missing field `reason`"),
     ] {
         workspace.write("gputest.toml", text);
-        workspace.gputest("list").exits(2).says("gputest.toml").says(cause);
+        workspace
+            .gputest("list")
+            .exits(2)
+            .says("gputest.toml")
+            .says(cause);
     }
 }
 
@@ -53,14 +72,29 @@ fn with_text_files() -> (Workspace, [(&'static str, &'static str, &'static str);
     let workspace = Workspace::fixture();
     let skip = "[[expect]]\ncases = ['relu(n=1)']\nresult = 'skip'\nreason = 'naïve'\n";
     workspace.write("gputest.toml", skip);
-    workspace.write("terms.txt", "# naïve\nrelu(n=1)\nrelu(n=63), ADD_ID # no parameters\n");
+    workspace.write(
+        "terms.txt",
+        "# naïve\nrelu(n=1)\nrelu(n=63), ADD_ID # no parameters\n",
+    );
     workspace.gputest("lock").exits(0);
     workspace.run("-o @terms.txt").exits(0);
     let readers = [
-        ("gputest.toml", "run -o relu(n=1),ADD_ID", "1 skipped: naïve"),
+        (
+            "gputest.toml",
+            "run -o relu(n=1),ADD_ID",
+            "1 skipped: naïve",
+        ),
         ("gputest.lock", "lock --check", "Up to date"),
-        ("terms.txt", "run -o @terms.txt", "2 passed, 0 failed, 1 skipped"),
-        ("results.jsonl", "merge results.jsonl", "2 passed, 0 failed, 1 skipped"),
+        (
+            "terms.txt",
+            "run -o @terms.txt",
+            "2 passed, 0 failed, 1 skipped",
+        ),
+        (
+            "results.jsonl",
+            "merge results.jsonl",
+            "2 passed, 0 failed, 1 skipped",
+        ),
     ];
     (workspace, readers)
 }
@@ -76,7 +110,10 @@ fn marks_line_ends_and_spaces_change_no_file() {
             format!("\u{feff}\r\n{}", clean.replace('\n', " \t\r\n \n\r\n  ")),
         ] {
             workspace.write(file, saved);
-            assert_eq!(workspace.gputest(args).exits(0).says(understood).stdout, control.stdout);
+            assert_eq!(
+                workspace.gputest(args).exits(0).says(understood).stdout,
+                control.stdout
+            );
         }
     }
 }
@@ -88,8 +125,17 @@ fn a_file_in_utf_16_is_refused_by_name() {
     for (file, args, _) in readers {
         let clean = workspace.read(file);
         let text = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-        workspace.write(file, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-        workspace.gputest(args).exits(2).says(file).says("save the file as UTF-8");
+        workspace.write(
+            file,
+            text.encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<_>>(),
+        );
+        workspace
+            .gputest(args)
+            .exits(2)
+            .says(file)
+            .says("save the file as UTF-8");
         workspace.write(file, clean);
     }
 }
@@ -111,28 +157,53 @@ fn a_term_in_the_configuration_is_judged_against_the_whole_workspace() {
 #[test]
 fn a_missing_or_old_nextest_is_named() {
     let workspace = Workspace::fixture();
-    workspace.gputest("archive --archive-file a.tar.zst").exits(0);
+    workspace
+        .gputest("archive --archive-file a.tar.zst")
+        .exits(0);
     let bin = workspace.path("bin");
     let workspace = workspace.with("PATH", bin.to_str().unwrap());
     let install = "cargo install cargo-nextest";
-    workspace.gputest("--archive-file a.tar.zst").exits(2).says("not installed").says(install);
+    workspace
+        .gputest("--archive-file a.tar.zst")
+        .exits(2)
+        .says("not installed")
+        .says(install);
 
-    workspace.write("bin/cargo-nextest", "#!/bin/sh\necho cargo-nextest 0.9.50\n");
+    workspace.write(
+        "bin/cargo-nextest",
+        "#!/bin/sh\necho cargo-nextest 0.9.50\n",
+    );
     std::fs::set_permissions(bin.join("cargo-nextest"), PermissionsExt::from_mode(0o755)).unwrap();
-    workspace.gputest("--archive-file a.tar.zst").exits(2).says("0.9.50 is too old").says(install);
+    workspace
+        .gputest("--archive-file a.tar.zst")
+        .exits(2)
+        .says("0.9.50 is too old")
+        .says(install);
 }
 
 #[test]
 fn no_workspace_and_no_suite_are_named() {
     let workspace = Workspace::empty();
-    workspace.gputest("").exits(2).says("Cargo.toml").says("--manifest-path");
+    workspace
+        .gputest("")
+        .exits(2)
+        .says("Cargo.toml")
+        .says("--manifest-path");
     workspace.write("Cargo.toml", "[package]\nname = 'bare'\nedition = '2024'\n");
     workspace.write("src/lib.rs", "");
-    workspace.gputest("").exits(2).says("no GPU test suite in bare").says("cargo gputest init");
+    workspace
+        .gputest("")
+        .exits(2)
+        .says("no GPU test suite in bare")
+        .says("cargo gputest init");
 }
 
 #[test]
 fn a_name_declared_twice_says_where() {
     let workspace = Workspace::fixture().with("FIXTURE_SIZES", "5,5");
-    workspace.gputest("list").exits(2).says("relu(n=5)").says("tests/gpu.rs:");
+    workspace
+        .gputest("list")
+        .exits(2)
+        .says("relu(n=5)")
+        .says("tests/gpu.rs:");
 }

@@ -13,7 +13,9 @@ fn bash_completes_commands_and_their_flags() {
             "${{spec[-2]}}" cargo-gputest "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
             echo "${{COMPREPLY[@]}}""#
         );
-        Ran::of(workspace.command("bash").args(["-c", &script])).exits(0).stdout
+        Ran::of(workspace.command("bash").args(["-c", &script]))
+            .exits(0)
+            .stdout
     };
     assert_eq!(complete("cargo-gputest mer"), "merge\n");
     assert_eq!(complete("cargo-gputest --part"), "--partition\n");
@@ -23,6 +25,12 @@ fn bash_completes_commands_and_their_flags() {
 #[test]
 fn no_script_claims_cargo_itself() {
     let workspace = Workspace::empty();
-    workspace.gputest("completions zsh").exits(0).prints("#compdef cargo-gputest\n");
-    workspace.gputest("completions fish").exits(0).prints("complete -c cargo-gputest ");
+    workspace
+        .gputest("completions zsh")
+        .exits(0)
+        .prints("#compdef cargo-gputest\n");
+    workspace
+        .gputest("completions fish")
+        .exits(0)
+        .prints("complete -c cargo-gputest ");
 }

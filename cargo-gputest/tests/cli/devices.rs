@@ -10,9 +10,15 @@ pub fn without_drivers() -> Workspace {
 }
 
 fn hiding_drivers(workspace: Workspace) -> Workspace {
-    let hidden = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"];
+    let hidden = [
+        "VK_DRIVER_FILES",
+        "VK_ICD_FILENAMES",
+        "__EGL_VENDOR_LIBRARY_FILENAMES",
+    ];
     let workspace = workspace.with("GPUTEST_BACKEND", "");
-    hidden.iter().fold(workspace, |workspace, name| workspace.with(name, "/nonexistent.json"))
+    hidden.iter().fold(workspace, |workspace, name| {
+        workspace.with(name, "/nonexistent.json")
+    })
 }
 
 /// A machine whose one Vulkan driver is lavapipe, and which has no GL.
@@ -21,9 +27,14 @@ pub fn on_lavapipe_alone(workspace: Workspace) -> Workspace {
 }
 
 fn lavapipe_manifest() -> String {
-    let files = std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap().flatten();
+    let files = std::fs::read_dir("/usr/share/vulkan/icd.d")
+        .unwrap()
+        .flatten();
     let paths = files.map(|file| file.path().display().to_string());
-    paths.filter(|path| path.contains("lvp_icd")).collect::<Vec<_>>().join(":")
+    paths
+        .filter(|path| path.contains("lvp_icd"))
+        .collect::<Vec<_>>()
+        .join(":")
 }
 
 #[test]
@@ -36,13 +47,18 @@ fn two_backends_are_two_partitions_with_their_own_skips() {
         .says("gl-sw0: 4 passed, 0 failed, 1 skipped")
         .says("1 skipped: needs SUBGROUP");
     let (header, cases) = workspace.results("results.jsonl");
-    assert_eq!((header["devices"].as_array().unwrap().len(), cases.len()), (2, 10));
+    assert_eq!(
+        (header["devices"].as_array().unwrap().len(), cases.len()),
+        (2, 10)
+    );
 }
 
 #[test]
 fn a_label_in_a_term_chooses_the_device() {
     let workspace = Workspace::fixture();
-    workspace.gputest("-o 'gl-sw0::relu(n=1)' --results results.jsonl").exits(0);
+    workspace
+        .gputest("-o 'gl-sw0::relu(n=1)' --results results.jsonl")
+        .exits(0);
     assert_eq!(workspace.results("results.jsonl").1.len(), 1);
     assert_eq!(workspace.records()["relu(n=1)"]["device"], "gl-sw0");
 }
@@ -50,7 +66,10 @@ fn a_label_in_a_term_chooses_the_device() {
 #[test]
 fn a_run_of_skips_alone_is_not_green() {
     let workspace = Workspace::fixture();
-    workspace.run("-o needs_too_much").exits(4).says("max_bind_groups >= 1000");
+    workspace
+        .run("-o needs_too_much")
+        .exits(4)
+        .says("max_bind_groups >= 1000");
     workspace.run("-o needs_too_much,ADD_ID").exits(0);
 }
 
@@ -66,14 +85,23 @@ fn no_driver_is_exit_11_and_list_needs_none() {
 #[test]
 fn software_never_stands_in_for_hardware_unasked() {
     let workspace = on_lavapipe_alone(Workspace::fixture());
-    workspace.gputest("-o ADD_ID").exits(0).says("falling back on software");
+    workspace
+        .gputest("-o ADD_ID")
+        .exits(0)
+        .says("falling back on software");
     workspace.gputest("-o ADD_ID --require-hardware").exits(11);
-    workspace.gputest("-o ADD_ID -b vulkan0").exits(11).says("found vulkan-sw0");
+    workspace
+        .gputest("-o ADD_ID -b vulkan0")
+        .exits(11)
+        .says("found vulkan-sw0");
     workspace.gputest("-o ADD_ID --device 'RTX*'").exits(11);
     workspace.gputest("-o ADD_ID --device 'LLVM*'").exits(0);
 
     let workspace = workspace.with("CI", "true");
-    workspace.gputest("-o ADD_ID").exits(11).says("--allow-software");
+    workspace
+        .gputest("-o ADD_ID")
+        .exits(11)
+        .says("--allow-software");
     workspace.gputest("-o ADD_ID -b vulkan").exits(11);
     workspace.gputest("-o ADD_ID --allow-software").exits(0);
     workspace.run("-o ADD_ID").exits(0);
@@ -86,7 +114,11 @@ fn devices_support_and_doctor_describe_the_machine() {
     let workspace = Workspace::fixture();
     let json = workspace.gputest("devices --format json").exits(0).stdout;
     let devices: Vec<Value> = serde_json::from_str(&json).unwrap();
-    assert!(devices.iter().any(|device| device["label"] == DEVICE && device["software"] == true));
+    assert!(
+        devices
+            .iter()
+            .any(|device| device["label"] == DEVICE && device["software"] == true)
+    );
     workspace
         .gputest("support -b gl-sw0 needs_subgroups ADD_ID")
         .exits(0)
@@ -102,22 +134,42 @@ fn devices_support_and_doctor_describe_the_machine() {
 #[test]
 fn a_kernel_that_needs_wide_subgroups_fails_at_narrow_ones() {
     let workspace = Workspace::fixture();
-    let ran = workspace.run("-p faulty -o scan --subgroup-width 4,8,16").exits(100);
+    let ran = workspace
+        .run("-p faulty -o scan --subgroup-width 4,8,16")
+        .exits(100);
     let mut verdicts: Vec<_> = (workspace.results("results.jsonl").1.iter())
         .map(|case| format!("{} {}", case["device"], case["status"]).replace('"', ""))
         .collect();
     verdicts.sort();
-    assert_eq!(verdicts, ["vulkan-sw0-w16 pass", "vulkan-sw0-w4 fail", "vulkan-sw0-w8 fail"]);
-    workspace.shell(ran.rerun()).exits(100).says("vulkan-sw0-w4: 0 passed, 1 failed");
-    workspace.run("-p faulty -o scan --subgroup-width 128").exits(11).says("width 128");
+    assert_eq!(
+        verdicts,
+        [
+            "vulkan-sw0-w16 pass",
+            "vulkan-sw0-w4 fail",
+            "vulkan-sw0-w8 fail"
+        ]
+    );
+    workspace
+        .shell(ran.rerun())
+        .exits(100)
+        .says("vulkan-sw0-w4: 0 passed, 1 failed");
+    workspace
+        .run("-p faulty -o scan --subgroup-width 128")
+        .exits(11)
+        .says("width 128");
 }
 
 #[test]
 fn a_width_holds_without_a_worker() {
     let workspace = Workspace::package("neighbours").with("GPUTEST_IN_PROCESS", "1");
     for width in [4, 16] {
-        workspace.run(&format!("-o width --subgroup-width {width}")).exits(0);
-        assert_eq!(workspace.records()["width"]["notes"][0], format!("{width} lanes"));
+        workspace
+            .run(&format!("-o width --subgroup-width {width}"))
+            .exits(0);
+        assert_eq!(
+            workspace.records()["width"]["notes"][0],
+            format!("{width} lanes")
+        );
     }
 }
 
@@ -129,16 +181,26 @@ fn the_probe_has_the_environment_and_the_runner_of_the_cases() {
         let workspace = Workspace::package("neighbours").with("MESA_SHADER_CACHE_DISABLE", "true");
         workspace.write(".cargo/config.toml", config);
         workspace.run("-o width").exits(0);
-        assert_eq!(workspace.results("results.jsonl").0["devices"][0]["subgroup_width"], width);
-        assert_eq!(workspace.records()["width"]["notes"][0], format!("{width} lanes"));
+        assert_eq!(
+            workspace.results("results.jsonl").0["devices"][0]["subgroup_width"],
+            width
+        );
+        assert_eq!(
+            workspace.records()["width"]["notes"][0],
+            format!("{width} lanes")
+        );
     }
 }
 
 #[test]
 fn wgpus_own_choice_of_adapter_is_said_to_be_ignored() {
-    let workspace = Workspace::fixture().with("WGPU_BACKEND", "gl").with("WGPU_ADAPTER_NAME", "x");
+    let workspace = Workspace::fixture()
+        .with("WGPU_BACKEND", "gl")
+        .with("WGPU_ADAPTER_NAME", "x");
     let plain = workspace.shell("cargo test --test gpu ADD_ID");
     for ran in [workspace.run("-o ADD_ID"), plain] {
-        ran.exits(0).says("WGPU_BACKEND is ignored").says("WGPU_ADAPTER_NAME is ignored");
+        ran.exits(0)
+            .says("WGPU_BACKEND is ignored")
+            .says("WGPU_ADAPTER_NAME is ignored");
     }
 }

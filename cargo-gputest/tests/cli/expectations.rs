@@ -9,9 +9,19 @@ fn entry(cases: &str, result: &str, more: &str) -> String {
 #[test]
 fn only_the_expected_result_is_green() {
     let workspace = Workspace::fixture();
-    let (wrong, right, abort) = ("drops_tail(n=65)", "drops_tail(n=64)", "b_fault(kind=abort)");
+    let (wrong, right, abort) = (
+        "drops_tail(n=65)",
+        "drops_tail(n=64)",
+        "b_fault(kind=abort)",
+    );
     for (case, result, more, status, exit) in [
-        (wrong, "fail", "on = { device = 'LLVM*', os = 'linux' }", "xfail", 0),
+        (
+            wrong,
+            "fail",
+            "on = { device = 'LLVM*', os = 'linux' }",
+            "xfail",
+            0,
+        ),
         (wrong, "fail", "message = '*never written*'", "xfail", 0),
         (wrong, "fail", "message = '*NaN*'", "fail", 100),
         (wrong, "fail", "on = { backend = 'gl' }", "fail", 100),
@@ -26,18 +36,27 @@ fn only_the_expected_result_is_green() {
     ] {
         workspace.write("gputest.toml", entry(case, result, more));
         workspace.run(&format!("-p faulty -o '{case}'")).exits(exit);
-        assert_eq!(workspace.statuses(), [format!("{case} {status}")], "{result} {more}");
+        assert_eq!(
+            workspace.statuses(),
+            [format!("{case} {status}")],
+            "{result} {more}"
+        );
     }
 }
 
 #[test]
 fn plain_nextest_agrees_and_a_dead_term_is_an_error() {
     let workspace = Workspace::fixture();
-    workspace.write("gputest.toml", entry("drops_tail(n=6{4,5})", "fail", "on.os = 'linux'"));
+    workspace.write(
+        "gputest.toml",
+        entry("drops_tail(n=6{4,5})", "fail", "on.os = 'linux'"),
+    );
     let nextest =
         |name| workspace.shell(&format!("cargo nextest run -p faulty --test gpu '{name}'"));
     nextest("drops_tail(n=65)").exits(0);
-    nextest("drops_tail(n=64)").exits(100).says("expects it not to");
+    nextest("drops_tail(n=64)")
+        .exits(100)
+        .says("expects it not to");
 
     workspace.write("gputest.toml", entry("drops_tail(n=66)", "fail", ""));
     workspace
@@ -61,14 +80,25 @@ fn proposed_entries_make_the_same_run_green_and_keep_the_file() {
     workspace.run(args).exits(2).says("the reason is blank");
 
     workspace.write("gputest.toml", before);
-    workspace.gputest("expect results.jsonl --write").exits(2).says("--reason");
-    workspace.gputest("expect results.jsonl --write --reason 'a new driver'").exits(0);
+    workspace
+        .gputest("expect results.jsonl --write")
+        .exits(2)
+        .says("--reason");
+    workspace
+        .gputest("expect results.jsonl --write --reason 'a new driver'")
+        .exits(0);
     let after = workspace.read("gputest.toml");
-    assert!(after.starts_with(before) && after.matches("[[expect]]").count() == 3, "{after}");
+    assert!(
+        after.starts_with(before) && after.matches("[[expect]]").count() == 3,
+        "{after}"
+    );
     let again = workspace.gputest("expect results.jsonl --write --reason again");
     again.exits(0).says("an entry covers it already");
     assert_eq!(workspace.read("gputest.toml"), after);
 
     std::fs::remove_file(workspace.path("events")).unwrap();
-    workspace.run(args).exits(0).says("3 passed, 0 failed, 7 failed as expected, 1 flaky");
+    workspace
+        .run(args)
+        .exits(0)
+        .says("3 passed, 0 failed, 7 failed as expected, 1 flaky");
 }

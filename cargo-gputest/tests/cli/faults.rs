@@ -19,7 +19,11 @@ fn contained(kind: &str, status: &str, message: &str) -> Workspace {
         .says(message)
         .says("from Rust's stdout")
         .says("from Rust's stderr");
-    let expected = ["a_before(i=0) pass", &format!("{fault} {status}"), "c_after pass"];
+    let expected = [
+        "a_before(i=0) pass",
+        &format!("{fault} {status}"),
+        "c_after pass",
+    ];
     assert_eq!(workspace.statuses(), expected);
     workspace.assert_nothing_left();
     workspace
@@ -29,10 +33,17 @@ fn contained(kind: &str, status: &str, message: &str) -> Workspace {
 fn a_wrong_value() {
     let workspace = contained("wrong", "fail", "never written");
     assert!(
-        workspace.records()["b_fault(kind=wrong)"]["output"].as_str().unwrap().contains("from C")
+        workspace.records()["b_fault(kind=wrong)"]["output"]
+            .as_str()
+            .unwrap()
+            .contains("from C")
     );
     // The failure poisoned a lock, which is no fault of the next case's.
-    assert!(workspace.records()["c_after"]["notes"].to_string().contains("PoisonError"));
+    assert!(
+        workspace.records()["c_after"]["notes"]
+            .to_string()
+            .contains("PoisonError")
+    );
 }
 
 #[test]
@@ -83,17 +94,36 @@ fn a_killed_worker() {
 #[test]
 fn a_killed_supervisor() {
     let workspace = Workspace::fixture();
-    workspace.run("-p faulty -j1 -o 'b_fault(kind=supervisor),c_after'").exits(100);
-    assert_eq!(workspace.statuses(), ["b_fault(kind=supervisor) crash", "c_after pass"]);
+    workspace
+        .run("-p faulty -j1 -o 'b_fault(kind=supervisor),c_after'")
+        .exits(100);
+    assert_eq!(
+        workspace.statuses(),
+        ["b_fault(kind=supervisor) crash", "c_after pass"]
+    );
     workspace.assert_nothing_left();
 }
 
 /// A run in a process group of its own, as a shell starts it, once its last case hangs.
 fn hanging(workspace: &Workspace) -> Child {
-    let args = ["-p", "faulty", "-j1", "-b", DEVICE, "--results", "results.jsonl"];
+    let args = [
+        "-p",
+        "faulty",
+        "-j1",
+        "-b",
+        DEVICE,
+        "--results",
+        "results.jsonl",
+    ];
     let mut command = workspace.command(CLI);
-    command.args(args).args(["-o", "a_before,b_fault(kind=hang),c_after"]);
-    let run = command.process_group(0).stderr(Stdio::piped()).spawn().unwrap();
+    command
+        .args(args)
+        .args(["-o", "a_before,b_fault(kind=hang),c_after"]);
+    let run = command
+        .process_group(0)
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     while !workspace.events().iter().any(|(event, _)| event == "fault") {
         eventually(|| workspace.events().len() > 3);
     }
@@ -108,7 +138,9 @@ fn an_interrupted_run_keeps_its_results() {
         let workspace = Workspace::fixture();
         let run = hanging(&workspace);
         interrupt(Pid::from_child(&run)).unwrap();
-        Ran::from(run.wait_with_output().unwrap()).exits(130).says("3 passed, 0 failed, 2 without");
+        Ran::from(run.wait_with_output().unwrap())
+            .exits(130)
+            .says("3 passed, 0 failed, 2 without");
         assert_eq!(workspace.records().len(), 3);
         workspace.assert_nothing_left();
     }
@@ -144,9 +176,15 @@ fn a_second_run_does_not_meet_the_first_whose_sockets_are_private() {
     let first = hanging(&workspace);
     let directories = workspace.temp_files();
     assert!(!directories.is_empty());
-    assert!(directories.iter().all(|path| path.metadata().unwrap().mode() & 0o077 == 0));
+    assert!(
+        directories
+            .iter()
+            .all(|path| path.metadata().unwrap().mode() & 0o077 == 0)
+    );
 
-    workspace.gputest(&format!("-p faulty -j1 -b {DEVICE} -o c_after")).exits(0);
+    workspace
+        .gputest(&format!("-p faulty -j1 -b {DEVICE} -o c_after"))
+        .exits(0);
     kill_process(Pid::from_child(&first), Signal::INT).unwrap();
     Ran::from(first.wait_with_output().unwrap()).exits(130);
     workspace.assert_nothing_left();

@@ -10,14 +10,21 @@ pub fn read_junit(workspace: &Workspace, name: &str) -> Report {
 
 /// `NAME VERDICT MESSAGE` for each case, sorted.
 pub fn verdicts(report: &Report) -> Vec<String> {
-    let cases = report.test_suites.iter().flat_map(|suite| &suite.test_cases);
+    let cases = report
+        .test_suites
+        .iter()
+        .flat_map(|suite| &suite.test_cases);
     let verdicts = cases.map(|case| {
         let (verdict, message) = match &case.status {
             TestCaseStatus::Success { .. } => ("Pass".to_owned(), &None),
             TestCaseStatus::Skipped { message, .. } => ("Skip".to_owned(), message),
             TestCaseStatus::NonSuccess { kind, message, .. } => (format!("{kind:?}"), message),
         };
-        format!("{} {verdict} {}", case.name.as_str(), message.as_deref().unwrap_or_default())
+        format!(
+            "{} {verdict} {}",
+            case.name.as_str(),
+            message.as_deref().unwrap_or_default()
+        )
     });
     let mut verdicts: Vec<_> = verdicts.collect();
     verdicts.sort();
@@ -30,7 +37,9 @@ fn junit_has_skips_devices_and_each_cases_own_time() {
     let known = "[[expect]]\ncases = ['drops_tail(n=1)']\nresult = 'fail'\nreason = 'a <b> & c'";
     workspace.write("gputest.toml", known);
     let cases = "'drops_tail(n={1,64,65}),b_fault(kind=abort),needs_too_much'";
-    workspace.run(&format!("--workspace -o {cases} --junit out/junit.xml")).exits(100);
+    workspace
+        .run(&format!("--workspace -o {cases} --junit out/junit.xml"))
+        .exits(100);
     let report = read_junit(&workspace, "out/junit.xml");
     let starts = [
         "b_fault(kind=abort) Error ",
@@ -41,21 +50,35 @@ fn junit_has_skips_devices_and_each_cases_own_time() {
     ];
     assert_eq!((report.tests, report.failures, report.errors), (5, 1, 1));
     for (verdict, start) in std::iter::zip(verdicts(&report), starts) {
-        assert!(verdict.starts_with(&format!("{DEVICE}::{start}")), "{verdict}");
+        assert!(
+            verdict.starts_with(&format!("{DEVICE}::{start}")),
+            "{verdict}"
+        );
     }
 
     let suite = &report.test_suites[0];
-    let model = suite.properties.iter().find(|property| &*property.name == "device.name");
+    let model = suite
+        .properties
+        .iter()
+        .find(|property| &*property.name == "device.name");
     assert!(model.unwrap().value.starts_with("llvmpipe"));
-    let passed = suite.test_cases.iter().find(|case| case.name.ends_with("(n=64)")).unwrap();
-    let seconds = workspace.records()["drops_tail(n=64)"]["seconds"].as_f64().unwrap();
+    let passed = suite
+        .test_cases
+        .iter()
+        .find(|case| case.name.ends_with("(n=64)"))
+        .unwrap();
+    let seconds = workspace.records()["drops_tail(n=64)"]["seconds"]
+        .as_f64()
+        .unwrap();
     assert!(seconds > 0.0 && (passed.time.unwrap().as_secs_f64() - seconds).abs() < 1e-6);
 }
 
 #[test]
 fn junit_tells_seeds_apart_and_says_when_cases_were_cut_off() {
     let workspace = Workspace::fixture();
-    workspace.run("-o ADD_ID --repeat 2 --junit junit.xml").exits(0);
+    workspace
+        .run("-o ADD_ID --repeat 2 --junit junit.xml")
+        .exits(0);
     assert_eq!(
         verdicts(&read_junit(&workspace, "junit.xml")),
         ["", " with seed 1"].map(|seed| format!("{DEVICE}::ADD_ID{seed} Pass "))
@@ -69,21 +92,39 @@ fn junit_tells_seeds_apart_and_says_when_cases_were_cut_off() {
 
 #[test]
 fn no_text_breaks_out_of_the_xml_an_annotation_or_the_summary() {
-    let workspace =
-        Workspace::empty().with("GITHUB_ACTIONS", "true").with("GITHUB_STEP_SUMMARY", "summary.md");
+    let workspace = Workspace::empty()
+        .with("GITHUB_ACTIONS", "true")
+        .with("GITHUB_STEP_SUMMARY", "summary.md");
     let odd = r#"]]><b>\"&'\u0000\u001b[31m\uffff 100%\n\n::warning::x"#;
     let results = include_str!("../formats/format-1.jsonl");
     let results = results.replace("Card 9000", odd).replace("output `y`", odd);
-    workspace.write("r.jsonl", results.replace(r#""fell_back":true"#, r#""fell_back":false"#));
-    let ran = workspace.gputest("merge r.jsonl --junit junit.xml").exits(100);
+    workspace.write(
+        "r.jsonl",
+        results.replace(r#""fell_back":true"#, r#""fell_back":false"#),
+    );
+    let ran = workspace
+        .gputest("merge r.jsonl --junit junit.xml")
+        .exits(100);
     ran.says("::error title=cargo gputest::vulkan cards is missing shard 2/2")
         .says("100%25%0A%0A::warning::x (f32[65])");
 
-    assert!(!workspace.read("junit.xml").contains(['\0', '\x1b', '\u{ffff}']));
+    assert!(
+        !workspace
+            .read("junit.xml")
+            .contains(['\0', '\x1b', '\u{ffff}'])
+    );
     let verdicts = verdicts(&read_junit(&workspace, "junit.xml"));
-    assert!(verdicts.iter().any(|verdict| verdict.contains("Failure ]]><b>\"&'")), "{verdicts:?}");
+    assert!(
+        verdicts
+            .iter()
+            .any(|verdict| verdict.contains("Failure ]]><b>\"&'")),
+        "{verdicts:?}"
+    );
     let summary = workspace.read("summary.md");
-    assert!(summary.contains("6 failed</h3>") && !summary.contains("<b>"), "{summary}");
+    assert!(
+        summary.contains("6 failed</h3>") && !summary.contains("<b>"),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -95,9 +136,20 @@ fn on_github_a_failure_is_an_annotation_at_its_test() {
 
     workspace.write("summary.md", "an earlier command's\n");
     let workspace = workspace.with("GITHUB_ACTIONS", "true");
-    let ran = workspace.run(args).exits(100).says("::error file=faulty/tests/gpu.rs,line=");
-    let ran = ran.says(&format!(",title=FAIL {DEVICE}%3A%3Adrops_tail(n=65)::output"));
-    assert_eq!(ran.stderr.lines().filter(|line| line.starts_with("::error")).count(), 2);
+    let ran = workspace
+        .run(args)
+        .exits(100)
+        .says("::error file=faulty/tests/gpu.rs,line=");
+    let ran = ran.says(&format!(
+        ",title=FAIL {DEVICE}%3A%3Adrops_tail(n=65)::output"
+    ));
+    assert_eq!(
+        ran.stderr
+            .lines()
+            .filter(|line| line.starts_with("::error"))
+            .count(),
+        2
+    );
     let summary = workspace.read("summary.md");
     assert!(summary.starts_with("an earlier") && summary.contains("1 passed, 2 failed"));
 }
@@ -106,22 +158,34 @@ fn on_github_a_failure_is_an_annotation_at_its_test() {
 fn a_run_that_tested_nothing_is_not_green_in_junit() {
     let workspace = Workspace::fixture();
     let has_error = |why: &str| {
-        workspace.read("junit.xml").contains(&format!("<error type=\"incomplete\" message=\"{why}"))
+        workspace
+            .read("junit.xml")
+            .contains(&format!("<error type=\"incomplete\" message=\"{why}"))
     };
     workspace.run("-o ADD_ID --junit junit.xml").exits(0);
     assert!(!has_error(""));
-    workspace.run("-o needs_too_much --junit junit.xml").exits(4);
+    workspace
+        .run("-o needs_too_much --junit junit.xml")
+        .exits(4);
     assert!(has_error("every selected case was skipped"));
     std::fs::remove_file(workspace.path("junit.xml")).unwrap();
-    workspace.gputest("merge results.jsonl --junit junit.xml").exits(4);
+    workspace
+        .gputest("merge results.jsonl --junit junit.xml")
+        .exits(4);
     assert!(has_error("every selected case was skipped"));
 }
 
 #[test]
 fn results_and_junit_cannot_share_a_file() {
     let workspace = Workspace::fixture();
-    workspace.run("--junit ./results.jsonl").exits(2).says("both name");
-    workspace.gputest("merge shard.jsonl --results out --junit out").exits(2).says("both name");
+    workspace
+        .run("--junit ./results.jsonl")
+        .exits(2)
+        .says("both name");
+    workspace
+        .gputest("merge shard.jsonl --results out --junit out")
+        .exits(2)
+        .says("both name");
 }
 
 #[test]
@@ -130,9 +194,17 @@ fn an_annotation_finds_a_workspace_below_the_top_of_the_checkout() {
     let root = workspace.path("").canonicalize().unwrap();
     let directory = root.file_name().unwrap().to_str().unwrap();
     let checkout = root.parent().unwrap().to_str().unwrap();
-    let workspace = workspace.with("GITHUB_ACTIONS", "true").with("GITHUB_WORKSPACE", checkout);
+    let workspace = workspace
+        .with("GITHUB_ACTIONS", "true")
+        .with("GITHUB_WORKSPACE", checkout);
     let annotation = format!("::error file={directory}/faulty/tests/gpu.rs,line=");
-    workspace.run("-p faulty -o 'drops_tail(n=1)'").exits(100).says(&annotation);
+    workspace
+        .run("-p faulty -o 'drops_tail(n=1)'")
+        .exits(100)
+        .says(&annotation);
     let elsewhere = workspace.with("GITHUB_WORKSPACE", "/another/runner");
-    elsewhere.gputest("merge results.jsonl").exits(100).says(&annotation);
+    elsewhere
+        .gputest("merge results.jsonl")
+        .exits(100)
+        .says(&annotation);
 }

@@ -15,15 +15,20 @@ impl Fleet {
     fn start(config: &str) -> Self {
         let workspace = Workspace::fixture();
         workspace.write("gputest.toml", config);
-        let fleet = Self { runner: runner_for(&workspace, "") };
+        let fleet = Self {
+            runner: runner_for(&workspace, ""),
+        };
         for index in 1..=8 {
-            fleet.shard(index, &format!("{index}.jsonl"), &format!("-b {DEVICE}")).exits(0);
+            fleet
+                .shard(index, &format!("{index}.jsonl"), &format!("-b {DEVICE}"))
+                .exits(0);
         }
         fleet
     }
 
     fn shard(&self, index: u32, file: &str, args: &str) -> Ran {
-        self.runner.shell(&format!("{} {args}", Self::line(index, file)))
+        self.runner
+            .shell(&format!("{} {args}", Self::line(index, file)))
     }
 
     fn line(index: u32, file: &str) -> String {
@@ -34,8 +39,12 @@ impl Fleet {
 
     /// Merges the good shards, with `files` in the place of the third.
     fn merge(&self, files: &str) -> Ran {
-        let others = [1, 2, 4, 5, 6, 7, 8].map(|index| format!("{index}.jsonl")).join(" ");
-        self.runner.gputest(&format!("merge {others} {files} --results all.jsonl --junit all.xml"))
+        let others = [1, 2, 4, 5, 6, 7, 8]
+            .map(|index| format!("{index}.jsonl"))
+            .join(" ");
+        self.runner.gputest(&format!(
+            "merge {others} {files} --results all.jsonl --junit all.xml"
+        ))
     }
 
     /// The fault is named on the console and in both files, and the merged file is never green.
@@ -53,9 +62,16 @@ impl Fleet {
         let (mut run, cases) = self.runner.results(&file);
         let old = run["devices"][0]["label"].to_string();
         (run["devices"][0]["name"], run["devices"][0]["software"]) = (json!(model), json!(false));
-        let lines = [run].into_iter().chain(cases).map(|line| format!("{line}\n"));
-        self.runner
-            .write(&file, lines.collect::<String>().replace(&old, &json!(label).to_string()));
+        let lines = [run]
+            .into_iter()
+            .chain(cases)
+            .map(|line| format!("{line}\n"));
+        self.runner.write(
+            &file,
+            lines
+                .collect::<String>()
+                .replace(&old, &json!(label).to_string()),
+        );
     }
 }
 
@@ -63,7 +79,10 @@ impl Fleet {
 fn eight_shards_are_green_only_without_any_fault() {
     let fleet = Fleet::start("");
     let runner = &fleet.runner;
-    let control = fleet.merge("3.jsonl").exits(0).says("every device skipped 1 case");
+    let control = fleet
+        .merge("3.jsonl")
+        .exits(0)
+        .says("every device skipped 1 case");
     assert_eq!(control.stdout, "needs_too_much\n");
     let name = |case: &Value| case["name"].as_str().unwrap().to_owned();
     let mut merged: Vec<_> = runner.results("all.jsonl").1.iter().map(name).collect();
@@ -87,13 +106,25 @@ fn eight_shards_are_green_only_without_any_fault() {
         fleet.merge("cut.jsonl 3.jsonl").exits(0).says("cut.jsonl");
     }
     runner.write("cut.jsonl", &whole[..last_line + 40]);
-    fleet.merge("cut.jsonl 3.jsonl").exits(0).says("3.jsonl replaces cut.jsonl as shard 3/8");
+    fleet
+        .merge("cut.jsonl 3.jsonl")
+        .exits(0)
+        .says("3.jsonl replaces cut.jsonl as shard 3/8");
 
     let odd = Fleet::line(3, "odd.jsonl");
     for (line, words) in [
-        (format!("FIXTURE_SIZES=1,2 {odd} -b {DEVICE}"), "odd.jsonl has a different catalog"),
-        (format!("{odd} -b {DEVICE} --exclude-ops relu"), "odd.jsonl has a different selection"),
-        (format!("{odd} -b {DEVICE} --seed 1"), "odd.jsonl has a different seed"),
+        (
+            format!("FIXTURE_SIZES=1,2 {odd} -b {DEVICE}"),
+            "odd.jsonl has a different catalog",
+        ),
+        (
+            format!("{odd} -b {DEVICE} --exclude-ops relu"),
+            "odd.jsonl has a different selection",
+        ),
+        (
+            format!("{odd} -b {DEVICE} --seed 1"),
+            "odd.jsonl has a different seed",
+        ),
         (format!("{odd} -b {DEVICE} -- -E 'none()'"), "were selected"),
         (format!("{odd} -b gl-sw0"), "is missing shard 3/8"),
     ] {
@@ -102,9 +133,14 @@ fn eight_shards_are_green_only_without_any_fault() {
     }
 
     // The loader hides every driver but lavapipe, as if this runner's had broken.
-    runner.shell(&format!("VK_LOADER_DRIVERS_SELECT='lvp*' {odd} -b vulkan")).exits(0);
+    runner
+        .shell(&format!("VK_LOADER_DRIVERS_SELECT='lvp*' {odd} -b vulkan"))
+        .exits(0);
     fleet.assert_caught("odd.jsonl", "odd.jsonl (shard 3/8) fell back on software");
-    runner.gputest("merge odd.jsonl").exits(12).says("name the adapter by label");
+    runner
+        .gputest("merge odd.jsonl")
+        .exits(12)
+        .says("name the adapter by label");
     (1..=8).for_each(|index| fleet.move_to_card(index, "Card", &format!("vulkan{}", index % 2)));
     fleet.merge("3.jsonl").exits(0);
     fleet.assert_caught("odd.jsonl", "Card is missing shard 3/8");
@@ -126,7 +162,9 @@ fn the_archives_configuration_requires_and_pools_classes() {
     fleet.move_to_card(3, "Card D", "vulkan0");
     fleet.assert_caught("3.jsonl", "vulkan cards is missing shard 3/8");
 
-    fleet.runner.write("gputest.toml", "merge.pool.any = [{ device = 'Card*' }]");
+    fleet
+        .runner
+        .write("gputest.toml", "merge.pool.any = [{ device = 'Card*' }]");
     fleet.merge("3.jsonl").exits(0).says("(vulkan any)");
 }
 
@@ -138,61 +176,111 @@ fn shards_of_two_builds_are_not_one_run() {
             format!("-b {DEVICE} -o relu --partition hash:{index}/2 --results {file} {source}");
         workspace.gputest(&args).exits(0);
     };
-    workspace.gputest("archive --archive-file a.tar.zst").exits(0);
+    workspace
+        .gputest("archive --archive-file a.tar.zst")
+        .exits(0);
     shard(1, "here1", "");
-    workspace.write("gputest.toml", "# This changes the archive, and no setting.");
-    workspace.gputest("archive --archive-file b.tar.zst").exits(0);
+    workspace.write(
+        "gputest.toml",
+        "# This changes the archive, and no setting.",
+    );
+    workspace
+        .gputest("archive --archive-file b.tar.zst")
+        .exits(0);
     shard(1, "a1", "--archive-file a.tar.zst");
     shard(2, "a2", "--archive-file a.tar.zst");
     shard(2, "b2", "--archive-file b.tar.zst");
     workspace.gputest("merge a1 a2").exits(0);
-    workspace.gputest("merge a1 b2").exits(12).says("a1 has a different archive");
+    workspace
+        .gputest("merge a1 b2")
+        .exits(12)
+        .says("a1 has a different archive");
 
     shard(2, "here2", "");
     workspace.gputest("merge here1 here2").exits(0);
     workspace.write("gputest.toml", "devices.software = 'never'");
     shard(2, "here2", "");
-    workspace.gputest("merge here1 here2").exits(12).says("here1 has a different gputest.toml");
+    workspace
+        .gputest("merge here1 here2")
+        .exits(12)
+        .says("here1 has a different gputest.toml");
 }
 
 #[test]
 fn a_merge_in_which_nothing_was_sanitized_is_not_green() {
     let workspace = Workspace::fixture();
     workspace.run("-o ADD_ID --sanitize").exits(0);
-    workspace.gputest("merge results.jsonl").exits(0).says("1 sanitized");
+    workspace
+        .gputest("merge results.jsonl")
+        .exits(0)
+        .says("1 sanitized");
     let (run, mut cases) = workspace.results("results.jsonl");
     cases[0]["sanitizer"] = json!({ "reasons": ["it has its own pipelines"] });
     workspace.write("results.jsonl", format!("{run}\n{}\n", cases[0]));
-    workspace.gputest("merge results.jsonl").exits(4).says("no case was sanitized");
+    workspace
+        .gputest("merge results.jsonl")
+        .exits(4)
+        .says("no case was sanitized");
 }
 
 #[test]
 fn a_runner_that_is_killed_is_named() {
     let workspace = Workspace::fixture();
     let mut command = workspace.command(CLI);
-    command.args(["-p", "faulty", "-b", DEVICE, "-j1", "--timeout", "3", "--results", "r.jsonl"]);
-    let mut runner = command.args(["-o", "a_before,b_fault(kind=hang)"]).spawn().unwrap();
+    command.args([
+        "-p",
+        "faulty",
+        "-b",
+        DEVICE,
+        "-j1",
+        "--timeout",
+        "3",
+        "--results",
+        "r.jsonl",
+    ]);
+    let mut runner = command
+        .args(["-o", "a_before,b_fault(kind=hang)"])
+        .spawn()
+        .unwrap();
     let lines = || std::fs::read_to_string(workspace.path("r.jsonl")).unwrap_or_default();
     while lines().lines().count() < 4 && runner.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     runner.kill().and_then(|()| runner.wait()).unwrap();
-    workspace.gputest("merge r.jsonl").exits(12).says("only 3 of 4 cases");
+    workspace
+        .gputest("merge r.jsonl")
+        .exits(12)
+        .says("only 3 of 4 cases");
     eventually(|| workspace.processes().is_empty());
 }
 
 #[test]
 fn a_second_try_does_not_hide_the_first_ones_failure() {
     let workspace = Workspace::fixture();
-    let run =
-        |file| workspace.gputest(&format!("-p faulty -o second_try -b {DEVICE} --results {file}"));
+    let run = |file| {
+        workspace.gputest(&format!(
+            "-p faulty -o second_try -b {DEVICE} --results {file}"
+        ))
+    };
     run("first.jsonl").exits(100);
     run("second.jsonl").exits(0);
     let merged = workspace.gputest("merge second.jsonl first.jsonl --results results.jsonl");
-    merged.exits(100).says("was `fail` in first.jsonl").says("never written");
+    merged
+        .exits(100)
+        .says("was `fail` in first.jsonl")
+        .says("never written");
     assert_eq!(workspace.statuses(), ["second_try flaky"]);
 
-    workspace.gputest("merge first.jsonl --results first.jsonl").exits(2).says("read and written");
-    workspace.gputest("merge first.jsonl Cargo.toml").exits(2).says("Cargo.toml:1: not a results");
-    workspace.gputest("merge first.jsonl '*.none'").exits(2).says("cannot read *.none");
+    workspace
+        .gputest("merge first.jsonl --results first.jsonl")
+        .exits(2)
+        .says("read and written");
+    workspace
+        .gputest("merge first.jsonl Cargo.toml")
+        .exits(2)
+        .says("Cargo.toml:1: not a results");
+    workspace
+        .gputest("merge first.jsonl '*.none'")
+        .exits(2)
+        .says("cannot read *.none");
 }

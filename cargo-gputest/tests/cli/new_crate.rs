@@ -14,7 +14,9 @@ pub fn bare(name: &str) -> Workspace {
 pub fn initialized(name: &str) -> Workspace {
     let workspace = bare(name);
     let runtime = repository().join("gputest-runtime");
-    workspace.gputest(&format!("init --runtime {runtime:?}")).exits(0);
+    workspace
+        .gputest(&format!("init --runtime {runtime:?}"))
+        .exits(0);
     workspace
 }
 
@@ -31,12 +33,25 @@ fn init_gives_a_test_that_passes_and_can_fail() {
     assert_eq!(workspace.read("gputest.toml"), "strict = true\n");
     let manifest = workspace.read("Cargo.toml");
     assert!(manifest.contains("# mine"));
-    workspace.gputest("init").exits(2).says("nothing was changed");
+    workspace
+        .gputest("init")
+        .exits(2)
+        .says("nothing was changed");
     assert_eq!(workspace.read("Cargo.toml"), manifest);
 
-    edit(&workspace, "tests/gpu/relu.wgsl", "max(x[id.x], 0.0)", "abs(x[id.x])");
+    edit(
+        &workspace,
+        "tests/gpu/relu.wgsl",
+        "max(x[id.x], 0.0)",
+        "abs(x[id.x])",
+    );
     workspace.run("").exits(100);
-    edit(&workspace, "tests/gpu/main.rs", "[1, 63, 64, 65, 4097]", "0..");
+    edit(
+        &workspace,
+        "tests/gpu/main.rs",
+        "[1, 63, 64, 65, 4097]",
+        "0..",
+    );
     workspace.gputest("list").exits(2).says("2000000");
 }
 
@@ -54,9 +69,17 @@ fn init_makes_only_a_first_suite_strict_and_keeps_the_configuration() {
     }
 
     let workspace = Workspace::fixture();
-    workspace.write("new/Cargo.toml", "[package]\nname = 'new'\nedition = '2024'\n");
+    workspace.write(
+        "new/Cargo.toml",
+        "[package]\nname = 'new'\nedition = '2024'\n",
+    );
     workspace.write("new/src/lib.rs", "");
-    edit(&workspace, "Cargo.toml", "\nmembers = [", "\nmembers = ['new', ");
+    edit(
+        &workspace,
+        "Cargo.toml",
+        "\nmembers = [",
+        "\nmembers = ['new', ",
+    );
     workspace.gputest("init -p new").exits(0);
     assert!(!workspace.path("gputest.toml").exists());
 }
@@ -66,7 +89,10 @@ fn forgetting_harness_false_is_never_green() {
     let workspace = initialized("forgetful");
     edit(&workspace, "Cargo.toml", "harness = false", "");
     workspace.run("").exits(2).says("harness = false");
-    workspace.shell("cargo test").exits(101).prints("harness = false");
+    workspace
+        .shell("cargo test")
+        .exits(101)
+        .prints("harness = false");
 }
 
 #[test]
@@ -75,7 +101,10 @@ fn forgetting_main_is_never_green() {
     let declared = "use gputest_runtime::prelude::*;\n#[gputest]\nfn lost(_gpu: &Gpu) {}\n";
     workspace.write("tests/second.rs", declared);
     workspace.run("").exits(2).says("`second`").says("main!");
-    workspace.shell("cargo test --test second").exits(101).prints("this GPU test did not run");
+    workspace
+        .shell("cargo test --test second")
+        .exits(101)
+        .prints("this GPU test did not run");
 
     let target = "[[test]]\nname = 'second'\nharness = false\n";
     workspace.write("Cargo.toml", workspace.read("Cargo.toml") + target);
@@ -100,5 +129,9 @@ fn a_build_failure_on_another_wgpu_says_so() {
         "    let x =",
         "    behind::run(gpu.device());\n    let x =",
     );
-    workspace.run("").exits(101).says("behind depends on wgpu ^30").says("built on wgpu 31");
+    workspace
+        .run("")
+        .exits(101)
+        .says("behind depends on wgpu ^30")
+        .says("built on wgpu 31");
 }

@@ -13,34 +13,63 @@ const MARKUP: &str = "</script><img src=x onerror='injected=1'><script>injected=
 
 /// Writes the page for `results`, and returns what a function of page.js makes of it.
 fn observe(workspace: &Workspace, results: &str, function: &str) -> Value {
-    workspace.gputest(&format!("report {results} --html page.html")).exits(0);
+    workspace
+        .gputest(&format!("report {results} --html page.html"))
+        .exits(0);
     let (page, script) = (workspace.read("page.html"), include_str!("page.js"));
-    workspace.write("used.html", format!("{page}<script>{script}\ntell({function});</script>"));
+    workspace.write(
+        "used.html",
+        format!("{page}<script>{script}\ntell({function});</script>"),
+    );
 
     let found = workspace
         .shell("command -v chromium || command -v chromium-browser || command -v google-chrome")
         .stdout;
-    assert!(!found.is_empty(), "this test needs Chromium, which `cargo xtask test` installs");
+    assert!(
+        !found.is_empty(),
+        "this test needs Chromium, which `cargo xtask test` installs"
+    );
     let mut browser = workspace.command(found.trim());
-    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--user-data-dir=profile"]);
-    browser.args(["--disable-background-networking", "--disable-component-update"]);
-    browser.args(["--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]);
+    browser.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--user-data-dir=profile",
+    ]);
+    browser.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]);
+    browser.args([
+        "--disable-sync",
+        "--disable-quic",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]);
     let is_root = workspace.path("").metadata().unwrap().uid() == 0;
     browser.args(is_root.then_some("--no-sandbox"));
     let url = format!("file://{}", workspace.path("used.html").display());
     let dom = Ran::of(browser.args(["--dump-dom", &url])).exits(0).stdout;
-    let told = dom.split_once("<!--told:").and_then(|(_, rest)| rest.rsplit_once("-->"));
+    let told = dom
+        .split_once("<!--told:")
+        .and_then(|(_, rest)| rest.rsplit_once("-->"));
     serde_json::from_str(told.expect("the page's own markup swallowed the script").0).unwrap()
 }
 
 #[test]
 fn the_page_shows_every_part_and_takes_no_text_for_markup() {
     let workspace = Workspace::empty();
-    let texts = ["Card 9000", "card 1.2", "output `y`", "needs SHADER_F16", "nextest disagrees"];
+    let texts = [
+        "Card 9000",
+        "card 1.2",
+        "output `y`",
+        "needs SHADER_F16",
+        "nextest disagrees",
+    ];
     let marked = |results: String, text| results.replace(text, &format!("{text} {MARKUP}"));
-    let results = texts
-        .into_iter()
-        .fold(RESULTS.replace(r#""driver":"card 1.*","#, r#""driver":"x","#), marked);
+    let results = texts.into_iter().fold(
+        RESULTS.replace(r#""driver":"card 1.*","#, r#""driver":"x","#),
+        marked,
+    );
     workspace.write("r.jsonl", results);
 
     let seen = observe(&workspace, "r.jsonl", "tour");
@@ -68,10 +97,18 @@ fn the_page_shows_every_part_and_takes_no_text_for_markup() {
 #[test]
 fn a_real_failure_keeps_its_whole_report_and_its_command_works() {
     let workspace = Workspace::fixture();
-    workspace.run("-p faulty -o 'drops_tail(n=4097)' --seed 5").exits(100);
+    workspace
+        .run("-p faulty -o 'drops_tail(n=4097)' --seed 5")
+        .exits(100);
     let seen = observe(&workspace, "results.jsonl", "firstFailure");
-    assert_eq!(seen["message"], workspace.records()["drops_tail(n=4097)"]["message"]);
-    workspace.shell(seen["copied"].as_str().unwrap()).exits(100).says("0 passed, 1 failed");
+    assert_eq!(
+        seen["message"],
+        workspace.records()["drops_tail(n=4097)"]["message"]
+    );
+    workspace
+        .shell(seen["copied"].as_str().unwrap())
+        .exits(100)
+        .says("0 passed, 1 failed");
 }
 
 #[test]
@@ -85,7 +122,13 @@ fn a_hundred_thousand_cases_make_few_elements_and_can_be_searched() {
         )
     };
     let header = RESULTS.lines().take(1).map(str::to_owned);
-    workspace.write("r.jsonl", header.chain((0..100_000).map(case)).collect::<Vec<_>>().join("\n"));
+    workspace.write(
+        "r.jsonl",
+        header
+            .chain((0..100_000).map(case))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
     let seen = observe(&workspace, "r.jsonl", "crowd");
     assert_eq!(
         (&seen["count"], &seen["found"]),

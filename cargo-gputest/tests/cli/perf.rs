@@ -13,11 +13,17 @@ fn perf(workspace: &Workspace, args: &str) -> Ran {
 #[test]
 fn only_a_right_result_gets_a_time() {
     let workspace = Workspace::fixture();
-    workspace.run("-p faulty -o timed").exits(4).says("--category perf");
-    let ran = perf(&workspace, "timed --format json").exits(100).says("3 passed, 1 failed");
+    workspace
+        .run("-p faulty -o timed")
+        .exits(4)
+        .says("--category perf");
+    let ran = perf(&workspace, "timed --format json")
+        .exits(100)
+        .says("3 passed, 1 failed");
     let rows: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
-    let described =
-        rows.iter().map(|row| format!("{} {}", row["name"], row["clock"]).replace('"', ""));
+    let described = rows
+        .iter()
+        .map(|row| format!("{} {}", row["name"], row["clock"]).replace('"', ""));
     assert_eq!(
         Vec::from_iter(described),
         [
@@ -30,7 +36,10 @@ fn only_a_right_result_gets_a_time() {
         rows[2]["flops_per_second"].as_f64().unwrap() * rows[2]["seconds"].as_f64().unwrap();
     assert_eq!(flops.round(), 1000.0);
 
-    perf(&workspace, "'timed(kind=right)'").exits(0).prints("FLOP/s").prints("B/s");
+    perf(&workspace, "'timed(kind=right)'")
+        .exits(0)
+        .prints("FLOP/s")
+        .prints("B/s");
     perf(&workspace, "'timed(kind=right)' --format csv")
         .exits(0)
         .prints("device,model,")
@@ -42,13 +51,18 @@ fn only_a_right_result_gets_a_time() {
 #[test]
 fn timing_nothing_is_not_green() {
     let workspace = Workspace::fixture();
-    perf(&workspace, "c_after --results results.jsonl --junit junit.xml")
-        .exits(4)
-        .says("gpu.timed");
+    perf(
+        &workspace,
+        "c_after --results results.jsonl --junit junit.xml",
+    )
+    .exits(4)
+    .says("gpu.timed");
     assert_one_verdict(&workspace, 4);
     let known = "[[expect]]\ncases = ['timed(kind=wrong)']\nresult = 'fail'\nreason = 'known'";
     workspace.write("gputest.toml", known);
-    perf(&workspace, "'timed(kind=wrong)'").exits(4).says("gpu.timed");
+    perf(&workspace, "'timed(kind=wrong)'")
+        .exits(4)
+        .says("gpu.timed");
     perf(&workspace, "c_after -j2").exits(2).says("to itself");
     let idle = workspace.with("FIXTURE_COPIES", "0");
     perf(&idle, "'timed(kind=right)'").exits(100);
@@ -64,7 +78,10 @@ fn a_baseline_gates_a_run() {
         for statistic in ["low", "median", "high"] {
             cases[0]["timing"][statistic] = seconds.into();
         }
-        workspace.write("baseline.jsonl", format!("\u{feff}{header}\r\n\r\n{}\r\n", cases[0]));
+        workspace.write(
+            "baseline.jsonl",
+            format!("\u{feff}{header}\r\n\r\n{}\r\n", cases[0]),
+        );
         perf(
             &workspace,
             "'timed(kind=right)' --baseline baseline.jsonl --results r.jsonl --junit r.xml",
@@ -73,13 +90,26 @@ fn a_baseline_gates_a_run() {
     against(100.0, "timed(kind=right)").exits(0);
     workspace.gputest("merge r.jsonl").exits(0);
     assert_eq!(read_junit(&workspace, "r.xml").failures, 0);
-    against(1e-12, "timed(kind=right)").exits(100).prints("SLOWER").says("0 passed, 1 failed");
-    workspace.gputest("merge r.jsonl").exits(100).says("where the baseline has 0.001 ns");
+    against(1e-12, "timed(kind=right)")
+        .exits(100)
+        .prints("SLOWER")
+        .says("0 passed, 1 failed");
+    workspace
+        .gputest("merge r.jsonl")
+        .exits(100)
+        .says("where the baseline has 0.001 ns");
     assert_eq!(read_junit(&workspace, "r.xml").failures, 1);
-    workspace.gputest("expect r.jsonl").says("only its time is at fault");
-    workspace.gputest("--failed r.jsonl").says("failed under `perf`");
+    workspace
+        .gputest("expect r.jsonl")
+        .says("only its time is at fault");
+    workspace
+        .gputest("--failed r.jsonl")
+        .says("failed under `perf`");
     against(100.0, "another").exits(2).says("no timing for any");
-    workspace.gputest("merge r.jsonl").exits(2).says("no timing for any");
+    workspace
+        .gputest("merge r.jsonl")
+        .exits(2)
+        .says("no timing for any");
     assert_eq!(read_junit(&workspace, "r.xml").errors, 1);
     perf(&workspace, "timed --baseline Cargo.toml")
         .exits(2)
@@ -108,7 +138,10 @@ fn write_baseline(workspace: &Workspace, names: &[&str], [low, median, high]: [f
 fn only_a_green_run_replaces_its_own_baseline() {
     let workspace = Workspace::fixture();
     let in_place = |more: &str| {
-        perf(&workspace, &format!("{more} --baseline base.jsonl --results ./base.jsonl"))
+        perf(
+            &workspace,
+            &format!("{more} --baseline base.jsonl --results ./base.jsonl"),
+        )
     };
     let right = "'timed(kind=right)'";
     let fast = write_baseline(&workspace, &["timed(kind=right)"], [1e-12; 3]);
@@ -116,8 +149,13 @@ fn only_a_green_run_replaces_its_own_baseline() {
         .exits(100)
         .says("is unchanged, since this run is not green")
         .says("are in ./base.jsonl.new, so that is the file to merge or report");
-    workspace.gputest("merge base.jsonl.new").exits(100).says("slower than the baseline");
-    in_place("--failed base.jsonl.new").exits(100).says("are in ./base.jsonl.new.new");
+    workspace
+        .gputest("merge base.jsonl.new")
+        .exits(100)
+        .says("slower than the baseline");
+    in_place("--failed base.jsonl.new")
+        .exits(100)
+        .says("are in ./base.jsonl.new.new");
     in_place("no_such_case").exits(4);
     in_place("--seed x").exits(2);
     in_place("--junit base.jsonl").exits(2);
@@ -133,25 +171,38 @@ fn only_a_green_run_replaces_its_own_baseline() {
 #[test]
 fn a_run_of_some_cases_drops_no_timing_from_its_baseline() {
     let workspace = Workspace::fixture();
-    let both =
-        write_baseline(&workspace, &["timed(kind=right)", "timed(kind=in_place)"], [100.0; 3]);
+    let both = write_baseline(
+        &workspace,
+        &["timed(kind=right)", "timed(kind=in_place)"],
+        [100.0; 3],
+    );
     let files = "--baseline base.jsonl --results base.jsonl";
     perf(&workspace, &format!("'timed(kind=righ*)' {files}"))
         .exits(0)
         .says("would lose 1 timing that this run lacks: timed(kind=in_place) on vulkan");
     assert_eq!(workspace.read("base.jsonl"), both);
     workspace.gputest("merge base.jsonl.new").exits(0);
-    perf(&workspace, &format!("{files} --seed x")).exits(2).says("base.jsonl.new, so that file");
+    perf(&workspace, &format!("{files} --seed x"))
+        .exits(2)
+        .says("base.jsonl.new, so that file");
     workspace.gputest("merge base.jsonl.new").exits(12);
     assert_eq!(workspace.read("base.jsonl"), both);
 
     // A case that is new to the baseline is a note, and joins it.
-    perf(&workspace, &format!("timed --exclude-ops 'timed(kind=wrong)' {files} --strict"))
-        .exits(0)
-        .says("note: the baseline has no timing for 1 case: vulkan-sw0::timed(kind=own_queue)");
+    perf(
+        &workspace,
+        &format!("timed --exclude-ops 'timed(kind=wrong)' {files} --strict"),
+    )
+    .exits(0)
+    .says("note: the baseline has no timing for 1 case: vulkan-sw0::timed(kind=own_queue)");
     let renewed = workspace.read("base.jsonl");
     assert_eq!(renewed.matches(r#""timing":"#).count(), 3);
-    assert_eq!(renewed.matches("the baseline has no timing for this case").count(), 1);
+    assert_eq!(
+        renewed
+            .matches("the baseline has no timing for this case")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -163,7 +214,10 @@ fn merge_judges_what_the_shards_timed_and_compared_together() {
         let mut codes =
             Vec::from_iter((1..=2).map(|index| perf(&workspace, &shard(index)).code.unwrap()));
         codes.sort_unstable();
-        (codes, workspace.gputest("merge 1.jsonl 2.jsonl").code.unwrap())
+        (
+            codes,
+            workspace.gputest("merge 1.jsonl 2.jsonl").code.unwrap(),
+        )
     };
     write_baseline(&workspace, &["timed(kind=right)"], [100.0; 3]);
     assert_eq!(exits("'timed(kind=right)' c_after"), (vec![0, 4], 0));
@@ -176,7 +230,11 @@ fn merge_judges_what_the_shards_timed_and_compared_together() {
 #[test]
 fn the_baselines_vanished_cases_are_named() {
     let workspace = Workspace::fixture();
-    let names = ["timed(kind=right)", "timed(kind=gone)", "timed(kind=in_place)"];
+    let names = [
+        "timed(kind=right)",
+        "timed(kind=gone)",
+        "timed(kind=in_place)",
+    ];
     write_baseline(&workspace, &names, [100.0; 3]);
     let files = "--baseline base.jsonl --results results.jsonl --junit junit.xml";
     perf(&workspace, &format!("'timed(kind=right)' {files}"))
@@ -200,10 +258,18 @@ fn a_shared_runner_may_take_noise_as_a_warning() {
     let args = "'timed(kind=right)' --baseline base.jsonl --results base.jsonl";
     perf(&workspace, args).exits(100).prints("NOISY");
     let allowed = perf(&workspace, &format!("{args} --allow-noisy --strict")).exits(0);
-    allowed.prints("NOISY").says("warning: noisy in").says("is unchanged");
+    allowed
+        .prints("NOISY")
+        .says("warning: noisy in")
+        .says("is unchanged");
     assert_eq!(workspace.read("base.jsonl"), noisy);
-    workspace.gputest("merge base.jsonl.new").exits(0).says("1 with warnings");
+    workspace
+        .gputest("merge base.jsonl.new")
+        .exits(0)
+        .says("1 with warnings");
 
     write_baseline(&workspace, &["timed(kind=right)"], [1e-12; 3]);
-    perf(&workspace, &format!("{args} --allow-noisy")).exits(100).prints("SLOWER");
+    perf(&workspace, &format!("{args} --allow-noisy"))
+        .exits(100)
+        .prints("SLOWER");
 }

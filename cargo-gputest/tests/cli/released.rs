@@ -9,14 +9,25 @@ fn released() -> Workspace {
     let workspace = Workspace::empty();
     let folder = repository().join("cargo-gputest/tests/released/.");
     // With their times, so that every copy shares one build.
-    assert!(workspace.command("cp").arg("-Rp").arg(folder).arg(".").status().unwrap().success());
+    assert!(
+        workspace
+            .command("cp")
+            .arg("-Rp")
+            .arg(folder)
+            .arg(".")
+            .status()
+            .unwrap()
+            .success()
+    );
     let mut manifest = workspace.read("Cargo.toml") + "[workspace.dependencies]\n";
     for name in ["gputest-runtime", "gputest-kernels"] {
         manifest += &format!("{name}.path = {:?}\n", repository().join(name));
     }
     workspace.write("Cargo.toml", manifest + PROFILES);
     // Cargo drops the packages that this crate does not use, which `--locked` would refuse.
-    workspace.shell("cargo update --workspace --offline").exits(0);
+    workspace
+        .shell("cargo update --workspace --offline")
+        .exits(0);
     workspace
 }
 
@@ -25,8 +36,9 @@ fn statuses(workspace: &Workspace, files: &[&str]) -> Vec<String> {
     let lines = files.iter().flat_map(|file| workspace.results(file).1);
     let cases = lines.filter(|line| line["type"] == "case");
     let text = |field: &Value| field.as_str().unwrap().to_owned();
-    let mut all: Vec<_> =
-        cases.map(|case| format!("{} {}", text(&case["name"]), text(&case["status"]))).collect();
+    let mut all: Vec<_> = cases
+        .map(|case| format!("{} {}", text(&case["name"]), text(&case["status"])))
+        .collect();
     all.sort();
     all
 }
@@ -38,12 +50,18 @@ fn every_case_has_the_status_that_it_had() {
     assert_eq!(stored.len(), 24);
     workspace.run("--all --locked").exits(0);
     assert_eq!(statuses(&workspace, &["results.jsonl"]), stored);
-    workspace.gputest("diff stored/whole.jsonl results.jsonl").exits(0);
+    workspace
+        .gputest("diff stored/whole.jsonl results.jsonl")
+        .exits(0);
 
-    workspace.run("--all --locked --sanitize --partition hash:2/2").exits(0);
+    workspace
+        .run("--all --locked --sanitize --partition hash:2/2")
+        .exits(0);
     let shard = statuses(&workspace, &["stored/shard-2.jsonl"]);
     assert_eq!(statuses(&workspace, &["results.jsonl"]), shard);
-    workspace.gputest("merge stored/shard-1.jsonl results.jsonl").exits(0);
+    workspace
+        .gputest("merge stored/shard-1.jsonl results.jsonl")
+        .exits(0);
 
     workspace.shell("cargo test").exits(0).prints("20 passed");
     workspace.shell("cargo nextest run").exits(0);
@@ -56,12 +74,18 @@ fn its_stored_files_are_read_and_written_as_they_were() {
     workspace.gputest("lock").exits(0);
     assert_eq!(workspace.read("gputest.lock"), lockfile);
 
-    workspace.gputest("merge stored/shard-1.jsonl stored/shard-2.jsonl --junit all.xml").exits(0);
+    workspace
+        .gputest("merge stored/shard-1.jsonl stored/shard-2.jsonl --junit all.xml")
+        .exits(0);
     workspace.gputest("merge stored/shard-1.jsonl").exits(12);
-    workspace.gputest("report stored/whole.jsonl --html page.html").exits(0);
+    workspace
+        .gputest("report stored/whole.jsonl --html page.html")
+        .exits(0);
     // No machine is so slow as to miss this threshold.
     let perf = "perf --profile test -b vulkan-sw0 --category timed --threshold 1e9";
-    workspace.gputest(&format!("{perf} --baseline stored/baseline.jsonl")).exits(0);
+    workspace
+        .gputest(&format!("{perf} --baseline stored/baseline.jsonl"))
+        .exits(0);
 }
 
 #[test]
@@ -70,7 +94,20 @@ fn only_a_strict_run_fails_its_weak_tests() {
     workspace.run("--all --strict").exits(100);
     let mut failed = statuses(&workspace, &["results.jsonl"]);
     failed.retain(|case| case.ends_with(" fail"));
-    assert_eq!(failed, ["long_sum fail", "one_output_twice fail", "values_from_the_host fail"]);
+    assert_eq!(
+        failed,
+        [
+            "long_sum fail",
+            "one_output_twice fail",
+            "values_from_the_host fail"
+        ]
+    );
     // The case under `src`, and the plain test in the suite.
-    assert_eq!(workspace.results("results.jsonl").0["warnings"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        workspace.results("results.jsonl").0["warnings"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }

@@ -9,7 +9,10 @@ const SUBGROUP_BARRIER: &str = "orders workgroup memory only on some backends";
 #[test]
 fn a_finding_fails_a_case_that_passes_without_the_flag() {
     let workspace = Workspace::fixture();
-    workspace.run("-p hazards -o copy").exits(0).never_says("anitize");
+    workspace
+        .run("-p hazards -o copy")
+        .exits(0)
+        .never_says("anitize");
     assert!(workspace.records()["copy(n=60)"]["sanitizer"].is_null());
 
     let ran = workspace
@@ -25,8 +28,14 @@ fn a_finding_fails_a_case_that_passes_without_the_flag() {
         workspace.records()["copy(n=64)"]["sanitizer"],
         json!({"sanitized": true, "dispatches": 1})
     );
-    workspace.shell(ran.rerun()).exits(100).says("out-of-bounds store");
-    workspace.run("-p hazards -o copy --sanitize --isolate").exits(100).says("index 60 to 63");
+    workspace
+        .shell(ran.rerun())
+        .exits(100)
+        .says("out-of-bounds store");
+    workspace
+        .run("-p hazards -o copy --sanitize --isolate")
+        .exits(100)
+        .says("index 60 to 63");
 }
 
 #[test]
@@ -36,7 +45,10 @@ fn an_allowance_is_for_one_case() {
         .run("-p hazards -o allowed,copy --sanitize -j1")
         .exits(100)
         .says("1 with an allowance (OutOfBoundsStore)");
-    assert_eq!(workspace.statuses(), ["allowed pass", "copy(n=60) fail", "copy(n=64) pass"]);
+    assert_eq!(
+        workspace.statuses(),
+        ["allowed pass", "copy(n=60) fail", "copy(n=64) pass"]
+    );
 }
 
 #[test]
@@ -59,17 +71,32 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
         ("own_pipelines", "`gpu.device()`"),
         ("no_kernel", "it dispatched no kernel"),
         ("aliased", "bound to two variables"),
-        ("too_large", "128 MiB of shadow memory, so StorageRace was not looked for"),
+        (
+            "too_large",
+            "128 MiB of shadow memory, so StorageRace was not looked for",
+        ),
         ("barriers(rounds=2100)", "more barriers than can be counted"),
-        ("subgroup_barrier(lanes=1)", "only some lanes of a subgroup passed"),
+        (
+            "subgroup_barrier(lanes=1)",
+            "only some lanes of a subgroup passed",
+        ),
         // Controls of the two before, which lack all but this reason.
         ("barriers(rounds=2000)", SUBGROUP_BARRIER),
         ("subgroup_barrier(lanes=2)", SUBGROUP_BARRIER),
         ("thinning", "abandoned invocations at a barrier"),
-        ("branch_barrier(passing=1)", "passed different numbers of barriers"),
-        ("counter(cleared=meanwhile)", "initializes and reads an output with atomics"),
+        (
+            "branch_barrier(passing=1)",
+            "passed different numbers of barriers",
+        ),
+        (
+            "counter(cleared=meanwhile)",
+            "initializes and reads an output with atomics",
+        ),
         ("allowing(kinds=5)", "it allows every kind of fault"),
-        ("raw_buffer(used=read)", "after `buffer()`, so unwritten reads are not seen"),
+        (
+            "raw_buffer(used=read)",
+            "after `buffer()`, so unwritten reads are not seen",
+        ),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
     let controls = "branch_barrier(passing=2),counter(cleared=before),allowing(kinds=4),raw_buffer(used=written)";
@@ -81,11 +108,18 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
     for (case, reason) in reasons {
         let coverage = &workspace.records()[case]["sanitizer"];
         assert_eq!(coverage["sanitized"], false);
-        let all = coverage["reasons"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let all = coverage["reasons"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it.as_str().unwrap());
         let is_ignored = |text: &str| reason != SUBGROUP_BARRIER && text.contains(SUBGROUP_BARRIER);
         let others: Vec<_> = all.filter(|text| !is_ignored(text)).collect();
         assert!(others[0].contains(reason), "{coverage}");
-        assert!(reason != SUBGROUP_BARRIER || others.len() == 1, "{coverage}");
+        assert!(
+            reason != SUBGROUP_BARRIER || others.len() == 1,
+            "{coverage}"
+        );
     }
 }
 
@@ -97,7 +131,10 @@ fn a_case_whose_loops_were_cut_short_runs_again_uninstrumented() {
         .exits(0)
         .says("1 sanitized, 3 not sanitized")
         .says("3 cases, such as cut_in_must_fail: the device cut a loop");
-    assert_eq!(workspace.records()["loops(cut=none)"]["sanitizer"]["sanitized"], true);
+    assert_eq!(
+        workspace.records()["loops(cut=none)"]["sanitizer"]["sanitized"],
+        true
+    );
     workspace
         .run("-p hazards -o fault_before_a_cut --sanitize")
         .exits(100)
@@ -108,22 +145,35 @@ fn a_case_whose_loops_were_cut_short_runs_again_uninstrumented() {
 #[test]
 fn sanitizing_nothing_is_not_green() {
     let workspace = Workspace::fixture();
-    workspace.run("-p hazards -o own_pipelines,no_kernel").exits(0);
+    workspace
+        .run("-p hazards -o own_pipelines,no_kernel")
+        .exits(0);
     workspace
         .run("-p hazards -o own_pipelines,no_kernel --sanitize")
         .exits(4)
         .says("no case was sanitized");
-    workspace.gputest("perf --sanitize").exits(2).says("instrumented");
+    workspace
+        .gputest("perf --sanitize")
+        .exits(2)
+        .says("instrumented");
 }
 
 #[test]
 fn a_case_has_the_limits_that_it_declared() {
     let workspace = Workspace::fixture();
     for flag in ["", "--sanitize"] {
-        workspace.run(&format!("-p hazards -o bindings {flag}")).exits(100);
-        assert_eq!(workspace.statuses(), ["bindings(n=8) pass", "bindings(n=9) fail"]);
+        workspace
+            .run(&format!("-p hazards -o bindings {flag}"))
+            .exits(100);
+        assert_eq!(
+            workspace.statuses(),
+            ["bindings(n=8) pass", "bindings(n=9) fail"]
+        );
     }
-    assert_eq!(workspace.records()["bindings(n=8)"]["sanitizer"]["sanitized"], true);
+    assert_eq!(
+        workspace.records()["bindings(n=8)"]["sanitizer"]["sanitized"],
+        true
+    );
 }
 
 #[test]

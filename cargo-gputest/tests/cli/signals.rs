@@ -15,10 +15,16 @@ fn stalled(workspace: &Workspace, subcommand: &str, args: &str) -> Child {
 
 fn stalled_with(workspace: &Workspace, subcommand: &str, args: &str, stderr: Stdio) -> Child {
     let stall = format!("if [ $word = {subcommand} ]; then touch stalled; sleep 100; fi");
-    workspace.write("cargo", format!("#!/bin/sh\nfor word; do {stall}; done\nexec cargo \"$@\"\n"));
+    workspace.write(
+        "cargo",
+        format!("#!/bin/sh\nfor word; do {stall}; done\nexec cargo \"$@\"\n"),
+    );
     std::fs::set_permissions(workspace.path("cargo"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = workspace.command(CLI);
-    command.env("CARGO", workspace.path("cargo")).args(args.split(' ')).stderr(stderr);
+    command
+        .env("CARGO", workspace.path("cargo"))
+        .args(args.split(' '))
+        .stderr(stderr);
     let child = command.spawn().unwrap();
     eventually(|| workspace.path("stalled").exists());
     std::fs::remove_file(workspace.path("stalled")).unwrap();
@@ -37,9 +43,15 @@ fn a_command_that_is_waiting_for_cargo_writes_nothing_and_ends_the_build() {
     for (args, file) in [
         ("lock", "gputest.lock"),
         ("archive --archive-file a.tar.zst", "a.tar.zst"),
-        ("expect results.jsonl --write --reason known", "gputest.toml"),
+        (
+            "expect results.jsonl --write --reason known",
+            "gputest.toml",
+        ),
     ] {
-        assert_eq!(end(stalled(&workspace, "test", args), Signal::TERM), Some(130));
+        assert_eq!(
+            end(stalled(&workspace, "test", args), Signal::TERM),
+            Some(130)
+        );
         workspace.assert_nothing_left();
         assert!(!workspace.path(file).exists(), "{args}");
     }
@@ -47,7 +59,10 @@ fn a_command_that_is_waiting_for_cargo_writes_nothing_and_ends_the_build() {
     workspace.assert_nothing_left();
 
     let workspace = bare("untouched");
-    assert_eq!(end(stalled(&workspace, "metadata", "init"), Signal::TERM), Some(130));
+    assert_eq!(
+        end(stalled(&workspace, "metadata", "init"), Signal::TERM),
+        Some(130)
+    );
     workspace.assert_nothing_left();
     assert!(!workspace.path("tests").exists());
 }
@@ -56,10 +71,19 @@ fn a_command_that_is_waiting_for_cargo_writes_nothing_and_ends_the_build() {
 fn a_command_that_is_reading_writes_nothing() {
     let workspace = Workspace::empty();
     workspace.shell("mkfifo slow.jsonl").exits(0);
-    for args in ["merge slow.jsonl --results out", "report slow.jsonl --html out"] {
-        let reading = workspace.command(CLI).args(args.split(' ')).spawn().unwrap();
+    for args in [
+        "merge slow.jsonl --results out",
+        "report slow.jsonl --html out",
+    ] {
+        let reading = workspace
+            .command(CLI)
+            .args(args.split(' '))
+            .spawn()
+            .unwrap();
         // This returns once the command has the other end open.
-        let _input = std::fs::File::options().write(true).open(workspace.path("slow.jsonl"));
+        let _input = std::fs::File::options()
+            .write(true)
+            .open(workspace.path("slow.jsonl"));
         assert_eq!(end(reading, Signal::TERM), Some(130));
         assert!(!workspace.path("out").exists(), "{args}");
     }
@@ -69,10 +93,17 @@ fn a_command_that_is_reading_writes_nothing() {
 fn a_build_at_a_terminal_ends_with_its_command() {
     let workspace = Workspace::fixture();
     for signal in [Signal::TERM, Signal::KILL] {
-        let terminal = std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
+        let terminal = std::fs::File::options()
+            .read(true)
+            .write(true)
+            .open("/dev/ptmx")
+            .unwrap();
         assert!(std::io::IsTerminal::is_terminal(&terminal));
         // The command shares this test's process group, which must be spared.
-        end(stalled_with(&workspace, "test", "list", terminal.into()), signal);
+        end(
+            stalled_with(&workspace, "test", "list", terminal.into()),
+            signal,
+        );
         workspace.assert_nothing_left();
     }
 }
@@ -89,7 +120,14 @@ fn a_hung_case_ends_with_a_killed_run_that_nobody_reaps() {
     for in_process in ["0", "1"] {
         let workspace = Workspace::fixture().with("GPUTEST_IN_PROCESS", in_process);
         let mut command = workspace.command(CLI);
-        command.args(["-p", "faulty", "-b", crate::support::DEVICE, "-o", "b_fault(kind=hang)"]);
+        command.args([
+            "-p",
+            "faulty",
+            "-b",
+            crate::support::DEVICE,
+            "-o",
+            "b_fault(kind=hang)",
+        ]);
         let mut run = command.process_group(0).spawn().unwrap();
         while workspace.events().is_empty() {
             assert_eq!(run.try_wait().unwrap(), None);

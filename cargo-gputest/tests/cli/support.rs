@@ -36,18 +36,32 @@ pub fn repository() -> &'static Path {
 impl Workspace {
     pub fn empty() -> Self {
         let temp = tempfile::tempdir_in("/tmp").unwrap();
-        let workspace = Self { directory: TempDir::new().unwrap(), temp, variables: Vec::new() };
-        fs::copy(repository().join("Cargo.lock"), workspace.path("Cargo.lock")).unwrap();
+        let workspace = Self {
+            directory: TempDir::new().unwrap(),
+            temp,
+            variables: Vec::new(),
+        };
+        fs::copy(
+            repository().join("Cargo.lock"),
+            workspace.path("Cargo.lock"),
+        )
+        .unwrap();
         workspace
     }
 
     /// The packages `kernels`, which is the default, and `faulty`.
     pub fn fixture() -> Self {
         let workspace = Self::empty();
-        copy_tree(&repository().join("cargo-gputest/tests/fixture"), &workspace.path(""));
+        copy_tree(
+            &repository().join("cargo-gputest/tests/fixture"),
+            &workspace.path(""),
+        );
         let runtime = repository().join("gputest-runtime");
         let dependency = format!("[workspace.dependencies]\ngputest-runtime.path = {runtime:?}\n");
-        workspace.write("Cargo.toml", workspace.read("Cargo.toml") + &dependency + PROFILES);
+        workspace.write(
+            "Cargo.toml",
+            workspace.read("Cargo.toml") + &dependency + PROFILES,
+        );
         workspace
     }
 
@@ -93,12 +107,22 @@ impl Workspace {
             command.env_remove(name);
         }
         let path = std::env::var("PATH").unwrap();
-        command.env("PATH", format!("{}:{path}", Path::new(CLI).parent().unwrap().display()));
+        command.env(
+            "PATH",
+            format!("{}:{path}", Path::new(CLI).parent().unwrap().display()),
+        );
         // Every copy shares one build, which stays fresh because copies keep their files' times.
-        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixture"));
-        command.env("TMPDIR", self.temp.path()).env("GPUTEST_BACKEND", DEVICE);
+        command.env(
+            "CARGO_TARGET_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("fixture"),
+        );
+        command
+            .env("TMPDIR", self.temp.path())
+            .env("GPUTEST_BACKEND", DEVICE);
         command.envs(self.variables.iter().cloned());
-        command.current_dir(self.directory.path()).stdin(Stdio::null());
+        command
+            .current_dir(self.directory.path())
+            .stdin(Stdio::null());
         command
     }
 
@@ -118,7 +142,12 @@ impl Workspace {
     }
 
     pub fn list(&self, args: &str) -> Vec<String> {
-        self.gputest(&format!("list {args}")).exits(0).stdout.lines().map(str::to_owned).collect()
+        self.gputest(&format!("list {args}"))
+            .exits(0)
+            .stdout
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The lines of a results file: its header, then its cases.
@@ -131,7 +160,9 @@ impl Workspace {
     /// Each case of the last [`Self::run`], by name.
     pub fn records(&self) -> BTreeMap<String, Value> {
         let cases = self.results("results.jsonl").1.into_iter();
-        cases.map(|case| (case["name"].as_str().unwrap().to_owned(), case)).collect()
+        cases
+            .map(|case| (case["name"].as_str().unwrap().to_owned(), case))
+            .collect()
     }
 
     /// `NAME STATUS` for each case of the last [`Self::run`], sorted.
@@ -145,11 +176,16 @@ impl Workspace {
     pub fn events(&self) -> Vec<(String, u32)> {
         let log = fs::read_to_string(self.path("events")).unwrap_or_default();
         let pairs = log.lines().filter_map(|line| line.split_once(' '));
-        pairs.map(|(event, process)| (event.to_owned(), process.parse().unwrap())).collect()
+        pairs
+            .map(|(event, process)| (event.to_owned(), process.parse().unwrap()))
+            .collect()
     }
 
     pub fn temp_files(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.temp.path()).unwrap().map(|entry| entry.unwrap().path()).collect()
+        fs::read_dir(self.temp.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect()
     }
 
     /// The command lines of the live processes that this workspace's commands started.
@@ -158,7 +194,10 @@ impl Workspace {
         let text = |path: PathBuf| {
             String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
         };
-        let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        let all = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path());
         let ours = all.filter(|process| text(process.join("environ")).contains(&mark));
         ours.map(|process| text(process.join("cmdline"))).collect()
     }
@@ -194,26 +233,41 @@ impl Ran {
     /// Asserts that stderr holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "no `{text}` in:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stderr.contains(text), "`{text}` is in:\n{}", self.stderr);
+        assert!(
+            !self.stderr.contains(text),
+            "`{text}` is in:\n{}",
+            self.stderr
+        );
         self
     }
 
     /// Asserts that stdout holds `text`.
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "no `{text}` in:\n{}", self.stdout);
+        assert!(
+            self.stdout.contains(text),
+            "no `{text}` in:\n{}",
+            self.stdout
+        );
         self
     }
 
     /// The first command that it offered for repeating a failure.
     pub fn rerun(&self) -> &str {
-        self.stderr.lines().find_map(|line| line.trim().strip_prefix("rerun: ")).unwrap()
+        self.stderr
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("rerun: "))
+            .unwrap()
     }
 }
 
@@ -244,7 +298,10 @@ fn copy_tree(from: &Path, to: &Path) {
             copy_tree(&entry.path(), &copy);
         } else {
             fs::copy(entry.path(), &copy).unwrap();
-            fs::File::open(copy).unwrap().set_modified(metadata.modified().unwrap()).unwrap();
+            fs::File::open(copy)
+                .unwrap()
+                .set_modified(metadata.modified().unwrap())
+                .unwrap();
         }
     }
 }

@@ -20,10 +20,22 @@ fn the_readme_does_what_it_says() {
     workspace.gputest("init").exits(0);
     let text = std::fs::read_to_string(repository().join("README.md")).unwrap();
     let text = &text[text.find("```rust").unwrap()..];
-    let first_test = text.split("```").nth(1).unwrap().split_once('\n').unwrap().1;
+    let first_test = text
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .split_once('\n')
+        .unwrap()
+        .1;
     let added = workspace.read("tests/gpu/main.rs");
-    assert!(first_test.lines().all(|line| added.contains(line)), "{added}");
-    assert_eq!(follow(&workspace, &text.replacen("n.div_ceil(64)", "n / 64", 1)), 2);
+    assert!(
+        first_test.lines().all(|line| added.contains(line)),
+        "{added}"
+    );
+    assert_eq!(
+        follow(&workspace, &text.replacen("n.div_ceil(64)", "n / 64", 1)),
+        2
+    );
 }
 
 /// Returns how many commands it typed.
@@ -46,7 +58,11 @@ fn follow(workspace: &Workspace, text: &str) -> usize {
 }
 
 fn patch(workspace: &Workspace, file: &str, diff: &str) {
-    let side = |sign| diff.lines().filter_map(|line| line.strip_prefix(sign)).collect::<String>();
+    let side = |sign| {
+        diff.lines()
+            .filter_map(|line| line.strip_prefix(sign))
+            .collect::<String>()
+    };
     workspace.write(file, workspace.read(file).replace(&side('-'), &side('+')));
 }
 
@@ -54,10 +70,20 @@ fn patch(workspace: &Workspace, file: &str, diff: &str) {
 fn type_in(workspace: &Workspace, step: &str) {
     let (command, shown) = step.split_once('\n').unwrap();
     let code = if shown.contains("FAIL") { 100 } else { 0 };
-    let printed = workspace.shell(&format!("{command} 2>&1")).exits(code).stdout;
+    let printed = workspace
+        .shell(&format!("{command} 2>&1"))
+        .exits(code)
+        .stdout;
     let seconds = Regex::new(r"\[ *[0-9.]+s\]").unwrap();
     let printed = seconds.replace_all(&printed, "");
-    for line in seconds.replace_all(shown, "").lines().filter(|line| *line != "...") {
-        assert!(printed.lines().any(|found| found == line), "no `{line}` in:\n{printed}");
+    for line in seconds
+        .replace_all(shown, "")
+        .lines()
+        .filter(|line| *line != "...")
+    {
+        assert!(
+            printed.lines().any(|found| found == line),
+            "no `{line}` in:\n{printed}"
+        );
     }
 }

@@ -12,13 +12,27 @@ fn with_lost() -> Workspace {
 fn look_alikes_are_no_mistake_and_every_suite_runs_or_is_named() {
     let workspace = with_lost();
     workspace.write("gputest.toml", "strict = true\n");
-    workspace.run("").exits(0).never_says("warning").says("lost::gated is left out").says("big");
+    workspace
+        .run("")
+        .exits(0)
+        .never_says("warning")
+        .says("lost::gated is left out")
+        .says("big");
     assert_eq!(workspace.statuses(), ["exported pass", "in_suite pass"]);
     workspace.gputest("doctor").exits(0);
-    workspace.shell("cargo test --lib --test suite").exits(0).never_says("never runs");
+    workspace
+        .shell("cargo test --lib --test suite")
+        .exits(0)
+        .never_says("never runs");
 
-    workspace.run("--features big").exits(0).never_says("left out");
-    assert_eq!(workspace.statuses(), ["exported pass", "gated pass", "in_suite pass"]);
+    workspace
+        .run("--features big")
+        .exits(0)
+        .never_says("left out");
+    assert_eq!(
+        workspace.statuses(),
+        ["exported pass", "gated pass", "in_suite pass"]
+    );
 }
 
 #[test]
@@ -32,17 +46,29 @@ fn a_target_that_would_run_none_of_its_cases_is_an_error() {
         ("harnessed", "tests/harnessed.rs"),
     ] {
         let target_name = format!("`{target}` holds GPU tests");
-        workspace.run(&format!("--features {target}")).exits(2).says(&target_name).says(place);
+        workspace
+            .run(&format!("--features {target}"))
+            .exits(2)
+            .says(&target_name)
+            .says(place);
     }
-    workspace.gputest("doctor --features nested").exits(2).prints("FAIL suites");
-    workspace.gputest("archive --features nested --archive-file a.tar.zst").exits(2);
+    workspace
+        .gputest("doctor --features nested")
+        .exits(2)
+        .prints("FAIL suites");
+    workspace
+        .gputest("archive --features nested --archive-file a.tar.zst")
+        .exits(2);
     assert!(!workspace.path("a.tar.zst").exists());
 }
 
 #[test]
 fn a_misplaced_test_is_a_warning_that_an_archive_keeps() {
     let workspace = with_lost();
-    workspace.write("lost/tests/nested/forgotten.rs", "#[gputest]\nfn unread(gpu: &Gpu) {}\n");
+    workspace.write(
+        "lost/tests/nested/forgotten.rs",
+        "#[gputest]\nfn unread(gpu: &Gpu) {}\n",
+    );
     // Without `big` a suite is left out, which might be the one to name the library.
     let runner = runner_for(&workspace, "--features misplaced,big");
     for ran in [
@@ -50,12 +76,21 @@ fn a_misplaced_test_is_a_warning_that_an_archive_keeps() {
         runner.gputest("list --archive-file gpu.tar.zst"),
     ] {
         let ran = ran.exits(0).says("`among_unit_tests` at lost/src/lib.rs");
-        let ran = ran.says("`unlinked` at lost/src/unnamed.rs").never_says("`exported`");
-        ran.says("`stray` in lost/tests/suite.rs").says("lost/tests/nested/forgotten.rs");
+        let ran = ran
+            .says("`unlinked` at lost/src/unnamed.rs")
+            .never_says("`exported`");
+        ran.says("`stray` in lost/tests/suite.rs")
+            .says("lost/tests/nested/forgotten.rs");
     }
-    workspace.gputest("doctor --features misplaced,big").exits(0).prints("warn tests");
+    workspace
+        .gputest("doctor --features misplaced,big")
+        .exits(0)
+        .prints("warn tests");
     workspace.write("gputest.toml", "strict = true\n");
-    workspace.gputest("doctor --features misplaced,big").exits(100).prints("FAIL tests");
+    workspace
+        .gputest("doctor --features misplaced,big")
+        .exits(100)
+        .prints("FAIL tests");
 }
 
 #[test]
@@ -63,7 +98,9 @@ fn plain_runners_fail_on_a_misplaced_test_only_when_strict() {
     let workspace = with_lost();
     let targets = [("--lib", "`among_unit_tests`"), ("--test suite", "`stray`")];
     let run = |runner: &str, target: &str| {
-        workspace.shell(&format!("cargo {runner} --features misplaced {target} 2>&1"))
+        workspace.shell(&format!(
+            "cargo {runner} --features misplaced {target} 2>&1"
+        ))
     };
     for (target, named) in targets {
         run("test", target).exits(0).prints(named);
@@ -81,7 +118,10 @@ fn a_forgotten_file_is_a_warning_wherever_it_lies_and_test_data_is_none() {
     const CASE: &str = "#[gputest]\nfn unread(gpu: &Gpu) {}\n";
     let workspace = with_lost();
     let elsewhere = "[[test]]\nname = 'elsewhere'\npath = 'gpu/main.rs'\nharness = false\n";
-    workspace.write("lost/Cargo.toml", workspace.read("lost/Cargo.toml") + elsewhere);
+    workspace.write(
+        "lost/Cargo.toml",
+        workspace.read("lost/Cargo.toml") + elsewhere,
+    );
     let suite = r#"
         macro_rules! discard { ($($any:tt)*) => {} }
         use discard as elsewhere;
@@ -107,7 +147,12 @@ fn a_forgotten_file_is_a_warning_wherever_it_lies_and_test_data_is_none() {
     }
     workspace.gputest("list").exits(0).never_says("never run");
 
-    let forgotten = ["gpu/add.rs", "src/tests.rs", "tests/nested/ops/add.rs", "tests/ops/add.rs"];
+    let forgotten = [
+        "gpu/add.rs",
+        "src/tests.rs",
+        "tests/nested/ops/add.rs",
+        "tests/ops/add.rs",
+    ];
     for file in forgotten {
         workspace.write(&format!("lost/{file}"), CASE);
     }

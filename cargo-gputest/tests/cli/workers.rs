@@ -6,7 +6,12 @@ use crate::new_crate::initialized;
 use crate::support::Workspace;
 
 pub fn workers(workspace: &Workspace) -> usize {
-    workspace.events().iter().map(|(_, process)| process).collect::<BTreeSet<_>>().len()
+    workspace
+        .events()
+        .iter()
+        .map(|(_, process)| process)
+        .collect::<BTreeSet<_>>()
+        .len()
 }
 
 /// The most cases that were ever between their start and their end, while one of this weight was.
@@ -28,7 +33,9 @@ fn largest_crowd(workspace: &Workspace, weight: &str) -> usize {
 fn cases_share_a_worker_unless_isolated() {
     for (flag, processes) in [("", 1), ("--isolate", 3)] {
         let workspace = Workspace::fixture();
-        workspace.run(&format!("-p faulty -j1 -o a_before {flag}")).exits(0);
+        workspace
+            .run(&format!("-p faulty -j1 -o a_before {flag}"))
+            .exits(0);
         assert_eq!(workers(&workspace), processes);
         workspace.assert_nothing_left();
     }
@@ -37,7 +44,9 @@ fn cases_share_a_worker_unless_isolated() {
 #[test]
 fn open_devices_are_capped_however_many_threads_nextest_has() {
     let workspace = Workspace::fixture();
-    workspace.run("-p faulty -j3 -o 'crowd(weight=light)' -- --test-threads 32").exits(0);
+    workspace
+        .run("-p faulty -j3 -o 'crowd(weight=light)' -- --test-threads 32")
+        .exits(0);
     assert!((2..=3).contains(&workers(&workspace)));
 }
 
@@ -45,7 +54,9 @@ fn open_devices_are_capped_however_many_threads_nextest_has() {
 fn heavy_cases_get_the_room_that_they_declare() {
     let crowd = |terms: &str, weight| {
         let workspace = Workspace::fixture();
-        workspace.run(&format!("-p faulty -j4 -o '{terms}'")).exits(0);
+        workspace
+            .run(&format!("-p faulty -j4 -o '{terms}'"))
+            .exits(0);
         largest_crowd(&workspace, weight)
     };
     assert!(crowd("crowd(weight=light)", "light") > 2);
@@ -56,7 +67,10 @@ fn heavy_cases_get_the_room_that_they_declare() {
 #[test]
 fn a_pass_on_a_retry_is_flaky_and_has_a_fresh_worker() {
     let workspace = Workspace::fixture();
-    workspace.run("-p faulty -o second_try -- --retries 1").exits(100).says("the first attempt");
+    workspace
+        .run("-p faulty -o second_try -- --retries 1")
+        .exits(100)
+        .says("the first attempt");
     assert_eq!(workspace.statuses(), ["second_try flaky"]);
     assert_eq!(workers(&workspace), 2);
 }
@@ -73,10 +87,15 @@ fn foreign_harnesses_and_ordinary_tests_are_left_alone() {
 #[test]
 fn workers_are_bounded_by_jobs_across_suites_and_devices() {
     let workspace = Workspace::package("neighbours");
-    workspace.run("-b gl-sw0 -j1 -o width,polls_workers").exits(0);
+    workspace
+        .run("-b gl-sw0 -j1 -o width,polls_workers")
+        .exits(0);
     let cases = workspace.results("results.jsonl").1;
     let polls = cases.iter().filter(|case| case["name"] == "polls_workers");
-    assert_eq!(Vec::from_iter(polls.map(|case| &case["notes"][0])), ["1 alive", "1 alive"]);
+    assert_eq!(
+        Vec::from_iter(polls.map(|case| &case["notes"][0])),
+        ["1 alive", "1 alive"]
+    );
     workspace.assert_nothing_left();
 }
 
@@ -84,9 +103,14 @@ fn workers_are_bounded_by_jobs_across_suites_and_devices() {
 fn the_users_limit_on_nextests_threads_holds() {
     let by_variable = Workspace::fixture().with("NEXTEST_TEST_THREADS", "1");
     let by_file = Workspace::fixture();
-    by_file.write(".config/nextest.toml", "[profile.default]\ntest-threads = 1\n");
+    by_file.write(
+        ".config/nextest.toml",
+        "[profile.default]\ntest-threads = 1\n",
+    );
     for workspace in [by_variable, by_file] {
-        workspace.run("-p faulty -j4 -o 'crowd(weight=light,i=1*)' -- --nff").exits(0);
+        workspace
+            .run("-p faulty -j4 -o 'crowd(weight=light,i=1*)' -- --nff")
+            .exits(0);
         assert_eq!(largest_crowd(&workspace, "light"), 1);
     }
 }
@@ -94,8 +118,12 @@ fn the_users_limit_on_nextests_threads_holds() {
 #[test]
 fn nextest_is_given_only_the_ends_of_a_long_output() {
     let workspace = Workspace::package("neighbours");
-    let shown = workspace.run("-o prints_much -- --success-output final").exits(0);
-    let shown = shown.says("bytes of output are left out").says("the last line");
+    let shown = workspace
+        .run("-o prints_much -- --success-output final")
+        .exits(0);
+    let shown = shown
+        .says("bytes of output are left out")
+        .says("the last line");
     assert!(shown.stderr.len() < 2_000_000);
     let whole = workspace.run("-o prints_much -- --no-capture").exits(0);
     assert!(whole.stdout.len() > 5_000_000);
@@ -112,7 +140,13 @@ fn a_build_during_a_run_loses_no_case() {
             gpu.check(std::process::Command::new("cargo").args(build).status().unwrap().success(), "");
         }
     "#;
-    workspace.write("tests/gpu/main.rs", workspace.read("tests/gpu/main.rs") + rebuild);
-    workspace.run("-j1 --isolate --timeout 3600").exits(0).says("6 passed");
+    workspace.write(
+        "tests/gpu/main.rs",
+        workspace.read("tests/gpu/main.rs") + rebuild,
+    );
+    workspace
+        .run("-j1 --isolate --timeout 3600")
+        .exits(0)
+        .says("6 passed");
     workspace.assert_nothing_left();
 }

@@ -28,7 +28,12 @@ impl Family for GroupBarrier {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        [include_str!("barrier.wgsl"), config::WGSL, &self.0.wgsl(self.0.barrier())].concat()
+        [
+            include_str!("barrier.wgsl"),
+            config::WGSL,
+            &self.0.wgsl(self.0.barrier()),
+        ]
+        .concat()
     }
 
     fn plan(&self, plan: &mut Plan) {
@@ -40,6 +45,9 @@ impl Family for GroupBarrier {
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let group = Group::of(lane);
-        vec![lane.read(group.lane(group.members.count() - 1 - group.rank)).claim(0, "exchange")]
+        vec![
+            lane.read(group.lane(group.members.count() - 1 - group.rank))
+                .claim(0, "exchange"),
+        ]
     }
 }

@@ -40,18 +40,36 @@ impl Config {
     pub fn all(lanes: usize) -> Vec<Self> {
         // A third of fewer than three lanes would be none, and so would their odd ones.
         let third = Lanes::below((lanes / 3).max(1));
-        let splits = [third, if lanes > 1 { Lanes::ODD } else { Lanes::EVEN }, Lanes::ALL]
-            .map(|split| split & Lanes::below(lanes));
-        let split = |kind| splits.map(|lanes| Self { kind, lanes, size: 0 });
+        let splits = [
+            third,
+            if lanes > 1 { Lanes::ODD } else { Lanes::EVEN },
+            Lanes::ALL,
+        ]
+        .map(|split| split & Lanes::below(lanes));
+        let split = |kind| {
+            splits.map(|lanes| Self {
+                kind,
+                lanes,
+                size: 0,
+            })
+        };
         let mut all = Vec::from(split(Kind::Ballot));
-        all.push(Self { kind: Kind::Ballot, lanes: Lanes::NONE, size: 0 });
+        all.push(Self {
+            kind: Kind::Ballot,
+            lanes: Lanes::NONE,
+            size: 0,
+        });
         all.extend([1, 2, 4, 8].map(Self::fixed_size));
         all.extend([Kind::Tangle, Kind::Opportunistic].map(split).concat());
         all
     }
 
     pub fn fixed_size(size: usize) -> Self {
-        Self { kind: Kind::FixedSize, lanes: Lanes::ALL, size }
+        Self {
+            kind: Kind::FixedSize,
+            lanes: Lanes::ALL,
+            size,
+        }
     }
 
     /// A trial that has only its values and its last two arguments still to be set.
@@ -63,8 +81,18 @@ impl Config {
             Kind::Tangle => (TANGLE, lanes, "tangle group".into()),
             Kind::Opportunistic => (OPPORTUNISTIC, lanes, "opportunistic group".into()),
         };
-        let label = if detail.is_empty() { name } else { format!("{name}, {detail}") };
-        Trial { label, enter, operand: lanes, args: [code, 0, 0], ..Trial::default() }
+        let label = if detail.is_empty() {
+            name
+        } else {
+            format!("{name}, {detail}")
+        };
+        Trial {
+            label,
+            enter,
+            operand: lanes,
+            args: [code, 0, 0],
+            ..Trial::default()
+        }
     }
 }
 
@@ -91,7 +119,12 @@ pub fn joint_lengths(plan: &Plan) -> [usize; 6] {
 
 /// A `run` in which every lane that has a group calls `function` of `kernels`.
 pub fn in_group(kernels: &str, function: &str) -> String {
-    [&rig::choose(kernels, function), WGSL, include_str!("branch.wgsl")].concat()
+    [
+        &rig::choose(kernels, function),
+        WGSL,
+        include_str!("branch.wgsl"),
+    ]
+    .concat()
 }
 
 /// Makes the group, for a kernel that has a `run` of its own.
@@ -114,7 +147,11 @@ impl Group {
         let (members, id, count) = match trial.args[0] {
             BALLOT => {
                 let side = trial.operand.has(lane.id);
-                (present.filter(|other| trial.operand.has(other) == side), side.into(), 2)
+                (
+                    present.filter(|other| trial.operand.has(other) == side),
+                    side.into(),
+                    2,
+                )
             }
             TANGLE => (present & trial.enter, 0, 1),
             OPPORTUNISTIC => (lane.active(), 0, 1),
@@ -125,7 +162,13 @@ impl Group {
             ),
         };
         let rank = members.iter().take_while(|&other| other < lane.id).count();
-        Self { members, rank, id, count, whole: lane.active().has_all(members) }
+        Self {
+            members,
+            rank,
+            id,
+            count,
+            whole: lane.active().has_all(members),
+        }
     }
 
     /// The lane of the member with this rank.

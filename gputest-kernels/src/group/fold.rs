@@ -82,18 +82,28 @@ impl GroupFold {
         (length, has_init, inclusive): (usize, bool, bool),
     ) -> Trial {
         let Self(form, op) = *self;
-        let mut detail = String::from(if has_init { "with init" } else { "without init" });
+        let mut detail = String::from(if has_init {
+            "with init"
+        } else {
+            "without init"
+        });
         if matches!(form, Form::JointReduce | Form::JointScan) {
             detail += &format!(", {length} elements");
         }
         let mut trial = config.trial(&detail);
         trial.args[1..].copy_from_slice(&[length, has_init.into()]);
         trial.uniforms = vec![op.init(plan.of, &mut plan.rng)];
-        trial.uniforms.extend(op.operands(plan.of, length + 1, &mut plan.rng));
+        trial
+            .uniforms
+            .extend(op.operands(plan.of, length + 1, &mut plan.rng));
         let array = &trial.uniforms[1..=length];
         trial.expected = op.prefixes(plan.of, init(&trial), array);
         let own_args = plan.by_subgroup(|count, _| vec![inclusive.into(); count]);
-        Trial { values: plan.operands(op), own_args, ..trial }
+        Trial {
+            values: plan.operands(op),
+            own_args,
+            ..trial
+        }
     }
 }
 
@@ -107,7 +117,11 @@ impl Family for GroupFold {
     }
 
     fn slots(&self) -> usize {
-        if self.0 == Form::JointScan { SCAN_LENGTHS[3] + 2 } else { 2 }
+        if self.0 == Form::JointScan {
+            SCAN_LENGTHS[3] + 2
+        } else {
+            2
+        }
     }
 
     fn wgsl(&self, of: Type) -> String {
@@ -127,14 +141,17 @@ impl Family for GroupFold {
                 items.extend(kinds.iter().map(|&inclusive| (length, has_init, inclusive)));
             }
         }
-        sweep(plan, &items, |plan, config, item| self.trial(plan, config, item));
+        sweep(plan, &items, |plan, config, item| {
+            self.trial(plan, config, item)
+        });
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let (group, trial) = (Group::of(lane), lane.trial());
         let over = |lanes| Want::Fold(self.1, group.members & lanes, init(trial));
-        let (length, after) =
-            (trial.args[1], |elements: usize| Want::Value(trial.expected[elements]));
+        let (length, after) = (trial.args[1], |elements: usize| {
+            Want::Value(trial.expected[elements])
+        });
         let mut claims = match self.0 {
             Form::Reduce => vec![over(Lanes::ALL).claim(0, "reduce")],
             Form::Scan => vec![
@@ -151,7 +168,10 @@ impl Family for GroupFold {
         }
         claims
             .into_iter()
-            .map(|claim| Claim { want: claim.want.when(group.whole), ..claim })
+            .map(|claim| Claim {
+                want: claim.want.when(group.whole),
+                ..claim
+            })
             .collect()
     }
 }

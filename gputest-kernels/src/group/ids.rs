@@ -16,7 +16,11 @@ use crate::rig::{
     requires_with(|group, wg| Variant { r#type: Type::BALLOT, wg }.requirements(&group)),
 )]
 fn ids(gpu: &Gpu, group: Kind, wg: Shape) {
-    Variant { r#type: Type::BALLOT, wg }.run(gpu, &group);
+    Variant {
+        r#type: Type::BALLOT,
+        wg,
+    }
+    .run(gpu, &group);
 }
 
 impl Family for Kind {
@@ -42,12 +46,21 @@ impl Family for Kind {
         }
         for config in configs {
             let values = plan.distinct();
-            plan.trials.push(Trial { values, ..config.trial("") });
+            plan.trials.push(Trial {
+                values,
+                ..config.trial("")
+            });
         }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let Group { members, rank, id, count, .. } = Group::of(lane);
+        let Group {
+            members,
+            rank,
+            id,
+            count,
+            ..
+        } = Group::of(lane);
         vec![
             Want::Value(members.into()).claim(0, "members"),
             lane.number(rank).claim(1, "local id"),

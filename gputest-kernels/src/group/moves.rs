@@ -44,9 +44,11 @@ impl Family for Move {
         let mut args = Vec::from_iter(0..plan.lanes());
         match self {
             Select => args.truncate(4),
-            Permute => {
-                args.extend((0..32).map(|bit| 1 << bit).filter(|&mask| mask >= plan.lanes()))
-            }
+            Permute => args.extend(
+                (0..32)
+                    .map(|bit| 1 << bit)
+                    .filter(|&mask| mask >= plan.lanes()),
+            ),
             _ => args.extend([plan.lanes(), u32::MAX as usize]),
         }
         sweep(plan, &args, |plan, config, arg| {
@@ -56,7 +58,11 @@ impl Family for Move {
                 format!("argument {arg}")
             });
             trial.args[1] = arg;
-            Trial { values: plan.distinct(), own_args: plan.own_args(8 * MAX_WIDTH), ..trial }
+            Trial {
+                values: plan.distinct(),
+                own_args: plan.own_args(8 * MAX_WIDTH),
+                ..trial
+            }
         });
     }
 

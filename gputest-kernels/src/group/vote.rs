@@ -63,7 +63,12 @@ impl Family for GroupVote {
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let group = Group::of(lane);
-        answers(lane, &group, lane.holding(group.members).count(), group.members.count())
+        answers(
+            lane,
+            &group,
+            lane.holding(group.members).count(),
+            group.members.count(),
+        )
     }
 }
 
@@ -85,21 +90,35 @@ impl Family for JointVote {
 
     fn plan(&self, plan: &mut Plan) {
         let arrays = joint_lengths(plan).map(|length| Votes::ALL.map(|votes| (length, votes)));
-        sweep(plan, arrays.as_flattened(), |plan, config, (length, votes)| {
-            let (of, mut trial) =
-                (plan.of, config.trial(&format!("{} of {length}", votes.label())));
-            trial.args[1] = length;
-            trial.uniforms =
-                of.by_component(length, || votes.column(of.scalar, length, &mut plan.rng));
-            // Past the end lies the vote that would overturn the result.
-            trial.uniforms.push(of.number(matches!(votes, Votes::None).into()));
-            Trial { values: plan.distinct(), ..trial }
-        });
+        sweep(
+            plan,
+            arrays.as_flattened(),
+            |plan, config, (length, votes)| {
+                let (of, mut trial) = (
+                    plan.of,
+                    config.trial(&format!("{} of {length}", votes.label())),
+                );
+                trial.args[1] = length;
+                trial.uniforms =
+                    of.by_component(length, || votes.column(of.scalar, length, &mut plan.rng));
+                // Past the end lies the vote that would overturn the result.
+                trial
+                    .uniforms
+                    .push(of.number(matches!(votes, Votes::None).into()));
+                Trial {
+                    values: plan.distinct(),
+                    ..trial
+                }
+            },
+        );
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let array = &lane.trial().uniforms[..lane.trial().args[1]];
-        let ayes = array.iter().filter(|&&value| value != Value::default()).count();
+        let ayes = array
+            .iter()
+            .filter(|&&value| value != Value::default())
+            .count();
         answers(lane, &Group::of(lane), ayes, array.len())
     }
 }

@@ -44,10 +44,19 @@ impl<'a> Bound<'a> {
 
     /// Holds `call` to this bound.
     pub fn subject(&self, call: Call) -> Subject<'_> {
-        let freedoms = Freedoms { either_zero: !self.exact_edges, flushing: self.flushing };
-        let screen = screen(self.takes[0], [self.gives], freedoms, |x| [self.allowed(&[x])]);
+        let freedoms = Freedoms {
+            either_zero: !self.exact_edges,
+            flushing: self.flushing,
+        };
+        let screen = screen(self.takes[0], [self.gives], freedoms, |x| {
+            [self.allowed(&[x])]
+        });
         let oracle = |row: &[f64], out: &mut [Interval]| out[0] = self.allowed(row);
-        Subject { freedoms, screen: Some(screen), ..Subject::new(call, oracle) }
+        Subject {
+            freedoms,
+            screen: Some(screen),
+            ..Subject::new(call, oracle)
+        }
     }
 
     #[inline(always)]
@@ -70,8 +79,11 @@ impl<'a> Bound<'a> {
         for set in 1..1usize << row.len() {
             let mut flushed = [0.0; NAMES.len()];
             for (at, &x) in row.iter().enumerate() {
-                flushed[at] =
-                    if set >> at & 1 == 1 && self.gives.is_flushable(x) { 0.0 * x } else { x };
+                flushed[at] = if set >> at & 1 == 1 && self.gives.is_flushable(x) {
+                    0.0 * x
+                } else {
+                    x
+                };
             }
             let other = self.about(&flushed[..row.len()]);
             // No interval holds both a NaN and numbers.
@@ -89,7 +101,11 @@ impl<'a> Bound<'a> {
         let (format, exact) = (self.gives.format(), (self.reference)(row));
         let point = Interval::point(format, exact);
         if !exact.is_finite() {
-            return if self.exact_edges { point } else { point.free() };
+            return if self.exact_edges {
+                point
+            } else {
+                point.free()
+            };
         }
         let base = self.formula.as_ref().map_or(point, |formula| {
             let mut arguments = [point; NAMES.len()];
@@ -111,19 +127,37 @@ impl<'a> Bound<'a> {
                 refuse_formula(row, exact, low, high);
             }
             if base.ends_only && error == 0.0 && base.contains(nearest) {
-                return Interval { exact, format, ..base };
+                return Interval {
+                    exact,
+                    format,
+                    ..base
+                };
             }
         }
         let (low, high) = (least(low, nearest), most(high, nearest));
         if low < -format.max || high > format.max {
             // An infinity counts as the first value past the largest.
             let limit = format.max + format.ulp(format.max);
-            let end = |x: f64| if x.abs() >= limit { f64::INFINITY.copysign(x) } else { x };
+            let end = |x: f64| {
+                if x.abs() >= limit {
+                    f64::INFINITY.copysign(x)
+                } else {
+                    x
+                }
+            };
             let overflowing = point.spanning(exact, end(low), end(high));
-            return if self.exact_edges { overflowing } else { point.free() };
+            return if self.exact_edges {
+                overflowing
+            } else {
+                point.free()
+            };
         }
         let allowed = point.spanning(exact, low, high);
-        if self.flushing { allowed.settled() } else { allowed }
+        if self.flushing {
+            allowed.settled()
+        } else {
+            allowed
+        }
     }
 }
 
@@ -153,13 +187,25 @@ mod tests {
 
     #[test]
     fn the_parts_add_up_and_the_nearest_value_passes() {
-        let all = Bound { ulps: 2.0, absolute: 0.5, relative: 0.25, ..of(|x| x) };
+        let all = Bound {
+            ulps: 2.0,
+            absolute: 0.5,
+            relative: 0.25,
+            ..of(|x| x)
+        };
         assert_eq!(ends(&all, 3.0), Some((1.75 - two(-21), 4.25 + two(-21))));
-        assert_eq!(ends(&of(|x| x / 3.0), 1.0), Some((1.0 / 3.0, (1f32 / 3.0).into())));
+        assert_eq!(
+            ends(&of(|x| x / 3.0), 1.0),
+            Some((1.0 / 3.0, (1f32 / 3.0).into()))
+        );
     }
 
     fn halving(absolute: f64) -> Bound<'static> {
-        Bound { formula: Some(Box::new(|x| x[0] * 0.5)), absolute, ..of(|x| x) }
+        Bound {
+            formula: Some(Box::new(|x| x[0] * 0.5)),
+            absolute,
+            ..of(|x| x)
+        }
     }
 
     #[test]
@@ -176,14 +222,25 @@ mod tests {
     #[test]
     fn an_inherited_clamp_has_nothing_between_its_two_answers() {
         let clamp = |x: &[Interval]| x[0].clamp(Interval::of(4f32), Interval::of(1f32));
-        let allowed = Bound { formula: Some(Box::new(clamp)), ..of(|_| 1.0) }.allowed(&[9.0]);
-        assert_eq!([1.0, 2.5, 4.0].map(|x| allowed.contains(x)), [true, false, true]);
+        let allowed = Bound {
+            formula: Some(Box::new(clamp)),
+            ..of(|_| 1.0)
+        }
+        .allowed(&[9.0]);
+        assert_eq!(
+            [1.0, 2.5, 4.0].map(|x| allowed.contains(x)),
+            [true, false, true]
+        );
     }
 
     #[test]
     fn overflow_is_unconstrained_unless_edges_are_exact() {
         let (max, infinity) = (f64::from(f32::MAX), f64::INFINITY);
-        let exact = |reference| Bound { exact_edges: true, ulps: 1.0, ..of(reference) };
+        let exact = |reference| Bound {
+            exact_edges: true,
+            ulps: 1.0,
+            ..of(reference)
+        };
         assert_eq!(ends(&of(f64::exp), 100.0), None);
         assert_eq!(ends(&of(f64::atan), infinity), None);
         assert_eq!(ends(&exact(f64::exp), 100.0), Some((infinity, infinity)));
@@ -194,7 +251,16 @@ mod tests {
     fn a_subnormal_argument_may_count_as_zero_unless_that_is_forbidden() {
         let scale: fn(f64) -> f64 = |x| x * two(140);
         assert_eq!(ends(&of(scale), two(-140)), Some((0.0, 1.0)));
-        assert_eq!(ends(&Bound { flushing: false, ..of(scale) }, two(-140)), Some((1.0, 1.0)));
+        assert_eq!(
+            ends(
+                &Bound {
+                    flushing: false,
+                    ..of(scale)
+                },
+                two(-140)
+            ),
+            Some((1.0, 1.0))
+        );
         assert_eq!(ends(&of(f64::ln), two(-140)), None);
     }
 }

@@ -10,8 +10,18 @@ use super::ops::Op;
 use super::scalar::Scalar;
 
 /// One operation of each kind.
-const SMOKE: [&str; 10] =
-    ["add", "div", "exp", "fma", "log2", "sin", "sqrt", "dot", "from_i32", "unpack4x8unorm"];
+const SMOKE: [&str; 10] = [
+    "add",
+    "div",
+    "exp",
+    "fma",
+    "log2",
+    "sin",
+    "sqrt",
+    "dot",
+    "from_i32",
+    "unpack4x8unorm",
+];
 
 /// The parameters of `MATH_ULP`.
 #[derive(Clone, Copy, Params)]
@@ -21,7 +31,11 @@ pub struct Overload {
     pub shape: Shape,
 }
 
-#[gputest(name("MATH_ULP"), cases(tiers()), requires_with(Overload::requirements))]
+#[gputest(
+    name("MATH_ULP"),
+    cases(tiers()),
+    requires_with(Overload::requirements)
+)]
 fn ulp(gpu: &Gpu, overload: &Overload) {
     if overload.op.name == "frexp" && overload.r#type == Scalar::of::<f16>() {
         let reason = "NVIDIA's driver 580 fails to compile the instrumented shader for a vec4";
@@ -58,7 +72,10 @@ struct Sweep {
     exclusive
 )]
 fn sweep(gpu: &Gpu, sweep: &Sweep) {
-    gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
+    gpu.waive(
+        Warning::NotSanitized,
+        "a sweep reads its results through the raw device",
+    );
     sweep.subject().check_all(gpu);
 }
 
@@ -76,8 +93,11 @@ fn tiers() -> impl Iterator<Item = Case<Overload>> {
 impl Overload {
     pub fn all() -> impl Iterator<Item = Self> {
         Op::all().iter().flat_map(|op| {
-            let shapes =
-                move |&r#type| op.shapes.iter().map(move |&shape| Self { op, r#type, shape });
+            let shapes = move |&r#type| {
+                op.shapes
+                    .iter()
+                    .map(move |&shape| Self { op, r#type, shape })
+            };
             op.types.iter().flat_map(shapes)
         })
     }
@@ -96,15 +116,27 @@ impl Overload {
         // A long row has several vectors, and so is several samples.
         let mut rows = inputs::rows(&takes, SAMPLES / takes.len().div_ceil(4), &mut gpu.rng());
         rows.extend((self.op.own_rows)(self.r#type));
-        rows.extend(super::standard::bounded_arguments(self.op.name, self.r#type));
+        rows.extend(super::standard::bounded_arguments(
+            self.op.name,
+            self.r#type,
+        ));
         subject.check(gpu, &rows);
     }
 
     fn requirements(&self) -> Requirements {
         let Self { op, r#type, shape } = self;
-        assert!(op.types.contains(r#type), "WGSL has no {} in {}", op.name, r#type.wgsl());
+        assert!(
+            op.types.contains(r#type),
+            "WGSL has no {} in {}",
+            op.name,
+            r#type.wgsl()
+        );
         assert!(op.shapes.contains(shape), "{} has no {shape} form", op.name);
-        let half = if self.subject().call.uses_f16() { f16::FEATURES } else { f32::FEATURES };
+        let half = if self.subject().call.uses_f16() {
+            f16::FEATURES
+        } else {
+            f32::FEATURES
+        };
         Requirements::new().requires((op.features)(*r#type) | half)
     }
 }

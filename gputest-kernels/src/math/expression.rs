@@ -8,7 +8,11 @@ pub fn call(function: &str, arguments: &[&str]) -> String {
 /// `text` itself, unless it is only a function's name: then a call of that.
 pub fn from_user(text: &str, arguments: &[&str]) -> String {
     let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_word && !arguments.contains(&text) { call(text, arguments) } else { text.to_owned() }
+    if is_word && !arguments.contains(&text) {
+        call(text, arguments)
+    } else {
+        text.to_owned()
+    }
 }
 
 #[cfg(test)]

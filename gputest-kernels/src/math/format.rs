@@ -17,7 +17,10 @@ pub const F32: Format = Format::new(23, 127);
 pub const F16: Format = Format::new(10, 15);
 
 /// Integers are the subnormals of a format whose normal numbers start at 2^52.
-pub const INTEGER: Format = Format { least_normal: power_of_two(52), ..Format::new(52, 1023) };
+pub const INTEGER: Format = Format {
+    least_normal: power_of_two(52),
+    ..Format::new(52, 1023)
+};
 
 pub const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
@@ -28,7 +31,14 @@ impl Format {
         let epsilon = power_of_two(-(fraction_bits as i32));
         let max = (2.0 - epsilon) * power_of_two(bias);
         let (least_normal, dropped) = (power_of_two(1 - bias), (1 << (52 - fraction_bits)) - 1);
-        Self { fraction_bits, bias, max, least_normal, epsilon, dropped }
+        Self {
+            fraction_bits,
+            bias,
+            max,
+            least_normal,
+            epsilon,
+            dropped,
+        }
     }
 
     /// Chooses between the figures that WGSL gives for f32 and for f16.
@@ -104,11 +114,20 @@ mod tests {
     #[test]
     fn every_f16_has_its_neighbours_and_its_gaps() {
         for bits in 0..0x7bff {
-            let (x, next) = (f16::from_bits(bits).widen(), f16::from_bits(bits + 1).widen());
-            assert_eq!([F16.round_down(x), F16.round_up(x), F16.round_down(-x)], [x, x, -x]);
+            let (x, next) = (
+                f16::from_bits(bits).widen(),
+                f16::from_bits(bits + 1).widen(),
+            );
+            assert_eq!(
+                [F16.round_down(x), F16.round_up(x), F16.round_down(-x)],
+                [x, x, -x]
+            );
             for between in [x + (next - x) / 1e6, x.midpoint(next), next.next_down()] {
                 assert_eq!([F16.round_down(between), F16.round_up(between)], [x, next]);
-                assert_eq!([F16.round_down(-between), F16.round_up(-between)], [-next, -x]);
+                assert_eq!(
+                    [F16.round_down(-between), F16.round_up(-between)],
+                    [-next, -x]
+                );
                 assert_eq!(F16.ulp(-between), next - x);
             }
             assert_eq!([F16.ulp(next), f16::ulp(next)], [next - x; 2]);
@@ -117,8 +136,14 @@ mod tests {
 
     #[test]
     fn the_ulp_is_defined_beyond_both_ends_of_the_range() {
-        assert_eq!([F32.ulp(0.0), F32.ulp(1e300)], [power_of_two(-149), power_of_two(104)]);
-        assert_eq!([F16.ulp(1e-300), F16.ulp(f64::INFINITY)], [power_of_two(-24), 32.0]);
+        assert_eq!(
+            [F32.ulp(0.0), F32.ulp(1e300)],
+            [power_of_two(-149), power_of_two(104)]
+        );
+        assert_eq!(
+            [F16.ulp(1e-300), F16.ulp(f64::INFINITY)],
+            [power_of_two(-24), 32.0]
+        );
         assert_eq!(
             [INTEGER.ulp(0.0), INTEGER.ulp(4e9), INTEGER.round_down(-0.5)],
             [1.0, 1.0, -1.0]

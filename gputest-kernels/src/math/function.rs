@@ -51,16 +51,29 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
     ///
     /// In f16 the test must declare `requires(SHADER_F16)`.
     pub fn new(wgsl: &'a str, call: &str, reference: impl Fn([f64; N]) -> f64 + Sync + 'a) -> Self {
-        const { assert!(N >= 1 && N <= NAMES.len(), "a function takes from 1 to 4 arguments") };
+        const {
+            assert!(
+                N >= 1 && N <= NAMES.len(),
+                "a function takes from 1 to 4 arguments"
+            )
+        };
         let expression = expression::from_user(call, &NAMES[..N]);
         let bound = Bound::new(Scalar::of::<T>(), N, on_slices(reference));
-        Self { wgsl, expression, bound, float: PhantomData }
+        Self {
+            wgsl,
+            expression,
+            bound,
+            float: PhantomData,
+        }
     }
 
     /// Makes argument number `index`, from 0, an `i32`.
     #[track_caller]
     pub fn integer(mut self, index: usize) -> Self {
-        assert!(index < N, "there is no argument {index}: the {N} arguments count from 0");
+        assert!(
+            index < N,
+            "there is no argument {index}: the {N} arguments count from 0"
+        );
         self.bound.takes[index] = Scalar::I32;
         self
     }
@@ -125,21 +138,34 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
             Inputs::Dense => 128 * SAMPLES,
             Inputs::All => return self.subject().check_all(gpu),
         };
-        self.subject().check(gpu, &inputs::rows(&self.bound.takes, samples, &mut gpu.rng()));
+        self.subject().check(
+            gpu,
+            &inputs::rows(&self.bound.takes, samples, &mut gpu.rng()),
+        );
     }
 
     /// Checks the function on these rows of arguments, each rounded to its type.
     #[track_caller]
     pub fn check_at(&self, gpu: &Gpu, rows: impl IntoIterator<Item = [f64; N]>) {
-        let words = rows.into_iter().flat_map(|row| self.bound.takes.iter().zip(row));
-        self.subject().check(gpu, &Vec::from_iter(words.map(|(scalar, x)| scalar.encode(x))));
+        let words = rows
+            .into_iter()
+            .flat_map(|row| self.bound.takes.iter().zip(row));
+        self.subject().check(
+            gpu,
+            &Vec::from_iter(words.map(|(scalar, x)| scalar.encode(x))),
+        );
     }
 
     fn subject(&self) -> Subject<'_> {
         let call = Call {
             source: self.wgsl.to_owned(),
             expression: self.expression.clone(),
-            arguments: self.bound.takes.iter().map(|&scalar| (scalar, Shape::SCALAR)).collect(),
+            arguments: self
+                .bound
+                .takes
+                .iter()
+                .map(|&scalar| (scalar, Shape::SCALAR))
+                .collect(),
             results: vec![(Scalar::of::<T>(), Shape::SCALAR, "r")],
             dealing: Dealing::Rows(1),
         };
@@ -160,13 +186,16 @@ impl<T: Float> Function<'_, T, 1> {
         let bits = |x: f64| Scalar::of::<T>().encode(x);
         let positive = (end >= 0.0).then(|| bits(most(start, 0.0))..=bits(end.abs()));
         let negative = (start <= 0.0).then(|| bits(least(end, -0.0))..=bits(-start.abs()));
-        self.subject().check_every(gpu, &Vec::from_iter(positive.into_iter().chain(negative)));
+        self.subject()
+            .check_every(gpu, &Vec::from_iter(positive.into_iter().chain(negative)));
     }
 }
 
 impl<T, const N: usize> fmt::Debug for Function<'_, T, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Function").field("call", &self.expression).finish_non_exhaustive()
+        f.debug_struct("Function")
+            .field("call", &self.expression)
+            .finish_non_exhaustive()
     }
 }
 

@@ -34,10 +34,18 @@ pub fn rows(takes: &[Scalar], samples: usize, rng: &mut Rng) -> Vec<u32> {
     let specials: Vec<_> = takes.iter().map(|&scalar| special(scalar)).collect();
     let mut words = match &specials[..] {
         [x] => x.clone(),
-        [x, y] => x.iter().flat_map(|&x| y.iter().flat_map(move |&y| [x, y])).collect(),
+        [x, y] => x
+            .iter()
+            .flat_map(|&x| y.iter().flat_map(move |&y| [x, y]))
+            .collect(),
         all => {
-            let picks = all.iter().cycle().take(all.len() * (32768 / all.len().pow(2)).max(256));
-            picks.map(|values| values[rng.below(values.len())]).collect()
+            let picks = all
+                .iter()
+                .cycle()
+                .take(all.len() * (32768 / all.len().pow(2)).max(256));
+            picks
+                .map(|values| values[rng.below(values.len())])
+                .collect()
         }
     };
     if samples > 0 {
@@ -50,7 +58,11 @@ pub fn rows(takes: &[Scalar], samples: usize, rng: &mut Rng) -> Vec<u32> {
 /// Gives each argument in turn each exponent. The others are as large, so that terms cancel; or
 /// near 1, so that little overflows; or anything.
 fn every_exponent(takes: &[Scalar], samples: usize, rng: &mut Rng, words: &mut Vec<u32>) {
-    let float = takes.iter().copied().find(|scalar| scalar.is_float()).unwrap_or(Scalar::F32);
+    let float = takes
+        .iter()
+        .copied()
+        .find(|scalar| scalar.is_float())
+        .unwrap_or(Scalar::F32);
     let bias = float.format().bias;
     let exponents = -bias..=bias;
     let each = (samples / exponents.clone().count()).max(takes.len());
@@ -115,8 +127,23 @@ fn special(scalar: Scalar) -> Vec<u32> {
         Scalar::Bool => vec![0, 1],
         Scalar::I32 | Scalar::U32 => {
             // About each format's bias, precision and range.
-            let edges = [1u32, 3, 15, 24, 127, 149, 254, 2048, 65504, 65520, 1 << 24, 1 << 31];
-            let near = edges.into_iter().flat_map(|edge| [edge - 1, edge, edge + 1]);
+            let edges = [
+                1u32,
+                3,
+                15,
+                24,
+                127,
+                149,
+                254,
+                2048,
+                65504,
+                65520,
+                1 << 24,
+                1 << 31,
+            ];
+            let near = edges
+                .into_iter()
+                .flat_map(|edge| [edge - 1, edge, edge + 1]);
             near.flat_map(|word| [word, word.wrapping_neg()]).collect()
         }
         Scalar::F32 | Scalar::F16 | Scalar::F16Bits => special_floats(scalar),
@@ -136,7 +163,16 @@ fn special_floats(scalar: Scalar) -> Vec<u32> {
         [FRAC_PI_2, PI, power_of_two(31), power_of_two(32)],
     ];
     let alone = [
-        [normal / 2.0, power_of_two(-30), 0.25, 1.5, 2.5, 3.0, 3.5, 100.0],
+        [
+            normal / 2.0,
+            power_of_two(-30),
+            0.25,
+            1.5,
+            2.5,
+            3.0,
+            3.5,
+            100.0,
+        ],
         [
             1000.0,
             65504.0,
@@ -149,9 +185,13 @@ fn special_floats(scalar: Scalar) -> Vec<u32> {
         ],
     ];
     let fitting = with_neighbours.as_flattened().iter().filter(|&&x| x <= max);
-    let near = fitting.map(|&x| scalar.encode(x)).flat_map(|word| [word - 1, word, word + 1]);
+    let near = fitting
+        .map(|&x| scalar.encode(x))
+        .flat_map(|word| [word - 1, word, word + 1]);
     let magnitudes = near.chain(alone.as_flattened().iter().map(|&x| scalar.encode(x)));
-    magnitudes.flat_map(|word| [word, word | scalar.encode(-0.0)]).collect()
+    magnitudes
+        .flat_map(|word| [word, word | scalar.encode(-0.0)])
+        .collect()
 }
 
 #[cfg(test)]
@@ -168,7 +208,10 @@ mod tests {
                 for argument in 0..arguments {
                     let own = words.iter().skip(argument).step_by(arguments);
                     let exponent = |word: &u32| (word >> float.format().fraction_bits) % exponents;
-                    assert_eq!(own.map(exponent).collect::<BTreeSet<_>>().len() as u32, exponents);
+                    assert_eq!(
+                        own.map(exponent).collect::<BTreeSet<_>>().len() as u32,
+                        exponents
+                    );
                 }
             }
         }

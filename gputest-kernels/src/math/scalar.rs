@@ -37,7 +37,11 @@ pub enum Scalar {
 
 impl Scalar {
     pub const fn of<T: Float>() -> Self {
-        if size_of::<T>() == size_of::<f16>() { Self::F16 } else { Self::F32 }
+        if size_of::<T>() == size_of::<f16>() {
+            Self::F16
+        } else {
+            Self::F32
+        }
     }
 
     pub fn wgsl(self) -> &'static str {
@@ -73,7 +77,11 @@ impl Scalar {
     #[inline(always)]
     pub fn decode(self, word: u32) -> f64 {
         // A sweep cannot afford the table of jumps that a `match` becomes.
-        if self == Self::F32 { f32::from_bits(word).into() } else { self.decode_any(word) }
+        if self == Self::F32 {
+            f32::from_bits(word).into()
+        } else {
+            self.decode_any(word)
+        }
     }
 
     #[inline(never)]
@@ -116,7 +124,9 @@ impl Param for Scalar {
     }
 
     fn parse_value(text: &str) -> Option<Self> {
-        [Self::F32, Self::F16].into_iter().find(|float| float.wgsl() == text)
+        [Self::F32, Self::F16]
+            .into_iter()
+            .find(|float| float.wgsl() == text)
     }
 
     fn accepted_values() -> String {

@@ -16,8 +16,11 @@ const F16_ROUNDING: f64 = 1.0 / 1024.0;
 
 impl MulMat {
     /// The product for [`check_f32_sum`](Self::check_f32_sum).
-    pub const OVERFLOWS_F16: Self =
-        Self { type_a: Format::F16, type_b: Format::F16, ..Self::plain(3, 1, 4096) };
+    pub const OVERFLOWS_F16: Self = Self {
+        type_a: Format::F16,
+        type_b: Format::F16,
+        ..Self::plain(3, 1, 4096)
+    };
 
     /// The kernel that it runs on this device.
     pub fn wgsl(&self, gpu: &Gpu, path: Option<Path>) -> String {
@@ -40,7 +43,10 @@ impl MulMat {
         let rounded = [self.type_a, self.type_b].map(|format| {
             tiling.path == Path::Cooperative && !matches!(format, Format::F16 | Format::Bf16)
         });
-        let growth: f64 = rounded.iter().map(|&is| 1.0 + f64::from(is) * F16_ROUNDING).product();
+        let growth: f64 = rounded
+            .iter()
+            .map(|&is| 1.0 + f64::from(is) * F16_ROUNDING)
+            .product();
         let magnitudes = reference::product(self, [&a, &b], f64::abs);
         out.assert_close_each(reference::product(self, [&a, &b], |value| value), |index| {
             Tolerance::sum::<f32>(self.terms(), magnitudes[index] * growth)
@@ -60,7 +66,9 @@ impl MulMat {
     pub fn check_f32_sum(&self, gpu: &Gpu, path: Option<Path>, wgsl: &str) {
         let [a, b] = self.operands().map(|operand| operand.values());
         let a = vec![f16::nearest(16.0); a];
-        let mut b = [2250.0, 2250.0, -2250.0, -2250.0].map(f16::nearest).repeat(b / 4);
+        let mut b = [2250.0, 2250.0, -2250.0, -2250.0]
+            .map(f16::nearest)
+            .repeat(b / 4);
         // The other terms cancel, and a total of zero would pass a kernel that adds up nothing.
         b[self.k - 1] = f16::nearest(-2248.0);
         let inputs = [&a, &b].map(|values| bytemuck::cast_slice(values));
@@ -73,7 +81,13 @@ impl MulMat {
         let operands = self.operands();
         let ranges = [OFF_CENTRE, self.src1];
         [0, 1].map(|i| {
-            data::draw(&mut gpu.rng(), operands[i].format, data[i], ranges[i], operands[i].values())
+            data::draw(
+                &mut gpu.rng(),
+                operands[i].format,
+                data[i],
+                ranges[i],
+                operands[i].values(),
+            )
         })
     }
 
@@ -86,20 +100,31 @@ impl MulMat {
                 .map(|together| upload(gpu, together)),
         );
         let (a, b) = (&inputs[0], &inputs[inputs.len() - 1]);
-        let out = gpu.output(result.stored).shape(result.row_major()).label("out");
+        let out = gpu
+            .output(result.stored)
+            .shape(result.row_major())
+            .label("out");
 
         let plan = Plan::new(self, tiling);
         let kernel = gpu.kernel(&source::specialize(wgsl, self, tiling));
-        let mut kernel = kernel.bind_at(0, 0, a).bind_at(0, 1, b).uniform_at(0, 2, &plan.args);
+        let mut kernel = kernel
+            .bind_at(0, 0, a)
+            .bind_at(0, 1, b)
+            .uniform_at(0, 2, &plan.args);
         let [packed, sums] =
             [plan.pack, plan.gather].map(|pass| pass.map(|pass| gpu.scratch::<f32>(pass.words)));
-        kernel = kernel.bind_at(0, 3, sums.as_ref().unwrap_or(&out)).bind_at(0, 4, &out);
+        kernel = kernel
+            .bind_at(0, 3, sums.as_ref().unwrap_or(&out))
+            .bind_at(0, 4, &out);
         if let Some(packed) = &packed {
             kernel = kernel.bind_at(0, 5, packed).bind_at(0, 6, packed);
         }
         gpu.timed(self.work(), || {
             for (entry_point, workgroups) in plan.dispatches() {
-                kernel.clone().entry_point(entry_point).dispatch(tensor::grid(workgroups));
+                kernel
+                    .clone()
+                    .entry_point(entry_point)
+                    .dispatch(tensor::grid(workgroups));
             }
         });
         out
@@ -107,7 +132,11 @@ impl MulMat {
 
     fn work(&self) -> Work {
         let outputs = self.output().stored as u64;
-        let inputs: u64 = self.operands().iter().map(|operand| operand.bytes() as u64).sum();
+        let inputs: u64 = self
+            .operands()
+            .iter()
+            .map(|operand| operand.bytes() as u64)
+            .sum();
         Work::flops(2 * outputs * self.terms() as u64).and_bytes(inputs + 4 * outputs)
     }
 }

@@ -43,7 +43,9 @@ pub fn largest_integer(format: Format) -> usize {
 pub fn draw(rng: &mut Rng, format: Format, data: Data, range: [f32; 2], len: usize) -> Vec<u8> {
     let size = |len: usize| len / format.block_len() * format.block_bytes();
     let mut bytes = vec![0; size(len)];
-    let batches = bytes.chunks_mut(size(BATCH)).map(|batch| (batch, Rng::new(rng.bits())));
+    let batches = bytes
+        .chunks_mut(size(BATCH))
+        .map(|batch| (batch, Rng::new(rng.bits())));
     parallel::for_each(batches.collect(), |(batch, mut rng)| match format {
         Format::F32 => fill_numbers::<f32>(&mut rng, data, range, batch),
         Format::F16 => fill_numbers::<f16>(&mut rng, data, range, batch),
@@ -56,13 +58,21 @@ pub fn draw(rng: &mut Rng, format: Format, data: Data, range: [f32; 2], len: usi
 fn fill_numbers<T: Number>(rng: &mut Rng, data: Data, range: [f32; 2], bytes: &mut [u8]) {
     let [low, high] = range.map(f64::from);
     // `normal` makes a tiny value positive, so a negative range is drawn as its mirror image.
-    let (mirror, range) = if high > 0.0 { (1.0, low..high) } else { (-1.0, -high..-low) };
+    let (mirror, range) = if high > 0.0 {
+        (1.0, low..high)
+    } else {
+        (-1.0, -high..-low)
+    };
     for element in bytes.chunks_exact_mut(size_of::<T>()) {
         let value = match data {
             Data::Reals => rng.uniform(range.clone()),
             Data::Integers { largest } => {
                 let magnitude = (rng.below(largest) + 1) as f64;
-                if range.start < 0.0 { magnitude * sign(rng) } else { magnitude }
+                if range.start < 0.0 {
+                    magnitude * sign(rng)
+                } else {
+                    magnitude
+                }
             }
         };
         let value = T::nearest(mirror * tensor::normal::<f64>(value));
@@ -96,7 +106,9 @@ fn fill_blocks(rng: &mut Rng, format: Format, data: Data, bytes: &mut [u8]) {
             continue;
         }
         // From 1/16, every value is a multiple of f16's smallest normal number, and f32 holds it.
-        scales.iter().for_each(|&at| set(block, at, rng.uniform(0.0625..0.25)));
+        scales
+            .iter()
+            .for_each(|&at| set(block, at, rng.uniform(0.0625..0.25)));
         format.decode(block, &mut values);
         if values.iter().sum::<f64>() < 0.0 {
             scales.iter().for_each(|&at| block[at + 1] ^= 0x80);
@@ -133,7 +145,10 @@ mod tests {
 
     fn values(format: Format, data: Data) -> Vec<f64> {
         let mut values = vec![0.0; 1 << 16];
-        format.decode(&draw(&mut Rng::new(1), format, data, OFF_CENTRE, values.len()), &mut values);
+        format.decode(
+            &draw(&mut Rng::new(1), format, data, OFF_CENTRE, values.len()),
+            &mut values,
+        );
         values
     }
 
@@ -141,10 +156,16 @@ mod tests {
     fn integers_are_never_zero_and_reach_their_bound() {
         for format in Format::ALL {
             let values = values(format, Data::Integers { largest: SMALL });
-            assert!(values.iter().all(|&x| x != 0.0 && x.fract() == 0.0), "{format:?}");
+            assert!(
+                values.iter().all(|&x| x != 0.0 && x.fract() == 0.0),
+                "{format:?}"
+            );
             let largest = values.iter().fold(0.0, |most, x| x.abs().max(most)) as usize;
             let bound = largest_integer(format);
-            assert!(largest <= bound && largest > bound * 9 / 10, "{format:?} reaches {largest}");
+            assert!(
+                largest <= bound && largest > bound * 9 / 10,
+                "{format:?} reaches {largest}"
+            );
         }
     }
 
@@ -153,13 +174,25 @@ mod tests {
         for [low, high] in [[0.0, 1.0], [-0.0625, 0.0], [100.0, 101.0]] {
             let drawn = |data| {
                 let bytes = draw(&mut Rng::new(1), Format::F32, data, [low, high], 1 << 16);
-                Vec::from_iter(bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)))
+                Vec::from_iter(
+                    bytes
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .map(|bytes| f32::from_le_bytes(*bytes)),
+                )
             };
             let reals = drawn(Data::Reals);
-            assert!(reals.iter().all(|x| (low..=high).contains(x)), "{low} to {high}");
+            assert!(
+                reals.iter().all(|x| (low..=high).contains(x)),
+                "{low} to {high}"
+            );
             assert!(reals.iter().any(|x| x - low < 0.01) && reals.iter().any(|x| high - x < 0.01));
             let integers = drawn(Data::Integers { largest: SMALL });
-            assert!(integers.iter().all(|x| x * (low + high) > 0.0), "{low} to {high}");
+            assert!(
+                integers.iter().all(|x| x * (low + high) > 0.0),
+                "{low} to {high}"
+            );
         }
     }
 

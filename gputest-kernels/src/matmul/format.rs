@@ -110,7 +110,10 @@ fn q4_k(block: &[u8; 144]) -> [f64; 256] {
     let (d, dmin, table) = (half(block), half(&block[2..]), &block[4..16]);
     let groups: [_; 8] = std::array::from_fn(|g| match g {
         0..4 => (table[g] % 64, table[g + 4] % 64),
-        _ => (table[g + 4] % 16 + table[g - 4] / 64 * 16, table[g + 4] / 16 + table[g] / 64 * 16),
+        _ => (
+            table[g + 4] % 16 + table[g - 4] / 64 * 16,
+            table[g + 4] / 16 + table[g] / 64 * 16,
+        ),
     });
     std::array::from_fn(|i| {
         let (scale, minimum) = groups[i / 32];
@@ -167,7 +170,10 @@ mod tests {
 
     #[test]
     fn q6_k_joins_four_bits_and_two() {
-        let values = decoded(Format::Q6K, &[(209, 0x38), (97, 0x50), (161, 0xc0), (206, 0xfe)]);
+        let values = decoded(
+            Format::Q6K,
+            &[(209, 0x38), (97, 0x50), (161, 0xc0), (206, 0xfe)],
+        );
         assert_eq!([values[224], values[225]], [32.0, -21.0]);
     }
 }

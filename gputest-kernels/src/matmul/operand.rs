@@ -56,18 +56,39 @@ impl Operand {
 
     /// Whether each row is contiguous, and made of aligned runs of that many `bytes`.
     pub fn is_aligned(&self, bytes: usize) -> bool {
-        let Self { format, shape, strides, offset, .. } = *self;
-        let steps = (1..4).filter(|&axis| shape[axis] > 1).map(|axis| strides[axis]);
+        let Self {
+            format,
+            shape,
+            strides,
+            offset,
+            ..
+        } = *self;
+        let steps = (1..4)
+            .filter(|&axis| shape[axis] > 1)
+            .map(|axis| strides[axis]);
         let mut sizes = steps.chain([shape[0] * format.block_bytes(), offset]);
         strides[0] == format.block_bytes() && sizes.all(|size| size.is_multiple_of(bytes))
     }
 
     /// Copies the blocks of a dense tensor to their places.
     pub fn place(&self, dense: &[u8], buffer: &mut [u8]) {
-        let Self { format, shape, strides, offset, .. } = *self;
+        let Self {
+            format,
+            shape,
+            strides,
+            offset,
+            ..
+        } = *self;
         let block = format.block_bytes();
-        let run = if strides[0] == block { shape[0] * block } else { block };
-        for (start, row) in Layout::dense(shape).rows().zip(dense.chunks(shape[0] * block)) {
+        let run = if strides[0] == block {
+            shape[0] * block
+        } else {
+            block
+        };
+        for (start, row) in Layout::dense(shape)
+            .rows()
+            .zip(dense.chunks(shape[0] * block))
+        {
             let first: usize = zip(start, strides).map(|(at, stride)| at * stride).sum();
             for (index, blocks) in row.chunks(run).enumerate() {
                 let at = offset + first + index * strides[0];

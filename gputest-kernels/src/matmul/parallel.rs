@@ -9,7 +9,9 @@ pub fn for_each<J: Send>(jobs: Vec<J>, work: impl Fn(J) + Sync) {
     if jobs.len() <= 1 {
         return jobs.into_iter().for_each(work);
     }
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(jobs.len());
+    let threads = thread::available_parallelism()
+        .map_or(1, NonZero::get)
+        .min(jobs.len());
     let queue = Mutex::new(jobs.into_iter());
     let next = || queue.lock().ok()?.next();
     thread::scope(|scope| {

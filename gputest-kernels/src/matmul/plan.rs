@@ -56,15 +56,22 @@ impl Plan {
         let MulMat { m, n, k, o, .. } = *product;
         let Tiling { tile, depth, .. } = *tiling;
         let ([a, b], shape) = (product.operands(), product.output().shape);
-        let (across, down, batches) =
-            (m.div_ceil(tile[0]), n.div_ceil(tile[1]), shape[2] * shape[3]);
+        let (across, down, batches) = (
+            m.div_ceil(tile[0]),
+            n.div_ceil(tile[1]),
+            shape[2] * shape[3],
+        );
         let (tiles, steps) = (across * down * batches, k.div_ceil(4 * depth));
         let splits = (tiling.workgroups / tiles).min(k / SHORTEST_SPLIT).max(1);
         let layers = splits * o;
 
         // A cooperative matrix is stored whole.
         let cooperative = tiling.path == Path::Cooperative;
-        let padded = if cooperative { [across * tile[0], down * tile[1]] } else { [m, n] };
+        let padded = if cooperative {
+            [across * tile[0], down * tile[1]]
+        } else {
+            [m, n]
+        };
         let pack = cooperative.then(|| Pass {
             workgroups: steps * down * batches,
             words: Layout::dense([2 * depth, padded[1], steps, batches]).stored,
@@ -88,13 +95,20 @@ impl Plan {
             splits: splits as u32,
             one: 1.0,
         };
-        Self { args, pack, multiply: tiles * layers, gather }
+        Self {
+            args,
+            pack,
+            multiply: tiles * layers,
+            gather,
+        }
     }
 
     /// Each entry point that runs, in order, with its workgroups.
     pub fn dispatches(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let pack = self.pack.map(|pass| ("pack", pass.workgroups));
         let gather = self.gather.map(|pass| ("gather", pass.workgroups));
-        [pack, Some(("multiply", self.multiply)), gather].into_iter().flatten()
+        [pack, Some(("multiply", self.multiply)), gather]
+            .into_iter()
+            .flatten()
     }
 }

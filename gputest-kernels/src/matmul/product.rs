@@ -93,26 +93,52 @@ impl MulMat {
     }
 
     fn stored_row(&self) -> usize {
-        if self.k_v == 0 { self.k.saturating_mul(self.v.saturating_add(1)) } else { self.k_v }
+        if self.k_v == 0 {
+            self.k.saturating_mul(self.v.saturating_add(1))
+        } else {
+            self.k_v
+        }
     }
 
     /// Panics at parameters that make no sense, which refuses an ad hoc name.
     pub(super) fn validate(&self) {
-        let Self { type_a, type_b, k, k_v, .. } = *self;
+        let Self {
+            type_a,
+            type_b,
+            k,
+            k_v,
+            ..
+        } = *self;
         assert!(!type_b.is_quantized(), "type_b must be f32, f16 or bf16");
         assert!(self.o > 0, "o must be at least 1");
-        assert!(self.v == 0 || k_v == 0, "v and k_v both set the stored row's length: give one");
+        assert!(
+            self.v == 0 || k_v == 0,
+            "v and k_v both set the stored row's length: give one"
+        );
         assert!(k_v == 0 || k_v >= k, "k_v must be 0, or at least k");
-        assert!(!self.src_overlap || type_a == type_b, "src_overlap needs inputs of one type");
+        assert!(
+            !self.src_overlap || type_a == type_b,
+            "src_overlap needs inputs of one type"
+        );
         assert!(
             !(self.src_overlap && self.weights),
             "weights parts the inputs, and src_overlap joins them: choose one"
         );
         let block = type_a.block_len();
         let whole = k.is_multiple_of(block) && k_v.is_multiple_of(block);
-        assert!(whole, "this type_a has blocks of {block}: k and k_v must be multiples of that");
-        assert!(block == 1 || self.per[0] == 0, "blocks run along k, so per must start with 0");
-        let most = if type_a.is_quantized() { 1 << 17 } else { 1 << 20 };
+        assert!(
+            whole,
+            "this type_a has blocks of {block}: k and k_v must be multiples of that"
+        );
+        assert!(
+            block == 1 || self.per[0] == 0,
+            "blocks run along k, so per must start with 0"
+        );
+        let most = if type_a.is_quantized() {
+            1 << 17
+        } else {
+            1 << 20
+        };
         assert!(
             self.terms() <= most,
             "k times o must be at most {most}, for an exact result in f32"
@@ -126,7 +152,15 @@ impl MulMat {
     }
 
     fn validate_view_of_a(&self) {
-        let Self { type_a, m, k, m_v, pad, offset_a, .. } = *self;
+        let Self {
+            type_a,
+            m,
+            k,
+            m_v,
+            pad,
+            offset_a,
+            ..
+        } = *self;
         if [m_v, pad, offset_a] == [0; 3] {
             return;
         }
@@ -143,8 +177,14 @@ impl MulMat {
         let bytes =
             |values: usize| (values / type_a.block_len()).saturating_mul(type_a.block_bytes());
         let row = bytes(self.stored_row());
-        assert!(pad == 0 || m_v > 0, "pad follows the m_v rows of a matrix, so it needs m_v");
-        assert!(pad == 0 || pad < row, "pad must be less than a stored row of A, of {row} bytes");
+        assert!(
+            pad == 0 || m_v > 0,
+            "pad follows the m_v rows of a matrix, so it needs m_v"
+        );
+        assert!(
+            pad == 0 || pad < row,
+            "pad must be less than a stored row of A, of {row} bytes"
+        );
         // As in ggml, a view into longer rows moves along them, and any other down its spare rows.
         let room = if self.stored_row() > k {
             row - bytes(k)
@@ -165,19 +205,40 @@ impl MulMat {
 
     /// A and B.
     pub(super) fn operands(&self) -> [Operand; 2] {
-        let Self { m, n, k, bs, per, m_v, pad, .. } = *self;
+        let Self {
+            m,
+            n,
+            k,
+            bs,
+            per,
+            m_v,
+            pad,
+            ..
+        } = *self;
         let row = self.stored_row();
         let [_, _, planes, batches] = self.output().shape;
         let shared = [row.saturating_mul(2), m.max(n), planes, batches];
         let operand = |format: Format, [rows, z, w]: [usize; 3], stored_rows: usize| {
             let block = format.block_len();
-            let parent = if self.src_overlap { shared } else { [row / block, stored_rows, z, w] };
-            Operand::corner(format, [k / block, rows, z, w], Layout::view(parent, [1; 4], per))
+            let parent = if self.src_overlap {
+                shared
+            } else {
+                [row / block, stored_rows, z, w]
+            };
+            Operand::corner(
+                format,
+                [k / block, rows, z, w],
+                Layout::view(parent, [1; 4], per),
+            )
         };
 
         // ggml makes room for the padding with one more row in each matrix. So the stride of the
         // second batch axis is whole rows, and only that of the first is padded.
-        let stored_rows = if m_v == 0 { m } else { m_v.saturating_add(usize::from(pad > 0)) };
+        let stored_rows = if m_v == 0 {
+            m
+        } else {
+            m_v.saturating_add(usize::from(pad > 0))
+        };
         let mut a = operand(self.type_a, [m, bs[0], bs[1]], stored_rows);
         a.offset = self.offset_a;
         if m_v > 0 {
@@ -198,16 +259,38 @@ mod tests {
 
     #[test]
     fn views_of_both_ages_agree() {
-        let product = MulMat { type_a: Format::Q4_0, ..MulMat::plain(3, 2, 64) };
-        for view in [MulMat { v: 2, ..product }, MulMat { k_v: 192, ..product }] {
-            assert_eq!(view.operands().map(|operand| operand.strides[1]), [6 * 18, 192 * 4]);
+        let product = MulMat {
+            type_a: Format::Q4_0,
+            ..MulMat::plain(3, 2, 64)
+        };
+        for view in [
+            MulMat { v: 2, ..product },
+            MulMat {
+                k_v: 192,
+                ..product
+            },
+        ] {
+            assert_eq!(
+                view.operands().map(|operand| operand.strides[1]),
+                [6 * 18, 192 * 4]
+            );
         }
     }
 
     #[test]
     fn padding_and_an_offset_move_only_a() {
-        let batched = MulMat { type_a: Format::F16, bs: [2, 2], ..MulMat::plain(1, 1, 2) };
-        let [a, b] = MulMat { m_v: 2, pad: 2, offset_a: 4, ..batched }.operands();
+        let batched = MulMat {
+            type_a: Format::F16,
+            bs: [2, 2],
+            ..MulMat::plain(1, 1, 2)
+        };
+        let [a, b] = MulMat {
+            m_v: 2,
+            pad: 2,
+            offset_a: 4,
+            ..batched
+        }
+        .operands();
         let mut buffer = vec![0_u16; a.stored / 2];
         a.place(
             bytemuck::cast_slice(&[1_u16, 2, 3, 4, 5, 6, 7, 8]),
@@ -221,10 +304,20 @@ mod tests {
 
     #[test]
     fn overlapping_rows_alternate() {
-        let [a, b] = MulMat { src_overlap: true, ..MulMat::plain(2, 1, 2) }.operands();
+        let [a, b] = MulMat {
+            src_overlap: true,
+            ..MulMat::plain(2, 1, 2)
+        }
+        .operands();
         let mut buffer = [0_u32; 8];
-        a.place(bytemuck::cast_slice(&[1, 2, 3, 4]), bytemuck::cast_slice_mut(&mut buffer));
-        b.place(bytemuck::cast_slice(&[5, 6]), bytemuck::cast_slice_mut(&mut buffer));
+        a.place(
+            bytemuck::cast_slice(&[1, 2, 3, 4]),
+            bytemuck::cast_slice_mut(&mut buffer),
+        );
+        b.place(
+            bytemuck::cast_slice(&[5, 6]),
+            bytemuck::cast_slice_mut(&mut buffer),
+        );
         assert_eq!(buffer, [1, 2, 5, 6, 3, 4, 0, 0]);
     }
 }

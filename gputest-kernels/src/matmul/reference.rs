@@ -15,11 +15,24 @@ const WORTH_A_THREAD: usize = 1 << 23;
 ///
 /// Every row of `b` meets every row of the matrix of `a` that its batch shares.
 pub fn product(product: &MulMat, [a, b]: [&[u8]; 2], term: impl Fn(f64) -> f64 + Sync) -> Vec<f64> {
-    let MulMat { type_a, type_b, m, n, k, bs, nr, o, .. } = *product;
+    let MulMat {
+        type_a,
+        type_b,
+        m,
+        n,
+        k,
+        bs,
+        nr,
+        o,
+        ..
+    } = *product;
     let decoded = |format: Format, bytes: &[u8], first_row: usize, rows: usize| {
         let row_bytes = k / format.block_len() * format.block_bytes();
         let mut values = vec![0.0; rows * k];
-        format.decode(&bytes[first_row * row_bytes..][..rows * row_bytes], &mut values);
+        format.decode(
+            &bytes[first_row * row_bytes..][..rows * row_bytes],
+            &mut values,
+        );
         values.iter_mut().for_each(|value| *value = term(*value));
         values
     };
@@ -39,7 +52,12 @@ pub fn product(product: &MulMat, [a, b]: [&[u8]; 2], term: impl Fn(f64) -> f64 +
     let together = WORTH_A_THREAD.div_ceil(m.min(PANEL) * n * k);
     parallel::for_each(panels.chunks_mut(together).collect(), |panels| {
         for (first_row, b_matrix, sums) in panels {
-            dot_rows(&decoded(type_a, a, *first_row, sums.len() / n), b_matrix, k, sums);
+            dot_rows(
+                &decoded(type_a, a, *first_row, sums.len() / n),
+                b_matrix,
+                k,
+                sums,
+            );
         }
     });
 
@@ -90,7 +108,11 @@ mod tests {
     #[test]
     fn neighbouring_batches_of_b_share_a_matrix_of_a() {
         for (bs, nr) in [([2, 1], [2, 1]), ([1, 2], [1, 2]), ([1, 2], [2, 1])] {
-            let shape = MulMat { bs, nr, ..MulMat::plain(1, 1, 1) };
+            let shape = MulMat {
+                bs,
+                nr,
+                ..MulMat::plain(1, 1, 1)
+            };
             let sums = of(shape, &[1.0, 10.0], &[1.0, 2.0, 3.0, 4.0], |x| x);
             assert_eq!(sums, [1.0, 2.0, 30.0, 40.0]);
         }
@@ -102,7 +124,10 @@ mod tests {
         let mut rng = Rng::new(1);
         let [a, b] = [m, n].map(|rows| Vec::from_iter((0..rows * k).map(|_| rng.below(99) as f32)));
         let dot = |p: &[f32], q: &[f32]| std::iter::zip(p, q).map(|(x, y)| f64::from(x * y)).sum();
-        let plain: Vec<f64> = b.chunks(k).flat_map(|q| a.chunks(k).map(|p| dot(p, q))).collect();
+        let plain: Vec<f64> = b
+            .chunks(k)
+            .flat_map(|q| a.chunks(k).map(|p| dot(p, q)))
+            .collect();
         assert_eq!(of(MulMat::plain(m, n, k), &a, &b, |x| x), plain);
     }
 }

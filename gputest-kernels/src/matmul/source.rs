@@ -52,15 +52,32 @@ pub fn specialize(files: &str, product: &MulMat, tiling: &Tiling) -> String {
             alias Left = {matrix}<f16, A>; alias Right = {matrix}<f16, B>; alias Sums = {matrix}<f32, C>;\n"
         );
     }
-    source.extend(constants.iter().map(|(name, value)| format!("const {name}: u32 = {value}u;\n")));
+    source.extend(
+        constants
+            .iter()
+            .map(|(name, value)| format!("const {name}: u32 = {value}u;\n")),
+    );
     unroll(&Vec::from_iter(files.lines()), &constants, &mut source);
     source
 }
 
 fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
-    let Tiling { threads, tile, block, side, quads, depth, .. } = *tiling;
+    let Tiling {
+        threads,
+        tile,
+        block,
+        side,
+        quads,
+        depth,
+        ..
+    } = *tiling;
     // As common.wgsl numbers them.
-    let dense = |format| [Format::F32, Format::F16].iter().position(|&f| f == format).unwrap_or(2);
+    let dense = |format| {
+        [Format::F32, Format::F16]
+            .iter()
+            .position(|&f| f == format)
+            .unwrap_or(2)
+    };
     let words = match product.type_a {
         Format::Q4_0 | Format::Q4K => quads / 2,
         Format::Q6K => 1,
@@ -80,7 +97,14 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
         ("DEPTH", depth),
         ("SLICES", 4 * depth / side),
         ("WORDS", words),
-        ("VECTORS", if product.type_a == Format::F32 { quads } else { quads / 2 }),
+        (
+            "VECTORS",
+            if product.type_a == Format::F32 {
+                quads
+            } else {
+                quads / 2
+            },
+        ),
         ("A_LOADS", (tile[0] * depth / quads).div_ceil(threads)),
         ("B_LOADS", (tile[1] * depth).div_ceil(threads)),
         ("AHEAD", usize::from(tiling.ahead)),

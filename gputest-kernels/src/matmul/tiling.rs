@@ -68,7 +68,11 @@ impl Path {
 impl Tiling {
     /// Of the vector path, or else of the tiled one.
     pub fn portable(product: &MulMat, path: Path) -> Self {
-        if path == Path::Vector { Self::vector(product) } else { Self::tiled(product) }
+        if path == Path::Vector {
+            Self::vector(product)
+        } else {
+            Self::tiled(product)
+        }
     }
 
     fn vector(product: &MulMat) -> Self {
@@ -83,7 +87,11 @@ impl Tiling {
         let tile = [rows, rows_of_b];
         // Rows shorter than a quad need one invocation, and the sums one each. Any more are idle,
         // and make a large batch take minutes in software.
-        let threads = if product.k < 4 { rows * rows_of_b } else { threads };
+        let threads = if product.k < 4 {
+            rows * rows_of_b
+        } else {
+            threads
+        };
         let ahead = (product.type_a, rows_of_b) == (Format::Q4_0, 1);
         Self {
             path: Path::Vector,
@@ -97,8 +105,11 @@ impl Tiling {
     }
 
     fn tiled(product: &MulMat) -> Self {
-        let (lanes, block, workgroups) =
-            if product.m.min(product.n) >= 128 { (16, 8, 128) } else { (8, 4, 1024) };
+        let (lanes, block, workgroups) = if product.m.min(product.n) >= 128 {
+            (16, 8, 128)
+        } else {
+            (8, 4, 1024)
+        };
         let quads = match product.type_a {
             Format::F32 => 1,
             Format::Q4K | Format::Q6K => 4,
@@ -117,10 +128,20 @@ impl Tiling {
         }
     }
 
-    pub fn cooperative(product: &MulMat, Matrices { side, subgroup_width }: Matrices) -> Self {
+    pub fn cooperative(
+        product: &MulMat,
+        Matrices {
+            side,
+            subgroup_width,
+        }: Matrices,
+    ) -> Self {
         const SUBGROUPS: usize = 4;
         // Matrices of 8 were seen only in software, which is slow to compile a large block.
-        let block = if product.n > 128 && side == 16 { [4, 4] } else { [4, 1] };
+        let block = if product.n > 128 && side == 16 {
+            [4, 4]
+        } else {
+            [4, 1]
+        };
         let quads = match product.type_a {
             Format::Q4_0 | Format::Q4K => 8,
             Format::Q6K => 4,

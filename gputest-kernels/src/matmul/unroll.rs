@@ -23,10 +23,16 @@ pub fn unroll(mut lines: &[&str], constants: &[(&str, usize)], source: &mut Stri
 
 /// The variable and the count of `for (var i: u32 = 0u; i < CONSTANT; i++) {`.
 fn counted_loop<'a>(line: &'a str, constants: &[(&str, usize)]) -> Option<(&'a str, usize)> {
-    let (variable, rest) = line.trim().strip_prefix("for (var ")?.split_once(": u32 = 0u; ")?;
+    let (variable, rest) = line
+        .trim()
+        .strip_prefix("for (var ")?
+        .split_once(": u32 = 0u; ")?;
     let rest = rest.strip_prefix(&format!("{variable} < "))?;
     let bound = rest.strip_suffix(&format!("; {variable}++) {{"))?;
-    constants.iter().find(|(name, _)| *name == bound).map(|&(_, count)| (variable, count))
+    constants
+        .iter()
+        .find(|(name, _)| *name == bound)
+        .map(|&(_, count)| (variable, count))
 }
 
 #[cfg(test)]

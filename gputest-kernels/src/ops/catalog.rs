@@ -14,7 +14,9 @@ pub fn in_both_types<P: Copy>(cases: Vec<P>, retype: fn(P, ElementType) -> P) ->
 /// The three tiers, then the cases of the opt-in category `perf`.
 pub fn tiers<P: Params>([smoke, extended, regression, perf]: [Vec<P>; 4]) -> Vec<Case<P>> {
     let perf = perf.into_iter().map(|case| case.category("perf"));
-    param::tiers(smoke, extended, regression).chain(perf).collect()
+    param::tiers(smoke, extended, regression)
+        .chain(perf)
+        .collect()
 }
 
 /// Asserts that each case is refused, with a message that holds its words.
@@ -28,7 +30,13 @@ where
             panic!("{case:?} is accepted");
         };
         let literal = || panic.downcast_ref::<&str>().copied();
-        let message = panic.downcast_ref::<String>().map(String::as_str).or_else(literal);
-        assert!(message.is_some_and(|message| message.contains(words)), "{case:?}: {message:?}");
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(literal);
+        assert!(
+            message.is_some_and(|message| message.contains(words)),
+            "{case:?}: {message:?}"
+        );
     }
 }

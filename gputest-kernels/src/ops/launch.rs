@@ -24,5 +24,7 @@ pub fn kernel(gpu: &Gpu, wgsl: &str) -> Kernel {
 /// Dispatches at least `workgroups` of a kernel that reads and writes `bytes` in all.
 #[track_caller]
 pub fn dispatch(gpu: &Gpu, kernel: &Kernel, workgroups: usize, bytes: usize) {
-    gpu.timed(Work::bytes(bytes as u64), || kernel.dispatch(tensor::grid(workgroups)));
+    gpu.timed(Work::bytes(bytes as u64), || {
+        kernel.dispatch(tensor::grid(workgroups))
+    });
 }

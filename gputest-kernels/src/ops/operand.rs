@@ -33,10 +33,17 @@ struct Args {
 impl View {
     /// `shape`, from element `offset` of a dense `parent`. Panics at a tensor that cannot exist.
     pub fn new(shape: Shape, parent: Shape, offset: usize, in_place: bool) -> Self {
-        let layout = Layout { shape: Layout::dense(shape).shape, ..Layout::dense(parent) };
+        let layout = Layout {
+            shape: Layout::dense(shape).shape,
+            ..Layout::dense(parent)
+        };
         // The buffer ends with the view: the rest of the parent would only cost memory.
         let stored = offset + layout.index(shape.map(|size| size - 1)) + 1;
-        Self { layout: Layout { stored, ..layout }, offset, in_place }
+        Self {
+            layout: Layout { stored, ..layout },
+            offset,
+            in_place,
+        }
     }
 
     /// The shape of the view, with no gaps.
@@ -75,7 +82,10 @@ impl View {
         } else {
             Buffers::Apart(gpu.input(&buffer), Destination::new(gpu, self.dense()))
         };
-        Operand { view: self, buffers }
+        Operand {
+            view: self,
+            buffers,
+        }
     }
 
     fn start(&self, row: Shape) -> usize {
@@ -103,15 +113,25 @@ impl<T: TensorElement> Operand<T> {
     /// Compiles `wgsl`, which holds `operand.wgsl`, and fills the bindings that file declares.
     #[track_caller]
     pub fn kernel(&self, gpu: &Gpu, wgsl: &str) -> Kernel {
-        let View { layout, offset, in_place } = self.view;
+        let View {
+            layout,
+            offset,
+            in_place,
+        } = self.view;
         let kernel = launch::kernel(gpu, wgsl);
         let kernel = match &self.buffers {
             Buffers::Apart(x, out) => out.bind_to(kernel.bind(x)),
             Buffers::InPlace(both) => kernel.bind(&gpu.scratch::<T>(1)).bind(both),
         };
         let (shape, strides) = (vec4(layout.shape), vec4(layout.strides));
-        let args = Args { shape, strides, offset: offset as u32 };
-        kernel.constant("IN_PLACE", u8::from(in_place)).uniform(&args)
+        let args = Args {
+            shape,
+            strides,
+            offset: offset as u32,
+        };
+        kernel
+            .constant("IN_PLACE", u8::from(in_place))
+            .uniform(&args)
     }
 
     /// Judges every element of the result and, in place, that the gaps are as they were.
@@ -120,7 +140,9 @@ impl<T: TensorElement> Operand<T> {
     /// computes, and sets how far off each may be before it is stored. The others must be exact.
     #[track_caller]
     pub fn judge(&self, mut reference: impl FnMut(Shape, &mut [f64], &mut [Option<Slack>])) {
-        let View { layout, in_place, .. } = self.view;
+        let View {
+            layout, in_place, ..
+        } = self.view;
         let (input, len) = match &self.buffers {
             Buffers::Apart(x, _) => (x.host(), self.view.dense().stored),
             Buffers::InPlace(both) => (both.host(), both.len()),

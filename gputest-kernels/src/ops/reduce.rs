@@ -23,18 +23,30 @@ pub const EDGES: [usize; 9] = [1, 2, 31, 32, 33, 255, 256, 257, 513];
 pub const MANY_ROWS: [Shape; 2] = [[3, FULL_AXIS, 1, 1], [3, FULL_AXIS + 2, 1, 1]];
 
 fn lanes(width: usize) -> usize {
-    if width < MANY_LANES { FEW_LANES } else { MANY_LANES }
+    if width < MANY_LANES {
+        FEW_LANES
+    } else {
+        MANY_LANES
+    }
 }
 
 /// Panics at a row that is too long.
 pub fn assert_fits(width: usize) {
-    assert!(width <= MAX_ROW, "a row of {width} elements is too long: the most is 2^22");
+    assert!(
+        width <= MAX_ROW,
+        "a row of {width} elements is too long: the most is 2^22"
+    );
 }
 
 /// Dispatches a workgroup for each row of `shape`.
 #[track_caller]
 pub fn dispatch(gpu: &Gpu, kernel: Kernel, [width, y, z, w]: Shape, bytes: usize) {
-    launch::dispatch(gpu, &kernel.constant("LANES", lanes(width) as u32), y * z * w, bytes);
+    launch::dispatch(
+        gpu,
+        &kernel.constant("LANES", lanes(width) as u32),
+        y * z * w,
+        bytes,
+    );
 }
 
 /// The relative error in the sum of a row of positive terms: an addition for each term of a lane,

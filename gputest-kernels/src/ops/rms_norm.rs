@@ -36,17 +36,50 @@ fn cases() -> Vec<Case<RmsNorm>> {
     let odd = RmsNorm::plain([601, 7, 5, 4]);
     let mut extended = Vec::from(reduce::EDGES.map(rows));
     extended.extend([0.0, 1e-5, 10.0].map(|eps| RmsNorm { eps, ..rows(100) }));
-    extended.extend([RmsNorm { v: true, ..odd }, RmsNorm { inplace: true, ..odd }]);
+    extended.extend([
+        RmsNorm { v: true, ..odd },
+        RmsNorm {
+            inplace: true,
+            ..odd
+        },
+    ]);
     let mut tiers = [
-        vec![rows(100), RmsNorm { v: true, inplace: true, ..odd }],
+        vec![
+            rows(100),
+            RmsNorm {
+                v: true,
+                inplace: true,
+                ..odd
+            },
+        ],
         extended,
-        vec![rows(4096), rows(100_003), RmsNorm { v: true, ..RmsNorm::plain([2; 4]) }],
-        [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]].map(RmsNorm::plain).into(),
+        vec![
+            rows(4096),
+            rows(100_003),
+            RmsNorm {
+                v: true,
+                ..RmsNorm::plain([2; 4])
+            },
+        ],
+        [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]]
+            .map(RmsNorm::plain)
+            .into(),
     ]
     .map(|tier| catalog::in_both_types(tier, |case, r#type| RmsNorm { r#type, ..case }));
     // With odd widths, rows and gaps share words.
-    let in_bf16 = [rows(33), rows(4097), RmsNorm { v: true, inplace: true, ..odd }];
-    tiers[1].extend(in_bf16.map(|case| RmsNorm { r#type: ElementType::Bf16, ..case }));
+    let in_bf16 = [
+        rows(33),
+        rows(4097),
+        RmsNorm {
+            v: true,
+            inplace: true,
+            ..odd
+        },
+    ];
+    tiers[1].extend(in_bf16.map(|case| RmsNorm {
+        r#type: ElementType::Bf16,
+        ..case
+    }));
     tiers[2].extend(reduce::MANY_ROWS.map(RmsNorm::plain));
     catalog::tiers(tiers)
 }
@@ -64,17 +97,33 @@ impl RmsNorm {
 
     /// Dense, in f32, with the usual `eps`.
     pub const fn plain(ne: Shape) -> Self {
-        Self { r#type: ElementType::F32, ne, v: false, eps: 1e-6, inplace: false }
+        Self {
+            r#type: ElementType::F32,
+            ne,
+            v: false,
+            eps: 1e-6,
+            inplace: false,
+        }
     }
 
     fn view(&self) -> View {
-        let shape = if self.v { self.ne.map(|size| size / 2) } else { self.ne };
+        let shape = if self.v {
+            self.ne.map(|size| size / 2)
+        } else {
+            self.ne
+        };
         View::new(shape, self.ne, 0, self.inplace)
     }
 
     fn requirements(&self) -> Requirements {
-        assert!((0.0..=1e4).contains(&self.eps), "eps must be from 0 to 10000");
-        assert!(!(self.v && self.ne.contains(&1)), "v=1 halves every size, so none can be 1");
+        assert!(
+            (0.0..=1e4).contains(&self.eps),
+            "eps must be from 0 to 10000"
+        );
+        assert!(
+            !(self.v && self.ne.contains(&1)),
+            "v=1 halves every size, so none can be 1"
+        );
         let view = self.view();
         reduce::assert_fits(view.layout.shape[0]);
         view.requirements(self.r#type, &[])
@@ -130,7 +179,13 @@ mod tests {
             RmsNorm::requirements,
             &[
                 (RmsNorm { eps: -1.0, ..fine }, "eps must"),
-                (RmsNorm { eps: f32::NAN, ..fine }, "eps must"),
+                (
+                    RmsNorm {
+                        eps: f32::NAN,
+                        ..fine
+                    },
+                    "eps must",
+                ),
                 (RmsNorm { v: true, ..fine }, "halves"),
                 (RmsNorm::plain([8, 0, 1, 1]), "empty"),
                 (RmsNorm::plain([1 << 23, 1, 1, 1]), "too long"),

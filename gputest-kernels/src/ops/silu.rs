@@ -26,17 +26,30 @@ fn silu(gpu: &Gpu, silu: &Silu) {
 
 fn cases() -> Vec<Case<Silu>> {
     let row = |len| Silu::plain([len, 1, 1, 1]);
-    let view = |ne_a| Silu { v: true, ..Silu::plain(ne_a) };
+    let view = |ne_a| Silu {
+        v: true,
+        ..Silu::plain(ne_a)
+    };
     let mut tiers = [
         vec![row(4097), view([7, 5, 3, 2])],
-        vec![row(1), row(BLOCK - 1), row(BLOCK), row(BLOCK + 1), view([1, 9, 1, 4])],
+        vec![
+            row(1),
+            row(BLOCK - 1),
+            row(BLOCK),
+            row(BLOCK + 1),
+            view([1, 9, 1, 4]),
+        ],
         vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300])],
-        vec![Silu::plain([14_336, 512, 1, 1]), Silu::plain([14_336, 2048, 1, 1])],
+        vec![
+            Silu::plain([14_336, 512, 1, 1]),
+            Silu::plain([14_336, 2048, 1, 1]),
+        ],
     ]
     .map(|tier| catalog::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
-    tiers[1].extend(
-        [row(4097), view([7, 5, 3, 2])].map(|case| Silu { r#type: ElementType::Bf16, ..case }),
-    );
+    tiers[1].extend([row(4097), view([7, 5, 3, 2])].map(|case| Silu {
+        r#type: ElementType::Bf16,
+        ..case
+    }));
     // Two workgroups more than an axis of a dispatch holds, so that the second row overshoots.
     tiers[2].push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
     catalog::tiers(tiers)
@@ -51,7 +64,11 @@ impl Silu {
 
     /// Dense, in f32.
     pub const fn plain(ne_a: Shape) -> Self {
-        Self { r#type: ElementType::F32, ne_a, v: false }
+        Self {
+            r#type: ElementType::F32,
+            ne_a,
+            v: false,
+        }
     }
 
     fn view(&self) -> View {
@@ -89,7 +106,10 @@ fn reference(x: f64) -> (f64, Option<Slack>) {
     // `exp` has 3 + 2|x| ULP, of which the share 1 - sigmoid reaches the result. Then a sum, a
     // product and a quotient. A flushed exponential is still multiplied by x.
     let ulps = (3.0 + 2.0 * x.abs()) * (1.0 - sigmoid) + 4.5;
-    (x * sigmoid, Slack::of(x.abs() * (sigmoid * ulps * ULP + f64::from(f32::MIN_POSITIVE))))
+    (
+        x * sigmoid,
+        Slack::of(x.abs() * (sigmoid * ulps * ULP + f64::from(f32::MIN_POSITIVE))),
+    )
 }
 
 #[cfg(test)]
@@ -99,7 +119,12 @@ mod tests {
     #[test]
     fn the_reference_has_known_values() {
         let ln_3 = 3_f64.ln();
-        for (x, y) in [(0.0, 0.0), (ln_3, 0.75 * ln_3), (-ln_3, -0.25 * ln_3), (150.0, 150.0)] {
+        for (x, y) in [
+            (0.0, 0.0),
+            (ln_3, 0.75 * ln_3),
+            (-ln_3, -0.25 * ln_3),
+            (150.0, 150.0),
+        ] {
             assert!((reference(x).0 - y).abs() < 1e-15, "{x}");
         }
     }

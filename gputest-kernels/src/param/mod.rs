@@ -23,5 +23,7 @@ pub fn tiers<P: Params>(
 ) -> impl Iterator<Item = Case<P>> {
     let smoke = smoke.into_iter().map(|case| case.category("smoke"));
     let extended = extended.into_iter().map(|case| case.category("extended"));
-    smoke.chain(extended).chain(regression.into_iter().map(Case::from))
+    smoke
+        .chain(extended)
+        .chain(regression.into_iter().map(Case::from))
 }

@@ -46,7 +46,11 @@ pub struct Claim {
 
 impl Want {
     pub fn claim(self, slot: usize, name: &'static str) -> Claim {
-        Claim { name, slot, want: self }
+        Claim {
+            name,
+            slot,
+            want: self,
+        }
     }
 
     /// This, or open unless `defined`.
@@ -105,7 +109,9 @@ impl<'a> Lane<'a> {
 
     /// The input of `source`, if that lane exists and is active.
     pub fn read(&self, source: Option<usize>) -> Want {
-        source.filter(|&id| self.active().has(id)).map_or(Want::Open, Want::Input)
+        source
+            .filter(|&id| self.active().has(id))
+            .map_or(Want::Open, Want::Input)
     }
 
     pub fn number(&self, number: usize) -> Want {
@@ -124,7 +130,10 @@ impl<'a> Lane<'a> {
             Want::Input(source) => Some(self.neighbour(source).input()),
             Want::Fold(op, lanes, init) => {
                 let inputs = lanes.iter().map(|id| self.neighbour(id).input());
-                op.fold(self.workgroup.of, &Vec::from_iter(init.into_iter().chain(inputs)))
+                op.fold(
+                    self.workgroup.of,
+                    &Vec::from_iter(init.into_iter().chain(inputs)),
+                )
             }
         }
     }
@@ -133,7 +142,9 @@ impl<'a> Lane<'a> {
     pub(super) fn verdict(&self, claim: &Claim) -> Option<bool> {
         match claim.want {
             Want::Such(accepted, _) => Some(accepted),
-            want => self.expected(want).map(|expected| expected == self.result(claim.slot)),
+            want => self
+                .expected(want)
+                .map(|expected| expected == self.result(claim.slot)),
         }
     }
 }

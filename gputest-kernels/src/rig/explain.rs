@@ -6,8 +6,16 @@ use super::{Family, Lanes, Trial, Value};
 use crate::param::word;
 
 pub fn contradiction(workgroup: usize, reports: &[Report], found: &Contradiction) -> String {
-    let Contradiction { invocation, problem } = found;
-    let Report { lane, leader, active, .. } = reports[*invocation];
+    let Contradiction {
+        invocation,
+        problem,
+    } = found;
+    let Report {
+        lane,
+        leader,
+        active,
+        ..
+    } = reports[*invocation];
     format!(
         "the device's reports contradict each other: {problem}\n  \
          workgroup {workgroup}, subgroup of invocation {leader}, lane {lane} \
@@ -17,8 +25,16 @@ pub fn contradiction(workgroup: usize, reports: &[Report], found: &Contradiction
 
 pub fn trial(trial: &Trial) -> String {
     let Trial { enter, label, .. } = trial;
-    let mask = if *enter == Lanes::ALL { "every lane".into() } else { format!("mask {enter}") };
-    if label.is_empty() { mask } else { format!("{mask}, {label}") }
+    let mask = if *enter == Lanes::ALL {
+        "every lane".into()
+    } else {
+        format!("mask {enter}")
+    };
+    if label.is_empty() {
+        mask
+    } else {
+        format!("{mask}, {label}")
+    }
 }
 
 pub fn wrong_result(
@@ -28,18 +44,26 @@ pub fn wrong_result(
     claim: &Claim,
 ) -> String {
     let (of, found) = (lane.workgroup.of, lane.result(claim.slot));
-    let value = lane.expected(claim.want).map(|value| of.show(value)).unwrap_or_default();
+    let value = lane
+        .expected(claim.want)
+        .map(|value| of.show(value))
+        .unwrap_or_default();
     let expected = match claim.want {
         Want::Open | Want::Value(_) => value,
         Want::Such(_, description) => description.to_owned(),
         Want::Input(source) => format!("{value}, the value of lane {source}"),
         Want::Fold(op, lanes, init) => {
-            let after = init.map(|init| format!(" after {}", of.show(init))).unwrap_or_default();
+            let after = init
+                .map(|init| format!(" after {}", of.show(init)))
+                .unwrap_or_default();
             format!("{value}, the {} of lanes {lanes}{after}", word(&op))
         }
     };
     let origin = origin(family, lane, claim, found).map(|origin| format!(", which is {origin}"));
-    let inputs = lane.present().iter().map(|id| of.show(lane.neighbour(id).input()));
+    let inputs = lane
+        .present()
+        .iter()
+        .map(|id| of.show(lane.neighbour(id).input()));
     format!(
         "  first in workgroup {workgroup}, subgroup {}, lane {} (invocation {}): {}, slot {}\n  \
          trial:       {}\n  \
@@ -77,9 +101,15 @@ fn origin(family: &dyn Family, lane: &Lane<'_>, claim: &Claim, found: Value) -> 
         source.map(|id| format!("the value of {}", name(id)))
     };
     let a_stranger = || {
-        let index = lane.trial().values.iter().position(|&value| value == found)?;
+        let index = lane
+            .trial()
+            .values
+            .iter()
+            .position(|&value| value == found)?;
         let subgroups = &lane.workgroup.layout.subgroups;
-        let subgroup = subgroups.iter().position(|members| members.contains(&index))?;
+        let subgroup = subgroups
+            .iter()
+            .position(|members| members.contains(&index))?;
         Some(format!(
             "the value of lane {} of subgroup {subgroup}",
             lane.workgroup.reports[index].lane

@@ -11,7 +11,10 @@ use crate::param::{listed, word};
 pub fn distinct(scalar: Scalar, count: usize, rng: &mut Rng) -> Vec<u64> {
     let mut seen = HashSet::new();
     let drawn = std::iter::repeat_with(|| scalar.random(rng));
-    drawn.filter(|&component| seen.insert(component)).take(count).collect()
+    drawn
+        .filter(|&component| seen.insert(component))
+        .take(count)
+        .collect()
 }
 
 listed! {

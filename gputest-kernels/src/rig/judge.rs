@@ -33,18 +33,35 @@ pub fn judge(
 ) -> Result<String, String> {
     let (invocations, slots) = (outcome.reports.len() / trials.len(), family.slots());
     let (width, mut tally) = (outcome.reports[0].width, Tally::default());
-    for (number, (trial, reports)) in
-        trials.iter().zip(outcome.reports.chunks(invocations)).enumerate()
+    for (number, (trial, reports)) in trials
+        .iter()
+        .zip(outcome.reports.chunks(invocations))
+        .enumerate()
     {
         let contradiction = |found| explain::contradiction(number, reports, &found);
         let layout = Layout::of(reports, width).map_err(contradiction)?;
-        layout.check_active(reports, trial.enter, family.diverges()).map_err(contradiction)?;
+        layout
+            .check_active(reports, trial.enter, family.diverges())
+            .map_err(contradiction)?;
         if reports.iter().all(|report| report.active == Lanes::NONE) {
-            return Err(format!("no lane ran the trial with {}", explain::trial(trial)));
+            return Err(format!(
+                "no lane ran the trial with {}",
+                explain::trial(trial)
+            ));
         }
         let first = number * invocations;
         let result = |index, slot| of.unpack(&outcome.results, (first + index) * slots + slot);
-        tally.add(family, number, &Workgroup { of, trial, layout, reports, result: &result });
+        tally.add(
+            family,
+            number,
+            &Workgroup {
+                of,
+                trial,
+                layout,
+                reports,
+                result: &result,
+            },
+        );
     }
     tally.conclude(trials.len(), width)
 }
@@ -53,13 +70,19 @@ impl Tally {
     fn add(&mut self, family: &dyn Family, number: usize, workgroup: &Workgroup<'_>) {
         let subgroups = workgroup.layout.subgroups.iter().enumerate();
         let lanes = subgroups.flat_map(|(subgroup, members)| {
-            (0..members.len()).map(move |id| Lane { workgroup, subgroup, id })
+            (0..members.len()).map(move |id| Lane {
+                workgroup,
+                subgroup,
+                id,
+            })
         });
         let mut all_right = true;
         for lane in lanes.filter(|lane| lane.active() != Lanes::NONE) {
             for claim in family.claims(&lane) {
                 let [checked, wrong] = self.counts.entry(claim.name).or_default();
-                let Some(right) = lane.verdict(&claim) else { continue };
+                let Some(right) = lane.verdict(&claim) else {
+                    continue;
+                };
                 *checked += 1;
                 if !right {
                     (*wrong, all_right) = (*wrong + 1, false);
@@ -81,7 +104,11 @@ impl Tally {
                 failing.map(|(name, [checked, wrong])| format!("{name}: {wrong} of {checked}"));
             let count = self.wrong_trials.len();
             self.wrong_trials.dedup();
-            let more = if self.wrong_trials.len() > TRIALS_SHOWN { "; ..." } else { "" };
+            let more = if self.wrong_trials.len() > TRIALS_SHOWN {
+                "; ..."
+            } else {
+                ""
+            };
             self.wrong_trials.truncate(TRIALS_SHOWN);
             return Err(format!(
                 "wrong results ({})\n{first}\n  wrong in {count} of {trials} trials: {}{more}",
@@ -90,14 +117,20 @@ impl Tally {
             ));
         }
         let unchecked = self.counts.iter().find(|(_, [checked, _])| *checked == 0);
-        match (unchecked, self.counts.values().map(|[checked, _]| checked).sum::<usize>()) {
-            (Some((name, _)), _) => {
-                Err(format!("no lane has a defined result for `{name}`, at width {width}"))
-            }
+        match (
+            unchecked,
+            self.counts
+                .values()
+                .map(|[checked, _]| checked)
+                .sum::<usize>(),
+        ) {
+            (Some((name, _)), _) => Err(format!(
+                "no lane has a defined result for `{name}`, at width {width}"
+            )),
             (None, 0) => Err(format!("no result was checked, at width {width}")),
-            (None, checked) => {
-                Ok(format!("checked {checked} results in {trials} trials at width {width}"))
-            }
+            (None, checked) => Ok(format!(
+                "checked {checked} results in {trials} trials at width {width}"
+            )),
         }
     }
 }
@@ -126,12 +159,29 @@ mod tests {
     fn judged(delta: usize, enter: Lanes, results: [u32; 4]) -> Result<String, String> {
         let report = |lane| {
             let active = if enter.has(lane) { enter } else { Lanes::NONE };
-            Report { present: Lanes::below(4), active, width: 4, lane, leader: 3 }
+            Report {
+                present: Lanes::below(4),
+                active,
+                width: 4,
+                lane,
+                leader: 3,
+            }
         };
         let values = (10..14).map(|number| Type::U32.number(number)).collect();
-        let outcome =
-            Outcome { reports: (0..4).rev().map(report).collect(), results: results.into() };
-        judge(&Down(delta), Type::U32, &[Trial { enter, values, ..Trial::default() }], &outcome)
+        let outcome = Outcome {
+            reports: (0..4).rev().map(report).collect(),
+            results: results.into(),
+        };
+        judge(
+            &Down(delta),
+            Type::U32,
+            &[Trial {
+                enter,
+                values,
+                ..Trial::default()
+            }],
+            &outcome,
+        )
     }
 
     #[test]
@@ -157,7 +207,15 @@ mod tests {
 
     #[test]
     fn checking_nothing_is_a_failure() {
-        assert!(judged(4, Lanes(0xf), [0; 4]).unwrap_err().starts_with("no lane has a defined"));
-        assert!(judged(0, Lanes(0xf0), [0; 4]).unwrap_err().starts_with("no lane ran"));
+        assert!(
+            judged(4, Lanes(0xf), [0; 4])
+                .unwrap_err()
+                .starts_with("no lane has a defined")
+        );
+        assert!(
+            judged(0, Lanes(0xf0), [0; 4])
+                .unwrap_err()
+                .starts_with("no lane ran")
+        );
     }
 }

@@ -23,12 +23,20 @@ impl Lanes {
     }
 
     pub fn below(lane: usize) -> Self {
-        if lane < MAX_WIDTH { Self((1 << lane) - 1) } else { Self::ALL }
+        if lane < MAX_WIDTH {
+            Self((1 << lane) - 1)
+        } else {
+            Self::ALL
+        }
     }
 
     /// Empty if there can be no such lane.
     pub fn only(lane: usize) -> Self {
-        if lane < MAX_WIDTH { Self(1 << lane) } else { Self::NONE }
+        if lane < MAX_WIDTH {
+            Self(1 << lane)
+        } else {
+            Self::NONE
+        }
     }
 
     /// The aligned block of `size` lanes that holds `lane`.
@@ -42,7 +50,12 @@ impl Lanes {
     }
 
     pub fn from_words(words: [u32; 4]) -> Self {
-        Self(words.iter().rev().fold(0, |bits, &word| bits << 32 | u128::from(word)))
+        Self(
+            words
+                .iter()
+                .rev()
+                .fold(0, |bits, &word| bits << 32 | u128::from(word)),
+        )
     }
 
     pub fn words(self) -> [u32; 4] {
@@ -69,7 +82,10 @@ impl Lanes {
     }
 
     pub fn filter(self, keep: impl Fn(usize) -> bool) -> Self {
-        self.iter().filter(|&lane| keep(lane)).map(Self::only).fold(Self::NONE, BitOr::bitor)
+        self.iter()
+            .filter(|&lane| keep(lane))
+            .map(Self::only)
+            .fold(Self::NONE, BitOr::bitor)
     }
 }
 
@@ -123,12 +139,20 @@ const RANDOM_MASKS: usize = 4;
 /// Distinct masks over the first `lanes` lanes, none of them empty. The first is the full one.
 pub fn activity_masks(lanes: usize, rng: &mut Rng) -> Vec<Lanes> {
     let (all, half) = (Lanes::below(lanes), Lanes::below(lanes / 2));
-    let relative = [half, !half, Lanes::only(0), !Lanes::only(0), Lanes::below(2)];
+    let relative = [
+        half,
+        !half,
+        Lanes::only(0),
+        !Lanes::only(0),
+        Lanes::below(2),
+    ];
     let random = std::iter::repeat_with(|| Lanes::random(rng)).take(RANDOM_MASKS);
     let mut masks = Vec::new();
     for mask in OPENCL_MASKS.into_iter().chain(relative).chain(random) {
         // A mask that misses a narrow subgroup is read further up, where it has bits.
-        let mut windows = (0..MAX_WIDTH).step_by(lanes).map(|start| Lanes(mask.0 >> start) & all);
+        let mut windows = (0..MAX_WIDTH)
+            .step_by(lanes)
+            .map(|start| Lanes(mask.0 >> start) & all);
         let fitted = windows.find(|&window| window != Lanes::NONE);
         masks.extend(fitted.filter(|fitted| !masks.contains(fitted)));
     }
@@ -144,13 +168,21 @@ mod tests {
         for lanes in 1..=MAX_WIDTH {
             let (masks, all) = (activity_masks(lanes, &mut Rng::new(0)), Lanes::below(lanes));
             assert_eq!(masks[0], all);
-            assert!(masks.iter().all(|&mask| mask != Lanes::NONE && all.has_all(mask)), "{lanes}");
+            assert!(
+                masks
+                    .iter()
+                    .all(|&mask| mask != Lanes::NONE && all.has_all(mask)),
+                "{lanes}"
+            );
         }
     }
 
     #[test]
     fn the_widest_subgroup_gets_opencls_masks_unchanged() {
-        assert_eq!(activity_masks(MAX_WIDTH, &mut Rng::new(0))[..14], OPENCL_MASKS);
+        assert_eq!(
+            activity_masks(MAX_WIDTH, &mut Rng::new(0))[..14],
+            OPENCL_MASKS
+        );
         assert!(activity_masks(4, &mut Rng::new(0)).contains(&Lanes::only(3)));
     }
 

@@ -11,7 +11,9 @@ use crate::param::listed;
 const UNIT: f64 = 0.25;
 
 /// The factors that a float product has beside 1 and -1, as far as it stays exact.
-const FACTORS: [f64; 12] = [3.0, 5.0, 0.5, 7.0, 2.0, 11.0, 13.0, 17.0, 19.0, 23.0, 29.0, 31.0];
+const FACTORS: [f64; 12] = [
+    3.0, 5.0, 0.5, 7.0, 2.0, 11.0, 13.0, 17.0, 19.0, 23.0, 29.0, 31.0,
+];
 
 listed! {
     /// What a reduction or a scan combines values with.
@@ -53,8 +55,10 @@ impl Op {
 
     /// `fold.wgsl`, and the definitions that it needs.
     pub(crate) fn wgsl(self, of: Type) -> String {
-        let [lowest, highest] =
-            of.scalar.range().map(|end| format!("T({})", of.scalar.literal(end)));
+        let [lowest, highest] = of
+            .scalar
+            .range()
+            .map(|end| format!("T({})", of.scalar.literal(end)));
         let (combine, identity) = match self {
             Add => ("a + b", "T()"),
             Mul => ("a * b", "T(S(1))"),
@@ -169,9 +173,13 @@ impl Op {
     fn rivals(self, scalar: Scalar, count: usize, rng: &mut Rng) -> Vec<u64> {
         let mut all = inputs::distinct(scalar, count, rng);
         if rng.below(2) == 0 {
-            all.sort_by(
-                |&a, &b| if self == Max { scalar.compare(a, b) } else { scalar.compare(b, a) },
-            );
+            all.sort_by(|&a, &b| {
+                if self == Max {
+                    scalar.compare(a, b)
+                } else {
+                    scalar.compare(b, a)
+                }
+            });
         }
         all
     }
@@ -202,7 +210,10 @@ fn factors(scalar: Scalar, count: usize, rng: &mut Rng) -> Vec<u64> {
 }
 
 fn signed(sizes: Vec<f64>, rng: &mut Rng) -> Vec<u64> {
-    sizes.into_iter().map(|size| float(if rng.below(2) == 0 { size } else { -size })).collect()
+    sizes
+        .into_iter()
+        .map(|size| float(if rng.below(2) == 0 { size } else { -size }))
+        .collect()
 }
 
 /// Bits of which about one in `count` is set, so that `count` such words do not fill up.
@@ -221,17 +232,23 @@ mod tests {
     #[test]
     fn operands_are_exact_at_every_width_and_fit_their_type() {
         let rng = &mut Rng::new(2);
-        for (op, of) in
-            Op::ALL.iter().flat_map(|op| Type::for_emulations().into_iter().map(move |of| (op, of)))
+        for (op, of) in Op::ALL
+            .iter()
+            .flat_map(|op| Type::for_emulations().into_iter().map(move |of| (op, of)))
         {
             for count in [1, 4, 32, 128, 768].into_iter().filter(|_| op.accepts(of)) {
                 let mut values = op.operands(of, count, rng);
                 values.push(op.init(of, rng));
-                values
-                    .push(op.fold(of, &values).unwrap_or_else(|| panic!("{op:?} {of:?} {count}")));
+                values.push(
+                    op.fold(of, &values)
+                        .unwrap_or_else(|| panic!("{op:?} {of:?} {count}")),
+                );
                 let words = of.pack(&values);
                 assert!(
-                    values.iter().enumerate().all(|(at, &value)| of.unpack(&words, at) == value)
+                    values
+                        .iter()
+                        .enumerate()
+                        .all(|(at, &value)| of.unpack(&words, at) == value)
                 );
             }
         }
@@ -241,16 +258,26 @@ mod tests {
     fn folds_wrap_and_respect_signs() {
         let fold = |op: Op, name, values: &[i64]| {
             let of = named(name);
-            let values =
-                values.iter().map(|value| of.value(|_| of.scalar.decode(value.cast_unsigned())));
+            let values = values
+                .iter()
+                .map(|value| of.value(|_| of.scalar.decode(value.cast_unsigned())));
             of.show(op.fold(of, &Vec::from_iter(values)).unwrap())
         };
         assert_eq!(fold(Add, "i16", &[32767, 2]), "-32767");
         assert_eq!(fold(Mul, "u16", &[256, 257]), "256");
-        assert_eq!([fold(Min, "i32", &[-1, 1]), fold(Min, "u32", &[-1, 1])], ["-1", "1"]);
-        assert_eq!([fold(And, "u16", &[]), fold(Max, "f16", &[])], ["65535", "-65504.0"]);
         assert_eq!(
-            [fold(LogicalXor, "i32", &[4, 0, -9, 2]), fold(LogicalAnd, "i32", &[4, 2])],
+            [fold(Min, "i32", &[-1, 1]), fold(Min, "u32", &[-1, 1])],
+            ["-1", "1"]
+        );
+        assert_eq!(
+            [fold(And, "u16", &[]), fold(Max, "f16", &[])],
+            ["65535", "-65504.0"]
+        );
+        assert_eq!(
+            [
+                fold(LogicalXor, "i32", &[4, 0, -9, 2]),
+                fold(LogicalAnd, "i32", &[4, 2])
+            ],
             ["1", "1"]
         );
     }

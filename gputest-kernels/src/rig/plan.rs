@@ -39,7 +39,12 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(of: Type, layout: Layout, rng: Rng) -> Self {
-        Self { of, rng, trials: Vec::new(), layout }
+        Self {
+            of,
+            rng,
+            trials: Vec::new(),
+            layout,
+        }
     }
 
     /// The value of `subgroup_size`.

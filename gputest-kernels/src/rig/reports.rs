@@ -26,7 +26,13 @@ impl From<RawReport> for Report {
     fn from([present, active, place]: RawReport) -> Self {
         let [width, lane, leader, _] = place.map(|word| word as usize);
         let [present, active] = [present, active].map(Lanes::from_words);
-        Self { present, active, width, lane, leader }
+        Self {
+            present,
+            active,
+            width,
+            lane,
+            leader,
+        }
     }
 }
 
@@ -50,19 +56,31 @@ fn require(
     invocation: usize,
     problem: impl Fn() -> String,
 ) -> Result<(), Contradiction> {
-    if holds { Ok(()) } else { Err(Contradiction { invocation, problem: problem() }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Contradiction {
+            invocation,
+            problem: problem(),
+        })
+    }
 }
 
 impl Layout {
     /// Finds the subgroups from a workgroup's reports, in a dispatch whose first said `width`.
     pub fn of(reports: &[Report], width: usize) -> Result<Self, Contradiction> {
-        require(width.is_power_of_two() && (4..=MAX_WIDTH).contains(&width), 0, || {
-            format!("subgroup_size is {width}, not a power of two from 4 to {MAX_WIDTH}")
-        })?;
+        require(
+            width.is_power_of_two() && (4..=MAX_WIDTH).contains(&width),
+            0,
+            || format!("subgroup_size is {width}, not a power of two from 4 to {MAX_WIDTH}"),
+        )?;
         let mut by_leader = BTreeMap::<_, Vec<_>>::new();
         for (index, report) in reports.iter().enumerate() {
             require(report.width == width, index, || {
-                format!("subgroup_size is {} here, and {width} elsewhere", report.width)
+                format!(
+                    "subgroup_size is {} here, and {width} elsewhere",
+                    report.width
+                )
             })?;
             require(report.lane < width, index, || {
                 format!("the lane is past the width of {width}")
@@ -73,7 +91,11 @@ impl Layout {
             members.sort_by_key(|&index| reports[index].lane);
             let (count, all) = (members.len(), Lanes::below(members.len()));
             for (lane, &index) in members.iter().enumerate() {
-                let Report { present, lane: claimed, .. } = reports[index];
+                let Report {
+                    present,
+                    lane: claimed,
+                    ..
+                } = reports[index];
                 require(claimed == lane, index, || match claimed < lane {
                     true => format!("two invocations are lane {claimed}"),
                     false => format!("no invocation is lane {lane}, below this one"),
@@ -88,7 +110,10 @@ impl Layout {
                 format!("a broadcast from the first lane came from invocation {leader}")
             })?;
         }
-        Ok(Self { width, subgroups: by_leader.into_values().collect() })
+        Ok(Self {
+            width,
+            subgroups: by_leader.into_values().collect(),
+        })
     }
 
     /// Checks the active sets of a trial in which the lanes `enter` took the branch.
@@ -104,7 +129,9 @@ impl Layout {
         let uniform = !diverges && enter.has_all(Lanes::below(self.largest()));
         for members in &self.subgroups {
             for (lane, &index) in members.iter().enumerate() {
-                let Report { present, active, .. } = reports[index];
+                let Report {
+                    present, active, ..
+                } = reports[index];
                 let entered = enter & present;
                 if !entered.has(lane) {
                     require(active == Lanes::NONE, index, || {
@@ -118,8 +145,9 @@ impl Layout {
                 require(entered.has_all(active), index, || {
                     format!("the active mask has lanes beside the {entered} that took the branch")
                 })?;
-                let dissenter =
-                    active.iter().find(|&other| reports[members[other]].active != active);
+                let dissenter = active
+                    .iter()
+                    .find(|&other| reports[members[other]].active != active);
                 require(dissenter.is_none(), index, || {
                     format!(
                         "lane {} is in the active mask, but reports another",
@@ -148,8 +176,18 @@ mod tests {
     fn dealt(enter: Lanes) -> Vec<Report> {
         let report = |index: usize| {
             let (lane, present) = ((6 - index) / 2, Lanes::below(4 - index % 2));
-            let active = if enter.has(lane) { enter & present } else { Lanes::NONE };
-            Report { present, active, width: 4, lane, leader: 6 - index % 2 }
+            let active = if enter.has(lane) {
+                enter & present
+            } else {
+                Lanes::NONE
+            };
+            Report {
+                present,
+                active,
+                width: 4,
+                lane,
+                leader: 6 - index % 2,
+            }
         };
         (0..7).map(report).collect()
     }
@@ -163,7 +201,10 @@ mod tests {
     }
 
     fn split(reports: &mut [Report]) {
-        for report in reports.iter_mut().filter(|report| report.active != Lanes::NONE) {
+        for report in reports
+            .iter_mut()
+            .filter(|report| report.active != Lanes::NONE)
+        {
             report.active = Lanes::only(report.lane);
         }
     }
@@ -191,7 +232,9 @@ mod tests {
             ("two invocations are lane 2", |all| all[0].lane = 2),
             ("no invocation is lane 2", |all| all[1].lane = 3),
             ("has 3 lanes", |all| all[1].present = Lanes::below(4)),
-            ("from invocation 3", |all| [1, 3, 5].into_iter().for_each(|at| all[at].leader = 3)),
+            ("from invocation 3", |all| {
+                [1, 3, 5].into_iter().for_each(|at| all[at].leader = 3)
+            }),
             ("only for 0x5", |all| all[4].active = Lanes::only(1)),
             ("not in its own", |all| all[6].active = Lanes::only(2)),
             ("lanes beside", |all| all[6].active = Lanes(7)),

@@ -103,7 +103,11 @@ impl Scalar {
     }
 
     pub fn number(self, number: usize) -> u64 {
-        if self.is_float() { float(number as f64) } else { self.decode(number as u64) }
+        if self.is_float() {
+            float(number as f64)
+        } else {
+            self.decode(number as u64)
+        }
     }
 
     /// The lowest and highest finite values. WGSL may assume that there is no infinity.

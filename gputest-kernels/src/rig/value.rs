@@ -17,27 +17,47 @@ pub struct Type {
 }
 
 impl Type {
-    pub(crate) const U32: Self = Self { scalar: U32, components: 1 };
-    pub(crate) const I32: Self = Self { scalar: I32, components: 1 };
-    pub(crate) const BALLOT: Self = Self { scalar: U32, components: 4 };
+    pub(crate) const U32: Self = Self {
+        scalar: U32,
+        components: 1,
+    };
+    pub(crate) const I32: Self = Self {
+        scalar: I32,
+        components: 1,
+    };
+    pub(crate) const BALLOT: Self = Self {
+        scalar: U32,
+        components: 4,
+    };
 
     /// For a builtin: every standard type, and each of wgpu's further scalars alone and in a vector.
     pub(crate) fn for_builtins() -> Vec<Self> {
         let all =
             (1..=4).flat_map(|components| Scalar::ALL.map(|scalar| Self { scalar, components }));
-        all.filter(|of| of.scalar.is_standard() || of.components % 2 == 1).collect()
+        all.filter(|of| of.scalar.is_standard() || of.components % 2 == 1)
+            .collect()
     }
 
     /// For what is built on the builtins: every scalar, and two vectors.
     pub(crate) fn for_emulations() -> Vec<Self> {
         let vectors = [(I32, 2), (F32, 3)];
-        let all = Scalar::ALL.map(|scalar| (scalar, 1)).into_iter().chain(vectors);
-        all.map(|(scalar, components)| Self { scalar, components }).collect()
+        let all = Scalar::ALL
+            .map(|scalar| (scalar, 1))
+            .into_iter()
+            .chain(vectors);
+        all.map(|(scalar, components)| Self { scalar, components })
+            .collect()
     }
 
     /// The value that has `component(i)` for each component in use.
     pub(crate) fn value(self, mut component: impl FnMut(usize) -> u64) -> Value {
-        std::array::from_fn(|at| if at < self.components { component(at) } else { 0 })
+        std::array::from_fn(|at| {
+            if at < self.components {
+                component(at)
+            } else {
+                0
+            }
+        })
     }
 
     /// `number` in every component.
@@ -52,7 +72,9 @@ impl Type {
         mut column: impl FnMut() -> Vec<u64>,
     ) -> Vec<Value> {
         let columns: Vec<_> = (0..self.components).map(|_| column()).collect();
-        (0..count).map(|row| self.value(|at| columns[at][row])).collect()
+        (0..count)
+            .map(|row| self.value(|at| columns[at][row]))
+            .collect()
     }
 
     /// The bytes of a component, and between the elements of an array.
@@ -88,15 +110,24 @@ impl Type {
     }
 
     pub(crate) fn show(self, value: Value) -> String {
-        let components = value[..self.components].iter().map(|&each| self.scalar.show(each));
+        let components = value[..self.components]
+            .iter()
+            .map(|&each| self.scalar.show(each));
         let list = components.collect::<Vec<_>>().join(", ");
-        if self.components == 1 { list } else { format!("({list})") }
+        if self.components == 1 {
+            list
+        } else {
+            format!("({list})")
+        }
     }
 
     /// `wgsl` with `T` as the name of this type, and `S` as that of its scalar.
     pub(crate) fn with_aliases(self, wgsl: &str) -> String {
-        let whole =
-            if self.components == 1 { "S".into() } else { format!("vec{}<S>", self.components) };
+        let whole = if self.components == 1 {
+            "S".into()
+        } else {
+            format!("vec{}<S>", self.components)
+        };
         format!("{}alias T = {whole};\n", self.scalar.alias("S", wgsl))
     }
 }
@@ -121,11 +152,17 @@ impl Param for Type {
             Some((scalar, count)) => (scalar, count.parse().ok().filter(|n| (2..=4).contains(n))?),
             None => (text, 1),
         };
-        Some(Self { scalar: Scalar::parse_value(scalar)?, components })
+        Some(Self {
+            scalar: Scalar::parse_value(scalar)?,
+            components,
+        })
     }
 
     fn accepted_values() -> String {
-        format!("{}, alone or followed by x2, x3 or x4", Scalar::accepted_values())
+        format!(
+            "{}, alone or followed by x2, x3 or x4",
+            Scalar::accepted_values()
+        )
     }
 }
 
@@ -140,14 +177,23 @@ mod tests {
             let mut values = Vec::from(of.scalar.range().map(|end| of.value(|_| end)));
             values.extend((0..51).map(|_| of.value(|_| of.scalar.random(rng))));
             let words = of.pack(&values);
-            assert_eq!(Vec::from_iter((0..values.len()).map(|at| of.unpack(&words, at))), values);
+            assert_eq!(
+                Vec::from_iter((0..values.len()).map(|at| of.unpack(&words, at))),
+                values
+            );
         }
     }
 
     #[test]
     fn a_vector_of_three_is_stored_as_four() {
         let of = Type::parse_value("i16x3").unwrap();
-        assert_eq!(of.pack(&[[1, 2, u64::MAX, 0]; 2]), [0x0002_0001, 0xffff].repeat(2));
-        assert_eq!(["f32x1", "f32x5", "x2", "u8"].map(Type::parse_value), [None; 4]);
+        assert_eq!(
+            of.pack(&[[1, 2, u64::MAX, 0]; 2]),
+            [0x0002_0001, 0xffff].repeat(2)
+        );
+        assert_eq!(
+            ["f32x1", "f32x5", "x2", "u8"].map(Type::parse_value),
+            [None; 4]
+        );
     }
 }

@@ -14,8 +14,14 @@ pub type Shape = [u32; 3];
 pub const USUAL: Shape = [135, 1, 1];
 
 /// The first two are in the extended tier. OpenCL's suite uses 42 and 200.
-pub const OTHER_SHAPES: [Shape; 6] =
-    [[256, 1, 1], [6, 5, 3], [42, 1, 1], [200, 1, 1], [16, 16, 1], [7, 5, 1]];
+pub const OTHER_SHAPES: [Shape; 6] = [
+    [256, 1, 1],
+    [6, 5, 3],
+    [42, 1, 1],
+    [200, 1, 1],
+    [16, 16, 1],
+    [7, 5, 1],
+];
 
 /// The keys that most families have after `op`.
 #[derive(Clone, Copy, Debug, Params)]
@@ -39,8 +45,15 @@ pub fn variants(family: &dyn Family, mut types: Vec<Type>, leading: bool) -> Vec
         }
     });
     let shaped = OTHER_SHAPES.into_iter().enumerate().map(|(index, wg)| {
-        let variant = Variant { r#type: types[0], wg };
-        if index < 2 { variant.category("extended") } else { variant.into() }
+        let variant = Variant {
+            r#type: types[0],
+            wg,
+        };
+        if index < 2 {
+            variant.category("extended")
+        } else {
+            variant.into()
+        }
     });
     usual.chain(shaped.filter(|_| leading)).collect()
 }
@@ -55,7 +68,9 @@ enum Purpose {
 
 impl Variant {
     fn invocations(&self) -> usize {
-        self.wg.iter().fold(1, |all, &extent| all.saturating_mul(extent as usize))
+        self.wg
+            .iter()
+            .fold(1, |all, &extent| all.saturating_mul(extent as usize))
     }
 
     pub(crate) fn is_linear(&self) -> bool {
@@ -63,8 +78,14 @@ impl Variant {
     }
 
     pub(crate) fn requirements(&self, family: &dyn Family) -> Requirements {
-        assert!(family.accepts(self.r#type), "the operation does not take this type");
-        assert!((1..=1024).contains(&self.invocations()), "wg must have 1 to 1024 invocations");
+        assert!(
+            family.accepts(self.r#type),
+            "the operation does not take this type"
+        );
+        assert!(
+            (1..=1024).contains(&self.invocations()),
+            "wg must have 1 to 1024 invocations"
+        );
         let [x, y, z] = self.wg;
         let limits = wgpu::Limits {
             max_compute_invocations_per_workgroup: x * y * z,
@@ -85,7 +106,12 @@ impl Variant {
             family.slots()
         );
         let frame = include_str!("frame.wgsl");
-        let parts = [frame, &constants, &family.wgsl(self.r#type), group_library::WGSL];
+        let parts = [
+            frame,
+            &constants,
+            &family.wgsl(self.r#type),
+            group_library::WGSL,
+        ];
         self.r#type.with_aliases(&parts.concat())
     }
 
@@ -98,20 +124,30 @@ impl Variant {
     #[track_caller]
     pub fn check(&self, gpu: &Gpu, family: &dyn Family, wgsl: &str) {
         let kernel =
-            gpu.kernel(wgsl).entry_point(if self.is_linear() { "linear" } else { "shaped" });
+            gpu.kernel(wgsl)
+                .entry_point(if self.is_linear() { "linear" } else { "shaped" });
         let dispatch = |trials: &[Trial], purpose| {
             self.dispatch(gpu, kernel.clone(), trials, family.slots(), purpose)
         };
 
         // The compiler chooses the width, so only this very pipeline can tell it.
-        let idle = Trial { values: vec![Value::default(); self.invocations()], ..Trial::default() };
+        let idle = Trial {
+            values: vec![Value::default(); self.invocations()],
+            ..Trial::default()
+        };
         let survey = dispatch(&[idle], Purpose::Survey).reports;
         let layout = Layout::of(&survey, survey[0].width);
-        let verdict =
-            layout.map_err(|found| explain::contradiction(0, &survey, &found)).and_then(|layout| {
+        let verdict = layout
+            .map_err(|found| explain::contradiction(0, &survey, &found))
+            .and_then(|layout| {
                 let mut plan = Plan::new(self.r#type, layout, gpu.rng());
                 family.plan(&mut plan);
-                judge(family, self.r#type, &plan.trials, &dispatch(&plan.trials, Purpose::Results))
+                judge(
+                    family,
+                    self.r#type,
+                    &plan.trials,
+                    &dispatch(&plan.trials, Purpose::Results),
+                )
             });
         match verdict {
             Ok(checked) => {

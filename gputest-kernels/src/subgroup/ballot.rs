@@ -45,7 +45,11 @@ use Ballot::*;
     requires_with(|op, wg| Variant { r#type: Type::BALLOT, wg }.requirements(&op)),
 )]
 fn ballot(gpu: &Gpu, op: Ballot, wg: Shape) {
-    Variant { r#type: Type::BALLOT, wg }.run(gpu, &op);
+    Variant {
+        r#type: Type::BALLOT,
+        wg,
+    }
+    .run(gpu, &op);
 }
 
 impl Family for Ballot {
@@ -68,9 +72,18 @@ impl Family for Ballot {
                     .map(|flag| Value::from(Lanes(u128::from(flag) << rng.below(MAX_WIDTH))))
                     .collect()
             });
-            let (label, own_args) =
-                (format!("{}, data {operand}", votes.label()), plan.own_args(MAX_WIDTH));
-            plan.trials.push(Trial { label, enter, operand, values, own_args, ..Trial::default() });
+            let (label, own_args) = (
+                format!("{}, data {operand}", votes.label()),
+                plan.own_args(MAX_WIDTH),
+            );
+            plan.trials.push(Trial {
+                label,
+                enter,
+                operand,
+                values,
+                own_args,
+                ..Trial::default()
+            });
         }
     }
 
@@ -90,19 +103,31 @@ impl Family for Ballot {
             InclusiveScan => [count(votes, id + 1), count(data, own + 1)],
             ExclusiveScan => [count(votes, id), count(data, own)],
             FindLsb => [votes.iter().next(), data.iter().find(|&bit| bit >= own)].map(or_none),
-            FindMsb => {
-                [votes.iter().max(), data.iter().filter(|&bit| bit <= own).max()].map(or_none)
-            }
-            FindNth => [votes.iter().nth(own % votes.count().max(1)), data.iter().nth(own)],
+            FindMsb => [
+                votes.iter().max(),
+                data.iter().filter(|&bit| bit <= own).max(),
+            ]
+            .map(or_none),
+            FindNth => [
+                votes.iter().nth(own % votes.count().max(1)),
+                data.iter().nth(own),
+            ],
         }
         .map(|number| number.map_or(Want::Open, |number| lane.number(number)));
-        vec![of_ballot.claim(0, "of a ballot"), of_data.claim(1, "of data")]
+        vec![
+            of_ballot.claim(0, "of a ballot"),
+            of_data.claim(1, "of data"),
+        ]
     }
 }
 
 fn masks(lane: &Lane<'_>) -> Vec<Claim> {
     let mask = |related: fn(&usize, &usize) -> bool| {
-        Want::Value(Lanes::below(lane.width()).filter(|other| related(&other, &lane.id)).into())
+        Want::Value(
+            Lanes::below(lane.width())
+                .filter(|other| related(&other, &lane.id))
+                .into(),
+        )
     };
     vec![
         mask(usize::eq).claim(0, "eq mask"),

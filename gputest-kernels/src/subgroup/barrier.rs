@@ -67,9 +67,16 @@ impl Family for Barrier {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        let barrier = if self.0 == Scope::Workgroup { self.1.barrier() } else { "subgroupBarrier" };
+        let barrier = if self.0 == Scope::Workgroup {
+            self.1.barrier()
+        } else {
+            "subgroupBarrier"
+        };
         let (memory, may_skip) = (self.1.wgsl(barrier), self.0 == Scope::SomeSubgroups);
-        format!("{}{memory}const MAY_SKIP = {may_skip};\n", include_str!("barrier.wgsl"))
+        format!(
+            "{}{memory}const MAY_SKIP = {may_skip};\n",
+            include_str!("barrier.wgsl")
+        )
     }
 
     fn plan(&self, plan: &mut Plan) {
@@ -79,14 +86,22 @@ impl Family for Barrier {
                 vec![waits.into(); count]
             });
             let values = plan.distinct();
-            plan.trials.push(Trial { enter: Lanes::ALL, values, own_args, ..Trial::default() });
+            plan.trials.push(Trial {
+                enter: Lanes::ALL,
+                values,
+                own_args,
+                ..Trial::default()
+            });
         }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let mirrored = Vec::from_iter((0..lane.present().count()).rev());
         let [first, second] = match lane.neighbour(0).own_arg() {
-            1 => [mirrored[lane.id], *mirrored.get(lane.id + 1).unwrap_or(&mirrored[0])],
+            1 => [
+                mirrored[lane.id],
+                *mirrored.get(lane.id + 1).unwrap_or(&mirrored[0]),
+            ],
             _ => [lane.id; 2],
         };
         vec![

@@ -37,7 +37,11 @@ fn broadcast(gpu: &Gpu, op: Broadcast, variant: Variant) {
 
 impl Broadcast {
     fn types(self) -> Vec<Type> {
-        if self == TwoBranches { Type::for_emulations() } else { Type::for_builtins() }
+        if self == TwoBranches {
+            Type::for_emulations()
+        } else {
+            Type::for_builtins()
+        }
     }
 }
 
@@ -75,8 +79,15 @@ impl Family for Broadcast {
             Constant | NonUniform => vec![named.claim(0, "broadcast")],
             First => vec![first.claim(0, "broadcast first")],
             TwoBranches => {
-                let slot = if lane.id < lane.present().count() / 2 { 0 } else { 2 };
-                vec![first.claim(slot, "broadcast first"), named.claim(slot + 1, "broadcast")]
+                let slot = if lane.id < lane.present().count() / 2 {
+                    0
+                } else {
+                    2
+                };
+                vec![
+                    first.claim(slot, "broadcast first"),
+                    named.claim(slot + 1, "broadcast"),
+                ]
             }
         }
     }

@@ -54,15 +54,23 @@ fn kernel(function: &str, op: Op, of: Type) -> String {
         true => ["Inclusive", "Exclusive"].map(|kind| format!("subgroup{kind}{op:?}(value)")),
         false => ["inclusive_scan", "exclusive_scan"].map(library),
     };
-    let builtins = [("reduce", reduce), ("inclusive", inclusive), ("exclusive", exclusive)]
-        .map(|(name, body)| format!("fn builtin_{name}(value: T) -> T {{ return {body}; }}\n"));
+    let builtins = [
+        ("reduce", reduce),
+        ("inclusive", inclusive),
+        ("exclusive", exclusive),
+    ]
+    .map(|(name, body)| format!("fn builtin_{name}(value: T) -> T {{ return {body}; }}\n"));
     rig::in_branch(include_str!("fold.wgsl"), function) + &builtins.concat() + &op.wgsl(of)
 }
 
 fn plan_draws(plan: &mut Plan, op: Op) {
     for (enter, _) in plan.masks_with(0..DRAWS) {
         let values = plan.operands(op);
-        plan.trials.push(Trial { enter, values, ..Trial::default() });
+        plan.trials.push(Trial {
+            enter,
+            values,
+            ..Trial::default()
+        });
     }
 }
 
@@ -96,7 +104,11 @@ impl Scan {
     }
 
     fn types(&self) -> Vec<Type> {
-        if self.is_builtin() { Type::for_builtins() } else { Type::for_emulations() }
+        if self.is_builtin() {
+            Type::for_builtins()
+        } else {
+            Type::for_emulations()
+        }
     }
 }
 
@@ -159,7 +171,9 @@ impl Family for ClusteredReduce {
         let cluster = Lanes::block(lane.id, lane.trial().args[0]);
         let total = Want::Fold(self.0, cluster & lane.active(), None);
         vec![
-            total.when(lane.active().has_all(cluster)).claim(0, "butterfly"),
+            total
+                .when(lane.active().has_all(cluster))
+                .claim(0, "butterfly"),
             total.claim(1, "clustered reduce"),
         ]
     }

@@ -37,14 +37,32 @@ listed! {
     }),
 )]
 fn ids(gpu: &Gpu, op: IdOp, wg: Shape) {
-    Variant { r#type: Type::U32, wg }.run(gpu, &Ids::new(gpu, op));
+    Variant {
+        r#type: Type::U32,
+        wg,
+    }
+    .run(gpu, &Ids::new(gpu, op));
 }
 
 fn shapes() -> impl Iterator<Item = Shape> {
     let along_x = [1, 3, 4, 8, 16, 32, 42, 64, 128, 135, 200, 256].map(|x| [x, 1, 1]);
-    let flat =
-        [[1, 8, 1], [1, 256, 1], [1, 1, 64], [7, 5, 1], [16, 16, 1], [64, 3, 1], [16, 1, 16]];
-    let solid = [[3, 3, 3], [4, 4, 4], [15, 3, 3], [3, 15, 3], [3, 3, 15], [32, 2, 3]];
+    let flat = [
+        [1, 8, 1],
+        [1, 256, 1],
+        [1, 1, 64],
+        [7, 5, 1],
+        [16, 16, 1],
+        [64, 3, 1],
+        [16, 1, 16],
+    ];
+    let solid = [
+        [3, 3, 3],
+        [4, 4, 4],
+        [15, 3, 3],
+        [3, 15, 3],
+        [3, 3, 15],
+        [32, 2, 3],
+    ];
     along_x.into_iter().chain(flat).chain(solid)
 }
 
@@ -57,7 +75,10 @@ pub struct Ids {
 impl Ids {
     /// For the widths that this device's adapter advertises.
     pub fn new(gpu: &Gpu, op: IdOp) -> Self {
-        Self { op, widths: gpu.subgroup_sizes() }
+        Self {
+            op,
+            widths: gpu.subgroup_sizes(),
+        }
     }
 }
 
@@ -70,24 +91,39 @@ impl Family for Ids {
         // Several workgroups, since ids must start again in each.
         for _ in 0..5 {
             let values = plan.distinct();
-            plan.trials.push(Trial { enter: Lanes::ALL, values, ..Trial::default() });
+            plan.trials.push(Trial {
+                enter: Lanes::ALL,
+                values,
+                ..Trial::default()
+            });
         }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let (found, count) = (lane.result(0)[0], lane.workgroup.layout.subgroups.len());
-        let id_of = |subgroup| Lane { subgroup, id: 0, ..*lane }.result(0);
+        let id_of = |subgroup| {
+            Lane {
+                subgroup,
+                id: 0,
+                ..*lane
+            }
+            .result(0)
+        };
         match self.op {
             IdOp::Lanes => vec![lane.number(lane.invocations().len()).claim(0, "lanes")],
             IdOp::Size => {
-                let advertised =
-                    Want::Such(self.widths.contains(&(found as u32)), "one of the adapter's sizes");
+                let advertised = Want::Such(
+                    self.widths.contains(&(found as u32)),
+                    "one of the adapter's sizes",
+                );
                 vec![advertised.claim(0, "subgroup_size")]
             }
             IdOp::Count => vec![lane.number(count).claim(0, "num_subgroups")],
             IdOp::Id => {
                 let own = id_of(lane.subgroup);
-                let sharing = (0..count).filter(|&subgroup| id_of(subgroup) == own).count();
+                let sharing = (0..count)
+                    .filter(|&subgroup| id_of(subgroup) == own)
+                    .count();
                 let wants = [
                     Want::Such(found < count as u64, "an id below the number of subgroups"),
                     Want::Such(lane.result(0) == own, "the id that lane 0 has"),

@@ -46,7 +46,11 @@ use Flow::*;
     requires_with(|op, wg| Variant { r#type: Type::BALLOT, wg }.requirements(&op)),
 )]
 fn reconvergence(gpu: &Gpu, op: Flow, wg: Shape) {
-    Variant { r#type: Type::BALLOT, wg }.run(gpu, &op);
+    Variant {
+        r#type: Type::BALLOT,
+        wg,
+    }
+    .run(gpu, &op);
 }
 
 impl Flow {
@@ -74,7 +78,10 @@ impl Family for Flow {
     }
 
     fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("reconvergence.wgsl"), &format!("flow_{}", word(self)))
+        rig::in_branch(
+            include_str!("reconvergence.wgsl"),
+            &format!("flow_{}", word(self)),
+        )
     }
 
     fn plan(&self, plan: &mut Plan) {

@@ -9,7 +9,10 @@ use crate::rig::{self, Claim, Family, Lane, Lanes, Plan, Trial, Type, Variant, v
 const DRAWS: usize = 8;
 
 fn kernel(family: &str, op: &impl Param) -> String {
-    rig::in_branch(include_str!("shuffle.wgsl"), &format!("{family}_{}", word(op)))
+    rig::in_branch(
+        include_str!("shuffle.wgsl"),
+        &format!("{family}_{}", word(op)),
+    )
 }
 
 listed! {
@@ -51,7 +54,11 @@ impl Shuffle {
     }
 
     fn types(self) -> Vec<Type> {
-        if self.is_builtin() { Type::for_builtins() } else { Type::for_emulations() }
+        if self.is_builtin() {
+            Type::for_builtins()
+        } else {
+            Type::for_emulations()
+        }
     }
 
     fn is_uniform(self) -> bool {
@@ -70,8 +77,10 @@ impl Shuffle {
     /// Mostly one that names an active lane. The rest may be out of range, which must not disturb
     /// the other lanes.
     fn draw(self, lane: usize, active: Lanes, width: usize, rng: &mut Rng) -> usize {
-        let reaches =
-            |&arg: &usize| self.source(lane, arg).is_some_and(|source| active.has(source));
+        let reaches = |&arg: &usize| {
+            self.source(lane, arg)
+                .is_some_and(|source| active.has(source))
+        };
         let useful = Vec::from_iter((0..width).filter(reaches));
         match useful.is_empty() || rng.below(4) == 0 {
             true => rng.below(2 * width),
@@ -88,13 +97,19 @@ impl Family for Shuffle {
     fn plan(&self, plan: &mut Plan) {
         let width = plan.width();
         for (enter, arg) in plan.masks_with(0..if self.is_uniform() { width } else { DRAWS }) {
-            let mut trial = Trial { enter, values: plan.distinct(), ..Trial::default() };
+            let mut trial = Trial {
+                enter,
+                values: plan.distinct(),
+                ..Trial::default()
+            };
             if self.is_uniform() {
                 (trial.label, trial.args[0]) = (format!("argument {arg}"), arg);
             } else {
                 trial.own_args = plan.by_subgroup(|count, rng| {
                     let active = enter & Lanes::below(count);
-                    (0..count).map(|lane| self.draw(lane, active, width, rng)).collect()
+                    (0..count)
+                        .map(|lane| self.draw(lane, active, width, rng))
+                        .collect()
                 });
             }
             plan.trials.push(trial);
@@ -102,7 +117,11 @@ impl Family for Shuffle {
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let arg = if self.is_uniform() { lane.trial().args[0] } else { lane.own_arg() };
+        let arg = if self.is_uniform() {
+            lane.trial().args[0]
+        } else {
+            lane.own_arg()
+        };
         vec![lane.read(self.source(lane.id, arg)).claim(0, "shuffle")]
     }
 }
@@ -135,7 +154,9 @@ impl Family for Rotate {
 
     fn plan(&self, plan: &mut Plan) {
         let width = plan.width();
-        let sizes = plan.cluster_sizes().filter(|&size| *self == Self::Clustered || size == width);
+        let sizes = plan
+            .cluster_sizes()
+            .filter(|&size| *self == Self::Clustered || size == width);
         for (enter, size) in plan.masks_with(sizes) {
             // Every delta, and one past a whole turn, with the full mask; a sample with the others.
             let deltas = match enter.count() == plan.lanes() {
@@ -158,7 +179,11 @@ impl Family for Rotate {
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let [delta, size, _] = lane.trial().args;
         let ring = Vec::from_iter(Lanes::block(lane.id, size).iter());
-        let source = ring.into_iter().cycle().skip_while(|&id| id != lane.id).nth(delta);
+        let source = ring
+            .into_iter()
+            .cycle()
+            .skip_while(|&id| id != lane.id)
+            .nth(delta);
         vec![lane.read(source).claim(0, "rotate")]
     }
 }
@@ -196,15 +221,21 @@ impl Family for Quad {
     fn plan(&self, plan: &mut Plan) {
         for enter in plan.masks() {
             let values = plan.distinct();
-            plan.trials.push(Trial { enter, values, ..Trial::default() });
+            plan.trials.push(Trial {
+                enter,
+                values,
+                ..Trial::default()
+            });
         }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let sources = match self {
-            Self::Broadcast => {
-                Vec::from_iter(Lanes::block(lane.id, 4).iter().map(|id| ("quadBroadcast", id)))
-            }
+            Self::Broadcast => Vec::from_iter(
+                Lanes::block(lane.id, 4)
+                    .iter()
+                    .map(|id| ("quadBroadcast", id)),
+            ),
             Self::Swap => vec![
                 ("quadSwapX", lane.id ^ 1),
                 ("quadSwapY", lane.id ^ 2),

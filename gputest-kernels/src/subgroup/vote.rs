@@ -54,7 +54,12 @@ impl Family for Vote {
                 }),
                 _ => plan.votes(votes),
             };
-            plan.trials.push(Trial { label: votes.label(), enter, values, ..Trial::default() });
+            plan.trials.push(Trial {
+                label: votes.label(),
+                enter,
+                values,
+                ..Trial::default()
+            });
         }
     }
 
@@ -64,9 +69,12 @@ impl Family for Vote {
             Self::Any => ("any", lane.holding(active).count() > 0),
             Self::All => ("all", lane.holding(active) == active),
             Self::Elect => ("elect", active.iter().next() == Some(lane.id)),
-            Self::AllEqual => {
-                ("all equal", active.iter().all(|id| lane.neighbour(id).input() == lane.input()))
-            }
+            Self::AllEqual => (
+                "all equal",
+                active
+                    .iter()
+                    .all(|id| lane.neighbour(id).input() == lane.input()),
+            ),
         };
         vec![lane.flag(answer).claim(0, name)]
     }

@@ -9,12 +9,18 @@ use gputest_runtime::prelude::*;
 #[inline]
 pub fn normal<T: Number>(value: f64) -> T {
     const SMALLEST: f64 = f16::MIN_POSITIVE.to_f64_const();
-    T::nearest(if value.abs() < SMALLEST { SMALLEST } else { value })
+    T::nearest(if value.abs() < SMALLEST {
+        SMALLEST
+    } else {
+        value
+    })
 }
 
 /// An input of [`normal`] floats, drawn uniformly from `range`. Rounding can give its end.
 #[track_caller]
 pub fn random<T: Number>(gpu: &Gpu, len: usize, range: Range<f64>) -> Input<T> {
     let mut rng = gpu.rng();
-    gpu.input(&Vec::from_iter((0..len).map(|_| normal(rng.uniform(range.clone())))))
+    gpu.input(&Vec::from_iter(
+        (0..len).map(|_| normal(rng.uniform(range.clone()))),
+    ))
 }

@@ -29,16 +29,31 @@ impl Layout {
     /// The first corner of a parent that is `larger` times the size on each axis, and that stores
     /// the axes in `order`, the innermost first. Panics at a tensor that cannot exist.
     pub fn view(shape: Shape, larger: Shape, order: Shape) -> Self {
-        assert!(!shape.contains(&0), "a tensor of shape {shape:?} is empty: sizes start at 1");
+        assert!(
+            !shape.contains(&0),
+            "a tensor of shape {shape:?} is empty: sizes start at 1"
+        );
         let is_permutation = Self::IN_ORDER.iter().all(|axis| order.contains(axis));
-        assert!(is_permutation, "{order:?} is no order of the axes: use each of 0 to 3 once");
+        assert!(
+            is_permutation,
+            "{order:?} is no order of the axes: use each of 0 to 3 once"
+        );
         let (mut strides, mut stored) = ([0; 4], 1_usize);
         for axis in order {
             strides[axis] = stored;
-            stored = stored.saturating_mul(shape[axis]).saturating_mul(larger[axis]);
+            stored = stored
+                .saturating_mul(shape[axis])
+                .saturating_mul(larger[axis]);
         }
-        assert!(stored <= MAX_ELEMENTS, "a tensor of shape {shape:?} needs over 2^30 elements");
-        Self { shape, strides, stored }
+        assert!(
+            stored <= MAX_ELEMENTS,
+            "a tensor of shape {shape:?} needs over 2^30 elements"
+        );
+        Self {
+            shape,
+            strides,
+            stored,
+        }
     }
 
     /// Its shape with the outermost axis first, as reports want it.
@@ -57,13 +72,18 @@ impl Layout {
     /// Where the element with these coordinates lies.
     #[inline]
     pub fn index(&self, at: Shape) -> usize {
-        std::iter::zip(at, self.strides).map(|(at, stride)| at * stride).sum()
+        std::iter::zip(at, self.strides)
+            .map(|(at, stride)| at * stride)
+            .sum()
     }
 
     /// The row that starts at `start`, widened for a reference.
     pub fn row<T: Number>(&self, buffer: &[T], start: Shape) -> Vec<f64> {
         let elements = buffer[self.index(start)..].iter().step_by(self.strides[0]);
-        elements.take(self.shape[0]).map(|&element| element.widen()).collect()
+        elements
+            .take(self.shape[0])
+            .map(|&element| element.widen())
+            .collect()
     }
 }
 
@@ -86,7 +106,10 @@ mod tests {
         let layout = Layout::view([2, 3, 2, 1], [2, 1, 1, 1], [0, 2, 1, 3]);
         assert_eq!((layout.strides, layout.stored), ([1, 8, 4, 24], 24));
         let buffer: Vec<u32> = (0..24).collect();
-        let firsts: Vec<_> = layout.rows().map(|start| layout.row(&buffer, start)[0]).collect();
+        let firsts: Vec<_> = layout
+            .rows()
+            .map(|start| layout.row(&buffer, start)[0])
+            .collect();
         assert_eq!(firsts, [0.0, 8.0, 16.0, 4.0, 12.0, 20.0]);
         let transposed = Layout::view([2, 3, 1, 1], [1; 4], [1, 0, 2, 3]);
         assert_eq!(transposed.row(&buffer, [0, 1, 0, 0]), [1.0, 4.0]);

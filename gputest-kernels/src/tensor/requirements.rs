@@ -20,7 +20,11 @@ pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
     }
     // Smaller cases declare none: one that does costs its worker the open device.
     const NOTABLE: u64 = 256 << 20;
-    if memory >= NOTABLE { all.memory(memory) } else { all }
+    if memory >= NOTABLE {
+        all.memory(memory)
+    } else {
+        all
+    }
 }
 
 /// A buffer of `len` 32-bit words, for [`requirements`].

@@ -4,8 +4,10 @@ use gputest_runtime::prelude::*;
 use crate::listed::listed;
 use crate::plant::{Edit, catches, edited, report_of, wrong_value};
 
-const LOSE_MINUS_ZERO: Edit =
-    ("format.sign, x.negative)", "format.sign, x.negative && !_soft_is_zero(x))");
+const LOSE_MINUS_ZERO: Edit = (
+    "format.sign, x.negative)",
+    "format.sign, x.negative && !_soft_is_zero(x))",
+);
 const NAN_FOR_INFINITY: Edit = ("(finite, infinity,", "(finite, infinity + 1u,");
 
 listed! {
@@ -37,19 +39,31 @@ fn edge<T: Float>(gpu: &Gpu, fault: EdgeFault) {
     let (function, call, edit) = match fault {
         EdgeFault::PlusZeroForMinusZero => (Ceil, "strict_ceil#", LOSE_MINUS_ZERO),
         EdgeFault::NanForInfinity => (Exp2, "strict_exp2#", NAN_FOR_INFINITY),
-        EdgeFault::LargestForInfinity => {
-            (Exp2, "strict_exp2#", ("(finite, infinity,", "(finite, infinity - 1u,"))
-        }
-        EdgeFault::InfinityForNan => {
-            (Sqrt, "strict_sqrt#", (" | (1u << (format.fraction_bits - 1u))", ""))
-        }
-        EdgeFault::FlushedNormal => {
-            (Sqrt, "strict_sqrt#", ("0u, biased == 0)", "0u, biased <= 1)"))
-        }
-        EdgeFault::FlushedSubnormal => {
-            (Nextafter, "strict_nextafter#", ("_soft_unpack(1u,", "_soft_unpack(0u,"))
-        }
-        EdgeFault::OneUlpOff => (Atan, "strict_atan#", ("+ up;", "+ up + u32(split.x != 0u);")),
+        EdgeFault::LargestForInfinity => (
+            Exp2,
+            "strict_exp2#",
+            ("(finite, infinity,", "(finite, infinity - 1u,"),
+        ),
+        EdgeFault::InfinityForNan => (
+            Sqrt,
+            "strict_sqrt#",
+            (" | (1u << (format.fraction_bits - 1u))", ""),
+        ),
+        EdgeFault::FlushedNormal => (
+            Sqrt,
+            "strict_sqrt#",
+            ("0u, biased == 0)", "0u, biased <= 1)"),
+        ),
+        EdgeFault::FlushedSubnormal => (
+            Nextafter,
+            "strict_nextafter#",
+            ("_soft_unpack(1u,", "_soft_unpack(0u,"),
+        ),
+        EdgeFault::OneUlpOff => (
+            Atan,
+            "strict_atan#",
+            ("+ up;", "+ up + u32(split.x != 0u);"),
+        ),
         EdgeFault::IgnoredInteger => (Pown, "strict_pown#", ("(x, _soft_from_i32(n))", "(x, x)")),
         EdgeFault::WrongExponent => (
             Frexp,
@@ -61,14 +75,21 @@ fn edge<T: Float>(gpu: &Gpu, fault: EdgeFault) {
             "strict_modf#(x).fract, strict_modf#(x).whole",
             ("))), strict_trunc", "))), strict_floor"),
         ),
-        EdgeFault::WrongLastComponent => {
-            (Normalize, "strict_normalize#", ("multiply(z, scale)", "multiply(y, scale)"))
-        }
+        EdgeFault::WrongLastComponent => (
+            Normalize,
+            "strict_normalize#",
+            ("multiply(z, scale)", "multiply(y, scale)"),
+        ),
     };
-    let (wgsl, suffix) =
-        if size_of::<T>() == 4 { (STRICT_WGSL, "") } else { (STRICT_F16_WGSL, "_f16") };
+    let (wgsl, suffix) = if size_of::<T>() == 4 {
+        (STRICT_WGSL, "")
+    } else {
+        (STRICT_F16_WGSL, "_f16")
+    };
     let call = call.replace('#', suffix);
-    catches(gpu, wgsl, edit, |gpu, wgsl| EdgeCases::of(function).check::<T>(gpu, wgsl, &call));
+    catches(gpu, wgsl, edit, |gpu, wgsl| {
+        EdgeCases::of(function).check::<T>(gpu, wgsl, &call)
+    });
 }
 
 #[gputest(name("PLANTED_MATH_EDGE_REPORT"), category("smoke"))]
@@ -91,9 +112,10 @@ fn options_forgive_only_what_they_say(gpu: &Gpu) {
     let ceil = EdgeCases::of(StandardFunction::Ceil);
     let [zero, infinity] =
         [LOSE_MINUS_ZERO, NAN_FOR_INFINITY].map(|edit| edited(STRICT_WGSL, edit));
-    for (rows, forgiven, caught) in
-        [(ceil.no_signed_zeros(), &zero, &infinity), (ceil.only_finite(), &infinity, &zero)]
-    {
+    for (rows, forgiven, caught) in [
+        (ceil.no_signed_zeros(), &zero, &infinity),
+        (ceil.only_finite(), &infinity, &zero),
+    ] {
         rows.check::<f32>(gpu, forgiven, "strict_ceil");
         wrong_value(gpu, |gpu| rows.check::<f32>(gpu, caught, "strict_ceil"));
     }
@@ -107,9 +129,14 @@ fn a_check_of_nothing_or_of_half_is_refused(gpu: &Gpu) {
         @group(0) @binding(0) var<storage, read_write> own: f32;
         fn size(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) & 0x7fffffffu); }
         @compute @workgroup_size(1) fn main() { own = size(own); }";
-    EdgeCases::of(Fabs).only_finite().check::<f32>(gpu, source, "size");
+    EdgeCases::of(Fabs)
+        .only_finite()
+        .check::<f32>(gpu, source, "size");
     for (rows, reason) in [
-        (EdgeCases::of(Exp10).only_finite(), "no edge case of exp10 is finite"),
+        (
+            EdgeCases::of(Exp10).only_finite(),
+            "no edge case of exp10 is finite",
+        ),
         (EdgeCases::of(Modf), "modf has two results"),
     ] {
         let report = gpu.must_fail(|gpu| rows.check::<f32>(gpu, source, "size"));

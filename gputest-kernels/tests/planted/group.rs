@@ -33,15 +33,30 @@ fn partial_as_full() -> Fault {
 
 /// The library counts lanes where it should count members.
 fn lanes_for_ranks() -> Fault {
-    fault("wrong_lane", "lanes_nth(group.members, rank)", "rank", "ballot groups")
+    fault(
+        "wrong_lane",
+        "lanes_nth(group.members, rank)",
+        "rank",
+        "ballot groups",
+    )
 }
 
 fn wrong_identity() -> Fault {
-    fault("wrong_identity", "-> T { return T(); }", "-> T { return T(1); }", "without init")
+    fault(
+        "wrong_identity",
+        "-> T { return T(); }",
+        "-> T { return T(1); }",
+        "without init",
+    )
 }
 
 fn init_dropped() -> Fault {
-    fault("init_dropped", "fold_combine(init, total)", "total", "with init")
+    fault(
+        "init_dropped",
+        "fold_combine(init, total)",
+        "total",
+        "with init",
+    )
 }
 
 #[rustfmt::skip]
@@ -114,19 +129,36 @@ fn subjects() -> Vec<Subject> {
 /// The library as a user includes it: outside the suite's frame, and with a second operator.
 #[gputest(name("PLANTED_GROUP_LIBRARY"), requires(SUBGROUP), category("smoke"))]
 fn library(gpu: &Gpu) {
-    gpu.waive(Warning::WeakCheck, "every invocation gets the same joint results");
+    gpu.waive(
+        Warning::WeakCheck,
+        "every invocation gets the same joint results",
+    );
     let folds = [group::FOLD_WGSL, group::JOINT_FOLD_WGSL].concat();
     let maxima = folds.replace("fold_", "most_");
     let user = include_str!("group_library.wgsl");
     let wgsl = [user, group::WGSL, group::JOINT_VOTE_WGSL, &folds, &maxima].concat();
-    let fault = ("most_combine(earlier, total)", "fold_combine(earlier, total)");
+    let fault = (
+        "most_combine(earlier, total)",
+        "fold_combine(earlier, total)",
+    );
     catches(gpu, &wgsl, fault, |gpu, wgsl| {
-        let (data, answers) = (gpu.random::<i32>(100, -1000.0..1000.0), gpu.output::<[i32; 4]>(70));
-        gpu.kernel(wgsl).bind(&data).bind(&answers).dispatch([1, 1, 1]);
+        let (data, answers) = (
+            gpu.random::<i32>(100, -1000.0..1000.0),
+            gpu.output::<[i32; 4]>(70),
+        );
+        gpu.kernel(wgsl)
+            .bind(&data)
+            .bind(&answers)
+            .dispatch([1, 1, 1]);
         let all = || data.host().iter().copied();
         let (any, every) = (all().any(i32::is_negative), all().all(i32::is_negative));
         answers.assert_eq(
-            [[all().sum(), all().fold(i32::MIN, i32::max), any.into(), every.into()]; 70],
+            [[
+                all().sum(),
+                all().fold(i32::MIN, i32::max),
+                any.into(),
+                every.into(),
+            ]; 70],
         );
     });
 }

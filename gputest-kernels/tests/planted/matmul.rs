@@ -32,10 +32,24 @@ listed! {
 
 impl Fault {
     fn plant(self) -> (Path, MulMat, Edit<'static>) {
-        let row = |type_a| MulMat { type_a, ..MulMat::plain(5, 1, 1536) };
-        let batched = MulMat { bs: [3, 2], nr: [2, 2], v: 1, ..row(Format::F32) };
+        let row = |type_a| MulMat {
+            type_a,
+            ..MulMat::plain(5, 1, 1536)
+        };
+        let batched = MulMat {
+            bs: [3, 2],
+            nr: [2, 2],
+            v: 1,
+            ..row(Format::F32)
+        };
         // Matrices of 7 rows and 4 elements, and 3 times 8 rows on the second batch axis.
-        let padded = MulMat { bs: [3, 2], m_v: 7, pad: 16, offset_a: 32, ..row(Format::F32) };
+        let padded = MulMat {
+            bs: [3, 2],
+            m_v: 7,
+            pad: 16,
+            offset_a: 32,
+            ..row(Format::F32)
+        };
         let batch_strides = "args.a_strides.zw";
         let vector = |product, from, to| (Path::Vector, product, (from, to));
         match self {
@@ -44,16 +58,25 @@ impl Fault {
                 "piece < args.pieces;",
                 "piece < args.pieces / THREADS * THREADS;",
             ),
-            Self::InterleavedBroadcast => {
-                vector(batched, "batch / args.repeats", "batch % (args.shape.zw / args.repeats)")
-            }
+            Self::InterleavedBroadcast => vector(
+                batched,
+                "batch / args.repeats",
+                "batch % (args.shape.zw / args.repeats)",
+            ),
             Self::DenseRows => vector(batched, "args.a_strides.y", "args.k"),
-            Self::OverlapIgnored => {
-                vector(MulMat { src_overlap: true, ..batched }, "args.b_offset", "0u")
-            }
-            Self::OneCopySummed => {
-                vector(MulMat { o: 3, ..batched }, "layer < args.jobs.w", "layer < 1u")
-            }
+            Self::OverlapIgnored => vector(
+                MulMat {
+                    src_overlap: true,
+                    ..batched
+                },
+                "args.b_offset",
+                "0u",
+            ),
+            Self::OneCopySummed => vector(
+                MulMat { o: 3, ..batched },
+                "layer < args.jobs.w",
+                "layer < 1u",
+            ),
             // Keeps f16's 11 bits, which the integers survive.
             Self::ShortOperands => vector(
                 MulMat::plain(5, 1, 40),
@@ -66,15 +89,23 @@ impl Fault {
             Self::ShortGroupScales => vector(row(Format::Q4K), "0x30303030u", "0u"),
             Self::UnsignedGroupScales => vector(row(Format::Q6K), "f32(group)", "f32(group & 255)"),
             Self::SplitsOverlap => {
-                let edit =
-                    ("* args.steps / args.splits", "* args.steps / args.splits + vec2(0u, 1u)");
+                let edit = (
+                    "* args.steps / args.splits",
+                    "* args.steps / args.splits + vec2(0u, 1u)",
+                );
                 (Path::Tiled, row(Format::F32), edit)
             }
-            Self::TransposedMatrix => {
-                (Path::Cooperative, row(Format::F16), ("coopLoad<Right>", "coopLoadT<Right>"))
-            }
+            Self::TransposedMatrix => (
+                Path::Cooperative,
+                row(Format::F16),
+                ("coopLoad<Right>", "coopLoadT<Right>"),
+            ),
             Self::SpareRowsIgnored => vector(
-                MulMat { pad: 0, offset_a: 0, ..padded },
+                MulMat {
+                    pad: 0,
+                    offset_a: 0,
+                    ..padded
+                },
                 batch_strides,
                 "vec2(5u, 15u) * args.k",
             ),
@@ -86,18 +117,28 @@ impl Fault {
             }
             Self::OffsetIgnored => vector(padded, "args.a_offset", "0u"),
             Self::OffsetInWholeWords => vector(
-                MulMat { k_v: 1792, offset_a: 6, ..row(Format::Q4K) },
+                MulMat {
+                    k_v: 1792,
+                    offset_a: 6,
+                    ..row(Format::Q4K)
+                },
                 "row % 2u == 0u",
                 "true",
             ),
             Self::Bf16ReadAsF16 => vector(
-                MulMat { type_b: Format::Bf16, ..row(Format::F32) },
+                MulMat {
+                    type_b: Format::Bf16,
+                    ..row(Format::F32)
+                },
                 "words.y, B_FORMAT",
                 "words.y, F16",
             ),
             // Right for every value that B has without `src1`.
             Self::RangeOfBAssumed => vector(
-                MulMat { src1: [0.0, 8.0], ..row(Format::F32) },
+                MulMat {
+                    src1: [0.0, 8.0],
+                    ..row(Format::F32)
+                },
                 "b[row / 4u + place]",
                 "min(b[row / 4u + place], vec4(4.0))",
             ),
@@ -118,7 +159,9 @@ impl Fault {
 fn mul_mat(gpu: &Gpu, fault: Fault) {
     let (path, product, edit) = fault.plant();
     let path = Some(path);
-    catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| product.check(gpu, path, wgsl));
+    catches(gpu, &product.wgsl(gpu, path), edit, |gpu, wgsl| {
+        product.check(gpu, path, wgsl)
+    });
 }
 
 listed! {
@@ -131,7 +174,10 @@ listed! {
 }
 
 fn long(type_a: Format, m: usize, n: usize) -> MulMat {
-    MulMat { type_a, ..MulMat::plain(m, n, 14_336) }
+    MulMat {
+        type_a,
+        ..MulMat::plain(m, n, 14_336)
+    }
 }
 
 /// The bound on reals is wider than any one term here, so it is the integers that must catch these.
@@ -146,7 +192,10 @@ fn long(type_a: Format, m: usize, n: usize) -> MulMat {
     requires_with(|_, type_a, m, n| long(type_a, m, n).requirements(None)),
 )]
 fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {
-    gpu.waive(Warning::WeakCheck, "it shows that the bound on reals alone lets the slip pass");
+    gpu.waive(
+        Warning::WeakCheck,
+        "it shows that the bound on reals alone lets the slip pass",
+    );
     let product = long(type_a, m, n);
     let wgsl = product.wgsl(gpu, None);
     let faulty = match slip {
@@ -160,14 +209,19 @@ fn slip(gpu: &Gpu, slip: Slip, type_a: Format, m: usize, n: usize) {
         }
         // Whichever of the two stores writes the output.
         Slip::OneElementOff => wgsl
-            .replace("] = sum;", "] = sum + f32(args.jobs.w == 1u && sum_index(job, at) == 4u);")
+            .replace(
+                "] = sum;",
+                "] = sum + f32(args.jobs.w == 1u && sum_index(job, at) == 4u);",
+            )
             .replace(
                 "] = totals[i];",
                 "] = totals[i] + f32(at.y == 0u && first == 4u && i == 0u);",
             ),
     };
     product.check_reals(gpu, None, &faulty);
-    catches(gpu, &wgsl, (&wgsl, &faulty), |gpu, wgsl| product.check(gpu, None, wgsl));
+    catches(gpu, &wgsl, (&wgsl, &faulty), |gpu, wgsl| {
+        product.check(gpu, None, wgsl)
+    });
 }
 
 #[gputest(name("PLANTED_MUL_MAT_F32_SUM"), category("smoke"))]

@@ -24,12 +24,18 @@ pub fn report_of(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &st
 pub fn wrong_value(gpu: &Gpu, fault: impl Fn(&Gpu)) -> String {
     let report = gpu.must_fail(fault);
     // A fault that does not compile would show nothing about the checks.
-    assert!(report.starts_with("wrong value:"), "the fault must give wrong values, but: {report}");
+    assert!(
+        report.starts_with("wrong value:"),
+        "the fault must give wrong values, but: {report}"
+    );
     report
 }
 
 #[track_caller]
 pub fn edited(wgsl: &str, (from, to): Edit<'_>) -> String {
-    assert!(wgsl.contains(from), "the kernel no longer has `{from}`: plant the fault anew");
+    assert!(
+        wgsl.contains(from),
+        "the kernel no longer has `{from}`: plant the fault anew"
+    );
     wgsl.replace(from, to)
 }

@@ -14,8 +14,15 @@ pub struct Fault {
 }
 
 pub fn fault(name: &'static str, from: &'static str, to: &str, words: &'static str) -> Fault {
-    let to = to.replace("ABSENT", "(lanes_below(width) & ~present)").replace("SAME", from);
-    Fault { name, from, to, words }
+    let to = to
+        .replace("ABSENT", "(lanes_below(width) & ~present)")
+        .replace("SAME", from);
+    Fault {
+        name,
+        from,
+        to,
+        words,
+    }
 }
 
 type MakeFamily = Box<dyn Fn(&Gpu) -> Box<dyn Family>>;
@@ -68,16 +75,27 @@ pub struct Planted {
 /// Every fault; the first of the first subject is the smoke case.
 pub fn cases(subjects: &[Subject]) -> Vec<Case<Planted>> {
     let all = subjects.iter().flat_map(|subject| {
-        subject.faults.iter().map(|fault| Planted { family: subject.name, fault: fault.name })
+        subject.faults.iter().map(|fault| Planted {
+            family: subject.name,
+            fault: fault.name,
+        })
     });
     all.enumerate()
-        .map(|(at, case)| if at == 0 { case.category("smoke") } else { case.into() })
+        .map(|(at, case)| {
+            if at == 0 {
+                case.category("smoke")
+            } else {
+                case.into()
+            }
+        })
         .collect()
 }
 
 impl Planted {
     fn find<'a>(&self, subjects: &'a [Subject]) -> (&'a Subject, &'a Fault) {
-        let mut named = subjects.iter().filter(|subject| subject.name == self.family);
+        let mut named = subjects
+            .iter()
+            .filter(|subject| subject.name == self.family);
         let found =
             named.find_map(|of| Some((of, of.faults.iter().find(|one| one.name == self.fault)?)));
         found.expect("the family has no such fault")
@@ -89,13 +107,28 @@ impl Planted {
     }
 
     pub fn run(&self, gpu: &Gpu, subjects: &[Subject]) {
-        let (subject, Fault { from, to, words, .. }) = self.find(subjects);
+        let (
+            subject,
+            Fault {
+                from, to, words, ..
+            },
+        ) = self.find(subjects);
         let r#type = Type::parse_value(subject.of).expect("the table names a type");
-        let (variant, family) = (Variant { r#type, wg: subject.wg }, (subject.family)(gpu));
+        let (variant, family) = (
+            Variant {
+                r#type,
+                wg: subject.wg,
+            },
+            (subject.family)(gpu),
+        );
         let wgsl = variant.wgsl(&*family);
-        let report =
-            report_of(gpu, &wgsl, (from, to), |gpu, wgsl| variant.check(gpu, &*family, wgsl));
-        assert!(report.contains(words), "the report must say `{words}`, but: {report}");
+        let report = report_of(gpu, &wgsl, (from, to), |gpu, wgsl| {
+            variant.check(gpu, &*family, wgsl)
+        });
+        assert!(
+            report.contains(words),
+            "the report must say `{words}`, but: {report}"
+        );
         gpu.note(report);
     }
 }

@@ -14,7 +14,10 @@ fn subgroup(gpu: &Gpu, planted: &Planted) {
 }
 
 fn subjects() -> Vec<Subject> {
-    [folds(), moves(), votes(), ids(), flow()].into_iter().flatten().collect()
+    [folds(), moves(), votes(), ids(), flow()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// The operation runs after the branch, so that the lanes which skipped it take part.

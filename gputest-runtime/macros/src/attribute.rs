@@ -62,8 +62,13 @@ impl Attribute {
         let word = Ident::parse_any(input)
             .map_err(|error| Error::new(error.span(), "expected `key = values` or `option(..)`"))?;
         if input.parse::<Option<Token![=]>>()?.is_some() {
-            let value = if is_type(&word) { type_list(input)? } else { tokens_of::<Expr>(input)? };
-            self.sources.push(Source::Key(Assignment { key: word, value }));
+            let value = if is_type(&word) {
+                type_list(input)?
+            } else {
+                tokens_of::<Expr>(input)?
+            };
+            self.sources
+                .push(Source::Key(Assignment { key: word, value }));
         } else if input.peek(token::Paren) {
             let content;
             parenthesized!(content in input);
@@ -95,16 +100,28 @@ impl Attribute {
             "optional" => self.needs.extend(several(input)?.map(Need::Optional)),
             "category" => self.categories.push(input.parse()?),
             "limits" => separated(input, |input| {
-                self.needs.push(Need::Limit(key_and_equals(input)?, input.parse()?));
+                self.needs
+                    .push(Need::Limit(key_and_equals(input)?, input.parse()?));
                 Ok(())
             })?,
             "default" => separated(input, |input| {
                 let key = key_and_equals(input)?;
-                let parse = if is_type(&key) { tokens_of::<syn::Type> } else { tokens_of::<Expr> };
-                self.defaults.push(Assignment { key, value: parse(input)? });
+                let parse = if is_type(&key) {
+                    tokens_of::<syn::Type>
+                } else {
+                    tokens_of::<Expr>
+                };
+                self.defaults.push(Assignment {
+                    key,
+                    value: parse(input)?,
+                });
                 Ok(())
             })?,
-            _ => return refuse(&format!("unknown option `{word}`: the options are {OPTIONS}")),
+            _ => {
+                return refuse(&format!(
+                    "unknown option `{word}`: the options are {OPTIONS}"
+                ));
+            }
         }
         Ok(())
     }
@@ -112,7 +129,10 @@ impl Attribute {
 
 impl Parse for Category {
     fn parse(input: ParseStream) -> Result<Self> {
-        let mut category = Self { names: Vec::new(), condition: None };
+        let mut category = Self {
+            names: Vec::new(),
+            condition: None,
+        };
         let start = input.span();
         separated(input, |input| {
             if category.condition.is_some() {
@@ -125,7 +145,10 @@ impl Parse for Category {
             Ok(())
         })?;
         if category.names.is_empty() {
-            return Err(Error::new(start, "expected a category, as in `category(\"smoke\")`"));
+            return Err(Error::new(
+                start,
+                "expected a category, as in `category(\"smoke\")`",
+            ));
         }
         Ok(category)
     }
@@ -150,7 +173,11 @@ fn key_and_equals(input: ParseStream) -> Result<Ident> {
 fn single(input: ParseStream) -> Result<Expr> {
     let value = input.parse()?;
     input.parse::<Option<Token![,]>>()?;
-    if input.is_empty() { Ok(value) } else { Err(input.error("this option takes one value")) }
+    if input.is_empty() {
+        Ok(value)
+    } else {
+        Err(input.error("this option takes one value"))
+    }
 }
 
 fn several(input: ParseStream) -> Result<impl Iterator<Item = Expr>> {

@@ -19,7 +19,10 @@ struct Options {
 impl Options {
     fn parse(attributes: &[Attribute]) -> Result<Self> {
         let mut options = Self::default();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("param")) {
+        for attribute in attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("param"))
+        {
             attribute.parse_nested_meta(|meta| {
                 let repeated = if meta.path.is_ident("name") {
                     options.name.replace(meta.value()?.parse()?).is_some()
@@ -28,7 +31,11 @@ impl Options {
                 } else {
                     return Err(meta.error("expected `name = \"..\"` or `default = value`"));
                 };
-                if repeated { Err(meta.error("this is given twice")) } else { Ok(()) }
+                if repeated {
+                    Err(meta.error("this is given twice"))
+                } else {
+                    Ok(())
+                }
             })?;
         }
         Ok(options)
@@ -51,8 +58,15 @@ impl Options {
 }
 
 fn refuse_options_on_type(item: &DeriveInput) -> Result<()> {
-    match item.attrs.iter().find(|attribute| attribute.path().is_ident("param")) {
-        Some(found) => Err(Error::new_spanned(found, "`#[param]` belongs on a field or a variant")),
+    match item
+        .attrs
+        .iter()
+        .find(|attribute| attribute.path().is_ident("param"))
+    {
+        Some(found) => Err(Error::new_spanned(
+            found,
+            "`#[param]` belongs on a field or a variant",
+        )),
         None => Ok(()),
     }
 }
@@ -99,17 +113,27 @@ pub fn param(item: &DeriveInput) -> Result<TokenStream> {
 }
 
 pub fn params(item: &DeriveInput) -> Result<TokenStream> {
-    let Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) = &item.data else {
+    let Data::Struct(syn::DataStruct {
+        fields: Fields::Named(fields),
+        ..
+    }) = &item.data
+    else {
         let message = "`Params` is derived for structs with named fields; an enum derives `Param`";
         return Err(Error::new_spanned(&item.ident, message));
     };
     refuse_options_on_type(item)?;
     let (mut names, mut keys, mut writes, mut reads) = (vec![], vec![], vec![], vec![]);
     for (index, field) in fields.named.iter().enumerate() {
-        let (ident, ty) = (field.ident.as_ref().expect("the fields are named"), &field.ty);
+        let (ident, ty) = (
+            field.ident.as_ref().expect("the fields are named"),
+            &field.ty,
+        );
         let options = Options::parse(&field.attrs)?;
         options.claim_name(ident, ident.unraw().to_string(), &mut names)?;
-        keys.push(add_key(&names[index], options.default.map(|default| text(ty, &default))));
+        keys.push(add_key(
+            &names[index],
+            options.default.map(|default| text(ty, &default)),
+        ));
         writes.push(quote_spanned!(at(ty)=> collector.value::<#ty>(&self.#ident)?;));
         reads.push(quote_spanned!(at(ty)=> #ident: values.read::<#ty>()?));
     }

@@ -113,7 +113,10 @@ fn turbofish(test: &Test) -> TokenStream {
 fn keys(test: &Test) -> TokenStream {
     let generics = test.generics.iter().map(|generic| {
         let key = generic.ident.unraw().to_string();
-        let default = generic.default.as_ref().map(|default| word(generic, default));
+        let default = generic
+            .default
+            .as_ref()
+            .map(|default| word(generic, default));
         add_key(&key, default)
     });
     let arguments = test.arguments.iter().map(|Argument { ident, owned, is_struct, default, .. }| {
@@ -205,7 +208,14 @@ fn cases(test: &Test) -> TokenStream {
     let held = held(test);
     let writes = std::iter::zip(&test.arguments, &held).map(|(argument, held)| {
         let (owned, span) = (&argument.owned, at(&argument.owned));
-        let method = Ident::new(if argument.is_struct { "params" } else { "param" }, span);
+        let method = Ident::new(
+            if argument.is_struct {
+                "params"
+            } else {
+                "param"
+            },
+            span,
+        );
         quote_spanned!(span=> collector.#method::<#owned>(&#held)?;)
     });
     let categories = test.categories.iter().map(|Category { names, condition }| {

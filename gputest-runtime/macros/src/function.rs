@@ -52,15 +52,34 @@ impl<'a> Test<'a> {
     pub fn new(item: &'a ItemFn, attribute: TokenStream) -> Result<Self> {
         check_shape(item)?;
         let signature = &item.sig;
-        let is_type =
-            |key: &Ident| signature.generics.type_params().any(|param| same(&param.ident, key));
-        let Attribute { sources, defaults, name, categories, needs } =
-            Attribute::parse(attribute, &is_type)?;
+        let is_type = |key: &Ident| {
+            signature
+                .generics
+                .type_params()
+                .any(|param| same(&param.ident, key))
+        };
+        let Attribute {
+            sources,
+            defaults,
+            name,
+            categories,
+            needs,
+        } = Attribute::parse(attribute, &is_type)?;
         let mut test = Self {
             signature,
             name,
-            generics: signature.generics.params.iter().map(Generic::new).collect::<Result<_>>()?,
-            arguments: signature.inputs.iter().skip(1).map(Argument::new).collect::<Result<_>>()?,
+            generics: signature
+                .generics
+                .params
+                .iter()
+                .map(Generic::new)
+                .collect::<Result<_>>()?,
+            arguments: signature
+                .inputs
+                .iter()
+                .skip(1)
+                .map(Argument::new)
+                .collect::<Result<_>>()?,
             nesting: Vec::new(),
             categories,
             needs,
@@ -74,19 +93,29 @@ impl<'a> Test<'a> {
     }
 
     fn generic(&mut self, key: &Ident) -> Option<&mut Generic<'a>> {
-        self.generics.iter_mut().find(|generic| same(generic.ident, key))
+        self.generics
+            .iter_mut()
+            .find(|generic| same(generic.ident, key))
     }
 
     fn argument_index(&self, key: &Ident) -> Result<usize> {
-        self.arguments.iter().position(|argument| same(argument.ident, key)).ok_or_else(|| {
-            let hint = match key.to_string().as_str() {
-                option @ ("name" | "category" | "cases" | "requires" | "optional" | "memory"
-                | "limits" | "requires_with") => format!("for the option, write `{option}(..)`"),
-                _ => "add it after `gpu`, or correct the key".to_owned(),
-            };
-            let function = &self.signature.ident;
-            Error::new(key.span(), format!("`{function}` has no parameter `{key}`: {hint}"))
-        })
+        self.arguments
+            .iter()
+            .position(|argument| same(argument.ident, key))
+            .ok_or_else(|| {
+                let hint = match key.to_string().as_str() {
+                    option @ ("name" | "category" | "cases" | "requires" | "optional"
+                    | "memory" | "limits" | "requires_with") => {
+                        format!("for the option, write `{option}(..)`")
+                    }
+                    _ => "add it after `gpu`, or correct the key".to_owned(),
+                };
+                let function = &self.signature.ident;
+                Error::new(
+                    key.span(),
+                    format!("`{function}` has no parameter `{key}`: {hint}"),
+                )
+            })
     }
 
     fn set_default(&mut self, Assignment { key, value }: Assignment) -> Result<()> {
@@ -114,11 +143,14 @@ impl<'a> Test<'a> {
                 }
             }
         }
-        let Some(depth) = list_depth else { return Ok(()) };
+        let Some(depth) = list_depth else {
+            return Ok(());
+        };
         let is_free =
             |argument: &Argument| argument.sources.is_empty() && argument.default.is_none();
-        let free: Vec<_> =
-            (0..self.arguments.len()).filter(|&index| is_free(&self.arguments[index])).collect();
+        let free: Vec<_> = (0..self.arguments.len())
+            .filter(|&index| is_free(&self.arguments[index]))
+            .collect();
         let [index] = free[..] else {
             let message = format!(
                 "`cases` fills the one parameter that has no `key = values`, a struct with \
@@ -135,8 +167,11 @@ impl<'a> Test<'a> {
 
     fn set_values(&mut self, Assignment { key, value }: Assignment) -> Result<()> {
         let repeated = if let Some(generic) = self.generic(&key) {
-            let parse =
-                if generic.const_type.is_some() { choices::<Expr> } else { choices::<Type> };
+            let parse = if generic.const_type.is_some() {
+                choices::<Expr>
+            } else {
+                choices::<Type>
+            };
             !std::mem::replace(&mut generic.choices, parse.parse2(value)?).is_empty()
         } else {
             let index = self.argument_index(&key)?;
@@ -156,12 +191,24 @@ impl<'a> Test<'a> {
             let message = format!("`{key}` has no values: add `{key} = [..]` to the attribute");
             Error::new(key.span(), message)
         };
-        for generic in self.generics.iter_mut().filter(|generic| generic.choices.is_empty()) {
-            generic.choices.push(generic.default.clone().ok_or_else(|| no_values(generic.ident))?);
+        for generic in self
+            .generics
+            .iter_mut()
+            .filter(|generic| generic.choices.is_empty())
+        {
+            generic.choices.push(
+                generic
+                    .default
+                    .clone()
+                    .ok_or_else(|| no_values(generic.ident))?,
+            );
         }
         for (index, argument) in self.arguments.iter_mut().enumerate() {
             if argument.sources.is_empty() {
-                let default = argument.default.as_ref().ok_or_else(|| no_values(argument.ident))?;
+                let default = argument
+                    .default
+                    .as_ref()
+                    .ok_or_else(|| no_values(argument.ident))?;
                 argument.sources.push(quote!([#default]));
                 self.nesting.insert(0, index);
             }
@@ -176,10 +223,18 @@ impl<'a> Generic<'a> {
             GenericParam::Type(param) => (&param.ident, None),
             GenericParam::Const(param) => (&param.ident, Some(&param.ty)),
             GenericParam::Lifetime(_) => {
-                return Err(Error::new_spanned(param, "a test cannot have lifetime parameters"));
+                return Err(Error::new_spanned(
+                    param,
+                    "a test cannot have lifetime parameters",
+                ));
             }
         };
-        Ok(Self { ident, const_type, choices: Vec::new(), default: None })
+        Ok(Self {
+            ident,
+            const_type,
+            choices: Vec::new(),
+            default: None,
+        })
     }
 }
 
@@ -187,8 +242,12 @@ impl<'a> Argument<'a> {
     fn new(input: &'a FnArg) -> Result<Self> {
         let unnamed =
             || Error::new_spanned(input, "a parameter needs a plain name, which is its key");
-        let FnArg::Typed(typed) = input else { return Err(unnamed()) };
-        let Pat::Ident(pattern) = &*typed.pat else { return Err(unnamed()) };
+        let FnArg::Typed(typed) = input else {
+            return Err(unnamed());
+        };
+        let Pat::Ident(pattern) = &*typed.pat else {
+            return Err(unnamed());
+        };
         let written = ungrouped(&typed.ty);
         let (owned, by_reference) = match written {
             Type::ImplTrait(_) => {
@@ -196,7 +255,10 @@ impl<'a> Argument<'a> {
                 return Err(Error::new_spanned(written, message));
             }
             Type::Reference(reference) if reference.mutability.is_some() => {
-                return Err(Error::new_spanned(written, "take this parameter by value or by `&`"));
+                return Err(Error::new_spanned(
+                    written,
+                    "take this parameter by value or by `&`",
+                ));
             }
             Type::Reference(reference) => match ungrouped(&reference.elem) {
                 Type::Path(path) if path.path.is_ident("str") => {
@@ -224,7 +286,12 @@ impl<'a> Argument<'a> {
 /// Refuses what the harness would otherwise ignore, or could not call.
 fn check_shape(item: &ItemFn) -> Result<()> {
     for attribute in &item.attrs {
-        let message = match attribute.path().get_ident().map(Ident::to_string).as_deref() {
+        let message = match attribute
+            .path()
+            .get_ident()
+            .map(Ident::to_string)
+            .as_deref()
+        {
             Some("ignore") => {
                 "`#[ignore]` has no effect on a GPU test: put it in an opt-in category, or give \
                  it an `[[expect]]` with `result = \"skip\"` in gputest.toml"
@@ -244,7 +311,10 @@ fn check_shape(item: &ItemFn) -> Result<()> {
         return Err(Error::new_spanned(token, message));
     }
     if let Safety::Unsafe(token) = &signature.safety {
-        return Err(Error::new_spanned(token, "a GPU test cannot be `unsafe`: use a block inside"));
+        return Err(Error::new_spanned(
+            token,
+            "a GPU test cannot be `unsafe`: use a block inside",
+        ));
     }
     let message = "the first parameter of a GPU test is `gpu: &Gpu`";
     match signature.inputs.first() {
@@ -263,7 +333,10 @@ fn choices<T: Parse + ToTokens>(input: ParseStream) -> Result<Vec<TokenStream>> 
     let brackets = bracketed!(content in input);
     let items = content.parse_terminated(T::parse, Token![,])?;
     if items.is_empty() {
-        return Err(Error::new(brackets.span.join(), "an empty list leaves the test no cases"));
+        return Err(Error::new(
+            brackets.span.join(),
+            "an empty list leaves the test no cases",
+        ));
     }
     Ok(items.iter().map(T::to_token_stream).collect())
 }

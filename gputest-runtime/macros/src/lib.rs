@@ -14,7 +14,10 @@ use quote::{ToTokens, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{DeriveInput, Error, ItemFn, parse_macro_input};
 
-#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[expect(
+    missing_docs,
+    reason = "documented where it is re-exported, so that examples can run"
+)]
 #[proc_macro_attribute]
 pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as ItemFn);
@@ -31,18 +34,28 @@ pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     output.into()
 }
 
-#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[expect(
+    missing_docs,
+    reason = "documented where it is re-exported, so that examples can run"
+)]
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as DeriveInput);
-    derive::param(&item).unwrap_or_else(Error::into_compile_error).into()
+    derive::param(&item)
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
-#[expect(missing_docs, reason = "documented where it is re-exported, so that examples can run")]
+#[expect(
+    missing_docs,
+    reason = "documented where it is re-exported, so that examples can run"
+)]
 #[proc_macro_derive(Params, attributes(param))]
 pub fn derive_params(item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as DeriveInput);
-    derive::params(&item).unwrap_or_else(Error::into_compile_error).into()
+    derive::params(&item)
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
 }
 
 /// For `main!`: the `#[test]` functions in the suite's source, as an array of names and files.

@@ -19,8 +19,11 @@ static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     std::env::args_os().map(PathBuf::from).find(is_source)
 });
 
-static SITES: LazyLock<Vec<Site>> =
-    LazyLock::new(|| ROOT.as_deref().map(gputest_source::sites).unwrap_or_default());
+static SITES: LazyLock<Vec<Site>> = LazyLock::new(|| {
+    ROOT.as_deref()
+        .map(gputest_source::sites)
+        .unwrap_or_default()
+});
 
 /// Cargo sets this variable for integration tests and benchmarks alone.
 fn in_test_target() -> bool {
@@ -31,7 +34,10 @@ fn in_test_target() -> bool {
 /// the binary. The layout is `gputest_metadata::protocol::unrun::Trace`'s.
 pub fn trace(function: &str) -> TokenStream {
     let private = private(Span::mixed_site());
-    let start = format!("\u{7f}gputest trace;{};{function};", u8::from(in_test_target()));
+    let start = format!(
+        "\u{7f}gputest trace;{};{function};",
+        u8::from(in_test_target())
+    );
     quote! {
         #private::submit! {
             #private::Trace(::core::concat!(
@@ -53,14 +59,21 @@ pub fn guard(function: &Ident) -> TokenStream {
                  [[test]] table in Cargo.toml with `harness = false`"
             );
         }
-    } else if site.local_file().is_some_and(|file| is_among_unit_tests(&file, &function)) {
+    } else if site
+        .local_file()
+        .is_some_and(|file| is_among_unit_tests(&file, &function))
+    {
         quote!(#private::outside_a_suite(#function, ::core::file!(), ::core::line!());)
     } else {
         // A library's cases run from another crate.
         return TokenStream::new();
     };
     // A function may carry several attributes.
-    let name = format_ident!("{function}_at_{}_{}_needs_a_suite", site.line(), site.column());
+    let name = format_ident!(
+        "{function}_at_{}_{}_needs_a_suite",
+        site.line(),
+        site.column()
+    );
     quote! {
         #[::core::prelude::v1::test]
         fn #name() {
@@ -79,17 +92,35 @@ fn is_among_unit_tests(file: &Path, function: &str) -> bool {
 /// An array with the name and file of each `#[test]` in this suite. The compiler drops those
 /// functions from a target with a harness of its own, so the source is all that shows them.
 pub fn stray_tests() -> TokenStream {
-    let mut strays: Vec<_> = SITES.iter().filter(|site| site.kind == Kind::Test).collect();
+    let mut strays: Vec<_> = SITES
+        .iter()
+        .filter(|site| site.kind == Kind::Test)
+        .collect();
     if !strays.is_empty() {
         let elsewhere = sites_under_libtest();
         strays.retain(|stray| !elsewhere.iter().any(|site| site.file == stray.file));
     }
-    let workspace = std::env::current_dir().and_then(|it| it.canonicalize()).unwrap_or_default();
-    let entries = strays.iter().map(|Site { file, name, conditions, .. }| {
-        let file = file.strip_prefix(&workspace).unwrap_or(file).display().to_string();
-        let conditions = conditions.iter().filter_map(|text| text.parse::<TokenStream>().ok());
-        quote!(#[cfg(all(#(#conditions),*))] (#name, #file))
-    });
+    let workspace = std::env::current_dir()
+        .and_then(|it| it.canonicalize())
+        .unwrap_or_default();
+    let entries = strays.iter().map(
+        |Site {
+             file,
+             name,
+             conditions,
+             ..
+         }| {
+            let file = file
+                .strip_prefix(&workspace)
+                .unwrap_or(file)
+                .display()
+                .to_string();
+            let conditions = conditions
+                .iter()
+                .filter_map(|text| text.parse::<TokenStream>().ok());
+            quote!(#[cfg(all(#(#conditions),*))] (#name, #file))
+        },
+    );
     quote!([#(#entries),*])
 }
 
@@ -98,7 +129,13 @@ pub fn stray_tests() -> TokenStream {
 fn sites_under_libtest() -> Vec<Site> {
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let mut roots = vec![package.join("src/lib.rs"), package.join("src/main.rs")];
-    for entry in package.join("tests").read_dir().into_iter().flatten().flatten() {
+    for entry in package
+        .join("tests")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let path = entry.path();
         if path.is_dir() {
             roots.push(path.join("main.rs"));
@@ -109,5 +146,8 @@ fn sites_under_libtest() -> Vec<Site> {
     let own = ROOT.as_ref().and_then(|root| root.canonicalize().ok());
     roots.retain(|root| root.canonicalize().ok() != own);
     let crates = roots.iter().map(|root| gputest_source::sites(root));
-    crates.filter(|sites| sites.iter().all(|site| site.name != "main!")).flatten().collect()
+    crates
+        .filter(|sites| sites.iter().all(|site| site.name != "main!"))
+        .flatten()
+        .collect()
 }

@@ -70,21 +70,40 @@ impl SuiteCatalog {
         defaults: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let defaults: Vec<_> = defaults.into_iter().map(Name::split).collect();
-        let mut catalog = Self { traits: vec![Traits::default()], ..Self::default() };
+        let mut catalog = Self {
+            traits: vec![Traits::default()],
+            ..Self::default()
+        };
         for text in names.into_iter().collect::<BTreeSet<_>>() {
             let name = Name::split(text);
-            let defaults =
-                || defaults.iter().filter(|d| d.family == name.family).flat_map(Name::pairs);
-            let required =
-                name.pairs().filter(|(key, _)| defaults().all(|(other, _)| other != *key));
+            let defaults = || {
+                defaults
+                    .iter()
+                    .filter(|d| d.family == name.family)
+                    .flat_map(Name::pairs)
+            };
+            let required = name
+                .pairs()
+                .filter(|(key, _)| defaults().all(|(other, _)| other != *key));
             let keys = required
                 .map(|(key, _)| (key, None))
                 .chain(defaults().map(|(key, value)| (key, Some(value.to_owned()))))
-                .map(|(key, default)| Key { name: key.to_owned(), default });
+                .map(|(key, default)| Key {
+                    name: key.to_owned(),
+                    default,
+                });
             let family = name.family.to_owned();
-            let signature = Signature { family, keys: keys.collect(), location: String::new() };
+            let signature = Signature {
+                family,
+                keys: keys.collect(),
+                location: String::new(),
+            };
             let signature = intern(&mut catalog.signatures, signature);
-            catalog.cases.push(Case { name: text.to_owned(), signature, traits: 0 });
+            catalog.cases.push(Case {
+                name: text.to_owned(),
+                signature,
+                traits: 0,
+            });
         }
         catalog
     }
@@ -95,14 +114,21 @@ impl SuiteCatalog {
         let mut known: HashMap<_, _> = self.traits.iter().cloned().zip(0..).collect();
         for case in &other.cases {
             let signature = intern(&mut self.signatures, other.signature(case).clone());
-            let traits = *known.entry(other.traits(case).clone()).or_insert_with_key(|traits| {
-                self.traits.push(traits.clone());
-                self.traits.len() - 1
+            let traits = *known
+                .entry(other.traits(case).clone())
+                .or_insert_with_key(|traits| {
+                    self.traits.push(traits.clone());
+                    self.traits.len() - 1
+                });
+            self.cases.push(Case {
+                name: case.name.clone(),
+                signature,
+                traits,
             });
-            self.cases.push(Case { name: case.name.clone(), signature, traits });
         }
         self.cases.sort_by(|a, b| a.name.cmp(&b.name));
-        self.cases.dedup_by(|later, earlier| later.name == earlier.name);
+        self.cases
+            .dedup_by(|later, earlier| later.name == earlier.name);
     }
 
     /// The function that declared `case`.
@@ -117,18 +143,25 @@ impl SuiteCatalog {
 
     /// The index of the case with exactly this name.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.cases.binary_search_by(|case| case.name.as_str().cmp(name)).ok()
+        self.cases
+            .binary_search_by(|case| case.name.as_str().cmp(name))
+            .ok()
     }
 
     /// The distinct families.
     pub fn families(&self) -> BTreeSet<&str> {
-        self.signatures.iter().map(|signature| signature.family.as_str()).collect()
+        self.signatures
+            .iter()
+            .map(|signature| signature.family.as_str())
+            .collect()
     }
 
     /// The indices of a family's cases. They are adjacent, since `(` sorts before every character
     /// that could continue a family.
     pub fn family_range(&self, family: &str) -> std::ops::Range<usize> {
-        let start = self.cases.partition_point(|case| case.name.as_str() < family);
+        let start = self
+            .cases
+            .partition_point(|case| case.name.as_str() < family);
         let rest = &self.cases[start..];
         start..start + rest.partition_point(|case| Name::split(&case.name).family == family)
     }
@@ -137,7 +170,11 @@ impl SuiteCatalog {
 impl Signature {
     /// The declared default of `key`.
     pub fn default_of(&self, key: &str) -> Option<&str> {
-        self.keys.iter().find(|found| found.name == key)?.default.as_deref()
+        self.keys
+            .iter()
+            .find(|found| found.name == key)?
+            .default
+            .as_deref()
     }
 
     /// The name of the case that has these values, one for each key in order.
@@ -152,15 +189,21 @@ impl Signature {
     pub fn values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let name = Name::split(name);
         self.keys.iter().filter_map(move |key| {
-            Some((key.name.as_str(), name.get(&key.name).or(key.default.as_deref())?))
+            Some((
+                key.name.as_str(),
+                name.get(&key.name).or(key.default.as_deref())?,
+            ))
         })
     }
 }
 
 /// The index of `item` in `items`, where it is added if it is new.
 fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().rposition(|known| *known == item).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
+    items
+        .iter()
+        .rposition(|known| *known == item)
+        .unwrap_or_else(|| {
+            items.push(item);
+            items.len() - 1
+        })
 }

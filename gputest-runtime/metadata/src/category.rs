@@ -31,7 +31,13 @@ pub(crate) fn nest_tiers(categories: &mut BTreeSet<String>) {
 pub fn in_order<'a>(categories: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let mut names: Vec<_> = categories.into_iter().map(String::as_str).collect();
     names.sort_by_key(|name| {
-        (TIERS.iter().position(|tier| tier == name).unwrap_or(usize::MAX), *name)
+        (
+            TIERS
+                .iter()
+                .position(|tier| tier == name)
+                .unwrap_or(usize::MAX),
+            *name,
+        )
     });
     names
 }

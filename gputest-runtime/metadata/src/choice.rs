@@ -118,8 +118,10 @@ fn driver_advice(os: &str) -> &'static str {
 /// A note for each variable that is set, and by which other wgpu programs choose their adapter. One
 /// that is left over in a shell must not narrow a run.
 pub fn ignored_variables() -> Vec<String> {
-    let replacements =
-        [("WGPU_BACKEND", "--backend"), ("WGPU_ADAPTER_NAME", "--device, or a label in --backend")];
+    let replacements = [
+        ("WGPU_BACKEND", "--backend"),
+        ("WGPU_ADAPTER_NAME", "--device, or a label in --backend"),
+    ];
     let mut notes = Vec::new();
     for (name, flag) in replacements {
         if std::env::var_os(name).is_some_and(|value| !value.is_empty()) {
@@ -135,7 +137,12 @@ pub fn ignored_variables() -> Vec<String> {
 impl Wishes {
     /// Labels for the devices that were wished for, to name the tests that cannot run without them.
     pub fn labels(&self) -> Vec<Label> {
-        let first_of = |backend| Label { backend, software: false, index: 0, width: None };
+        let first_of = |backend| Label {
+            backend,
+            software: false,
+            index: 0,
+            width: None,
+        };
         let mut labels = Vec::new();
         for wanted in &self.wanted {
             labels.push(match *wanted {
@@ -152,21 +159,38 @@ impl Wishes {
     /// The backends that are worth probing.
     pub fn backends(&self) -> Vec<Backend> {
         let wished = |backend: &Backend| {
-            self.wanted.is_empty() || self.wanted.iter().any(|wanted| wanted.backend() == *backend)
+            self.wanted.is_empty()
+                || self
+                    .wanted
+                    .iter()
+                    .any(|wanted| wanted.backend() == *backend)
         };
-        Backend::ALL.into_iter().filter(|backend| backend.exists_here()).filter(wished).collect()
+        Backend::ALL
+            .into_iter()
+            .filter(|backend| backend.exists_here())
+            .filter(wished)
+            .collect()
     }
 
     /// Picks from the adapters that were found.
     pub fn choose(&self, found: &[Device]) -> Result<Choice, ChoiceError> {
-        let usable: Vec<_> = found.iter().filter(|device| device.unusable.is_none()).collect();
+        let usable: Vec<_> = found
+            .iter()
+            .filter(|device| device.unusable.is_none())
+            .collect();
         let any = [None];
         let each_wanted: Vec<_> = self.wanted.iter().map(Some).collect();
         let mut labels = Vec::new();
         let mut fell_back = false;
-        for wanted in if each_wanted.is_empty() { &any } else { &each_wanted[..] } {
+        for wanted in if each_wanted.is_empty() {
+            &any
+        } else {
+            &each_wanted[..]
+        } {
             let fitting = usable.iter().filter(|device| {
-                wanted.unwrap_or(&Wanted::Backend(device.backend)).fits(device)
+                wanted
+                    .unwrap_or(&Wanted::Backend(device.backend))
+                    .fits(device)
                     && (self.models.is_empty()
                         || self.models.iter().any(|model| is_model(model, device)))
             });
@@ -183,9 +207,15 @@ impl Wishes {
             fell_back |= picked[0].software && !by_label && self.models.is_empty();
             labels.extend(picked.iter().map(|device| &device.label));
         }
-        let devices: Vec<_> =
-            found.iter().filter(|device| labels.contains(&&device.label)).cloned().collect();
-        match self.models.iter().find(|model| !devices.iter().any(|device| is_model(model, device)))
+        let devices: Vec<_> = found
+            .iter()
+            .filter(|device| labels.contains(&&device.label))
+            .cloned()
+            .collect();
+        match self
+            .models
+            .iter()
+            .find(|model| !devices.iter().any(|device| is_model(model, device)))
         {
             Some(model) => Err(ChoiceError::NoMatch(model.text().to_owned())),
             None => Ok(Choice { devices, fell_back }),
@@ -206,11 +236,14 @@ impl Wishes {
 
 /// A PCI address may leave out its domain.
 fn is_model(model: &Pattern, device: &Device) -> bool {
-    let pci = device
-        .pci
-        .iter()
-        .flat_map(|pci| [pci.as_str(), pci.split_once(':').map_or("", |(_, rest)| rest)]);
-    pci.chain([device.name.as_str()]).any(|text| model.matches(text))
+    let pci = device.pci.iter().flat_map(|pci| {
+        [
+            pci.as_str(),
+            pci.split_once(':').map_or("", |(_, rest)| rest),
+        ]
+    });
+    pci.chain([device.name.as_str()])
+        .any(|text| model.matches(text))
 }
 
 impl Wanted {
@@ -229,7 +262,9 @@ impl Wanted {
     }
 
     fn fits(self, device: &Device) -> bool {
-        let Ok(found) = device.label.parse::<Label>() else { return false };
+        let Ok(found) = device.label.parse::<Label>() else {
+            return false;
+        };
         match self {
             Self::Backend(backend) => found.backend == backend && found.width.is_none(),
             Self::Label(label) => label == found,
@@ -242,7 +277,10 @@ impl FromStr for Wanted {
 
     fn from_str(text: &str) -> Result<Self, LabelError> {
         let text = text.trim();
-        match Backend::ALL.into_iter().find(|backend| backend.name().eq_ignore_ascii_case(text)) {
+        match Backend::ALL
+            .into_iter()
+            .find(|backend| backend.name().eq_ignore_ascii_case(text))
+        {
             Some(backend) => Ok(Self::Backend(backend)),
             None => text.parse().map(Self::Label),
         }
@@ -263,8 +301,15 @@ mod tests {
     use super::*;
 
     fn adapter(label: &str, pci: Option<&str>) -> Device {
-        let Label { backend, software, .. } = label.parse().unwrap();
-        let name = if software { "llvmpipe (LLVM)" } else { "Card 9000" }.to_owned();
+        let Label {
+            backend, software, ..
+        } = label.parse().unwrap();
+        let name = if software {
+            "llvmpipe (LLVM)"
+        } else {
+            "Card 9000"
+        }
+        .to_owned();
         Device {
             label: label.into(),
             backend,
@@ -282,18 +327,33 @@ mod tests {
         software: SoftwareRule,
     ) -> String {
         let wanted = wanted.iter().map(|text| text.parse().unwrap()).collect();
-        let models = models.iter().map(|text| Pattern::caseless(text).unwrap()).collect();
-        match (Wishes { wanted, models, software }).choose(found) {
-            Ok(choice) => {
-                choice.devices.iter().map(|device| &*device.label).collect::<Vec<_>>().join(" ")
-            }
+        let models = models
+            .iter()
+            .map(|text| Pattern::caseless(text).unwrap())
+            .collect();
+        match (Wishes {
+            wanted,
+            models,
+            software,
+        })
+        .choose(found)
+        {
+            Ok(choice) => choice
+                .devices
+                .iter()
+                .map(|device| &*device.label)
+                .collect::<Vec<_>>()
+                .join(" "),
             Err(error) => error.to_string(),
         }
     }
 
     #[test]
     fn hardware_comes_first_and_twins_are_told_apart_by_address() {
-        let broken = Device { unusable: Some("lost".into()), ..adapter("gl0", None) };
+        let broken = Device {
+            unusable: Some("lost".into()),
+            ..adapter("gl0", None)
+        };
         let found = [
             adapter("vulkan0", Some("0000:3b:00.0")),
             adapter("vulkan1", Some("0000:81:00.0")),
@@ -304,23 +364,41 @@ mod tests {
         assert_eq!(choose(&[], &[]), "vulkan0 vulkan1");
         assert_eq!(choose(&[], &["0000:3B:00.0"]), "vulkan0");
         assert_eq!(choose(&[], &["81:00.0"]), "vulkan1");
-        assert_eq!(choose(&["Vulkan1", "vulkan-sw0"], &[]), "vulkan1 vulkan-sw0");
-        assert_eq!(choose(&["vulkan", "gl"], &[]), "no usable adapter matches `gl`");
-        assert_eq!(choose(&[], &["card*", "rtx*"]), "no usable adapter matches `rtx*`");
+        assert_eq!(
+            choose(&["Vulkan1", "vulkan-sw0"], &[]),
+            "vulkan1 vulkan-sw0"
+        );
+        assert_eq!(
+            choose(&["vulkan", "gl"], &[]),
+            "no usable adapter matches `gl`"
+        );
+        assert_eq!(
+            choose(&[], &["card*", "rtx*"]),
+            "no usable adapter matches `rtx*`"
+        );
     }
 
     #[test]
     fn only_linux_is_advised_to_use_apt() {
         let advised = ["linux", "macos", "windows", "freebsd"].map(driver_advice);
-        assert_eq!(advised.map(|advice| advice.contains("apt-get")), [true, false, false, false]);
+        assert_eq!(
+            advised.map(|advice| advice.contains("apt-get")),
+            [true, false, false, false]
+        );
     }
 
     #[test]
     fn software_never_stands_in_unasked_under_ci() {
         let found = [adapter("vulkan-sw0", None), adapter("gl-sw0", None)];
-        assert_eq!(choose(&found, &[], &[], SoftwareRule::Fallback), "vulkan-sw0 gl-sw0");
+        assert_eq!(
+            choose(&found, &[], &[], SoftwareRule::Fallback),
+            "vulkan-sw0 gl-sw0"
+        );
         assert!(choose(&found, &["vulkan"], &[], SoftwareRule::NotUnderCi).contains("under CI"));
-        assert_eq!(choose(&found, &["gl-sw0"], &[], SoftwareRule::NotUnderCi), "gl-sw0");
+        assert_eq!(
+            choose(&found, &["gl-sw0"], &[], SoftwareRule::NotUnderCi),
+            "gl-sw0"
+        );
         assert!(
             choose(&found, &["gl-sw0"], &[], SoftwareRule::Forbidden)
                 .contains("--require-hardware")

@@ -1,9 +1,25 @@
 //! How far `--sanitize` reached into a case.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
-/// The one reason for not being sanitized that leaves no dispatch unchecked.
-pub const NO_KERNEL: &str = "it dispatched no kernel";
+/// Why a case does not count as sanitized.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Reason {
+    /// It had nothing to check. This is the one reason that leaves no dispatch unchecked.
+    #[serde(rename = "it dispatched no kernel")]
+    NoKernel,
+    /// A dispatch was not checked in full. The text reads as a sentence about the case.
+    #[serde(untagged)]
+    Gap(String),
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 /// What the sanitizer checked in one run of one case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -11,9 +27,9 @@ pub const NO_KERNEL: &str = "it dispatched no kernel";
 pub struct Coverage {
     /// Whether it had dispatches, and all were checked for every kind that the test does not allow.
     pub sanitized: bool,
-    /// If not, why. Each reads as a sentence about the case.
+    /// If not, why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Reason>,
     /// How many dispatches ran instrumented.
     pub dispatches: usize,
     /// The kinds of fault that the test allows.
@@ -27,6 +43,9 @@ pub struct Coverage {
 impl Coverage {
     /// The reasons that stand for a dispatch which was not checked in full.
     pub fn gaps(&self) -> impl Iterator<Item = &str> {
-        self.reasons.iter().map(String::as_str).filter(|reason| *reason != NO_KERNEL)
+        self.reasons.iter().filter_map(|reason| match reason {
+            Reason::NoKernel => None,
+            Reason::Gap(gap) => Some(gap.as_str()),
+        })
     }
 }

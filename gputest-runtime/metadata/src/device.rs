@@ -104,8 +104,11 @@ impl Device {
         let features = needs.features.difference(&self.features).cloned();
         let limits = needs.limits.iter().filter_map(|(limit, &needed)| {
             // Alignments, the `min_` limits, are better when lower.
-            let (relation, enough): (_, fn(&u64, &u64) -> bool) =
-                if limit.starts_with("min_") { ("<=", u64::le) } else { (">=", u64::ge) };
+            let (relation, enough): (_, fn(&u64, &u64) -> bool) = if limit.starts_with("min_") {
+                ("<=", u64::le)
+            } else {
+                (">=", u64::ge)
+            };
             match self.limits.get(limit) {
                 Some(offered) if enough(offered, &needed) => None,
                 Some(offered) => Some(format!("{limit} {relation} {needed} (has {offered})")),
@@ -162,7 +165,12 @@ mod tests {
             "needs B, max_size >= 9 (has 8), min_align <= 4 (has 16)"
         );
         assert!(
-            Device::default().lacks(&Needs { limits: limits(8, 16), ..Needs::default() }).is_some()
+            Device::default()
+                .lacks(&Needs {
+                    limits: limits(8, 16),
+                    ..Needs::default()
+                })
+                .is_some()
         );
     }
 }

@@ -28,7 +28,12 @@ pub struct LabelError(pub String);
 impl Label {
     /// Whether this label means `other`: a label with no width means its adapter at any width.
     pub fn covers(self, other: Self) -> bool {
-        self == other || self == Self { width: None, ..other }
+        self == other
+            || self
+                == Self {
+                    width: None,
+                    ..other
+                }
     }
 
     /// The environment that a process needs in order to see this device.
@@ -40,7 +45,10 @@ impl Label {
 /// The environment in which lavapipe has subgroups of `width` lanes.
 pub fn width_environment(width: u32) -> Vec<(&'static str, String)> {
     vec![
-        ("LP_NATIVE_VECTOR_WIDTH", (u64::from(width) * 32).to_string()),
+        (
+            "LP_NATIVE_VECTOR_WIDTH",
+            (u64::from(width) * 32).to_string(),
+        ),
         // Code compiled at one width must never be served at another.
         ("MESA_SHADER_CACHE_DISABLE", "true".to_owned()),
     ]
@@ -53,15 +61,24 @@ impl FromStr for Label {
         let lower = text.to_ascii_lowercase();
         let parse = |backend: Backend| {
             let rest = lower.strip_prefix(backend.name())?;
-            let (software, rest) =
-                rest.strip_prefix("-sw").map_or((false, rest), |rest| (true, rest));
+            let (software, rest) = rest
+                .strip_prefix("-sw")
+                .map_or((false, rest), |rest| (true, rest));
             let (index, width) = match rest.split_once("-w") {
                 Some((index, width)) if software => (index, Some(width.parse().ok()?)),
                 _ => (rest, None),
             };
-            Some(Self { backend, software, index: index.parse().ok()?, width })
+            Some(Self {
+                backend,
+                software,
+                index: index.parse().ok()?,
+                width,
+            })
         };
-        Backend::ALL.into_iter().find_map(parse).ok_or_else(|| LabelError(text.to_owned()))
+        Backend::ALL
+            .into_iter()
+            .find_map(parse)
+            .ok_or_else(|| LabelError(text.to_owned()))
     }
 }
 
@@ -78,7 +95,13 @@ impl fmt::Display for Label {
 /// Unusable adapters are counted too, so that a card that breaks renames no other.
 pub fn assign<T>(adapters: &mut [(Device, T)]) {
     adapters.sort_by_key(|(d, _)| {
-        (d.backend, d.software, d.pci.is_none(), d.pci.clone(), d.name.clone())
+        (
+            d.backend,
+            d.software,
+            d.pci.is_none(),
+            d.pci.clone(),
+            d.name.clone(),
+        )
     });
     let same_kind = |(a, _): &(Device, T), (b, _): &(Device, T)| {
         (a.backend, a.software) == (b.backend, b.software)
@@ -86,7 +109,13 @@ pub fn assign<T>(adapters: &mut [(Device, T)]) {
     for kind in adapters.chunk_by_mut(same_kind) {
         for (index, (device, _)) in kind.iter_mut().enumerate() {
             let (backend, software) = (device.backend, device.software);
-            device.label = Label { backend, software, index, width: None }.to_string();
+            device.label = Label {
+                backend,
+                software,
+                index,
+                width: None,
+            }
+            .to_string();
         }
     }
     forget_twins_addresses(adapters);
@@ -97,7 +126,10 @@ fn forget_twins_addresses<T>(adapters: &mut [(Device, T)]) {
     let are_twins = |(a, _): &(Device, T), (b, _): &(Device, T)| {
         a.backend == Backend::Dx12 && b.backend == Backend::Dx12 && a.pci == b.pci
     };
-    for twins in adapters.chunk_by_mut(are_twins).filter(|twins| twins.len() > 1) {
+    for twins in adapters
+        .chunk_by_mut(are_twins)
+        .filter(|twins| twins.len() > 1)
+    {
         twins.iter_mut().for_each(|(device, _)| device.pci = None);
     }
 }
@@ -109,7 +141,10 @@ mod tests {
     #[test]
     fn labels_parse_in_any_letter_case() {
         for text in ["vulkan0", "dx120", "gl-sw1", "vulkan-sw0-w16"] {
-            assert_eq!(text.to_uppercase().parse::<Label>().unwrap().to_string(), text);
+            assert_eq!(
+                text.to_uppercase().parse::<Label>().unwrap().to_string(),
+                text
+            );
         }
         for text in ["vulkan", "vulcan0", "vulkan0-w4", "gl-sw", ""] {
             assert!(text.parse::<Label>().is_err(), "{text}");
@@ -120,7 +155,11 @@ mod tests {
     fn labels_follow_the_pci_address_and_count_software_apart() {
         let adapter = |pci: Option<&str>| {
             let software = pci.is_none();
-            Device { pci: pci.map(str::to_owned), software, ..Device::default() }
+            Device {
+                pci: pci.map(str::to_owned),
+                software,
+                ..Device::default()
+            }
         };
         let mut adapters = [
             (adapter(None), "cpu"),
@@ -129,14 +168,20 @@ mod tests {
         ];
         assign(&mut adapters);
         let labelled = adapters.map(|(device, which)| format!("{}={which}", device.label));
-        assert_eq!(labelled, ["vulkan0=first", "vulkan1=second", "vulkan-sw0=cpu"]);
+        assert_eq!(
+            labelled,
+            ["vulkan0=first", "vulkan1=second", "vulkan-sw0=cpu"]
+        );
     }
 
     #[test]
     fn an_address_that_direct3d_gives_twice_is_dropped() {
         let addresses = |backend| {
-            let adapter =
-                |pci: &str| Device { backend, pci: Some(pci.into()), ..Device::default() };
+            let adapter = |pci: &str| Device {
+                backend,
+                pci: Some(pci.into()),
+                ..Device::default()
+            };
             let mut adapters = ["a", "b", "a"].map(|pci| (adapter(pci), ()));
             assign(&mut adapters);
             adapters.map(|(device, ())| device.pci.unwrap_or_default())

@@ -40,8 +40,14 @@ impl<'a> Name<'a> {
     /// Splits a name that is known to be well formed.
     pub fn split(name: &'a str) -> Self {
         match name.split_once('(') {
-            Some((family, rest)) => Self { family, params: rest.strip_suffix(')').unwrap_or(rest) },
-            None => Self { family: name, params: "" },
+            Some((family, rest)) => Self {
+                family,
+                params: rest.strip_suffix(')').unwrap_or(rest),
+            },
+            None => Self {
+                family: name,
+                params: "",
+            },
         }
     }
 
@@ -73,7 +79,9 @@ impl<'a> Name<'a> {
 
     /// The value that the name spells out for `key`.
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        self.pairs().find(|(found, _)| *found == key).map(|(_, value)| value)
+        self.pairs()
+            .find(|(found, _)| *found == key)
+            .map(|(_, value)| value)
     }
 }
 
@@ -120,18 +128,36 @@ mod tests {
     fn commas_inside_lists_do_not_split_parameters() {
         let name = Name::parse("MUL_MAT(type_a=q4_K,bs=[1,[2,3]],eps=1e-6)").unwrap();
         let pairs: Vec<_> = name.pairs().collect();
-        assert_eq!(pairs, [("type_a", "q4_K"), ("bs", "[1,[2,3]]"), ("eps", "1e-6")]);
-        assert_eq!(join(name.family, pairs), "MUL_MAT(type_a=q4_K,bs=[1,[2,3]],eps=1e-6)");
+        assert_eq!(
+            pairs,
+            [("type_a", "q4_K"), ("bs", "[1,[2,3]]"), ("eps", "1e-6")]
+        );
+        assert_eq!(
+            join(name.family, pairs),
+            "MUL_MAT(type_a=q4_K,bs=[1,[2,3]],eps=1e-6)"
+        );
         assert_eq!(join("ADD", []), "ADD");
     }
 
     #[test]
     fn malformed_names_are_refused() {
-        for text in ["", "1a", "a()", "a(n=1", "a(n)", "a(n=)", "a(n=1,)", "a(n=1,n=2)", "a(n=1 )"]
-        {
+        for text in [
+            "",
+            "1a",
+            "a()",
+            "a(n=1",
+            "a(n)",
+            "a(n=)",
+            "a(n=1,)",
+            "a(n=1,n=2)",
+            "a(n=1 )",
+        ] {
             assert!(Name::parse(text).is_err(), "{text}");
         }
         let long = format!("a(n={})", "1".repeat(MAX_NAME_LEN));
-        assert_eq!(Name::parse(&long), Err(NameError::TooLong(MAX_NAME_LEN + 5)));
+        assert_eq!(
+            Name::parse(&long),
+            Err(NameError::TooLong(MAX_NAME_LEN + 5))
+        );
     }
 }

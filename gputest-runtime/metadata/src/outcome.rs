@@ -1,8 +1,11 @@
 //! What happened when a case ran once, before expectations are applied.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::coverage::Coverage;
+use crate::diagnostic::Diagnostic;
 use crate::timing::Timing;
 use crate::warning::Warning;
 
@@ -30,8 +33,10 @@ pub struct Outcome {
 pub struct Failure {
     /// The class of fault.
     pub kind: FailureKind,
-    /// The whole report, in plain text.
-    pub message: String,
+    /// The whole report.
+    pub diagnostic: Diagnostic,
+    /// Whether the test panicked over a lock that an earlier panic had poisoned.
+    pub met_poisoned_lock: bool,
 }
 
 /// The classes of fault that are treated differently.
@@ -62,8 +67,41 @@ pub enum FailureKind {
     Timeout,
 }
 
-/// In the report of a [`FailureKind::LoopCut`], what stands before the report of the wrong values.
-pub const LOOP_CUT_EFFECT: &str = "\n\nwith its loops cut, the case failed:\n";
+impl Failure {
+    /// A failure whose report has only its headline so far.
+    pub fn new(kind: FailureKind, headline: impl Into<String>) -> Self {
+        Self::of(kind, Diagnostic::new(headline))
+    }
+
+    /// A failure with this report.
+    pub fn of(kind: FailureKind, diagnostic: Diagnostic) -> Self {
+        Self {
+            kind,
+            diagnostic,
+            met_poisoned_lock: false,
+        }
+    }
+
+    /// With advice on what to try next.
+    #[must_use]
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.diagnostic = self.diagnostic.help(text);
+        self
+    }
+
+    /// With the place in the test's source.
+    #[must_use]
+    pub fn at(mut self, location: impl fmt::Display) -> Self {
+        self.diagnostic = self.diagnostic.at(location);
+        self
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostic.fmt(f)
+    }
+}
 
 impl FailureKind {
     /// Whether a check found wrong results. Only such a failure meets `result = "fail"`.
@@ -75,6 +113,9 @@ impl FailureKind {
 impl Outcome {
     /// A case that failed without a result of its own.
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { failure: Some(Failure { kind, message: message.into() }), ..Self::default() }
+        Self {
+            failure: Some(Failure::new(kind, message)),
+            ..Self::default()
+        }
     }
 }

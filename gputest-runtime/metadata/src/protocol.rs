@@ -79,7 +79,10 @@ impl RunDir {
 
     /// What a suite prints when nextest lists it.
     pub fn listing(&self, suite: &str) -> PathBuf {
-        self.0.join(format!("{:016x}.list", xxhash_rust::xxh3::xxh3_64(suite.as_bytes())))
+        self.0.join(format!(
+            "{:016x}.list",
+            xxhash_rust::xxh3::xxh3_64(suite.as_bytes())
+        ))
     }
 
     /// The [`Entry`]s so far, as JSON Lines.
@@ -90,18 +93,26 @@ impl RunDir {
     /// The socket of the supervisor for `key`. A connection that closes without a request makes
     /// the supervisor exit.
     pub fn socket(&self, key: &str) -> PathBuf {
-        self.0.join(format!("{:016x}.sock", xxhash_rust::xxh3::xxh3_64(key.as_bytes())))
+        self.0.join(format!(
+            "{:016x}.sock",
+            xxhash_rust::xxh3::xxh3_64(key.as_bytes())
+        ))
     }
 
     /// Whether a file in the directory is a supervisor's socket.
     pub fn is_socket(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension == "sock")
+        path.extension()
+            .is_some_and(|extension| extension == "sock")
     }
 
     /// Where run directories are made. A socket's whole path must fit in about 100 bytes.
     pub fn parent() -> PathBuf {
         let temp = std::env::temp_dir();
         let fits = temp.is_absolute() && temp.as_os_str().len() <= 40;
-        if fits || cfg!(not(unix)) { temp } else { PathBuf::from("/tmp") }
+        if fits || cfg!(not(unix)) {
+            temp
+        } else {
+            PathBuf::from("/tmp")
+        }
     }
 }

@@ -68,7 +68,10 @@ impl Query {
         let output = suite.arg(FLAG).arg(file.path()).output()?;
         if !output.status.success() {
             let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
-            return Err(QueryError::Died { status: output.status, stderr });
+            return Err(QueryError::Died {
+                status: output.status,
+                stderr,
+            });
         }
         let mut answer = Vec::new();
         file.rewind()?;
@@ -78,7 +81,9 @@ impl Query {
 
     /// The suite's side of [`Self::ask`]: reads the question.
     pub fn read(file: &Path) -> Result<Self, QueryError> {
-        Ok(serde_json::from_reader(BufReader::new(std::fs::File::open(file)?))?)
+        Ok(serde_json::from_reader(BufReader::new(
+            std::fs::File::open(file)?,
+        ))?)
     }
 
     /// The suite's side of [`Self::ask`]: writes the answer.
@@ -97,14 +102,28 @@ pub fn probe(
     suite: impl Fn() -> Command + Sync,
 ) -> Vec<Device> {
     let probe_one = |backend: Backend| {
-        Query::Devices(backend).ask(suite(), scratch).unwrap_or_else(|error| {
-            let unusable = Some(format!("the process that looked for adapters failed: {error}"));
-            vec![Device { label: backend.to_string(), backend, unusable, ..Device::default() }]
-        })
+        Query::Devices(backend)
+            .ask(suite(), scratch)
+            .unwrap_or_else(|error| {
+                let unusable = Some(format!(
+                    "the process that looked for adapters failed: {error}"
+                ));
+                vec![Device {
+                    label: backend.to_string(),
+                    backend,
+                    unusable,
+                    ..Device::default()
+                }]
+            })
     };
     std::thread::scope(|scope| {
-        let probes: Vec<_> =
-            backends.iter().map(|&backend| scope.spawn(move || probe_one(backend))).collect();
-        probes.into_iter().flat_map(|probe| probe.join().unwrap_or_default()).collect()
+        let probes: Vec<_> = backends
+            .iter()
+            .map(|&backend| scope.spawn(move || probe_one(backend)))
+            .collect();
+        probes
+            .into_iter()
+            .flat_map(|probe| probe.join().unwrap_or_default())
+            .collect()
     })
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::{Expectation, Expected};
 use crate::coverage::Coverage;
+use crate::diagnostic::Diagnostic;
 use crate::outcome::{Failure, FailureKind, Outcome};
 use crate::timing::Timing;
 use crate::warning::Warning;
@@ -28,7 +29,11 @@ pub struct Record {
     #[serde(default)]
     pub seconds: f64,
     /// The class of its fault, if it had one that this release knows.
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "known_kind")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "known_kind"
+    )]
     pub kind: Option<FailureKind>,
     /// `file:line` of its test function, if it did not go as expected.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -36,6 +41,9 @@ pub struct Record {
     /// The whole failure report, or why it was skipped.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// The failure report as data. Older releases stored only `message`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnostic: Option<Box<Diagnostic>>,
     /// The reason of the expectation that decided the status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
@@ -93,9 +101,20 @@ impl Record {
         expectation: Option<&Expectation>,
         retried: bool,
     ) -> Self {
-        let Outcome { failure, seconds, granted, notes, timing, sanitizer, warnings } = outcome;
+        let Outcome {
+            failure,
+            seconds,
+            granted,
+            notes,
+            timing,
+            sanitizer,
+            warnings,
+        } = outcome;
         let result = expectation.map(|expectation| expectation.result);
-        let explained = failure.as_ref().zip(expectation).is_some_and(|(f, e)| e.explains(f));
+        let explained = failure
+            .as_ref()
+            .zip(expectation)
+            .is_some_and(|(f, e)| e.explains(f));
         let (status, decided_by_expectation) = match (&failure, result) {
             (None, Some(Expected::Fail | Expected::Crash)) => (Status::Xpass, true),
             (None, _) if !retried => (Status::Pass, false),
@@ -107,15 +126,15 @@ impl Record {
             (Some(failure), _) => (failure.kind.into(), false),
         };
         let kind = failure.as_ref().map(|failure| failure.kind);
+        let diagnostic = failure
+            .as_ref()
+            .map(|failure| Box::new(failure.diagnostic.clone()));
         let reason = expectation.map(|expectation| expectation.reason.clone());
         let message = match (failure, &reason) {
             (Some(failure), Some(reason)) if !explained => {
-                format!(
-                    "{}\nthis is not the failure that gputest.toml expects ({reason})",
-                    failure.message
-                )
+                format!("{failure}\nthis is not the failure that gputest.toml expects ({reason})")
             }
-            (Some(failure), _) => failure.message,
+            (Some(failure), _) => failure.to_string(),
             (None, Some(reason)) if status == Status::Xpass => {
                 format!(
                     "passed, but gputest.toml expects it not to ({reason}): remove or narrow that entry"
@@ -132,6 +151,7 @@ impl Record {
             seconds,
             kind,
             message,
+            diagnostic,
             expected,
             granted,
             notes,
@@ -146,12 +166,12 @@ impl Record {
     pub fn add_first_failure(&mut self, first: Failure) {
         if self.status == Status::Flaky {
             self.kind = Some(first.kind);
-            let second = std::mem::replace(&mut self.message, first.message);
+            let second = std::mem::replace(&mut self.message, first.to_string());
             if !second.is_empty() {
                 self.message += &format!("\nthe second attempt: {second}");
             }
         } else {
-            self.message += &format!("\nthe first attempt: {}", first.message);
+            self.message += &format!("\nthe first attempt: {first}");
         }
     }
 
@@ -213,11 +233,26 @@ mod tests {
         use FailureKind::{Crash, Timeout, Validation, WrongValue};
         assert_eq!(judge(None, None, false), (Status::Pass, true));
         assert_eq!(judge(Some(WrongValue), None, false), (Status::Fail, false));
-        assert_eq!(judge(Some(WrongValue), Some("fail"), false), (Status::Xfail, true));
-        assert_eq!(judge(Some(Validation), Some("fail"), false), (Status::Fail, false));
-        assert_eq!(judge(Some(Crash), Some("fail"), false), (Status::Crash, false));
-        assert_eq!(judge(Some(Crash), Some("crash"), false), (Status::Xfail, true));
-        assert_eq!(judge(Some(Timeout), Some("crash"), false), (Status::Timeout, false));
+        assert_eq!(
+            judge(Some(WrongValue), Some("fail"), false),
+            (Status::Xfail, true)
+        );
+        assert_eq!(
+            judge(Some(Validation), Some("fail"), false),
+            (Status::Fail, false)
+        );
+        assert_eq!(
+            judge(Some(Crash), Some("fail"), false),
+            (Status::Crash, false)
+        );
+        assert_eq!(
+            judge(Some(Crash), Some("crash"), false),
+            (Status::Xfail, true)
+        );
+        assert_eq!(
+            judge(Some(Timeout), Some("crash"), false),
+            (Status::Timeout, false)
+        );
         assert_eq!(judge(None, Some("fail"), false), (Status::Xpass, false));
     }
 
@@ -236,7 +271,7 @@ mod tests {
     fn the_first_of_two_tries_is_always_reported() {
         let after = |second| {
             let mut record = Record::default().judged(second, None, true);
-            record.add_first_failure(Failure { kind: FailureKind::Test, message: "one".into() });
+            record.add_first_failure(Failure::new(FailureKind::Test, "one"));
             (record.status, record.kind, record.message)
         };
         assert_eq!(
@@ -245,7 +280,11 @@ mod tests {
         );
         assert_eq!(
             after(Outcome::failed(FailureKind::Crash, "two")),
-            (Status::Crash, Some(FailureKind::Crash), "two\nthe first attempt: one".into())
+            (
+                Status::Crash,
+                Some(FailureKind::Crash),
+                "two\nthe first attempt: one".into()
+            )
         );
     }
 

@@ -56,7 +56,9 @@ pub fn harmless_json(json: &str) -> Cow<'_, str> {
 
 /// Nearly every text is one line of ASCII with no `#`, which this tells many bytes at a time.
 fn is_plain(text: &str) -> bool {
-    text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte) & (byte != b'#'))
+    text.bytes().fold(true, |plain, byte| {
+        plain & (b' '..=b'~').contains(&byte) & (byte != b'#')
+    })
 }
 
 /// With Unicode's own line ends, and the marks that reverse the text after them.
@@ -76,7 +78,11 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for text in ["vulkan0::relu(n=1)", "#[gputest]\n\tfn é() # x", "a\n\n  b ± c\n"] {
+        for text in [
+            "vulkan0::relu(n=1)",
+            "#[gputest]\n\tfn é() # x",
+            "a\n\n  b ± c\n",
+        ] {
             assert_eq!(harmless(text), text);
         }
     }
@@ -84,7 +90,10 @@ mod tests {
     #[test]
     fn colours_go_and_what_remains_can_be_read() {
         assert_eq!(harmless("\x1b[31mred\x1b[0m\r\nnext"), "red\nnext");
-        assert_eq!(harmless("a\r::b\n  ::c ##[d]\x07"), "a\\r::b\n  \\::c ##\\[d]\\u{7}");
+        assert_eq!(
+            harmless("a\r::b\n  ::c ##[d]\x07"),
+            "a\\r::b\n  \\::c ##\\[d]\\u{7}"
+        );
     }
 
     proptest! {

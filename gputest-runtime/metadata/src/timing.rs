@@ -43,7 +43,13 @@ impl Timing {
     pub fn of_samples(self, mut seconds: Vec<f64>) -> Self {
         seconds.sort_by(f64::total_cmp);
         let [low, median, high] = [1, 2, 3].map(|quarter| seconds[seconds.len() * quarter / 4]);
-        Self { median, low, high, samples: seconds.len(), ..self }
+        Self {
+            median,
+            low,
+            high,
+            samples: seconds.len(),
+            ..self
+        }
     }
 
     /// The distance between the quartiles, as a share of the median.

@@ -17,7 +17,10 @@ pub struct Warning {
 impl Warning {
     /// A warning of the class `kind`.
     pub fn new(kind: &str, message: impl Into<String>) -> Self {
-        Self { kind: kind.to_owned(), message: message.into() }
+        Self {
+            kind: kind.to_owned(),
+            message: message.into(),
+        }
     }
 }
 

@@ -37,7 +37,14 @@ pub(crate) struct Access {
 
 impl Access {
     fn new(verb: Verb, path: Path, span: Span) -> Self {
-        Self { verb, path, span, tile: None, in_tile: false, loaded: None }
+        Self {
+            verb,
+            path,
+            span,
+            tile: None,
+            in_tile: false,
+            loaded: None,
+        }
     }
 }
 
@@ -73,7 +80,11 @@ pub(crate) enum Root {
 
 #[derive(Clone)]
 pub(crate) enum Step {
-    Member { position: usize, offset: u32, names: Vec<String> },
+    Member {
+        position: usize,
+        offset: u32,
+        names: Vec<String>,
+    },
     Element(Element),
 }
 
@@ -124,7 +135,12 @@ impl Path {
     /// of them, so the components of a vector are one location for races.
     pub fn steps_to_cell(&self) -> &[Step] {
         match self.steps.split_last() {
-            Some((Step::Element(Element { is_component: true, .. }), to_vector)) => to_vector,
+            Some((
+                Step::Element(Element {
+                    is_component: true, ..
+                }),
+                to_vector,
+            )) => to_vector,
             _ => &self.steps,
         }
     }
@@ -133,7 +149,9 @@ impl Path {
     fn contiguous_steps(&self) -> usize {
         let mut inner_size = None;
         let continues = |step: &&Step| {
-            let Step::Element(Element { length, stride, .. }) = step else { return false };
+            let Step::Element(Element { length, stride, .. }) = step else {
+                return false;
+            };
             let size = match length {
                 Length::Fixed(length) => Some(length * stride),
                 Length::Runtime { .. } => None,
@@ -172,14 +190,22 @@ impl Reader<'_> {
 
     /// How many of the function's first `arguments` are pointers.
     pub fn pointers_among(&self, arguments: usize) -> u32 {
-        let types = self.function.arguments[..arguments].iter().map(|a| &self.module.types[a.ty]);
-        types.filter(|ty| ty.inner.pointer_space().is_some()).count() as u32
+        let types = self.function.arguments[..arguments]
+            .iter()
+            .map(|a| &self.module.types[a.ty]);
+        types
+            .filter(|ty| ty.inner.pointer_space().is_some())
+            .count() as u32
     }
 
     pub fn expression(&self, value: Value) -> Result<Option<Access>, Unsupported> {
         let span = self.function.expressions.get_span(value);
-        let load =
-            |path| Some(Access { loaded: Some(value), ..Access::new(Verb::Load, path, span) });
+        let load = |path| {
+            Some(Access {
+                loaded: Some(value),
+                ..Access::new(Verb::Load, path, span)
+            })
+        };
         Ok(match self.function.expressions[value] {
             Expression::Load { pointer } => load(self.path(pointer)?),
             Expression::CooperativeLoad { data, .. } => {
@@ -189,7 +215,10 @@ impl Reader<'_> {
             Expression::Access { .. } if !self.is_pointer(value) => {
                 let mut path = self.path(value)?;
                 path.steps.drain(..path.steps.len() - 1);
-                load(Path { root: Root::Other, ..path })
+                load(Path {
+                    root: Root::Other,
+                    ..path
+                })
             }
             _ => None,
         })
@@ -220,15 +249,27 @@ impl Reader<'_> {
 
     /// The components that are used of a loaded vector, if it is never used whole.
     pub fn components_used(&self, access: &Access) -> Option<BTreeSet<u32>> {
-        let value =
-            access.loaded.filter(|_| matches!(access.path.target, TypeInner::Vector { .. }))?;
-        let picks = self.function.expressions.iter().filter_map(|(_, user)| match *user {
-            Expression::Swizzle { size, vector, pattern } if vector == value => {
-                Some(pattern[..size as usize].iter().map(|&component| component as u32).collect())
-            }
-            Expression::AccessIndex { base, index } if base == value => Some(vec![index]),
-            _ => None,
-        });
+        let value = access
+            .loaded
+            .filter(|_| matches!(access.path.target, TypeInner::Vector { .. }))?;
+        let picks = self
+            .function
+            .expressions
+            .iter()
+            .filter_map(|(_, user)| match *user {
+                Expression::Swizzle {
+                    size,
+                    vector,
+                    pattern,
+                } if vector == value => Some(
+                    pattern[..size as usize]
+                        .iter()
+                        .map(|&component| component as u32)
+                        .collect(),
+                ),
+                Expression::AccessIndex { base, index } if base == value => Some(vec![index]),
+                _ => None,
+            });
         let picks: Vec<Vec<u32>> = picks.collect();
         (!picks.is_empty() && picks.len() == self.info[value].ref_count)
             .then(|| picks.into_iter().flatten().collect())
@@ -237,55 +278,94 @@ impl Reader<'_> {
     fn tile(
         &self,
         verb: Verb,
-        CooperativeData { pointer, stride, row_major }: CooperativeData,
+        CooperativeData {
+            pointer,
+            stride,
+            row_major,
+        }: CooperativeData,
         matrix: Value,
         span: Span,
     ) -> Result<Access, Unsupported> {
         let path = self.path(pointer)?;
-        let per_element = path.target.vector_size_and_scalar().map(|(n, _)| n.map_or(1, u32::from));
+        let per_element = path
+            .target
+            .vector_size_and_scalar()
+            .map(|(n, _)| n.map_or(1, u32::from));
         let depth = path.contiguous_steps();
         let (&TypeInner::CooperativeMatrix { columns, rows, .. }, Some(per_element), 1..) =
             (self.type_of(matrix), per_element, depth)
         else {
-            return Err(Unsupported::Construct("a cooperative matrix that is not in an array"));
+            return Err(Unsupported::Construct(
+                "a cooperative matrix that is not in an array",
+            ));
         };
-        let (lines, line) = if row_major { (rows, columns) } else { (columns, rows) };
+        let (lines, line) = if row_major {
+            (rows, columns)
+        } else {
+            (columns, rows)
+        };
         let line_length = (line as u32).div_ceil(per_element);
-        let tile = Some(Tile { lines: lines as u32, line_length, stride, depth });
-        Ok(Access { tile, ..Access::new(verb, path, span) })
+        let tile = Some(Tile {
+            lines: lines as u32,
+            line_length,
+            stride,
+            depth,
+        });
+        Ok(Access {
+            tile,
+            ..Access::new(verb, path, span)
+        })
     }
 
     pub fn path(&self, value: Value) -> Result<Path, Unsupported> {
         let (base, index) = match self.function.expressions[value] {
-            Expression::Access { base, index } => {
-                (base, Index::Computed(index, self.type_of(index).scalar().unwrap_or(Scalar::U32)))
-            }
+            Expression::Access { base, index } => (
+                base,
+                Index::Computed(index, self.type_of(index).scalar().unwrap_or(Scalar::U32)),
+            ),
             Expression::AccessIndex { base, index } => (base, Index::Fixed(index)),
             _ => return self.root(value),
         };
         let mut path = self.path(base)?;
         let step = self.step(&path, base, index)?;
         match &step {
-            Step::Member { position, names, .. } => path.name += &format!(".{}", names[*position]),
+            Step::Member {
+                position, names, ..
+            } => path.name += &format!(".{}", names[*position]),
             Step::Element(_) => path.name += "[..]",
         }
         path.steps.push(step);
-        Ok(Path { target: self.pointee(value), ..path })
+        Ok(Path {
+            target: self.pointee(value),
+            ..path
+        })
     }
 
     fn step(&self, so_far: &Path, base: Value, index: Index) -> Result<Step, Unsupported> {
         let (length, stride) = match (&so_far.target, index) {
             (TypeInner::Struct { members, .. }, Index::Fixed(position)) => {
-                let names = members.iter().map(|m| m.name.clone().unwrap_or_default()).collect();
+                let names = members
+                    .iter()
+                    .map(|m| m.name.clone().unwrap_or_default())
+                    .collect();
                 let position = position as usize;
-                return Ok(Step::Member { position, offset: members[position].offset, names });
+                return Ok(Step::Member {
+                    position,
+                    offset: members[position].offset,
+                    names,
+                });
             }
             (&TypeInner::Vector { size, scalar }, _) => {
                 (Length::Fixed(size.into()), scalar.width.into())
             }
-            (&TypeInner::Matrix { columns, rows, scalar }, _) => {
-                (Length::Fixed(columns.into()), column_stride(rows, scalar))
-            }
+            (
+                &TypeInner::Matrix {
+                    columns,
+                    rows,
+                    scalar,
+                },
+                _,
+            ) => (Length::Fixed(columns.into()), column_stride(rows, scalar)),
             (&TypeInner::Array { size, stride, .. }, _) => {
                 let length = size.resolve(self.module.to_ctx());
                 let length = length.map_err(|error| Unsupported::Refused(error.to_string()))?;
@@ -297,7 +377,13 @@ impl Reader<'_> {
             _ => return Err(Unsupported::Construct("an array of bindings")),
         };
         let is_component = matches!(so_far.target, TypeInner::Vector { .. });
-        Ok(Step::Element(Element { of: so_far.name.clone(), index, length, stride, is_component }))
+        Ok(Step::Element(Element {
+            of: so_far.name.clone(),
+            index,
+            length,
+            stride,
+            is_component,
+        }))
     }
 
     fn runtime_length(&self, path: &Path, array: Value) -> Result<Length, Unsupported> {
@@ -315,15 +401,22 @@ impl Reader<'_> {
             Some(Step::Member { offset, .. }) => *offset,
             _ => 0,
         };
-        Ok(Length::Runtime { array, offset, binding: binding as u32 })
+        Ok(Length::Runtime {
+            array,
+            offset,
+            binding: binding as u32,
+        })
     }
 
     fn root(&self, value: Value) -> Result<Path, Unsupported> {
-        let Self { module, function, .. } = self;
+        let Self {
+            module, function, ..
+        } = self;
         let (root, name) = match function.expressions[value] {
-            Expression::GlobalVariable(global) => {
-                (Root::Global(global), module.global_variables[global].name.clone())
-            }
+            Expression::GlobalVariable(global) => (
+                Root::Global(global),
+                module.global_variables[global].name.clone(),
+            ),
             Expression::FunctionArgument(at) if self.is_pointer(value) => {
                 let root = Root::Pointer(self.pointers_among(at as usize));
                 (root, function.arguments[at as usize].name.clone())

@@ -19,7 +19,10 @@ pub(crate) struct Types {
 impl Types {
     pub fn insert(types: &mut UniqueArena<Type>) -> Self {
         let mut insert = |inner| types.insert(Type { name: None, inner }, Span::UNDEFINED);
-        let vector = |size| TypeInner::Vector { size, scalar: Scalar::U32 };
+        let vector = |size| TypeInner::Vector {
+            size,
+            scalar: Scalar::U32,
+        };
         Self {
             number: insert(TypeInner::Scalar(Scalar::U32)),
             pair: insert(vector(VectorSize::Bi)),
@@ -39,8 +42,16 @@ pub(crate) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(original: &Function, library: &'a Library, types: Types) -> Self {
-        let function = Function { body: Block::new(), ..original.clone() };
-        Self { function, types, after_loop: false, library }
+        let function = Function {
+            body: Block::new(),
+            ..original.clone()
+        };
+        Self {
+            function,
+            types,
+            after_loop: false,
+            library,
+        }
     }
 
     pub fn push(&mut self, statement: Statement) {
@@ -53,7 +64,10 @@ impl<'a> Builder<'a> {
 
     pub fn value(&mut self, expression: Expression) -> Value {
         let is_implicit = expression.needs_pre_emit();
-        let value = self.function.expressions.append(expression, Span::UNDEFINED);
+        let value = self
+            .function
+            .expressions
+            .append(expression, Span::UNDEFINED);
         if !is_implicit {
             self.emit(value);
         }
@@ -111,7 +125,11 @@ impl<'a> Builder<'a> {
     /// Calls a function of the library that returns nothing.
     pub fn call(&mut self, name: &str, arguments: &[Value]) {
         let function = self.library.function(name);
-        self.push(Statement::Call { function, arguments: arguments.to_vec(), result: None });
+        self.push(Statement::Call {
+            function,
+            arguments: arguments.to_vec(),
+            result: None,
+        });
     }
 
     /// Calls a function of the library for its result.
@@ -120,7 +138,11 @@ impl<'a> Builder<'a> {
         let result = Expression::CallResult(function);
         let result = self.function.expressions.append(result, Span::UNDEFINED);
         let arguments = arguments.to_vec();
-        self.push(Statement::Call { function, arguments, result: Some(result) });
+        self.push(Statement::Call {
+            function,
+            arguments,
+            result: Some(result),
+        });
         result
     }
 
@@ -133,7 +155,11 @@ impl<'a> Builder<'a> {
 
     pub fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
         let (accept, ()) = self.block(write);
-        self.push(Statement::If { condition, accept, reject: Block::new() });
+        self.push(Statement::If {
+            condition,
+            accept,
+            reject: Block::new(),
+        });
     }
 
     /// `for (var i = start; i < end; i += stride)`, which notes if the device ends it early.
@@ -142,10 +168,20 @@ impl<'a> Builder<'a> {
         (start, end, stride): (Value, u32, Value),
         write: impl FnOnce(&mut Self, Value),
     ) {
-        let counter = LocalVariable { name: None, ty: self.types.number, init: None };
-        let counter = self.function.local_variables.append(counter, Span::UNDEFINED);
+        let counter = LocalVariable {
+            name: None,
+            ty: self.types.number,
+            init: None,
+        };
+        let counter = self
+            .function
+            .local_variables
+            .append(counter, Span::UNDEFINED);
         let pointer = self.value(Expression::LocalVariable(counter));
-        self.push(Statement::Store { pointer, value: start });
+        self.push(Statement::Store {
+            pointer,
+            value: start,
+        });
         let (body, ()) = self.block(|this| {
             let at = this.value(Expression::Load { pointer });
             let done = this.by_number(at, BinaryOperator::GreaterEqual, end);
@@ -154,7 +190,11 @@ impl<'a> Builder<'a> {
             let value = this.binary(at, BinaryOperator::Add, stride);
             this.push(Statement::Store { pointer, value });
         });
-        self.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
+        self.push(Statement::Loop {
+            body,
+            continuing: Block::new(),
+            break_if: None,
+        });
         let reached = [self.value(Expression::Load { pointer }), self.number(end)];
         self.call("end_loop", &reached);
         self.after_loop = true;

@@ -46,18 +46,24 @@ impl Count {
 impl Shape {
     /// Splits it so that what `steps` lead to is whole cells.
     pub fn split(&mut self, steps: &[Step]) {
-        let Some((step, rest)) = steps.split_first() else { return };
+        let Some((step, rest)) = steps.split_first() else {
+            return;
+        };
         if let Self::Whole = self {
             *self = match step {
-                Step::Member { names, .. } => {
-                    Self::Members(names.iter().map(|name| (name.clone(), Self::Whole)).collect())
-                }
+                Step::Member { names, .. } => Self::Members(
+                    names
+                        .iter()
+                        .map(|name| (name.clone(), Self::Whole))
+                        .collect(),
+                ),
                 Step::Element(element) => {
                     let count = match element.length {
                         Length::Fixed(count) => Count::Fixed(count),
-                        Length::Runtime { offset, .. } => {
-                            Count::Rest { offset, stride: element.stride }
-                        }
+                        Length::Runtime { offset, .. } => Count::Rest {
+                            offset,
+                            stride: element.stride,
+                        },
                     };
                     Self::Elements(count, Box::default())
                 }
@@ -98,7 +104,10 @@ impl Shape {
                 _ => {}
             }
         }
-        Range { count: shape.cells(0) as u32, ..range }
+        Range {
+            count: shape.cells(0) as u32,
+            ..range
+        }
     }
 
     /// The way to a cell, as in `[3].pos[1]`, and the length of the first array on it.
@@ -107,7 +116,10 @@ impl Shape {
             Self::Whole => {}
             Self::Elements(count, each) => {
                 let (within, _) = each.describe(cell % each.cells(0), 0);
-                return (format!("[{}]{within}", cell / each.cells(0)), Some(count.within(bytes)));
+                return (
+                    format!("[{}]{within}", cell / each.cells(0)),
+                    Some(count.within(bytes)),
+                );
             }
             Self::Members(members) => {
                 for (name, shape) in members {

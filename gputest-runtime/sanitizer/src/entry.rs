@@ -22,22 +22,34 @@ pub(crate) fn prologue(
 ) {
     let id = built_in(code, module, BuiltIn::WorkGroupId, code.types.triple);
     let [x, y, z] = [0, 1, 2].map(|axis| code.part(id, axis));
-    let (grid_x, grid_y) = (code.member("params", "grid_x"), code.member("params", "grid_y"));
+    let (grid_x, grid_y) = (
+        code.member("params", "grid_x"),
+        code.member("params", "grid_y"),
+    );
     let row = code.multiply_add(z, grid_y, y);
     let group = code.multiply_add(row, grid_x, x);
 
     // Not in the library, since naga must see that this branch is uniform.
-    if variables.iter().any(|variable| variable.can_have(Hazard::WorkgroupRace))
+    if variables
+        .iter()
+        .any(|variable| variable.can_have(Hazard::WorkgroupRace))
         || !survey.ordered(variables).is_empty()
     {
-        let (first, count) =
-            (code.member("params", "first_group"), code.member("params", "groups"));
+        let (first, count) = (
+            code.member("params", "first_group"),
+            code.member("params", "groups"),
+        );
         let nth = code.binary(group, Subtract, first);
         let waits = code.binary(nth, GreaterEqual, count);
         code.when(waits, |code| code.push(Statement::Return { value: None }));
     }
 
-    let local = built_in(code, module, BuiltIn::LocalInvocationIndex, code.types.number);
+    let local = built_in(
+        code,
+        module,
+        BuiltIn::LocalInvocationIndex,
+        code.types.number,
+    );
     let invocations = code.number(invocations);
     code.call("begin", &[group, local, invocations]);
     if survey.needs_lanes() {
@@ -54,8 +66,11 @@ pub(crate) fn prologue(
 /// Wherever it ends: it tells how many barriers it passed, and what it found.
 pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazard]) {
     for (nth, &race) in (0..).zip(ordered) {
-        let arguments =
-            [code.global(clock(race)), code.number(nth), code.flag(survey.can_skip_a_barrier)];
+        let arguments = [
+            code.global(clock(race)),
+            code.number(nth),
+            code.flag(survey.can_skip_a_barrier),
+        ];
         code.call("leave", &arguments);
     }
     if code.after_loop {
@@ -71,18 +86,26 @@ pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazar
 fn built_in(code: &mut Builder<'_>, module: &Module, wanted: BuiltIn, ty: Handle<Type>) -> Value {
     let binding = Some(Binding::BuiltIn(wanted));
     let arguments = &mut code.function.arguments;
-    let declared = (0..).zip(&*arguments).find_map(|(position, argument)| match argument.binding {
-        Some(_) => (argument.binding == binding).then_some((position, None)),
-        None => match &module.types[argument.ty].inner {
-            TypeInner::Struct { members, .. } => {
-                let member = members.iter().position(|member| member.binding == binding)?;
-                Some((position, Some(member as u32)))
-            }
-            _ => None,
-        },
-    });
+    let declared = (0..)
+        .zip(&*arguments)
+        .find_map(|(position, argument)| match argument.binding {
+            Some(_) => (argument.binding == binding).then_some((position, None)),
+            None => match &module.types[argument.ty].inner {
+                TypeInner::Struct { members, .. } => {
+                    let member = members
+                        .iter()
+                        .position(|member| member.binding == binding)?;
+                    Some((position, Some(member as u32)))
+                }
+                _ => None,
+            },
+        });
     let (position, member) = declared.unwrap_or_else(|| {
-        arguments.push(FunctionArgument { name: None, ty, binding });
+        arguments.push(FunctionArgument {
+            name: None,
+            ty,
+            binding,
+        });
         (arguments.len() as u32 - 1, None)
     });
     let argument = code.value(Expression::FunctionArgument(position));

@@ -50,7 +50,9 @@ impl Alarm {
     /// Decodes the buffer.
     pub fn read([fault, cut, gaps, ended]: [u32; 4]) -> Self {
         let is_before_cut = fault >> SITE_BITS > cut >> SITE_BITS;
-        let site = (fault as usize & MOST_SITES).checked_sub(1).filter(|_| is_before_cut);
+        let site = (fault as usize & MOST_SITES)
+            .checked_sub(1)
+            .filter(|_| is_before_cut);
         Self {
             fault: site.map(|site| ((!fault >> SITE_BITS) as usize, site)),
             blind: gaps & 1 != 0,
@@ -112,7 +114,9 @@ pub(crate) struct Party {
 impl Watch {
     pub(crate) fn words(&self, variable: usize) -> [u32; 5] {
         let moment = self.races.get(variable).copied().flatten();
-        moment.map_or([0; 5], |at| [at.cell + 1, at.group, at.epoch, at.steps, at.leader])
+        moment.map_or([0; 5], |at| {
+            [at.cell + 1, at.group, at.epoch, at.steps, at.leader]
+        })
     }
 
     pub(crate) fn departure_words(&self) -> [u32; 2] {
@@ -179,49 +183,112 @@ impl Program {
         let is_race =
             |site: &Site| matches!(site.hazard, Hazard::WorkgroupRace | Hazard::StorageRace);
 
-        let records = variables.as_chunks::<VARIABLE_WORDS>().0.iter().zip(&self.variables);
-        let races = records.enumerate().filter_map(|(variable, (record, declared))| {
-            let [_, cell, group, epoch, steps, leader, site, invocation] = *record;
-            let witness = Party { site: site as usize, invocation };
-            let seen = Moment { cell: cell.checked_sub(1)?, group, epoch, steps, leader, witness };
-            let own = sites.iter().filter(|(_, (s, _))| is_race(s) && s.variable == Some(variable));
-            let own: Vec<_> = own.map(|&(number, (_, tally))| (number, tally)).collect();
-            let count_at = |level| own.iter().fold(0u32, |n, (_, t)| n.saturating_add(t.0[level]));
-            let count = (0..3).map(count_at).max().unwrap_or_default();
-            let watched = watch.races.get(variable).copied().flatten().and_then(|moment| {
-                let parties = |&level| self.parties(declared.levels, level, moment, &own);
-                Some((moment, declared.levels.iter().find_map(parties)?))
+        let records = variables
+            .as_chunks::<VARIABLE_WORDS>()
+            .0
+            .iter()
+            .zip(&self.variables);
+        let races = records
+            .enumerate()
+            .filter_map(|(variable, (record, declared))| {
+                let [_, cell, group, epoch, steps, leader, site, invocation] = *record;
+                let witness = Party {
+                    site: site as usize,
+                    invocation,
+                };
+                let seen = Moment {
+                    cell: cell.checked_sub(1)?,
+                    group,
+                    epoch,
+                    steps,
+                    leader,
+                    witness,
+                };
+                let own = sites
+                    .iter()
+                    .filter(|(_, (s, _))| is_race(s) && s.variable == Some(variable));
+                let own: Vec<_> = own.map(|&(number, (_, tally))| (number, tally)).collect();
+                let count_at = |level| {
+                    own.iter()
+                        .fold(0u32, |n, (_, t)| n.saturating_add(t.0[level]))
+                };
+                let count = (0..3).map(count_at).max().unwrap_or_default();
+                let watched = watch
+                    .races
+                    .get(variable)
+                    .copied()
+                    .flatten()
+                    .and_then(|moment| {
+                        let parties = |&level| self.parties(declared.levels, level, moment, &own);
+                        Some((moment, declared.levels.iter().find_map(parties)?))
+                    });
+                let moment = watched.map_or(seen, |(moment, _)| moment);
+                Some(Race {
+                    variable,
+                    count,
+                    moment,
+                    parties: watched.map(|(_, parties)| parties),
+                })
             });
-            let moment = watched.map_or(seen, |(moment, _)| moment);
-            Some(Race { variable, count, moment, parties: watched.map(|(_, parties)| parties) })
-        });
         let races: Vec<_> = races.collect();
         let departure = self.departure(watch, variables.get(DEPARTURE..).unwrap_or_default());
 
         let faults = sites.iter().filter_map(|&(number, (site, tally))| {
             // Whether a racing read came before the write is chance, so only the race is told.
-            if is_race(site) || races.iter().any(|race| Some(race.variable) == site.variable) {
+            if is_race(site)
+                || races
+                    .iter()
+                    .any(|race| Some(race.variable) == site.variable)
+            {
                 return None;
             }
             let ([first, last], indexes) = (tally.range(0)?, tally.range(1)?);
             let [least, greatest] = indexes.map(|index| (index ^ 1 << 31).cast_signed());
             let (count, length) = (tally.0[0], tally.0[3]);
             let (indexes, invocations) = (least..=greatest, first..=last);
-            Some(Fault { site: number, count, length, indexes, invocations })
+            Some(Fault {
+                site: number,
+                count,
+                length,
+                indexes,
+                invocations,
+            })
         });
         let mut faults: Vec<_> = faults.collect();
         faults.sort_by_key(|fault| self.sites[fault.site].span.to_range().map(|at| at.start));
-        Findings { program: self, plan, faults, races, departure }
+        Findings {
+            program: self,
+            plan,
+            faults,
+            races,
+            departure,
+        }
     }
 
     fn departure(&self, watch: &Watch, record: &[u32]) -> Option<Departure> {
         let [_, group, moment, site, count, inverted_first] = *record.first_chunk()?;
-        let known = |site: u32| (site as usize).checked_sub(1).filter(|&at| at < self.sites.len());
-        let seen = Departure { group, moment, site: known(site)?, leavers: None };
+        let known = |site: u32| {
+            (site as usize)
+                .checked_sub(1)
+                .filter(|&at| at < self.sites.len())
+        };
+        let seen = Departure {
+            group,
+            moment,
+            site: known(site)?,
+            leavers: None,
+        };
         let watched = watch.departure.filter(|_| count > 0).and_then(|watched| {
-            let (local, site) = (!inverted_first >> SITE_BITS, !inverted_first & MOST_SITES as u32);
+            let (local, site) = (
+                !inverted_first >> SITE_BITS,
+                !inverted_first & MOST_SITES as u32,
+            );
             let first = watched.group * self.invocations_per_group() + local;
-            Some(Departure { site: known(site)?, leavers: Some((first, count)), ..watched })
+            Some(Departure {
+                site: known(site)?,
+                leavers: Some((first, count)),
+                ..watched
+            })
         });
         watched.or(Some(seen))
     }
@@ -244,11 +311,17 @@ impl Program {
             Level::Step => (value, moment.group * size + value),
         };
         let ends = sites.iter().flat_map(|&(site, tally)| {
-            let ends = tally.range(level as usize).into_iter().flatten().map(agent_and_invocation);
+            let ends = tally
+                .range(level as usize)
+                .into_iter()
+                .flatten()
+                .map(agent_and_invocation);
             let is_matrix = self.sites[site].in_tile && levels.last() == Some(&level);
             ends.map(move |(agent, invocation)| ((agent, is_matrix), Party { site, invocation }))
         });
-        let mut writes = ends.clone().filter(|(_, end)| self.sites[end.site].verb != Verb::Load);
+        let mut writes = ends
+            .clone()
+            .filter(|(_, end)| self.sites[end.site].verb != Verb::Load);
         writes.find_map(|(writer, write)| {
             let (_, other) = ends.clone().find(|&(agent, _)| agent != writer)?;
             Some([write, other])
@@ -265,9 +338,16 @@ impl Findings<'_> {
     /// What another run must watch to find both sides of each race, unless they are known.
     pub fn watch(&self) -> Option<Watch> {
         let mut moments = vec![None; self.program.variables.len()];
-        self.races.iter().for_each(|race| moments[race.variable] = Some(race.moment));
+        self.races
+            .iter()
+            .for_each(|race| moments[race.variable] = Some(race.moment));
         let is_open = self.races.iter().any(|race| race.parties.is_none())
-            || self.departure.is_some_and(|departure| departure.leavers.is_none());
-        is_open.then_some(Watch { races: moments, departure: self.departure })
+            || self
+                .departure
+                .is_some_and(|departure| departure.leavers.is_none());
+        is_open.then_some(Watch {
+            races: moments,
+            departure: self.departure,
+        })
     }
 }

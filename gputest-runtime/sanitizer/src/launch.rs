@@ -16,22 +16,38 @@ impl Plan {
     pub fn launches(&self, dispatch: usize, watch: &Watch) -> impl Iterator<Item = Vec<u32>> {
         let mut params = vec![0; PARAMS_HEAD + MOST_VARIABLES * PARAMS_VARIABLE];
         let [x, y, _] = self.workgroups;
-        let (stamp, departures) = (findings::stamp(dispatch), (self.per_launch.start / 4) as u32);
+        let (stamp, departures) = (
+            findings::stamp(dispatch),
+            (self.per_launch.start / 4) as u32,
+        );
         let [group, moment] = watch.departure_words();
-        let head =
-            [self.groups_per_launch, x, y, self.group_words, stamp, departures, group, moment];
+        let head = [
+            self.groups_per_launch,
+            x,
+            y,
+            self.group_words,
+            stamp,
+            departures,
+            group,
+            moment,
+        ];
         params[1..][..head.len()].copy_from_slice(&head);
         let entries = params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE);
         for (variable, (entry, starts)) in entries.zip(&self.starts).enumerate() {
             entry[..2].copy_from_slice(starts);
             entry[2..7].copy_from_slice(&watch.words(variable));
         }
-        for (entry, length) in params[PARAMS_HEAD..].chunks_mut(PARAMS_VARIABLE).zip(self.lengths) {
+        for (entry, length) in params[PARAMS_HEAD..]
+            .chunks_mut(PARAMS_VARIABLE)
+            .zip(self.lengths)
+        {
             entry[7] = length;
         }
-        (0..self.groups).step_by(self.groups_per_launch as usize).map(move |first| {
-            params[0] = first;
-            params.clone()
-        })
+        (0..self.groups)
+            .step_by(self.groups_per_launch as usize)
+            .map(move |first| {
+                params[0] = first;
+                params.clone()
+            })
     }
 }

@@ -30,7 +30,9 @@ pub fn has_loop(module: &Module) -> bool {
     let helpers = module.functions.iter().map(|(_, function)| function);
     let entry_points = module.entry_points.iter().map(|entry| &entry.function);
     let is_loop = |statement: &Statement| matches!(statement, Statement::Loop { .. });
-    helpers.chain(entry_points).any(|function| contains(&function.body, &is_loop))
+    helpers
+        .chain(entry_points)
+        .any(|function| contains(&function.body, &is_loop))
 }
 
 /// Whether a `return` stands inside a loop of the function.
@@ -48,7 +50,9 @@ fn contains(block: &Block, test: &dyn Fn(&Statement) -> bool) -> bool {
         let inner = match statement {
             Statement::Block(block) => vec![block],
             Statement::If { accept, reject, .. } => vec![accept, reject],
-            Statement::Loop { body, continuing, .. } => vec![body, continuing],
+            Statement::Loop {
+                body, continuing, ..
+            } => vec![body, continuing],
             Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
             _ => Vec::new(),
         };
@@ -65,9 +69,15 @@ pub fn watch(source: &str, entry_point: &str) -> Result<(Module, u32), Unsupport
 
     let is_flag =
         |global: &naga::GlobalVariable| global.name.as_deref() == Some("gputest_loop_flag");
-    let taken = module.global_variables.iter().filter(|(_, global)| !is_flag(global));
+    let taken = module
+        .global_variables
+        .iter()
+        .filter(|(_, global)| !is_flag(global));
     let taken: Vec<_> = taken.filter_map(|(_, global)| global.binding).collect();
-    let mut place = naga::ResourceBinding { group: 0, binding: 0 };
+    let mut place = naga::ResourceBinding {
+        group: 0,
+        binding: 0,
+    };
     while taken.contains(&place) {
         place.binding += 1;
     }
@@ -81,8 +91,11 @@ pub fn watch(source: &str, entry_point: &str) -> Result<(Module, u32), Unsupport
         .functions
         .fetch_if(|function| function.name.as_deref() == Some("gputest_last_loop"))
         .ok_or_else(|| refused("its text ends inside a comment"))?;
-    let entry = (module.entry_points.iter_mut().find(|entry| entry.name == entry_point))
-        .ok_or_else(|| refused("it lacks the entry point"))?;
+    let entry = (module
+        .entry_points
+        .iter_mut()
+        .find(|entry| entry.name == entry_point))
+    .ok_or_else(|| refused("it lacks the entry point"))?;
 
     // The entry point becomes a helper, so that the last loop follows it however it returns.
     let mut kernel = std::mem::take(&mut entry.function);
@@ -92,11 +105,20 @@ pub fn watch(source: &str, entry_point: &str) -> Result<(Module, u32), Unsupport
     for (position, argument) in (0..).zip(&mut kernel.arguments) {
         argument.binding = None;
         let passed_on = Expression::FunctionArgument(position);
-        arguments.push(entry.function.expressions.append(passed_on, Span::UNDEFINED));
+        arguments.push(
+            entry
+                .function
+                .expressions
+                .append(passed_on, Span::UNDEFINED),
+        );
     }
     let kernel = module.functions.append(kernel, Span::UNDEFINED);
     for (function, arguments) in [(kernel, arguments), (last_loop, Vec::new())] {
-        let call = Statement::Call { function, arguments, result: None };
+        let call = Statement::Call {
+            function,
+            arguments,
+            result: None,
+        };
         entry.function.body.push(call, Span::UNDEFINED);
     }
     Ok((module, place.binding))

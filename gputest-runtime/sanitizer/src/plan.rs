@@ -75,9 +75,16 @@ impl Program {
         if invocations > (Level::Whole.many() / 2).into() {
             return Err(Oversized::Invocations);
         }
-        let buffer = |of: &Variable| buffers.iter().find(|bound| Some(bound.binding) == of.binding);
-        let bytes: Vec<_> =
-            self.variables.iter().map(|v| buffer(v).map_or(0, |b| b.bytes)).collect();
+        let buffer = |of: &Variable| {
+            buffers
+                .iter()
+                .find(|bound| Some(bound.binding) == of.binding)
+        };
+        let bytes: Vec<_> = self
+            .variables
+            .iter()
+            .map(|v| buffer(v).map_or(0, |b| b.bytes))
+            .collect();
 
         // In words: what is shared by all workgroups, then what each has of its own.
         let (mut shared, mut group_words) = (0, self.ordered.len() as u64);
@@ -85,16 +92,22 @@ impl Program {
         let (mut starts, mut written) = (Vec::new(), Vec::<(usize, Range<u64>)>::new());
         for (variable, &bytes) in self.variables.iter().zip(&bytes) {
             let words = variable.shape.cells(bytes) * variable.levels.len() as u64;
-            let from = if variable.binding.is_some() { &mut shared } else { &mut group_words };
+            let from = if variable.binding.is_some() {
+                &mut shared
+            } else {
+                &mut group_words
+            };
             let cells = take(from, words);
-            let bits = buffer(variable).filter(|_| variable.is_output).map_or(0, |bound| {
-                if let Some((_, known)) = written.iter().find(|(of, _)| *of == bound.identity) {
-                    return known.start / 4;
-                }
-                let start = take(&mut shared, bytes.div_ceil(64));
-                written.push((bound.identity, 4 * start..4 * shared));
-                start
-            });
+            let bits = buffer(variable)
+                .filter(|_| variable.is_output)
+                .map_or(0, |bound| {
+                    if let Some((_, known)) = written.iter().find(|(of, _)| *of == bound.identity) {
+                        return known.start / 4;
+                    }
+                    let start = take(&mut shared, bytes.div_ceil(64));
+                    written.push((bound.identity, 4 * start..4 * shared));
+                    start
+                });
             starts.push([cells, bits]);
         }
 
@@ -106,15 +119,27 @@ impl Program {
         }
         let groups_per_launch = fitting.min(groups as u64).max(1);
         let end = 4 * (shared + groups_per_launch * group_words);
-        let starts = self.variables.iter().zip(starts).map(|(variable, [cells, bits])| {
-            let origin = if variable.binding.is_some() { 0 } else { shared };
-            [(origin + cells) as u32, bits as u32]
-        });
+        let starts = self
+            .variables
+            .iter()
+            .zip(starts)
+            .map(|(variable, [cells, bits])| {
+                let origin = if variable.binding.is_some() {
+                    0
+                } else {
+                    shared
+                };
+                [(origin + cells) as u32, bits as u32]
+            });
         Ok(Plan {
             size: end.max(4),
             written,
             per_launch: 4 * shared..end,
-            ending: if self.can_be_abandoned { invocations as u32 } else { 0 },
+            ending: if self.can_be_abandoned {
+                invocations as u32
+            } else {
+                0
+            },
             workgroups,
             starts: starts.collect(),
             bytes,
@@ -127,15 +152,23 @@ impl Program {
 
     fn lengths(&self, buffers: &[Bound]) -> [u32; MOST_VARIABLES] {
         let padded = |binding: &ResourceBinding| {
-            buffers.iter().find(|bound| bound.binding == *binding && bound.filled < bound.bytes)
+            buffers
+                .iter()
+                .find(|bound| bound.binding == *binding && bound.filled < bound.bytes)
         };
         let mut lengths = [u32::MAX; MOST_VARIABLES];
         // `arrayLength` counts padding, and one array's length rightly guards the accesses to another.
-        if self.measured.iter().any(|binding| padded(binding).is_some()) {
+        if self
+            .measured
+            .iter()
+            .any(|binding| padded(binding).is_some())
+        {
             return lengths;
         }
         for (binding, array) in &self.arrays {
-            let Some(bound) = padded(binding) else { continue };
+            let Some(bound) = padded(binding) else {
+                continue;
+            };
             // An element that holds any data is in bounds, like a word with the last of some bytes.
             let data = bound.filled.saturating_sub(array.offset.into());
             let length = data.div_ceil(array.stride.into());

@@ -27,7 +27,11 @@ struct Bounds {
 
 /// The library's clock for the address space of races of this kind.
 pub(crate) fn clock(race: Hazard) -> &'static str {
-    if race == Hazard::WorkgroupRace { "workgroup_clock" } else { "storage_clock" }
+    if race == Hazard::WorkgroupRace {
+        "workgroup_clock"
+    } else {
+        "storage_clock"
+    }
 }
 
 impl Probes<'_> {
@@ -36,8 +40,12 @@ impl Probes<'_> {
             return self.tile(code, reader, access, tile);
         }
         let missed = self.bounds(code, reader, access);
-        let Root::Global(global) = access.path.root else { return };
-        let Some(number) = self.variables.iter().position(|v| v.handle == global) else { return };
+        let Root::Global(global) = access.path.root else {
+            return;
+        };
+        let Some(number) = self.variables.iter().position(|v| v.handle == global) else {
+            return;
+        };
         let variable = &self.variables[number];
         let can_race = !variable.levels.is_empty() && !access.path.is_atomic();
         let mut shadow = |code: &mut Builder<'_>| {
@@ -51,7 +59,10 @@ impl Probes<'_> {
         match missed {
             _ if !can_race && !variable.is_output => {}
             Some(expr) => {
-                let hit = code.value(Expression::Unary { op: UnaryOperator::LogicalNot, expr });
+                let hit = code.value(Expression::Unary {
+                    op: UnaryOperator::LogicalNot,
+                    expr,
+                });
                 code.when(hit, shadow);
             }
             None => shadow(code),
@@ -89,8 +100,13 @@ impl Probes<'_> {
         }
         let nested = Vec::from_iter(access.path.elements());
         let nested = &nested[nested.len() - tile.depth..];
-        let weights = nested.iter().map(|element| element.stride / nested[tile.depth - 1].stride);
-        let indexes: Vec<_> = nested.iter().map(|element| unsigned(code, element.index)).collect();
+        let weights = nested
+            .iter()
+            .map(|element| element.stride / nested[tile.depth - 1].stride);
+        let indexes: Vec<_> = nested
+            .iter()
+            .map(|element| unsigned(code, element.index))
+            .collect();
         let first = code.weighted(0, indexes.into_iter().zip(weights.clone()));
         let stride = reader.type_of(tile.stride).scalar().unwrap_or(Scalar::U32);
         let stride = unsigned(code, Index::Computed(tile.stride, stride));
@@ -101,7 +117,12 @@ impl Probes<'_> {
             let within = code.by_number(at, Modulo, tile.line_length);
             let start = code.multiply_add(line, stride, first);
             let mut rest = code.binary(start, Add, within);
-            let mut one = Access { tile: None, in_tile: true, loaded: None, ..access.clone() };
+            let mut one = Access {
+                tile: None,
+                in_tile: true,
+                loaded: None,
+                ..access.clone()
+            };
             let outer = one.path.steps.len() - tile.depth;
             for (step, weight) in one.path.steps[outer..].iter_mut().zip(weights) {
                 if let Step::Element(Element { index, .. }) = step {
@@ -115,11 +136,25 @@ impl Probes<'_> {
 
     fn race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
         let variable = &self.variables[number];
-        let site = self.site(code, variable.race(), access, variable.name.clone(), Some(number));
+        let site = self.site(
+            code,
+            variable.race(),
+            access,
+            variable.name.clone(),
+            Some(number),
+        );
         let range = variable.shape.locate(access.path.steps_to_cell());
-        let indexes: Vec<_> = access.path.elements().map(|e| unsigned(code, e.index)).collect();
+        let indexes: Vec<_> = access
+            .path
+            .elements()
+            .map(|e| unsigned(code, e.index))
+            .collect();
         let first = code.weighted(range.fixed, indexes.into_iter().zip(range.weights));
-        let function = if access.verb == Verb::Load { "read_cell" } else { "write_cell" };
+        let function = if access.verb == Verb::Load {
+            "read_cell"
+        } else {
+            "write_cell"
+        };
         let clock = clock(variable.race());
         let touch = |code: &mut Builder<'_>, nth| {
             let cell = code.binary(first, Add, nth);
@@ -156,14 +191,28 @@ impl Probes<'_> {
             Step::Member { offset, .. } => *offset,
             Step::Element(_) => 0,
         });
-        let terms: Vec<_> = path.elements().map(|e| (unsigned(code, e.index), e.stride)).collect();
-        let (start, variable) = (code.weighted(members.sum(), terms), code.number(number as u32));
-        let whole = Stretch { module: reader.module, variable, start, ty: &path.target };
+        let terms: Vec<_> = path
+            .elements()
+            .map(|e| (unsigned(code, e.index), e.stride))
+            .collect();
+        let (start, variable) = (
+            code.weighted(members.sum(), terms),
+            code.number(number as u32),
+        );
+        let whole = Stretch {
+            module: reader.module,
+            variable,
+            start,
+            ty: &path.target,
+        };
 
         if access.verb != Verb::Store {
             match (reader.components_used(access), &path.target) {
                 (Some(components), &TypeInner::Vector { scalar, .. }) => {
-                    for offset in components.into_iter().map(|nth| nth * u32::from(scalar.width)) {
+                    for offset in components
+                        .into_iter()
+                        .map(|nth| nth * u32::from(scalar.width))
+                    {
                         whole.check_part(code, offset, &TypeInner::Scalar(scalar));
                     }
                 }
@@ -173,9 +222,11 @@ impl Probes<'_> {
             // The length 0 says that there is no index.
             let Bounds { index, length, of } = match path.elements().next() {
                 Some(outermost) => bounds_of(code, outermost),
-                None => {
-                    Bounds { index: code.number(0), length: code.number(0), of: path.name.clone() }
-                }
+                None => Bounds {
+                    index: code.number(0),
+                    length: code.number(0),
+                    of: path.name.clone(),
+                },
             };
             let site = self.site(code, Hazard::UnwrittenRead, access, of, Some(number));
             code.call("fault", &[site, unwritten, index, length]);
@@ -196,8 +247,22 @@ impl Probes<'_> {
         subject: String,
         variable: Option<usize>,
     ) -> Value {
-        let Access { verb, span, in_tile, path: Path { space, .. }, .. } = *access;
-        self.sites.push(Site { hazard, verb, span, in_tile, subject, space, variable });
+        let Access {
+            verb,
+            span,
+            in_tile,
+            path: Path { space, .. },
+            ..
+        } = *access;
+        self.sites.push(Site {
+            hazard,
+            verb,
+            span,
+            in_tile,
+            subject,
+            space,
+            variable,
+        });
         code.number(self.sites.len() as u32 - 1)
     }
 }
@@ -206,7 +271,10 @@ impl Probes<'_> {
 /// length, or else a pair that is in bounds. Making such a pointer is no fault; using it is.
 pub(crate) fn pointer_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -> Value {
     let pair = |code: &mut Builder<'_>, components: [Value; 2]| {
-        code.value(Expression::Compose { ty: code.types.pair, components: components.to_vec() })
+        code.value(Expression::Compose {
+            ty: code.types.pair,
+            components: components.to_vec(),
+        })
     };
     let sound = [code.number(0), code.number(1)];
     let sound = pair(code, sound);
@@ -215,7 +283,11 @@ pub(crate) fn pointer_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &
         |reject, Bounds { index, length, .. }| {
             let condition = code.binary(index, GreaterEqual, length);
             let accept = pair(code, [index, length]);
-            code.value(Expression::Select { condition, accept, reject })
+            code.value(Expression::Select {
+                condition,
+                accept,
+                reject,
+            })
         },
     )
 }
@@ -225,10 +297,21 @@ fn all_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -> Vec<Bo
     if let Root::Pointer(nth) = path.root {
         let position = reader.function.arguments.len() as u32 + nth;
         let pair = code.value(Expression::FunctionArgument(position));
-        let of = format!("*{}", path.name.split(['.', '[']).next().unwrap_or_default());
-        all.push(Bounds { index: code.part(pair, 0), length: code.part(pair, 1), of });
+        let of = format!(
+            "*{}",
+            path.name.split(['.', '[']).next().unwrap_or_default()
+        );
+        all.push(Bounds {
+            index: code.part(pair, 0),
+            length: code.part(pair, 1),
+            of,
+        });
     }
-    all.extend(path.elements().filter(|step| step.can_miss()).map(|step| bounds_of(code, step)));
+    all.extend(
+        path.elements()
+            .filter(|step| step.can_miss())
+            .map(|step| bounds_of(code, step)),
+    );
     all
 }
 
@@ -236,11 +319,18 @@ fn bounds_of(code: &mut Builder<'_>, element: &Element) -> Bounds {
     let length = match element.length {
         Length::Fixed(length) => code.number(length),
         Length::Runtime { array, binding, .. } => {
-            let arguments = [code.number(binding), code.value(Expression::ArrayLength(array))];
+            let arguments = [
+                code.number(binding),
+                code.value(Expression::ArrayLength(array)),
+            ];
             code.ask("without_padding", &arguments)
         }
     };
-    Bounds { index: unsigned(code, element.index), length, of: element.of.clone() }
+    Bounds {
+        index: unsigned(code, element.index),
+        length,
+        of: element.of.clone(),
+    }
 }
 
 /// An index as a `u32`. One that is negative, or too wide, stays out of bounds.
@@ -251,12 +341,27 @@ fn unsigned(code: &mut Builder<'_>, index: Index) -> Value {
         Index::Computed(value, scalar) => (value, scalar),
     };
     if scalar.width == 8 {
-        let arg = code.value(Expression::As { expr: value, target: Scalar::U64 });
+        let arg = code.value(Expression::As {
+            expr: value,
+            target: Scalar::U64,
+        });
         let arg1 = Some(code.value(Expression::Literal(Literal::U64(u32::MAX.into()))));
         let fun = MathFunction::Min;
-        value = code.value(Expression::Math { fun, arg, arg1, arg2: None, arg3: None });
+        value = code.value(Expression::Math {
+            fun,
+            arg,
+            arg1,
+            arg2: None,
+            arg3: None,
+        });
     } else if scalar.width < 4 && scalar.kind == ScalarKind::Sint {
-        value = code.value(Expression::As { expr: value, target: Scalar::I32 });
+        value = code.value(Expression::As {
+            expr: value,
+            target: Scalar::I32,
+        });
     }
-    code.value(Expression::As { expr: value, target: Scalar::U32 })
+    code.value(Expression::As {
+        expr: value,
+        target: Scalar::U32,
+    })
 }

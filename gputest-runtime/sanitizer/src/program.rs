@@ -97,7 +97,11 @@ impl Level {
 
 impl Variable {
     pub fn race(&self) -> Hazard {
-        if self.binding.is_some() { Hazard::StorageRace } else { Hazard::WorkgroupRace }
+        if self.binding.is_some() {
+            Hazard::StorageRace
+        } else {
+            Hazard::WorkgroupRace
+        }
     }
 
     pub fn can_have(&self, race: Hazard) -> bool {

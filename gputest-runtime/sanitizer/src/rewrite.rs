@@ -25,17 +25,35 @@ pub fn instrument(
 ) -> Result<(Module, Program), Unsupported> {
     let (original, info) = specialize(subject)?;
     let [entry] = &original.entry_points[..] else {
-        return Err(Unsupported::Refused(format!("it has no `{}`", subject.entry_point)));
+        return Err(Unsupported::Refused(format!(
+            "it has no `{}`",
+            subject.entry_point
+        )));
     };
-    let reader = |function, info| Reader { module: &original, function, info };
-    let helpers = || original.functions.iter().map(|(at, function)| reader(function, &info[at]));
+    let reader = |function, info| Reader {
+        module: &original,
+        function,
+        info,
+    };
+    let helpers = || {
+        original
+            .functions
+            .iter()
+            .map(|(at, function)| reader(function, &info[at]))
+    };
     let main = reader(&entry.function, info.get_entry_point(0));
 
     let survey = Survey::of(helpers(), main)?;
-    let invocations = entry.workgroup_size.iter().fold(1u32, |all, &n| all.saturating_mul(n));
+    let invocations = entry
+        .workgroup_size
+        .iter()
+        .fold(1u32, |all, &n| all.saturating_mul(n));
     let most = survey.largest_workgroup();
     if invocations > most {
-        return Err(Unsupported::TooMany(most as usize, "invocations in a workgroup"));
+        return Err(Unsupported::TooMany(
+            most as usize,
+            "invocations in a workgroup",
+        ));
     }
     if survey.needs_lanes() && !options.subgroups {
         let what = "subgroup barriers or cooperative matrices without the feature SUBGROUP";
@@ -50,7 +68,11 @@ pub fn instrument(
     let library = Library::link(&mut module, options.pass, bindings)?;
     let types = Types::insert(&mut module.types);
     let mut rewriter = Rewriter {
-        probes: Probes { options, variables: &variables, sites: Vec::new() },
+        probes: Probes {
+            options,
+            variables: &variables,
+            sites: Vec::new(),
+        },
         moved: Vec::new(),
         survey: &survey,
         ordered: &ordered,
@@ -59,12 +81,20 @@ pub fn instrument(
     let mut helpers_loop = false;
     for helper in helpers() {
         let mut code = Builder::new(helper.function, &library, types);
-        let bounds = FunctionArgument { name: None, ty: types.pair, binding: None };
+        let bounds = FunctionArgument {
+            name: None,
+            ty: types.pair,
+            binding: None,
+        };
         let pointers = helper.pointers_among(helper.function.arguments.len());
-        code.function.arguments.extend(std::iter::repeat_n(bounds, pointers as usize));
+        code.function
+            .arguments
+            .extend(std::iter::repeat_n(bounds, pointers as usize));
         rewriter.statements(&mut code, helper, &helper.function.body)?;
         helpers_loop |= code.after_loop;
-        rewriter.moved.push(module.functions.append(code.function, Span::UNDEFINED));
+        rewriter
+            .moved
+            .push(module.functions.append(code.function, Span::UNDEFINED));
     }
     let mut code = Builder::new(main.function, &library, types);
     code.after_loop = helpers_loop;
@@ -82,14 +112,21 @@ pub fn instrument(
         return Err(Unsupported::TooMany(MOST_SITES, "accesses to check"));
     }
     let info = tidy(&mut module)?;
-    let used = module.global_variables.iter().filter_map(|(handle, global)| {
-        global.binding.filter(|_| !info.get_entry_point(0)[handle].is_empty())
-    });
+    let used = module
+        .global_variables
+        .iter()
+        .filter_map(|(handle, global)| {
+            global
+                .binding
+                .filter(|_| !info.get_entry_point(0)[handle].is_empty())
+        });
     let program = Program {
         bindings,
         used: used.collect(),
         trusts_subgroup_barriers: survey.has_subgroup_barriers()
-            && variables.iter().any(|variable| variable.can_have(Hazard::WorkgroupRace)),
+            && variables
+                .iter()
+                .any(|variable| variable.can_have(Hazard::WorkgroupRace)),
         pass: options.pass,
         source: subject.source.to_owned(),
         entry_point: entry.name.clone(),
@@ -116,7 +153,9 @@ fn specialize(subject: Subject<'_>) -> Result<(Module, ModuleInfo), Unsupported>
     )
     .map_err(|error| refused(&error))?;
     let mut module = module.into_owned();
-    module.entry_points.retain(|entry| Some((entry.stage, &*entry.name)) == only);
+    module
+        .entry_points
+        .retain(|entry| Some((entry.stage, &*entry.name)) == only);
     let info = tidy(&mut module)?;
     Ok((module, info))
 }
@@ -125,27 +164,46 @@ fn specialize(subject: Subject<'_>) -> Result<(Module, ModuleInfo), Unsupported>
 fn tidy(module: &mut Module) -> Result<ModuleInfo, Unsupported> {
     compact(module, KeepUnused::No);
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator.validate(module).map_err(|error| refused(error.as_inner()))
+    validator
+        .validate(module)
+        .map_err(|error| refused(error.as_inner()))
 }
 
 fn refused(error: &(dyn Error + 'static)) -> Unsupported {
     let causes = std::iter::successors(Some(error), |&error| error.source());
-    Unsupported::Refused(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    Unsupported::Refused(
+        causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+    )
 }
 
 fn free_bindings(module: &Module) -> Bindings {
-    let is_taken = |place| module.global_variables.iter().any(|(_, g)| g.binding == Some(place));
+    let is_taken = |place| {
+        module
+            .global_variables
+            .iter()
+            .any(|(_, g)| g.binding == Some(place))
+    };
     let mut next = 0;
     let [params, shadow, findings] = [(); 3].map(|()| {
         loop {
-            let place = ResourceBinding { group: 0, binding: next };
+            let place = ResourceBinding {
+                group: 0,
+                binding: next,
+            };
             next += 1;
             if !is_taken(place) {
                 return place;
             }
         }
     });
-    Bindings { params, shadow, findings }
+    Bindings {
+        params,
+        shadow,
+        findings,
+    }
 }
 
 struct Rewriter<'a> {
@@ -164,7 +222,9 @@ impl Rewriter<'_> {
         reader: Reader<'_>,
         block: &Block,
     ) -> Result<(), Unsupported> {
-        block.span_iter().try_for_each(|(it, span)| self.statement(code, reader, it, *span))
+        block
+            .span_iter()
+            .try_for_each(|(it, span)| self.statement(code, reader, it, *span))
     }
 
     fn statement(
@@ -181,13 +241,28 @@ impl Rewriter<'_> {
         };
         let rewritten = match *statement {
             Statement::Block(ref block) => Statement::Block(nested(block)?),
-            Statement::If { condition, ref accept, ref reject } => {
-                Statement::If { condition, accept: nested(accept)?, reject: nested(reject)? }
-            }
-            Statement::Loop { ref body, ref continuing, break_if } => {
-                Statement::Loop { body: nested(body)?, continuing: nested(continuing)?, break_if }
-            }
-            Statement::Switch { selector, ref cases } => {
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => Statement::If {
+                condition,
+                accept: nested(accept)?,
+                reject: nested(reject)?,
+            },
+            Statement::Loop {
+                ref body,
+                ref continuing,
+                break_if,
+            } => Statement::Loop {
+                body: nested(body)?,
+                continuing: nested(continuing)?,
+                break_if,
+            },
+            Statement::Switch {
+                selector,
+                ref cases,
+            } => {
                 let mut cases = cases.clone();
                 for case in &mut cases {
                     case.body = nested(&case.body)?;
@@ -203,15 +278,26 @@ impl Rewriter<'_> {
                 }
                 return Ok(());
             }
-            Statement::Call { function, ref arguments, result } => {
+            Statement::Call {
+                function,
+                ref arguments,
+                result,
+            } => {
                 let (function, mut all) = (self.moved[function.index()], arguments.clone());
-                for &pointer in arguments.iter().filter(|&&argument| reader.is_pointer(argument)) {
+                for &pointer in arguments
+                    .iter()
+                    .filter(|&&argument| reader.is_pointer(argument))
+                {
                     all.push(probe::pointer_bounds(code, reader, &reader.path(pointer)?));
                 }
                 if let Some(result) = result {
                     code.function.expressions[result] = Expression::CallResult(function);
                 }
-                Statement::Call { function, arguments: all, result }
+                Statement::Call {
+                    function,
+                    arguments: all,
+                    result,
+                }
             }
             Statement::ControlBarrier(barrier) => {
                 Statement::ControlBarrier(barrier | self.tick(code, barrier))
@@ -247,7 +333,12 @@ impl Rewriter<'_> {
     fn tick(&self, code: &mut Builder<'_>, barrier: Barrier) -> Barrier {
         let mut besides = Barrier::empty();
         for (race, space) in SPACES {
-            if !self.probes.variables.iter().any(|variable| variable.can_have(race)) {
+            if !self
+                .probes
+                .variables
+                .iter()
+                .any(|variable| variable.can_have(race))
+            {
                 continue;
             }
             let clock = code.global(probe::clock(race));

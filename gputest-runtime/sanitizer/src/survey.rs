@@ -14,8 +14,10 @@ use crate::program::{Level, RuntimeArray, Variable};
 use crate::{Hazard, Options, Unsupported, loops};
 
 /// The barrier that orders the memory of each kind of race.
-pub(crate) const SPACES: [(Hazard, Barrier); 2] =
-    [(Hazard::WorkgroupRace, Barrier::WORK_GROUP), (Hazard::StorageRace, Barrier::STORAGE)];
+pub(crate) const SPACES: [(Hazard, Barrier); 2] = [
+    (Hazard::WorkgroupRace, Barrier::WORK_GROUP),
+    (Hazard::StorageRace, Barrier::STORAGE),
+];
 
 pub(crate) struct Survey {
     uses: BTreeMap<Handle<GlobalVariable>, Use>,
@@ -68,7 +70,9 @@ impl Survey {
             let inner = match statement {
                 Statement::Block(block) => vec![block],
                 Statement::If { accept, reject, .. } => vec![accept, reject],
-                Statement::Loop { body, continuing, .. } => vec![body, continuing],
+                Statement::Loop {
+                    body, continuing, ..
+                } => vec![body, continuing],
                 Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
                 Statement::Emit(range) => {
                     for value in range.clone() {
@@ -93,20 +97,35 @@ impl Survey {
                 }
                 _ => continue,
             };
-            inner.into_iter().try_for_each(|block| self.block(reader, block, true))?;
+            inner
+                .into_iter()
+                .try_for_each(|block| self.block(reader, block, true))?;
         }
         Ok(())
     }
 
     fn note(&mut self, access: Option<Access>) {
-        let Some(Access { verb, path, tile, .. }) = access else { return };
+        let Some(Access {
+            verb, path, tile, ..
+        }) = access
+        else {
+            return;
+        };
         self.has_tiles |= tile.is_some();
-        let Root::Global(global) = path.root else { return };
+        let Root::Global(global) = path.root else {
+            return;
+        };
         let used = self.uses.entry(global).or_default();
         if let Some(first) = path.elements().next()
-            && let Length::Runtime { offset, binding, .. } = first.length
+            && let Length::Runtime {
+                offset, binding, ..
+            } = first.length
         {
-            used.array = Some(RuntimeArray { number: binding, offset, stride: first.stride });
+            used.array = Some(RuntimeArray {
+                number: binding,
+                offset,
+                stride: first.stride,
+            });
         }
         used.read_atomically |= path.is_atomic() && verb != Verb::Store;
         if !path.is_atomic() {
@@ -132,7 +151,11 @@ impl Survey {
 
     /// The most invocations that shadow words can tell apart. Matrices take half of the numbers.
     pub fn largest_workgroup(&self) -> u32 {
-        if self.has_tiles { Level::Epoch.many().div_ceil(2) } else { Level::Epoch.many() - 1 }
+        if self.has_tiles {
+            Level::Epoch.many().div_ceil(2)
+        } else {
+            Level::Epoch.many() - 1
+        }
     }
 
     /// The kinds of race that `variables` can have, and that a barrier of the shader prevents.
@@ -140,7 +163,11 @@ impl Survey {
         let is_ordered = |&(race, barrier): &(Hazard, Barrier)| {
             self.barriers.contains(barrier) && variables.iter().any(|v| v.can_have(race))
         };
-        SPACES.into_iter().filter(is_ordered).map(|(race, _)| race).collect()
+        SPACES
+            .into_iter()
+            .filter(is_ordered)
+            .map(|(race, _)| race)
+            .collect()
     }
 
     pub fn arrays(&self, module: &Module) -> Vec<(ResourceBinding, RuntimeArray)> {
@@ -152,7 +179,10 @@ impl Survey {
     }
 
     pub fn measured(&self, module: &Module) -> Vec<ResourceBinding> {
-        self.measured.iter().filter_map(|&handle| module.global_variables[handle].binding).collect()
+        self.measured
+            .iter()
+            .filter_map(|&handle| module.global_variables[handle].binding)
+            .collect()
     }
 
     /// The variables that can race or be read unwritten.
@@ -162,10 +192,17 @@ impl Survey {
         options: &Options,
     ) -> Result<Vec<Variable>, Unsupported> {
         let wanted = |hazard| !options.allowed.contains(&hazard);
-        let (stepped, ordered) =
-            (self.has_subgroup_barriers(), self.barriers.contains(Barrier::STORAGE));
+        let (stepped, ordered) = (
+            self.has_subgroup_barriers(),
+            self.barriers.contains(Barrier::STORAGE),
+        );
         let variables = self.uses.iter().filter_map(|(&handle, used)| {
-            let Use { ref shape, stored, read_atomically, .. } = *used;
+            let Use {
+                ref shape,
+                stored,
+                read_atomically,
+                ..
+            } = *used;
             let global = &module.global_variables[handle];
             let levels: &[Level] = match global.space {
                 _ if !stored => &[],
@@ -181,7 +218,9 @@ impl Survey {
                 _ => &[],
             };
             let is_output = wanted(Hazard::UnwrittenRead)
-                && global.binding.is_some_and(|binding| options.outputs.contains(&binding));
+                && global
+                    .binding
+                    .is_some_and(|binding| options.outputs.contains(&binding));
             (is_output || !levels.is_empty()).then(|| Variable {
                 handle,
                 name: global.name.clone().unwrap_or_default(),
@@ -194,7 +233,10 @@ impl Survey {
         });
         match variables.collect::<Vec<_>>() {
             all if all.len() <= MOST_VARIABLES => Ok(all),
-            _ => Err(Unsupported::TooMany(MOST_VARIABLES, "variables that invocations share")),
+            _ => Err(Unsupported::TooMany(
+                MOST_VARIABLES,
+                "variables that invocations share",
+            )),
         }
     }
 }

@@ -33,7 +33,11 @@ impl Stretch<'_> {
                     self.check_part(code, member.offset, &module.types[member.ty].inner);
                 }
             }
-            TypeInner::Matrix { columns, rows, scalar } => {
+            TypeInner::Matrix {
+                columns,
+                rows,
+                scalar,
+            } => {
                 let column = TypeInner::Vector { size: rows, scalar };
                 for at in 0..u32::from(columns) {
                     self.check_part(code, at * column_stride(rows, scalar), &column);
@@ -46,7 +50,12 @@ impl Stretch<'_> {
                 let offsets = (code.number(0), length * stride, code.number(stride));
                 code.repeat(offsets, |code, offset| {
                     let start = code.binary(self.start, Add, offset);
-                    Self { start, ty: &module.types[base].inner, ..self }.check(code);
+                    Self {
+                        start,
+                        ty: &module.types[base].inner,
+                        ..self
+                    }
+                    .check(code);
                 });
             }
             _ => {}
@@ -54,7 +63,12 @@ impl Stretch<'_> {
     }
 
     pub fn check_part(self, code: &mut Builder<'_>, offset: u32, ty: &TypeInner) {
-        Stretch { start: code.by_number(self.start, Add, offset), ty, ..self }.check(code);
+        Stretch {
+            start: code.by_number(self.start, Add, offset),
+            ty,
+            ..self
+        }
+        .check(code);
     }
 
     /// The bits of a scalar or a vector lie in one word, and those of anything else take a loop.
@@ -74,7 +88,9 @@ fn has_padding(module: &Module, ty: &TypeInner) -> bool {
     match *ty {
         TypeInner::Struct { ref members, span } => {
             members.iter().map(|member| size(member.ty)).sum::<u32>() < span
-                || members.iter().any(|member| has_padding(module, inner(member.ty)))
+                || members
+                    .iter()
+                    .any(|member| has_padding(module, inner(member.ty)))
         }
         TypeInner::Array { base, stride, .. } => {
             size(base) < stride || has_padding(module, inner(base))

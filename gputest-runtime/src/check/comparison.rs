@@ -4,8 +4,8 @@
 //! comparison is held whole unless it fails.
 
 use super::judge::{BLOCK, Bounds, Judge};
-use super::kind::Kind;
 use super::poison;
+use super::scalar_type::ScalarType;
 use super::strength::{Strength, TOO_MANY_FOR_CHANCE};
 use super::tolerance::Tolerance;
 use super::values::{Layout, Values};
@@ -15,8 +15,8 @@ const ALWAYS_KEPT: usize = 1 << 18;
 
 /// Expected values that have not been drawn yet.
 pub(crate) struct Expected<'a> {
-    /// The buffer's own kind, or `f64`.
-    pub kind: Kind,
+    /// The buffer's own scalar, or `f64`.
+    pub scalar: ScalarType,
     /// Appends some whole elements, or none at the end.
     pub draw: &'a mut dyn FnMut(&mut Vec<u8>),
 }
@@ -50,7 +50,7 @@ pub(crate) struct Comparison<'a> {
     vacuity: Vacuity,
     passed: bool,
     /// The values that passed, but have the bits of poison.
-    pub suspects: Vec<usize>,
+    pub poison_matches: Vec<usize>,
     /// What is known of whether wrong results would pass too, from earlier comparisons as well.
     pub strength: Strength,
     /// What the buffer held before the kernel ran, unless that was poison.
@@ -67,7 +67,7 @@ impl<'a> Comparison<'a> {
         keep_all: bool,
     ) -> Self {
         let len = elements * layout.lanes;
-        let refuted = matches!(bounds, Bounds::Same(same) if floor(same, layout.kind) == 0.0);
+        let refuted = matches!(bounds, Bounds::Same(same) if floor(same, layout.scalar) == 0.0);
         Self {
             layout,
             bounds,
@@ -77,9 +77,13 @@ impl<'a> Comparison<'a> {
             keep_all: keep_all || len <= ALWAYS_KEPT,
             window: Vec::new(),
             origin: 0,
-            vacuity: Vacuity { refuted, swallowed: 0, dwarfed: true },
+            vacuity: Vacuity {
+                refuted,
+                swallowed: 0,
+                dwarfed: true,
+            },
             passed: true,
-            suspects: Vec::new(),
+            poison_matches: Vec::new(),
             strength: Strength::new(layout),
             earlier: None,
         }
@@ -87,16 +91,29 @@ impl<'a> Comparison<'a> {
 
     /// Judges the next bytes of the buffer, which start at `offset`.
     pub fn feed(&mut self, offset: usize, bytes: &[u8]) {
-        let kind = self.layout.kind;
-        let blocks = bytes.chunks(BLOCK * kind.size()).map(|bytes| Values { kind, bytes });
-        for (found, first) in blocks.zip((offset / kind.size()..).step_by(BLOCK)) {
+        let scalar = self.layout.scalar;
+        let blocks = bytes
+            .chunks(BLOCK * scalar.size())
+            .map(|bytes| Values { scalar, bytes });
+        for (found, first) in blocks.zip((offset / scalar.size()..).step_by(BLOCK)) {
             let end = first + found.len();
             if !self.draw_until(end) {
                 return;
             }
-            let expected = Values { kind: self.expected.kind, bytes: &self.window };
-            let judge = Judge { layout: self.layout, expected, bounds: self.bounds, origin: 0 };
-            let judge = Judge { origin: first, ..judge.part(first - self.origin, found.len()) };
+            let expected = Values {
+                scalar: self.expected.scalar,
+                bytes: &self.window,
+            };
+            let judge = Judge {
+                layout: self.layout,
+                expected,
+                bounds: self.bounds,
+                origin: 0,
+            };
+            let judge = Judge {
+                origin: first,
+                ..judge.part(first - self.origin, found.len())
+            };
             self.vacuity.observe(&judge);
             self.passed = self.passed && judge.passes(found);
             if self.passed {
@@ -104,17 +121,23 @@ impl<'a> Comparison<'a> {
                 self.strength.observe(&judge, found, earlier);
             }
             if self.passed && !self.keep_all {
-                self.window.drain(..(end - self.origin) * self.expected.kind.size());
+                self.window
+                    .drain(..(end - self.origin) * self.expected.scalar.size());
                 self.origin = end;
             }
         }
         if let Some(poison) = self.poison.filter(|_| self.passed) {
-            poison::find(Values { kind, bytes }, poison, offset / kind.size(), &mut self.suspects);
+            poison::find(
+                Values { scalar, bytes },
+                poison,
+                offset / scalar.size(),
+                &mut self.poison_matches,
+            );
         }
     }
 
     fn drawn(&self) -> usize {
-        self.origin + self.window.len() / self.expected.kind.size()
+        self.origin + self.window.len() / self.expected.scalar.size()
     }
 
     fn draw_until(&mut self, end: usize) -> bool {
@@ -140,21 +163,38 @@ impl<'a> Comparison<'a> {
 
     /// Whether the tolerance swallows the expected values, so that a buffer of zeros would pass.
     pub fn is_vacuous(&self) -> bool {
-        let Vacuity { refuted, swallowed, dwarfed } = self.vacuity;
+        let Vacuity {
+            refuted,
+            swallowed,
+            dwarfed,
+        } = self.vacuity;
         !refuted && (swallowed >= TOO_MANY_FOR_CHANCE || (swallowed > 0 && dwarfed))
     }
 
     /// The judge of the whole buffer, and the first index that it is exact for. Before that, the
     /// expected values are gone, and the `found` ones that passed stand in for them.
     pub fn whole(&mut self, found: Values<'_>) -> (Judge<'_>, usize) {
-        let (kind, gone) = (self.expected.kind, std::mem::take(&mut self.origin));
-        let stand_ins = match kind == found.kind {
+        let (scalar, gone) = (self.expected.scalar, std::mem::take(&mut self.origin));
+        let stand_ins = match scalar == found.scalar {
             true => found.part(0, gone).bytes.to_vec(),
-            false => (0..gone).flat_map(|index| found.get(index).to_le_bytes()).collect(),
+            false => (0..gone)
+                .flat_map(|index| found.get(index).to_le_bytes())
+                .collect(),
         };
         self.window.splice(..0, stand_ins);
-        let expected = Values { kind, bytes: &self.window };
-        (Judge { layout: self.layout, expected, bounds: self.bounds, origin: 0 }, gone)
+        let expected = Values {
+            scalar,
+            bytes: &self.window,
+        };
+        (
+            Judge {
+                layout: self.layout,
+                expected,
+                bounds: self.bounds,
+                origin: 0,
+            },
+            gone,
+        )
     }
 }
 
@@ -177,7 +217,7 @@ impl Vacuity {
             let expected = judge.expected.get(index).abs();
             if expected != 0.0 {
                 let tolerance = judge.tolerance(index);
-                let absolute = floor(tolerance, judge.layout.kind);
+                let absolute = floor(tolerance, judge.layout.scalar);
                 let allowed = absolute + tolerance.relative * expected;
                 self.refuted = absolute == 0.0 || !(expected..f64::INFINITY).contains(&allowed);
                 self.swallowed += 1;
@@ -188,6 +228,11 @@ impl Vacuity {
 }
 
 /// The part of a tolerance that does not shrink with the expected value. An integer's ULP is 1.
-fn floor(tolerance: Tolerance, kind: Kind) -> f64 {
-    tolerance.absolute + if kind.is_float() { 0.0 } else { tolerance.ulps }
+fn floor(tolerance: Tolerance, scalar: ScalarType) -> f64 {
+    tolerance.absolute
+        + if scalar.is_float() {
+            0.0
+        } else {
+            tolerance.ulps
+        }
 }

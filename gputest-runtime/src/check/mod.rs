@@ -2,25 +2,24 @@
 
 pub(crate) mod comparison;
 mod element;
-mod judge;
-mod kind;
+pub(crate) mod judge;
 pub(crate) mod nan;
 pub(crate) mod npy;
 mod number;
 pub(crate) mod poison;
 mod random;
-pub(crate) mod report;
+pub(crate) mod scalar_type;
 pub(crate) mod strength;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 mod tolerance;
-mod values;
+pub(crate) mod values;
 
 pub use element::{Comparable, Element};
 pub(crate) use judge::{Bounds, Judge};
-pub(crate) use kind::Kind;
 pub use number::Number;
 pub use random::Rng;
+pub(crate) use scalar_type::ScalarType;
 pub use tolerance::Tolerance;
 pub(crate) use values::{Layout, Values};

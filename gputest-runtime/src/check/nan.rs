@@ -4,17 +4,17 @@ use super::values::Values;
 
 /// Whether any of the values is NaN.
 pub(crate) fn is_among(values: Values<'_>) -> bool {
-    let kind = values.kind;
-    if !kind.is_float() {
+    let scalar = values.scalar;
+    if !scalar.is_float() {
         return false;
     }
     // Without its sign, a NaN is greater than infinity. So adding the distance from infinity to the
     // greatest such number carries into the sign bit for NaN alone, in every float of a word at once.
-    let bits = 8 * kind.size();
+    let bits = 8 * scalar.size();
     let sign = 1u64 << (bits - 1);
     let in_every_float = u64::MAX / (u64::MAX >> (64 - bits));
     let signs = sign * in_every_float;
-    let distance = (sign - 1 - kind.nearest(f64::INFINITY)) * in_every_float;
+    let distance = (sign - 1 - scalar.nearest(f64::INFINITY)) * in_every_float;
 
     let (words, rest) = values.bytes.as_chunks();
     let mut last = [0; 8];

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use npyz::WriterBuilder;
 
-use super::kind::Kind;
+use super::scalar_type::ScalarType;
 use super::values::Values;
 
 /// Writes `values` to `directory/name.npy`. NumPy has no bf16, so that is widened to f32.
@@ -16,18 +16,31 @@ pub(crate) fn save(
     values: Values<'_>,
     shape: &[usize],
 ) -> io::Result<()> {
-    if values.kind == Kind::Bf16 {
+    if values.scalar == ScalarType::Bf16 {
         let halves = values.bytes.as_chunks().0.iter();
         let bytes: Vec<_> = halves.flat_map(|&[low, high]| [0, 0, low, high]).collect();
-        return save(directory, name, Values { kind: Kind::F32, bytes: &bytes }, shape);
+        return save(
+            directory,
+            name,
+            Values {
+                scalar: ScalarType::F32,
+                bytes: &bytes,
+            },
+            shape,
+        );
     }
-    let code = format!("<{}{}", &values.kind.name()[..1], values.kind.size());
+    let code = format!("<{}{}", &values.scalar.name()[..1], values.scalar.size());
     let dtype = npyz::DType::Plain(code.parse().map_err(io::Error::other)?);
     let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
     fs::create_dir_all(directory)?;
     let file = File::create(directory.join(format!("{name}.npy")))?;
-    let options = npyz::WriteOptions::new_header_only().dtype(dtype).shape(&shape);
-    options.writer(file).write_header_only()?.write_all(values.bytes)
+    let options = npyz::WriteOptions::new_header_only()
+        .dtype(dtype)
+        .shape(&shape);
+    options
+        .writer(file)
+        .write_header_only()?
+        .write_all(values.bytes)
 }
 
 #[cfg(test)]
@@ -40,7 +53,13 @@ mod tests {
     fn bf16_is_saved_as_f32_with_its_shape() {
         let directory = tempfile::tempdir().unwrap();
         let values = [1.0, -2.5, 0.0, f32::INFINITY, 3.0, 4.0];
-        save(directory.path(), "y", Values::of(&values.map(bf16::from_f32)), &[2, 3]).unwrap();
+        save(
+            directory.path(),
+            "y",
+            Values::of(&values.map(bf16::from_f32)),
+            &[2, 3],
+        )
+        .unwrap();
         let file = npyz::NpyFile::new(File::open(directory.path().join("y.npy")).unwrap()).unwrap();
         assert_eq!(file.shape(), [2, 3]);
         assert_eq!(file.into_vec::<f32>().unwrap(), values);

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use half::{bf16, f16};
 
 use super::element::{Comparable, Element};
-use super::kind::Kind;
+use super::scalar_type::ScalarType;
 
 /// A scalar: `f16`, `bf16`, `f32`, `f64`, or an integer of 8 to 64 bits.
 ///
@@ -25,7 +25,7 @@ pub trait Number:
 
     // Its type cannot be named outside, which seals the trait.
     #[doc(hidden)]
-    const KIND: Kind;
+    const SCALAR_TYPE: ScalarType;
 
     /// The nearest value, ties to even. Integers saturate.
     ///
@@ -44,7 +44,7 @@ pub trait Number:
     /// The gap between the two values of this type around `x`, or 1 for integers. At a power of
     /// two it is the smaller gap, as WGSL defines it.
     fn ulp(x: f64) -> f64 {
-        Self::KIND.spacing().inward(x)
+        Self::SCALAR_TYPE.spacing().inward(x)
     }
 
     /// `wgsl` with `name` declared as this type, and the extension enabled that it needs. Every line
@@ -57,10 +57,10 @@ pub trait Number:
     /// # }
     /// ```
     fn alias(name: &str, wgsl: &str) -> String {
-        let enable = match Self::KIND {
-            Kind::F16 => "enable f16; ",
-            Kind::F64 => "enable wgpu_f64; ",
-            Kind::I16 | Kind::U16 => "enable wgpu_int16; ",
+        let enable = match Self::SCALAR_TYPE {
+            ScalarType::F16 => "enable f16; ",
+            ScalarType::F64 => "enable wgpu_f64; ",
+            ScalarType::I16 | ScalarType::U16 => "enable wgpu_int16; ",
             _ => "",
         };
         format!("{enable}{wgsl}\nalias {name} = {};\n", Self::TYPE_NAME)
@@ -83,15 +83,19 @@ fn round_to_odd(x: f64) -> f32 {
 fn widen_f16(x: f16) -> f64 {
     const REBIAS: f64 = f64::from_bits((1023 + 1023 - 15) << 52);
     let bits = u64::from(x.to_bits());
-    let not_finite = if bits & 0x7c00 == 0x7c00 { 0x7ff << 52 } else { 0 };
+    let not_finite = if bits & 0x7c00 == 0x7c00 {
+        0x7ff << 52
+    } else {
+        0
+    };
     f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42 | not_finite) * REBIAS
 }
 
 macro_rules! numbers {
-    ($($kind:ident $type:ident: $nearest:expr, $widen:expr;)+) => {$(
+    ($($scalar:ident $type:ident: $nearest:expr, $widen:expr;)+) => {$(
         impl Number for $type {
             const TYPE_NAME: &'static str = stringify!($type);
-            const KIND: Kind = Kind::$kind;
+            const SCALAR_TYPE: ScalarType = ScalarType::$scalar;
 
             #[inline]
             fn nearest(x: f64) -> Self {
@@ -104,8 +108,8 @@ macro_rules! numbers {
             }
         }
     )+};
-    ($($kind:ident $type:ident),+) => {
-        numbers!($($kind $type: |x: f64| x.round_ties_even() as $type, |x| x as f64;)+);
+    ($($scalar:ident $type:ident),+) => {
+        numbers!($($scalar $type: |x: f64| x.round_ties_even() as $type, |x| x as f64;)+);
     };
 }
 
@@ -122,23 +126,37 @@ mod tests {
     use super::*;
 
     /// Tries each finite value, the tie above it, and both neighbours of that tie.
-    fn rounds_every_tie(kind: Kind, infinity: u64, past_the_largest: f64) {
+    fn rounds_every_tie(scalar: ScalarType, infinity: u64, past_the_largest: f64) {
         for bits in 0..infinity {
-            let above = if bits + 1 == infinity { past_the_largest } else { kind.value(bits + 1) };
-            let tie = kind.value(bits).midpoint(above);
-            let inputs = [kind.value(bits), tie.next_down(), tie, tie.next_up()];
-            for (x, right) in inputs.into_iter().zip([bits, bits, bits + bits % 2, bits + 1]) {
-                assert_eq!((kind.nearest(x), kind.nearest(-x)), (right, right | 0x8000), "{x:e}");
+            let above = if bits + 1 == infinity {
+                past_the_largest
+            } else {
+                scalar.value(bits + 1)
+            };
+            let tie = scalar.value(bits).midpoint(above);
+            let inputs = [scalar.value(bits), tie.next_down(), tie, tie.next_up()];
+            for (x, right) in inputs
+                .into_iter()
+                .zip([bits, bits, bits + bits % 2, bits + 1])
+            {
+                assert_eq!(
+                    (scalar.nearest(x), scalar.nearest(-x)),
+                    (right, right | 0x8000),
+                    "{x:e}"
+                );
             }
         }
-        assert_eq!((kind.nearest(1e300), kind.nearest(1e-300)), (infinity, 0));
-        assert!(kind.value(kind.nearest(f64::NAN)).is_nan());
+        assert_eq!(
+            (scalar.nearest(1e300), scalar.nearest(1e-300)),
+            (infinity, 0)
+        );
+        assert!(scalar.value(scalar.nearest(f64::NAN)).is_nan());
     }
 
     #[test]
     fn halves_round_once() {
-        rounds_every_tie(Kind::F16, 0x7c00, 65536.0);
-        rounds_every_tie(Kind::Bf16, 0x7f80, 2f64.powi(128));
+        rounds_every_tie(ScalarType::F16, 0x7c00, 65536.0);
+        rounds_every_tie(ScalarType::Bf16, 0x7f80, 2f64.powi(128));
     }
 
     #[test]
@@ -150,7 +168,13 @@ mod tests {
 
     #[test]
     fn the_ulp_at_a_power_of_two_is_the_smaller_gap() {
-        assert_eq!([f32::ulp(1.0), f32::ulp(-1.5)], [2f64.powi(-24), 2f64.powi(-23)]);
-        assert_eq!([f16::ulp(0.0), f16::ulp(65504.0), u32::ulp(1e9)], [2f64.powi(-24), 32.0, 1.0]);
+        assert_eq!(
+            [f32::ulp(1.0), f32::ulp(-1.5)],
+            [2f64.powi(-24), 2f64.powi(-23)]
+        );
+        assert_eq!(
+            [f16::ulp(0.0), f16::ulp(65504.0), u32::ulp(1e9)],
+            [2f64.powi(-24), 32.0, 1.0]
+        );
     }
 }

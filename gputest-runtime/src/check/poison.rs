@@ -4,7 +4,7 @@
 //! There are two: a case in which poison could have been the result runs again with the other, and
 //! an element that holds the poison of both runs was not written.
 
-use super::kind::Kind;
+use super::scalar_type::ScalarType;
 use super::values::Values;
 
 /// What a run of a case fills its outputs with.
@@ -19,24 +19,24 @@ pub(crate) enum Poison {
 impl Poison {
     /// NaN in every float type, with a payload that no arithmetic makes up. Except in f16 it is a
     /// signalling NaN, so that arithmetic on it changes its bits.
-    pub fn bits(self, kind: Kind) -> u64 {
+    pub fn bits(self, scalar: ScalarType) -> u64 {
         let pattern = match self {
             Self::First => 0x7ff5_7fa5_7fa5_7fa5,
             Self::Second => 0xfff6_ffad_ffad_ffad,
             Self::Zeros => 0,
         };
-        pattern & (u64::MAX >> (64 - 8 * kind.size()))
+        pattern & (u64::MAX >> (64 - 8 * scalar.size()))
     }
 
     /// `bytes` bytes of poison, rounded up to whole scalars.
-    pub fn fill(self, kind: Kind, bytes: usize) -> Vec<u8> {
-        self.bits(kind).to_le_bytes()[..kind.size()].repeat(bytes.div_ceil(kind.size()))
+    pub fn fill(self, scalar: ScalarType, bytes: usize) -> Vec<u8> {
+        self.bits(scalar).to_le_bytes()[..scalar.size()].repeat(bytes.div_ceil(scalar.size()))
     }
 }
 
 /// Adds to `places` the index, counted from `first`, of each value that has the bits `poison`.
 pub(crate) fn find(values: Values<'_>, poison: u64, first: usize, places: &mut Vec<usize>) {
-    let (size, bytes) = (values.kind.size(), poison.to_le_bytes());
+    let (size, bytes) = (values.scalar.size(), poison.to_le_bytes());
     // Bytes that straddle two values can look like poison too.
     if let Some(earliest) = memchr::memmem::find(values.bytes, &bytes[..size]) {
         let found = (earliest / size..values.len()).filter(|&index| values.bits(index) == poison);
@@ -50,10 +50,13 @@ mod tests {
 
     #[test]
     fn the_poisons_differ_in_every_type_and_are_nan_in_floats() {
-        for kind in Kind::ALL {
-            let both = [Poison::First.bits(kind), Poison::Second.bits(kind)];
+        for scalar in ScalarType::ALL {
+            let both = [Poison::First.bits(scalar), Poison::Second.bits(scalar)];
             assert_ne!(both[0], both[1]);
-            assert_eq!(both.map(|bits| kind.value(bits).is_nan()), [kind.is_float(); 2]);
+            assert_eq!(
+                both.map(|bits| scalar.value(bits).is_nan()),
+                [scalar.is_float(); 2]
+            );
         }
     }
 }

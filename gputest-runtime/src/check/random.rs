@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::element::Element;
-use super::kind::Kind;
 use super::number::Number;
+use super::scalar_type::ScalarType;
 use super::values::{Layout, with_type};
 
 /// Every whole number up to this is exact even in `bf16`.
@@ -30,7 +30,10 @@ impl Rng {
 
     /// A generator that is unrelated to this one, and to those for other values of `number`.
     pub(crate) fn other(&self, number: u64) -> Self {
-        Self::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), self.state))
+        Self::new(xxhash_rust::xxh3::xxh3_64_with_seed(
+            &number.to_le_bytes(),
+            self.state,
+        ))
     }
 
     /// 64 random bits.
@@ -129,7 +132,9 @@ impl Rng {
             T::TYPE_NAME
         );
         let choices = largest.min(LARGEST_WHOLE_NUMBER) as usize;
-        (0..len).map(|_| T::nearest((1 + self.below(choices)) as f64)).collect()
+        (0..len)
+            .map(|_| T::nearest((1 + self.below(choices)) as f64))
+            .collect()
     }
 
     #[track_caller]
@@ -140,8 +145,15 @@ impl Rng {
     ) -> Vec<T> {
         let range = range.start.into()..range.end.into();
         let (layout, name) = (Layout::of::<T>(), std::any::type_name::<T>());
-        assert!(!layout.opaque, "cannot draw a random {name}: build the values from `gpu.rng()`");
-        let drawn = self.fill(layout.kind, bytemuck::cast_slice_mut(&mut values), range.clone());
+        assert!(
+            !layout.opaque,
+            "cannot draw a random {name}: build the values from `gpu.rng()`"
+        );
+        let drawn = self.fill(
+            layout.scalar,
+            bytemuck::cast_slice_mut(&mut values),
+            range.clone(),
+        );
         assert!(
             drawn,
             "cannot draw a random {name} from {range:?}: it is empty or exceeds the type"
@@ -153,16 +165,16 @@ impl Rng {
         (u128::from(self.bits()) * count) >> 64
     }
 
-    fn fill(&mut self, kind: Kind, bytes: &mut [u8], range: Range<f64>) -> bool {
-        let limit = |end| kind.integer(kind.nearest(end));
+    fn fill(&mut self, scalar: ScalarType, bytes: &mut [u8], range: Range<f64>) -> bool {
+        let limit = |end| scalar.integer(scalar.nearest(end));
         let (Some(least), Some(most)) = (limit(f64::MIN), limit(f64::MAX)) else {
-            return with_type!(kind, T => self.fill_floats::<T>(bytemuck::cast_slice_mut(bytes), range));
+            return with_type!(scalar, T => self.fill_floats::<T>(bytemuck::cast_slice_mut(bytes), range));
         };
         let (start, end) = (range.start.ceil() as i128, range.end.ceil() as i128);
         if range.is_empty() || start >= end || start < least || end > most + 1 {
             return false;
         }
-        for value in bytes.chunks_exact_mut(kind.size()) {
+        for value in bytes.chunks_exact_mut(scalar.size()) {
             let drawn = start + self.scaled((end - start).cast_unsigned()).cast_signed();
             value.copy_from_slice(&drawn.to_le_bytes()[..value.len()]);
         }
@@ -180,8 +192,11 @@ impl Rng {
         while index < values.len() && misses < 1000 {
             values[index] = T::nearest(self.uniform(start..end));
             let value = values[index].widen();
-            (index, misses) =
-                if start <= value && value < end { (index + 1, 0) } else { (index, misses + 1) };
+            (index, misses) = if start <= value && value < end {
+                (index + 1, 0)
+            } else {
+                (index, misses + 1)
+            };
         }
         index == values.len()
     }
@@ -189,8 +204,8 @@ impl Rng {
 
 /// The largest whole number of which `terms` add up to one that `T` holds, as it does all below.
 fn largest_term<T: Number>(terms: usize) -> u64 {
-    let largest_sum = if T::KIND.is_float() {
-        2.0 / T::KIND.spacing().epsilon
+    let largest_sum = if T::SCALAR_TYPE.is_float() {
+        2.0 / T::SCALAR_TYPE.spacing().epsilon
     } else {
         T::nearest(f64::MAX).widen()
     };
@@ -206,7 +221,10 @@ mod tests {
     #[test]
     fn the_stream_is_splitmix64() {
         let mut rng = Rng::new(0);
-        assert_eq!([rng.bits(), rng.bits()], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+        assert_eq!(
+            [rng.bits(), rng.bits()],
+            [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]
+        );
         // The same two draws, as fractions of 2^64.
         assert_eq!(Rng::new(0).values::<u32>(2, 0.0..1000.0), [883, 431]);
         assert_eq!(Rng::new(0).values::<f32>(1, 0.0..1.0), [0.883_310_8]);
@@ -215,7 +233,10 @@ mod tests {
     #[test]
     fn values_reach_both_ends_of_a_range_but_never_its_end() {
         let integers = Rng::new(1).values::<i8>(5000, -128.0..128.0);
-        assert_eq!((integers.iter().min(), integers.iter().max()), (Some(&-128), Some(&127)));
+        assert_eq!(
+            (integers.iter().min(), integers.iter().max()),
+            (Some(&-128), Some(&127))
+        );
         let halves = Rng::new(1).values::<f16>(5000, 1024.0..1026.0);
         let count = |value| halves.iter().filter(|half| half.widen() == value).count();
         assert_eq!(count(1024.0) + count(1025.0), 5000);

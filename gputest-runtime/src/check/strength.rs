@@ -4,7 +4,7 @@
 //! refutes each within its first few values, so a strong check costs next to nothing more.
 
 use super::judge::{BLOCK, Bounds, Judge};
-use super::kind::Kind;
+use super::scalar_type::ScalarType;
 use super::text::exact;
 use super::tolerance::Tolerance;
 use super::values::{Layout, Values};
@@ -45,7 +45,7 @@ struct Constants {
 
 /// A wrong result that the tolerance lets pass, although the expected values are not that.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Swallowed {
+pub(crate) enum AlsoPasses {
     Zeros,
     EarlierContents,
     Constant(String),
@@ -53,9 +53,16 @@ pub(crate) enum Swallowed {
 
 impl Strength {
     pub fn new(layout: Layout) -> Self {
-        let unrefuted = WrongResult { passes: true, differs: false };
-        let any =
-            Constants { first: None, varies: false, low: -f64::INFINITY, high: f64::INFINITY };
+        let unrefuted = WrongResult {
+            passes: true,
+            differs: false,
+        };
+        let any = Constants {
+            first: None,
+            varies: false,
+            low: -f64::INFINITY,
+            high: f64::INFINITY,
+        };
         Self {
             layout,
             scalars: 0,
@@ -77,7 +84,7 @@ impl Strength {
 
     /// Takes in one block of a comparison, in which `found` has passed. `earlier` is what the same
     /// scalars held before the kernel ran, unless that was poison.
-    pub(super) fn observe(
+    pub(crate) fn observe(
         &mut self,
         judge: &Judge<'_>,
         found: Values<'_>,
@@ -87,7 +94,10 @@ impl Strength {
         self.scalars += len;
         self.is_exact &= matches!(judge.bounds, Bounds::Same(same) if same.allows_no_error());
 
-        let zeros = Values { kind: self.layout.kind, bytes: &[0; BLOCK * size_of::<u64>()] };
+        let zeros = Values {
+            scalar: self.layout.scalar,
+            bytes: &[0; BLOCK * size_of::<u64>()],
+        };
         self.zeros.observe(judge, found, zeros.part(0, len));
         match earlier {
             Some(earlier) => self.earlier.observe(judge, found, earlier),
@@ -97,7 +107,9 @@ impl Strength {
     }
 
     fn observe_constants(&mut self, judge: &Judge<'_>) {
-        let Some(constants) = &mut self.constants else { return };
+        let Some(constants) = &mut self.constants else {
+            return;
+        };
         let lanes = self.layout.lanes;
         let mut len = judge.expected.len();
         // A block that repeats its first element, under one tolerance, says no more than that does.
@@ -121,15 +133,19 @@ impl Strength {
     }
 
     /// The wrong result that only the width of the tolerance lets pass, if there is one.
-    pub fn swallowed(&self) -> Option<Swallowed> {
+    pub fn also_passes(&self) -> Option<AlsoPasses> {
         if self.zeros.passes && self.zeros.differs {
-            return Some(Swallowed::Zeros);
+            return Some(AlsoPasses::Zeros);
         }
         if self.earlier.passes && self.earlier.differs {
-            return Some(Swallowed::EarlierContents);
+            return Some(AlsoPasses::EarlierContents);
         }
         let varies = self.constants.iter().flatten().any(|lane| lane.varies);
-        if varies { self.constant().map(Swallowed::Constant) } else { None }
+        if varies {
+            self.constant().map(AlsoPasses::Constant)
+        } else {
+            None
+        }
     }
 
     /// Whether what the buffer held before would pass.
@@ -139,10 +155,14 @@ impl Strength {
 
     /// One element that would pass in every place, if there are too many places for chance.
     pub fn constant(&self) -> Option<String> {
-        let kind = self.layout.kind;
-        let lanes = self.constants.as_ref()?.iter().map(|lane| lane.example(kind));
+        let scalar = self.layout.scalar;
+        let lanes = self
+            .constants
+            .as_ref()?
+            .iter()
+            .map(|lane| lane.example(scalar));
         let lanes: Vec<u64> = lanes.collect::<Option<_>>()?;
-        let texts: Vec<String> = lanes.iter().map(|&bits| exact(kind, bits)).collect();
+        let texts: Vec<String> = lanes.iter().map(|&bits| exact(scalar, bits)).collect();
         if self.scalars >= TOO_MANY_FOR_CHANCE && lanes.iter().all(|&bits| bits == lanes[0]) {
             Some(texts[0].clone())
         } else if self.scalars / self.layout.lanes >= TOO_MANY_FOR_CHANCE {
@@ -171,7 +191,10 @@ impl WrongResult {
     fn observe(&mut self, judge: &Judge<'_>, found: Values<'_>, result: Values<'_>) {
         self.passes = self.passes && (result.bytes == found.bytes || judge.passes(result));
         if self.passes && !self.differs {
-            let exact = Judge { bounds: Bounds::Same(Tolerance::exact()), ..*judge };
+            let exact = Judge {
+                bounds: Bounds::Same(Tolerance::exact()),
+                ..*judge
+            };
             self.differs = !exact.passes(result);
         }
     }
@@ -180,36 +203,38 @@ impl WrongResult {
 impl Constants {
     /// Keeps those that also pass at `index`, and tells whether any is left.
     fn narrow(&mut self, judge: &Judge<'_>, index: usize) -> bool {
-        let kind = judge.layout.kind;
+        let scalar = judge.layout.scalar;
         let expected = judge.expected.get(index);
-        let bits = if judge.expected.kind == kind {
+        let bits = if judge.expected.scalar == scalar {
             judge.expected.bits(index)
         } else {
-            kind.nearest(expected)
+            scalar.nearest(expected)
         };
         let first = *self.first.get_or_insert(bits);
-        let rounded = kind.value(bits);
+        let rounded = scalar.value(bits);
         let tolerance = judge.tolerance(index);
 
         // No range describes NaN, the sign of a zero or the last bits of a 64-bit integer.
-        if tolerance.allows_no_error() || !rounded.is_finite() || !kind.value(first).is_finite() {
+        if tolerance.allows_no_error() || !rounded.is_finite() || !scalar.value(first).is_finite() {
             self.low = self.low.max(rounded);
             self.high = self.high.min(rounded);
             return judge.accepts(index, first);
         }
-        self.varies |= rounded != kind.value(first);
-        let allowance = tolerance.allowance(expected, kind.spacing().inward(expected));
+        self.varies |= rounded != scalar.value(first);
+        let allowance = tolerance.allowance(expected, scalar.spacing().inward(expected));
         self.low = self.low.max(rounded.min(expected - allowance));
         self.high = self.high.min(rounded.max(expected + allowance));
         self.low <= self.high
     }
 
     /// The bits of one of them, unless the range lies between two values of the type.
-    fn example(&self, kind: Kind) -> Option<u64> {
+    fn example(&self, scalar: ScalarType) -> Option<u64> {
         if !self.varies {
             return self.first;
         }
-        let middle = kind.nearest(self.low.midpoint(self.high));
-        (self.low..=self.high).contains(&kind.value(middle)).then_some(middle)
+        let middle = scalar.nearest(self.low.midpoint(self.high));
+        (self.low..=self.high)
+            .contains(&scalar.value(middle))
+            .then_some(middle)
     }
 }

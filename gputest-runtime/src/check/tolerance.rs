@@ -2,8 +2,8 @@
 
 use std::{fmt, ops};
 
-use super::kind::Spacing;
 use super::number::Number;
+use super::scalar_type::Spacing;
 use super::text::rough;
 
 /// How far each element may lie from its expected value.
@@ -26,9 +26,9 @@ use super::text::rough;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Tolerance {
-    pub(super) ulps: f64,
-    pub(super) absolute: f64,
-    pub(super) relative: f64,
+    pub(crate) ulps: f64,
+    pub(crate) absolute: f64,
+    pub(crate) relative: f64,
     /// With the next field a whole word, since padding would make a tolerance several times slower
     /// to copy.
     options: u32,
@@ -55,7 +55,13 @@ impl Tolerance {
     /// No error: what `assert_eq` uses.
     #[inline]
     pub const fn exact() -> Self {
-        Self { ulps: 0.0, absolute: 0.0, relative: 0.0, options: 0, remarks: Remarks(0) }
+        Self {
+            ulps: 0.0,
+            absolute: 0.0,
+            relative: 0.0,
+            options: 0,
+            remarks: Remarks(0),
+        }
     }
 
     /// Up to `count` gaps between neighbouring values of the buffer's type, at the expected value.
@@ -63,19 +69,28 @@ impl Tolerance {
     /// At a power of two, the gap is the one on the side where the result lies.
     #[inline]
     pub fn ulps(count: impl Into<f64>) -> Self {
-        Self { ulps: count.into(), ..Self::exact() }
+        Self {
+            ulps: count.into(),
+            ..Self::exact()
+        }
     }
 
     /// Up to `error` either way.
     #[inline]
     pub const fn absolute(error: f64) -> Self {
-        Self { absolute: error, ..Self::exact() }
+        Self {
+            absolute: error,
+            ..Self::exact()
+        }
     }
 
     /// Up to `fraction` of the expected value's magnitude.
     #[inline]
     pub const fn relative(fraction: f64) -> Self {
-        Self { relative: fraction, ..Self::exact() }
+        Self {
+            relative: fraction,
+            ..Self::exact()
+        }
     }
 
     /// The worst error of a sum or dot product of `terms` terms, added in any order in the type `A`
@@ -90,12 +105,16 @@ impl Tolerance {
     /// [`Rng::summands`](crate::Rng::summands).
     #[inline]
     pub fn sum<A: Number>(terms: usize, magnitude: f64) -> Self {
-        let ku = terms as f64 * const { A::KIND.spacing().epsilon };
-        let absolute = if ku < 1.0 { magnitude * ku / (1.0 - ku) } else { f64::INFINITY };
+        let ku = terms as f64 * const { A::SCALAR_TYPE.spacing().epsilon };
+        let absolute = if ku < 1.0 {
+            magnitude * ku / (1.0 - ku)
+        } else {
+            f64::INFINITY
+        };
         let hides_a_term = absolute > 0.0 && absolute * terms as f64 >= magnitude;
         Self {
             absolute,
-            ulps: f64::from(const { A::KIND.is_float() }),
+            ulps: f64::from(const { A::SCALAR_TYPE.is_float() }),
             remarks: Remarks(if hides_a_term { HIDES_A_TERM } else { 0 }),
             ..Self::exact()
         }
@@ -104,16 +123,22 @@ impl Tolerance {
     /// Also accepts zero wherever a subnormal would pass, as WGSL does.
     #[inline]
     pub const fn flushing(self) -> Self {
-        Self { options: self.options | FLUSHING, ..self }
+        Self {
+            options: self.options | FLUSHING,
+            ..self
+        }
     }
 
     /// Where zero is both expected and found, also compares the signs, which WGSL leaves open.
     #[inline]
     pub const fn signed_zeros(self) -> Self {
-        Self { options: self.options | SIGNED_ZEROS, ..self }
+        Self {
+            options: self.options | SIGNED_ZEROS,
+            ..self
+        }
     }
 
-    pub(super) fn allows_no_error(&self) -> bool {
+    pub(crate) fn allows_no_error(&self) -> bool {
         self.ulps == 0.0 && self.absolute == 0.0 && self.relative == 0.0
     }
 
@@ -122,26 +147,31 @@ impl Tolerance {
         self.remarks.0 & HIDES_A_TERM != 0
     }
 
-    pub(super) fn may_flush(&self) -> bool {
+    pub(crate) fn may_flush(&self) -> bool {
         self.options & FLUSHING != 0
     }
 
     #[inline(always)]
-    pub(super) fn tells_zeros_apart(&self) -> bool {
+    pub(crate) fn tells_zeros_apart(&self) -> bool {
         self.options & SIGNED_ZEROS != 0
     }
 
     /// The error allowed at `expected`, where a ULP is `gap`.
     #[inline(always)]
-    pub(super) fn allowance(&self, expected: f64, gap: f64) -> f64 {
+    pub(crate) fn allowance(&self, expected: f64, gap: f64) -> f64 {
         self.absolute + self.relative * expected.abs() + self.ulps * gap
     }
 
     /// Whether it has no [`flaw`](Self::flaw), and looks only at the size of an error. It does not
     /// branch, as it is asked of every element.
     #[inline(always)]
-    pub(super) fn is_plain(&self, spacing: Spacing) -> bool {
-        let Self { ulps, absolute, relative, .. } = *self;
+    pub(crate) fn is_plain(&self, spacing: Spacing) -> bool {
+        let Self {
+            ulps,
+            absolute,
+            relative,
+            ..
+        } = *self;
         let positive = (ulps >= 0.0) & (absolute >= 0.0) & (relative >= 0.0);
         let bounded = (absolute + ulps <= f64::MAX) & (relative + ulps * spacing.epsilon < 1.0);
         positive & bounded & !self.tells_zeros_apart()
@@ -149,7 +179,7 @@ impl Tolerance {
 
     /// Why this cannot judge any value of a type, if so.
     #[inline(always)]
-    pub(super) fn flaw(&self, spacing: Spacing) -> Option<&'static str> {
+    pub(crate) fn flaw(&self, spacing: Spacing) -> Option<&'static str> {
         if !(self.ulps >= 0.0 && self.absolute >= 0.0 && self.relative >= 0.0) {
             Some("it is negative or NaN")
         } else if self.absolute + self.ulps == f64::INFINITY {
@@ -179,13 +209,29 @@ impl ops::Add for Tolerance {
 
 impl fmt::Display for Tolerance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [(self.ulps, "ULP"), (self.absolute, "absolute"), (self.relative, "relative")];
+        let parts = [
+            (self.ulps, "ULP"),
+            (self.absolute, "absolute"),
+            (self.relative, "relative"),
+        ];
         let parts: Vec<_> = (parts.iter().filter(|(size, _)| *size != 0.0))
             .map(|&(size, unit)| format!("{} {unit}", rough(size)))
             .collect();
-        let sum = if parts.is_empty() { "exact".to_owned() } else { parts.join(" + ") };
-        let flushing = if self.may_flush() { ", subnormals may flush" } else { "" };
-        let zeros = if self.tells_zeros_apart() { ", zeros are signed" } else { "" };
+        let sum = if parts.is_empty() {
+            "exact".to_owned()
+        } else {
+            parts.join(" + ")
+        };
+        let flushing = if self.may_flush() {
+            ", subnormals may flush"
+        } else {
+            ""
+        };
+        let zeros = if self.tells_zeros_apart() {
+            ", zeros are signed"
+        } else {
+            ""
+        };
         write!(f, "{sum}{flushing}{zeros}")
     }
 }

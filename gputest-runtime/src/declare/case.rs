@@ -48,7 +48,10 @@ impl<P> Case<P> {
 
 impl<P> From<P> for Case<P> {
     fn from(params: P) -> Self {
-        Self { params, categories: Vec::new() }
+        Self {
+            params,
+            categories: Vec::new(),
+        }
     }
 }
 
@@ -120,9 +123,17 @@ where
     I: IntoIterator<Item: Item<T>>,
 {
     let values = values.into_iter();
-    let allowed = if values.size_hint().0 > MAX_CASES { 0 } else { MAX_CASES };
+    let allowed = if values.size_hint().0 > MAX_CASES {
+        0
+    } else {
+        MAX_CASES
+    };
     values.enumerate().map(move |(index, value)| {
-        if index < allowed { Ok(value.into_case()) } else { Err(Problem::TooMany) }
+        if index < allowed {
+            Ok(value.into_case())
+        } else {
+            Err(Problem::TooMany)
+        }
     })
 }
 

@@ -31,7 +31,10 @@ impl<'a> Collector<'a> {
         catalog: &'a mut SuiteCatalog,
         traits: &'a mut TraitTable,
     ) -> Result<Self> {
-        values.iter().try_for_each(|word| value::check(word)).map_err(NameError::from)?;
+        values
+            .iter()
+            .try_for_each(|word| value::check(word))
+            .map_err(NameError::from)?;
         let generics = values.len();
         values.resize(signature.keys.len(), String::new());
         let (scratch, categories) = Default::default();
@@ -51,7 +54,10 @@ impl<'a> Collector<'a> {
     pub fn value<T: Param>(&mut self, value: &T) -> Result<()> {
         self.scratch.clear();
         value.write_value(&mut self.scratch);
-        self.accept(|text| Some(spell(&T::parse_value(text)?)), T::accepted_values)
+        self.accept(
+            |text| Some(spell(&T::parse_value(text)?)),
+            T::accepted_values,
+        )
     }
 
     fn accept(
@@ -64,7 +70,11 @@ impl<'a> Collector<'a> {
         if text != previous || text.is_empty() {
             if respell(text).as_ref() != Some(text) {
                 let key = self.signature.keys[self.next].name.clone();
-                return Err(Problem::RoundTrip { key, text: text.clone(), accepted: accepted() });
+                return Err(Problem::RoundTrip {
+                    key,
+                    text: text.clone(),
+                    accepted: accepted(),
+                });
             }
             value::check(text).map_err(NameError::from)?;
             std::mem::swap(text, previous);
@@ -83,15 +93,24 @@ impl<'a> Collector<'a> {
         if self.catalog.cases.len() == MAX_CASES {
             return Err(Problem::TooMany);
         }
-        let name = self.signature.name_of(self.values.iter().map(String::as_str));
+        let name = self
+            .signature
+            .name_of(self.values.iter().map(String::as_str));
         if name.len() > MAX_NAME_LEN {
             return Err(NameError::TooLong(name.len()).into());
         }
-        let refused = |message| Problem::Refused { name: name.clone(), message };
+        let refused = |message| Problem::Refused {
+            name: name.clone(),
+            message,
+        };
         let requirements = catch(|| Ok(requirements()), refused)?;
         let traits = self.traits.intern(&self.categories, requirements)?;
         let signature = self.catalog.signatures.len();
-        self.catalog.cases.push(catalog::Case { name, signature, traits });
+        self.catalog.cases.push(catalog::Case {
+            name,
+            signature,
+            traits,
+        });
         self.categories.clear();
         self.next = self.generics;
         Ok(())
@@ -115,9 +134,14 @@ impl TraitTable {
         if let Some(&(.., index)) = self.recent.iter().rev().find(same) {
             return Ok(index);
         }
-        categories.iter().try_for_each(|name| category::check_name(name))?;
+        categories
+            .iter()
+            .try_for_each(|name| category::check_name(name))?;
         let names = categories.iter().map(|&name| name.to_owned()).collect();
-        let traits = Traits { categories: names, needs: requirements.needs() };
+        let traits = Traits {
+            categories: names,
+            needs: requirements.needs(),
+        };
         let index = *self.indices.entry(traits).or_insert_with_key(|traits| {
             self.distinct.push(traits.clone());
             self.distinct.len() - 1

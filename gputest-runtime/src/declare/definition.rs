@@ -54,7 +54,11 @@ impl Definition {
     }
 
     pub(super) fn error(&self, problem: Problem) -> DeclareError {
-        DeclareError::Declaration { location: self.location(), family: self.family, problem }
+        DeclareError::Declaration {
+            location: self.location(),
+            family: self.family,
+            problem,
+        }
     }
 
     pub(super) fn signature(&self) -> Result<Signature> {
@@ -68,12 +72,19 @@ impl Definition {
         name::check_identifier(self.family)?;
         for (index, key) in keys.iter().enumerate() {
             name::check_identifier(&key.name)?;
-            key.default.as_deref().map_or(Ok(()), value::check).map_err(NameError::from)?;
+            key.default
+                .as_deref()
+                .map_or(Ok(()), value::check)
+                .map_err(NameError::from)?;
             if keys[..index].iter().any(|earlier| earlier.name == key.name) {
                 return Err(NameError::RepeatedKey(key.name.clone()).into());
             }
         }
-        Ok(Signature { family: self.family.to_owned(), keys, location: self.location() })
+        Ok(Signature {
+            family: self.family.to_owned(),
+            keys,
+            location: self.location(),
+        })
     }
 
     /// The case with the values in `text`, whether or not the attribute lists them.
@@ -83,21 +94,35 @@ impl Definition {
         let given: Vec<_> = signature.values_of(text).collect();
         let build = || {
             let (instance, canonical) = self.instance(&given)?;
-            let mut values = Values { given: &given, canonical };
+            let mut values = Values {
+                given: &given,
+                canonical,
+            };
             Ok(((instance.build)(&mut values)?, values.canonical))
         };
-        let refused = |message| Problem::Refused { name: "these values".to_owned(), message };
+        let refused = |message| Problem::Refused {
+            name: "these values".to_owned(),
+            message,
+        };
         let (Built { requirements, body }, canonical) = catch(build, refused)?;
         let name = signature.name_of(canonical.iter().map(String::as_str));
         // The canonical spelling can be the longer one.
         Name::parse(&name)?;
-        Ok(Resolved { name, signature, requirements, body })
+        Ok(Resolved {
+            name,
+            signature,
+            requirements,
+            body,
+        })
     }
 
     /// The instance that the first values choose, and its own spelling of them.
     fn instance(&self, given: &[(&str, &str)]) -> Result<(&Instance, Vec<String>)> {
-        let mut left: Vec<_> =
-            self.instances.iter().map(|each| (each, (each.generics)())).collect();
+        let mut left: Vec<_> = self
+            .instances
+            .iter()
+            .map(|each| (each, (each.generics)()))
+            .collect();
         for (index, &(key, text)) in given.iter().enumerate().take(left[0].1.len()) {
             let (fitting, others) = left
                 .into_iter()
@@ -120,13 +145,26 @@ impl Definition {
 
 fn check_keys(signature: &Signature, name: Name) -> Result<()> {
     let names = || signature.keys.iter().map(|key| key.name.as_str());
-    if let Some((key, _)) = name.pairs().find(|(key, _)| !names().any(|known| known == *key)) {
+    if let Some((key, _)) = name
+        .pairs()
+        .find(|(key, _)| !names().any(|known| known == *key))
+    {
         let keys = names().collect::<Vec<_>>().join(", ");
-        return Err(Problem::UnknownKey { key: key.to_owned(), keys });
+        return Err(Problem::UnknownKey {
+            key: key.to_owned(),
+            keys,
+        });
     }
     let is_missing = |key: &&str| name.get(key).or(signature.default_of(key)).is_none();
-    let missing: Vec<_> = names().filter(is_missing).map(|key| format!("`{key}`")).collect();
-    if missing.is_empty() { Ok(()) } else { Err(Problem::MissingKeys(missing.join(", "))) }
+    let missing: Vec<_> = names()
+        .filter(is_missing)
+        .map(|key| format!("`{key}`"))
+        .collect();
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        Err(Problem::MissingKeys(missing.join(", ")))
+    }
 }
 
 /// A test function bound to one case's values.
@@ -138,7 +176,10 @@ pub struct Built {
 impl Built {
     /// `body` calls the function.
     pub fn new(requirements: Requirements, body: impl Fn(&Gpu) + 'static) -> Self {
-        Self { requirements, body: Box::new(body) }
+        Self {
+            requirements,
+            body: Box::new(body),
+        }
     }
 }
 

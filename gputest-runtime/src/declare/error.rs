@@ -15,18 +15,29 @@ pub(crate) enum DeclareError {
     )]
     EmptyScope(String),
     #[error("{location}: {family}: {problem}")]
-    Declaration { location: String, family: &'static str, problem: Problem },
+    Declaration {
+        location: String,
+        family: &'static str,
+        problem: Problem,
+    },
     #[error(
         "two cases are called {name}: one is declared at {first}, the other at {second}\n  \
          help: remove the repeated value, or tell them apart with a parameter or `name(..)`"
     )]
-    Duplicate { name: String, first: String, second: String },
+    Duplicate {
+        name: String,
+        first: String,
+        second: String,
+    },
     #[error("`{name}` is not a case name: {source}")]
     Malformed { name: String, source: NameError },
     #[error("this suite has no family `{0}`\n  help: `cargo gputest list --families` shows them")]
     UnknownFamily(String),
     #[error("{name} cannot be built{}", lines(.misfits))]
-    Misfit { name: String, misfits: Vec<(String, Problem)> },
+    Misfit {
+        name: String,
+        misfits: Vec<(String, Problem)>,
+    },
     #[error("{0} is not a declared case\n  help: `cargo gputest --adhoc` runs it all the same")]
     Undeclared(String),
     #[error(
@@ -34,11 +45,17 @@ pub(crate) enum DeclareError {
          help: declare it in one of them, or have the others refuse it in `requires_with`",
         .locations.join(" and ")
     )]
-    Ambiguous { name: String, locations: Vec<String> },
+    Ambiguous {
+        name: String,
+        locations: Vec<String>,
+    },
 }
 
 fn lines(misfits: &[(String, Problem)]) -> String {
-    misfits.iter().map(|(location, problem)| format!("\n  {location}: {problem}")).collect()
+    misfits
+        .iter()
+        .map(|(location, problem)| format!("\n  {location}: {problem}"))
+        .collect()
 }
 
 /// What is wrong with one function, or with one name for it.
@@ -58,10 +75,18 @@ pub enum Problem {
     Category(#[from] CategoryNameError),
     /// A declared value would not reach the test as it was given.
     #[error("the value `{text}` of `{key}` does not parse back from a name: it must be {accepted}")]
-    RoundTrip { key: String, text: String, accepted: String },
+    RoundTrip {
+        key: String,
+        text: String,
+        accepted: String,
+    },
     /// A name has a value that its key does not take.
     #[error("`{key}` cannot be `{text}`: it must be {accepted}")]
-    Value { key: String, text: String, accepted: String },
+    Value {
+        key: String,
+        text: String,
+        accepted: String,
+    },
     /// A name has a key that the function lacks.
     #[error("there is no key `{key}`: the function's are ({keys})")]
     UnknownKey { key: String, keys: String },

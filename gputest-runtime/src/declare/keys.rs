@@ -11,12 +11,18 @@ pub struct Keys(pub(super) Vec<Key>);
 impl Keys {
     /// Adds a key that every name spells out.
     pub fn required(&mut self, name: &str) {
-        self.0.push(Key { name: name.to_owned(), default: None });
+        self.0.push(Key {
+            name: name.to_owned(),
+            default: None,
+        });
     }
 
     /// Adds a key that names leave out while it has this value.
     pub fn with_default(&mut self, name: &str, default: String) {
-        self.0.push(Key { name: name.to_owned(), default: Some(default) });
+        self.0.push(Key {
+            name: name.to_owned(),
+            default: Some(default),
+        });
     }
 }
 

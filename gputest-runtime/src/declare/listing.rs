@@ -18,7 +18,11 @@ pub(super) fn catalog(
     catalog.traits = traits.distinct;
     // Stable, and quick on the sorted runs that loops produce.
     catalog.cases.sort_by(|a, b| a.name.cmp(&b.name));
-    if let Some([first, second]) = catalog.cases.array_windows().find(|[a, b]| a.name == b.name) {
+    if let Some([first, second]) = catalog
+        .cases
+        .array_windows()
+        .find(|[a, b]| a.name == b.name)
+    {
         return Err(DeclareError::Duplicate {
             name: first.name.clone(),
             first: catalog.signature(first).location.clone(),

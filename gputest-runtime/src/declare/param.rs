@@ -68,7 +68,9 @@ integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 /// The integer in a spelling such as `1.0` or `1e3`, where f64 cannot have rounded it.
 fn whole_number(text: &str) -> Option<i64> {
     let exact = |number: &f64| number.fract() == 0.0 && number.abs() < 2_f64.powi(53);
-    value::number(text).filter(exact).map(|number| number as i64)
+    value::number(text)
+        .filter(exact)
+        .map(|number| number as i64)
 }
 
 macro_rules! floats {

@@ -32,7 +32,10 @@ impl Registry {
             return Err(DeclareError::EmptyScope(scope));
         }
         definitions.sort_by_key(|found| (found.family, found.file, found.line, found.module));
-        Ok(Self { definitions, enumerated: HashMap::new() })
+        Ok(Self {
+            definitions,
+            enumerated: HashMap::new(),
+        })
     }
 
     /// Every case.
@@ -42,15 +45,25 @@ impl Registry {
 
     /// The `file:line` of every function.
     pub(crate) fn locations(&self) -> Vec<String> {
-        self.definitions.iter().map(|definition| definition.location()).collect()
+        self.definitions
+            .iter()
+            .map(|definition| definition.location())
+            .collect()
     }
 
     /// Builds a case from the values in its name. Unless `adhoc`, the case must be a declared one.
     pub(crate) fn resolve(&mut self, name: &str, adhoc: bool) -> Result<Resolved, DeclareError> {
-        let malformed = |source| DeclareError::Malformed { name: name.to_owned(), source };
+        let malformed = |source| DeclareError::Malformed {
+            name: name.to_owned(),
+            source,
+        };
         let family = Name::parse(name).map_err(malformed)?.family;
-        let start = self.definitions.partition_point(|found| found.family < family);
-        let end = self.definitions.partition_point(|found| found.family <= family);
+        let start = self
+            .definitions
+            .partition_point(|found| found.family < family);
+        let end = self
+            .definitions
+            .partition_point(|found| found.family <= family);
         let functions = &self.definitions[start..end];
         if functions.is_empty() {
             return Err(DeclareError::UnknownFamily(family.to_owned()));
@@ -64,7 +77,10 @@ impl Registry {
             }
         }
         if fits.is_empty() {
-            return Err(DeclareError::Misfit { name: name.to_owned(), misfits });
+            return Err(DeclareError::Misfit {
+                name: name.to_owned(),
+                misfits,
+            });
         }
         if adhoc && fits.len() == 1 {
             return Ok(fits.remove(0).1);
@@ -77,13 +93,18 @@ impl Registry {
         // Two functions may declare the same values under differently ordered keys.
         fits.sort_by_key(|(_, case)| case.name != name);
         let owns = |(index, case): &(usize, Resolved)| {
-            declared.position(&case.name).is_some_and(|at| declared.cases[at].signature == *index)
+            declared
+                .position(&case.name)
+                .is_some_and(|at| declared.cases[at].signature == *index)
         };
         match fits.iter().position(owns) {
             Some(owner) => Ok(fits.swap_remove(owner).1),
             None if adhoc => Err(DeclareError::Ambiguous {
                 name: name.to_owned(),
-                locations: fits.into_iter().map(|(_, case)| case.signature.location).collect(),
+                locations: fits
+                    .into_iter()
+                    .map(|(_, case)| case.signature.location)
+                    .collect(),
             }),
             None => Err(DeclareError::Undeclared(name.to_owned())),
         }

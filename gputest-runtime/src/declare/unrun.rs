@@ -28,6 +28,8 @@ pub fn outside_a_suite(function: &str, file: &str, line: u32) {
 /// cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
 pub(crate) fn cargo_workspace() -> io::Result<PathBuf> {
     let package = std::env::current_dir()?;
-    let root = package.ancestors().find(|dir| dir.join("Cargo.lock").exists());
+    let root = package
+        .ancestors()
+        .find(|dir| dir.join("Cargo.lock").exists());
     Ok(root.map_or(package.clone(), Path::to_owned))
 }

@@ -23,7 +23,15 @@ pub(super) fn list(backend: Backend) -> Result<Vec<(Device, wgpu::Adapter)>, Str
     panics::catch(|| {
         let adapters =
             pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-        let described = |adapter| (Device { backend, ..describe(&adapter) }, adapter);
+        let described = |adapter| {
+            (
+                Device {
+                    backend,
+                    ..describe(&adapter)
+                },
+                adapter,
+            )
+        };
         let mut all: Vec<_> = adapters.into_iter().map(described).collect();
         label::assign(&mut all);
         all
@@ -33,7 +41,9 @@ pub(super) fn list(backend: Backend) -> Result<Vec<(Device, wgpu::Adapter)>, Str
 /// What an adapter says of itself.
 pub(super) fn describe(adapter: &wgpu::Adapter) -> Device {
     let info = adapter.get_info();
-    let mut driver = format!("{} {}", info.driver, info.driver_info).trim().to_owned();
+    let mut driver = format!("{} {}", info.driver, info.driver_info)
+        .trim()
+        .to_owned();
     if driver.is_empty() && info.backend == wgpu::Backend::Metal {
         // It is part of the system, and has no name or version of its own.
         driver = "Metal".to_owned();
@@ -69,7 +79,11 @@ fn is_software(model: &str) -> bool {
 
 fn vendor_name(id: u32, model: &str) -> String {
     // Metal gives no id, and starts the model with its maker's name.
-    let maker = model.split([' ', '(']).next().unwrap_or_default().to_lowercase();
+    let maker = model
+        .split([' ', '('])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
     if id == 0 && ["amd", "apple", "intel", "nvidia"].contains(&&*maker) {
         return maker;
     }

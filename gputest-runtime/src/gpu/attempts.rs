@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use gputest_metadata::outcome::{Failure, FailureKind, LOOP_CUT_EFFECT};
+use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
+use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::case::Gpu;
 use super::context::{failure, lock};
@@ -12,7 +13,7 @@ use super::loops::{Cut, LoopWatch};
 use super::panics;
 use super::scope::{Attempt, Scope, Start};
 use super::warning::{Warning, Warnings};
-use crate::check::report;
+use crate::diagnose;
 
 /// A longer case is not run again only for a better report, lest its failure become a timeout.
 const WORTH_REPEATING: Duration = Duration::from_secs(2);
@@ -47,11 +48,18 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
     }
     if let Some(output) = scope.read_poison.get()
         && began.elapsed() < WORTH_REPEATING
-        && let Some(Failure { kind: FailureKind::WrongValue, message }) = &mut verdict.failure
+        && let Some(Failure {
+            kind: FailureKind::WrongValue,
+            diagnostic,
+            ..
+        }) = &mut verdict.failure
     {
-        let unsaved = Start { save_buffers: None, ..start.clone() };
+        let unsaved = Start {
+            save_buffers: None,
+            ..start.clone()
+        };
         match run_once(&unsaved, Attempt::Cleared, body).0.failure {
-            None => *message = report::needs_zeros(message, output),
+            None => diagnose::note_needs_zeros(diagnostic, output),
             Some(worse) if ends_device(&worse) => verdict.failure = Some(worse),
             Some(_) => {}
         }
@@ -61,7 +69,10 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
 
 /// Whether the device is unfit for further cases.
 pub(super) fn ends_device(failure: &Failure) -> bool {
-    matches!(failure.kind, FailureKind::DeviceLost | FailureKind::OutOfMemory)
+    matches!(
+        failure.kind,
+        FailureKind::DeviceLost | FailureKind::OutOfMemory
+    )
 }
 
 /// One result of a smooth function can lie within its tolerance of zero by chance. The pass then
@@ -76,10 +87,17 @@ pub(super) fn rule_out_chance(start: &Start, verdict: &mut Verdict, body: &dyn F
             return;
         }
         let rng = start.rng.other(number);
-        let other = run(&Start { rng, save_buffers: None, ..start.clone() }, body);
+        let other = run(
+            &Start {
+                rng,
+                save_buffers: None,
+                ..start.clone()
+            },
+            body,
+        );
         if let Some(failure) = other.failure {
             // No seed would repeat it, so it is not made the case's failure.
-            let first_line = failure.message.lines().next().unwrap_or_default();
+            let first_line = &failure.diagnostic.headline;
             let message = format!("on other random data, the case fails: {first_line}");
             verdict.warnings.raise(Warning::WeakCheck, message);
             return;
@@ -118,20 +136,22 @@ pub(super) fn blame_cut_loop(start: &Start, verdict: &mut Verdict, body: &dyn Fn
         && let Some(failure) = &mut verdict.failure
     {
         failure.kind = kind;
-        failure.message = format!(
-            "{}\n  help: the kernel may well be right: run this case on a GPU, or spread the work \
-             over more invocations. If no loop should be that long, one is endless\n  at {}\
-             {LOOP_CUT_EFFECT}{}",
-            cut.headline(),
-            cut.at,
-            failure.message
-        );
+        let cause = Diagnostic::new(cut.headline()).help("the kernel may well be right: run this case on a GPU, or spread the work over more invocations. If no loop should be that long, one is endless").at(cut.at);
+        let effect = std::mem::replace(&mut failure.diagnostic, cause);
+        failure.diagnostic.relate(Relation::AfterCutLoop, effect);
     } else if start.device.context.cuts_loops
         && verdict.exposed
-        && let Some(Failure { kind: FailureKind::WrongValue, message }) = &mut verdict.failure
+        && let Some(Failure {
+            kind: FailureKind::WrongValue,
+            diagnostic,
+            ..
+        }) = &mut verdict.failure
     {
-        *message += "\n  note: this driver ends an invocation's loops after 65,535 rounds in all, \
-                     which cannot be seen in a library's own pipelines";
+        diagnostic.push(
+            Label::Note,
+            "this driver ends an invocation's loops after 65,535 rounds in all, \
+                     which cannot be seen in a library's own pipelines",
+        );
     }
 }
 
@@ -146,7 +166,9 @@ pub(super) fn run_once(
     context.listen_for_loss();
     let (ended, scoped) = context.in_error_scopes(|| {
         let ended = panics::catch(|| {
-            body(&Gpu { scope: Arc::clone(&scope) });
+            body(&Gpu {
+                scope: Arc::clone(&scope),
+            });
             wait_for_handles(&scope);
             context.or_fail(scope.finish(), None);
         });
@@ -155,14 +177,33 @@ pub(super) fn run_once(
     });
     note_what_escaped(&scope, scoped.is_err());
 
-    let panicked = ended.err().map(|message| failure(FailureKind::Test, message));
+    let panicked = ended.err().map(|message| {
+        let poisons = [
+            "PoisonError",
+            "poisoned lock: another task",
+            "has previously been poisoned",
+        ];
+        let met_poisoned_lock = poisons.iter().any(|poison| message.contains(poison));
+        Failure {
+            met_poisoned_lock,
+            ..failure(FailureKind::Test, message)
+        }
+    });
     let scoped = scoped.ok().flatten();
     let reported = context.take_failure();
     // A lost device explains whatever else went wrong, unless memory ran out first. Otherwise an
     // error in the test's own calls of wgpu does, since the body went on after it.
-    let fatal = [&scoped, &reported].into_iter().flatten().find(|it| ends_device(it)).cloned();
+    let fatal = [&scoped, &reported]
+        .into_iter()
+        .flatten()
+        .find(|it| ends_device(it))
+        .cloned();
     let verdict = Verdict {
-        failure: fatal.or(context.loss()).or(scoped).or(reported).or(panicked),
+        failure: fatal
+            .or(context.loss())
+            .or(scoped)
+            .or(reported)
+            .or(panicked),
         notes: std::mem::take(&mut *lock(&scope.notes)),
         warnings: std::mem::take(&mut *lock(&scope.warnings)),
         ran_a_loop: scope.ran_a_loop.load(Relaxed),
@@ -212,7 +253,10 @@ impl Scope {
     fn finish(&self) -> Result<(), Failure> {
         self.context.healthy()?;
         self.verify_inputs()?;
-        if let Some(slot) = lock(&self.slots).iter().find(|slot| self.is_due_a_check(slot)) {
+        if let Some(slot) = lock(&self.slots)
+            .iter()
+            .find(|slot| self.is_due_a_check(slot))
+        {
             let message = format!(
                 "{} was never checked\n  help: compare it with `assert_eq` or `assert_close`, \
                  or make it with `gpu.scratch` or `gpu.scratch_from` if its contents do not matter\n  at {}",
@@ -250,7 +294,8 @@ impl Scope {
         self.context.wait(None);
         let slots = std::mem::take(&mut *lock(&self.slots));
         let saved = slots.iter().try_for_each(|slot| {
-            slot.uploaded().map_or(Ok(()), |values| self.save(slot, "input", values))
+            slot.uploaded()
+                .map_or(Ok(()), |values| self.save(slot, "input", values))
         });
         saved.unwrap_or_else(|failure| self.context.fail(failure, None));
     }

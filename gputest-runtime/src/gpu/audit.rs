@@ -64,7 +64,9 @@ impl Scope {
         if slot.purpose == Purpose::Scratch {
             return;
         }
-        let is_changed = slot.earlier().is_none_or(|earlier| earlier.bytes() != contents);
+        let is_changed = slot
+            .earlier()
+            .is_none_or(|earlier| earlier.bytes() != contents);
         let mut history = lock(&slot.history);
         history.scalars_read += slot.values(contents).len();
         history.read_a_change |= is_changed && !contents.is_empty();
@@ -73,13 +75,20 @@ impl Scope {
         let members = lock(&slot.state).members.clone();
         let in_a_member = members.iter().flat_map(|all| all.iter()).any(|member| {
             let bytes = &member.gather(contents, slot.layout.size());
-            nan::is_among(Values { kind: member.kind, bytes })
+            nan::is_among(Values {
+                scalar: member.scalar,
+                bytes,
+            })
         });
         if !has_nan && !in_a_member {
             return;
         }
         let slots = lock(&self.slots).clone();
-        if slots.iter().filter_map(|slot| slot.uploaded()).any(nan::is_among) {
+        if slots
+            .iter()
+            .filter_map(|slot| slot.uploaded())
+            .any(nan::is_among)
+        {
             return;
         }
         let message = format!(
@@ -96,13 +105,17 @@ impl Scope {
         let is_unused =
             |slot: &mut Arc<Slot>| Arc::strong_count(slot) == 1 && !self.still_needs(slot);
         let unused: Vec<_> = lock(&self.slots).extract_if(.., is_unused).collect();
-        unused.iter().try_for_each(|slot| self.audit_last_round(slot))
+        unused
+            .iter()
+            .try_for_each(|slot| self.audit_last_round(slot))
     }
 
     /// To be called once the test's body has returned.
     pub fn audit_all(&self) -> Result<(), Failure> {
         let slots = lock(&self.slots).clone();
-        slots.iter().try_for_each(|slot| self.audit_last_round(slot))?;
+        slots
+            .iter()
+            .try_for_each(|slot| self.audit_last_round(slot))?;
         self.audit_sums();
         Ok(())
     }
@@ -128,13 +141,23 @@ impl Scope {
             }
             return Ok(());
         }
-        let History { seen, earlier, rewritten_at, .. } = &history;
+        let History {
+            seen,
+            earlier,
+            rewritten_at,
+            ..
+        } = &history;
         let (last_seen, at) = if was_checked {
             (seen.as_deref(), slot.created)
         } else {
-            (earlier.as_deref().map(Host::bytes), rewritten_at.unwrap_or(slot.created))
+            (
+                earlier.as_deref().map(Host::bytes),
+                rewritten_at.unwrap_or(slot.created),
+            )
         };
-        let Some(last_seen) = last_seen else { return Ok(()) };
+        let Some(last_seen) = last_seen else {
+            return Ok(());
+        };
         self.context.healthy()?;
         // A test may destroy a buffer that it has done with, and then there is nothing to see.
         if self.contents(slot).is_ok_and(|now| now != last_seen) {
@@ -162,7 +185,9 @@ impl Scope {
     fn end_round(&self, slot: &Slot) {
         let promises_poison = slot.host.is_none();
         let mut history = lock(&slot.history);
-        let Some(at) = history.checked_at.take() else { return };
+        let Some(at) = history.checked_at.take() else {
+            return;
+        };
         let weakness = history.weakness(promises_poison);
         let is_few = history.scalars_checked() < TOO_MANY_FOR_CHANCE;
         let strengths = std::mem::take(&mut history.strengths);

@@ -83,7 +83,10 @@ impl Variable {
             if access.contains(naga::StorageAccess::STORE));
         let (name, data_size) = (global.name.clone().unwrap_or_default(), data_size as usize);
         let uniform = global.space == naga::AddressSpace::Uniform;
-        let (used, read) = (!uses.is_empty(), uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC));
+        let (used, read) = (
+            !uses.is_empty(),
+            uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC),
+        );
         let is_buffer = global.space != naga::AddressSpace::Handle;
         let room = match ir.types[global.ty].inner {
             naga::TypeInner::Vector { .. } => size(global.ty).next_power_of_two(),
@@ -142,7 +145,10 @@ impl Variable {
     }
 
     fn offsets(&self) -> String {
-        let offsets = self.members.iter().map(|(name, bytes)| format!("{name} at {}", bytes.start));
+        let offsets = self
+            .members
+            .iter()
+            .map(|(name, bytes)| format!("{name} at {}", bytes.start));
         offsets.collect::<Vec<_>>().join(", ")
     }
 
@@ -156,7 +162,10 @@ impl Variable {
     }
 
     fn remark_on_padding(&self, given: &[u8]) -> Option<String> {
-        let mut gaps = self.members.windows(2).map(|pair| pair[0].1.end..pair[1].1.start);
+        let mut gaps = self
+            .members
+            .windows(2)
+            .map(|pair| pair[0].1.end..pair[1].1.start);
         let holds_data = |bytes: &[u8]| bytes.iter().any(|&byte| byte != 0);
         let gap = gaps.find(|gap| given.get(gap.clone()).is_some_and(holds_data))?;
         let (name, offsets) = (&self.name, self.offsets());
@@ -168,10 +177,12 @@ impl Variable {
     fn remark_on_elements(&self, layout: Layout) -> Option<String> {
         let ((stride, scalar), name, size) = (self.elements?, &self.name, layout.size());
         if let Some(kind) = scalar.and_then(members::kind_of).filter(|_| !layout.opaque)
-            && (kind.is_float(), kind.size()) != (layout.kind.is_float(), layout.kind.size())
+            && (kind.is_float(), kind.size()) != (layout.scalar.is_float(), layout.scalar.size())
         {
-            let (taken, held) = (kind.name(), layout.kind.name());
-            return Some(format!("the shader takes `{name}` as {taken}, but it holds {held}"));
+            let (taken, held) = (kind.name(), layout.scalar.name());
+            return Some(format!(
+                "the shader takes `{name}` as {taken}, but it holds {held}"
+            ));
         }
         let compound = layout.lanes > 1 && (stride > size || scalar.is_none());
         (compound && stride != size).then(|| {
@@ -189,8 +200,13 @@ pub(super) fn resolve<'a>(
     given: &'a [(Option<Place>, Resource)],
 ) -> Result<Vec<(&'a Variable, &'a Resource)>, Failure> {
     let refuse = |problem: String| {
-        let declared = variables.iter().map(|v| format!("\n    {} {}", v.place, v.name));
-        let message = format!("{problem}; the shader declares:{}", declared.collect::<String>());
+        let declared = variables
+            .iter()
+            .map(|v| format!("\n    {} {}", v.place, v.name));
+        let message = format!(
+            "{problem}; the shader declares:{}",
+            declared.collect::<String>()
+        );
         failure(FailureKind::Validation, message)
     };
     if let Some(Variable { name, .. }) = variables.iter().find(|it| it.used && !it.is_buffer) {
@@ -221,7 +237,10 @@ pub(super) fn resolve<'a>(
         };
         *taken = Some(resource);
     }
-    let used = variables.iter().zip(bound).filter(|(variable, _)| variable.used);
+    let used = variables
+        .iter()
+        .zip(bound)
+        .filter(|(variable, _)| variable.used);
     used.map(|(variable, resource)| match resource {
         Some(resource) => Ok((variable, resource)),
         None => Err(refuse(format!("nothing is bound to `{}`", variable.name))),

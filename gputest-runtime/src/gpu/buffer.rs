@@ -86,14 +86,24 @@ impl<T: Element, R> Buffer<T, R> {
         scope.context.or_fail(scope.release_unused(), at);
         let erased = host.clone().map(|host| host as Arc<dyn Host>);
         let slot = scope.create(purpose, Layout::of::<T>(), len, erased, Location::caller());
-        Self { scope: Arc::clone(scope), slot, host: host.unwrap_or_default(), role: PhantomData }
+        Self {
+            scope: Arc::clone(scope),
+            slot,
+            host: host.unwrap_or_default(),
+            role: PhantomData,
+        }
     }
 }
 
 impl<T> Output<T> {
     /// Another handle to a slot, through which it can be checked whatever its role.
     pub(super) fn checking(scope: &Arc<Scope>, slot: Arc<Slot>) -> Self {
-        Self { scope: Arc::clone(scope), slot, host: Arc::default(), role: PhantomData }
+        Self {
+            scope: Arc::clone(scope),
+            slot,
+            host: Arc::default(),
+            role: PhantomData,
+        }
     }
 }
 
@@ -110,8 +120,14 @@ impl<T, R> Buffer<T, R> {
     #[track_caller]
     pub fn shape(self, shape: impl AsRef<[usize]>) -> Self {
         let (shape, len) = (shape.as_ref(), self.len());
-        if shape.iter().try_fold(1usize, |all, &extent| all.checked_mul(extent)) != Some(len) {
-            self.misuse(format_args!("has {len} elements, which do not make the shape {shape:?}"));
+        if shape
+            .iter()
+            .try_fold(1usize, |all, &extent| all.checked_mul(extent))
+            != Some(len)
+        {
+            self.misuse(format_args!(
+                "has {len} elements, which do not make the shape {shape:?}"
+            ));
         }
         lock(&self.slot.state).shape = Some(shape.to_vec());
         self
@@ -143,7 +159,10 @@ impl<T, R> Buffer<T, R> {
     #[track_caller]
     pub(super) fn misuse(&self, problem: fmt::Arguments<'_>) -> ! {
         let message = format!("{} {problem}", self.slot.subject());
-        self.scope.context.fail(failure(FailureKind::Test, message), Some(Location::caller()))
+        self.scope.context.fail(
+            failure(FailureKind::Test, message),
+            Some(Location::caller()),
+        )
     }
 }
 
@@ -209,7 +228,9 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     pub fn read(&self) -> Vec<T> {
         let mut all = pages::zeroed(self.len());
         let at = Location::caller();
-        let read = self.scope.read(&self.slot, bytemuck::cast_slice_mut(&mut all), at);
+        let read = self
+            .scope
+            .read(&self.slot, bytemuck::cast_slice_mut(&mut all), at);
         self.scope.context.or_fail(read, Some(at));
         all
     }
@@ -240,8 +261,14 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
             window.extend_from_slice(bytemuck::cast_slice(&block[..drawn]));
         };
         let at = Location::caller();
-        let expected = Expected { kind: layout.kind, draw };
-        self.scope.context.or_fail(self.scope.compare(&self.slot, expected, bounds, at), Some(at));
+        let expected = Expected {
+            scalar: layout.scalar,
+            draw,
+        };
+        self.scope.context.or_fail(
+            self.scope.compare(&self.slot, expected, bounds, at),
+            Some(at),
+        );
     }
 }
 
@@ -255,7 +282,9 @@ fn fill<T, I: Iterator>(
 ) -> (usize, Option<I>) {
     let mut filled = 0;
     while filled < block.len() {
-        let Some(item) = items.next() else { return (filled, None) };
+        let Some(item) = items.next() else {
+            return (filled, None);
+        };
         block[filled] = owned(item);
         filled += 1;
     }

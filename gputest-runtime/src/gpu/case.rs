@@ -49,7 +49,11 @@ impl Gpu {
     /// They depend only on the case's name, the run's seed and how many generators came before.
     #[track_caller]
     pub fn random<T: Element>(&self, len: usize, range: Range<impl Into<f64>>) -> Input<T> {
-        Buffer::uploaded(&self.scope, Purpose::Input, self.rng().refill(self.room(len), range))
+        Buffer::uploaded(
+            &self.scope,
+            Purpose::Input,
+            self.rng().refill(self.room(len), range),
+        )
     }
 
     /// Room for `len` results, all of which must be written and checked.
@@ -83,7 +87,10 @@ impl Gpu {
     #[track_caller]
     pub fn kernel(&self, wgsl: &str) -> Kernel {
         let compiled = self.scope.start.device.compiler.shader(wgsl);
-        let shader = self.scope.context.or_fail(compiled, Some(Location::caller()));
+        let shader = self
+            .scope
+            .context
+            .or_fail(compiled, Some(Location::caller()));
         Kernel::new(Arc::clone(&self.scope), shader)
     }
 
@@ -92,10 +99,15 @@ impl Gpu {
     #[track_caller]
     pub fn check(&self, passed: bool, message: impl fmt::Display) {
         if !passed {
-            let notes =
-                self.scope.remarks().into_iter().map(|remark| format!("\n  note: {remark}"));
-            let failure =
-                failure(FailureKind::WrongValue, message.to_string() + &String::from_iter(notes));
+            let notes = self
+                .scope
+                .remarks()
+                .into_iter()
+                .map(|remark| format!("\n  note: {remark}"));
+            let failure = failure(
+                FailureKind::WrongValue,
+                message.to_string() + &String::from_iter(notes),
+            );
             self.scope.context.fail(failure, Some(Location::caller()));
         }
         self.scope.checked.store(true, Relaxed);
@@ -125,7 +137,10 @@ impl Gpu {
     pub fn waive(&self, warning: Warning, reason: &str) {
         if reason.trim().is_empty() {
             let message = "the reason of a waiver is blank: say why the warning does not apply";
-            self.scope.context.fail(failure(FailureKind::Test, message), Some(Location::caller()));
+            self.scope.context.fail(
+                failure(FailureKind::Test, message),
+                Some(Location::caller()),
+            );
         }
         lock(&self.scope.warnings).waive(warning, reason);
     }
@@ -148,7 +163,11 @@ impl Gpu {
 
     /// The device, for a library's own pipelines. It is valid for this case only.
     pub fn device(&self) -> &wgpu::Device {
-        self.scope.start.sanitizer.iter().for_each(|sanitizer| sanitizer.bypassed());
+        self.scope
+            .start
+            .sanitizer
+            .iter()
+            .for_each(|sanitizer| sanitizer.bypassed());
         self.scope.exposed.store(true, Relaxed);
         &self.scope.context.device
     }

@@ -22,7 +22,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub(super) fn failure(kind: FailureKind, message: impl Into<String>) -> Failure {
-    Failure { kind, message: message.into() }
+    Failure::new(kind, message)
 }
 
 /// Refuses a buffer that is larger than the limit called `name`.
@@ -75,7 +75,9 @@ struct HandlerKeeper(Weak<Context>);
 
 impl Drop for HandlerKeeper {
     fn drop(&mut self) {
-        let Some(context) = self.0.upgrade() else { return };
+        let Some(context) = self.0.upgrade() else {
+            return;
+        };
         // wgpu drops the old handler under the lock that installing one needs, and that reporting
         // an error needs too. So another thread installs ours, and is first in line for that lock.
         let started = Arc::new(Barrier::new(2));
@@ -99,7 +101,10 @@ impl Context {
         features: wgpu::Features,
         limits: wgpu::Limits,
     ) -> Result<Self, Failure> {
-        #[expect(unsafe_code, reason = "wgpu has no safe way to request an experimental feature")]
+        #[expect(
+            unsafe_code,
+            reason = "wgpu has no safe way to request an experimental feature"
+        )]
         // SAFETY: this only permits the experimental features that the test's author declared, and
         // a crash in one of them ends a worker process and fails that case.
         let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
@@ -122,7 +127,11 @@ impl Context {
             device,
             queue,
             limits,
-            matrices: if has_matrices { adapter.cooperative_matrix_properties() } else { vec![] },
+            matrices: if has_matrices {
+                adapter.cooperative_matrix_properties()
+            } else {
+                vec![]
+            },
             staging: Mutex::default(),
             cuts_loops: adapter.get_info().name.contains("llvmpipe"),
             is_spoiled: false.into(),
@@ -168,18 +177,22 @@ impl Context {
     ) -> (T, Result<Option<Failure>, Buried>) {
         let scopes = ErrorScopes::open(&self.device);
         let value = calls();
-        (value, scopes.close().map(|error| error.as_ref().map(describe)))
+        (
+            value,
+            scopes.close().map(|error| error.as_ref().map(describe)),
+        )
     }
 
     /// Called for each case, since the last may have replaced the callback.
     pub fn listen_for_loss(&self) {
         let faults = Arc::clone(&self.faults);
-        self.device.set_device_lost_callback(move |reason, message| {
-            faults.lost.get_or_init(|| match reason {
-                wgpu::DeviceLostReason::Destroyed => "it was destroyed".to_owned(),
-                wgpu::DeviceLostReason::Unknown => message,
+        self.device
+            .set_device_lost_callback(move |reason, message| {
+                faults.lost.get_or_init(|| match reason {
+                    wgpu::DeviceLostReason::Destroyed => "it was destroyed".to_owned(),
+                    wgpu::DeviceLostReason::Unknown => message,
+                });
             });
-        });
     }
 
     /// Fails the case and unwinds. The failure is kept here, so catching the panic cannot hide it.
@@ -187,7 +200,7 @@ impl Context {
         // What wgpu reported earlier is the cause, and `failure` only its effect.
         failure = self.take_failure().unwrap_or(failure);
         if let Some(at) = at {
-            failure.message = format!("{}\n  at {at}", failure.message.trim_end());
+            failure = failure.at(at);
         }
         *lock(&self.faults.first) = Some(failure);
         std::panic::resume_unwind(Box::new("the case failed"))
@@ -201,7 +214,9 @@ impl Context {
 
     /// Takes the error that wgpu has reported, if any.
     pub fn healthy(&self) -> Result<(), Failure> {
-        self.take_failure().or_else(|| self.loss()).map_or(Ok(()), Err)
+        self.take_failure()
+            .or_else(|| self.loss())
+            .map_or(Ok(()), Err)
     }
 
     /// Makes it the case's failure, unless that has one.
@@ -217,7 +232,11 @@ impl Context {
         let why = self.faults.lost.get()?;
         // wgpu gives up the device when memory runs out anywhere but in creating a resource.
         let exhausted = why.to_lowercase().contains("out of memory");
-        let kind = if exhausted { FailureKind::OutOfMemory } else { FailureKind::DeviceLost };
+        let kind = if exhausted {
+            FailureKind::OutOfMemory
+        } else {
+            FailureKind::DeviceLost
+        };
         Some(failure(kind, format!("the device was lost: {why}")))
     }
 
@@ -228,7 +247,10 @@ impl Context {
 
     /// Waits for one submission, or for all. A device that cannot be waited for counts as lost.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) {
-        let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+        let wait = wgpu::PollType::Wait {
+            submission_index,
+            timeout: None,
+        };
         let waited = panics::catch(|| self.device.poll(wait));
         if let Err(why) = waited.and_then(|status| status.map_err(|error| error.to_string())) {
             self.declare_lost(&why);

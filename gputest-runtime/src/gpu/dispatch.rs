@@ -61,9 +61,16 @@ pub(super) fn encode<'a>(
     timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
 ) -> wgpu::CommandBuffer {
     let mut encoder = context.device.create_command_encoder(&Default::default());
-    let mut pass =
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-    for Dispatch { pipeline, groups, workgroups: [x, y, z] } in dispatches {
+    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        label: None,
+        timestamp_writes,
+    });
+    for Dispatch {
+        pipeline,
+        groups,
+        workgroups: [x, y, z],
+    } in dispatches
+    {
         pass.set_pipeline(pipeline);
         for (index, group) in groups {
             pass.set_bind_group(*index, group, &[]);

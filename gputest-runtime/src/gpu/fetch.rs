@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::context::{failure, lock};
+use super::context::lock;
 use super::scope::Scope;
 use super::slot::{Purpose, Slot};
-use crate::check::report;
+use crate::diagnose;
 
 /// An output up to this size comes back with any other, since a wait costs more than its copy.
 const PREFETCHED: usize = 256 << 10;
@@ -42,29 +42,36 @@ impl Scope {
         // Anything may write a buffer that a library has had, so the audit needs a copy of it.
         let exposed = wanted.filter(|slot| lock(&slot.state).exposed);
         let mut seen = Vec::new();
-        self.context.read(&sources, &mut |source, offset, bytes| match others.get(source) {
-            None => {
-                if exposed.is_some() {
-                    seen.extend_from_slice(bytes);
+        self.context.read(
+            &sources,
+            &mut |source, offset, bytes| match others.get(source) {
+                None => {
+                    if exposed.is_some() {
+                        seen.extend_from_slice(bytes);
+                    }
+                    sink(offset, bytes);
                 }
-                sink(offset, bytes);
-            }
-            Some(slot) => match slot.uploaded().filter(|_| slot.purpose == Purpose::Input) {
-                Some(before) if before.bytes[offset..].starts_with(bytes) => {}
-                Some(before) => changed = changed.or(Some((slot, before))),
-                None => copies[source].extend_from_slice(bytes),
+                Some(slot) => match slot.uploaded().filter(|_| slot.purpose == Purpose::Input) {
+                    Some(before) if before.bytes[offset..].starts_with(bytes) => {}
+                    Some(before) => changed = changed.or(Some((slot, before))),
+                    None => copies[source].extend_from_slice(bytes),
+                },
             },
-        })?;
+        )?;
         if let Some(slot) = exposed {
             lock(&slot.history).seen = Some(seen);
         }
         if let Some((slot, before)) = changed {
             let after = self.contents(slot)?;
             self.save(slot, "found", slot.values(&after))?;
-            let message = report::changed_input(&slot.subject(), before, slot.values(&after));
-            return Err(failure(FailureKind::WrongValue, message));
+            let message = diagnose::changed_input(&slot.subject(), before, slot.values(&after));
+            return Err(Failure::of(FailureKind::WrongValue, message));
         }
-        for (slot, copy) in others.iter().zip(copies).filter(|(_, copy)| !copy.is_empty()) {
+        for (slot, copy) in others
+            .iter()
+            .zip(copies)
+            .filter(|(_, copy)| !copy.is_empty())
+        {
             let mut state = lock(&slot.state);
             // Another thread may have dispatched meanwhile.
             state.fetched = (!state.dirty && !state.exposed).then_some(copy);
@@ -115,8 +122,10 @@ impl Scope {
             // It can change at any time, so no copy can stand in for it. The audit's copy is
             // renewed only when that has happened.
             let wanted = self.context.read_range(&slot.buffer, bytes.clone())?;
-            let is_known =
-                lock(&slot.history).seen.as_ref().is_some_and(|all| all[bytes] == wanted);
+            let is_known = lock(&slot.history)
+                .seen
+                .as_ref()
+                .is_some_and(|all| all[bytes] == wanted);
             if !is_known {
                 let seen = self.contents(slot)?;
                 lock(&slot.history).seen = Some(seen);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use gputest_metadata::coverage::{Coverage, NO_KERNEL};
+use gputest_metadata::coverage::{Coverage, Reason};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Alarm, Hazard as Kind, Watch};
 
@@ -80,7 +80,10 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
             alarm.and_then(|alarm| state.judge(alarm, start, &BTreeSet::new(), body))
     {
         if let Some(also) = &verdict.failure {
-            found.message += &format!("\n\nthe case failed its own checks too:\n{}", also.message);
+            found.diagnostic.relate(
+                gputest_metadata::diagnostic::Relation::OwnChecks,
+                also.diagnostic.clone(),
+            );
         }
         verdict.failure = Some(found);
     }
@@ -89,15 +92,20 @@ pub(super) fn run(start: &Start, body: &dyn Fn(&Gpu)) -> (Verdict, Option<Covera
         warn_of_cut_loop(start, &mut verdict, body);
     }
     let dispatches = state.dispatches.len() + state.nested_dispatches;
-    if dispatches == 0 && state.gaps.is_empty() {
-        state.gaps.insert(NO_KERNEL.to_owned());
+    let mut reasons: Vec<_> = state.gaps.into_iter().map(Reason::Gap).collect();
+    if dispatches == 0 && reasons.is_empty() {
+        reasons.push(Reason::NoKernel);
     }
     let coverage = Coverage {
-        waived: !state.gaps.is_empty() && verdict.warnings.is_waived(Warning::NotSanitized),
-        sanitized: state.gaps.is_empty(),
-        reasons: state.gaps.into_iter().collect(),
+        waived: !reasons.is_empty() && verdict.warnings.is_waived(Warning::NotSanitized),
+        sanitized: reasons.is_empty(),
+        reasons,
         dispatches,
-        allowed: state.allowed.iter().map(|hazard| format!("{hazard:?}")).collect(),
+        allowed: state
+            .allowed
+            .iter()
+            .map(|hazard| format!("{hazard:?}"))
+            .collect(),
     };
     (verdict, Some(coverage))
 }
@@ -108,7 +116,7 @@ pub(super) fn warn_of_gaps(coverage: &Coverage, verdict: &mut Verdict) {
         let message = format!(
             "the case was not sanitized in full: {}\n  help: if that cannot be helped, call \
              `gpu.waive(Warning::NotSanitized, reason)`",
-            coverage.reasons.join("; ")
+            coverage.gaps().collect::<Vec<_>>().join("; ")
         );
         verdict.warnings.raise(Warning::NotSanitized, message);
     }
@@ -129,12 +137,14 @@ fn warn_of_cut_loop(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) {
 /// Whether the driver's compiler failed, at which wgpu gives up the device. That is no fault of the
 /// case, which must run again without the sanitizer.
 pub(super) fn lost_its_device(coverage: &Coverage) -> bool {
-    coverage.reasons.iter().any(|reason| reason == COMPILER_FAILED)
+    coverage.gaps().any(|reason| reason == COMPILER_FAILED)
 }
 
 /// Runs the body of `must_fail`. One that fails without the flag gives the same report with it.
 pub(super) fn run_nested(start: &Start, body: &dyn Fn(&Gpu)) -> Verdict {
-    let Some(outer) = &start.sanitizer else { return attempts::run(start, body) };
+    let Some(outer) = &start.sanitizer else {
+        return attempts::run(start, body);
+    };
     let allowed = lock(&outer.0).allowed.clone();
     let inherited = State::new(allowed.clone(), None);
     let (mut verdict, mut state) = follow(start, inherited, body);
@@ -153,7 +163,10 @@ fn is_fatal(verdict: &Verdict) -> bool {
 
 fn follow(start: &Start, state: State, body: &dyn Fn(&Gpu)) -> (Verdict, State) {
     let sanitizer = Arc::new(Sanitizer(Mutex::new(state)));
-    let start = Start { sanitizer: Some(Arc::clone(&sanitizer)), ..start.clone() };
+    let start = Start {
+        sanitizer: Some(Arc::clone(&sanitizer)),
+        ..start.clone()
+    };
     let verdict = attempts::run(&start, body);
     (verdict, sanitizer.finish())
 }
@@ -168,20 +181,36 @@ impl State {
         let alarm = Alarm::read(words);
         // A dispatch that wgpu refused has not run.
         let all_ran = !is_fatal(verdict)
-            && verdict.failure.as_ref().is_none_or(|it| it.kind != FailureKind::Validation);
+            && verdict
+                .failure
+                .as_ref()
+                .is_none_or(|it| it.kind != FailureKind::Validation);
         let abandoned = all_ran && alarm.ended != self.ending;
         let gaps = [
             (abandoned, ABANDONED),
-            (alarm.blind, "an invocation passed more barriers than can be counted"),
-            (alarm.split_barrier, "only some lanes of a subgroup passed a subgroup barrier"),
+            (
+                alarm.blind,
+                "an invocation passed more barriers than can be counted",
+            ),
+            (
+                alarm.split_barrier,
+                "only some lanes of a subgroup passed a subgroup barrier",
+            ),
             (
                 alarm.skipped_barrier,
                 "a workgroup's invocations passed different numbers of barriers",
             ),
-            (alarm.atomic_start, "one dispatch initializes and reads an output with atomics"),
+            (
+                alarm.atomic_start,
+                "one dispatch initializes and reads an output with atomics",
+            ),
             (alarm.loop_cut, LOOP_CUT),
         ];
-        self.gaps.extend(gaps.iter().filter(|(holds, _)| *holds).map(|&(_, gap)| gap.to_owned()));
+        self.gaps.extend(
+            gaps.iter()
+                .filter(|(holds, _)| *holds)
+                .map(|&(_, gap)| gap.to_owned()),
+        );
         Ok(alarm)
     }
 
@@ -193,14 +222,19 @@ impl State {
         allowed: &BTreeSet<Kind>,
         body: &dyn Fn(&Gpu),
     ) -> Result<(), Failure> {
-        let Some((dispatch, site)) = alarm.fault else { return Ok(()) };
+        let Some((dispatch, site)) = alarm.fault else {
+            return Ok(());
+        };
         let Some((instrumented, at)) = self.dispatches.get(dispatch) else {
             let message = "a kernel overwrote the sanitizer's own memory";
             return Err(failure(FailureKind::Sanitizer, message));
         };
         let report = explain(start, allowed, dispatch, body)?;
         let report = report.unwrap_or_else(|| instrumented.program.unexplained(site));
-        Err(failure(FailureKind::Sanitizer, format!("{report}\n  at {at}")))
+        Err(failure(
+            FailureKind::Sanitizer,
+            format!("{report}\n  at {at}"),
+        ))
     }
 }
 
@@ -211,15 +245,27 @@ fn explain(
     dispatch: usize,
     body: &dyn Fn(&Gpu),
 ) -> Result<Option<String>, Failure> {
-    let start = Start { save_buffers: None, ..start.clone() };
+    let start = Start {
+        save_buffers: None,
+        ..start.clone()
+    };
     let (mut report, mut watch) = (None, Watch::default());
     for _ in 0..MOST_RERUNS {
-        let inquiry = Some(Inquiry { dispatch, watch: watch.clone(), answer: None });
+        let inquiry = Some(Inquiry {
+            dispatch,
+            watch: watch.clone(),
+            answer: None,
+        });
         let state = State::new(allowed.clone(), inquiry);
         let (verdict, state) = follow(&start, state, body);
-        verdict.failure.filter(attempts::ends_device).map_or(Ok(()), Err)?;
+        verdict
+            .failure
+            .filter(attempts::ends_device)
+            .map_or(Ok(()), Err)?;
         let answer = state.inquiry.and_then(|inquiry| inquiry.answer);
-        let Some((instrumented, plan, buffer)) = answer else { continue };
+        let Some((instrumented, plan, buffer)) = answer else {
+            continue;
+        };
         let mut words = vec![0; buffer.size() as usize / 4];
         read(&start.device.context, &buffer, &mut words)?;
         let findings = instrumented.program.findings(&plan, &watch, &words);

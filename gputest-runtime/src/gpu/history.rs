@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::context::Caller;
 use crate::check::Element;
-use crate::check::strength::{Strength, Swallowed, TOO_MANY_FOR_CHANCE};
+use crate::check::strength::{AlsoPasses, Strength, TOO_MANY_FOR_CHANCE};
 
 /// The host's copy of a buffer's contents.
 pub(super) trait Host: Send + Sync {
@@ -52,7 +52,7 @@ pub(super) struct History {
 pub(super) enum Weakness {
     NeverWritten,
     /// The member's path, and what its tolerance lets pass.
-    Tolerance(String, Swallowed),
+    Tolerance(String, AlsoPasses),
     /// The right results are what the buffer held already.
     Unchanged,
     /// The right results are all this value.
@@ -64,7 +64,12 @@ pub(super) enum Weakness {
 impl History {
     /// How many scalars the checks of this round have covered.
     pub fn scalars_checked(&self) -> usize {
-        self.scalars_read + self.strengths.values().map(Strength::scalars).sum::<usize>()
+        self.scalars_read
+            + self
+                .strengths
+                .values()
+                .map(Strength::scalars)
+                .sum::<usize>()
     }
 
     /// `promises_poison` says that the buffer is of a kind that starts as poison.
@@ -78,7 +83,7 @@ impl History {
             return Some(Weakness::NeverWritten);
         }
         for (member, strength) in &self.strengths {
-            if let Some(swallowed) = strength.swallowed() {
+            if let Some(swallowed) = strength.also_passes() {
                 return Some(Weakness::Tolerance(member.clone(), swallowed));
             }
         }
@@ -94,7 +99,9 @@ impl History {
         if let Some(constants) = constants.filter(|all| !all.is_empty()) {
             return Some(Weakness::Constant(constants.join(", ")));
         }
-        strengths().any(Strength::hides_a_term).then_some(Weakness::HiddenTerm)
+        strengths()
+            .any(Strength::hides_a_term)
+            .then_some(Weakness::HiddenTerm)
     }
 }
 
@@ -110,12 +117,19 @@ impl Weakness {
             ),
             Self::Tolerance(member, swallowed) => {
                 let result = match swallowed {
-                    Swallowed::Zeros => "zeros".to_owned(),
-                    Swallowed::EarlierContents => "a kernel that changes nothing".to_owned(),
-                    Swallowed::Constant(value) => format!("the constant {value}"),
+                    AlsoPasses::Zeros => "zeros".to_owned(),
+                    AlsoPasses::EarlierContents => "a kernel that changes nothing".to_owned(),
+                    AlsoPasses::Constant(value) => format!("the constant {value}"),
                 };
-                let of = if member.is_empty() { String::new() } else { format!("`{member}` of ") };
-                (format!("the tolerance of {of}{subject} would also pass {result}"), SMALLER_ERROR)
+                let of = if member.is_empty() {
+                    String::new()
+                } else {
+                    format!("`{member}` of ")
+                };
+                (
+                    format!("the tolerance of {of}{subject} would also pass {result}"),
+                    SMALLER_ERROR,
+                )
             }
             Self::Unchanged => (
                 format!(

@@ -11,11 +11,8 @@ use super::members;
 use super::scope::{Attempt, Scope};
 use super::slot::{PartName, Purpose, Slot};
 use crate::check::comparison::{Comparison, Expected};
-use crate::check::report::Mismatch;
 use crate::check::{Bounds, Judge, Layout, Tolerance, Values, nan, poison};
-
-/// How many of the latest inputs a report looks for a cause in.
-const INPUTS_REPORTED: usize = 6;
+use crate::diagnose::{Input, WrongBuffer};
 
 const VACUOUS: &str = "the tolerance is refused: a buffer of zeros would pass\n  help: use data \
     whose results are larger than their error; or, if all should be near 0, expect zeros";
@@ -23,13 +20,23 @@ const VACUOUS: &str = "the tolerance is refused: a buffer of zeros would pass\n 
 impl Scope {
     fn poison_of(&self, slot: &Slot) -> Option<u64> {
         let poisoned = slot.host.is_none() && !matches!(self.attempt, Attempt::Cleared);
-        poisoned.then(|| slot.values(&self.poison().fill(slot.whole_layout().kind, 8)).bits(0))
+        poisoned.then(|| {
+            slot.values(&self.poison().fill(slot.whole_layout().scalar, 8))
+                .bits(0)
+        })
     }
 
     /// Counts an inspection, and gives its number and the prefix of its files.
     fn begin_inspection(slot: &Slot) -> (usize, String) {
         let number = slot.inspections.fetch_add(1, Relaxed) + 1;
-        (number, if number == 1 { String::new() } else { format!("{number}.") })
+        (
+            number,
+            if number == 1 {
+                String::new()
+            } else {
+                format!("{number}.")
+            },
+        )
     }
 
     /// Of the scalars that hold poison now, those that did in the run before: they were not written.
@@ -51,7 +58,9 @@ impl Scope {
     pub fn read(&self, slot: &Slot, into: &mut [u8], at: Caller) -> Result<(), Failure> {
         self.before_check(slot, Check::Read, at)?;
         let (inspection, prefix) = Self::begin_inspection(slot);
-        let poison = self.poison_of(slot).filter(|_| slot.purpose == Purpose::Output);
+        let poison = self
+            .poison_of(slot)
+            .filter(|_| slot.purpose == Purpose::Output);
         let mut suspects = Vec::new();
         let mut has_nan = false;
         self.fetch(Some(slot), &mut |offset, bytes| {
@@ -59,7 +68,7 @@ impl Scope {
             has_nan =
                 has_nan || (slot.purpose != Purpose::Scratch && nan::is_among(slot.values(bytes)));
             if let Some(poison) = poison {
-                let first = offset / slot.layout.kind.size();
+                let first = offset / slot.layout.scalar.size();
                 poison::find(slot.values(bytes), poison, first, &mut suspects);
             }
         })?;
@@ -69,7 +78,11 @@ impl Scope {
             // A shader does not write a struct's padding, so only whole elements count.
             let lanes = slot.layout.lanes;
             let elements = suspects.chunk_by(|a, b| a / lanes == b / lanes);
-            suspects = elements.filter(|words| words.len() == lanes).flatten().copied().collect();
+            suspects = elements
+                .filter(|words| words.len() == lanes)
+                .flatten()
+                .copied()
+                .collect();
         }
         match self.convict(slot, inspection, suspects) {
             unwritten if unwritten.is_empty() => Ok(()),
@@ -104,9 +117,21 @@ impl Scope {
             let part = slot.part(name, member.layout(), gather(&found), &gather);
             let mut own = gather(&expected);
             let draw = &mut |window: &mut Vec<u8>| window.append(&mut own);
-            let bounds =
-                if member.kind.is_float() { bounds } else { Bounds::Same(Tolerance::exact()) };
-            self.judge(&part, inspection, None, Expected { kind: member.kind, draw }, bounds)?;
+            let bounds = if member.scalar.is_float() {
+                bounds
+            } else {
+                Bounds::Same(Tolerance::exact())
+            };
+            self.judge(
+                &part,
+                inspection,
+                None,
+                Expected {
+                    scalar: member.scalar,
+                    draw,
+                },
+                bounds,
+            )?;
             if member.hides_integers {
                 // As floats they are within any tolerance, but they have been compared exactly.
                 lock(&slot.history).strengths.remove(&member.path);
@@ -125,7 +150,9 @@ impl Scope {
         bounds: Bounds<'a>,
     ) -> Result<(), Failure> {
         let misuse = |why| failure(FailureKind::Test, format!("{}: {why}", slot.subject()));
-        objection(slot.layout, bounds).map(misuse).map_or(Ok(()), Err)?;
+        objection(slot.layout, bounds)
+            .map(misuse)
+            .map_or(Ok(()), Err)?;
         let prefix = prefix.filter(|_| self.start.save_buffers.is_some());
         let (poison, saving) = (self.poison_of(slot), prefix.is_some());
         let keep_all = saving || matches!(self.attempt, Attempt::Confirming(_));
@@ -144,20 +171,32 @@ impl Scope {
             Bounds::Each(_) => Bounds::Each(&noting),
         };
         // Borrowed anew, so that the comparison need not outlive `earlier`.
-        let expected = Expected { kind: expected.kind, draw: &mut *expected.draw };
+        let expected = Expected {
+            scalar: expected.scalar,
+            draw: &mut *expected.draw,
+        };
         let mut comparison =
             Comparison::new(slot.layout, slot.len, expected, bounds, poison, keep_all);
         comparison.earlier = earlier.as_ref().map(|earlier| slot.values(earlier.bytes()));
         if let Some(so_far) = lock(&slot.history).strengths.get(slot.member()) {
             comparison.strength.continue_from(so_far);
         }
-        self.fetch(Some(slot), &mut |offset, bytes| comparison.feed(offset, bytes))?;
+        self.fetch(Some(slot), &mut |offset, bytes| {
+            comparison.feed(offset, bytes)
+        })?;
         slot.check_length(comparison.expected_elements())?;
         if comparison.is_vacuous() {
             return Err(misuse(VACUOUS.to_owned()));
         }
-        let (passed, suspects) = (comparison.passed(), std::mem::take(&mut comparison.suspects));
-        let unwritten = if passed { self.convict(slot, inspection, suspects) } else { Vec::new() };
+        let (passed, suspects) = (
+            comparison.passed(),
+            std::mem::take(&mut comparison.poison_matches),
+        );
+        let unwritten = if passed {
+            self.convict(slot, inspection, suspects)
+        } else {
+            Vec::new()
+        };
         let right = passed && unwritten.is_empty();
         if right && slot.len > 0 {
             self.checked.store(true, Relaxed);
@@ -165,7 +204,9 @@ impl Scope {
             if hides_a_term.get() {
                 strength.note_hidden_term();
             }
-            lock(&slot.history).strengths.insert(slot.member().to_owned(), strength);
+            lock(&slot.history)
+                .strengths
+                .insert(slot.member().to_owned(), strength);
         }
         if right && !saving {
             return Ok(());
@@ -181,9 +222,15 @@ impl Scope {
             return Ok(());
         }
         judge.flawed_tolerance().map(misuse).map_or(Ok(()), Err)?;
-        let wrong = if passed { unwritten } else { judge.wrong(first, found, poison) };
+        let wrong = if passed {
+            unwritten
+        } else {
+            judge.wrong(first, found, poison)
+        };
         if wrong.is_empty() {
-            return Err(misuse("it, or its tolerance, changed while it was being compared".into()));
+            return Err(misuse(
+                "it, or its tolerance, changed while it was being compared".into(),
+            ));
         }
         Err(self.report(slot, &bytes, Some(judge), &wrong))
     }
@@ -199,12 +246,22 @@ impl Scope {
         let inputs = slots.iter().filter(|other| other.purpose == Purpose::Input);
         // The words of a struct are no numbers to find a pattern in.
         let inputs = inputs.filter(|input| slot.layout.opaque || !input.layout.opaque);
-        let inputs = inputs.filter_map(|input| Some((input.subject(), input.uploaded()?)));
-        let inputs: Vec<_> = inputs.collect();
+        let inputs: Vec<_> = inputs
+            .filter_map(|input| {
+                let name = lock(&input.state).label.clone();
+                Some(Input {
+                    id: input.id,
+                    subject: input.subject(),
+                    name,
+                    shape: input.shape(),
+                    values: input.uploaded()?,
+                })
+            })
+            .collect();
         let state = lock(&slot.state);
         let (writer, exposed) = (state.writer.clone(), state.exposed);
         drop(state);
-        let mismatch = Mismatch {
+        let mismatch = WrongBuffer {
             subject: &slot.subject(),
             shape: &slot.shape(),
             layout: slot.layout,
@@ -213,11 +270,12 @@ impl Scope {
             wrong,
             poison: self.poison_of(slot),
             initial: slot.uploaded(),
-            inputs: &inputs[inputs.len().saturating_sub(INPUTS_REPORTED)..],
+            inputs: &inputs,
             writer: writer.as_deref(),
             exposed,
+            is_sanitized: self.start.sanitizer.is_some(),
         };
-        failure(FailureKind::WrongValue, mismatch.render())
+        Failure::of(FailureKind::WrongValue, mismatch.diagnose())
     }
 }
 
@@ -232,7 +290,7 @@ fn objection(layout: Layout, bounds: Bounds<'_>) -> Option<String> {
                 .to_owned(),
         ),
         Bounds::Same(_) => {
-            let expected = Values { kind: layout.kind, bytes: &[] };
+            let expected = Values { scalar: layout.scalar, bytes: &[] };
             Judge { layout, expected, bounds, origin: 0 }.flawed_tolerance()
         }
         Bounds::Each(_) => None,

@@ -16,7 +16,7 @@ use super::members;
 use super::sanitize::Request;
 use super::scope::{OpenDevice, Scope};
 use super::shader::Shader;
-use crate::check::report::Writer;
+use crate::diagnose::Writer;
 
 /// A compute shader and what is bound to it. Made by [`Gpu::kernel`](crate::Gpu::kernel).
 ///
@@ -44,7 +44,13 @@ pub struct Kernel {
 
 impl Kernel {
     pub(super) fn new(scope: Arc<Scope>, shader: Arc<Shader>) -> Self {
-        Self { scope, shader, entry_point: None, constants: Vec::new(), given: Vec::new() }
+        Self {
+            scope,
+            shader,
+            entry_point: None,
+            constants: Vec::new(),
+            given: Vec::new(),
+        }
     }
 
     /// Chooses the entry point, where the shader has several.
@@ -68,7 +74,10 @@ impl Kernel {
 
     /// Binds a buffer to `@group(group) @binding(binding)`, replacing what an earlier call put there.
     pub fn bind_at<T, R>(self, group: u32, binding: u32, buffer: &Buffer<T, R>) -> Self {
-        self.with(Some(Place { group, binding }), Resource::Buffer(Arc::clone(&buffer.slot)))
+        self.with(
+            Some(Place { group, binding }),
+            Resource::Buffer(Arc::clone(&buffer.slot)),
+        )
     }
 
     /// Gives a value to the next `var<uniform>` of group 0.
@@ -103,13 +112,19 @@ impl Kernel {
     }
 
     fn submit(&self, workgroups: [u32; 3], at: Caller) -> Result<(), Failure> {
-        let OpenDevice { context, compiler, variants, watched_pipelines } =
-            &*self.scope.start.device;
+        let OpenDevice {
+            context,
+            compiler,
+            variants,
+            watched_pipelines,
+        } = &*self.scope.start.device;
         context.healthy()?;
         let pipeline =
             compiler.pipeline(&self.shader, self.entry_point.as_deref(), &self.constants)?;
         let bound = bindings::resolve(&pipeline.variables, &self.given)?;
-        let buffers = bound.iter().map(|&(variable, resource)| self.buffer(variable, resource));
+        let buffers = bound
+            .iter()
+            .map(|&(variable, resource)| self.buffer(variable, resource));
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
 
         let group = |(group, layout): &(u32, wgpu::BindGroupLayout)| {
@@ -120,7 +135,11 @@ impl Kernel {
                     resource: buffer.as_entire_binding(),
                 })
                 .collect();
-            let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+            let descriptor = wgpu::BindGroupDescriptor {
+                label: None,
+                layout,
+                entries: &entries,
+            };
             (*group, context.device.create_bind_group(&descriptor))
         };
         for (variable, resource) in &bound {
@@ -130,7 +149,9 @@ impl Kernel {
                 self.scope.before_write(slot, at)?;
             }
         }
-        self.scope.ran_a_loop.fetch_or(self.shader.has_loop, Relaxed);
+        self.scope
+            .ran_a_loop
+            .fetch_or(self.shader.has_loop, Relaxed);
 
         let request = Request {
             context,
@@ -152,21 +173,40 @@ impl Kernel {
         if !instrumented {
             context.catching_errors(|| {
                 let groups = pipeline.layouts.iter().map(group).collect();
-                let dispatch = Dispatch { pipeline: pipeline.pipeline.clone(), groups, workgroups };
-                context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
+                let dispatch = Dispatch {
+                    pipeline: pipeline.pipeline.clone(),
+                    groups,
+                    workgroups,
+                };
+                context
+                    .queue
+                    .submit([dispatch::encode(context, [&dispatch], None)]);
                 lock(&self.scope.stopwatch).submitted(dispatch);
             });
         }
 
-        let slots = bound.iter().filter_map(|&(variable, resource)| match resource {
-            Resource::Buffer(slot) => Some((variable, slot)),
-            Resource::Uniform(_) => None,
-        });
+        let slots = bound
+            .iter()
+            .filter_map(|&(variable, resource)| match resource {
+                Resource::Buffer(slot) => Some((variable, slot)),
+                Resource::Uniform(_) => None,
+            });
         let writer = Arc::new(Writer {
             entry_point: pipeline.entry_point.clone(),
             workgroups,
             workgroup_size: pipeline.workgroup_size,
-            remarks: bound.iter().filter_map(|(variable, given)| variable.remark(given)).collect(),
+            shares_memory: pipeline.variables.iter().any(|it| it.read && it.written)
+                || self
+                    .shader
+                    .ir
+                    .global_variables
+                    .iter()
+                    .any(|(_, it)| it.space == wgpu::naga::AddressSpace::WorkGroup),
+            bound: slots.clone().map(|(_, slot)| slot.id).collect(),
+            remarks: bound
+                .iter()
+                .filter_map(|(variable, given)| variable.remark(given))
+                .collect(),
         });
         let sizes: Vec<_> = buffers.iter().map(wgpu::Buffer::size).collect();
         for (variable, slot) in slots {
@@ -176,7 +216,12 @@ impl Kernel {
             let mut state = lock(&slot.state);
             state.bound(&variable.name, variable.writable.then_some(&writer));
             if variable.written {
-                let origin = (self.shader.hash, &pipeline.entry_point, &variable.name, &sizes);
+                let origin = (
+                    self.shader.hash,
+                    &pipeline.entry_point,
+                    &variable.name,
+                    &sizes,
+                );
                 state.origin = BuildHasherDefault::<DefaultHasher>::new().hash_one(origin);
             }
             if variable.writable && slot.layout.opaque {
@@ -191,8 +236,10 @@ impl Kernel {
         let context = &self.scope.context;
         match resource {
             Resource::Buffer(slot) => {
-                let (size, limit) =
-                    (slot.buffer.size(), context.limits.max_storage_buffer_binding_size);
+                let (size, limit) = (
+                    slot.buffer.size(),
+                    context.limits.max_storage_buffer_binding_size,
+                );
                 let what = format_args!("the buffer bound to `{}`", variable.name);
                 check_size(&what, size.into(), "max_storage_buffer_binding_size", limit)?;
                 variable.check_buffer(size)?;
@@ -200,7 +247,10 @@ impl Kernel {
             }
             Resource::Uniform(bytes) => {
                 variable.check_uniform(bytes)?;
-                context.upload(bytes, bytes.len().max(variable.size as usize).next_multiple_of(16))
+                context.upload(
+                    bytes,
+                    bytes.len().max(variable.size as usize).next_multiple_of(16),
+                )
             }
         }
     }
@@ -208,7 +258,9 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Kernel").field("entry_point", &self.entry_point).finish_non_exhaustive()
+        f.debug_struct("Kernel")
+            .field("entry_point", &self.entry_point)
+            .finish_non_exhaustive()
     }
 }
 

@@ -61,7 +61,10 @@ impl LoopWatch {
         };
         let context = request.context;
         let place = (request.at, request.pipeline.entry_point.clone());
-        let flag = lock(&self.flags).entry(place).or_insert_with(|| new_flag(context)).clone();
+        let flag = lock(&self.flags)
+            .entry(place)
+            .or_insert_with(|| new_flag(context))
+            .clone();
         let flag = flag.create_view(&Default::default());
 
         let mut groups = BTreeMap::from([(
@@ -72,15 +75,22 @@ impl LoopWatch {
             }],
         )]);
         for ((variable, _), buffer) in request.bound.iter().zip(request.buffers) {
-            groups.entry(variable.place.group).or_default().push(wgpu::BindGroupEntry {
-                binding: variable.place.binding,
-                resource: buffer.as_entire_binding(),
-            });
+            groups
+                .entry(variable.place.group)
+                .or_default()
+                .push(wgpu::BindGroupEntry {
+                    binding: variable.place.binding,
+                    resource: buffer.as_entire_binding(),
+                });
         }
         context.catching_errors(|| {
             let groups = groups.iter().map(|(&group, entries)| {
                 let layout = &watched.pipeline.get_bind_group_layout(group);
-                let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
+                let descriptor = wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout,
+                    entries,
+                };
                 (group, context.device.create_bind_group(&descriptor))
             });
             let dispatch = Dispatch {
@@ -88,7 +98,9 @@ impl LoopWatch {
                 groups: groups.collect(),
                 workgroups: request.workgroups,
             };
-            context.queue.submit([dispatch::encode(context, [&dispatch], None)]);
+            context
+                .queue
+                .submit([dispatch::encode(context, [&dispatch], None)]);
         });
         Ok(true)
     }
@@ -98,8 +110,10 @@ impl LoopWatch {
         for ((at, entry_point), flag) in std::mem::take(&mut *lock(&self.flags)) {
             let texel = context.upload(&[], size_of::<u32>())?;
             let mut encoder = context.device.create_command_encoder(&Default::default());
-            let destination =
-                wgpu::TexelCopyBufferInfo { buffer: &texel, layout: Default::default() };
+            let destination = wgpu::TexelCopyBufferInfo {
+                buffer: &texel,
+                layout: Default::default(),
+            };
             encoder.copy_texture_to_buffer(flag.as_image_copy(), destination, Default::default());
             context.queue.submit([encoder.finish()]);
             if context.read_range(&texel, 0..size_of::<u32>())? != [0; size_of::<u32>()] {
@@ -111,39 +125,58 @@ impl LoopWatch {
 }
 
 fn compile(request: &Request<'_>) -> Result<Option<Arc<Watched>>, Failure> {
-    let Request { context, shader, pipeline, .. } = request;
+    let Request {
+        context,
+        shader,
+        pipeline,
+        ..
+    } = request;
     let Ok((module, flag_binding)) = loops::watch(&shader.source, &pipeline.entry_point) else {
         return Ok(None);
     };
     let constants = shader.override_keys(request.constants)?;
-    let constants: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
+    let constants: Vec<_> = constants
+        .iter()
+        .map(|(key, value)| (&**key, *value))
+        .collect();
     let label = Some("gputest loop watch");
     let pipeline = context.catching_errors(|| {
         let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
-        let module =
-            context.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: None,
-            module: &module,
-            entry_point: Some(&pipeline.entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &constants,
-                ..Default::default()
-            },
-            cache: None,
-        })
+        let module = context
+            .device
+            .create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        context
+            .device
+            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: None,
+                module: &module,
+                entry_point: Some(&pipeline.entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &constants,
+                    ..Default::default()
+                },
+                cache: None,
+            })
     });
     // The plain shader was accepted, so a refusal is no fault of the case.
     let is_accepted = context.healthy().is_ok();
-    Ok(is_accepted.then(|| Arc::new(Watched { pipeline, flag_binding })))
+    Ok(is_accepted.then(|| {
+        Arc::new(Watched {
+            pipeline,
+            flag_binding,
+        })
+    }))
 }
 
 /// A texture and not a buffer, since a kernel may use all the buffers that it is allowed.
 fn new_flag(context: &Context) -> wgpu::Texture {
     context.device.create_texture(&wgpu::TextureDescriptor {
         label: Some("gputest loop watch"),
-        size: wgpu::Extent3d { width: FLAG_WIDTH, ..Default::default() },
+        size: wgpu::Extent3d {
+            width: FLAG_WIDTH,
+            ..Default::default()
+        },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,

@@ -8,7 +8,10 @@ pub(super) struct Lru<K, V> {
 
 impl<K: PartialEq, V: Clone> Lru<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, oldest_first: Vec::new() }
+        Self {
+            capacity,
+            oldest_first: Vec::new(),
+        }
     }
 
     /// The value for `key`, made if it is missing. A failure is not remembered.
@@ -25,7 +28,10 @@ impl<K: PartialEq, V: Clone> Lru<K, V> {
     }
 
     pub fn remove(&mut self, key: &K) -> Option<V> {
-        let position = self.oldest_first.iter().rposition(|(held, _)| held == key)?;
+        let position = self
+            .oldest_first
+            .iter()
+            .rposition(|(held, _)| held == key)?;
         Some(self.oldest_first.remove(position).1)
     }
 }

@@ -2,14 +2,14 @@
 
 use wgpu::naga::{self, ArraySize, Handle, ScalarKind, Type, TypeInner};
 
-use crate::check::{Kind, Layout, Values};
+use crate::check::{Layout, ScalarType, Values};
 
 /// The scalars of one element that go by one name.
 #[derive(Clone)]
 pub(super) struct Member {
     /// Such as `.position` or `.corners[].x`.
     pub path: String,
-    pub kind: Kind,
+    pub scalar: ScalarType,
     /// In bytes, from the start of the element.
     offsets: Vec<usize>,
     /// Whether it is a stretch that the shader's type leaves out.
@@ -20,14 +20,20 @@ pub(super) struct Member {
 
 impl Member {
     pub fn layout(&self) -> Layout {
-        Layout { kind: self.kind, lanes: self.offsets.len(), opaque: false }
+        Layout {
+            scalar: self.scalar,
+            lanes: self.offsets.len(),
+            opaque: false,
+        }
     }
 
     /// Its bytes in each of `elements`, which are `stride` bytes long.
     pub fn gather(&self, elements: &[u8], stride: usize) -> Vec<u8> {
-        let size = self.kind.size();
+        let size = self.scalar.size();
         let scalars = elements.chunks_exact(stride).flat_map(|element| {
-            self.offsets.iter().flat_map(move |&offset| &element[offset..offset + size])
+            self.offsets
+                .iter()
+                .flat_map(move |&offset| &element[offset..offset + size])
         });
         scalars.copied().collect()
     }
@@ -36,18 +42,21 @@ impl Member {
     /// `bitcast` an index into a vector's spare component, and as floats, all small integers are
     /// within any tolerance of each other, or NaN.
     fn as_integers(&self, offset: usize, expected: &[u8], stride: usize) -> Option<Self> {
-        if self.kind != Kind::F32 {
+        if self.scalar != ScalarType::F32 {
             return None;
         }
         let path = format!("{}.<bits at byte {offset}>", self.path);
         let lane = Self {
             path,
-            kind: Kind::I32,
+            scalar: ScalarType::I32,
             offsets: vec![offset],
             is_padding: false,
             hides_integers: false,
         };
-        let values = Values { kind: lane.kind, bytes: &lane.gather(expected, stride) };
+        let values = Values {
+            scalar: lane.scalar,
+            bytes: &lane.gather(expected, stride),
+        };
         let floats = (0..values.len()).map(|index| f32::from_bits(values.bits(index) as u32));
         let mut nonzero = floats.filter(|float| float.to_bits() != 0).peekable();
         let has_payload =
@@ -69,12 +78,20 @@ pub(super) fn to_judge(
     let mut judged = Vec::new();
     for member in all {
         // Data where the shader has none means that the two types differ, which must show.
-        let has_data = |elements| member.gather(elements, stride).iter().any(|&byte| byte != 0);
+        let has_data = |elements| {
+            member
+                .gather(elements, stride)
+                .iter()
+                .any(|&byte| byte != 0)
+        };
         if !member.is_padding || has_data(expected) || has_data(uploaded) {
             let lanes = member.offsets.iter();
             let before = judged.len();
             judged.extend(lanes.filter_map(|&offset| member.as_integers(offset, expected, stride)));
-            judged.push(Member { hides_integers: judged.len() > before, ..member.clone() });
+            judged.push(Member {
+                hides_integers: judged.len() > before,
+                ..member.clone()
+            });
         }
     }
     judged
@@ -97,16 +114,24 @@ pub(super) fn of(ir: &naga::Module, ty: Handle<Type>, size: usize) -> Option<Vec
     add(ir, element, "", &[0], &mut members)?;
 
     let mut is_data = vec![false; size];
-    for Member { kind, offsets, .. } in &members {
-        offsets.iter().for_each(|&offset| is_data[offset..offset + kind.size()].fill(true));
+    for Member {
+        scalar, offsets, ..
+    } in &members
+    {
+        offsets
+            .iter()
+            .for_each(|&offset| is_data[offset..offset + scalar.size()].fill(true));
     }
     // Every scalar is at least two bytes wide, and so is every gap.
-    let offsets: Vec<_> = (0..size).step_by(2).filter(|&offset| !is_data[offset]).collect();
+    let offsets: Vec<_> = (0..size)
+        .step_by(2)
+        .filter(|&offset| !is_data[offset])
+        .collect();
     for gap in offsets.chunk_by(|one, next| one + 2 == *next) {
         let path = format!(".<padding at bytes {}..{}>", gap[0], gap[0] + 2 * gap.len());
         members.push(Member {
             path,
-            kind: Kind::U16,
+            scalar: ScalarType::U16,
             offsets: gap.to_vec(),
             is_padding: true,
             hides_integers: false,
@@ -124,34 +149,54 @@ fn add(
     members: &mut Vec<Member>,
 ) -> Option<()> {
     let repeated = |starts: &[usize], count: usize, stride: usize| -> Vec<usize> {
-        starts.iter().flat_map(|start| (0..count).map(move |at| start + at * stride)).collect()
+        starts
+            .iter()
+            .flat_map(|start| (0..count).map(move |at| start + at * stride))
+            .collect()
     };
     let (scalar, offsets) = match ir.types[ty].inner {
         TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => (scalar, starts.to_vec()),
         TypeInner::Vector { size, scalar } => {
             (scalar, repeated(starts, size as usize, scalar.width.into()))
         }
-        TypeInner::Matrix { columns, rows, scalar } => {
+        TypeInner::Matrix {
+            columns,
+            rows,
+            scalar,
+        } => {
             let (rows, width) = (rows as usize, usize::from(scalar.width));
             let columns = repeated(starts, columns as usize, rows.next_power_of_two() * width);
             (scalar, repeated(&columns, rows, width))
         }
-        TypeInner::Array { base, size: ArraySize::Constant(count), stride } => {
+        TypeInner::Array {
+            base,
+            size: ArraySize::Constant(count),
+            stride,
+        } => {
             let starts = repeated(starts, count.get() as usize, stride as usize);
             return add(ir, base, &format!("{path}[]"), &starts, members);
         }
-        TypeInner::Struct { members: ref declared, .. } => {
+        TypeInner::Struct {
+            members: ref declared,
+            ..
+        } => {
             return declared.iter().try_for_each(|member| {
                 let starts = Vec::from_iter(starts.iter().map(|at| at + member.offset as usize));
-                add(ir, member.ty, &format!("{path}.{}", member.name.as_ref()?), &starts, members)
+                add(
+                    ir,
+                    member.ty,
+                    &format!("{path}.{}", member.name.as_ref()?),
+                    &starts,
+                    members,
+                )
             });
         }
         _ => return None,
     };
-    let kind = kind_of(scalar)?;
+    let scalar = kind_of(scalar)?;
     members.push(Member {
         path: path.to_owned(),
-        kind,
+        scalar,
         offsets,
         is_padding: false,
         hides_integers: false,
@@ -159,17 +204,17 @@ fn add(
     Some(())
 }
 
-pub(super) fn kind_of(scalar: naga::Scalar) -> Option<Kind> {
+pub(super) fn kind_of(scalar: naga::Scalar) -> Option<ScalarType> {
     Some(match (scalar.kind, scalar.width) {
-        (ScalarKind::Float, 2) => Kind::F16,
-        (ScalarKind::Float, 4) => Kind::F32,
-        (ScalarKind::Float, 8) => Kind::F64,
-        (ScalarKind::Sint, 2) => Kind::I16,
-        (ScalarKind::Sint, 4) => Kind::I32,
-        (ScalarKind::Sint, 8) => Kind::I64,
-        (ScalarKind::Uint, 2) => Kind::U16,
-        (ScalarKind::Uint, 4) => Kind::U32,
-        (ScalarKind::Uint, 8) => Kind::U64,
+        (ScalarKind::Float, 2) => ScalarType::F16,
+        (ScalarKind::Float, 4) => ScalarType::F32,
+        (ScalarKind::Float, 8) => ScalarType::F64,
+        (ScalarKind::Sint, 2) => ScalarType::I16,
+        (ScalarKind::Sint, 4) => ScalarType::I32,
+        (ScalarKind::Sint, 8) => ScalarType::I64,
+        (ScalarKind::Uint, 2) => ScalarType::U16,
+        (ScalarKind::Uint, 4) => ScalarType::U32,
+        (ScalarKind::Uint, 8) => ScalarType::U64,
         _ => return None,
     })
 }
@@ -181,8 +226,13 @@ mod tests {
     fn described(declarations: &str, size: usize) -> Option<Vec<String>> {
         let ir = naga::front::wgsl::parse_str(declarations).unwrap();
         let (_, variable) = ir.global_variables.iter().next().unwrap();
-        let describe = |it: Member| format!("{} {} {:?}", it.path, it.kind.name(), it.offsets);
-        Some(of(&ir, variable.ty, size)?.into_iter().map(describe).collect())
+        let describe = |it: Member| format!("{} {} {:?}", it.path, it.scalar.name(), it.offsets);
+        Some(
+            of(&ir, variable.ty, size)?
+                .into_iter()
+                .map(describe)
+                .collect(),
+        )
     }
 
     #[test]
@@ -215,7 +265,10 @@ mod tests {
     fn a_lone_struct_is_one_element_unless_it_has_no_end() {
         let of = |last: &str| {
             let variable = "@group(0) @binding(0) var<storage> totals: Totals;";
-            described(&format!("struct Totals {{ count: u32, sum: {last} }} {variable}"), 8)
+            described(
+                &format!("struct Totals {{ count: u32, sum: {last} }} {variable}"),
+                8,
+            )
         };
         assert_eq!(of("f32").unwrap(), [".count u32 [0]", ".sum f32 [4]"]);
         assert_eq!(of("array<f32>"), None);

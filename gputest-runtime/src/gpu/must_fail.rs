@@ -32,7 +32,11 @@ impl Gpu {
     pub fn must_fail(&self, fault: impl Fn(&Gpu)) -> String {
         let (context, at) = (&self.scope.context, Some(Location::caller()));
         context.or_fail(Ok(()), at);
-        let start = Start { save_buffers: None, loop_watch: None, ..self.scope.start.clone() };
+        let start = Start {
+            save_buffers: None,
+            loop_watch: None,
+            ..self.scope.start.clone()
+        };
         let mut verdict = hazards::run_nested(&start, &fault);
         attempts::blame_cut_loop(&start, &mut verdict, &fault);
         let Some(caught) = verdict.failure else {
@@ -47,6 +51,6 @@ impl Gpu {
             _ => context.fail(caught, None),
         };
         self.scope.checked.store(true, Relaxed);
-        format!("{kind}: {}", caught.message)
+        format!("{kind}: {caught}")
     }
 }

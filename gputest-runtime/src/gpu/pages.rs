@@ -11,11 +11,17 @@ pub(super) fn zeroed<T: Element>(len: usize) -> Vec<T> {
 }
 
 #[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "the standard library has no way to ask for huge pages")]
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no way to ask for huge pages"
+)]
 fn advise(bytes: &mut [u8]) {
     const HUGE_PAGE: usize = 2 << 20;
     let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
-    if let Some(aligned) = bytes.get_mut(skipped..).filter(|rest| rest.len() >= HUGE_PAGE) {
+    if let Some(aligned) = bytes
+        .get_mut(skipped..)
+        .filter(|rest| rest.len() >= HUGE_PAGE)
+    {
         let len = aligned.len() / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range lies within `bytes`, and this advice changes neither its contents nor
         // its mapping. A refusal only leaves the pages small.

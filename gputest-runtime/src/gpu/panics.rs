@@ -15,7 +15,10 @@ static ELSEWHERE: Mutex<Option<String>> = Mutex::new(None);
 
 /// Takes the message and location of a panic that another thread has had.
 pub(super) fn take_from_elsewhere() -> Option<String> {
-    ELSEWHERE.lock().unwrap_or_else(PoisonError::into_inner).take()
+    ELSEWHERE
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .take()
 }
 
 /// Runs `body`, and gives the message and location of its panic. Panics elsewhere print as usual.

@@ -17,7 +17,11 @@ pub(crate) fn probe(backend: Backend) -> Vec<Device> {
         device
     };
     // A backend whose driver panics while it lists adapters has none to offer.
-    adapters::list(backend).unwrap_or_default().into_iter().map(try_out).collect()
+    adapters::list(backend)
+        .unwrap_or_default()
+        .into_iter()
+        .map(try_out)
+        .collect()
 }
 
 fn try_dispatch(device: &mut Device, adapter: wgpu::Adapter) -> Result<(), String> {
@@ -27,11 +31,19 @@ fn try_dispatch(device: &mut Device, adapter: wgpu::Adapter) -> Result<(), Strin
     }
     let (mut session, began) = (Session::on(adapter), Instant::now());
     let requirements = Requirements::new().optional(Features::SUBGROUP);
-    session.prepare(&requirements).map_err(|failure| failure.message)?;
+    session
+        .prepare(&requirements)
+        .map_err(|failure| failure.to_string())?;
     device.open_seconds = began.elapsed().as_secs_f64();
 
     let width = Cell::new(None);
-    let case = CaseRun { name: "probe", seed: 0, save_buffers: None, timed: false, strict: false };
+    let case = CaseRun {
+        name: "probe",
+        seed: 0,
+        save_buffers: None,
+        timed: false,
+        strict: false,
+    };
     let outcome = session.run(&case, &requirements, &|gpu| {
         let subgroups = gpu.has(Features::SUBGROUP);
         let (answer, seen) = (gpu.in_out(&[6u32]), gpu.scratch::<u32>(1));
@@ -40,12 +52,15 @@ fn try_dispatch(device: &mut Device, adapter: wgpu::Adapter) -> Result<(), Strin
         } else {
             include_str!("probe.wgsl")
         };
-        gpu.kernel(source).bind(&answer).bind(&seen).dispatch([1, 1, 1]);
+        gpu.kernel(source)
+            .bind(&answer)
+            .bind(&seen)
+            .dispatch([1, 1, 1]);
         answer.assert_eq([42]);
         width.set(subgroups.then(|| seen.read()[0]));
     });
     device.subgroup_width = width.get();
-    outcome
-        .failure
-        .map_or(Ok(()), |failure| Err(format!("a first dispatch failed: {}", failure.message)))
+    outcome.failure.map_or(Ok(()), |failure| {
+        Err(format!("a first dispatch failed: {failure}"))
+    })
 }

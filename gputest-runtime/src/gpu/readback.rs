@@ -30,7 +30,12 @@ fn pack(sizes: impl Iterator<Item = u64>) -> Vec<Vec<Piece>> {
             }
             let len = (size - from).min(CHUNK - to);
             let last = chunks.len() - 1;
-            chunks[last].push(Piece { source, from, to, len });
+            chunks[last].push(Piece {
+                source,
+                from,
+                to,
+                len,
+            });
             // Aligned so that no scalar is split between two pieces.
             (from, to) = (from + len, (to + len).next_multiple_of(8));
         }
@@ -39,7 +44,10 @@ fn pack(sizes: impl Iterator<Item = u64>) -> Vec<Vec<Piece>> {
 }
 
 pub(super) fn unmappable(error: wgpu::MapRangeError) -> Failure {
-    failure(FailureKind::DeviceLost, format!("cannot map the device's memory: {error}"))
+    failure(
+        FailureKind::DeviceLost,
+        format!("cannot map the device's memory: {error}"),
+    )
 }
 
 /// Bytes of a buffer, which start at a multiple of 4.
@@ -91,7 +99,9 @@ impl Context {
         let skipped = bytes.start % wgpu::COPY_BUFFER_ALIGNMENT as usize;
         let aligned = bytes.start - skipped..bytes.end;
         let mut all = Vec::with_capacity(aligned.len());
-        self.read(&[(buffer, aligned)], &mut |_, _, bytes| all.extend_from_slice(bytes))?;
+        self.read(&[(buffer, aligned)], &mut |_, _, bytes| {
+            all.extend_from_slice(bytes)
+        })?;
         all.drain(..skipped);
         Ok(all)
     }
@@ -125,7 +135,11 @@ impl Context {
         staging.stamp(&mut encoder);
         let submission = self.queue.submit([encoder.finish()]);
         staging.map(len);
-        InFlight { staging, len, submission }
+        InFlight {
+            staging,
+            len,
+            submission,
+        }
     }
 
     fn finish_copy(&self, copy: InFlight, sink: impl FnOnce(&[u8])) -> Result<Staging, Failure> {
@@ -159,8 +173,15 @@ mod tests {
         let mut staging = lock(&context.staging)[0].take().unwrap();
         staging.stamp(&mut context.device.create_command_encoder(&Default::default()));
         staging.map(8);
-        let copy = InFlight { staging, len: 8, submission: None };
+        let copy = InFlight {
+            staging,
+            len: 8,
+            submission: None,
+        };
         let stale = context.finish_copy(copy, |_| panic!("stale bytes were delivered"));
-        assert_eq!(stale.err().map(|failure| failure.kind), Some(FailureKind::DeviceLost));
+        assert_eq!(
+            stale.err().map(|failure| failure.kind),
+            Some(FailureKind::DeviceLost)
+        );
     }
 }

@@ -66,13 +66,19 @@ impl Requirements {
     pub fn and(mut self, other: Self) -> Self {
         self.exclusive |= other.exclusive;
         self.limits = best_of(self.limits, other.limits);
-        self.requires(other.features).optional(other.optional).memory(other.memory)
+        self.requires(other.features)
+            .optional(other.optional)
+            .memory(other.memory)
     }
 
     pub(crate) fn needs(&self) -> Needs {
         Needs {
             features: feature_names(self.features),
-            limits: self.limits.as_deref().map(changed_limits).unwrap_or_default(),
+            limits: self
+                .limits
+                .as_deref()
+                .map(changed_limits)
+                .unwrap_or_default(),
             memory: self.memory,
             exclusive: self.exclusive,
         }
@@ -89,7 +95,10 @@ pub(super) fn feature_names(features: Features) -> BTreeSet<String> {
     if features.is_empty() {
         return BTreeSet::new();
     }
-    features.iter_names().map(|(name, _)| name.to_owned()).collect()
+    features
+        .iter_names()
+        .map(|(name, _)| name.to_owned())
+        .collect()
 }
 
 /// The limits that are better or worse than the defaults, by field name.
@@ -111,14 +120,29 @@ mod tests {
 
     #[test]
     fn requirements_only_add() {
-        let large = Limits { max_buffer_size: 1 << 30, ..Limits::downlevel_defaults() };
-        let first = Requirements::new().requires(Features::SHADER_F16).limits(large).memory(8);
-        let second = Requirements::new().requires(Features::SUBGROUP).memory(4).exclusive();
+        let large = Limits {
+            max_buffer_size: 1 << 30,
+            ..Limits::downlevel_defaults()
+        };
+        let first = Requirements::new()
+            .requires(Features::SHADER_F16)
+            .limits(large)
+            .memory(8);
+        let second = Requirements::new()
+            .requires(Features::SUBGROUP)
+            .memory(4)
+            .exclusive();
         let needs = first.clone().and(second.clone()).needs();
         assert_eq!(needs, second.and(first).needs());
         assert_eq!(Vec::from_iter(needs.features), ["SHADER_F16", "SUBGROUP"]);
-        assert_eq!(needs.limits, [("max_buffer_size".to_owned(), 1 << 30)].into());
+        assert_eq!(
+            needs.limits,
+            [("max_buffer_size".to_owned(), 1 << 30)].into()
+        );
         assert_eq!((needs.memory, needs.exclusive), (8, true));
-        assert_eq!(Requirements::new().limits(Limits::downlevel_defaults()), Requirements::new());
+        assert_eq!(
+            Requirements::new().limits(Limits::downlevel_defaults()),
+            Requirements::new()
+        );
     }
 }

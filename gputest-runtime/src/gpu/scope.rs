@@ -139,11 +139,19 @@ impl Scope {
     /// The size of a buffer of `len` elements. A binding cannot be empty, nor end within a word.
     pub fn buffer_size(&self, layout: Layout, len: usize) -> Result<usize, Failure> {
         if layout.size() == 0 {
-            return Err(failure(FailureKind::Test, "a buffer cannot hold a type of size 0"));
+            return Err(failure(
+                FailureKind::Test,
+                "a buffer cannot hold a type of size 0",
+            ));
         }
         let size = (len.max(1) as u128 * layout.size() as u128).next_multiple_of(4);
         let what = format_args!("a buffer of {len} elements");
-        check_size(&what, size, "max_buffer_size", self.context.limits.max_buffer_size)?;
+        check_size(
+            &what,
+            size,
+            "max_buffer_size",
+            self.context.limits.max_buffer_size,
+        )?;
         Ok(size as usize)
     }
 
@@ -166,7 +174,10 @@ impl Scope {
         let buffer = context.or_fail(buffer, Some(created));
         let id = self.made.fetch_add(1, Relaxed);
         let (inspections, state, part) = Default::default();
-        let history = History { earlier: host.clone(), ..History::default() };
+        let history = History {
+            earlier: host.clone(),
+            ..History::default()
+        };
         let slot = Arc::new(Slot {
             id,
             purpose,
@@ -187,7 +198,9 @@ impl Scope {
     /// What was odd about the bindings of the dispatches that wrote the buffers.
     pub fn remarks(&self) -> BTreeSet<String> {
         let slots = lock(&self.slots);
-        let writers = slots.iter().filter_map(|slot| lock(&slot.state).writer.clone());
+        let writers = slots
+            .iter()
+            .filter_map(|slot| lock(&slot.state).writer.clone());
         writers.flat_map(|writer| writer.remarks.clone()).collect()
     }
 
@@ -208,13 +221,23 @@ impl Scope {
 
     /// Writes one view of a buffer as a `.npy` file, if the run asks for that.
     pub fn save(&self, slot: &Slot, view: &str, values: Values<'_>) -> Result<(), Failure> {
-        let Some(directory) = &self.start.save_buffers else { return Ok(()) };
-        let label = lock(&slot.state).label.clone().unwrap_or_else(|| "buffer".to_owned());
+        let Some(directory) = &self.start.save_buffers else {
+            return Ok(());
+        };
+        let label = lock(&slot.state)
+            .label
+            .clone()
+            .unwrap_or_else(|| "buffer".to_owned());
         let label = label.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        npy::save(directory, &format!("{}-{label:.64}.{view}", slot.id), values, &slot.shape())
-            .map_err(|error| {
-                let message = format!("cannot save buffers in {}: {error}", directory.display());
-                failure(FailureKind::Setup, message)
-            })
+        npy::save(
+            directory,
+            &format!("{}-{label:.64}.{view}", slot.id),
+            values,
+            &slot.shape(),
+        )
+        .map_err(|error| {
+            let message = format!("cannot save buffers in {}: {error}", directory.display());
+            failure(FailureKind::Setup, message)
+        })
     }
 }

@@ -53,16 +53,27 @@ impl Session {
     /// Finds the adapter that a probe described as `device`.
     pub fn open(device: &Device) -> Result<Self, Failure> {
         let setup = |message: String| failure(FailureKind::Setup, message);
-        let label = device.label.parse::<Label>().map_err(|error| setup(error.to_string()))?;
-        let label = Label { width: None, ..label }.to_string();
+        let label = device
+            .label
+            .parse::<Label>()
+            .map_err(|error| setup(error.to_string()))?;
+        let label = Label {
+            width: None,
+            ..label
+        }
+        .to_string();
         let all = adapters::list(device.backend).map_err(setup)?;
         // llvmpipe's name ends in its vector width, so this also refuses another subgroup width.
         match all.into_iter().find(|(found, _)| found.label == label) {
             Some((found, adapter)) if found.name == device.name => Ok(Self::on(adapter)),
-            Some((found, _)) => {
-                Err(setup(format!("{label} is now {}, where it was {}", found.name, device.name)))
-            }
-            None => Err(setup(format!("{label} ({}) is no longer there", device.name))),
+            Some((found, _)) => Err(setup(format!(
+                "{label} is now {}, where it was {}",
+                found.name, device.name
+            ))),
+            None => Err(setup(format!(
+                "{label} ({}) is no longer there",
+                device.name
+            ))),
         }
     }
 
@@ -95,13 +106,24 @@ impl Session {
     ) -> Outcome {
         let device = match self.device(requirements) {
             Ok(device) => device,
-            Err(failure) => return Outcome::failed(failure.kind, failure.message),
+            Err(failure) => {
+                return Outcome {
+                    failure: Some(failure),
+                    ..Outcome::default()
+                };
+            }
         };
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
         let rng = Rng::for_case(case.name, case.seed);
         let save_buffers = case.save_buffers.map(Path::to_owned);
-        let mut start = Start { device, rng, save_buffers, sanitizer: None, loop_watch: None };
+        let mut start = Start {
+            device,
+            rng,
+            save_buffers,
+            sanitizer: None,
+            loop_watch: None,
+        };
         let (mut verdict, sanitizer) = match self.sanitizing {
             true => hazards::run(&start, body),
             false => (attempts::run(&start, body), None),
@@ -121,12 +143,27 @@ impl Session {
         let context = Arc::clone(&start.device.context);
         let mut timing = None;
         if case.timed && verdict.failure.is_none() {
-            timing = timing::run(&Start { save_buffers: None, ..start }, &mut verdict, body);
+            timing = timing::run(
+                &Start {
+                    save_buffers: None,
+                    ..start
+                },
+                &mut verdict,
+                body,
+            );
         }
-        let attempts::Verdict { mut failure, mut notes, warnings, .. } = verdict;
+        let attempts::Verdict {
+            mut failure,
+            mut notes,
+            warnings,
+            ..
+        } = verdict;
         // A warning is about a pass.
-        let warnings =
-            if failure.is_none() { warnings.into_records(&mut notes) } else { Vec::new() };
+        let warnings = if failure.is_none() {
+            warnings.into_records(&mut notes)
+        } else {
+            Vec::new()
+        };
         if case.strict && !warnings.is_empty() {
             failure = Some(strict_failure(&warnings));
             timing = None;
@@ -163,7 +200,9 @@ impl Session {
     /// Whether such a case would get another device than one whose objects a test may have put in a
     /// static. wgpu refuses those objects there, or takes them for others.
     pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
-        let Some((key, device)) = &self.exposed else { return false };
+        let Some((key, device)) = &self.exposed else {
+            return false;
+        };
         let is_closed = device.strong_count() == 0;
         is_closed || *key != self.key(requirements)
     }

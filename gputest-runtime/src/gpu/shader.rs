@@ -53,13 +53,21 @@ fn invalid(message: String) -> Failure {
 
 fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    if names.is_empty() {
+        "none".to_owned()
+    } else {
+        names.join(", ")
+    }
 }
 
 impl Compiler {
     pub fn new(context: Arc<Context>) -> Self {
         let shaders = Mutex::new(Lru::new(COMPILED_KEPT));
-        Self { context, shaders, pipelines: Mutex::new(Lru::new(COMPILED_KEPT)) }
+        Self {
+            context,
+            shaders,
+            pipelines: Mutex::new(Lru::new(COMPILED_KEPT)),
+        }
     }
 
     pub fn shader(&self, source: &str) -> Result<Arc<Shader>, Failure> {
@@ -70,14 +78,19 @@ impl Compiler {
 
     fn compile(&self, hash: u128, source: &str) -> Result<Shader, Failure> {
         let module = self.context.catching_errors(|| {
-            self.context.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                label: Some("wgsl"),
-                source: wgpu::ShaderSource::Wgsl(source.into()),
-            })
+            self.context
+                .device
+                .create_shader_module(wgpu::ShaderModuleDescriptor {
+                    label: Some("wgsl"),
+                    source: wgpu::ShaderSource::Wgsl(source.into()),
+                })
         });
         // wgpu's own error says only that there is one.
         self.context.healthy().map_err(|error| {
-            match pollster::block_on(module.get_compilation_info()).messages.first() {
+            match pollster::block_on(module.get_compilation_info())
+                .messages
+                .first()
+            {
                 Some(first) if error.kind == FailureKind::Validation => rejected(&first.message),
                 _ => error,
             }
@@ -89,7 +102,14 @@ impl Compiler {
             .validate(&ir)
             .map_err(|error| rejected(&error.emit_to_string(source)))?;
         let has_loop = gputest_sanitizer::loops::has_loop(&ir);
-        Ok(Shader { hash, module, source: source.to_owned(), ir, info, has_loop })
+        Ok(Shader {
+            hash,
+            module,
+            source: source.to_owned(),
+            ir,
+            info,
+            has_loop,
+        })
     }
 
     pub fn pipeline(
@@ -99,8 +119,14 @@ impl Compiler {
         constants: &[(String, f64)],
     ) -> Result<Arc<Pipeline>, Failure> {
         let entry_point = shader.find_entry_point(entry_point)?;
-        let bits = constants.iter().map(|(name, value)| (name.clone(), value.to_bits()));
-        let key = PipelineKey { shader: shader.hash, entry_point, constants: bits.collect() };
+        let bits = constants
+            .iter()
+            .map(|(name, value)| (name.clone(), value.to_bits()));
+        let key = PipelineKey {
+            shader: shader.hash,
+            entry_point,
+            constants: bits.collect(),
+        };
         lock(&self.pipelines).get_or_make(key.clone(), || self.link(shader, key, constants))
     }
 
@@ -113,33 +139,52 @@ impl Compiler {
         let index = key.entry_point;
         let entry_point = shader.ir.entry_points[index].name.clone();
         let constants = shader.override_keys(constants)?;
-        let borrowed: Vec<_> = constants.iter().map(|(key, value)| (&**key, *value)).collect();
+        let borrowed: Vec<_> = constants
+            .iter()
+            .map(|(key, value)| (&**key, *value))
+            .collect();
         let pipeline = self.context.catching_errors(|| {
-            self.context.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(&entry_point),
-                layout: None,
-                module: &shader.module,
-                entry_point: Some(&entry_point),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &borrowed,
-                    ..Default::default()
-                },
-                cache: None,
-            })
+            self.context
+                .device
+                .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                    label: Some(&entry_point),
+                    layout: None,
+                    module: &shader.module,
+                    entry_point: Some(&entry_point),
+                    compilation_options: wgpu::PipelineCompilationOptions {
+                        constants: &borrowed,
+                        ..Default::default()
+                    },
+                    cache: None,
+                })
         });
         self.context.healthy()?;
         let variables = shader.variables(index);
-        let groups: BTreeSet<_> =
-            variables.iter().filter(|v| v.used).map(|v| v.place.group).collect();
-        let layouts =
-            groups.into_iter().map(|at| (at, pipeline.get_bind_group_layout(at))).collect();
+        let groups: BTreeSet<_> = variables
+            .iter()
+            .filter(|v| v.used)
+            .map(|v| v.place.group)
+            .collect();
+        let layouts = groups
+            .into_iter()
+            .map(|at| (at, pipeline.get_bind_group_layout(at)))
+            .collect();
         let workgroup_size = shader.workgroup_size(index, constants)?;
-        Ok(Arc::new(Pipeline { pipeline, entry_point, workgroup_size, variables, layouts, key }))
+        Ok(Arc::new(Pipeline {
+            pipeline,
+            entry_point,
+            workgroup_size,
+            variables,
+            layouts,
+            key,
+        }))
     }
 }
 
 fn rejected(diagnostic: &str) -> Failure {
-    let diagnostic = diagnostic.find("error").map_or(diagnostic, |start| &diagnostic[start..]);
+    let diagnostic = diagnostic
+        .find("error")
+        .map_or(diagnostic, |start| &diagnostic[start..]);
     let lower = diagnostic.to_lowercase();
     let help = match lower.contains("capabilit") || lower.contains("not supported") {
         true => {
@@ -147,24 +192,35 @@ fn rejected(diagnostic: &str) -> Failure {
         }
         false => "",
     };
-    invalid(format!("the shader does not compile:\n{}{help}", diagnostic.trim_end()))
+    invalid(format!(
+        "the shader does not compile:\n{}{help}",
+        diagnostic.trim_end()
+    ))
 }
 
 impl Shader {
     fn find_entry_point(&self, wanted: Option<&str>) -> Result<usize, Failure> {
         let all = self.ir.entry_points.iter().enumerate();
         let compute = all.filter(|(_, entry)| entry.stage == naga::ShaderStage::Compute);
-        let mut fitting = compute.clone().filter(|(_, e)| wanted.is_none_or(|name| name == e.name));
+        let mut fitting = compute
+            .clone()
+            .filter(|(_, e)| wanted.is_none_or(|name| name == e.name));
         let problem = match (fitting.next(), fitting.next(), wanted) {
             (Some((index, _)), None, _) => return Ok(index),
             (_, _, Some(name)) => format!("the shader has no compute entry point `{name}`"),
             _ => "name one compute entry point with `.entry_point(..)`".to_owned(),
         };
-        Err(invalid(format!("{problem}; it has {}", listed(compute.map(|(_, e)| &*e.name)))))
+        Err(invalid(format!(
+            "{problem}; it has {}",
+            listed(compute.map(|(_, e)| &*e.name))
+        )))
     }
 
     pub fn override_keys(&self, named: &[(String, f64)]) -> Result<Vec<(String, f64)>, Failure> {
-        named.iter().map(|(name, value)| Ok((self.override_key(name)?, *value))).collect()
+        named
+            .iter()
+            .map(|(name, value)| Ok((self.override_key(name)?, *value)))
+            .collect()
     }
 
     /// wgpu knows a constant that has an `@id` only by that number.
@@ -174,7 +230,9 @@ impl Shader {
         let named = all().find(|of| [&of.name, &key(of)].contains(&&Some(name.to_owned())));
         named.and_then(key).ok_or_else(|| {
             let known = listed(all().filter_map(|constant| constant.name.as_deref()));
-            invalid(format!("the shader has no `override {name}`; it has {known}"))
+            invalid(format!(
+                "the shader has no `override {name}`; it has {known}"
+            ))
         })
     }
 
@@ -187,22 +245,36 @@ impl Shader {
         if entry.workgroup_size_overrides.is_none() {
             return Ok(entry.workgroup_size);
         }
-        let (only, constants) =
-            (Some((entry.stage, &*entry.name)), constants.into_iter().collect());
+        let (only, constants) = (
+            Some((entry.stage, &*entry.name)),
+            constants.into_iter().collect(),
+        );
         let (resolved, _) = naga::back::pipeline_constants::process_overrides(
             &self.ir, &self.info, only, &constants,
         )
         .map_err(|error| invalid(error.to_string()))?;
-        let resolved = resolved.entry_points.iter().find(|other| other.name == entry.name);
+        let resolved = resolved
+            .entry_points
+            .iter()
+            .find(|other| other.name == entry.name);
         Ok(resolved.unwrap_or(entry).workgroup_size)
     }
 
     fn variables(&self, entry_point: usize) -> Vec<Variable> {
         let uses = self.info.get_entry_point(entry_point);
-        let declared = self.ir.global_variables.iter().filter_map(|(handle, global)| {
-            let naga::ResourceBinding { group, binding } = global.binding?;
-            Some(Variable::new(&self.ir, global, Place { group, binding }, uses[handle]))
-        });
+        let declared = self
+            .ir
+            .global_variables
+            .iter()
+            .filter_map(|(handle, global)| {
+                let naga::ResourceBinding { group, binding } = global.binding?;
+                Some(Variable::new(
+                    &self.ir,
+                    global,
+                    Place { group, binding },
+                    uses[handle],
+                ))
+            });
         let mut variables: Vec<_> = declared.collect();
         // Entry points may each have a variable of their own in one place.
         variables.sort_by_key(|variable| (variable.place, !variable.used));

@@ -2,7 +2,7 @@
 
 use wgpu::Features;
 
-use crate::check::{Kind, Number};
+use crate::check::{Number, ScalarType};
 
 /// A type that shaders can name, given some features.
 ///
@@ -13,13 +13,18 @@ pub trait ShaderType {
 }
 
 impl<T: Number> ShaderType for T {
-    const FEATURES: Features = match T::KIND {
+    const FEATURES: Features = match T::SCALAR_TYPE {
         // WGSL has no bf16 and no 8-bit integers: shaders unpack them from `u32` words.
-        Kind::F32 | Kind::I32 | Kind::U32 | Kind::Bf16 | Kind::I8 | Kind::U8 => Features::empty(),
-        Kind::F16 => Features::SHADER_F16,
-        Kind::F64 => Features::SHADER_F64,
-        Kind::I16 | Kind::U16 => Features::SHADER_I16,
-        Kind::I64 | Kind::U64 => Features::SHADER_INT64,
+        ScalarType::F32
+        | ScalarType::I32
+        | ScalarType::U32
+        | ScalarType::Bf16
+        | ScalarType::I8
+        | ScalarType::U8 => Features::empty(),
+        ScalarType::F16 => Features::SHADER_F16,
+        ScalarType::F64 => Features::SHADER_F64,
+        ScalarType::I16 | ScalarType::U16 => Features::SHADER_I16,
+        ScalarType::I64 | ScalarType::U64 => Features::SHADER_INT64,
     };
 }
 

@@ -42,7 +42,10 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
             ));
         };
         let range = before_end.len() - inside.len()..before_end.len();
-        Slice { whole: Output::checking(&self.scope, Arc::clone(&self.slot)), range }
+        Slice {
+            whole: Output::checking(&self.scope, Arc::clone(&self.slot)),
+            range,
+        }
     }
 }
 
@@ -91,7 +94,12 @@ impl<T: Element> Slice<T> {
         let contents = scope.fetch_range(slot, bytes.clone());
         let contents = scope.context.or_fail(contents, Some(Location::caller()));
         let pick = |all: &[u8]| all[bytes.clone()].to_vec();
-        let part = slot.part(PartName::Elements(self.range.clone()), slot.layout, contents, &pick);
+        let part = slot.part(
+            PartName::Elements(self.range.clone()),
+            slot.layout,
+            contents,
+            &pick,
+        );
         Output::checking(scope, Arc::new(part))
     }
 }

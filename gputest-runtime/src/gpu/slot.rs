@@ -9,8 +9,8 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::context::{Caller, failure, lock};
 use super::history::{History, Host};
 use super::members::Member;
-use crate::check::report::Writer;
 use crate::check::{Layout, Values};
+use crate::diagnose::Writer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -92,7 +92,10 @@ impl Slot {
     }
 
     pub fn values<'a>(&self, bytes: &'a [u8]) -> Values<'a> {
-        Values { kind: self.layout.kind, bytes }
+        Values {
+            scalar: self.layout.scalar,
+            bytes,
+        }
     }
 
     pub fn uploaded(&self) -> Option<Values<'_>> {
@@ -169,14 +172,23 @@ impl Slot {
             inspections: Arc::clone(&self.inspections),
             state: Mutex::new(state),
             history: Arc::clone(&self.history),
-            part: Some(Part { path, member, contents, earlier, whole: self.whole_layout() }),
+            part: Some(Part {
+                path,
+                member,
+                contents,
+                earlier,
+                whole: self.whole_layout(),
+            }),
             ..*self
         }
     }
 
     /// Its shape in scalars.
     pub fn shape(&self) -> Vec<usize> {
-        let mut shape = lock(&self.state).shape.clone().unwrap_or_else(|| vec![self.len]);
+        let mut shape = lock(&self.state)
+            .shape
+            .clone()
+            .unwrap_or_else(|| vec![self.len]);
         shape.extend((self.layout.lanes > 1).then_some(self.layout.lanes));
         shape
     }

@@ -35,7 +35,11 @@ impl Staging {
             mapped_at_creation: false,
         });
         queue.write_buffer(&stamps, 0, bytemuck::cast_slice(&STAMPS));
-        Self { buffer, stamps, turn: 0 }
+        Self {
+            buffer,
+            stamps,
+            turn: 0,
+        }
     }
 
     pub fn capacity(&self) -> u64 {
@@ -64,7 +68,8 @@ impl Staging {
     /// Asks for the first `len` bytes of data, once the commands have been submitted.
     pub fn map(&self, len: u64) {
         // A failure to map shows when the range is asked for.
-        self.buffer.map_async(wgpu::MapMode::Read, ..HEADER + len, |_| ());
+        self.buffer
+            .map_async(wgpu::MapMode::Read, ..HEADER + len, |_| ());
     }
 
     /// After waiting for the device, gives `sink` those bytes. Gives `false`, and no bytes, if the

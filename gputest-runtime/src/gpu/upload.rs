@@ -56,7 +56,10 @@ impl Context {
                 self.wait(submission);
             }
             self.healthy()?;
-            stage.get_mapped_range_mut(..len).map_err(unmappable)?.copy_from_slice(chunk);
+            stage
+                .get_mapped_range_mut(..len)
+                .map_err(unmappable)?
+                .copy_from_slice(chunk);
             stage.unmap();
             let mut encoder = self.device.create_command_encoder(&Default::default());
             encoder.copy_buffer_to_buffer(stage, 0, to, index as u64 * CHUNK, len);
@@ -73,7 +76,7 @@ impl Context {
         size: usize,
     ) -> Result<wgpu::Buffer, Failure> {
         let sent = size.min(POISON_SENT);
-        let start = self.upload(&poison.fill(layout.kind, sent)[..sent], sent)?;
+        let start = self.upload(&poison.fill(layout.scalar, sent)[..sent], sent)?;
         if sent == size {
             return Ok(start);
         }

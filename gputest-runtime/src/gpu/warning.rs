@@ -73,13 +73,20 @@ impl Warnings {
 
     /// The weak checks that stand, and that may be due to chance.
     pub fn perhaps_chance(&self) -> &[String] {
-        if self.is_waived(Warning::WeakCheck) { &[] } else { &self.perhaps_chance }
+        if self.is_waived(Warning::WeakCheck) {
+            &[]
+        } else {
+            &self.perhaps_chance
+        }
     }
 
     /// Takes back the weak checks that were due to chance, unless `other`, a run on other data that
     /// passed too, has weak checks of its own.
     pub fn settle_chance(&mut self, other: &Self) {
-        let is_weak = other.raised.iter().any(|(kind, _)| *kind == Warning::WeakCheck);
+        let is_weak = other
+            .raised
+            .iter()
+            .any(|(kind, _)| *kind == Warning::WeakCheck);
         if !is_weak && other.perhaps_chance.is_empty() {
             self.perhaps_chance.clear();
         }
@@ -105,7 +112,12 @@ impl Warnings {
                 notes.push(format!("waived {}: {reason}", kind.name()));
             }
         }
-        let standing = self.raised.iter().filter(|(kind, _)| !self.is_waived(*kind));
-        standing.map(|(kind, message)| Recorded::new(kind.name(), message)).collect()
+        let standing = self
+            .raised
+            .iter()
+            .filter(|(kind, _)| !self.is_waived(*kind));
+        standing
+            .map(|(kind, message)| Recorded::new(kind.name(), message))
+            .collect()
     }
 }

@@ -27,9 +27,19 @@ pub fn query(file: &Path, scopes: Scopes, stray_tests: StrayTests) -> Result<(),
         Query::Adhoc(names) => Query::answer(file, &adhoc(&mut Registry::new(scopes)?, &names))?,
         Query::Survey => {
             // A registry that cannot be made is reported in the catalog's place.
-            let functions = Registry::new(scopes).map(|it| it.locations()).unwrap_or_default();
-            let warnings = stray_tests.iter().map(|(name, at)| unrun::test_in_a_suite(name, at));
-            Query::answer(file, &Survey { functions, warnings: warnings.collect() })?;
+            let functions = Registry::new(scopes)
+                .map(|it| it.locations())
+                .unwrap_or_default();
+            let warnings = stray_tests
+                .iter()
+                .map(|(name, at)| unrun::test_in_a_suite(name, at));
+            Query::answer(
+                file,
+                &Survey {
+                    functions,
+                    warnings: warnings.collect(),
+                },
+            )?;
         }
         Query::Devices(backend) => {
             std::thread::spawn(|| {
@@ -47,12 +57,15 @@ pub fn query(file: &Path, scopes: Scopes, stray_tests: StrayTests) -> Result<(),
 pub fn listing(args: &[OsString], run_dir: &RunDir) -> Result<(), HarnessError> {
     if !args.iter().any(|arg| arg == "--list") {
         return Err(
-            std::io::Error::other("a planned suite can only be listed, or run by nextest").into()
+            std::io::Error::other("a planned suite can only be listed, or run by nextest").into(),
         );
     }
     if !args.iter().any(|arg| arg == "--ignored") {
         let suite = nextest::suite().unwrap_or_default();
-        std::io::copy(&mut std::fs::File::open(run_dir.listing(&suite))?, &mut std::io::stdout())?;
+        std::io::copy(
+            &mut std::fs::File::open(run_dir.listing(&suite))?,
+            &mut std::io::stdout(),
+        )?;
     }
     Ok(())
 }
@@ -60,14 +73,26 @@ pub fn listing(args: &[OsString], run_dir: &RunDir) -> Result<(), HarnessError> 
 fn adhoc(registry: &mut Registry, names: &[String]) -> Adhoc {
     let mut built = SuiteCatalog::default();
     let mut build = |name: &String| {
-        let case = registry.resolve(name, true).map_err(|error| error.to_string())?;
+        let case = registry
+            .resolve(name, true)
+            .map_err(|error| error.to_string())?;
         let index = built.cases.len();
         built.signatures.push(case.signature);
-        built.traits.push(Traits { needs: case.requirements.needs(), ..Traits::default() });
-        built.cases.push(Case { name: case.name.clone(), signature: index, traits: index });
+        built.traits.push(Traits {
+            needs: case.requirements.needs(),
+            ..Traits::default()
+        });
+        built.cases.push(Case {
+            name: case.name.clone(),
+            signature: index,
+            traits: index,
+        });
         Ok(case.name)
     };
-    let mut answer = Adhoc { names: names.iter().map(&mut build).collect(), ..Adhoc::default() };
+    let mut answer = Adhoc {
+        names: names.iter().map(&mut build).collect(),
+        ..Adhoc::default()
+    };
     answer.catalog.absorb(&built);
     answer
 }

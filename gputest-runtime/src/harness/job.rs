@@ -71,16 +71,27 @@ impl Job {
 
     /// Passes on the last line of `output` that says how far the case has got, if one does.
     pub fn relay_progress(&self, output: &str) -> io::Result<()> {
-        let said = output.lines().rev().find_map(|line| line.strip_prefix(PROGRESS_PREFIX));
+        let said = output
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix(PROGRESS_PREFIX));
         let entry = |said| {
-            Entry::Progress(format!("{}: {said}", name::on_device(&self.device, &self.name)))
+            Entry::Progress(format!(
+                "{}: {said}",
+                name::on_device(&self.device, &self.name)
+            ))
         };
         said.map_or(Ok(()), |said| journal(&entry(said)))
     }
 
     /// Judges the outcome, and writes it in the run's journal where there is one.
     pub fn conclude(&self, settings: &Settings, attempt: Attempt) -> io::Result<Verdict> {
-        let Attempt { outcome, expectation, output, first_failure } = attempt;
+        let Attempt {
+            outcome,
+            expectation,
+            output,
+            first_failure,
+        } = attempt;
         let record = Record {
             suite: self.suite.clone(),
             device: self.device.clone(),
@@ -100,16 +111,26 @@ impl Job {
         let passed = record.is_as_expected() || record.status == Status::Flaky && self.retried;
         let mut lines = record.notes.clone();
         if !record.message.is_empty() {
-            lines.push(format!("{} with seed {}: {}", record.status, record.seed, record.message));
+            lines.push(format!(
+                "{} with seed {}: {}",
+                record.status, record.seed, record.message
+            ));
         }
         // The report of a strict run has told them already.
-        let untold = record.warnings.iter().filter(|it| !record.message.contains(&it.message));
+        let untold = record
+            .warnings
+            .iter()
+            .filter(|it| !record.message.contains(&it.message));
         let warnings = untold.map(ToString::to_string).collect();
         journal(&Entry::Attempt {
             record: Box::new(record),
             will_retry: !passed && self.may_retry,
         })?;
-        Ok(Verdict { passed, text: lines.join("\n"), warnings })
+        Ok(Verdict {
+            passed,
+            text: lines.join("\n"),
+            warnings,
+        })
     }
 }
 
@@ -122,15 +143,24 @@ impl Verdict {
         for warning in &self.warnings {
             show::say(format_args!("warning: {warning}"));
         }
-        if self.passed { ExitCode::SUCCESS } else { ExitCode::from(FAILED) }
+        if self.passed {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::from(FAILED)
+        }
     }
 }
 
 /// Appends to the run's journal, where there is one.
 fn journal(entry: &Entry) -> io::Result<()> {
-    let Some(run_dir) = settings::run_dir() else { return Ok(()) };
+    let Some(run_dir) = settings::run_dir() else {
+        return Ok(());
+    };
     let mut line = serde_json::to_vec(entry)?;
     line.push(b'\n');
     // One write to a file opened for appending, so that lines from many slots stay whole.
-    std::fs::File::options().append(true).open(run_dir.journal())?.write_all(&line)
+    std::fs::File::options()
+        .append(true)
+        .open(run_dir.journal())?
+        .write_all(&line)
 }

@@ -1,5 +1,8 @@
 //! The `main` of a suite. One binary plays every part, and its arguments say which.
-#![cfg_attr(not(unix), allow(dead_code, reason = "some of it serves only warm workers"))]
+#![cfg_attr(
+    not(unix),
+    allow(dead_code, reason = "some of it serves only warm workers")
+)]
 
 mod answer;
 mod job;
@@ -90,7 +93,11 @@ enum HarnessError {
     )]
     Settings(serde_json::Error),
     #[error("{name} is `{value}`, which is not {wanted}")]
-    Variable { name: &'static str, value: String, wanted: &'static str },
+    Variable {
+        name: &'static str,
+        value: String,
+        wanted: &'static str,
+    },
 }
 
 /// Called by [`main!`].
@@ -128,7 +135,10 @@ fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> 
     }
     // A driver reads these as it loads, and a process with threads cannot safely set its own.
     let environment = job.device.parse::<Label>()?.environment();
-    if environment.iter().any(|(name, value)| std::env::var(name).as_ref() != Ok(value)) {
+    if environment
+        .iter()
+        .any(|(name, value)| std::env::var(name).as_ref() != Ok(value))
+    {
         let mut again = Command::new(std::env::current_exe()?);
         again.args(std::env::args_os().skip(1)).envs(environment);
         return Ok(warm::hand_over_to(again)?);

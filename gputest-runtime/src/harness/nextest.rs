@@ -26,7 +26,10 @@ pub fn test_name() -> Option<String> {
 
 /// Which attempt this is, from 1, and how many there may be.
 pub fn attempt() -> (u64, u64) {
-    (number("NEXTEST_ATTEMPT").unwrap_or(1), number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1))
+    (
+        number("NEXTEST_ATTEMPT").unwrap_or(1),
+        number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1),
+    )
 }
 
 /// Counts the rounds of a stress run, from 0.
@@ -39,7 +42,11 @@ pub fn slot() -> String {
     // Each group counts its slots from 0, and a test outside any group has only a global slot.
     let in_group = text("NEXTEST_TEST_GROUP_SLOT").filter(|slot| slot != "none");
     let slot = in_group.or_else(|| text("NEXTEST_TEST_GLOBAL_SLOT"));
-    format!("{} {}", text("NEXTEST_TEST_GROUP").unwrap_or_default(), slot.unwrap_or_default())
+    format!(
+        "{} {}",
+        text("NEXTEST_TEST_GROUP").unwrap_or_default(),
+        slot.unwrap_or_default()
+    )
 }
 
 /// Whether nextest is known to have been given `--no-capture`.

@@ -35,7 +35,11 @@ pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, Harness
     let mut trials = stand_ins(stray_tests, settings.config.strict);
 
     // `cargo test NAME` starts every test binary, and a name meant for another needs no GPU.
-    if args.filter.as_deref().is_some_and(|filter| !may_mean_us(filter, &catalog)) {
+    if args
+        .filter
+        .as_deref()
+        .is_some_and(|filter| !may_mean_us(filter, &catalog))
+    {
         return Ok(libtest_mimic::run(&args, trials).exit_code());
     }
     let wishes = wishes(&settings)?;
@@ -55,7 +59,13 @@ pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, Harness
     args.test_threads = Some(args.test_threads.unwrap_or(cores).min(most_threads));
     let show_output = args.nocapture;
     let warnings = Mutex::default();
-    let executor = Arc::new(Executor { scopes, settings, workers, show_output, warnings });
+    let executor = Arc::new(Executor {
+        scopes,
+        settings,
+        workers,
+        show_output,
+        warnings,
+    });
 
     let mut skipped = false;
     for device in &devices {
@@ -63,17 +73,26 @@ pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, Harness
             let config = &executor.settings.config;
             let unsupported = config.skip_reason(device, &catalog, index).is_some();
             let ignored = unsupported || config.holds_back(catalog.traits(case));
-            let job =
-                Job { device: device.label.clone(), name: case.name.clone(), ..Job::default() };
+            let job = Job {
+                device: device.label.clone(),
+                name: case.name.clone(),
+                ..Job::default()
+            };
             let executor = Arc::clone(&executor);
-            let trial =
-                Trial::test(name::on_device(&job.device, &job.name), move || executor.run(&job));
+            let trial = Trial::test(name::on_device(&job.device, &job.name), move || {
+                executor.run(&job)
+            });
             skipped |= unsupported && !args.is_filtered_out(&trial);
             trials.push(trial.with_ignored_flag(ignored));
         }
     }
     let conclusion = libtest_mimic::run(&args, trials);
-    for warning in executor.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+    for warning in executor
+        .warnings
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .iter()
+    {
         show::say(format_args!("warning: {warning}"));
     }
     let ran_nothing = !args.list && conclusion.num_passed + conclusion.num_failed == 0;
@@ -151,7 +170,10 @@ fn may_mean_us(filter: &str, catalog: &SuiteCatalog) -> bool {
 
 fn wishes(settings: &Settings) -> Result<Wishes, HarnessError> {
     let backends = std::env::var(BACKEND_VARIABLE).unwrap_or_default();
-    let wanted = backends.split(',').filter(|entry| !entry.trim().is_empty()).map(str::parse);
+    let wanted = backends
+        .split(',')
+        .filter(|entry| !entry.trim().is_empty())
+        .map(str::parse);
     Ok(Wishes {
         wanted: wanted.collect::<Result<_, _>>()?,
         software: SoftwareRule::from_config(settings.config.devices.software),
@@ -164,7 +186,9 @@ fn choose_devices(wishes: &Wishes) -> Result<Result<Vec<Device>, ChoiceError>, H
         show::say(format_args!("note: {note}"));
     }
     let suite = std::env::current_exe()?;
-    let found = query::probe(&wishes.backends(), &std::env::temp_dir(), || Command::new(&suite));
+    let found = query::probe(&wishes.backends(), &std::env::temp_dir(), || {
+        Command::new(&suite)
+    });
     Ok(wishes.choose(&found).map(|choice| {
         if choice.fell_back {
             eprintln!("note: no hardware adapter is usable, so this runs on software");
@@ -190,25 +214,40 @@ impl Executor {
             Some(workers) if self.show_output => {
                 let mut stdout = HarmlessLines::new(io::stdout());
                 let mut print = |text: &str| stdout.write_all(text.as_bytes()).unwrap_or(());
-                Attempt { output: String::new(), ..workers.run(job, &mut print)? }
+                Attempt {
+                    output: String::new(),
+                    ..workers.run(job, &mut print)?
+                }
             }
             Some(workers) => workers.run(job, &mut |_| ())?,
             None => {
                 let runner = Runner::new(self.scopes);
-                runner.map_err(|error| failed(&error.to_string()))?.run(job, |_| {})
+                runner
+                    .map_err(|error| failed(&error.to_string()))?
+                    .run(job, |_| {})
             }
         };
         let output = std::mem::take(&mut attempt.output);
         let verdict = job.conclude(&self.settings, attempt)?;
         let test = name::on_device(&job.device, &job.name);
-        let warnings = verdict.warnings.iter().map(|warning| format!("{test}: {warning}"));
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+        let warnings = verdict
+            .warnings
+            .iter()
+            .map(|warning| format!("{test}: {warning}"));
+        self.warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(warnings);
         if verdict.passed {
             return Ok(());
         }
         // By itself, so that an unfinished escape sequence in it cannot swallow the report.
         let mut shown = Vec::new();
         HarmlessLines::new(&mut shown).write_all(output.as_bytes())?;
-        Err(failed(&format!("{}{}", String::from_utf8_lossy(&shown), verdict.text)))
+        Err(failed(&format!(
+            "{}{}",
+            String::from_utf8_lossy(&shown),
+            verdict.text
+        )))
     }
 }

@@ -42,35 +42,52 @@ impl Runner {
     /// open, just before the test's own code.
     pub fn run(&mut self, job: &Job, starting: impl FnOnce(Option<&Expectation>)) -> Attempt {
         let (outcome, expectation) = self.try_run(job, starting).unwrap_or_else(|failure| {
-            (Outcome { failure: Some(failure), ..Outcome::default() }, None)
+            (
+                Outcome {
+                    failure: Some(failure),
+                    ..Outcome::default()
+                },
+                None,
+            )
         });
-        Attempt { outcome, expectation, ..Attempt::default() }
+        Attempt {
+            outcome,
+            expectation,
+            ..Attempt::default()
+        }
     }
 
     /// Adds a warning to a case that has ended. Under `--strict` it fails one that passed.
     pub fn warn(&self, outcome: &mut Outcome, warning: Warning) {
         if self.settings.config.strict && outcome.failure.is_none() {
             let message = warning.message.clone();
-            outcome.failure = Some(Failure { kind: FailureKind::Warning, message });
+            outcome.failure = Some(Failure::new(FailureKind::Warning, message));
         }
         outcome.warnings.push(warning);
     }
 
     /// Whether the last case has left this process unfit for any other.
     pub fn is_spent(&self) -> bool {
-        self.sessions.values().any(|(_, session)| session.is_spent())
+        self.sessions
+            .values()
+            .any(|(_, session)| session.is_spent())
     }
 
     /// Whether earlier cases may have kept objects of another device than the job would get.
     pub fn would_mix_devices(&mut self, job: &Job) -> bool {
         // A case that cannot be built is left for `run` to report.
-        let Ok(case) = self.resolve(job) else { return false };
+        let Ok(case) = self.resolve(job) else {
+            return false;
+        };
         let open = self.sessions.get(&job.device);
         open.is_some_and(|(_, session)| session.would_mix_devices(&case.requirements))
     }
 
     fn resolve(&mut self, job: &Job) -> Result<Resolved, Failure> {
-        let mut case = self.registry.resolve(&job.name, self.planned).map_err(setup_failure)?;
+        let mut case = self
+            .registry
+            .resolve(&job.name, self.planned)
+            .map_err(setup_failure)?;
         if self.settings.perf {
             case.requirements = case.requirements.optional(gpu::Features::TIMESTAMP_QUERY);
         }
@@ -93,18 +110,27 @@ impl Runner {
             }
         };
         if let Some(reason) = device.lacks(&case.requirements.needs()) {
-            return Err(setup_failure(format!("{} cannot run this case: it {reason}", job.device)));
+            return Err(setup_failure(format!(
+                "{} cannot run this case: it {reason}",
+                job.device
+            )));
         }
         session.prepare(&case.requirements)?;
 
         // A skipped case that runs all the same, under `--ignored`, is judged as any other.
-        let expectation = self.settings.config.expectation(device, &case.name, &case.signature);
+        let expectation = self
+            .settings
+            .config
+            .expectation(device, &case.name, &case.signature);
         let expectation = expectation.filter(|expectation| expectation.result != Expected::Skip);
         starting(expectation);
 
         let seed = job.seed(&self.settings);
-        let directory =
-            self.settings.save_buffers.as_deref().map(|root| buffer_directory(root, job, seed));
+        let directory = self
+            .settings
+            .save_buffers
+            .as_deref()
+            .map(|root| buffer_directory(root, job, seed));
         let run = CaseRun {
             name: &case.name,
             seed,
@@ -112,7 +138,10 @@ impl Runner {
             timed,
             strict: self.settings.config.strict,
         };
-        Ok((session.run(&run, &case.requirements, &*case.body), expectation.cloned()))
+        Ok((
+            session.run(&run, &case.requirements, &*case.body),
+            expectation.cloned(),
+        ))
     }
 }
 
@@ -121,14 +150,18 @@ fn find_device(settings: &Settings, label: &str) -> Result<Device, Failure> {
         return Ok(planned.clone());
     }
     let backend = label.parse::<Label>().map_err(setup_failure)?.backend;
-    let found = gpu::probe(backend).into_iter().find(|device| device.label == label);
+    let found = gpu::probe(backend)
+        .into_iter()
+        .find(|device| device.label == label);
     found.ok_or_else(|| {
-        setup_failure(format!("there is no adapter {label}: see `cargo gputest devices`"))
+        setup_failure(format!(
+            "there is no adapter {label}: see `cargo gputest devices`"
+        ))
     })
 }
 
 fn setup_failure(cause: impl ToString) -> Failure {
-    Failure { kind: FailureKind::Setup, message: cause.to_string() }
+    Failure::new(FailureKind::Setup, cause.to_string())
 }
 
 /// `ROOT/SUITE/DEVICE/CASE`, with the seed added after the first repetition.
@@ -141,5 +174,7 @@ fn buffer_directory(root: &Path, job: &Job, seed: u64) -> PathBuf {
     if job.repetition > 0 {
         case += &format!(".seed-{seed}");
     }
-    root.join(job.suite.replace("::", ".")).join(&job.device).join(case)
+    root.join(job.suite.replace("::", "."))
+        .join(&job.device)
+        .join(case)
 }

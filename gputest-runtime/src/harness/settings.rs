@@ -32,7 +32,11 @@ pub fn load() -> Result<Settings, HarnessError> {
         })?,
         Err(_) => 0,
     };
-    Ok(Settings { config: Config::load(&workspace_root()?)?, seed, ..Settings::default() })
+    Ok(Settings {
+        config: Config::load(&workspace_root()?)?,
+        seed,
+        ..Settings::default()
+    })
 }
 
 fn workspace_root() -> std::io::Result<PathBuf> {

@@ -24,13 +24,20 @@ pub struct HarmlessLines<W: Write> {
 
 impl<W: Write> HarmlessLines<W> {
     pub fn new(sink: W) -> Self {
-        Self { sink, line: Vec::new() }
+        Self {
+            sink,
+            line: Vec::new(),
+        }
     }
 
     fn end_line(&mut self) -> io::Result<()> {
         let line = std::mem::take(&mut self.line);
         let line = String::from_utf8_lossy(&line);
-        writeln!(self.sink, "{}", harmless(line.trim_end_matches(['\r', '\n'])))
+        writeln!(
+            self.sink,
+            "{}",
+            harmless(line.trim_end_matches(['\r', '\n']))
+        )
     }
 }
 
@@ -72,7 +79,10 @@ mod tests {
             lines.write_all(first).unwrap();
             lines.write_all(second).unwrap();
             drop(lines);
-            assert_eq!(String::from_utf8(shown).unwrap(), "a::b\n\\::c ##\\[d] é\\rf\n");
+            assert_eq!(
+                String::from_utf8(shown).unwrap(),
+                "a::b\n\\::c ##\\[d] é\\rf\n"
+            );
         }
     }
 }

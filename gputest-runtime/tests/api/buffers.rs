@@ -11,7 +11,11 @@ fn double<T: Number>(gpu: &Gpu, x: &Input<T>) -> (Output<T>, Output<u32>) {
     let source = T::alias("T", include_str!("double.wgsl"));
     let (y, length) = (gpu.output::<T>(x.len()), gpu.output::<u32>(1));
     let workgroups = x.len().div_ceil(64).max(1) as u32;
-    gpu.kernel(&source).bind(x).bind(&y).bind(&length).dispatch([workgroups, 1, 1]);
+    gpu.kernel(&source)
+        .bind(x)
+        .bind(&y)
+        .bind(&length)
+        .dispatch([workgroups, 1, 1]);
     (y, length)
 }
 
@@ -43,7 +47,10 @@ fn last_element_is_judged<T: Number>(gpu: &Gpu, n: usize) {
         y.assert_eq(expected);
     };
     run(gpu, 0.0);
-    let (count, place) = (format!("1 of {n} elements"), format!("first:    [{}]", n - 1));
+    let (count, place) = (
+        format!("1 of {n} elements"),
+        format!("first:    [{}]", n - 1),
+    );
     fails(gpu, &[T::TYPE_NAME, &count, &place], |gpu| run(gpu, 1.0));
 }
 
@@ -52,7 +59,9 @@ fn wide_integers_are_exact(gpu: &Gpu) {
     crate::tests_the_comparison_alone(gpu);
     let run = |gpu: &Gpu, expected: u64| gpu.in_out(&[u64::MAX - 1]).assert_eq([expected]);
     run(gpu, u64::MAX - 1);
-    fails(gpu, &["found 18446744073709551614", "off by 1;"], |gpu| run(gpu, u64::MAX));
+    fails(gpu, &["found 18446744073709551614", "off by 1;"], |gpu| {
+        run(gpu, u64::MAX)
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -61,11 +70,18 @@ fn vectors_have_components(gpu: &Gpu) {
         let x = gpu.random::<[f32; 3]>(40, 1.0..2.0);
         let y = gpu.output::<[f32; 3]>(40).shape([5, 8]).label("points");
         copy(gpu, &x, &y);
-        let expected = x.host().iter().map(|&[a, b, c]| [a.into(), b.into(), f64::from(c) + z]);
+        let expected = x
+            .host()
+            .iter()
+            .map(|&[a, b, c]| [a.into(), b.into(), f64::from(c) + z]);
         y.assert_close(expected, Tolerance::ulps(1));
     };
     run(gpu, 0.0);
-    let parts = ["`points` (f32[5, 8, 3])", "[0, 0, 2]", "only component 2 of an element"];
+    let parts = [
+        "`points` (f32[5, 8, 3])",
+        "[0, 0, 2]",
+        "only component 2 of an element",
+    ];
     fails(gpu, &parts, |gpu| run(gpu, 0.5));
 }
 
@@ -88,8 +104,13 @@ fn random_data_repeats(gpu: &Gpu) {
     fails(gpu, &["checked nothing"], |gpu| {
         again.replace(gpu.random::<f32>(100, -1.0..1.0).host().to_vec());
     });
-    gpu.check(first.host() == again.take(), "a run from the start draws the same data");
-    fails(gpu, &["test:", "exceeds the type"], |gpu| drop(gpu.random::<u8>(1, 0.0..257.0)));
+    gpu.check(
+        first.host() == again.take(),
+        "a run from the start draws the same data",
+    );
+    fails(gpu, &["test:", "exceeds the type"], |gpu| {
+        drop(gpu.random::<u8>(1, 0.0..257.0))
+    });
 }
 
 /// Several chunks of staging each way, none of which ends where an element does.
@@ -104,10 +125,20 @@ fn large_buffers(gpu: &Gpu) {
             _ => copy(gpu, &gpu.input(&x.host()[..copied]), &y),
         }
         let expected = x.host().iter().enumerate();
-        y.assert_eq(expected.map(|(i, &x)| if Some(i) == changed { [f16::ZERO; 3] } else { x }));
+        y.assert_eq(expected.map(|(i, &x)| {
+            if Some(i) == changed {
+                [f16::ZERO; 3]
+            } else {
+                x
+            }
+        }));
         gpu.check(y.read() == x.host(), "a read gives what was copied");
     };
     run(gpu, LEN, None);
-    fails(gpu, &["3 of 4500003", "[1398101, 0]"], |gpu| run(gpu, LEN, Some(1_398_101)));
-    fails(gpu, &["never written", "from element 1500000"], |gpu| run(gpu, LEN - 1, None));
+    fails(gpu, &["3 of 4500003", "[1398101, 0]"], |gpu| {
+        run(gpu, LEN, Some(1_398_101))
+    });
+    fails(gpu, &["never written", "from element 1500000"], |gpu| {
+        run(gpu, LEN - 1, None)
+    });
 }

@@ -25,15 +25,21 @@ fn unwritten_elements<T: Number>(gpu: &Gpu) {
     let ones = [T::nearest(1.0); 12];
     copied(gpu, &ones, 12).assert_eq(ones);
     let parts = ["wrong value:", "4 of 12", "first:    [8]", "never written"];
-    fails(gpu, &parts, |gpu| copied(gpu, &ones[..8], 12).assert_eq(ones));
-    fails(gpu, &parts, |gpu| gpu.check(copied(gpu, &ones[..8], 12).read().len() == 12, "unseen"));
+    fails(gpu, &parts, |gpu| {
+        copied(gpu, &ones[..8], 12).assert_eq(ones)
+    });
+    fails(gpu, &parts, |gpu| {
+        gpu.check(copied(gpu, &ones[..8], 12).read().len() == 12, "unseen")
+    });
 }
 
 #[gputest(T = [f16, bf16, f32, f64], category("smoke", if size_of::<T>() == 4))]
 fn poison_is_no_expected_nan<T: Number>(gpu: &Gpu) {
     let nans = [T::nearest(f64::NAN); 4];
     copied(gpu, &nans, 4).assert_eq(nans);
-    fails(gpu, &["2 of 4", "never written"], |gpu| copied(gpu, &nans[..2], 4).assert_eq(nans));
+    fails(gpu, &["2 of 4", "never written"], |gpu| {
+        copied(gpu, &nans[..2], 4).assert_eq(nans)
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -41,7 +47,10 @@ fn a_result_may_equal_poison(gpu: &Gpu) {
     let every_byte: Vec<u8> = (0..=255).collect();
     copied(gpu, &every_byte, 256).assert_eq(&every_byte);
     let every_half: Vec<_> = (0..=u16::MAX).map(f16::from_bits).collect();
-    gpu.check(copied(gpu, &every_half, 1 << 16).read().len() == 1 << 16, "all came back");
+    gpu.check(
+        copied(gpu, &every_half, 1 << 16).read().len() == 1 << 16,
+        "all came back",
+    );
     // Expecting poison is no way round the check.
     fails(gpu, &["first:    [1]", "never written"], |gpu| {
         copied(gpu, &[1u32], 2).assert_eq([1, poison(gpu)]);
@@ -63,7 +72,12 @@ fn inputs_stay_unchanged(gpu: &Gpu) {
     };
     for check_first in [false, true] {
         overwrite(gpu, 0.0, check_first);
-        let parts = ["wrong value:", "input `weights` was modified", "[1] was 0.0", "is -0.0"];
+        let parts = [
+            "wrong value:",
+            "input `weights` was modified",
+            "[1] was 0.0",
+            "is -0.0",
+        ];
         fails(gpu, &parts, |gpu| overwrite(gpu, -0.0, check_first));
     }
 }
@@ -74,10 +88,16 @@ fn results_must_be_checked(gpu: &Gpu) {
         make(gpu);
         copied(gpu, &[1], 1).assert_eq([1]);
     };
-    beside_a_check(gpu, &|gpu| drop((gpu.scratch::<u32>(4), gpu.output::<u32>(0))));
+    beside_a_check(gpu, &|gpu| {
+        drop((gpu.scratch::<u32>(4), gpu.output::<u32>(0)))
+    });
     let parts = ["test:", "never checked", "defaults.rs"];
-    fails(gpu, &parts, |gpu| beside_a_check(gpu, &|gpu| drop(copied(gpu, &[1], 1))));
-    fails(gpu, &parts, |gpu| beside_a_check(gpu, &|gpu| drop(gpu.in_out(&[1]))));
+    fails(gpu, &parts, |gpu| {
+        beside_a_check(gpu, &|gpu| drop(copied(gpu, &[1], 1)))
+    });
+    fails(gpu, &parts, |gpu| {
+        beside_a_check(gpu, &|gpu| drop(gpu.in_out(&[1])))
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -86,8 +106,12 @@ fn something_must_be_checked(gpu: &Gpu) {
     let parts = ["test:", "checked nothing"];
     fails(gpu, &parts, |_| ());
     fails(gpu, &parts, |gpu| drop(copied(gpu, &[1], 1).read()));
-    fails(gpu, &parts, |gpu| copied::<u32>(gpu, &[], 0).assert_eq([0u32; 0]));
-    fails(gpu, &["wrong value: 2 is odd"], |gpu| gpu.check(false, format_args!("{} is odd", 2)));
+    fails(gpu, &parts, |gpu| {
+        copied::<u32>(gpu, &[], 0).assert_eq([0u32; 0])
+    });
+    fails(gpu, &["wrong value: 2 is odd"], |gpu| {
+        gpu.check(false, format_args!("{} is odd", 2))
+    });
 }
 
 #[gputest(n = [0usize, 3, 1024, 2049], category("smoke", if n == 3))]
@@ -108,7 +132,9 @@ fn lengths_must_match(gpu: &Gpu, n: usize) {
 #[gputest(category("smoke"))]
 fn failures_cannot_be_swallowed(gpu: &Gpu) {
     let caught = |gpu: &Gpu, expected: u32| {
-        drop(catch_unwind(AssertUnwindSafe(|| copied(gpu, &[1u32], 1).assert_eq([expected]))));
+        drop(catch_unwind(AssertUnwindSafe(|| {
+            copied(gpu, &[1u32], 1).assert_eq([expected])
+        })));
     };
     let in_a_thread = |gpu: &Gpu, expected: u32| {
         let y = copied(gpu, &[1u32], 1);
@@ -118,7 +144,9 @@ fn failures_cannot_be_swallowed(gpu: &Gpu) {
         run(gpu, 1);
         fails(gpu, &["wrong value:", "expected 2"], |gpu| run(gpu, 2));
     }
-    fails(gpu, &["test:", "no reference", "defaults.rs"], |_| panic!("no reference"));
+    fails(gpu, &["test:", "no reference", "defaults.rs"], |_| {
+        panic!("no reference")
+    });
 }
 
 #[gputest(category("smoke"))]

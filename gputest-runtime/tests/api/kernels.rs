@@ -24,18 +24,29 @@ fn uniforms(gpu: &Gpu) {
     let refused = |parts: &[&str], prepare: fn(Kernel) -> Kernel| {
         fails(gpu, parts, |gpu| apply(gpu, prepare, 8, 1));
     };
-    refused(&["takes 32 bytes, but was given 8", "intercept at 16"], |k| k.uniform(&[3, 1]));
-    refused(&["takes 32 bytes, but was given 64", "f64"], |k| k.uniform(&LINE.map(f64::from)));
-    refused(&["no `var<uniform>` left"], |k| k.uniform(&LINE).uniform(&LINE));
+    refused(
+        &["takes 32 bytes, but was given 8", "intercept at 16"],
+        |k| k.uniform(&[3, 1]),
+    );
+    refused(&["takes 32 bytes, but was given 64", "f64"], |k| {
+        k.uniform(&LINE.map(f64::from))
+    });
+    refused(&["no `var<uniform>` left"], |k| {
+        k.uniform(&LINE).uniform(&LINE)
+    });
     refused(&["wrong value:", "bytes 4..16, which are padding"], |k| {
         k.uniform(&[3, 1, 0, 0, 0, 0, 0, 0])
     });
-    fails(gpu, &["my own oracle", "note: the uniform", "padding"], |gpu| {
-        let (x, y) = (gpu.input(&[1; 4]), gpu.output::<i32>(4));
-        let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
-        kernel.uniform(&[3, 1, 0, 0, 0, 0, 0, 0]).dispatch([1; 3]);
-        gpu.check(y.read() == [4; 4], "my own oracle");
-    });
+    fails(
+        gpu,
+        &["my own oracle", "note: the uniform", "padding"],
+        |gpu| {
+            let (x, y) = (gpu.input(&[1; 4]), gpu.output::<i32>(4));
+            let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
+            kernel.uniform(&[3, 1, 0, 0, 0, 0, 0, 0]).dispatch([1; 3]);
+            gpu.check(y.read() == [4; 4], "my own oracle");
+        },
+    );
 }
 
 #[gputest(category("smoke"))]
@@ -48,25 +59,41 @@ fn uniforms_may_fill_or_lack_their_padding(gpu: &Gpu) {
              @compute @workgroup_size(1) fn main() {{ y = given{member}.x; }}"
         );
         let y = gpu.output::<f32>(1);
-        gpu.kernel(&source).uniform(&value).bind(&y).dispatch([1; 3]);
+        gpu.kernel(&source)
+            .uniform(&value)
+            .bind(&y)
+            .dispatch([1; 3]);
         y.assert_eq([value[0]]);
     };
     first_of(gpu, "vec3f", "", [2.0, 3.0, 4.0, 1.0]);
     first_of(gpu, "Roomy", ".first", [2.0; 4]);
     first_of(gpu, "vec2f", "", [2.0, 3.0, 0.0, 0.0]);
-    fails(gpu, &["takes 8 bytes, but was given 16"], |gpu| first_of(gpu, "vec2f", "", [2.0; 4]));
+    fails(gpu, &["takes 8 bytes, but was given 16"], |gpu| {
+        first_of(gpu, "vec2f", "", [2.0; 4])
+    });
 }
 
 #[gputest(category("smoke"))]
 fn overrides(gpu: &Gpu) {
     let with = |gpu: &Gpu, name: &str, value: i32, workgroups, sign| {
-        apply(gpu, |kernel| kernel.uniform(&LINE).constant(name, value), workgroups, sign);
+        apply(
+            gpu,
+            |kernel| kernel.uniform(&LINE).constant(name, value),
+            workgroups,
+            sign,
+        );
     };
     with(gpu, "WIDTH", 16, 2, 1);
     with(gpu, "SIGN", -1, 8, -1);
     with(gpu, "7", 2, 8, 2);
-    fails(gpu, &["2x1x1 workgroups of 8x1x1", "never written"], |gpu| with(gpu, "WIDTH", 8, 2, 1));
-    fails(gpu, &["no `override WIDHT`", "`WIDTH`, `SIGN`"], |gpu| with(gpu, "WIDHT", 4, 8, 1));
+    fails(
+        gpu,
+        &["2x1x1 workgroups of 8x1x1", "never written"],
+        |gpu| with(gpu, "WIDTH", 8, 2, 1),
+    );
+    fails(gpu, &["no `override WIDHT`", "`WIDTH`, `SIGN`"], |gpu| {
+        with(gpu, "WIDHT", 4, 8, 1)
+    });
     fails(gpu, &["validation:"], |gpu| with(gpu, "WIDTH", 0, 8, 1));
 }
 
@@ -75,11 +102,21 @@ fn several_passes(gpu: &Gpu) {
     let x = gpu.input(&[1, 2, 3, 4, 5, 6, 7, 8]);
     let (pairs, fours) = (gpu.scratch::<i32>(4), gpu.output::<i32>(2));
     let add_pairs = gpu.kernel(PASSES).entry_point("add_pairs");
-    add_pairs.clone().bind(&x).bind_at(0, 3, &pairs).dispatch([4, 1, 1]);
-    add_pairs.bind(&pairs).bind_at(0, 3, &fours).dispatch([2, 1, 1]);
+    add_pairs
+        .clone()
+        .bind(&x)
+        .bind_at(0, 3, &pairs)
+        .dispatch([4, 1, 1]);
+    add_pairs
+        .bind(&pairs)
+        .bind_at(0, 3, &fours)
+        .dispatch([2, 1, 1]);
     fours.assert_eq([10, 26]);
 
-    let add_extra = gpu.kernel(PASSES).entry_point("add_extra").uniform_at(1, 2, &100);
+    let add_extra = gpu
+        .kernel(PASSES)
+        .entry_point("add_extra")
+        .uniform_at(1, 2, &100);
     let sums = gpu.in_out(&[1, 2]);
     for round in 1..=3 {
         add_extra.clone().bind_at(0, 3, &sums).dispatch([2, 1, 1]);
@@ -93,16 +130,31 @@ fn several_passes(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn bindings_and_entry_points(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, "it binds one buffer twice on purpose");
+    gpu.waive(
+        Warning::NotSanitized,
+        "it binds one buffer twice on purpose",
+    );
     let refused = |parts: &[&str], prepare: &dyn Fn(&Gpu, Kernel) -> Kernel| {
-        fails(gpu, parts, |gpu| apply(gpu, |k| prepare(gpu, k.uniform(&LINE)), 8, 1));
+        fails(gpu, parts, |gpu| {
+            apply(gpu, |k| prepare(gpu, k.uniform(&LINE)), 8, 1)
+        });
     };
     apply(gpu, |kernel| kernel.uniform(&LINE), 8, 1);
-    refused(&["more buffers are bound"], &|gpu, k| k.bind(&gpu.input(&[1])));
-    refused(&["no @group(0) @binding(2)"], &|gpu, k| k.bind_at(0, 2, &gpu.input(&[1])));
-    refused(&["nothing is bound to `extra`"], &|_, k| k.entry_point("add_extra"));
-    refused(&["no compute entry point `aply`", "`apply`"], &|_, k| k.entry_point("aply"));
-    fails(gpu, &["name one compute entry point"], |gpu| gpu.kernel(PASSES).dispatch([1; 3]));
+    refused(&["more buffers are bound"], &|gpu, k| {
+        k.bind(&gpu.input(&[1]))
+    });
+    refused(&["no @group(0) @binding(2)"], &|gpu, k| {
+        k.bind_at(0, 2, &gpu.input(&[1]))
+    });
+    refused(&["nothing is bound to `extra`"], &|_, k| {
+        k.entry_point("add_extra")
+    });
+    refused(&["no compute entry point `aply`", "`apply`"], &|_, k| {
+        k.entry_point("aply")
+    });
+    fails(gpu, &["name one compute entry point"], |gpu| {
+        gpu.kernel(PASSES).dispatch([1; 3])
+    });
     fails(gpu, &["validation:"], |gpu| {
         let both = gpu.in_out(&[1u32]);
         copy(gpu, &both, &both);
@@ -116,15 +168,29 @@ fn what_cannot_be_bound_or_dispatched_is_named(gpu: &Gpu) {
             "@group(0) @binding(0) var{declared};
              @compute @workgroup_size(1) fn main() {{ _ = {used}; }}"
         );
-        gpu.kernel(&source).bind(&gpu.input(&vec![0u32; words])).dispatch([workgroups, 1, 1]);
+        gpu.kernel(&source)
+            .bind(&gpu.input(&vec![0u32; words]))
+            .dispatch([workgroups, 1, 1]);
     };
     let pair =
         |gpu: &Gpu, words, workgroups| run(gpu, "<storage> pair: vec2u", "pair", words, workgroups);
     pair(gpu, 2, 1);
-    fails(gpu, &["`pair` takes at least 8 bytes, but its buffer has 4"], |gpu| pair(gpu, 1, 1));
-    fails(gpu, &["validation:", "[4294967297, 1, 1]"], |gpu| pair(gpu, 2, (1 << 32) + 1));
+    fails(
+        gpu,
+        &["`pair` takes at least 8 bytes, but its buffer has 4"],
+        |gpu| pair(gpu, 1, 1),
+    );
+    fails(gpu, &["validation:", "[4294967297, 1, 1]"], |gpu| {
+        pair(gpu, 2, (1 << 32) + 1)
+    });
     fails(gpu, &["`image` is not a buffer"], |gpu| {
-        run(gpu, " image: texture_2d<f32>", "textureDimensions(image)", 1, 1);
+        run(
+            gpu,
+            " image: texture_2d<f32>",
+            "textureDimensions(image)",
+            1,
+            1,
+        );
     });
 }
 
@@ -134,7 +200,11 @@ fn shader_errors_show_their_line(gpu: &Gpu) {
         fails(gpu, parts, |gpu| drop(gpu.kernel(&COPY.replace(from, to))));
     };
     drop(gpu.kernel(COPY));
-    refused(&["validation:", "wgsl:7:", "y[i] = z[i];", "`z`"], "x[i]", "z[i]");
+    refused(
+        &["validation:", "wgsl:7:", "y[i] = z[i];", "`z`"],
+        "x[i]",
+        "z[i]",
+    );
     refused(&["wgsl:7:", "y[i] = 1.5f;"], "x[i]", "1.5f");
     refused(&["x[i] = y[i];"], "y[i] = x[i]", "x[i] = y[i]");
     refused(&["wgsl:2:"], "@binding(1)", "@binding(1");
@@ -144,7 +214,9 @@ fn shader_errors_show_their_line(gpu: &Gpu) {
 fn aliases_keep_line_numbers(gpu: &Gpu) {
     let aliased = |wgsl: &str| f16::alias("Word", &wgsl.replace("array<u32>", "array<Word>"));
     drop(gpu.kernel(&aliased(COPY)));
-    fails(gpu, &["wgsl:7:"], |gpu| drop(gpu.kernel(&aliased(&COPY.replace("x[i]", "z[i]")))));
+    fails(gpu, &["wgsl:7:"], |gpu| {
+        drop(gpu.kernel(&aliased(&COPY.replace("x[i]", "z[i]"))))
+    });
 }
 
 const HALVES: &str = "enable f16; @compute @workgroup_size(1) fn main() {}";
@@ -154,7 +226,9 @@ fn undeclared_features_are_absent(gpu: &Gpu) {
     crate::tests_the_raw_device(gpu);
     let extra = gpu.device().features() - wgpu::Features::CORE_FEATURES_AND_LIMITS;
     gpu.check(extra.is_empty(), format_args!("the device has {extra}"));
-    fails(gpu, &["validation:", "`requires(..)`"], |gpu| drop(gpu.kernel(HALVES)));
+    fails(gpu, &["validation:", "`requires(..)`"], |gpu| {
+        drop(gpu.kernel(HALVES))
+    });
 }
 
 #[gputest(optional(SHADER_F16), category("smoke"))]
@@ -170,8 +244,14 @@ fn optional_features(gpu: &Gpu) {
 }
 
 fn wide_workgroup(gpu: &Gpu, width: u32) {
-    let (x, y) = (gpu.random::<i32>(width as usize, 0.0..9.0), gpu.output::<i32>(width as usize));
-    let kernel = gpu.kernel(PASSES).entry_point("apply").constant("WIDTH", width);
+    let (x, y) = (
+        gpu.random::<i32>(width as usize, 0.0..9.0),
+        gpu.output::<i32>(width as usize),
+    );
+    let kernel = gpu
+        .kernel(PASSES)
+        .entry_point("apply")
+        .constant("WIDTH", width);
     kernel.bind(&x).bind(&y).uniform(&LINE).dispatch([1; 3]);
     y.assert_eq(x.host().iter().map(|x| 3 * x + 1));
 }
@@ -179,16 +259,25 @@ fn wide_workgroup(gpu: &Gpu, width: u32) {
 #[gputest(category("smoke"))]
 fn default_limits(gpu: &Gpu) {
     wide_workgroup(gpu, 256);
-    fails(gpu, &["validation:", "256", "`limits(..)`"], |gpu| wide_workgroup(gpu, 512));
+    fails(gpu, &["validation:", "256", "`limits(..)`"], |gpu| {
+        wide_workgroup(gpu, 512)
+    });
     for len in [(256 << 20) / 4 + 1, usize::MAX] {
-        fails(gpu, &["max_buffer_size", "`limits(..)`"], |gpu| drop(gpu.output::<u32>(len)));
-        fails(gpu, &["max_buffer_size"], |gpu| drop(gpu.random::<u32>(len, 0.0..1.0)));
+        fails(gpu, &["max_buffer_size", "`limits(..)`"], |gpu| {
+            drop(gpu.output::<u32>(len))
+        });
+        fails(gpu, &["max_buffer_size"], |gpu| {
+            drop(gpu.random::<u32>(len, 0.0..1.0))
+        });
     }
 }
 
 #[gputest(
     category("smoke"),
-    limits(max_compute_workgroup_size_x = 512, max_compute_invocations_per_workgroup = 512)
+    limits(
+        max_compute_workgroup_size_x = 512,
+        max_compute_invocations_per_workgroup = 512
+    )
 )]
 fn declared_limits(gpu: &Gpu) {
     wide_workgroup(gpu, 512);
@@ -202,7 +291,10 @@ fn subgroup_sizes(gpu: &Gpu) {
     let y = gpu.output::<u32>(1);
     gpu.kernel(wgsl).bind(&y).dispatch([1; 3]);
     let (size, sizes) = (y.read()[0], gpu.subgroup_sizes());
-    gpu.check(sizes.contains(&size), format_args!("{size} is not in {sizes:?}"));
+    gpu.check(
+        sizes.contains(&size),
+        format_args!("{size} is not in {sizes:?}"),
+    );
 }
 
 #[gputest(category("smoke"), memory(256 << 20))]
@@ -216,5 +308,7 @@ fn binding_limit(gpu: &Gpu) {
         y.assert_eq([5]);
     };
     bind(gpu, 32 << 20);
-    fails(gpu, &["`x`", "max_storage_buffer_binding_size"], |gpu| bind(gpu, (32 << 20) + 1));
+    fails(gpu, &["`x`", "max_storage_buffer_binding_size"], |gpu| {
+        bind(gpu, (32 << 20) + 1)
+    });
 }

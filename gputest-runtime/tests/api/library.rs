@@ -10,7 +10,10 @@ fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::Comm
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: None,
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source,
+        }),
         entry_point: None,
         compilation_options: Default::default(),
         cache: None,
@@ -20,7 +23,11 @@ fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::Comm
         resource: buffers[binding as usize].as_entire_binding(),
     });
     let layout = &pipeline.get_bind_group_layout(0);
-    let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+    let descriptor = wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    };
     let mut encoder = device.create_command_encoder(&Default::default());
     let mut pass = encoder.begin_compute_pass(&Default::default());
     pass.set_pipeline(&pipeline);
@@ -43,7 +50,9 @@ fn own_pipelines(gpu: &Gpu) {
     };
     run(gpu, &copy);
     fails(gpu, &["never written", "were submitted"], |gpu| {
-        run(gpu, &|gpu, buffers| drop(encode_copy(gpu.device(), buffers)));
+        run(gpu, &|gpu, buffers| {
+            drop(encode_copy(gpu.device(), buffers))
+        });
     });
     fails(gpu, &["was modified: 1 of 100"], |gpu| {
         run(gpu, &|gpu, [x, y]| {
@@ -51,7 +60,9 @@ fn own_pipelines(gpu: &Gpu) {
             gpu.queue().write_buffer(x, 8, &[0; 4]);
         });
     });
-    fails(gpu, &["validation:"], |gpu| run(gpu, &|gpu, [x, _]| copy(gpu, [x, x])));
+    fails(gpu, &["validation:"], |gpu| {
+        run(gpu, &|gpu, [x, _]| copy(gpu, [x, x]))
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -68,12 +79,16 @@ fn validation_errors_cannot_be_missed(gpu: &Gpu) {
     crate::tests_the_raw_device(gpu);
     let write = |gpu: &Gpu, offset| {
         gpu.check(true, "the error comes after the last check");
-        gpu.queue().write_buffer(gpu.scratch::<u32>(1).buffer(), offset, &[0; 4]);
+        gpu.queue()
+            .write_buffer(gpu.scratch::<u32>(1).buffer(), offset, &[0; 4]);
     };
     write(gpu, 0);
     fails(gpu, &["validation:", "write_buffer"], |gpu| write(gpu, 4));
     // A library that expects an error may ask for it.
     let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
     write(gpu, 4);
-    gpu.check(pollster::block_on(scope.pop()).is_some(), "the scope has the error");
+    gpu.check(
+        pollster::block_on(scope.pop()).is_some(),
+        "the scope has the error",
+    );
 }

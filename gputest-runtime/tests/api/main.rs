@@ -20,7 +20,10 @@ fn copy<A, B, R, S>(gpu: &Gpu, from: &Buffer<A, R>, to: &Buffer<B, S>) {
 
 /// For a case that compares uploaded values, with no kernel.
 fn tests_the_comparison_alone(gpu: &Gpu) {
-    gpu.waive(Warning::WeakCheck, "the comparison is under test, and no kernel");
+    gpu.waive(
+        Warning::WeakCheck,
+        "the comparison is under test, and no kernel",
+    );
 }
 
 /// For a case that takes `gpu.device()`.
@@ -33,7 +36,10 @@ fn tests_the_raw_device(gpu: &Gpu) {
 fn fails(gpu: &Gpu, parts: &[&str], fault: impl Fn(&Gpu)) {
     let report = gpu.must_fail(fault);
     for part in parts {
-        assert!(report.contains(part), "the report lacks `{part}`:\n{report}");
+        assert!(
+            report.contains(part),
+            "the report lacks `{part}`:\n{report}"
+        );
     }
 }
 

@@ -14,14 +14,25 @@ struct Particle {
     padding: u32,
 }
 
-const OLD: Particle =
-    Particle { position: [1.0, 2.0, 3.0], age: 4, velocity: [0.5; 3], padding: 0 };
-const NEW: Particle = Particle { position: [1.5, 2.5, 3.5], age: 5, ..OLD };
+const OLD: Particle = Particle {
+    position: [1.0, 2.0, 3.0],
+    age: 4,
+    velocity: [0.5; 3],
+    padding: 0,
+};
+const NEW: Particle = Particle {
+    position: [1.5, 2.5, 3.5],
+    age: 5,
+    ..OLD
+};
 
 /// Nine particles, of which the first `count` have been written.
 fn stepped(gpu: &Gpu, count: usize) -> Output<Particle> {
     let (before, after) = (gpu.input(&[OLD; 9]), gpu.output::<Particle>(9));
-    gpu.kernel(include_str!("particles.wgsl")).bind(&before).bind(&after).dispatch([count, 1, 1]);
+    gpu.kernel(include_str!("particles.wgsl"))
+        .bind(&before)
+        .bind(&after)
+        .dispatch([count, 1, 1]);
     after
 }
 
@@ -29,17 +40,41 @@ fn stepped(gpu: &Gpu, count: usize) -> Output<Particle> {
 fn structs(gpu: &Gpu) {
     stepped(gpu, 9).assert_eq([NEW; 9]);
     let read = stepped(gpu, 9).read();
-    gpu.check(read.iter().all(|&p| Particle { padding: 0, ..p } == NEW), format_args!("{read:?}"));
+    gpu.check(
+        read.iter().all(|&p| Particle { padding: 0, ..p } == NEW),
+        format_args!("{read:?}"),
+    );
 
     let last_is =
         |last| move |gpu: &Gpu| stepped(gpu, 9).assert_eq([NEW; 8].into_iter().chain([last]));
-    fails(gpu, &["`after.age` (u32[9])", "[8] expected 6"], last_is(Particle { age: 6, ..NEW }));
-    let slower = Particle { velocity: [0.5, 0.5, 0.25], ..NEW };
-    fails(gpu, &["`after.velocity` (f32[9, 3])", "[8, 2]", "expected 0.25"], last_is(slower));
-    fails(gpu, &["padding at bytes 28..32"], last_is(Particle { padding: 1, ..NEW }));
-    fails(gpu, &["`after.position`", "never written"], |gpu| stepped(gpu, 8).assert_eq([NEW; 9]));
-    fails(gpu, &["never written", "first:    [8, 0]"], |gpu| drop(stepped(gpu, 8).read()));
-    fails(gpu, &["test:", "8 are expected"], |gpu| stepped(gpu, 9).assert_eq([NEW].repeat(8)));
+    fails(
+        gpu,
+        &["`after.age` (u32[9])", "[8] expected 6"],
+        last_is(Particle { age: 6, ..NEW }),
+    );
+    let slower = Particle {
+        velocity: [0.5, 0.5, 0.25],
+        ..NEW
+    };
+    fails(
+        gpu,
+        &["`after.velocity` (f32[9, 3])", "[8, 2]", "expected 0.25"],
+        last_is(slower),
+    );
+    fails(
+        gpu,
+        &["padding at bytes 28..32"],
+        last_is(Particle { padding: 1, ..NEW }),
+    );
+    fails(gpu, &["`after.position`", "never written"], |gpu| {
+        stepped(gpu, 8).assert_eq([NEW; 9])
+    });
+    fails(gpu, &["never written", "first:    [8, 0]"], |gpu| {
+        drop(stepped(gpu, 8).read())
+    });
+    fails(gpu, &["test:", "8 are expected"], |gpu| {
+        stepped(gpu, 9).assert_eq([NEW].repeat(8))
+    });
     fails(gpu, &["test:", "more are expected"], |gpu| {
         stepped(gpu, 9).assert_eq(std::iter::repeat(NEW))
     });
@@ -49,18 +84,28 @@ fn structs(gpu: &Gpu) {
 fn tolerances_reach_only_the_floats_of_a_struct(gpu: &Gpu) {
     let near = |gpu: &Gpu, ulps, age| {
         let x = f32::from_bits(NEW.position[0].to_bits() + ulps);
-        let expected = Particle { position: [x, 2.5, 3.5], age, ..NEW };
+        let expected = Particle {
+            position: [x, 2.5, 3.5],
+            age,
+            ..NEW
+        };
         stepped(gpu, 9).assert_close([expected; 9], Tolerance::ulps(2));
     };
     near(gpu, 2, 5);
     fails(gpu, &["`after.position`", "3 ULP"], |gpu| near(gpu, 3, 5));
-    fails(gpu, &["`after.age`", "tolerance: exact"], |gpu| near(gpu, 0, 6));
+    fails(gpu, &["`after.age`", "tolerance: exact"], |gpu| {
+        near(gpu, 0, 6)
+    });
 }
 
 #[gputest(category("smoke"))]
 fn poison_in_a_struct_is_no_expected_nan(gpu: &Gpu) {
-    let blank =
-        Particle { position: [f32::NAN; 3], age: 0x7fa5_7fa5, velocity: [f32::NAN; 3], padding: 0 };
+    let blank = Particle {
+        position: [f32::NAN; 3],
+        age: 0x7fa5_7fa5,
+        velocity: [f32::NAN; 3],
+        padding: 0,
+    };
     stepped(gpu, 8).slice(..8).assert_eq([NEW; 8]);
     fails(gpu, &["`after[8..9].position`", "never written"], |gpu| {
         stepped(gpu, 8).slice(8..).assert_eq([blank])
@@ -92,19 +137,32 @@ fn slices(gpu: &Gpu) {
         y
     };
     six_of_ten(gpu).slice(..6).assert_eq(data);
-    six_of_ten(gpu).slice(3..=4).assert_close([4.001, 5.0], Tolerance::ulps(1));
+    six_of_ten(gpu)
+        .slice(3..=4)
+        .assert_close([4.001, 5.0], Tolerance::ulps(1));
     six_of_ten(gpu)
         .slice(1..3)
         .assert_close_each([2.0, 3.5], |i| Tolerance::absolute(i as f64 / 2.0));
-    gpu.check(six_of_ten(gpu).slice(5..6).read() == [f16::nearest(6.0)], "the last written one");
+    gpu.check(
+        six_of_ten(gpu).slice(5..6).read() == [f16::nearest(6.0)],
+        "the last written one",
+    );
 
     fails(gpu, &["`y[3..5]` (f16[2])", "[1] expected 9.0"], |gpu| {
         six_of_ten(gpu).slice(3..5).assert_eq([4.0, 9.0])
     });
-    fails(gpu, &["`y[0..7]`", "never written"], |gpu| drop(six_of_ten(gpu).slice(..7).read()));
-    fails(gpu, &["test:", "length mismatch"], |gpu| six_of_ten(gpu).slice(..5).assert_eq(data));
-    fails(gpu, &["test:", "never checked"], |gpu| drop(six_of_ten(gpu).slice(..6)));
-    fails(gpu, &["test:", "checked nothing"], |gpu| six_of_ten(gpu).slice(..0).assert_eq([0.0; 0]));
+    fails(gpu, &["`y[0..7]`", "never written"], |gpu| {
+        drop(six_of_ten(gpu).slice(..7).read())
+    });
+    fails(gpu, &["test:", "length mismatch"], |gpu| {
+        six_of_ten(gpu).slice(..5).assert_eq(data)
+    });
+    fails(gpu, &["test:", "never checked"], |gpu| {
+        drop(six_of_ten(gpu).slice(..6))
+    });
+    fails(gpu, &["test:", "checked nothing"], |gpu| {
+        six_of_ten(gpu).slice(..0).assert_eq([0.0; 0])
+    });
     for (start, end) in [(0, 11), (5, 4)] {
         fails(gpu, &["test:", "does not lie within"], |gpu| {
             drop(six_of_ten(gpu).slice(start..end))
@@ -141,20 +199,29 @@ fn through<R>(
              {work}
          }}"
     );
-    gpu.kernel(&source).bind(particles).dispatch([particles.len(), 1, 1]);
+    gpu.kernel(&source)
+        .bind(particles)
+        .dispatch([particles.len(), 1, 1]);
 }
 
 #[gputest(age = [5, u32::MAX], category("smoke"))]
 fn an_integer_in_a_float_member_is_exact(gpu: &Gpu, age: u32) {
     let aged = |gpu: &Gpu, years: u32| {
-        let particles = gpu.in_out(&[Particle { age: age - 1, ..OLD }; 3]);
+        let particles = gpu.in_out(
+            &[Particle {
+                age: age - 1,
+                ..OLD
+            }; 3],
+        );
         let work =
             format!("(*it).packed.w = bitcast<f32>(bitcast<u32>((*it).packed.w) + {years});");
         through(gpu, "packed: vec4f, velocity: vec3f", &work, &particles);
         particles.assert_close([Particle { age, ..OLD }; 3], Tolerance::absolute(1e-6));
     };
     aged(gpu, 1);
-    fails(gpu, &["`all.packed.<bits at byte 12>`", "3 of 3"], |gpu| aged(gpu, 0));
+    fails(gpu, &["`all.packed.<bits at byte 12>`", "3 of 3"], |gpu| {
+        aged(gpu, 0)
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -164,8 +231,16 @@ fn a_member_that_the_shader_lacks_is_not_padding(gpu: &Gpu) {
         through(gpu, members, work, &particles);
         particles.assert_eq([Particle { age: 0, ..OLD }; 3]);
     };
-    reset(gpu, "position: vec3f, age: u32, velocity: vec3f", "(*it).age = 0u;");
+    reset(
+        gpu,
+        "position: vec3f, age: u32, velocity: vec3f",
+        "(*it).age = 0u;",
+    );
     fails(gpu, &["padding at bytes 12..16"], |gpu| {
-        reset(gpu, "position: vec3f, velocity: vec3f", "(*it).position.x = 1.0;");
+        reset(
+            gpu,
+            "position: vec3f, velocity: vec3f",
+            "(*it).position.x = 1.0;",
+        );
     });
 }

@@ -10,7 +10,9 @@ const TINY: f32 = f32::MIN_POSITIVE / 4.0;
 #[track_caller]
 fn divides(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f32) {
     gpu.in_out(&[right]).assert_close([expected], tolerance);
-    fails(gpu, &["wrong value:"], |gpu| gpu.in_out(&[wrong]).assert_close([expected], tolerance));
+    fails(gpu, &["wrong value:"], |gpu| {
+        gpu.in_out(&[wrong]).assert_close([expected], tolerance)
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -21,9 +23,27 @@ fn bounds(gpu: &Gpu) {
     divides(gpu, Tolerance::ulps(2), 1.0, steps(2), steps(3));
     divides(gpu, Tolerance::ulps(2), 1.0, steps(-2), steps(-3));
     divides(gpu, Tolerance::absolute(0.5), 8.0, 8.5, 8.5f32.next_up());
-    divides(gpu, Tolerance::relative(0.25), -8.0, -6.0, (-6f32).next_up());
-    divides(gpu, Tolerance::absolute(1.0) + Tolerance::relative(0.25), 8.0, 11.0, 11.001);
-    divides(gpu, Tolerance::sum::<f32>(1000, 1000.0), 1000.0, 1000.11, 1000.13);
+    divides(
+        gpu,
+        Tolerance::relative(0.25),
+        -8.0,
+        -6.0,
+        (-6f32).next_up(),
+    );
+    divides(
+        gpu,
+        Tolerance::absolute(1.0) + Tolerance::relative(0.25),
+        8.0,
+        11.0,
+        11.001,
+    );
+    divides(
+        gpu,
+        Tolerance::sum::<f32>(1000, 1000.0),
+        1000.0,
+        1000.11,
+        1000.13,
+    );
 }
 
 #[gputest(category("smoke"))]
@@ -39,18 +59,33 @@ fn special_values(gpu: &Gpu) {
     divides(gpu, Tolerance::exact(), 0.0, -0.0, f32::from_bits(1));
     divides(gpu, Tolerance::exact().signed_zeros(), 0.0, 0.0, -0.0);
     divides(gpu, Tolerance::ulps(1), TINY.into(), TINY, 0.0);
-    divides(gpu, Tolerance::ulps(1).flushing(), TINY.into(), 0.0, TINY / 2.0);
-    divides(gpu, Tolerance::exact().flushing(), f32::MIN_POSITIVE.into(), f32::MIN_POSITIVE, 0.0);
+    divides(
+        gpu,
+        Tolerance::ulps(1).flushing(),
+        TINY.into(),
+        0.0,
+        TINY / 2.0,
+    );
+    divides(
+        gpu,
+        Tolerance::exact().flushing(),
+        f32::MIN_POSITIVE.into(),
+        f32::MIN_POSITIVE,
+        0.0,
+    );
 }
 
 #[gputest(category("smoke"))]
 fn a_tolerance_for_each(gpu: &Gpu) {
     crate::tests_the_comparison_alone(gpu);
     let run = |gpu: &Gpu, found: [f32; 3]| {
-        gpu.in_out(&found).assert_close_each([10.0f32; 3], |i| Tolerance::absolute(i as f64));
+        gpu.in_out(&found)
+            .assert_close_each([10.0f32; 3], |i| Tolerance::absolute(i as f64));
     };
     run(gpu, [10.0, 11.0, 12.0]);
-    fails(gpu, &["1 of 3", "tolerance: 1 absolute"], |gpu| run(gpu, [10.0, 12.0, 11.0]));
+    fails(gpu, &["1 of 3", "tolerance: 1 absolute"], |gpu| {
+        run(gpu, [10.0, 12.0, 11.0])
+    });
 }
 
 #[gputest(category("smoke"))]
@@ -70,18 +105,27 @@ fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
         (Tolerance::relative(1.0), "as large as the expected value"),
         (Tolerance::ulps(1 << 23), "as large as the expected value"),
         (Tolerance::absolute(0.5), "zeros would pass"),
-        (Tolerance::absolute(0.3) + Tolerance::relative(0.6), "zeros would pass"),
+        (
+            Tolerance::absolute(0.3) + Tolerance::relative(0.6),
+            "zeros would pass",
+        ),
     ];
     for each in [false, true] {
         run(gpu, Tolerance::absolute(0.4), each);
         for (tolerance, why) in refused {
-            fails(gpu, &["test:", "is refused", why], |gpu| run(gpu, tolerance, each));
+            fails(gpu, &["test:", "is refused", why], |gpu| {
+                run(gpu, tolerance, each)
+            });
         }
     }
     let integers = |gpu: &Gpu, ulps: u32| {
-        gpu.in_out(&[100u32; 20]).assert_close([100u32; 20], Tolerance::ulps(ulps));
+        gpu.in_out(&[100u32; 20])
+            .assert_close([100u32; 20], Tolerance::ulps(ulps));
     };
     integers(gpu, 99);
-    fails(gpu, &["test:", "zeros would pass"], |gpu| integers(gpu, 100));
-    gpu.in_out(&[1e-9f32; 20]).assert_close([0f32; 20], Tolerance::absolute(1e-6));
+    fails(gpu, &["test:", "zeros would pass"], |gpu| {
+        integers(gpu, 100)
+    });
+    gpu.in_out(&[1e-9f32; 20])
+        .assert_close([0f32; 20], Tolerance::absolute(1e-6));
 }

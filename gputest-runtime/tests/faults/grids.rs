@@ -11,14 +11,21 @@ const K: usize = 21;
 const TILES: [u32; 3] = [N.div_ceil(8) as u32, M.div_ceil(8) as u32, 1];
 
 fn grid(element: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-    (0..M * N).map(|index| element(index / N, index % N)).collect()
+    (0..M * N)
+        .map(|index| element(index / N, index % N))
+        .collect()
 }
 
 /// The result for random inputs of these lengths, and the inputs.
 fn of_two(gpu: &Gpu, kernel: (&str, &str), lens: [usize; 2]) -> (Output<f32>, [Vec<f64>; 2]) {
     let [a, b] = lens.map(|len| gpu.random::<f32>(len, -1.0..1.0));
     let c = gpu.output(M * N).shape([M, N]);
-    gpu.kernel(kernel.0).entry_point(kernel.1).bind(&a).bind(&c).bind(&b).dispatch(TILES);
+    gpu.kernel(kernel.0)
+        .entry_point(kernel.1)
+        .bind(&a)
+        .bind(&c)
+        .bind(&b)
+        .dispatch(TILES);
     (c, [wide(&a), wide(&b)])
 }
 
@@ -35,7 +42,10 @@ fn product(gpu: &Gpu, wgsl: &str) {
 
 fn add_bias(gpu: &Gpu, wgsl: &str) {
     let (c, [a, b]) = of_two(gpu, (wgsl, "add_bias"), [M * N, N]);
-    c.assert_close(grid(|row, column| a[row * N + column] + b[column]), Tolerance::ulps(1));
+    c.assert_close(
+        grid(|row, column| a[row * N + column] + b[column]),
+        Tolerance::ulps(1),
+    );
 }
 
 fn blur(gpu: &Gpu, wgsl: &str) {
@@ -48,7 +58,13 @@ fn blur(gpu: &Gpu, wgsl: &str) {
 
 fn causal_mask(gpu: &Gpu, wgsl: &str) {
     let (c, a) = of_one(gpu, (wgsl, "causal_mask"));
-    c.assert_eq(grid(|row, column| if column > row { -1e9 } else { a[row * N + column] }));
+    c.assert_eq(grid(|row, column| {
+        if column > row {
+            -1e9
+        } else {
+            a[row * N + column]
+        }
+    }));
 }
 
 fn transposed(gpu: &Gpu, wgsl: &str) {
@@ -62,10 +78,18 @@ pub fn bugs() -> Vec<Bug> {
             .map(|check| Subject { wgsl: WGSL, check });
     vec![
         product
-            .bug("operand_transposed", "b[k * N + column]", "b[column * K + k]")
+            .bug(
+                "operand_transposed",
+                "b[k * N + column]",
+                "b[column * K + k]",
+            )
             .says("reading input `b` transposed"),
         product
-            .bug("result_transposed", "c[row * N + column]", "c[column * M + row]")
+            .bug(
+                "result_transposed",
+                "c[row * N + column]",
+                "c[column * M + row]",
+            )
             .says("transposed, as 19 rows of 27"),
         product
             .bug(
@@ -75,12 +99,24 @@ pub fn bugs() -> Vec<Bug> {
             )
             .says("past the last whole 8x8 tile"),
         product
-            .bug("extents_swapped", "row >= M || column >= N", "row >= M || column >= M")
+            .bug(
+                "extents_swapped",
+                "row >= M || column >= N",
+                "row >= M || column >= M",
+            )
             .says("only from column 19 on"),
-        product.bug("whole_slices_only", "k < K;", "k < K / 8u * 8u;").says("first 16 of 21 terms"),
-        product.bug("operand_stride", "a[row * K + k]", "a[row * M + k]").says("check the stride"),
         product
-            .bug("result_stride", "c[row * N + column]", "c[row * 32u + column]")
+            .bug("whole_slices_only", "k < K;", "k < K / 8u * 8u;")
+            .says("first 16 of 21 terms"),
+        product
+            .bug("operand_stride", "a[row * K + k]", "a[row * M + k]")
+            .says("check the stride"),
+        product
+            .bug(
+                "result_stride",
+                "c[row * N + column]",
+                "c[row * 32u + column]",
+            )
             .says("written with a stride of 32 in place of 27"),
         bias.bug("bias_by_row", "b[id.x]", "b[id.y]"),
         bias.bug("bias_subtracted", "+ b[id.x]", "- b[id.x]")
@@ -97,10 +133,16 @@ pub fn bugs() -> Vec<Bug> {
             "min(vec2u(at), vec2(N, M) - 1u)",
         )
         .says("only the top and left border"),
-        blur.bug("off_centre", "i / 3) - 1", "i / 3)").says("shifted by"),
-        mask.bug("mask_takes_diagonal", "id.x > id.y", "id.x >= id.y").says("only the diagonal"),
+        blur.bug("off_centre", "i / 3) - 1", "i / 3)")
+            .says("shifted by"),
+        mask.bug("mask_takes_diagonal", "id.x > id.y", "id.x >= id.y")
+            .says("only the diagonal"),
         transposed
-            .bug("tile_not_turned", "= tile[own.x][own.y]", "= tile[own.y][own.x]")
+            .bug(
+                "tile_not_turned",
+                "= tile[own.x][own.y]",
+                "= tile[own.y][own.x]",
+            )
             .says("transposed within each 8x8 tile"),
     ]
 }

@@ -18,15 +18,21 @@ fn unpacks(gpu: &Gpu, kernel: (&str, &str), len: usize, reference: fn(&[u32], us
 }
 
 fn midpoint(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "midpoint"), 2 * N, |x, i| x[2 * i].midpoint(x[2 * i + 1]).cast_signed());
+    unpacks(gpu, (wgsl, "midpoint"), 2 * N, |x, i| {
+        x[2 * i].midpoint(x[2 * i + 1]).cast_signed()
+    });
 }
 
 fn eighth(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "eighth"), N, |x, i| x[i].cast_signed().div_euclid(8));
+    unpacks(gpu, (wgsl, "eighth"), N, |x, i| {
+        x[i].cast_signed().div_euclid(8)
+    });
 }
 
 fn signed_bytes(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "signed_bytes"), N / 4, |x, i| bytemuck::cast_slice::<_, i8>(x)[i].into());
+    unpacks(gpu, (wgsl, "signed_bytes"), N / 4, |x, i| {
+        bytemuck::cast_slice::<_, i8>(x)[i].into()
+    });
 }
 
 fn nibbles(gpu: &Gpu, wgsl: &str) {
@@ -38,14 +44,22 @@ fn nibbles(gpu: &Gpu, wgsl: &str) {
 
 fn histogram(gpu: &Gpu, wgsl: &str) {
     let (x, bins) = (words(gpu, 4096), gpu.in_out(&[0u32; 16]));
-    gpu.kernel(wgsl).entry_point("histogram").bind(&x).bind(&bins).dispatch(covering(4096));
+    gpu.kernel(wgsl)
+        .entry_point("histogram")
+        .bind(&x)
+        .bind(&bins)
+        .dispatch(covering(4096));
     bins.assert_eq((0..16).map(|bin| x.host().iter().filter(|&x| x % 16 == bin).count() as u32));
 }
 
 fn triples(gpu: &Gpu, wgsl: &str) {
     let x = words(gpu, N);
     let y = run::<u32, [i32; 3]>(gpu, (wgsl, "triples"), &x, &[N], covering(N));
-    y.assert_eq(x.host().iter().map(|x| [2, 4, 8].map(|by| (x / by).cast_signed())));
+    y.assert_eq(
+        x.host()
+            .iter()
+            .map(|x| [2, 4, 8].map(|by| (x / by).cast_signed())),
+    );
 }
 
 pub fn bugs() -> Vec<Bug> {
@@ -55,19 +69,41 @@ pub fn bugs() -> Vec<Bug> {
     const SHIFT: &str = "bitcast<i32>(x[id.x]) >> 3u";
     vec![
         midpoint
-            .bug("sum_overflows", "(low & high) + (low ^ high) / 2u", "(low + high) / 2u")
+            .bug(
+                "sum_overflows",
+                "(low & high) + (low ^ high) / 2u",
+                "(low + high) / 2u",
+            )
             .says("the low 31 bits are right"),
-        eighth.bug("logical_shift", SHIFT, "i32(x[id.x] >> 3u)").says("signed and unsigned"),
-        eighth.bug("division_truncates", SHIFT, "bitcast<i32>(x[id.x]) / 8").says("truncate"),
         eighth
-            .bug("through_a_float", SHIFT, "i32(floor(f32(bitcast<i32>(x[id.x])) / 8.0))")
+            .bug("logical_shift", SHIFT, "i32(x[id.x] >> 3u)")
+            .says("signed and unsigned"),
+        eighth
+            .bug("division_truncates", SHIFT, "bitcast<i32>(x[id.x]) / 8")
+            .says("truncate"),
+        eighth
+            .bug(
+                "through_a_float",
+                SHIFT,
+                "i32(floor(f32(bitcast<i32>(x[id.x])) / 8.0))",
+            )
             .says("rounded to 24 bits"),
         bytes
-            .bug("no_sign_extension", "(id.x % 4u), 8u)", "(id.x % 4u), 8u) & 255")
+            .bug(
+                "no_sign_extension",
+                "(id.x % 4u), 8u)",
+                "(id.x % 4u), 8u) & 255",
+            )
             .says("the low 8 bits are right"),
-        bytes.bug("big_endian", "8u * (id.x % 4u)", "24u - 8u * (id.x % 4u)").says("at i ^ 3"),
-        nibbles.bug("high_nibble_first", "(id.x % 8u)", "((id.x % 8u) ^ 1u)").says("at i ^ 1"),
-        nibbles.bug("no_zero_point", " - 8;", ";").says("found = expected + 8"),
+        bytes
+            .bug("big_endian", "8u * (id.x % 4u)", "24u - 8u * (id.x % 4u)")
+            .says("at i ^ 3"),
+        nibbles
+            .bug("high_nibble_first", "(id.x % 8u)", "((id.x % 8u) ^ 1u)")
+            .says("at i ^ 1"),
+        nibbles
+            .bug("no_zero_point", " - 8;", ";")
+            .says("found = expected + 8"),
         histogram
             .bug(
                 "lost_updates",

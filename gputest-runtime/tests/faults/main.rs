@@ -38,24 +38,41 @@ enum Verdict {
 
 impl Subject {
     fn bug(self, name: &'static str, from: &'static str, to: &'static str) -> Bug {
-        Bug { subject: self, name, edit: [from, to], verdict: Verdict::Caught }
+        Bug {
+            subject: self,
+            name,
+            edit: [from, to],
+            verdict: Verdict::Caught,
+        }
     }
 }
 
 impl Bug {
     fn says(self, cause: &'static str) -> Self {
-        Self { verdict: Verdict::Named(cause), ..self }
+        Self {
+            verdict: Verdict::Named(cause),
+            ..self
+        }
     }
 
     fn missed(self) -> Self {
-        Self { verdict: Verdict::Missed, ..self }
+        Self {
+            verdict: Verdict::Missed,
+            ..self
+        }
     }
 }
 
 fn bugs() -> impl Iterator<Item = Bug> {
-    [elementwise::bugs(), rows::bugs(), grids::bugs(), integers::bugs(), models::bugs()]
-        .into_iter()
-        .flatten()
+    [
+        elementwise::bugs(),
+        rows::bugs(),
+        grids::bugs(),
+        integers::bugs(),
+        models::bugs(),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 #[gputest(
@@ -64,9 +81,15 @@ fn bugs() -> impl Iterator<Item = Bug> {
     category("smoke", if kind == "missing_minus"),
 )]
 fn bug(gpu: &Gpu, kind: &str) {
-    let bug = bugs().find(|bug| bug.name == kind).expect("there is such a bug");
+    let bug = bugs()
+        .find(|bug| bug.name == kind)
+        .expect("there is such a bug");
     let (Subject { wgsl, check }, [from, to]) = (bug.subject, bug.edit);
-    assert_eq!(wgsl.matches(from).count(), 1, "the kernel must have `{from}` once");
+    assert_eq!(
+        wgsl.matches(from).count(),
+        1,
+        "the kernel must have `{from}` once"
+    );
     check(gpu, wgsl);
     let fault = |gpu: &Gpu| check(gpu, &wgsl.replace(from, to));
     match bug.verdict {
@@ -105,7 +128,11 @@ fn run<A: Element, B: Element>(
     workgroups: [u32; 3],
 ) -> Output<B> {
     let y = gpu.output(shape.iter().product()).shape(shape);
-    gpu.kernel(wgsl).entry_point(entry_point).bind(x).bind(&y).dispatch(workgroups);
+    gpu.kernel(wgsl)
+        .entry_point(entry_point)
+        .bind(x)
+        .bind(&y)
+        .dispatch(workgroups);
     y
 }
 

@@ -17,10 +17,17 @@ fn layer(
     reference: fn(&[f64], &[f64], usize) -> f64,
     tolerance: Tolerance,
 ) {
-    let (x, w) = (gpu.random::<f32>(LEN, -8.0..8.0), gpu.random::<f32>(weights, 0.5..1.0));
+    let (x, w) = (
+        gpu.random::<f32>(LEN, -8.0..8.0),
+        gpu.random::<f32>(weights, 0.5..1.0),
+    );
     let y = gpu.in_out(&[0f32; LEN]).shape([ROWS, WIDTH]);
     let kernel = gpu.kernel(wgsl).entry_point(entry_point);
-    kernel.bind(&x).bind(&y).bind(&w).dispatch([workgroups, 1, 1]);
+    kernel
+        .bind(&x)
+        .bind(&y)
+        .bind(&w)
+        .dispatch([workgroups, 1, 1]);
     let (x, w) = (wide(&x), wide(&w));
     y.assert_close((0..LEN).map(|index| reference(&x, &w, index)), tolerance);
 }
@@ -32,7 +39,13 @@ fn rms_norm(gpu: &Gpu, wgsl: &str) {
     };
     // Half the error of the mean square, 2 ULP for its root, and two products.
     let bound = Tolerance::relative((WIDTH / 2 + 7) as f64 * f64::from(f32::EPSILON));
-    layer(gpu, (wgsl, "rms_norm"), (WIDTH, ROWS as u32), reference, bound);
+    layer(
+        gpu,
+        (wgsl, "rms_norm"),
+        (WIDTH, ROWS as u32),
+        reference,
+        bound,
+    );
 }
 
 fn correlate(gpu: &Gpu, wgsl: &str) {
@@ -40,7 +53,13 @@ fn correlate(gpu: &Gpu, wgsl: &str) {
         let padded = [&[0.0], &x[i / WIDTH * WIDTH..][..WIDTH], &[0.0]].concat();
         padded[i % WIDTH..].iter().zip(w).map(|(x, w)| x * w).sum()
     };
-    layer(gpu, (wgsl, "correlate"), (3, ROWS as u32), reference, Tolerance::sum::<f32>(3, 24.0));
+    layer(
+        gpu,
+        (wgsl, "correlate"),
+        (3, ROWS as u32),
+        reference,
+        Tolerance::sum::<f32>(3, 24.0),
+    );
 }
 
 fn gated(gpu: &Gpu, wgsl: &str) {
@@ -55,7 +74,13 @@ fn gated(gpu: &Gpu, wgsl: &str) {
 }
 
 fn dequantise(gpu: &Gpu, wgsl: &str) {
-    layer(gpu, (wgsl, "dequantise"), (LEN / 8, 2), |x, w, i| x[i] * w[i / 8], Tolerance::ulps(1));
+    layer(
+        gpu,
+        (wgsl, "dequantise"),
+        (LEN / 8, 2),
+        |x, w, i| x[i] * w[i / 8],
+        Tolerance::ulps(1),
+    );
 }
 
 fn rotate(gpu: &Gpu, wgsl: &str) {
@@ -63,12 +88,24 @@ fn rotate(gpu: &Gpu, wgsl: &str) {
         let (re, im) = (i & !1, i | 1);
         [x[re] * w[re] - x[im] * w[im], x[re] * w[im] + x[im] * w[re]][i % 2]
     };
-    layer(gpu, (wgsl, "rotate"), (LEN, 10), reference, Tolerance::sum::<f32>(2, 16.0));
+    layer(
+        gpu,
+        (wgsl, "rotate"),
+        (LEN, 10),
+        reference,
+        Tolerance::sum::<f32>(2, 16.0),
+    );
 }
 
 fn blend(gpu: &Gpu, wgsl: &str) {
     let reference = |x: &[f64], w: &[f64], i: usize| 0.75 * x[i] + 0.25 * w[i];
-    layer(gpu, (wgsl, "blend"), (LEN, 5), reference, Tolerance::sum::<f32>(3, 11.0));
+    layer(
+        gpu,
+        (wgsl, "blend"),
+        (LEN, 5),
+        reference,
+        Tolerance::sum::<f32>(3, 11.0),
+    );
 }
 
 pub fn bugs() -> Vec<Bug> {
@@ -76,42 +113,80 @@ pub fn bugs() -> Vec<Bug> {
         [rms_norm, correlate, gated, dequantise, rotate, blend]
             .map(|check| Subject { wgsl: WGSL, check });
     vec![
-        norm.bug("no_epsilon", " + 0.01)", ")").says("each row is off by a factor"),
+        norm.bug("no_epsilon", " + 0.01)", ")")
+            .says("each row is off by a factor"),
         norm.bug("root_for_its_inverse", "inverseSqrt(", "sqrt(")
             .says("each row is off by a factor"),
-        norm.bug("no_weight", "scale * w[i]", "scale").says("each column is off by a factor"),
-        norm.bug("weight_not_broadcast", "scale * w[i]", "scale * w[row.x * WIDTH + i]")
-            .says("all but the first row"),
-        norm.bug("sum_for_mean", "squares / f32(WIDTH) + 0.01", "squares + 0.32")
-            .says("which is 1/sqrt 32"),
-        correlate.bug("taps_flipped", "w[tap]", "w[2u - tap]").says("the weights differ"),
+        norm.bug("no_weight", "scale * w[i]", "scale")
+            .says("each column is off by a factor"),
+        norm.bug(
+            "weight_not_broadcast",
+            "scale * w[i]",
+            "scale * w[row.x * WIDTH + i]",
+        )
+        .says("all but the first row"),
+        norm.bug(
+            "sum_for_mean",
+            "squares / f32(WIDTH) + 0.01",
+            "squares + 0.32",
+        )
+        .says("which is 1/sqrt 32"),
+        correlate
+            .bug("taps_flipped", "w[tap]", "w[2u - tap]")
+            .says("the weights differ"),
         correlate
             .bug("bleeds_into_next_row", "at < WIDTH", "at <= WIDTH")
             .says("read past the edge"),
-        correlate.bug("last_tap_dropped", "tap < 3u", "tap < 2u").says("the weights differ"),
+        correlate
+            .bug("last_tap_dropped", "tap < 3u", "tap < 2u")
+            .says("the weights differ"),
         gated
-            .bug("no_upper_clamp", "min(max(x[id.x], 0.0), 6.0)", "max(x[id.x], 0.0)")
+            .bug(
+                "no_upper_clamp",
+                "min(max(x[id.x], 0.0), 6.0)",
+                "max(x[id.x], 0.0)",
+            )
             .says("exactly where input `x` is"),
         gated.bug(
             "operands_swapped",
             "x[id.x], 0.0), 6.0) * w[id.x]",
             "w[id.x], 0.0), 6.0) * x[id.x]",
         ),
-        gated.bug("store_past_the_end", "if id.x >= ROWS * WIDTH { return; }", "").missed(),
-        dequantise.bug("grid_stride_of_one_group", "64u * groups.x", "64u").says("applied twice"),
+        gated
+            .bug(
+                "store_past_the_end",
+                "if id.x >= ROWS * WIDTH { return; }",
+                "",
+            )
+            .missed(),
+        dequantise
+            .bug("grid_stride_of_one_group", "64u * groups.x", "64u")
+            .says("applied twice"),
         dequantise.bug("grid_stride_too_long", "64u * groups.x", "128u * groups.x"),
         dequantise
             .bug("wrong_block_size", "w[i / 8u]", "w[i / 16u]")
             .says("each block of 8 is off by a factor"),
         dequantise
-            .bug("read_past_the_end", "* w[i / 8u]", "* mix(w[i / 8u], w[i / 8u + 1u], 0.0)")
+            .bug(
+                "read_past_the_end",
+                "* w[i / 8u]",
+                "* mix(w[i / 8u], w[i / 8u + 1u], 0.0)",
+            )
             .missed(),
         rotate.bug("real_part_sign", "p.x * q.x - p.y", "p.x * q.x + p.y"),
         rotate
-            .bug("second_store_missing", "y[2u * id.x + 1u] = p.x * q.y + p.y * q.x;", "")
+            .bug(
+                "second_store_missing",
+                "y[2u * id.x + 1u] = p.x * q.y + p.y * q.x;",
+                "",
+            )
             .says("every 2nd column, from 1"),
         blend
-            .bug("mix_backwards", "mix(x[id.x], w[id.x]", "mix(w[id.x], x[id.x]")
+            .bug(
+                "mix_backwards",
+                "mix(x[id.x], w[id.x]",
+                "mix(w[id.x], x[id.x]",
+            )
             .says("found    0.25 x[i] + 0.75 w[i]"),
         blend
             .bug("integer_fraction", "w[id.x], 0.25)", "w[id.x], f32(1 / 4))")

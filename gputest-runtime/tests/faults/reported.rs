@@ -17,23 +17,37 @@ fn source<T: Number, Sum: Number>() -> String {
     category("smoke", if n == 3),
 )]
 fn conditional_store<T: Number>(gpu: &Gpu, n: usize) {
-    let values: Vec<_> = (0..n).map(|i| T::nearest((i % 2 * (i + 2)) as f64)).collect();
+    let values: Vec<_> = (0..n)
+        .map(|i| T::nearest((i % 2 * (i + 2)) as f64))
+        .collect();
     let check = |gpu: &Gpu, wgsl: &str| {
         run::<T, T>(gpu, (wgsl, "copy"), &gpu.input(&values), &[n], covering(n)).assert_eq(&values);
     };
     let right = source::<T, f32>();
     check(gpu, &right);
     let count = format!("{} of {n} elements", n.div_ceil(2));
-    let parts = [&count, "first:    [0]", "never written", "exactly the elements that should be 0"];
+    let parts = [
+        &count,
+        "first:    [0]",
+        "never written",
+        "exactly the elements that should be 0",
+    ];
     let faulty = right.replace("y[i] = x[i];", "if x[i] != T(0) { y[i] = x[i]; }");
     catches(gpu, &parts, |gpu| check(gpu, &faulty));
 }
 
 fn dot_product<T: Number>(gpu: &Gpu, wgsl: &str, x: &[T], w: &[T], tolerance: Tolerance) {
     let (x, y, w) = (gpu.input(x), gpu.output::<T>(1), gpu.input(w));
-    gpu.kernel(wgsl).entry_point("dot_product").bind(&x).bind(&y).bind(&w).dispatch([1; 3]);
+    gpu.kernel(wgsl)
+        .entry_point("dot_product")
+        .bind(&x)
+        .bind(&y)
+        .bind(&w)
+        .dispatch([1; 3]);
     y.assert_close(
-        [std::iter::zip(wide(&x), wide(&w)).map(|(x, w)| x * w).sum::<f64>()],
+        [std::iter::zip(wide(&x), wide(&w))
+            .map(|(x, w)| x * w)
+            .sum::<f64>()],
         tolerance,
     );
 }
@@ -69,7 +83,9 @@ fn whole_tiles_only<T: Number>(gpu: &Gpu, k: usize, data: &str) {
         _ => &[],
     };
     for tolerance in [bound, Tolerance::ulps(1)] {
-        catches(gpu, parts, |gpu| dot_product(gpu, &faulty, &x, &w, tolerance));
+        catches(gpu, parts, |gpu| {
+            dot_product(gpu, &faulty, &x, &w, tolerance)
+        });
     }
 }
 
@@ -78,22 +94,44 @@ fn whole_tiles_only<T: Number>(gpu: &Gpu, k: usize, data: &str) {
 fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
     let values = match data {
         "reported" => vec![43.0, 44.0, 45.0, 100.0, -100.0],
-        _ => (0..200).map(|i| f64::from(i * 37 % 200 - 100)).filter(|&x| x != 44.0).collect(),
+        _ => (0..200)
+            .map(|i| f64::from(i * 37 % 200 - 100))
+            .filter(|&x| x != 44.0)
+            .collect(),
     };
     let check = |gpu: &Gpu, wgsl: &str, tolerance| {
         let x = gpu.input(&values.iter().map(|&x| T::nearest(x)).collect::<Vec<_>>());
-        let y = run::<T, T>(gpu, (wgsl, "tanh_from_exp"), &x, &[x.len()], covering(x.len()));
+        let y = run::<T, T>(
+            gpu,
+            (wgsl, "tanh_from_exp"),
+            &x,
+            &[x.len()],
+            covering(x.len()),
+        );
         y.assert_close(values.iter().map(|x| x.tanh()), tolerance);
     };
     // What WGSL allows `tanh` itself, and the store.
-    let (right, bound) = (source::<T, f32>(), Tolerance::absolute(1e-5) + Tolerance::ulps(1));
+    let (right, bound) = (
+        source::<T, f32>(),
+        Tolerance::absolute(1e-5) + Tolerance::ulps(1),
+    );
     check(gpu, &right, bound);
     let faulty = right.replace("clamp(v, -15.0, 15.0)", "v");
     // At 44 the divisor is past 2^126, where WGSL promises nothing: NVIDIA gives 0.
-    let nan = if data == "sweep" { "all NaN" } else { "found NaN" };
-    let range = if data == "sweep" { "exactly where input `x` is 45 or more" } else { "is 45.0" };
+    let nan = if data == "sweep" {
+        "all NaN"
+    } else {
+        "found NaN"
+    };
+    let range = if data == "sweep" {
+        "exactly where input `x` is 45 or more"
+    } else {
+        "is 45.0"
+    };
     for tolerance in [bound, Tolerance::relative(0.99), Tolerance::absolute(0.99)] {
-        catches(gpu, &[nan, "`exp` overflows", range], |gpu| check(gpu, &faulty, tolerance));
+        catches(gpu, &[nan, "`exp` overflows", range], |gpu| {
+            check(gpu, &faulty, tolerance)
+        });
     }
 }
 
@@ -107,11 +145,20 @@ fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
 )]
 fn f16_accumulator<T: Number>(gpu: &Gpu, fault: &str) {
     let (x, cycle, cause): (_, &[f64], _) = match fault {
-        "overflow" => (16.0, &[2250.0, 2250.0, -2250.0, -2250.0], "72000, past f16's 65504"),
+        "overflow" => (
+            16.0,
+            &[2250.0, 2250.0, -2250.0, -2250.0],
+            "72000, past f16's 65504",
+        ),
         "stall" => (1.0, &[1.0], "adding its 4096 terms in f16"),
         _ => (1.0, &[0.75, 1.0 / 64.0], "adding its 4096 terms in f16"),
     };
-    let w: Vec<_> = cycle.iter().cycle().take(4096).map(|&w| T::nearest(w)).collect();
+    let w: Vec<_> = cycle
+        .iter()
+        .cycle()
+        .take(4096)
+        .map(|&w| T::nearest(w))
+        .collect();
     let check = |gpu: &Gpu, wgsl: &str| {
         dot_product(gpu, wgsl, &[T::nearest(x); 4096], &w, Tolerance::exact());
     };
@@ -130,11 +177,16 @@ fn too_many_workgroups(gpu: &Gpu) {
     };
     copy(gpu, FULL, covering(FULL));
     copy(gpu, FULL + 1, [32_768, 2, 1]);
-    for (n, workgroups) in
-        [(FULL + 1, covering(FULL + 1)), (1, [1, 65_536, 1]), (1, [1, 1, u32::MAX])]
-    {
+    for (n, workgroups) in [
+        (FULL + 1, covering(FULL + 1)),
+        (1, [1, 65_536, 1]),
+        (1, [1, 1, u32::MAX]),
+    ] {
         let report = gpu.must_fail(|gpu| copy(gpu, n, workgroups));
-        assert!(report.starts_with("validation:") && report.contains("limit of 65535"), "{report}");
+        assert!(
+            report.starts_with("validation:") && report.contains("limit of 65535"),
+            "{report}"
+        );
     }
     // Clamping the count silences the error, and drops the rest.
     let parts = ["never written", "4194240 invocations for 4194241 elements"];

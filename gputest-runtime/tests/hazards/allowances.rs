@@ -8,13 +8,41 @@ use crate::{bounds, races, unwritten};
 
 #[gputest(name("HAZARD_ALLOWED"), category("smoke"))]
 fn an_allowance_is_for_one_kind(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, "it ends by allowing every kind of fault");
+    gpu.waive(
+        Warning::NotSanitized,
+        "it ends by allowing every kind of fault",
+    );
     let faults = [
-        (Hazard::OutOfBoundsLoad, bounds::PLANTS, "discarded_by_select", bounds::WGSL),
-        (Hazard::OutOfBoundsStore, bounds::PLANTS, "four_items_each", bounds::WGSL),
-        (Hazard::WorkgroupRace, races::PLANTS, "neighbour", races::WGSL),
-        (Hazard::StorageRace, races::PLANTS, "local_for_global", races::WGSL),
-        (Hazard::UnwrittenRead, unwritten::PLANTS, "accumulator", unwritten::WGSL),
+        (
+            Hazard::OutOfBoundsLoad,
+            bounds::PLANTS,
+            "discarded_by_select",
+            bounds::WGSL,
+        ),
+        (
+            Hazard::OutOfBoundsStore,
+            bounds::PLANTS,
+            "four_items_each",
+            bounds::WGSL,
+        ),
+        (
+            Hazard::WorkgroupRace,
+            races::PLANTS,
+            "neighbour",
+            races::WGSL,
+        ),
+        (
+            Hazard::StorageRace,
+            races::PLANTS,
+            "local_for_global",
+            races::WGSL,
+        ),
+        (
+            Hazard::UnwrittenRead,
+            unwritten::PLANTS,
+            "accumulator",
+            unwritten::WGSL,
+        ),
     ];
     for (hazard, plants, name, wgsl) in faults {
         let fault = |gpu: &Gpu| Plant::find(plants, name).run_faulty(gpu, wgsl);
@@ -35,10 +63,17 @@ const COPY: &str = "
 
 #[gputest(name("HAZARD_UNSEEN_WRITE"), category("smoke"))]
 fn what_the_host_wrote_is_written(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, "it writes a buffer unseen on purpose");
+    gpu.waive(
+        Warning::NotSanitized,
+        "it writes a buffer unseen on purpose",
+    );
     let (x, y) = (gpu.scratch::<u32>(4), gpu.output::<u32>(4));
-    gpu.queue().write_buffer(x.buffer(), 0, bytemuck::cast_slice(&[1u32, 2, 3, 4]));
-    gpu.kernel(COPY).bind(&x).bind_at(1, 0, &y).dispatch([1, 1, 1]);
+    gpu.queue()
+        .write_buffer(x.buffer(), 0, bytemuck::cast_slice(&[1u32, 2, 3, 4]));
+    gpu.kernel(COPY)
+        .bind(&x)
+        .bind_at(1, 0, &y)
+        .dispatch([1, 1, 1]);
     y.assert_eq([1, 2, 3, 4]);
 }
 
@@ -48,10 +83,16 @@ fn dispatches_are_ordered_and_the_first_fault_is_told(gpu: &Gpu) {
         let (x, y) = (gpu.input(&[1u32, 2, 3, 4]), gpu.output::<u32>(4));
         let (between, copy) = (gpu.scratch::<u32>(4), gpu.kernel(COPY));
         for workgroups in [1, 1, 0] {
-            copy.clone().bind(&x).bind_at(1, 0, &between).dispatch([workgroups, 1, 1]);
+            copy.clone()
+                .bind(&x)
+                .bind_at(1, 0, &between)
+                .dispatch([workgroups, 1, 1]);
         }
         for length in lengths {
-            copy.clone().bind(&x).bind_at(1, 0, &gpu.scratch::<u32>(length)).dispatch([1, 1, 1]);
+            copy.clone()
+                .bind(&x)
+                .bind_at(1, 0, &gpu.scratch::<u32>(length))
+                .dispatch([1, 1, 1]);
         }
         copy.bind(&between).bind_at(1, 0, &y).dispatch([1, 1, 1]);
         y.assert_eq(x.host());
@@ -59,6 +100,9 @@ fn dispatches_are_ordered_and_the_first_fault_is_told(gpu: &Gpu) {
     chain(gpu, [4, 5]);
     if gpu.is_sanitizing() {
         let report = gpu.must_fail(|gpu| chain(gpu, [3, 2]));
-        assert!(report.contains("index 3, length 3") && !report.contains("length 2"), "{report}");
+        assert!(
+            report.contains("index 3, length 3") && !report.contains("length 2"),
+            "{report}"
+        );
     }
 }

@@ -7,8 +7,12 @@ use crate::plant::Plant;
 const PLANTS: &[Plant] = &[
     Plant::new("last_switch", "127u - ids.local", "128u - ids.local")
         .says(&["index 128, length 128"]),
-    Plant::new("switch_in_a_last_branch", "workgroupBarrier(); // for the neighbour", "")
-        .says(&["race in workgroup memory on `tile[", "120 times"]),
+    Plant::new(
+        "switch_in_a_last_branch",
+        "workgroupBarrier(); // for the neighbour",
+        "",
+    )
+    .says(&["race in workgroup memory on `tile[", "120 times"]),
     Plant::new("last_loop", "round == 2u", "round == 3u").says(&["index 128, length 128"]),
 ];
 

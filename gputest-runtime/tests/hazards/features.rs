@@ -5,50 +5,70 @@ use gputest_runtime::prelude::*;
 
 use crate::plant::Plant;
 
-const HALVES: &[Plant] =
-    &[
-        Plant::new("halves_of_a_word", "[ids.global.x] = 7.0h", "[ids.global.x | 1u] = 7.0h")
-            .says(&["race in a storage buffer on `halves[", "length 2048", "64 times"]),
-        Plant::new("other_half_unwritten", "x * 2u]", "x * 2u + 1u]")
-            .says(&["written in `halves` (storage): index 1 to 255", "128 times"]),
-        Plant::new("odd_length", "< 65u", "<= 65u")
-            .scratch_halves(65)
-            .says(&["store to `halves` (storage): index 65, length 65", "once"]),
-        Plant::new("measured_odd_length", "< arrayLength", "<= arrayLength")
-            .scratch_halves(65)
-            .says(&["store to `halves` (storage): index 66, length 66", "once"]),
-    ];
+const HALVES: &[Plant] = &[
+    Plant::new(
+        "halves_of_a_word",
+        "[ids.global.x] = 7.0h",
+        "[ids.global.x | 1u] = 7.0h",
+    )
+    .says(&[
+        "race in a storage buffer on `halves[",
+        "length 2048",
+        "64 times",
+    ]),
+    Plant::new("other_half_unwritten", "x * 2u]", "x * 2u + 1u]")
+        .says(&["written in `halves` (storage): index 1 to 255", "128 times"]),
+    Plant::new("odd_length", "< 65u", "<= 65u")
+        .scratch_halves(65)
+        .says(&["store to `halves` (storage): index 65, length 65", "once"]),
+    Plant::new("measured_odd_length", "< arrayLength", "<= arrayLength")
+        .scratch_halves(65)
+        .says(&["store to `halves` (storage): index 66, length 66", "once"]),
+];
 
 #[gputest(name("HAZARD_F16"), fault = Plant::names(HALVES), requires(SHADER_F16), category("smoke"))]
 fn halves(gpu: &Gpu, fault: String) {
     Plant::find(HALVES, &fault).check(gpu, include_str!("halves.wgsl"));
 }
 
-const SUBGROUPS: &[Plant] =
-    &[
-        Plant::new("within_a_subgroup", "subgroupBarrier(); // for the partner\n", "\n").says(&[
-            "| tile[ids.local] = 7u;",
-            "value = tile[partner];",
-            "384 times",
-        ]),
-        // A subgroup operation exchanges values, and orders no memory.
-        Plant::new(
-            "operation_for_barrier",
-            "subgroupBarrier(); // for the partner\n",
-            "value = subgroupMax(value);\n",
-        )
-        .of("within_a_subgroup")
-        .says(&["race in workgroup memory on `tile[", "384 times"]),
-        Plant::new("across_subgroups", "workgroupBarrier(); // for the other subgroups", "").says(
-            &["`tile[9]`", "written by invocation 0 of", "read by invocation 192 of", "2 times"],
-        ),
-        // No backend gives `subgroupBarrier` a fence for storage.
-        Plant::new("storage_within_a_subgroup", "storageBarrier();", "subgroupBarrier();").says(&[
-            "race in a storage buffer on `t[",
-            "t[partner]",
-            "128 times",
-        ]),
-    ];
+const SUBGROUPS: &[Plant] = &[
+    Plant::new(
+        "within_a_subgroup",
+        "subgroupBarrier(); // for the partner\n",
+        "\n",
+    )
+    .says(&[
+        "| tile[ids.local] = 7u;",
+        "value = tile[partner];",
+        "384 times",
+    ]),
+    // A subgroup operation exchanges values, and orders no memory.
+    Plant::new(
+        "operation_for_barrier",
+        "subgroupBarrier(); // for the partner\n",
+        "value = subgroupMax(value);\n",
+    )
+    .of("within_a_subgroup")
+    .says(&["race in workgroup memory on `tile[", "384 times"]),
+    Plant::new(
+        "across_subgroups",
+        "workgroupBarrier(); // for the other subgroups",
+        "",
+    )
+    .says(&[
+        "`tile[9]`",
+        "written by invocation 0 of",
+        "read by invocation 192 of",
+        "2 times",
+    ]),
+    // No backend gives `subgroupBarrier` a fence for storage.
+    Plant::new(
+        "storage_within_a_subgroup",
+        "storageBarrier();",
+        "subgroupBarrier();",
+    )
+    .says(&["race in a storage buffer on `t[", "t[partner]", "128 times"]),
+];
 
 #[gputest(
     name("HAZARD_SUBGROUP"),
@@ -57,7 +77,10 @@ const SUBGROUPS: &[Plant] =
     category("smoke")
 )]
 fn subgroups(gpu: &Gpu, fault: String) {
-    gpu.waive(Warning::NotSanitized, "its controls rely on `subgroupBarrier`");
+    gpu.waive(
+        Warning::NotSanitized,
+        "its controls rely on `subgroupBarrier`",
+    );
     Plant::find(SUBGROUPS, &fault).check(gpu, include_str!("subgroups.wgsl"));
 }
 
@@ -69,15 +92,23 @@ const MATRICES: &[Plant] = &[
     Plant::new("loaded_too_soon", "workgroupBarrier(); // for the load", "")
         .of("through_a_matrix")
         .workgroups([1, 1, 1])
-        .says(&["race in workgroup memory on `source[", "written by invocation 0 of", "coopLoadT"]),
-    Plant::new("own_element", "workgroupBarrier(); // for the first element", "")
-        .workgroups([1, 1, 1])
         .says(&[
-            "race in workgroup memory on `copy[0]`",
-            "copy[0] = 7.0h;",
+            "race in workgroup memory on `source[",
+            "written by invocation 0 of",
             "coopLoadT",
-            "once in",
         ]),
+    Plant::new(
+        "own_element",
+        "workgroupBarrier(); // for the first element",
+        "",
+    )
+    .workgroups([1, 1, 1])
+    .says(&[
+        "race in workgroup memory on `copy[0]`",
+        "copy[0] = 7.0h;",
+        "coopLoadT",
+        "once in",
+    ]),
 ];
 
 #[gputest(

@@ -29,7 +29,10 @@ impl Plant {
     }
 
     pub const fn of(self, entry_point: &'static str) -> Self {
-        Self { entry_point, ..self }
+        Self {
+            entry_point,
+            ..self
+        }
     }
 
     pub const fn workgroups(self, workgroups: [u32; 3]) -> Self {
@@ -38,7 +41,10 @@ impl Plant {
 
     /// Gives the scratch buffer this many `f16`, in place of its 1,024 words.
     pub const fn scratch_halves(self, count: usize) -> Self {
-        Self { scratch_halves: Some(count), ..self }
+        Self {
+            scratch_halves: Some(count),
+            ..self
+        }
     }
 
     /// What the report must hold, on every device and in every order.
@@ -51,7 +57,9 @@ impl Plant {
     }
 
     pub fn find(all: &[Self], name: &str) -> Self {
-        *all.iter().find(|plant| plant.name == name).expect("a declared fault")
+        *all.iter()
+            .find(|plant| plant.name == name)
+            .expect("a declared fault")
     }
 
     /// The control always passes. So does the fault, unless the run has `--sanitize`.
@@ -76,7 +84,10 @@ impl Plant {
     }
 
     fn run(&self, gpu: &Gpu, wgsl: &str) {
-        gpu.waive(Warning::WeakCheck, "every value is 7, so that only the sanitizer sees a fault");
+        gpu.waive(
+            Warning::WeakCheck,
+            "every value is 7, so that only the sanitizer sees a fault",
+        );
         let (x, y) = (gpu.input(&[7u32; 128]), gpu.output::<u32>(128));
         let kernel = gpu.kernel(&[wgsl, FRAME].concat()).bind(&x).bind(&y);
         let kernel = match self.scratch_halves {
@@ -90,7 +101,9 @@ impl Plant {
         if wgsl.contains("fn fill") {
             kernel.clone().entry_point("fill").dispatch([2, 1, 1]);
         }
-        kernel.entry_point(self.entry_point).dispatch(self.workgroups);
+        kernel
+            .entry_point(self.entry_point)
+            .dispatch(self.workgroups);
         y.assert_eq(x.host());
     }
 }

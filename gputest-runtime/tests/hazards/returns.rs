@@ -5,7 +5,12 @@ use gputest_runtime::prelude::*;
 use crate::plant::Plant;
 
 const PLANTS: &[Plant] = &[
-    Plant::new("wrote_and_returned", "workgroupBarrier(); // for the slots", "").says(&[
+    Plant::new(
+        "wrote_and_returned",
+        "workgroupBarrier(); // for the slots",
+        "",
+    )
+    .says(&[
         "race in workgroup memory on `tile`: an invocation returns without a barrier",
         "written by invocation 60 of",
         "wgsl:9 | tile[ids.local] = 7u;",
@@ -13,21 +18,35 @@ const PLANTS: &[Plant] = &[
         "4 times in that workgroup",
         "Hazard::WorkgroupRace",
     ]),
-    Plant::new("guard", "50u { return; }", "50u { tile[ids.local] = 0u; return; }")
-        .says(&["written by invocation 50 of", "14 times"]),
-    Plant::new("whole_workgroup", "ids.global.x >= 64u", "ids.global.x >= 65u")
-        .says(&["written by invocation 1 of workgroup 1", "63 times"]),
+    Plant::new(
+        "guard",
+        "50u { return; }",
+        "50u { tile[ids.local] = 0u; return; }",
+    )
+    .says(&["written by invocation 50 of", "14 times"]),
+    Plant::new(
+        "whole_workgroup",
+        "ids.global.x >= 64u",
+        "ids.global.x >= 65u",
+    )
+    .says(&["written by invocation 1 of workgroup 1", "63 times"]),
     Plant::new(
         "thinning_reduction",
         "// before the last barrier",
         "if ids.local == 7u { return; }",
     )
-    .says(&["written by invocation 7 of", "tile[local] = max(", "ends after 2 of", "once in"]),
-    Plant::new("read_and_returned", "workgroupBarrier(); // after the readers", "").says(&[
-        "on `count`",
-        "read by invocation 32 of",
-        "32 times",
+    .says(&[
+        "written by invocation 7 of",
+        "tile[local] = max(",
+        "ends after 2 of",
+        "once in",
     ]),
+    Plant::new(
+        "read_and_returned",
+        "workgroupBarrier(); // after the readers",
+        "",
+    )
+    .says(&["on `count`", "read by invocation 32 of", "32 times"]),
     Plant::new("through_storage", "storageBarrier(); // for the words", "").says(&[
         "race in a storage buffer on `t`",
         "written by invocation 63 of",

@@ -8,12 +8,15 @@ use crate::plant::Plant;
 pub const WGSL: &str = include_str!("unwritten.wgsl");
 
 pub const PLANTS: &[Plant] = &[
-    Plant::new("earlier_dispatch", "(ids, t[ids.global.x])", "(ids, t[ids.global.x + 2u])").says(
-        &[
-            "read of what nothing has written in `t` (storage): index 128 to 129, length 1024",
-            "2 times, from invocation 62 of workgroup 1 to invocation 63 of workgroup 1",
-        ],
-    ),
+    Plant::new(
+        "earlier_dispatch",
+        "(ids, t[ids.global.x])",
+        "(ids, t[ids.global.x + 2u])",
+    )
+    .says(&[
+        "read of what nothing has written in `t` (storage): index 128 to 129, length 1024",
+        "2 times, from invocation 62 of workgroup 1 to invocation 63 of workgroup 1",
+    ]),
     Plant::new("accumulator", "y[ids.global.x] = 7u;", "")
         .says(&["in `y` (storage): index 0 to 127"]),
     Plant::new("counter_never_cleared", "counters[127]", "counters[128]")
@@ -23,11 +26,19 @@ pub const PLANTS: &[Plant] = &[
         .says(&["`records` (storage): index 15, length 32"]),
     Plant::new("whole_array_stored", "blocks[10][19]", "blocks[11][0]")
         .says(&["`blocks` (storage): index 11,", "once"]),
-    Plant::new("exchanged", "atomicExchange(&counters[256u + ids.global.x], 7u);", "")
-        .says(&["`counters` (storage): index 256 to 383", "128 times"]),
+    Plant::new(
+        "exchanged",
+        "atomicExchange(&counters[256u + ids.global.x], 7u);",
+        "",
+    )
+    .says(&["`counters` (storage): index 256 to 383", "128 times"]),
     Plant::new("swizzle", "quad.zx", "quad.wx").says(&["`quads` (storage): index 128 to 255"]),
-    Plant::new("late_in_a_padded_array", "word < 3u", "word < 3u - u32(ids.global.x == 99u)")
-        .says(&["written in `column.triples` (storage)", "128 times"]),
+    Plant::new(
+        "late_in_a_padded_array",
+        "word < 3u",
+        "word < 3u - u32(ids.global.x == 99u)",
+    )
+    .says(&["written in `column.triples` (storage)", "128 times"]),
 ];
 
 #[gputest(name("HAZARD_UNWRITTEN"), fault = Plant::names(PLANTS), category("smoke"))]

@@ -35,7 +35,10 @@ fn from_environment(variable: &str) -> usize {
 fn check_relu(gpu: &Gpu) {
     let x = gpu.random::<f32>(SMALL, -4.0..4.0);
     let y = gpu.output::<f32>(SMALL);
-    gpu.kernel(RELU).bind(&x).bind(&y).dispatch([SMALL as u32 / 64, 1, 1]);
+    gpu.kernel(RELU)
+        .bind(&x)
+        .bind(&y)
+        .dispatch([SMALL as u32 / 64, 1, 1]);
     y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
 }
 
@@ -45,8 +48,14 @@ fn small(gpu: &Gpu, i: usize) {
     if i % 100 == 99
         && let Ok(status) = std::fs::read_to_string("/proc/self/status")
     {
-        let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
-        gpu.note(format!("resident_kib {}", line.split_whitespace().nth(1).unwrap()));
+        let line = status
+            .lines()
+            .find(|line| line.starts_with("VmRSS:"))
+            .unwrap();
+        gpu.note(format!(
+            "resident_kib {}",
+            line.split_whitespace().nth(1).unwrap()
+        ));
     }
 }
 
@@ -58,17 +67,29 @@ fn large(gpu: &Gpu) {
     let time = |name: &str, step: &dyn Fn(&Output<f32>)| {
         let once = |_| {
             let buffer = gpu.output(LARGE);
-            gpu.kernel(COPY).bind(&gpu.input(&values)).bind(&buffer).dispatch([LARGE / 1024, 1, 1]);
-            gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
+            gpu.kernel(COPY)
+                .bind(&gpu.input(&values))
+                .bind(&buffer)
+                .dispatch([LARGE / 1024, 1, 1]);
+            gpu.device()
+                .poll(wgpu::PollType::wait_indefinitely())
+                .unwrap();
             let start = Instant::now();
             step(&buffer);
             start.elapsed()
         };
         let seconds = (0..3).map(once).min().unwrap().as_secs_f64();
-        gpu.note(format!("{name} {}", size_of_val(&values[..]) as f64 / seconds / 1e9));
+        gpu.note(format!(
+            "{name} {}",
+            size_of_val(&values[..]) as f64 / seconds / 1e9
+        ));
     };
-    time("read", &|buffer| gpu.check(buffer.read().len() == LARGE, "the whole buffer was read"));
-    time("assert_eq", &|buffer| buffer.assert_eq(values.iter().copied()));
+    time("read", &|buffer| {
+        gpu.check(buffer.read().len() == LARGE, "the whole buffer was read")
+    });
+    time("assert_eq", &|buffer| {
+        buffer.assert_eq(values.iter().copied())
+    });
     time("assert_close", &|buffer| {
         buffer.assert_close(one_ulp_off.iter().copied(), Tolerance::ulps(2));
     });
@@ -88,14 +109,21 @@ fn rows(gpu: &Gpu, count: usize) {
     let x = gpu.random::<f32>(count * COLUMNS, 1.0..4.0);
     let once = |_| {
         let y = gpu.output::<f32>(count * COLUMNS);
-        gpu.kernel(COPY_ROWS).bind(&x).bind(&y).dispatch([count as u32, 1, 1]);
+        gpu.kernel(COPY_ROWS)
+            .bind(&x)
+            .bind(&y)
+            .dispatch([count as u32, 1, 1]);
         let start = Instant::now();
         for (row, expected) in x.host().chunks(COLUMNS).enumerate() {
-            y.slice(row * COLUMNS..(row + 1) * COLUMNS).assert_eq(expected);
+            y.slice(row * COLUMNS..(row + 1) * COLUMNS)
+                .assert_eq(expected);
         }
         start.elapsed()
     };
-    gpu.note(format!("rows_{count} {}", (0..3).map(once).min().unwrap().as_secs_f64()));
+    gpu.note(format!(
+        "rows_{count} {}",
+        (0..3).map(once).min().unwrap().as_secs_f64()
+    ));
 }
 
 gputest_runtime::main!();

@@ -32,22 +32,45 @@ struct Grid<'a> {
 pub fn measure(sh: &Shell, subject: &Subject, header: &Value, table: &mut Table) -> Result<()> {
     let directory = sh.create_temp_dir()?;
     if let Some(source) = subject.copy_workspace(sh, directory.path())? {
-        let grid = Grid { sh, subject, directory: directory.path(), source };
+        let grid = Grid {
+            sh,
+            subject,
+            directory: directory.path(),
+            source,
+        };
         // Builds it.
         grid.seconds(1, &["list"])?;
-        compare("`expect`, half of 80,000 cases failing", 800, table, |rows| {
-            grid.expect(header, rows)
+        compare(
+            "`expect`, half of 80,000 cases failing",
+            800,
+            table,
+            |rows| grid.expect(header, rows),
+        )?;
+        compare("`list` of 40,000 glob terms", 400, table, |rows| {
+            grid.globs(rows)
         })?;
-        compare("`list` of 40,000 glob terms", 400, table, |rows| grid.globs(rows))?;
-        compare("a run with 20,000 `[[expect]]` entries", 200, table, |rows| grid.entries(rows))?;
+        compare(
+            "a run with 20,000 `[[expect]]` entries",
+            200,
+            table,
+            |rows| grid.entries(rows),
+        )?;
     }
 
     let run = subject.run(1, &["-o", "rows", "-j1"])?;
     let seconds = |name| run.figures(name).pop().context("`rows` left no figure");
     let few = seconds("rows_512")?;
     let many = seconds("rows_4096")?;
-    table.row("a check for each of 4,096 rows, seconds", many, Target::None);
-    table.row("  cost per row, over that of 512", many / few / STEP as f64, LINEAR);
+    table.row(
+        "a check for each of 4,096 rows, seconds",
+        many,
+        Target::None,
+    );
+    table.row(
+        "  cost per row, over that of 512",
+        many / few / STEP as f64,
+        LINEAR,
+    );
     Ok(())
 }
 
@@ -61,7 +84,11 @@ fn compare(
     let few = seconds(rows / STEP)?;
     let many = seconds(rows)?;
     table.row(&format!("{what}, processor seconds"), many, Target::None);
-    table.row("  cost per item, over that of an eighth as many", many / few / STEP as f64, LINEAR);
+    table.row(
+        "  cost per item, over that of an eighth as many",
+        many / few / STEP as f64,
+        LINEAR,
+    );
     Ok(())
 }
 
@@ -72,7 +99,9 @@ fn cells(rows: usize) -> impl Iterator<Item = (usize, usize)> {
 impl Grid<'_> {
     /// The failures follow no rule, so they take many terms.
     fn expect(&self, header: &Value, rows: usize) -> Result<f64> {
-        let device = header["devices"][0]["label"].as_str().context("no device")?;
+        let device = header["devices"][0]["label"]
+            .as_str()
+            .context("no device")?;
         let mut header = header.clone();
         header["planned"] = json!({ device: rows * COLUMNS });
         let mut results = format!("{header}\n");
@@ -96,8 +125,13 @@ impl Grid<'_> {
     }
 
     fn globs(&self, rows: usize) -> Result<f64> {
-        let terms: String = cells(rows).map(|(a, b)| format!("grid(a={a},b={b}*)\n")).collect();
-        self.seconds(rows, &["list", &format!("@{}", self.write("terms.txt", &terms)?)])
+        let terms: String = cells(rows)
+            .map(|(a, b)| format!("grid(a={a},b={b}*)\n"))
+            .collect();
+        self.seconds(
+            rows,
+            &["list", &format!("@{}", self.write("terms.txt", &terms)?)],
+        )
     }
 
     /// An entry for each case. Most are skips, which the plan looks up, and workers look up the rest.
@@ -124,7 +158,10 @@ impl Grid<'_> {
 
     fn seconds(&self, rows: usize, args: &[&str]) -> Result<f64> {
         let mut command = self.subject.command();
-        command.args(args).args(&self.source).env("BENCH_GRID", rows.to_string());
+        command
+            .args(args)
+            .args(&self.source)
+            .env("BENCH_GRID", rows.to_string());
         Ok(self.subject.cost_of(&mut command)?.processor_seconds)
     }
 }

@@ -13,13 +13,27 @@ use super::table::{Table, Target};
 const SHARDS: usize = 256;
 
 pub fn measure(subject: &Subject, header: &Value, table: &mut Table) -> Result<()> {
-    let (some, many) =
-        (median_cost(subject, header, 250_000)?, median_cost(subject, header, 1_000_000)?);
-    table.row("`merge` of 250,000 records, seconds", some.seconds, Target::None);
-    table.row("`merge` of 1,000,000 records, seconds", many.seconds, Target::AtMost(5.0));
+    let (some, many) = (
+        median_cost(subject, header, 250_000)?,
+        median_cost(subject, header, 1_000_000)?,
+    );
+    table.row(
+        "`merge` of 250,000 records, seconds",
+        some.seconds,
+        Target::None,
+    );
+    table.row(
+        "`merge` of 1,000,000 records, seconds",
+        many.seconds,
+        Target::AtMost(5.0),
+    );
     table.row("  its memory, MB", many.megabytes, Target::AtMost(500.0));
     let growth = many.seconds / some.seconds / 4.0;
-    table.row("  cost per record, 1,000,000 over 250,000", growth, Target::AtMost(1.25));
+    table.row(
+        "  cost per record, 1,000,000 over 250,000",
+        growth,
+        Target::AtMost(1.25),
+    );
     Ok(())
 }
 
@@ -27,11 +41,18 @@ pub fn measure(subject: &Subject, header: &Value, table: &mut Table) -> Result<(
 fn median_cost(subject: &Subject, header: &Value, records: usize) -> Result<Cost> {
     let directory = xshell::Shell::new()?.create_temp_dir()?;
     let path = |name: &str| directory.path().join(name).display().to_string();
-    let shards: Vec<_> = (0..SHARDS).map(|shard| path(&format!("{shard}.jsonl"))).collect();
+    let shards: Vec<_> = (0..SHARDS)
+        .map(|shard| path(&format!("{shard}.jsonl")))
+        .collect();
     for (shard, file) in shards.iter().enumerate() {
         write_shard(Path::new(file), header.clone(), shard, records)?;
     }
-    let outputs = ["--results".into(), path("all.jsonl"), "--junit".into(), path("all.xml")];
+    let outputs = [
+        "--results".into(),
+        path("all.jsonl"),
+        "--junit".into(),
+        path("all.xml"),
+    ];
     let merge = || subject.cost_of(subject.command().arg("merge").args(&shards).args(&outputs));
     let mut costs = (0..3).map(|_| merge()).collect::<Result<Vec<_>>>()?;
     costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
@@ -40,7 +61,10 @@ fn median_cost(subject: &Subject, header: &Value, records: usize) -> Result<Cost
 
 /// One case in twenty is skipped, and the names are as long as a matrix product's.
 fn write_shard(path: &Path, mut header: Value, shard: usize, records: usize) -> Result<()> {
-    let device = header["devices"][0]["label"].as_str().context("no device")?.to_owned();
+    let device = header["devices"][0]["label"]
+        .as_str()
+        .context("no device")?
+        .to_owned();
     let cases = (shard..records).step_by(SHARDS);
     header["devices"] = json!([header["devices"][0].take()]);
     header["fell_back"] = json!(false);
@@ -53,8 +77,11 @@ fn write_shard(path: &Path, mut header: Value, shard: usize, records: usize) -> 
     for case in cases {
         let name =
             format!("MUL_MAT(type_a=f16,type_b=f32,m={case},n=512,k=14336,bs=[1,1],nr=[1,1])");
-        let status =
-            if case % 20 == 0 { r#""skip","message":"needs SHADER_F16""# } else { r#""pass""# };
+        let status = if case % 20 == 0 {
+            r#""skip","message":"needs SHADER_F16""#
+        } else {
+            r#""pass""#
+        };
         writeln!(
             file,
             r#"{{"type":"case","suite":"kernels::gpu","device":"{device}","name":"{name}","status":{status},"seed":0,"seconds":0.000123456}}"#

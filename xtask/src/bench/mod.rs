@@ -79,27 +79,57 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     if wanted(Part::Sanitize) {
         sanitize::measure(sh, &subject.program, options.packed.as_deref(), &mut table)?;
     }
-    Ok(if table.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if table.all_met() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 /// Rates are of the whole command, with its start-up and the opening of devices.
 fn throughput(subject: &Subject, software: bool, table: &mut Table) -> Result<()> {
-    let isolated = subject.run(if software { 500 } else { 50 }, &["-o", "small", "--isolate"])?;
+    let isolated = subject.run(
+        if software { 500 } else { 50 },
+        &["-o", "small", "--isolate"],
+    )?;
     let some = subject.run(10_000, &["-o", "small"])?;
     let many = subject.run(100_000, &["-o", "small"])?;
-    let (rate, gain) =
-        if software { (Target::None, 10.0) } else { (Target::AtLeast(1500.0), 300.0) };
-    table.row("cases a second with --isolate", isolated.rate(), Target::None);
+    let (rate, gain) = if software {
+        (Target::None, 10.0)
+    } else {
+        (Target::AtLeast(1500.0), 300.0)
+    };
+    table.row(
+        "cases a second with --isolate",
+        isolated.rate(),
+        Target::None,
+    );
     table.row("cases a second, 10,000 cases", some.rate(), Target::None);
     table.row("cases a second, 100,000 cases", many.rate(), rate);
-    table.row("that, over --isolate", many.rate() / isolated.rate(), Target::AtLeast(gain));
-    table.row("cost per case, 100,000 over 10,000", some.rate() / many.rate(), Target::AtMost(1.2));
+    table.row(
+        "that, over --isolate",
+        many.rate() / isolated.rate(),
+        Target::AtLeast(gain),
+    );
+    table.row(
+        "cost per case, 100,000 over 10,000",
+        some.rate() / many.rate(),
+        Target::AtMost(1.2),
+    );
 
     let resident = many.figures("resident_kib");
     let peak = |samples: &[f64]| samples.iter().copied().fold(0.0, f64::max) / 1024.0;
     let early = peak(&resident[..resident.len() / 20]);
-    table.row("largest worker in the first 5,000 cases, MiB", early, Target::None);
-    table.row("largest worker in all 100,000, MiB", peak(&resident), Target::AtMost(early * 1.1));
+    table.row(
+        "largest worker in the first 5,000 cases, MiB",
+        early,
+        Target::None,
+    );
+    table.row(
+        "largest worker in all 100,000, MiB",
+        peak(&resident),
+        Target::AtMost(early * 1.1),
+    );
     Ok(())
 }
 
@@ -107,11 +137,21 @@ fn catalog(subject: &Subject, table: &mut Table) -> Result<()> {
     subject.lock(100_000)?;
     let one_case = [["-o", "small(i=54321)"], VULKAN].concat();
     for (name, args) in [("`list`", vec!["list", "small"]), ("one case", one_case)] {
-        let mut costs = (0..5).map(|_| subject.cost(100_000, &args)).collect::<Result<Vec<_>>>()?;
+        let mut costs = (0..5)
+            .map(|_| subject.cost(100_000, &args))
+            .collect::<Result<Vec<_>>>()?;
         costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let median = &costs[costs.len() / 2];
-        table.row(&format!("{name} among 100,000, seconds"), median.seconds, Target::AtMost(1.0));
-        table.row("  its largest process, MB", median.megabytes, Target::AtMost(200.0));
+        table.row(
+            &format!("{name} among 100,000, seconds"),
+            median.seconds,
+            Target::AtMost(1.0),
+        );
+        table.row(
+            "  its largest process, MB",
+            median.megabytes,
+            Target::AtMost(200.0),
+        );
     }
     subject.unlock();
     Ok(())
@@ -121,7 +161,11 @@ fn checks(subject: &Subject, table: &mut Table) -> Result<()> {
     let run = subject.run(1, &["-o", "large"])?;
     for step in ["read", "assert_eq", "assert_close"] {
         for rate in run.figures(step) {
-            table.row(&format!("`{step}` of 64 MiB, GB/s"), rate, Target::AtLeast(1.0));
+            table.row(
+                &format!("`{step}` of 64 MiB, GB/s"),
+                rate,
+                Target::AtLeast(1.0),
+            );
         }
     }
     Ok(())

@@ -52,12 +52,20 @@ impl Subject {
         cmd!(sh, "cargo build --release --package cargo-gputest").run()?;
         let metadata: Value =
             serde_json::from_str(&cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?)?;
-        let target = Path::new(metadata["target_directory"].as_str().context("no target folder")?);
+        let target = Path::new(
+            metadata["target_directory"]
+                .as_str()
+                .context("no target folder")?,
+        );
 
         let workspace = root().join("xtask/bench-suite");
         sh.copy_file("Cargo.lock", &workspace)?;
         let manifest = workspace.join("Cargo.toml");
-        cmd!(sh, "cargo test --no-run --manifest-path {manifest} --target-dir {target}").run()?;
+        cmd!(
+            sh,
+            "cargo test --no-run --manifest-path {manifest} --target-dir {target}"
+        )
+        .run()?;
         let subject = Self {
             program: target.join("release/cargo-gputest"),
             source: vec![
@@ -87,12 +95,15 @@ impl Subject {
         sh.copy_file(&self.program, directory)?;
         sh.copy_file(std::env::current_exe()?, directory)?;
         let archive = directory.join(ARCHIVE).display().to_string();
-        self.cost(1, &["archive", "--archive-file", &archive]).map(drop)
+        self.cost(1, &["archive", "--archive-file", &archive])
+            .map(drop)
     }
 
     /// Gives the workspace a lockfile, as a real one has, for every command to check.
     pub fn lock(&self, cases: usize) -> Result<()> {
-        self.workspace.as_ref().map_or(Ok(()), |_| self.cost(cases, &["lock"]).map(drop))
+        self.workspace
+            .as_ref()
+            .map_or(Ok(()), |_| self.cost(cases, &["lock"]).map(drop))
     }
 
     pub fn unlock(&self) {
@@ -104,7 +115,9 @@ impl Subject {
     /// Makes `directory` a workspace with the same suite, whose gputest.toml is free to be written,
     /// and returns the flags that find it. An archive's cannot be changed.
     pub fn copy_workspace(&self, sh: &Shell, directory: &Path) -> Result<Option<Vec<OsString>>> {
-        let Some(workspace) = &self.workspace else { return Ok(None) };
+        let Some(workspace) = &self.workspace else {
+            return Ok(None);
+        };
         let absolute = |path: PathBuf| Value::from(path.display().to_string()).to_string();
         let runtime = absolute(root().join("gputest-runtime"));
         let suite = absolute(workspace.join("tests/gpu.rs"));
@@ -125,7 +138,12 @@ impl Subject {
     /// Runs a command that must succeed, with `cases` small cases in the catalog.
     pub fn cost(&self, cases: usize, args: &[&str]) -> Result<Cost> {
         let cases = cases.to_string();
-        self.cost_of(self.command().args(args).args(&self.source).env("BENCH_CASES", cases))
+        self.cost_of(
+            self.command()
+                .args(args)
+                .args(&self.source)
+                .env("BENCH_CASES", cases),
+        )
     }
 
     /// The program alone, for the commands that need no suite.
@@ -135,20 +153,40 @@ impl Subject {
 
     pub fn cost_of(&self, command: &mut Command) -> Result<Cost> {
         let log = self.scratch.path().join("stderr");
-        command.stdout(Stdio::null()).stderr(std::fs::File::create(&log)?);
+        command
+            .stdout(Stdio::null())
+            .stderr(std::fs::File::create(&log)?);
         let start = Instant::now();
         let ended = command.spawn()?.wait4()?;
         let seconds = start.elapsed().as_secs_f64();
-        ensure!(ended.status.success(), "{command:?} failed:\n{}", std::fs::read_to_string(log)?);
+        ensure!(
+            ended.status.success(),
+            "{command:?} failed:\n{}",
+            std::fs::read_to_string(log)?
+        );
         let processor_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
-        Ok(Cost { seconds, processor_seconds, megabytes: ended.rusage.maxrss as f64 / 1e6 })
+        Ok(Cost {
+            seconds,
+            processor_seconds,
+            megabytes: ended.rusage.maxrss as f64 / 1e6,
+        })
     }
 
     pub fn run(&self, cases: usize, args: &[&str]) -> Result<Run> {
-        let results = self.scratch.path().join("results.jsonl").display().to_string();
+        let results = self
+            .scratch
+            .path()
+            .join("results.jsonl")
+            .display()
+            .to_string();
         let args = [args, &VULKAN, &["--results", &results]].concat();
         let Cost { seconds, .. } = self.cost(cases, &args)?;
-        let mut run = Run { header: Value::Null, seconds, cases: 0, notes: Vec::new() };
+        let mut run = Run {
+            header: Value::Null,
+            seconds,
+            cases: 0,
+            notes: Vec::new(),
+        };
         for line in std::fs::read_to_string(results)?.lines() {
             let line: Value = serde_json::from_str(line)?;
             if line["type"] == "run" {
@@ -156,7 +194,8 @@ impl Subject {
             }
             run.cases += usize::from(line["status"] == "pass");
             let notes = line["notes"].as_array().into_iter().flatten();
-            run.notes.extend(notes.filter_map(Value::as_str).map(str::to_owned));
+            run.notes
+                .extend(notes.filter_map(Value::as_str).map(str::to_owned));
         }
         Ok(run)
     }

@@ -36,6 +36,9 @@ impl Table {
 }
 
 fn rounded(number: f64) -> String {
-    let decimals = [100.0, 10.0].iter().filter(|&&bound| number < bound).count();
+    let decimals = [100.0, 10.0]
+        .iter()
+        .filter(|&&bound| number < bound)
+        .count();
     format!("{number:.decimals$}")
 }

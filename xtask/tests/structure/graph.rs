@@ -29,7 +29,9 @@ impl Graph {
             let place = source.join(module.join("/"));
             let roots = ["mod.rs", "lib.rs", "main.rs"].map(|file| place.join(file));
             let mut files = roots.into_iter().chain([place.with_extension("rs")]);
-            files.find_map(|file| std::fs::read_to_string(file).ok()).unwrap()
+            files
+                .find_map(|file| std::fs::read_to_string(file).ok())
+                .unwrap()
         })
     }
 
@@ -38,12 +40,21 @@ impl Graph {
         let mut graph = Self::default();
         graph.paths.insert(Vec::new(), Vec::new());
         let root = syn::parse_file(&read(&[])).unwrap();
-        Reader { graph: &mut graph, module: Vec::new(), read }.visit_file(&root);
+        Reader {
+            graph: &mut graph,
+            module: Vec::new(),
+            read,
+        }
+        .visit_file(&root);
         graph
     }
 
     pub fn top_modules(&self) -> BTreeSet<&str> {
-        self.paths.keys().filter_map(|module| module.first()).map(String::as_str).collect()
+        self.paths
+            .keys()
+            .filter_map(|module| module.first())
+            .map(String::as_str)
+            .collect()
     }
 
     /// Each pair of siblings of which the first, or a module in it, uses the second.
@@ -53,8 +64,12 @@ impl Graph {
             let depth = std::iter::zip(user, &used).position(|(one, other)| one != other)?;
             Some((user[..=depth].join("::"), used[..=depth].join("::")))
         };
-        let all = self.paths.iter().flat_map(|(user, paths)| paths.iter().map(move |p| (user, p)));
-        all.filter_map(|(user, path)| sibling_pair(user, path)).collect()
+        let all = self
+            .paths
+            .iter()
+            .flat_map(|(user, paths)| paths.iter().map(move |p| (user, p)));
+        all.filter_map(|(user, path)| sibling_pair(user, path))
+            .collect()
     }
 
     /// The uses that lie on a cycle, or between two.
@@ -91,7 +106,11 @@ impl Graph {
 
 impl Reader<'_> {
     fn note(&mut self, path: Vec<String>) {
-        self.graph.paths.entry(self.module.clone()).or_default().push(path);
+        self.graph
+            .paths
+            .entry(self.module.clone())
+            .or_default()
+            .push(path);
     }
 
     fn import(&mut self, tree: &UseTree, mut path: Vec<String>) {
@@ -101,14 +120,19 @@ impl Reader<'_> {
                 return self.import(&step.tree, path);
             }
             UseTree::Group(group) => {
-                return group.items.iter().for_each(|tree| self.import(tree, path.clone()));
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(tree, path.clone()));
             }
             UseTree::Glob(_) => return self.note(path),
             UseTree::Name(leaf) => (&leaf.ident, &leaf.ident),
             UseTree::Rename(leaf) => (&leaf.ident, &leaf.rename),
         };
         path.push(item.to_string());
-        self.graph.imports.insert((self.module.clone(), name.to_string()), path.clone());
+        self.graph
+            .imports
+            .insert((self.module.clone(), name.to_string()), path.clone());
         self.note(path);
     }
 }
@@ -141,7 +165,12 @@ impl Visit<'_> for Reader<'_> {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.note(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+            self.note(
+                path.segments
+                    .iter()
+                    .map(|segment| segment.ident.to_string())
+                    .collect(),
+            );
         }
         visit::visit_path(self, path);
     }

@@ -33,8 +33,14 @@ fn code_spans(text: &str) -> impl Iterator<Item = &str> {
 
 fn rust_files(path: PathBuf) -> Vec<PathBuf> {
     match path.read_dir() {
-        Ok(entries) => entries.flat_map(|entry| rust_files(entry.unwrap().path())).collect(),
-        Err(_) => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then_some(path)),
+        Ok(entries) => entries
+            .flat_map(|entry| rust_files(entry.unwrap().path()))
+            .collect(),
+        Err(_) => Vec::from_iter(
+            path.extension()
+                .is_some_and(|it| it == "rs")
+                .then_some(path),
+        ),
     }
 }
 
@@ -44,19 +50,27 @@ fn assert_behind(source: &str, words: &[&str], doors: &[&str]) {
     let source = root().join(source);
     let has_word = |file: &PathBuf| {
         let text = fs::read_to_string(file).unwrap();
-        let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let mut code = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
         code.any(|line| words.iter().any(|word| line.contains(word)))
     };
     let (inside, outside): (Vec<_>, Vec<_>) = (rust_files(source.clone()).into_iter())
         .filter(has_word)
         .partition(|file| doors.iter().any(|door| file.starts_with(source.join(door))));
-    assert!(!inside.is_empty() && outside.is_empty(), "{words:?} in {outside:#?}");
+    assert!(
+        !inside.is_empty() && outside.is_empty(),
+        "{words:?} in {outside:#?}"
+    );
 }
 
 #[test]
 fn no_modules_form_a_cycle() {
     let cycles = SOURCES.map(|source| Graph::of_crate(&root().join(source)).cycles());
-    assert_eq!(Vec::from_iter(cycles.iter().flatten()), [] as [&(String, String); 0]);
+    assert_eq!(
+        Vec::from_iter(cycles.iter().flatten()),
+        [] as [&(String, String); 0]
+    );
 }
 
 #[test]
@@ -68,23 +82,39 @@ fn a_cycle_is_found_through_a_re_export() {
         );
         Graph::new(&|_| source.clone()).cycles().len()
     };
-    assert_eq!((cycles("std::process::abort()"), cycles("super::super::a::back()")), (0, 2));
+    assert_eq!(
+        (
+            cycles("std::process::abort()"),
+            cycles("super::super::a::back()")
+        ),
+        (0, 2)
+    );
 }
 
 #[test]
 fn the_tables_list_every_module_after_those_that_it_uses() {
     let text = architecture();
     for name in ["cargo-gputest", "gputest-runtime", "gputest-kernels"] {
-        let section = text.split("\n## ").find(|section| section.starts_with(name)).unwrap();
-        let first_cells =
-            section.lines().filter_map(|row| row.strip_prefix("| ")?.split('|').next());
+        let section = text
+            .split("\n## ")
+            .find(|section| section.starts_with(name))
+            .unwrap();
+        let first_cells = section
+            .lines()
+            .filter_map(|row| row.strip_prefix("| ")?.split('|').next());
         let listed: Vec<_> = first_cells.flat_map(code_spans).collect();
         let graph = Graph::of_crate(&root().join(name).join("src"));
-        assert_eq!(BTreeSet::from_iter(listed.iter().copied()), graph.top_modules());
+        assert_eq!(
+            BTreeSet::from_iter(listed.iter().copied()),
+            graph.top_modules()
+        );
 
         let row = |module: &str| listed.iter().position(|listed| *listed == module);
         for (user, used) in graph.uses() {
-            assert!(row(&used) <= row(&user), "in {name}, `{user}` uses the later `{used}`");
+            assert!(
+                row(&used) <= row(&user),
+                "in {name}, `{user}` uses the later `{used}`"
+            );
         }
     }
 }
@@ -99,10 +129,25 @@ fn every_path_in_the_architecture_exists() {
 
 #[test]
 fn nextest_wgpu_and_unix_each_have_one_door() {
-    let unix = ["(unix)", "os::unix", "rustix", "libc::", "target_os", "(windows)"];
-    assert_behind("cargo-gputest/src", &["nextest_metadata", "\"NEXTEST_TEST"], &["nextest"]);
+    let unix = [
+        "(unix)",
+        "os::unix",
+        "rustix",
+        "libc::",
+        "target_os",
+        "(windows)",
+    ];
+    assert_behind(
+        "cargo-gputest/src",
+        &["nextest_metadata", "\"NEXTEST_TEST"],
+        &["nextest"],
+    );
     assert_behind("cargo-gputest/src", &unix, &["os.rs"]);
-    assert_behind("gputest-runtime/src", &["NEXTEST_"], &["harness/nextest.rs"]);
+    assert_behind(
+        "gputest-runtime/src",
+        &["NEXTEST_"],
+        &["harness/nextest.rs"],
+    );
     assert_behind("gputest-runtime/src", &["wgpu::", "naga"], &["gpu"]);
     assert_behind(
         "gputest-runtime/src",

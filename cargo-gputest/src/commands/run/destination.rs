@@ -27,7 +27,10 @@ impl Destination {
         sources.extend(args.source.archive_file.clone());
         let inputs = [&replaceable[..], &sources].concat();
 
-        let mut destination = Self { written: args.results.clone(), ..Self::default() };
+        let mut destination = Self {
+            written: args.results.clone(),
+            ..Self::default()
+        };
         if let Some(results) = &args.results
             && files::is_among(results, &replaceable)
         {
@@ -37,7 +40,11 @@ impl Destination {
         }
         // A merge would keep an old shard's failures, and a `.new` file is only of the last run.
         let must_go = args.select.partition.is_some() || destination.input.is_some();
-        let kind = if must_go { Output::ResultsToRemove } else { Output::Results };
+        let kind = if must_go {
+            Output::ResultsToRemove
+        } else {
+            Output::Results
+        };
         let results = destination.written.as_deref().map(|path| (kind, path));
         let junit = args.junit.as_deref().map(|path| (Output::Junit, path));
         let outputs = || results.into_iter().chain(junit);
@@ -54,7 +61,9 @@ impl Destination {
 
     /// Lets the results replace the input of their name, or says why not and where they are instead.
     pub fn settle(&self, ending: &Ending, timings: Option<&Timings>) -> Result<(), Error> {
-        let (Some(written), Some(input)) = (&self.written, &self.input) else { return Ok(()) };
+        let (Some(written), Some(input)) = (&self.written, &self.input) else {
+            return Ok(());
+        };
         let objection = if !ending.is_whole {
             Some("this run is incomplete".to_owned())
         } else if !self.is_baseline {
@@ -64,9 +73,18 @@ impl Destination {
         } else {
             timings.and_then(Timings::unfit_for_baseline)
         };
-        let Some(objection) = objection else { return files::replace(input, written) };
-        let role = if self.is_baseline { "the baseline" } else { "the file of failures" };
-        terminal::note(format_args!("{role} {} is unchanged, since {objection}", input.display()));
+        let Some(objection) = objection else {
+            return files::replace(input, written);
+        };
+        let role = if self.is_baseline {
+            "the baseline"
+        } else {
+            "the file of failures"
+        };
+        terminal::note(format_args!(
+            "{role} {} is unchanged, since {objection}",
+            input.display()
+        ));
         terminal::note(format_args!(
             "this run's results are in {}, so that is the file to merge or report",
             written.display()

@@ -21,16 +21,31 @@ pub fn header(
     timings: Option<&Timings>,
 ) -> Header {
     let (seed, repeat) = seeds.starts().first().copied().unwrap_or((args.seed, 1));
-    let SelectArgs { ops, exclude_ops, params, category, all, adhoc, partition } =
-        args.select.clone();
-    let Inventory { catalog, selection, fingerprint, .. } = inventory;
+    let SelectArgs {
+        ops,
+        exclude_ops,
+        params,
+        category,
+        all,
+        adhoc,
+        partition,
+    } = args.select.clone();
+    let Inventory {
+        catalog,
+        selection,
+        fingerprint,
+        ..
+    } = inventory;
     let partitions = || plan.partitions.iter();
-    let planned: BTreeMap<_, _> =
-        partitions().map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len())).collect();
+    let planned: BTreeMap<_, _> = partitions()
+        .map(|p| (p.device.label.clone(), p.runs.len() + p.skips.len()))
+        .collect();
     let config = serde_json::json!(project.config).to_string();
     let mut header = Header {
         format: results::FORMAT,
-        devices: partitions().map(|partition| partition.device.clone()).collect(),
+        devices: partitions()
+            .map(|partition| partition.device.clone())
+            .collect(),
         seed,
         repeat,
         selection: Selected {
@@ -46,10 +61,15 @@ pub fn header(
         shard: partition,
         catalog: fingerprint.clone(),
         archive: project.archive.clone(),
-        config: Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(config.as_bytes()))),
+        config: Some(format!(
+            "{:016x}",
+            xxhash_rust::xxh3::xxh3_64(config.as_bytes())
+        )),
         arch: Some(std::env::consts::ARCH.to_owned()),
         planned,
-        started_ms: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
+        started_ms: SystemTime::UNIX_EPOCH
+            .elapsed()
+            .map_or(0, |since| since.as_millis() as u64),
         fell_back: devices.fell_back,
         flags: report::portable_flags(args),
         strict: args.strict || project.config.strict,

@@ -24,7 +24,12 @@ use crate::{interrupt, terminal};
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
     let mut destination = Destination::clear(&args, None)?;
-    carry_out(&args, &mut destination, Filter::read(args.select.clone())?, None)
+    carry_out(
+        &args,
+        &mut destination,
+        Filter::read(args.select.clone())?,
+        None,
+    )
 }
 
 /// With `timings`, the cases that pass are timed as well.
@@ -40,29 +45,62 @@ pub(super) fn carry_out(
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         Inventory::with_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
-    let Inventory { catalog, selection, adhoc, .. } = &inventory;
+    let Inventory {
+        catalog,
+        selection,
+        adhoc,
+        ..
+    } = &inventory;
 
-    let mut plan = Plan::new(catalog, &project.config, selection, args.select.partition, &devices);
+    let mut plan = Plan::new(
+        catalog,
+        &project.config,
+        selection,
+        args.select.partition,
+        &devices,
+    );
     let user = UserArgs::new(&args.nextest);
     let execution = Execution::new(&project, catalog, &user)?;
     execution.narrow(&mut plan)?;
     let seeds = match earlier {
         Some(earlier) => earlier.narrow(&mut plan, catalog),
-        None => Seeds::Consecutive { first: args.seed, count: args.repeat.get() },
+        None => Seeds::Consecutive {
+            first: args.seed,
+            count: args.repeat.get(),
+        },
     };
 
-    let header = header(args, &project, &inventory, &devices, &plan, &seeds, timings.as_ref());
+    let header = header(
+        args,
+        &project,
+        &inventory,
+        &devices,
+        &plan,
+        &seeds,
+        timings.as_ref(),
+    );
     let settings = settings(args, &project, &devices, perf)?;
     let with_bar = !user.shows_nextest();
-    let mut reporter =
-        Reporter::start(args, destination.path(), &header, catalog, &plan, &seeds, with_bar)?;
+    let mut reporter = Reporter::start(
+        args,
+        destination.path(),
+        &header,
+        catalog,
+        &plan,
+        &seeds,
+        with_bar,
+    )?;
     destination.retired.replaced();
 
     // From here on the files exist, so an error goes into the verdict that they carry.
     let mut doubts = Doubts::default();
     let mut run_rounds = || {
-        plan.skipped(catalog, header.seed).try_for_each(|record| reporter.add(record))?;
-        let pace = Pace { jobs: args.jobs.map(usize::from), timeout: args.timeout };
+        plan.skipped(catalog, header.seed)
+            .try_for_each(|record| reporter.add(record))?;
+        let pace = Pace {
+            jobs: args.jobs.map(usize::from),
+            timeout: args.timeout,
+        };
         for round in seeds.rounds(&plan).take_while(|_| !interrupt::requested()) {
             let said = execution.run(&round, pace, &settings, |event| {
                 hand_over(event, &header, timings.as_mut(), &mut reporter)
@@ -79,7 +117,9 @@ pub(super) fn carry_out(
         doubts.comparison = timings.lack_of_comparison();
     }
     if let Some(earlier) = wanted_again {
-        doubts.vanished.extend(earlier.vanished(catalog, &project.scope));
+        doubts
+            .vanished
+            .extend(earlier.vanished(catalog, &project.scope));
     }
     let had_error = error.is_some();
     let ending = reporter.conclude(Doubts { error, ..doubts })?;
@@ -87,11 +127,17 @@ pub(super) fn carry_out(
 
     inventory.note_held_back();
     // A failure that `--failed` did not get to is still one of the last.
-    let supersedes =
-        earlier.as_ref().is_none_or(|old| ending.is_whole && old.are_all_in(&plan, catalog));
+    let supersedes = earlier
+        .as_ref()
+        .is_none_or(|old| ending.is_whole && old.are_all_in(&plan, catalog));
     if supersedes && !had_error && args.source.archive_file.is_none() {
-        failed::remember(project.build.target_dir(), &project.root, header, ending.failures)
-            .unwrap_or_else(terminal::warning);
+        failed::remember(
+            project.build.target_dir(),
+            &project.root,
+            header,
+            ending.failures,
+        )
+        .unwrap_or_else(terminal::warning);
     }
     Ok(ending.verdict.exit)
 }
@@ -124,7 +170,10 @@ fn prepare(
     perf: bool,
 ) -> Result<(RunArgs, Option<Failures>), Error> {
     let mut args = args.clone();
-    let earlier = args.failed.as_ref().map(|file| Failures::find(file.as_deref(), &args.source));
+    let earlier = args
+        .failed
+        .as_ref()
+        .map(|file| Failures::find(file.as_deref(), &args.source));
     let earlier = earlier.transpose()?;
     if let Some(earlier) = &earlier {
         earlier.aim(&mut args, filter)?;

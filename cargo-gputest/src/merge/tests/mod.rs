@@ -52,7 +52,10 @@ fn merge(samples: &[Sample], config: &str) -> (Merged, Vec<Record>) {
     let directory = tempfile::tempdir().unwrap();
     let write =
         |(index, sample): (usize, &Sample)| sample.write(&directory.path().join(index.to_string()));
-    merge_files(&Vec::from_iter(samples.iter().enumerate().map(write)), config)
+    merge_files(
+        &Vec::from_iter(samples.iter().enumerate().map(write)),
+        config,
+    )
 }
 
 fn merge_files(paths: &[PathBuf], config: &str) -> (Merged, Vec<Record>) {
@@ -65,22 +68,46 @@ fn merge_files(paths: &[PathBuf], config: &str) -> (Merged, Vec<Record>) {
         records.push(record);
         Ok(())
     };
-    let Account { header, problems, warnings, skipped_everywhere, .. } = merge.run(keep).unwrap();
+    let Account {
+        header,
+        problems,
+        warnings,
+        skipped_everywhere,
+        ..
+    } = merge.run(keep).unwrap();
     let exit = evidence.verdict(problems.clone()).exit;
-    let problems = problems.into_iter().map(|problem| problem.message).collect();
-    (Merged { header, problems, warnings, skipped_everywhere, exit }, records)
+    let problems = problems
+        .into_iter()
+        .map(|problem| problem.message)
+        .collect();
+    (
+        Merged {
+            header,
+            problems,
+            warnings,
+            skipped_everywhere,
+            exit,
+        },
+        records,
+    )
 }
 
 #[track_caller]
 fn assert_problem(samples: &[Sample], config: &str, words: &str) {
     let Merged { problems, exit, .. } = merge(samples, config).0;
-    assert!(problems.iter().any(|problem| problem.contains(words)), "{problems:?}");
+    assert!(
+        problems.iter().any(|problem| problem.contains(words)),
+        "{problems:?}"
+    );
     assert_eq!(exit, Exit::Incomplete);
 }
 
 fn statuses(samples: &[Sample]) -> (Vec<Status>, Exit) {
     let (account, records) = merge(samples, "");
-    (records.iter().map(|record| record.status).collect(), account.exit)
+    (
+        records.iter().map(|record| record.status).collect(),
+        account.exit,
+    )
 }
 
 #[test]
@@ -88,7 +115,10 @@ fn models_are_apart_unless_pooled_and_each_keeps_a_label() {
     let samples = [shard("x", 1, Pass), shard("y", 2, Pass)];
     assert_problem(&samples, "", "vulkan acme x is missing shard 2/2");
     let (account, records) = merge(&samples, "merge.pool.lab = [{ vendor = 'acme' }]");
-    assert_eq!((account.exit, account.header.columns().len()), (Exit::Success, 1));
+    assert_eq!(
+        (account.exit, account.header.columns().len()),
+        (Exit::Success, 1)
+    );
     let model = |record: &Record| &*account.header.device(&record.device).unwrap().name;
     assert_eq!(records.iter().map(model).collect::<Vec<_>>(), ["x", "y"]);
 }
@@ -96,29 +126,59 @@ fn models_are_apart_unless_pooled_and_each_keeps_a_label() {
 #[test]
 fn classes_may_be_cut_differently_but_one_class_may_not() {
     let whole = |model| Sample::on(model, &[("a", Pass), ("b", Pass)]);
-    assert_eq!(statuses(&[shard("x", 1, Pass), shard("x", 2, Pass), whole("y")]).1, Exit::Success);
-    assert_problem(&[shard("x", 1, Pass), shard("x", 2, Pass), whole("x")], "", "is shard 1/1");
+    assert_eq!(
+        statuses(&[shard("x", 1, Pass), shard("x", 2, Pass), whole("y")]).1,
+        Exit::Success
+    );
+    assert_problem(
+        &[shard("x", 1, Pass), shard("x", 2, Pass), whole("x")],
+        "",
+        "is shard 1/1",
+    );
 }
 
 #[test]
 fn a_case_in_two_shards_does_not_stand_for_another() {
-    let twice = changed(shard("x", 2, Pass), |sample| sample.records[0].name = "a".into());
-    assert_problem(&[shard("x", 1, Pass), twice], "", "for 1 cases, but 2 were selected");
+    let twice = changed(shard("x", 2, Pass), |sample| {
+        sample.records[0].name = "a".into()
+    });
+    assert_problem(
+        &[shard("x", 1, Pass), twice],
+        "",
+        "for 1 cases, but 2 were selected",
+    );
 }
 
 #[test]
 fn a_plain_shard_does_not_stand_for_a_sanitized_one() {
-    let sanitized = changed(shard("x", 2, Pass), |s| s.header.flags.push("--sanitize".into()));
-    assert_problem(&[shard("x", 1, Pass), sanitized], "", "different mode: no --sanitize");
+    let sanitized = changed(shard("x", 2, Pass), |s| {
+        s.header.flags.push("--sanitize".into())
+    });
+    assert_problem(
+        &[shard("x", 1, Pass), sanitized],
+        "",
+        "different mode: no --sanitize",
+    );
 }
 
 #[test]
 fn software_stands_in_for_no_gpu() {
-    let (gpu, cpu) = ([1, 2].map(|index| shard("x", index, Pass)), [1, 2].map(fallen_back));
+    let (gpu, cpu) = (
+        [1, 2].map(|index| shard("x", index, Pass)),
+        [1, 2].map(fallen_back),
+    );
     assert_problem(&[&gpu[..], &cpu].concat(), "", "fell back on software: cpu");
-    assert_problem(&[gpu[0].clone(), fallen_back(2)], "merge.pool.all = [{}]", "missing shard 2/2");
+    assert_problem(
+        &[gpu[0].clone(), fallen_back(2)],
+        "merge.pool.all = [{}]",
+        "missing shard 2/2",
+    );
     let required = "merge.require = [{ backend = 'vulkan' }]";
-    assert_problem(&cpu, required, r#"required { backend = "vulkan" }, but for"#);
+    assert_problem(
+        &cpu,
+        required,
+        r#"required { backend = "vulkan" }, but for"#,
+    );
     assert_eq!(merge(&gpu, required).0.exit, Exit::Success);
     assert_problem(&cpu, "", "name the adapter by label");
     let on_purpose = cpu.map(|sample| changed(sample, |sample| sample.header.fell_back = false));
@@ -128,12 +188,23 @@ fn software_stands_in_for_no_gpu() {
 #[test]
 fn one_platform_has_one_build_and_all_have_one_configuration() {
     let pair = |change: &dyn Fn(&mut Header)| {
-        [shard("x", 1, Pass), changed(shard("x", 2, Pass), |sample| change(&mut sample.header))]
+        [
+            shard("x", 1, Pass),
+            changed(shard("x", 2, Pass), |sample| change(&mut sample.header)),
+        ]
     };
     let rebuilt = |header: &mut Header| header.archive = Some("b".into());
     let featured = |header: &mut Header| header.flags = vec!["--features".into(), "f".into()];
-    assert_problem(&pair(&rebuilt), "", "different archive: none, where the others have b");
-    assert_problem(&pair(&featured), "", "different set of cargo features: the default");
+    assert_problem(
+        &pair(&rebuilt),
+        "",
+        "different archive: none, where the others have b",
+    );
+    assert_problem(
+        &pair(&featured),
+        "",
+        "different set of cargo features: the default",
+    );
     let moves: [fn(&mut Header); 2] = [
         |header| header.devices[0].os = "windows".into(),
         |header| header.arch = Some("arm".into()),
@@ -154,21 +225,36 @@ fn one_platform_has_one_build_and_all_have_one_configuration() {
 fn the_spelling_of_features_and_a_timeout_make_no_other_build() {
     let with = |index, flags: &str| {
         let flags = flags.split(' ').map(str::to_owned).collect();
-        changed(shard("x", index, Pass), |sample| sample.header.flags = flags)
+        changed(shard("x", index, Pass), |sample| {
+            sample.header.flags = flags
+        })
     };
     let first = with(1, "--features a,b");
     let respelled = with(2, "--features b --features a --timeout 9");
     assert_eq!(statuses(&[first.clone(), respelled]).1, Exit::Success);
-    assert_problem(&[first, with(2, "--features a,b --no-default-features")], "", "cargo features");
+    assert_problem(
+        &[first, with(2, "--features a,b --no-default-features")],
+        "",
+        "cargo features",
+    );
 }
 
 #[test]
 fn a_required_device_must_run_a_case() {
     let with = |status| {
-        [shard("x", 1, Skip), shard("x", 2, status), shard("y", 1, Pass), shard("y", 2, Pass)]
+        [
+            shard("x", 1, Skip),
+            shard("x", 2, status),
+            shard("y", 1, Pass),
+            shard("y", 2, Pass),
+        ]
     };
     let required = "merge.require = [{ device = 'x' }]";
-    assert_problem(&with(Skip), required, r#"the required { device = "x" } ran no case"#);
+    assert_problem(
+        &with(Skip),
+        required,
+        r#"the required { device = "x" } ran no case"#,
+    );
     assert_eq!(merge(&with(Pass), required).0.exit, Exit::Success);
     assert_eq!(statuses(&with(Skip)).1, Exit::Success);
 }
@@ -177,24 +263,47 @@ fn a_required_device_must_run_a_case() {
 fn the_last_finished_try_counts_and_every_failure_stays() {
     let [first, second] = [Pass, Fail].map(|status| shard("x", 2, status));
     let with = |tries: &[&Sample]| {
-        statuses(&[vec![shard("x", 1, Pass)], tries.iter().copied().cloned().collect()].concat())
+        statuses(
+            &[
+                vec![shard("x", 1, Pass)],
+                tries.iter().copied().cloned().collect(),
+            ]
+            .concat(),
+        )
     };
     let (passing, failing, dead) = (&first, &second, &killed(first.clone()));
     assert_eq!(with(&[dead, passing]), (vec![Pass, Pass], Exit::Success));
     assert_eq!(with(&[passing, dead]), (vec![Pass, Pass], Exit::Success));
-    assert_eq!(with(&[failing, passing]), (vec![Pass, Flaky], Exit::CaseFailed));
-    assert_eq!(with(&[passing, failing]), (vec![Pass, Fail], Exit::CaseFailed));
+    assert_eq!(
+        with(&[failing, passing]),
+        (vec![Pass, Flaky], Exit::CaseFailed)
+    );
+    assert_eq!(
+        with(&[passing, failing]),
+        (vec![Pass, Fail], Exit::CaseFailed)
+    );
     let later = changed(shard("x", 2, Crash), |sample| sample.header.started_ms = 1);
-    assert_eq!(with(&[&later, failing]), (vec![Pass, Crash], Exit::CaseFailed));
-    let other_seed = changed(second.clone(), |s| (s.header.seed, s.records[0].seed) = (5, 5));
-    assert_eq!(with(&[&other_seed, passing]), (vec![Pass, Pass, Fail], Exit::CaseFailed));
+    assert_eq!(
+        with(&[&later, failing]),
+        (vec![Pass, Crash], Exit::CaseFailed)
+    );
+    let other_seed = changed(second.clone(), |s| {
+        (s.header.seed, s.records[0].seed) = (5, 5)
+    });
+    assert_eq!(
+        with(&[&other_seed, passing]),
+        (vec![Pass, Pass, Fail], Exit::CaseFailed)
+    );
 }
 
 #[test]
 fn a_failure_that_the_last_try_skipped_stays_a_failure_once() {
     let both = |status| Sample::on("x", &[("a", status), ("b", status)]);
     let (account, records) = merge(&[both(Crash), both(Fail), both(Skip)], "");
-    let cases: Vec<_> = records.iter().map(|record| (&*record.name, record.status)).collect();
+    let cases: Vec<_> = records
+        .iter()
+        .map(|record| (&*record.name, record.status))
+        .collect();
     assert_eq!(cases, [("a", Skip), ("b", Skip), ("a", Fail), ("b", Fail)]);
     assert_eq!(account.exit, Exit::CaseFailed);
 }
@@ -202,16 +311,30 @@ fn a_failure_that_the_last_try_skipped_stays_a_failure_once() {
 #[test]
 fn twin_cards_must_both_finish_and_the_worse_result_stands() {
     let twins = |status: Option<Status>| {
-        changed(Sample::on("x", &[("a", Pass)]), |Sample { header, records, .. }| {
-            let label = "vulkan1".to_owned();
-            header.devices.push(Device { label: label.clone(), ..header.devices[0].clone() });
-            header.planned.insert(label.clone(), 1);
-            let twin = Record { device: label, ..records[0].clone() };
-            records.extend(status.map(|status| Record { status, ..twin }));
-        })
+        changed(
+            Sample::on("x", &[("a", Pass)]),
+            |Sample {
+                 header, records, ..
+             }| {
+                let label = "vulkan1".to_owned();
+                header.devices.push(Device {
+                    label: label.clone(),
+                    ..header.devices[0].clone()
+                });
+                header.planned.insert(label.clone(), 1);
+                let twin = Record {
+                    device: label,
+                    ..records[0].clone()
+                };
+                records.extend(status.map(|status| Record { status, ..twin }));
+            },
+        )
     };
     assert_eq!(statuses(&[twins(Some(Pass))]), (vec![Pass], Exit::Success));
-    assert_eq!(statuses(&[twins(Some(Fail))]), (vec![Fail], Exit::CaseFailed));
+    assert_eq!(
+        statuses(&[twins(Some(Fail))]),
+        (vec![Fail], Exit::CaseFailed)
+    );
     assert_problem(&[twins(None)], "", "0 of 1 cases on vulkan1");
 }
 
@@ -219,8 +342,14 @@ fn twin_cards_must_both_finish_and_the_worse_result_stands() {
 fn a_case_is_skipped_everywhere_only_if_no_class_ran_it() {
     let x = Sample::on("x", &[("a", Skip), ("b", Pass), ("c", Skip)]);
     let y = Sample::on("y", &[("a", Pass), ("b", Skip), ("c", Skip)]);
-    assert_eq!(merge(&[x, y], "").0.skipped_everywhere, [("c".into(), String::new())]);
-    assert_eq!(statuses(&[shard("x", 1, Skip), shard("x", 2, Skip)]).1, Exit::NothingRan);
+    assert_eq!(
+        merge(&[x, y], "").0.skipped_everywhere,
+        [("c".into(), String::new())]
+    );
+    assert_eq!(
+        statuses(&[shard("x", 1, Skip), shard("x", 2, Skip)]).1,
+        Exit::NothingRan
+    );
 }
 
 proptest! {

@@ -19,30 +19,62 @@ fn an_empty_file_is_a_problem_only_while_something_is_missing() {
     let account = |paths| merge_files(paths, "").0;
     let unbegun = Error::ResultsUnbegun(path("empty")).to_string();
 
-    let Merged { problems, warnings, exit, .. } = account(&paths);
-    assert_eq!((problems, warnings, exit), (vec![], vec![unbegun.clone()], Exit::Success));
-    let Merged { problems, warnings, exit, .. } = account(&paths[..2]);
+    let Merged {
+        problems,
+        warnings,
+        exit,
+        ..
+    } = account(&paths);
+    assert_eq!(
+        (problems, warnings, exit),
+        (vec![], vec![unbegun.clone()], Exit::Success)
+    );
+    let Merged {
+        problems,
+        warnings,
+        exit,
+        ..
+    } = account(&paths[..2]);
     assert_eq!(problems, ["vulkan acme x is missing shard 2/2", &unbegun]);
     assert_eq!((warnings, exit), (vec![], Exit::Incomplete));
 }
 
 #[test]
 fn a_file_of_another_run_fills_no_gap() {
-    let other_run = changed(shard("x", 2, Pass), |sample| sample.header.catalog = "other".into());
+    let other_run = changed(shard("x", 2, Pass), |sample| {
+        sample.header.catalog = "other".into()
+    });
     let other_cut = Sample::on("x", &[("a", Pass), ("b", Pass)]);
     for stray in [other_run, other_cut] {
         let (account, records) = merge(&[shard("x", 1, Pass), shard("x", 1, Pass), stray], "");
-        assert_eq!(account.problems[1..], ["vulkan acme x is missing shard 2/2"]);
-        assert_eq!(records.iter().map(|record| &*record.name).collect::<Vec<_>>(), ["a"]);
+        assert_eq!(
+            account.problems[1..],
+            ["vulkan acme x is missing shard 2/2"]
+        );
+        assert_eq!(
+            records
+                .iter()
+                .map(|record| &*record.name)
+                .collect::<Vec<_>>(),
+            ["a"]
+        );
     }
 }
 
 #[test]
 fn a_shard_with_fewer_repeats_does_not_stand_for_one_with_more() {
-    let repeated = changed(shard("x", 2, Pass), |Sample { header, records, .. }| {
-        header.repeat = 2;
-        records.push(Record { seed: 1, ..records[0].clone() });
-    });
+    let repeated = changed(
+        shard("x", 2, Pass),
+        |Sample {
+             header, records, ..
+         }| {
+            header.repeat = 2;
+            records.push(Record {
+                seed: 1,
+                ..records[0].clone()
+            });
+        },
+    );
     let words = "different seed: 0, where the others have 0 with --repeat 2";
     assert_problem(&[shard("x", 1, Pass), repeated], "", words);
 }
@@ -51,7 +83,10 @@ fn a_shard_with_fewer_repeats_does_not_stand_for_one_with_more() {
 fn a_shard_that_did_not_finish_is_one_problem() {
     let said = problems(&[killed(shard("x", 1, Pass)), shard("x", 2, Pass)]);
     assert_eq!(said.len(), 1, "{said:?}");
-    assert!(said[0].starts_with("shard 1/2 of vulkan acme x did not finish"), "{said:?}");
+    assert!(
+        said[0].starts_with("shard 1/2 of vulkan acme x did not finish"),
+        "{said:?}"
+    );
 }
 
 #[test]
@@ -63,16 +98,27 @@ fn missing_shards_are_listed_until_they_are_too_many() {
     };
     assert_eq!(of(4), ["vulkan acme x is missing shards 1/4, 3/4, 4/4"]);
     let many = of(1000).concat();
-    assert!(many.starts_with("vulkan acme x is missing 999 shards, from 1/1000, 3/1000"), "{many}");
+    assert!(
+        many.starts_with("vulkan acme x is missing 999 shards, from 1/1000, 3/1000"),
+        "{many}"
+    );
     assert!(many.ends_with(", 33/1000"), "{many}");
 }
 
 #[test]
 fn one_runner_with_a_gpu_is_enough_not_to_be_told_that_none_had_one() {
-    let said =
-        problems(&[shard("x", 1, Pass), shard("x", 2, Pass), fallen_back(1), fallen_back(2)]);
+    let said = problems(&[
+        shard("x", 1, Pass),
+        shard("x", 2, Pass),
+        fallen_back(1),
+        fallen_back(2),
+    ]);
     assert_eq!(said.len(), 2, "{said:?}");
-    assert!(said.iter().all(|problem| problem.contains("fell back on software")), "{said:?}");
+    assert!(
+        said.iter()
+            .all(|problem| problem.contains("fell back on software")),
+        "{said:?}"
+    );
 }
 
 #[test]
@@ -84,7 +130,9 @@ fn a_runs_own_problem_keeps_its_exit_code_until_another_try_mends_it() {
         (Exit::CaseFailed, Exit::CaseFailed),
         (Exit::Incomplete, Exit::Incomplete),
     ] {
-        let bad = changed(good.clone(), |sample| sample.problems.push(Problem::new(exit, "why")));
+        let bad = changed(good.clone(), |sample| {
+            sample.problems.push(Problem::new(exit, "why"))
+        });
         assert_eq!(statuses(std::slice::from_ref(&bad)).1, exit);
         assert_eq!(statuses(&[bad, good.clone()]).1, after_another_try);
     }
@@ -119,8 +167,14 @@ fn only_a_shard_of_the_same_class_makes_up_for_timing_or_comparing_nothing() {
         (vec![new(1), new(2)], Exit::Usage),
         (vec![untimed(1), new(2)], Exit::Usage),
         (vec![new(1), without_baseline], Exit::Usage),
-        (vec![new(1), new(2), compared("y", 1), compared("y", 2)], Exit::Usage),
-        (vec![untimed(1), untimed(2), compared("y", 1), compared("y", 2)], Exit::NothingRan),
+        (
+            vec![new(1), new(2), compared("y", 1), compared("y", 2)],
+            Exit::Usage,
+        ),
+        (
+            vec![untimed(1), untimed(2), compared("y", 1), compared("y", 2)],
+            Exit::NothingRan,
+        ),
     ] {
         let merged = merge(&samples, "").0;
         assert_eq!(merged.exit, exit, "{:?}", merged.problems);

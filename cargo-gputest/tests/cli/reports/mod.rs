@@ -11,9 +11,20 @@ use crate::support::{DEVICE, Workspace};
 #[test]
 fn passes_are_counted_and_not_listed() {
     let workspace = Workspace::fixture();
-    let quiet = workspace.run("-o ADD").exits(0).says("18 passed").never_says("PASS");
+    let quiet = workspace
+        .run("-o ADD")
+        .exits(0)
+        .says("18 passed")
+        .never_says("PASS");
     assert!(quiet.stdout.is_empty() && !quiet.stderr.contains('\x1b'));
-    assert_eq!(workspace.run("-o ADD --verbose").stderr.matches("PASS").count(), 18);
+    assert_eq!(
+        workspace
+            .run("-o ADD --verbose")
+            .stderr
+            .matches("PASS")
+            .count(),
+        18
+    );
     workspace.run("-o ADD_ID --color always").says("\x1b[");
 }
 
@@ -21,11 +32,15 @@ fn passes_are_counted_and_not_listed() {
 fn failures_come_last_with_what_they_share_and_a_command() {
     let workspace = Workspace::fixture();
     let ran = workspace.run("-p faulty -o drops_tail --seed 7").exits(100);
-    let ran = ran.says("all 5 have n % 64 != 0").says("3 passed, 5 failed");
+    let ran = ran
+        .says("all 5 have n % 64 != 0")
+        .says("3 passed, 5 failed");
     assert_eq!(ran.stderr.matches("rerun: ").count(), 5);
 
     let message = workspace.records()["drops_tail(n=1)"]["message"].clone();
-    workspace.shell(&format!("{} --results results.jsonl", ran.rerun())).exits(100);
+    workspace
+        .shell(&format!("{} --results results.jsonl", ran.rerun()))
+        .exits(100);
     assert_eq!(workspace.statuses(), ["drops_tail(n=1) fail"]);
     assert_eq!(workspace.records()["drops_tail(n=1)"]["message"], message);
 }
@@ -34,8 +49,14 @@ fn failures_come_last_with_what_they_share_and_a_command() {
 fn repeat_finds_a_rare_seed_and_the_command_repeats_it() {
     let workspace = Workspace::fixture();
     workspace.run("-p faulty -o one_seed_in_fifty").exits(0);
-    let ran = workspace.run("-p faulty -o one_seed_in_fifty --repeat 200").exits(100);
-    let seeds = workspace.results("results.jsonl").1.into_iter().map(|case| case["seed"].as_u64());
+    let ran = workspace
+        .run("-p faulty -o one_seed_in_fifty --repeat 200")
+        .exits(100);
+    let seeds = workspace
+        .results("results.jsonl")
+        .1
+        .into_iter()
+        .map(|case| case["seed"].as_u64());
     assert_eq!(Vec::from_iter(seeds.flatten()), Vec::from_iter(0..200));
     workspace.shell(ran.rerun()).exits(100);
 }
@@ -44,11 +65,20 @@ fn repeat_finds_a_rare_seed_and_the_command_repeats_it() {
 fn data_depends_on_the_name_and_the_seed_alone() {
     let workspace = Workspace::fixture();
     let saved = |args: &str, device: &str| {
-        workspace.run(&format!("--save-buffers saved {args}")).exits(0);
+        workspace
+            .run(&format!("--save-buffers saved {args}"))
+            .exits(0);
         let directory = workspace.path(&format!("saved/kernels.gpu/{device}/relu(n=65)"));
-        let mut files: Vec<_> = directory.read_dir().unwrap().map(|f| f.unwrap().path()).collect();
+        let mut files: Vec<_> = directory
+            .read_dir()
+            .unwrap()
+            .map(|f| f.unwrap().path())
+            .collect();
         files.sort();
-        let contents: Vec<_> = files.iter().map(|file| std::fs::read(file).unwrap()).collect();
+        let contents: Vec<_> = files
+            .iter()
+            .map(|file| std::fs::read(file).unwrap())
+            .collect();
         assert!(
             contents.len() == 3 && contents.iter().all(|bytes| bytes.starts_with(b"\x93NUMPY"))
         );
@@ -62,10 +92,19 @@ fn data_depends_on_the_name_and_the_seed_alone() {
 #[test]
 fn the_results_file_starts_with_the_run() {
     let workspace = Workspace::fixture();
-    workspace.run("-o ADD_ID,needs_too_much --seed 3 --partition hash:1/1").exits(0);
+    workspace
+        .run("-o ADD_ID,needs_too_much --seed 3 --partition hash:1/1")
+        .exits(0);
     let (run, cases) = workspace.results("results.jsonl");
-    assert_eq!((&run["type"], &run["format"], &run["seed"]), (&"run".into(), &1.into(), &3.into()));
+    assert_eq!(
+        (&run["type"], &run["format"], &run["seed"]),
+        (&"run".into(), &1.into(), &3.into())
+    );
     assert_eq!(run["devices"][0]["label"], DEVICE);
-    assert!(cases.iter().all(|case| case["type"] == "case" && case["suite"] == "kernels::gpu"));
+    assert!(
+        cases
+            .iter()
+            .all(|case| case["type"] == "case" && case["suite"] == "kernels::gpu")
+    );
     assert_eq!(workspace.statuses(), ["ADD_ID pass", "needs_too_much skip"]);
 }

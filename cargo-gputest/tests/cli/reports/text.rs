@@ -15,9 +15,14 @@ fn assert_harmless(ran: Ran) -> Ran {
                 .iter()
                 .any(|it| line.starts_with(it))
         };
-        let mut commands = stream.lines().filter(|line| line.trim_start().starts_with("::"));
+        let mut commands = stream
+            .lines()
+            .filter(|line| line.trim_start().starts_with("::"));
         assert!(commands.all(is_ours) && !stream.contains("##["), "{stream}");
-        assert!(!stream.contains(|c: char| c.is_control() && c != '\n'), "{stream:?}");
+        assert!(
+            !stream.contains(|c: char| c.is_control() && c != '\n'),
+            "{stream:?}"
+        );
     }
     ran
 }
@@ -28,8 +33,13 @@ fn no_text_of_a_run_is_a_command_or_a_control_code() {
     let entry = |case: &str, result: &str| {
         format!("[[expect]]\ncases = ['{case}']\nresult = '{result}'\nreason = \"{UNRULY}\"\n")
     };
-    workspace.write("gputest.toml", entry("relu(n=1)", "skip") + &entry("relu(n=63)", "fail"));
-    assert_harmless(workspace.run("-o relu --verbose")).exits(100).says(r"\::stop-commands::x");
+    workspace.write(
+        "gputest.toml",
+        entry("relu(n=1)", "skip") + &entry("relu(n=63)", "fail"),
+    );
+    assert_harmless(workspace.run("-o relu --verbose"))
+        .exits(100)
+        .says(r"\::stop-commands::x");
     for flags in ["--failure-output immediate", "--no-capture"] {
         let ran = assert_harmless(workspace.run(&format!("-o 'relu(n=63)' -- {flags}")));
         ran.exits(100).says("xpass with seed 0");
@@ -58,16 +68,30 @@ fn no_text_of_a_results_file_is_a_command_or_a_control_code() {
     let mark = |results: String, text| results.replace(text, &format!("{UNRULY}{text}"));
     workspace.write("clean.jsonl", clean);
     workspace.write("r.jsonl", texts.into_iter().fold(clean.to_owned(), mark));
-    for args in
-        ["merge r.jsonl", "diff clean.jsonl r.jsonl", "diff clean.jsonl r.jsonl --format json"]
-    {
+    for args in [
+        "merge r.jsonl",
+        "diff clean.jsonl r.jsonl",
+        "diff clean.jsonl r.jsonl --format json",
+    ] {
         let ran = assert_harmless(workspace.gputest(args)).exits(100);
-        assert!(format!("{}{}", ran.stdout, ran.stderr).contains("stop-commands"), "{args}");
+        assert!(
+            format!("{}{}", ran.stdout, ran.stderr).contains("stop-commands"),
+            "{args}"
+        );
     }
-    let proposed =
-        assert_harmless(workspace.gputest("expect r.jsonl")).exits(0).prints("Card 9000");
-    workspace.write("gputest.toml", proposed.stdout.replace(r#"reason = """#, "reason = 'known'"));
-    workspace.gputest("expect r.jsonl").exits(0).says("an entry covers it already");
+    let proposed = assert_harmless(workspace.gputest("expect r.jsonl"))
+        .exits(0)
+        .prints("Card 9000");
+    workspace.write(
+        "gputest.toml",
+        proposed
+            .stdout
+            .replace(r#"reason = """#, "reason = 'known'"),
+    );
+    workspace
+        .gputest("expect r.jsonl")
+        .exits(0)
+        .says("an entry covers it already");
 }
 
 #[test]
@@ -76,9 +100,17 @@ fn a_huge_message_keeps_its_ends_and_can_be_read_back() {
     let reason = format!("head{}tail", "x".repeat(1 << 20));
     let entry = format!("[[expect]]\ncases = ['ADD_ID']\nresult = 'fail'\nreason = '{reason}'");
     workspace.write("gputest.toml", entry);
-    let ran = workspace.run("-o ADD_ID --junit junit.xml").exits(100).says("(headx").says("xtail)");
+    let ran = workspace
+        .run("-o ADD_ID --junit junit.xml")
+        .exits(100)
+        .says("(headx")
+        .says("xtail)");
     assert!(ran.stderr.len() < 20_000);
     assert!(workspace.read("results.jsonl").len() < 150_000);
     assert!(workspace.read("junit.xml").len() < 80_000);
-    workspace.gputest("merge results.jsonl").exits(100).says("bytes left out").says("xtail)");
+    workspace
+        .gputest("merge results.jsonl")
+        .exits(100)
+        .says("bytes left out")
+        .says("xtail)");
 }

@@ -10,11 +10,18 @@ pub fn assert_one_verdict(workspace: &Workspace, exit: i32) -> Ran {
     let merge = "merge results.jsonl --results merged.jsonl --junit merged.xml";
     let merged = workspace.gputest(merge).exits(exit);
     workspace.gputest("merge merged.jsonl").exits(exit);
-    for (results, junit) in [("results.jsonl", "junit.xml"), ("merged.jsonl", "merged.xml")] {
+    for (results, junit) in [
+        ("results.jsonl", "junit.xml"),
+        ("merged.jsonl", "merged.xml"),
+    ] {
         let report = read_junit(workspace, junit);
         assert_eq!(report.failures + report.errors == 0, exit == 0, "{junit}");
-        workspace.gputest(&format!("report {results} --html page.html")).exits(0);
-        let is_green = workspace.read("page.html").contains(r#"GPU tests: <span class="good">"#);
+        workspace
+            .gputest(&format!("report {results} --html page.html"))
+            .exits(0);
+        let is_green = workspace
+            .read("page.html")
+            .contains(r#"GPU tests: <span class="good">"#);
         assert_eq!(is_green, exit == 0, "the page of {results}");
     }
     merged
@@ -32,7 +39,9 @@ fn every_way_to_end_has_one_verdict() {
         ("-o relu -- n=1", 12),
         ("-p faulty -o 'drops_tail(n=1)'", 100),
     ] {
-        workspace.run(&format!("--junit junit.xml {args}")).exits(exit);
+        workspace
+            .run(&format!("--junit junit.xml {args}"))
+            .exits(exit);
         assert_one_verdict(&workspace, exit);
     }
 }
@@ -41,12 +50,22 @@ fn every_way_to_end_has_one_verdict() {
 fn junit_that_cannot_be_written_leaves_no_green_results() {
     let workspace = Workspace::fixture();
     workspace.run("-o ADD_ID").exits(0);
-    workspace.gputest("merge results.jsonl --results all.jsonl --junit /dev/full").exits(2);
-    workspace.gputest("merge all.jsonl").exits(2).says("cannot write /dev/full");
-    workspace.gputest("merge results.jsonl --results /dev/full --junit all.xml").exits(2);
+    workspace
+        .gputest("merge results.jsonl --results all.jsonl --junit /dev/full")
+        .exits(2);
+    workspace
+        .gputest("merge all.jsonl")
+        .exits(2)
+        .says("cannot write /dev/full");
+    workspace
+        .gputest("merge results.jsonl --results /dev/full --junit all.xml")
+        .exits(2);
     assert!(!workspace.path("all.xml").exists());
     workspace.run("-o ADD_ID --junit /dev/full").exits(2);
-    workspace.gputest("merge results.jsonl").exits(2).says("cannot write /dev/full");
+    workspace
+        .gputest("merge results.jsonl")
+        .exits(2)
+        .says("cannot write /dev/full");
 }
 
 #[test]
@@ -86,10 +105,18 @@ fn an_early_error_leaves_no_old_file_green() {
             .says("1 passed");
     }
     workspace.gputest("--seed x --results old.jsonl").exits(2);
-    assert_eq!(workspace.read("old.jsonl").matches("these results are old").count(), 1);
+    assert_eq!(
+        workspace
+            .read("old.jsonl")
+            .matches("these results are old")
+            .count(),
+        1
+    );
     for (old, args) in [(&*green, "--partition hash:1/1"), (green.trim_end(), "")] {
         workspace.write("old.jsonl", old);
-        workspace.gputest(&format!("-o @missing --results old.jsonl {args}")).exits(2);
+        workspace
+            .gputest(&format!("-o @missing --results old.jsonl {args}"))
+            .exits(2);
         assert!(!workspace.path("old.jsonl").exists(), "{args}");
     }
 
@@ -102,25 +129,53 @@ fn an_early_error_leaves_no_old_file_green() {
     std::os::unix::fs::symlink("old.xml", workspace.path("link")).unwrap();
     workspace.gputest("-o @missing --junit link").exits(2);
     assert_eq!(workspace.read("link"), "");
-    for args in ["report missing", "report", "report results.jsonl --bogus", "reprot results.jsonl"]
-    {
-        workspace.gputest("report results.jsonl --html old.html").exits(0);
-        workspace.gputest(&format!("{args} --html old.html")).exits(2).says("was removed");
+    for args in [
+        "report missing",
+        "report",
+        "report results.jsonl --bogus",
+        "reprot results.jsonl",
+    ] {
+        workspace
+            .gputest("report results.jsonl --html old.html")
+            .exits(0);
+        workspace
+            .gputest(&format!("{args} --html old.html"))
+            .exits(2)
+            .says("was removed");
         assert!(!workspace.path("old.html").exists(), "{args}");
     }
-    workspace.run("-o ADD_ID --junit junit.xml").exits(0).never_says("was to replace");
+    workspace
+        .run("-o ADD_ID --junit junit.xml")
+        .exits(0)
+        .never_says("was to replace");
 }
 
 #[test]
 fn an_early_error_touches_no_file_of_another_kind() {
     let workspace = Workspace::fixture();
     workspace.run("-o ADD_ID --junit junit.xml").exits(0);
-    workspace.gputest("report results.jsonl --html page.html").exits(0);
+    workspace
+        .gputest("report results.jsonl --html page.html")
+        .exits(0);
     workspace.write("notes.txt", "mine\n");
-    workspace.write("other.xml", r#"<?xml version="1.0"?><testsuites name="other"/>"#);
-    let names = ["results.jsonl", "junit.xml", "page.html", "notes.txt", "other.xml"];
+    workspace.write(
+        "other.xml",
+        r#"<?xml version="1.0"?><testsuites name="other"/>"#,
+    );
+    let names = [
+        "results.jsonl",
+        "junit.xml",
+        "page.html",
+        "notes.txt",
+        "other.xml",
+    ];
     let before = names.map(|name| workspace.read(name));
-    let runs = ["--bogus", "-o @missing --partition hash:1/1", "merge", "merge missing"];
+    let runs = [
+        "--bogus",
+        "-o @missing --partition hash:1/1",
+        "merge",
+        "merge missing",
+    ];
     for (commands, flag, own) in [
         (&runs[..], "--results", "results.jsonl"),
         (&runs[..], "--junit", "junit.xml"),
@@ -129,13 +184,19 @@ fn an_early_error_touches_no_file_of_another_kind() {
         for command in commands {
             for name in names.into_iter().filter(|name| *name != own) {
                 let args = format!("{command} {flag} {name}");
-                workspace.gputest(&args).exits(2).never_says("was to replace");
+                workspace
+                    .gputest(&args)
+                    .exits(2)
+                    .never_says("was to replace");
                 assert_eq!(names.map(|name| workspace.read(name)), before, "{args}");
             }
         }
     }
     workspace.write("second.jsonl", &before[0]);
-    workspace.gputest("merge --junit results.jsonl second.jsonl").exits(2).says("another name");
+    workspace
+        .gputest("merge --junit results.jsonl second.jsonl")
+        .exits(2)
+        .says("another name");
     assert_eq!(workspace.read("results.jsonl"), before[0]);
 }
 
@@ -144,12 +205,21 @@ fn a_file_of_failures_is_replaced_only_by_a_whole_run() {
     let workspace = Workspace::fixture();
     workspace.run("-p faulty -o second_try").exits(100);
     let failures = workspace.read("results.jsonl");
-    for (args, exit) in [("--seed 1", 2), ("-o no_such_case", 4), ("-- --no-such-flag", 2)] {
-        workspace.run(&format!("--failed results.jsonl {args}")).exits(exit);
+    for (args, exit) in [
+        ("--seed 1", 2),
+        ("-o no_such_case", 4),
+        ("-- --no-such-flag", 2),
+    ] {
+        workspace
+            .run(&format!("--failed results.jsonl {args}"))
+            .exits(exit);
         assert_eq!(workspace.read("results.jsonl"), failures, "{args}");
     }
     let onto_itself = format!("-b {DEVICE} --failed results.jsonl --junit results.jsonl");
-    workspace.gputest(&onto_itself).exits(2).says("both read and written");
+    workspace
+        .gputest(&onto_itself)
+        .exits(2)
+        .says("both read and written");
     workspace.run("--failed results.jsonl").exits(0);
     assert_eq!(workspace.statuses(), ["second_try pass"]);
     assert!(!workspace.path("results.jsonl.new").exists());

@@ -43,9 +43,17 @@ fn a_thousand_warnings_are_counted_and_take_a_few_lines() {
     assert!(ran.stderr.lines().count() < 12, "{}", ran.stderr);
 
     let summary = workspace.read("summary.md");
-    assert!(summary.contains(&group) && summary.contains("`slow` never runs"), "{summary}");
+    assert!(
+        summary.contains(&group) && summary.contains("`slow` never runs"),
+        "{summary}"
+    );
     let junit = workspace.read("junit.xml");
-    assert_eq!(junit.matches("warning (weak-check): zeros would pass").count(), 1000);
+    assert_eq!(
+        junit
+            .matches("warning (weak-check): zeros would pass")
+            .count(),
+        1000
+    );
     assert!(
         verdicts(&read_junit(&workspace, "junit.xml"))[0].starts_with("`slow` never runs Skip")
     );
@@ -59,12 +67,18 @@ fn a_strict_merge_fails_a_case_for_its_warning_and_the_run_for_its_own() {
     workspace.gputest(&format!("{merge} --strict")).exits(0);
 
     write_warned(&workspace, 1, 0);
-    workspace.gputest(&format!("{merge} --strict")).exits(100).says("has no case fails the run");
+    workspace
+        .gputest(&format!("{merge} --strict"))
+        .exits(100)
+        .says("has no case fails the run");
     assert_one_verdict(&workspace, 100);
 
     write_warned(&workspace, 0, 1);
     workspace.write("gputest.toml", "strict = true");
-    let ran = workspace.gputest(merge).exits(100).says("zeros would pass at 0");
+    let ran = workspace
+        .gputest(merge)
+        .exits(100)
+        .says("zeros would pass at 0");
     assert!(ran.rerun().contains(" --strict "));
     std::fs::remove_file(workspace.path("gputest.toml")).unwrap();
     assert_eq!(workspace.records()["sum(n=0)"]["kind"], "warning");
@@ -78,8 +92,20 @@ fn strict_is_recorded_printed_and_kept_by_failed() {
     let args = "-p faulty -o 'drops_tail(n=1)'";
     workspace.run(args).exits(100).never_says("--strict");
     assert!(!is_strict());
-    assert!(workspace.run(&format!("{args} --strict")).exits(100).rerun().contains(" --strict "));
-    assert!(workspace.run("--failed").exits(100).rerun().contains(" --strict "));
+    assert!(
+        workspace
+            .run(&format!("{args} --strict"))
+            .exits(100)
+            .rerun()
+            .contains(" --strict ")
+    );
+    assert!(
+        workspace
+            .run("--failed")
+            .exits(100)
+            .rerun()
+            .contains(" --strict ")
+    );
     assert!(is_strict());
 
     workspace.write("gputest.toml", "strict = true");
@@ -91,8 +117,15 @@ fn strict_is_recorded_printed_and_kept_by_failed() {
 fn a_weak_check_is_a_warning_and_fails_a_strict_run() {
     let workspace = Workspace::fixture();
     let weak = "-p hazards -o no_kernel --junit junit.xml";
-    workspace.run(weak).exits(0).says("1 with warnings").says("no kernel could have written it");
-    assert_eq!(workspace.records()["no_kernel"]["warnings"][0]["kind"], "weak-check");
+    workspace
+        .run(weak)
+        .exits(0)
+        .says("1 with warnings")
+        .says("no kernel could have written it");
+    assert_eq!(
+        workspace.records()["no_kernel"]["warnings"][0]["kind"],
+        "weak-check"
+    );
     assert_one_verdict(&workspace, 0);
     workspace.gputest("merge results.jsonl --strict").exits(100);
 
@@ -101,9 +134,14 @@ fn a_weak_check_is_a_warning_and_fails_a_strict_run() {
     assert_one_verdict(&workspace, 100);
     workspace.shell(ran.rerun()).exits(100);
     workspace.gputest("--failed").exits(100);
-    workspace.gputest("expect results.jsonl -p hazards").says("a warning failed it");
+    workspace
+        .gputest("expect results.jsonl -p hazards")
+        .says("a warning failed it");
 
-    for command in ["cargo test -p hazards no_kernel", "cargo nextest run -p hazards no_kernel"] {
+    for command in [
+        "cargo test -p hazards no_kernel",
+        "cargo nextest run -p hazards no_kernel",
+    ] {
         workspace.write("gputest.toml", "");
         workspace.shell(command).exits(0);
         workspace.write("gputest.toml", "strict = true");

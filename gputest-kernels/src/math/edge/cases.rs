@@ -36,20 +36,32 @@ fn edge(gpu: &Gpu, edge: &Edge) {
 fn cases() -> impl Iterator<Item = Case<Edge>> {
     use StandardFunction::{Ceil, Fmod, Modf, Nextafter, Pow, Tanpi};
     let of_function = |op| Mode::ALL.map(|mode| Type::ALL.map(|r#type| Edge { op, r#type, mode }));
-    let all = StandardFunction::ALL.into_iter().flat_map(of_function).flatten();
-    all.filter(|edge| edge.obstacle().is_none()).map(|edge| match edge {
-        Edge { mode: Mode::Ieee, .. } => edge.category("ieee"),
-        Edge { op: Ceil | Fmod | Modf | Nextafter | Pow | Tanpi, r#type: Type::F32, .. } => {
-            edge.category("smoke")
-        }
-        _ => edge.category("extended"),
-    })
+    let all = StandardFunction::ALL
+        .into_iter()
+        .flat_map(of_function)
+        .flatten();
+    all.filter(|edge| edge.obstacle().is_none())
+        .map(|edge| match edge {
+            Edge {
+                mode: Mode::Ieee, ..
+            } => edge.category("ieee"),
+            Edge {
+                op: Ceil | Fmod | Modf | Nextafter | Pow | Tanpi,
+                r#type: Type::F32,
+                ..
+            } => edge.category("smoke"),
+            _ => edge.category("extended"),
+        })
 }
 
 impl Edge {
     fn rows(&self) -> EdgeCases {
         let all = EdgeCases::of(self.op);
-        if self.mode == Mode::Builtin { all.only_promised() } else { all }
+        if self.mode == Mode::Builtin {
+            all.only_promised()
+        } else {
+            all
+        }
     }
 
     /// Why there is no such case.
@@ -57,7 +69,12 @@ impl Edge {
         match self.mode {
             Mode::Strict => (!strict::defines(self.op)).then_some("has no strict function"),
             _ if self.op.builtin().is_none() => Some("has no builtin in WGSL"),
-            _ => self.rows().rows().next().is_none().then_some("has no value that WGSL promises"),
+            _ => self
+                .rows()
+                .rows()
+                .next()
+                .is_none()
+                .then_some("has no value that WGSL promises"),
         }
     }
 
@@ -78,7 +95,10 @@ impl Edge {
     fn check<T: Float>(&self, gpu: &Gpu) {
         let (wgsl, call) = match self.op.builtin().filter(|_| self.mode != Mode::Strict) {
             Some("%") => ("", "x % y".to_owned()),
-            Some(_) => ("", self.results(|op| op.builtin().unwrap_or_default().to_owned())),
+            Some(_) => (
+                "",
+                self.results(|op| op.builtin().unwrap_or_default().to_owned()),
+            ),
             None => (
                 strict::source(Scalar::of::<T>()),
                 self.results(|op| strict::name(op, Scalar::of::<T>())),

@@ -39,23 +39,37 @@ pub struct EdgeCases {
 impl EdgeCases {
     /// Every row of `function`.
     pub fn of(function: StandardFunction) -> Self {
-        Self { function, no_signed_zeros: false, only_finite: false, only_promised: false }
+        Self {
+            function,
+            no_signed_zeros: false,
+            only_finite: false,
+            only_promised: false,
+        }
     }
 
     /// Accepts +0 for -0, and -0 for +0, as a [`Tolerance`] does without `signed_zeros`.
     pub fn no_signed_zeros(self) -> Self {
-        Self { no_signed_zeros: true, ..self }
+        Self {
+            no_signed_zeros: true,
+            ..self
+        }
     }
 
     /// Leaves out the rows that have an infinity or a NaN as an argument or a result. If none is
     /// left, the check fails.
     pub fn only_finite(self) -> Self {
-        Self { only_finite: true, ..self }
+        Self {
+            only_finite: true,
+            ..self
+        }
     }
 
     /// What WGSL demands of its own builtin.
     pub(super) fn only_promised(self) -> Self {
-        Self { only_promised: true, ..self.no_signed_zeros() }
+        Self {
+            only_promised: true,
+            ..self.no_signed_zeros()
+        }
     }
 
     /// Runs every row in one dispatch, and fails the case with a list of all that are wrong.
@@ -156,8 +170,13 @@ impl EdgeCases {
 
         gpu.waive(Warning::NanInRead, "NaN is among the prescribed results");
         let mut integers = integer_results.read().into_iter().map(f64::from);
-        let widen =
-            |floats: &[T]| floats.iter().map(|x| x.widen()).chain(integers.next()).collect();
+        let widen = |floats: &[T]| {
+            floats
+                .iter()
+                .map(|x| x.widen())
+                .chain(integers.next())
+                .collect()
+        };
         results.read().chunks(width).map(widen).collect()
     }
 
@@ -186,11 +205,17 @@ impl EdgeCases {
 /// Such as `pow(-0, 3.0) = +0, expected -0 [C99 F.9.4.4]`.
 fn describe(row: &Row, float: Scalar, got: &[f64]) -> String {
     let list = |places: &[Value], values: &[f64]| {
-        let shown = places.iter().zip(values).map(|(place, &value)| place.show(value).to_string());
+        let shown = places
+            .iter()
+            .zip(values)
+            .map(|(place, &value)| place.show(value).to_string());
         shown.collect::<Vec<_>>().join(", ")
     };
     let own = |places: &[Value]| list(places, &Vec::from_iter(places.iter().map(|v| v.get(float))));
     let (name, got) = (row.function.name(), list(&row.results, got));
     let (arguments, expected) = (own(&row.arguments), own(&row.results));
-    format!("{name}({arguments}) = {got}, expected {expected} [{}]", row.source)
+    format!(
+        "{name}({arguments}) = {got}, expected {expected} [{}]",
+        row.source
+    )
 }

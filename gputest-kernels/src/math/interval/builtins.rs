@@ -11,7 +11,12 @@ impl Interval {
     /// `abs(x)`.
     #[inline]
     pub fn abs(self) -> Self {
-        self.spanning(self.exact.abs(), self.least_magnitude(), self.most_magnitude()).settled()
+        self.spanning(
+            self.exact.abs(),
+            self.least_magnitude(),
+            self.most_magnitude(),
+        )
+        .settled()
     }
 
     /// `ceil(x)`.
@@ -75,7 +80,10 @@ impl Interval {
         let capped = self.max(low).min(high);
         let median = capped.max(self.min(low));
         let is_one = |x: Self| x.low == x.high || x.most_magnitude() < x.format.least_normal;
-        Self { ends_only: is_one(capped) && is_one(median), ..capped.or(median) }
+        Self {
+            ends_only: is_one(capped) && is_one(median),
+            ..capped.or(median)
+        }
     }
 
     /// `saturate(x)`.
@@ -90,8 +98,14 @@ impl Interval {
         if exponent > bias + 1 {
             return self.free();
         }
-        let scaled = self.rising(|x| x * power_of_two(exponent.max(-500))).rounded();
-        if exponent <= -bias { scaled.or(self.constant(0.0)) } else { scaled }
+        let scaled = self
+            .rising(|x| x * power_of_two(exponent.max(-500)))
+            .rounded();
+        if exponent <= -bias {
+            scaled.or(self.constant(0.0))
+        } else {
+            scaled
+        }
     }
 }
 
@@ -116,7 +130,8 @@ impl Interval {
             return self.free();
         }
         let ulps = self.format.either(3.0, 1.0) + 2.0 * self.most_magnitude();
-        self.rising(|x| if x < -1100.0 { 0.0 } else { f(x) }).within_ulps(ulps)
+        self.rising(|x| if x < -1100.0 { 0.0 } else { f(x) })
+            .within_ulps(ulps)
     }
 
     /// `log(x)`: in [0.5, 2] an absolute 2^-21 (f16: 2^-7), elsewhere 3 ULP.
@@ -188,7 +203,8 @@ impl Interval {
     /// `atan(x)`: 4096 ULP, and in f16 5.
     #[inline]
     pub fn atan(self) -> Self {
-        self.rising(f64::atan).within_ulps(self.format.either(4096.0, 5.0))
+        self.rising(f64::atan)
+            .within_ulps(self.format.either(4096.0, 5.0))
     }
 
     /// `atan2(self, x)`, bounded like [`atan`](Self::atan) where `self` is normal and `x` is a
@@ -199,8 +215,14 @@ impl Interval {
             return self.free();
         }
         // Within a quadrant the angle rises with the slope.
-        let half_turn = if x.low > 0.0 { 0.0 } else { PI.copysign(self.low) };
-        let angle = self.corners(x, |y, x| y / x).rising(|slope| half_turn + slope.atan());
+        let half_turn = if x.low > 0.0 {
+            0.0
+        } else {
+            PI.copysign(self.low)
+        };
+        let angle = self
+            .corners(x, |y, x| y / x)
+            .rising(|slope| half_turn + slope.atan());
         angle.within_ulps(self.format.either(4096.0, 5.0))
     }
 }
@@ -215,7 +237,9 @@ impl Interval {
 
     /// `pow(x, y)`, from `exp2(y * log2(x))`.
     pub fn pow(self, y: Self) -> Self {
-        (y * self.log2()).exp2().standing_for(|| self.exact.powf(y.exact))
+        (y * self.log2())
+            .exp2()
+            .standing_for(|| self.exact.powf(y.exact))
     }
 
     /// `tan(x)`, from `sin(x) / cos(x)`.
@@ -227,7 +251,8 @@ impl Interval {
     /// `sinh(x)`, from `(exp(x) - exp(-x)) * 0.5`.
     #[inline]
     pub fn sinh(self) -> Self {
-        self.hyperbolic(|up, down| (up - down) * 0.5).standing_for(|| self.exact.sinh())
+        self.hyperbolic(|up, down| (up - down) * 0.5)
+            .standing_for(|| self.exact.sinh())
     }
 
     /// `cosh(x)`, from `(exp(x) + exp(-x)) * 0.5`.
@@ -255,27 +280,37 @@ impl Interval {
     /// The looser of this formula and an absolute error about the function's own image.
     #[inline(always)]
     fn or_within(self, error: f64, image: impl FnOnce() -> Self) -> Self {
-        if self.is_free() { self } else { image().within(error).or(self) }
+        if self.is_free() {
+            self
+        } else {
+            image().within(error).or(self)
+        }
     }
 
     /// `asin(x)`, from `atan2(x, sqrt(1 - x * x))`, or an absolute 6.81e-5 (f16: 3.91e-3).
     #[inline]
     pub fn asin(self) -> Self {
         let formula = self.atan2((1.0 - self * self).sqrt());
-        formula.or_within(self.format.either(6.81e-5, 3.91e-3), || self.rising(f64::asin))
+        formula.or_within(self.format.either(6.81e-5, 3.91e-3), || {
+            self.rising(f64::asin)
+        })
     }
 
     /// `acos(x)`, from `atan2(sqrt(1 - x * x), x)`, or an absolute 6.77e-5 (f16: 3.91e-3).
     #[inline]
     pub fn acos(self) -> Self {
         let formula = (1.0 - self * self).sqrt().atan2(self);
-        formula.or_within(self.format.either(6.77e-5, 3.91e-3), || (-self).rising(|x| (-x).acos()))
+        formula.or_within(self.format.either(6.77e-5, 3.91e-3), || {
+            (-self).rising(|x| (-x).acos())
+        })
     }
 
     /// `asinh(x)`, from `log(x + sqrt(x * x + 1))`.
     #[inline]
     pub fn asinh(self) -> Self {
-        (self + (self * self + 1.0).sqrt()).log().standing_for(|| reference::asinh(self.exact))
+        (self + (self * self + 1.0).sqrt())
+            .log()
+            .standing_for(|| reference::asinh(self.exact))
     }
 
     /// `acosh(x)`, from `log(x + sqrt(x * x - 1))`.
@@ -284,7 +319,9 @@ impl Interval {
         if self.low < 1.0 {
             return self.free();
         }
-        (self + (self * self - 1.0).sqrt()).log().standing_for(|| reference::acosh(self.exact))
+        (self + (self * self - 1.0).sqrt())
+            .log()
+            .standing_for(|| reference::acosh(self.exact))
     }
 
     /// `atanh(x)`, from `log((1 + x) / (1 - x)) * 0.5`.

@@ -41,9 +41,13 @@ pub fn refract(x: &[Interval], y: &[Interval], ratio: Interval, out: &mut [Inter
     let (zero, along) = (ratio.constant(0.0), dot(y, x));
     let k = 1.0 - product(&[ratio, ratio, 1.0 - along * along]);
     let bend = ratio * along + k.sqrt();
-    fill(out, |i| k.less(zero).choose(zero, ratio * x[i] - bend * y[i]));
+    fill(out, |i| {
+        k.less(zero).choose(zero, ratio * x[i] - bend * y[i])
+    });
 }
 
 pub fn fill(out: &mut [Interval], element: impl Fn(usize) -> Interval) {
-    out.iter_mut().enumerate().for_each(|(i, out)| *out = element(i));
+    out.iter_mut()
+        .enumerate()
+        .for_each(|(i, out)| *out = element(i));
 }

@@ -96,30 +96,55 @@ impl Interval {
     /// Accepts what either does: for a function that may be computed in two ways.
     #[inline(always)]
     pub fn or(self, other: Self) -> Self {
-        let exact = if other.is_free() { other.exact } else { self.exact };
-        self.spanning(exact, least(self.low, other.low), most(self.high, other.high))
+        let exact = if other.is_free() {
+            other.exact
+        } else {
+            self.exact
+        };
+        self.spanning(
+            exact,
+            least(self.low, other.low),
+            most(self.high, other.high),
+        )
     }
 
     #[inline(always)]
     pub(super) fn point(format: &'static Format, x: f64) -> Self {
-        Self { exact: x, low: x, high: x, format, ends_only: false }
+        Self {
+            exact: x,
+            low: x,
+            high: x,
+            format,
+            ends_only: false,
+        }
     }
 
     #[inline(always)]
     pub(super) fn loaded(scalar: Scalar, x: f64) -> Self {
         let point = Self::point(scalar.format(), x);
-        if scalar.is_float() { point.settled() } else { point }
+        if scalar.is_float() {
+            point.settled()
+        } else {
+            point
+        }
     }
 
     #[inline(always)]
     pub(super) fn converted(self, float: Scalar) -> Self {
-        Self { format: float.format(), ..self }.rounded()
+        Self {
+            format: float.format(),
+            ..self
+        }
+        .rounded()
     }
 
     /// The same range, as an integer or a truth value.
     #[inline(always)]
     pub(super) fn integer(self) -> Self {
-        Self { format: &INTEGER, ..self }
+        Self {
+            format: &INTEGER,
+            ..self
+        }
     }
 
     #[inline(always)]
@@ -140,14 +165,27 @@ impl Interval {
 
     #[inline(always)]
     pub(super) fn spanning(self, exact: f64, low: f64, high: f64) -> Self {
-        Self { exact, low, high, ends_only: false, ..self }
+        Self {
+            exact,
+            low,
+            high,
+            ends_only: false,
+            ..self
+        }
     }
 
     /// Replaces the value of a formula by that of the function it stands for, which does not
     /// cancel as the formula does.
     #[inline(always)]
     pub(super) fn standing_for(self, exact: impl FnOnce() -> f64) -> Self {
-        if self.is_free() { self } else { Self { exact: exact(), ..self } }
+        if self.is_free() {
+            self
+        } else {
+            Self {
+                exact: exact(),
+                ..self
+            }
+        }
     }
 
     /// The image under a function that never falls.
@@ -166,7 +204,9 @@ impl Interval {
     /// Ends every step: overflow frees the result, and a subnormal may become zero.
     #[inline(always)]
     pub(super) fn settled(self) -> Self {
-        let Format { max, least_normal, .. } = *self.format;
+        let Format {
+            max, least_normal, ..
+        } = *self.format;
         if !(self.low >= -max && self.high <= max) {
             return self.free();
         }
@@ -175,21 +215,33 @@ impl Interval {
         }
         // A real branch, so that the usual path does not wait for these.
         std::hint::cold_path();
-        let low = if self.low < least_normal { least(self.low, 0.0) } else { self.low };
-        let high = if self.high > -least_normal { most(self.high, 0.0) } else { self.high };
+        let low = if self.low < least_normal {
+            least(self.low, 0.0)
+        } else {
+            self.low
+        };
+        let high = if self.high > -least_normal {
+            most(self.high, 0.0)
+        } else {
+            self.high
+        };
         Self { low, high, ..self }
     }
 
     /// Correct rounding, which in WGSL is to either neighbour.
     #[inline(always)]
     pub(super) fn rounded(self) -> Self {
-        let (low, high) = (self.format.round_down(self.low), self.format.round_up(self.high));
+        let (low, high) = (
+            self.format.round_down(self.low),
+            self.format.round_up(self.high),
+        );
         self.spanning(self.exact, low, high).settled()
     }
 
     #[inline(always)]
     pub(super) fn within(self, error: f64) -> Self {
-        self.spanning(self.exact, self.low - error, self.high + error).settled()
+        self.spanning(self.exact, self.low - error, self.high + error)
+            .settled()
     }
 
     #[inline(always)]
@@ -199,9 +251,16 @@ impl Interval {
         }
         let (low, high) = (self.format.ulp(self.low), self.format.ulp(self.high));
         // Just past a power of two inside the interval, the error is twice that at its near end.
-        let (below, above) =
-            (least(most(low, high), 2.0 * low), least(most(low, high), 2.0 * high));
-        self.spanning(self.exact, self.low - count * below, self.high + count * above).settled()
+        let (below, above) = (
+            least(most(low, high), 2.0 * low),
+            least(most(low, high), 2.0 * high),
+        );
+        self.spanning(
+            self.exact,
+            self.low - count * below,
+            self.high + count * above,
+        )
+        .settled()
     }
 
     #[inline(always)]

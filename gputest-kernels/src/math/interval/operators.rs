@@ -10,7 +10,11 @@ use crate::math::format::{least, most, two_sum};
 #[inline(always)]
 fn sum_from_below(a: f64, b: f64) -> f64 {
     let (sum, lost) = two_sum(a, b);
-    if lost < 0.0 { sum - sum.abs() * f64::EPSILON } else { sum }
+    if lost < 0.0 {
+        sum - sum.abs() * f64::EPSILON
+    } else {
+        sum
+    }
 }
 
 impl Interval {
@@ -19,7 +23,10 @@ impl Interval {
     pub(super) fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
         let (a, b) = (f(self.low, other.low), f(self.low, other.high));
         let (c, d) = (f(self.high, other.low), f(self.high, other.high));
-        let (low, high) = (least(least(a, b), least(c, d)), most(most(a, b), most(c, d)));
+        let (low, high) = (
+            least(least(a, b), least(c, d)),
+            most(most(a, b), most(c, d)),
+        );
         self.spanning(f(self.exact, other.exact), low, high)
     }
 
@@ -33,7 +40,12 @@ impl Interval {
     }
 
     pub(in crate::math) fn less(self, other: Self) -> Self {
-        self.truth(other, self.exact < other.exact, self.high < other.low, self.low < other.high)
+        self.truth(
+            other,
+            self.exact < other.exact,
+            self.high < other.low,
+            self.low < other.high,
+        )
     }
 
     pub(in crate::math) fn equal(self, other: Self) -> Self {
@@ -49,8 +61,11 @@ impl Interval {
 
     /// One of two values, by a truth value.
     pub(in crate::math) fn choose(self, if_true: Self, if_false: Self) -> Self {
-        let (likely, other) =
-            if self.exact == 1.0 { (if_true, if_false) } else { (if_false, if_true) };
+        let (likely, other) = if self.exact == 1.0 {
+            (if_true, if_false)
+        } else {
+            (if_false, if_true)
+        };
         match self.high - self.low {
             0.0 => likely,
             1.0 => likely.or(other),

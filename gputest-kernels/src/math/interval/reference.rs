@@ -19,7 +19,11 @@ pub fn asinh(x: f64) -> f64 {
 #[inline(always)]
 pub fn acosh(x: f64) -> f64 {
     let root = ((x - 1.0) * (x + 1.0)).sqrt();
-    if x < 2.0 { (x - 1.0 + root).ln_1p() } else { (x + root).ln() }
+    if x < 2.0 {
+        (x - 1.0 + root).ln_1p()
+    } else {
+        (x + root).ln()
+    }
 }
 
 #[inline(always)]

@@ -34,7 +34,11 @@ fn correct_rounding_allows_both_neighbours_and_no_more() {
 #[test]
 fn a_sum_that_f64_cannot_hold_keeps_its_second_neighbour() {
     is(single(1.0) - single(f32::MIN_POSITIVE), 1.0 - two(-24), 1.0);
-    is(single(-1.0) - single(f32::MIN_POSITIVE), -1.0 - two(-23), -1.0);
+    is(
+        single(-1.0) - single(f32::MIN_POSITIVE),
+        -1.0 - two(-23),
+        -1.0,
+    );
 }
 
 #[test]
@@ -87,10 +91,19 @@ fn an_interval_argument_takes_in_the_turning_point() {
 #[test]
 fn crossed_limits_give_one_of_two_answers() {
     let clamped = |high| single(9.0).clamp(single(4.0), single(high));
-    assert_eq!([1.0, 2.5, 4.0].map(|x| clamped(1.0).contains(x)), [true, false, true]);
-    assert_eq!([-1.0, 0.0].map(|x| clamped(-1.0).contains(x)), [true, false]);
+    assert_eq!(
+        [1.0, 2.5, 4.0].map(|x| clamped(1.0).contains(x)),
+        [true, false, true]
+    );
+    assert_eq!(
+        [-1.0, 0.0].map(|x| clamped(-1.0).contains(x)),
+        [true, false]
+    );
     let tiny = two(-130);
-    assert_eq!([0.0, tiny, 1.0].map(|x| clamped(tiny as f32).contains(x)), [true, true, false]);
+    assert_eq!(
+        [0.0, tiny, 1.0].map(|x| clamped(tiny as f32).contains(x)),
+        [true, true, false]
+    );
     // The next step's own error lies between its ends.
     assert!(clamped(1.0).exp().contains(1f64.exp()));
 }
@@ -105,7 +118,10 @@ fn mix_may_be_reassociated_and_is_narrow_where_that_loses_nothing() {
 #[test]
 fn a_sum_may_be_taken_in_any_order() {
     is(unordered::sum(&[1e10, -1e10, 1.0].map(single)), 0.0, 1024.0);
-    assert_eq!(unordered::sum(&[3e38, -3e38, 3e38].map(single)).range(), None);
+    assert_eq!(
+        unordered::sum(&[3e38, -3e38, 3e38].map(single)).range(),
+        None
+    );
 }
 
 #[test]
@@ -113,7 +129,10 @@ fn bounds_end_where_wgsl_ends_them() {
     let pairs = [
         (single(f32::MAX), single(f32::INFINITY)),
         (single(f32::MAX) + 0.0, single(f32::MAX) + 1.0),
-        (1.0 / single(two(126) as f32), 1.0 / single((two(126) as f32).next_up())),
+        (
+            1.0 / single(two(126) as f32),
+            1.0 / single((two(126) as f32).next_up()),
+        ),
         (1.0 / half(two(-14)), 1.0 / half(two(-15))),
         (single(3.0).sin(), single(std::f32::consts::PI).sin()),
         (single(1.57).tan(), single(1.5706).tan()),
@@ -122,7 +141,10 @@ fn bounds_end_where_wgsl_ends_them() {
         (single(88.0).tanh(), single(88.1).tanh()),
         (half(10.3).tanh(), half(10.5).tanh()),
         (single(0.5).pow(single(3.0)), single(-2.0).pow(single(3.0))),
-        (single(1.0).atan2(single(1.0)), single(0.0).atan2(single(1.0))),
+        (
+            single(1.0).atan2(single(1.0)),
+            single(0.0).atan2(single(1.0)),
+        ),
         (single(0.5).ldexp(128), single(0.25).ldexp(129)),
         (
             single(0.0).smoothstep(single(1.0), single(2.0)),
@@ -130,7 +152,10 @@ fn bounds_end_where_wgsl_ends_them() {
         ),
     ];
     for (index, (inside, outside)) in pairs.into_iter().enumerate() {
-        assert!(inside.range().is_some() && outside.range().is_none(), "pair {index}");
+        assert!(
+            inside.range().is_some() && outside.range().is_none(),
+            "pair {index}"
+        );
     }
 }
 

@@ -14,7 +14,10 @@ impl Subject<'_> {
     /// Checks rows of arguments, one word for each scalar.
     #[track_caller]
     pub fn check(&self, gpu: &Gpu, arguments: &[u32]) {
-        let (takes, gives) = (self.call.argument_words().len(), self.call.result_words().len());
+        let (takes, gives) = (
+            self.call.argument_words().len(),
+            self.call.result_words().len(),
+        );
         let kernel = self.compile(gpu, &self.call.loading());
         let mut tally = Tally::default();
         for batch in arguments.chunks(BATCH * takes) {
@@ -27,7 +30,9 @@ impl Subject<'_> {
             let bound = bound.bind_at(0, OUTPUT_BINDING, &results);
             if self.call.dealing == Dealing::Quad {
                 let lanes = gpu.scratch::<u32>(4 * rows);
-                bound.bind_at(0, LANES_BINDING, &lanes).dispatch(self.call.workgroups(rows));
+                bound
+                    .bind_at(0, LANES_BINDING, &lanes)
+                    .dispatch(self.call.workgroups(rows));
                 require_whole_quads(&lanes.read());
             } else {
                 bound.dispatch(self.call.workgroups(rows));

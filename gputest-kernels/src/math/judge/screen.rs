@@ -78,10 +78,16 @@ impl Sifted {
     fn weigh(&mut self, row: usize, allowed: Interval, found: f64) {
         let [ulps, absolute] = errors(&allowed, found);
         if ulps > self.ulps.size {
-            self.ulps = Record { size: ulps, row: Some(row) };
+            self.ulps = Record {
+                size: ulps,
+                row: Some(row),
+            };
         }
         if absolute > self.absolute.size {
-            self.absolute = Record { size: absolute, row: Some(row) };
+            self.absolute = Record {
+                size: absolute,
+                row: Some(row),
+            };
         }
     }
 }

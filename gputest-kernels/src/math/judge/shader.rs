@@ -66,7 +66,10 @@ impl Param for Shape {
 
     fn parse_value(text: &str) -> Option<Self> {
         let matrices = (2..=4).flat_map(|columns| (2..=4).map(move |rows| Self { columns, rows }));
-        (1..=4).map(Self::vector).chain(matrices).find(|shape| shape.to_string() == text)
+        (1..=4)
+            .map(Self::vector)
+            .chain(matrices)
+            .find(|shape| shape.to_string() == text)
     }
 
     fn accepted_values() -> String {
@@ -109,7 +112,9 @@ impl Call {
     }
 
     fn result_types(&self) -> impl Iterator<Item = (Scalar, Shape)> {
-        self.results.iter().map(|&(scalar, shape, _)| (scalar, shape))
+        self.results
+            .iter()
+            .map(|&(scalar, shape, _)| (scalar, shape))
     }
 
     fn lanes(&self) -> usize {
@@ -118,11 +123,19 @@ impl Call {
 
     /// How many rows one invocation takes.
     pub fn width(&self) -> usize {
-        if let Dealing::Rows(width) = self.dealing { width } else { 1 }
+        if let Dealing::Rows(width) = self.dealing {
+            width
+        } else {
+            1
+        }
     }
 
     pub fn workgroups(&self, rows: usize) -> [u32; 3] {
-        let each = if self.dealing == Dealing::Quad { 1 } else { self.width() * WORKGROUP };
+        let each = if self.dealing == Dealing::Quad {
+            1
+        } else {
+            self.width() * WORKGROUP
+        };
         [rows.div_ceil(each) as u32, 1, 1]
     }
 
@@ -142,7 +155,10 @@ impl Call {
     /// The kernel whose one argument has the bits of its row's number, counted from a uniform.
     pub fn counting(&self) -> String {
         self.kernel("", "var<uniform> gputest_first: u32", |scalar, row, _| {
-            format!("bitcast<{}>(gputest_first + gputest_row + {row}u)", scalar.wgsl())
+            format!(
+                "bitcast<{}>(gputest_first + gputest_row + {row}u)",
+                scalar.wgsl()
+            )
         })
     }
 
@@ -152,15 +168,20 @@ impl Call {
         input: &str,
         load: impl Fn(Scalar, usize, usize) -> String,
     ) -> String {
-        let Self { source, expression, .. } = self;
+        let Self {
+            source, expression, ..
+        } = self;
         let (mut loads, mut stores) = (String::new(), String::new());
         let mut first = 0;
         for (name, &(scalar, shape)) in NAMES.iter().zip(&self.arguments) {
             let (whole, places) = self.places(shape, &mut first);
             let part = |(row, word)| format!("{}({})", scalar.wgsl(), load(scalar, row, word));
             let parts = places.into_iter().map(part).collect::<Vec<_>>().join(", ");
-            let constructor =
-                if whole == Shape::SCALAR { String::new() } else { whole.to_string() };
+            let constructor = if whole == Shape::SCALAR {
+                String::new()
+            } else {
+                whole.to_string()
+            };
             _ = writeln!(loads, "    let {name} = {constructor}({parts});");
         }
         first = 0;
@@ -168,9 +189,17 @@ impl Call {
             let (whole, places) = self.places(shape, &mut first);
             for (at, (row, word)) in places.into_iter().enumerate() {
                 // A float is not converted, so that one of the wrong type is an error.
-                let convert = if scalar.is_float() { "" } else { stored(scalar).wgsl() };
+                let convert = if scalar.is_float() {
+                    ""
+                } else {
+                    stored(scalar).wgsl()
+                };
                 let place = format!("gputest_results[gputest_row + {row}u].v{word}");
-                _ = writeln!(stores, "    {place} = {convert}(({part}){});", whole.index(at));
+                _ = writeln!(
+                    stores,
+                    "    {place} = {convert}(({part}){});",
+                    whole.index(at)
+                );
             }
         }
         let mut lanes = String::new();
@@ -217,17 +246,26 @@ impl Call {
         *first = words.end;
         match self.width() {
             1 => (shape, words.map(|word| (0, word)).collect()),
-            width => (Shape::vector(width), (0..width).map(|row| (row, words.start)).collect()),
+            width => (
+                Shape::vector(width),
+                (0..width).map(|row| (row, words.start)).collect(),
+            ),
         }
     }
 }
 
 fn words(values: impl Iterator<Item = (Scalar, Shape)>) -> Vec<Scalar> {
-    values.flat_map(|(scalar, shape)| vec![scalar; shape.len()]).collect()
+    values
+        .flat_map(|(scalar, shape)| vec![scalar; shape.len()])
+        .collect()
 }
 
 fn stored(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool { Scalar::U32 } else { scalar }
+    if scalar == Scalar::Bool {
+        Scalar::U32
+    } else {
+        scalar
+    }
 }
 
 /// Gives each scalar a word of its own. Floats are stored as floats, since a `bitcast` may flush.

@@ -21,7 +21,12 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(call: Call, oracle: impl Fn(&[f64], &mut [Interval]) + Sync + 'a) -> Self {
-        Self { call, oracle: Box::new(oracle), freedoms: Freedoms::WGSL, screen: None }
+        Self {
+            call,
+            oracle: Box::new(oracle),
+            freedoms: Freedoms::WGSL,
+            screen: None,
+        }
     }
 
     #[track_caller]

@@ -40,7 +40,10 @@ struct Chunk {
 #[track_caller]
 pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> Tally {
     let began = Instant::now();
-    let total: u64 = ranges.iter().map(|range| u64::from(range.end() - range.start()) + 1).sum();
+    let total: u64 = ranges
+        .iter()
+        .map(|range| u64::from(range.end() - range.start()) + 1)
+        .sum();
     let judges = thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_JUDGES));
     let feeder = Feeder::new(gpu, subject);
     let (to_judges, full) = mpsc::channel();
@@ -57,7 +60,12 @@ pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> 
         let fresh = (0..2 * judges + IN_FLIGHT).map(|_| feeder.staging());
         // A judge ends early only by panicking, and then the rest of the sweep is of no use.
         let unbroken = |_: &_| !threads.iter().any(|thread| thread.is_finished());
-        feeder.feed(ranges, total, fresh.chain(empty).take_while(unbroken), to_judges);
+        feeder.feed(
+            ranges,
+            total,
+            fresh.chain(empty).take_while(unbroken),
+            to_judges,
+        );
         let (mut all, mut busy) = (Tally::default(), Duration::ZERO);
         for thread in threads {
             let (tally, time) = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
@@ -69,7 +77,11 @@ pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> 
     let seconds = began.elapsed().as_secs_f64();
     if seconds > PROGRESS_EVERY.as_secs_f64() {
         let percent = 100.0 * busy.as_secs_f64() / judges as f64 / seconds;
-        let limit = if percent > 75.0 { "the reference" } else { "the device or its bus" };
+        let limit = if percent > 75.0 {
+            "the reference"
+        } else {
+            "the device or its bus"
+        };
         gpu.note(format!(
             "swept in {seconds:.1} s; {judges} threads were judging for {percent:.0}% of it, so \
              {limit} is the limit"
@@ -87,8 +99,15 @@ fn judge_chunks(
     let gives = subject.call.result_words().len();
     let (mut tally, mut busy) = (Tally::default(), Duration::ZERO);
     let next = || full.lock().ok()?.recv().ok();
-    while let Some(Chunk { first, rows, buffer }) = next() {
-        let mapped = buffer.get_mapped_range(..).expect("cannot read results from the device");
+    while let Some(Chunk {
+        first,
+        rows,
+        buffer,
+    }) = next()
+    {
+        let mapped = buffer
+            .get_mapped_range(..)
+            .expect("cannot read results from the device");
         let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..rows * gives];
         let began = Instant::now();
         for (run, results) in results.chunks(RUN * gives).enumerate() {
@@ -115,7 +134,12 @@ impl<'a> Feeder<'a> {
     fn new(gpu: &'a Gpu, subject: &'a Subject<'a>) -> Self {
         let results = gpu.scratch(CHUNK_WORDS);
         let kernel = subject.compile(gpu, &subject.call.counting());
-        Self { gpu, subject, kernel: kernel.bind_at(0, OUTPUT_BINDING, &results), results }
+        Self {
+            gpu,
+            subject,
+            kernel: kernel.bind_at(0, OUTPUT_BINDING, &results),
+            results,
+        }
     }
 
     fn staging(&self) -> wgpu::Buffer {
@@ -138,7 +162,10 @@ impl<'a> Feeder<'a> {
         let size = CHUNK_WORDS / self.subject.call.result_words().len();
         let spans = ranges.iter().flat_map(|range| {
             let rows = move |first: u32| ((range.end() - first) as usize).min(size - 1) + 1;
-            range.clone().step_by(size).map(move |first| (first, rows(first)))
+            range
+                .clone()
+                .step_by(size)
+                .map(move |first| (first, rows(first)))
         });
         let mut chunks = spans.zip(buffers).fuse();
         let mut in_flight = VecDeque::new();
@@ -147,12 +174,24 @@ impl<'a> Feeder<'a> {
             let next = chunks.next();
             let more = next.is_some();
             if let Some(((first, rows), buffer)) = next {
-                in_flight.push_back(self.start(Chunk { first, rows, buffer }));
+                in_flight.push_back(self.start(Chunk {
+                    first,
+                    rows,
+                    buffer,
+                }));
             }
             if !more || in_flight.len() == IN_FLIGHT {
-                let Some((chunk, submission)) = in_flight.pop_front() else { return };
-                let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
-                self.gpu.device().poll(wait).expect("cannot wait for the device");
+                let Some((chunk, submission)) = in_flight.pop_front() else {
+                    return;
+                };
+                let wait = wgpu::PollType::Wait {
+                    submission_index: submission,
+                    timeout: None,
+                };
+                self.gpu
+                    .device()
+                    .poll(wait)
+                    .expect("cannot wait for the device");
                 done += chunk.rows as u64;
                 // The receiver outlives this loop.
                 _ = judges.send(chunk);
@@ -165,9 +204,15 @@ impl<'a> Feeder<'a> {
     }
 
     fn start(&self, chunk: Chunk) -> (Chunk, Option<wgpu::SubmissionIndex>) {
-        let kernel = self.kernel.clone().uniform_at(0, INPUT_BINDING, &chunk.first);
+        let kernel = self
+            .kernel
+            .clone()
+            .uniform_at(0, INPUT_BINDING, &chunk.first);
         kernel.dispatch(self.subject.call.workgroups(chunk.rows));
-        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
+        let mut encoder = self
+            .gpu
+            .device()
+            .create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(self.results.buffer(), 0, &chunk.buffer, 0, None);
         let submission = self.gpu.queue().submit([encoder.finish()]);
         // A failure to map shows when the range is asked for.

@@ -32,12 +32,20 @@ impl Worst {
     #[inline(always)]
     fn offer(&mut self, size: f64, witness: impl Fn() -> Witness) {
         if size > self.size {
-            *self = Self { size, witness: Some(witness()) };
+            *self = Self {
+                size,
+                witness: Some(witness()),
+            };
         }
     }
 
     fn merge(&mut self, other: Self) {
-        let row = |worst: &Self| worst.witness.as_ref().map_or(u64::MAX, |witness| witness.row);
+        let row = |worst: &Self| {
+            worst
+                .witness
+                .as_ref()
+                .map_or(u64::MAX, |witness| witness.row)
+        };
         if other.size > self.size || (other.size == self.size && row(&other) < row(self)) {
             *self = other;
         }
@@ -65,7 +73,9 @@ impl Tally {
     /// Judges rows of `results`, the first of which is number `first` of all.
     pub fn judge(&mut self, subject: &Subject<'_>, first: u64, arguments: &[u32], results: &[u32]) {
         let mut bench = Bench::new(subject);
-        let rows = arguments.chunks(bench.takes.len()).zip(results.chunks(bench.gives.len()));
+        let rows = arguments
+            .chunks(bench.takes.len())
+            .zip(results.chunks(bench.gives.len()));
         for (row, (arguments, results)) in (first..).zip(rows) {
             self.judge_row(&mut bench, row, arguments, results);
         }
@@ -82,7 +92,12 @@ impl Tally {
             Some(screen) => screen(first, results, &mut sifted),
             None => sifted.doubtful.extend(0..rows),
         }
-        let Sifted { doubtful: mut left, unconstrained, ulps, absolute } = sifted;
+        let Sifted {
+            doubtful: mut left,
+            unconstrained,
+            ulps,
+            absolute,
+        } = sifted;
         for row in [ulps.row, absolute.row].into_iter().flatten() {
             if let Err(place) = left.binary_search(&row) {
                 left.insert(place, row);
@@ -92,12 +107,23 @@ impl Tally {
         self.unconstrained += unconstrained;
         for row in left {
             let bits = first + row as u32;
-            self.judge_row(&mut bench, bits.into(), &[bits], &results[row * gives..][..gives]);
+            self.judge_row(
+                &mut bench,
+                bits.into(),
+                &[bits],
+                &results[row * gives..][..gives],
+            );
         }
     }
 
     fn judge_row(&mut self, bench: &mut Bench<'_>, row: u64, arguments: &[u32], results: &[u32]) {
-        let Bench { subject, takes, gives, values, allowed } = bench;
+        let Bench {
+            subject,
+            takes,
+            gives,
+            values,
+            allowed,
+        } = bench;
         let mut flushable = false;
         for (at, &scalar) in takes.iter().enumerate() {
             values[at] = scalar.decode(arguments[at]);
@@ -105,7 +131,10 @@ impl Tally {
         }
         (subject.oracle)(values, allowed);
         let (mut constrained, mut wrong) = (false, false);
-        for (word, allowed) in allowed.iter().enumerate().filter(|(_, allowed)| !allowed.is_free())
+        for (word, allowed) in allowed
+            .iter()
+            .enumerate()
+            .filter(|(_, allowed)| !allowed.is_free())
         {
             constrained = true;
             let (bits, scalar) = (results[word], gives[word]);
@@ -117,11 +146,20 @@ impl Tally {
                 found: bits,
                 allowed: *allowed,
             };
-            if !accepts(allowed, scalar, found, subject.freedoms.either_zero || flushable) {
+            if !accepts(
+                allowed,
+                scalar,
+                found,
+                subject.freedoms.either_zero || flushable,
+            ) {
                 self.convict(found, values[0].abs(), allowed, witness);
                 wrong = true;
             }
-            let [ulps, absolute] = if flushable { [0.0; 2] } else { errors(allowed, found) };
+            let [ulps, absolute] = if flushable {
+                [0.0; 2]
+            } else {
+                errors(allowed, found)
+            };
             self.ulps.offer(ulps, witness);
             self.absolute.offer(absolute, witness);
         }
@@ -153,7 +191,10 @@ impl Tally {
         self.first_wrong.extend(other.first_wrong);
         self.first_wrong.sort_by_key(|witness| witness.row);
         self.first_wrong.truncate(SHOWN);
-        other.wrong_between.into_iter().for_each(|range| self.widen_wrong(range));
+        other
+            .wrong_between
+            .into_iter()
+            .for_each(|range| self.widen_wrong(range));
         self.furthest.merge(other.furthest);
         self.ulps.merge(other.ulps);
         self.absolute.merge(other.absolute);
@@ -173,7 +214,16 @@ struct Bench<'a> {
 impl<'a> Bench<'a> {
     fn new(subject: &'a Subject<'a>) -> Self {
         let (takes, gives) = (subject.call.argument_words(), subject.call.result_words());
-        let (values, allowed) = (vec![0.0; takes.len()], vec![Interval::of(0.0f32); gives.len()]);
-        Self { subject, takes, gives, values, allowed }
+        let (values, allowed) = (
+            vec![0.0; takes.len()],
+            vec![Interval::of(0.0f32); gives.len()],
+        );
+        Self {
+            subject,
+            takes,
+            gives,
+            values,
+            allowed,
+        }
     }
 }

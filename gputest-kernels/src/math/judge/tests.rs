@@ -15,8 +15,10 @@ fn scalar(name: &str) -> Subject<'static> {
 }
 
 fn judged(subject: &Subject<'_>, rows: &[(f32, f32)]) -> Tally {
-    let (arguments, results): (Vec<_>, Vec<_>) =
-        rows.iter().map(|(x, found)| (x.to_bits(), found.to_bits())).unzip();
+    let (arguments, results): (Vec<_>, Vec<_>) = rows
+        .iter()
+        .map(|(x, found)| (x.to_bits(), found.to_bits()))
+        .unzip();
     let mut tally = Tally::default();
     tally.judge(subject, 0, &arguments, &results);
     tally
@@ -26,7 +28,10 @@ fn judged(subject: &Subject<'_>, rows: &[(f32, f32)]) -> Tally {
 fn reports_give_the_counts_the_worst_error_and_each_wrong_result() {
     let subject = scalar("inverseSqrt");
     let past = |ulps: u32| f32::from_bits(2f32.to_bits() + ulps);
-    let tally = judged(&subject, &[(-1.0, 7.0), (4.0, 0.5), (0.25, past(1)), (0.25, past(2))]);
+    let tally = judged(
+        &subject,
+        &[(-1.0, 7.0), (4.0, 0.5), (0.25, past(1)), (0.25, past(2))],
+    );
     assert_eq!(
         report::summary(&subject.call, &tally),
         "4 inputs, 1 unconstrained; worst 4.00 ULP at x = 0.25 (0x3e800000)"
@@ -42,7 +47,10 @@ fn reports_give_the_counts_the_worst_error_and_each_wrong_result() {
 #[test]
 fn a_result_between_two_allowed_whole_numbers_is_wrong() {
     let wrong = |found| judged(&scalar("floor"), &[(-1e-40, found)]).wrong;
-    assert_eq!([-1.0, -0.0, 0.0, -0.5, f32::NAN].map(wrong), [0, 0, 0, 1, 1]);
+    assert_eq!(
+        [-1.0, -0.0, 0.0, -0.5, f32::NAN].map(wrong),
+        [0, 0, 0, 1, 1]
+    );
 }
 
 /// Results near the true ones: some inside the bound, some outside, and some far off.
@@ -68,7 +76,10 @@ fn a_screen_changes_no_finding() {
         if fast.screen.is_none() {
             continue;
         }
-        let plain = Subject { screen: None, ..op.subject(Scalar::F32, Shape::SCALAR) };
+        let plain = Subject {
+            screen: None,
+            ..op.subject(Scalar::F32, Shape::SCALAR)
+        };
         let (mut rng, mut tallies) = (Rng::new(1), [Tally::default(), Tally::default()]);
         // Across the start of each binade, and at three places inside it.
         for first in (0..2048u32).map(|step| (step << 21).saturating_sub(8)) {

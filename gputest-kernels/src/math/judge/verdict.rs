@@ -13,7 +13,10 @@ pub struct Freedoms {
 }
 
 impl Freedoms {
-    pub const WGSL: Self = Self { either_zero: true, flushing: true };
+    pub const WGSL: Self = Self {
+        either_zero: true,
+        flushing: true,
+    };
 }
 
 /// An interval whose ends are NaN asks for a NaN.
@@ -43,5 +46,8 @@ pub fn errors(allowed: &Interval, found: f64) -> [f64; 2] {
     if flushed || !error.is_finite() {
         return [0.0; 2];
     }
-    [error / format.ulp(exact), if exact.abs() <= 1.0 { error } else { 0.0 }]
+    [
+        error / format.ulp(exact),
+        if exact.abs() <= 1.0 { error } else { 0.0 },
+    ]
 }

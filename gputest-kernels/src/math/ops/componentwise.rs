@@ -79,7 +79,13 @@ pub fn ops() -> Vec<Op> {
         },
         Op::new("ldexp", WIDTHS, |float, shape| {
             let formula = |[x, exponent]: [Interval; 2]| [x.ldexp(exponent.exact as i32)];
-            on_components("ldexp(x, y)", shape, [float, Scalar::I32], [(float, "r")], formula)
+            on_components(
+                "ldexp(x, y)",
+                shape,
+                [float, Scalar::I32],
+                [(float, "r")],
+                formula,
+            )
         }),
         Op::new("modf", WIDTHS, |float, shape| {
             let gives = [(float, "r.fract"), (float, "r.whole")];
@@ -102,7 +108,9 @@ fn expression<const N: usize>(
 ) -> Op {
     let wgsl = wgsl.to_owned();
     Op::new(name, WIDTHS, move |float, shape| {
-        on_components(&wgsl, shape, [float; N], [(float, "r")], move |row| [formula(row)])
+        on_components(&wgsl, shape, [float; N], [(float, "r")], move |row| {
+            [formula(row)]
+        })
     })
 }
 
@@ -127,7 +135,10 @@ fn frexp(x: Interval) -> [Interval; 2] {
         return [x.free(); 2];
     }
     let exponent = frexp_exponent(x.exact);
-    [x.rising(|x| x * power_of_two(-exponent)), x.rising(|_| exponent.into()).integer()]
+    [
+        x.rising(|x| x * power_of_two(-exponent)),
+        x.rising(|_| exponent.into()).integer(),
+    ]
 }
 
 #[inline(always)]

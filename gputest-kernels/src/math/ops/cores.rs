@@ -26,7 +26,12 @@ const FREE: Interval = Interval {
 };
 
 /// Holds no result, and so leaves the input to the formula.
-const UNKNOWN: Interval = Interval { exact: 0.0, low: 1.0, high: -1.0, ..FREE };
+const UNKNOWN: Interval = Interval {
+    exact: 0.0,
+    low: 1.0,
+    high: -1.0,
+    ..FREE
+};
 
 #[inline(always)]
 fn within(exact: f64, error: f64) -> Interval {
@@ -40,7 +45,11 @@ fn within_ulps(exact: f64, count: f64) -> Interval {
 
 #[inline(always)]
 pub fn sqrt(x: f64) -> Interval {
-    if (F32.least_normal..=F32.max).contains(&x) { within_ulps(x.sqrt(), 2.5) } else { FREE }
+    if (F32.least_normal..=F32.max).contains(&x) {
+        within_ulps(x.sqrt(), 2.5)
+    } else {
+        FREE
+    }
 }
 
 #[inline(always)]
@@ -108,7 +117,10 @@ fn hyperbolic(x: f64, core: impl FnOnce() -> Interval) -> Interval {
 /// Each exponential may be off by over 2 + 2|x| parts in 2^24, and their mean is `cosh(x)`.
 #[inline(always)]
 fn of_exponentials(x: f64, exact: f64) -> Interval {
-    within(exact, (2.0 + 2.0 * x.abs()) * power_of_two(-24) * most(exact.abs(), 1.0))
+    within(
+        exact,
+        (2.0 + 2.0 * x.abs()) * power_of_two(-24) * most(exact.abs(), 1.0),
+    )
 }
 
 #[inline(always)]

@@ -28,15 +28,36 @@ pub fn ops() -> Vec<Op> {
         with_scalar("scalar_mul", &both, "y * x", |x, y| y * x),
         with_scalar("scalar_div", vectors, "y / x", |x, y| y / x),
         with_scalar("scalar_rem", vectors, "y % x", |x, y| y % x),
-        on_vectors("mix_scalar", vectors, "mix(x, y, z)", 2, Last::Scalar, |[x, y, t], out| {
-            fill(out, |i| x[i].mix(y[i], t[0]));
-        }),
-        on_vectors("cross", &WIDTHS[2..3], "cross(x, y)", 2, Last::Vector, |[x, y, _], out| {
-            geometry::cross(x, y, out);
-        }),
-        on_vectors("normalize", vectors, "normalize(x)", 1, Last::Vector, |[x, ..], out| {
-            geometry::normalize(x, out);
-        }),
+        on_vectors(
+            "mix_scalar",
+            vectors,
+            "mix(x, y, z)",
+            2,
+            Last::Scalar,
+            |[x, y, t], out| {
+                fill(out, |i| x[i].mix(y[i], t[0]));
+            },
+        ),
+        on_vectors(
+            "cross",
+            &WIDTHS[2..3],
+            "cross(x, y)",
+            2,
+            Last::Vector,
+            |[x, y, _], out| {
+                geometry::cross(x, y, out);
+            },
+        ),
+        on_vectors(
+            "normalize",
+            vectors,
+            "normalize(x)",
+            1,
+            Last::Vector,
+            |[x, ..], out| {
+                geometry::normalize(x, out);
+            },
+        ),
         on_vectors(
             "faceForward",
             vectors,
@@ -47,9 +68,16 @@ pub fn ops() -> Vec<Op> {
                 geometry::face_forward(x, y, z, out);
             },
         ),
-        on_vectors("reflect", vectors, "reflect(x, y)", 2, Last::Vector, |[x, y, _], out| {
-            geometry::reflect(x, y, out);
-        }),
+        on_vectors(
+            "reflect",
+            vectors,
+            "reflect(x, y)",
+            2,
+            Last::Vector,
+            |[x, y, _], out| {
+                geometry::reflect(x, y, out);
+            },
+        ),
         on_vectors(
             "refract",
             vectors,
@@ -63,9 +91,9 @@ pub fn ops() -> Vec<Op> {
         measure("dot", vectors, geometry::dot),
         measure("distance", WIDTHS, geometry::distance),
         Op::new("length", WIDTHS, |float, shape| match shape {
-            SCALAR => {
-                on_components("length(x)", shape, [float], [(float, "r")], |[x]| [(x * x).sqrt()])
-            }
+            SCALAR => on_components("length(x)", shape, [float], [(float, "r")], |[x]| {
+                [(x * x).sqrt()]
+            }),
             _ => on_values(call("length(x)", float, &[shape], SCALAR), |x, out| {
                 out[0] = geometry::length(x);
             }),
@@ -73,24 +101,48 @@ pub fn ops() -> Vec<Op> {
         .core(cores::length),
         on_elements("mat_add", &matrices, "x + y", Add::add),
         on_elements("mat_sub", &matrices, "x - y", Sub::sub),
-        product("mat_mul_vec", &matrices, |shape| [shape, Shape::vector(shape.columns)]),
-        product("vec_mul_mat", &matrices, |shape| [Shape::matrix(shape.rows, 1), shape]),
-        product("mat_mul_mat2", &matrices, |shape| [shape, Shape::matrix(2, shape.columns)]),
-        product("mat_mul_mat3", &matrices, |shape| [shape, Shape::matrix(3, shape.columns)]),
-        product("mat_mul_mat4", &matrices, |shape| [shape, Shape::matrix(4, shape.columns)]),
-        Op::new("transpose", &matrices, |float, shape @ Shape { columns, rows }| {
-            let call = call("transpose(x)", float, &[shape], Shape::matrix(rows, columns));
-            on_values(call, move |x, out| fill(out, |at| x[at % columns * rows + at / columns]))
+        product("mat_mul_vec", &matrices, |shape| {
+            [shape, Shape::vector(shape.columns)]
         }),
+        product("vec_mul_mat", &matrices, |shape| {
+            [Shape::matrix(shape.rows, 1), shape]
+        }),
+        product("mat_mul_mat2", &matrices, |shape| {
+            [shape, Shape::matrix(2, shape.columns)]
+        }),
+        product("mat_mul_mat3", &matrices, |shape| {
+            [shape, Shape::matrix(3, shape.columns)]
+        }),
+        product("mat_mul_mat4", &matrices, |shape| {
+            [shape, Shape::matrix(4, shape.columns)]
+        }),
+        Op::new(
+            "transpose",
+            &matrices,
+            |float, shape @ Shape { columns, rows }| {
+                let call = call(
+                    "transpose(x)",
+                    float,
+                    &[shape],
+                    Shape::matrix(rows, columns),
+                );
+                on_values(call, move |x, out| {
+                    fill(out, |at| x[at % columns * rows + at / columns])
+                })
+            },
+        ),
     ]
 }
 
 /// An operator between each element of `x` and the scalar `y`.
 fn with_scalar(name: &'static str, shapes: &[Shape], wgsl: &'static str, operator: Operator) -> Op {
     Op::new(name, shapes, move |float, shape| {
-        on_values(call(wgsl, float, &[shape, SCALAR], shape), move |row, out| {
-            fill(out, |i| operator(row[i], row[shape.len()]));
-        })
+        on_values(
+            call(wgsl, float, &[shape, SCALAR], shape),
+            move |row, out| {
+                fill(out, |i| operator(row[i], row[shape.len()]));
+            },
+        )
     })
 }
 
@@ -135,26 +187,40 @@ fn measure(
     formula: fn(&[Interval], &[Interval]) -> Interval,
 ) -> Op {
     Op::new(name, shapes, move |float, shape| {
-        on_values(call(&format!("{name}(x, y)"), float, &[shape; 2], SCALAR), move |row, out| {
-            let (x, y) = row.split_at(shape.len());
-            out[0] = formula(x, y);
-        })
+        on_values(
+            call(&format!("{name}(x, y)"), float, &[shape; 2], SCALAR),
+            move |row, out| {
+                let (x, y) = row.split_at(shape.len());
+                out[0] = formula(x, y);
+            },
+        )
     })
 }
 
 /// A matrix product, each of whose elements has the bound of `dot`. A vector on the left is a
 /// matrix of one row.
 fn product(name: &'static str, shapes: &[Shape], factors: fn(Shape) -> [Shape; 2]) -> Op {
-    let in_wgsl = |shape: Shape| if shape.rows == 1 { Shape::vector(shape.columns) } else { shape };
+    let in_wgsl = |shape: Shape| {
+        if shape.rows == 1 {
+            Shape::vector(shape.columns)
+        } else {
+            shape
+        }
+    };
     Op::new(name, shapes, move |float, shape| {
         let [left, right] = factors(shape);
         let gives = in_wgsl(Shape::matrix(right.columns, left.rows));
-        on_values(call("x * y", float, &[in_wgsl(left), right], gives), move |row, out| {
-            let (x, y) = row.split_at(left.len());
-            fill(out, |at| {
-                let (column, row) = (at / left.rows, at % left.rows);
-                sum_of(right.rows, |k| x[k * left.rows + row] * y[column * right.rows + k])
-            });
-        })
+        on_values(
+            call("x * y", float, &[in_wgsl(left), right], gives),
+            move |row, out| {
+                let (x, y) = row.split_at(left.len());
+                fill(out, |at| {
+                    let (column, row) = (at / left.rows, at % left.rows);
+                    sum_of(right.rows, |k| {
+                        x[k * left.rows + row] * y[column * right.rows + k]
+                    })
+                });
+            },
+        )
     })
 }

@@ -9,8 +9,12 @@ use crate::math::judge::{Freedoms, Subject};
 use crate::math::scalar::Scalar;
 
 /// The scalar, then the vectors.
-pub(super) const WIDTHS: &[Shape] =
-    &[Shape::SCALAR, Shape::vector(2), Shape::vector(3), Shape::vector(4)];
+pub(super) const WIDTHS: &[Shape] = &[
+    Shape::SCALAR,
+    Shape::vector(2),
+    Shape::vector(3),
+    Shape::vector(4),
+];
 
 /// The most scalars that an operation takes: two 4x4 matrices.
 const MOST_ARGUMENTS: usize = 32;
@@ -59,11 +63,17 @@ impl Op {
         let build = move |float, shape| match ((self.build)(float, shape), float, shape) {
             (subject, Scalar::F32, Shape::SCALAR) => {
                 let screen = screen(float, [float], Freedoms::WGSL, move |x| [core(x)]);
-                Subject { screen: Some(screen), ..subject }
+                Subject {
+                    screen: Some(screen),
+                    ..subject
+                }
             }
             (subject, ..) => subject,
         };
-        Self { build: Box::new(build), ..self }
+        Self {
+            build: Box::new(build),
+            ..self
+        }
     }
 
     pub(super) fn only(self, types: &'static [Scalar]) -> Self {
@@ -83,7 +93,9 @@ pub(super) fn on_components<const N: usize, const M: usize>(
         source: String::new(),
         expression: expression.to_owned(),
         arguments: takes.map(|scalar| (scalar, Shape::SCALAR)).into(),
-        results: gives.map(|(scalar, part)| (scalar, Shape::SCALAR, part)).into(),
+        results: gives
+            .map(|(scalar, part)| (scalar, Shape::SCALAR, part))
+            .into(),
         dealing: Dealing::Rows(shape.len()),
     };
     let subject = Subject::new(call, move |row, out| {
@@ -96,10 +108,16 @@ pub(super) fn on_components<const N: usize, const M: usize>(
     if const { N > 1 } {
         return subject;
     }
-    let screen = screen(takes[0], gives.map(|(scalar, _)| scalar), Freedoms::WGSL, move |x| {
-        formula([Interval::loaded(takes[0], x); N])
-    });
-    Subject { screen: Some(screen), ..subject }
+    let screen = screen(
+        takes[0],
+        gives.map(|(scalar, _)| scalar),
+        Freedoms::WGSL,
+        move |x| formula([Interval::loaded(takes[0], x); N]),
+    );
+    Subject {
+        screen: Some(screen),
+        ..subject
+    }
 }
 
 /// Whole values in and out. The formula is given their scalars, one argument after another.

@@ -26,14 +26,16 @@ pub fn ops() -> Vec<Op> {
         op("subgroupMax", "", |[a, b, c, d], _| a.max(b).max(c).max(d)),
         op("subgroupBroadcast", ", 2u", |x, _| x[2]),
         op("subgroupBroadcastFirst", "", |x, _| x[0]),
-        op("subgroupShuffle", ", (lane + 1u) % 4u", |x, lane| x[(lane + 1) % 4]),
+        op("subgroupShuffle", ", (lane + 1u) % 4u", |x, lane| {
+            x[(lane + 1) % 4]
+        }),
         op("subgroupShuffleXor", ", 3u", |x, lane| x[lane ^ 3]),
-        op("subgroupShuffleUp", ", 1u", |x, lane| if lane > 0 { x[lane - 1] } else { x[0].free() }),
-        op(
-            "subgroupShuffleDown",
-            ", 1u",
-            |x, lane| if lane < 3 { x[lane + 1] } else { x[0].free() },
-        ),
+        op("subgroupShuffleUp", ", 1u", |x, lane| {
+            if lane > 0 { x[lane - 1] } else { x[0].free() }
+        }),
+        op("subgroupShuffleDown", ", 1u", |x, lane| {
+            if lane < 3 { x[lane + 1] } else { x[0].free() }
+        }),
         op("quadBroadcast", ", 1u", |x, _| x[1]),
         op("quadSwapX", "", |x, lane| x[lane ^ 1]),
         op("quadSwapY", "", |x, lane| x[lane ^ 2]),
@@ -51,11 +53,24 @@ fn op(
         let own = call(&format!("{name}(x{after_x})"), float, &[shape], shape);
         let width = shape.len();
         let source = "fn lanes_present() -> u32 { return subgroupBallot(true).x; }".to_owned();
-        on_values(Call { source, dealing: Dealing::Quad, ..own }, move |x, out| {
-            fill(out, |at| {
-                formula([0, 1, 2, 3].map(|lane| x[lane * width + at % width]), at / width)
-            });
-        })
+        on_values(
+            Call {
+                source,
+                dealing: Dealing::Quad,
+                ..own
+            },
+            move |x, out| {
+                fill(out, |at| {
+                    formula(
+                        [0, 1, 2, 3].map(|lane| x[lane * width + at % width]),
+                        at / width,
+                    )
+                });
+            },
+        )
     });
-    Op { features: |_| Features::SUBGROUP, ..op }
+    Op {
+        features: |_| Features::SUBGROUP,
+        ..op
+    }
 }

@@ -7,7 +7,12 @@ use gputest_runtime::prelude::*;
 use super::{Op, componentwise, conversions, linear, subgroups};
 
 static ALL: LazyLock<Vec<Op>> = LazyLock::new(|| {
-    let groups = [componentwise::ops(), conversions::ops(), linear::ops(), subgroups::ops()];
+    let groups = [
+        componentwise::ops(),
+        conversions::ops(),
+        linear::ops(),
+        subgroups::ops(),
+    ];
     groups.into_iter().flatten().collect()
 });
 

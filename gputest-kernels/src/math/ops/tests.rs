@@ -15,7 +15,12 @@ fn sample(overload: Overload, samples: usize, mut each: impl FnMut(&[f64], &[Int
     let takes = subject.call.argument_words();
     let mut allowed = vec![Interval::of(0.0f32); subject.call.result_words().len()];
     for row in inputs::rows(&takes, samples, &mut Rng::new(1)).chunks(takes.len()) {
-        let row = Vec::from_iter(takes.iter().zip(row).map(|(scalar, &word)| scalar.decode(word)));
+        let row = Vec::from_iter(
+            takes
+                .iter()
+                .zip(row)
+                .map(|(scalar, &word)| scalar.decode(word)),
+        );
         (subject.oracle)(&row, &mut allowed);
         each(&row, &allowed);
     }
@@ -51,16 +56,30 @@ fn references_agree_with_a_second_library() {
         let op = Op::all().iter().find(|op| op.name == name).unwrap();
         for &r#type in op.types {
             let mut compared = 0;
-            sample(Overload { op, r#type, shape: Shape::SCALAR }, 1 << 16, |row, allowed| {
-                if !allowed[0].is_free() {
-                    let (ours, theirs) = (allowed[0].exact, reference(row));
-                    // 2^-26 of a ULP in f32.
-                    let error = 8.0 * f64::EPSILON * theirs.abs() + f64::MIN_POSITIVE;
-                    assert!((ours - theirs).abs() <= error, "{name}{row:?}: {ours} or {theirs}");
-                    compared += 1;
-                }
-            });
-            assert!(compared > 10_000, "{name} in {type:?} had {compared} constrained inputs");
+            sample(
+                Overload {
+                    op,
+                    r#type,
+                    shape: Shape::SCALAR,
+                },
+                1 << 16,
+                |row, allowed| {
+                    if !allowed[0].is_free() {
+                        let (ours, theirs) = (allowed[0].exact, reference(row));
+                        // 2^-26 of a ULP in f32.
+                        let error = 8.0 * f64::EPSILON * theirs.abs() + f64::MIN_POSITIVE;
+                        assert!(
+                            (ours - theirs).abs() <= error,
+                            "{name}{row:?}: {ours} or {theirs}"
+                        );
+                        compared += 1;
+                    }
+                },
+            );
+            assert!(
+                compared > 10_000,
+                "{name} in {type:?} had {compared} constrained inputs"
+            );
         }
     }
 }
@@ -71,23 +90,35 @@ fn every_interval_holds_its_true_value_and_most_are_narrow() {
         let (name, mut results, mut narrow) = (overload.op.name, 0, 0);
         sample(overload, 1024, |row, allowed| {
             for allowed in allowed.iter().filter(|allowed| !allowed.is_free()) {
-                assert!(allowed.contains(allowed.exact), "{name}{row:?}: {allowed:?}");
+                assert!(
+                    allowed.contains(allowed.exact),
+                    "{name}{row:?}: {allowed:?}"
+                );
                 results += 1;
                 narrow +=
                     usize::from(allowed.high - allowed.low <= allowed.exact.abs().max(1.0) / 8.0);
             }
         });
-        assert!(narrow > results / 3, "{name}: {narrow} of {results} intervals are narrow");
+        assert!(
+            narrow > results / 3,
+            "{name}: {narrow} of {results} intervals are narrow"
+        );
     }
 }
 
 #[test]
 fn a_packing_tie_must_round_up() {
-    let op = Op::all().iter().find(|op| op.name == "pack4x8snorm_ties").unwrap();
+    let op = Op::all()
+        .iter()
+        .find(|op| op.name == "pack4x8snorm_ties")
+        .unwrap();
     let mut allowed = [Interval::of(0.0f32); 4];
     (op.subject(Scalar::F32, op.shapes[0]).oracle)(&[-0.5, -0.5001, 0.5, 7.0], &mut allowed);
     let ends = allowed.map(|allowed| (allowed.low, allowed.high));
-    assert_eq!(ends, [(-63.0, -63.0), (-64.0, -64.0), (64.0, 64.0), (127.0, 127.0)]);
+    assert_eq!(
+        ends,
+        [(-63.0, -63.0), (-64.0, -64.0), (64.0, 64.0), (127.0, 127.0)]
+    );
 }
 
 #[test]
@@ -117,7 +148,10 @@ fn a_core_lies_inside_its_interval_and_is_unconstrained_only_where_that_is() {
             let (part, whole) = (core(x), formula(Interval::loaded(Scalar::F32, x)));
             let inside = part.is_free() == whole.is_free()
                 && (part.is_free() || whole.low <= part.low && part.high <= whole.high);
-            assert!(inside || part.low > part.high, "pair {index} at {x:e}: {part:?}, {whole:?}");
+            assert!(
+                inside || part.low > part.high,
+                "pair {index} at {x:e}: {part:?}, {whole:?}"
+            );
         }
     }
 }

@@ -64,7 +64,9 @@ const IN_F16: [(&str, f64); 13] = [
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let lines = include_str!("edge-cases.tsv").lines().skip(1);
-    lines.map(|line| Row::parse(line).unwrap_or_else(|| panic!("bad edge case: {line}"))).collect()
+    lines
+        .map(|line| Row::parse(line).unwrap_or_else(|| panic!("bad edge case: {line}")))
+        .collect()
 });
 
 /// Every row, grouped by function.
@@ -92,8 +94,16 @@ impl StandardFunction {
 impl Row {
     fn parse(line: &'static str) -> Option<Self> {
         let columns: Vec<_> = line.split('\t').collect();
-        let [function, arguments, results, source, _, in_opencl_test, builtin, promise] =
-            columns[..]
+        let [
+            function,
+            arguments,
+            results,
+            source,
+            _,
+            in_opencl_test,
+            builtin,
+            promise,
+        ] = columns[..]
         else {
             return None;
         };

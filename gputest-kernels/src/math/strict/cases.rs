@@ -22,12 +22,22 @@ pub struct Strict {
     pub inputs: Inputs,
 }
 
-#[gputest(name("MATH_STRICT"), cases(cases()), requires_with(Strict::requirements))]
+#[gputest(
+    name("MATH_STRICT"),
+    cases(cases()),
+    requires_with(Strict::requirements)
+)]
 fn strict(gpu: &Gpu, strict: &Strict) {
     if strict.inputs == Inputs::All && strict.r#type == Type::F32 {
-        gpu.waive(Warning::NotSanitized, "a sweep reads its results through the raw device");
+        gpu.waive(
+            Warning::NotSanitized,
+            "a sweep reads its results through the raw device",
+        );
     }
-    strict.check(gpu, with_type!(strict.r#type, T => library::source(Scalar::of::<T>())));
+    strict.check(
+        gpu,
+        with_type!(strict.r#type, T => library::source(Scalar::of::<T>())),
+    );
 }
 
 /// Literal arguments reach the compilers' constant folding, which a buffer's never do.
@@ -44,7 +54,10 @@ fn literals(gpu: &Gpu) {
         ("strict_fmod(0x1p127, 7)", 2.0),
         ("strict_ldexp(1, -149)", f32::from_bits(1)),
     ];
-    let stores = calls.iter().enumerate().map(|(at, (call, _))| format!("out[{at}] = {call};\n"));
+    let stores = calls
+        .iter()
+        .enumerate()
+        .map(|(at, (call, _))| format!("out[{at}] = {call};\n"));
     let source = format!(
         "@group(0) @binding(0) var<storage, read_write> out: array<f32>;\n\
          @compute @workgroup_size(1) fn main() {{\n{}}}\n{STRICT_WGSL}",
@@ -52,14 +65,21 @@ fn literals(gpu: &Gpu) {
     );
     let out = gpu.output::<f32>(calls.len());
     gpu.kernel(&source).bind(&out).dispatch([1, 1, 1]);
-    out.assert_close(calls.map(|(_, result)| result), Tolerance::exact().signed_zeros());
+    out.assert_close(
+        calls.map(|(_, result)| result),
+        Tolerance::exact().signed_zeros(),
+    );
 }
 
 fn cases() -> impl Iterator<Item = Case<Strict>> {
     use StandardFunction::{Atan2, Fma, Fmod, Normalize, Pow, Sin};
     library::functions().flat_map(|op| {
         let case = |r#type, inputs| Strict { op, r#type, inputs };
-        let tier = if matches!(op, Atan2 | Fma | Fmod | Pow | Sin) { "smoke" } else { "extended" };
+        let tier = if matches!(op, Atan2 | Fma | Fmod | Pow | Sin) {
+            "smoke"
+        } else {
+            "extended"
+        };
         let mut cases = vec![case(Type::F32, Inputs::Sampled).category(tier)];
         if is_unary(op) {
             cases.push(case(Type::F16, Inputs::All).category("extended"));
@@ -84,9 +104,16 @@ impl Strict {
     fn requirements(&self) -> Requirements {
         let (name, all) = (self.op.name(), self.inputs == Inputs::All);
         assert!(library::defines(self.op), "{name} has no strict function");
-        assert!(is_unary(self.op) || !all, "{name} has too many inputs to try them all");
+        assert!(
+            is_unary(self.op) || !all,
+            "{name} has too many inputs to try them all"
+        );
         let needs = Requirements::new().requires(self.r#type.features());
-        if all && self.r#type == Type::F32 { needs.exclusive() } else { needs }
+        if all && self.r#type == Type::F32 {
+            needs.exclusive()
+        } else {
+            needs
+        }
     }
 
     /// Judges the function as `source` defines it.
@@ -124,7 +151,11 @@ impl Strict {
         for at in 0..N {
             let result = format!("strict_normalize{width}{suffix}(vec{N}({arguments}))[{at}]");
             let function = Function::<T, N>::new(source, &result, |v| reference::normalize(&v, at));
-            self.hold(gpu, function, reference::ulps(self.op, Scalar::of::<T>()) + N as f64);
+            self.hold(
+                gpu,
+                function,
+                reference::ulps(self.op, Scalar::of::<T>()) + N as f64,
+            );
         }
     }
 
@@ -137,6 +168,10 @@ impl Strict {
             _ => return,
         };
         let rows = hard::rows(self.op, Scalar::of::<T>(), count, gpu.rng());
-        function.check_at(gpu, rows.into_iter().map(|row| std::array::from_fn(|at| row[at])));
+        function.check_at(
+            gpu,
+            rows.into_iter()
+                .map(|row| std::array::from_fn(|at| row[at])),
+        );
     }
 }

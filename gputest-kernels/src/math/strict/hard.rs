@@ -11,7 +11,11 @@ use crate::math::standard::StandardFunction;
 /// At least `count` rows. A function takes as many of a row's first places as it has arguments.
 pub fn rows(function: StandardFunction, float: Scalar, count: usize, rng: Rng) -> Vec<[f64; 4]> {
     use StandardFunction::*;
-    let mut draw = Draw { float, format: float.format(), rng };
+    let mut draw = Draw {
+        float,
+        format: float.format(),
+        rng,
+    };
     let mut rows: Vec<_> = (0..count).map(|_| draw.row(function)).collect();
     if matches!(function, Cos | Sin | Tan) {
         rows.extend(near_right_angles(float.format()).map(|x| [x; 4]));
@@ -46,8 +50,10 @@ impl Draw {
             }
             // Near an integer or a half.
             _ => {
-                let halves =
-                    self.rng.uniform(0.0..f64::from(self.format.fraction_bits) + 2.0).exp2();
+                let halves = self
+                    .rng
+                    .uniform(0.0..f64::from(self.format.fraction_bits) + 2.0)
+                    .exp2();
                 (self.near(0.5 * halves.floor()), 0.0, 0.0)
             }
         };
@@ -56,7 +62,11 @@ impl Draw {
 
     /// Results over the whole range. Those at its ends magnify the logarithm's error most.
     fn power(&mut self, function: StandardFunction) -> (f64, f64, f64) {
-        let x = if self.rng.below(4) == 0 { self.any() } else { self.near(1.0) };
+        let x = if self.rng.below(4) == 0 {
+            self.any()
+        } else {
+            self.near(1.0)
+        };
         let y = self.exponent() / x.abs().log2();
         match function {
             StandardFunction::Powr => (x.abs(), y, 0.0),
@@ -78,7 +88,8 @@ impl Draw {
     /// From under the least subnormal's to over the largest value's.
     fn exponent(&mut self) -> f64 {
         let bias = f64::from(self.format.bias);
-        self.rng.uniform(-bias - f64::from(self.format.fraction_bits) - 1.0..bias + 2.0)
+        self.rng
+            .uniform(-bias - f64::from(self.format.fraction_bits) - 1.0..bias + 2.0)
     }
 
     fn any(&mut self) -> f64 {
@@ -103,15 +114,23 @@ impl Draw {
 /// the denominators of the continued fraction of one ULP in right angles.
 fn near_right_angles(format: &Format) -> impl Iterator<Item = f64> {
     let (bits, most) = (format.fraction_bits as i32, 2.0 / format.epsilon);
-    (-bits..=format.bias - bits).map(power_of_two).flat_map(move |ulp| {
-        let (sine, cosine) = (4.0 * ulp).sin_cos();
-        let first = (0.0, 1.0, sine.atan2(cosine).abs() / TAU);
-        let next = |&(before, last, rest): &(f64, f64, f64)| {
-            Some((last, rest.recip().floor() * last + before, rest.recip().fract()))
-        };
-        let denominators = std::iter::successors(Some(first), next).map(|(_, last, _)| last);
-        denominators.take_while(move |&count| count < most).map(move |count| count * ulp)
-    })
+    (-bits..=format.bias - bits)
+        .map(power_of_two)
+        .flat_map(move |ulp| {
+            let (sine, cosine) = (4.0 * ulp).sin_cos();
+            let first = (0.0, 1.0, sine.atan2(cosine).abs() / TAU);
+            let next = |&(before, last, rest): &(f64, f64, f64)| {
+                Some((
+                    last,
+                    rest.recip().floor() * last + before,
+                    rest.recip().fract(),
+                ))
+            };
+            let denominators = std::iter::successors(Some(first), next).map(|(_, last, _)| last);
+            denominators
+                .take_while(move |&count| count < most)
+                .map(move |count| count * ulp)
+        })
 }
 
 #[cfg(test)]

@@ -59,11 +59,17 @@ pub const STRICT_F16_WGSL: &str = joined!("f16.wgsl");
 
 /// Whether there is a strict function: WGSL has a builtin for it, or OpenCL's edge test tries it.
 pub fn defines(function: StandardFunction) -> bool {
-    function.rows().any(|row| row.builtin.is_some() || row.in_opencl_test)
+    function
+        .rows()
+        .any(|row| row.builtin.is_some() || row.in_opencl_test)
 }
 
 pub fn source(float: Scalar) -> &'static str {
-    if float == Scalar::F16 { STRICT_F16_WGSL } else { STRICT_WGSL }
+    if float == Scalar::F16 {
+        STRICT_F16_WGSL
+    } else {
+        STRICT_WGSL
+    }
 }
 
 pub fn name(function: StandardFunction, float: Scalar) -> String {
@@ -75,7 +81,9 @@ pub fn suffix(float: Scalar) -> &'static str {
 }
 
 pub fn functions() -> impl Iterator<Item = StandardFunction> {
-    StandardFunction::ALL.into_iter().filter(|&function| defines(function))
+    StandardFunction::ALL
+        .into_iter()
+        .filter(|&function| defines(function))
 }
 
 #[cfg(test)]
@@ -89,7 +97,10 @@ mod tests {
         assert!(code(STRICT_WGSL).all(|line| !line.contains("f16")));
         for line in code(STRICT_F16_WGSL) {
             let first = line.split(' ').next().unwrap_or_default();
-            assert!(["fn", "struct", "const", "alias", "", "}", ");"].contains(&first), "{line}");
+            assert!(
+                ["fn", "struct", "const", "alias", "", "}", ");"].contains(&first),
+                "{line}"
+            );
         }
     }
 }

@@ -79,9 +79,17 @@ pub fn results<T: Float>(function: StandardFunction) -> Vec<(&'static str, Refer
         Tanpi => |a| sinpi(a[0]) / cospi(a[0]),
         Trunc => |a| a[0].trunc(),
         Frexp => {
-            return vec![("{r}.fract", |a| frexp(a[0]).0), ("{T}({r}.exp)", |a| frexp(a[0]).1)];
+            return vec![
+                ("{r}.fract", |a| frexp(a[0]).0),
+                ("{T}({r}.exp)", |a| frexp(a[0]).1),
+            ];
         }
-        Modf => return vec![("{r}.fract", |a| fraction(a[0])), ("{r}.whole", |a| a[0].trunc())],
+        Modf => {
+            return vec![
+                ("{r}.fract", |a| fraction(a[0])),
+                ("{r}.whole", |a| a[0].trunc()),
+            ];
+        }
         _ => return Vec::new(),
     };
     vec![("{r}", only)]
@@ -98,7 +106,12 @@ pub fn normalize(vector: &[f64], component: usize) -> f64 {
         _ if infinite => 0.0 * x,
         _ => x,
     };
-    scaled(vector[component]) / vector.iter().map(|&x| scaled(x).powi(2)).sum::<f64>().sqrt()
+    scaled(vector[component])
+        / vector
+            .iter()
+            .map(|&x| scaled(x).powi(2))
+            .sum::<f64>()
+            .sqrt()
 }
 
 /// What is left of `x` after whole turns, from -1 to 1. It is exact, and quicker than `%`.
@@ -129,7 +142,11 @@ fn fma(x: f64, y: f64, z: f64) -> f64 {
 
 /// No standard orders the zeros here. The strict functions put -0 under +0.
 fn fmax(x: f64, y: f64) -> f64 {
-    if x.is_nan() || (!y.is_nan() && x.total_cmp(&y).is_lt()) { y } else { x }
+    if x.is_nan() || (!y.is_nan() && x.total_cmp(&y).is_lt()) {
+        y
+    } else {
+        x
+    }
 }
 
 fn fraction(x: f64) -> f64 {
@@ -137,7 +154,11 @@ fn fraction(x: f64) -> f64 {
 }
 
 fn fract<T: Float>(x: f64) -> f64 {
-    if x == 0.0 || !x.is_finite() { fraction(x) } else { (x - x.floor()).min(1.0 - T::ulp(1.0)) }
+    if x == 0.0 || !x.is_finite() {
+        fraction(x)
+    } else {
+        (x - x.floor()).min(1.0 - T::ulp(1.0))
+    }
 }
 
 fn frexp(x: f64) -> (f64, f64) {
@@ -163,7 +184,11 @@ fn pow(x: f64, y: f64) -> f64 {
 }
 
 fn powr(x: f64, y: f64) -> f64 {
-    if (y * x.ln()).is_nan() { f64::NAN } else { x.abs().powf(y) }
+    if (y * x.ln()).is_nan() {
+        f64::NAN
+    } else {
+        x.abs().powf(y)
+    }
 }
 
 fn rootn(x: f64, n: f64) -> f64 {
@@ -185,15 +210,22 @@ mod tests {
         for row in crate::math::strict::library::functions().flat_map(StandardFunction::rows) {
             let arguments = Vec::from_iter(row.arguments.iter().map(|x| x.get(Scalar::of::<T>())));
             let found: Vec<_> = match row.function {
-                StandardFunction::Normalize => {
-                    (0..arguments.len()).map(|at| normalize(&arguments, at)).collect()
-                }
-                function => results::<T>(function).iter().map(|(_, of)| of(&arguments)).collect(),
+                StandardFunction::Normalize => (0..arguments.len())
+                    .map(|at| normalize(&arguments, at))
+                    .collect(),
+                function => results::<T>(function)
+                    .iter()
+                    .map(|(_, of)| of(&arguments))
+                    .collect(),
             };
             assert!(!found.is_empty(), "{row:?}");
             for (found, expected) in found.into_iter().zip(&row.results) {
                 let both = [T::nearest(found).widen(), expected.get(Scalar::of::<T>())];
-                assert_eq!(format!("{:?}", both[0]), format!("{:?}", both[1]), "{row:?}");
+                assert_eq!(
+                    format!("{:?}", both[0]),
+                    format!("{:?}", both[1]),
+                    "{row:?}"
+                );
             }
         }
     }

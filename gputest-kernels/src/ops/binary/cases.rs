@@ -23,7 +23,10 @@ fn mul(gpu: &Gpu, operands: &Binary) {
 fn all() -> Vec<Case<Binary>> {
     let row = |len| Binary::plain([len, 1, 1, 1], ONCE);
     let odd = |nr| Binary::plain(ODD, nr);
-    let overlap = |nr| Binary { src_overlap: true, ..Binary::plain([7, 5, 3, 8], nr) };
+    let overlap = |nr| Binary {
+        src_overlap: true,
+        ..Binary::plain([7, 5, 3, 8], nr)
+    };
     let smoke = vec![row(BLOCK + 1), odd([2, 3, 1, 2])];
 
     let mut extended = Vec::from([1, BLOCK - 1, BLOCK, 4097].map(row));
@@ -33,8 +36,14 @@ fn all() -> Vec<Case<Binary>> {
         Binary::plain(ONCE, ODD),
         Binary::plain([96, 1, 1, 1], [1, 33, 2, 1]),
         Binary::plain([1, 33, 1, 1], [96, 1, 1, 1]),
-        Binary { nf: 3, ..odd([2, 1, 2, 1]) },
-        Binary { perm1: true, ..odd(ONCE) },
+        Binary {
+            nf: 3,
+            ..odd([2, 1, 2, 1])
+        },
+        Binary {
+            perm1: true,
+            ..odd(ONCE)
+        },
         overlap(ONCE),
     ]);
 
@@ -43,8 +52,15 @@ fn all() -> Vec<Case<Binary>> {
     regression.extend([2, 16, MAX_CHAIN].map(|nf| Binary { nf, ..odd(ONCE) }));
     regression.extend([
         odd([3, 2, 2, 3]),
-        Binary { perm1: true, nf: 3, ..odd([2, 2, 3, 2]) },
-        Binary { nf: 2, ..overlap([2, 1, 3, 2]) },
+        Binary {
+            perm1: true,
+            nf: 3,
+            ..odd([2, 2, 3, 2])
+        },
+        Binary {
+            nf: 2,
+            ..overlap([2, 1, 3, 2])
+        },
         Binary::plain([1, 1, 300, 300], ONCE),
         // More planes than one axis of a dispatch has workgroups.
         Binary::plain([1, 1, 66_000, 1], [5, 1, 1, 1]),
@@ -60,15 +76,36 @@ fn all() -> Vec<Case<Binary>> {
     let repeating = odd([2, 3, 1, 2]);
     let in_bf16 = [
         row(BLOCK + 1),
-        Binary { perm1: true, nf: 3, ..repeating },
+        Binary {
+            perm1: true,
+            nf: 3,
+            ..repeating
+        },
         overlap(ONCE),
-        Binary { type_b: SecondType::F32, ..repeating },
+        Binary {
+            type_b: SecondType::F32,
+            ..repeating
+        },
     ];
-    tiers[1].extend(in_bf16.map(|case| Binary { r#type: ElementType::Bf16, ..case }));
+    tiers[1].extend(in_bf16.map(|case| Binary {
+        r#type: ElementType::Bf16,
+        ..case
+    }));
     tiers[1].extend([
-        Binary { r#type: ElementType::F16, type_b: SecondType::F32, ..repeating },
-        Binary { type_b: SecondType::F16, ..repeating },
-        Binary { type_b: SecondType::Bf16, weights: true, ..repeating },
+        Binary {
+            r#type: ElementType::F16,
+            type_b: SecondType::F32,
+            ..repeating
+        },
+        Binary {
+            type_b: SecondType::F16,
+            ..repeating
+        },
+        Binary {
+            type_b: SecondType::Bf16,
+            weights: true,
+            ..repeating
+        },
     ]);
     // One workgroup more than an axis of a dispatch holds.
     tiers[2].push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));

@@ -40,9 +40,18 @@ impl Binary {
 
     fn check_as<T: TensorElement, B: Number>(&self, gpu: &Gpu, operator: Operator, wgsl: &str) {
         let (operands, nf) = (self.operands(), self.nf);
-        let Operands { a: first, b: second, b_offset, b_step } = operands;
+        let Operands {
+            a: first,
+            b: second,
+            b_offset,
+            b_step,
+        } = operands;
         // A long product of anything else would vanish or overflow.
-        let range = if operator == Operator::Mul && nf > 1 { 0.9..1.1 } else { -2.0..2.0 };
+        let range = if operator == Operator::Mul && nf > 1 {
+            0.9..1.1
+        } else {
+            -2.0..2.0
+        };
         let a = tensor::random::<T>(gpu, first.stored, range.clone());
         let apart = (!self.src_overlap).then(|| tensor::random::<B>(gpu, b_step * nf, range));
         let result = Layout::dense(first.shape);
@@ -82,7 +91,11 @@ impl Binary {
         // One result is rounded to either neighbour, and rounding that again to f16 is no worse, so
         // the store's 1 ULP covers both. The half ULP of bf16 does not.
         let is_covered = nf == 1 && T::TYPE != ElementType::Bf16;
-        let chain = if is_covered { 0.0 } else { (1.0 + ULP).powi(nf as i32) - 1.0 };
+        let chain = if is_covered {
+            0.0
+        } else {
+            (1.0 + ULP).powi(nf as i32) - 1.0
+        };
         out.assert_close_each(expected, |_| slack::once_stored::<T>(0.0, chain));
     }
 }

@@ -98,22 +98,52 @@ impl Binary {
         let a = Layout::dense(repeated(self.ne, self.nr));
         if self.src_overlap {
             let [x, y, z, w] = self.ne;
-            let view = Layout { shape: [x, y, z, 2 * (w / 3)], ..a };
-            return Operands { a: view, b: view, b_offset: w / 3 * a.strides[3], b_step: 0 };
+            let view = Layout {
+                shape: [x, y, z, 2 * (w / 3)],
+                ..a
+            };
+            return Operands {
+                a: view,
+                b: view,
+                b_offset: w / 3 * a.strides[3],
+                b_step: 0,
+            };
         }
-        let b = Layout::view(self.ne, [1; 4], if self.perm1 { PERMUTED } else { Layout::IN_ORDER });
-        Operands { a, b, b_offset: 0, b_step: b.stored }
+        let b = Layout::view(
+            self.ne,
+            [1; 4],
+            if self.perm1 {
+                PERMUTED
+            } else {
+                Layout::IN_ORDER
+            },
+        );
+        Operands {
+            a,
+            b,
+            b_offset: 0,
+            b_step: b.stored,
+        }
     }
 
     pub(super) fn requirements(&self) -> Requirements {
-        assert!((1..=MAX_CHAIN).contains(&self.nf), "nf must be from 1 to {MAX_CHAIN}");
+        assert!(
+            (1..=MAX_CHAIN).contains(&self.nf),
+            "nf must be from 1 to {MAX_CHAIN}"
+        );
         if self.src_overlap {
             assert!(
                 !self.perm1,
                 "perm1 and src_overlap each lay out the second operand: choose one"
             );
-            assert!(self.ne[3] >= 3, "src_overlap takes thirds of ne[3], which must be at least 3");
-            assert!(self.second_type() == self.r#type, "src_overlap needs operands of one type");
+            assert!(
+                self.ne[3] >= 3,
+                "src_overlap takes thirds of ne[3], which must be at least 3"
+            );
+            assert!(
+                self.second_type() == self.r#type,
+                "src_overlap needs operands of one type"
+            );
             assert!(
                 !self.weights,
                 "weights parts the operands, and src_overlap joins them: choose one"
@@ -136,18 +166,64 @@ mod tests {
     #[test]
     fn impossible_values_are_refused() {
         let fine = Binary::plain([4, 3, 2, 2], [1; 4]);
-        let overlap = Binary { src_overlap: true, ..Binary::plain([4, 3, 2, 3], [1; 4]) };
+        let overlap = Binary {
+            src_overlap: true,
+            ..Binary::plain([4, 3, 2, 3], [1; 4])
+        };
         crate::ops::catalog::assert_refused(
             Binary::requirements,
             &[
                 (Binary { nf: 0, ..fine }, "nf must"),
-                (Binary { nf: MAX_CHAIN + 1, ..fine }, "nf must"),
-                (Binary { src_overlap: true, ..fine }, "at least 3"),
-                (Binary { src_overlap: true, perm1: true, ..fine }, "choose one"),
-                (Binary { type_b: SecondType::Bf16, ..overlap }, "of one type"),
-                (Binary { weights: true, ..overlap }, "weights parts"),
-                (Binary { nr: [1, 0, 1, 1], ..fine }, "empty"),
-                (Binary { nr: [usize::MAX; 4], ..fine }, "2^30"),
+                (
+                    Binary {
+                        nf: MAX_CHAIN + 1,
+                        ..fine
+                    },
+                    "nf must",
+                ),
+                (
+                    Binary {
+                        src_overlap: true,
+                        ..fine
+                    },
+                    "at least 3",
+                ),
+                (
+                    Binary {
+                        src_overlap: true,
+                        perm1: true,
+                        ..fine
+                    },
+                    "choose one",
+                ),
+                (
+                    Binary {
+                        type_b: SecondType::Bf16,
+                        ..overlap
+                    },
+                    "of one type",
+                ),
+                (
+                    Binary {
+                        weights: true,
+                        ..overlap
+                    },
+                    "weights parts",
+                ),
+                (
+                    Binary {
+                        nr: [1, 0, 1, 1],
+                        ..fine
+                    },
+                    "empty",
+                ),
+                (
+                    Binary {
+                        nr: [usize::MAX; 4],
+                        ..fine
+                    },
+                    "2^30",
+                ),
             ],
         );
     }

@@ -15,7 +15,12 @@ pub fn fold<A: Number, B: Number>(
     b: &[B],
     combine: impl Fn(f64, f64) -> f64,
 ) -> Vec<f64> {
-    let Operands { a: first, b: second, b_offset, b_step } = *operands;
+    let Operands {
+        a: first,
+        b: second,
+        b_offset,
+        b_step,
+    } = *operands;
     let width = first.shape[0];
     let mut results = Vec::with_capacity(first.shape.iter().product());
     for start in row_starts(first, first) {
@@ -55,20 +60,32 @@ mod tests {
 
     #[test]
     fn broadcasting_repeats_the_whole_operand() {
-        let chain = Binary { nf: 2, ..Binary::plain([2, 2, 1, 1], [2, 1, 2, 1]) };
+        let chain = Binary {
+            nf: 2,
+            ..Binary::plain([2, 2, 1, 1], [2, 1, 2, 1])
+        };
         let found = sums(chain, &[100; 16], &[1, 2, 3, 4, 10, 20, 30, 40]);
         assert_eq!(found, [111, 122, 111, 122, 133, 144, 133, 144].repeat(2));
     }
 
     #[test]
     fn a_permuted_operand_stores_its_first_axis_third() {
-        let permuted = Binary { perm1: true, ..Binary::plain([2, 2, 2, 1], [1; 4]) };
-        assert_eq!(sums(permuted, &[0; 8], &[0, 1, 2, 3, 4, 5, 6, 7]), [0, 4, 1, 5, 2, 6, 3, 7]);
+        let permuted = Binary {
+            perm1: true,
+            ..Binary::plain([2, 2, 2, 1], [1; 4])
+        };
+        assert_eq!(
+            sums(permuted, &[0; 8], &[0, 1, 2, 3, 4, 5, 6, 7]),
+            [0, 4, 1, 5, 2, 6, 3, 7]
+        );
     }
 
     #[test]
     fn overlapping_operands_are_a_third_apart() {
-        let overlap = Binary { src_overlap: true, ..Binary::plain([1, 1, 1, 7], [1; 4]) };
+        let overlap = Binary {
+            src_overlap: true,
+            ..Binary::plain([1, 1, 1, 7], [1; 4])
+        };
         let both = [1, 2, 4, 8, 16, 32, 64];
         assert_eq!(sums(overlap, &both, &both), [5, 10, 20, 40]);
     }

@@ -15,14 +15,32 @@ fn rope(gpu: &Gpu, rope: &Rope) {
 }
 
 fn all() -> Vec<Case<Rope>> {
-    let (whole, part) = (Rope::plain([36, 3, 5, 2], 36), Rope::plain([80, 3, 5, 2], 20));
-    let yarn = Rope { fs: 0.25, ef: 1.0, n_ctx_orig: 4096, beta: [32, 1], ..whole };
-    let everything = Rope { ef: 0.75, af: 1.5, ff: true, v: 2, inplace: true, ..yarn };
+    let (whole, part) = (
+        Rope::plain([36, 3, 5, 2], 36),
+        Rope::plain([80, 3, 5, 2], 20),
+    );
+    let yarn = Rope {
+        fs: 0.25,
+        ef: 1.0,
+        n_ctx_orig: 4096,
+        beta: [32, 1],
+        ..whole
+    };
+    let everything = Rope {
+        ef: 0.75,
+        af: 1.5,
+        ff: true,
+        v: 2,
+        inplace: true,
+        ..yarn
+    };
     let smoke = in_modes(&Mode::ALL, &[whole, everything]);
 
     let mut extended = in_modes(&PARTIAL, &[part, Rope { n_offs: 6, ..part }]);
-    extended
-        .extend(in_modes(&Mode::ALL, &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }]));
+    extended.extend(in_modes(
+        &Mode::ALL,
+        &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }],
+    ));
     extended.extend(in_modes(
         &Mode::ALL[..2],
         &[
@@ -31,22 +49,60 @@ fn all() -> Vec<Case<Rope>> {
             Rope { fs: 0.25, ..part },
             Rope { af: 1.5, ..part },
             Rope { v: 2, ..part },
-            Rope { inplace: true, ..part },
+            Rope {
+                inplace: true,
+                ..part
+            },
         ],
     ));
     // Qwen2-VL's sections, Qwen3-VL's, and some that use the fourth position and then repeat.
     let large_head = Rope::plain([128, 3, 5, 1], 128);
     extended.extend([
-        Rope { mode: Mode::Sections, sections: [16, 24, 24, 0], ..large_head },
-        Rope { mode: Mode::Interleaved, sections: [24, 20, 20, 0], ..large_head },
+        Rope {
+            mode: Mode::Sections,
+            sections: [16, 24, 24, 0],
+            ..large_head
+        },
+        Rope {
+            mode: Mode::Interleaved,
+            sections: [24, 20, 20, 0],
+            ..large_head
+        },
     ]);
-    extended.extend(in_modes(&Mode::ALL[2..], &[Rope { sections: [5, 2, 3, 4], ..whole }]));
+    extended.extend(in_modes(
+        &Mode::ALL[2..],
+        &[Rope {
+            sections: [5, 2, 3, 4],
+            ..whole
+        }],
+    ));
     // A long context with a large base, whose ramp runs from pair 13.96 to pair 30.02.
-    let stretched = Rope { ef: 1.0, fs: 1.0 / 256.0, n_ctx: 8192, n_ctx_orig: 4096, ..large_head };
-    let stretched = Rope { freq_base: 1e6, beta_fast: 32.0, ..stretched };
-    extended.extend([Rope { freq_base: 100.0, ..whole }, stretched]);
-    extended
-        .extend(in_modes(&[Mode::Neox, Mode::Vision], &[Rope { truncate: false, ..stretched }]));
+    let stretched = Rope {
+        ef: 1.0,
+        fs: 1.0 / 256.0,
+        n_ctx: 8192,
+        n_ctx_orig: 4096,
+        ..large_head
+    };
+    let stretched = Rope {
+        freq_base: 1e6,
+        beta_fast: 32.0,
+        ..stretched
+    };
+    extended.extend([
+        Rope {
+            freq_base: 100.0,
+            ..whole
+        },
+        stretched,
+    ]);
+    extended.extend(in_modes(
+        &[Mode::Neox, Mode::Vision],
+        &[Rope {
+            truncate: false,
+            ..stretched
+        }],
+    ));
 
     let mut regression = in_modes(
         &Mode::ALL,
@@ -54,27 +110,63 @@ fn all() -> Vec<Case<Rope>> {
             Rope::plain([4, 1, 300, 3], 4),
             Rope::plain([64, 71, 2, 1], 64),
             Rope { n_ctx: 1, ..whole },
-            Rope { n_ctx: 32_768, ..yarn },
-            Rope { fs: 1.75, ef: 0.5, v: 1, inplace: true, ..whole },
+            Rope {
+                n_ctx: 32_768,
+                ..yarn
+            },
+            Rope {
+                fs: 1.75,
+                ef: 0.5,
+                v: 1,
+                inplace: true,
+                ..whole
+            },
         ],
     );
-    let at_the_end = Rope { ne_a: [256, 8, 33, 1], n_dims: 64, n_offs: 192, ..everything };
+    let at_the_end = Rope {
+        ne_a: [256, 8, 33, 1],
+        n_dims: 64,
+        n_offs: 192,
+        ..everything
+    };
     regression.extend(in_modes(&PARTIAL, &[at_the_end]));
 
     let prompt = Rope::plain([128, 32, 4096, 1], 128);
     let mut perf = in_modes(&Mode::ALL[..2], &[prompt]);
-    perf.push(Rope { mode: Mode::Vision, ..Rope::plain([80, 16, 4096, 1], 80) });
+    perf.push(Rope {
+        mode: Mode::Vision,
+        ..Rope::plain([80, 16, 4096, 1], 80)
+    });
 
     let mut tiers = [smoke, extended, regression, perf]
         .map(|tier| catalog::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
     // With 9 pairs, the two halves of the window meet within a word.
-    let in_bf16 = in_modes(&Mode::ALL[..2], &[part, Rope { n_dims: 18, n_offs: 6, ..everything }]);
-    tiers[1].extend(in_bf16.into_iter().map(|case| Rope { r#type: ElementType::Bf16, ..case }));
+    let in_bf16 = in_modes(
+        &Mode::ALL[..2],
+        &[
+            part,
+            Rope {
+                n_dims: 18,
+                n_offs: 6,
+                ..everything
+            },
+        ],
+    );
+    tiers[1].extend(in_bf16.into_iter().map(|case| Rope {
+        r#type: ElementType::Bf16,
+        ..case
+    }));
     // 65,552 workgroups, which one axis of a dispatch cannot hold.
-    tiers[2].push(Rope { mode: Mode::Neox, ..Rope::plain([128, 32, 4097, 1], 128) });
+    tiers[2].push(Rope {
+        mode: Mode::Neox,
+        ..Rope::plain([128, 32, 4097, 1], 128)
+    });
     catalog::tiers(tiers)
 }
 
 fn in_modes(modes: &[Mode], cases: &[Rope]) -> Vec<Rope> {
-    cases.iter().flat_map(|&case| modes.iter().map(move |&mode| Rope { mode, ..case })).collect()
+    cases
+        .iter()
+        .flat_map(|&case| modes.iter().map(move |&mode| Rope { mode, ..case }))
+        .collect()
 }

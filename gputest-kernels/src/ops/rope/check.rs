@@ -41,8 +41,11 @@ impl Rope {
         let operand = view.upload::<T>(gpu, |_, head| head.fill_with(|| rng.uniform(-1.0..1.0)));
         let positions = self.ne_a[2] * self.positions_per_token();
         let positions = gpu.random::<u32>(positions, 0.0..self.n_ctx.into());
-        let factors =
-            if self.ff { gpu.random(pairs, 0.9..1.1) } else { gpu.input(&vec![1_f32; pairs]) };
+        let factors = if self.ff {
+            gpu.random(pairs, 0.9..1.1)
+        } else {
+            gpu.input(&vec![1_f32; pairs])
+        };
         let (ramp_start, ramp_length) = self.ramp();
         let args = Args {
             sections: vec4(self.section_sizes()),
@@ -56,7 +59,11 @@ impl Rope {
             ramp_length,
             magnitude: self.af,
         };
-        let kernel = operand.kernel(gpu, wgsl).bind(&positions).bind(&factors).uniform(&args);
+        let kernel = operand
+            .kernel(gpu, wgsl)
+            .bind(&positions)
+            .bind(&factors)
+            .uniform(&args);
         let workgroups = view.dense().stored.div_ceil(BLOCK);
         launch::dispatch(gpu, &kernel, workgroups, operand.bytes());
 

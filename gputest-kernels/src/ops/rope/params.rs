@@ -124,7 +124,11 @@ impl Rope {
     }
 
     pub(super) fn positions_per_token(&self) -> usize {
-        if matches!(self.mode, Mode::Normal | Mode::Neox) { 1 } else { 4 }
+        if matches!(self.mode, Mode::Normal | Mode::Neox) {
+            1
+        } else {
+            4
+        }
     }
 
     /// How many pairs follow each position.
@@ -140,7 +144,11 @@ impl Rope {
 
     /// The width over which frequencies fall from 1 to `1 / freq_base`.
     pub(super) fn spectrum(&self) -> f64 {
-        (if self.mode == Mode::Vision { self.n_dims / 2 } else { self.n_dims }) as f64
+        (if self.mode == Mode::Vision {
+            self.n_dims / 2
+        } else {
+            self.n_dims
+        }) as f64
     }
 
     /// The pair at which YaRN starts to fade out, and over how many. Without `n_ctx_orig` it reaches
@@ -150,7 +158,11 @@ impl Rope {
             let wavelength = f64::from(self.n_ctx_orig) / turns;
             self.spectrum() / 2.0 * (wavelength / TAU).log(self.freq_base.into())
         };
-        let fast = if self.beta == [1, 1] { self.beta_fast.into() } else { self.beta[0].into() };
+        let fast = if self.beta == [1, 1] {
+            self.beta_fast.into()
+        } else {
+            self.beta[0].into()
+        };
         let mut start = pair_that_turns(fast).max(0.0);
         let mut end = pair_that_turns(self.beta[1].into()).min(self.spectrum() - 1.0);
         if self.truncate {
@@ -170,9 +182,18 @@ impl Rope {
     }
 
     fn assert_window_fits(&self) {
-        let Self { ne_a: [head, ..], n_dims, n_offs, mode, sections, .. } = *self;
+        let Self {
+            ne_a: [head, ..],
+            n_dims,
+            n_offs,
+            mode,
+            sections,
+            ..
+        } = *self;
         assert!(
-            [head, n_dims, n_offs].iter().all(|size| size.is_multiple_of(2)),
+            [head, n_dims, n_offs]
+                .iter()
+                .all(|size| size.is_multiple_of(2)),
             "elements are rotated in pairs, so ne_a[0], n_dims and n_offs must be even"
         );
         assert!(
@@ -195,13 +216,24 @@ impl Rope {
     }
 
     fn assert_frequencies_fall(&self) {
-        let Self { freq_base, beta, beta_fast, .. } = *self;
-        assert!((2.0..=1e12).contains(&freq_base), "freq_base must be from 2 to 1e12");
+        let Self {
+            freq_base,
+            beta,
+            beta_fast,
+            ..
+        } = *self;
+        assert!(
+            (2.0..=1e12).contains(&freq_base),
+            "freq_base must be from 2 to 1e12"
+        );
         assert!(
             beta[0] >= beta[1] && beta[1] > 0,
             "beta must be [fast,slow], with fast >= slow >= 1"
         );
-        assert!((1.0..=1e9).contains(&beta_fast), "beta_fast must be from 1 to 1e9");
+        assert!(
+            (1.0..=1e9).contains(&beta_fast),
+            "beta_fast must be from 1 to 1e9"
+        );
         assert!(
             beta == [1, 1] || beta_fast == 1.0,
             "beta and beta_fast both say where YaRN starts to fade out: give one"
@@ -209,10 +241,18 @@ impl Rope {
     }
 
     fn assert_angles_can_be_judged(&self) {
-        let Self { n_ctx, fs, ef, af, .. } = *self;
-        assert!((1..=1 << 24).contains(&n_ctx), "n_ctx must be from 1 to 2^24, as f32 can count");
+        let Self {
+            n_ctx, fs, ef, af, ..
+        } = *self;
+        assert!(
+            (1..=1 << 24).contains(&n_ctx),
+            "n_ctx must be from 1 to 2^24, as f32 can count"
+        );
         let scales = 1.0 / 1024.0..=1024.0;
-        assert!(scales.contains(&fs) && scales.contains(&af), "fs and af must be 1/1024 to 1024");
+        assert!(
+            scales.contains(&fs) && scales.contains(&af),
+            "fs and af must be 1/1024 to 1024"
+        );
         assert!((0.0..=1.0).contains(&ef), "ef must be from 0 to 1");
         let fastest = if ef > 0.0 { fs.max(1.0) } else { fs };
         assert!(
@@ -231,16 +271,48 @@ mod tests {
     fn the_ramp_lies_between_the_pairs_that_turn_beta_times() {
         // In 4096 positions, pair 10 of 32 turns 36.7 times, and pair 23 turns 0.87 times.
         let plain = Rope::plain([64, 1, 1, 1], 64);
-        assert_eq!(Rope { n_ctx_orig: 4096, beta: [32, 1], ..plain }.ramp(), (10.0, 13.0));
-        assert_eq!(Rope { n_ctx_orig: 4096, beta_fast: 32.0, ..plain }.ramp(), (10.0, 13.0));
+        assert_eq!(
+            Rope {
+                n_ctx_orig: 4096,
+                beta: [32, 1],
+                ..plain
+            }
+            .ramp(),
+            (10.0, 13.0)
+        );
+        assert_eq!(
+            Rope {
+                n_ctx_orig: 4096,
+                beta_fast: 32.0,
+                ..plain
+            }
+            .ramp(),
+            (10.0, 13.0)
+        );
         assert_eq!(plain.ramp(), (0.0, 0.001));
-        assert_eq!(Rope { truncate: false, ..plain }.ramp(), (0.0, 0.001));
+        assert_eq!(
+            Rope {
+                truncate: false,
+                ..plain
+            }
+            .ramp(),
+            (0.0, 0.001)
+        );
     }
 
     #[test]
     fn an_untruncated_ramp_ends_where_the_turns_are_exact() {
-        let yarn = Rope { n_ctx_orig: 4096, beta_fast: 32.0, ..Rope::plain([128, 1, 1, 1], 128) };
-        let (start, length) = Rope { freq_base: 1e6, truncate: false, ..yarn }.ramp();
+        let yarn = Rope {
+            n_ctx_orig: 4096,
+            beta_fast: 32.0,
+            ..Rope::plain([128, 1, 1, 1], 128)
+        };
+        let (start, length) = Rope {
+            freq_base: 1e6,
+            truncate: false,
+            ..yarn
+        }
+        .ramp();
         let turns = |pair: f32| 4096.0 * 1e6_f64.powf(-f64::from(pair) / 64.0) / TAU;
         assert!((turns(start) - 32.0).abs() < 1e-4, "{start}");
         assert!((turns(start + length) - 1.0).abs() < 1e-5, "{length}");
@@ -256,22 +328,106 @@ mod tests {
                 (Rope::plain([9, 1, 1, 1], 8), "even"),
                 (Rope { n_dims: 3, ..fine }, "even"),
                 (Rope { n_offs: 2, ..fine }, "head size"),
-                (Rope { n_offs: usize::MAX - 1, ..fine }, "head size"),
-                (Rope { mode: Mode::Vision, n_dims: 4, ..fine }, "whole heads"),
-                (Rope { mode: Mode::Sections, n_dims: 2, ..fine }, "add up"),
-                (Rope { mode: Mode::Sections, sections: [usize::MAX; 4], ..fine }, "add up"),
-                (Rope { sections: [1; 4], ..fine }, "modes 8"),
+                (
+                    Rope {
+                        n_offs: usize::MAX - 1,
+                        ..fine
+                    },
+                    "head size",
+                ),
+                (
+                    Rope {
+                        mode: Mode::Vision,
+                        n_dims: 4,
+                        ..fine
+                    },
+                    "whole heads",
+                ),
+                (
+                    Rope {
+                        mode: Mode::Sections,
+                        n_dims: 2,
+                        ..fine
+                    },
+                    "add up",
+                ),
+                (
+                    Rope {
+                        mode: Mode::Sections,
+                        sections: [usize::MAX; 4],
+                        ..fine
+                    },
+                    "add up",
+                ),
+                (
+                    Rope {
+                        sections: [1; 4],
+                        ..fine
+                    },
+                    "modes 8",
+                ),
                 (Rope { n_ctx: 0, ..fine }, "n_ctx must"),
                 (Rope { fs: 128.0, ..fine }, "too inexact"),
-                (Rope { n_ctx: 65_536, fs: 0.25, ef: 1.0, ..fine }, "too inexact"),
-                (Rope { af: f32::NAN, ..fine }, "af must"),
+                (
+                    Rope {
+                        n_ctx: 65_536,
+                        fs: 0.25,
+                        ef: 1.0,
+                        ..fine
+                    },
+                    "too inexact",
+                ),
+                (
+                    Rope {
+                        af: f32::NAN,
+                        ..fine
+                    },
+                    "af must",
+                ),
                 (Rope { ef: -1.0, ..fine }, "ef must"),
-                (Rope { beta: [1, 32], ..fine }, "beta must"),
-                (Rope { beta_fast: 0.5, ..fine }, "beta_fast must"),
-                (Rope { beta_fast: f32::NAN, ..fine }, "beta_fast must"),
-                (Rope { beta: [32, 1], beta_fast: 32.0, ..fine }, "give one"),
-                (Rope { freq_base: 1.0, ..fine }, "freq_base must"),
-                (Rope { freq_base: f32::INFINITY, ..fine }, "freq_base must"),
+                (
+                    Rope {
+                        beta: [1, 32],
+                        ..fine
+                    },
+                    "beta must",
+                ),
+                (
+                    Rope {
+                        beta_fast: 0.5,
+                        ..fine
+                    },
+                    "beta_fast must",
+                ),
+                (
+                    Rope {
+                        beta_fast: f32::NAN,
+                        ..fine
+                    },
+                    "beta_fast must",
+                ),
+                (
+                    Rope {
+                        beta: [32, 1],
+                        beta_fast: 32.0,
+                        ..fine
+                    },
+                    "give one",
+                ),
+                (
+                    Rope {
+                        freq_base: 1.0,
+                        ..fine
+                    },
+                    "freq_base must",
+                ),
+                (
+                    Rope {
+                        freq_base: f32::INFINITY,
+                        ..fine
+                    },
+                    "freq_base must",
+                ),
             ],
         );
     }

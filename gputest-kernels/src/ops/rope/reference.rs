@@ -43,14 +43,22 @@ impl<'a> Rotation<'a> {
                 Mode::Normal => (2 * number, 2 * number + 1),
                 _ => (number, number + rope.n_dims / 2),
             };
-            let rank: usize = if rope.mode == Mode::Vision { in_section } else { number };
+            let rank: usize = if rope.mode == Mode::Vision {
+                in_section
+            } else {
+                number
+            };
             let frequency = f64::from(rope.freq_base).powf(-2.0 * rank as f64 / rope.spectrum());
             let original = frequency / f64::from(factor);
             // YaRN blends the scaled rate with the original one.
             let faded = (number as f64 - f64::from(ramp_start)) / f64::from(ramp_length);
             let blend = ef * (1.0 - faded.clamp(0.0, 1.0));
             let rate = fs * original + blend * (original - fs * original);
-            let blend_error = if ef > 0.0 { 8.0 * ULP * (fs + 1.0) * original } else { 0.0 };
+            let blend_error = if ef > 0.0 {
+                8.0 * ULP * (fs + 1.0) * original
+            } else {
+                0.0
+            };
             Pair {
                 real: rope.n_offs + real,
                 imaginary: rope.n_offs + imaginary,
@@ -59,15 +67,31 @@ impl<'a> Rotation<'a> {
                 rate_error: rate * angle_ulps(frequency) * ULP + blend_error,
             }
         };
-        let pairs = zip(factors, slots.iter().cycle()).enumerate().map(pair).collect();
-        let temperature = if ef > 0.0 { 1.0 + 0.1 * fs.recip().ln() } else { 1.0 };
-        Self { pairs, magnitude: af * temperature, waves: Vec::new(), token: None }
+        let pairs = zip(factors, slots.iter().cycle())
+            .enumerate()
+            .map(pair)
+            .collect();
+        let temperature = if ef > 0.0 {
+            1.0 + 0.1 * fs.recip().ln()
+        } else {
+            1.0
+        };
+        Self {
+            pairs,
+            magnitude: af * temperature,
+            waves: Vec::new(),
+            token: None,
+        }
     }
 
     /// Rotates a head of that token.
     pub fn apply(&mut self, token: usize, head: &mut [f64], slacks: &mut [Option<Slack>]) {
         if self.token.replace(token) != Some(token) {
-            self.waves = self.pairs.iter().map(|pair| self.wave(pair, token)).collect();
+            self.waves = self
+                .pairs
+                .iter()
+                .map(|pair| self.wave(pair, token))
+                .collect();
         }
         for (pair, &Wave { sin, cos, error }) in zip(&self.pairs, &self.waves) {
             let (real, imaginary) = (head[pair.real], head[pair.imaginary]);
@@ -84,14 +108,20 @@ impl<'a> Rotation<'a> {
         // A sine moves no faster than its angle, and has 2^-11 of its own. YaRN's magnitude has at
         // most 16 ULP, and two products and a sum follow.
         let error = position * pair.rate_error + 1.0 / 2048.0 + 19.0 * ULP;
-        Wave { sin: self.magnitude * sin, cos: self.magnitude * cos, error: self.magnitude * error }
+        Wave {
+            sin: self.magnitude * sin,
+            cos: self.magnitude * cos,
+            error: self.magnitude * error,
+        }
     }
 }
 
 /// For each pair until the pattern repeats: the position that turns it, and its place in a section.
 fn slots(mode: Mode, sizes: [usize; 4]) -> Vec<(usize, usize)> {
     if mode != Mode::Interleaved {
-        return (0..4).flat_map(|axis| (0..sizes[axis]).map(move |place| (axis, place))).collect();
+        return (0..4)
+            .flat_map(|axis| (0..sizes[axis]).map(move |place| (axis, place)))
+            .collect();
     }
     let mut slots = vec![(3, 0); sizes.iter().sum()];
     for (axis, size) in sizes.into_iter().enumerate().take(3) {
@@ -116,12 +146,19 @@ mod tests {
 
     fn assert_near(found: &[f64], expected: &[f64]) {
         assert_eq!(found.len(), expected.len());
-        assert!(zip(found, expected).all(|(a, b)| (a - b).abs() < 1e-12), "{found:?}");
+        assert!(
+            zip(found, expected).all(|(a, b)| (a - b).abs() < 1e-12),
+            "{found:?}"
+        );
     }
 
     fn angles(rope: Rope, positions: &[u32]) -> Vec<f64> {
         let rotation = Rotation::new(&rope, positions, &vec![1.0; rope.n_dims / 2]);
-        rotation.pairs.iter().map(|pair| f64::from(pair.positions[0]) * pair.rate).collect()
+        rotation
+            .pairs
+            .iter()
+            .map(|pair| f64::from(pair.positions[0]) * pair.rate)
+            .collect()
     }
 
     #[test]
@@ -129,14 +166,27 @@ mod tests {
         // At position 100, the two pairs turn by 100 and by 1.
         let ((sin_100, cos_100), (sin_1, cos_1)) = (100_f64.sin_cos(), 1_f64.sin_cos());
         for (mode, expected) in [
-            (Mode::Normal, [5.0, 6.0, cos_100, sin_100, -sin_1, cos_1, 7.0, 8.0]),
-            (Mode::Neox, [5.0, 6.0, cos_100, -sin_1, sin_100, cos_1, 7.0, 8.0]),
+            (
+                Mode::Normal,
+                [5.0, 6.0, cos_100, sin_100, -sin_1, cos_1, 7.0, 8.0],
+            ),
+            (
+                Mode::Neox,
+                [5.0, 6.0, cos_100, -sin_1, sin_100, cos_1, 7.0, 8.0],
+            ),
         ] {
-            let rope = Rope { mode, n_offs: 2, ..Rope::plain([8, 1, 1, 1], 4) };
+            let rope = Rope {
+                mode,
+                n_offs: 2,
+                ..Rope::plain([8, 1, 1, 1], 4)
+            };
             let (mut head, mut slacks) = ([5.0, 6.0, 1.0, 0.0, 0.0, 1.0, 7.0, 8.0], [None; 8]);
             Rotation::new(&rope, &[100], &[1.0; 2]).apply(0, &mut head, &mut slacks);
             assert_near(&head, &expected);
-            assert_eq!(slacks.map(|slack| u8::from(slack.is_some())), [0, 0, 1, 1, 1, 1, 0, 0]);
+            assert_eq!(
+                slacks.map(|slack| u8::from(slack.is_some())),
+                [0, 0, 1, 1, 1, 1, 0, 0]
+            );
         }
     }
 
@@ -148,20 +198,44 @@ mod tests {
             (Mode::Vision, [0; 4], [2.0, 0.02, 3.0, 0.03]),
             (Mode::Interleaved, [2, 1, 0, 1], [2.0, 0.3, 0.07, 0.002]),
         ] {
-            assert_near(&angles(Rope { mode, sections, ..plain }, &[2, 3, 5, 7]), &expected);
+            assert_near(
+                &angles(
+                    Rope {
+                        mode,
+                        sections,
+                        ..plain
+                    },
+                    &[2, 3, 5, 7],
+                ),
+                &expected,
+            );
         }
     }
 
     #[test]
     fn yarn_scales_only_the_slow_pairs() {
-        let yarn = Rope { fs: 0.5, ef: 1.0, n_ctx_orig: 4096, ..Rope::plain([8, 1, 1, 1], 8) };
-        let angles = angles(Rope { beta: [32, 1], ..yarn }, &[1000]);
+        let yarn = Rope {
+            fs: 0.5,
+            ef: 1.0,
+            n_ctx_orig: 4096,
+            ..Rope::plain([8, 1, 1, 1], 8)
+        };
+        let angles = angles(
+            Rope {
+                beta: [32, 1],
+                ..yarn
+            },
+            &[1000],
+        );
         assert_near(&angles, &[1000.0, 100.0, 7.5, 0.5]);
     }
 
     #[test]
     fn frequencies_fall_by_the_base() {
-        let rope = Rope { freq_base: 16.0, ..Rope::plain([8, 1, 1, 1], 8) };
+        let rope = Rope {
+            freq_base: 16.0,
+            ..Rope::plain([8, 1, 1, 1], 8)
+        };
         assert_near(&angles(rope, &[8]), &[8.0, 4.0, 2.0, 1.0]);
     }
 }

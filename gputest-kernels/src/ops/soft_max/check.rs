@@ -33,7 +33,11 @@ impl SoftMax {
             include_str!("../operand.wgsl"),
             include_str!("../reduce.wgsl")
         );
-        access::join(kernel, self.r#type, &[("x", self.r#type), ("mask", self.mask_type())])
+        access::join(
+            kernel,
+            self.r#type,
+            &[("x", self.r#type), ("mask", self.mask_type())],
+        )
     }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
@@ -76,8 +80,11 @@ impl SoftMax {
         let slopes = reference::slopes(heads, self.max_bias.into());
         operand.judge(|[_, query, head, batch], row, slacks| {
             let start = [0, query, head % self.ne[2], batch % self.ne[3]];
-            let mask =
-                if self.mask { mask_layout.row(mask.host(), start) } else { vec![0.0; width] };
+            let mask = if self.mask {
+                mask_layout.row(mask.host(), start)
+            } else {
+                vec![0.0; width]
+            };
             let sink = self.sinks.then(|| sinks.host()[head].into());
             reference::row(scale, (&mask, slopes[head]), sink, row, slacks);
         });
@@ -85,7 +92,11 @@ impl SoftMax {
 
     /// Small biases, with an eighth of the elements hidden, but never the last of a row.
     fn draw_mask<M: Number>(&self, rng: &mut Rng) -> Vec<M> {
-        let len = if self.mask { Layout::dense(self.ne).stored } else { 0 };
+        let len = if self.mask {
+            Layout::dense(self.ne).stored
+        } else {
+            0
+        };
         let mut mask = vec![M::default(); len];
         for row in mask.chunks_mut(self.ne[0]) {
             row.fill_with(|| tensor::normal(rng.uniform(-2.0..2.0)));

@@ -52,7 +52,11 @@ impl SoftMax {
 
     /// The type of the mask's buffer, which is bound even if it is empty.
     pub(super) fn mask_type(&self) -> ElementType {
-        if self.mask { self.m_prec } else { ElementType::F32 }
+        if self.mask {
+            self.m_prec
+        } else {
+            ElementType::F32
+        }
     }
 
     pub(super) fn view(&self) -> View {
@@ -61,10 +65,27 @@ impl SoftMax {
     }
 
     pub(super) fn requirements(&self) -> Requirements {
-        let Self { r#type, ne, mask, m_prec, scale, max_bias, .. } = *self;
-        assert!((1.0 / 256.0..=256.0).contains(&scale), "scale must be from 1/256 to 256");
-        assert!((0.0..=64.0).contains(&max_bias), "max_bias must be from 0 to 64");
-        assert!(mask || max_bias == 0.0, "max_bias scales the mask, so it needs mask=1");
+        let Self {
+            r#type,
+            ne,
+            mask,
+            m_prec,
+            scale,
+            max_bias,
+            ..
+        } = *self;
+        assert!(
+            (1.0 / 256.0..=256.0).contains(&scale),
+            "scale must be from 1/256 to 256"
+        );
+        assert!(
+            (0.0..=64.0).contains(&max_bias),
+            "max_bias must be from 0 to 64"
+        );
+        assert!(
+            mask || max_bias == 0.0,
+            "max_bias scales the mask, so it needs mask=1"
+        );
         assert!(
             r#type != ElementType::F16 || ne[0] <= MAX_F16_ROW,
             "a row of f16 is at most {MAX_F16_ROW} long: past that, most results are subnormal"
@@ -88,11 +109,42 @@ mod tests {
             SoftMax::requirements,
             &[
                 (SoftMax { scale: 0.0, ..fine }, "scale must"),
-                (SoftMax { mask: true, max_bias: f32::NAN, ..fine }, "max_bias must"),
-                (SoftMax { max_bias: 8.0, ..fine }, "needs mask=1"),
-                (SoftMax { r#type: ElementType::F16, ..fine }, "subnormal"),
-                (SoftMax { nr23: [0, 1], ..fine }, "empty"),
-                (SoftMax { nr23: [usize::MAX, 2], ..fine }, "2^30"),
+                (
+                    SoftMax {
+                        mask: true,
+                        max_bias: f32::NAN,
+                        ..fine
+                    },
+                    "max_bias must",
+                ),
+                (
+                    SoftMax {
+                        max_bias: 8.0,
+                        ..fine
+                    },
+                    "needs mask=1",
+                ),
+                (
+                    SoftMax {
+                        r#type: ElementType::F16,
+                        ..fine
+                    },
+                    "subnormal",
+                ),
+                (
+                    SoftMax {
+                        nr23: [0, 1],
+                        ..fine
+                    },
+                    "empty",
+                ),
+                (
+                    SoftMax {
+                        nr23: [usize::MAX, 2],
+                        ..fine
+                    },
+                    "2^30",
+                ),
             ],
         );
     }

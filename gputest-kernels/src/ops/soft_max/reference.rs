@@ -10,7 +10,10 @@ use crate::ops::slack::{Slack, ULP};
 pub fn slopes(heads: usize, max_bias: f64) -> Vec<f64> {
     let sequence = |len: usize| (1..=len).map(move |i| (-max_bias * i as f64 / len as f64).exp2());
     let power_of_two = 1 << heads.ilog2();
-    sequence(power_of_two).chain(sequence(2 * power_of_two).step_by(2)).take(heads).collect()
+    sequence(power_of_two)
+        .chain(sequence(2 * power_of_two).step_by(2))
+        .take(heads)
+        .collect()
 }
 
 /// Replaces `row` with the softmax of `row * scale + mask * slope`, beside the logit `sink`.
@@ -59,7 +62,10 @@ mod tests {
 
     #[test]
     fn six_heads_take_four_slopes_and_two_between() {
-        let halvings: Vec<_> = slopes(6, 8.0).into_iter().map(|slope| -slope.log2()).collect();
+        let halvings: Vec<_> = slopes(6, 8.0)
+            .into_iter()
+            .map(|slope| -slope.log2())
+            .collect();
         assert_eq!(halvings, [2.0, 4.0, 6.0, 8.0, 1.0, 3.0]);
         assert_eq!(slopes(3, 0.0), [1.0; 3]);
     }
@@ -68,7 +74,16 @@ mod tests {
     fn a_sink_takes_its_share_unscaled() {
         let ln = f64::ln;
         let mut values = [0.0, 2.0 * ln(2.0)];
-        row(0.5, (&[4.0 * ln(3.0), 0.0], 0.25), Some(ln(5.0)), &mut values, &mut [None; 2]);
-        assert!(zip(values, [0.3, 0.2]).all(|(a, b)| (a - b).abs() < 1e-15), "{values:?}");
+        row(
+            0.5,
+            (&[4.0 * ln(3.0), 0.0], 0.25),
+            Some(ln(5.0)),
+            &mut values,
+            &mut [None; 2],
+        );
+        assert!(
+            zip(values, [0.3, 0.2]).all(|(a, b)| (a - b).abs() < 1e-15),
+            "{values:?}"
+        );
     }
 }

@@ -33,22 +33,35 @@ pub struct Applied {
 }
 
 pub fn applied(attributes: &[Attribute]) -> Vec<Applied> {
-    attributes.iter().flat_map(|attribute| unwrap(&attribute.meta, &[])).collect()
+    attributes
+        .iter()
+        .flat_map(|attribute| unwrap(&attribute.meta, &[]))
+        .collect()
 }
 
 fn unwrap(meta: &Meta, conditions: &[Meta]) -> Vec<Applied> {
     if !meta.path().is_ident("cfg_attr") {
-        return vec![Applied { meta: meta.clone(), conditions: conditions.to_vec() }];
+        return vec![Applied {
+            meta: meta.clone(),
+            conditions: conditions.to_vec(),
+        }];
     }
     let arguments = arguments(meta);
-    let Some((condition, inner)) = arguments.split_first() else { return Vec::new() };
+    let Some((condition, inner)) = arguments.split_first() else {
+        return Vec::new();
+    };
     let conditions = [conditions, std::slice::from_ref(condition)].concat();
-    inner.iter().flat_map(|meta| unwrap(meta, &conditions)).collect()
+    inner
+        .iter()
+        .flat_map(|meta| unwrap(meta, &conditions))
+        .collect()
 }
 
 fn arguments(meta: &Meta) -> Vec<Meta> {
     let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
-    let parsed = meta.require_list().and_then(|list| list.parse_args_with(parser));
+    let parsed = meta
+        .require_list()
+        .and_then(|list| list.parse_args_with(parser));
     parsed.map(Vec::from_iter).unwrap_or_default()
 }
 
@@ -64,9 +77,16 @@ impl Applied {
 
     /// The file that `#[path = ".."]` names.
     pub fn module_path(&self) -> Option<String> {
-        let pair = self.meta.require_name_value().ok().filter(|pair| pair.path.is_ident("path"))?;
+        let pair = self
+            .meta
+            .require_name_value()
+            .ok()
+            .filter(|pair| pair.path.is_ident("path"))?;
         match &pair.value {
-            Expr::Lit(ExprLit { lit: Lit::Str(path), .. }) => Some(path.value()),
+            Expr::Lit(ExprLit {
+                lit: Lit::Str(path),
+                ..
+            }) => Some(path.value()),
             _ => None,
         }
     }
@@ -74,8 +94,11 @@ impl Applied {
 
 /// The predicates of the `#[cfg(..)]` among `attributes`.
 pub fn conditions(attributes: &[Attribute]) -> Vec<TokenStream> {
-    let cfgs = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    cfgs.filter_map(|cfg| Some(cfg.meta.require_list().ok()?.tokens.clone())).collect()
+    let cfgs = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"));
+    cfgs.filter_map(|cfg| Some(cfg.meta.require_list().ok()?.tokens.clone()))
+        .collect()
 }
 
 /// Whether a `cfg` predicate can hold only in a test build.
@@ -106,7 +129,13 @@ pub fn hold_test(tokens: TokenStream) -> bool {
         if let TokenTree::Group(group) = &token {
             let found = if after_hash && group.delimiter() == Delimiter::Bracket {
                 let meta = syn::parse2(group.stream());
-                meta.is_ok_and(|meta| Applied { meta, conditions: Vec::new() }.is_test())
+                meta.is_ok_and(|meta| {
+                    Applied {
+                        meta,
+                        conditions: Vec::new(),
+                    }
+                    .is_test()
+                })
             } else {
                 hold_test(group.stream())
             };

@@ -45,8 +45,14 @@ pub fn sites(root: &Path) -> Vec<Site> {
 /// Whether the GPU test `function`, which the compiler places in `file`, exists only in a test
 /// build of the crate that has these `sites`.
 pub fn is_only_under_test(sites: &[Site], file: &Path, function: &str) -> bool {
-    let Ok(file) = file.canonicalize() else { return false };
-    let in_file = || sites.iter().filter(|site| site.file == file && site.kind != Kind::Test);
+    let Ok(file) = file.canonicalize() else {
+        return false;
+    };
+    let in_file = || {
+        sites
+            .iter()
+            .filter(|site| site.file == file && site.kind != Kind::Test)
+    };
     let mut origins: Vec<_> = in_file().filter(|site| site.name == function).collect();
     if origins.is_empty() {
         // A macro made the function.

@@ -15,7 +15,9 @@ fn read(files: &[(&str, &str)]) -> (tempfile::TempDir, Vec<Site>) {
 fn described(files: &[(&str, &str)]) -> Vec<String> {
     let describe = |site: &Site| {
         let conditions = site.conditions.join("&").replace(' ', "");
-        format!("{:?} {} {conditions}", site.kind, site.name).trim().to_owned()
+        format!("{:?} {} {conditions}", site.kind, site.name)
+            .trim()
+            .to_owned()
     };
     read(files).1.iter().map(describe).collect()
 }
@@ -36,7 +38,10 @@ fn every_way_to_another_file_is_followed() {
         ("x/y.rs", "mod z;"),
         ("x/z.rs", "#[test] fn in_z() {}"),
         ("d/e.rs", "#[test] fn in_e() {}"),
-        ("i.rs", "#[test] fn included() {} #[cfg(any())] include!(\"i.rs\");"),
+        (
+            "i.rs",
+            "#[test] fn included() {} #[cfg(any())] include!(\"i.rs\");",
+        ),
         ("unused.rs", "#[test] fn in_no_module() {}"),
     ]);
     let names = ["in_a", "beside", "in_b", "in_z", "in_e", "included"];
@@ -81,7 +86,10 @@ fn other_spellings_and_macros_are_suspected() {
 #[test]
 fn conditions_gather_on_the_way_down() {
     let found = described(&[
-        ("main.rs", "#[cfg(a)] #[cfg_attr(b, path = \"other.rs\")] mod m;"),
+        (
+            "main.rs",
+            "#[cfg(a)] #[cfg_attr(b, path = \"other.rs\")] mod m;",
+        ),
         ("m.rs", "#![cfg(c)] #[cfg_attr(d, test)] fn usual() {}"),
         ("other.rs", "#[test] #[cfg(e)] fn other() {}"),
     ]);

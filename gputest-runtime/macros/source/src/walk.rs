@@ -52,7 +52,9 @@ impl Place {
     /// This place, where `attribute` is in force.
     fn given(&self, attribute: &Applied) -> Self {
         let mut place = self.clone();
-        place.conditions.extend(attribute.conditions.iter().map(ToTokens::to_token_stream));
+        place
+            .conditions
+            .extend(attribute.conditions.iter().map(ToTokens::to_token_stream));
         place
     }
 }
@@ -60,13 +62,21 @@ impl Place {
 impl Walk {
     fn file(&mut self, path: &Path, modules: PathBuf, conditions: Vec<TokenStream>) {
         // The compiler complains of a missing file, unless a `cfg` leaves it out.
-        let Ok(file) = path.canonicalize() else { return };
+        let Ok(file) = path.canonicalize() else {
+            return;
+        };
         if self.open.contains(&file) {
             return;
         }
         let text = std::fs::read_to_string(path).unwrap_or_default();
         let mentions_attribute = text.contains(ATTRIBUTE);
-        let place = Place { file, mentions_attribute, modules, paths: parent(path), conditions };
+        let place = Place {
+            file,
+            mentions_attribute,
+            modules,
+            paths: parent(path),
+            conditions,
+        };
         let Ok(parsed) = syn::parse_file(&text) else {
             return self.add(&place, String::new(), Kind::Opaque);
         };
@@ -117,7 +127,9 @@ impl Walk {
         // Each `#[path]` is taken only if none before it was, and the usual file if none is.
         let mut otherwise = place.clone();
         for attribute in attributes::applied(&module.attrs) {
-            let Some(path) = attribute.module_path() else { continue };
+            let Some(path) = attribute.module_path() else {
+                continue;
+            };
             let path = place.paths.join(path);
             let chosen = otherwise.given(&attribute);
             match &module.content {
@@ -128,24 +140,38 @@ impl Walk {
             if conditions.is_empty() {
                 return;
             }
-            otherwise.conditions.push(quote!(not(all(#(#conditions),*))));
+            otherwise
+                .conditions
+                .push(quote!(not(all(#(#conditions),*))));
         }
 
         let directory = place.modules.join(&name);
         if let Some((_, items)) = &module.content {
             return self.inline_module(items, directory, otherwise);
         }
-        for file in [place.modules.join(format!("{name}.rs")), directory.join("mod.rs")] {
+        for file in [
+            place.modules.join(format!("{name}.rs")),
+            directory.join("mod.rs"),
+        ] {
             self.file(&file, directory.clone(), otherwise.conditions.clone());
         }
     }
 
     fn inline_module(&mut self, items: &[Item], directory: PathBuf, place: Place) {
-        self.items(items, &Place { modules: directory.clone(), paths: directory, ..place });
+        self.items(
+            items,
+            &Place {
+                modules: directory.clone(),
+                paths: directory,
+                ..place
+            },
+        );
     }
 
     fn macro_item(&mut self, item: &ItemMacro, place: &Place) {
-        let Some(last) = item.mac.path.segments.last() else { return };
+        let Some(last) = item.mac.path.segments.last() else {
+            return;
+        };
         let name = last.ident.to_string();
         let tokens = &item.mac.tokens;
         let by_tokens = if attributes::names(tokens.clone(), ATTRIBUTE) {

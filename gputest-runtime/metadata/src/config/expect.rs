@@ -7,8 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use super::selector::{Glob, Selector};
 use crate::catalog::Signature;
 use crate::device::Device;
+use crate::diagnostic::Relation;
 use crate::filter::{Term, TermIndex};
-use crate::outcome::{Failure, FailureKind, LOOP_CUT_EFFECT};
+use crate::outcome::{Failure, FailureKind};
 
 /// Every `[[expect]]` entry, in the order of the file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -71,12 +72,15 @@ impl Expectations {
         signature: &Signature,
     ) -> Option<&Expectation> {
         let Index { terms, places } = self.index.get_or_init(|| self.make_index());
-        terms.candidates(name, signature).into_iter().find_map(|number| {
-            let (entry, place) = places[number];
-            let entry = &self.entries[entry];
-            let fits = entry.cases[place].fit(name, signature).is_some();
-            (fits && entry.on.matches(device)).then_some(entry)
-        })
+        terms
+            .candidates(name, signature)
+            .into_iter()
+            .find_map(|number| {
+                let (entry, place) = places[number];
+                let entry = &self.entries[entry];
+                let fits = entry.cases[place].fit(name, signature).is_some();
+                (fits && entry.on.matches(device)).then_some(entry)
+            })
     }
 
     fn make_index(&self) -> Index {
@@ -84,7 +88,10 @@ impl Expectations {
         for (number, entry) in self.entries.iter().enumerate() {
             places.extend((0..entry.cases.len()).map(|place| (number, place)));
         }
-        Index { terms: TermIndex::new(self.terms().enumerate()), places }
+        Index {
+            terms: TermIndex::new(self.terms().enumerate()),
+            places,
+        }
     }
 }
 
@@ -97,16 +104,25 @@ impl Expectation {
             Expected::Skip => false,
         };
         // An entry that was written for the wrong values holds whatever is found to cause them.
-        let effect = failure.message.split_once(LOOP_CUT_EFFECT).map(|(_, effect)| effect);
-        let mut reports = effect.into_iter().chain([failure.message.as_str()]);
-        kind_fits && self.message.as_ref().is_none_or(|glob| reports.any(|it| glob.0.matches(it)))
+        let related = failure.diagnostic.related.iter();
+        let effects = related.filter(|related| related.relation == Relation::AfterCutLoop);
+        let mut reports = effects
+            .map(|effect| &effect.diagnostic)
+            .chain([&failure.diagnostic]);
+        kind_fits
+            && self
+                .message
+                .as_ref()
+                .is_none_or(|glob| reports.any(|report| glob.0.matches(&report.to_string())))
     }
 }
 
 fn some_terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
     let terms = super::terms(input)?;
     if terms.is_empty() {
-        return Err(de::Error::custom("name at least one case, or remove the entry"));
+        return Err(de::Error::custom(
+            "name at least one case, or remove the entry",
+        ));
     }
     Ok(terms)
 }
@@ -114,7 +130,9 @@ fn some_terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error
 fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     let reason = String::deserialize(input)?;
     if reason.trim().is_empty() {
-        return Err(de::Error::custom("the reason is blank: say why this result is expected"));
+        return Err(de::Error::custom(
+            "the reason is blank: say why this result is expected",
+        ));
     }
     Ok(reason)
 }

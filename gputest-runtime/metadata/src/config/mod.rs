@@ -58,7 +58,10 @@ pub struct Devices {
 
 impl Default for Devices {
     fn default() -> Self {
-        Self { software: None, memory: ByteSize::gib(4).as_u64() }
+        Self {
+            software: None,
+            memory: ByteSize::gib(4).as_u64(),
+        }
     }
 }
 
@@ -121,7 +124,10 @@ impl Config {
 
     /// Reads the text of the file at `path`.
     pub fn parse(text: &str, path: PathBuf) -> Result<Self, ConfigError> {
-        toml::from_str(text).map_err(|cause| ConfigError::Invalid { path, cause: Box::new(cause) })
+        toml::from_str(text).map_err(|cause| ConfigError::Invalid {
+            path,
+            cause: Box::new(cause),
+        })
     }
 
     /// Every term in the file, with the table that holds it.
@@ -130,18 +136,28 @@ impl Config {
             let terms = category.include.iter().chain(&category.exclude);
             terms.map(move |term| (format!("[category.{name}]"), term))
         });
-        in_categories.chain(self.expect.terms().map(|term| ("[[expect]]".to_owned(), term)))
+        in_categories.chain(
+            self.expect
+                .terms()
+                .map(|term| ("[[expect]]".to_owned(), term)),
+        )
     }
 
     /// Whether the cases of this category run only when asked for.
     pub fn is_opt_in(&self, category: &str) -> bool {
-        let configured = self.category.get(category).and_then(|category| category.opt_in);
+        let configured = self
+            .category
+            .get(category)
+            .and_then(|category| category.opt_in);
         configured.unwrap_or(OPT_IN_BY_DEFAULT.contains(&category))
     }
 
     /// Whether a case with these traits runs only when asked for.
     pub fn holds_back(&self, traits: &Traits) -> bool {
-        traits.categories.iter().any(|category| self.is_opt_in(category))
+        traits
+            .categories
+            .iter()
+            .any(|category| self.is_opt_in(category))
     }
 
     /// The first expectation that covers a case on a device.
@@ -185,7 +201,10 @@ impl Config {
             let key = (case.traits, edits.remove(&index).unwrap_or_default());
             case.traits = *completed.entry(key).or_insert_with_key(|(traits, edits)| {
                 let Traits { categories, needs } = declared[*traits].clone();
-                catalog.traits.push(Traits { categories: self.complete(categories, edits), needs });
+                catalog.traits.push(Traits {
+                    categories: self.complete(categories, edits),
+                    needs,
+                });
                 catalog.traits.len() - 1
             });
         }
@@ -246,7 +265,9 @@ fn terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
 
 fn bytes<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
     match ByteSize::deserialize(input)?.as_u64() {
-        0 => Err(de::Error::custom("the memory must be more than 0, such as \"8 GiB\"")),
+        0 => Err(de::Error::custom(
+            "the memory must be more than 0, such as \"8 GiB\"",
+        )),
         bytes => Ok(bytes),
     }
 }

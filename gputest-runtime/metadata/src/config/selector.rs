@@ -39,17 +39,32 @@ impl Selector {
     }
 
     fn globs(&self) -> [(&'static str, &Option<Glob>); 4] {
-        let Self { backend: _, device, vendor, driver, os } = self;
-        [("device", device), ("vendor", vendor), ("driver", driver), ("os", os)]
+        let Self {
+            backend: _,
+            device,
+            vendor,
+            driver,
+            os,
+        } = self;
+        [
+            ("device", device),
+            ("vendor", vendor),
+            ("driver", driver),
+            ("os", os),
+        ]
     }
 }
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let backend = self.backend.map(|backend| ("backend", backend.name()));
-        let globs = self.globs().map(|(key, glob)| Some((key, glob.as_ref()?.0.text())));
+        let globs = self
+            .globs()
+            .map(|(key, glob)| Some((key, glob.as_ref()?.0.text())));
         let pairs = backend.into_iter().chain(globs.into_iter().flatten());
-        let pairs: Vec<_> = pairs.map(|(key, text)| format!("{key} = {text:?}")).collect();
+        let pairs: Vec<_> = pairs
+            .map(|(key, text)| format!("{key} = {text:?}"))
+            .collect();
         write!(f, "{{ {} }}", pairs.join(", "))
     }
 }

@@ -48,8 +48,11 @@ enum Clue {
 impl TermIndex {
     /// Several terms may share a number.
     pub fn new<'a>(terms: impl IntoIterator<Item = (usize, &'a Term)>) -> Self {
-        let mut index =
-            Self { nodes: vec![Node::default()], edges: HashMap::new(), keys: Vec::new() };
+        let mut index = Self {
+            nodes: vec![Node::default()],
+            edges: HashMap::new(),
+            keys: Vec::new(),
+        };
         for (number, term) in terms {
             index.add(number, term);
         }
@@ -91,18 +94,26 @@ impl TermIndex {
 
     fn add(&mut self, number: usize, term: &Term) {
         let params = term.params.iter().flatten();
-        let mut patterns: Vec<_> = params.map(|(key, pattern)| (key.as_str(), pattern)).collect();
+        let mut patterns: Vec<_> = params
+            .map(|(key, pattern)| (key.as_str(), pattern))
+            .collect();
         patterns.push((FAMILY, &term.family));
         // So that terms share their paths whatever order they give their keys in.
         patterns.sort_by_key(|(key, _)| *key);
 
         let mut ends = vec![0];
         for (key, pattern) in patterns {
-            let Some(choices) = choices(pattern, MOST_PATHS / ends.len()) else { continue };
+            let Some(choices) = choices(pattern, MOST_PATHS / ends.len()) else {
+                continue;
+            };
             let key = self.key_number(key);
             for start in std::mem::take(&mut ends) {
                 for clues in &choices {
-                    ends.push(clues.iter().fold(start, |node, clue| self.child(node, key, *clue)));
+                    ends.push(
+                        clues
+                            .iter()
+                            .fold(start, |node, clue| self.child(node, key, *clue)),
+                    );
                 }
             }
         }
@@ -112,10 +123,13 @@ impl TermIndex {
     }
 
     fn key_number(&mut self, key: &str) -> usize {
-        self.keys.iter().position(|known| known == key).unwrap_or_else(|| {
-            self.keys.push(key.to_owned());
-            self.keys.len() - 1
-        })
+        self.keys
+            .iter()
+            .position(|known| known == key)
+            .unwrap_or_else(|| {
+                self.keys.push(key.to_owned());
+                self.keys.len() - 1
+            })
     }
 
     /// The node that this clue leads to from `node`, which is made if it is new.
@@ -138,7 +152,10 @@ impl Clue {
     }
 
     fn holds(part: &[u8]) -> Self {
-        Self::Holds { part: xxh3_64(part), length: part.len() }
+        Self::Holds {
+            part: xxh3_64(part),
+            length: part.len(),
+        }
     }
 }
 

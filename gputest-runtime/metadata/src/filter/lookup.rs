@@ -41,7 +41,11 @@ pub fn for_each_hit(terms: &[&Term], catalog: &SuiteCatalog, mut found: impl FnM
     }
 
     let term_index = TermIndex::new(describing.iter().copied());
-    let is_wanted = |family: &&str| describing.iter().any(|(_, term)| term.matches_family(family));
+    let is_wanted = |family: &&str| {
+        describing
+            .iter()
+            .any(|(_, term)| term.matches_family(family))
+    };
     let families = catalog.families().into_iter().filter(is_wanted);
     for case in families.flat_map(|family| catalog.family_range(family)) {
         let declared = &catalog.cases[case];
@@ -55,16 +59,25 @@ pub fn for_each_hit(terms: &[&Term], catalog: &SuiteCatalog, mut found: impl FnM
 
 fn hit(term: &Term, catalog: &SuiteCatalog, case: usize) -> Option<Hit> {
     let declared = &catalog.cases[case];
-    Some(Hit { case, fit: term.fit(&declared.name, catalog.signature(declared))? })
+    Some(Hit {
+        case,
+        fit: term.fit(&declared.name, catalog.signature(declared))?,
+    })
 }
 
 /// The cases whose name the term spells, and which it then stands for alone.
 fn named_cases(term: &Term, catalog: &SuiteCatalog) -> Vec<Hit> {
-    let Some(family) = term.family.literal() else { return Vec::new() };
-    let signatures = catalog.signatures.iter().filter(|signature| signature.family == family);
+    let Some(family) = term.family.literal() else {
+        return Vec::new();
+    };
+    let signatures = catalog
+        .signatures
+        .iter()
+        .filter(|signature| signature.family == family);
     let names = signatures.filter_map(|signature| spelling(term, signature));
-    let mut named: Vec<_> =
-        names.filter_map(|name| hit(term, catalog, catalog.position(&name)?)).collect();
+    let mut named: Vec<_> = names
+        .filter_map(|name| hit(term, catalog, catalog.position(&name)?))
+        .collect();
     named.sort_by_key(|hit| hit.case);
     named.dedup();
     named

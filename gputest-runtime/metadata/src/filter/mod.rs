@@ -72,7 +72,11 @@ impl Term {
         }
         let Some(params) = &self.params else {
             let whole_name = signature.keys.is_empty() && self.family.literal().is_some();
-            return Some(if whole_name { Fit::Named } else { Fit::Described });
+            return Some(if whole_name {
+                Fit::Named
+            } else {
+                Fit::Described
+            });
         };
         let holds = |(key, pattern): &(String, Pattern)| {
             let value = name.get(key).or_else(|| signature.default_of(key));
@@ -89,7 +93,11 @@ impl Term {
         if omitted().next().is_some() {
             return None;
         }
-        Some(if self.literal_pairs().is_some() { Fit::Named } else { Fit::Described })
+        Some(if self.literal_pairs().is_some() {
+            Fit::Named
+        } else {
+            Fit::Described
+        })
     }
 
     /// The term as a case name, if it has no glob.
@@ -106,7 +114,9 @@ impl Term {
             return None;
         }
         let params = self.params.iter().flatten();
-        params.map(|(key, pattern)| Some((key.as_str(), pattern.literal()?))).collect()
+        params
+            .map(|(key, pattern)| Some((key.as_str(), pattern.literal()?)))
+            .collect()
     }
 }
 

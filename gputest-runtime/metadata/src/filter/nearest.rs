@@ -16,15 +16,19 @@ pub fn why_dead(term: &Term, catalogs: &[&SuiteCatalog]) -> Vec<String> {
     let cases: Vec<(&SuiteCatalog, &Case)> = catalogs
         .iter()
         .flat_map(|&catalog| {
-            let families =
-                catalog.families().into_iter().filter(|family| term.matches_family(family));
+            let families = catalog
+                .families()
+                .into_iter()
+                .filter(|family| term.matches_family(family));
             let cases = families.flat_map(|family| &catalog.cases[catalog.family_range(family)]);
             cases.map(move |case| (catalog, case))
         })
         .collect();
     if cases.is_empty() {
-        let families: BTreeSet<_> =
-            catalogs.iter().flat_map(|catalog| catalog.families()).collect();
+        let families: BTreeSet<_> = catalogs
+            .iter()
+            .flat_map(|catalog| catalog.families())
+            .collect();
         let near = closest(term.family.text(), families.iter().copied());
         return vec![match near.is_empty() {
             true => format!("the families are {}", some_of(families)),
@@ -33,13 +37,22 @@ pub fn why_dead(term: &Term, catalogs: &[&SuiteCatalog]) -> Vec<String> {
     }
 
     let params = term.params.as_deref().unwrap_or_default();
-    let mut lines: Vec<_> =
-        params.iter().filter_map(|(key, pattern)| why_no_value(key, pattern, &cases)).collect();
-    let mut ranked: Vec<_> =
-        cases.iter().map(|(catalog, case)| (distance(params, catalog, case), &case.name)).collect();
+    let mut lines: Vec<_> = params
+        .iter()
+        .filter_map(|(key, pattern)| why_no_value(key, pattern, &cases))
+        .collect();
+    let mut ranked: Vec<_> = cases
+        .iter()
+        .map(|(catalog, case)| (distance(params, catalog, case), &case.name))
+        .collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1)));
     ranked.dedup_by_key(|(_, name)| *name);
-    lines.extend(ranked.iter().take(MOST_SUGGESTIONS).map(|(_, name)| format!("nearest: {name}")));
+    lines.extend(
+        ranked
+            .iter()
+            .take(MOST_SUGGESTIONS)
+            .map(|(_, name)| format!("nearest: {name}")),
+    );
     lines
 }
 
@@ -47,19 +60,33 @@ pub fn why_dead(term: &Term, catalogs: &[&SuiteCatalog]) -> Vec<String> {
 pub fn closest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let typed = typed.to_lowercase();
     let mut scored: Vec<_> = candidates
-        .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::jaro_winkler(&typed, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(score, _)| *score >= LEAST_SIMILARITY)
         .collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    scored.into_iter().take(MOST_SUGGESTIONS).map(|(_, candidate)| candidate).collect()
+    scored
+        .into_iter()
+        .take(MOST_SUGGESTIONS)
+        .map(|(_, candidate)| candidate)
+        .collect()
 }
 
 /// Why no case has a value for `key` that matches `pattern`, if none has.
 fn why_no_value(key: &str, pattern: &Pattern, cases: &[(&SuiteCatalog, &Case)]) -> Option<String> {
-    let pairs =
-        || cases.iter().flat_map(|(catalog, case)| catalog.signature(case).values_of(&case.name));
-    let values: BTreeSet<_> =
-        pairs().filter(|(found, _)| *found == key).map(|(_, value)| value).collect();
+    let pairs = || {
+        cases
+            .iter()
+            .flat_map(|(catalog, case)| catalog.signature(case).values_of(&case.name))
+    };
+    let values: BTreeSet<_> = pairs()
+        .filter(|(found, _)| *found == key)
+        .map(|(_, value)| value)
+        .collect();
     if values.is_empty() {
         let keys: BTreeSet<_> = pairs().map(|(key, _)| key).collect();
         return Some(match keys.is_empty() {
@@ -72,16 +99,24 @@ fn why_no_value(key: &str, pattern: &Pattern, cases: &[(&SuiteCatalog, &Case)]) 
     }
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(|a, b| {
-        value::number(a).unwrap_or(0.0).total_cmp(&value::number(b).unwrap_or(0.0))
+        value::number(a)
+            .unwrap_or(0.0)
+            .total_cmp(&value::number(b).unwrap_or(0.0))
     });
-    Some(format!("no case has {key}={}: the values are {}", pattern.text(), some_of(values)))
+    Some(format!(
+        "no case has {key}={}: the values are {}",
+        pattern.text(),
+        some_of(values)
+    ))
 }
 
 /// One for each value that differs, plus a fraction that grows with the difference.
 fn distance(params: &[(String, Pattern)], catalog: &SuiteCatalog, case: &Case) -> f64 {
     let of_param = |(key, pattern): &(String, Pattern)| {
         let mut values = catalog.signature(case).values_of(&case.name);
-        let Some((_, found)) = values.find(|(found, _)| found == key) else { return 2.0 };
+        let Some((_, found)) = values.find(|(found, _)| found == key) else {
+            return 2.0;
+        };
         if pattern.matches_value(found) {
             return 0.0;
         }

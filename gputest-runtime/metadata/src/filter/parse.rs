@@ -95,7 +95,10 @@ pub fn split_list(list: &str) -> Result<Vec<&str>, TermError> {
         }
     }
     if let Some(unclosed) = open.pop() {
-        return Err(TermError::new(&list[start..], TermProblem::Unclosed(unclosed)));
+        return Err(TermError::new(
+            &list[start..],
+            TermProblem::Unclosed(unclosed),
+        ));
     }
     parts.push(list[start..].trim());
     parts.retain(|part| !part.is_empty());
@@ -125,8 +128,13 @@ fn parse(text: &str) -> Result<Term, TermProblem> {
     }
     let (head, inside) = match text.split_once('(') {
         Some((head, rest)) => {
-            let inside = rest.strip_suffix(')').filter(|inside| !inside.contains(['(', ')']));
-            (head, Some(without_spaces(inside.ok_or(TermProblem::Parentheses)?)))
+            let inside = rest
+                .strip_suffix(')')
+                .filter(|inside| !inside.contains(['(', ')']));
+            (
+                head,
+                Some(without_spaces(inside.ok_or(TermProblem::Parentheses)?)),
+            )
         }
         None => (text, None),
     };
@@ -142,13 +150,21 @@ fn parse(text: &str) -> Result<Term, TermProblem> {
     parts.pop_if(|last| last.is_empty());
     let open = parts.pop_if(|last| *last == "*").is_some();
     let params = inside.is_some().then(|| parse_params(&parts)).transpose()?;
-    Ok(Term { text: text.to_owned(), device, family: Pattern::new(&family)?, params, open })
+    Ok(Term {
+        text: text.to_owned(),
+        device,
+        family: Pattern::new(&family)?,
+        params,
+        open,
+    })
 }
 
 fn parse_params(parts: &[&str]) -> Result<Vec<(String, Pattern)>, TermProblem> {
     let mut params: Vec<(String, Pattern)> = Vec::new();
     for part in parts {
-        let pair = part.split_once('=').filter(|(key, value)| !key.is_empty() && !value.is_empty());
+        let pair = part
+            .split_once('=')
+            .filter(|(key, value)| !key.is_empty() && !value.is_empty());
         let (key, value) = pair.ok_or_else(|| TermProblem::NotAPair((*part).to_owned()))?;
         if params.iter().any(|(earlier, _)| earlier == key) {
             return Err(TermProblem::RepeatedKey(key.to_owned()));

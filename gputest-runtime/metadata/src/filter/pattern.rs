@@ -26,13 +26,22 @@ struct Glob {
 impl Pattern {
     /// A glob if `text` holds `*`, `?` or `{`, and otherwise a literal.
     pub fn new(text: &str) -> Result<Self, globset::Error> {
-        let glob = text.contains(['*', '?', '{']).then(|| Glob::shared(text, false)).transpose()?;
-        Ok(Self { text: text.to_owned(), glob })
+        let glob = text
+            .contains(['*', '?', '{'])
+            .then(|| Glob::shared(text, false))
+            .transpose()?;
+        Ok(Self {
+            text: text.to_owned(),
+            glob,
+        })
     }
 
     /// A glob that disregards letter case, for the names of devices and drivers.
     pub fn caseless(text: &str) -> Result<Self, globset::Error> {
-        Ok(Self { text: text.to_owned(), glob: Some(Glob::shared(text, true)?) })
+        Ok(Self {
+            text: text.to_owned(),
+            glob: Some(Glob::shared(text, true)?),
+        })
     }
 
     /// The pattern as it was typed.
@@ -47,12 +56,15 @@ impl Pattern {
 
     /// Whether all of `text` matches.
     pub fn matches(&self, text: &str) -> bool {
-        self.glob.as_ref().map_or_else(|| self.text == text, |glob| glob.matches(text))
+        self.glob
+            .as_ref()
+            .map_or_else(|| self.text == text, |glob| glob.matches(text))
     }
 
     /// As [`Self::matches`], but numbers compare by value.
     pub(super) fn matches_value(&self, text: &str) -> bool {
-        self.literal().map_or_else(|| self.matches(text), |literal| value::same(literal, text))
+        self.literal()
+            .map_or_else(|| self.matches(text), |literal| value::same(literal, text))
     }
 
     /// Patterns without braces that between them match what this one does, in their own letter case.
@@ -72,7 +84,11 @@ impl Pattern {
                 continue;
             };
             let (before, choices) = before_close.rsplit_once('{')?;
-            waiting.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            waiting.extend(
+                choices
+                    .split(',')
+                    .map(|choice| format!("{before}{choice}{after}")),
+            );
             if done.len() + waiting.len() > most {
                 return None;
             }
@@ -88,7 +104,10 @@ impl Pattern {
         let lower = self.text.to_lowercase();
         let mut fitting = names.filter(|name| name.to_lowercase() == lower);
         let only = fitting.next()?;
-        fitting.all(|other| other == only).then(|| Self { text: only.to_owned(), glob: None })
+        fitting.all(|other| other == only).then(|| Self {
+            text: only.to_owned(),
+            glob: None,
+        })
     }
 }
 
@@ -103,13 +122,19 @@ impl Glob {
             return Ok(Arc::clone(glob));
         }
         let parsed = parse(text, is_caseless)?;
-        let glob = Arc::new(Self { parsed, is_caseless, matcher: OnceLock::new() });
+        let glob = Arc::new(Self {
+            parsed,
+            is_caseless,
+            matcher: OnceLock::new(),
+        });
         known.insert(key, Arc::clone(&glob));
         Ok(glob)
     }
 
     fn matches(&self, text: &str) -> bool {
-        self.matcher.get_or_init(|| self.parsed.compile_matcher()).is_match(text)
+        self.matcher
+            .get_or_init(|| self.parsed.compile_matcher())
+            .is_match(text)
     }
 }
 
@@ -124,6 +149,9 @@ fn parse(text: &str, caseless: bool) -> Result<globset::Glob, globset::Error> {
         }
     }
     let mut builder = GlobBuilder::new(&glob);
-    builder.case_insensitive(caseless).backslash_escape(true).empty_alternates(true);
+    builder
+        .case_insensitive(caseless)
+        .backslash_escape(true)
+        .empty_alternates(true);
     builder.build()
 }

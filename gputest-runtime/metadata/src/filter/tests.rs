@@ -26,7 +26,10 @@ fn select(text: &str) -> Vec<String> {
     let catalog = catalog();
     let mut term: Term = text.parse().unwrap();
     term.adopt_letter_case(catalog.families().iter().copied());
-    hits(&term, &catalog).iter().map(|hit| catalog.cases[hit.case].name.clone()).collect()
+    hits(&term, &catalog)
+        .iter()
+        .map(|hit| catalog.cases[hit.case].name.clone())
+        .collect()
 }
 
 #[test]
@@ -49,7 +52,10 @@ fn another_letter_case_needs_a_single_family() {
 fn a_complete_term_takes_the_defaults() {
     let plain = ["ADD(type=f32,ne=[1,2])"];
     assert_eq!(select("ADD(type=f32,ne=[1,2])"), plain);
-    assert_eq!(select(" ADD ( ne = [ 1.0 , 2 ] ,\n nf=1, type=f32, ) "), plain);
+    assert_eq!(
+        select(" ADD ( ne = [ 1.0 , 2 ] ,\n nf=1, type=f32, ) "),
+        plain
+    );
     assert_eq!(select("ADD(type=f32,ne=[1,2],*)").len(), 2);
     assert_eq!(select("all_default()"), ["all_default"]);
     assert_eq!(select("all_default").len(), 2);
@@ -74,10 +80,20 @@ fn square_brackets_are_literal_in_globs() {
 fn only_a_complete_name_names_a_case() {
     let catalog = catalog();
     let fit = |text: &str| hits(&text.parse().unwrap(), &catalog)[0].fit;
-    for text in ["ADD_ID", "NORM(eps=0.10)", "vulkan0::ADD(type=f16,ne=[1,2],nf=1)"] {
+    for text in [
+        "ADD_ID",
+        "NORM(eps=0.10)",
+        "vulkan0::ADD(type=f16,ne=[1,2],nf=1)",
+    ] {
         assert_eq!(fit(text), Fit::Named, "{text}");
     }
-    for text in ["ADD_I?", "NORM", "NORM(eps=0.*)", "NORM(eps=0.1,*)", "ADD(type=f16)"] {
+    for text in [
+        "ADD_I?",
+        "NORM",
+        "NORM(eps=0.*)",
+        "NORM(eps=0.1,*)",
+        "ADD(type=f16)",
+    ] {
         assert_eq!(fit(text), Fit::Described, "{text}");
     }
 }
@@ -86,7 +102,10 @@ fn only_a_complete_name_names_a_case() {
 fn every_case_is_selected_alone_by_its_exact_term() {
     let catalog = catalog();
     for case in &catalog.cases {
-        assert_eq!(select(&exact_term(&case.name, catalog.signature(case))), [case.name.as_str()]);
+        assert_eq!(
+            select(&exact_term(&case.name, catalog.signature(case))),
+            [case.name.as_str()]
+        );
     }
 }
 
@@ -129,7 +148,10 @@ fn a_term_keeps_its_text_and_its_device() {
     let term: Term = " gl-sw0::relu( n=1 ) ".parse().unwrap();
     assert_eq!(term.device(), Some("gl-sw0".parse().unwrap()));
     assert_eq!(term.text(), "gl-sw0::relu( n=1 )");
-    assert_eq!(serde_json::to_string(&term).unwrap(), r#""gl-sw0::relu( n=1 )""#);
+    assert_eq!(
+        serde_json::to_string(&term).unwrap(),
+        r#""gl-sw0::relu( n=1 )""#
+    );
     assert_eq!("relu".parse::<Term>().unwrap().device(), None);
 }
 
@@ -143,16 +165,25 @@ fn what_nextest_prints_is_a_term_for_that_case_on_that_device() {
 #[test]
 fn only_a_term_without_globs_is_a_name() {
     let as_name = |text: &str| text.parse::<Term>().unwrap().as_name();
-    assert_eq!(as_name("gl0::a( n=1, m=[2, 3] )").unwrap(), "a(n=1,m=[2,3])");
+    assert_eq!(
+        as_name("gl0::a( n=1, m=[2, 3] )").unwrap(),
+        "a(n=1,m=[2,3])"
+    );
     assert_eq!(as_name("a()").unwrap(), "a");
-    assert_eq!(["a*(n=1)", "a(n=?)", "a(n=1,*)"].map(as_name), [None, None, None]);
+    assert_eq!(
+        ["a*(n=1)", "a(n=?)", "a(n=1,*)"].map(as_name),
+        [None, None, None]
+    );
 }
 
 #[test]
 fn of_two_spellings_of_one_number_a_complete_name_selects_its_own() {
     let catalog = SuiteCatalog::from_names(["a(m=2,x=1)", "a(m=2,x=1.0)"], []);
     let cases = |text: &str| -> Vec<_> {
-        hits(&text.parse().unwrap(), &catalog).iter().map(|hit| hit.case).collect()
+        hits(&text.parse().unwrap(), &catalog)
+            .iter()
+            .map(|hit| hit.case)
+            .collect()
     };
     assert_eq!(["a(m=2,x=1)", "a(x=1.0,m=2)"].map(cases), [[0], [1]]);
     assert_eq!(cases("a(m=2,x=1e0)"), [0, 1]);
@@ -160,7 +191,10 @@ fn of_two_spellings_of_one_number_a_complete_name_selects_its_own() {
 
 #[test]
 fn stars_in_a_row_are_one_star() {
-    assert_eq!(select("ADD(type={**,x},ne=[12,2])"), ["ADD(type=f32,ne=[12,2])"]);
+    assert_eq!(
+        select("ADD(type={**,x},ne=[12,2])"),
+        ["ADD(type=f32,ne=[12,2])"]
+    );
     assert!(!Pattern::caseless("**/card").unwrap().matches("card"));
 }
 
@@ -180,11 +214,18 @@ fn the_longest_and_deepest_name_is_a_term_and_the_limits_are_exact() {
 
 #[test]
 fn a_bracket_left_open_is_blamed_on_its_own_line() {
-    for (list, term, bracket) in
-        [("a\nb(n=1\nc(n=2))", "b(n=1", '('), ("b(n=[1\nc(", "b(n=[1", '[')]
-    {
+    for (list, term, bracket) in [
+        ("a\nb(n=1\nc(n=2))", "b(n=1", '('),
+        ("b(n=[1\nc(", "b(n=[1", '['),
+    ] {
         let problem = TermProblem::Unclosed(bracket);
-        assert_eq!(split_list(list), Err(TermError { term: term.into(), problem }));
+        assert_eq!(
+            split_list(list),
+            Err(TermError {
+                term: term.into(),
+                problem
+            })
+        );
     }
 }
 
@@ -193,20 +234,40 @@ fn suggestions_come_in_order_of_nearness() {
     let nearest = |text: &str, names: &[&str]| {
         let catalog = SuiteCatalog::from_names(names.iter().copied(), []);
         let lines = why_dead(&text.parse().unwrap(), &[&catalog]);
-        lines.iter().filter_map(|line| line.strip_prefix("nearest: ")).collect::<Vec<_>>().join(" ")
+        lines
+            .iter()
+            .filter_map(|line| line.strip_prefix("nearest: "))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    let sizes = ["a(n=0)", "a(n=1)", "a(n=1000)", "a(n=128)", "a(n=40)", "a(n=65)"];
+    let sizes = [
+        "a(n=0)",
+        "a(n=1)",
+        "a(n=1000)",
+        "a(n=128)",
+        "a(n=40)",
+        "a(n=65)",
+    ];
     assert_eq!(nearest("a(n=80)", &sizes), "a(n=65) a(n=128) a(n=40)");
     assert_eq!(nearest("a(n=0.4)", &sizes), "a(n=1) a(n=0) a(n=40)");
     let types = ["a(t=bool)", "a(t=f16)", "a(t=q4_K)"];
     assert_eq!(nearest("a(t=q4_0)", &types), "a(t=q4_K) a(t=bool) a(t=f16)");
     let words = ["a(m=1,t=bool)", "a(m=2,t=f16)"];
-    assert_eq!(nearest("a(m=1,t=f16)", &words), "a(m=2,t=f16) a(m=1,t=bool)");
+    assert_eq!(
+        nearest("a(m=1,t=f16)", &words),
+        "a(m=2,t=f16) a(m=1,t=bool)"
+    );
     let words = ["a(m=1,t=q4_K)", "a(m=9,t=q4_0)"];
-    assert_eq!(nearest("a(m=1,t=q4_0)", &words), "a(m=1,t=q4_K) a(m=9,t=q4_0)");
+    assert_eq!(
+        nearest("a(m=1,t=q4_0)", &words),
+        "a(m=1,t=q4_K) a(m=9,t=q4_0)"
+    );
     // One value that is far off is nearer than two that are close.
     let pairs = ["a(m=101,n=101)", "a(m=900,n=100)"];
-    assert_eq!(nearest("a(m=100,n=100)", &pairs), "a(m=900,n=100) a(m=101,n=101)");
+    assert_eq!(
+        nearest("a(m=100,n=100)", &pairs),
+        "a(m=900,n=100) a(m=101,n=101)"
+    );
 }
 
 #[test]
@@ -220,15 +281,24 @@ fn a_long_list_of_values_is_cut_short() {
 #[test]
 fn a_case_meets_few_of_many_terms() {
     let catalog = SuiteCatalog::from_names(["f(a=37,b=[512,2])"], []);
-    for shape in ["f(a=A,b=[B*])", "f(b=?B*,a=A.0)", "f*(a={A,x},b=[B,*])", "f(a=*A*,b=[{B,y},2])"]
-    {
+    for shape in [
+        "f(a=A,b=[B*])",
+        "f(b=?B*,a=A.0)",
+        "f*(a={A,x},b=[B,*])",
+        "f(a=*A*,b=[{B,y},2])",
+    ] {
         let term = |n: usize| {
-            shape.replace('A', &(n % 100).to_string()).replace('B', &(450 + n / 100).to_string())
+            shape
+                .replace('A', &(n % 100).to_string())
+                .replace('B', &(450 + n / 100).to_string())
         };
         let terms: Vec<Term> = (0..10_000).map(|n| term(n).parse().unwrap()).collect();
         let index = TermIndex::new(terms.iter().enumerate());
         let found = index.candidates(&catalog.cases[0].name, &catalog.signatures[0]);
-        assert!(found.contains(&6237) && found.len() <= 3, "{shape}: {found:?}");
+        assert!(
+            found.contains(&6237) && found.len() <= 3,
+            "{shape}: {found:?}"
+        );
     }
 }
 

@@ -26,7 +26,9 @@ fn parsed(pass: Pass) -> Result<&'static Module, Unsupported> {
         let source = [include_str!("common.wgsl"), own].concat();
         naga::front::wgsl::parse_str(&source).map_err(|error| error.emit_to_string(&source))
     });
-    parsed.as_ref().map_err(|error| Unsupported::Refused(error.clone()))
+    parsed
+        .as_ref()
+        .map_err(|error| Unsupported::Refused(error.clone()))
 }
 
 impl Library {
@@ -42,7 +44,9 @@ impl Library {
                     *base = types[base.index()];
                 }
                 TypeInner::Struct { members, .. } => {
-                    members.iter_mut().for_each(|member| member.ty = types[member.ty.index()]);
+                    members
+                        .iter_mut()
+                        .for_each(|member| member.ty = types[member.ty.index()]);
                 }
                 _ => {}
             }
@@ -53,15 +57,22 @@ impl Library {
         let globals = parsed.global_variables.iter().map(|(_, global)| {
             let global = GlobalVariable {
                 name: global.name.clone().map(own_name),
-                binding: global.binding.map(|declared| places[declared.binding as usize]),
+                binding: global
+                    .binding
+                    .map(|declared| places[declared.binding as usize]),
                 ty: types[global.ty.index()],
                 ..global.clone()
             };
             module.global_variables.append(global, Span::UNDEFINED)
         });
-        let library = Self { parsed, globals: globals.collect() };
+        let library = Self {
+            parsed,
+            globals: globals.collect(),
+        };
         for (_, function) in parsed.functions.iter() {
-            module.functions.append(library.import(function.clone(), &types), Span::UNDEFINED);
+            module
+                .functions
+                .append(library.import(function.clone(), &types), Span::UNDEFINED);
         }
         Ok(library)
     }
@@ -70,9 +81,18 @@ impl Library {
     fn import(&self, mut function: Function, types: &[Handle<Type>]) -> Function {
         let moved = |ty: &mut Handle<Type>| *ty = types[ty.index()];
         function.name = function.name.map(own_name);
-        function.arguments.iter_mut().for_each(|argument| moved(&mut argument.ty));
-        function.result.iter_mut().for_each(|result| moved(&mut result.ty));
-        function.local_variables.iter_mut().for_each(|(_, local)| moved(&mut local.ty));
+        function
+            .arguments
+            .iter_mut()
+            .for_each(|argument| moved(&mut argument.ty));
+        function
+            .result
+            .iter_mut()
+            .for_each(|result| moved(&mut result.ty));
+        function
+            .local_variables
+            .iter_mut()
+            .for_each(|(_, local)| moved(&mut local.ty));
         for (_, expression) in function.expressions.iter_mut() {
             match expression {
                 Expression::GlobalVariable(global) => *global = self.globals[global.index()],
@@ -88,7 +108,10 @@ impl Library {
     }
 
     pub fn function(&self, name: &str) -> Handle<Function> {
-        let found = self.parsed.functions.fetch_if(|f| f.name.as_deref() == Some(name));
+        let found = self
+            .parsed
+            .functions
+            .fetch_if(|f| f.name.as_deref() == Some(name));
         found.unwrap_or_else(|| unreachable!("the library has `fn {name}`"))
     }
 
@@ -100,16 +123,19 @@ impl Library {
     pub fn member(&self, global: &str, name: &str) -> u32 {
         let ty = self.parsed.global_variables[self.declared(global)].ty;
         let position = match &self.parsed.types[ty].inner {
-            TypeInner::Struct { members, .. } => {
-                members.iter().position(|member| member.name.as_deref() == Some(name))
-            }
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .position(|member| member.name.as_deref() == Some(name)),
             _ => None,
         };
         position.unwrap_or_else(|| unreachable!("the library has `{global}.{name}`")) as u32
     }
 
     fn declared(&self, name: &str) -> Handle<GlobalVariable> {
-        let found = self.parsed.global_variables.fetch_if(|g| g.name.as_deref() == Some(name));
+        let found = self
+            .parsed
+            .global_variables
+            .fetch_if(|g| g.name.as_deref() == Some(name));
         found.unwrap_or_else(|| unreachable!("the library has `var {name}`"))
     }
 }

@@ -7,16 +7,24 @@ const EXACT: Tolerance = Tolerance::exact();
 #[test]
 fn an_integer_is_judged_against_a_reference_with_a_fraction() {
     let passing = |expected: f64, tolerance| -> Vec<i32> {
-        (-9..=9).filter(|&found| passes(expected, found, tolerance)).collect()
+        (-9..=9)
+            .filter(|&found| passes(expected, found, tolerance))
+            .collect()
     };
     assert_eq!(passing(2.4, EXACT), [2]);
     assert_eq!(passing(-2.6, EXACT), [-3]);
     // Ties go to the even neighbour.
-    assert_eq!([2.5, 3.5, -2.5].map(|tie| passing(tie, EXACT)), [[2], [4], [-2]]);
+    assert_eq!(
+        [2.5, 3.5, -2.5].map(|tie| passing(tie, EXACT)),
+        [[2], [4], [-2]]
+    );
     assert_eq!(passing(4.25, Tolerance::absolute(1.5)), [3, 4, 5]);
     assert_eq!(passing(-4.75, Tolerance::ulps(1)), [-5, -4]);
     for expected in [1e30, -1e300, f64::INFINITY, f64::NAN] {
-        assert!(passing(expected, Tolerance::ulps(1)).is_empty(), "{expected}");
+        assert!(
+            passing(expected, Tolerance::ulps(1)).is_empty(),
+            "{expected}"
+        );
     }
 }
 
@@ -33,7 +41,10 @@ fn a_reference_just_past_a_tie_rounds_up_whatever_an_f32_would_keep_of_it() {
     let tie = 1.0 + 2f64.powi(-11);
     for quarters in 1..16 {
         let expected = tie + f64::from(quarters) * f64::from(f32::EPSILON) / 4.0;
-        assert!(passes(expected, f16::from_bits(0x3c01), EXACT), "{quarters}");
+        assert!(
+            passes(expected, f16::from_bits(0x3c01), EXACT),
+            "{quarters}"
+        );
         assert!(!passes(expected, f16::ONE, EXACT), "{quarters}");
     }
 }
@@ -48,7 +59,11 @@ fn saturation_is_not_rounding() {
 #[test]
 fn integers_that_an_f64_cannot_tell_apart_are_told_apart() {
     let large = 1i64 << 60;
-    for (expected, found) in [(large, large + 1), (-large, -large - 1), (1 << 53, (1 << 53) + 1)] {
+    for (expected, found) in [
+        (large, large + 1),
+        (-large, -large - 1),
+        (1 << 53, (1 << 53) + 1),
+    ] {
         assert!(!passes(expected, found, EXACT) && passes(expected, found, Tolerance::ulps(1)));
         assert!(!passes(expected as f64, found, EXACT) && passes(expected as f64, expected, EXACT));
     }
@@ -60,10 +75,26 @@ fn only_what_could_be_subnormal_may_flush() {
     fn check<T: Number>(least_normal: f64) {
         let (zero, flushing) = (T::default(), EXACT.flushing());
         let subnormal = least_normal - T::ulp(least_normal);
-        assert!(passes(T::nearest(subnormal), zero, flushing), "{}", T::TYPE_NAME);
-        assert!(!passes(T::nearest(subnormal), zero, EXACT), "{}", T::TYPE_NAME);
-        assert!(!passes(T::nearest(least_normal), zero, flushing), "{}", T::TYPE_NAME);
-        assert!(passes(T::nearest(least_normal), zero, Tolerance::ulps(1).flushing()));
+        assert!(
+            passes(T::nearest(subnormal), zero, flushing),
+            "{}",
+            T::TYPE_NAME
+        );
+        assert!(
+            !passes(T::nearest(subnormal), zero, EXACT),
+            "{}",
+            T::TYPE_NAME
+        );
+        assert!(
+            !passes(T::nearest(least_normal), zero, flushing),
+            "{}",
+            T::TYPE_NAME
+        );
+        assert!(passes(
+            T::nearest(least_normal),
+            zero,
+            Tolerance::ulps(1).flushing()
+        ));
     }
     check::<f16>(f16::MIN_POSITIVE.into());
     check::<bf16>(bf16::MIN_POSITIVE.into());
@@ -78,7 +109,10 @@ fn zeros_are_told_apart_only_on_request() {
         let signed = Tolerance::ulps(1).signed_zeros();
         let each = |_, into: &mut [Tolerance]| into.fill(signed);
         for bounds in [Bounds::Same(signed), Bounds::Each(&each)] {
-            assert_eq!(judge(&[expected; 2], &[expected, found], bounds), (false, vec![1]));
+            assert_eq!(
+                judge(&[expected; 2], &[expected, found], bounds),
+                (false, vec![1])
+            );
         }
     }
 }
@@ -95,18 +129,27 @@ fn no_tolerance_lets_infinity_or_nan_pass_for_a_number() {
 
 #[test]
 fn an_output_is_filled_with_whole_scalars_of_poison() {
-    let [half, double] = [Layout::of::<f16>().kind, Layout::of::<f64>().kind];
+    let [half, double] = [Layout::of::<f16>().scalar, Layout::of::<f64>().scalar];
     assert_eq!(Poison::First.fill(half, 3), [0xa5, 0x7f, 0xa5, 0x7f]);
-    assert_eq!(Poison::Second.fill(double, 8), 0xfff6_ffad_ffad_ffad_u64.to_le_bytes());
+    assert_eq!(
+        Poison::Second.fill(double, 8),
+        0xfff6_ffad_ffad_ffad_u64.to_le_bytes()
+    );
     assert_eq!(Poison::Zeros.fill(half, 4), [0; 4]);
 }
 
 #[test]
 fn a_layout_has_the_size_of_its_type_and_the_name_of_its_scalars() {
-    let layouts =
-        [Layout::of::<[f16; 3]>(), Layout::of::<[u8; 17]>(), Layout::of::<[[f64; 2]; 4]>()];
+    let layouts = [
+        Layout::of::<[f16; 3]>(),
+        Layout::of::<[u8; 17]>(),
+        Layout::of::<[[f64; 2]; 4]>(),
+    ];
     assert_eq!(layouts.map(Layout::size), [6, 17, 64]);
-    assert_eq!(layouts.map(|layout| layout.kind.name()), ["f16", "u8", "f64"]);
+    assert_eq!(
+        layouts.map(|layout| layout.scalar.name()),
+        ["f16", "u8", "f64"]
+    );
 }
 
 #[test]
@@ -122,5 +165,8 @@ fn an_alias_enables_what_its_type_needs_and_moves_no_line() {
     assert_eq!(f32::alias("T", "a\nb"), "a\nb\nalias T = f32;\n");
     assert_eq!(f16::alias("T", "a"), "enable f16; a\nalias T = f16;\n");
     assert_eq!(f64::alias("T", "a"), "enable wgpu_f64; a\nalias T = f64;\n");
-    assert_eq!(u16::alias("T", "a"), "enable wgpu_int16; a\nalias T = u16;\n");
+    assert_eq!(
+        u16::alias("T", "a"),
+        "enable wgpu_int16; a\nalias T = u16;\n"
+    );
 }

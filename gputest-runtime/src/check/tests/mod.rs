@@ -35,7 +35,11 @@ impl Rule {
         if self.flushing {
             tolerance = tolerance.flushing();
         }
-        if self.signed_zeros { tolerance.signed_zeros() } else { tolerance }
+        if self.signed_zeros {
+            tolerance.signed_zeros()
+        } else {
+            tolerance
+        }
     }
 }
 
@@ -46,7 +50,11 @@ fn units(x: f64) -> i128 {
 
 /// The magnitudes of f16 in order, which is that of their bits, with 2^16 for infinity.
 static MAGNITUDES: LazyLock<Vec<i128>> = LazyLock::new(|| {
-    (0..0x7c00).map(|bits| f16::from_bits(bits).to_f64()).chain([65536.0]).map(units).collect()
+    (0..0x7c00)
+        .map(|bits| f16::from_bits(bits).to_f64())
+        .chain([65536.0])
+        .map(units)
+        .collect()
 });
 
 fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
@@ -71,7 +79,11 @@ fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
         return false;
     }
     let inward = !same_sign || units(found.to_f64().abs()) < size;
-    let from = if down == 0 && inward { below.saturating_sub(1) } else { below };
+    let from = if down == 0 && inward {
+        below.saturating_sub(1)
+    } else {
+        below
+    };
     let allowed = i128::from(rule.half_ulps) * (all[from + 1] - all[from]) / 2
         + rule.absolute.map_or(0, |exponent| 1 << (40 + exponent))
         + rule.relative.map_or(0, |exponent| size >> -exponent);
@@ -91,9 +103,18 @@ fn compare<T: Element, E: Element, R>(
     let draw = &mut |window: &mut Vec<u8>| {
         window.extend_from_slice(bytemuck::cast_slice(pieces.next().unwrap_or_default()));
     };
-    let source = Expected { kind: Layout::of::<E>().kind, draw };
-    let mut comparison =
-        Comparison::new(Layout::of::<T>(), found.len(), source, bounds, poison, keep_all);
+    let source = Expected {
+        scalar: Layout::of::<E>().scalar,
+        draw,
+    };
+    let mut comparison = Comparison::new(
+        Layout::of::<T>(),
+        found.len(),
+        source,
+        bounds,
+        poison,
+        keep_all,
+    );
     for (index, bytes) in Values::of(found).bytes.chunks(5000).enumerate() {
         comparison.feed(index * 5000, bytes);
     }
@@ -143,10 +164,17 @@ fn pairs() -> impl Strategy<Value = (f64, f16)> {
     let other = proptest::option::weighted(0.2, bits.clone());
     (bits, eighths, -6i16..=6, other).prop_map(|(bits, eighths, steps, other)| {
         let (base, place) = (f16::from_bits(bits), usize::from(bits & 0x7fff));
-        let gap = if base.is_finite() { MAGNITUDES[place + 1] - MAGNITUDES[place] } else { 0 };
+        let gap = if base.is_finite() {
+            MAGNITUDES[place + 1] - MAGNITUDES[place]
+        } else {
+            0
+        };
         let part = (gap * i128::from(eighths) / 8) as f64 / 2f64.powi(40);
         let expected = (base.to_f64().abs() + part).copysign(base.to_f64());
-        (expected, f16::from_bits(other.unwrap_or(bits.wrapping_add_signed(steps))))
+        (
+            expected,
+            f16::from_bits(other.unwrap_or(bits.wrapping_add_signed(steps))),
+        )
     })
 }
 
@@ -157,7 +185,11 @@ macro_rules! by_stepping {
             if !expected.is_finite() || !found.is_finite() {
                 return expected == found || (expected.is_nan() && found.is_nan());
             }
-            let next = if found > expected { expected.next_up() } else { expected.next_down() };
+            let next = if found > expected {
+                expected.next_up()
+            } else {
+                expected.next_down()
+            };
             found == expected || (found - expected).abs() <= (next - expected).abs() * ulps as $type
         }
     };
@@ -268,12 +300,17 @@ fn one_wrong_value_is_found_wherever_it_lies_in_a_buffer_that_is_not_kept() {
 
 #[test]
 fn poison_is_found_only_where_a_whole_value_has_its_bits() {
-    let poison = Poison::First.bits(Layout::of::<u32>().kind) as u32;
+    let poison = Poison::First.bits(Layout::of::<u32>().scalar) as u32;
     let (values, mut places) = ([poison << 16, poison >> 16, 7, poison], Vec::new());
     super::poison::find(Values::of(&values), poison.into(), 10, &mut places);
     assert_eq!(places, [13]);
     // Here the first bytes that look like poison start within the value before it.
-    super::poison::find(Values::of(&[poison << 16, poison]), poison.into(), 20, &mut places);
+    super::poison::find(
+        Values::of(&[poison << 16, poison]),
+        poison.into(),
+        20,
+        &mut places,
+    );
     assert_eq!(places, [13, 21]);
 }
 
@@ -291,6 +328,9 @@ fn the_bound_of_a_sum_holds_in_any_order_and_is_not_far_from_what_happens() {
     }
     // Each small term is lost whole, which is half of what rounding the other way could lose.
     let small = f64::from(f32::EPSILON) / 2.0;
-    let (exact, bound) = (1.0 + 1000.0 * small, Tolerance::sum::<f32>(1001, 1.0 + 1000.0 * small));
+    let (exact, bound) = (
+        1.0 + 1000.0 * small,
+        Tolerance::sum::<f32>(1001, 1.0 + 1000.0 * small),
+    );
     assert!(passes(exact, 1.0f32, bound) && !passes(exact + 1010.0 * small, 1.0f32, bound));
 }

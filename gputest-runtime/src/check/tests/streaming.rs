@@ -21,10 +21,15 @@ const EXACT: Bounds<'_> = Bounds::Same(Tolerance::exact());
 fn too_few_and_too_many_expected_values_are_noticed() {
     let count = |expected: usize, found: usize| {
         let sides = (&vec![[7u32; 3]; expected][..], &vec![[7u32; 3]; found][..]);
-        compare(sides, EXACT, (None, false), |comparison| comparison.expected_elements())
+        compare(sides, EXACT, (None, false), |comparison| {
+            comparison.expected_elements()
+        })
     };
     // The expected values come 333 at a time, so one too many is still to be drawn.
-    assert_eq!([0, 665, 666, 667].map(|n| count(n, 666)), [Some(0), Some(665), Some(666), None]);
+    assert_eq!(
+        [0, 665, 666, 667].map(|n| count(n, 666)),
+        [Some(0), Some(665), Some(666), None]
+    );
     assert_eq!([count(0, 0), count(1, 0)], [Some(0), None]);
 }
 
@@ -35,11 +40,16 @@ fn a_report_has_the_true_expected_values_from_before_the_first_wrong_one() {
         let mut found = vec![1f32; len];
         found[2000] = 2.0;
         let sides = (&vec![1.25f64; len][..], &found[..]);
-        compare(sides, Bounds::Same(Tolerance::absolute(0.25)), (None, keep_all), |comparison| {
-            let (judge, first) = comparison.whole(Values::of(&found));
-            assert_eq!(judge.expected.len(), len);
-            (first, judge.expected.get(0), judge.expected.get(first))
-        })
+        compare(
+            sides,
+            Bounds::Same(Tolerance::absolute(0.25)),
+            (None, keep_all),
+            |comparison| {
+                let (judge, first) = comparison.whole(Values::of(&found));
+                assert_eq!(judge.expected.len(), len);
+                (first, judge.expected.get(0), judge.expected.get(first))
+            },
+        )
     };
     assert_eq!(kept(3000, false), (0, 1.25, 1.25));
     assert_eq!(kept(LONG, true), (0, 1.25, 1.25));
@@ -60,18 +70,25 @@ fn values_that_passed_stand_in_for_expected_ones_of_their_own_type() {
 
 #[test]
 fn poison_that_passes_for_a_result_is_suspected_wherever_it_lies() {
-    let poison = Poison::First.bits(Layout::of::<f32>().kind);
+    let poison = Poison::First.bits(Layout::of::<f32>().scalar);
     let mut found = vec![f32::NAN; 3000];
     let places = [0, 1249, 1250, 2999];
-    places.into_iter().for_each(|index| found[index] = f32::from_bits(poison as u32));
-    let suspects = |poison| {
-        compare((&[f64::NAN; 3000], &found), EXACT, (poison, false), |comparison| {
-            assert!(comparison.passed());
-            comparison.suspects.clone()
-        })
+    places
+        .into_iter()
+        .for_each(|index| found[index] = f32::from_bits(poison as u32));
+    let poison_matches = |poison| {
+        compare(
+            (&[f64::NAN; 3000], &found),
+            EXACT,
+            (poison, false),
+            |comparison| {
+                assert!(comparison.passed());
+                comparison.poison_matches.clone()
+            },
+        )
     };
-    assert_eq!(suspects(Some(poison)), places);
-    assert!(suspects(None).is_empty());
+    assert_eq!(poison_matches(Some(poison)), places);
+    assert!(poison_matches(None).is_empty());
 }
 
 #[test]
@@ -83,17 +100,27 @@ fn poison_is_wrong_in_a_float_that_should_be_nan_but_may_be_an_integer_result() 
             (all_expected[index], found[index]) = (expected, poisoned);
         }
         found[5] = T::from(2);
-        let poison = Some(Poison::First.bits(Layout::of::<T>().kind));
-        compare((&all_expected, &found), EXACT, (poison, false), |comparison| {
-            comparison.whole(Values::of(&found)).0.wrong(0, Values::of(&found), poison)
-        })
+        let poison = Some(Poison::First.bits(Layout::of::<T>().scalar));
+        compare(
+            (&all_expected, &found),
+            EXACT,
+            (poison, false),
+            |comparison| {
+                comparison
+                    .whole(Values::of(&found))
+                    .0
+                    .wrong(0, Values::of(&found), poison)
+            },
+        )
     }
     assert_eq!(wrong(f32::from_bits(0x7fa5_7fa5), f32::NAN), [3, 5, 599]);
     assert_eq!(wrong(0x7fa5_7fa5_u32, 0x7fa5_7fa5), [5]);
 }
 
 fn is_vacuous<T: Element>(expected: &[T], bounds: Bounds<'_>) -> bool {
-    compare((expected, expected), bounds, (None, false), |comparison| comparison.is_vacuous())
+    compare((expected, expected), bounds, (None, false), |comparison| {
+        comparison.is_vacuous()
+    })
 }
 
 #[test]
@@ -147,7 +174,9 @@ fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
     fn check<const LANES: usize>() {
         let (expected, found) = ([[1f32; LANES]; 500], [[1.5f32; LANES]; 500]);
         // Around the ends of the first two blocks, and of the first piece.
-        for tight in [0, 1, 2, 84, 85, 86, 127, 128, 170, 171, 255, 256, 416, 417, 499] {
+        for tight in [
+            0, 1, 2, 84, 85, 86, 127, 128, 170, 171, 255, 256, 416, 417, 499,
+        ] {
             let each = tight_at(tight);
             for lane in 0..LANES {
                 let mut found = found;

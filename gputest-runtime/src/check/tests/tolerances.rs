@@ -6,13 +6,22 @@ use crate::check::Judge;
 /// Why `bounds` cannot judge pairs of f32 against `expected`.
 fn refusal(bounds: Bounds<'_>, expected: &[f64]) -> Option<String> {
     let (layout, expected) = (Layout::of::<[f32; 2]>(), Values::of(expected));
-    Judge { layout, expected, bounds, origin: 0 }.flawed_tolerance()
+    Judge {
+        layout,
+        expected,
+        bounds,
+        origin: 0,
+    }
+    .flawed_tolerance()
 }
 
 #[test]
 fn a_tolerance_that_can_judge_nothing_passes_not_even_the_expected_value() {
-    let (ulps, absolute, relative) =
-        (|count: f64| Tolerance::ulps(count), Tolerance::absolute, Tolerance::relative);
+    let (ulps, absolute, relative) = (
+        |count: f64| Tolerance::ulps(count),
+        Tolerance::absolute,
+        Tolerance::relative,
+    );
     // 2^22 ULPs of an f32 can be half of its value.
     let half = f64::from(1 << 22);
     for (tolerance, flaw) in [
@@ -33,12 +42,18 @@ fn a_tolerance_that_can_judge_nothing_passes_not_even_the_expected_value() {
     ] {
         let each = |_, into: &mut [Tolerance]| into.fill(tolerance);
         for bounds in [Bounds::Same(tolerance), Bounds::Each(&each)] {
-            let verdict = (flaw.is_none(), if flaw.is_none() { vec![] } else { vec![0] });
+            let verdict = (
+                flaw.is_none(),
+                if flaw.is_none() { vec![] } else { vec![0] },
+            );
             assert_eq!(judge(&[1f32], &[1f32], bounds), verdict, "{tolerance}");
             assert_eq!(judge(&[1f64], &[1f32], bounds), verdict, "{tolerance}");
             let said = refusal(bounds, &[1.0, 1.0]);
             assert_eq!(said.is_some(), flaw.is_some(), "{tolerance}");
-            assert!(said.unwrap_or_default().contains(flaw.unwrap_or_default()), "{tolerance}");
+            assert!(
+                said.unwrap_or_default().contains(flaw.unwrap_or_default()),
+                "{tolerance}"
+            );
         }
     }
 }
@@ -47,7 +62,10 @@ fn a_tolerance_that_can_judge_nothing_passes_not_even_the_expected_value() {
 fn finite_parts_that_add_up_to_infinity_pass_no_integer() {
     let tolerance = Tolerance::absolute(f64::MAX) + Tolerance::ulps(f64::MAX);
     let each = |_, into: &mut [Tolerance]| into.fill(tolerance);
-    assert_eq!(judge(&[1i32], &[2i32], Bounds::Each(&each)), (false, vec![0]));
+    assert_eq!(
+        judge(&[1i32], &[2i32], Bounds::Each(&each)),
+        (false, vec![0])
+    );
 }
 
 #[test]
@@ -66,7 +84,10 @@ fn a_refusal_names_the_first_element_whose_tolerance_matters() {
 #[test]
 fn the_bound_of_a_sum_is_the_documented_one() {
     // With u = 2^-10, ku / (1 - ku) is 3 for 768 terms.
-    assert_eq!(Tolerance::sum::<f16>(768, 5.0), Tolerance::absolute(15.0) + Tolerance::ulps(1));
+    assert_eq!(
+        Tolerance::sum::<f16>(768, 5.0),
+        Tolerance::absolute(15.0) + Tolerance::ulps(1)
+    );
     assert_eq!(Tolerance::sum::<f16>(2048, 0.0).absolute, f64::INFINITY);
     assert_eq!(Tolerance::sum::<f16>(1024, 0.0).absolute, f64::INFINITY);
     assert_eq!(Tolerance::sum::<i32>(768, 5.0), Tolerance::exact());

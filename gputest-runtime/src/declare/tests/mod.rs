@@ -33,7 +33,9 @@ fn names(module: &'static str) -> Vec<String> {
 
 fn traits(module: &'static str, name: &str) -> Traits {
     let catalog = catalog(module);
-    catalog.traits(&catalog.cases[catalog.position(name).unwrap()]).clone()
+    catalog
+        .traits(&catalog.cases[catalog.position(name).unwrap()])
+        .clone()
 }
 
 #[track_caller]

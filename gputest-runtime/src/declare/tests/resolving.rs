@@ -5,7 +5,11 @@ use crate::declare::{DeclareError, Registry};
 use crate::prelude::*;
 
 fn refusal(module: &'static str, name: &str, adhoc: bool) -> String {
-    registry(module).resolve(name, adhoc).err().expect("it resolved").to_string()
+    registry(module)
+        .resolve(name, adhoc)
+        .err()
+        .expect("it resolved")
+        .to_string()
 }
 
 scoped!(any_spelling_gives_the_canonical_name {
@@ -89,9 +93,18 @@ mod library {
 fn only_the_modules_asked_for_register_cases() {
     let count = |scopes| Registry::new(scopes).map(|found| found.catalog().unwrap().cases.len());
     assert_eq!(count(&["suite"]).unwrap(), 0);
-    assert_eq!(count(&["suite", concat!(module_path!(), "::library")]).unwrap(), 2);
-    assert_eq!(count(&["suite", concat!(module_path!(), " :: library :: math")]).unwrap(), 1);
-    assert!(matches!(count(&["suite", "elsewhere"]), Err(DeclareError::EmptyScope(_))));
+    assert_eq!(
+        count(&["suite", concat!(module_path!(), "::library")]).unwrap(),
+        2
+    );
+    assert_eq!(
+        count(&["suite", concat!(module_path!(), " :: library :: math")]).unwrap(),
+        1
+    );
+    assert!(matches!(
+        count(&["suite", "elsewhere"]),
+        Err(DeclareError::EmptyScope(_))
+    ));
 }
 
 #[test]

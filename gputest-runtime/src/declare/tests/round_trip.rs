@@ -80,21 +80,40 @@ fn every_half_float_and_special_value_parses_back() {
         check(f16::from_bits(bits));
         check(bf16::from_bits(bits));
     }
-    [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, f32::MAX, 1e-45]
+    [
+        0.0,
+        -0.0,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        f32::NAN,
+        f32::MAX,
+        1e-45,
+    ]
+    .into_iter()
+    .for_each(check);
+    [-0.0, f64::NEG_INFINITY, f64::NAN, f64::MAX, 5e-324]
         .into_iter()
         .for_each(check);
-    [-0.0, f64::NEG_INFINITY, f64::NAN, f64::MAX, 5e-324].into_iter().for_each(check);
 }
 
 #[test]
 fn a_number_is_never_changed_to_fit() {
-    assert_eq!([u8::parse_value("-0"), u8::parse_value("2.50e1")], [Some(0), Some(25)]);
+    assert_eq!(
+        [u8::parse_value("-0"), u8::parse_value("2.50e1")],
+        [Some(0), Some(25)]
+    );
     for text in ["1.5", "-1", "1e30", "9007199254740993.0", "NaN", "[1]"] {
         assert_eq!(u64::parse_value(text), None, "{text}");
     }
-    assert_eq!([f32::parse_value("1e39"), f32::parse_value("1e-50")], [None, None]);
+    assert_eq!(
+        [f32::parse_value("1e39"), f32::parse_value("1e-50")],
+        [None, None]
+    );
     assert_eq!(f32::parse_value("0e-50"), Some(0.0));
     assert_eq!(f16::parse_value("70000"), None);
-    assert_eq!([bool::parse_value("1.0"), bool::parse_value("2")], [Some(true), None]);
+    assert_eq!(
+        [bool::parse_value("1.0"), bool::parse_value("2")],
+        [Some(true), None]
+    );
     assert_eq!(<[u8; 2]>::parse_value("[1]"), None);
 }

@@ -39,7 +39,12 @@ impl Variants {
 
 impl Request<'_> {
     fn compile(&self, options: &Options) -> Result<Variant, Failure> {
-        let Self { context, shader, pipeline, .. } = self;
+        let Self {
+            context,
+            shader,
+            pipeline,
+            ..
+        } = self;
         let subject = Subject {
             source: &shader.source,
             module: &shader.ir,
@@ -54,14 +59,31 @@ impl Request<'_> {
         match link(context, module) {
             Ok(pipeline) => {
                 let groups: BTreeSet<_> = program.used.iter().map(|place| place.group).collect();
-                let layouts = groups.into_iter().map(|at| (at, pipeline.get_bind_group_layout(at)));
+                let layouts = groups
+                    .into_iter()
+                    .map(|at| (at, pipeline.get_bind_group_layout(at)));
                 let layouts = layouts.collect();
-                Ok(Ok(Arc::new(Instrumented { program, pipeline, layouts })))
+                Ok(Ok(Arc::new(Instrumented {
+                    program,
+                    pipeline,
+                    layouts,
+                })))
             }
             // The plain shader was accepted, so this is no fault of the case.
-            Err(Failure { kind: FailureKind::Validation, message }) if context.loss().is_none() => {
-                let cause = message.lines().last().unwrap_or_default().trim();
-                Ok(Err(format!("the device refuses its instrumented shader: {cause}")))
+            Err(Failure {
+                kind: FailureKind::Validation,
+                diagnostic,
+                ..
+            }) if context.loss().is_none() => {
+                let cause = diagnostic
+                    .headline
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim();
+                Ok(Err(format!(
+                    "the device refuses its instrumented shader: {cause}"
+                )))
             }
             Err(failure) => Err(failure),
         }

@@ -51,8 +51,14 @@ pub(super) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
     let raise = |limit: &mut u32, by| *limit = limit.saturating_add(by);
     raise(&mut limits.max_storage_buffers_per_shader_stage, 2);
     raise(&mut limits.max_uniform_buffers_per_shader_stage, 1);
-    raise(&mut limits.max_buffers_and_acceleration_structures_per_shader_stage, 3);
-    for size in [&mut limits.max_buffer_size, &mut limits.max_storage_buffer_binding_size] {
+    raise(
+        &mut limits.max_buffers_and_acceleration_structures_per_shader_stage,
+        3,
+    );
+    for size in [
+        &mut limits.max_buffer_size,
+        &mut limits.max_storage_buffer_binding_size,
+    ] {
         *size = SHADOW_LIMIT.max(*size);
     }
     limits
@@ -60,14 +66,21 @@ pub(super) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
 
 impl State {
     pub fn new(allowed: BTreeSet<Hazard>, inquiry: Option<Inquiry>) -> Self {
-        Self { allowed, inquiry, ..Self::default() }
+        Self {
+            allowed,
+            inquiry,
+            ..Self::default()
+        }
     }
 }
 
 impl Sanitizer {
     /// All that the dispatches left, but for their shadow memory.
     pub fn finish(&self) -> State {
-        State { shadow: Shadow::default(), ..std::mem::take(&mut *lock(&self.0)) }
+        State {
+            shadow: Shadow::default(),
+            ..std::mem::take(&mut *lock(&self.0))
+        }
     }
 
     /// Notes that the test has had the device, with which it can make pipelines of its own.

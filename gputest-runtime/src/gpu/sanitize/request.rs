@@ -25,10 +25,12 @@ pub(in crate::gpu) struct Request<'a> {
 
 impl Request<'_> {
     pub(super) fn slots(&self) -> impl Iterator<Item = (&Variable, &Arc<Slot>)> {
-        self.bound.iter().filter_map(|&(variable, resource)| match resource {
-            Resource::Buffer(slot) => Some((variable, slot)),
-            Resource::Uniform(_) => None,
-        })
+        self.bound
+            .iter()
+            .filter_map(|&(variable, resource)| match resource {
+                Resource::Buffer(slot) => Some((variable, slot)),
+                Resource::Uniform(_) => None,
+            })
     }
 
     pub(super) fn has_aliases(&self) -> bool {
@@ -45,11 +47,23 @@ impl Request<'_> {
     /// too many of its own.
     pub(super) fn check_bindings(&self) -> Result<(), Failure> {
         let limits = &self.context.limits;
-        let uniforms = self.bound.iter().filter(|(variable, _)| variable.uniform).count();
+        let uniforms = self
+            .bound
+            .iter()
+            .filter(|(variable, _)| variable.uniform)
+            .count();
         let storage = self.bound.len() - uniforms;
         for (kind, count, limit) in [
-            ("storage", storage, limits.max_storage_buffers_per_shader_stage),
-            ("uniform", uniforms, limits.max_uniform_buffers_per_shader_stage),
+            (
+                "storage",
+                storage,
+                limits.max_storage_buffers_per_shader_stage,
+            ),
+            (
+                "uniform",
+                uniforms,
+                limits.max_uniform_buffers_per_shader_stage,
+            ),
         ] {
             if count > limit as usize {
                 let message = format!(

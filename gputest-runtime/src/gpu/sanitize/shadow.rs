@@ -31,7 +31,9 @@ impl Shadow {
             // The smaller one is freed only when the queue is done with it.
             context.wait(None);
         }
-        self.memory.get_or_insert_with(|| allocate(context, size)).clone()
+        self.memory
+            .get_or_insert_with(|| allocate(context, size))
+            .clone()
     }
 
     /// Whether it started as poison, and every write to it since has been seen.
@@ -56,11 +58,14 @@ impl Shadow {
     }
 
     fn entry(&self, slot: &Arc<Slot>) -> Option<&(Weak<Slot>, Option<wgpu::Buffer>)> {
-        self.written.iter().find(|(of, _)| of.as_ptr() == Arc::as_ptr(slot))
+        self.written
+            .iter()
+            .find(|(of, _)| of.as_ptr() == Arc::as_ptr(slot))
     }
 
     fn set(&mut self, slot: &Arc<Slot>, bits: Option<wgpu::Buffer>) {
-        self.written.retain(|(of, _)| of.strong_count() > 0 && of.as_ptr() != Arc::as_ptr(slot));
+        self.written
+            .retain(|(of, _)| of.strong_count() > 0 && of.as_ptr() != Arc::as_ptr(slot));
         self.written.push((Arc::downgrade(slot), bits));
     }
 }

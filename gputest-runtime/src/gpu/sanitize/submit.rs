@@ -36,7 +36,10 @@ impl Sanitizer {
                 (findings, inquiry.watch.clone())
             }
             None => (
-                state.alarm.get_or_insert_with(|| allocate(context, size)).clone(),
+                state
+                    .alarm
+                    .get_or_insert_with(|| allocate(context, size))
+                    .clone(),
                 Watch::default(),
             ),
         };
@@ -57,15 +60,27 @@ impl State {
     ) -> Result<Option<(Arc<Instrumented>, Plan)>, Failure> {
         let (number, device) = (self.dispatches.len(), &request.context.device);
         if number == Alarm::MOST_DISPATCHES {
-            self.gaps.insert(format!("it has more than {number} dispatches"));
+            self.gaps
+                .insert(format!("it has more than {number} dispatches"));
             return Ok(None);
         }
-        let is_asked = self.inquiry.as_ref().is_some_and(|inquiry| inquiry.dispatch == number);
-        let outputs = request.slots().filter(|(_, slot)| self.shadow.follows(slot));
+        let is_asked = self
+            .inquiry
+            .as_ref()
+            .is_some_and(|inquiry| inquiry.dispatch == number);
+        let outputs = request
+            .slots()
+            .filter(|(_, slot)| self.shadow.follows(slot));
         let mut options = Options {
-            pass: if is_asked { Pass::Explain } else { Pass::Detect },
+            pass: if is_asked {
+                Pass::Explain
+            } else {
+                Pass::Detect
+            },
             allowed: self.allowed.clone(),
-            outputs: outputs.map(|(variable, _)| binding(variable.place)).collect(),
+            outputs: outputs
+                .map(|(variable, _)| binding(variable.place))
+                .collect(),
             subgroups: device.features().contains(wgpu::Features::SUBGROUP),
         };
         if options.allows_everything() {
@@ -89,7 +104,9 @@ impl State {
             identity: identity(slot),
         });
         let (bound, limits) = (bound.collect::<Vec<_>>(), device.limits());
-        let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let limit = limits
+            .max_storage_buffer_binding_size
+            .min(limits.max_buffer_size);
         let mut dispensable = [Hazard::StorageRace, Hazard::UnwrittenRead].into_iter();
         let reason = loop {
             let variant = variants.get(request, &options);
@@ -100,8 +117,10 @@ impl State {
                 Ok(instrumented) => instrumented,
                 Err(reason) => break reason,
             };
-            match (instrumented.program.plan(request.workgroups, &bound, limit), dispensable.next())
-            {
+            match (
+                instrumented.program.plan(request.workgroups, &bound, limit),
+                dispensable.next(),
+            ) {
                 (Ok(plan), _) => {
                     if instrumented.program.trusts_subgroup_barriers {
                         let reason = "its shader has `subgroupBarrier`, which orders workgroup \
@@ -115,7 +134,8 @@ impl State {
                 }
                 (Err(cause @ Oversized::Shadow(_)), Some(hazard)) => {
                     if options.allowed.insert(hazard) {
-                        self.gaps.insert(format!("{cause}, so {hazard:?} was not looked for"));
+                        self.gaps
+                            .insert(format!("{cause}, so {hazard:?} was not looked for"));
                     }
                 }
                 (Err(cause), _) => break cause.to_string(),
@@ -142,7 +162,10 @@ impl State {
         let memory = self.shadow.memory(context, plan.size);
         let written = plan.written.iter().filter_map(|(of, range)| {
             let (_, slot) = request.slots().find(|(_, slot)| identity(slot) == *of)?;
-            Some((self.shadow.written(context, slot, range.end - range.start), range.start))
+            Some((
+                self.shadow.written(context, slot, range.end - range.start),
+                range.start,
+            ))
         });
         let written: Vec<_> = written.collect();
         context.healthy()?;
@@ -154,7 +177,9 @@ impl State {
 
         for (nth, words) in plan.launches(self.dispatches.len(), watch).enumerate() {
             let params = allocate(context, size_of_val(&*words) as u64);
-            context.queue.write_buffer(&params, 0, bytemuck::cast_slice(&words));
+            context
+                .queue
+                .write_buffer(&params, 0, bytemuck::cast_slice(&words));
             let before = commands(&|encoder| {
                 if nth > 0 {
                     let (start, end) = (plan.per_launch.start, plan.per_launch.end);
@@ -165,10 +190,16 @@ impl State {
                     encoder.copy_buffer_to_buffer(bits, 0, &memory, *at, bits.size());
                 }
             });
-            let Bindings { params: first, shadow, findings: last } = instrumented.program.bindings;
+            let Bindings {
+                params: first,
+                shadow,
+                findings: last,
+            } = instrumented.program.bindings;
             let own = [(first, &params), (shadow, &memory), (last, findings)];
             let dispatch = request.dispatch(instrumented, own);
-            context.queue.submit([before, dispatch::encode(context, [&dispatch], None)]);
+            context
+                .queue
+                .submit([before, dispatch::encode(context, [&dispatch], None)]);
         }
         if !written.is_empty() {
             context.queue.submit([commands(&|encoder| {
@@ -187,10 +218,19 @@ impl Request<'_> {
         instrumented: &Instrumented,
         own: [(ResourceBinding, &wgpu::Buffer); 3],
     ) -> Dispatch {
-        let Instrumented { program, pipeline, layouts } = instrumented;
-        let given =
-            self.bound.iter().map(|(variable, _)| binding(variable.place)).zip(self.buffers);
-        let used = given.chain(own).filter(|(place, _)| program.used.contains(place));
+        let Instrumented {
+            program,
+            pipeline,
+            layouts,
+        } = instrumented;
+        let given = self
+            .bound
+            .iter()
+            .map(|(variable, _)| binding(variable.place))
+            .zip(self.buffers);
+        let used = given
+            .chain(own)
+            .filter(|(place, _)| program.used.contains(place));
         let groups = layouts.iter().map(|(group, layout)| {
             let entries = used.clone().filter(|(place, _)| place.group == *group);
             let entries = entries.map(|(place, buffer)| wgpu::BindGroupEntry {
@@ -198,7 +238,11 @@ impl Request<'_> {
                 resource: buffer.as_entire_binding(),
             });
             let entries = &entries.collect::<Vec<_>>();
-            let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries };
+            let descriptor = wgpu::BindGroupDescriptor {
+                label: None,
+                layout,
+                entries,
+            };
             (*group, self.context.device.create_bind_group(&descriptor))
         });
         Dispatch {

@@ -16,7 +16,10 @@ const RETURNING: &str = "var sum = 0u; var k = 0u;
 fn sum(gpu: &Gpu, statement: &str, n: usize, error: u32) {
     let x = gpu.random::<u32>(n, 1..100);
     let y = gpu.output::<u32>(1);
-    each_element(gpu, "u32", statement).bind(&x).bind(&y).dispatch([1, 1, 1]);
+    each_element(gpu, "u32", statement)
+        .bind(&x)
+        .bind(&y)
+        .dispatch([1, 1, 1]);
     y.assert_eq([x.host().iter().sum::<u32>() + error]);
 }
 
@@ -33,7 +36,11 @@ fn a_right_kernel_is_not_blamed_for_a_cut_loop() {
             let wrong = run(session, |gpu| sum(gpu, statement, 60_000, 1));
             assert_fails(&wrong, FailureKind::WrongValue, "1 of 1");
             let cut = run(session, |gpu| sum(gpu, statement, 70_000, 0));
-            assert_fails(&cut, FailureKind::LoopCut, "the driver cut a loop of `main` short");
+            assert_fails(
+                &cut,
+                FailureKind::LoopCut,
+                "the driver cut a loop of `main` short",
+            );
         }
     }
 }
@@ -44,7 +51,10 @@ fn a_cut_loop_meets_must_fail_and_is_not_taken_for_the_outer_case() {
     let planted = |error: u32| {
         move |gpu: &Gpu| {
             let report = gpu.must_fail(|gpu| sum(gpu, COUNTED, 70_000, 0));
-            assert!(report.starts_with("wrong value: the driver cut a loop"), "{report}");
+            assert!(
+                report.starts_with("wrong value: the driver cut a loop"),
+                "{report}"
+            );
             sum(gpu, COUNTED, 100, error);
         }
     };
@@ -69,6 +79,10 @@ fn under_the_sanitizer_an_endless_loop_is_a_warning() {
     let wrapping = "for (var k = 3u; k >= 0u; k--) { y[i] = max(y[i], min(k, x[i])); }";
     let waiting = "loop { if y[i] == 0u { return; } y[i] = x[i]; }";
     for endless in [wrapping, waiting] {
-        assert_warns(&run(session, after_a_copy(endless)), "loop-cut", "may never end");
+        assert_warns(
+            &run(session, after_a_copy(endless)),
+            "loop-cut",
+            "may never end",
+        );
     }
 }

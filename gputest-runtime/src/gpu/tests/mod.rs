@@ -11,8 +11,13 @@ use gputest_metadata::outcome::{FailureKind, Outcome};
 
 use super::{CaseRun, Gpu, Kernel, Requirements, Session, probe};
 
-const PLAIN: CaseRun<'static> =
-    CaseRun { name: "case", seed: 0, save_buffers: None, timed: false, strict: false };
+const PLAIN: CaseRun<'static> = CaseRun {
+    name: "case",
+    seed: 0,
+    save_buffers: None,
+    timed: false,
+    strict: false,
+};
 
 fn open_first(is_wanted: impl Fn(&Device) -> bool) -> Session {
     let mut devices = Backend::ALL.into_iter().flat_map(probe);
@@ -44,25 +49,36 @@ fn each_element(gpu: &Gpu, scalar: &str, statement: &str) -> Kernel {
 fn copy(gpu: &Gpu) {
     let x = gpu.random::<f32>(40, 1.0..2.0);
     let y = gpu.output::<f32>(40);
-    each_element(gpu, "f32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
+    each_element(gpu, "f32", "y[i] = x[i];")
+        .bind(&x)
+        .bind(&y)
+        .dispatch([1, 1, 1]);
     y.assert_eq(x.host());
 }
 
 #[track_caller]
 fn assert_clean(outcome: &Outcome) {
-    assert!(outcome.failure.is_none() && outcome.warnings.is_empty(), "{outcome:#?}");
+    assert!(
+        outcome.failure.is_none() && outcome.warnings.is_empty(),
+        "{outcome:#?}"
+    );
 }
 
 /// Asserts that the case passed, with one warning.
 #[track_caller]
 fn assert_warns(outcome: &Outcome, kind: &str, words: &str) {
     let fits = matches!(&outcome.warnings[..], [only] if only.kind == kind && only.message.contains(words));
-    assert!(outcome.failure.is_none() && fits, "no `{words}` in {outcome:#?}");
+    assert!(
+        outcome.failure.is_none() && fits,
+        "no `{words}` in {outcome:#?}"
+    );
 }
 
 #[track_caller]
 fn assert_fails(outcome: &Outcome, kind: FailureKind, words: &str) {
-    let fits =
-        outcome.failure.as_ref().is_some_and(|it| it.kind == kind && it.message.contains(words));
+    let fits = outcome
+        .failure
+        .as_ref()
+        .is_some_and(|it| it.kind == kind && it.to_string().contains(words));
     assert!(fits, "no {kind:?} with `{words}` in {outcome:#?}");
 }

@@ -57,11 +57,19 @@ fn a_handler_of_errors_does_not_switch_validation_off() {
         }
     };
     assert_clean(&run(session, with_handler(|_| ())));
-    assert_fails(&run(session, with_handler(bad_call)), FailureKind::Validation, "create_buffer");
+    assert_fails(
+        &run(session, with_handler(bad_call)),
+        FailureKind::Validation,
+        "create_buffer",
+    );
     let on_another_thread = with_handler(|device| {
         std::thread::scope(|threads| drop(threads.spawn(|| bad_call(device))));
     });
-    assert_fails(&run(session, on_another_thread), FailureKind::Validation, "create_buffer");
+    assert_fails(
+        &run(session, on_another_thread),
+        FailureKind::Validation,
+        "create_buffer",
+    );
     assert_unharmed(session);
 }
 
@@ -81,7 +89,10 @@ fn a_callback_of_loss_does_not_hide_a_lost_device() {
 fn wrong_copy(gpu: &Gpu) -> impl FnOnce() + Send + use<> {
     let x = gpu.random::<f32>(40, 1.0..2.0);
     let y = gpu.scratch::<f32>(40);
-    each_element(gpu, "f32", "y[i] = -x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
+    each_element(gpu, "f32", "y[i] = -x[i];")
+        .bind(&x)
+        .bind(&y)
+        .dispatch([1, 1, 1]);
     copy(gpu);
     move || y.assert_eq(x.host())
 }
@@ -91,7 +102,10 @@ fn a_late_check_fails_its_own_case_or_none() {
     let session = &mut open();
     let unjoined = run(session, |gpu| drop(std::thread::spawn(wrong_copy(gpu))));
     // On a busy machine, even this thread may come too late.
-    assert!(unjoined.failure.is_some() || !unjoined.warnings.is_empty(), "{unjoined:#?}");
+    assert!(
+        unjoined.failure.is_some() || !unjoined.warnings.is_empty(),
+        "{unjoined:#?}"
+    );
 
     let kept = Mutex::new(None);
     let outlived = run(session, |gpu| *kept.lock().unwrap() = Some(wrong_copy(gpu)));

@@ -6,7 +6,14 @@ use std::fs::File;
 use super::*;
 
 fn run_saving(directory: &std::path::Path, body: &dyn Fn(&Gpu)) -> Outcome {
-    open().run(&CaseRun { save_buffers: Some(directory), ..PLAIN }, &Requirements::new(), body)
+    open().run(
+        &CaseRun {
+            save_buffers: Some(directory),
+            ..PLAIN
+        },
+        &Requirements::new(),
+        body,
+    )
 }
 
 #[test]
@@ -23,7 +30,10 @@ fn buffers_are_saved_whether_or_not_a_case_passes() {
             let entry = entry.unwrap();
             let file = npyz::NpyFile::new(File::open(entry.path()).unwrap()).unwrap();
             let shape = file.shape().to_vec();
-            (entry.file_name().into_string().unwrap(), (shape, file.into_vec::<f64>().unwrap()))
+            (
+                entry.file_name().into_string().unwrap(),
+                (shape, file.into_vec::<f64>().unwrap()),
+            )
         });
         let square = |last| (vec![2, 2], vec![1.0, 2.0, 3.0, last]);
         let right = [
@@ -37,5 +47,8 @@ fn buffers_are_saved_whether_or_not_a_case_passes() {
 
     let file = tempfile::NamedTempFile::new().unwrap();
     let outcome = run_saving(file.path(), &|gpu| gpu.in_out(&[1]).assert_eq([1]));
-    assert_eq!(outcome.failure.map(|failure| failure.kind), Some(FailureKind::Setup));
+    assert_eq!(
+        outcome.failure.map(|failure| failure.kind),
+        Some(FailureKind::Setup)
+    );
 }

@@ -5,13 +5,23 @@ use crate::{Buffer, Warning, Work};
 
 fn time(session: &mut Session, body: impl Fn(&Gpu)) -> Outcome {
     let requirements = Requirements::new().optional(wgpu::Features::TIMESTAMP_QUERY);
-    session.run(&CaseRun { timed: true, ..PLAIN }, &requirements, &body)
+    session.run(
+        &CaseRun {
+            timed: true,
+            ..PLAIN
+        },
+        &requirements,
+        &body,
+    )
 }
 
 #[track_caller]
 fn assert_timed(outcome: &Outcome) {
     assert_clean(outcome);
-    assert!(outcome.timing.is_some_and(|timing| timing.median > 0.0), "{outcome:#?}");
+    assert!(
+        outcome.timing.is_some_and(|timing| timing.median > 0.0),
+        "{outcome:#?}"
+    );
 }
 
 #[track_caller]
@@ -45,7 +55,11 @@ fn work_must_be_submitted_inside_the_closure() {
         }
     };
     assert_timed(&time(session, copy(true)));
-    assert_untimed(&time(session, copy(false)), FailureKind::Test, "submits nothing");
+    assert_untimed(
+        &time(session, copy(false)),
+        FailureKind::Test,
+        "submits nothing",
+    );
 }
 
 #[test]
@@ -71,7 +85,10 @@ fn a_little_work_inside_the_closure_does_not_excuse_the_rest() {
     let late = time(session, clear_and_record(None));
     assert_warns(&late, "untimed-results", "only after the timed work");
     assert_eq!(late.timing, None);
-    assert_timed(&time(session, clear_and_record(Some("only the clearing is of interest"))));
+    assert_timed(&time(
+        session,
+        clear_and_record(Some("only the clearing is of interest")),
+    ));
 }
 
 #[test]
@@ -82,7 +99,8 @@ fn a_closure_may_swap_its_buffers_or_make_its_output() {
         let mut to = gpu.scratch_from(&[0u32; 1000]);
         let first = from.host().to_vec();
         gpu.timed(Work::bytes(8000), || {
-            gpu.queue().submit([copy_commands(gpu, from.buffer(), to.buffer())]);
+            gpu.queue()
+                .submit([copy_commands(gpu, from.buffer(), to.buffer())]);
             std::mem::swap(&mut from, &mut to);
         });
         from.assert_eq(first);
@@ -93,7 +111,10 @@ fn a_closure_may_swap_its_buffers_or_make_its_output() {
         let mut to = gpu.scratch_from(&[0u32; 64]);
         let first = from.host().to_vec();
         gpu.timed(Work::bytes(512), || {
-            each_element(gpu, "u32", "y[i] = 2u * x[i];").bind(&from).bind(&to).dispatch([1, 1, 1]);
+            each_element(gpu, "u32", "y[i] = 2u * x[i];")
+                .bind(&from)
+                .bind(&to)
+                .dispatch([1, 1, 1]);
             gpu.queue().submit([]);
             std::mem::swap(&mut from, &mut to);
         });
@@ -104,7 +125,8 @@ fn a_closure_may_swap_its_buffers_or_make_its_output() {
         let mut latest = None;
         gpu.timed(Work::bytes(8000), || {
             let y = gpu.output::<u32>(1000);
-            gpu.queue().submit([copy_commands(gpu, x.buffer(), y.buffer())]);
+            gpu.queue()
+                .submit([copy_commands(gpu, x.buffer(), y.buffer())]);
             latest = Some(y);
         });
         latest.unwrap().assert_eq(x.host());
@@ -149,7 +171,11 @@ fn work_that_drains_a_queue_needs_a_reset() {
             }
         };
         assert_timed(&time(session, into_output(true)));
-        assert_untimed(&time(session, into_output(false)), FailureKind::Test, "not done again");
+        assert_untimed(
+            &time(session, into_output(false)),
+            FailureKind::Test,
+            "not done again",
+        );
     }
     let in_place = time(session, |gpu| {
         let y = gpu.in_out(&[0u32; 64]);
@@ -172,18 +198,23 @@ fn work_in_place_is_timed_unless_it_stops_early() {
                      y[i] = value | 1u;
                  }}"
             );
-            let kernel =
-                each_element(gpu, "u32", &statement).bind(&gpu.input(&[40_000u32])).bind(&y);
+            let kernel = each_element(gpu, "u32", &statement)
+                .bind(&gpu.input(&[40_000u32]))
+                .bind(&y);
             let work = || kernel.dispatch([16, 1, 1]);
             if has_reset {
                 let first = gpu.input(y.host());
-                let copy = each_element(gpu, "u32", "y[i] = x[i];").bind(&first).bind(&y);
+                let copy = each_element(gpu, "u32", "y[i] = x[i];")
+                    .bind(&first)
+                    .bind(&y);
                 gpu.timed_with_reset(Work::flops(1), || copy.dispatch([16, 1, 1]), work);
             } else {
                 gpu.timed(Work::flops(1), work);
             }
             let scrambled = |&start: &u32| {
-                (0..40_000).fold(start, |value: u32, k| value.wrapping_mul(value).wrapping_add(k))
+                (0..40_000).fold(start, |value: u32, k| {
+                    value.wrapping_mul(value).wrapping_add(k)
+                })
             };
             gpu.check(y.read()[7] == scrambled(&y.host()[7]) | 1, "it ran once");
         }
@@ -201,10 +232,15 @@ fn results_are_checked_after_timing() {
         let mut calls = 0u32;
         gpu.timed(Work::bytes(4), || {
             calls += 1;
-            gpu.queue().write_buffer(y.buffer(), 0, &calls.to_le_bytes());
+            gpu.queue()
+                .write_buffer(y.buffer(), 0, &calls.to_le_bytes());
             gpu.queue().submit([]);
         });
         y.assert_eq([1]);
     });
-    assert_untimed(&counted, FailureKind::WrongValue, "not after it has been repeated");
+    assert_untimed(
+        &counted,
+        FailureKind::WrongValue,
+        "not after it has been repeated",
+    );
 }

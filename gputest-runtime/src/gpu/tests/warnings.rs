@@ -23,18 +23,28 @@ const SUM: &str = "
 fn check_sum(gpu: &Gpu, terms: &[f32], dropped: u32, tolerance: impl Fn(f64) -> Tolerance) {
     let sum = gpu.output::<f32>(1);
     let kernel = gpu.kernel(SUM).constant("DROPPED", dropped);
-    kernel.bind(&gpu.input(terms)).bind(&sum).dispatch([1, 1, 1]);
+    kernel
+        .bind(&gpu.input(terms))
+        .bind(&sum)
+        .dispatch([1, 1, 1]);
     let terms = terms.iter().map(|&term| f64::from(term));
-    sum.assert_close([terms.clone().sum::<f64>()], tolerance(terms.map(f64::abs).sum()));
+    sum.assert_close(
+        [terms.clone().sum::<f64>()],
+        tolerance(terms.map(f64::abs).sum()),
+    );
 }
 
 fn random_sum(gpu: &Gpu, n: usize, least: f64) {
     let terms = gpu.rng().values(n, least..1.0);
-    check_sum(gpu, &terms, u32::MAX, |magnitude| Tolerance::sum::<f32>(n, magnitude));
+    check_sum(gpu, &terms, u32::MAX, |magnitude| {
+        Tolerance::sum::<f32>(n, magnitude)
+    });
 }
 
 fn exact_sum(gpu: &Gpu, n: usize, dropped: u32) {
-    check_sum(gpu, &gpu.rng().summands(n, n), dropped, |_| Tolerance::exact());
+    check_sum(gpu, &gpu.rng().summands(n, n), dropped, |_| {
+        Tolerance::exact()
+    });
 }
 
 #[test]
@@ -57,8 +67,13 @@ fn a_long_sum_needs_an_exact_check() {
     let one_long_row = run(session, |gpu| {
         let x = gpu.input(&[1e4f32, 2e4]);
         let y = gpu.output::<f32>(2);
-        each_element(gpu, "f32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
-        y.assert_close_each(x.host(), |row| Tolerance::sum::<f32>([10, 20_000][row], 2e4));
+        each_element(gpu, "f32", "y[i] = x[i];")
+            .bind(&x)
+            .bind(&y)
+            .dispatch([1, 1, 1]);
+        y.assert_close_each(x.host(), |row| {
+            Tolerance::sum::<f32>([10, 20_000][row], 2e4)
+        });
     });
     assert_warns(&one_long_row, "weak-check", "as large as a term");
 }
@@ -81,7 +96,10 @@ fn a_few_results_may_be_zero_or_unchanged() {
         move |gpu: &Gpu| {
             let y = gpu.in_out(&data);
             let kernel = each_element(gpu, "f32", "y[i] = max(y[i], x[0]);");
-            kernel.bind(&gpu.input(&[0f32])).bind(&y).dispatch([1, 1, 1]);
+            kernel
+                .bind(&gpu.input(&[0f32]))
+                .bind(&y)
+                .dispatch([1, 1, 1]);
             y.assert_close(data.iter().map(|x| x.max(0.0)), Tolerance::absolute(1e-6));
         }
     };
@@ -89,8 +107,16 @@ fn a_few_results_may_be_zero_or_unchanged() {
     for sound in [&[-1.0][..], &[1.0], &[-1.0; 15], &positive[..15]] {
         assert_clean(&run(session, relu_in_place(sound)));
     }
-    assert_warns(&run(session, relu_in_place(&[-1.0; 16])), "weak-check", "is 0.0, so");
-    assert_warns(&run(session, relu_in_place(&positive)), "weak-check", "values already");
+    assert_warns(
+        &run(session, relu_in_place(&[-1.0; 16])),
+        "weak-check",
+        "is 0.0, so",
+    );
+    assert_warns(
+        &run(session, relu_in_place(&positive)),
+        "weak-check",
+        "values already",
+    );
 }
 
 #[test]
@@ -100,8 +126,14 @@ fn one_result_that_is_small_by_chance_is_tried_on_other_data() {
         let softplus = |gpu: &Gpu| {
             let x = gpu.random::<f32>(1, -20.0..20.0);
             let y = gpu.output::<f32>(1);
-            each_element(gpu, "f32", statement).bind(&x).bind(&y).dispatch([1, 1, 1]);
-            y.assert_close([f64::from(x.host()[0]).exp().ln_1p()], Tolerance::absolute(1e-4));
+            each_element(gpu, "f32", statement)
+                .bind(&x)
+                .bind(&y)
+                .dispatch([1, 1, 1]);
+            y.assert_close(
+                [f64::from(x.host()[0]).exp().ln_1p()],
+                Tolerance::absolute(1e-4),
+            );
         };
         let outcomes = (0..40)
             .map(|seed| session.run(&CaseRun { seed, ..PLAIN }, &Requirements::new(), &softplus));
@@ -110,7 +142,10 @@ fn one_result_that_is_small_by_chance_is_tried_on_other_data() {
     };
     assert_eq!(warnings("y[i] = log(1.0 + exp(x[i]));"), [0; 40]);
     let of_zeros = warnings("y[i] = 0.0 * x[i];");
-    assert!(!of_zeros.is_empty() && !of_zeros.contains(&0), "{of_zeros:?}");
+    assert!(
+        !of_zeros.is_empty() && !of_zeros.contains(&0),
+        "{of_zeros:?}"
+    );
 }
 
 #[test]
@@ -122,23 +157,38 @@ fn a_tolerance_must_not_swallow_an_update_or_the_spread() {
             let y = gpu.in_out(&gpu.rng().values::<f32>(1000, -1.0..1.0));
             let kernel = each_element(gpu, "f32", "y[i] -= 1e-4 * x[i];");
             kernel.bind(&slope).bind(&y).dispatch([16, 1, 1]);
-            let expected = y.host().iter().zip(slope.host()).map(|(y, slope)| y - 1e-4 * slope);
+            let expected = y
+                .host()
+                .iter()
+                .zip(slope.host())
+                .map(|(y, slope)| y - 1e-4 * slope);
             y.assert_close(expected, Tolerance::absolute(error));
         }
     };
     assert_clean(&run(session, descend(1e-6)));
-    assert_warns(&run(session, descend(2e-4)), "weak-check", "a kernel that changes nothing");
+    assert_warns(
+        &run(session, descend(2e-4)),
+        "weak-check",
+        "a kernel that changes nothing",
+    );
 
     let cluster = |fraction: f64| {
         move |gpu: &Gpu| {
             let x = gpu.random::<f32>(1000, 1000.0..1001.0);
             let y = gpu.output::<f32>(1000);
-            each_element(gpu, "f32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([16, 1, 1]);
+            each_element(gpu, "f32", "y[i] = x[i];")
+                .bind(&x)
+                .bind(&y)
+                .dispatch([16, 1, 1]);
             y.assert_close_each(x.host(), |_| Tolerance::relative(fraction));
         }
     };
     assert_clean(&run(session, cluster(4e-4)));
-    assert_warns(&run(session, cluster(6e-4)), "weak-check", "the constant 1000.");
+    assert_warns(
+        &run(session, cluster(6e-4)),
+        "weak-check",
+        "the constant 1000.",
+    );
 }
 
 #[test]
@@ -147,13 +197,24 @@ fn expected_values_must_vary() {
         move |gpu| {
             let y = gpu.output::<T>(values.len());
             let kernel = each_element(gpu, "u32", "y[i] = x[i];");
-            kernel.bind(&gpu.input(&values)).bind(&y).dispatch([64, 1, 1]);
+            kernel
+                .bind(&gpu.input(&values))
+                .bind(&y)
+                .dispatch([64, 1, 1]);
             y.assert_eq(&values);
         }
     }
     let session = &mut open();
-    assert_warns(&run(session, copies(vec![f32::NAN; 1000])), "weak-check", "is NaN");
-    assert_warns(&run(session, copies(vec![[1u32, 2]; 16])), "weak-check", "is [1, 2]");
+    assert_warns(
+        &run(session, copies(vec![f32::NAN; 1000])),
+        "weak-check",
+        "is NaN",
+    );
+    assert_warns(
+        &run(session, copies(vec![[1u32, 2]; 16])),
+        "weak-check",
+        "is [1, 2]",
+    );
     assert_clean(&run(session, copies(vec![[1u32, 2]; 15])));
     // One other value is enough, wherever it lies and however little it differs.
     for place in [0, 256, 999] {
@@ -173,7 +234,10 @@ fn the_slices_of_a_buffer_are_judged_together() {
         move |gpu: &Gpu| {
             let x = gpu.input(&[vec![0; 32], (0..32u32).collect()].concat());
             let y = gpu.output::<u32>(64);
-            each_element(gpu, "u32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
+            each_element(gpu, "u32", "y[i] = x[i];")
+                .bind(&x)
+                .bind(&y)
+                .dispatch([1, 1, 1]);
             for row in 0..checked {
                 let row = 32 * row..32 * (row + 1);
                 y.slice(row.clone()).assert_eq(&x.host()[row]);
@@ -184,15 +248,23 @@ fn the_slices_of_a_buffer_are_judged_together() {
     };
     assert_clean(&run(session, rows(2)));
     assert_warns(&run(session, rows(1)), "weak-check", "is 0, so");
-    assert_warns(&run(session, rows(0)), "unchecked-result", "only an empty slice");
+    assert_warns(
+        &run(session, rows(0)),
+        "unchecked-result",
+        "only an empty slice",
+    );
 }
 
 #[test]
 fn a_checked_buffer_must_have_had_a_writer() {
     let session = &mut open();
-    let unbound = run(session, |gpu| gpu.in_out(&[1u32, 2, 3]).assert_eq([1, 2, 3]));
+    let unbound = run(session, |gpu| {
+        gpu.in_out(&[1u32, 2, 3]).assert_eq([1, 2, 3])
+    });
     assert_warns(&unbound, "weak-check", "no kernel could have written it");
-    let only_read = run(session, |gpu| gpu.check(gpu.in_out(&[1u32]).read() == [1], "it is 1"));
+    let only_read = run(session, |gpu| {
+        gpu.check(gpu.in_out(&[1u32]).read() == [1], "it is 1")
+    });
     assert_warns(&only_read, "weak-check", "no kernel could have written it");
     let unbound = run(session, |gpu| {
         gpu.output::<u32>(2).slice(..0).assert_eq([0; 0]);
@@ -205,7 +277,8 @@ fn a_checked_buffer_must_have_had_a_writer() {
 fn add(gpu: &Gpu, through_queue: bool, x: &[u32], offset: u32, y: &crate::Output<u32>) {
     let sums: Vec<u32> = x.iter().map(|x| x + offset).collect();
     if through_queue {
-        gpu.queue().write_buffer(y.buffer(), 0, bytemuck::cast_slice(&sums));
+        gpu.queue()
+            .write_buffer(y.buffer(), 0, bytemuck::cast_slice(&sums));
     } else {
         let kernel = each_element(gpu, "u32", "y[i] = x[i];");
         kernel.bind(&gpu.input(&sums)).bind(y).dispatch([1, 1, 1]);
@@ -240,7 +313,11 @@ fn an_output_that_is_written_again_must_change_and_be_checked_again() {
             };
             assert_clean(&run(session, twice(1, true)));
             assert_clean(&run(session, twice(0, false)));
-            assert_warns(&run(session, twice(0, true)), "weak-check", "poisoned only once");
+            assert_warns(
+                &run(session, twice(0, true)),
+                "weak-check",
+                "poisoned only once",
+            );
             assert_warns(
                 &run(session, twice(1, false)),
                 "unchecked-result",
@@ -273,8 +350,16 @@ fn a_library_that_keeps_the_buffer_is_followed_too() {
         }
     };
     assert_clean(&run(session, twice(2, true)));
-    assert_warns(&run(session, twice(1, true)), "weak-check", "poisoned only once");
-    assert_warns(&run(session, twice(2, false)), "unchecked-result", "after its last check");
+    assert_warns(
+        &run(session, twice(1, true)),
+        "weak-check",
+        "poisoned only once",
+    );
+    assert_warns(
+        &run(session, twice(2, false)),
+        "unchecked-result",
+        "after its last check",
+    );
 }
 
 #[test]
@@ -284,7 +369,10 @@ fn an_oracle_is_not_given_nan_unawares() {
         move |gpu: &Gpu| {
             let x = gpu.input(&[first, 2.0]);
             let y = gpu.output::<f32>(2);
-            each_element(gpu, "f32", "y[i] = x[i];").bind(&x).bind(&y).dispatch([1, 1, 1]);
+            each_element(gpu, "f32", "y[i] = x[i];")
+                .bind(&x)
+                .bind(&y)
+                .dispatch([1, 1, 1]);
             gpu.check(y.read()[1] == 2.0, "the second is copied");
         }
     };
@@ -293,8 +381,14 @@ fn an_oracle_is_not_given_nan_unawares() {
     let from_poison = run(session, |gpu| {
         let y = gpu.output::<f32>(2);
         let kernel = each_element(gpu, "f32", "y[i] = 2.0 * x[i];");
-        kernel.bind(&gpu.scratch::<f32>(2)).bind(&y).dispatch([1, 1, 1]);
-        gpu.check(y.read().into_iter().fold(0.0, f32::max) < 1e-6, "all are small");
+        kernel
+            .bind(&gpu.scratch::<f32>(2))
+            .bind(&y)
+            .dispatch([1, 1, 1]);
+        gpu.check(
+            y.read().into_iter().fold(0.0, f32::max) < 1e-6,
+            "all are small",
+        );
     });
     assert_warns(&from_poison, "nan-in-read", "output `y` gave NaN");
 }
@@ -305,27 +399,52 @@ fn a_panic_on_another_thread_is_not_lost() {
     let beside_a_thread = |expected: u32| {
         move |gpu: &Gpu| {
             copy(gpu);
-            std::thread::spawn(move || assert_eq!(expected, 1)).join().ok();
+            std::thread::spawn(move || assert_eq!(expected, 1))
+                .join()
+                .ok();
         }
     };
     assert_clean(&run(session, beside_a_thread(1)));
-    assert_warns(&run(session, beside_a_thread(2)), "escaped", "another thread panicked");
+    assert_warns(
+        &run(session, beside_a_thread(2)),
+        "escaped",
+        "another thread panicked",
+    );
 }
 
 #[test]
 fn a_strict_run_fails_a_warning_unless_it_is_waived() {
     let mut session = open();
     let mut strictly = |waiver: Option<(Warning, &str)>| {
-        session.run(&CaseRun { strict: true, ..PLAIN }, &Requirements::new(), &|gpu| {
-            gpu.in_out(&[1u32]).assert_eq([1]);
-            if let Some((warning, reason)) = waiver {
-                gpu.waive(warning, reason);
-            }
-        })
+        session.run(
+            &CaseRun {
+                strict: true,
+                ..PLAIN
+            },
+            &Requirements::new(),
+            &|gpu| {
+                gpu.in_out(&[1u32]).assert_eq([1]);
+                if let Some((warning, reason)) = waiver {
+                    gpu.waive(warning, reason);
+                }
+            },
+        )
     };
-    assert_fails(&strictly(None), FailureKind::Warning, "no kernel could have written it");
-    assert_fails(&strictly(Some((Warning::NanInRead, "other"))), FailureKind::Warning, "strict");
-    assert_fails(&strictly(Some((Warning::WeakCheck, " "))), FailureKind::Test, "blank");
+    assert_fails(
+        &strictly(None),
+        FailureKind::Warning,
+        "no kernel could have written it",
+    );
+    assert_fails(
+        &strictly(Some((Warning::NanInRead, "other"))),
+        FailureKind::Warning,
+        "strict",
+    );
+    assert_fails(
+        &strictly(Some((Warning::WeakCheck, " "))),
+        FailureKind::Test,
+        "blank",
+    );
     let waived = strictly(Some((Warning::WeakCheck, "it is on the host")));
     assert_clean(&waived);
     assert_eq!(waived.notes, ["waived weak-check: it is on the host"]);
@@ -339,7 +458,13 @@ fn a_strict_run_fails_a_dispatch_that_was_not_sanitized() {
     };
     let with_device = |gpu: &Gpu| gpu.check(gpu.device().limits().max_bind_groups > 0, "no groups");
     assert_clean(&run(true, &copy));
-    assert_clean(&run(true, &|gpu| gpu.check(true, "there is nothing to sanitize")));
+    assert_clean(&run(true, &|gpu| {
+        gpu.check(true, "there is nothing to sanitize")
+    }));
     assert_clean(&run(false, &with_device));
-    assert_fails(&run(true, &with_device), FailureKind::Warning, "was not sanitized");
+    assert_fails(
+        &run(true, &with_device),
+        FailureKind::Warning,
+        "was not sanitized",
+    );
 }

@@ -30,18 +30,27 @@ pub struct Work {
 impl Work {
     /// That many floating-point operations. A multiply-add is two.
     pub fn flops(count: u64) -> Self {
-        Self { flops: Some(count), bytes: None }
+        Self {
+            flops: Some(count),
+            bytes: None,
+        }
     }
 
     /// That many bytes read and written.
     pub fn bytes(count: u64) -> Self {
-        Self { flops: None, bytes: Some(count) }
+        Self {
+            flops: None,
+            bytes: Some(count),
+        }
     }
 
     /// Also declares the bytes read and written.
     #[must_use]
     pub fn and_bytes(self, count: u64) -> Self {
-        Self { bytes: Some(count), ..self }
+        Self {
+            bytes: Some(count),
+            ..self
+        }
     }
 }
 
@@ -108,7 +117,10 @@ impl Gpu {
         drop(stopwatch);
 
         let measured = self.measure(reset, dispatches);
-        let mut timed = self.scope.context.or_fail(measured, Some(Location::caller()));
+        let mut timed = self
+            .scope
+            .context
+            .or_fail(measured, Some(Location::caller()));
         timed.timing.flops = work.flops;
         timed.timing.bytes = work.bytes;
         result.get_or_init(|| timed);
@@ -128,7 +140,9 @@ impl Gpu {
         let flag = Arc::clone(&used_queue);
         context.queue.submit([]);
         context.wait(None);
-        context.queue.on_submitted_work_done(move || flag.store(true, Relaxed));
+        context
+            .queue
+            .on_submitted_work_done(move || flag.store(true, Relaxed));
         dispatches();
         let recorded = lock(&self.scope.stopwatch).stop();
 
@@ -141,8 +155,14 @@ impl Gpu {
             }
             Commands::Calls(dispatches)
         } else {
-            if recorded.iter().all(|dispatch| dispatch.workgroups.contains(&0)) {
-                return Err(failure(FailureKind::Test, "the timed work dispatches nothing"));
+            if recorded
+                .iter()
+                .all(|dispatch| dispatch.workgroups.contains(&0))
+            {
+                return Err(failure(
+                    FailureKind::Test,
+                    "the timed work dispatches nothing",
+                ));
             }
             Commands::Replay(recorded)
         };
@@ -152,7 +172,10 @@ impl Gpu {
         let timing = repetition.measure()?;
         results.require_the_same_work(&mut repetition)?;
         repetition.run_from(&|| results.restore())?;
-        Ok(Timed { timing, results: results.left_behind()? })
+        Ok(Timed {
+            timing,
+            results: results.left_behind()?,
+        })
     }
 }
 
@@ -170,11 +193,11 @@ pub(super) fn run(start: &Start, verdict: &mut Verdict, body: &dyn Fn(&Gpu)) -> 
     });
     if let Some(mut failure) = again.failure {
         if result.get().is_some() {
-            failure.message = format!(
+            failure.diagnostic.headline = format!(
                 "the case passes when its timed work runs once, but not after it has been \
                  repeated\n  help: if the work uses something up, put that back with \
                  `gpu.timed_with_reset`\n{}",
-                failure.message
+                failure.diagnostic.headline
             );
         }
         verdict.failure = Some(failure);

@@ -43,7 +43,13 @@ impl<'a> Repetition<'a> {
         commands: Commands<'a>,
         reset: Option<&'a mut dyn FnMut()>,
     ) -> Self {
-        Self { context, commands, reset, timestamps: Timestamps::new(context), calls: 1 }
+        Self {
+            context,
+            commands,
+            reset,
+            timestamps: Timestamps::new(context),
+            calls: 1,
+        }
     }
 
     pub fn measure(&mut self) -> Result<Timing, Failure> {
@@ -68,7 +74,12 @@ impl<'a> Repetition<'a> {
             // The timestamps failed midway, and the samples of two clocks must not be mixed.
             return self.measure();
         }
-        Ok(Timing { batch, clock, ..Timing::default() }.of_samples(samples))
+        Ok(Timing {
+            batch,
+            clock,
+            ..Timing::default()
+        }
+        .of_samples(samples))
     }
 
     /// Lets `prepare` write to buffers, resets, and gives the seconds that one repetition takes.
@@ -109,8 +120,11 @@ impl<'a> Repetition<'a> {
     /// The seconds that `batch` repetitions take together.
     fn time(&mut self, batch: usize) -> Result<f64, Failure> {
         let context = self.context;
-        let writes =
-            |first, second| self.timestamps.as_ref().map(|pair| pair.writes(first, second));
+        let writes = |first, second| {
+            self.timestamps
+                .as_ref()
+                .map(|pair| pair.writes(first, second))
+        };
         let start;
         match &mut self.commands {
             Commands::Replay(dispatches) => {
@@ -121,19 +135,25 @@ impl<'a> Repetition<'a> {
             }
             Commands::Calls(call) => {
                 start = Instant::now();
-                context.queue.submit([dispatch::encode(context, [], writes(true, false))]);
+                context
+                    .queue
+                    .submit([dispatch::encode(context, [], writes(true, false))]);
                 for _ in 0..batch {
                     call();
                 }
                 self.calls += batch;
-                context.queue.submit([dispatch::encode(context, [], writes(false, true))]);
+                context
+                    .queue
+                    .submit([dispatch::encode(context, [], writes(false, true))]);
             }
         }
         context.wait(None);
         let on_host = start.elapsed().as_secs_f64();
         context.healthy()?;
 
-        let Some(timestamps) = &self.timestamps else { return Ok(on_host) };
+        let Some(timestamps) = &self.timestamps else {
+            return Ok(on_host);
+        };
         let on_device = timestamps.seconds(context)?;
         if on_device.is_none() {
             self.timestamps = None;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::repetition::Repetition;
-use crate::check::report::Writer;
 use crate::check::strength::TOO_MANY_FOR_CHANCE;
+use crate::diagnose::Writer;
 use crate::gpu::context::{Context, failure, lock};
 use crate::gpu::dispatch::LeftBehind;
 use crate::gpu::scope::Scope;
@@ -44,9 +44,17 @@ impl<'a> Results<'a> {
     pub fn save(scope: &'a Scope) -> Result<Self, Failure> {
         let slots = lock(&scope.slots).clone();
         let mut saved = Vec::new();
-        for slot in slots.into_iter().filter(|slot| slot.purpose != Purpose::Input) {
+        for slot in slots
+            .into_iter()
+            .filter(|slot| slot.purpose != Purpose::Input)
+        {
             let writer = lock(&slot.state).writer.clone();
-            saved.push(Saved { contents: read(&scope.context, &slot)?, slot, writer, changed: 0 });
+            saved.push(Saved {
+                contents: read(&scope.context, &slot)?,
+                slot,
+                writer,
+                changed: 0,
+            });
         }
         Ok(Self { scope, saved })
     }
@@ -67,11 +75,19 @@ impl<'a> Results<'a> {
             if matches!(slot.purpose, Purpose::Output | Purpose::InOut) && lock(&slot.state).exposed
             {
                 // One that the closure has made itself was not saved.
-                let saved = self.saved.iter().find(|saved| Arc::ptr_eq(&saved.slot, &slot));
+                let saved = self
+                    .saved
+                    .iter()
+                    .find(|saved| Arc::ptr_eq(&saved.slot, &slot));
                 let is_changed = saved.is_some_and(|saved| saved.changed > 0);
                 let writes = lock(&slot.history).writes;
                 let contents = read(&self.scope.context, &slot)?;
-                all.push(LeftBehind { slot, contents, is_changed, writes });
+                all.push(LeftBehind {
+                    slot,
+                    contents,
+                    is_changed,
+                    writes,
+                });
             }
         }
         Ok(all)
@@ -89,7 +105,10 @@ impl<'a> Results<'a> {
         if self.saved.iter().all(|saved| saved.changed == 0) {
             return self.require_any_work(repetition);
         }
-        let left = self.saved.iter().map(|saved| read(&self.scope.context, &saved.slot));
+        let left = self
+            .saved
+            .iter()
+            .map(|saved| read(&self.scope.context, &saved.slot));
         let left: Vec<Vec<u8>> = left.collect::<Result<_, _>>()?;
         self.require_the_same_time(&left, repetition)?;
 
@@ -103,7 +122,11 @@ impl<'a> Results<'a> {
             }
             let changed = self.changed_from(&saved.slot, &saved.contents, repetition)?;
             // Every write over poison shows. Over other data, a write can leave a word as it was.
-            let least = if starts_as_poison { saved.changed.div_ceil(2) } else { 1 };
+            let least = if starts_as_poison {
+                saved.changed.div_ceil(2)
+            } else {
+                1
+            };
             if changed < least {
                 return Err(does_less(&format!(
                     "its first run wrote {} words of {}, and a later one {changed}",
@@ -118,12 +141,18 @@ impl<'a> Results<'a> {
     /// Where an earlier dispatch has left the results in place, even the first run may do nothing.
     fn require_any_work(&self, repetition: &mut Repetition<'_>) -> Result<(), Failure> {
         let mut untouched = None;
-        for Saved { slot, writer, contents, .. } in &self.saved {
+        for Saved {
+            slot,
+            writer,
+            contents,
+            ..
+        } in &self.saved
+        {
             let last_writer = lock(&slot.state).writer.clone();
             let is_bound =
                 last_writer.as_ref().map(Arc::as_ptr) != writer.as_ref().map(Arc::as_ptr);
             if is_bound && slot.host.is_none() && slot.len > 0 {
-                let poison = self.scope.poison().fill(slot.layout.kind, contents.len());
+                let poison = self.scope.poison().fill(slot.layout.scalar, contents.len());
                 if self.changed_from(slot, &poison, repetition)? > 0 {
                     return Ok(());
                 }
@@ -159,7 +188,9 @@ impl<'a> Results<'a> {
             }
         }
         let speed_up = first / later;
-        Err(does_less(&format!("its first run takes {speed_up:.0} times as long as a later one")))
+        Err(does_less(&format!(
+            "its first run takes {speed_up:.0} times as long as a later one"
+        )))
     }
 
     /// Fills one buffer with `contents`, runs the work, and counts the words of it that change.
@@ -174,7 +205,10 @@ impl<'a> Results<'a> {
     }
 
     fn write(&self, slot: &Slot, contents: &[u8]) {
-        self.scope.context.queue.write_buffer(&slot.buffer, 0, contents);
+        self.scope
+            .context
+            .queue
+            .write_buffer(&slot.buffer, 0, contents);
     }
 }
 
@@ -182,7 +216,13 @@ impl<'a> Results<'a> {
 /// of another. A closure may submit a little, and only record the rest.
 pub(super) fn find_late(scope: &Scope, results: &[LeftBehind]) -> Result<Option<String>, Failure> {
     let mut late = None;
-    for LeftBehind { slot, contents, is_changed, writes } in results {
+    for LeftBehind {
+        slot,
+        contents,
+        is_changed,
+        writes,
+    } in results
+    {
         // A later step that was given the buffer anew is no part of the timed work.
         if lock(&slot.history).writes != *writes {
             continue;

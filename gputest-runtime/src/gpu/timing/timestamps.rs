@@ -18,15 +18,21 @@ impl Timestamps {
         if !device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return None;
         }
-        let pair =
-            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        let pair = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: 2,
+        };
         let resolved = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: BYTES as u64,
             usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
             mapped_at_creation: false,
         });
-        Some(Self { queries: device.create_query_set(&pair), resolved })
+        Some(Self {
+            queries: device.create_query_set(&pair),
+            resolved,
+        })
     }
 
     /// Has a pass write the first timestamp as it begins, the second as it ends, or both.

@@ -18,7 +18,11 @@ pub fn end_with_nextest() {}
 
 /// Runs `command`, and ends as it does.
 pub fn hand_over_to(mut command: Command) -> io::Result<ExitCode> {
-    Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::from(FAILED) })
+    Ok(if command.status()?.success() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::from(FAILED)
+    })
 }
 
 pub enum Workers {}

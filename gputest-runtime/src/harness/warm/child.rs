@@ -124,21 +124,34 @@ impl Worker {
                         Some(*outcome)
                     }
                     Ok(FromWorker::Declined) => {
-                        return Ok(Ending { next: Next::Declined, ..ending });
+                        return Ok(Ending {
+                            next: Next::Declined,
+                            ..ending
+                        });
                     }
                     Err(_) => {
                         let status = self.kill()?;
                         ending.signal = status.signal();
-                        Some(stopped(FailureKind::Crash, &describe(status), ending.started, start))
+                        Some(stopped(
+                            FailureKind::Crash,
+                            &describe(status),
+                            ending.started,
+                            start,
+                        ))
                     }
                 }
             } else if let Some(stop) = client.and_then(|client| client.stop_request(ready[2])) {
                 self.kill()?;
                 ending.abandoned = stop == Stop::Gone;
-                let what =
-                    format!("nextest stopped it after {:.1} s", start.elapsed().as_secs_f64());
+                let what = format!(
+                    "nextest stopped it after {:.1} s",
+                    start.elapsed().as_secs_f64()
+                );
                 let mut outcome = stopped(FailureKind::Timeout, &what, ending.started, start);
-                outcome.failure.iter_mut().for_each(|failure| failure.message += TIMEOUT_HELP);
+                outcome
+                    .failure
+                    .iter_mut()
+                    .for_each(|failure| failure.diagnostic.headline += TIMEOUT_HELP);
                 Some(outcome)
             } else {
                 None
@@ -204,8 +217,11 @@ impl Client<'_> {
 }
 
 fn stopped(kind: FailureKind, what: &str, started: bool, start: Instant) -> Outcome {
-    let when =
-        if started { "before the case had finished" } else { "while its device was being opened" };
+    let when = if started {
+        "before the case had finished"
+    } else {
+        "while its device was being opened"
+    };
     Outcome {
         seconds: start.elapsed().as_secs_f64(),
         ..Outcome::failed(kind, format!("{what}, {when}"))

@@ -36,9 +36,19 @@ pub fn run(job: &Job) -> Result<ExitCode, HarnessError> {
     };
     // A supervisor also exits when it cannot load the settings, and this says why.
     let settings = settings::load()?;
-    let outcome =
-        Outcome::failed(FailureKind::Crash, format!("the worker's supervisor was lost: {cause}"));
-    Ok(job.conclude(&settings, Attempt { outcome, ..Attempt::default() })?.report())
+    let outcome = Outcome::failed(
+        FailureKind::Crash,
+        format!("the worker's supervisor was lost: {cause}"),
+    );
+    Ok(job
+        .conclude(
+            &settings,
+            Attempt {
+                outcome,
+                ..Attempt::default()
+            },
+        )?
+        .report())
 }
 
 fn hand_over(job: &Job) -> io::Result<UnixStream> {
@@ -88,12 +98,19 @@ fn start_supervisor(socket: &Path) -> io::Result<UnixStream> {
     let listener = UnixListener::bind(socket)?;
     let connection = UnixStream::connect(socket)?;
     let mut command = family::this_binary()?;
-    command.arg(super::SUPERVISOR_FLAG).arg(socket).arg(family::nextest_process().to_string());
+    command
+        .arg(super::SUPERVISOR_FLAG)
+        .arg(socket)
+        .arg(family::nextest_process().to_string());
     for variable in nextest::PER_CASE_VARIABLES {
         command.env_remove(variable);
     }
     // nextest waits for a test's output to close, and calls it a leak if a child keeps it open.
-    command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    command
+        .stdin(OwnedFd::from(listener))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
     Ok(connection)
 }
 
@@ -101,10 +118,16 @@ fn start_supervisor(socket: &Path) -> io::Result<UnixStream> {
 fn private_run_dir(run_id: &str) -> io::Result<RunDir> {
     let hash = xxhash_rust::xxh3::xxh3_64(run_id.as_bytes());
     let path = RunDir::parent().join(format!("gputest-{hash:016x}"));
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&path)?;
     let found = path.symlink_metadata()?;
     if found.uid() != rustix::process::geteuid().as_raw() || found.mode() & 0o077 != 0 {
-        return Err(io::Error::other(format!("{} is not private to this user", path.display())));
+        return Err(io::Error::other(format!(
+            "{} is not private to this user",
+            path.display()
+        )));
     }
     Ok(RunDir(path))
 }

@@ -18,7 +18,11 @@ pub const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 pub fn this_binary() -> io::Result<Command> {
     let path = std::env::current_exe()?;
     // Once a build has replaced the file, Linux still has the old one under this name.
-    let program = if path.exists() { &path } else { Path::new("/proc/self/exe") };
+    let program = if path.exists() {
+        &path
+    } else {
+        Path::new("/proc/self/exe")
+    };
     let mut command = Command::new(program);
     command.arg0(&path);
     Ok(command)
@@ -26,7 +30,9 @@ pub fn this_binary() -> io::Result<Command> {
 
 /// A process id from the command line.
 pub fn parse_id(argument: &OsStr) -> io::Result<Pid> {
-    let id = argument.to_str().and_then(|id| Pid::from_raw(id.parse().ok()?));
+    let id = argument
+        .to_str()
+        .and_then(|id| Pid::from_raw(id.parse().ok()?));
     id.ok_or_else(|| io::Error::other(format!("{} is no process id", argument.display())))
 }
 
@@ -51,7 +57,9 @@ pub fn has_ended(process: Pid) -> bool {
 
 /// Kills this process, and those that its case has started, once nextest has ended.
 pub fn end_with_nextest() {
-    let Some(nextest) = Pid::from_raw(nextest_process().cast_signed()) else { return };
+    let Some(nextest) = Pid::from_raw(nextest_process().cast_signed()) else {
+        return;
+    };
     // nextest gives each test a group of its own, except one that it starts under a debugger.
     let has_own_group = process::getpgid(Some(nextest)).is_ok_and(|it| it != process::getpgrp());
     std::thread::spawn(move || {
@@ -67,7 +75,11 @@ pub fn end_with_nextest() {
 
 /// The parent, unless a wrapper script or a target runner stands between.
 pub fn nextest_process() -> u32 {
-    let describe = if cfg!(target_os = "linux") { ask_proc } else { ask_ps };
+    let describe = if cfg!(target_os = "linux") {
+        ask_proc
+    } else {
+        ask_ps
+    };
     let parent = std::os::unix::process::parent_id();
     let mut process = parent;
     while let Some((its_parent, name)) = describe(process) {
@@ -85,7 +97,11 @@ pub fn nextest_process() -> u32 {
 /// A process's parent and name.
 fn ask_proc(process: u32) -> Option<(u32, String)> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let field = |name| status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim()));
+    let field = |name| {
+        status
+            .lines()
+            .find_map(|line| Some(line.strip_prefix(name)?.trim()))
+    };
     Some((field("PPid:")?.parse().ok()?, field("Name:")?.to_owned()))
 }
 
@@ -109,7 +125,10 @@ mod tests {
     #[test]
     fn ps_is_understood_with_a_path_or_without() {
         let nextest = Some((412, nextest::PROCESS_NAME.to_owned()));
-        assert_eq!(parse_ps("  412 /Users/a b/.cargo/bin/cargo-nextest\n"), nextest);
+        assert_eq!(
+            parse_ps("  412 /Users/a b/.cargo/bin/cargo-nextest\n"),
+            nextest
+        );
         assert_eq!(parse_ps("412   cargo-nextest\n"), nextest);
         assert_eq!(parse_ps(""), None);
     }

@@ -53,7 +53,10 @@ impl Before {
     /// What the case has done since that only a new process undoes, if anything.
     pub fn leftover(&self) -> Option<Leftover> {
         let began = Instant::now();
-        while threads().difference(&self.threads).any(|thread| is_at_work(thread)) {
+        while threads()
+            .difference(&self.threads)
+            .any(|thread| is_at_work(thread))
+        {
             if began.elapsed() > SETTLING_TIME {
                 return Some(Leftover::Thread);
             }

@@ -66,9 +66,13 @@ pub struct Workers {
 impl Workers {
     /// `None` if cases are to run in this process.
     pub fn new() -> Option<Self> {
-        let setting = std::env::var(IN_PROCESS_VARIABLE).unwrap_or_default().to_lowercase();
+        let setting = std::env::var(IN_PROCESS_VARIABLE)
+            .unwrap_or_default()
+            .to_lowercase();
         let in_process = !matches!(setting.trim(), "" | "0" | "false" | "no" | "off");
-        (!in_process).then(|| Self { idle: Mutex::default() })
+        (!in_process).then(|| Self {
+            idle: Mutex::default(),
+        })
     }
 
     /// Hands the job to the supervisor of this process's slot in nextest, and ends as the case did.

@@ -27,7 +27,12 @@ pub struct Relay<W> {
 impl<W: Write> Relay<W> {
     /// Unless the sink `holds` what it is given, nothing is left out.
     pub fn new(sink: W, holds: bool) -> Self {
-        Self { sink, room: if holds { HEAD } else { usize::MAX }, tail: String::new(), dropped: 0 }
+        Self {
+            sink,
+            room: if holds { HEAD } else { usize::MAX },
+            tail: String::new(),
+            dropped: 0,
+        }
     }
 
     pub fn add(&mut self, text: &str) -> io::Result<()> {
@@ -41,7 +46,11 @@ impl<W: Write> Relay<W> {
     pub fn finish(mut self) -> io::Result<()> {
         if self.dropped > 0 {
             let help = "nextest's --no-capture shows them";
-            writeln!(self.sink, "\n[{} bytes of output are left out here: {help}]", self.dropped)?;
+            writeln!(
+                self.sink,
+                "\n[{} bytes of output are left out here: {help}]",
+                self.dropped
+            )?;
         }
         self.sink.write_all(self.tail.as_bytes())?;
         self.sink.flush()
@@ -55,7 +64,8 @@ mod tests {
     fn relayed(text: &str, holds: bool) -> String {
         let mut sink = Vec::new();
         let mut relay = Relay::new(&mut sink, holds);
-        text.split_inclusive('\n').for_each(|line| relay.add(line).unwrap());
+        text.split_inclusive('\n')
+            .for_each(|line| relay.add(line).unwrap());
         relay.finish().unwrap();
         String::from_utf8(sink).unwrap()
     }

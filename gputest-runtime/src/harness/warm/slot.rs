@@ -10,10 +10,6 @@ use crate::harness::job::Job;
 /// Bounds what a driver or a test can leak.
 const MOST_CASES_PER_WORKER: usize = 20_000;
 
-/// What the standard library says of a lock, or of a value made once, after a panic inside it.
-const POISON_MESSAGES: [&str; 3] =
-    ["PoisonError", "poisoned lock: another task", "has previously been poisoned"];
-
 /// How the standard library begins a backtrace.
 const FIRST_FRAME: &str = "   0: ";
 
@@ -39,13 +35,19 @@ impl Slot {
         client: Option<Client<'_>>,
         on_output: &mut dyn FnMut(&str),
     ) -> io::Result<Ending> {
-        self.worker.take_if(|(worker, _)| job.retried || worker.device != job.device);
+        self.worker
+            .take_if(|(worker, _)| job.retried || worker.device != job.device);
         let (mut worker, mut past) = match self.worker.take() {
             Some(kept) => kept,
             None => (Worker::start(&job.device)?, Past::default()),
         };
         let ending = worker.run(job, client, on_output)?;
-        let kind = ending.attempt.outcome.failure.as_ref().map(|failure| failure.kind);
+        let kind = ending
+            .attempt
+            .outcome
+            .failure
+            .as_ref()
+            .map(|failure| failure.kind);
 
         if past.cases > 0 && !ending.abandoned {
             if ending.next == Next::Declined {
@@ -61,7 +63,7 @@ impl Slot {
                 let mut second = self.run(job, client, on_output)?;
                 let note = format!(
                     "its first worker was lost after {}: {}",
-                    past.last_case, failure.message
+                    past.last_case, failure
                 );
                 second.attempt.outcome.notes.push(note);
                 return Ok(second);
@@ -97,20 +99,27 @@ impl Slot {
 impl Past {
     /// One ending for a case that failed `first` in this worker, and then ran in a new one.
     fn reconcile(&self, first: Ending, mut second: Ending) -> Ending {
-        let Some(failure) = first.attempt.outcome.failure else { return second };
+        let Some(failure) = first.attempt.outcome.failure else {
+            return second;
+        };
         let again = &mut second.attempt;
-        if again.outcome.failure.as_ref().is_some_and(|again| is_same_failure(again, &failure)) {
+        if again
+            .outcome
+            .failure
+            .as_ref()
+            .is_some_and(|again| is_same_failure(again, &failure))
+        {
             return second;
         }
         // A poisoned lock is the work of an earlier panic, unless a thread of this case panicked.
         if let Some(culprit) = &self.last_failed_case
-            && POISON_MESSAGES.iter().any(|poison| failure.message.contains(poison))
+            && failure.met_poisoned_lock
             && !first.attempt.output.contains("panicked at")
         {
             again.outcome.notes.push(format!(
                 "it ran again in a new worker, having met a lock that an earlier failure, such as \
                  that of {culprit}, had poisoned: {}",
-                failure.message
+                failure
             ));
             return second;
         }
@@ -118,10 +127,10 @@ impl Past {
             "{}\n  note: that was in a worker that had run other cases, and in a new one it did not \
              fail in this way. Either it fails only sometimes, or an earlier case is the cause, \
              most likely {}\n  help: --isolate gives every case a worker of its own",
-            failure.message.trim_end(),
+            failure,
             self.last_failed_case.as_ref().unwrap_or(&self.last_case),
         );
-        again.first_failure = Some(Failure { message, ..failure });
+        again.first_failure = Some(Failure::new(failure.kind, message));
         again.output.insert_str(0, &first.attempt.output);
         second
     }
@@ -130,7 +139,9 @@ impl Past {
 /// Whether two failures differ in nothing but their backtraces.
 fn is_same_failure(first: &Failure, second: &Failure) -> bool {
     let is_before_backtrace = |line: &&str| !line.starts_with(FIRST_FRAME);
-    let first_lines = first.message.lines().take_while(is_before_backtrace);
-    let second_lines = second.message.lines().take_while(is_before_backtrace);
+    let first_text = first.to_string();
+    let second_text = second.to_string();
+    let first_lines = first_text.lines().take_while(is_before_backtrace);
+    let second_lines = second_text.lines().take_while(is_before_backtrace);
     first.kind == second.kind && first_lines.eq(second_lines)
 }

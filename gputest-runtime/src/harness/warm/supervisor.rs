@@ -77,7 +77,10 @@ fn run(
 ) -> io::Result<()> {
     // A client that cannot be written to has gone, which the slot notices for itself.
     let tell = |message| wire::send(client, &message).unwrap_or(());
-    let watched = Client { socket: client, nextest };
+    let watched = Client {
+        socket: client,
+        nextest,
+    };
     let ending = slot.run(job, Some(watched), &mut |text| {
         job.relay_progress(text).ok();
         tell(ToClient::Output(text.to_owned()));
@@ -87,7 +90,10 @@ fn run(
     }
     if !ending.abandoned {
         let verdict = job.conclude(settings, ending.attempt)?;
-        tell(ToClient::Done { verdict, signal: ending.signal });
+        tell(ToClient::Done {
+            verdict,
+            signal: ending.signal,
+        });
     }
     Ok(())
 }

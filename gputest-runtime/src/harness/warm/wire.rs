@@ -64,11 +64,16 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
 
 /// Waits until one of `sources` can be read or is closed, and says which.
 pub fn ready(sources: &[BorrowedFd<'_>], limit: Option<Duration>) -> io::Result<Vec<bool>> {
-    let mut polled: Vec<_> =
-        sources.iter().map(|source| PollFd::new(source, PollFlags::IN)).collect();
+    let mut polled: Vec<_> = sources
+        .iter()
+        .map(|source| PollFd::new(source, PollFlags::IN))
+        .collect();
     let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, limit.as_ref()))?;
-    Ok(polled.iter().map(|source| !source.revents().is_empty()).collect())
+    Ok(polled
+        .iter()
+        .map(|source| !source.revents().is_empty())
+        .collect())
 }
 
 /// Takes the socket that the parent passed as standard input, out of reach of tests and of the

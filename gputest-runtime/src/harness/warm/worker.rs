@@ -57,7 +57,11 @@ fn run(
         let ours = Arc::clone(panic_hook.get_or_insert_with(|| panic::take_hook().into()));
         panic::set_hook(Box::new(move |info| ours(info)));
         before = Some(Before::now());
-        wire::send(socket, &FromWorker::Starting(Box::new(expectation.cloned()))).ok();
+        wire::send(
+            socket,
+            &FromWorker::Starting(Box::new(expectation.cloned())),
+        )
+        .ok();
     });
     let mut leftover = before.and_then(|before| before.leftover());
     if runner.is_spent() {
@@ -69,7 +73,13 @@ fn run(
     outcome.notes.extend(leftover.map(Leftover::note));
     flush_output()?;
     let retire = leftover.is_some();
-    wire::send(socket, &FromWorker::Finished { outcome: Box::new(outcome), retire })
+    wire::send(
+        socket,
+        &FromWorker::Finished {
+            outcome: Box::new(outcome),
+            retire,
+        },
+    )
 }
 
 /// Also ends the processes that tests have started.

@@ -8,19 +8,30 @@ use super::{Evidence, Finding, finding};
 fn pairs(evidence: &Evidence<'_>) -> Option<impl Iterator<Item = (i128, i128)> + Clone> {
     let (found, expected) = (evidence.of.found, evidence.judge.expected);
     let pair = move |index: usize| {
-        let whole = expected.kind.integer(expected.bits(index));
+        let whole = expected.scalar.integer(expected.bits(index));
         let rounded = expected.get(index).clamp(-1e30, 1e30).round() as i128;
-        (whole.unwrap_or(rounded), found.kind.integer(found.bits(index)).unwrap_or_default())
+        (
+            whole.unwrap_or(rounded),
+            found.scalar.integer(found.bits(index)).unwrap_or_default(),
+        )
     };
-    (!found.kind.is_float()).then(|| evidence.indices().map(pair))
+    (!found.scalar.is_float()).then(|| evidence.indices().map(pair))
 }
 
 pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
-    let (pairs, kind, count) = (pairs(evidence)?, evidence.of.found.kind, evidence.of.wrong.len());
+    let (pairs, scalar, count) = (
+        pairs(evidence)?,
+        evidence.of.found.scalar,
+        evidence.of.wrong.len(),
+    );
     let all = |test: &dyn Fn(i128, i128) -> bool| pairs.clone().all(|(e, f)| test(e, f));
-    let swapped = |value: i128| kind.integer((value as u64).swap_bytes() >> (64 - 8 * kind.size()));
-    if all(&|e, f| swapped(e) == Some(f)) && count * kind.size() >= 4 {
-        return finding("the bytes are in reverse order", "WGSL packs the lowest byte first");
+    let swapped =
+        |value: i128| scalar.integer((value as u64).swap_bytes() >> (64 - 8 * scalar.size()));
+    if all(&|e, f| swapped(e) == Some(f)) && count * scalar.size() >= 4 {
+        return finding(
+            "the bytes are in reverse order",
+            "WGSL packs the lowest byte first",
+        );
     }
     // Somewhat smaller values can have been larger on the way.
     let rounded = |e: i128, f: i128| {
@@ -30,7 +41,10 @@ pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
         let help = "an f32 holds integers exactly only up to 2^24: keep to integer arithmetic";
         return finding("rounded to 24 bits, as in an f32", help);
     }
-    let low = pairs.clone().map(|(e, f)| (e - f).trailing_zeros() as usize).min()?;
+    let low = pairs
+        .clone()
+        .map(|(e, f)| (e - f).trailing_zeros() as usize)
+        .min()?;
     ((7..=64).contains(&low) && low * count >= 14).then(|| {
         finding(
             format!("the low {low} bits are right, and only higher ones differ"),
@@ -41,9 +55,15 @@ pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
 
 /// One field of packed words, while the others vary and are right.
 pub(super) fn field(evidence: &Evidence<'_>) -> Option<Finding> {
-    let (pairs, word) = (pairs(evidence)?, u64::MAX >> (64 - 8 * evidence.of.found.kind.size()));
+    let (pairs, word) = (
+        pairs(evidence)?,
+        u64::MAX >> (64 - 8 * evidence.of.found.scalar.size()),
+    );
     let differing = pairs.clone().fold(0, |bits, (e, f)| bits | (e ^ f) as u64) & word;
-    let others: BTreeSet<_> = pairs.take(1024).map(|(e, _)| e as u64 & word & !differing).collect();
+    let others: BTreeSet<_> = pairs
+        .take(1024)
+        .map(|(e, _)| e as u64 & word & !differing)
+        .collect();
     let unbroken =
         differing.count_ones() + differing.trailing_zeros() + differing.leading_zeros() == 64;
     (unbroken && others.len() >= 16).then(|| {

@@ -6,10 +6,22 @@ use crate::check::{Bounds, Element, Rng, Tolerance};
 fn report<T: Element>(shape: &[usize], expected: &[T], found: &[T], input: &[T]) -> String {
     let (layout, found) = (Layout::of::<T>(), Values::of(found));
     let bounds = Bounds::Same(Tolerance::exact());
-    let judge = Judge { layout, expected: Values::of(expected), bounds, origin: 0 };
-    let poison = Some(Poison::First.bits(layout.kind));
+    let judge = Judge {
+        layout,
+        expected: Values::of(expected),
+        bounds,
+        origin: 0,
+    };
+    let poison = Some(Poison::First.bits(layout.scalar));
     let (workgroups, workgroup_size) = ([2, 1, 1], [64, 1, 1]);
-    let writer = Writer { entry_point: "main".into(), workgroups, workgroup_size, remarks: vec![] };
+    let writer = Writer {
+        entry_point: "main".into(),
+        workgroups,
+        workgroup_size,
+        remarks: vec![],
+        shares_memory: false,
+        bound: vec![0],
+    };
     let mismatch = Mismatch {
         subject: "output `y`",
         shape,
@@ -23,11 +35,18 @@ fn report<T: Element>(shape: &[usize], expected: &[T], found: &[T], input: &[T])
         writer: Some(&writer),
         exposed: false,
     };
-    if mismatch.wrong.is_empty() { String::new() } else { mismatch.render() }
+    if mismatch.wrong.is_empty() {
+        String::new()
+    } else {
+        mismatch.render()
+    }
 }
 
 fn patterns(report: &str) -> Vec<&str> {
-    report.lines().filter_map(|line| line.strip_prefix("  pattern:  ")).collect()
+    report
+        .lines()
+        .filter_map(|line| line.strip_prefix("  pattern:  "))
+        .collect()
 }
 
 fn noise(len: usize, seed: u64) -> Vec<f32> {
@@ -38,8 +57,9 @@ fn noise(len: usize, seed: u64) -> Vec<f32> {
 fn told(shape: &[usize], is_wrong: impl Fn(usize) -> bool) -> String {
     let len = shape.iter().product();
     let (expected, other) = (noise(len, 1), noise(len, 2));
-    let found: Vec<_> =
-        (0..len).map(|i| if is_wrong(i) { other[i] } else { expected[i] }).collect();
+    let found: Vec<_> = (0..len)
+        .map(|i| if is_wrong(i) { other[i] } else { expected[i] })
+        .collect();
     patterns(&report(shape, &expected, &found, &[])).join("\n")
 }
 
@@ -70,17 +90,32 @@ fn regions_are_named() {
     let tail = "only the tail from element 128, past the last multiple of the workgroup size 64";
     assert_eq!(told(&[150], |i| i >= 128), tail);
     assert_eq!(told(&[150], |i| i == 149), "only the last element");
-    assert_eq!(told(&[150], |i| i % 4 == 3), "only every 4th element, from 3");
-    assert_eq!(told(&[640], |i| i % 64 == 63), "only the last element of each workgroup of 64");
-    assert_eq!(told(&[150], |i| (20..45).contains(&i)), "only elements 20 to 44");
+    assert_eq!(
+        told(&[150], |i| i % 4 == 3),
+        "only every 4th element, from 3"
+    );
+    assert_eq!(
+        told(&[640], |i| i % 64 == 63),
+        "only the last element of each workgroup of 64"
+    );
+    assert_eq!(
+        told(&[150], |i| (20..45).contains(&i)),
+        "only elements 20 to 44"
+    );
     assert_eq!(told(&[9, 20], |i| i / 20 == 4), "only row 4");
     assert_eq!(told(&[1, 9, 1, 20], |i| i % 20 == 7), "only column 7");
-    assert_eq!(told(&[4, 3, 5], |i| i / 15 == 3), "only the last axis-0 slice");
+    assert_eq!(
+        told(&[4, 3, 5], |i| i / 15 == 3),
+        "only the last axis-0 slice"
+    );
     assert_eq!(
         told(&[9, 20], |i| i / 20 == 4 && i % 20 >= 9),
         "only row 4, and only from column 9 on"
     );
-    assert_eq!(told(&[12, 12], |i| i / 12 < i % 12), "only above the diagonal");
+    assert_eq!(
+        told(&[12, 12], |i| i / 12 < i % 12),
+        "only above the diagonal"
+    );
     assert!(told(&[19, 21], |i| i / 21 >= 16 || i % 21 >= 16).contains("whole 16x16 tile"));
 }
 
@@ -96,10 +131,18 @@ fn counts_that_a_race_left_at_one_are_not_called_saturated() {
 fn a_large_map_is_scaled_to_the_first_wrong_plane() {
     let expected = noise(2 * 40 * 100, 1);
     let mut found = expected.clone();
-    found[4000..].chunks_mut(100).for_each(|row| row[97..].fill(f32::NAN));
+    found[4000..]
+        .chunks_mut(100)
+        .for_each(|row| row[97..].fill(f32::NAN));
     let text = report(&[2, 40, 100], &expected, &found, &[]);
-    assert!(text.contains("40 rows of 100 from [1, 0, 0], 4x2 to a cell"), "{text}");
-    assert!(text.ends_with(&format!("36 {}+#", ".".repeat(48))), "{text}");
+    assert!(
+        text.contains("40 rows of 100 from [1, 0, 0], 4x2 to a cell"),
+        "{text}"
+    );
+    assert!(
+        text.ends_with(&format!("36 {}+#", ".".repeat(48))),
+        "{text}"
+    );
 }
 
 #[test]
@@ -130,8 +173,9 @@ fn no_values_or_shapes_make_a_report_panic() {
         let bytes = [0, 0, 0, 0xff, 0x7f, 0x80, 0xa5, 1];
         let (variety, times) = (1 + rng.below(bytes.len()), rng.below(4));
         let [expected, found, input] = [len, len, len * times].map(|len| {
-            let raw: Vec<u8> =
-                (0..len * size_of::<T>()).map(|_| bytes[rng.below(variety)]).collect();
+            let raw: Vec<u8> = (0..len * size_of::<T>())
+                .map(|_| bytes[rng.below(variety)])
+                .collect();
             bytemuck::pod_collect_to_vec::<u8, T>(&raw)
         });
         let text = report(&shape, &expected, &found, &input);

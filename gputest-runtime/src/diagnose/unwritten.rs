@@ -1,12 +1,16 @@
 //! Elements that no kernel wrote, and values that were made from them.
 
 use super::{Evidence, Finding, Mismatch, finding};
-use crate::check::kind::Kind;
+use crate::check::scalar_type::ScalarType;
 use crate::check::text::rough;
 
 /// What can be said of the wrong elements that still hold what they started with.
 pub(super) fn explain(mismatch: &Mismatch<'_>, untouched: &[usize]) -> Vec<Finding> {
-    let state = if mismatch.initial.is_some() { "left unchanged" } else { "never written" };
+    let state = if mismatch.initial.is_some() {
+        "left unchanged"
+    } else {
+        "never written"
+    };
     let pattern = match untouched.len() {
         0 => return Vec::new(),
         count if count == mismatch.wrong.len() => state.to_owned(),
@@ -28,9 +32,10 @@ fn undispatched(mismatch: &Mismatch<'_>) -> Option<Finding> {
             "no dispatch had this buffer bound for writing",
             "check the order of the bindings, and that the entry point uses it as `read_write`",
         ),
-        Some(writer) if writer.workgroups.contains(&0) => {
-            finding("the dispatch had no workgroups", "round their number up, with `div_ceil`")
-        }
+        Some(writer) if writer.workgroups.contains(&0) => finding(
+            "the dispatch had no workgroups",
+            "round their number up, with `div_ceil`",
+        ),
         Some(_) => None,
     }
 }
@@ -85,18 +90,18 @@ fn skipped_value(mismatch: &Mismatch<'_>, untouched: &[usize]) -> Option<Finding
 /// Values that carry the mark of the poison that they were computed from.
 pub(super) fn from_poison(evidence: &Evidence<'_>) -> Option<Finding> {
     let (poison, found) = (evidence.of.poison?, evidence.of.found);
-    let all_bits = u64::MAX >> (64 - 8 * found.kind.size());
+    let all_bits = u64::MAX >> (64 - 8 * found.scalar.size());
     let marked = |index: usize| {
-        if found.kind.is_float() {
+        if found.scalar.is_float() {
             // Arithmetic may keep a NaN's payload, and sets the first bit of it.
-            let payload = (0.5 / found.kind.spacing().epsilon) as u64 - 1;
+            let payload = (0.5 / found.scalar.spacing().epsilon) as u64 - 1;
             // Too few bits to tell from the NaNs that devices make.
-            found.kind != Kind::Bf16
+            found.scalar != ScalarType::Bf16
                 && found.get(index).is_nan()
                 && found.bits(index) & payload == poison & payload
         } else {
             let added = found.bits(index).wrapping_sub(poison) & all_bits;
-            found.kind.size() > 1 && evidence.judge.accepts(index, added)
+            found.scalar.size() > 1 && evidence.judge.accepts(index, added)
         }
     };
     evidence.indices().all(marked).then(|| {

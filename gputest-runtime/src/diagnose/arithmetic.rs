@@ -30,14 +30,21 @@ pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
 
 /// Whether the values at `indices` are as `predict` says, which must be far closer than expected is.
 fn fits(evidence: &Evidence<'_>, indices: &[usize], predict: impl Fn(usize) -> f64) -> bool {
-    let spacing = evidence.of.found.kind.spacing();
+    let spacing = evidence.of.found.scalar.spacing();
     let (mut residuals, mut errors) = (0.0, 0.0);
     let close = indices.iter().all(|&index| {
         let (expected, found) = (evidence.expected(index), evidence.found(index));
-        let (residual, larger) = ((found - predict(index)).abs(), expected.abs().max(found.abs()));
+        let (residual, larger) = (
+            (found - predict(index)).abs(),
+            expected.abs().max(found.abs()),
+        );
         (residuals, errors) = (residuals + residual, errors + (found - expected).abs());
         let gap = spacing.outward(larger);
-        let rounding = if spacing.epsilon == 0.0 { 0.5 } else { 8.0 * gap };
+        let rounding = if spacing.epsilon == 0.0 {
+            0.5
+        } else {
+            8.0 * gap
+        };
         residual <= 4.0 * evidence.judge.tolerance(index).allowance(larger, gap) + rounding
     });
     close && residuals * 16.0 <= errors
@@ -70,9 +77,14 @@ fn constant(evidence: &Evidence<'_>) -> Option<Finding> {
         return None;
     }
     if let Some(factor) = factor {
-        let name = name_of(factor).map(|name| format!(", which is {name}")).unwrap_or_default();
+        let name = name_of(factor)
+            .map(|name| format!(", which is {name}"))
+            .unwrap_or_default();
         return finding(
-            format!("a constant factor: found = expected * {}{name}", rough(factor)),
+            format!(
+                "a constant factor: found = expected * {}{name}",
+                rough(factor)
+            ),
             "a scale is missing, doubled or wrong, or a count that something is divided by",
         );
     }
@@ -86,31 +98,50 @@ fn constant(evidence: &Evidence<'_>) -> Option<Finding> {
 fn linear(evidence: &Evidence<'_>) -> Option<Finding> {
     let by_expected =
         |a: &usize, b: &usize| evidence.expected(*a).total_cmp(&evidence.expected(*b));
-    let (low, high) =
-        (evidence.indices().min_by(by_expected)?, evidence.indices().max_by(by_expected)?);
+    let (low, high) = (
+        evidence.indices().min_by(by_expected)?,
+        evidence.indices().max_by(by_expected)?,
+    );
     let (from, to) = (evidence.expected(low), evidence.expected(high));
     let slope = (evidence.found(high) - evidence.found(low)) / (to - from);
     let intercept = evidence.found(low) - slope * from;
-    let inner = evidence.indices().filter(|&index| ![from, to].contains(&evidence.expected(index)));
+    let inner = evidence
+        .indices()
+        .filter(|&index| ![from, to].contains(&evidence.expected(index)));
     let predict = |index| slope * evidence.expected(index) + intercept;
     (inner.count() >= ENOUGH_TO_FIT && fits(evidence, evidence.of.wrong, predict)).then(|| {
         finding(
-            format!("a straight line: found = expected * {} {}", rough(slope), signed(intercept)),
+            format!(
+                "a straight line: found = expected * {} {}",
+                rough(slope),
+                signed(intercept)
+            ),
             "a sign or a scale is wrong on the way, or a scale and a bias are in the wrong order",
         )
     })?
 }
 
 fn signed(term: f64) -> String {
-    format!("{} {}", if term < 0.0 { '-' } else { '+' }, rough(term.abs()))
+    format!(
+        "{} {}",
+        if term < 0.0 { '-' } else { '+' },
+        rough(term.abs())
+    )
 }
 
 /// A well-known constant or a fraction that `factor` equals.
 fn name_of(factor: f64) -> Option<String> {
     let near = |value: f64| (factor / value - 1.0).abs() < 4e-6;
-    let known = [(LN_2, "ln 2"), (LN_10, "ln 10"), (PI, "pi"), (PI / 180.0, "(pi/180)")];
+    let known = [
+        (LN_2, "ln 2"),
+        (LN_10, "ln 10"),
+        (PI, "pi"),
+        (PI / 180.0, "(pi/180)"),
+    ];
     let known = known.into_iter().find_map(|(value, name)| {
-        near(value).then(|| name.to_owned()).or(near(value.recip()).then(|| format!("1/{name}")))
+        near(value)
+            .then(|| name.to_owned())
+            .or(near(value.recip()).then(|| format!("1/{name}")))
     });
     // Any number is near some fraction with a large denominator, unless that is of a plain form.
     let fraction = (1..=4096).map(f64::from).find_map(|below| {
@@ -120,7 +151,9 @@ fn name_of(factor: f64) -> Option<String> {
     });
     let root = |factor: f64| Some((factor * factor).round()).filter(|n| (2.0..=1024.0).contains(n));
     let roots = || {
-        let above = root(factor).filter(|n| near(n.sqrt())).map(|n| format!("sqrt {n}"));
+        let above = root(factor)
+            .filter(|n| near(n.sqrt()))
+            .map(|n| format!("sqrt {n}"));
         above.or(root(factor.recip())
             .filter(|n| near(n.sqrt().recip()))
             .map(|n| format!("1/sqrt {n}")))
@@ -130,8 +163,14 @@ fn name_of(factor: f64) -> Option<String> {
 
 /// A factor or an offset that is the same along each row, or down each column.
 fn line_by_line(evidence: &Evidence<'_>) -> Option<Finding> {
-    let row = evidence.of.plane().map(|(_, columns)| ("row".to_owned(), columns));
-    let group = evidence.of.writer.map(|writer| writer.workgroup_size.iter().product::<u32>());
+    let row = evidence
+        .of
+        .plane()
+        .map(|(_, columns)| ("row".to_owned(), columns));
+    let group = evidence
+        .of
+        .writer
+        .map(|writer| writer.workgroup_size.iter().product::<u32>());
     let group = group.map(|size| (format!("workgroup of {size}"), size as usize));
     let by_line = |line: &str, indices: &[usize], key: &dyn Fn(usize) -> usize| {
         let lines = indices.chunk_by(|&a, &b| key(a) == key(b));
@@ -155,7 +194,9 @@ fn line_by_line(evidence: &Evidence<'_>) -> Option<Finding> {
         sorted.sort_by_key(|index| index % len);
         by_line("column", &sorted, &|index| index % len)
     };
-    let blocks = (2..=8).rev().map(|bits| (format!("block of {}", 1 << bits), 1 << bits));
+    let blocks = (2..=8)
+        .rev()
+        .map(|bits| (format!("block of {}", 1 << bits), 1 << bits));
     let mut others = blocks.chain((lanes > 1).then(|| ("vector".to_owned(), 1)));
     let usual = row.iter().chain(&group).find_map(by_run).or_else(by_column);
     usual.or_else(|| others.find_map(|run| by_run(&run)))
@@ -168,11 +209,24 @@ fn initial_value(evidence: &Evidence<'_>) -> Option<Finding> {
     if wrong.len() < ENOUGH_TO_FIT {
         None
     } else if fits(evidence, wrong, change) {
-        finding("what the buffer started with is missing", "it was overwritten, not added to")
-    } else if fits(evidence, wrong, |index| evidence.expected(index) + initial.get(index)) {
-        finding("what the buffer started with is added in", "it was added to, not overwritten")
-    } else if fits(evidence, wrong, |index| evidence.expected(index) + change(index)) {
-        finding("the update was applied twice", "two invocations or dispatches cover them")
+        finding(
+            "what the buffer started with is missing",
+            "it was overwritten, not added to",
+        )
+    } else if fits(evidence, wrong, |index| {
+        evidence.expected(index) + initial.get(index)
+    }) {
+        finding(
+            "what the buffer started with is added in",
+            "it was added to, not overwritten",
+        )
+    } else if fits(evidence, wrong, |index| {
+        evidence.expected(index) + change(index)
+    }) {
+        finding(
+            "the update was applied twice",
+            "two invocations or dispatches cover them",
+        )
     } else {
         None
     }
@@ -204,9 +258,14 @@ fn whole_steps(evidence: &Evidence<'_>) -> Option<Finding> {
     if evidence.all(|expected, found| (found - expected).abs() == 1.0) {
         return finding("each is off by exactly 1", help);
     }
-    evidence.all(|expected, found| found == expected.trunc() && found != 0.0).then(|| {
-        finding("the fractions are cut off", "a division or a cast was done in integers")
-    })?
+    evidence
+        .all(|expected, found| found == expected.trunc() && found != 0.0)
+        .then(|| {
+            finding(
+                "the fractions are cut off",
+                "a division or a cast was done in integers",
+            )
+        })?
 }
 
 fn one_sided(evidence: &Evidence<'_>) -> Option<Finding> {
@@ -215,7 +274,10 @@ fn one_sided(evidence: &Evidence<'_>) -> Option<Finding> {
     } else if evidence.all(|expected, found| found < expected) {
         finding("all are too low", special::LOST)
     } else if evidence.all(|expected, found| found > expected) {
-        finding("all are too high", "something is counted twice, or does not belong")
+        finding(
+            "all are too high",
+            "something is counted twice, or does not belong",
+        )
     } else {
         None
     }

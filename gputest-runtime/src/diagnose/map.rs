@@ -15,7 +15,11 @@ pub(super) fn draw(mismatch: &Mismatch<'_>) -> Option<String> {
     let start = mismatch.wrong[0] / area * area;
 
     let mut counts = vec![(0, 0); rows.div_ceil(height) * across];
-    for &index in mismatch.wrong.iter().take_while(|&&index| index < start + area) {
+    for &index in mismatch
+        .wrong
+        .iter()
+        .take_while(|&&index| index < start + area)
+    {
         let element = (index - start) / lanes;
         let (wrong, unwritten) =
             &mut counts[element / columns / height * across + element % columns / width];
@@ -44,7 +48,12 @@ pub(super) fn draw(mismatch: &Mismatch<'_>) -> Option<String> {
     if height * width > 1 {
         text += &format!(", {height}x{width} to a cell");
     }
-    let legend = [('.', "right"), ('#', "wrong"), ('+', "partly wrong"), ('?', "never written")];
+    let legend = [
+        ('.', "right"),
+        ('#', "wrong"),
+        ('+', "partly wrong"),
+        ('?', "never written"),
+    ];
     for (symbol, meaning) in legend.iter().filter(|(symbol, _)| cells.contains(symbol)) {
         text += &format!("; {symbol} {meaning}");
     }

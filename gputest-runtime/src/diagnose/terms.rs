@@ -4,7 +4,7 @@
 //! known, and the found values can be tried against other ways to add them.
 
 use super::{Evidence, Finding, finding};
-use crate::check::kind::Kind;
+use crate::check::scalar_type::ScalarType;
 use crate::check::text::{ordinal, rough};
 use crate::check::values::Values;
 
@@ -33,8 +33,16 @@ impl Operand<'_> {
     /// Zero past the end of the input.
     fn get(&self, index: usize, term: usize) -> f64 {
         let (line, values) = (index / self.share % self.lines, self.input.1);
-        let at = if self.transposed { term * self.lines + line } else { line * self.len() + term };
-        if at < values.len() { values.get(at) } else { 0.0 }
+        let at = if self.transposed {
+            term * self.lines + line
+        } else {
+            line * self.len() + term
+        };
+        if at < values.len() {
+            values.get(at)
+        } else {
+            0.0
+        }
     }
 }
 
@@ -61,18 +69,40 @@ impl Sum<'_> {
     }
 
     fn sample(&self, evidence: &Evidence<'_>, index: usize) -> Sample {
-        let scale = if self.mean { (self.len() as f64).recip() } else { 1.0 };
-        let term = |term| self.operands.iter().map(|of| of.get(index, term)).product::<f64>();
-        let terms: Vec<_> = (0..self.len() + OVERRUN).map(|at| scale * term(at)).collect();
+        let scale = if self.mean {
+            (self.len() as f64).recip()
+        } else {
+            1.0
+        };
+        let term = |term| {
+            self.operands
+                .iter()
+                .map(|of| of.get(index, term))
+                .product::<f64>()
+        };
+        let terms: Vec<_> = (0..self.len() + OVERRUN)
+            .map(|at| scale * term(at))
+            .collect();
         let (expected, found) = (evidence.expected(index), evidence.found(index));
-        let (magnitude, kind) =
-            (terms.iter().map(|t| t.abs()).sum::<f64>(), evidence.of.found.kind);
-        let larger = if found.is_finite() { expected.abs().max(found.abs()) } else { expected };
-        let slack = match kind.is_float() {
-            true => magnitude * 4.0 * f64::from(f32::EPSILON) + kind.spacing().outward(larger),
+        let (magnitude, scalar) = (
+            terms.iter().map(|t| t.abs()).sum::<f64>(),
+            evidence.of.found.scalar,
+        );
+        let larger = if found.is_finite() {
+            expected.abs().max(found.abs())
+        } else {
+            expected
+        };
+        let slack = match scalar.is_float() {
+            true => magnitude * 4.0 * f64::from(f32::EPSILON) + scalar.spacing().outward(larger),
             false => 0.25,
         };
-        Sample { terms, expected, found, slack }
+        Sample {
+            terms,
+            expected,
+            found,
+            slack,
+        }
     }
 
     /// The samples at `indices`, if the terms of each add up to its `target`.
@@ -95,10 +125,19 @@ impl Sum<'_> {
 fn candidates<'a>(evidence: &Evidence<'a>) -> Vec<Sum<'a>> {
     let (results, inputs) = (evidence.of.found.len(), evidence.of.inputs);
     let both_ways = |input: &'a (String, Values<'a>), share, lines| {
-        let ways = if lines == 1 { &[false][..] } else { &[false, true] };
+        let ways = if lines == 1 {
+            &[false][..]
+        } else {
+            &[false, true]
+        };
         let whole = input.1.len().is_multiple_of(lines);
         let ways = ways.iter().filter(move |_| whole);
-        ways.map(move |&transposed| Operand { input, share, lines, transposed })
+        ways.map(move |&transposed| Operand {
+            input,
+            share,
+            lines,
+            transposed,
+        })
     };
     let mut sums = Vec::new();
     for a in inputs {
@@ -107,7 +146,9 @@ fn candidates<'a>(evidence: &Evidence<'a>) -> Vec<Sum<'a>> {
             let pairs = both_ways(a, 1, results).zip(both_ways(b, 1, results));
             sums.extend(pairs.map(|(a, b)| vec![a, b]));
             // A matrix product of m by k and k by n.
-            let k = (a.1.len().saturating_mul(b.1.len()) / results).isqrt().max(1);
+            let k = (a.1.len().saturating_mul(b.1.len()) / results)
+                .isqrt()
+                .max(1);
             let (m, n) = (a.1.len() / k, b.1.len() / k);
             if m * n == results {
                 for a in both_ways(a, n, m) {
@@ -120,15 +161,20 @@ fn candidates<'a>(evidence: &Evidence<'a>) -> Vec<Sum<'a>> {
         let len = operands[0].len();
         (2..=MOST_TERMS).contains(&len) && operands.iter().all(|operand| operand.len() == len)
     });
-    let with_means =
-        |operands: Vec<_>| [false, true].map(|mean| Sum { operands: operands.clone(), mean });
+    let with_means = |operands: Vec<_>| {
+        [false, true].map(|mean| Sum {
+            operands: operands.clone(),
+            mean,
+        })
+    };
     sums.into_iter().flat_map(with_means).collect()
 }
 
 pub(super) fn explain(evidence: &Evidence<'_>) -> Option<Finding> {
     let (indices, sums) = (evidence.sample(8), candidates(evidence));
-    let (sum, samples) =
-        sums.iter().find_map(|sum| Some((sum, sum.gives(evidence, &indices, |s| s.expected)?)))?;
+    let (sum, samples) = sums
+        .iter()
+        .find_map(|sum| Some((sum, sum.gives(evidence, &indices, |s| s.expected)?)))?;
     let len = sum.len();
     let finding = match (short_accumulator(&samples, len), other_terms(&samples, len)) {
         // A sum of equal terms that stops growing looks like one that stops early.
@@ -164,23 +210,42 @@ fn is_convincing(samples: &[Sample], tries: usize, missed: impl Fn(&Sample) -> f
 fn short_accumulator(samples: &[Sample], len: usize) -> Option<Finding> {
     const HELP: &str = "keep the running sum in a wider type, and convert it once at the end";
     let running = |sample: &Sample, round: &dyn Fn(f64) -> f64| -> (f64, f64) {
-        sample.terms[..len].iter().fold((0.0, 0.0), |(sum, peak), &term| {
-            let sum = round(sum + round(term));
-            (sum, sum.abs().max(peak))
-        })
+        sample.terms[..len]
+            .iter()
+            .fold((0.0, 0.0), |(sum, peak), &term| {
+                let sum = round(sum + round(term));
+                (sum, sum.abs().max(peak))
+            })
     };
     let peaks = samples.iter().map(|sample| running(sample, &|sum| sum).1);
     let peak = peaks.fold(f64::INFINITY, f64::min);
     if samples.iter().all(|sample| !sample.found.is_finite()) && peak > 65504.0 {
-        let limit = if peak > f32::MAX.into() { "what f32 holds" } else { "f16's 65504" };
-        let pattern = format!("overflow: the running sum reaches {}, past {limit}", rough(peak));
+        let limit = if peak > f32::MAX.into() {
+            "what f32 holds"
+        } else {
+            "f16's 65504"
+        };
+        let pattern = format!(
+            "overflow: the running sum reaches {}, past {limit}",
+            rough(peak)
+        );
         return finding(pattern, HELP);
     }
-    let short = [Kind::F16, Kind::Bf16, Kind::F32].into_iter().find(|kind| {
-        let round = |sum| kind.value(kind.nearest(sum));
-        samples.iter().all(|sample| running(sample, &round).0 == sample.found)
-    })?;
-    finding(format!("each is what adding its {len} terms in {} gives", short.name()), HELP)
+    let short = [ScalarType::F16, ScalarType::Bf16, ScalarType::F32]
+        .into_iter()
+        .find(|scalar| {
+            let round = |sum| scalar.value(scalar.nearest(sum));
+            samples
+                .iter()
+                .all(|sample| running(sample, &round).0 == sample.found)
+        })?;
+    finding(
+        format!(
+            "each is what adding its {len} terms in {} gives",
+            short.name()
+        ),
+        HELP,
+    )
 }
 
 /// A wrong sum, from a sample's terms, their running sums and a choice.
@@ -189,8 +254,10 @@ type Guess<'a> = &'a dyn Fn(&[f64], &[f64], usize) -> f64;
 /// Sums of too few of the terms, or of too many.
 fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
     let prefixes = |sample: &Sample| -> Vec<f64> {
-        let sums =
-            sample.terms.iter().scan(0.0, |sum, term| Some(*sum + term).inspect(|s| *sum = *s));
+        let sums = sample
+            .terms
+            .iter()
+            .scan(0.0, |sum, term| Some(*sum + term).inspect(|s| *sum = *s));
         std::iter::once(0.0).chain(sums).collect()
     };
     let prefixes: Vec<_> = samples.iter().map(prefixes).collect();
@@ -205,20 +272,33 @@ fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
                 misses.try_fold(0.0, |worst, miss| (miss <= 1.0).then(|| miss.max(worst)))?;
             is_convincing(samples, choices.len(), |_| worst).then_some((choice, worst))
         };
-        choices.iter().filter_map(fits).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(choice, _)| choice)
+        choices
+            .iter()
+            .filter_map(fits)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(choice, _)| choice)
     };
     let some: Vec<_> = (1..len).collect();
     if let Some(count) = search(&some, &|_, sums, count| sums[count]) {
         let help = "the loop stops early: after whole tiles or halvings, a remainder is left out";
-        return finding(format!("each is the sum of only the first {count} of {len} terms"), help);
+        return finding(
+            format!("each is the sum of only the first {count} of {len} terms"),
+            help,
+        );
     }
     if let Some(count) = search(&some, &|_, sums, count| sums[len] - sums[len - count]) {
         let help = "the loop starts late, or the running sum is overwritten on the way";
-        return finding(format!("each is the sum of only the last {count} of {len} terms"), help);
+        return finding(
+            format!("each is the sum of only the last {count} of {len} terms"),
+            help,
+        );
     }
     let extra: Vec<_> = (1..=OVERRUN).collect();
     if let Some(extra) = search(&extra, &|_, sums, extra| sums[len + extra]) {
-        let pattern = format!("each is the sum of {} terms, where there are {len}", len + extra);
+        let pattern = format!(
+            "each is the sum of {} terms, where there are {len}",
+            len + extra
+        );
         return finding(
             pattern,
             "the loop runs past its end: check its bound, and pad tiles with 0",
@@ -227,7 +307,10 @@ fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
     if let Some(term) = search(&[0, len - 1], &|terms, sums, term| sums[len] + terms[term]) {
         let which = if term == 0 { "first" } else { "last" };
         let pattern = format!("each has the {which} of its {len} terms added twice");
-        return finding(pattern, "check the starting value, and any index that is clamped");
+        return finding(
+            pattern,
+            "check the starting value, and any index that is clamped",
+        );
     }
     if let Some(term) = search(&some, &|terms, sums, term| sums[len] - terms[term]) {
         let pattern = format!("each lacks term {term} of its {len}");
@@ -238,7 +321,10 @@ fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
     let shares: Vec<(usize, usize)> = shares.filter(|&(period, _)| period < len).collect();
     let share = search(&Vec::from_iter(0..shares.len()), &|_, sums, share| {
         let (period, kept) = shares[share];
-        (0..len).step_by(period).map(|start| sums[len.min(start + kept)] - sums[start]).sum()
+        (0..len)
+            .step_by(period)
+            .map(|start| sums[len.min(start + kept)] - sums[start])
+            .sum()
     })?;
     let which = match shares[share] {
         (period, 1) => format!("every {} term", ordinal(period)),
@@ -250,7 +336,11 @@ fn other_terms(samples: &[Sample], len: usize) -> Option<Finding> {
 
 fn other_operands(right: &Sum<'_>, taken: &Sum<'_>) -> Option<Finding> {
     if right.mean != taken.mean {
-        let [is, wanted] = if right.mean { ["sum", "mean"] } else { ["mean", "sum"] };
+        let [is, wanted] = if right.mean {
+            ["sum", "mean"]
+        } else {
+            ["mean", "sum"]
+        };
         return finding(
             format!("each is the {is} of its terms, where the {wanted} is expected"),
             "",
@@ -258,16 +348,31 @@ fn other_operands(right: &Sum<'_>, taken: &Sum<'_>) -> Option<Finding> {
     }
     let pairs = right.operands.iter().zip(&taken.operands);
     if right.operands.len() != taken.operands.len()
-        || pairs.clone().any(|(right, taken)| !std::ptr::eq(right.input, taken.input))
+        || pairs
+            .clone()
+            .any(|(right, taken)| !std::ptr::eq(right.input, taken.input))
     {
-        let names: Vec<_> = taken.operands.iter().map(|operand| &*operand.input.0).collect();
+        let names: Vec<_> = taken
+            .operands
+            .iter()
+            .map(|operand| &*operand.input.0)
+            .collect();
         let pattern = format!("each is a sum over {}", names.join(" times "));
-        return finding(pattern, "check the order of the bindings, and which the kernel reads");
+        return finding(
+            pattern,
+            "check the order of the bindings, and which the kernel reads",
+        );
     }
     let turned = pairs.filter(|(right, taken)| right.transposed != taken.transposed);
     let names: Vec<_> = turned.map(|(operand, _)| &*operand.input.0).collect();
     (!names.is_empty()).then(|| {
-        let pattern = format!("each is what comes of reading {} transposed", names.join(" and "));
-        finding(pattern, "row-major and column-major are mixed up in its index")
+        let pattern = format!(
+            "each is what comes of reading {} transposed",
+            names.join(" and ")
+        );
+        finding(
+            pattern,
+            "row-major and column-major are mixed up in its index",
+        )
     })?
 }

@@ -2,7 +2,7 @@
 
 /// A scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ScalarType {
     F16,
     Bf16,
     F32,
@@ -21,7 +21,7 @@ const EXPONENT_BITS: u64 = 0x7ff << 52;
 
 /// How far apart the values of a type lie.
 #[derive(Clone, Copy)]
-pub(super) struct Spacing {
+pub(crate) struct Spacing {
     /// The gap above 1, as a fraction of 1. Zero for integers.
     pub epsilon: f64,
     /// The gap at zero.
@@ -47,9 +47,9 @@ impl Spacing {
     }
 }
 
-impl Kind {
-    pub(super) const ALL: [Self; 12] = {
-        use Kind::*;
+impl ScalarType {
+    pub(crate) const ALL: [Self; 12] = {
+        use ScalarType::*;
         [F32, U32, I32, F16, Bf16, F64, I8, I16, I64, U8, U16, U64]
     };
 
@@ -57,11 +57,11 @@ impl Kind {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
 
-    pub(super) fn is_signed_integer(self) -> bool {
+    pub(crate) fn is_signed_integer(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    pub(super) const fn spacing(self) -> Spacing {
+    pub(crate) const fn spacing(self) -> Spacing {
         const fn below_one(halvings: u64) -> f64 {
             f64::from_bits((1023 - halvings) << 52)
         }

@@ -7,11 +7,13 @@ use gputest_metadata::config::Config;
 use gputest_metadata::device::{Backend, Device};
 use gputest_metadata::filter::Term;
 use gputest_metadata::label::{self, Label};
+use tracing::{debug, debug_span};
 
 use crate::args::DeviceArgs;
 use crate::discover::SuiteBinary;
 use crate::error::Error;
 use crate::terminal;
+use crate::terminal::trace::Stage;
 
 /// The devices of a run.
 #[derive(Clone, Debug, Default)]
@@ -23,100 +25,127 @@ pub struct Devices {
     pub fell_back: bool,
 }
 
-/// Every adapter of these backends, usable or not.
+/// Finds every adapter of these backends, usable or not.
 pub fn probe(suite: &SuiteBinary, backends: &[Backend]) -> Vec<Device> {
-    choice::ignored_variables()
-        .into_iter()
-        .for_each(terminal::note);
+    for note in choice::ignored_variables() {
+        terminal::note(note);
+    }
     suite.probe(backends, &[])
 }
 
-/// Chooses by the flags, and by the labels on `terms`.
+/// Chooses a run's devices by the flags, and by the device labels on `terms`.
 pub fn choose(
     suite: &SuiteBinary,
     config: &Config,
     args: &DeviceArgs,
     terms: &[Term],
 ) -> Result<Devices, Error> {
-    let software = match (args.require_hardware, args.allow_software) {
-        (true, _) => SoftwareRule::Forbidden,
-        (_, true) => SoftwareRule::Fallback,
-        _ => SoftwareRule::from_config(config.devices.software),
-    };
-    let labels: BTreeSet<_> = terms.iter().filter_map(Term::device).collect();
-    let by_terms = Wishes {
-        wanted: labels.iter().copied().map(Wanted::Label).collect(),
-        software,
-        ..Wishes::default()
-    };
-    let mut by_flags = Wishes {
-        wanted: args.backend.clone(),
-        models: args.device.clone(),
-        software,
-    };
-    let flags_speak =
-        !(args.backend.is_empty() && args.device.is_empty() && args.subgroup_width.is_empty());
-    if !flags_speak && !terms.is_empty() && terms.iter().all(|term| term.device().is_some()) {
-        by_flags.wanted.clone_from(&by_terms.wanted);
-    }
-    // Widths are lavapipe's, so they stand for it unless a device is named beside them.
-    if !args.subgroup_width.is_empty() {
-        by_flags
-            .wanted
-            .retain(|wanted| ![Wanted::Backend(Backend::Vulkan), lavapipe(None)].contains(wanted));
-        by_flags.wanted.extend(
-            args.subgroup_width
-                .iter()
-                .map(|&width| lavapipe(Some(width))),
-        );
+    let _stage = Stage::enter(debug_span!("devices"));
+    let term_labels: BTreeSet<Label> = terms.iter().filter_map(Term::device).collect();
+    let mut wishes = wishes_from_flags(args, config);
+    let every_term_has_a_label =
+        !terms.is_empty() && terms.iter().all(|term| term.device().is_some());
+    if !args.names_a_device() && every_term_has_a_label {
+        // No case would run on any other device.
+        wishes.wanted = term_labels.iter().copied().map(Wanted::Label).collect();
     }
 
-    let widths = by_flags
-        .wanted
-        .iter()
-        .chain(&by_terms.wanted)
-        .filter_map(|wanted| wanted.width());
-    let mut found = probe(suite, &by_flags.backends());
-    for width in widths.collect::<BTreeSet<_>>() {
-        found.push(probe_at_width(suite, width)?);
-    }
-    let no_device = |cause, found: &[Device]| Error::NoDevice {
-        cause,
-        found: found.iter().map(describe).collect(),
-    };
-    let choice = by_flags
+    let found = find_adapters(suite, &wishes, &term_labels)?;
+    let choice = wishes
         .choose(&found)
         .map_err(|cause| no_device(cause, &found))?;
     let mut devices = Devices {
         all: choice.devices,
+        only_for_terms: BTreeSet::new(),
         fell_back: choice.fell_back,
-        ..Devices::default()
     };
 
-    for label in labels {
+    for label in term_labels {
         if devices.all.iter().any(|device| is_labelled(device, label)) {
             continue;
         }
-        if flags_speak {
-            return Err(no_device(
-                ChoiceError::NoMatch(label.to_string()),
-                &devices.all,
-            ));
+        if args.names_a_device() {
+            // A term may not bring in a device that the flags have ruled out.
+            let cause = ChoiceError::NoMatch(label.to_string());
+            return Err(no_device(cause, &devices.all));
         }
-        let wishes = Wishes {
-            wanted: vec![Wanted::Label(label)],
-            ..by_terms.clone()
-        };
-        let named = wishes
-            .choose(&found)
-            .map_err(|cause| no_device(cause, &found))?
-            .devices;
-        devices
-            .only_for_terms
-            .extend(named.iter().map(|device| device.label.clone()));
-        devices.all.extend(named);
+        for device in choose_by_label(label, wishes.software, &found)? {
+            devices.only_for_terms.insert(device.label.clone());
+            devices.all.push(device);
+        }
     }
+    debug!(
+        found = found.len(),
+        chosen = ?Vec::from_iter(devices.all.iter().map(|device| &device.label)),
+        fell_back = devices.fell_back,
+        "chose the devices"
+    );
     Ok(devices)
+}
+
+fn wishes_from_flags(args: &DeviceArgs, config: &Config) -> Wishes {
+    let software = if args.require_hardware {
+        SoftwareRule::Forbidden
+    } else if args.allow_software {
+        SoftwareRule::Fallback
+    } else {
+        SoftwareRule::from_config(config.devices.software)
+    };
+    let mut wanted = args.backend.clone();
+    if !args.subgroup_width.is_empty() {
+        // Widths are lavapipe's, so they stand for it unless a device is named beside them.
+        let replaced = [Wanted::Backend(Backend::Vulkan), lavapipe(None)];
+        wanted.retain(|entry| !replaced.contains(entry));
+        for &width in &args.subgroup_width {
+            wanted.push(lavapipe(Some(width)));
+        }
+    }
+    Wishes {
+        wanted,
+        models: args.device.clone(),
+        software,
+    }
+}
+
+/// Finds the adapters to choose from, with lavapipe at each width that a flag or a term names.
+fn find_adapters(
+    suite: &SuiteBinary,
+    wishes: &Wishes,
+    term_labels: &BTreeSet<Label>,
+) -> Result<Vec<Device>, Error> {
+    let mut widths = BTreeSet::new();
+    widths.extend(wishes.wanted.iter().filter_map(|wanted| wanted.width()));
+    widths.extend(term_labels.iter().filter_map(|label| label.width));
+
+    let mut found = probe(suite, &wishes.backends());
+    // lavapipe takes its width from the environment, so each one needs a process of its own.
+    for width in widths {
+        found.push(probe_at_width(suite, width)?);
+    }
+    Ok(found)
+}
+
+fn choose_by_label(
+    label: Label,
+    software: SoftwareRule,
+    found: &[Device],
+) -> Result<Vec<Device>, Error> {
+    let wishes = Wishes {
+        wanted: vec![Wanted::Label(label)],
+        models: Vec::new(),
+        software,
+    };
+    let choice = wishes
+        .choose(found)
+        .map_err(|cause| no_device(cause, found))?;
+    Ok(choice.devices)
+}
+
+fn no_device(cause: ChoiceError, found: &[Device]) -> Error {
+    Error::NoDevice {
+        cause,
+        found: found.iter().map(describe).collect(),
+    }
 }
 
 /// Whether `label`, as a term gives it, means this device.
@@ -133,40 +162,37 @@ fn lavapipe(width: Option<u32>) -> Wanted {
     })
 }
 
-/// lavapipe with subgroups of `width` lanes, as a shader has confirmed.
+/// Finds lavapipe with subgroups of `width` lanes, as a shader has confirmed.
 fn probe_at_width(suite: &SuiteBinary, width: u32) -> Result<Device, Error> {
+    let unavailable = |cause: String| Error::NoWidth { width, cause };
     let found = suite.probe(&[Backend::Vulkan], &label::width_environment(width));
+    // A probe that crashed leaves a device without a name, which carries the cause.
     let device = found
         .into_iter()
         .find(|device| device.software || device.name.is_empty());
-    let cause = match device {
-        None => "there is no software Vulkan adapter".to_owned(),
-        Some(Device {
-            unusable: Some(cause),
-            ..
-        }) => cause,
-        Some(device) => match device.subgroup_width {
-            Some(seen) if seen == width => {
-                return Ok(Device {
-                    label: lavapipe(Some(width)).to_string(),
-                    ..device
-                });
-            }
-            Some(seen) => format!("a shader on {} saw subgroups of {seen}", device.name),
-            None => format!("{} has no subgroups", device.name),
-        },
+    let Some(mut device) = device else {
+        return Err(unavailable(
+            "there is no software Vulkan adapter".to_owned(),
+        ));
     };
-    Err(Error::NoWidth { width, cause })
+    if let Some(cause) = device.unusable {
+        return Err(unavailable(cause));
+    }
+    let Some(seen) = device.subgroup_width else {
+        return Err(unavailable(format!("{} has no subgroups", device.name)));
+    };
+    if seen != width {
+        let cause = format!("a shader on {} saw subgroups of {seen}", device.name);
+        return Err(unavailable(cause));
+    }
+    device.label = lavapipe(Some(width)).to_string();
+    Ok(device)
 }
 
 fn describe(device: &Device) -> String {
+    let Device { label, name, .. } = device;
     match &device.unusable {
-        Some(cause) => {
-            format!(
-                "found {} {}, which is unusable: {cause}",
-                device.label, device.name
-            )
-        }
-        None => format!("found {} {}", device.label, device.name),
+        Some(cause) => format!("found {label} {name}, which is unusable: {cause}"),
+        None => format!("found {label} {name}"),
     }
 }

@@ -1,41 +1,53 @@
 //! What changed between two results files.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
+use gputest_metadata::config::MergeRules;
 use gputest_metadata::device::Backend;
+use gputest_metadata::diagnostic::Diagnostic;
 use gputest_metadata::record::{Record, Status};
 use serde::Serialize;
 
 use crate::error::Error;
-use crate::results::{self, Header, Recorded};
+use crate::results::{self, Recorded};
 
+/// The differences between an old results file and a new one.
 pub struct Diff<'a> {
-    /// The classes that were compared although they differ: the old, then the new.
-    pub unlike: Vec<[String; 2]>,
-    /// Sorted by kind.
+    /// The classes that were compared although their names differ.
+    pub unlike: Vec<ClassPair>,
+    /// The cases that changed, sorted by the kind of change.
     pub changes: Vec<Change<'a>>,
     pub unchanged: usize,
-    /// Those of the unchanged that fail in both.
+    /// How many of the unchanged cases fail in both files.
     pub still_failing: usize,
+}
+
+/// A class of the old file, and the class of the new file that it is compared with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassPair {
+    pub old: String,
+    pub new: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ChangeKind {
     /// It went as expected, and now fails.
     Regressed,
     /// It failed, expectedly or not, and now passes.
     Fixed,
-    /// Any other change of status, such as a new skip or another kind of failure.
+    /// Its status changed in any other way, such as to a skip or to another kind of failure.
     Changed,
     New,
     Vanished,
 }
 
+/// One case that changed. It is an object of `--format json`.
 #[derive(Debug, Serialize)]
 pub struct Change<'a> {
     #[serde(rename = "change")]
-    pub kind: Kind,
+    pub kind: ChangeKind,
     pub class: String,
     pub device: &'a str,
     pub suite: &'a str,
@@ -45,139 +57,205 @@ pub struct Change<'a> {
     /// Whether it fails now and did not before.
     #[serde(skip)]
     pub is_new_failure: bool,
-    /// Of the new record, or else of the old.
+    /// The record that the fields are taken from: the new one, or else the old.
+    #[serde(skip)]
+    pub record: &'a Record,
     pub message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diagnostic: Option<&'a Diagnostic>,
 }
 
-/// One class of one file, with the worst record of each case.
-struct Side<'a> {
+/// The worst record of each case, by suite and name.
+type Cases<'a> = BTreeMap<(&'a str, &'a str), &'a Record>;
+
+/// What one file holds for one class.
+struct ClassCases<'a> {
     backend: Backend,
-    cases: BTreeMap<(&'a str, &'a str), &'a Record>,
+    cases: Cases<'a>,
 }
+
+/// The classes of one file, by name.
+type Classes<'a> = BTreeMap<String, ClassCases<'a>>;
 
 impl<'a> Diff<'a> {
     pub fn between(old: &'a Recorded, new: &'a Recorded) -> Result<Self, Error> {
-        // One set of pools for both, so that adding a pool renames nothing.
-        let [mut olds, mut news] = [old, new].map(|file| sides(file, &new.header));
-        let pairs = pair_classes(&olds, &news);
+        // One set of pools serves both files, so that adding a pool renames nothing.
+        let mut old_classes = classes(old, &new.header.merge);
+        let mut new_classes = classes(new, &new.header.merge);
+        let pairs = pair_classes(&old_classes, &new_classes);
         if pairs.is_empty() {
-            let [old, new] = [olds, news].map(|sides| sides.into_keys().collect());
-            return Err(Error::NothingToCompare { old, new });
+            return Err(Error::NothingToCompare {
+                old: old_classes.into_keys().collect(),
+                new: new_classes.into_keys().collect(),
+            });
         }
-        let unlike = pairs
-            .iter()
-            .filter(|[old, new]| old != new)
-            .cloned()
-            .collect();
         let mut diff = Self {
-            unlike,
+            unlike: Vec::new(),
             changes: Vec::new(),
             unchanged: 0,
             still_failing: 0,
         };
-        for [old, new] in &pairs {
-            diff.compare(new, olds.remove(old), news.remove(new));
+        for pair in pairs {
+            let old_cases = take_cases(&mut old_classes, &pair.old);
+            let new_cases = take_cases(&mut new_classes, &pair.new);
+            diff.compare(&pair.new, &old_cases, &new_cases);
+            if pair.old != pair.new {
+                diff.unlike.push(pair);
+            }
         }
-        olds.into_iter()
-            .for_each(|(class, side)| diff.compare(&class, Some(side), None));
-        news.into_iter()
-            .for_each(|(class, side)| diff.compare(&class, None, Some(side)));
+        // The classes that are left have no counterpart, so all their cases are vanished or new.
+        for (name, class) in old_classes {
+            diff.compare(&name, &class.cases, &Cases::new());
+        }
+        for (name, class) in new_classes {
+            diff.compare(&name, &Cases::new(), &class.cases);
+        }
         diff.changes.sort_by_key(|change| change.kind);
         Ok(diff)
     }
 
-    fn compare(&mut self, class: &str, old: Option<Side<'a>>, new: Option<Side<'a>>) {
-        let [old, new] = [old, new].map(|side| side.map(|side| side.cases).unwrap_or_default());
-        for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-            let (old, new) = (old.get(key).copied(), new.get(key).copied());
-            let Some(shown) = new.or(old) else { continue };
-            let Some(kind) = kind_of(old, new) else {
+    fn compare(&mut self, class: &str, old_cases: &Cases<'a>, new_cases: &Cases<'a>) {
+        let keys: BTreeSet<_> = old_cases.keys().chain(new_cases.keys()).collect();
+        for key in keys {
+            let old = old_cases.get(key).copied();
+            let new = new_cases.get(key).copied();
+            let Some(record) = new.or(old) else { continue };
+            let Some(kind) = kind_of_change(old, new) else {
                 self.unchanged += 1;
-                self.still_failing += usize::from(fails(shown));
+                if fails(record) {
+                    self.still_failing += 1;
+                }
                 continue;
             };
             self.changes.push(Change {
                 kind,
                 class: class.to_owned(),
-                device: &shown.device,
-                suite: &shown.suite,
-                name: &shown.name,
-                old: old.map(|record| record.status),
-                new: new.map(|record| record.status),
+                device: &record.device,
+                suite: &record.suite,
+                name: &record.name,
+                old: old.map(|old| old.status),
+                new: new.map(|new| new.status),
                 is_new_failure: new.is_some_and(fails) && !old.is_some_and(fails),
-                message: &shown.message,
+                record,
+                message: &record.message,
+                diagnostic: record.diagnostic.as_deref(),
             });
         }
     }
 }
 
-/// A pass against an expectation is the expectation's fault, and here it is a pass.
+impl ChangeKind {
+    pub const ALL: [Self; 5] = [
+        Self::Regressed,
+        Self::Fixed,
+        Self::Changed,
+        Self::New,
+        Self::Vanished,
+    ];
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The text has the same word as the JSON.
+        self.serialize(f)
+    }
+}
+
+impl ClassPair {
+    fn new(old: &str, new: &str) -> Self {
+        Self {
+            old: old.to_owned(),
+            new: new.to_owned(),
+        }
+    }
+}
+
 fn fails(record: &Record) -> bool {
+    // An unexpected pass is the fault of the expectation, so here it is a pass.
     !record.is_as_expected() && record.status != Status::Xpass
 }
 
-fn kind_of(old: Option<&Record>, new: Option<&Record>) -> Option<Kind> {
-    let Some((old, new)) = old.zip(new) else {
-        return Some(if new.is_some() {
-            Kind::New
-        } else {
-            Kind::Vanished
-        });
+/// Says how a case changed, if it did.
+fn kind_of_change(old: Option<&Record>, new: Option<&Record>) -> Option<ChangeKind> {
+    let Some(new) = new else {
+        return Some(ChangeKind::Vanished);
     };
-    let passes = matches!(new.status, Status::Pass | Status::Xpass);
-    match () {
-        () if fails(new) && !fails(old) => Some(Kind::Regressed),
-        () if passes && (fails(old) || old.status == Status::Xfail) => Some(Kind::Fixed),
-        () => (old.status != new.status || fails(old) != fails(new)).then_some(Kind::Changed),
+    let Some(old) = old else {
+        return Some(ChangeKind::New);
+    };
+    let passes_now = matches!(new.status, Status::Pass | Status::Xpass);
+    let failed_before = fails(old) || old.status == Status::Xfail;
+    if fails(new) && !fails(old) {
+        Some(ChangeKind::Regressed)
+    } else if passes_now && failed_before {
+        Some(ChangeKind::Fixed)
+    } else if old.status != new.status || fails(old) != fails(new) {
+        // A flaky case keeps its status when an expectation comes to cover it.
+        Some(ChangeKind::Changed)
+    } else {
+        None
     }
 }
 
-fn sides<'a>(file: &'a Recorded, pools: &Header) -> BTreeMap<String, Side<'a>> {
-    let mut sides = BTreeMap::new();
+fn classes<'a>(file: &'a Recorded, rules: &MergeRules) -> Classes<'a> {
+    let mut classes = Classes::new();
     for part in &file.devices {
-        let empty = Side {
-            backend: part.device.backend,
-            cases: BTreeMap::new(),
-        };
-        let side = sides
-            .entry(pools.merge.class_of(&part.device))
-            .or_insert(empty);
+        let class = classes
+            .entry(rules.class_of(&part.device))
+            .or_insert_with(|| ClassCases {
+                backend: part.device.backend,
+                cases: Cases::new(),
+            });
         for record in &part.records {
-            let kept = side
+            let kept = class
                 .cases
-                .entry((&*record.suite, &*record.name))
+                .entry((&record.suite, &record.name))
                 .or_insert(record);
-            *kept = results::worst(kept, record);
+            if results::is_worse(record, kept) {
+                *kept = record;
+            }
         }
     }
-    sides
+    classes
 }
 
-/// A class is compared with itself. Failing that, with the only other of its backend, since a new
-/// driver may rename a model. Two files of one class each are always compared.
-fn pair_classes(
-    old: &BTreeMap<String, Side<'_>>,
-    new: &BTreeMap<String, Side<'_>>,
-) -> Vec<[String; 2]> {
+fn take_cases<'a>(classes: &mut Classes<'a>, name: &str) -> Cases<'a> {
+    match classes.remove(name) {
+        Some(class) => class.cases,
+        None => Cases::new(),
+    }
+}
+
+/// A class is compared with itself. Failing that, it is compared with the only other of its backend,
+/// since a new driver may rename a model. Two files of one class each are always compared.
+fn pair_classes(old: &Classes<'_>, new: &Classes<'_>) -> Vec<ClassPair> {
     if old.len() == 1 && new.len() == 1 {
         return std::iter::zip(old.keys(), new.keys())
-            .map(|(a, b)| [a.clone(), b.clone()])
+            .map(|(old_name, new_name)| ClassPair::new(old_name, new_name))
             .collect();
     }
-    let same = old.keys().filter(|class| new.contains_key(*class));
-    let mut pairs: Vec<_> = same.map(|class| [class.clone(), class.clone()]).collect();
+    let mut pairs = Vec::new();
+    for name in old.keys() {
+        if new.contains_key(name) {
+            pairs.push(ClassPair::new(name, name));
+        }
+    }
     for backend in Backend::ALL {
-        let [left, right] = [(old, new), (new, old)].map(|(own, other)| {
-            let unpaired = own.iter().filter(|(class, _)| !other.contains_key(*class));
-            unpaired
-                .filter(|(_, side)| side.backend == backend)
-                .collect::<Vec<_>>()
-        });
-        if let ([(old, _)], [(new, _)]) = (&left[..], &right[..]) {
-            pairs.push([(*old).clone(), (*new).clone()]);
+        if let [old_name] = only_in(old, new, backend)[..]
+            && let [new_name] = only_in(new, old, backend)[..]
+        {
+            pairs.push(ClassPair::new(old_name, new_name));
         }
     }
     pairs
+}
+
+/// The names of the classes of `backend` that `own` has and `other` lacks.
+fn only_in<'a>(own: &'a Classes<'_>, other: &Classes<'_>, backend: Backend) -> Vec<&'a str> {
+    own.iter()
+        .filter(|(name, class)| class.backend == backend && !other.contains_key(*name))
+        .map(|(name, _)| name.as_str())
+        .collect()
 }
 
 #[cfg(test)]
@@ -193,14 +271,14 @@ mod tests {
         for (old, new, kind) in [
             (Pass, Pass, None),
             (Fail, Fail, None),
-            (Pass, Flaky, Some(Kind::Regressed)),
-            (Skip, Fail, Some(Kind::Regressed)),
-            (Xfail, Crash, Some(Kind::Regressed)),
-            (Crash, Pass, Some(Kind::Fixed)),
-            (Xfail, Xpass, Some(Kind::Fixed)),
-            (Fail, Skip, Some(Kind::Changed)),
-            (Fail, Xfail, Some(Kind::Changed)),
-            (Fail, Crash, Some(Kind::Changed)),
+            (Pass, Flaky, Some(ChangeKind::Regressed)),
+            (Skip, Fail, Some(ChangeKind::Regressed)),
+            (Xfail, Crash, Some(ChangeKind::Regressed)),
+            (Crash, Pass, Some(ChangeKind::Fixed)),
+            (Xfail, Xpass, Some(ChangeKind::Fixed)),
+            (Fail, Skip, Some(ChangeKind::Changed)),
+            (Fail, Xfail, Some(ChangeKind::Changed)),
+            (Fail, Crash, Some(ChangeKind::Changed)),
         ] {
             let files = [old, new].map(|status| Sample::on("x", &[("a", status)]).recorded());
             let diff = Diff::between(&files[0], &files[1]).unwrap();
@@ -229,10 +307,15 @@ mod tests {
             sample.records[failing].status = Fail;
             sample.recorded()
         };
-        let (old, new) = (file(["x", "y 1.0"], 0), file(["y 2.0", "x"], 1));
+        let old = file(["x", "y 1.0"], 0);
+        let new = file(["y 2.0", "x"], 1);
         let diff = Diff::between(&old, &new).unwrap();
-        assert_eq!((diff.changes.len(), diff.still_failing), (0, 1));
-        assert_eq!(diff.unlike, [["vulkan acme y 1.0", "vulkan acme y 2.0"]]);
+        assert!(diff.changes.is_empty());
+        assert_eq!(diff.still_failing, 1);
+        assert_eq!(
+            diff.unlike,
+            [ClassPair::new("vulkan acme y 1.0", "vulkan acme y 2.0")]
+        );
         assert!(Diff::between(&old, &file(["p", "q"], 0)).is_err());
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that stops a command, with its exit code and the next step.
 
+use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +23,7 @@ pub enum Exit {
     Interrupted = 130,
 }
 
+/// What stops a command. Its `Display` gives the cause, and [`Error::help`] the next step.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
@@ -40,8 +42,13 @@ pub enum Error {
     NextestMissing,
     #[error("cargo-nextest {found} is too old: {needed} or later is needed")]
     NextestTooOld { found: String, needed: String },
-    #[error("cargo-nextest could not {action}:\n{said}")]
-    NextestRefused { action: &'static str, said: String },
+    #[error("cargo-nextest could not {action}:\n{output}")]
+    NextestFailed {
+        action: &'static str,
+        output: String,
+    },
+    #[error("cannot read the JSON that cargo-nextest wrote: {0}")]
+    NextestJson(serde_json::Error),
 
     #[error("cannot read the cargo workspace: {0}")]
     Workspace(String),
@@ -50,7 +57,7 @@ pub enum Error {
     #[error("found no GPU test suite in {place}")]
     NoSuite { place: String },
     #[error(
-        "the test target `{target}` holds GPU tests, as at {location}, but would run none of them"
+        "the test target `{target}` holds GPU tests (one is at {location}), but it is not a suite, so none of them would run"
     )]
     NotASuite {
         target: String,
@@ -74,7 +81,7 @@ pub enum Error {
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error("in gputest.toml, `{term}` under {table} matches no case")]
-    DeadConfigTerm {
+    UnmatchedConfigTerm {
         table: String,
         term: String,
         hints: Vec<String>,
@@ -91,8 +98,8 @@ pub enum Error {
         found: u32,
         known: u32,
     },
-    #[error("gputest.lock differs from the code:\n{0}")]
-    LockDiffers(String),
+    #[error("gputest.lock differs from the code:\n  {}", lines.join("\n  "))]
+    LockDiffers { lines: Vec<String> },
     #[error("there is no gputest.lock")]
     LockMissing,
     #[error("{}:{line}: not a results file: {problem}", path.display())]
@@ -107,13 +114,15 @@ pub enum Error {
     OutputIsInput(PathBuf),
     #[error("--results and --junit both name {}", .0.display())]
     OutputTwice(PathBuf),
-    #[error("no class of device in one file has a counterpart in the other")]
+    #[error("cannot write {}: it is a results file, so give --junit another name", .0.display())]
+    JunitOverResults(PathBuf),
+    #[error("the two files have no class of device in common, so nothing can be compared")]
     NothingToCompare { old: Vec<String>, new: Vec<String> },
     #[error("there is no last run to take failures from")]
     NoLastRun,
     #[error("{0} has no failure to run again")]
     NoFailures(String),
-    #[error("the entries cannot be appended, for then {0}")]
+    #[error("the entries cannot be appended, because gputest.toml would become invalid: {0}")]
     CannotAppend(ConfigError),
     #[error("the baseline {} has no timing for any of these cases on these devices", .0.display())]
     BaselineUnrelated(PathBuf),
@@ -122,11 +131,10 @@ pub enum Error {
     #[error("no case was sanitized")]
     NothingSanitized,
 
-    #[error("{}{cause}", file.as_ref().map(|file| format!("in {}, ", file.display())).unwrap_or_default())]
-    Term {
-        file: Option<PathBuf>,
-        cause: TermError,
-    },
+    #[error(transparent)]
+    Term(#[from] TermError),
+    #[error("in {}, {cause}", file.display())]
+    TermInFile { file: PathBuf, cause: TermError },
     #[error("the file of terms {} {problem}", path.display())]
     TermFile {
         path: PathBuf,
@@ -137,10 +145,13 @@ pub enum Error {
     #[error("there is no category `{name}`")]
     UnknownCategory { name: String, known: Vec<String> },
     #[error("{0}")]
-    DeadTerms(String),
-    #[error("no case is left after {narrowed_by}")]
+    UnmatchedTerms(UnmatchedTerms),
+    #[error("the suites declare no case")]
+    NoCases,
+    #[error("no case is left after {}", narrowed_by.join(" and "))]
     EmptySelection {
-        narrowed_by: String,
+        narrowed_by: Vec<&'static str>,
+        /// The opt-in categories of the cases that would otherwise be left.
         opt_in: Vec<String>,
     },
     #[error("no exact filterset can be printed: {0}")]
@@ -154,12 +165,51 @@ pub enum Error {
     #[error("lavapipe cannot run at subgroup width {width}: {cause}")]
     NoWidth { width: u32, cause: String },
 
-    #[error("{problem}")]
-    Init { problem: String, next: &'static str },
+    #[error("this workspace has several packages")]
+    SeveralPackages,
+    #[error("{package} already has a test called `{target}`, so nothing was changed")]
+    TargetExists {
+        package: String,
+        target: &'static str,
+    },
+}
+
+/// The terms of a command line that match no case.
+#[derive(Debug)]
+pub struct UnmatchedTerms {
+    /// The first few of them.
+    pub explained: Vec<UnmatchedTerm>,
+    /// How many more there are.
+    pub others: usize,
+}
+
+#[derive(Debug)]
+pub struct UnmatchedTerm {
+    pub text: String,
+    /// Why it matches nothing, and what may have been meant.
+    pub hints: Vec<String>,
+}
+
+impl fmt::Display for UnmatchedTerms {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, term) in self.explained.iter().enumerate() {
+            if index > 0 {
+                writeln!(f)?;
+            }
+            write!(f, "`{}` matches no case", term.text)?;
+            for hint in &term.hints {
+                write!(f, "\n  {hint}")?;
+            }
+        }
+        if self.others > 0 {
+            write!(f, "\nand {} more terms match no case", self.others)?;
+        }
+        Ok(())
+    }
 }
 
 impl Error {
-    /// For `map_err`, on an operation on `path`.
+    /// Makes the function for `map_err` on an operation on `path`.
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File {
             action,
@@ -168,18 +218,21 @@ impl Error {
         }
     }
 
-    /// For `map_err`, on an operation with no path worth naming.
+    /// Makes the function for `map_err` on an operation with no path worth naming.
     pub fn system(action: &'static str) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::System { action, cause }
     }
 
+    /// The exit code of a command that this error stops.
     pub fn exit(&self) -> Exit {
+        // No wildcard arm, here or in `help`, so that a new error cannot go without either.
         match self {
             Self::File { .. }
             | Self::System { .. }
             | Self::NextestMissing
             | Self::NextestTooOld { .. }
-            | Self::NextestRefused { .. }
+            | Self::NextestFailed { .. }
+            | Self::NextestJson(_)
             | Self::Workspace(_)
             | Self::NoPackage { .. }
             | Self::NoSuite { .. }
@@ -189,29 +242,33 @@ impl Error {
             | Self::Declaration { .. }
             | Self::Archive { .. }
             | Self::Config(_)
-            | Self::DeadConfigTerm { .. }
+            | Self::UnmatchedConfigTerm { .. }
             | Self::LockBroken { .. }
             | Self::ResultsBroken { .. }
             | Self::ResultsUnbegun(_)
             | Self::OutputIsInput(_)
             | Self::OutputTwice(_)
+            | Self::JunitOverResults(_)
             | Self::NothingToCompare { .. }
             | Self::NoLastRun
             | Self::CannotAppend(_)
             | Self::BaselineUnrelated(_)
             | Self::NewerFormat { .. }
-            | Self::Term { .. }
+            | Self::Term(_)
+            | Self::TermInFile { .. }
             | Self::TermFile { .. }
             | Self::NoTerm(_)
             | Self::UnknownCategory { .. }
             | Self::NoFilterset(_)
-            | Self::Init { .. } => Exit::Usage,
-            Self::DeadTerms(_)
+            | Self::SeveralPackages
+            | Self::TargetExists { .. } => Exit::Usage,
+            Self::UnmatchedTerms(_)
+            | Self::NoCases
             | Self::EmptySelection { .. }
             | Self::NoFailures(_)
             | Self::NothingTimed
             | Self::NothingSanitized => Exit::NothingRan,
-            Self::LockDiffers(_) | Self::LockMissing => Exit::LockDiffers,
+            Self::LockDiffers { .. } | Self::LockMissing => Exit::LockDiffers,
             Self::NoDevice { .. } | Self::NoWidth { .. } => Exit::NoDevice,
             Self::Build { .. } => Exit::BuildFailed,
         }
@@ -220,19 +277,20 @@ impl Error {
     /// What to do next, a line at a time.
     pub fn help(&self) -> Vec<String> {
         let line = match self {
-            Self::System { .. } | Self::NextestRefused { .. } | Self::Declaration { .. } => {
+            // These quote the system, nextest or a suite, which know more of the cause than we do.
+            Self::System { .. } | Self::NextestFailed { .. } | Self::Declaration { .. } => {
                 return Vec::new();
             }
             Self::Build { other_wgpu } => return other_wgpu.iter().cloned().collect(),
-            Self::DeadConfigTerm { hints, .. } => {
-                return [
-                    &hints[..],
-                    &["correct the term, in its exact letter case, or remove it".into()],
-                ]
-                .concat();
+            Self::UnmatchedConfigTerm { hints, .. } => {
+                let mut lines = hints.clone();
+                lines.push("correct the term, in its exact letter case, or remove it".into());
+                return lines;
             }
             Self::NoDevice { cause, found } => {
-                return [&found[..], &[cause.help().into()]].concat();
+                let mut lines = found.clone();
+                lines.push(cause.help().into());
+                return lines;
             }
 
             Self::NoPackage { members, .. } => &format!("the packages are {}", members.join(", ")),
@@ -244,7 +302,7 @@ impl Error {
                 manifest.display()
             ),
             Self::NothingToCompare { old, new } => &format!(
-                "the old has [{}], and the new [{}]",
+                "the old file has [{}], and the new file has [{}]",
                 old.join("; "),
                 new.join("; ")
             ),
@@ -257,13 +315,10 @@ impl Error {
             ),
 
             Self::File { cause, .. } | Self::Config(ConfigError::Read { cause, .. }) => {
-                match cause.kind() {
-                    io::ErrorKind::InvalidData => {
-                        "save the file as UTF-8; in PowerShell, write it with `| Out-File -Encoding utf8`, not `>`"
-                    }
-                    io::ErrorKind::StorageFull => "make room on that disk",
-                    _ => "check the path and its permissions",
-                }
+                file_help(cause)
+            }
+            Self::NextestJson(_) => {
+                "upgrade cargo-gputest, since this cargo-nextest may be newer than it"
             }
             Self::NextestMissing | Self::NextestTooOld { .. } => {
                 "run `cargo install cargo-nextest --locked`, or see https://nexte.st for ready-made binaries"
@@ -276,8 +331,8 @@ impl Error {
                  `gputest_runtime::main!()`. In a workspace, try --workspace"
             }
             Self::NotBuilt { .. } => {
-                "another package has a test of the same name whose features are off, and then cargo \
-                 builds no target with `test = false`: rename one of the two, or choose a package with -p"
+                "this happens to a suite with `test = false` when another package has a test of the same \
+                 name whose features are off: rename one of the two, or choose a package with -p"
             }
             Self::Protocol { .. } => "use the same release of cargo-gputest and gputest-runtime",
             Self::Archive { .. } => {
@@ -293,7 +348,8 @@ impl Error {
             Self::OutputIsInput(_) => {
                 "write to another path, outside the glob that names the inputs"
             }
-            Self::OutputTwice(_) => "give each a file of its own",
+            Self::OutputTwice(_) => "give the two flags different files",
+            Self::JunitOverResults(_) => "write `--junit FILE.xml`, and then the files to merge",
             Self::NoLastRun => {
                 "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"
             }
@@ -305,17 +361,20 @@ impl Error {
             Self::NothingSanitized => "the sanitizer sees the kernels that `gpu.kernel` makes",
             Self::NothingTimed => "put a test's dispatches in `gpu.timed(Work::flops(n), || ..)`",
             Self::NewerFormat { .. } => "upgrade cargo-gputest",
-            Self::LockDiffers(_) | Self::LockMissing => {
+            Self::LockDiffers { .. } | Self::LockMissing => {
                 "if the code is right, run `cargo gputest lock` with the same features, and commit the file"
             }
-            Self::Term { .. } => {
+            Self::Term(_) | Self::TermInFile { .. } => {
                 "a term is FAMILY or FAMILY(key=value,...), in quotes so that the shell keeps it whole"
             }
             Self::TermFile { .. } => {
                 "it should be text, with terms on its lines and `#` before comments"
             }
             Self::NoTerm(_) => "name some cases, or leave the flag out to select them all",
-            Self::DeadTerms(_) => {
+            Self::NoCases => {
+                "add a `#[gputest]` function to a suite, or turn on the features that its tests need"
+            }
+            Self::UnmatchedTerms(_) => {
                 "`cargo gputest list` prints every name; --adhoc runs a complete name that is not among them"
             }
             Self::EmptySelection { .. } => {
@@ -325,8 +384,20 @@ impl Error {
             Self::NoWidth { .. } => {
                 "widths 4, 8 and 16 need lavapipe, Mesa's Vulkan driver for the CPU: `cargo gputest devices` lists it as vulkan-sw0 once it is installed"
             }
-            Self::Init { next, .. } => next,
+            Self::SeveralPackages => "say which one gets the test, with -p NAME",
+            Self::TargetExists { .. } => "run `cargo gputest`, or rename that test first",
         };
         vec![line.to_owned()]
+    }
+}
+
+fn file_help(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        // Windows PowerShell's `>` writes UTF-16.
+        io::ErrorKind::InvalidData => {
+            "save the file as UTF-8; in PowerShell, write it with `| Out-File -Encoding utf8`, not `>`"
+        }
+        io::ErrorKind::StorageFull => "make room on that disk",
+        _ => "check the path and its permissions",
     }
 }

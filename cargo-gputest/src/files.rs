@@ -7,48 +7,53 @@ use std::path::{Path, PathBuf};
 use crate::error::Error;
 use crate::os;
 
-/// The file's text without a byte order mark, or `None` if there is no such file.
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// How many bytes are hashed at a time.
+const CHUNK_SIZE: usize = 64 << 10;
+
+/// Reads a file's text without a byte order mark, or gives `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<String>, Error> {
     match read(path) {
+        Ok(text) => Ok(Some(text)),
         Err(Error::File { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+        Err(error) => Err(error),
     }
 }
 
-/// The file's text without a byte order mark.
+/// Reads a file's text without a byte order mark.
 pub fn read(path: &Path) -> Result<String, Error> {
     std::fs::read_to_string(path)
         .map(without_bom)
         .map_err(Error::file("read", path))
 }
 
+/// Removes the byte order mark that editors on Windows put before UTF-8.
 pub fn without_bom(mut text: String) -> String {
-    if text.starts_with('\u{feff}') {
+    if text.starts_with(BYTE_ORDER_MARK) {
         text.remove(0);
     }
     text
 }
 
-/// A hash of the file's bytes, which are never all in memory.
+/// Hashes a file's bytes, which are never all in memory.
 pub fn fingerprint(path: &Path) -> Result<String, Error> {
-    let hash = || {
-        let (mut file, mut hasher) = (File::open(path)?, xxhash_rust::xxh3::Xxh3::new());
-        let mut chunk = vec![0; 1 << 16];
-        loop {
-            match file.read(&mut chunk)? {
-                0 => return Ok(format!("{:016x}", hasher.digest())),
-                length => hasher.update(&chunk[..length]),
-            }
+    let mut file = File::open(path).map_err(Error::file("read", path))?;
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    let mut chunk = vec![0; CHUNK_SIZE];
+    loop {
+        let length = file.read(&mut chunk).map_err(Error::file("read", path))?;
+        if length == 0 {
+            return Ok(format!("{:016x}", hasher.digest()));
         }
-    };
-    hash().map_err(Error::file("read", path))
+        hasher.update(&chunk[..length]);
+    }
 }
 
-/// Creates or empties a file, and the directories above it.
+/// Creates or empties a file, and creates the directories above it.
 pub fn create(path: &Path) -> Result<File, Error> {
-    std::fs::create_dir_all(directory_of(path))
-        .and_then(|()| File::create(path))
-        .map_err(Error::file("write", path))
+    std::fs::create_dir_all(directory_of(path)).map_err(Error::file("write", path))?;
+    File::create(path).map_err(Error::file("write", path))
 }
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
@@ -59,17 +64,20 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
 
 /// Replaces a file whole or not at all.
 pub fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
-    let replace = || {
-        std::fs::create_dir_all(directory_of(path))?;
-        // Created as any file would be, since a temporary file is readable by its owner alone.
-        let mut file =
-            tempfile::Builder::new().make_in(directory_of(path), |path| File::create_new(path))?;
-        file.write_all(contents.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    replace().map_err(Error::file("write", path))
+    write_and_rename(path, contents).map_err(Error::file("write", path))
+}
+
+fn write_and_rename(path: &Path, contents: &str) -> io::Result<()> {
+    // A rename is atomic only within one file system, so the new file is made beside the old.
+    let directory = directory_of(path);
+    std::fs::create_dir_all(directory)?;
+    // Created as any file would be, since a temporary file is readable by its owner alone.
+    let mut file = tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
+    file.write_all(contents.as_bytes())?;
+    // Otherwise a power cut could leave the new name on an empty file.
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }
 
 /// Moves `new` into the place of `old`, or of the file that `old` is a link to.
@@ -84,15 +92,13 @@ pub fn replace(old: &Path, new: &Path) -> Result<(), Error> {
 
 /// Whether the file exists, and one of `others` is a path to it too.
 pub fn is_among(path: &Path, others: &[impl AsRef<Path>]) -> bool {
-    let Ok(real) = path.canonicalize() else {
+    let Ok(canonical) = path.canonicalize() else {
         return false;
     };
-    others.iter().any(|other| {
-        other
-            .as_ref()
-            .canonicalize()
-            .is_ok_and(|other| other == real)
-    })
+    others
+        .iter()
+        .filter_map(|other| other.as_ref().canonicalize().ok())
+        .any(|other| other == canonical)
 }
 
 /// Refuses to write over a file that is being read.
@@ -105,11 +111,16 @@ pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
 
 /// Refuses one path for two outputs, of which the later would replace the earlier.
 pub fn check_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<(), Error> {
-    let absolute = |path: Option<&Path>| std::path::absolute(path?).ok();
-    match absolute(one) {
-        Some(path) if Some(&path) == absolute(other).as_ref() => Err(Error::OutputTwice(path)),
-        _ => Ok(()),
+    // Neither need exist yet, so they cannot be canonicalized.
+    if let Some(one) = one
+        && let Some(other) = other
+        && let Ok(one) = std::path::absolute(one)
+        && let Ok(other) = std::path::absolute(other)
+        && one == other
+    {
+        return Err(Error::OutputTwice(one));
     }
+    Ok(())
 }
 
 /// Removes a file, or else empties it.
@@ -130,7 +141,7 @@ pub fn beside(path: &Path, inputs: &[PathBuf]) -> PathBuf {
     beside
 }
 
-/// A directory that only this user can enter, removed when it is dropped.
+/// Makes a directory that only this user can enter, and that is removed when it is dropped.
 pub fn private_directory(parent: &Path) -> Result<tempfile::TempDir, Error> {
     let mut builder = tempfile::Builder::new();
     os::keep_private(&mut builder);
@@ -141,9 +152,11 @@ pub fn private_directory(parent: &Path) -> Result<tempfile::TempDir, Error> {
 }
 
 fn directory_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        // The parent of a bare file name is the empty path.
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
 /// Waits for other processes that have locked `path`, and keeps them waiting until it is dropped.

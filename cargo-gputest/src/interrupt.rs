@@ -16,23 +16,35 @@ use signal_hook::flag;
 use crate::error::{Error, Exit};
 use crate::files;
 use crate::os::{self, Watchdog};
+use crate::terminal::trace::ProcessTrace;
 
-const TICK: Duration = Duration::from_millis(5);
+/// How long [`wait`] sleeps between two looks at its child.
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
+/// Whether a signal has come.
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-static AT_ONCE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
+/// Whether a signal ends the process, which it does unless a [`Deferral`] lives.
+static EXIT_ON_SIGNAL: LazyLock<Arc<AtomicBool>> =
+    LazyLock::new(|| Arc::new(AtomicBool::new(true)));
 
-/// SIGHUP keeps the action that we were started with, which `nohup` relies on.
+/// Installs the handlers for Ctrl-C and SIGTERM.
 pub fn watch() -> Result<(), Error> {
     use signal_hook::consts::{SIGINT, SIGTERM};
+    // SIGHUP keeps the action that we were started with, which `nohup` relies on.
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_shutdown(signal, Exit::Interrupted as i32, Arc::clone(&AT_ONCE))
-            // The second one is obeyed even during a deferral.
-            .and_then(|_| flag::register_conditional_default(signal, Arc::clone(&REQUESTED)))
-            .and_then(|_| flag::register(signal, Arc::clone(&REQUESTED)))
-            .map_err(Error::system("watch for signals"))?;
+        register(signal).map_err(Error::system("watch for signals"))?;
     }
+    Ok(())
+}
+
+fn register(signal: std::ffi::c_int) -> io::Result<()> {
+    let code = Exit::Interrupted as i32;
+    flag::register_conditional_shutdown(signal, code, Arc::clone(&EXIT_ON_SIGNAL))?;
+    // A second signal is obeyed even during a deferral. Handlers run in the order of their
+    // registration, so this one sees the flag as the earlier signal left it.
+    flag::register_conditional_default(signal, Arc::clone(&REQUESTED))?;
+    flag::register(signal, Arc::clone(&REQUESTED))?;
     Ok(())
 }
 
@@ -44,50 +56,66 @@ pub fn requested() -> bool {
 /// While this lives, a first signal is only noted: there are results to keep, or files that must
 /// change together.
 pub struct Deferral {
-    was_at_once: bool,
+    exited_on_signal: bool,
 }
 
+/// Puts off the effect of a signal until the result is dropped.
 pub fn defer() -> Deferral {
     Deferral {
-        was_at_once: AT_ONCE.swap(false, Ordering::SeqCst),
+        exited_on_signal: EXIT_ON_SIGNAL.swap(false, Ordering::SeqCst),
     }
 }
 
 impl Drop for Deferral {
     fn drop(&mut self) {
-        AT_ONCE.store(self.was_at_once, Ordering::SeqCst);
+        EXIT_ON_SIGNAL.store(self.exited_on_signal, Ordering::SeqCst);
     }
 }
 
 /// Runs a command to its end, and takes its stdout. Neither it nor any process that it starts
 /// outlives this one.
 pub fn output(command: &mut Command) -> io::Result<Output> {
-    let (child, _watchdog) = Watchdog::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()))?;
-    child.wait_with_output()
+    command.stdin(Stdio::null()).stdout(Stdio::piped());
+    let trace = ProcessTrace::start(command);
+    let output = match Watchdog::spawn(command) {
+        Ok((child, _watchdog)) => child.wait_with_output(),
+        Err(error) => Err(error),
+    };
+    trace.end_with_output(&output);
+    output
 }
 
 /// Waits for a child, and calls `meanwhile` every few milliseconds. The child is interrupted if we
 /// are interrupted or killed, or if `meanwhile` fails.
 pub fn wait(
     mut child: Child,
+    trace: ProcessTrace,
     mut meanwhile: impl FnMut() -> Result<(), Error>,
 ) -> Result<ExitStatus, Error> {
     let _watchdog = Watchdog::interrupting(&child).map_err(Error::system("start a shell"))?;
-    let mut health = Ok(());
-    let mut told = false;
+    // An error is held until the child has ended, so that the child can clean up after itself.
+    let mut first_error = None;
+    let mut was_interrupted = false;
     loop {
-        if let Some(status) = child
+        let status = child
             .try_wait()
-            .map_err(Error::system("wait for cargo-nextest"))?
-        {
-            return health.map(|()| status);
+            .map_err(Error::system("wait for cargo-nextest"))?;
+        if let Some(status) = status {
+            trace.end(status);
+            return match first_error {
+                Some(error) => Err(error),
+                None => Ok(status),
+            };
         }
-        health = health.and_then(|()| meanwhile());
-        if (requested() || health.is_err()) && !told {
-            told = true;
+        if first_error.is_none() {
+            first_error = meanwhile().err();
+        }
+        // Only once, since nextest takes a second signal as an order to kill its tests outright.
+        if (requested() || first_error.is_some()) && !was_interrupted {
+            was_interrupted = true;
             os::interrupt(&mut child);
         }
-        std::thread::sleep(TICK);
+        std::thread::sleep(POLL_INTERVAL);
     }
 }
 
@@ -101,12 +129,12 @@ pub struct Scratch {
 impl Scratch {
     pub fn new(parent: &Path) -> Result<Self, Error> {
         let directory = files::private_directory(parent)?;
-        let watchdog = Watchdog::removing(&[directory.path().to_owned()]);
-        let watchdogs = vec![watchdog.map_err(Error::system("start a shell"))?];
+        let watchdog = Watchdog::removing(&[directory.path().to_owned()])
+            .map_err(Error::system("start a shell"))?;
         Ok(Self {
             directory,
             others: Vec::new(),
-            watchdogs,
+            watchdogs: vec![watchdog],
         })
     }
 
@@ -116,8 +144,8 @@ impl Scratch {
 
     /// Makes these files, which need not exist yet, go with the directory.
     pub fn adopt(&mut self, files: Vec<PathBuf>) -> Result<(), Error> {
-        self.watchdogs
-            .push(Watchdog::removing(&files).map_err(Error::system("start a shell"))?);
+        let watchdog = Watchdog::removing(&files).map_err(Error::system("start a shell"))?;
+        self.watchdogs.push(watchdog);
         self.others.extend(files);
         Ok(())
     }

@@ -27,22 +27,34 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use tracing::{debug, debug_span};
+
 use args::{Cli, Command};
 use error::{Error, Exit};
+use terminal::trace::Stage;
 
 fn main() -> ExitCode {
-    let cli = match Cli::of_this_process() {
-        Ok(cli) => cli,
-        Err(refusal) => return ExitCode::from(commands::refusal(&refusal) as u8),
-    };
-    gputest_metadata::trace::start();
-    terminal::set_color(cli.color);
-    let exit = match interrupt::watch().and_then(|()| dispatch(cli)) {
-        _ if interrupt::requested() => Exit::Interrupted,
-        Ok(exit) => exit,
-        Err(error) => terminal::refuse(&error),
+    let exit = match Cli::from_process_args() {
+        Ok(cli) => run(cli),
+        Err(error) => commands::usage_error(&error),
     };
     ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> Exit {
+    gputest_metadata::trace::start();
+    terminal::set_color(cli.color);
+    let _stage = Stage::enter(debug_span!("gputest"));
+
+    let result = interrupt::watch().and_then(|()| dispatch(cli));
+    let exit = match result {
+        // An error that follows a signal is most likely its effect, so it is not shown.
+        _ if interrupt::requested() => Exit::Interrupted,
+        Ok(exit) => exit,
+        Err(error) => terminal::print_error(&error),
+    };
+    debug!(?exit, code = exit as u8, "exiting");
+    exit
 }
 
 fn dispatch(cli: Cli) -> Result<Exit, Error> {

@@ -29,10 +29,13 @@ fn library_dirs(inherited: &OsString, on_macos: bool, home: Option<PathBuf>) -> 
         std::env::split_paths(inherited).collect()
     } else if on_macos {
         // Setting the variable replaces these defaults.
-        let own = home.map(|home| home.join("lib"));
-        own.into_iter()
-            .chain(["/usr/local/lib".into(), "/usr/lib".into()])
-            .collect()
+        let mut dirs = Vec::new();
+        if let Some(home) = home {
+            dirs.push(home.join("lib"));
+        }
+        dirs.push("/usr/local/lib".into());
+        dirs.push("/usr/lib".into());
+        dirs
     } else {
         Vec::new()
     }
@@ -60,11 +63,14 @@ mod system {
         r#"command -p pgrep -P "$1""#
     };
 
+    /// How long a supervisor is given to end its worker and itself.
+    const SUPERVISOR_EXIT_TIMEOUT: Duration = Duration::from_secs(10);
+
     /// A shell that does one thing if this process ends, in any way, without having dropped it.
     pub struct Watchdog(Child);
 
     impl Watchdog {
-        /// For a child that ends its own children, as nextest does in a run.
+        /// Interrupts a child that ends its own children, as nextest does in a run.
         pub fn interrupting(child: &Child) -> io::Result<Self> {
             Self::new(r#"kill -s INT "$1""#, [child.id().to_string()])
         }
@@ -99,6 +105,7 @@ mod system {
             Self::new(&script, [child.id().to_string()])
         }
 
+        /// Removes these files and directories.
         pub fn removing(paths: &[PathBuf]) -> io::Result<Self> {
             // Again after a moment, for the files of processes that were still on their way out.
             let remove = r#"command -p rm -rf -- "$@""#;
@@ -119,13 +126,19 @@ mod system {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
             // A signal to our whole group must spare it.
-            command.process_group(0).spawn().map(Self)
+            let child = command.process_group(0).spawn()?;
+            // Below the debug level, since a watchdog does no work unless this process is killed.
+            tracing::trace!(id = child.id(), ?action, "started a watchdog");
+            Ok(Self(child))
         }
     }
 
     impl Drop for Watchdog {
         fn drop(&mut self) {
-            self.0.kill().and_then(|()| self.0.wait()).ok();
+            // It is killed before its input closes, so its action never runs.
+            if self.0.kill().is_ok() {
+                self.0.wait().ok();
+            }
         }
     }
 
@@ -139,27 +152,37 @@ mod system {
         directory.permissions(PermissionsExt::from_mode(0o700));
     }
 
+    /// Tells the run's supervisors to end, and waits until they have.
+    ///
     /// They would notice by themselves that nextest has gone, but only after we had returned.
     pub fn stop_supervisors(run_dir: &RunDir) {
-        let files = std::fs::read_dir(&run_dir.0)
-            .into_iter()
+        let Ok(entries) = std::fs::read_dir(&run_dir.0) else {
+            return;
+        };
+        let connections: Vec<UnixStream> = entries
             .flatten()
-            .flatten();
-        let sockets = files
-            .map(|file| file.path())
-            .filter(|path| RunDir::is_socket(path));
-        let connections: Vec<_> = sockets
+            .map(|entry| entry.path())
+            .filter(|path| RunDir::is_socket(path))
             .filter_map(|socket| UnixStream::connect(socket).ok())
             .collect();
+        if !connections.is_empty() {
+            tracing::debug!(count = connections.len(), "telling the supervisors to end");
+        }
+        // All are told before any is waited for, so that they end at the same time.
         for connection in &connections {
             connection.shutdown(std::net::Shutdown::Write).ok();
         }
         for mut connection in &connections {
-            let limit = Some(Duration::from_secs(10));
-            connection
-                .set_read_timeout(limit)
-                .and_then(|()| connection.read(&mut [0]))
-                .ok();
+            if connection
+                .set_read_timeout(Some(SUPERVISOR_EXIT_TIMEOUT))
+                .is_ok()
+            {
+                // The read returns when the supervisor closes its end.
+                match connection.read(&mut [0]) {
+                    Ok(0) => tracing::debug!("a supervisor has ended"),
+                    outcome => tracing::debug!(?outcome, "stopped waiting for a supervisor"),
+                }
+            }
         }
     }
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gputest_metadata::config::Config;
 use gputest_metadata::device::Device;
+use gputest_metadata::label::Label;
 use gputest_metadata::name;
 use gputest_metadata::record::{Record, Status};
 
 use crate::catalog::{CaseId, Catalog};
 use crate::devices::{self, Devices};
-use crate::select::Selection;
+use crate::select::{Placement, Selection};
 use crate::shard::Shard;
 
 /// What each device does with the selected cases of one shard.
@@ -18,21 +19,23 @@ pub struct Plan {
     pub partitions: Vec<Partition>,
 }
 
+/// One device's share of a plan.
 #[derive(Clone, Debug)]
 pub struct Partition {
     pub device: Device,
-    /// Sorted.
+    /// The cases that it runs, sorted.
     pub runs: Vec<CaseId>,
-    /// Each with its reason. nextest has no skip at run time, so it never sees these.
+    /// The cases that it skips, each with the reason. nextest has no skip at run time, so it never
+    /// sees these.
     pub skips: Vec<(CaseId, String)>,
 }
 
 /// The seeds with which cases run.
 #[derive(Clone, Debug)]
 pub enum Seeds {
-    /// Every case with each of `count` seeds from `first`.
+    /// Every case runs with each of `count` seeds from `first`.
     Consecutive { first: u64, count: u32 },
-    /// Each case with its own.
+    /// Each case runs with seeds of its own, as under `--failed`.
     OfCases(BTreeMap<CaseId, BTreeSet<u64>>),
 }
 
@@ -48,7 +51,10 @@ impl Seeds {
     pub fn count(&self, case: CaseId) -> u32 {
         match self {
             Self::Consecutive { count, .. } => *count,
-            Self::OfCases(seeds) => seeds.get(&case).map_or(0, |seeds| seeds.len() as u32),
+            Self::OfCases(seeds) => match seeds.get(&case) {
+                Some(own) => own.len() as u32,
+                None => 0,
+            },
         }
     }
 
@@ -63,19 +69,25 @@ impl Seeds {
         }
     }
 
-    /// None of them is empty.
+    /// Splits a plan into rounds, none of which is empty.
     pub fn rounds(&self, whole: &Plan) -> impl Iterator<Item = Round> {
-        let round = move |(seed, repeat)| {
-            let mut plan = whole.clone();
-            if let Self::OfCases(seeds) = self {
-                plan.retain_cases(|_, id| seeds.get(&id).is_some_and(|own| own.contains(&seed)));
-            }
-            Round { plan, seed, repeat }
-        };
+        // One at a time, since each round holds a copy of the plan.
         self.starts()
             .into_iter()
-            .map(round)
+            .map(move |(seed, repeat)| Round {
+                plan: self.cases_with_seed(whole, seed),
+                seed,
+                repeat,
+            })
             .filter(|round| round.plan.test_count() > 0)
+    }
+
+    fn cases_with_seed(&self, whole: &Plan, seed: u64) -> Plan {
+        let mut plan = whole.clone();
+        if let Self::OfCases(seeds) = self {
+            plan.retain_cases(|_, id| seeds.get(&id).is_some_and(|own| own.contains(&seed)));
+        }
+        plan
     }
 }
 
@@ -88,34 +100,39 @@ impl Plan {
         devices: &Devices,
     ) -> Self {
         let cases = selection.in_shard(catalog, shard);
-        let partition = |device: &Device| {
-            let mut partition = Partition {
-                device: device.clone(),
-                runs: Vec::new(),
-                skips: Vec::new(),
-            };
-            let general = !devices.only_for_terms.contains(&device.label);
-            let among = |labels: &[_]| {
-                labels
-                    .iter()
-                    .any(|&label| devices::is_labelled(device, label))
-            };
+        let mut partitions = Vec::new();
+        for device in &devices.all {
+            let is_only_for_terms = devices.only_for_terms.contains(&device.label);
+            let mut runs = Vec::new();
+            let mut skips = Vec::new();
             for &id in &cases {
-                let placement = &selection.cases[&id];
-                if (placement.anywhere && general || among(&placement.also_on))
-                    && !among(&placement.not_on)
-                {
-                    match config.skip_reason(device, &catalog.suites[id.suite].catalog, id.case) {
-                        Some(reason) => partition.skips.push((id, reason)),
-                        None => partition.runs.push(id),
-                    }
+                if !is_placed_on(&selection.cases[&id], device, is_only_for_terms) {
+                    continue;
+                }
+                let suite = &catalog.suites[id.suite].catalog;
+                match config.skip_reason(device, suite, id.case) {
+                    Some(reason) => skips.push((id, reason)),
+                    None => runs.push(id),
                 }
             }
-            partition
-        };
-        Self {
-            partitions: devices.all.iter().map(partition).collect(),
+            tracing::debug!(
+                device = %device.label,
+                in_shard = cases.len(),
+                runs = runs.len(),
+                skips = skips.len(),
+                "planned a device"
+            );
+            partitions.push(Partition {
+                device: device.clone(),
+                runs,
+                skips,
+            });
         }
+        Self { partitions }
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.partitions.iter().map(|partition| &partition.device)
     }
 
     /// How many tests nextest will run.
@@ -128,34 +145,32 @@ impl Plan {
 
     /// The cases that run on at least one device, sorted.
     pub fn cases(&self) -> Vec<CaseId> {
-        let runs = self
+        let distinct: BTreeSet<CaseId> = self
             .partitions
             .iter()
-            .flat_map(|partition| partition.runs.iter().copied());
-        runs.collect::<BTreeSet<_>>().into_iter().collect()
+            .flat_map(|partition| partition.runs.iter().copied())
+            .collect();
+        distinct.into_iter().collect()
     }
 
     /// Keeps the tests for which `keep` holds, given their suite and their name in nextest.
-    pub fn retain(&mut self, catalog: &Catalog, keep: impl Fn(&str, String) -> bool) {
+    pub fn retain_tests(&mut self, catalog: &Catalog, keep: impl Fn(&str, String) -> bool) {
         self.retain_cases(|device, id| {
             let case = catalog.case(id);
             keep(case.suite, name::on_device(&device.label, case.name))
         });
     }
 
+    /// Keeps the cases for which `keep` holds on a device, whether they run or are skipped there.
     pub fn retain_cases(&mut self, keep: impl Fn(&Device, CaseId) -> bool) {
-        for Partition {
-            device,
-            runs,
-            skips,
-        } in &mut self.partitions
-        {
-            runs.retain(|id| keep(device, *id));
-            skips.retain(|(id, _)| keep(device, *id));
+        for partition in &mut self.partitions {
+            let device = &partition.device;
+            partition.runs.retain(|id| keep(device, *id));
+            partition.skips.retain(|(id, _)| keep(device, *id));
         }
     }
 
-    /// A record for each case that a device skips.
+    /// Makes a record for each case that a device skips.
     pub fn skipped(&self, catalog: &Catalog, seed: u64) -> impl Iterator<Item = Record> {
         self.partitions.iter().flat_map(move |partition| {
             partition.skips.iter().map(move |(id, reason)| Record {
@@ -169,4 +184,14 @@ impl Plan {
             })
         })
     }
+}
+
+/// Whether the terms put a case on this device.
+fn is_placed_on(placement: &Placement, device: &Device, is_only_for_terms: bool) -> bool {
+    let names_device = |label: &Label| devices::is_labelled(device, *label);
+    if placement.not_on.iter().any(names_device) {
+        return false;
+    }
+    // A device that one term brought into the run gets no other term's cases.
+    (placement.anywhere && !is_only_for_terms) || placement.also_on.iter().any(names_device)
 }

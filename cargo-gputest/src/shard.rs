@@ -13,11 +13,14 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Depends on the name alone: not on the device, the suite, the filters or any other case.
+    /// Whether the case of this name is in the shard.
+    ///
+    /// That depends on the name alone: not on the device, the suite, the filters or any other case.
     pub fn holds(self, name: &str) -> bool {
         xxhash_rust::xxh3::xxh3_64(name.as_bytes()) % self.count == self.index - 1
     }
 
+    /// Whether the index is in range, which a shard that was read from a file need not be.
     pub fn is_valid(self) -> bool {
         (1..=self.count).contains(&self.index)
     }
@@ -33,16 +36,19 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (index, count) = text.trim().strip_prefix("hash:")?.split_once('/')?;
-            Some(Self {
-                index: index.trim().parse().ok()?,
-                count: count.trim().parse().ok()?,
-            })
-        };
-        let shard = parse().filter(|shard| shard.is_valid());
-        shard.ok_or("write hash:M/N, with M from 1 to N, such as hash:1/4")
+        match parse_numbers(text) {
+            Some(shard) if shard.is_valid() => Ok(shard),
+            _ => Err("write hash:M/N, with M from 1 to N, such as hash:1/4"),
+        }
     }
+}
+
+fn parse_numbers(text: &str) -> Option<Shard> {
+    let (index, count) = text.trim().strip_prefix("hash:")?.split_once('/')?;
+    Some(Shard {
+        index: index.trim().parse().ok()?,
+        count: count.trim().parse().ok()?,
+    })
 }
 
 #[cfg(test)]

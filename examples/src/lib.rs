@@ -11,24 +11,26 @@ pub const HISTOGRAM_WGSL: &str = include_str!("histogram.wgsl");
 
 /// The dot product of each row of a matrix with a vector, behind a pipeline of its own.
 #[derive(Debug)]
-pub struct MatVec(wgpu::ComputePipeline);
+pub struct MatVec {
+    pipeline: wgpu::ComputePipeline,
+}
 
 impl MatVec {
     /// Compiles the kernel.
     pub fn new(device: &wgpu::Device) -> Self {
-        Self(
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some("mat_vec"),
-                layout: None,
-                module: &device.create_shader_module(wgpu::include_wgsl!("mat_vec.wgsl")),
-                entry_point: None,
-                compilation_options: Default::default(),
-                cache: None,
-            }),
-        )
+        let module = device.create_shader_module(wgpu::include_wgsl!("mat_vec.wgsl"));
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("mat_vec"),
+            layout: None,
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        Self { pipeline }
     }
 
-    /// Encodes `y = a x` in f32, for up to 65,535 rows. The sizes are the buffers'.
+    /// Encodes `y = a x` in f32, for up to 65,535 rows. The buffers' sizes give those of the matrix.
     pub fn encode(
         &self,
         device: &wgpu::Device,
@@ -38,7 +40,7 @@ impl MatVec {
             binding,
             resource: buffer.as_entire_binding(),
         });
-        let layout = &self.0.get_bind_group_layout(0);
+        let layout = &self.pipeline.get_bind_group_layout(0);
         let group = wgpu::BindGroupDescriptor {
             label: None,
             layout,
@@ -47,9 +49,11 @@ impl MatVec {
 
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.0);
+        pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &device.create_bind_group(&group), &[]);
-        pass.dispatch_workgroups((y.size() / 4) as u32, 1, 1);
+        // Each workgroup computes one row.
+        let rows = y.size() / size_of::<f32>() as u64;
+        pass.dispatch_workgroups(rows as u32, 1, 1);
         drop(pass);
         encoder.finish()
     }

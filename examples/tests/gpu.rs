@@ -4,7 +4,7 @@ use example_kernels::{HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL};
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
-// A product of parameters. Each size lies at or beside an edge of the kernel's tile.
+// There is a case for each combination of parameters. Each size lies at or beside an edge of the kernel's tile.
 #[gputest(
     T = [f32, f16, u32],
     rows = [1, 16, 17],
@@ -23,13 +23,21 @@ fn transpose<T: Number>(gpu: &Gpu, rows: usize, columns: usize) {
         .bind(&y)
         .uniform(&[rows as u32, columns as u32]);
     kernel.dispatch([columns.div_ceil(16) as u32, rows.div_ceil(16) as u32, 1]);
-    y.assert_eq((0..rows * columns).map(|i| x.host()[i % rows * columns + i / rows]));
+
+    let mut expected = Vec::new();
+    for column in 0..columns {
+        for row in 0..rows {
+            expected.push(x.host()[row * columns + column]);
+        }
+    }
+    y.assert_eq(expected);
 }
 
-// An accumulator. With one distinct value, every invocation contends for one counter.
+// This kernel adds to what its buffer holds. With one distinct value, every invocation contends for one counter.
 #[gputest(n = [1, 257, 100_000], distinct = [1, 256], category("smoke", if n == 257))]
 fn histogram(gpu: &Gpu, n: usize, distinct: u32) {
     let x = gpu.random::<u32>(n, 0.0..f64::from(distinct));
+    // Counters that do not start at 0 show a kernel that overwrites them.
     let counts = gpu.in_out(&[7u32; 256]);
     gpu.kernel(HISTOGRAM_WGSL)
         .bind(&x)
@@ -37,12 +45,13 @@ fn histogram(gpu: &Gpu, n: usize, distinct: u32) {
         .dispatch([8, 1, 1]);
 
     let mut expected = counts.host().to_vec();
-    x.host()
-        .iter()
-        .for_each(|&value| expected[value as usize] += 1);
+    for &value in x.host() {
+        expected[value as usize] += 1;
+    }
     counts.assert_eq(expected);
 }
 
+/// The size of a matrix of `m` rows and `k` columns.
 #[derive(Clone, Params)]
 struct Shape {
     m: usize,
@@ -58,7 +67,7 @@ fn shapes() -> [Case<Shape>; 4] {
     ]
 }
 
-// The library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
+// This shows a library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
 #[gputest(cases(shapes()))]
 fn mat_vec(gpu: &Gpu, shape: Shape) {
     gpu.waive(
@@ -71,12 +80,11 @@ fn mat_vec(gpu: &Gpu, shape: Shape) {
         let inputs = [gpu.input(a), gpu.input(x)];
         let y = gpu.output::<f32>(m);
         let buffers = [inputs[0].buffer(), inputs[1].buffer(), y.buffer()];
-        gpu.timed(
-            Work::flops(2 * (m * k) as u64).and_bytes(4 * (m * k) as u64),
-            || {
-                gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
-            },
-        );
+        let elements = (m * k) as u64;
+        let work = Work::flops(2 * elements).and_bytes(4 * elements);
+        gpu.timed(work, || {
+            gpu.queue().submit([mat_vec.encode(gpu.device(), buffers)]);
+        });
         y
     };
     let mut rng = gpu.rng();
@@ -86,15 +94,18 @@ fn mat_vec(gpu: &Gpu, shape: Shape) {
     let x = rng.values(k, -1.0..1.0);
     let expected = a.chunks(k).map(|row| products(row, &x).sum::<f64>());
     multiply(&a, &x).assert_close_each(expected, |row| {
-        Tolerance::sum::<f32>(k, products(&a[row * k..], &x).map(f64::abs).sum())
+        let sum_of_magnitudes = products(&a[row * k..], &x).map(f64::abs).sum();
+        Tolerance::sum::<f32>(k, sum_of_magnitudes)
     });
 
     // Whole numbers show that no term is missing, which in a long row the tolerance would hide.
     let a = rng.factors(m * k, k);
     let x = rng.factors(k, k);
-    multiply(&a, &x).assert_eq(a.chunks(k).map(|row| products(row, &x).sum::<f64>()));
+    let expected = a.chunks(k).map(|row| products(row, &x).sum::<f64>());
+    multiply(&a, &x).assert_eq(expected);
 }
 
+/// The terms of the dot product of `row` and `x`. The product of two `f32` is exact in `f64`.
 fn products(row: &[f32], x: &[f32]) -> impl Iterator<Item = f64> {
     row.iter()
         .zip(x)

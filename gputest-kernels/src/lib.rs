@@ -10,14 +10,15 @@
 //! Two modules also serve your own shaders. [`math`] checks a WGSL function's accuracy and has
 //! strict functions to call, and [`group`] has WGSL for parts of a subgroup that act together.
 
+mod bound;
 pub mod group;
 mod group_library;
 pub mod math;
 pub mod matmul;
 pub mod ops;
 mod param;
-mod rig;
 pub mod subgroup;
+mod subgroup_runner;
 mod tensor;
 
 /// What this package's `planted` suite needs in order to run a family's checks on a broken kernel.
@@ -28,12 +29,12 @@ pub mod __private {
     pub use crate::math::planted::*;
     pub use crate::matmul::planted::*;
     pub use crate::ops::planted::*;
-    pub use crate::param::Type;
+    pub use crate::param::{FloatType, WgslFloat};
     pub use crate::subgroup::planted::*;
     pub use crate::tensor::ElementType;
 
-    pub mod rig {
-        pub use crate::rig::{Family, Memory, Op, Type, USUAL, Variant};
+    pub mod subgroup_runner {
+        pub use crate::subgroup_runner::{Family, Memory, Op, USUAL, ValueType, Variant};
     }
 }
 

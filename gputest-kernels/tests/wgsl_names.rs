@@ -15,15 +15,22 @@ const STRICT_FUNCTIONS: &str = "
 /// Asserts that `wgsl` declares all of `public`, and otherwise only `internal` prefixes.
 #[track_caller]
 fn assert_declares(wgsl: &str, public: &str, internal: &[&str]) {
-    let declarations = wgsl
-        .lines()
-        .filter(|line| !line.starts_with([' ', '/', '}', ')']));
-    let names = declarations.filter_map(|line| line.split([' ', '(', ':']).nth(1));
-    let found = names.filter(|name| !internal.iter().any(|prefix| name.starts_with(prefix)));
-    assert_eq!(
-        BTreeSet::from_iter(found),
-        BTreeSet::from_iter(public.split_whitespace())
-    );
+    let mut declared = BTreeSet::new();
+    for line in wgsl.lines() {
+        // These start a body's line, a comment, or the end of a declaration.
+        if line.starts_with([' ', '/', '}', ')']) {
+            continue;
+        }
+        // The name follows a keyword, such as `fn` or `const`.
+        let Some(name) = line.split([' ', '(', ':']).nth(1) else {
+            continue;
+        };
+        if !internal.iter().any(|prefix| name.starts_with(prefix)) {
+            declared.insert(name);
+        }
+    }
+    let promised: BTreeSet<&str> = public.split_whitespace().collect();
+    assert_eq!(declared, promised);
 }
 
 #[test]
@@ -52,16 +59,19 @@ fn the_group_library() {
     );
 }
 
+/// The names of the strict functions with this suffix, each followed by a space.
+fn strict_names(suffix: &str) -> String {
+    let mut names = String::new();
+    for function in STRICT_FUNCTIONS.split_whitespace() {
+        names += &format!("strict_{function}{suffix} ");
+    }
+    names
+}
+
 #[test]
 fn the_strict_functions() {
-    let functions = |suffix| -> String {
-        STRICT_FUNCTIONS
-            .split_whitespace()
-            .map(|name| format!("strict_{name}{suffix} "))
-            .collect()
-    };
-    let single = functions("") + "StrictFrexp StrictModf ";
-    let both = single.clone() + &functions("_f16") + "StrictFrexpF16 StrictModfF16";
+    let single = strict_names("") + "StrictFrexp StrictModf ";
+    let both = single.clone() + &strict_names("_f16") + "StrictFrexpF16 StrictModfF16";
     let internal = ["_soft_", "_Soft", "_SOFT_"];
     assert_declares(STRICT_WGSL, &single, &internal);
     assert_declares(STRICT_F16_WGSL, &both, &internal);

@@ -6,20 +6,31 @@ compile_error!("gputest-runtime needs a version of wgpu: turn on its feature `wg
 // Lets the macros name this crate from inside it.
 extern crate self as gputest_runtime;
 
+mod api;
 mod check;
 mod declare;
+mod device;
 mod diagnose;
-mod gpu;
+mod dispatch;
 mod harness;
+mod instrument;
+mod ledger;
+mod probe;
+mod reflect;
+mod run;
+mod support;
+#[cfg(test)]
+mod tests;
 
-pub use bytemuck;
-pub use check::{Comparable, Element, Number, Rng, Tolerance};
-pub use declare::{Case, Param, Params, gputest};
-pub use gpu::{
-    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, Requirements, ShaderType, Slice, Warning,
-    Work, role, wgpu,
+pub use api::{
+    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, ShaderType, Slice, Work, role, wgpu,
 };
+pub use bytemuck;
+pub use check::{Comparable, Element, Number, Rng, ScalarType, Tolerance};
+pub use declare::{Case, Param, Params, gputest};
+pub use device::Requirements;
 pub use half::{bf16, f16};
+pub use ledger::Warning;
 
 /// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
 pub mod prelude {

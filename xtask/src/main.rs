@@ -11,6 +11,9 @@ use anyhow::Result;
 use clap::Parser;
 use xshell::{Cmd, Shell, cmd};
 
+/// The exit code that a shell gives a process which Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
 /// Tasks for this repository. Each first sets up what the machine lacks.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -30,18 +33,26 @@ enum Task {
 fn main() -> Result<ExitCode> {
     let sh = Shell::new()?;
     match Task::parse() {
-        Task::Gputest { .. } => {
-            setup::nextest(&sh)?;
-            setup::drivers(&sh, setup::Need::AnyVulkanDriver);
-            // As typed, since clap drops a `--` that comes first.
-            let status = Command::from(gputest(&sh).args(std::env::args_os().skip(2))).status()?;
-            // A process that a signal ended has no code, and Ctrl-C is the usual signal.
-            return Ok(ExitCode::from(status.code().map_or(130, |code| code as u8)));
+        Task::Gputest { .. } => run_gputest(&sh),
+        Task::Test => {
+            test(&sh)?;
+            Ok(ExitCode::SUCCESS)
         }
-        Task::Test => test(&sh)?,
-        Task::Bench(options) => return bench::run(&sh, &options),
+        Task::Bench(options) => bench::run(&sh, &options),
     }
-    Ok(ExitCode::SUCCESS)
+}
+
+fn run_gputest(sh: &Shell) -> Result<ExitCode> {
+    setup::nextest(sh)?;
+    setup::drivers(sh, setup::Need::AnyVulkanDriver);
+    // They are taken as typed, since clap drops a `--` that comes first.
+    let args = std::env::args_os().skip(2);
+    let status = Command::from(gputest(sh).args(args)).status()?;
+    match status.code() {
+        Some(code) => Ok(ExitCode::from(code as u8)),
+        // A process that a signal ended has no code, and Ctrl-C is the usual signal.
+        None => Ok(ExitCode::from(INTERRUPTED)),
+    }
 }
 
 fn test(sh: &Shell) -> Result<()> {
@@ -49,6 +60,8 @@ fn test(sh: &Shell) -> Result<()> {
     setup::drivers(sh, setup::Need::SoftwareDrivers);
     setup::browser(sh);
     sh.change_dir(root());
+
+    // The GPU suites are left out here, and run below as users run theirs.
     let suites = gputest(sh)
         .args(["filterset", "--workspace", "--all", "--locked"])
         .read()?;
@@ -58,13 +71,17 @@ fn test(sh: &Shell) -> Result<()> {
         "cargo nextest run --workspace --locked --no-fail-fast -E {ordinary_tests}"
     )
     .run()?;
+    // nextest does not run doctests.
     cmd!(sh, "cargo test --workspace --locked --doc").run()?;
-    let suites = || gputest(sh).args(["--workspace", "--locked", "--strict"]);
-    suites().run()?;
-    suites().args(["--category", "smoke", "--sanitize"]).run()?;
+
+    let strict_run = ["--workspace", "--locked", "--strict"];
+    gputest(sh).args(strict_run).run()?;
+    let sanitized_smoke = ["--category", "smoke", "--sanitize"];
+    gputest(sh).args(strict_run).args(sanitized_smoke).run()?;
     Ok(())
 }
 
+/// This checkout's `cargo gputest`, which prints its rerun commands as tasks of xtask.
 fn gputest(sh: &Shell) -> Cmd<'_> {
     let manifest = root().join("Cargo.toml");
     cmd!(

@@ -7,52 +7,65 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-fn entries(directory: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    root()
-        .join(directory)
-        .read_dir()
-        .unwrap()
+/// The Markdown files in `docs`.
+fn pages() -> Vec<PathBuf> {
+    let entries = root().join("docs").read_dir().unwrap();
+    entries
         .map(|entry| entry.unwrap().path())
-}
-
-fn pages() -> impl Iterator<Item = PathBuf> {
-    entries("docs").filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .collect()
 }
 
 /// The anchor that GitHub gives a heading.
 fn anchor(heading: &str) -> String {
     let title = heading.trim_start_matches('#').trim().to_lowercase();
-    let kept = title
+    let kept: String = title
         .chars()
-        .filter(|&c| c.is_alphanumeric() || " -_".contains(c));
-    kept.map(|c| if c == ' ' { '-' } else { c }).collect()
+        .filter(|&character| character.is_alphanumeric() || " -_".contains(character))
+        .collect();
+    kept.replace(' ', "-")
+}
+
+fn has_heading(page: &Path, wanted_anchor: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap();
+    text.lines()
+        .any(|line| line.starts_with('#') && anchor(line) == wanted_anchor)
+}
+
+/// The targets of a page's links to files of this repository.
+fn local_links(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    // Code is left out, since a call such as `kernels[0](x)` looks like a link.
+    let prose: String = text.split('`').step_by(2).collect();
+    let mut links = Vec::new();
+    for after_label in prose.split("](").skip(1) {
+        let target = after_label.split(')').next().unwrap();
+        if !target.contains("://") {
+            links.push(target.to_owned());
+        }
+    }
+    links
 }
 
 #[test]
 fn every_link_has_its_file_and_heading() {
-    for page in pages().chain([root().join("README.md")]) {
-        let text = fs::read_to_string(&page).unwrap();
-        let prose = text.split('`').step_by(2).collect::<String>();
-        let links = prose
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split(')').next().unwrap());
-        for link in links.filter(|link| !link.contains("://")) {
-            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+    let mut all_pages = pages();
+    all_pages.push(root().join("README.md"));
+    for page in all_pages {
+        for link in local_links(&page) {
+            let (file, heading) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() {
                 page.clone()
             } else {
                 page.with_file_name(file)
             };
-            let has_heading = || {
-                let text = fs::read_to_string(&target).unwrap();
-                text.lines()
-                    .any(|line| line.starts_with('#') && anchor(line) == heading)
-            };
-            assert!(
-                target.exists() && (heading.is_empty() || has_heading()),
-                "{page:?}: {link}"
-            );
+            assert!(target.exists(), "{page:?}: {link} leads to no file");
+            if !heading.is_empty() {
+                assert!(
+                    has_heading(&target, heading),
+                    "{page:?}: {link} leads to no heading"
+                );
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ fn every_published_crate_has_its_metadata_readme_and_licences() {
         .unwrap();
     let metadata: Value = serde_json::from_str(&metadata).unwrap();
     let packages = metadata["packages"].as_array().unwrap().iter();
+    // cargo gives `publish = false` as an empty list of registries, and the default as null.
     let published: Vec<_> = packages
         .filter(|package| package["publish"].is_null())
         .collect();

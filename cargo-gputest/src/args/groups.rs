@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -7,6 +8,7 @@ use gputest_metadata::choice::Wanted;
 use gputest_metadata::filter::Pattern;
 use regex::Regex;
 
+use super::values;
 use crate::shard::Shard;
 
 #[derive(Debug, Args)]
@@ -58,8 +60,15 @@ pub struct DeviceArgs {
     #[arg(long)]
     pub allow_software: bool,
     /// Run on lavapipe at each of these subgroup widths, such as 4,8,16
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = width)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::subgroup_width)]
     pub subgroup_width: Vec<u32>,
+}
+
+impl DeviceArgs {
+    /// Whether any flag says which devices to run on.
+    pub fn names_a_device(&self) -> bool {
+        !self.backend.is_empty() || !self.device.is_empty() || !self.subgroup_width.is_empty()
+    }
 }
 
 /// Where the suites come from.
@@ -117,18 +126,33 @@ pub struct CargoArgs {
 }
 
 impl CargoArgs {
-    /// The flags as typed. `profile_flag` is what the program that takes them calls `--profile`.
+    /// Spells the flags out again. `profile_flag` is what the program that takes them calls
+    /// `--profile`.
     pub fn flags(&self, profile_flag: &str) -> Vec<String> {
-        let path =
-            |path: &Option<PathBuf>| path.iter().map(|path| path.display().to_string()).collect();
-        let valued: [(_, Vec<_>); 6] = [
-            ("--manifest-path", path(&self.manifest_path)),
-            ("-p", self.package.clone()),
-            ("--exclude", self.exclude.clone()),
-            ("--features", self.features.clone()),
-            (profile_flag, self.profile.iter().cloned().collect()),
-            ("--target-dir", path(&self.target_dir)),
-        ];
+        let mut words = Vec::new();
+        let mut add = |flag: &str, value: &dyn Display| {
+            words.push(flag.to_owned());
+            words.push(value.to_string());
+        };
+        if let Some(path) = &self.manifest_path {
+            add("--manifest-path", &path.display());
+        }
+        for package in &self.package {
+            add("-p", package);
+        }
+        for package in &self.exclude {
+            add("--exclude", package);
+        }
+        for features in &self.features {
+            add("--features", features);
+        }
+        if let Some(profile) = &self.profile {
+            add(profile_flag, profile);
+        }
+        if let Some(directory) = &self.target_dir {
+            add("--target-dir", &directory.display());
+        }
+
         let switches = [
             ("--workspace", self.workspace),
             ("--all-features", self.all_features),
@@ -137,27 +161,11 @@ impl CargoArgs {
             ("--locked", self.locked),
             ("--offline", self.offline),
         ];
-        let valued = valued.into_iter().flat_map(|(flag, values)| {
-            values
-                .into_iter()
-                .flat_map(move |value| [flag.to_owned(), value])
-        });
-        valued
-            .chain(
-                switches
-                    .iter()
-                    .filter(|(_, on)| *on)
-                    .map(|(flag, _)| (*flag).to_owned()),
-            )
-            .collect()
+        for (flag, is_on) in switches {
+            if is_on {
+                words.push(flag.to_owned());
+            }
+        }
+        words
     }
-}
-
-fn width(text: &str) -> Result<u32, &'static str> {
-    let allowed = |width: &u32| width.is_power_of_two() && (4..=128).contains(width);
-    text.trim()
-        .parse()
-        .ok()
-        .filter(allowed)
-        .ok_or("a subgroup width is a power of two from 4 to 128")
 }

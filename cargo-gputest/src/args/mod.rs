@@ -1,8 +1,9 @@
 //! The command line.
 
 mod groups;
-mod refusal;
 mod results;
+mod usage_error;
+mod values;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -11,8 +12,8 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
-pub use refusal::Refusal;
 pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
+pub use usage_error::UsageError;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,19 +50,23 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Exits if the arguments ask for help or the version.
-    pub fn of_this_process() -> Result<Self, Box<Refusal>> {
+    /// Parses this process's arguments. Exits if they ask for help or the version.
+    pub fn from_process_args() -> Result<Self, Box<UsageError>> {
         let mut args: Vec<_> = std::env::args_os().collect();
         // cargo passes the subcommand's name, and a runner without cargo need not.
         if args.get(1).is_some_and(|first| first == "gputest") {
             args.remove(1);
         }
-        Self::try_parse_from(&args).map_err(|error| {
-            if !error.use_stderr() {
-                error.exit();
-            }
-            Box::new(Refusal::new(error, &Self::command(), &args[1..]))
-        })
+        match Self::try_parse_from(&args) {
+            Ok(cli) => Ok(cli),
+            // clap returns the help and the version as errors that belong on stdout.
+            Err(error) if !error.use_stderr() => error.exit(),
+            Err(error) => Err(Box::new(UsageError::new(
+                error,
+                &Self::command(),
+                &args[1..],
+            ))),
+        }
     }
 }
 
@@ -120,7 +125,7 @@ pub struct RunArgs {
     pub devices: DeviceArgs,
 
     /// The seed of random data: a number, or `random`
-    #[arg(long, value_name = "N|random", default_value = "0", value_parser = seed, help_heading = "Running")]
+    #[arg(long, value_name = "N|random", default_value = "0", value_parser = values::seed, help_heading = "Running")]
     pub seed: u64,
     /// Run every case N times, each time with the next seed
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Running")]
@@ -129,7 +134,7 @@ pub struct RunArgs {
     #[arg(short, long, value_name = "N", help_heading = "Running")]
     pub jobs: Option<NonZeroUsize>,
     /// Stop a case after this long [default: 120, and no limit for opt-in cases]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Running")]
+    #[arg(long, value_name = "SECONDS", value_parser = values::timeout, help_heading = "Running")]
     pub timeout: Option<Duration>,
     /// Give every case a process and a device of its own
     #[arg(long, help_heading = "Running")]
@@ -162,8 +167,9 @@ pub struct RunArgs {
 }
 
 #[derive(Debug, Args)]
-#[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(alone)))]
-#[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(uninstrumented)))]
+// `perf` takes the flags of `run`, but these two would spoil a timing.
+#[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(values::perf_jobs)))]
+#[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(values::perf_sanitize)))]
 pub struct PerfArgs {
     #[command(flatten)]
     pub terms: TermArgs,
@@ -174,7 +180,7 @@ pub struct PerfArgs {
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// How much slower it may be, beyond the spread of both timings
-    #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = share, requires = "baseline")]
+    #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = values::percentage, requires = "baseline")]
     pub threshold: f64,
     /// Only warn of a timing that is too noisy to judge, as on a shared runner
     #[arg(long, requires = "baseline")]
@@ -278,47 +284,4 @@ pub enum TableFormat {
     Text,
     Csv,
     Json,
-}
-
-fn alone(text: &str) -> Result<NonZeroUsize, &'static str> {
-    (text == "1")
-        .then_some(NonZeroUsize::MIN)
-        .ok_or("a timed case has its device to itself")
-}
-
-fn uninstrumented(text: &str) -> Result<bool, &'static str> {
-    (text == "false")
-        .then_some(false)
-        .ok_or("an instrumented kernel's time would mean nothing")
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    let percent = text.trim().trim_end_matches('%').parse::<f64>().ok();
-    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
-    percent
-        .map(|percent| percent / 100.0)
-        .ok_or("give a percentage, such as 5")
-}
-
-fn seed(text: &str) -> Result<u64, &'static str> {
-    use std::hash::{BuildHasher, RandomState};
-    match text.trim() {
-        // Short enough to type, and for JSON readers that hold numbers as doubles.
-        "random" => Ok(RandomState::new().hash_one(()) >> 32),
-        number => number
-            .parse()
-            .map_err(|_| "give a whole number, or `random`"),
-    }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
-    let seconds = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|seconds| (0.001..=YEAR).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or("give a number of seconds, from 0.001 to a year's")
 }

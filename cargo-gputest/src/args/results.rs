@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{CargoArgs, Format};
+use super::{CargoArgs, Format, values};
 
 #[derive(Debug, Args)]
 pub struct MergeArgs {
@@ -47,17 +47,11 @@ pub struct ExpectArgs {
     /// What `run` or `merge` wrote with --results
     pub file: PathBuf,
     /// Why these results are expected, for each entry
-    #[arg(long, value_name = "TEXT", value_parser = reason)]
+    #[arg(long, value_name = "TEXT", value_parser = values::reason)]
     pub reason: Option<String>,
     /// Add the entries to the end of gputest.toml, rather than print them
     #[arg(long, requires = "reason")]
     pub write: bool,
     #[command(flatten)]
     pub cargo: CargoArgs,
-}
-
-fn reason(text: &str) -> Result<String, &'static str> {
-    (!text.trim().is_empty())
-        .then(|| text.to_owned())
-        .ok_or("say why these results are expected")
 }

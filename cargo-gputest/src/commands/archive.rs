@@ -8,30 +8,24 @@ use crate::error::{Error, Exit};
 use crate::select::Filter;
 use crate::terminal::{self, counted};
 
-pub fn archive(
-    ArchiveArgs {
-        archive_file,
-        cargo,
-    }: &ArchiveArgs,
-) -> Result<Exit, Error> {
-    let workspace = Workspace::read(cargo)?;
-    let project = Project::build(&workspace, cargo)?;
+pub fn archive(args: &ArchiveArgs) -> Result<Exit, Error> {
+    let workspace = Workspace::read(&args.cargo)?;
+    let project = Project::build(&workspace, &args.cargo)?;
+
     // What a runner would refuse is better found here, before it holds a GPU.
     let everything = Filter::read(SelectArgs {
         all: true,
         ..SelectArgs::default()
     })?;
-    let cases = Inventory::take(&project, everything, cargo.locked)?
-        .selection
-        .cases
-        .len();
-    discover::archive::write(&project, &workspace, cargo, archive_file)?;
-    project.warnings.iter().for_each(terminal::warning);
-    let cases = counted(cases, "case");
+    let inventory = Inventory::new(&project, everything, args.cargo.locked)?;
+
+    discover::archive::write(&project, &workspace, &args.cargo, &args.archive_file)?;
+    for warning in &project.warnings {
+        terminal::warning(warning);
+    }
+    let cases = counted(inventory.selection.cases.len(), "case");
     let suites = counted(project.suites.len(), "suite");
-    terminal::status(
-        "Archived",
-        format_args!("{cases} in {suites} to {}", archive_file.display()),
-    );
+    let file = args.archive_file.display();
+    terminal::status("Archived", format_args!("{cases} in {suites} to {file}"));
     Ok(Exit::Success)
 }

@@ -6,24 +6,33 @@ use crate::error::{Error, Exit};
 use crate::results::Recorded;
 use crate::{report, terminal};
 
-pub fn diff(DiffArgs { old, new, format }: &DiffArgs) -> Result<Exit, Error> {
-    let (old, new) = (Recorded::load(old)?, Recorded::load(new)?);
+pub fn diff(args: &DiffArgs) -> Result<Exit, Error> {
+    let old = Recorded::load(&args.old)?;
+    let new = Recorded::load(&args.new)?;
     let diff = Diff::between(&old, &new)?;
-    old.gaps()
-        .for_each(|gap| terminal::warning(format_args!("the old results are incomplete: {gap}")));
-    new.gaps().for_each(|gap| {
-        terminal::error(format_args!("the new results are incomplete: {gap}"), &[])
-    });
+
+    for gap in old.gaps() {
+        terminal::warning(format_args!("the old results are incomplete: {gap}"));
+    }
+    // A gap in the new results is an error, since it may hide a regression.
+    let mut is_incomplete = false;
+    for gap in new.gaps() {
+        terminal::error(format_args!("the new results are incomplete: {gap}"), &[]);
+        is_incomplete = true;
+    }
     if old.header.seed != new.header.seed {
-        let (old, new) = (old.header.seed, new.header.seed);
         terminal::warning(format_args!(
-            "the seeds differ, {old} and {new}, so the data does too"
+            "the seeds differ ({} and {}), so the two runs had different data",
+            old.header.seed, new.header.seed
         ));
     }
-    report::print_changes(&diff, *format)?;
-    Ok(match () {
-        () if diff.changes.iter().any(|change| change.is_new_failure) => Exit::CaseFailed,
-        () if new.gaps().next().is_some() => Exit::Incomplete,
-        () => Exit::Success,
-    })
+    report::print_changes(&diff, args.format)?;
+
+    if diff.changes.iter().any(|change| change.is_new_failure) {
+        Ok(Exit::CaseFailed)
+    } else if is_incomplete {
+        Ok(Exit::Incomplete)
+    } else {
+        Ok(Exit::Success)
+    }
 }

@@ -1,10 +1,12 @@
 //! `cargo gputest doctor`: each step of a run, tried and reported.
 
-use console::style;
+use std::fmt::Display;
+
+use console::{StyledObject, style};
 use gputest_metadata::device::{Backend, Device};
 
 use super::{init, inventory};
-use crate::args::{DeviceArgs, SourceArgs};
+use crate::args::{CargoArgs, DeviceArgs, SourceArgs};
 use crate::discover::Project;
 use crate::discover::workspace::{self, Workspace};
 use crate::error::{Error, Exit};
@@ -12,176 +14,203 @@ use crate::lockfile::Lockfile;
 use crate::nextest::Nextest;
 use crate::terminal::{self, counted};
 
-/// The findings so far. The exit code is the one that a run would have for the first problem.
-#[derive(Default)]
-struct Findings {
-    first_problem: Option<Exit>,
-}
+/// The column in which the text of a finding begins.
+const TEXT_COLUMN: usize = 16;
+
+const DXC_HELP: &str =
+    "both need the shader compiler DXC: put the folder of dxcompiler.dll on PATH";
 
 pub fn doctor(source: &SourceArgs) -> Result<Exit, Error> {
-    let mut findings = Findings::default();
-    examine(source, &mut findings);
-    Ok(findings.first_problem.unwrap_or(Exit::Success))
+    let mut checks = Checks::default();
+    // No other check can be made without the suites.
+    if let Some(project) = checks.open_project(source) {
+        checks.check_unrun_tests(&project);
+        checks.check_cases(&project, source.cargo.locked);
+        checks.check_devices(&project);
+    }
+    Ok(checks.first_failure.unwrap_or(Exit::Success))
 }
 
-/// Returns early where a later check cannot be made without an earlier one.
-fn examine(source: &SourceArgs, findings: &mut Findings) -> Option<()> {
-    findings.check("nextest", Nextest::find(), |nextest| {
-        format!("version {}", nextest.version)
-    })?;
-    let project = if source.archive_file.is_some() {
-        Project::open(source)
-    } else {
-        let workspace = findings.check("workspace", Workspace::read(&source.cargo), |w| {
-            w.root().display().to_string()
-        })?;
+/// Makes the checks, and prints what each one finds.
+#[derive(Default)]
+struct Checks {
+    /// The exit code that a run would have, since it would stop at the first problem.
+    first_failure: Option<Exit>,
+}
+
+impl Checks {
+    fn open_project(&mut self, source: &SourceArgs) -> Option<Project> {
+        let nextest = self.require("nextest", Nextest::find())?;
+        print_ok("nextest", format_args!("version {}", nextest.version));
+
+        let opened = if source.archive_file.is_some() {
+            Project::open(source)
+        } else {
+            let workspace = self.read_workspace(&source.cargo)?;
+            Project::build(&workspace, &source.cargo)
+        };
+        let project = self.require("suites", opened)?;
+        let ids: Vec<&str> = project
+            .suites
+            .iter()
+            .map(|suite| suite.id.as_str())
+            .collect();
+        print_ok("suites", ids.join(", "));
+        Some(project)
+    }
+
+    fn read_workspace(&mut self, cargo: &CargoArgs) -> Option<Workspace> {
+        let workspace = self.require("workspace", Workspace::read(cargo))?;
+        print_ok("workspace", workspace.root().display());
         if let Some(diagnosis) = workspace.other_wgpu() {
-            warn("wgpu", &diagnosis);
+            print_warning("wgpu", diagnosis, &[]);
         }
         let manifest = workspace::read_manifest(&workspace.root().join("Cargo.toml"));
         if manifest.is_ok_and(|manifest| !init::optimizes_tests(&manifest)) {
-            warn(
-                "profile",
-                "tests are not optimised, so references are slow: set `opt-level = 2` under [profile.test]",
+            let text = "tests are not optimised, so references are slow: set `opt-level = 2` under [profile.test]";
+            print_warning("profile", text, &[]);
+        }
+        Some(workspace)
+    }
+
+    fn check_unrun_tests(&mut self, project: &Project) {
+        for warning in &project.warnings {
+            if project.config.strict {
+                self.fail("tests", Exit::CaseFailed, &warning.message, &[]);
+            } else {
+                print_warning("tests", &warning.message, &[]);
+            }
+        }
+    }
+
+    /// Lists the cases, and checks gputest.toml and gputest.lock against them.
+    fn check_cases(&mut self, project: &Project, locked: bool) {
+        let Some(catalog) = self.require("cases", project.catalog()) else {
+            return;
+        };
+        print_ok("cases", counted(catalog.case_count(), "case"));
+
+        let loaded = Lockfile::load(&project.root);
+        // A broken lockfile is reported below, and need not stop this check.
+        let lockfile = loaded.as_ref().ok().and_then(Option::as_ref);
+        match inventory::check_config_terms(project, &catalog, lockfile) {
+            Ok(()) => print_ok("config", "valid, and every term matches a case"),
+            Err(error) => self.fail_with("config", &error),
+        }
+
+        let compared = loaded
+            .and_then(|lockfile| inventory::check_lockfile(project, &catalog, lockfile.as_ref()));
+        match compared {
+            Ok(()) => print_ok("lockfile", "up to date"),
+            // These stop a run only under `--locked`.
+            Err(error @ (Error::LockMissing | Error::LockDiffers { .. })) if !locked => {
+                print_warning("lockfile", &error, &error.help());
+            }
+            Err(error) => self.fail_with("lockfile", &error),
+        }
+    }
+
+    fn check_devices(&mut self, project: &Project) {
+        let chosen = crate::devices::choose(
+            &project.suites[0],
+            &project.config,
+            &DeviceArgs::default(),
+            &[],
+        );
+        let Some(devices) = self.require("devices", chosen) else {
+            return;
+        };
+        let mut lines = Vec::new();
+        for device in &devices.all {
+            lines.push(format!("{} {}", device.label, device.name));
+        }
+        print_ok("devices", lines.join("\n"));
+
+        if devices.fell_back {
+            print_warning(
+                "devices",
+                "no hardware adapter is usable, so runs fall back on software",
+                &[],
             );
         }
-        Project::build(&workspace, &source.cargo)
-    };
-    let ids = |project: &Project| {
-        project
-            .suites
-            .iter()
-            .map(|suite| &*suite.id)
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let project = findings.check("suites", project, ids)?;
-    for warning in &project.warnings {
-        if project.config.strict {
-            findings.fail("tests", Exit::CaseFailed, &warning.message);
-        } else {
-            warn("tests", &warning.message);
-        }
-    }
-
-    if let Some(catalog) = findings.check("cases", project.catalog(), |c| {
-        counted(c.ids().count(), "case")
-    }) {
-        let lockfile = Lockfile::load(&project.root);
-        let terms = inventory::check_config_terms(
-            &project,
-            &catalog,
-            lockfile.as_ref().ok().and_then(Option::as_ref),
-        );
-        findings.check("config", terms, |()| {
-            "valid, and every term matches a case".to_owned()
-        });
-        match lockfile
-            .and_then(|lockfile| inventory::check_lockfile(&project, &catalog, lockfile.as_ref()))
-        {
-            Err(error @ (Error::LockMissing | Error::LockDiffers(_))) if !source.cargo.locked => {
-                warn("lockfile", &with_help(&error));
-            }
-            state => drop(findings.check("lockfile", state, |()| "up to date".to_owned())),
-        }
-    }
-
-    let devices = crate::devices::choose(
-        &project.suites[0],
-        &project.config,
-        &DeviceArgs::default(),
-        &[],
-    );
-    let devices = findings.check("devices", devices, |devices| {
-        devices
+        for device in devices
             .all
             .iter()
-            .map(|device| format!("{} {}", device.label, device.name))
-            .collect::<Vec<_>>()
-            .join("\n")
-    })?;
-    if devices.fell_back {
-        warn(
-            "devices",
-            "no hardware adapter is usable, so runs fall back on software",
-        );
-    }
-    for advice in devices.all.iter().filter_map(compiler_advice) {
-        warn("devices", &advice);
-    }
-    Some(())
-}
-
-/// wgpu compiles for Direct3D 12 with FXC unless it finds DXC, and then offers neither feature.
-fn compiler_advice(device: &Device) -> Option<String> {
-    let needs_dxc = ["SUBGROUP", "SHADER_F16"];
-    let has_one = needs_dxc
-        .iter()
-        .any(|feature| device.features.contains(*feature));
-    (device.backend == Backend::Dx12 && !has_one).then(|| {
-        format!(
-            "{} has neither SUBGROUP nor SHADER_F16, so cases that need them are skipped\n\
-             help: both need the shader compiler DXC: put the folder of dxcompiler.dll on PATH",
-            device.label
-        )
-    })
-}
-
-impl Findings {
-    fn check<T>(
-        &mut self,
-        what: &str,
-        found: Result<T, Error>,
-        describe: impl Fn(&T) -> String,
-    ) -> Option<T> {
-        match &found {
-            Ok(found) => print(style("ok").green(), what, &describe(found)),
-            Err(error) => self.fail(what, error.exit(), &with_help(error)),
+            .filter(|device| seems_to_lack_dxc(device))
+        {
+            let text = format!(
+                "{} has neither SUBGROUP nor SHADER_F16, so cases that need them are skipped",
+                device.label
+            );
+            print_warning("devices", text, &[DXC_HELP.to_owned()]);
         }
-        found.ok()
     }
 
-    fn fail(&mut self, what: &str, exit: Exit, text: &str) {
-        self.first_problem.get_or_insert(exit);
-        print(style("FAIL").red().bold(), what, text);
+    /// Gives the value of a step that worked, or reports its error.
+    fn require<T>(&mut self, topic: &str, result: Result<T, Error>) -> Option<T> {
+        if let Err(error) = &result {
+            self.fail_with(topic, error);
+        }
+        result.ok()
+    }
+
+    fn fail_with(&mut self, topic: &str, error: &Error) {
+        self.fail(topic, error.exit(), error, &error.help());
+    }
+
+    fn fail(&mut self, topic: &str, exit: Exit, text: impl Display, help: &[String]) {
+        self.first_failure.get_or_insert(exit);
+        print_finding(style("FAIL").red().bold(), topic, text, help);
     }
 }
 
-fn warn(what: &str, text: &str) {
-    print(style("warn").yellow(), what, text);
+/// Whether wgpu seems to compile for Direct3D 12 with FXC, as it does unless it finds DXC. It then
+/// offers neither subgroups nor f16.
+fn seems_to_lack_dxc(device: &Device) -> bool {
+    device.backend == Backend::Dx12
+        && !device.features.contains("SUBGROUP")
+        && !device.features.contains("SHADER_F16")
 }
 
-fn with_help(error: &Error) -> String {
-    error.help().iter().fold(error.to_string(), |text, help| {
-        format!("{text}\nhelp: {help}")
-    })
+fn print_ok(topic: &str, text: impl Display) {
+    print_finding(style("ok").green(), topic, text, &[]);
 }
 
-fn print(mark: console::StyledObject<&str>, what: &str, text: &str) {
-    let text = text.replace('\n', &format!("\n{:16}", ""));
-    terminal::print_marked_lines([(format!("{mark:<4} "), format!("{what:<10} {text}"))]).ok();
+fn print_warning(topic: &str, text: impl Display, help: &[String]) {
+    print_finding(style("warn").yellow(), topic, text, help);
+}
+
+fn print_finding(mark: StyledObject<&str>, topic: &str, text: impl Display, help: &[String]) {
+    let mut paragraphs = vec![text.to_string()];
+    for line in help {
+        paragraphs.push(format!("help: {line}"));
+    }
+    let line_break = format!("\n{:TEXT_COLUMN$}", "");
+    let text = paragraphs.join("\n").replace('\n', &line_break);
+    // The exit code still gives the verdict if stdout cannot be written.
+    terminal::print_marked_lines([(format!("{mark:<4} "), format!("{topic:<10} {text}"))]).ok();
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn device(backend: Backend, features: &[&str]) -> Device {
+        Device {
+            backend,
+            features: features.iter().map(|&name| name.to_owned()).collect(),
+            ..Device::default()
+        }
+    }
+
     #[test]
     fn dxc_is_advised_only_where_it_seems_to_be_missing() {
-        let advice = |backend, features: &[&str]| {
-            let features = features.iter().map(|&name| name.to_owned()).collect();
-            compiler_advice(&Device {
-                backend,
-                features,
-                ..Device::default()
-            })
-        };
-        assert!(
-            advice(Backend::Dx12, &["TIMESTAMP_QUERY"])
-                .unwrap()
-                .contains("dxcompiler.dll")
-        );
-        assert_eq!(advice(Backend::Dx12, &["SUBGROUP"]), None);
-        assert_eq!(advice(Backend::Gl, &[]), None);
+        assert!(seems_to_lack_dxc(&device(
+            Backend::Dx12,
+            &["TIMESTAMP_QUERY"]
+        )));
+        assert!(DXC_HELP.contains("dxcompiler.dll"));
+        assert!(!seems_to_lack_dxc(&device(Backend::Dx12, &["SUBGROUP"])));
+        assert!(!seems_to_lack_dxc(&device(Backend::Gl, &[])));
     }
 }

@@ -4,50 +4,46 @@
 use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::filter::{self, Term};
 use gputest_metadata::query::Query;
+use tracing::debug_span;
 
 use crate::args::DeviceArgs;
-use crate::catalog::{Catalog, package_of};
+use crate::catalog::Catalog;
 use crate::devices::{self, Devices};
 use crate::discover::Project;
 use crate::error::Error;
 use crate::lockfile::{Drift, LockedSuite, Lockfile};
 use crate::select::{self, AdhocCases, Filter, Selection};
 use crate::terminal;
+use crate::terminal::trace::Stage;
 
 /// How many lines of drift an error shows.
 const MOST_DRIFT_LINES: usize = 40;
 
+/// The cases of a project, and those of them that a command selects.
 pub struct Inventory {
-    /// With the ad hoc cases in it.
+    /// The declared cases, and the ad hoc ones too.
     pub catalog: Catalog,
-    /// The hash of the catalog without them.
+    /// The hash of the declared cases alone.
     pub fingerprint: String,
     pub adhoc: AdhocCases,
     pub selection: Selection,
 }
 
 impl Inventory {
-    /// Warns if the lockfile differs from the code, or fails if `locked`.
-    pub fn take(project: &Project, mut filter: Filter, locked: bool) -> Result<Self, Error> {
+    /// Lists the project's cases and applies `filter`. A lockfile that differs from the code is a
+    /// warning, or an error if `locked`.
+    pub fn new(project: &Project, mut filter: Filter, locked: bool) -> Result<Self, Error> {
         let mut catalog = project.catalog()?;
-        let lockfile = Lockfile::load(&project.root)?;
-        match check_lockfile(project, &catalog, lockfile.as_ref()) {
-            Err(error) if locked => return Err(error),
-            Err(Error::LockDiffers(_)) => terminal::warning(
-                "gputest.lock differs from the code: `cargo gputest lock --check` shows how, and \
-                 `cargo gputest lock` updates it",
-            ),
-            _ => {}
-        }
-        check_config_terms(project, &catalog, lockfile.as_ref())?;
-        drop(lockfile);
+        check_workspace_files(project, &catalog, locked)?;
 
+        let _stage = Stage::enter(debug_span!("select"));
+        // This comes before any ad hoc case is added, since it stands for the code.
         let fingerprint = catalog.fingerprint(catalog.ids());
         filter.adopt_letter_case(&catalog);
         let mut adhoc = AdhocCases::default();
         if filter.args.adhoc {
-            let build = |suite: usize, names| project.suites[suite].ask(&Query::Adhoc(names));
-            adhoc = select::add_adhoc_cases(&mut filter, &mut catalog, build)?;
+            let ask_suite = |suite: usize, names| project.suites[suite].ask(&Query::Adhoc(names));
+            adhoc = select::add_adhoc_cases(&mut filter, &mut catalog, ask_suite)?;
         }
         let selection = filter.select(&catalog, &project.config, &adhoc)?;
         Ok(Self {
@@ -58,7 +54,7 @@ impl Inventory {
         })
     }
 
-    /// Opening a GPU takes about as long as listing a large suite, so the two overlap.
+    /// Does what [`Self::new`] does, and chooses the devices too.
     pub fn with_devices(
         project: &Project,
         filter: Filter,
@@ -66,21 +62,26 @@ impl Inventory {
         args: &DeviceArgs,
     ) -> Result<(Self, Devices), Error> {
         let terms = filter.include.clone();
+        // Opening a GPU takes about as long as listing a large suite, so the two overlap.
         let (inventory, devices) = std::thread::scope(|scope| {
-            let devices =
+            let chooser =
                 scope.spawn(|| devices::choose(&project.suites[0], &project.config, args, &terms));
-            (Self::take(project, filter, locked), devices.join())
+            let inventory = Self::new(project, filter, locked);
+            let devices = chooser
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            (inventory, devices)
         });
-        let (inventory, devices) = (
-            inventory?,
-            devices.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-        );
+        // A mistake in the selection is reported first, so that it looks the same on every machine.
+        let inventory = inventory?;
+        let devices = devices?;
         if devices.fell_back {
             terminal::note("found no usable hardware adapter, so falling back on software");
         }
         Ok((inventory, devices))
     }
 
+    /// Says how many opt-in cases the selection has left out, if any.
     pub fn note_held_back(&self) {
         if self.selection.held_back > 0 {
             let cases = terminal::counted(self.selection.held_back, "opt-in case");
@@ -91,28 +92,39 @@ impl Inventory {
     }
 }
 
+/// Checks gputest.lock and gputest.toml against the catalog.
+fn check_workspace_files(project: &Project, catalog: &Catalog, locked: bool) -> Result<(), Error> {
+    let _stage = Stage::enter(debug_span!("check_files"));
+    let lockfile = Lockfile::load(&project.root)?;
+    match check_lockfile(project, catalog, lockfile.as_ref()) {
+        Err(error) if locked => return Err(error),
+        Err(Error::LockDiffers { .. }) => terminal::warning(
+            "gputest.lock differs from the code: `cargo gputest lock --check` shows how, and \
+             `cargo gputest lock` updates it",
+        ),
+        // Without `--locked`, a workspace need not have a lockfile.
+        Ok(()) | Err(_) => {}
+    }
+    check_config_terms(project, catalog, lockfile.as_ref())
+}
+
+/// Fails if there is no lockfile, or if it differs from the catalog in the selected packages.
 pub fn check_lockfile(
     project: &Project,
     catalog: &Catalog,
-    locked: Option<&Lockfile>,
+    lockfile: Option<&Lockfile>,
 ) -> Result<(), Error> {
-    let locked = locked.ok_or(Error::LockMissing)?;
-    let drift = Drift::between(locked, &Lockfile::of(catalog), |suite| {
-        project.scope.holds(suite)
-    });
+    let Some(lockfile) = lockfile else {
+        return Err(Error::LockMissing);
+    };
+    let current = Lockfile::from_catalog(catalog);
+    let drift = Drift::between(lockfile, &current, |suite| project.scope.holds(suite));
     if drift.is_empty() {
         return Ok(());
     }
-    let shown = drift
-        .lines()
-        .take(MOST_DRIFT_LINES)
-        .chain([drift.summary()]);
-    Err(Error::LockDiffers(
-        shown
-            .map(|line| format!("  {line}"))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    ))
+    let mut lines: Vec<String> = drift.lines().take(MOST_DRIFT_LINES).collect();
+    lines.push(drift.summary());
+    Err(Error::LockDiffers { lines })
 }
 
 /// Fails on a term in gputest.toml that matches no case in the whole workspace. The lockfile speaks
@@ -123,41 +135,50 @@ pub fn check_config_terms(
     lockfile: Option<&Lockfile>,
 ) -> Result<(), Error> {
     let built = catalog.catalogs();
-    let unmatched = dead_in(&built, project.config.terms().collect());
-    let suites = || lockfile.iter().flat_map(|lockfile| &lockfile.suites);
-    let is_locked = |package: &String| suites().any(|(id, _)| package_of(id) == package);
-    if unmatched.is_empty() || !project.scope.others_with_suites.iter().all(is_locked) {
+    let unmatched = unmatched_terms(project.config.terms().collect(), &built);
+    if unmatched.is_empty() {
         return Ok(());
     }
-    let locked: Vec<_> = suites()
-        .map(|(_, suite)| suite)
+
+    let empty = Lockfile::default();
+    let lockfile = lockfile.unwrap_or(&empty);
+    let not_built = &project.scope.others_with_suites;
+    if !not_built
+        .iter()
+        .all(|package| lockfile.has_package(package))
+    {
+        // Nothing is known of one package's cases, and the terms may match those.
+        return Ok(());
+    }
+
+    let locked: Vec<SuiteCatalog> = lockfile
+        .suites
+        .values()
         .map(LockedSuite::to_catalog)
         .collect();
-    let locked = Vec::from_iter(&locked);
-    match dead_in(&locked, unmatched).into_iter().next() {
-        Some((table, term)) => {
-            let hints = filter::why_dead(term, &[&built[..], &locked].concat());
-            Err(Error::DeadConfigTerm {
-                table,
-                term: term.text().to_owned(),
-                hints,
-            })
-        }
-        None => Ok(()),
-    }
+    let locked: Vec<&SuiteCatalog> = locked.iter().collect();
+    let Some((table, term)) = unmatched_terms(unmatched, &locked).into_iter().next() else {
+        return Ok(());
+    };
+    Err(Error::UnmatchedConfigTerm {
+        table,
+        term: term.text().to_owned(),
+        hints: filter::why_dead(term, &[built, locked].concat()),
+    })
 }
 
-/// Those of the terms, each with its table, that match no case of the catalogs.
-fn dead_in<'a>(
-    catalogs: &[&SuiteCatalog],
+/// Keeps those of the terms, each with the name of its table, that match no case of the catalogs.
+fn unmatched_terms<'a>(
     terms: Vec<(String, &'a Term)>,
+    catalogs: &[&SuiteCatalog],
 ) -> Vec<(String, &'a Term)> {
-    let live = filter::are_live(
-        &Vec::from_iter(terms.iter().map(|(_, term)| *term)),
-        catalogs,
-    );
-    std::iter::zip(terms, live)
-        .filter(|(_, is_live)| !is_live)
-        .map(|(term, _)| term)
-        .collect()
+    let bare_terms: Vec<&Term> = terms.iter().map(|(_, term)| *term).collect();
+    let matched = filter::are_live(&bare_terms, catalogs);
+    let mut unmatched = Vec::new();
+    for (term, has_match) in terms.into_iter().zip(matched) {
+        if !has_match {
+            unmatched.push(term);
+        }
+    }
+    unmatched
 }

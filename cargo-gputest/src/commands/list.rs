@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use gputest_metadata::category;
+use gputest_metadata::device::Needs;
 use serde::{Serialize, Serializer};
 
 use super::inventory::Inventory;
@@ -14,122 +15,115 @@ use crate::nextest::filterset;
 use crate::select::Filter;
 use crate::terminal;
 
+/// One case, as `--format json` prints it.
 #[derive(Serialize)]
-struct Listed<'a> {
+struct ListedCase<'a> {
     suite: &'a str,
     name: &'a str,
     family: &'a str,
-    #[serde(serialize_with = "params")]
+    // The values are read from the name as they are written, so that they are never all in memory.
+    #[serde(serialize_with = "serialize_params")]
     params: Case<'a>,
     categories: Vec<&'a str>,
-    needs: &'a gputest_metadata::device::Needs,
+    needs: &'a Needs,
 }
 
-fn params<S: Serializer>(case: &Case<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+impl<'a> ListedCase<'a> {
+    fn new(case: Case<'a>) -> Self {
+        Self {
+            suite: case.suite,
+            name: case.name,
+            family: &case.signature.family,
+            params: case,
+            categories: category::in_order(&case.traits.categories),
+            needs: &case.traits.needs,
+        }
+    }
+}
+
+fn serialize_params<S: Serializer>(case: &Case<'_>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(case.signature.values_of(case.name))
 }
 
-pub fn list(
-    ListArgs {
-        terms,
-        families,
-        categories,
-        format,
-        mut select,
-        source,
-    }: ListArgs,
-) -> Result<Exit, Error> {
-    select.ops.extend(terms.terms);
-    select.all |= categories;
-    let shard = select.partition;
-    let filter = Filter::read(select)?;
-    let project = Project::open(&source)?;
-    let inventory = Inventory::take(&project, filter, source.cargo.locked)?;
+pub fn list(mut args: ListArgs) -> Result<Exit, Error> {
+    args.select.ops.extend(args.terms.terms);
+    // Otherwise no opt-in category would be listed.
+    args.select.all |= args.categories;
+    let shard = args.select.partition;
+    let filter = Filter::read(args.select)?;
+    let project = Project::open(&args.source)?;
+    let inventory = Inventory::new(&project, filter, args.source.cargo.locked)?;
+
     let ids = inventory.selection.in_shard(&inventory.catalog, shard);
-    let mut cases: Vec<_> = ids
+    let mut cases: Vec<Case<'_>> = ids
         .into_iter()
         .map(|id| inventory.catalog.case(id))
         .collect();
     cases.sort_by_key(|case| case.name);
 
-    let mut words: Vec<&str> = if categories {
-        category::in_order(
-            cases
-                .iter()
-                .flat_map(|case| &case.traits.categories)
-                .collect::<BTreeSet<_>>(),
-        )
-    } else {
-        cases
+    if args.categories {
+        let categories: BTreeSet<&String> = cases
             .iter()
-            .map(|case| {
-                if families {
-                    &case.signature.family
-                } else {
-                    case.name
-                }
-            })
-            .collect()
-    };
-    words.dedup();
-    match format {
-        Format::Text => terminal::print_lines(words)?,
-        Format::Json if families || categories => terminal::print_json(&words)?,
-        Format::Json => {
-            let listed = cases.iter().map(|&case| Listed {
-                suite: case.suite,
-                name: case.name,
-                family: &case.signature.family,
-                params: case,
-                categories: category::in_order(&case.traits.categories),
-                needs: &case.traits.needs,
-            });
-            terminal::print_json(&listed.collect::<Vec<_>>())?;
-        }
+            .flat_map(|case| &case.traits.categories)
+            .collect();
+        print_names(category::in_order(categories), args.format)?;
+    } else if args.families {
+        let families = cases.iter().map(|case| case.signature.family.as_str());
+        print_names(families.collect(), args.format)?;
+    } else if args.format == Format::Text {
+        print_names(cases.iter().map(|case| case.name).collect(), args.format)?;
+    } else {
+        let listed: Vec<_> = cases.into_iter().map(ListedCase::new).collect();
+        terminal::print_json(&listed)?;
     }
-    project.warnings.iter().for_each(terminal::warning);
+
+    for warning in &project.warnings {
+        terminal::warning(warning);
+    }
     inventory.note_held_back();
     Ok(Exit::Success)
 }
 
-pub fn filterset(
-    FiltersetArgs {
-        terms,
-        mut select,
-        source,
-    }: FiltersetArgs,
-) -> Result<Exit, Error> {
-    select.ops.extend(terms.terms);
-    let shard = select.partition;
-    let filter = Filter::read(select)?;
-    let labelled = filter
+/// Prints sorted names, each once.
+fn print_names(mut names: Vec<&str>, format: Format) -> Result<(), Error> {
+    names.dedup();
+    match format {
+        Format::Text => terminal::print_lines(names),
+        Format::Json => terminal::print_json(&names),
+    }
+}
+
+pub fn filterset(mut args: FiltersetArgs) -> Result<Exit, Error> {
+    args.select.ops.extend(args.terms.terms);
+    let shard = args.select.partition;
+    let filter = Filter::read(args.select)?;
+    let names_a_device = filter
         .include
         .iter()
         .chain(&filter.exclude)
         .any(|term| term.device().is_some());
-    let project = Project::open(&source)?;
-    let Inventory {
-        catalog,
-        selection,
-        adhoc,
-        ..
-    } = Inventory::take(&project, filter, source.cargo.locked)?;
-    if !adhoc.names.is_empty() {
+    let project = Project::open(&args.source)?;
+    let inventory = Inventory::new(&project, filter, args.source.cargo.locked)?;
+    if !inventory.adhoc.names.is_empty() {
         return Err(Error::NoFilterset("plain nextest lists no ad hoc case"));
     }
-    let cases = selection.in_shard(&catalog, shard);
-    let filterset = filterset::exact(&catalog, &cases);
-    terminal::print_lines([filterset.ok_or(Error::NoFilterset(
-        "it would be too long for a command line",
-    ))?])?;
 
-    if labelled {
+    let catalog = &inventory.catalog;
+    let cases = inventory.selection.in_shard(catalog, shard);
+    let Some(filterset) = filterset::exact(catalog, &cases) else {
+        return Err(Error::NoFilterset(
+            "it would be too long for a command line",
+        ));
+    };
+    terminal::print_lines([filterset])?;
+
+    if names_a_device {
         terminal::note("a filterset names no device, so this one selects its cases on all of them");
     }
-    if cases
+    let has_opt_in_case = cases
         .iter()
-        .any(|&id| project.config.holds_back(catalog.case(id).traits))
-    {
+        .any(|&id| project.config.holds_back(catalog.case(id).traits));
+    if has_opt_in_case {
         terminal::note(
             "nextest ignores the opt-in cases among these unless it is given `--run-ignored all`",
         );

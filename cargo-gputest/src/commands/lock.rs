@@ -10,50 +10,56 @@ use crate::terminal::{self, counted};
 use crate::{files, interrupt};
 
 pub fn lock(args: &LockArgs) -> Result<Exit, Error> {
-    let project = Project::build(&Workspace::read(&args.cargo)?, &args.cargo)?;
-    let check = args.check || args.cargo.locked;
+    let workspace = Workspace::read(&args.cargo)?;
+    let project = Project::build(&workspace, &args.cargo)?;
+    let only_check = args.check || args.cargo.locked;
     let catalog = project.catalog()?;
 
-    // Held from the read to the write, so that two `lock -p` do not undo each other.
+    // This is held from the read to the write, so that two `lock -p` do not undo each other.
     let _guard = files::lock(&project.build.target_dir().join("gputest/lockfile.lock"))?;
-    let old = match Lockfile::load(&project.root) {
-        // With every suite in view, nothing in the file is worth keeping.
-        Err(broken @ Error::LockBroken { .. })
-            if !check && project.scope.others_with_suites.is_empty() =>
-        {
-            terminal::warning(format_args!("{broken}; writing the file anew"));
-            None
+    let old = load_old(&project, only_check)?;
+    let mut new = Lockfile::from_catalog(&catalog);
+    if let Some(old) = &old {
+        // The suites of other packages were not built, so they stay as they are.
+        for (id, suite) in &old.suites {
+            if !project.scope.holds(id) {
+                new.suites.insert(id.clone(), suite.clone());
+            }
         }
-        loaded => loaded?,
-    };
-    let mut new = Lockfile::of(&catalog);
-    let others = old
-        .iter()
-        .flat_map(|old| &old.suites)
-        .filter(|(id, _)| !project.scope.holds(id));
-    new.suites
-        .extend(others.map(|(id, suite)| (id.clone(), suite.clone())));
+    }
     inventory::check_config_terms(&project, &catalog, Some(&new))?;
 
-    let drift = old.as_ref().map(|old| Drift::between(old, &new, |_| true));
-    terminal::print_lines(drift.iter().flat_map(Drift::lines))?;
-    if check {
-        let drift = drift.ok_or(Error::LockMissing)?;
-        if !drift.is_empty() {
-            return Err(Error::LockDiffers(format!("  {}", drift.summary())));
+    if let Some(old) = &old {
+        let drift = Drift::between(old, &new, |_| true);
+        terminal::print_lines(drift.lines())?;
+        if only_check && !drift.is_empty() {
+            return Err(Error::LockDiffers {
+                lines: vec![drift.summary()],
+            });
         }
-    } else {
+    } else if only_check {
+        return Err(Error::LockMissing);
+    }
+    if !only_check {
         let _deferral = interrupt::defer();
         files::write_atomically(&project.root.join(lockfile::FILE_NAME), &new.to_string())?;
     }
-    let cases = counted(
-        new.suites.values().map(|suite| suite.case_count()).sum(),
-        "case",
-    );
-    let verb = if check { "Up to date" } else { "Locked" };
-    terminal::status(
-        verb,
-        format_args!("{cases} in {}", counted(new.suites.len(), "suite")),
-    );
+
+    let verb = if only_check { "Up to date" } else { "Locked" };
+    let cases = counted(new.case_count(), "case");
+    let suites = counted(new.suites.len(), "suite");
+    terminal::status(verb, format_args!("{cases} in {suites}"));
     Ok(Exit::Success)
+}
+
+/// Reads the lockfile, and takes a broken one for none if this command is to replace all of it.
+fn load_old(project: &Project, only_check: bool) -> Result<Option<Lockfile>, Error> {
+    let replaces_every_suite = !only_check && project.scope.others_with_suites.is_empty();
+    match Lockfile::load(&project.root) {
+        Err(broken @ Error::LockBroken { .. }) if replaces_every_suite => {
+            terminal::warning(format_args!("{broken}; writing the file anew"));
+            Ok(None)
+        }
+        loaded => loaded,
+    }
 }

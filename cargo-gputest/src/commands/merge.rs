@@ -1,6 +1,6 @@
 //! `cargo gputest merge`.
 
-use std::io;
+use std::path::Path;
 
 use gputest_metadata::config::{self, Config};
 
@@ -13,72 +13,102 @@ use crate::terminal::{self, counted};
 use crate::{files, interrupt};
 
 pub fn merge(args: &MergeArgs) -> Result<Exit, Error> {
-    let results = args.results.as_deref().map(|path| (Output::Results, path));
-    let junit = args.junit.as_deref().map(|path| (Output::Junit, path));
-    let written = || results.into_iter().chain(junit);
-    let mut retired = Retired::retire(written(), &args.files)?;
-    written().try_for_each(|(_, path)| files::check_apart(path, &args.files))?;
-    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
-    // In `merge --junit shards/*`, the first shard stands where a name was forgotten.
-    if let Some(path) = args
-        .junit
-        .as_deref()
-        .filter(|path| Output::Results.is_at(path))
-    {
-        let cause = io::Error::other("it is a results file, so give --junit another name");
-        return Err(Error::file("write", path)(cause));
-    }
+    // This comes before all that can fail, so that no error leaves an old, green file in place.
+    let mut retired = Retired::retire(output_files(args), &args.files)?;
+    check_output_files(args)?;
 
-    let here = std::env::current_dir().map_err(Error::system("find the current directory"))?;
-    let root = here
-        .ancestors()
-        .find(|directory| directory.join(config::FILE_NAME).exists());
-    let config = root.map(Config::load).transpose()?.unwrap_or_default();
-    let merge = Merge::open(&args.files, config.merge, args.strict || config.strict)?;
+    let config = nearest_config()?;
+    let is_strict = args.strict || config.strict;
+    let merge = Merge::open(&args.files, config.merge, is_strict)?;
     let outputs = Outputs::new(merge.header(), args.junit.as_deref())?;
 
     let outcome = write_merged(merge, outputs, args);
     if outcome.is_ok() {
         retired.replaced();
-    } else if let Some(junit) = args.junit.as_deref().filter(|path| path.is_file()) {
+    } else if let Some(junit) = &args.junit
+        && junit.is_file()
+    {
         // It may be complete, and green, by the time that the results cannot be written.
-        files::discard(junit).unwrap_or_else(terminal::warning);
+        if let Err(error) = files::discard(junit) {
+            terminal::warning(error);
+        }
     }
     outcome
 }
 
+fn output_files(args: &MergeArgs) -> Vec<(Output, &Path)> {
+    let mut outputs = Vec::new();
+    if let Some(path) = args.results.as_deref() {
+        outputs.push((Output::Results, path));
+    }
+    if let Some(path) = args.junit.as_deref() {
+        outputs.push((Output::Junit, path));
+    }
+    outputs
+}
+
+/// Refuses an output that would replace a shard, or the other output.
+fn check_output_files(args: &MergeArgs) -> Result<(), Error> {
+    for (_, path) in output_files(args) {
+        files::check_apart(path, &args.files)?;
+    }
+    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
+    // In `merge --junit shards/*`, the first shard stands where a name was forgotten.
+    if let Some(path) = &args.junit
+        && Output::Results.is_at(path)
+    {
+        return Err(Error::JunitOverResults(path.clone()));
+    }
+    Ok(())
+}
+
+/// Reads the gputest.toml in the current directory or the nearest above it, if there is one.
+fn nearest_config() -> Result<Config, Error> {
+    // A machine that merges need not have cargo, so cargo is not asked for the workspace's root.
+    let current = std::env::current_dir().map_err(Error::system("find the current directory"))?;
+    for directory in current.ancestors() {
+        if directory.join(config::FILE_NAME).exists() {
+            return Ok(Config::load(directory)?);
+        }
+    }
+    Ok(Config::default())
+}
+
 fn write_merged(merge: Merge, mut outputs: Outputs, args: &MergeArgs) -> Result<Exit, Error> {
-    let MergeArgs { files, results, .. } = args;
-    let mut draft = results.as_deref().map(Draft::new).transpose()?;
-    let mut write = |line| draft.as_mut().map_or(Ok(()), |draft| draft.write(&line));
+    let mut draft = match &args.results {
+        Some(path) => Some(Draft::new(path)?),
+        None => None,
+    };
     let account = merge.run(|mut record| {
         results::bound(&mut record);
         outputs.add(&record)?;
-        write(Line::Case(record))
+        if let Some(draft) = &mut draft {
+            draft.write(&Line::Case(record))?;
+        }
+        Ok(())
     })?;
     report::print_findings(&account, &outputs)?;
 
     // The files are written from here on, and none must be left half done.
     let _deferral = interrupt::defer();
     let verdict = outputs.finish(account.problems);
-    verdict
-        .stored_problems()
-        .try_for_each(|problem| write(Line::problem(problem)))?;
     let cases = counted(account.header.selection.cases, "case");
-    if let Some(draft) = draft
-        && let Err(error) = draft.finish(account.header)
+    if let Some(mut draft) = draft
+        && let Some(path) = args.results.as_deref()
     {
-        // The problems come last, so the part that was written may be green without them.
-        Retired::retire(
-            results.as_deref().map(|path| (Output::Results, path)),
-            files,
-        )?;
-        return Err(error);
+        for problem in verdict.stored_problems() {
+            draft.write(&Line::problem(problem))?;
+        }
+        if let Err(error) = draft.finish(account.header) {
+            // The problems come last, so the part that was written may be green without them.
+            Retired::retire([(Output::Results, path)], &args.files)?;
+            return Err(error);
+        }
     }
 
     report::print_classes(&outputs, &verdict);
     if verdict.is_green() {
-        let files = counted(files.len(), "file");
+        let files = counted(args.files.len(), "file");
         terminal::status(
             "Merged",
             format_args!("{files}: each class accounts for {cases}"),

@@ -10,29 +10,20 @@ use crate::select::Filter;
 const CATEGORY: &str = "perf";
 
 pub fn perf(args: PerfArgs) -> Result<Exit, Error> {
-    let PerfArgs {
-        terms,
-        format,
-        baseline,
-        threshold,
-        allow_noisy,
-        mut run,
-    } = args;
-    run.select.ops.extend(terms.terms);
-    let mut destination = Destination::clear(&run, baseline.as_deref())?;
-    let source = &mut run.source;
+    let mut run_args = args.run;
+    run_args.select.ops.extend(args.terms.terms);
+    let mut destination = Destination::prepare(&run_args, args.baseline.as_deref())?;
+
+    // The build is a release build, unless the user has chosen a profile or has built already.
+    let source = &mut run_args.source;
     source.cargo.release = source.cargo.profile.is_none() && source.archive_file.is_none();
-    let filter = Filter {
-        opted_in: Some(CATEGORY),
-        ..Filter::read(run.select.clone())?
+
+    let mut filter = Filter::read(run_args.select.clone())?;
+    filter.opted_in = Some(CATEGORY);
+    let baseline = match args.baseline {
+        Some(path) => Some(Baseline::read(path, args.threshold, args.allow_noisy)?),
+        None => None,
     };
-    let baseline = baseline
-        .map(|path| Baseline::read(path, threshold, allow_noisy))
-        .transpose()?;
-    run::carry_out(
-        &run,
-        &mut destination,
-        filter,
-        Some(Timings::new(baseline, format)),
-    )
+    let timings = Timings::new(baseline, args.format);
+    run::run_cases(run_args, filter, &mut destination, Some(timings))
 }

@@ -5,20 +5,30 @@ use std::process::{Command, Stdio};
 
 use cargo_metadata::Package;
 
+use super::workspace;
 use crate::args::CargoArgs;
 use crate::error::Error;
 use crate::interrupt;
 
 /// The features that are on in the selected packages and in their direct dependencies.
 pub struct Features {
-    /// A selected package, that package or one of its dependencies, and a feature of the latter.
-    on: BTreeSet<[String; 3]>,
+    enabled: BTreeSet<EnabledFeature>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EnabledFeature {
+    /// The selected package in whose build the feature is on.
+    package: String,
+    /// The package that has the feature: the selected one, or one of its dependencies.
+    owner: String,
+    name: String,
 }
 
 impl Features {
     /// Asks `cargo tree`, which resolves features as a build does. `cargo metadata` would join those
     /// of the whole workspace.
     pub fn resolve(args: &CargoArgs) -> Result<Self, Error> {
+        // `cargo tree` refuses the flags that concern only compiling.
         let args = CargoArgs {
             release: false,
             profile: None,
@@ -26,53 +36,58 @@ impl Features {
             ..args.clone()
         };
         let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.args([
-            "tree",
-            "--depth=1",
-            "--no-dedupe",
-            "--prefix=depth",
-            "--color=never",
-        ]);
         command
-            .arg("--format= {p} |{f}")
+            .args(["tree", "--depth=1", "--no-dedupe", "--prefix=depth"])
+            .args(["--color=never", "--format= {p} |{f}"])
             .args(args.flags("--profile"))
             .stderr(Stdio::piped());
         let output = interrupt::output(&mut command).map_err(Error::system("run cargo"))?;
-        if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::Workspace(
-                said.trim().trim_start_matches("error: ").to_owned(),
-            ));
-        }
-        Ok(Self::parse(&String::from_utf8_lossy(&output.stdout)))
+        Ok(Self::parse(&workspace::stdout_of_cargo(output)?))
     }
 
+    /// Reads lines such as `1 wgpu v31.0.0 |gles,vulkan`, in which the first number is the depth.
     fn parse(tree: &str) -> Self {
-        let mut on = BTreeSet::new();
+        let mut enabled = BTreeSet::new();
         let mut selected = "";
-        for (described, features) in tree.lines().filter_map(|line| line.rsplit_once('|')) {
-            let [depth, name, ..] = described.split(' ').collect::<Vec<_>>()[..] else {
+        for line in tree.lines() {
+            let Some((description, features)) = line.rsplit_once('|') else {
                 continue;
             };
+            let words: Vec<&str> = description.split(' ').collect();
+            let [depth, owner, ..] = words[..] else {
+                continue;
+            };
+            // Each selected package is the root of a tree, and its dependencies follow it.
             if depth == "0" {
-                selected = name;
+                selected = owner;
             }
             for feature in features.split(',') {
-                on.insert([selected, name, feature].map(str::to_owned));
+                enabled.insert(EnabledFeature {
+                    package: selected.to_owned(),
+                    owner: owner.to_owned(),
+                    name: feature.to_owned(),
+                });
             }
         }
-        Self { on }
+        Self { enabled }
     }
 
-    /// `feature` is as `required-features` spells it: the package's own, or `dependency/feature`.
+    /// Whether a feature is on in the build of `package`. It is spelled as in `required-features`:
+    /// the package's own, or `dependency/feature`.
     pub fn is_on(&self, package: &Package, feature: &str) -> bool {
-        let (owner, feature) = feature.split_once('/').unwrap_or((&package.name, feature));
+        let (mut owner, name) = feature.split_once('/').unwrap_or((&package.name, feature));
+        // The manifest may have its own name for a dependency, and the tree has the real one.
         let renamed = package
             .dependencies
             .iter()
-            .find(|it| it.rename.as_deref() == Some(owner));
-        let owner = renamed.map_or(owner, |dependency| &dependency.name);
-        self.on
-            .contains(&[package.name.as_str(), owner, feature].map(str::to_owned))
+            .find(|dependency| dependency.rename.as_deref() == Some(owner));
+        if let Some(dependency) = renamed {
+            owner = &dependency.name;
+        }
+        self.enabled.contains(&EnabledFeature {
+            package: package.name.to_string(),
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+        })
     }
 }

@@ -25,56 +25,57 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a valid constant")
 }
 
-/// The forgotten files beside these targets of `package`, and under its `tests`. `sites` are those
-/// of every target, and `read` the files with tests that are known to be compiled. All paths are
-/// canonical.
+/// Finds the forgotten files beside these targets of `package`, and under its `tests`. `sites` are
+/// those of every target, and `compiled` the files with tests that are known to be compiled. All
+/// paths are canonical.
 pub fn files(
     workspace: &Workspace,
     package: &Package,
     targets: &[Target<'_>],
     sites: &[&Site],
-    read: &BTreeSet<PathBuf>,
+    compiled: &BTreeSet<PathBuf>,
 ) -> Vec<PathBuf> {
-    let Some(home) = directory_of(package) else {
+    let Some(package_dir) = directory_of(package) else {
         return Vec::new();
     };
-    let roots = targets
-        .iter()
-        .filter_map(|target| target.cargo.src_path.canonicalize().ok());
-    let roots = BTreeSet::from_iter(roots);
-    let mut directories = BTreeSet::from([home.join("tests")]);
-    directories.extend(
-        roots
-            .iter()
-            .filter_map(|root| Some(root.parent()?.to_owned())),
-    );
+    let mut roots = BTreeSet::new();
+    let mut directories = BTreeSet::from([package_dir.join("tests")]);
+    for target in targets {
+        if let Ok(root) = target.cargo.src_path.canonicalize() {
+            directories.extend(root.parent().map(Path::to_owned));
+            roots.insert(root);
+        }
+    }
+    // The targets of other packages have not been read, so all of their files would look forgotten.
     directories.retain(|directory| !is_in_unselected_package(workspace, directory));
 
     let mut sources = BTreeSet::new();
     for directory in &directories {
         collect_rust_files(directory, &mut sources);
     }
-    let unread = sources
-        .iter()
-        .filter(|file| !read.contains(*file) && !roots.contains(*file));
-    let mut forgotten = Vec::from_iter(unread.filter(|file| has_case(file)).cloned());
+    let mut forgotten = Vec::new();
+    for file in &sources {
+        if !compiled.contains(file) && !roots.contains(file) && has_case(file) {
+            forgotten.push(file.clone());
+        }
+    }
+    // This is the usual end, and it saves reading every source file again.
     if forgotten.is_empty() {
         return forgotten;
     }
 
-    let mut excused = modules_in_macros(sites);
+    let mut exempt = modules_in_macros(sites);
     for source in &sources {
-        excused.extend(data_named_in(source, &home));
+        exempt.extend(data_named_in(source, &package_dir));
     }
     // A pattern such as `src/**/*.rs` is about the code, and does not make it data.
-    excused.retain(|path| {
+    exempt.retain(|path| {
         !directories
             .iter()
             .any(|directory| directory.starts_with(path))
     });
-    forgotten.retain(|file| {
-        !is_compile_test(file) && !excused.iter().any(|path| file.starts_with(path))
-    });
+    forgotten
+        .retain(|file| !is_compile_test(file) && !exempt.iter().any(|path| file.starts_with(path)));
     forgotten
 }
 
@@ -82,87 +83,114 @@ fn directory_of(package: &Package) -> Option<PathBuf> {
     package.manifest_path.parent()?.canonicalize().ok()
 }
 
-/// The targets of such a package have not been read, so all of its files would look forgotten.
 fn is_in_unselected_package(workspace: &Workspace, directory: &Path) -> bool {
-    let members = workspace.metadata.workspace_packages().into_iter();
-    let homes = members.filter_map(|member| Some((directory_of(member)?, member)));
-    let around = homes.filter(|(home, _)| directory.starts_with(home));
-    let nearest = around.max_by_key(|(home, _)| home.components().count());
-    nearest.is_some_and(|(_, member)| !workspace.scope.selected.contains(member.name.as_str()))
+    let mut enclosing = Vec::new();
+    for member in workspace.metadata.workspace_packages() {
+        if let Some(member_dir) = directory_of(member)
+            && directory.starts_with(&member_dir)
+        {
+            enclosing.push((member_dir.components().count(), member));
+        }
+    }
+    // Packages may lie within each other, and the innermost owns the directory.
+    let innermost = enclosing.into_iter().max_by_key(|(depth, _)| *depth);
+    innermost.is_some_and(|(_, member)| !workspace.scope.selected.contains(member.name.as_str()))
 }
 
 /// Adds the Rust files in `directory` and below it, but not those of another package.
 fn collect_rust_files(directory: &Path, files: &mut BTreeSet<PathBuf>) {
-    // Beside a manifest lie build output and much else, so there only modules are entered.
+    let Ok(entries) = directory.read_dir() else {
+        return;
+    };
     let has_manifest = directory.join("Cargo.toml").exists();
-    for entry in directory.read_dir().into_iter().flatten().flatten() {
+    for entry in entries.flatten() {
         let path = entry.path();
-        if entry.file_type().is_ok_and(|found| found.is_dir()) {
-            let is_module = path.join("mod.rs").exists() || path.with_extension("rs").exists();
-            let is_foreign = ["Cargo.toml", "CACHEDIR.TAG"]
-                .iter()
-                .any(|it| path.join(it).exists());
-            if !is_foreign && (is_module || !has_manifest) {
+        // This does not follow links, which could form a loop.
+        if entry.file_type().is_ok_and(|file_type| file_type.is_dir()) {
+            // Beside a manifest lie build output and much else, so there only modules are entered.
+            if (!has_manifest || is_module(&path)) && !is_package_or_cache(&path) {
                 collect_rust_files(&path, files);
             }
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            files.extend(path.canonicalize());
+        } else if path.extension().is_some_and(|extension| extension == "rs")
+            && let Ok(canonical) = path.canonicalize()
+        {
+            files.insert(canonical);
         }
     }
 }
 
+fn is_module(directory: &Path) -> bool {
+    directory.join("mod.rs").exists() || directory.with_extension("rs").exists()
+}
+
+fn is_package_or_cache(directory: &Path) -> bool {
+    directory.join("Cargo.toml").exists() || directory.join("CACHEDIR.TAG").exists()
+}
+
+/// Reads a file, and takes one that cannot be read for empty.
 fn text_of(file: &Path) -> String {
     std::fs::read_to_string(file).unwrap_or_default()
 }
 
 fn has_case(file: &Path) -> bool {
-    let is_case = |site: &Site| site.file == file && site.kind == SiteKind::Case;
-    ATTRIBUTE.is_match(&text_of(file)) && gputest_source::sites(file).iter().any(is_case)
+    // A search for the word is much faster than parsing, and rules out most files.
+    if !ATTRIBUTE.is_match(&text_of(file)) {
+        return false;
+    }
+    let sites = gputest_source::sites(file);
+    sites
+        .iter()
+        .any(|site| site.file == file && site.kind == SiteKind::Case)
 }
 
-/// Whether the compiler's expected output lies beside it, as trybuild and its like keep it.
+/// Whether the compiler's expected output lies beside the file, as trybuild and its like keep it.
 fn is_compile_test(file: &Path) -> bool {
     file.with_extension("stderr").exists()
 }
 
-/// The files and directories that strings in `source` name, as in `pass("tests/ui/*.rs")` or
+/// Finds the files and directories that strings in `source` name, as in `pass("tests/ui/*.rs")` or
 /// `include_str!("template.rs")`.
-fn data_named_in(source: &Path, home: &Path) -> Vec<PathBuf> {
-    let mut named = Vec::new();
+fn data_named_in(source: &Path, package_dir: &Path) -> Vec<PathBuf> {
+    let mut candidates = Vec::new();
     for line in text_of(source).lines().map(str::trim_start) {
         // These name code, which would have been read if the line were in force.
-        if ["//", "#[", "include!"]
-            .iter()
-            .any(|start| line.starts_with(start))
-        {
+        if line.starts_with("//") || line.starts_with("#[") || line.starts_with("include!") {
             continue;
         }
         for found in RUST_PATH.captures_iter(line) {
-            let parts = Path::new(&found[1]).iter();
-            let before_wildcard = parts.take_while(|part| !part.to_string_lossy().contains('*'));
-            let path = PathBuf::from_iter(before_wildcard);
-            named.extend(home.join(&path).canonicalize());
+            // A pattern stands for the directory before its first wildcard.
+            let path: PathBuf = Path::new(&found[1])
+                .iter()
+                .take_while(|part| !part.to_string_lossy().contains('*'))
+                .collect();
+            // A running test reads from its package's directory, and a macro from beside the source.
+            candidates.push(package_dir.join(&path));
             if path.extension().is_some() {
-                named.extend(source.with_file_name(&path).canonicalize());
+                candidates.push(source.with_file_name(&path));
             }
         }
     }
-    named
+    candidates
+        .iter()
+        .filter_map(|path| path.canonicalize().ok())
+        .collect()
 }
 
-/// The files and directories of the modules that a macro such as `cfg_if!` may declare. The reader
-/// of the source cannot follow those.
+/// Gives the files and directories of the modules that a macro such as `cfg_if!` may declare. The
+/// reader of the source cannot follow those.
 fn modules_in_macros(sites: &[&Site]) -> Vec<PathBuf> {
-    let macros = sites
+    let files_with_macros: BTreeSet<&PathBuf> = sites
         .iter()
-        .filter(|site| site.kind == SiteKind::Opaque && site.name != "main!");
+        .filter(|site| site.kind == SiteKind::Opaque && site.name != "main!")
+        .map(|site| &site.file)
+        .collect();
     let mut modules = Vec::new();
-    for file in BTreeSet::from_iter(macros.map(|site| &site.file)) {
+    for file in files_with_macros {
         for found in INNER_MODULE.captures_iter(&text_of(file)) {
-            for module in [
-                file.with_file_name(&found[1]),
-                file.with_extension("").join(&found[1]),
-            ] {
+            // The children of a root or a `mod.rs` lie beside it, and those of `a.rs` in `a`.
+            let beside = file.with_file_name(&found[1]);
+            let below = file.with_extension("").join(&found[1]);
+            for module in [beside, below] {
                 modules.push(module.with_extension("rs"));
                 modules.push(module);
             }

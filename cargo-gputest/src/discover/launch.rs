@@ -11,13 +11,14 @@ use crate::error::Error;
 use crate::nextest::{Build, TestBinary};
 use crate::os;
 
-/// What holds for every suite of a build.
+/// Starts the suites of one build.
 #[derive(Clone, Debug)]
 pub struct Launcher {
     /// Cargo's `target.<triple>.runner`.
     runner: Option<PathAndArgs>,
-    /// Those of cargo's `[env]` that apply.
+    /// The entries of cargo's `[env]` table that apply.
     variables: Vec<(String, OsString)>,
+    /// The search path for shared libraries.
     library_path: OsString,
 }
 
@@ -31,14 +32,13 @@ impl Launcher {
             .and_then(|triple| config.runner(triple).ok()?);
         let mut variables = Vec::new();
         for (name, setting) in config.env {
+            // As in cargo, the real environment wins unless the entry says `force`.
             if setting.force || std::env::var_os(&name).is_none() {
                 variables.push((name, setting.value));
             }
         }
-        let libraries = build
-            .library_dirs()
-            .into_iter()
-            .chain(os::inherited_library_dirs());
+        let mut libraries = build.library_dirs();
+        libraries.extend(os::inherited_library_dirs());
         let library_path =
             std::env::join_paths(libraries).map_err(|cause| Error::Workspace(cause.to_string()))?;
         Ok(Self {
@@ -48,15 +48,15 @@ impl Launcher {
         })
     }
 
+    /// Makes the command that runs `binary`, as yet without arguments.
     pub fn command(&self, binary: &TestBinary) -> Command {
         let mut command = self.program(&binary.path);
         command
-            .envs(self.variables.iter().cloned())
-            .envs(&binary.variables);
-        command
             .current_dir(&binary.package_dir)
-            .env("CARGO_MANIFEST_DIR", &binary.package_dir);
-        command.env(os::LIBRARY_PATH, &self.library_path);
+            .envs(self.variables.iter().cloned())
+            .envs(&binary.variables)
+            .env("CARGO_MANIFEST_DIR", &binary.package_dir)
+            .env(os::LIBRARY_PATH, &self.library_path);
         command
     }
 

@@ -13,14 +13,16 @@ pub mod workspace;
 
 use std::path::PathBuf;
 
+use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::config::Config;
 use gputest_metadata::query::Query;
 use gputest_metadata::warning::Warning;
+use tracing::{debug, debug_span};
 
 pub use scope::Scope;
 pub use suite::SuiteBinary;
 use targets::{Target, Targets};
-use unrun::{Outline, Search, Unrun};
+use unrun::{TargetSource, Unrun, UnrunSearch};
 use workspace::Workspace;
 
 use crate::args::{CargoArgs, SourceArgs};
@@ -29,97 +31,95 @@ use crate::error::Error;
 use crate::interrupt::Scratch;
 use crate::nextest::{Build, Nextest};
 use crate::terminal;
+use crate::terminal::trace::Stage;
 
 /// Built suites, and what belongs to them.
 pub struct Project {
-    /// Where gputest.toml and gputest.lock are.
+    /// The directory of gputest.toml and gputest.lock.
     pub root: PathBuf,
     pub config: Config,
     pub scope: Scope,
-    /// In order of their ids, and never empty.
+    /// The suites in order of their ids. There is at least one.
     pub suites: Vec<SuiteBinary>,
     pub nextest: Nextest,
     pub build: Build,
-    /// A hash of the archive that it came from.
+    /// A hash of the archive that the project came from, if it came from one.
     pub archive: Option<String>,
-    /// Tests that were found and will not run. Under `--strict` they fail the run.
+    /// A warning for each test that was found and will not run. Under `--strict` they fail the run.
     pub warnings: Vec<Warning>,
-    /// The same and more, by package.
+    /// The same tests by package, and the suites that are left out, for an archive to store.
     unrun: Unrun,
-    /// Holds an archive's files, the files of queries, and the names that keep the binaries.
+    /// This holds an archive's files, the files of queries, and the links that keep the binaries.
     _scratch: Scratch,
 }
 
 impl Project {
+    /// Unpacks the archive that `source` names, or else builds the workspace.
     pub fn open(source: &SourceArgs) -> Result<Self, Error> {
-        match &source.archive_file {
-            Some(file) => archive::open(file, &source.cargo),
-            None => Self::build(&Workspace::read(&source.cargo)?, &source.cargo),
+        if let Some(file) = &source.archive_file {
+            return archive::open(file, &source.cargo);
         }
+        let workspace = Workspace::read(&source.cargo)?;
+        Self::build(&workspace, &source.cargo)
     }
 
+    /// Builds the suites of the selected packages, and looks for tests that none of them runs.
     pub fn build(workspace: &Workspace, cargo: &CargoArgs) -> Result<Self, Error> {
+        let _stage = Stage::enter(debug_span!("discover"));
         let root = workspace.root().to_owned();
-        // Before the build, which may take minutes.
+        // A mistake in the file is better found before the build, which may take minutes.
         let config = Config::load(&root)?;
         let targets = Targets::new(workspace, cargo)?;
         let with_runtime = targets.with_runtime();
         if with_runtime.is_empty() {
-            return Err(workspace.scope.no_suite());
+            return Err(workspace.scope.no_suite_error());
         }
         let nextest = Nextest::find()?;
-        let build = |wanted: &[Target<'_>]| -> Result<Option<Build>, Error> {
-            let binaries = nextest.build(cargo, &targets.flags(wanted)?)?;
-            Ok(binaries.map(|binaries| Build::new(binaries, workspace.json.clone())))
+        let builder = Builder {
+            nextest: &nextest,
+            workspace,
+            cargo,
+            targets: &targets,
         };
 
         let candidates = targets.candidates()?;
-        let (built, outlines) = std::thread::scope(|scope| {
-            let outlines =
-                scope.spawn(|| Vec::from_iter(with_runtime.into_iter().map(Outline::read)));
-            let built = if candidates.is_empty() {
-                Ok(None)
-            } else {
-                build(&candidates)
-            };
-            (
-                built,
-                outlines
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
+        // The source is read while cargo works, so that it adds no time.
+        let (built, sources) = std::thread::scope(|scope| {
+            let reader = scope.spawn(|| {
+                with_runtime
+                    .into_iter()
+                    .map(TargetSource::read)
+                    .collect::<Vec<_>>()
+            });
+            let built = builder.build_candidates(&candidates);
+            let sources = reader
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            (built, sources)
         });
         let mut built = built?;
-        if built.is_none() && !candidates.is_empty() {
-            return Err(Error::Build {
-                other_wgpu: workspace.other_wgpu(),
-            });
-        }
 
         let mut scratch = Scratch::new(&std::env::temp_dir())?;
         let mut suites = Vec::new();
         if let Some(built) = &mut built {
-            if let Some(absent) = candidates
-                .iter()
-                .find(|it| built.binary(&it.binary_id()).is_none())
-            {
-                return Err(Error::NotBuilt {
-                    suite: absent.binary_id(),
-                });
-            }
-            built.pin(&mut scratch)?;
+            built.link_under_private_names(&mut scratch)?;
             suites = suite::find(built, &workspace.scope, &scratch)?;
         }
-        let search = Search::new(workspace, &targets, &suites)?;
-        let unrun = search.among(&outlines, &suites, built.as_ref(), build)?;
-        unrun
-            .left_out
-            .iter()
-            .for_each(|(_, note)| terminal::note(note));
-        let Some(mut build) = built.filter(|_| !suites.is_empty()) else {
-            unrun.warnings().iter().for_each(terminal::warning);
-            return Err(workspace.scope.no_suite());
+
+        // This comes before the error for having no suite, since it may find what was meant for one.
+        let search = UnrunSearch::new(workspace, &targets, &suites)?;
+        let unrun = search.run(&sources, built.as_ref(), |wanted| builder.build(wanted))?;
+        unrun.note_left_out();
+        let mut build = match built {
+            Some(build) if !suites.is_empty() => build,
+            _ => {
+                for warning in unrun.warnings() {
+                    terminal::warning(warning);
+                }
+                return Err(workspace.scope.no_suite_error());
+            }
         };
+        // nextest would run each binary that it is told of, to list its tests.
         build.retain(|id| suites.iter().any(|suite| suite.id == id));
         Ok(Self {
             root,
@@ -137,20 +137,56 @@ impl Project {
 
     /// Asks every suite for its cases, and puts them in their categories.
     pub fn catalog(&self) -> Result<Catalog, Error> {
-        let list = |binary: &SuiteBinary| {
-            let declared: Result<_, String> = binary.ask(&Query::Catalog)?;
-            let mut catalog = declared.map_err(|cause| Error::Declaration {
-                suite: binary.id.clone(),
-                cause,
-            })?;
+        let _stage = Stage::enter(debug_span!("catalog"));
+        let mut suites = Vec::new();
+        for binary in &self.suites {
+            let id = binary.id.clone();
+            let answer: Result<SuiteCatalog, String> = binary.ask(&Query::Catalog)?;
+            let mut catalog = match answer {
+                Ok(catalog) => catalog,
+                Err(cause) => return Err(Error::Declaration { suite: id, cause }),
+            };
             self.config.categorize(&mut catalog);
-            Ok(Suite {
-                id: binary.id.clone(),
-                catalog,
-            })
+            debug!(suite = %id, cases = catalog.cases.len(), "listed a suite");
+            suites.push(Suite { id, catalog });
+        }
+        Ok(Catalog { suites })
+    }
+}
+
+/// Builds targets of a workspace as tests, with the user's flags.
+struct Builder<'a> {
+    nextest: &'a Nextest,
+    workspace: &'a Workspace,
+    cargo: &'a CargoArgs,
+    targets: &'a Targets<'a>,
+}
+
+impl Builder<'_> {
+    /// Builds the targets that could be suites, or gives `None` if there are none.
+    fn build_candidates(&self, candidates: &[Target<'_>]) -> Result<Option<Build>, Error> {
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+        let Some(build) = self.build(candidates)? else {
+            return Err(Error::Build {
+                other_wgpu: self.workspace.other_wgpu(),
+            });
         };
-        Ok(Catalog {
-            suites: self.suites.iter().map(list).collect::<Result<_, Error>>()?,
-        })
+        for candidate in candidates {
+            // Cargo's flags cannot name every set of targets: see `Targets::flags`.
+            let id = candidate.binary_id();
+            if build.binary(&id).is_none() {
+                return Err(Error::NotBuilt { suite: id });
+            }
+        }
+        Ok(Some(build))
+    }
+
+    /// Builds `wanted`, or gives `None` if the build fails.
+    fn build(&self, wanted: &[Target<'_>]) -> Result<Option<Build>, Error> {
+        let flags = self.targets.flags(wanted)?;
+        let binaries = self.nextest.build(self.cargo, &flags)?;
+        Ok(binaries.map(|binaries| Build::new(binaries, self.workspace.json.clone())))
     }
 }

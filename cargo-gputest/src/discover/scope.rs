@@ -12,11 +12,11 @@ use crate::error::Error;
 /// The workspace's packages, by name. Archives store it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scope {
-    /// Those that were asked for.
+    /// The packages that were asked for.
     pub selected: BTreeSet<String>,
-    /// Those that were not.
+    /// The packages that were not asked for.
     pub others: BTreeSet<String>,
-    /// Those of the others that may have suites.
+    /// The packages that were not asked for, and that may have suites.
     pub others_with_suites: BTreeSet<String>,
 }
 
@@ -27,56 +27,71 @@ impl Scope {
         cargo: &CargoArgs,
         defaults: BTreeSet<String>,
     ) -> Result<Self, Error> {
-        let matching = |spec: &String| {
-            let name = spec.split_once('@').map_or(spec.as_str(), |(name, _)| name);
-            let pattern = Pattern::new(name).ok();
-            let fits = |member: &&String| {
-                pattern
-                    .as_ref()
-                    .is_some_and(|pattern| pattern.matches(member))
-            };
-            self.selected
-                .iter()
-                .filter(fits)
-                .cloned()
-                .collect::<BTreeSet<_>>()
-        };
-        if let Some(spec) = cargo.package.iter().find(|spec| matching(spec).is_empty()) {
-            return Err(Error::NoPackage {
-                spec: spec.clone(),
-                members: self.selected.into_iter().collect(),
-            });
+        let mut named = BTreeSet::new();
+        for spec in &cargo.package {
+            let packages = self.matching(spec);
+            if packages.is_empty() {
+                return Err(Error::NoPackage {
+                    spec: spec.clone(),
+                    members: self.selected.into_iter().collect(),
+                });
+            }
+            named.extend(packages);
         }
-        let kept = match (cargo.workspace, &cargo.package[..]) {
-            (true, _) => &self.selected - &cargo.exclude.iter().flat_map(matching).collect(),
-            (false, []) => defaults,
-            (false, specs) => specs.iter().flat_map(matching).collect(),
+
+        let kept = if cargo.workspace {
+            let excluded = cargo
+                .exclude
+                .iter()
+                .flat_map(|spec| self.matching(spec))
+                .collect();
+            &self.selected - &excluded
+        } else if cargo.package.is_empty() {
+            defaults
+        } else {
+            named
         };
-        let dropped = &self.selected - &kept;
-        self.others.extend(dropped.iter().cloned());
-        self.others_with_suites.extend(dropped);
-        Ok(Self {
-            selected: kept,
-            ..self
-        })
+        for package in self.selected.difference(&kept) {
+            self.others.insert(package.clone());
+            self.others_with_suites.insert(package.clone());
+        }
+        self.selected = kept;
+        Ok(self)
     }
 
-    /// Whether a suite in the lockfile is this command's business. One whose package has left the
-    /// workspace is, unless only a part of the workspace is in view.
+    /// Finds the selected packages that a spec names, such as `kernels`, `k*` or `kernels@1.0`.
+    fn matching(&self, spec: &str) -> Vec<String> {
+        // The members of a workspace have distinct names, so the version adds nothing.
+        let (name, _version) = spec.split_once('@').unwrap_or((spec, ""));
+        let Ok(pattern) = Pattern::new(name) else {
+            return Vec::new();
+        };
+        self.selected
+            .iter()
+            .filter(|package| pattern.matches(package))
+            .cloned()
+            .collect()
+    }
+
+    /// Whether a suite that a stored file names is this command's business.
     pub fn holds(&self, suite: &str) -> bool {
         let package = package_of(suite);
-        self.selected.contains(package)
-            || self.others_with_suites.is_empty() && !self.others.contains(package)
+        if self.selected.contains(package) {
+            return true;
+        }
+        // A package that has left the workspace is the business of a command that sees every suite.
+        let has_left = !self.others.contains(package);
+        has_left && self.others_with_suites.is_empty()
     }
 
-    pub(super) fn no_suite(&self) -> Error {
-        let packages: Vec<_> = self.selected.iter().map(String::as_str).collect();
-        Error::NoSuite {
-            place: if packages.is_empty() {
-                "this selection".into()
-            } else {
-                packages.join(", ")
-            },
-        }
+    /// Makes the error for finding no suite in the selected packages.
+    pub(super) fn no_suite_error(&self) -> Error {
+        let packages: Vec<&str> = self.selected.iter().map(String::as_str).collect();
+        let place = if packages.is_empty() {
+            "this selection".to_owned()
+        } else {
+            packages.join(", ")
+        };
+        Error::NoSuite { place }
     }
 }

@@ -8,6 +8,7 @@ use gputest_metadata::protocol;
 use gputest_metadata::protocol::unrun::Survey;
 use gputest_metadata::query::{self, Query};
 use serde::de::DeserializeOwned;
+use tracing::debug;
 
 use super::launch::Launcher;
 use super::{Scope, marks};
@@ -19,25 +20,29 @@ use crate::nextest::{Build, TestBinary};
 /// One suite's executable.
 #[derive(Clone, Debug)]
 pub struct SuiteBinary {
+    /// nextest's binary id: `package::target`.
     pub id: String,
     binary: TestBinary,
     launcher: Launcher,
-    /// Where the files of its queries go.
+    /// The directory for the files of its queries.
     scratch: PathBuf,
     answers_survey: bool,
 }
 
 impl SuiteBinary {
+    /// Runs the suite for its answer to `query`.
     pub fn ask<T: DeserializeOwned>(&self, query: &Query) -> Result<T, Error> {
-        let answer = query.ask(self.command(), &self.scratch);
-        answer.map_err(|cause| Error::Declaration {
-            suite: self.id.clone(),
-            cause: cause.to_string(),
-        })
+        query
+            .ask(self.command(), &self.scratch)
+            .map_err(|cause| Error::Declaration {
+                suite: self.id.clone(),
+                cause: cause.to_string(),
+            })
     }
 
-    /// The adapters of these backends, usable or not, with `variables` added to the environment.
+    /// Finds the adapters of these backends, usable or not, with `variables` added to the environment.
     pub fn probe(&self, backends: &[Backend], variables: &[(&str, String)]) -> Vec<Device> {
+        debug!(suite = %self.id, ?backends, ?variables, "looking for adapters");
         query::probe(backends, &self.scratch, || {
             let mut command = self.command();
             command.envs(variables.iter().cloned());
@@ -45,11 +50,12 @@ impl SuiteBinary {
         })
     }
 
-    /// `None` if its runtime is too old to be asked.
+    /// Asks which functions the suite runs, or gives `None` if its runtime is too old to say.
     pub(super) fn survey(&self) -> Result<Option<Survey>, Error> {
-        self.answers_survey
-            .then(|| self.ask(&Query::Survey))
-            .transpose()
+        if !self.answers_survey {
+            return Ok(None);
+        }
+        Ok(Some(self.ask(&Query::Survey)?))
     }
 
     fn command(&self) -> Command {
@@ -57,7 +63,7 @@ impl SuiteBinary {
     }
 }
 
-/// The suites in scope.
+/// Finds the suites among the test binaries of the selected packages.
 pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<SuiteBinary>, Error> {
     let launcher = Launcher::new(build)?;
     let mut suites = Vec::new();
@@ -66,6 +72,7 @@ pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<Suite
             continue;
         }
         let Some(marker) = marks::marker(&binary.path)? else {
+            debug!(binary = %binary.id, "passed over a binary that is no suite");
             continue;
         };
         if marker.protocol != protocol::VERSION {
@@ -74,6 +81,7 @@ pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<Suite
                 found: marker.protocol,
             });
         }
+        debug!(suite = %binary.id, path = ?binary.path, "found a suite");
         suites.push(SuiteBinary {
             id: binary.id.clone(),
             binary,

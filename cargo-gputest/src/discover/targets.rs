@@ -12,6 +12,7 @@ use super::workspace::{self, Workspace};
 use crate::args::CargoArgs;
 use crate::error::Error;
 
+/// The kinds of target that cargo's flags tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Library,
@@ -21,9 +22,11 @@ pub enum Kind {
     Bench,
 }
 
+/// One target of a package.
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub package: &'a Package,
+    /// What cargo's metadata says of the target.
     pub cargo: &'a cargo_metadata::Target,
     pub kind: Kind,
     /// Whether it is an integration test with `harness = false`, as a suite is.
@@ -34,7 +37,7 @@ pub struct Target<'a> {
 pub struct Targets<'a> {
     all: Vec<Target<'a>>,
     args: &'a CargoArgs,
-    /// Asked of cargo only if a target that matters has `required-features`.
+    /// Cargo is asked for these only if a target that matters has `required-features`.
     features: OnceCell<Features>,
 }
 
@@ -42,12 +45,14 @@ impl<'a> Targets<'a> {
     pub fn new(workspace: &'a Workspace, args: &'a CargoArgs) -> Result<Self, Error> {
         let mut all = Vec::new();
         for package in workspace.selected() {
-            let mut manifest = DocumentMut::new();
-            if workspace::uses_runtime(package) {
-                manifest = workspace::read_manifest(package.manifest_path.as_std_path())?;
-            }
+            // Without the runtime no target is a suite, whatever the manifest says of its harness.
+            let manifest = if workspace::uses_runtime(package) {
+                workspace::read_manifest(package.manifest_path.as_std_path())?
+            } else {
+                DocumentMut::new()
+            };
             for cargo in &package.targets {
-                let Some(kind) = Kind::of(cargo) else {
+                let Some(kind) = Kind::from_cargo(cargo) else {
                     continue;
                 };
                 let could_be_suite =
@@ -67,7 +72,7 @@ impl<'a> Targets<'a> {
         })
     }
 
-    /// Those that could hold a GPU test, since generated code names the runtime.
+    /// Gives the targets that could hold a GPU test, whose generated code names the runtime.
     pub fn with_runtime(&self) -> Vec<Target<'a>> {
         self.all
             .iter()
@@ -76,70 +81,79 @@ impl<'a> Targets<'a> {
             .collect()
     }
 
-    /// Those that could be suites, and whose features are on.
+    /// Gives the targets that could be suites, and whose features are on.
     pub fn candidates(&self) -> Result<Vec<Target<'a>>, Error> {
         let mut candidates = Vec::new();
         for target in self.all.iter().filter(|target| target.could_be_suite) {
-            if self.lacking(target)?.is_empty() {
+            if self.missing_features(target)?.is_empty() {
                 candidates.push(*target);
             }
         }
         Ok(candidates)
     }
 
-    /// Those of the target's `required-features` that are off.
-    pub fn lacking<'t>(&self, target: &Target<'t>) -> Result<Vec<&'t str>, Error> {
-        let required = &target.cargo.required_features;
-        if required.is_empty() {
-            return Ok(Vec::new());
-        }
-        let features = match self.features.get() {
-            Some(features) => features,
-            None => {
-                let resolved = Features::resolve(self.args)?;
-                self.features.get_or_init(|| resolved)
+    /// Gives those of the target's `required-features` that are off.
+    pub fn missing_features<'t>(&self, target: &Target<'t>) -> Result<Vec<&'t str>, Error> {
+        let mut missing = Vec::new();
+        for feature in &target.cargo.required_features {
+            if !self.features()?.is_on(target.package, feature) {
+                missing.push(feature.as_str());
             }
-        };
-        let off = required
-            .iter()
-            .filter(|feature| !features.is_on(target.package, feature));
-        Ok(off.map(String::as_str).collect())
+        }
+        Ok(missing)
     }
 
-    /// Cargo's flags for building `wanted`, and as few others as can be.
+    fn features(&self) -> Result<&Features, Error> {
+        if let Some(features) = self.features.get() {
+            return Ok(features);
+        }
+        let resolved = Features::resolve(self.args)?;
+        Ok(self.features.get_or_init(|| resolved))
+    }
+
+    /// Gives cargo's flags for building `wanted`, and as few others as can be.
     pub fn flags(&self, wanted: &[Target<'_>]) -> Result<Vec<String>, Error> {
         let mut flags = BTreeSet::new();
         for target in wanted {
-            // A name means that target in every package, and is an error where its features are off.
-            let mut can_be_named = true;
-            for other in &self.all {
-                if other.kind == target.kind && other.cargo.name == target.cargo.name {
-                    can_be_named &= self.lacking(other)?.is_empty();
-                }
-            }
-            let kind = target.kind.word();
-            flags.insert(match target.kind {
+            let can_be_named = self.can_be_named(target)?;
+            let kind = target.kind.flag_name();
+            let flag = match target.kind {
                 Kind::Library => "--lib".to_owned(),
                 _ if can_be_named => format!("--{kind}={}", target.cargo.name),
+                // The flag for all targets of a kind passes over those whose features are off.
                 Kind::Bench => "--benches".to_owned(),
                 _ => format!("--{kind}s"),
-            });
+            };
+            flags.insert(flag);
         }
         Ok(flags.into_iter().collect())
+    }
+
+    /// Whether cargo would take the target's name. A name means that target in every package, and is
+    /// an error where its features are off.
+    fn can_be_named(&self, target: &Target<'_>) -> Result<bool, Error> {
+        for other in &self.all {
+            let has_same_name = other.kind == target.kind && other.cargo.name == target.cargo.name;
+            if has_same_name && !self.missing_features(other)?.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
 impl Target<'_> {
-    /// The id that nextest gives its test binary.
+    /// Gives the id that nextest gives its test binary.
     pub fn binary_id(&self) -> String {
         let package = &self.package.name;
         match self.kind {
             Kind::Library => package.to_string(),
             Kind::Test => format!("{package}::{}", self.cargo.name),
-            kind => format!("{package}::{}/{}", kind.word(), self.cargo.name),
+            kind => format!("{package}::{}/{}", kind.flag_name(), self.cargo.name),
         }
     }
 
+    /// Gives the name that the compiler knows the target by.
     pub fn crate_name(&self) -> String {
         self.cargo.name.replace('-', "_")
     }
@@ -147,7 +161,7 @@ impl Target<'_> {
 
 impl fmt::Display for Target<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = self.kind.word();
+        let kind = self.kind.flag_name();
         write!(
             f,
             "the {kind} target `{}` of {}",
@@ -157,19 +171,21 @@ impl fmt::Display for Target<'_> {
 }
 
 impl Kind {
-    fn of(target: &cargo_metadata::Target) -> Option<Self> {
-        Some(match target.kind.first()? {
-            TargetKind::CustomBuild => return None,
-            TargetKind::Bin => Self::Binary,
-            TargetKind::Test => Self::Test,
-            TargetKind::Example => Self::Example,
-            TargetKind::Bench => Self::Bench,
-            _ => Self::Library,
-        })
+    /// Gives `None` for a build script, which cannot be built as a test.
+    fn from_cargo(target: &cargo_metadata::Target) -> Option<Self> {
+        match target.kind.first()? {
+            TargetKind::CustomBuild => None,
+            TargetKind::Bin => Some(Self::Binary),
+            TargetKind::Test => Some(Self::Test),
+            TargetKind::Example => Some(Self::Example),
+            TargetKind::Bench => Some(Self::Bench),
+            // All the others are crate types, such as `cdylib` and `proc-macro`.
+            _ => Some(Self::Library),
+        }
     }
 
-    /// As cargo's flags spell it.
-    fn word(self) -> &'static str {
+    /// Gives the kind's name as cargo's flags spell it.
+    fn flag_name(self) -> &'static str {
         match self {
             Self::Library => "lib",
             Self::Binary => "bin",

@@ -4,13 +4,14 @@ mod journal;
 mod schedule;
 
 use std::cell::OnceCell;
-use std::time::Duration;
 
 use gputest_metadata::name;
 use gputest_metadata::protocol::{RunDir, Settings};
 use gputest_metadata::record::Record;
+use tracing::{debug, debug_span};
 
 use journal::Journal;
+pub use schedule::Limits;
 use schedule::schedule;
 
 use crate::catalog::Catalog;
@@ -18,8 +19,9 @@ use crate::discover::Project;
 use crate::error::Error;
 use crate::interrupt::{Deferral, Scratch};
 use crate::nextest::{self, UserArgs, filterset};
-use crate::plan::{Partition, Plan, Round};
+use crate::plan::{Plan, Round};
 use crate::terminal::Relay;
+use crate::terminal::trace::Stage;
 use crate::{files, interrupt, os};
 
 /// A run that is ready to start. Dropping it ends its workers and removes its files.
@@ -29,31 +31,27 @@ pub struct Execution<'a> {
     user: &'a UserArgs,
     run_dir: RunDir,
     _directory: Scratch,
-    /// Taken as the first case starts, since from then on there are results to keep.
+    /// This is taken as the first case starts, since from then on there are results to keep.
     deferral: OnceCell<Deferral>,
-}
-
-/// `--jobs` and `--timeout`, where they were given.
-#[derive(Clone, Copy)]
-pub struct Pace {
-    pub jobs: Option<usize>,
-    pub timeout: Option<Duration>,
 }
 
 /// What a run tells while it lasts.
 pub enum Event {
+    /// A case has its final record.
     Ended(Box<Record>),
-    /// How far a long case says it has got.
+    /// A long case says how far it has got.
     Progress(String),
 }
 
 impl<'a> Execution<'a> {
+    /// Makes the run's directory.
     pub fn new(
         project: &'a Project,
         catalog: &'a Catalog,
         user: &'a UserArgs,
     ) -> Result<Self, Error> {
         let directory = Scratch::new(&RunDir::parent())?;
+        debug!(path = ?directory.path(), "made the run's directory");
         Ok(Self {
             project,
             catalog,
@@ -65,14 +63,16 @@ impl<'a> Execution<'a> {
     }
 
     /// Keeps only the tests that a filterset after `--` matches, if there is one.
-    pub fn narrow(&self, plan: &mut Plan) -> Result<(), Error> {
-        if !self.user.filtersets.is_empty() {
-            self.write_listings(plan, true)?;
-            let matches = self.nextest().users_matches()?;
-            plan.retain(self.catalog, |suite, test| {
-                matches.contains(&(suite.to_owned(), test))
-            });
+    pub fn apply_user_filtersets(&self, plan: &mut Plan) -> Result<(), Error> {
+        if self.user.filtersets.is_empty() {
+            return Ok(());
         }
+        // The filtersets also decide which skips are reported, so nextest must see those here.
+        self.write_listings(plan, Skips::Listed)?;
+        let matches = self.nextest().tests_in_user_filtersets()?;
+        plan.retain_tests(self.catalog, |suite, test| {
+            matches.contains(&(suite.to_owned(), test))
+        });
         Ok(())
     }
 
@@ -80,84 +80,112 @@ impl<'a> Execution<'a> {
     /// saw a test fail.
     pub fn run(
         &self,
-        Round { plan, seed, repeat }: &Round,
-        Pace { jobs, timeout }: Pace,
+        round: &Round,
+        limits: Limits,
         settings: &Settings,
         mut on_event: impl FnMut(Event) -> Result<(), Error>,
     ) -> Result<Option<String>, Error> {
-        self.write_listings(plan, false)?;
-        let json = serde_json::to_vec(&Settings {
-            seed: *seed,
-            ..settings.clone()
-        })
-        .map_err(std::io::Error::from);
-        files::write(
-            &self.run_dir.settings(),
-            json.map_err(Error::system("write the run's settings"))?,
-        )?;
+        let Round { plan, seed, repeat } = round;
+        let _stage = Stage::enter(debug_span!("round", seed, repeat));
+        self.write_listings(plan, Skips::LeftOut)?;
+        self.write_settings(settings, *seed)?;
         let mut journal = Journal::create(self.run_dir.journal())?;
 
         // The listings alone are exact, so a selection that has no filterset runs all the same.
         let filterset = filterset::exact(self.catalog, &plan.cases());
+        let schedule = schedule(plan, self.catalog, &self.project.config, limits);
+        debug!(tests = plan.test_count(), jobs = schedule.jobs, groups = ?schedule.groups, "scheduled the round");
+
         let nextest = self.nextest();
-        let schedule = schedule(plan, self.catalog, &self.project.config, jobs, timeout);
         self.deferral.get_or_init(interrupt::defer);
-        let child = nextest.start(&schedule, filterset.as_deref(), *repeat)?;
+        let suite_traces = self.relay_traces()?;
+        let (child, trace) = nextest.start(&schedule, filterset.as_deref(), *repeat)?;
         let mut relays = nextest.relays()?;
-        let status = interrupt::wait(child, || {
-            relays.iter_mut().for_each(Relay::show_new);
+        relays.extend(suite_traces);
+        let status = interrupt::wait(child, trace, || {
+            for relay in &mut relays {
+                relay.show_new();
+            }
             journal.read_new(&mut on_event)
         })?;
+        // The next round has other settings, which a supervisor of this one would not read.
         os::stop_supervisors(&self.run_dir);
         journal.finish(&mut on_event)?;
-        if interrupt::requested() {
+
+        // After a signal, nextest's exit code says nothing of the tests.
+        if interrupt::requested() || !nextest.saw_failures(status)? {
             return Ok(None);
         }
-        Ok(nextest.saw_failures(status)?.then(|| nextest.said()))
+        Ok(Some(nextest.last_output()))
+    }
+
+    /// Follows the file in which the suites' processes leave their traces, if any are asked for.
+    fn relay_traces(&self) -> Result<Option<Relay>, Error> {
+        if !gputest_metadata::trace::is_requested() {
+            return Ok(None);
+        }
+        let path = self.run_dir.traces();
+        files::create(&path)?;
+        Ok(Some(Relay::to_stderr(&path)?))
     }
 
     fn nextest(&self) -> nextest::Run<'_> {
-        let Project { nextest, build, .. } = self.project;
         nextest::Run {
-            nextest,
-            build,
+            nextest: &self.project.nextest,
+            build: &self.project.build,
             run_dir: &self.run_dir,
             user: self.user,
         }
     }
 
-    fn write_listings(&self, plan: &Plan, with_skips: bool) -> Result<(), Error> {
-        self.catalog
-            .suites
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, suite)| {
-                files::write(
-                    &self.run_dir.listing(&suite.id),
-                    listing(plan, self.catalog, index, with_skips),
-                )
-            })
+    fn write_settings(&self, settings: &Settings, seed: u64) -> Result<(), Error> {
+        let settings = Settings {
+            seed,
+            ..settings.clone()
+        };
+        let json = serde_json::to_vec(&settings)
+            .map_err(std::io::Error::from)
+            .map_err(Error::system("write the run's settings"))?;
+        files::write(&self.run_dir.settings(), json)
+    }
+
+    fn write_listings(&self, plan: &Plan, skips: Skips) -> Result<(), Error> {
+        for (index, suite) in self.catalog.suites.iter().enumerate() {
+            let text = listing(plan, self.catalog, index, skips);
+            files::write(&self.run_dir.listing(&suite.id), text)?;
+        }
+        Ok(())
     }
 }
 
 impl Drop for Execution<'_> {
     fn drop(&mut self) {
+        // A round that ended in an error has not done this.
         os::stop_supervisors(&self.run_dir);
     }
 }
 
-/// What a suite prints when nextest lists it, with or without the tests that are skipped.
-fn listing(plan: &Plan, catalog: &Catalog, suite: usize, with_skips: bool) -> String {
+/// Whether a listing holds the tests that the plan skips.
+#[derive(Clone, Copy)]
+enum Skips {
+    Listed,
+    LeftOut,
+}
+
+/// Gives what the suite with this index prints when nextest lists it.
+fn listing(plan: &Plan, catalog: &Catalog, suite: usize, skips: Skips) -> String {
     let mut listing = String::new();
-    for Partition {
-        device,
-        runs,
-        skips,
-    } in &plan.partitions
-    {
-        let skips = skips.iter().filter(|_| with_skips).map(|(id, _)| id);
-        for id in runs.iter().chain(skips).filter(|id| id.suite == suite) {
-            listing += &name::on_device(&device.label, catalog.case(*id).name);
+    for partition in &plan.partitions {
+        let skipped = match skips {
+            Skips::Listed => partition.skips.as_slice(),
+            Skips::LeftOut => &[],
+        };
+        let ids = partition
+            .runs
+            .iter()
+            .chain(skipped.iter().map(|(id, _)| id));
+        for &id in ids.filter(|id| id.suite == suite) {
+            listing += &name::on_device(&partition.device.label, catalog.case(id).name);
             listing += ": test\n";
         }
     }

@@ -8,86 +8,111 @@ use gputest_metadata::device::{Device, Needs};
 
 use crate::catalog::{CaseId, Catalog};
 use crate::nextest::{Group, Schedule, filterset};
-use crate::plan::{Partition, Plan};
+use crate::plan::Plan;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Processes take turns on a card, and more than this only queue in the driver.
 const MOST_DEFAULT_JOBS: usize = 8;
 
-/// `jobs` and `timeout` are the flags, where they were given.
-pub fn schedule(
-    plan: &Plan,
-    catalog: &Catalog,
-    config: &Config,
-    jobs: Option<usize>,
-    timeout: Option<Duration>,
-) -> Schedule {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let most_useful = plan.test_count().max(1);
-    let jobs = jobs
-        .unwrap_or(cores.min(MOST_DEFAULT_JOBS))
-        .min(most_useful);
+/// The values of `--jobs` and `--timeout`, where they were given.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub jobs: Option<usize>,
+    pub timeout: Option<Duration>,
+}
 
-    let group = |adapters: Vec<&Device>| {
-        // A worker's first case also waits for its device, and a driver opens one at a time.
-        let opening = adapters
-            .iter()
-            .map(|device| device.open_seconds)
-            .fold(0.0, f64::max);
-        let allowance =
-            Duration::try_from_secs_f64(2.0 * opening * jobs as f64).unwrap_or_default();
-        let labels = adapters.iter().map(|device| device.label.clone()).collect();
-        Group {
-            labels,
-            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT) + allowance,
-        }
-    };
+/// Decides how nextest is to run the plan.
+pub fn schedule(plan: &Plan, catalog: &Catalog, config: &Config, limits: Limits) -> Schedule {
+    let wanted_jobs = limits.jobs.unwrap_or_else(default_jobs);
+    let jobs = wanted_jobs.min(plan.test_count().max(1));
+    let timeout = limits.timeout.unwrap_or(DEFAULT_TIMEOUT);
 
-    let cases = plan.cases();
-    let mut by_places: BTreeMap<_, Vec<CaseId>> = BTreeMap::new();
-    for &id in &cases {
-        by_places
-            .entry(places(&catalog.case(id).traits.needs, config, jobs))
-            .or_default()
-            .push(id);
+    let mut groups = Vec::new();
+    for adapters in by_hardware(plan) {
+        groups.push(Group {
+            labels: adapters.iter().map(|device| device.label.clone()).collect(),
+            timeout: timeout + time_to_open(&adapters, jobs),
+        });
     }
-    let heavy = by_places.iter().rev().filter(|(places, _)| **places > 1);
-    let untimed: Vec<_> = cases
-        .into_iter()
-        .filter(|&id| timeout.is_none() && config.holds_back(catalog.case(id).traits))
-        .collect();
+
+    let mut by_places: BTreeMap<usize, Vec<CaseId>> = BTreeMap::new();
+    let mut untimed = Vec::new();
+    for id in plan.cases() {
+        let traits = catalog.case(id).traits;
+        let places = places(&traits.needs, config, jobs);
+        if places > 1 {
+            by_places.entry(places).or_default().push(id);
+        }
+        // An opt-in case may be a very long sweep, so only `--timeout` limits it.
+        if limits.timeout.is_none() && config.holds_back(traits) {
+            untimed.push(id);
+        }
+    }
+
+    // The heaviest come first, since a filterset may cover more than its cases, and the first that
+    // matches wins.
+    let mut heavy = Vec::new();
+    for (places, cases) in by_places.into_iter().rev() {
+        heavy.push((filterset::covering(catalog, &cases), places));
+    }
+    let untimed = if untimed.is_empty() {
+        None
+    } else {
+        Some(filterset::covering(catalog, &untimed))
+    };
     Schedule {
-        groups: by_hardware(plan).into_iter().map(group).collect(),
+        groups,
         jobs,
-        heavy: heavy
-            .map(|(places, cases)| (filterset::covering(catalog, cases), *places))
-            .collect(),
-        untimed: (!untimed.is_empty()).then(|| filterset::covering(catalog, &untimed)),
+        heavy,
+        untimed,
     }
 }
 
-/// The plan's adapters, with any two that may drive the same hardware in one group.
+fn default_jobs() -> usize {
+    match std::thread::available_parallelism() {
+        Ok(cores) => cores.get().min(MOST_DEFAULT_JOBS),
+        Err(_) => 1,
+    }
+}
+
+/// Gives the time that a worker's first case may spend in waiting for its device.
+fn time_to_open(adapters: &[&Device], jobs: usize) -> Duration {
+    let slowest = adapters
+        .iter()
+        .map(|device| device.open_seconds)
+        .fold(0.0, f64::max);
+    // A driver opens one device at a time, and we allow twice the time that the probe took.
+    Duration::try_from_secs_f64(2.0 * slowest * jobs as f64).unwrap_or_default()
+}
+
+/// Groups the plan's adapters, so that any two that may drive the same hardware are together.
 fn by_hardware(plan: &Plan) -> Vec<Vec<&Device>> {
     let mut groups: Vec<Vec<&Device>> = Vec::new();
-    for Partition { device, .. } in &plan.partitions {
-        let shares =
-            |group: &mut Vec<&Device>| group.iter().any(|it| it.may_share_hardware(device));
-        let mut joined: Vec<_> = groups.extract_if(.., shares).flatten().collect();
+    for device in plan.devices() {
+        // An adapter without an address may be any of several cards, and then joins their groups.
+        let mut joined = Vec::new();
+        for group in std::mem::take(&mut groups) {
+            if group.iter().any(|member| member.may_share_hardware(device)) {
+                joined.extend(group);
+            } else {
+                groups.push(group);
+            }
+        }
         joined.push(device);
         groups.push(joined);
     }
     groups
 }
 
-/// How many of a device's `jobs` places a case takes: each stands for an equal share of its memory.
+/// Says how many of a device's `jobs` places a case takes. Each stands for an equal share of the
+/// device's memory.
 fn places(needs: &Needs, config: &Config, jobs: usize) -> usize {
-    let share = (config.devices.memory / jobs as u64).max(1);
     if needs.exclusive {
-        jobs
-    } else {
-        needs.memory.div_ceil(share).clamp(1, jobs as u64) as usize
+        return jobs;
     }
+    let share = (config.devices.memory / jobs as u64).max(1);
+    needs.memory.div_ceil(share).clamp(1, jobs as u64) as usize
 }
 
 #[cfg(test)]
@@ -95,30 +120,23 @@ mod tests {
     use gputest_metadata::label::Label;
 
     use super::*;
+    use crate::plan::Partition;
 
     #[test]
     fn cases_that_run_together_fit_in_the_memory() {
-        let config = Config::default();
-        let of = |memory, exclusive| {
-            places(
-                &Needs {
-                    memory,
-                    exclusive,
-                    ..Needs::default()
-                },
-                &config,
-                8,
-            )
+        let places_of = |memory, exclusive| {
+            let needs = Needs {
+                memory,
+                exclusive,
+                ..Needs::default()
+            };
+            places(&needs, &Config::default(), 8)
         };
-        assert_eq!(
-            [
-                of(0, false),
-                of(512 << 20, false),
-                of((512 << 20) + 1, false)
-            ],
-            [1, 1, 2]
-        );
-        assert_eq!([of(u64::MAX, false), of(0, true)], [8, 8]);
+        assert_eq!(places_of(0, false), 1);
+        assert_eq!(places_of(512 << 20, false), 1);
+        assert_eq!(places_of((512 << 20) + 1, false), 2);
+        assert_eq!(places_of(u64::MAX, false), 8);
+        assert_eq!(places_of(0, true), 8);
     }
 
     /// The groups of some adapters, each given as its label, its vendor and perhaps its address.
@@ -145,7 +163,13 @@ mod tests {
         let plan = Plan {
             partitions: adapters.iter().map(partition).collect(),
         };
-        let groups = schedule(&plan, &Catalog::default(), &Config::default(), None, None).groups;
+        let groups = schedule(
+            &plan,
+            &Catalog::default(),
+            &Config::default(),
+            Limits::default(),
+        )
+        .groups;
         let mut labels: Vec<_> = groups.iter().map(|group| group.labels.join(" ")).collect();
         labels.sort();
         labels

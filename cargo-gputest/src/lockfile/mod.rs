@@ -1,6 +1,7 @@
 //! `gputest.lock`: every suite's case names, with their categories and the defaults that they imply.
 
 mod drift;
+mod parse;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,11 +9,11 @@ use std::path::Path;
 
 use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::category;
-use gputest_metadata::name::{self, Name};
+use gputest_metadata::name;
 
 pub use drift::Drift;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, package_of};
 use crate::error::Error;
 use crate::files;
 
@@ -22,46 +23,49 @@ const FORMAT: u32 = 1;
 const HEADER: &str = "# Written by `cargo gputest lock`. Each line is a case, then its categories.";
 const DEFAULT_PREFIX: &str = "@default";
 
-/// No line depends on another, and there is no count or checksum, so git can merge two edits.
+/// The contents of the file. No line depends on another, and there is no count or checksum, so git can merge two edits.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lockfile {
     pub suites: BTreeMap<String, LockedSuite>,
 }
 
+/// The lines under one `[suite]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LockedSuite {
-    /// Each of the form `FAMILY(key=default)`.
+    /// The defaults of keys, each of the form `FAMILY(key=default)`.
     defaults: BTreeSet<String>,
-    /// From the name to its categories, as the line has them.
+    /// Each case's categories as its line has them, by the case's name.
     cases: BTreeMap<String, String>,
 }
 
 impl LockedSuite {
-    fn of(catalog: &SuiteCatalog) -> Self {
-        let categories: Vec<_> = catalog
+    fn from_catalog(catalog: &SuiteCatalog) -> Self {
+        let mut defaults = BTreeSet::new();
+        for signature in &catalog.signatures {
+            for key in &signature.keys {
+                if let Some(default) = key.default.as_deref() {
+                    defaults.insert(name::join(
+                        &signature.family,
+                        [(key.name.as_str(), default)],
+                    ));
+                }
+            }
+        }
+        // Many cases share their traits, so each list of categories is spelled out only once.
+        let categories: Vec<String> = catalog
             .traits
             .iter()
             .map(|traits| category::in_order(&traits.categories).join(" "))
             .collect();
-        let defaults = catalog.signatures.iter().flat_map(|signature| {
-            let keys = signature.keys.iter();
-            keys.filter_map(|key| {
-                Some(name::join(
-                    &signature.family,
-                    [(&*key.name, key.default.as_deref()?)],
-                ))
-            })
-        });
         let cases = catalog
             .cases
             .iter()
-            .map(|case| (case.name.clone(), categories[case.traits].clone()));
-        Self {
-            defaults: defaults.collect(),
-            cases: cases.collect(),
-        }
+            .map(|case| (case.name.clone(), categories[case.traits].clone()))
+            .collect();
+        Self { defaults, cases }
     }
 
+    /// Makes a catalog with the same names and defaults, against which terms can be tried.
     pub fn to_catalog(&self) -> SuiteCatalog {
         SuiteCatalog::from_names(
             self.cases.keys().map(String::as_str),
@@ -75,91 +79,30 @@ impl LockedSuite {
 }
 
 impl Lockfile {
-    pub fn of(catalog: &Catalog) -> Self {
-        let suites = catalog
-            .suites
-            .iter()
-            .map(|suite| (suite.id.clone(), LockedSuite::of(&suite.catalog)));
-        Self {
-            suites: suites.collect(),
+    pub fn from_catalog(catalog: &Catalog) -> Self {
+        let mut suites = BTreeMap::new();
+        for suite in &catalog.suites {
+            suites.insert(suite.id.clone(), LockedSuite::from_catalog(&suite.catalog));
         }
+        Self { suites }
     }
 
     /// Reads the file in `root`, where there is one.
     pub fn load(root: &Path) -> Result<Option<Self>, Error> {
         let path = root.join(FILE_NAME);
-        files::read_if_present(&path)?
-            .map(|text| Self::parse(&text, &path))
-            .transpose()
+        let Some(text) = files::read_if_present(&path)? else {
+            return Ok(None);
+        };
+        Ok(Some(parse::parse(&text, &path)?))
     }
 
-    /// Takes lines in any order and more than once, as a union merge leaves them.
-    fn parse(text: &str, path: &Path) -> Result<Self, Error> {
-        let broken = |line, problem: &dyn fmt::Display| Error::LockBroken {
-            path: path.to_owned(),
-            line,
-            problem: problem.to_string(),
-        };
-        let numbered = || (1..).zip(text.lines().map(str::trim));
-        let is_marker = |line: &str| {
-            ["<<<<<<<", "=======", ">>>>>>>"]
-                .iter()
-                .any(|mark| line.starts_with(mark))
-        };
-        if let Some((number, _)) = numbered().find(|(_, line)| is_marker(line)) {
-            return Err(broken(number, &"a merge conflict has not been resolved"));
-        }
-        let mut lines = numbered().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        let (number, first) = lines.next().unwrap_or((1, ""));
-        match first
-            .strip_prefix("format")
-            .and_then(|version| version.trim().parse().ok())
-        {
-            Some(FORMAT) => {}
-            Some(found) if found > FORMAT => {
-                return Err(Error::NewerFormat {
-                    path: path.to_owned(),
-                    found,
-                    known: FORMAT,
-                });
-            }
-            _ => {
-                return Err(broken(
-                    number,
-                    &format_args!("the first line should be `format {FORMAT}`"),
-                ));
-            }
-        }
+    /// Whether it holds a suite of this package.
+    pub fn has_package(&self, package: &str) -> bool {
+        self.suites.keys().any(|id| package_of(id) == package)
+    }
 
-        let mut lockfile = Self::default();
-        let mut suite = None;
-        for (number, line) in lines {
-            if let Some(id) = line
-                .strip_prefix('[')
-                .and_then(|rest| rest.strip_suffix(']'))
-            {
-                suite = Some(lockfile.suites.entry(id.trim().to_owned()).or_default());
-                continue;
-            }
-            let suite = suite
-                .as_mut()
-                .ok_or_else(|| broken(number, &"a case comes before any [suite]"))?;
-            let default = line.strip_prefix(DEFAULT_PREFIX);
-            let mut words = default.unwrap_or(line).split_whitespace();
-            let name = words.next().unwrap_or_default();
-            Name::parse(name).map_err(|problem| broken(number, &problem))?;
-            let categories: Vec<_> = words.collect();
-            categories
-                .iter()
-                .try_for_each(|word| category::check_name(word))
-                .map_err(|e| broken(number, &e))?;
-            if default.is_some() {
-                suite.defaults.insert(name.to_owned());
-            } else {
-                suite.cases.insert(name.to_owned(), categories.join(" "));
-            }
-        }
-        Ok(lockfile)
+    pub fn case_count(&self) -> usize {
+        self.suites.values().map(LockedSuite::case_count).sum()
     }
 }
 
@@ -172,11 +115,11 @@ impl fmt::Display for Lockfile {
                 writeln!(f, "{DEFAULT_PREFIX} {default}")?;
             }
             for (name, categories) in &suite.cases {
-                writeln!(
-                    f,
-                    "{name}{}{categories}",
-                    if categories.is_empty() { "" } else { " " }
-                )?;
+                if categories.is_empty() {
+                    writeln!(f, "{name}")?;
+                } else {
+                    writeln!(f, "{name} {categories}")?;
+                }
             }
         }
         Ok(())
@@ -193,17 +136,14 @@ mod tests {
     const FORMAT_1: &str = include_str!("../../tests/formats/format-1.lock");
 
     pub(super) fn parse(text: &str) -> Result<Lockfile, Error> {
-        Lockfile::parse(text, Path::new(FILE_NAME))
+        parse::parse(text, Path::new(FILE_NAME))
     }
 
     #[test]
     fn format_1_opens_whole() {
+        let written = parse(FORMAT_1).unwrap().to_string();
         assert_eq!(
-            parse(FORMAT_1)
-                .unwrap()
-                .to_string()
-                .lines()
-                .collect::<Vec<_>>(),
+            Vec::from_iter(written.lines()),
             Vec::from_iter(FORMAT_1.lines())
         );
     }

@@ -1,123 +1,163 @@
 //! Which files belong to one run, of one build.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use super::source::Source;
-use crate::results::Header;
+use crate::results::{Header, Problem};
 
-/// What files should have in common, each part with its name.
-type Identity = Vec<(&'static str, String)>;
+/// One thing that files should have in common, with the value that a file has for it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Setting {
+    Catalog(String),
+    Selection { cases: usize, hash: String },
+    Seeds { first: u64, repeat: u32 },
+    Sanitized(bool),
+    Perf(bool),
+    Config(Option<String>),
+    Archive(Option<String>),
+    Features(BTreeSet<String>),
+}
 
 /// Marks each file that disagrees with most of the others, and says how it does.
-pub fn check(sources: &mut [Source]) -> Vec<String> {
-    let mut problems = outvote(sources.iter_mut().collect(), of_run);
-    // Each platform needs a build of its own.
-    let mut platforms: BTreeMap<_, Vec<_>> = BTreeMap::new();
+pub fn check(sources: &mut [Source]) -> Vec<Problem> {
+    let mut problems = mark_minority(sources.iter_mut().collect(), run_settings);
+
+    // Each platform needs a build of its own, so builds are compared only within one.
+    let mut platforms: BTreeMap<_, Vec<&mut Source>> = BTreeMap::new();
     for source in sources.iter_mut().filter(|source| source.agrees) {
         let Header { devices, arch, .. } = &source.header;
         let systems: BTreeSet<_> = devices.iter().map(|device| device.os.clone()).collect();
-        platforms
-            .entry((systems, arch.clone()))
-            .or_default()
-            .push(source);
+        let platform = (systems, arch.clone());
+        platforms.entry(platform).or_default().push(source);
     }
-    problems.extend(
-        platforms
-            .into_values()
-            .flat_map(|sources| outvote(sources, of_build)),
-    );
+    for sources in platforms.into_values() {
+        problems.extend(mark_minority(sources, build_settings));
+    }
     problems
 }
 
-fn outvote(sources: Vec<&mut Source>, identity: fn(&Header) -> Identity) -> Vec<String> {
-    let usual = most_common(sources.iter().map(|source| identity(&source.header)));
-    let dissent = |source: &mut Source| {
-        let mut pairs = std::iter::zip(identity(&source.header), usual.as_ref()?);
+/// Marks the files whose `settings` are not the most common ones.
+fn mark_minority(sources: Vec<&mut Source>, settings: fn(&Header) -> Vec<Setting>) -> Vec<Problem> {
+    let Some(usual) = most_common(sources.iter().map(|source| settings(&source.header))) else {
+        return Vec::new();
+    };
+    let mut problems = Vec::new();
+    for source in sources {
+        let own = settings(&source.header);
         // Another catalog makes another selection, so only the first difference is news.
-        let ((what, own), (_, usual)) = pairs.find(|(own, usual)| own != *usual)?;
+        let difference = std::iter::zip(&own, &usual).find(|(own, usual)| own != usual);
+        let Some((own, usual)) = difference else {
+            continue;
+        };
         source.agrees = false;
         let path = source.path.display();
-        Some(format!(
-            "{path} has a different {what}: {own}, where the others have {usual}"
-        ))
-    };
-    sources.into_iter().filter_map(dissent).collect()
-}
-
-fn of_run(header: &Header) -> Identity {
-    let Header {
-        catalog,
-        selection,
-        seed,
-        repeat,
-        config,
-        ..
-    } = header;
-    let mode = if header.is_sanitized() {
-        "--sanitize"
-    } else {
-        "no --sanitize"
-    };
-    let repeats = if *repeat > 1 {
-        format!(" with --repeat {repeat}")
-    } else {
-        String::new()
-    };
-    vec![
-        ("catalog", catalog.clone()),
-        (
-            "selection",
-            format!("{} cases with the hash {}", selection.cases, selection.hash),
-        ),
-        ("seed", format!("{seed}{repeats}")),
-        ("mode", mode.to_owned()),
-        (
-            "command",
-            if header.perf { "perf" } else { "run" }.to_owned(),
-        ),
-        (
-            "gputest.toml",
-            config.as_deref().unwrap_or("none").to_owned(),
-        ),
-    ]
-}
-
-fn of_build(header: &Header) -> Identity {
-    vec![
-        (
-            "archive",
-            header.archive.as_deref().unwrap_or("none").to_owned(),
-        ),
-        ("set of cargo features", features(&header.flags)),
-    ]
-}
-
-/// The same for any order and spelling of the flags.
-fn features(flags: &[String]) -> String {
-    let lists = flags.windows(2).filter(|pair| pair[0] == "--features");
-    let names = lists
-        .flat_map(|pair| pair[1].split([',', ' ']))
-        .filter(|name| !name.is_empty());
-    let switches = flags.iter().map(String::as_str);
-    let switches =
-        switches.filter(|flag| ["--all-features", "--no-default-features"].contains(flag));
-    let all = Vec::from_iter(names.chain(switches).collect::<BTreeSet<_>>());
-    if all.is_empty() {
-        "the default".to_owned()
-    } else {
-        all.join(" ")
+        let what = own.name();
+        let message =
+            format!("{path} has a different {what}: {own}, where the others have {usual}");
+        let help = format!("run that shard again with the same {what} as the others");
+        problems.push(Problem::incomplete(message).with_help(help));
     }
+    problems
 }
 
-/// The value that most items have, and among equals the one that comes last.
+fn run_settings(header: &Header) -> Vec<Setting> {
+    vec![
+        Setting::Catalog(header.catalog.clone()),
+        Setting::Selection {
+            cases: header.selection.cases,
+            hash: header.selection.hash.clone(),
+        },
+        Setting::Seeds {
+            first: header.seed,
+            repeat: header.repeat.max(1),
+        },
+        Setting::Sanitized(header.is_sanitized()),
+        Setting::Perf(header.perf),
+        Setting::Config(header.config.clone()),
+    ]
+}
+
+fn build_settings(header: &Header) -> Vec<Setting> {
+    vec![
+        Setting::Archive(header.archive.clone()),
+        Setting::Features(features(&header.flags)),
+    ]
+}
+
+/// The cargo features that `flags` ask for, which are the same for any order and spelling of them.
+fn features(flags: &[String]) -> BTreeSet<String> {
+    let mut features = BTreeSet::new();
+    for pair in flags.windows(2) {
+        if pair[0] == "--features" {
+            let names = pair[1].split([',', ' ']).filter(|name| !name.is_empty());
+            features.extend(names.map(str::to_owned));
+        }
+    }
+    for flag in flags {
+        if flag == "--all-features" || flag == "--no-default-features" {
+            features.insert(flag.clone());
+        }
+    }
+    features
+}
+
+/// The value that most items have. Among equals it is the one that comes last, so that a later run
+/// wins a tie.
 pub fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut votes: BTreeMap<T, (usize, usize)> = BTreeMap::new();
-    for (index, item) in items.into_iter().enumerate() {
-        let (count, last) = votes.entry(item).or_default();
-        (*count, *last) = (*count + 1, index);
+    #[derive(Default)]
+    struct Votes {
+        count: usize,
+        last_index: usize,
     }
-    votes
+
+    let mut votes_by_item: BTreeMap<T, Votes> = BTreeMap::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let votes = votes_by_item.entry(item).or_default();
+        votes.count += 1;
+        votes.last_index = index;
+    }
+    votes_by_item
         .into_iter()
-        .max_by_key(|(_, votes)| *votes)
+        .max_by_key(|(_, votes)| (votes.count, votes.last_index))
         .map(|(item, _)| item)
+}
+
+impl Setting {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Catalog(_) => "catalog",
+            Self::Selection { .. } => "selection",
+            Self::Seeds { .. } => "seed",
+            Self::Sanitized(_) => "mode",
+            Self::Perf(_) => "command",
+            Self::Config(_) => "gputest.toml",
+            Self::Archive(_) => "archive",
+            Self::Features(_) => "set of cargo features",
+        }
+    }
+}
+
+/// Shows the value.
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Catalog(hash) | Self::Config(Some(hash)) | Self::Archive(Some(hash)) => {
+                write!(f, "the hash {hash}")
+            }
+            Self::Config(None) | Self::Archive(None) => f.write_str("none"),
+            Self::Selection { cases, hash } => write!(f, "{cases} cases with the hash {hash}"),
+            Self::Seeds { first, repeat: 1 } => write!(f, "{first}"),
+            Self::Seeds { first, repeat } => write!(f, "{first} with --repeat {repeat}"),
+            Self::Sanitized(true) => f.write_str("--sanitize"),
+            Self::Sanitized(false) => f.write_str("no --sanitize"),
+            Self::Perf(true) => f.write_str("perf"),
+            Self::Perf(false) => f.write_str("run"),
+            Self::Features(features) if features.is_empty() => f.write_str("the default"),
+            Self::Features(features) => {
+                let names: Vec<_> = features.iter().map(String::as_str).collect();
+                f.write_str(&names.join(" "))
+            }
+        }
+    }
 }

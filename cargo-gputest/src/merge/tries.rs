@@ -3,112 +3,133 @@
 use gputest_metadata::record::{Record, Status};
 
 use super::source::Source;
-use crate::results::{self, DeviceRecords, Problem};
+use crate::results::{self, DeviceRecords, Problem, ProblemKind, sort_key};
 
 /// What one file holds for one class.
 pub struct Try<'a> {
     pub source: &'a Source,
-    /// Whether it belongs to the run at all.
-    pub counts: bool,
-    /// Sorted by suite, name and seed, with one record for each on a device.
+    /// Whether it is a part of the run at all. If not, only its failures are kept.
+    pub belongs: bool,
+    /// Its records, sorted by suite, name and seed, with one for each of those on a device.
     pub records: Vec<Record>,
+    /// A line for each of its devices that lacks some results.
     pub shortfalls: Vec<String>,
-    /// The problems of its file that count only if it does.
+    /// The problems of its file that count only if this is the try that counts.
     pub mendable: Vec<Problem>,
     /// The kinds of problem that its file makes up for in other shards.
-    pub makes_up_for: Vec<&'static str>,
+    pub makes_up_for: Vec<ProblemKind>,
 }
 
 impl<'a> Try<'a> {
-    /// Twin cards in one runner are several parts. Each must finish, and the worse result stands.
+    /// Twin cards in one runner are several `parts`. Each must finish, and the worse result stands.
     pub fn new(
         source: &'a Source,
-        counts: bool,
+        belongs: bool,
         parts: Vec<DeviceRecords>,
         mendable: Vec<Problem>,
-        makes_up_for: Vec<&'static str>,
+        makes_up_for: Vec<ProblemKind>,
     ) -> Self {
-        let shortfalls = parts
-            .iter()
-            .filter_map(|part| part.shortfall.clone())
-            .collect();
-        let mut parts = parts.into_iter().map(|part| part.records);
-        let mut records = parts.next().unwrap_or_default();
-        records.extend(parts.flatten());
-        records.sort_by(|a, b| (key(a), &a.device).cmp(&(key(b), &b.device)));
-        records.dedup_by(|later, earlier| {
-            let same = key(later) == key(earlier) && later.device == earlier.device;
-            if same && std::ptr::eq(results::worst(earlier, later), later) {
-                std::mem::swap(later, earlier);
+        let mut shortfalls = Vec::new();
+        let mut records = Vec::new();
+        for mut part in parts {
+            shortfalls.extend(part.shortfall);
+            // There is nearly always one part, which is then not copied.
+            if records.is_empty() {
+                records = part.records;
+            } else {
+                records.append(&mut part.records);
             }
-            same
-        });
+        }
+        keep_worst_of_twins(&mut records);
         Self {
             source,
-            counts,
+            belongs,
             records,
             shortfalls,
             mendable,
             makes_up_for,
         }
     }
+
+    fn has_finished(&self) -> bool {
+        self.shortfalls.is_empty() && self.mendable.is_empty()
+    }
 }
 
-/// Takes out the try that counts: the last that finished, or else the last.
-pub fn choose(mut tries: Vec<Try<'_>>) -> (Option<Try<'_>>, Vec<Try<'_>>) {
-    let has_finished = |one: &Try<'_>| one.shortfalls.is_empty() && one.mendable.is_empty();
-    let finished = tries
+/// Sorts `records`, and leaves only the worst of those that have the same case, seed and label.
+fn keep_worst_of_twins(records: &mut Vec<Record>) {
+    records.sort_by(|a, b| (sort_key(a), &a.device).cmp(&(sort_key(b), &b.device)));
+    records.dedup_by(|later, earlier| {
+        let is_twin = sort_key(later) == sort_key(earlier) && later.device == earlier.device;
+        // `dedup_by` keeps the earlier of the two.
+        if is_twin && results::is_worse(later, earlier) {
+            std::mem::swap(later, earlier);
+        }
+        is_twin
+    });
+}
+
+/// Takes the try that counts out of `tries`: the last that finished, or else the last.
+pub fn take_counted<'a>(tries: &mut Vec<Try<'a>>) -> Option<Try<'a>> {
+    let index = tries
         .iter()
-        .rposition(|one| one.counts && has_finished(one));
-    let chosen = finished.or_else(|| tries.iter().rposition(|one| one.counts));
-    (chosen.map(|index| tries.remove(index)), tries)
+        .rposition(|attempt| attempt.belongs && attempt.has_finished())
+        .or_else(|| tries.iter().rposition(|attempt| attempt.belongs))?;
+    Some(tries.remove(index))
 }
 
-/// Carries the failures of the other tries over into `records`. A case that failed in one try and
-/// passed in the one that counts is flaky, as it would be after a retry.
+/// Carries the failures of the other tries over into the sorted `records` of the one that counts.
 pub fn keep_failures(records: &mut Vec<Record>, others: Vec<Try<'_>>) {
     let mut unmatched = Vec::new();
-    for Try {
-        source,
-        records: theirs,
-        ..
-    } in others.into_iter().rev()
-    {
-        for mut failure in theirs.into_iter().filter(|record| !record.is_as_expected()) {
-            let path = source.path.display();
-            match records.binary_search_by(|record| key(record).cmp(&key(&failure))) {
+    // The latest try goes first, so that its report is the one that is kept.
+    for other in others.into_iter().rev() {
+        for mut failure in other.records {
+            if failure.is_as_expected() {
+                continue;
+            }
+            let position =
+                records.binary_search_by(|record| sort_key(record).cmp(&sort_key(&failure)));
+            match position {
+                // It has a failure already.
                 Ok(index) if !records[index].is_as_expected() => {}
                 Ok(index) if records[index].status != Status::Skip => {
-                    let Record {
-                        status,
-                        kind,
-                        location,
-                        message,
-                        output,
-                        ..
-                    } = failure;
-                    let message = format!(
-                        "went as expected in one try, but was `{status}` in {path}: {message}"
-                    );
-                    let record = &mut records[index];
-                    (record.status, record.expected, record.timing) = (Status::Flaky, None, None);
-                    (record.kind, record.location) = (kind, location);
-                    (record.message, record.output) = (message, output);
+                    mark_flaky(&mut records[index], failure, other.source);
                 }
+                // The try that counts did not run the case, so nothing contradicts the failure.
                 _ => {
-                    failure
-                        .notes
-                        .push(format!("from {path}, whose other results do not count"));
+                    failure.notes.push(format!(
+                        "this failure is from {}, whose other results do not count",
+                        other.source.path.display()
+                    ));
                     unmatched.push(failure);
                 }
             }
         }
     }
-    unmatched.sort_by(|a, b| key(a).cmp(&key(b)));
-    unmatched.dedup_by(|later, earlier| key(later) == key(earlier));
+    // The sort is stable, so the latest try's failure of each case is the one that stays.
+    unmatched.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
+    unmatched.dedup_by(|later, earlier| sort_key(later) == sort_key(earlier));
     records.extend(unmatched);
 }
 
-fn key(record: &Record) -> (&str, &str, u64) {
-    (&record.suite, &record.name, record.seed)
+/// A case that failed in `source` and went as expected in the try that counts is flaky, as it would
+/// be after a retry. It gets the report of the failure.
+fn mark_flaky(record: &mut Record, failure: Record, source: &Source) {
+    let introduction = format!(
+        "one try went as expected, but the case was `{}` in {}: ",
+        failure.status,
+        source.path.display()
+    );
+    record.status = Status::Flaky;
+    record.expected = None;
+    record.timing = None;
+    record.kind = failure.kind;
+    record.location = failure.location;
+    record.output = failure.output;
+    // The message is not made anew from the diagnostic, since an older release stored none.
+    record.message = format!("{introduction}{}", failure.message);
+    record.diagnostic = failure.diagnostic;
+    if let Some(diagnostic) = &mut record.diagnostic {
+        diagnostic.headline.insert_str(0, &introduction);
+    }
 }

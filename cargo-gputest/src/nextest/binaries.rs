@@ -16,6 +16,7 @@ use crate::interrupt::Scratch;
 #[derive(Clone, Debug)]
 pub struct Build {
     pub(super) binaries: BinaryListSummary,
+    /// The JSON that `cargo metadata` printed.
     pub cargo_metadata: String,
     pub(super) unpacked: Option<Unpacked>,
 }
@@ -46,44 +47,44 @@ impl Build {
         }
     }
 
+    /// Says where cargo's target directory is now.
     pub fn target_dir(&self) -> &Path {
-        let built_in = self.binaries.rust_build_meta.target_directory.as_std_path();
-        self.unpacked
-            .as_ref()
-            .map_or(built_in, |unpacked| &unpacked.target_dir)
+        match &self.unpacked {
+            Some(unpacked) => &unpacked.target_dir,
+            None => self.binaries.rust_build_meta.target_directory.as_std_path(),
+        }
     }
 
-    /// Where the build's intermediate files, the test binaries among them, are now.
+    /// Says where the build's intermediate files, the test binaries among them, are now.
     fn build_dir(&self) -> &Path {
-        self.unpacked
-            .as_ref()
-            .map_or(self.original_build_dir(), |unpacked| &unpacked.target_dir)
+        match &self.unpacked {
+            // An archive has one directory for both.
+            Some(unpacked) => &unpacked.target_dir,
+            None => self.original_build_dir(),
+        }
     }
 
     fn original_build_dir(&self) -> &Path {
         let meta = &self.binaries.rust_build_meta;
-        meta.build_directory
-            .as_ref()
-            .unwrap_or(&meta.target_directory)
-            .as_std_path()
+        match &meta.build_directory {
+            Some(directory) => directory.as_std_path(),
+            None => meta.target_directory.as_std_path(),
+        }
     }
 
-    /// The platform that the tests were built for.
+    /// Gives the platform that the tests were built for.
     pub fn target_triple(&self) -> Option<&str> {
         let platforms = self.binaries.rust_build_meta.platforms.as_ref()?;
-        let target = platforms.targets.first().map(|target| &target.platform);
-        Some(&target.unwrap_or(&platforms.host.platform).triple)
+        match platforms.targets.first() {
+            Some(target) => Some(&target.platform.triple),
+            None => Some(&platforms.host.platform.triple),
+        }
     }
 
-    /// Where the binary with this id was built, if it was.
+    /// Says where the binary with this id was built, if it was.
     pub fn binary(&self, id: &str) -> Option<&Path> {
-        Some(
-            self.binaries
-                .rust_binaries
-                .get(&RustBinaryId::new(id))?
-                .binary_path
-                .as_std_path(),
-        )
+        let binary = self.binaries.rust_binaries.get(&RustBinaryId::new(id))?;
+        Some(binary.binary_path.as_std_path())
     }
 
     /// Forgets the binaries whose ids `keep` refuses.
@@ -95,102 +96,103 @@ impl Build {
 
     /// Gives each binary a second name, and uses that from now on. Another build replaces the file
     /// under the first, and a run starts its binaries anew for every case.
-    pub fn pin(&mut self, scratch: &mut Scratch) -> Result<(), Error> {
+    pub fn link_under_private_names(&mut self, scratch: &mut Scratch) -> Result<(), Error> {
         let unique = scratch
             .path()
             .file_name()
             .unwrap_or_default()
             .display()
             .to_string();
-        let mut renames = Vec::new();
-        for binary in self.binaries.rust_binaries.values_mut() {
-            // Beside the first, since a binary may look for its libraries from where it is.
-            let suffix = binary.binary_path.extension().map(|it| format!(".{it}"));
-            let name = binary
-                .binary_path
-                .with_extension(unique.clone() + &suffix.unwrap_or_default());
-            renames.push((&mut binary.binary_path, name));
+        let mut links = Vec::new();
+        for binary in self.binaries.rust_binaries.values() {
+            let path = &binary.binary_path;
+            // Windows runs a file only if it keeps its extension.
+            let extension = match path.extension() {
+                Some(original) => format!("{unique}.{original}"),
+                None => unique.clone(),
+            };
+            // The link lies beside the binary, which may look for its libraries from where it is.
+            links.push(path.with_extension(extension));
         }
-        scratch.adopt(renames.iter().map(|(_, name)| name.into()).collect())?;
-        for (path, name) in renames {
+
+        // Their removal is arranged before they exist, so that no signal can leave one behind.
+        scratch.adopt(links.iter().map(PathBuf::from).collect())?;
+        for (binary, link) in self.binaries.rust_binaries.values_mut().zip(links) {
             // Cargo works on file systems that have no hard links, and so must a run.
-            if std::fs::hard_link(&*path, &name).is_ok() {
-                *path = name;
+            if std::fs::hard_link(&binary.binary_path, &link).is_ok() {
+                binary.binary_path = link;
             }
         }
         Ok(())
     }
 
+    /// Describes the integration tests among the binaries, in order of their ids.
     pub fn test_binaries(&self) -> Result<Vec<TestBinary>, Error> {
-        let metadata = MetadataCommand::parse(&self.cargo_metadata);
-        let metadata = metadata.map_err(|cause| Error::Workspace(cause.to_string()))?;
-        let built_in = metadata.workspace_root.as_std_path();
-        let root = self
-            .unpacked
-            .as_ref()
-            .map_or(built_in, |unpacked| &unpacked.workspace_root);
-        let moved = |path: &Path, from: &Path, to: &Path| {
-            path.strip_prefix(from)
-                .map_or_else(|_| path.to_owned(), |rest| to.join(rest))
+        let metadata = MetadataCommand::parse(&self.cargo_metadata)
+            .map_err(|cause| Error::Workspace(cause.to_string()))?;
+        let original_root = metadata.workspace_root.as_std_path();
+        let root = match &self.unpacked {
+            Some(unpacked) => &unpacked.workspace_root,
+            None => original_root,
         };
-        let tests = self
-            .binaries
-            .rust_binaries
-            .values()
-            .filter(|binary| binary.kind.as_str() == "test");
-        let described = tests.filter_map(|binary| {
+
+        let mut tests = Vec::new();
+        for binary in self.binaries.rust_binaries.values() {
+            if binary.kind.as_str() != "test" {
+                continue;
+            }
             let package = metadata
                 .packages
                 .iter()
-                .find(|package| package.id.repr == binary.package_id)?;
-            let path = binary.binary_path.as_std_path();
-            Some(TestBinary {
+                .find(|package| package.id.repr == binary.package_id);
+            let Some(package_dir) = package.and_then(|package| package.manifest_path.parent())
+            else {
+                continue;
+            };
+            tests.push(TestBinary {
                 id: binary.binary_id.to_string(),
-                path: moved(path, self.original_build_dir(), self.build_dir()),
-                package_dir: moved(
-                    package.manifest_path.parent()?.as_std_path(),
-                    built_in,
-                    root,
+                path: relocated(
+                    binary.binary_path.as_std_path(),
+                    self.original_build_dir(),
+                    self.build_dir(),
                 ),
+                package_dir: relocated(package_dir.as_std_path(), original_root, root),
                 variables: self.build_script_variables(&binary.package_id),
-            })
-        });
-        Ok(described.collect())
+            });
+        }
+        Ok(tests)
     }
 
-    fn build_script_variables(&self, package: &str) -> BTreeMap<String, OsString> {
+    fn build_script_variables(&self, package_id: &str) -> BTreeMap<String, OsString> {
         let meta = &self.binaries.rust_build_meta;
         let mut variables = BTreeMap::new();
-        if let Some(directory) = meta.build_script_out_dirs.get(package) {
-            variables.insert(
-                "OUT_DIR".to_owned(),
-                self.build_dir().join(directory).into(),
-            );
+        if let Some(directory) = meta.build_script_out_dirs.get(package_id) {
+            let out_dir = self.build_dir().join(directory);
+            variables.insert("OUT_DIR".to_owned(), out_dir.into());
         }
-        if let Some(script) = meta
-            .build_script_info
-            .as_ref()
-            .and_then(|all| all.get(package))
+        if let Some(scripts) = &meta.build_script_info
+            && let Some(script) = scripts.get(package_id)
         {
-            variables.extend(
-                script
-                    .envs
-                    .iter()
-                    .map(|(name, value)| (name.clone(), value.into())),
-            );
+            for (name, value) in &script.envs {
+                variables.insert(name.clone(), value.into());
+            }
         }
         variables
     }
 
-    /// Where the shared libraries that the binaries link may be, in nextest's order.
+    /// Lists where the shared libraries that the binaries link may be, in nextest's order.
     pub fn library_dirs(&self) -> Vec<PathBuf> {
         let meta = &self.binaries.rust_build_meta;
-        let mut dirs = Vec::from_iter(meta.linked_paths.iter().map(|it| self.build_dir().join(it)));
+        let mut dirs = Vec::new();
+        for path in &meta.linked_paths {
+            dirs.push(self.build_dir().join(path));
+        }
         for output in &meta.base_output_directories {
             // Finished libraries are below the target directory, which `build.build-dir` sets apart.
             dirs.push(self.target_dir().join(output));
             dirs.push(self.build_dir().join(output).join("deps"));
         }
+        // Rust's standard library comes last: an archive's copy, or else the toolchain's.
         if let Some(unpacked) = &self.unpacked {
             let standard = unpacked.target_dir.join("nextest/libdirs");
             dirs.extend([standard.join("host"), standard.join("target/0")]);
@@ -206,30 +208,34 @@ impl Build {
     }
 
     /// Tells nextest to use this build, through files that it writes in `directory`.
-    pub(super) fn hand_to(&self, command: &mut Command, directory: &Path) -> Result<(), Error> {
-        let (binaries, cargo) = (
-            directory.join("binaries.json"),
-            directory.join("cargo.json"),
-        );
-        files::write(&binaries, serde_json::json!(self.binaries).to_string())?;
-        files::write(&cargo, &self.cargo_metadata)?;
-        command
-            .arg("--binaries-metadata")
-            .arg(binaries)
-            .arg("--cargo-metadata")
-            .arg(cargo);
-        if let Some(Unpacked {
-            target_dir,
-            workspace_root,
-        }) = &self.unpacked
-        {
+    pub(super) fn add_to_command(
+        &self,
+        command: &mut Command,
+        directory: &Path,
+    ) -> Result<(), Error> {
+        let binaries_file = directory.join("binaries.json");
+        files::write(&binaries_file, serde_json::json!(self.binaries).to_string())?;
+        command.arg("--binaries-metadata").arg(binaries_file);
+
+        let cargo_file = directory.join("cargo.json");
+        files::write(&cargo_file, &self.cargo_metadata)?;
+        command.arg("--cargo-metadata").arg(cargo_file);
+
+        if let Some(unpacked) = &self.unpacked {
+            command.arg("--target-dir-remap").arg(&unpacked.target_dir);
             command
-                .arg("--target-dir-remap")
-                .arg(target_dir)
                 .arg("--workspace-remap")
-                .arg(workspace_root);
+                .arg(&unpacked.workspace_root);
         }
         Ok(())
+    }
+}
+
+/// Says where `path` is after the directory `from` has moved to `to`.
+fn relocated(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    match path.strip_prefix(from) {
+        Ok(rest) => to.join(rest),
+        Err(_) => path.to_owned(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use nextest_metadata::{BinaryListSummary, NextestExitCode};
 
 use super::binaries::{Build, Unpacked};
-use super::{Nextest, filterset, parse, stdout_of, tool_config_flag};
+use super::{Nextest, SHOWN_ABOVE, filterset, parse_json, stdout_of, tool_config_flag};
 use crate::args::CargoArgs;
 use crate::error::Error;
 use crate::{files, interrupt};
@@ -18,17 +18,18 @@ impl Nextest {
         targets: &[String],
     ) -> Result<Option<BinaryListSummary>, Error> {
         let mut command = self.command("list");
+        // A full listing would run the binaries, of which some may not be ours.
         command.args(["--list-type=binaries-only", "--message-format=json"]);
         command.args(cargo.flags("--cargo-profile")).args(targets);
         let output = interrupt::output(&mut command).map_err(Error::system("run cargo-nextest"))?;
         match output.status.code() {
-            Some(NextestExitCode::OK) => parse(&output.stdout).map(Some),
+            Some(NextestExitCode::OK) => Ok(Some(parse_json(&output.stdout)?)),
             Some(NextestExitCode::BUILD_FAILED | NextestExitCode::CARGO_METADATA_FAILED) => {
                 Ok(None)
             }
-            _ => Err(Error::NextestRefused {
+            _ => Err(Error::NextestFailed {
                 action: "start the build",
-                said: "see above".into(),
+                output: SHOWN_ABOVE.to_owned(),
             }),
         }
     }
@@ -42,7 +43,7 @@ impl Nextest {
         extra: &str,
         file: &Path,
     ) -> Result<(), Error> {
-        // A profile of our own, since the user's list of extra files would replace ours.
+        // This is a profile of our own, since the user's list of extra files would replace ours.
         let config = build.target_dir().join(extra).with_extension("toml");
         let include =
             format!("{{ path = \"{extra}\", relative-to = \"target\", on-missing = \"error\" }}");
@@ -50,29 +51,29 @@ impl Nextest {
             &config,
             format!("[profile.gputest-archive]\narchive.include = [{include}]\n"),
         )?;
-        let suites = build
-            .binaries
-            .rust_binaries
-            .keys()
-            .map(|id| filterset::whole_suite(id.as_str()));
 
         let mut command = self.command("archive");
-        command
-            .arg(tool_config_flag(&config))
-            .arg("--profile=gputest-archive");
-        command.args(suites.map(|suite| format!("--filterset={suite}")));
-        command
-            .args(cargo.flags("--cargo-profile"))
-            .args(targets)
-            .arg("--archive-file")
-            .arg(file);
-        stdout_of(&mut command, "write the archive").map(drop)
+        command.arg(tool_config_flag(&config));
+        command.arg("--profile=gputest-archive");
+        // The flags for cargo may build more than the suites.
+        for id in build.binaries.rust_binaries.keys() {
+            command.arg(format!(
+                "--filterset={}",
+                filterset::whole_suite(id.as_str())
+            ));
+        }
+        command.args(cargo.flags("--cargo-profile")).args(targets);
+        command.arg("--archive-file").arg(file);
+        stdout_of(&mut command, "write the archive")?;
+        Ok(())
     }
 
     /// Unpacks an archive into `directory`. `root`, below the target directory in it, is to stand in
     /// for the workspace root.
     pub fn unpack(&self, file: &Path, directory: &Path, root: &str) -> Result<Build, Error> {
+        // nextest wants a manifest in the directory that it is to take for the workspace.
         files::write(&directory.join("Cargo.toml"), "")?;
+        // Listing the binaries unpacks the archive, and runs none of them.
         let mut command = self.command("list");
         command.args([
             "--list-type=binaries-only",
@@ -93,7 +94,7 @@ impl Nextest {
         let target_dir = directory.join("target");
         let binaries = files::read(&target_dir.join("nextest/binaries-metadata.json"))?;
         Ok(Build {
-            binaries: parse(binaries.as_bytes())?,
+            binaries: parse_json(binaries.as_bytes())?,
             cargo_metadata: files::read(&target_dir.join("nextest/cargo-metadata.json"))?,
             unpacked: Some(Unpacked {
                 workspace_root: target_dir.join(root),

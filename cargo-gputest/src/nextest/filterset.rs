@@ -9,127 +9,171 @@ use std::collections::BTreeMap;
 use gputest_metadata::name::Name;
 use gputest_metadata::protocol::NO_DEVICE_TEST;
 
-use crate::catalog::{CaseId, Catalog};
+use crate::catalog::{CaseId, Catalog, Suite};
 use crate::os;
 
 /// A case's name, and whether it is selected.
-type Marked<'a> = (&'a str, bool);
+#[derive(Clone, Copy)]
+struct MarkedName<'a> {
+    name: &'a str,
+    is_selected: bool,
+}
 
-/// The filterset of `cases`, which are sorted, unless it is too long to use.
+/// How closely a filterset follows its cases.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    /// It matches them and no others.
+    Exact,
+    /// It matches the whole of each family that has one of them.
+    WholeFamilies,
+}
+
+/// Makes the filterset of `cases`, which are sorted, unless it is too long to use.
 pub fn exact(catalog: &Catalog, cases: &[CaseId]) -> Option<String> {
+    // The system's limit is the lower one: nextest itself refuses a regex of about 300,000 bytes.
     exact_within(catalog, cases, os::LONGEST_ARGUMENT)
 }
 
-/// nextest itself refuses a regex of about 300,000 bytes.
 fn exact_within(catalog: &Catalog, cases: &[CaseId], longest: usize) -> Option<String> {
-    Some(compile(catalog, cases, false)).filter(|filterset| filterset.len() <= longest)
+    let filterset = compile(catalog, cases, Detail::Exact);
+    if filterset.len() > longest {
+        return None;
+    }
+    Some(filterset)
 }
 
-/// As [`exact`], but widened to whole families where that would be too long.
+/// Makes the exact filterset, or one of whole families where that would be too long.
 pub fn covering(catalog: &Catalog, cases: &[CaseId]) -> String {
-    exact(catalog, cases).unwrap_or_else(|| compile(catalog, cases, true))
+    exact(catalog, cases).unwrap_or_else(|| compile(catalog, cases, Detail::WholeFamilies))
 }
 
+/// Makes the filterset of every test in a suite.
 pub fn whole_suite(id: &str) -> String {
     format!("binary_id(={id})")
 }
 
-/// The tests that run on one of these devices.
+/// Makes the filterset of the tests that run on one of these devices.
 pub fn on_devices<'a>(labels: impl Iterator<Item = &'a str>) -> String {
-    format!("test(/^{}::/)", either(labels.map(regex::escape).collect()))
+    let any_label = any_of(labels.map(regex::escape).collect());
+    format!("test(/^{any_label}::/)")
 }
 
-fn compile(catalog: &Catalog, cases: &[CaseId], whole_families: bool) -> String {
-    let of_suite = |cases: &[CaseId]| {
-        let suite = &catalog.suites[cases[0].suite];
-        if cases.len() == suite.catalog.cases.len() {
-            return whole_suite(&suite.id);
-        }
-        let mut marked: Vec<_> = suite
-            .catalog
-            .cases
-            .iter()
-            .map(|case| (case.name.as_str(), false))
-            .collect();
-        cases.iter().for_each(|id| marked[id.case].1 = true);
-        let families = marked.chunk_by(|a, b| Name::split(a.0).family == Name::split(b.0).family);
-        let terms = families
-            .filter(|family| any_selected(family))
-            .map(|family| {
-                let name = Name::split(family[0].0).family;
-                let whole = whole_families || all_selected(family);
-                let rest = if whole {
-                    r"(\(|$)".to_owned()
-                } else {
-                    continuation(family, name.len())
-                };
-                format!("test(/::{name}{rest}/)")
-            });
-        // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
-        let terms: Vec<_> = terms.chain([format!("test(={NO_DEVICE_TEST})")]).collect();
-        format!("({} & ({}))", whole_suite(&suite.id), terms.join(" | "))
-    };
-    let suites: Vec<_> = cases
-        .chunk_by(|a, b| a.suite == b.suite)
-        .map(of_suite)
-        .collect();
-    if suites.is_empty() {
-        "none()".to_owned()
-    } else {
-        suites.join(" | ")
+fn compile(catalog: &Catalog, cases: &[CaseId], detail: Detail) -> String {
+    if cases.is_empty() {
+        return "none()".to_owned();
     }
+    let mut suites = Vec::new();
+    for of_one_suite in cases.chunk_by(|one, next| one.suite == next.suite) {
+        let suite = &catalog.suites[of_one_suite[0].suite];
+        suites.push(compile_suite(suite, of_one_suite, detail));
+    }
+    suites.join(" | ")
 }
 
-/// A regex for what follows the first `shared` bytes in the selected ones of `names`.
-fn continuation(names: &[Marked<'_>], shared: usize) -> String {
+fn compile_suite(suite: &Suite, cases: &[CaseId], detail: Detail) -> String {
+    if cases.len() == suite.catalog.cases.len() {
+        return whole_suite(&suite.id);
+    }
+    let mut names: Vec<MarkedName<'_>> = suite
+        .catalog
+        .cases
+        .iter()
+        .map(|case| MarkedName {
+            name: &case.name,
+            is_selected: false,
+        })
+        .collect();
+    for id in cases {
+        names[id.case].is_selected = true;
+    }
+
+    let mut terms = Vec::new();
+    // The names are sorted, so those that begin alike stand together, here and below.
+    for members in names.chunk_by(|one, next| family_of(one) == family_of(next)) {
+        if !any_selected(members) {
+            continue;
+        }
+        let family = family_of(&members[0]);
+        let rest = if detail == Detail::WholeFamilies || all_selected(members) {
+            // The family's name must end here, or `ADD` would match `ADD_ID`.
+            r"(\(|$)".to_owned()
+        } else {
+            continuation(members, family.len())
+        };
+        terms.push(format!("test(/::{family}{rest}/)"));
+    }
+    // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
+    terms.push(format!("test(={NO_DEVICE_TEST})"));
+    format!("({} & ({}))", whole_suite(&suite.id), terms.join(" | "))
+}
+
+fn family_of<'a>(marked: &MarkedName<'a>) -> &'a str {
+    Name::split(marked.name).family
+}
+
+/// Makes a regex for what follows the first `shared` bytes in the selected ones of `names`. Those
+/// bytes are the same in all of them.
+fn continuation(names: &[MarkedName<'_>], shared: usize) -> String {
+    // Nothing is left to tell apart.
     if all_selected(names) {
         return String::new();
     }
-    // The piece up to the next punctuation. It is empty at the end of a name with no parameters.
-    fn piece(name: &str, shared: usize) -> &str {
-        name[shared..]
-            .split_inclusive(['(', ',', ')'])
-            .next()
-            .unwrap_or_default()
-    }
+    // Pieces with the same ending share it, which keeps a grid as short as the sum of its axes.
     let mut by_ending: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    for branch in names.chunk_by(|a, b| piece(a.0, shared) == piece(b.0, shared)) {
+    for branch in
+        names.chunk_by(|one, next| piece_at(one.name, shared) == piece_at(next.name, shared))
+    {
         if any_selected(branch) {
-            let piece = piece(branch[0].0, shared);
-            by_ending
-                .entry(continuation(branch, shared + piece.len()))
-                .or_default()
-                .push(piece);
+            let piece = piece_at(branch[0].name, shared);
+            let ending = continuation(branch, shared + piece.len());
+            by_ending.entry(ending).or_default().push(piece);
         }
     }
-    either(
-        by_ending
-            .into_iter()
-            .map(|(ending, pieces)| any_piece(&pieces) + &ending)
-            .collect(),
-    )
+    let mut choices = Vec::new();
+    for (ending, pieces) in by_ending {
+        choices.push(any_piece(&pieces) + &ending);
+    }
+    any_of(choices)
 }
 
-/// A regex for any one of `pieces`, which names their key once if they share it.
-fn any_piece(pieces: &[&str]) -> String {
-    let key = pieces[0]
-        .split_inclusive('=')
+/// Gives the text from `start` up to and with the next punctuation. It is empty at the end of a name
+/// that has no parameters.
+fn piece_at(name: &str, start: usize) -> &str {
+    name[start..]
+        .split_inclusive(['(', ',', ')'])
         .next()
-        .filter(|key| key.ends_with('='));
-    let key = key
-        .filter(|key| pieces.iter().all(|piece| piece.starts_with(key)))
-        .unwrap_or_default();
-    let rest = |piece: &&str| {
-        if piece.is_empty() {
-            "$".to_owned()
-        } else {
-            regex::escape(&piece[key.len()..])
-        }
-    };
-    regex::escape(key) + &either(pieces.iter().map(rest).collect())
+        .unwrap_or_default()
 }
 
-fn either(mut choices: Vec<String>) -> String {
+/// Makes a regex for any one of `pieces`, which names their key once if they share it.
+fn any_piece(pieces: &[&str]) -> String {
+    let key = shared_key(pieces);
+    let mut choices = Vec::new();
+    for piece in pieces {
+        if piece.is_empty() {
+            choices.push("$".to_owned());
+        } else {
+            choices.push(regex::escape(&piece[key.len()..]));
+        }
+    }
+    regex::escape(key) + &any_of(choices)
+}
+
+/// Gives the `key=` with which all the pieces begin, or the empty text if there is none.
+fn shared_key<'a>(pieces: &[&'a str]) -> &'a str {
+    let Some(equals_sign) = pieces[0].find('=') else {
+        return "";
+    };
+    let key = &pieces[0][..=equals_sign];
+    if pieces.iter().all(|piece| piece.starts_with(key)) {
+        key
+    } else {
+        ""
+    }
+}
+
+/// Makes a regex that matches what any of `choices` does.
+fn any_of(mut choices: Vec<String>) -> String {
     if choices.len() == 1 {
         choices.remove(0)
     } else {
@@ -137,12 +181,12 @@ fn either(mut choices: Vec<String>) -> String {
     }
 }
 
-fn any_selected(names: &[Marked<'_>]) -> bool {
-    names.iter().any(|(_, selected)| *selected)
+fn any_selected(names: &[MarkedName<'_>]) -> bool {
+    names.iter().any(|marked| marked.is_selected)
 }
 
-fn all_selected(names: &[Marked<'_>]) -> bool {
-    names.iter().all(|(_, selected)| *selected)
+fn all_selected(names: &[MarkedName<'_>]) -> bool {
+    names.iter().all(|marked| marked.is_selected)
 }
 
 #[cfg(test)]

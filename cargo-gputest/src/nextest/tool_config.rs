@@ -1,6 +1,5 @@
 //! Groups, weights and timeouts, as configuration for nextest's scheduler.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use toml_edit::Value;
@@ -23,44 +22,42 @@ pub struct Schedule {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     pub labels: Vec<String>,
+    /// How long one case may take on them.
     pub timeout: Duration,
 }
 
 impl Schedule {
-    /// A tool's plain settings lose to the user's without a word. That suits `test-threads`, and all
-    /// else is an override. For each setting the first override that matches wins, and the user's
-    /// come first.
+    /// Writes the schedule as a tool's configuration file for nextest.
     pub(super) fn to_toml(&self) -> String {
+        // A tool's plain settings lose to the user's without a word. That suits `test-threads`, and
+        // all else is an override.
         let threads = self.jobs * self.groups.len();
         let mut toml = format!("[profile.default]\ntest-threads = {threads}\n\n");
-        let mut add = |filter: &str, settings: String| {
-            let filter = Value::from(filter);
-            writeln!(
-                toml,
-                "[[profile.default.overrides]]\nfilter = {filter}\n{settings}\n"
-            )
-            .ok();
-        };
+
+        // For each setting the first override that matches wins, and the user's come first.
         for (filter, places) in &self.heavy {
-            add(filter, format!("threads-required = {places}"));
+            toml += &override_table(filter, &format!("threads-required = {places}"));
         }
         if let Some(filter) = &self.untimed {
-            add(filter, "slow-timeout = \"60s\"".to_owned());
+            // Without `terminate-after`, a test is only called slow, and never stopped.
+            toml += &override_table(filter, "slow-timeout = \"60s\"");
         }
-        for (index, Group { labels, timeout }) in self.groups.iter().enumerate() {
-            let (name, millis) = (
-                format!("\"@tool:gputest:device{index}\""),
-                timeout.as_millis(),
+        for (index, group) in self.groups.iter().enumerate() {
+            // nextest requires this prefix of a group that a tool defines.
+            let name = format!("\"@tool:gputest:device{index}\"");
+            let millis = group.timeout.as_millis();
+            let filter = filterset::on_devices(group.labels.iter().map(String::as_str));
+            let settings = format!(
+                "test-group = {name}\nslow-timeout = {{ period = \"{millis}ms\", terminate-after = 1 }}"
             );
-            add(
-                &filterset::on_devices(labels.iter().map(String::as_str)),
-                format!(
-                    "test-group = {name}\nslow-timeout = {{ period = \"{millis}ms\", terminate-after = 1 }}\n\n\
-                     [test-groups.{name}]\nmax-threads = {}",
-                    self.jobs
-                ),
-            );
+            toml += &override_table(&filter, &settings);
+            toml += &format!("[test-groups.{name}]\nmax-threads = {}\n\n", self.jobs);
         }
         toml
     }
+}
+
+fn override_table(filter: &str, settings: &str) -> String {
+    let quoted = Value::from(filter);
+    format!("[[profile.default.overrides]]\nfilter = {quoted}\n{settings}\n\n")
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gputest_metadata::device::Device;
+use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::name;
 use gputest_metadata::record::Record;
 use gputest_metadata::timing::Timing;
@@ -12,7 +13,7 @@ use gputest_metadata::warning::Warning;
 use crate::catalog::Catalog;
 use crate::discover::Scope;
 use crate::error::Error;
-use crate::plan::Plan;
+use crate::plan::{Partition, Plan};
 use crate::results::{Header, Reader, Selected};
 use crate::select::Selection;
 use crate::terminal::counted;
@@ -24,11 +25,28 @@ pub struct Baseline {
     pub(super) threshold: f64,
     /// Whether a timing that is too noisy to judge is only a warning.
     pub(super) allows_noise: bool,
-    /// By class of device, suite and name. Labels differ between machines.
-    timings: BTreeMap<[String; 3], Timing>,
-    /// The keys of those that this run has timed again.
-    renewed: BTreeSet<[String; 3]>,
+    timings: BTreeMap<TimingKey, Timing>,
+    /// The keys of the timings that this run has measured again.
+    renewed: BTreeSet<TimingKey>,
     selection: Selected,
+}
+
+/// A case on a class of device. A label would not do, since labels differ between machines.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TimingKey {
+    class: String,
+    suite: String,
+    name: String,
+}
+
+impl TimingKey {
+    fn new(device: &Device, record: &Record) -> Self {
+        Self {
+            class: device.class(),
+            suite: record.suite.clone(),
+            name: record.name.clone(),
+        }
+    }
 }
 
 impl Baseline {
@@ -51,25 +69,25 @@ impl Baseline {
     }
 
     pub(super) fn add(&mut self, device: &Device, record: &Record) {
-        self.timings
-            .extend(record.timing.map(|timing| (key(device, record), timing)));
+        if let Some(timing) = record.timing {
+            self.timings.insert(TimingKey::new(device, record), timing);
+        }
     }
 
     pub(super) fn timing(&self, device: &Device, record: &Record) -> Option<&Timing> {
-        self.timings.get(&key(device, record))
+        self.timings.get(&TimingKey::new(device, record))
     }
 
     pub(super) fn mark_renewed(&mut self, device: &Device, record: &Record) {
-        self.renewed.insert(key(device, record));
+        self.renewed.insert(TimingKey::new(device, record));
     }
 
     /// Names the timings that would be lost if this run's results replaced it.
     pub(super) fn not_renewed(&self) -> Vec<String> {
-        let keys = self
-            .timings
+        self.timings
             .keys()
-            .filter(|key| !self.renewed.contains(*key));
-        keys.map(|[class, _, name]| format!("{name} on {class}"))
+            .filter(|key| !self.renewed.contains(key))
+            .map(|key| format!("{} on {}", key.name, key.class))
             .collect()
     }
 
@@ -84,49 +102,71 @@ impl Baseline {
         selection: Option<&Selection>,
         plan: &Plan,
     ) -> Option<Warning> {
-        let flags = |of: &Selected| Selected {
-            cases: 0,
-            hash: String::new(),
-            ..of.clone()
+        // Other flags leave cases out on purpose.
+        let comparable = if have_same_flags(&self.selection, &header.selection) {
+            selection
+        } else {
+            None
         };
-        let selection = selection.filter(|_| flags(&self.selection) == flags(&header.selection));
         let mut lost = Vec::new();
         for partition in &plan.partitions {
-            let own_class = partition.device.class();
-            let skips: BTreeMap<_, _> = partition.skips.iter().map(|(id, why)| (id, why)).collect();
-            for [class, suite, name] in self.timings.keys() {
-                let is_in_shard = header.shard.is_none_or(|shard| shard.holds(name));
-                if *class != own_class || !is_in_shard || !scope.holds(suite) {
-                    continue;
-                }
-                let why = match catalog.find(suite, name) {
-                    None => format!("{suite} no longer declares it"),
-                    Some(id) if skips.contains_key(&id) => format!("skipped: {}", skips[&id]),
-                    Some(id) if selection.is_some_and(|it| !it.cases.contains_key(&id)) => {
-                        "the same flags no longer select it".to_owned()
-                    }
-                    Some(_) => continue,
-                };
-                lost.push(format!(
-                    "{}: {why}",
-                    name::on_device(&partition.device.label, name)
-                ));
-            }
+            lost.extend(self.vanished_on(partition, header, catalog, scope, comparable));
         }
         if lost.is_empty() {
             return None;
         }
-        let message = format!(
-            "{} vanished since the baseline {}\n{}\n\
-             help: if that is as it should be, write the baseline anew, without --baseline",
+        let headline = format!(
+            "{} vanished since the baseline {} was written",
             counted(lost.len(), "timed case"),
-            self.path.display(),
-            lost.join("\n")
+            self.path.display()
         );
-        Some(Warning::new("vanished", message))
+        let report = Diagnostic::new(headline)
+            .with(Label::Quote, lost.join("\n"))
+            .help("if that is intended, write a new baseline by running without --baseline");
+        Some(Warning::new("vanished", report.to_string()))
+    }
+
+    /// A line for each case that one device has lost, with the reason.
+    fn vanished_on(
+        &self,
+        partition: &Partition,
+        header: &Header,
+        catalog: &Catalog,
+        scope: &Scope,
+        selection: Option<&Selection>,
+    ) -> Vec<String> {
+        let own_class = partition.device.class();
+        let skips: BTreeMap<_, _> = partition.skips.iter().map(|(id, why)| (id, why)).collect();
+        let mut lost = Vec::new();
+        for TimingKey { class, suite, name } in self.timings.keys() {
+            // The cases of other devices, shards and packages are not this run's to time.
+            let is_in_shard = header.shard.is_none_or(|shard| shard.holds(name));
+            if *class != own_class || !is_in_shard || !scope.holds(suite) {
+                continue;
+            }
+            let test = name::on_device(&partition.device.label, name);
+            let Some(id) = catalog.find(suite, name) else {
+                lost.push(format!("{test}: {suite} no longer declares it"));
+                continue;
+            };
+            if let Some(reason) = skips.get(&id) {
+                lost.push(format!("{test}: it is skipped: {reason}"));
+            } else if let Some(selection) = selection
+                && !selection.cases.contains_key(&id)
+            {
+                lost.push(format!("{test}: the same flags no longer select it"));
+            }
+        }
+        lost
     }
 }
 
-fn key(device: &Device, record: &Record) -> [String; 3] {
-    [device.class(), record.suite.clone(), record.name.clone()]
+/// Whether two selections were typed alike, whatever cases they came to.
+fn have_same_flags(a: &Selected, b: &Selected) -> bool {
+    let only_flags = |selected: &Selected| Selected {
+        cases: 0,
+        hash: String::new(),
+        ..selected.clone()
+    };
+    only_flags(a) == only_flags(b)
 }

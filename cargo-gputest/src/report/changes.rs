@@ -1,74 +1,69 @@
 //! What `diff` prints.
 
 use console::style;
-use gputest_metadata::name;
 
+use super::words::test_name;
 use crate::args::Format;
-use crate::diff::{Change, Diff, Kind};
+use crate::diff::{Change, ChangeKind, ClassPair, Diff};
 use crate::error::Error;
-use crate::terminal;
-
-const KINDS: [(Kind, &str); 5] = [
-    (Kind::Regressed, "regressed"),
-    (Kind::Fixed, "fixed"),
-    (Kind::Changed, "changed"),
-    (Kind::New, "new"),
-    (Kind::Vanished, "vanished"),
-];
+use crate::{results, terminal};
 
 pub fn print_changes(diff: &Diff<'_>, format: Format) -> Result<(), Error> {
-    for [old, new] in &diff.unlike {
-        terminal::note(format_args!("comparing {old} with {new}"));
+    for ClassPair { old, new } in &diff.unlike {
+        terminal::note(format_args!(
+            "the devices differ: {old} in the old results is compared with {new} in the new"
+        ));
     }
     match format {
         Format::Json => terminal::print_json(&diff.changes)?,
-        Format::Text => terminal::print_marked_lines(diff.changes.iter().map(line))?,
+        Format::Text => {
+            let changes = diff.changes.iter();
+            terminal::print_marked_lines(changes.map(|change| (mark(change), describe(change))))?;
+        }
     }
-    let counts = KINDS.map(|(kind, word)| {
-        format!(
-            "{} {word}",
-            diff.changes
-                .iter()
-                .filter(|change| change.kind == kind)
-                .count()
-        )
-    });
-    let (unchanged, failing) = (diff.unchanged, diff.still_failing);
-    let still = if failing > 0 {
-        format!(" ({failing} still failing)")
-    } else {
-        String::new()
-    };
-    terminal::status(
-        "Compared",
-        format_args!("{}, {unchanged} unchanged{still}", counts.join(", ")),
-    );
+    terminal::status("Compared", totals(diff));
     Ok(())
 }
 
-/// The kind of change, in colour, and the rest of its line.
-fn line(change: &Change<'_>) -> (String, String) {
-    let word = KINDS
-        .iter()
-        .find(|(kind, _)| *kind == change.kind)
-        .map_or("", |(_, word)| word);
-    let word = match change.kind {
-        _ if change.is_new_failure => style(word).red(),
-        Kind::Fixed => style(word).green(),
-        _ => style(word).yellow(),
+/// The kind of change, in colour and padded to the longest.
+fn mark(change: &Change<'_>) -> String {
+    let word = style(change.kind.to_string());
+    let word = if change.is_new_failure {
+        word.red()
+    } else if change.kind == ChangeKind::Fixed {
+        word.green()
+    } else {
+        word.yellow()
     };
+    format!("{word:<9} ")
+}
+
+/// The rest of a change's line, such as "vulkan0::relu(n=1) (app::gpu) pass -> fail: why".
+fn describe(change: &Change<'_>) -> String {
     let statuses: Vec<_> = [change.old, change.new]
-        .iter()
+        .into_iter()
         .flatten()
-        .map(|s| s.to_string())
+        .map(|status| status.to_string())
         .collect();
-    let why = match terminal::text::headline(change.message) {
-        why if why.is_empty() || change.new.is_none() => String::new(),
-        why => format!(": {why}"),
-    };
-    let test = name::on_device(change.device, change.name);
-    (
-        format!("{word:<9} "),
-        format!("{test} ({}) {}{why}", change.suite, statuses.join(" -> ")),
-    )
+    let test = test_name(change.record);
+    let mut line = format!("{test} ({}) {}", change.suite, statuses.join(" -> "));
+    // The report of a case that has vanished is old news.
+    let headline = results::headline(change.record);
+    if change.new.is_some() && !headline.is_empty() {
+        line += &format!(": {headline}");
+    }
+    line
+}
+
+fn totals(diff: &Diff<'_>) -> String {
+    let mut line = String::new();
+    for kind in ChangeKind::ALL {
+        let changes = diff.changes.iter().filter(|change| change.kind == kind);
+        line += &format!("{} {kind}, ", changes.count());
+    }
+    line += &format!("{} unchanged", diff.unchanged);
+    if diff.still_failing > 0 {
+        line += &format!(" ({} still failing)", diff.still_failing);
+    }
+    line
 }

@@ -1,24 +1,27 @@
 //! A run as people watch it: progress, then the failures and warnings, then a line for each device.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use console::{StyledObject, style};
+use console::style;
 use gputest_metadata::name::{self, Name};
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::digest::{Counted, Digest};
+use super::digest::{ColumnCounts, Digest};
+use super::progress::{DeviceProgress, Progress};
 use super::rerun::Rerun;
 use super::shared_values;
-use super::tally::{DeviceTally, Failed, Tally};
-use crate::catalog::CaseId;
+use super::words::{self, MARGIN, badge, test_name, warning_lines};
+use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Plan, Seeds};
 use crate::terminal::{self, counted, indented, say, say_marked, text};
 
 /// Without a terminal, a line this often shows that the run is alive.
 const HEARTBEAT: Duration = Duration::from_secs(10);
+
+/// The bar is drawn this often, so that its clock goes on during a long case.
+const BAR_TICK: Duration = Duration::from_millis(200);
 
 /// Without `--verbose`, this many failures are announced as they happen.
 const MOST_ANNOUNCED: usize = 20;
@@ -26,127 +29,109 @@ const MOST_ANNOUNCED: usize = 20;
 /// Without `--verbose`, this many of a family's failures on a device are reported in full.
 const FULL_REPORTS_PER_FAMILY: usize = 3;
 
-const MOST_OUTPUT_LINES: usize = 30;
+/// This many of a device's cases without a result are named.
 const MOST_MISSING: usize = 10;
+
+/// This many of a device's reasons for skipping are printed.
 const MOST_SKIP_REASONS: usize = 3;
+
+/// Those reasons line up with the device's label, which follows the margin and the time.
+const SKIP_REASON_INDENT: usize = MARGIN + " [   0.000s] ".len();
 
 pub struct Console {
     bar: ProgressBar,
     verbose: bool,
     failures: usize,
     start: Instant,
-    last_line: Instant,
+    last_heartbeat: Instant,
 }
 
 impl Console {
     /// `with_bar` is false when nextest's own output shares the terminal.
     pub fn start(plan: &Plan, seeds: &Seeds, verbose: bool, with_bar: bool) -> Self {
-        for partition in &plan.partitions {
-            let (cases, device) = (counted(partition.runs.len(), "case"), &partition.device);
-            let seeds = match seeds.starts()[..] {
-                [(seed, 1)] => format!("seed {seed}"),
-                [(seed, repeat)] => format!("{repeat} seeds from {seed}"),
-                _ => "each with its own seeds".to_owned(),
-            };
-            terminal::status(
-                "Testing",
-                format_args!("{cases} on {} ({}), {seeds}", device.label, device.name),
-            );
-        }
-        let runs = plan.partitions.iter().flat_map(|partition| &partition.runs);
-        let total: u64 = runs.map(|&id| u64::from(seeds.count(id))).sum();
-        let bar = if with_bar && total > 0 {
-            ProgressBar::new(total)
-        } else {
-            ProgressBar::hidden()
-        };
-        bar.set_length(total);
-        let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed} {wide_msg}";
-        if let Ok(style) = ProgressStyle::with_template(template) {
-            bar.set_style(style.progress_chars("=> "));
-        }
-        bar.set_prefix("Running");
-        bar.enable_steady_tick(Duration::from_millis(200));
+        print_plan(plan, seeds);
+        let total = plan
+            .partitions
+            .iter()
+            .flat_map(|partition| &partition.runs)
+            .map(|&id| u64::from(seeds.count(id)))
+            .sum();
         Self {
-            bar,
+            bar: progress_bar(total, with_bar),
             verbose,
             failures: 0,
             start: Instant::now(),
-            last_line: Instant::now(),
+            last_heartbeat: Instant::now(),
         }
     }
 
     pub fn case_ended(&mut self, record: &Record) {
         let failed = !record.is_as_expected();
-        self.failures += usize::from(failed);
-        if self.verbose || failed && self.failures <= MOST_ANNOUNCED {
-            self.bar.suspend(|| {
-                let line = format!("[{:>8.3}s] {}", record.seconds, test_name(record));
-                say_marked(format_args!("{:>12}", badge(record)), line);
-                if !failed {
-                    let reason = (record.status == Status::Skip).then_some(&record.message);
-                    let remarks = record.notes.iter().chain(reason).chain(&record.expected);
-                    say_indented(remarks.cloned().chain(warning_lines(record)), 13);
-                }
-            });
+        if failed {
+            self.failures += 1;
         }
-        if record.status == Status::Skip {
-            return;
+        // The bar is taken down while a line is printed, or the two would be mixed.
+        if self.verbose || (failed && self.failures <= MOST_ANNOUNCED) {
+            self.bar.suspend(|| announce(record));
         }
-        self.bar.inc(1);
-        self.progress(test_name(record));
+        // The bar counts only the cases that run.
+        if record.status != Status::Skip {
+            self.bar.inc(1);
+            self.progress(&test_name(record));
+        }
     }
 
     /// Shows the latest news beside the count.
-    pub fn progress(&mut self, news: String) {
-        let news = text::headline(&news).into_owned();
-        let news = if self.failures > 0 {
-            format!("{} failed, {news}", self.failures)
-        } else {
-            news
-        };
+    pub fn progress(&mut self, news: &str) {
+        let mut news = text::headline(news).into_owned();
+        if self.failures > 0 {
+            news = format!("{} failed, {news}", self.failures);
+        }
         if !self.bar.is_hidden() {
             self.bar.set_message(text::harmless(&news).into_owned());
-        } else if self.last_line.elapsed() > HEARTBEAT {
-            self.last_line = Instant::now();
-            let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
+        } else if self.last_heartbeat.elapsed() > HEARTBEAT {
+            self.last_heartbeat = Instant::now();
+            let done = self.bar.position();
+            let total = self.bar.length().unwrap_or_default();
+            let elapsed = self.start.elapsed();
             terminal::status(
                 "Running",
-                format_args!("{done}/{total} after {:.0?}, {news}", self.start.elapsed()),
+                format_args!("{done}/{total} after {elapsed:.0?}, {news}"),
             );
         }
     }
 
     /// `stopped` says that the run was cut short, which leaves no point in naming what is missing.
-    pub fn finish(&self, tally: &Tally<'_>, digest: &Digest, rerun: &Rerun, stopped: bool) {
+    pub fn finish(&self, progress: &Progress<'_>, digest: &Digest, rerun: &Rerun, stopped: bool) {
         self.bar.finish_and_clear();
-        for device in &tally.devices {
+        let catalog = progress.catalog;
+        for device in &progress.devices {
+            // Ids sort by suite and name, so the failures of a family are neighbours.
             let failed: Vec<_> = device.failures.keys().copied().collect();
-            for family in failed.chunk_by(|a, b| family_of(tally, *a) == family_of(tally, *b)) {
-                self.report_family(tally, device, family, rerun);
+            for family in failed.chunk_by(|a, b| is_same_family(catalog, *a, *b)) {
+                self.print_failures(catalog, device, family, rerun);
+                print_shared_values(catalog, device, family);
             }
         }
         if self.failures > 0 {
             say("");
         }
         digest.print_warnings(self.verbose);
-        for (device, counted) in std::iter::zip(&tally.devices, &digest.columns) {
-            let missing: Vec<_> = tally.missing(device).collect();
-            for id in missing.iter().take(if stopped { 0 } else { MOST_MISSING }) {
-                let test =
-                    name::on_device(&device.partition.device.label, tally.catalog.case(*id).name);
-                let mark = style("NO RESULT").for_stderr().red().bold();
-                say_marked(format_args!("{mark:>12}"), test);
+        for (device, counts) in std::iter::zip(&progress.devices, &digest.columns) {
+            let missing = progress.missing(device);
+            if !stopped {
+                print_missing(catalog, device, &missing);
             }
-            summarize(device, counted, missing.len(), self.start.elapsed());
+            print_summary(device, counts, missing.len(), self.start.elapsed());
+            print_skip_reasons(device);
         }
     }
 
-    /// `failed` are the failures of one family on `device`.
-    fn report_family(
+    /// Reports `failed`, which are the failures of one family on `device`.
+    fn print_failures(
         &self,
-        tally: &Tally<'_>,
-        device: &DeviceTally<'_>,
+        catalog: &Catalog,
+        device: &DeviceProgress<'_>,
         failed: &[CaseId],
         rerun: &Rerun,
     ) {
@@ -159,164 +144,138 @@ impl Console {
                 only_warned += 1;
                 continue;
             }
-            let command = rerun.command(tally.catalog.case(*id), &failure.record);
-            report_failure(failure, in_full, &command);
+            failure.print(in_full, &rerun.command(catalog.case(*id), &failure.record));
         }
-        let family = family_of(tally, failed[0]);
         if only_warned > 0 {
             let more = counted(only_warned, "more case");
+            let family = family_name(catalog, failed[0]);
             say(format_args!(
-                "\nand {more} of {} failed for a warning",
-                family.1
+                "\nand {more} of {family} failed because of a warning"
             ));
         }
         if !self.verbose && failed.len() > FULL_REPORTS_PER_FAMILY {
             terminal::note("--verbose reports every failure in full");
         }
-        let passed = device.passed().filter(|id| family_of(tally, *id) == family);
-        let passed: Vec<_> = passed.map(|id| tally.catalog.case(id)).collect();
-        let failed: Vec<_> = failed.iter().map(|id| tally.catalog.case(*id)).collect();
-        if let Some(shared) = shared_values::explain(&failed, &passed) {
-            let line = format!(
-                "of {} on {}: {shared}",
-                family.1, device.partition.device.label
-            );
-            say_marked(
-                format_args!("\n{}", style("Failures").for_stderr().bold()),
-                line,
-            );
-        }
     }
 }
 
-/// The suite and the family of a case.
-fn family_of<'a>(tally: &Tally<'a>, id: CaseId) -> (usize, &'a str) {
-    (id.suite, Name::split(tally.catalog.case(id).name).family)
-}
-
-pub(super) fn report_failure(Failed { record, times }: &Failed, in_full: bool, rerun: &str) {
-    let seeds = if *times > 1 {
-        format!(", with {times} seeds")
-    } else {
-        String::new()
+fn print_plan(plan: &Plan, seeds: &Seeds) {
+    let seeds = match seeds.starts()[..] {
+        [(seed, 1)] => format!("seed {seed}"),
+        [(seed, repeat)] => format!("{repeat} seeds from {seed}"),
+        _ => "each with its own seeds".to_owned(),
     };
-    let title = format!("{} ({}{seeds})", test_name(record), record.suite);
-    say_marked(format_args!("\n{}", badge(record)), title);
-    if in_full {
-        say(indented(&record.message, 2));
-        say_indented(record.notes.iter().map(|note| format!("note: {note}")), 2);
-        let lines: Vec<_> = record.output.lines().collect();
-        if !lines.is_empty() {
-            say(if lines.len() > MOST_OUTPUT_LINES {
-                "  the end of its output:"
-            } else {
-                "  output:"
-            });
-            say(indented(
-                &lines[lines.len().saturating_sub(MOST_OUTPUT_LINES)..].join("\n"),
-                4,
-            ));
-        }
-    } else {
-        say(indented(&text::headline(&record.message), 2));
+    for partition in &plan.partitions {
+        let cases = counted(partition.runs.len(), "case");
+        let device = &partition.device;
+        terminal::status(
+            "Testing",
+            format_args!("{cases} on {} ({}), {seeds}", device.label, device.name),
+        );
     }
+}
+
+fn progress_bar(total: u64, is_wanted: bool) -> ProgressBar {
+    let bar = if is_wanted && total > 0 {
+        ProgressBar::new(total)
+    } else {
+        ProgressBar::hidden()
+    };
+    // A hidden bar still keeps the count for the heartbeat.
+    bar.set_length(total);
+    let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {elapsed} {wide_msg}";
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        bar.set_style(style.progress_chars("=> "));
+    }
+    bar.set_prefix("Running");
+    bar.enable_steady_tick(BAR_TICK);
+    bar
+}
+
+/// Prints the line for a case that has just ended.
+fn announce(record: &Record) {
     say_marked(
-        format_args!("  {}", style("rerun:").for_stderr().cyan().bold()),
-        rerun,
+        format_args!("{:>MARGIN$}", badge(record)),
+        format_args!("[{:>8.3}s] {}", record.seconds, test_name(record)),
     );
-}
-
-/// Such as "3 passed, 0 failed, 1 skipped; 2 with warnings".
-pub(super) fn in_words(counted: &Counted) -> String {
-    let mut counts = counted.counts.clone();
-    counts.entry(Status::Pass).or_default();
-    counts.entry(Status::Fail).or_default();
-    let parts = counts
-        .iter()
-        .map(|(status, count)| format!("{count} {}", past_tense(*status)));
-    let words = parts.collect::<Vec<_>>().join(", ");
-    match counted.warned {
-        0 => words,
-        warned => format!("{words}; {warned} with warnings"),
+    // A failure gets its whole report at the end.
+    if !record.is_as_expected() {
+        return;
+    }
+    let mut remarks = record.notes.clone();
+    if record.status == Status::Skip {
+        remarks.push(record.message.clone());
+    }
+    remarks.extend(record.expected.clone());
+    remarks.extend(warning_lines(record));
+    // They go as one text, so that many short ones are bounded as a long one is.
+    let remarks = remarks.join("\n");
+    if !remarks.is_empty() {
+        say(indented(&remarks, MARGIN + 1));
     }
 }
 
-pub(super) fn warning_lines(record: &Record) -> impl Iterator<Item = String> {
-    record
-        .warnings
-        .iter()
-        .map(|warning| format!("warning ({}): {warning}", warning.kind))
+fn family_name(catalog: &Catalog, id: CaseId) -> &str {
+    Name::split(catalog.case(id).name).family
 }
 
-fn summarize(device: &DeviceTally<'_>, counted: &Counted, missing: usize, elapsed: Duration) {
-    let mut parts = vec![in_words(counted)];
-    parts.extend((missing > 0).then(|| format!("{missing} without a result")));
-    let margin = style("Summary").for_stderr().bold();
-    let margin = if device.failures.is_empty() && missing == 0 {
-        margin.green()
-    } else {
-        margin.red()
-    };
-    let label = &device.partition.device.label;
-    let line = format!(
-        "[{:>8.3}s] {label}: {}",
-        elapsed.as_secs_f64(),
-        parts.join(", ")
-    );
-    say_marked(format_args!("{margin:>12}"), line);
+fn is_same_family(catalog: &Catalog, a: CaseId, b: CaseId) -> bool {
+    a.suite == b.suite && family_name(catalog, a) == family_name(catalog, b)
+}
 
-    let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
-    device
-        .partition
-        .skips
-        .iter()
-        .for_each(|(_, reason)| *reasons.entry(reason).or_default() += 1);
-    let mut reasons = Vec::from_iter(reasons);
-    reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+/// Says what sets `failed`, the failures of one family on `device`, apart from its passes.
+fn print_shared_values(catalog: &Catalog, device: &DeviceProgress<'_>, failed: &[CaseId]) {
+    let first = failed[0];
+    let passed: Vec<_> = device
+        .passed()
+        .filter(|id| is_same_family(catalog, *id, first))
+        .map(|id| catalog.case(id))
+        .collect();
+    let failed: Vec<_> = failed.iter().map(|id| catalog.case(*id)).collect();
+    if let Some(explanation) = shared_values::explain(&failed, &passed) {
+        let family = family_name(catalog, first);
+        say_marked(
+            format_args!("\n{}", style("Failures").for_stderr().bold()),
+            format_args!("of {family} on {}: {explanation}", device.label()),
+        );
+    }
+}
+
+fn print_missing(catalog: &Catalog, device: &DeviceProgress<'_>, missing: &[CaseId]) {
+    let mark = style("NO RESULT").for_stderr().red().bold();
+    for id in missing.iter().take(MOST_MISSING) {
+        let test = name::on_device(device.label(), catalog.case(*id).name);
+        say_marked(format_args!("{mark:>MARGIN$}"), test);
+    }
+}
+
+fn print_summary(
+    device: &DeviceProgress<'_>,
+    counts: &ColumnCounts,
+    missing: usize,
+    elapsed: Duration,
+) {
+    let seconds = elapsed.as_secs_f64();
+    let mut line = format!(
+        "[{seconds:>8.3}s] {}: {}",
+        device.label(),
+        counts.in_words()
+    );
+    if missing > 0 {
+        line += &format!(", {missing} without a result");
+    }
+    words::print_summary(&line, device.failures.is_empty() && missing == 0);
+}
+
+fn print_skip_reasons(device: &DeviceProgress<'_>) {
+    let skips = &device.partition.skips;
+    let reasons = words::count_reasons(skips.iter().map(|(_, reason)| reason.as_str()));
     for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
-        say(indented(&format!("{count} skipped: {reason}"), 25));
+        let line = format!("{count} skipped: {reason}");
+        say(indented(&line, SKIP_REASON_INDENT));
     }
     if reasons.len() > MOST_SKIP_REASONS {
-        say(indented(
-            "`cargo gputest support` gives the other reasons",
-            25,
-        ));
-    }
-}
-
-fn past_tense(status: Status) -> &'static str {
-    match status {
-        Status::Pass => "passed",
-        Status::Fail => "failed",
-        Status::Skip => "skipped",
-        Status::Xfail => "failed as expected",
-        Status::Xpass => "passed against an expectation",
-        Status::Flaky => "flaky",
-        Status::Crash => "crashed",
-        Status::Timeout => "timed out",
-        Status::DeviceLost => "lost the device",
-    }
-}
-
-fn badge(record: &Record) -> StyledObject<String> {
-    let badge = style(record.status.to_string().to_uppercase())
-        .for_stderr()
-        .bold();
-    match record.status {
-        Status::Pass => badge.green(),
-        _ if record.is_as_expected() => badge.yellow(),
-        _ => badge.red(),
-    }
-}
-
-fn test_name(record: &Record) -> String {
-    name::on_device(&record.device, &record.name)
-}
-
-/// As one text, so that many short ones are bounded as a long one is.
-fn say_indented(texts: impl Iterator<Item = String>, spaces: usize) {
-    let all = Vec::from_iter(texts).join("\n");
-    if !all.is_empty() {
-        say(indented(&all, spaces));
+        let line = "`cargo gputest support` gives the other reasons";
+        say(indented(line, SKIP_REASON_INDENT));
     }
 }

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 
 use askama::Template;
-use gputest_metadata::name;
 use gputest_metadata::record::Record;
 
 use super::digest::Digest;
 use super::verdict::Verdict;
-use super::{console, rerun};
+use super::{rerun, words};
 use crate::terminal::{self, text};
 
 /// GitHub shows no more errors than this for one step, and no more warnings.
@@ -33,7 +33,7 @@ struct Notice<'a> {
     message: &'a str,
 }
 
-/// Does nothing anywhere else.
+/// On GitHub Actions, prints the annotations and adds to the job summary.
 pub fn publish(digest: &Digest, verdict: &Verdict) {
     if std::env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
         return;
@@ -48,20 +48,23 @@ pub fn publish(digest: &Digest, verdict: &Verdict) {
         );
     }
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
-        let append = || {
-            let summary = Summary {
-                digest,
-                verdict,
-                warnings: &warnings,
-            };
-            let summary = summary.render().map_err(io::Error::other)?;
-            let mut file = File::options().create(true).append(true).open(&path)?;
-            file.write_all(text::harmless(&summary).as_bytes())
+        let summary = Summary {
+            digest,
+            verdict,
+            warnings: &warnings,
         };
-        if let Err(cause) = append() {
+        // The summary only repeats what is said elsewhere, so losing it changes no verdict.
+        if let Err(cause) = append_summary(path.as_ref(), &summary) {
             terminal::warning(format_args!("cannot write the job summary: {cause}"));
         }
     }
+}
+
+fn append_summary(path: &Path, summary: &Summary<'_>) -> io::Result<()> {
+    let html = summary.render().map_err(io::Error::other)?;
+    // Earlier commands of the same step have written to this file too.
+    let mut file = File::options().create(true).append(true).open(path)?;
+    file.write_all(text::harmless(&html).as_bytes())
 }
 
 /// The path from the top of the job's checkout to `workspace_root`, unless they are the same or
@@ -89,56 +92,57 @@ fn notices(digest: &Digest) -> Vec<Notice<'_>> {
 }
 
 fn annotate_errors(digest: &Digest, verdict: &Verdict) {
-    // Neither kind may crowd out the other.
-    let room = MOST_ANNOTATIONS - digest.failures.len().min(MOST_ANNOTATIONS / 2);
-    let problems = &verdict.problems[..verdict.problems.len().min(room)];
-    for problem in problems {
-        terminal::annotate(
-            "error",
-            &[("title", "cargo gputest")],
-            &shortened(&problem.message),
-        );
+    // Neither problems nor failures may crowd out the others.
+    let kept_for_failures = digest.failures.len().min(MOST_ANNOTATIONS / 2);
+    let problems_shown = verdict
+        .problems
+        .len()
+        .min(MOST_ANNOTATIONS - kept_for_failures);
+    for problem in &verdict.problems[..problems_shown] {
+        let message = shortened(&problem.message);
+        terminal::annotate("error", &[("title", "cargo gputest")], &message);
     }
-    let checkout = std::env::var("GITHUB_WORKSPACE").unwrap_or_default();
-    let directory = digest.header.directory.as_deref();
     for record in digest
         .failures
         .iter()
-        .take(MOST_ANNOTATIONS - problems.len())
+        .take(MOST_ANNOTATIONS - problems_shown)
     {
-        let title = one_line(&title(record));
-        let report = report(digest, record);
-        match record.location.rsplit_once(':') {
-            Some((file, line)) => {
-                let file = path_in_checkout(file, directory, &checkout);
-                let properties = [("file", &*file), ("line", line), ("title", &title)];
-                terminal::annotate("error", &properties, &report);
-            }
-            None => terminal::annotate("error", &[("title", &title)], &report),
-        }
+        annotate_failure(digest, record);
     }
+}
+
+fn annotate_failure(digest: &Digest, record: &Record) {
+    let title = one_line(&title(record));
+    let report = report(digest, record);
+    let Some((file, line)) = record.location.rsplit_once(':') else {
+        terminal::annotate("error", &[("title", &title)], &report);
+        return;
+    };
+    let checkout = std::env::var("GITHUB_WORKSPACE").unwrap_or_default();
+    let file = path_in_checkout(file, digest.header.directory.as_deref(), &checkout);
+    let properties = [("file", &*file), ("line", line), ("title", &title)];
+    terminal::annotate("error", &properties, &report);
 }
 
 /// `file` is as `file!()` gives it: from the cargo workspace, which is at `directory`, or absolute.
 fn path_in_checkout(file: &str, directory: Option<&str>, checkout: &str) -> String {
     let file = file.replace('\\', "/");
-    // By its text, since the results may come from another system.
+    // This goes by the text, since the results may come from another system.
     let is_absolute = file.starts_with('/') || file.get(1..3) == Some(":/");
-    match directory {
-        _ if is_absolute => below(checkout, &file).unwrap_or(file),
-        Some(directory) => format!("{directory}/{file}"),
-        None => file,
+    if is_absolute {
+        below(checkout, &file).unwrap_or(file)
+    } else if let Some(directory) = directory {
+        format!("{directory}/{file}")
+    } else {
+        file
     }
 }
 
 /// The part of `path` that is below `checkout`, with forward slashes. An archive is built on another
 /// runner, whose checkout has only its last two names in common with this one's.
 fn below(checkout: &str, path: &str) -> Option<String> {
-    let [checkout, path] = [checkout, path].map(|path| {
-        path.split(['/', '\\'])
-            .filter(|name| !name.is_empty())
-            .collect::<Vec<_>>()
-    });
+    let checkout = components(checkout);
+    let path = components(path);
     let depth = if !checkout.is_empty() && path.starts_with(&checkout) {
         checkout.len()
     } else {
@@ -148,8 +152,15 @@ fn below(checkout: &str, path: &str) -> Option<String> {
     Some(path[depth..].join("/"))
 }
 
+/// The names in a path of any system.
+fn components(path: &str) -> Vec<&str> {
+    path.split(['/', '\\'])
+        .filter(|name| !name.is_empty())
+        .collect()
+}
+
 fn title(record: &Record) -> String {
-    let test = name::on_device(&record.device, &record.name);
+    let test = words::test_name(record);
     format!("{} {test}", record.status.to_string().to_uppercase())
 }
 
@@ -165,8 +176,8 @@ fn shortened(text: &str) -> String {
     text::shortened(text, LONGEST_TEXT).into_owned()
 }
 
-/// A blank line would end the HTML around it, and let Markdown in.
 fn one_line(text: &str) -> String {
+    // A blank line would end the HTML around it, and let Markdown in.
     shortened(text).replace(['\n', '\r'], " ")
 }
 

@@ -6,7 +6,7 @@ use askama::Template;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::Timing;
 use gputest_metadata::warning::Warning;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::rerun;
 use super::verdict::Verdict;
@@ -19,23 +19,32 @@ struct Page<'a> {
     header: &'a Header,
     columns: &'a [Column],
     verdict: Verdict,
-    /// How many there are, of the run and of its cases.
+    /// How many warnings there are, of the run and of its cases.
     warnings: usize,
     data: Data<'a>,
 }
 
-/// `Data` in page.js.
+/// What the page's script reads, and describes as its `Data`.
 #[derive(Serialize)]
 struct Data<'a> {
-    /// The label and class of each.
+    /// The label and class of each column.
     columns: Vec<[&'a str; 2]>,
     suites: Vec<&'a str>,
     rows: Vec<Row<'a>>,
 }
 
-/// Column, suite, name, status, whether as expected, seconds and the rest. Keys would double the page.
-type Row<'a> = (usize, usize, &'a str, Status, bool, f32, Details<'a>);
+/// One record.
+struct Row<'a> {
+    /// An index into [`Data::columns`].
+    column: usize,
+    /// An index into [`Data::suites`].
+    suite: usize,
+    record: &'a Record,
+    details: Details<'a>,
+}
 
+/// The parts of a record that most records lack. The page prints a report and does not take it
+/// apart, so the diagnostic, which would double it, is left out.
 #[derive(Serialize)]
 struct Details<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,59 +72,81 @@ struct Details<'a> {
 pub fn html_page(recorded: &Recorded) -> Result<String, Error> {
     let header = &recorded.header;
     let columns = header.columns();
-    let labels = columns
-        .iter()
-        .map(|column| [&*column.label, &column.class])
-        .collect();
-    let mut data = Data {
-        columns: labels,
-        suites: Vec::new(),
-        rows: Vec::new(),
-    };
-    let mut suites = HashMap::new();
-    for record in recorded.records() {
-        let column = columns
-            .iter()
-            .position(|column| column.holds(&record.device));
-        let suite = *suites.entry(&record.suite).or_insert_with(|| {
-            data.suites.push(&record.suite);
-            data.suites.len() - 1
-        });
-        let (as_expected, seconds) = (record.is_as_expected(), record.seconds as f32);
-        let (name, details) = (&*record.name, Details::of(record, header));
-        let column = column.unwrap_or_default();
-        data.rows.push((
-            column,
-            suite,
-            name,
-            record.status,
-            as_expected,
-            seconds,
-            details,
-        ));
-    }
-    let of_cases: usize = recorded.records().map(|record| record.warnings.len()).sum();
-    let warnings = header.warnings.len() + of_cases;
-    let verdict = Verdict::of_file(recorded);
+    let case_warnings: usize = recorded.records().map(|record| record.warnings.len()).sum();
     let page = Page {
         header,
         columns: &columns,
-        verdict,
-        warnings,
-        data,
+        verdict: Verdict::of_file(recorded),
+        warnings: header.warnings.len() + case_warnings,
+        data: Data::new(recorded, &columns),
     };
     page.render()
         .map_err(std::io::Error::other)
         .map_err(Error::system("make the page"))
 }
 
-impl<'a> Details<'a> {
-    fn of(record: &'a Record, header: &Header) -> Self {
-        let went_wrong =
-            !matches!(record.status, Status::Pass | Status::Skip) || !record.warnings.is_empty();
+impl<'a> Data<'a> {
+    fn new(recorded: &'a Recorded, columns: &'a [Column]) -> Self {
+        let mut suites: Vec<&str> = Vec::new();
+        let mut suite_indices = HashMap::new();
+        let mut rows = Vec::new();
+        for record in recorded.records() {
+            let column = columns
+                .iter()
+                .position(|column| column.holds(&record.device))
+                .unwrap_or_default();
+            let suite = *suite_indices.entry(&record.suite).or_insert(suites.len());
+            if suite == suites.len() {
+                suites.push(&record.suite);
+            }
+            rows.push(Row {
+                column,
+                suite,
+                record,
+                details: Details::new(record, &recorded.header),
+            });
+        }
         Self {
-            // As text, since a script's numbers are doubles.
-            seed: (record.seed != header.seed).then(|| record.seed.to_string()),
+            columns: columns
+                .iter()
+                .map(|column| [&*column.label, &column.class])
+                .collect(),
+            suites,
+            rows,
+        }
+    }
+}
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let record = self.record;
+        // It is an array, since keys would double the page. An f32 has fewer digits, and enough.
+        let fields = (
+            self.column,
+            self.suite,
+            &record.name,
+            record.status,
+            record.is_as_expected(),
+            record.seconds as f32,
+            &self.details,
+        );
+        fields.serialize(serializer)
+    }
+}
+
+impl<'a> Details<'a> {
+    fn new(record: &'a Record, header: &Header) -> Self {
+        // It is text, since a script's numbers are doubles.
+        let mut seed = None;
+        if record.seed != header.seed {
+            seed = Some(record.seed.to_string());
+        }
+        let mut rerun = None;
+        if !matches!(record.status, Status::Pass | Status::Skip) || !record.warnings.is_empty() {
+            rerun = Some(rerun::anywhere(header, record));
+        }
+        Self {
+            seed,
             message: &record.message,
             expected: record.expected.as_deref(),
             location: &record.location,
@@ -123,7 +154,7 @@ impl<'a> Details<'a> {
             granted: &record.granted,
             warnings: &record.warnings,
             output: &record.output,
-            rerun: went_wrong.then(|| rerun::anywhere(header, record)),
+            rerun,
             timing: record.timing,
         }
     }

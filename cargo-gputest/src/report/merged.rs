@@ -1,78 +1,81 @@
 //! What `merge` tells people: failures, warnings and problems, then a line for each class.
 
-use std::collections::BTreeMap;
-
-use console::style;
-
-use super::console::{in_words, report_failure};
+use super::digest::Digest;
+use super::failure::FailedCase;
 use super::outputs::Outputs;
-use super::rerun;
-use super::tally::Failed;
 use super::verdict::Verdict;
+use super::{rerun, words};
 use crate::error::Error;
-use crate::merge::Account;
+use crate::merge::{Account, SkippedCase};
 use crate::results::Column;
 use crate::terminal::{self, counted, say};
 
-/// The rest of the failures get their first line.
+/// This many failures are reported in full, and the rest get their headline.
 const FULL_REPORTS: usize = 10;
 
+/// This many reasons are printed for the cases that every device skipped.
 const MOST_SKIP_REASONS: usize = 5;
 
-/// The names of the cases that every device skipped go to stdout, and all else to stderr.
+/// Prints all that is known before the verdict. The names of the cases that every device skipped go
+/// to stdout, and all else to stderr.
 pub fn print_findings(account: &Account, outputs: &Outputs) -> Result<(), Error> {
-    let digest = &outputs.digest;
-    terminal::print_lines(account.skipped_everywhere.iter().map(|(name, _)| name))?;
-    if !account.skipped_everywhere.is_empty() {
-        let mut reasons: BTreeMap<&str, usize> = BTreeMap::new();
-        account
-            .skipped_everywhere
-            .iter()
-            .for_each(|(_, why)| *reasons.entry(why).or_default() += 1);
-        let mut reasons = Vec::from_iter(reasons);
-        reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        let cases = counted(account.skipped_everywhere.len(), "case");
-        terminal::warning(format_args!(
-            "every device skipped {cases}, named on stdout"
-        ));
-        for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
-            say(format_args!("  {count}: {reason}"));
-        }
+    print_skipped_everywhere(&account.skipped_everywhere)?;
+    print_failures(&outputs.digest);
+    for note in &account.notes {
+        terminal::note(note);
     }
+    for warning in &account.warnings {
+        terminal::warning(warning);
+    }
+    outputs.digest.print_warnings(false);
+    Ok(())
+}
 
+fn print_skipped_everywhere(skipped: &[SkippedCase]) -> Result<(), Error> {
+    if skipped.is_empty() {
+        return Ok(());
+    }
+    terminal::print_lines(skipped.iter().map(|case| &case.name))?;
+    let cases = counted(skipped.len(), "case");
+    terminal::warning(format_args!(
+        "every device skipped {cases}; the list is on stdout"
+    ));
+    let reasons = words::count_reasons(skipped.iter().map(|case| case.reason.as_str()));
+    for (reason, count) in reasons.iter().take(MOST_SKIP_REASONS) {
+        say(format_args!("  {count} skipped: {reason}"));
+    }
+    Ok(())
+}
+
+fn print_failures(digest: &Digest) {
     for (index, record) in digest.failures.iter().enumerate() {
-        let failed = Failed {
+        // A merge reports each seed apart.
+        let failure = FailedCase {
             record: record.clone(),
-            times: 1,
+            seeds: 1,
         };
-        report_failure(
-            &failed,
+        failure.print(
             index < FULL_REPORTS,
             &rerun::anywhere(&digest.header, record),
         );
     }
-    match digest.failure_count() - digest.failures.len() {
-        0 if digest.failures.is_empty() => {}
-        0 => say(""),
-        more => say(format_args!(
-            "\nand {more} more, which --results and --junit hold\n"
-        )),
+    let left_out = digest.failure_count() - digest.failures.len();
+    if left_out > 0 {
+        say("");
+        say(words::left_to_the_files(left_out, "more failure"));
     }
-    account.notes.iter().for_each(terminal::note);
-    account.warnings.iter().for_each(terminal::warning);
-    digest.print_warnings(false);
-    Ok(())
+    if !digest.failures.is_empty() {
+        say("");
+    }
 }
 
+/// Prints the problems, and a summary for each class.
 pub fn print_classes(outputs: &Outputs, verdict: &Verdict) {
     verdict.print_problems();
-    for each in &outputs.digest.columns {
-        let margin = style("Summary").for_stderr().bold();
-        let green = each.failures == 0 && verdict.problems.is_empty();
-        let margin = if green { margin.green() } else { margin.red() };
-        let Column { label, class, .. } = &each.column;
-        let line = format!("{label} ({class}): {}", in_words(each));
-        terminal::say_marked(format_args!("{margin:>12}"), line);
+    for counts in &outputs.digest.columns {
+        let Column { label, class, .. } = &counts.column;
+        let line = format!("{label} ({class}): {}", counts.in_words());
+        words::print_summary(&line, counts.failures == 0 && verdict.problems.is_empty());
     }
-    outputs.print_reach();
+    outputs.print_sanitizer_counts();
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use gputest_metadata::record::Record;
 
-use super::coverage::Reach;
 use super::digest::Digest;
 use super::github;
 use super::junit::Junit;
+use super::sanitized::SanitizerCounts;
 use super::verdict::{Evidence, Verdict};
 use crate::error::Error;
 use crate::results::{Header, Problem};
@@ -15,34 +15,45 @@ use crate::results::{Header, Problem};
 pub struct Outputs {
     pub(super) digest: Digest,
     evidence: Evidence,
-    reach: Option<Reach>,
+    /// Only a run under `--sanitize` has these.
+    sanitizer_counts: Option<SanitizerCounts>,
     junit: Option<Junit>,
 }
 
 impl Outputs {
     pub fn new(header: &Header, junit: Option<&Path>) -> Result<Self, Error> {
-        Ok(Self {
+        let mut outputs = Self {
             digest: Digest::new(header),
             evidence: Evidence::new(header),
-            reach: header.is_sanitized().then(Reach::default),
-            junit: junit.map(|path| Junit::create(path, header)).transpose()?,
-        })
+            sanitizer_counts: None,
+            junit: None,
+        };
+        if header.is_sanitized() {
+            outputs.sanitizer_counts = Some(SanitizerCounts::default());
+        }
+        if let Some(path) = junit {
+            outputs.junit = Some(Junit::create(path, header)?);
+        }
+        Ok(outputs)
     }
 
     pub fn add(&mut self, record: &Record) -> Result<(), Error> {
         self.digest.add(record);
         self.evidence.add(record);
-        if let Some(reach) = &mut self.reach {
-            reach.add(record);
+        if let Some(counts) = &mut self.sanitizer_counts {
+            counts.add(record);
         }
-        self.junit
-            .as_mut()
-            .map_or(Ok(()), |junit| junit.add(record))
+        if let Some(junit) = &mut self.junit {
+            junit.add(record)?;
+        }
+        Ok(())
     }
 
     /// Under `--sanitize`, says how many cases were sanitized.
-    pub(super) fn print_reach(&self) {
-        self.reach.iter().for_each(Reach::print);
+    pub(super) fn print_sanitizer_counts(&self) {
+        if let Some(counts) = &self.sanitizer_counts {
+            counts.print();
+        }
     }
 
     /// Gives the verdict on the records and `problems`, and writes the reports with it. A report

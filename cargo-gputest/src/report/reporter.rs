@@ -6,8 +6,8 @@ use gputest_metadata::record::Record;
 
 use super::console::Console;
 use super::outputs::Outputs;
+use super::progress::Progress;
 use super::rerun::Rerun;
-use super::tally::Tally;
 use super::verdict::Verdict;
 use crate::args::RunArgs;
 use crate::catalog::Catalog;
@@ -16,10 +16,13 @@ use crate::plan::{Plan, Seeds};
 use crate::results::{self, Header, Line, Problem, Writer};
 use crate::{interrupt, terminal};
 
+const OTHER_FILTERS_HELP: &str =
+    "select cases with cargo gputest's flags or -E, not with nextest's other filters";
+
 pub struct Reporter<'a> {
     results: Option<Writer>,
     outputs: Outputs,
-    tally: Tally<'a>,
+    progress: Progress<'a>,
     console: Console,
     failures: Vec<Record>,
     strict: bool,
@@ -27,8 +30,8 @@ pub struct Reporter<'a> {
 
 /// What counts against a run, beside its records.
 #[derive(Default)]
-pub struct Doubts {
-    /// What stopped it.
+pub struct RunProblems {
+    /// The error that stopped it.
     pub error: Option<Error>,
     /// What nextest printed, if it saw a test fail.
     pub complaint: Option<String>,
@@ -58,14 +61,17 @@ impl<'a> Reporter<'a> {
         seeds: &'a Seeds,
         with_bar: bool,
     ) -> Result<Self, Error> {
-        // First, since a header alone is a green file for a shard that has no cases.
+        // The results file is made last, since a header alone is a green file for a shard that has
+        // no cases.
         let outputs = Outputs::new(header, args.junit.as_deref())?;
+        let writer = match results {
+            Some(path) => Some(Writer::create(path, header.clone())?),
+            None => None,
+        };
         Ok(Self {
-            results: results
-                .map(|path| Writer::create(path, header.clone()))
-                .transpose()?,
+            results: writer,
             outputs,
-            tally: Tally::new(catalog, plan, seeds),
+            progress: Progress::new(catalog, plan, seeds),
             console: Console::start(plan, seeds, args.verbose, with_bar),
             failures: Vec::new(),
             strict: header.is_strict(),
@@ -76,43 +82,46 @@ impl<'a> Reporter<'a> {
         if self.strict {
             results::strict::fail_warned(&mut record);
         }
+        // This comes before any report, so that the console and all the files have the same text.
         results::bound(&mut record);
         if !record.is_as_expected() {
-            let catalog = self.tally.catalog;
-            let case = catalog
-                .find(&record.suite, &record.name)
-                .map(|id| catalog.case(id));
-            record
-                .location
-                .extend(case.map(|case| &*case.signature.location));
+            // The catalog has the test's place, so its suite does not send that with each record.
+            let catalog = self.progress.catalog;
+            if let Some(id) = catalog.find(&record.suite, &record.name) {
+                record
+                    .location
+                    .push_str(&catalog.case(id).signature.location);
+            }
             self.failures.push(record.clone());
         }
-        self.tally.add(&record);
+        self.progress.add(&record);
         self.outputs.add(&record)?;
         self.console.case_ended(&record);
-        self.results
-            .as_mut()
-            .map_or(Ok(()), |results| results.write(&Line::Case(record)))
+        if let Some(results) = &mut self.results {
+            results.write(&Line::Case(record))?;
+        }
+        Ok(())
     }
 
     /// Shows how far a long case says it has got.
     pub fn progress(&mut self, news: String) {
-        self.console.progress(news);
+        self.console.progress(&news);
     }
 
     /// Prints the failures, the warnings and the summary.
     pub fn summarize(&self, rerun: &Rerun, stopped: bool) {
         self.console
-            .finish(&self.tally, &self.outputs.digest, rerun, stopped);
-        self.outputs.print_reach();
+            .finish(&self.progress, &self.outputs.digest, rerun, stopped);
+        self.outputs.print_sanitizer_counts();
     }
 
     /// Gives the verdict, and completes the files with it.
-    pub fn conclude(mut self, doubts: Doubts) -> Result<Ending, Error> {
-        let is_whole = self.tally.gaps().is_empty();
-        let problems = self.problems(doubts);
+    pub fn conclude(mut self, run: RunProblems) -> Result<Ending, Error> {
+        let is_whole = self.progress.gaps().is_empty();
+        let problems = self.problems(run);
         let mut verdict = self.outputs.finish(problems);
         if interrupt::requested() {
+            // The problems would only say that results are missing, which the user knows.
             terminal::warning("interrupted: the results so far are kept");
             verdict.exit = Exit::Interrupted;
         } else {
@@ -130,39 +139,43 @@ impl<'a> Reporter<'a> {
         })
     }
 
-    fn problems(&self, doubts: Doubts) -> Vec<Problem> {
+    /// Lists what keeps the run from being green, beside its failed cases.
+    fn problems(&self, run: RunProblems) -> Vec<Problem> {
         let has_failures = !self.failures.is_empty();
-        let nextest_said = doubts
-            .complaint
-            .map(|said| format!("nextest said:\n{said}"));
-        let mut problems = Vec::from_iter(doubts.error.as_ref().map(Problem::from));
-        let gaps = self.tally.gaps();
-        let is_whole = gaps.is_empty();
-        problems.extend(
-            gaps.into_iter()
-                .map(|gap| Problem::incomplete(gap).implied()),
-        );
+        let nextest_said = run.complaint.map(|said| format!("nextest said:\n{said}"));
+        let mut problems = Vec::new();
+        if let Some(error) = &run.error {
+            problems.push(Problem::from(error));
+        }
 
-        if !is_whole {
+        let mut gaps: Vec<_> = self
+            .progress
+            .gaps()
+            .into_iter()
+            .map(|gap| Problem::incomplete(gap).implied())
+            .collect();
+        if let Some(last_gap) = gaps.last_mut() {
             // An error or a failure explains the gaps better than this advice would.
-            if let Some(last) = problems.last_mut()
-                && doubts.error.is_none()
-                && !has_failures
-            {
-                let help = "select cases with cargo gputest's flags or -E, not with nextest's other filters";
-                last.help.push(help.to_owned());
-                last.help.extend(nextest_said);
+            if run.error.is_none() && !has_failures {
+                last_gap.help.push(OTHER_FILTERS_HELP.to_owned());
+                last_gap.help.extend(nextest_said);
             }
+            problems.extend(gaps);
         } else if interrupt::requested() {
+            // The file has every case, so without this line it could pass for a green run's.
             problems.push(Problem::new(Exit::Interrupted, "the run was interrupted"));
-        } else if let Some(said) = nextest_said.filter(|_| !has_failures) {
+        } else if !has_failures && let Some(said) = nextest_said {
             // Its verdict can differ from a case's own, such as when the process dies after reporting.
             let message = "every case reported success, but nextest disagrees";
             problems.push(Problem::new(Exit::CaseFailed, message).with_help(said));
         }
-        problems.extend(doubts.vanished.into_iter().map(Problem::incomplete));
-        if problems.is_empty() && !has_failures {
-            problems.extend(doubts.comparison.as_ref().map(Problem::from));
+
+        problems.extend(run.vanished.into_iter().map(Problem::incomplete));
+        if problems.is_empty()
+            && !has_failures
+            && let Some(error) = &run.comparison
+        {
+            problems.push(Problem::from(error));
         }
         problems
     }

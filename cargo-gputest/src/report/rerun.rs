@@ -1,6 +1,7 @@
 //! The command that repeats one case as it ran.
 
 use std::collections::BTreeSet;
+use std::env;
 
 use gputest_metadata::filter;
 use gputest_metadata::label::Label;
@@ -14,6 +15,9 @@ use crate::select;
 /// Lets a wrapper, such as an xtask, have its own name printed.
 const PROGRAM_VARIABLE: &str = "GPUTEST_COMMAND";
 
+const USUAL_PROGRAM: &str = "cargo gputest";
+
+/// Makes the commands that repeat the cases of this run, on this machine.
 pub struct Rerun {
     /// The program, and the flags that are the same for every case.
     start: String,
@@ -24,64 +28,73 @@ impl Rerun {
     /// `adhoc` holds the names that are not in the catalog.
     pub fn new(args: &RunArgs, adhoc: BTreeSet<String>) -> Self {
         let mut flags = args.source.cargo.flags("--profile");
-        let mut program = "cargo gputest".to_owned();
         if let Some(file) = &args.source.archive_file {
-            flags.extend(["--archive-file".to_owned(), file.display().to_string()]);
-            if let Some(typed) = std::env::args()
-                .next()
-                .filter(|_| std::env::var_os("CARGO").is_none())
-            {
-                program = quote(&typed);
-            }
+            flags.push("--archive-file".to_owned());
+            flags.push(file.display().to_string());
         }
         flags.extend(running_flags(args));
-        let program = std::env::var(PROGRAM_VARIABLE).unwrap_or(program);
         Self {
-            start: flags
-                .iter()
-                .fold(program, |command, flag| command + " " + &quote(flag)),
+            start: command_line(program_here(args), &flags),
             adhoc,
         }
     }
 
     pub fn command(&self, case: Case<'_>, record: &Record) -> String {
-        let adhoc = if self.adhoc.contains(case.name) {
-            " --adhoc"
-        } else {
-            ""
-        };
-        let term = quote(&filter::exact_term(case.name, case.signature));
-        format!(
-            "{} -b {} --seed {}{adhoc} -o {term}",
-            self.start, record.device, record.seed
-        )
+        let mut command = format!("{} -b {} --seed {}", self.start, record.device, record.seed);
+        if self.adhoc.contains(case.name) {
+            command += " --adhoc";
+        }
+        let term = filter::exact_term(case.name, case.signature);
+        format!("{command} -o {}", quote(&term))
     }
 }
 
-/// For a results file: the flags that change what a case does, and mean the same on any machine.
-pub fn portable_flags(args: &RunArgs) -> Vec<String> {
-    let CargoArgs {
-        features,
-        all_features,
-        no_default_features,
-        ..
-    } = args.source.cargo.clone();
-    let cargo = CargoArgs {
-        features,
-        all_features,
-        no_default_features,
-        ..CargoArgs::default()
-    };
-    [cargo.flags("--profile"), running_flags(args)].concat()
+/// How to start the subcommand on this machine.
+fn program_here(args: &RunArgs) -> String {
+    if let Ok(wrapper) = env::var(PROGRAM_VARIABLE) {
+        return wrapper;
+    }
+    // The runner of an archive may have no cargo, which sets this variable for its subcommands.
+    if args.source.archive_file.is_some()
+        && env::var_os("CARGO").is_none()
+        && let Some(typed) = env::args().next()
+    {
+        return quote(&typed);
+    }
+    USUAL_PROGRAM.to_owned()
 }
 
+/// The flags for a results file: those that change what a case does, and mean the same on any
+/// machine.
+pub fn portable_flags(args: &RunArgs) -> Vec<String> {
+    let cargo = &args.source.cargo;
+    // The other flags of cargo name paths, packages and profiles, which need not hold elsewhere.
+    let only_features = CargoArgs {
+        features: cargo.features.clone(),
+        all_features: cargo.all_features,
+        no_default_features: cargo.no_default_features,
+        ..CargoArgs::default()
+    };
+    let mut flags = only_features.flags("--profile");
+    flags.extend(running_flags(args));
+    flags
+}
+
+/// The flags that change what a case does once it is built.
 fn running_flags(args: &RunArgs) -> Vec<String> {
     let mut flags = Vec::new();
-    flags.extend(args.isolate.then(|| "--isolate".to_owned()));
-    flags.extend(args.sanitize.then(|| "--sanitize".to_owned()));
-    flags.extend(args.strict.then(|| "--strict".to_owned()));
+    if args.isolate {
+        flags.push("--isolate".to_owned());
+    }
+    if args.sanitize {
+        flags.push("--sanitize".to_owned());
+    }
+    if args.strict {
+        flags.push("--strict".to_owned());
+    }
     if let Some(timeout) = args.timeout {
-        flags.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
+        flags.push("--timeout".to_owned());
+        flags.push(timeout.as_secs_f64().to_string());
     }
     flags
 }
@@ -89,32 +102,42 @@ fn running_flags(args: &RunArgs) -> Vec<String> {
 /// The command for a record of a results file, in a checkout on any machine.
 pub fn anywhere(header: &Header, record: &Record) -> String {
     let mut words = vec!["-p".to_owned(), package_of(&record.suite).to_owned()];
-    words.extend(header.flags.iter().cloned());
-    // The label of a GPU means nothing on another machine.
-    let device = record
-        .device
-        .parse::<Label>()
-        .map(|label| match label.software {
-            true => Label { index: 0, ..label }.to_string(),
-            false => label.backend.to_string(),
-        });
-    words.extend(
-        device
-            .into_iter()
-            .flat_map(|device| ["-b".to_owned(), device]),
-    );
+    words.extend_from_slice(&header.flags);
+    if let Ok(label) = record.device.parse() {
+        words.extend(["-b".to_owned(), portable_device(label)]);
+    }
     words.extend(["--seed".to_owned(), record.seed.to_string()]);
-    words.extend(header.selection.adhoc.then(|| "--adhoc".to_owned()));
+    if header.selection.adhoc {
+        words.push("--adhoc".to_owned());
+    }
     words.extend(["-o".to_owned(), select::term_for(&record.name)]);
-    let program = std::env::var(PROGRAM_VARIABLE).unwrap_or("cargo gputest".to_owned());
-    words
-        .iter()
-        .fold(program, |command, word| command + " " + &quote(word))
+    let program = env::var(PROGRAM_VARIABLE).unwrap_or_else(|_| USUAL_PROGRAM.to_owned());
+    command_line(program, &words)
 }
 
-/// Only a NUL cannot be quoted, and no argument holds one.
+/// The value for `-b` that comes nearest to `label` on another machine.
+fn portable_device(label: Label) -> String {
+    if label.software {
+        // Only its label chooses software where there is a GPU.
+        Label { index: 0, ..label }.to_string()
+    } else {
+        // The label of a GPU means nothing on another machine.
+        label.backend.to_string()
+    }
+}
+
+/// Joins `arguments` to a `program` that is already as a shell needs it.
+fn command_line(program: String, arguments: &[String]) -> String {
+    let mut line = program;
+    for argument in arguments {
+        line.push(' ');
+        line += &quote(argument);
+    }
+    line
+}
+
 fn quote(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', ""))
-        .map(Into::into)
-        .unwrap_or_default()
+    // Only a NUL cannot be quoted, and no argument holds one.
+    let word = word.replace('\0', "");
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
 }

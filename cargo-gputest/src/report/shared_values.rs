@@ -1,4 +1,7 @@
 //! What the failures of a family have in common that its passes lack.
+//!
+//! This looks for a rule that a person would guess, and may leave some passes unexplained. The terms
+//! that `expect` proposes must match exactly, and can name only values, so they are found another way.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -6,6 +9,7 @@ use std::fmt;
 use gputest_metadata::value;
 
 use crate::catalog::Case;
+use crate::terminal::counted;
 
 /// Workgroup, tile and vector sizes, the likeliest first. All are tried, and the simplest that
 /// fits is the one that a reader would guess.
@@ -14,114 +18,173 @@ const DIVISORS: [u64; 10] = [64, 32, 128, 256, 16, 8, 4, 2, 512, 1024];
 /// More values than this are a list, not an explanation.
 const MOST_VALUES: usize = 3;
 
-/// A case's parameters, with each item of a list as one more, such as `ne[0]`.
-type Values<'a> = BTreeMap<String, &'a str>;
+/// More conditions than this could be made to fit almost any failures.
+const MOST_CONDITIONS: usize = 3;
 
+/// A case's parameters by key, with each item of a list as one more, such as `ne[0]`.
+type Parameters<'a> = BTreeMap<String, &'a str>;
+
+/// Something that is true or false of a case, such as "n is not a multiple of 64".
 #[derive(Clone, Debug)]
 struct Condition<'a> {
     key: String,
-    test: Test<'a>,
+    predicate: Predicate<'a>,
 }
 
 #[derive(Clone, Debug)]
-enum Test<'a> {
+enum Predicate<'a> {
     OneOf(BTreeSet<&'a str>),
     NotMultiple(u64),
     Multiple(u64),
-    /// Beyond every pass on one side, which is a sharper claim than the failures' own range.
-    Above(&'a str),
-    Below(&'a str),
+    Above(Number<'a>),
+    Below(Number<'a>),
 }
 
-/// Such as "all 12 have n % 64 != 0, and none of the 5 passes does".
+/// A value that is a number, with its spelling in the case's name.
+#[derive(Clone, Copy, Debug)]
+struct Number<'a> {
+    value: f64,
+    text: &'a str,
+}
+
+/// Says what sets the failures apart, if anything simple does. An example is "it fails when n is not
+/// a multiple of 64 (12 cases), and passes otherwise (5 cases)".
 pub fn explain(failed: &[Case<'_>], passed: &[Case<'_>]) -> Option<String> {
-    let [failed, passed] =
-        [failed, passed].map(|cases| cases.iter().map(values).collect::<Vec<_>>());
+    // Any rule would fit a single failure.
     if failed.len() < 2 {
         return None;
     }
     if passed.is_empty() {
-        return Some(format!("all {} that ran failed", failed.len()));
+        return Some(format!("{} cases failed, and none passed", failed.len()));
     }
-    // Each step takes the condition that rules out most of the passes still unexplained.
-    let mut unexplained: Vec<_> = passed.iter().collect();
-    let mut chosen = Vec::new();
-    while !unexplained.is_empty() && chosen.len() < 3 {
-        let left_by = |condition: &Condition<'_>| {
-            unexplained
-                .iter()
-                .filter(|case| condition.holds(case))
-                .count()
-        };
-        let best = candidates(&failed, &unexplained)
-            .into_iter()
-            .min_by_key(|c| (left_by(c), c.test.rank()));
-        let Some(best) = best.filter(|best| left_by(best) < unexplained.len()) else {
+    let failed: Vec<_> = failed.iter().map(parameters).collect();
+    let passed: Vec<_> = passed.iter().map(parameters).collect();
+
+    // These are the passes that meet every condition so far, as the failures do.
+    let mut exceptions: Vec<_> = passed.iter().collect();
+    let mut conditions = Vec::new();
+    while !exceptions.is_empty() && conditions.len() < MOST_CONDITIONS {
+        let Some(best) = best_condition(&failed, &exceptions) else {
             break;
         };
-        unexplained.retain(|case| best.holds(case));
-        chosen.push(best.to_string());
+        exceptions.retain(|case| best.holds(case));
+        conditions.push(best.to_string());
     }
-    let passes = match (unexplained.len(), passed.len()) {
-        (0, 1) => "which the one pass has not".to_owned(),
-        (0, all) => format!("which none of the {all} passes has"),
-        (some, all) => format!("as do only {some} of the {all} passes"),
-    };
-    (unexplained.len() * 2 <= passed.len()).then(|| {
-        format!(
-            "all {} have {}, {passes}",
-            failed.len(),
-            chosen.join(" and ")
-        )
-    })
+    // A rule that most of the passes meet too explains little.
+    if exceptions.len() * 2 > passed.len() {
+        return None;
+    }
+    let rule = conditions.join(" and ");
+    Some(describe(
+        &rule,
+        failed.len(),
+        passed.len(),
+        exceptions.len(),
+    ))
 }
 
-fn values<'a>(case: &Case<'a>) -> Values<'a> {
-    let mut values = Values::new();
+/// Every failure meets `rule`, and so do `exceptions` of the passes.
+fn describe(rule: &str, failures: usize, passes: usize, exceptions: usize) -> String {
+    if exceptions > 0 {
+        let meeting = failures + exceptions;
+        return format!("it fails only when {rule} ({failures} of those {meeting} cases)");
+    }
+    let failures = counted(failures, "case");
+    let passes = counted(passes, "case");
+    format!("it fails when {rule} ({failures}), and passes otherwise ({passes})")
+}
+
+fn parameters<'a>(case: &Case<'a>) -> Parameters<'a> {
+    let mut parameters = Parameters::new();
     for (key, value) in case.signature.values_of(case.name) {
-        let items = value::items(value).into_iter().flatten().enumerate();
-        values.extend(items.map(|(index, item)| (format!("{key}[{index}]"), item)));
-        values.insert(key.to_owned(), value);
+        for (index, item) in value::items(value).into_iter().flatten().enumerate() {
+            parameters.insert(format!("{key}[{index}]"), item);
+        }
+        parameters.insert(key.to_owned(), value);
     }
-    values
+    parameters
 }
 
-/// The conditions that hold for every failure.
-fn candidates<'a>(failed: &[Values<'a>], passed: &[&Values<'a>]) -> Vec<Condition<'a>> {
+/// Of the conditions that every failure meets, finds the one that rules out the most passes.
+fn best_condition<'a>(
+    failed: &[Parameters<'a>],
+    passed: &[&Parameters<'a>],
+) -> Option<Condition<'a>> {
+    let passes_meeting =
+        |condition: &Condition<'_>| passed.iter().filter(|case| condition.holds(case)).count();
+    let best = candidates(failed, passed)
+        .into_iter()
+        .min_by_key(|condition| (passes_meeting(condition), condition.predicate.rank()))?;
+    if passes_meeting(&best) < passed.len() {
+        Some(best)
+    } else {
+        None
+    }
+}
+
+/// The conditions that every failure meets.
+fn candidates<'a>(failed: &[Parameters<'a>], passed: &[&Parameters<'a>]) -> Vec<Condition<'a>> {
     let mut conditions = Vec::new();
+    // A key that the first failure lacks is in no such condition.
     for key in failed[0].keys() {
-        let seen: BTreeSet<_> = failed
+        let failing: BTreeSet<&str> = failed
             .iter()
             .filter_map(|case| case.get(key).copied())
             .collect();
-        let by_number = |a: &(f64, &str), b: &(f64, &str)| a.0.total_cmp(&b.0);
-        let numbered = |word: &'a str| Some((value::number(word)?, word));
-        let passing = || passed.iter().filter_map(|case| numbered(case.get(key)?));
-        let least = seen.iter().copied().filter_map(numbered).min_by(by_number);
-        let most = seen.iter().copied().filter_map(numbered).max_by(by_number);
-        let above =
-            least.and_then(|least| passing().filter(|pass| pass.0 < least.0).max_by(by_number));
-        let below =
-            most.and_then(|most| passing().filter(|pass| pass.0 > most.0).min_by(by_number));
+        let passing = passed.iter().filter_map(|case| case.get(key).copied());
 
+        let mut predicates = Vec::new();
         // As many values as failures would only repeat their names.
-        let few = seen.len() <= MOST_VALUES && seen.len() < failed.len();
-        let tests = (few.then_some(Test::OneOf(seen)).into_iter())
-            .chain(DIVISORS.map(Test::NotMultiple))
-            .chain(DIVISORS.map(Test::Multiple))
-            .chain(above.map(|(_, word)| Test::Above(word)))
-            .chain(below.map(|(_, word)| Test::Below(word)));
-        let of_key = tests.map(|test| Condition {
-            key: key.clone(),
-            test,
-        });
-        conditions
-            .extend(of_key.filter(|condition| failed.iter().all(|case| condition.holds(case))));
+        if failing.len() <= MOST_VALUES && failing.len() < failed.len() {
+            predicates.push(Predicate::OneOf(failing.clone()));
+        }
+        predicates.extend(DIVISORS.map(Predicate::NotMultiple));
+        predicates.extend(DIVISORS.map(Predicate::Multiple));
+        predicates.extend(limits(&numbers(failing), &numbers(passing)));
+
+        for predicate in predicates {
+            let condition = Condition {
+                key: key.clone(),
+                predicate,
+            };
+            if failed.iter().all(|case| condition.holds(case)) {
+                conditions.push(condition);
+            }
+        }
     }
     conditions
 }
 
-impl Test<'_> {
+/// Those of `values` that are numbers, in ascending order.
+fn numbers<'a>(values: impl IntoIterator<Item = &'a str>) -> Vec<Number<'a>> {
+    let mut numbers = Vec::new();
+    for text in values {
+        if let Some(value) = value::number(text) {
+            numbers.push(Number { value, text });
+        }
+    }
+    numbers.sort_by(|a, b| a.value.total_cmp(&b.value));
+    numbers
+}
+
+/// Limits on the failing numbers, at the nearest pass on each side. That is a sharper claim than the
+/// failures' own range. Both lists are in ascending order.
+fn limits<'a>(failing: &[Number<'a>], passing: &[Number<'a>]) -> Vec<Predicate<'a>> {
+    let mut limits = Vec::new();
+    if let Some(least) = failing.first()
+        && let Some(&nearest) = passing.iter().rfind(|pass| pass.value < least.value)
+    {
+        limits.push(Predicate::Above(nearest));
+    }
+    if let Some(greatest) = failing.last()
+        && let Some(&nearest) = passing.iter().find(|pass| pass.value > greatest.value)
+    {
+        limits.push(Predicate::Below(nearest));
+    }
+    limits
+}
+
+impl Predicate<'_> {
     /// Among conditions that explain as much, the lowest is shown.
     fn rank(&self) -> u8 {
         match self {
@@ -132,43 +195,41 @@ impl Test<'_> {
             Self::OneOf(_) => 4,
         }
     }
+
+    fn holds(&self, text: &str) -> bool {
+        match self {
+            Self::OneOf(values) => values.contains(text),
+            Self::NotMultiple(divisor) => text
+                .parse::<u64>()
+                .is_ok_and(|integer| !integer.is_multiple_of(*divisor)),
+            Self::Multiple(divisor) => text
+                .parse::<u64>()
+                .is_ok_and(|integer| integer.is_multiple_of(*divisor)),
+            Self::Above(limit) => value::number(text).is_some_and(|number| number > limit.value),
+            Self::Below(limit) => value::number(text).is_some_and(|number| number < limit.value),
+        }
+    }
 }
 
 impl Condition<'_> {
-    fn holds(&self, case: &Values<'_>) -> bool {
-        let Some(word) = case.get(&self.key) else {
-            return false;
-        };
-        let versus = |bound| value::number(word).zip(value::number(bound));
-        match &self.test {
-            Test::OneOf(values) => values.contains(word),
-            Test::NotMultiple(divisor) => word
-                .parse::<u64>()
-                .is_ok_and(|n| !n.is_multiple_of(*divisor)),
-            Test::Multiple(divisor) => word
-                .parse::<u64>()
-                .is_ok_and(|n| n.is_multiple_of(*divisor)),
-            Test::Above(bound) => versus(bound).is_some_and(|(number, bound)| number > bound),
-            Test::Below(bound) => versus(bound).is_some_and(|(number, bound)| number < bound),
-        }
+    fn holds(&self, case: &Parameters<'_>) -> bool {
+        case.get(&self.key)
+            .is_some_and(|text| self.predicate.holds(text))
     }
 }
 
 impl fmt::Display for Condition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = &self.key;
-        match &self.test {
-            Test::OneOf(values) => {
-                write!(
-                    f,
-                    "{key}={}",
-                    Vec::from_iter(values.iter().copied()).join(" or ")
-                )
+        match &self.predicate {
+            Predicate::OneOf(values) => {
+                let values: Vec<_> = values.iter().copied().collect();
+                write!(f, "{key} is {}", values.join(" or "))
             }
-            Test::NotMultiple(divisor) => write!(f, "{key} % {divisor} != 0"),
-            Test::Multiple(divisor) => write!(f, "{key} % {divisor} == 0"),
-            Test::Above(bound) => write!(f, "{key} > {bound}"),
-            Test::Below(bound) => write!(f, "{key} < {bound}"),
+            Predicate::NotMultiple(divisor) => write!(f, "{key} is not a multiple of {divisor}"),
+            Predicate::Multiple(divisor) => write!(f, "{key} is a multiple of {divisor}"),
+            Predicate::Above(limit) => write!(f, "{key} is above {}", limit.text),
+            Predicate::Below(limit) => write!(f, "{key} is below {}", limit.text),
         }
     }
 }
@@ -178,22 +239,20 @@ mod tests {
     use super::*;
     use crate::catalog::Catalog;
 
+    /// Explains a family of two types and eight sizes, whose cases fail as `fails` says.
     fn explained(fails: impl Fn(&str, u64) -> bool) -> Option<String> {
-        let sizes = [1, 32, 63, 64, 65, 128, 256, 4097];
-        let cases: Vec<_> = ["f16", "f32"]
-            .into_iter()
-            .flat_map(|t| sizes.map(|n| (t, n)))
-            .collect();
-        let name = |&(t, n): &(&str, u64)| format!("f(t={t},ne=[{n},2])");
-        let names: Vec<_> = cases.iter().map(name).collect();
-        let catalog = Catalog::of_names(names.iter().map(String::as_str));
-        let with = |failing: bool| -> Vec<_> {
-            let cases = cases.iter().filter(|(t, n)| fails(t, *n) == failing);
-            cases
-                .map(|case| catalog.case(catalog.find("p::t", &name(case)).unwrap()))
-                .collect()
-        };
-        explain(&with(true), &with(false))
+        let mut has_failed = BTreeMap::new();
+        for t in ["f16", "f32"] {
+            for n in [1, 32, 63, 64, 65, 128, 256, 4097] {
+                has_failed.insert(format!("f(t={t},ne=[{n},2])"), fails(t, n));
+            }
+        }
+        let catalog = Catalog::of_names(has_failed.keys().map(String::as_str));
+        let (failed, passed): (Vec<_>, Vec<_>) = catalog
+            .ids()
+            .map(|id| catalog.case(id))
+            .partition(|case| has_failed[case.name]);
+        explain(&failed, &passed)
     }
 
     #[test]
@@ -201,18 +260,41 @@ mod tests {
         let rule = |fails: fn(&str, u64) -> bool| explained(fails).unwrap();
         assert_eq!(
             rule(|_, n| n % 64 != 0),
-            "all 10 have ne[0] % 64 != 0, which none of the 6 passes has"
+            "it fails when ne[0] is not a multiple of 64 (10 cases), and passes otherwise (6 cases)"
         );
         assert_eq!(
             rule(|t, _| t == "f16"),
-            "all 8 have t=f16, which none of the 8 passes has"
+            "it fails when t is f16 (8 cases), and passes otherwise (8 cases)"
         );
-        assert!(rule(|_, n| n > 64).starts_with("all 8 have ne[0] > 64,"));
-        assert!(
-            rule(|t, n| t == "f16" && n > 64)
-                .starts_with("all 4 have t=f16 and ne[0] > 64, which none")
+        assert_eq!(
+            rule(|_, n| n > 64),
+            "it fails when ne[0] is above 64 (8 cases), and passes otherwise (8 cases)"
         );
-        assert_eq!(rule(|_, _| true), "all 16 that ran failed");
+        assert_eq!(
+            rule(|_, n| n < 65),
+            "it fails when ne[0] is below 65 (8 cases), and passes otherwise (8 cases)"
+        );
+        assert_eq!(
+            rule(|t, n| t == "f16" && n > 64),
+            "it fails when t is f16 and ne[0] is above 64 (4 cases), and passes otherwise (12 cases)"
+        );
+        assert_eq!(rule(|_, _| true), "16 cases failed, and none passed");
+    }
+
+    #[test]
+    fn the_passes_that_meet_the_rule_are_counted() {
+        assert_eq!(
+            explained(|t, n| t == "f16" && n != 63).unwrap(),
+            "it fails only when t is f16 (7 of those 8 cases)"
+        );
+    }
+
+    #[test]
+    fn a_single_pass_is_one_case() {
+        assert_eq!(
+            describe("n is 1", 2, 1, 0),
+            "it fails when n is 1 (2 cases), and passes otherwise (1 case)"
+        );
     }
 
     #[test]

@@ -3,13 +3,26 @@
 
 use gputest_metadata::record::{Record, Status};
 
+use super::words;
 use crate::error::{Error, Exit};
-use crate::results::{Header, Problem, Recorded};
-use crate::terminal::{self, counted};
+use crate::results::{Header, Problem, ProblemKind, Recorded};
+use crate::terminal;
 
 const NO_CASE_LEFT: &str = "no case is left to run";
 const ALL_SKIPPED: &str = "every selected case was skipped, so nothing was tested";
-const STRICT_WARNINGS: &str = "under --strict, a warning that has no case fails the run";
+const STRICT_WARNINGS: &str = "under --strict, a warning about the whole run fails the run";
+
+/// Of the exit codes that hold, the first is the verdict. Incomplete results come last, since each of
+/// the others may be why they are.
+const GRAVEST_FIRST: [Exit; 4] = [
+    Exit::CaseFailed,
+    Exit::Usage,
+    Exit::NothingRan,
+    Exit::Incomplete,
+];
+
+/// This many problems are printed. The files have them all.
+const MOST_PRINTED: usize = 100;
 
 /// What a header and its records show.
 #[derive(Default)]
@@ -21,11 +34,13 @@ pub struct Evidence {
     failures: usize,
     passes: usize,
     skips: usize,
+    /// How many records are not skips.
     runs: usize,
     sanitized: usize,
     timed: usize,
 }
 
+/// Whether a result is green, and why not.
 pub struct Verdict {
     pub exit: Exit,
     /// How many records did not go as expected.
@@ -51,56 +66,66 @@ impl Evidence {
             self.skips += 1;
             return;
         }
-        let coverage = record.sanitizer.as_ref();
         self.runs += 1;
-        self.failures += usize::from(!record.is_as_expected());
-        self.passes += usize::from(record.status == Status::Pass);
-        self.sanitized += usize::from(coverage.is_some_and(|it| it.reasons.is_empty()));
-        self.timed += usize::from(record.timing.is_some());
+        if !record.is_as_expected() {
+            self.failures += 1;
+        }
+        if record.status == Status::Pass {
+            self.passes += 1;
+        }
+        if let Some(coverage) = &record.sanitizer
+            && coverage.reasons.is_empty()
+        {
+            self.sanitized += 1;
+        }
+        if record.timing.is_some() {
+            self.timed += 1;
+        }
     }
 
-    pub fn has_failures(&self) -> bool {
+    fn has_failures(&self) -> bool {
         self.failures > 0
     }
 
-    /// `problems` are those that the records do not show.
+    /// Gives the verdict on the records and on `problems`, which are those that they do not show.
     pub fn verdict(&self, mut problems: Vec<Problem>) -> Verdict {
-        let is_told = problems
-            .iter()
-            .any(|problem| problem.message.ends_with(STRICT_WARNINGS));
-        if self.has_strict_warnings && !is_told {
-            problems.push(Problem::new(Exit::CaseFailed, STRICT_WARNINGS));
+        // The file of a strict run has a line for this already, and one is enough.
+        let kind = ProblemKind::StrictWarnings;
+        if self.has_strict_warnings && !problems.iter().any(|problem| problem.is_of_kind(&kind)) {
+            let problem = Problem::new(Exit::CaseFailed, STRICT_WARNINGS)
+                .with_kind(kind)
+                .with_help("fix what each warning names");
+            problems.push(problem);
         }
+        // Any other fault may be why nothing was tested, and so says more.
         if !self.has_failures() && problems.is_empty() {
-            problems.extend(self.lack());
+            problems.extend(self.why_inconclusive());
         }
-        // Incomplete results come last, since each of the others may be why they are.
-        let holds = |exit: &Exit| {
-            (*exit == Exit::CaseFailed && self.has_failures())
-                || problems.iter().any(|problem| problem.exit() == *exit)
-        };
-        let gravest_first = [
-            Exit::CaseFailed,
-            Exit::Usage,
-            Exit::NothingRan,
-            Exit::Incomplete,
-        ];
-        let exit = gravest_first
-            .into_iter()
-            .find(holds)
-            .unwrap_or(Exit::Success);
         Verdict {
-            exit,
+            exit: self.exit(&problems),
             failures: self.failures,
             problems,
             ran_any: self.runs > 0,
         }
     }
 
-    /// Why records that are all as expected prove nothing, if they do not. Another device's records
-    /// can make up for an implied lack, when they are merged.
-    fn lack(&self) -> Option<Problem> {
+    fn exit(&self, problems: &[Problem]) -> Exit {
+        if self.has_failures() {
+            return Exit::CaseFailed;
+        }
+        for exit in GRAVEST_FIRST {
+            if problems.iter().any(|problem| problem.exit() == exit) {
+                return exit;
+            }
+        }
+        Exit::Success
+    }
+
+    /// Says why records that are all as expected prove nothing, if that is so. An implied problem is
+    /// not stored, so another device's records can make up for it in a merge.
+    fn why_inconclusive(&self) -> Option<Problem> {
         if self.wants_timing && self.timed == 0 && self.passes > 0 {
+            // This holds for a shard too, and `merge` drops it if another shard timed a case.
             Some(Problem::from(&Error::NothingTimed))
         } else if self.is_shard {
             // It may have nothing to run or to sanitize: `merge` judges all shards together.
@@ -126,13 +151,16 @@ impl Evidence {
 }
 
 impl Verdict {
-    /// That of the command which wrote the file, or a worse one if the file has been cut since.
+    /// The verdict of the command which wrote the file, or a worse one if the file has been cut since.
     pub fn of_file(recorded: &Recorded) -> Self {
         let mut evidence = Evidence::new(&recorded.header);
-        recorded.records().for_each(|record| evidence.add(record));
+        for record in recorded.records() {
+            evidence.add(record);
+        }
         let shortfalls = recorded.devices.iter().flat_map(|device| &device.shortfall);
-        let gaps = shortfalls.map(Problem::incomplete);
-        evidence.verdict(gaps.chain(recorded.problems.iter().cloned()).collect())
+        let mut problems: Vec<_> = shortfalls.map(Problem::incomplete).collect();
+        problems.extend_from_slice(&recorded.problems);
+        evidence.verdict(problems)
     }
 
     pub fn is_green(&self) -> bool {
@@ -146,8 +174,10 @@ impl Verdict {
 
     /// A few words for a title.
     pub fn headline(&self) -> String {
+        if self.failures > 0 {
+            return format!("{} failed", self.failures);
+        }
         let words = match self.exit {
-            _ if self.failures > 0 => return format!("{} failed", self.failures),
             Exit::Success if self.ran_any => "as expected",
             Exit::Success => "nothing to run in this shard",
             Exit::CaseFailed => "failed",
@@ -160,13 +190,12 @@ impl Verdict {
     }
 
     pub fn print_problems(&self) {
-        const MOST_PRINTED: usize = 100;
         for problem in self.problems.iter().take(MOST_PRINTED) {
             terminal::error(&problem.message, &problem.help);
         }
         if self.problems.len() > MOST_PRINTED {
-            let more = counted(self.problems.len() - MOST_PRINTED, "more problem");
-            terminal::say(format_args!("and {more}, which --results and --junit hold"));
+            let left_out = self.problems.len() - MOST_PRINTED;
+            terminal::say(words::left_to_the_files(left_out, "more problem"));
         }
     }
 }
@@ -242,11 +271,27 @@ mod tests {
                 sample.header.strict = strict;
                 sample.records[0].warnings.push(warning());
             };
-            assert_eq!(
-                [exit(Some(Pass), of_the_run), exit(Some(Pass), of_a_case)],
-                [expected; 2]
-            );
+            assert_eq!(exit(Some(Pass), of_the_run), expected);
+            assert_eq!(exit(Some(Pass), of_a_case), expected);
         }
+    }
+
+    #[test]
+    fn a_strict_runs_warnings_are_one_problem_whatever_its_wording() {
+        let mut sample = Sample::on("card", &[("a", Pass)]);
+        sample.header.strict = true;
+        sample.header.warnings.push(Warning::new("kind", "doubt"));
+        sample.problems = Verdict::of_file(&sample.recorded()).problems;
+        sample.problems[0].message = "in the words of another release".into();
+
+        let verdict = Verdict::of_file(&sample.recorded());
+        assert_eq!(verdict.problems.len(), 1);
+        assert_eq!(verdict.problems[0].message, sample.problems[0].message);
+        assert_eq!(verdict.exit, Exit::CaseFailed);
+
+        // An older release stored that line without a code.
+        sample.problems[0].kind = None;
+        assert_eq!(Verdict::of_file(&sample.recorded()).exit, Exit::CaseFailed);
     }
 
     #[test]
@@ -256,12 +301,11 @@ mod tests {
                 .iter()
                 .map(|exit| Problem::new(*exit, "why"))
                 .collect();
-            Evidence {
+            let evidence = Evidence {
                 is_shard: true,
                 ..Evidence::default()
-            }
-            .verdict(problems)
-            .exit
+            };
+            evidence.verdict(problems).exit
         };
         assert_eq!(with(&[]), Exit::Success);
         assert_eq!(with(&[Exit::Success]), Exit::Incomplete);

@@ -1,6 +1,7 @@
 //! The results file: JSON Lines, a `run` line and then a `case` line as each case ends.
 
 mod bounds;
+mod failure;
 mod problem;
 mod read;
 mod recorded;
@@ -21,16 +22,19 @@ use gputest_metadata::warning::Warning;
 use serde::{Deserialize, Serialize};
 
 pub use bounds::{bound, bound_warnings};
-pub use problem::Problem;
+pub use failure::{fail, headline};
+pub use problem::{Problem, ProblemKind};
 pub use read::Reader;
-pub use recorded::{DeviceRecords, Recorded, by_case, worst};
+pub use recorded::{DeviceRecords, Recorded, by_case, is_worse, sort_key};
 pub use stale::{Output, Retired};
 pub use write::{Draft, Writer};
 
 use crate::shard::Shard;
 
+/// The version of the format that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 
+/// One line of a results file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Line {
@@ -44,6 +48,7 @@ pub enum Line {
 }
 
 impl Line {
+    /// The line for `problem`, with its message cut to a length that can be stored.
     pub fn problem(problem: &Problem) -> Self {
         let mut problem = problem.clone();
         bounds::bound_text(&mut problem.message);
@@ -91,13 +96,13 @@ pub struct Header {
     /// Whether its timings are compared with a baseline.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub baseline: bool,
-    /// Those that have no case.
+    /// The warnings that belong to no case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// On GitHub Actions, the path from the top of the checkout to the cargo workspace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,
-    /// From gputest.toml, for a `merge` that has no checkout.
+    /// The `[merge]` table of gputest.toml, for a `merge` that has no checkout.
     #[serde(default, skip_serializing_if = "MergeRules::is_empty")]
     pub merge: MergeRules,
     /// The files that `merge` made this one from.
@@ -121,7 +126,7 @@ pub struct Selected {
 /// What reports show side by side: the devices of a run, or the classes of a merge.
 #[derive(Clone, Debug)]
 pub struct Column {
-    /// That of its first device.
+    /// The label of its first device.
     pub label: String,
     pub class: String,
     pub devices: Vec<Device>,
@@ -133,28 +138,33 @@ impl Header {
     }
 
     pub fn is_sanitized(&self) -> bool {
-        self.flags.iter().any(|flag| flag == "--sanitize")
+        self.has_flag("--sanitize")
     }
 
     pub fn is_strict(&self) -> bool {
-        self.strict || self.flags.iter().any(|flag| flag == "--strict")
+        self.strict || self.has_flag("--strict")
+    }
+
+    fn has_flag(&self, wanted: &str) -> bool {
+        self.flags.iter().any(|flag| flag == wanted)
     }
 
     pub fn columns(&self) -> Vec<Column> {
+        let is_merged = !self.merged_from.is_empty();
         let mut columns: Vec<Column> = Vec::new();
-        for device in self.devices.iter().cloned() {
-            let class = self.merge.class_of(&device);
-            let pooled = columns.iter_mut().find(|column| column.class == class);
-            match pooled.filter(|_| !self.merged_from.is_empty()) {
-                Some(column) => column.devices.push(device),
-                None => {
-                    let label = device.label.clone();
-                    columns.push(Column {
-                        label,
-                        class,
-                        devices: vec![device],
-                    });
-                }
+        for device in &self.devices {
+            let class = self.merge.class_of(device);
+            // In a merge, the devices of a class share its cases. In a run, each has them all.
+            if is_merged
+                && let Some(column) = columns.iter_mut().find(|column| column.class == class)
+            {
+                column.devices.push(device.clone());
+            } else {
+                columns.push(Column {
+                    label: device.label.clone(),
+                    class,
+                    devices: vec![device.clone()],
+                });
             }
         }
         columns

@@ -4,16 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Exit};
 
-/// A `problem` line.
+/// One reason why a result is not green. It is stored as a `problem` line.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
     pub message: String,
     /// The exit code that it calls for, unless that is the one for incomplete results.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exit: Option<i64>,
-    /// Set for those that another shard can make up for.
+    /// Only the problems that a reader has to recognise have a kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kind: Option<String>,
+    pub kind: Option<ProblemKind>,
     /// What to do next. Only the command that met the problem says that.
     #[serde(skip)]
     pub help: Vec<String>,
@@ -22,12 +22,29 @@ pub struct Problem {
     pub is_implied: bool,
 }
 
-impl Problem {
-    pub const NOTHING_TIMED: &str = "nothing-timed";
-    pub const NOTHING_COMPARED: &str = "nothing-compared";
+/// The code by which a problem is recognised, whatever its wording.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProblemKind {
+    /// `perf` timed no case.
+    NothingTimed,
+    /// The baseline has none of the cases that `perf` timed.
+    NothingCompared,
+    /// The run is strict, and has a warning that belongs to no case.
+    StrictWarnings,
+    /// A later command should have replaced the file, but ended early.
+    Stale,
+    /// A code of a later release, which `merge` passes on.
+    #[serde(untagged)]
+    Other(String),
+}
 
+impl Problem {
     pub fn new(exit: Exit, message: impl Into<String>) -> Self {
-        let exit = (exit != Exit::Incomplete).then_some(exit as i64);
+        let exit = match exit {
+            Exit::Incomplete => None,
+            other => Some(other as i64),
+        };
         Self {
             message: message.into(),
             exit,
@@ -44,24 +61,29 @@ impl Problem {
         self
     }
 
-    pub fn implied(self) -> Self {
-        Self {
-            is_implied: true,
-            ..self
-        }
+    pub fn with_kind(mut self, kind: ProblemKind) -> Self {
+        self.kind = Some(kind);
+        self
     }
 
-    pub fn is_of_kind(&self, kind: &str) -> bool {
-        self.kind.as_deref() == Some(kind)
+    pub fn implied(mut self) -> Self {
+        self.is_implied = true;
+        self
     }
 
-    /// Never success, whatever a file says. An interrupted run is incomplete to whoever reads it.
+    pub fn is_of_kind(&self, kind: &ProblemKind) -> bool {
+        self.kind.as_ref() == Some(kind)
+    }
+
+    /// The exit code that it calls for, which is never success, whatever a file says. An
+    /// interrupted run is incomplete to whoever reads it.
     pub fn exit(&self) -> Exit {
-        let known = [Exit::CaseFailed, Exit::Usage, Exit::NothingRan];
-        known
-            .into_iter()
-            .find(|exit| Some(*exit as i64) == self.exit)
-            .unwrap_or(Exit::Incomplete)
+        for known in [Exit::CaseFailed, Exit::Usage, Exit::NothingRan] {
+            if self.exit == Some(known as i64) {
+                return known;
+            }
+        }
+        Exit::Incomplete
     }
 
     /// Whether it only kept its run from a result, so that another try can make up for it.
@@ -73,8 +95,8 @@ impl Problem {
 impl From<&Error> for Problem {
     fn from(error: &Error) -> Self {
         let kind = match error {
-            Error::NothingTimed => Some(Self::NOTHING_TIMED.to_owned()),
-            Error::BaselineUnrelated(_) => Some(Self::NOTHING_COMPARED.to_owned()),
+            Error::NothingTimed => Some(ProblemKind::NothingTimed),
+            Error::BaselineUnrelated(_) => Some(ProblemKind::NothingCompared),
             _ => None,
         };
         Self {

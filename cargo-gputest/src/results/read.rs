@@ -1,11 +1,13 @@
 //! Reading a results file a line at a time.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use gputest_metadata::record::Record;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::bounds::LONGEST_LINE;
 use super::{FORMAT, Header, Line, Problem};
@@ -14,6 +16,9 @@ use crate::error::Error;
 /// How the lines that we write start.
 const RUN_START: &[u8] = br#"{"type":"run","#;
 const CASE_START: &[u8] = br#"{"type":"case","#;
+
+/// Some Windows tools put this at the start of a text file.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Yields the cases of a results file one at a time.
 pub struct Reader {
@@ -25,6 +30,7 @@ pub struct Reader {
     lines: Lines,
 }
 
+/// The lines of a file, of which one is in memory.
 struct Lines {
     path: PathBuf,
     file: BufReader<File>,
@@ -32,46 +38,36 @@ struct Lines {
     number: usize,
 }
 
+/// The one field that the first line has in every format.
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
+/// A line, read as if it had no `diagnostic`.
+#[derive(Deserialize)]
+struct WithoutDiagnostic {
+    #[serde(rename = "diagnostic")]
+    _diagnostic: IgnoredAny,
+    #[serde(flatten)]
+    line: Line,
+}
+
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-
-        let file = BufReader::new(File::open(path).map_err(Error::file("read", path))?);
-        let mut lines = Lines {
-            path: path.to_owned(),
-            file,
-            text: Vec::new(),
-            number: 0,
-        };
+        let mut lines = Lines::open(path)?;
         lines.advance()?;
-        match serde_json::from_slice(lines.content()) {
-            Ok(Versioned { format: found }) if found > FORMAT => {
-                return Err(Error::NewerFormat {
-                    path: path.to_owned(),
-                    found,
-                    known: FORMAT,
-                });
-            }
-            Err(cause) if !cause.is_data() && lines.is_unfinished() && lines.starts_a_run() => {
-                return Err(Error::ResultsUnbegun(path.to_owned()));
-            }
-            _ => {}
-        }
+        // A newer format need not parse as a header, so its number is read first.
+        lines.check_format()?;
         let Line::Run(header) = lines.parse()? else {
             return Err(lines.broken("the first line does not describe a run"));
         };
-        let labels = || header.devices.iter().map(|device| &device.label);
-        if labels()
-            .enumerate()
-            .any(|(index, label)| labels().take(index).any(|l| l == label))
-        {
-            return Err(lines.broken("two devices have one label"));
+        let labels: BTreeSet<_> = header.devices.iter().map(|device| &device.label).collect();
+        if labels.len() < header.devices.len() {
+            return Err(lines.broken("two devices have the same label"));
         }
         if header.shard.is_some_and(|shard| !shard.is_valid()) {
-            return Err(lines.broken("the shard is not one from 1 to its count"));
+            return Err(lines.broken("the shard's index is not between 1 and its count"));
         }
         Ok(Self {
             header,
@@ -92,6 +88,7 @@ impl Reader {
                 Ok(Line::Run(_)) => return Err(self.lines.broken("a second run starts here")),
                 Ok(Line::Problem(problem)) => self.problems.push(problem),
                 Ok(Line::Unknown) => {}
+                // Only the last line can lack its newline, and a killed writer leaves it so.
                 Err(_) if self.lines.is_unfinished() => self.torn = true,
                 Err(error) => return Err(error),
             }
@@ -109,25 +106,57 @@ impl Iterator for Reader {
 }
 
 impl Lines {
-    /// Moves to the next line that is not blank, if there is one.
+    fn open(path: &Path) -> Result<Self, Error> {
+        let file = File::open(path).map_err(Error::file("read", path))?;
+        Ok(Self {
+            path: path.to_owned(),
+            file: BufReader::new(file),
+            text: Vec::new(),
+            number: 0,
+        })
+    }
+
+    /// Moves to the next line that is not blank, and says whether there is one.
     fn advance(&mut self) -> Result<bool, Error> {
         loop {
             self.text.clear();
             self.number += 1;
-            let mut limited = (&mut self.file).take(LONGEST_LINE as u64);
-            let read = limited.read_until(b'\n', &mut self.text);
-            match read.map_err(Error::file("read", &self.path))? {
-                0 => return Ok(false),
-                LONGEST_LINE => return Err(self.broken("the line is longer than 64 MiB")),
-                _ if self.content().is_empty() => {}
-                _ => return Ok(true),
+            // Without a limit, a file that has no newline would be read into memory whole.
+            let length = (&mut self.file)
+                .take(LONGEST_LINE as u64)
+                .read_until(b'\n', &mut self.text)
+                .map_err(Error::file("read", &self.path))?;
+            if length == 0 {
+                return Ok(false);
             }
+            if length == LONGEST_LINE {
+                return Err(self.broken("the line is longer than 64 MiB"));
+            }
+            if !self.content().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Refuses a first line that is of a newer format, or that its writer did not finish.
+    fn check_format(&self) -> Result<(), Error> {
+        match serde_json::from_slice(self.content()) {
+            Ok(Versioned { format }) if format > FORMAT => Err(Error::NewerFormat {
+                path: self.path.clone(),
+                found: format,
+                known: FORMAT,
+            }),
+            Err(cause) if !cause.is_data() && self.is_unfinished() && self.starts_a_run() => {
+                Err(Error::ResultsUnbegun(self.path.clone()))
+            }
+            // Parsing the whole header says more about any other fault.
+            _ => Ok(()),
         }
     }
 
     fn content(&self) -> &[u8] {
         self.text
-            .strip_prefix("\u{feff}".as_bytes())
+            .strip_prefix(BYTE_ORDER_MARK)
             .unwrap_or(&self.text)
             .trim_ascii()
     }
@@ -141,25 +170,34 @@ impl Lines {
     }
 
     fn parse(&self) -> Result<Line, Error> {
-        // serde copies a whole line to find its tag, which these lines can be spared.
-        let line = match self.content() {
-            case if case.starts_with(CASE_START) => serde_json::from_slice(case).map(Line::Case),
-            other => serde_json::from_slice(other),
+        let content = self.content();
+        // serde copies a whole line to find its tag, which the lines of cases can be spared.
+        let parsed = if content.starts_with(CASE_START) {
+            serde_json::from_slice(content).map(Line::Case)
+        } else {
+            serde_json::from_slice(content)
         };
-        line.map_err(|cause| match str::from_utf8(&self.text) {
-            Ok(_) => self.broken(cause),
-            Err(cause) => {
-                Error::file("read", &self.path)(io::Error::new(io::ErrorKind::InvalidData, cause))
-            }
-        })
+        let cause = match parsed {
+            Ok(line) => return Ok(line),
+            Err(cause) => cause,
+        };
+        if let Err(cause) = str::from_utf8(&self.text) {
+            let cause = io::Error::new(io::ErrorKind::InvalidData, cause);
+            return Err(Error::file("read", &self.path)(cause));
+        }
+        // A diagnostic only repeats the message, so one that is damaged, or that a later release
+        // has reshaped, is not worth the record.
+        match serde_json::from_slice(content) {
+            Ok(WithoutDiagnostic { line, .. }) => Ok(line),
+            Err(_) => Err(self.broken(cause)),
+        }
     }
 
     fn broken(&self, problem: impl ToString) -> Error {
-        let problem = problem.to_string();
         Error::ResultsBroken {
             path: self.path.clone(),
             line: self.number,
-            problem,
+            problem: problem.to_string(),
         }
     }
 }

@@ -8,9 +8,10 @@ use gputest_metadata::record::{Record, Status};
 use super::{Header, Problem, Reader, strict};
 use crate::error::Error;
 
+/// The contents of a results file.
 pub struct Recorded {
     pub header: Header,
-    /// In the header's order.
+    /// The records of each device, in the header's order.
     pub devices: Vec<DeviceRecords>,
     /// Its `problem` lines.
     pub problems: Vec<Problem>,
@@ -18,7 +19,7 @@ pub struct Recorded {
 
 pub struct DeviceRecords {
     pub device: Device,
-    /// Sorted by suite, name and seed.
+    /// Its records, sorted by suite, name and seed.
     pub records: Vec<Record>,
     /// How it falls short of the run's plan, if it does.
     pub shortfall: Option<String>,
@@ -27,69 +28,19 @@ pub struct DeviceRecords {
 impl Recorded {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let mut reader = Reader::open(path)?;
-        let mut by_device = vec![Vec::new(); reader.header.devices.len()];
-        let is_strict = reader.header.is_strict();
-        while let Some(mut record) = reader.next().transpose()? {
-            if is_strict {
-                strict::fail_warned(&mut record);
-            }
-            let place = reader
-                .header
-                .devices
-                .iter()
-                .position(|d| d.label == record.device);
-            if let Some(place) = place {
-                by_device[place].push(record);
-            }
+        let mut devices = read_by_device(&mut reader)?;
+        for part in &mut devices {
+            part.shortfall = shortfall(path, &reader, part);
         }
-        let Reader {
-            header,
-            mut problems,
-            torn,
-            ..
-        } = reader;
-
-        let account = |(device, mut records): (&Device, Vec<Record>)| {
-            records.sort_unstable_by(|a, b| {
-                (&a.suite, &a.name, a.seed).cmp(&(&b.suite, &b.name, b.seed))
-            });
-            let planned = header
-                .planned
-                .get(&device.label)
-                .copied()
-                .unwrap_or_default();
-            let done = by_case(&records)
-                .filter(|case| is_done(case, header.repeat))
-                .count();
-            let end = if torn {
-                ", and its last line is torn"
-            } else {
-                ""
-            };
-            let shortfall = (done < planned).then(|| {
-                let label = &device.label;
-                format!(
-                    "{} has results for only {done} of {planned} cases on {label}{end}",
-                    path.display()
-                )
-            });
-            DeviceRecords {
-                device: device.clone(),
-                records,
-                shortfall,
-            }
-        };
-        let devices: Vec<_> = std::iter::zip(&header.devices, by_device)
-            .map(account)
-            .collect();
-        if torn && devices.iter().all(|device| device.shortfall.is_none()) {
-            let message = format!("the last line of {} is torn", path.display());
-            problems.push(Problem::incomplete(message));
+        // Problems are written last, so a file that has every case may still have lost one.
+        if reader.torn && devices.iter().all(|part| part.shortfall.is_none()) {
+            let message = format!("the last line of {} is cut off", path.display());
+            reader.problems.push(Problem::incomplete(message));
         }
         Ok(Self {
-            header,
+            header: reader.header,
             devices,
-            problems,
+            problems: reader.problems,
         })
     }
 
@@ -107,30 +58,99 @@ impl Recorded {
     }
 }
 
-/// The records of each case, from sorted ones.
+/// Reads the rest of the file, and sorts the records of each device.
+fn read_by_device(reader: &mut Reader) -> Result<Vec<DeviceRecords>, Error> {
+    let is_strict = reader.header.is_strict();
+    let mut devices = Vec::new();
+    for device in &reader.header.devices {
+        devices.push(DeviceRecords {
+            device: device.clone(),
+            records: Vec::new(),
+            shortfall: None,
+        });
+    }
+    for record in reader {
+        let mut record = record?;
+        // A warning fails its case in a strict file, whatever status its line has.
+        if is_strict {
+            strict::fail_warned(&mut record);
+        }
+        let part = devices
+            .iter_mut()
+            .find(|part| part.device.label == record.device);
+        if let Some(part) = part {
+            part.records.push(record);
+        }
+    }
+    for part in &mut devices {
+        part.records
+            .sort_unstable_by(|a, b| sort_key(a).cmp(&sort_key(b)));
+    }
+    Ok(devices)
+}
+
+/// Says how a device's records fall short of what the header plans for it, if they do.
+fn shortfall(path: &Path, reader: &Reader, part: &DeviceRecords) -> Option<String> {
+    let label = &part.device.label;
+    let planned = reader.header.planned.get(label).copied().unwrap_or(0);
+    let done = by_case(&part.records)
+        .filter(|case| is_done(case, reader.header.repeat))
+        .count();
+    if done >= planned {
+        return None;
+    }
+    let path = path.display();
+    let mut message = format!("{path} has results for only {done} of {planned} cases on {label}");
+    if reader.torn {
+        message += ", and its last line is cut off";
+    }
+    Some(message)
+}
+
+/// Whether a case has a record for each of its seeds.
+fn is_done(case: &[Record], repeat: u32) -> bool {
+    // A skip stands for all of a case's seeds.
+    if case[0].status == Status::Skip {
+        return true;
+    }
+    // A line that is there twice counts once.
+    let seeds = case.chunk_by(|a, b| a.seed == b.seed).count();
+    seeds >= repeat as usize
+}
+
+/// What a device's records are sorted by: suite, name and seed.
+pub fn sort_key(record: &Record) -> (&str, &str, u64) {
+    (&record.suite, &record.name, record.seed)
+}
+
+/// Splits sorted records into those of each case.
 pub fn by_case(records: &[Record]) -> impl Iterator<Item = &[Record]> {
     records.chunk_by(|a, b| a.name == b.name && a.suite == b.suite)
 }
 
-/// The one of two records of a case that people should see: the first, unless the second is worse.
-pub fn worst<'a>(first: &'a Record, second: &'a Record) -> &'a Record {
-    let gravity = |record: &Record| match record.status {
-        Status::Skip => 0,
-        Status::Pass if record.warnings.is_empty() => 1,
-        Status::Pass => 2,
-        _ if record.is_as_expected() => 3,
-        Status::Xpass => 4,
-        _ => 5,
-    };
-    if gravity(second) > gravity(first) {
-        second
-    } else {
-        first
-    }
+/// How bad a result is, from the mildest up.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Severity {
+    Skip,
+    Pass,
+    PassWithWarnings,
+    ExpectedFailure,
+    UnexpectedPass,
+    Failure,
 }
 
-/// A skip stands for all of a case's seeds, and a repeated line for nothing.
-fn is_done(case: &[Record], repeat: u32) -> bool {
-    case[0].status == Status::Skip
-        || case.chunk_by(|a, b| a.seed == b.seed).count() >= repeat as usize
+/// Whether people should see `record` rather than `other`, which is of the same case.
+pub fn is_worse(record: &Record, other: &Record) -> bool {
+    severity(record) > severity(other)
+}
+
+fn severity(record: &Record) -> Severity {
+    match record.status {
+        Status::Skip => Severity::Skip,
+        Status::Pass if record.warnings.is_empty() => Severity::Pass,
+        Status::Pass => Severity::PassWithWarnings,
+        Status::Xpass => Severity::UnexpectedPass,
+        _ if record.is_as_expected() => Severity::ExpectedFailure,
+        _ => Severity::Failure,
+    }
 }

@@ -18,21 +18,22 @@ impl Sample {
     /// A finished run of these cases on one Vulkan card.
     pub fn on(model: &str, cases: &[(&str, Status)]) -> Self {
         let label = "vulkan0".to_owned();
-        let record = |&(name, status): &(&str, Status)| Record {
-            suite: "p::t".into(),
-            device: label.clone(),
-            name: name.into(),
-            status,
-            ..Record::default()
-        };
-        let records = cases.iter().map(record).collect();
-        let (name, vendor) = (model.into(), "acme".into());
+        let mut records = Vec::new();
+        for &(name, status) in cases {
+            records.push(Record {
+                suite: "p::t".into(),
+                device: label.clone(),
+                name: name.into(),
+                status,
+                ..Record::default()
+            });
+        }
         let header = Header {
             format: FORMAT,
             devices: vec![Device {
                 label: label.clone(),
-                name,
-                vendor,
+                name: model.into(),
+                vendor: "acme".into(),
                 ..Device::default()
             }],
             repeat: 1,
@@ -52,21 +53,22 @@ impl Sample {
 
     pub fn write(&self, path: &Path) -> PathBuf {
         let mut writer = Writer::create(path, self.header.clone()).unwrap();
-        self.records
-            .iter()
-            .for_each(|record| writer.write(&Line::Case(record.clone())).unwrap());
-        self.problems
-            .iter()
-            .for_each(|problem| writer.write(&Line::problem(problem)).unwrap());
+        for record in &self.records {
+            writer.write(&Line::Case(record.clone())).unwrap();
+        }
+        for problem in &self.problems {
+            writer.write(&Line::problem(problem)).unwrap();
+        }
         path.to_owned()
     }
 
     pub fn recorded(&self) -> Recorded {
-        Recorded::load(&self.write(tempfile::NamedTempFile::new().unwrap().path())).unwrap()
+        let file = tempfile::NamedTempFile::new().unwrap();
+        Recorded::load(&self.write(file.path())).unwrap()
     }
 }
 
-/// Seeded and quick.
+/// Settings for property tests that try the same `cases` every time.
 pub fn property_tests(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {

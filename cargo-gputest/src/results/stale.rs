@@ -4,11 +4,15 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Line, Problem, Reader, write};
+use super::{Line, Problem, ProblemKind, Reader, write};
 use crate::error::Error;
 use crate::{files, terminal};
 
-const STALE: &str = "these results are old: a later command was to replace them, and ended first";
+const STALE: &str =
+    "these results are old: a later command should have replaced them, but ended early";
+
+/// How many bytes at either end of a file are enough to recognise what we wrote there.
+const PEEK_BYTES: u64 = 1024;
 
 /// A kind of file that we write.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +42,7 @@ impl Output {
             Self::Results | Self::ResultsToRemove => {
                 matches!(Reader::open(path), Ok(_) | Err(Error::NewerFormat { .. }))
             }
+            // These signatures are part of the formats: files of earlier releases have no other.
             Self::Junit => opens_with(path, "<?xml", r#"<testsuites name="cargo-gputest""#),
             Self::Page => opens_with(path, "<!doctype html>", "<title>GPU tests: "),
         }
@@ -53,14 +58,20 @@ impl Retired {
         inputs: &[PathBuf],
     ) -> Result<Self, Error> {
         let mut retired = Self::default();
-        let mut outcome = Ok(());
+        let mut first_error = None;
         for (output, path) in outputs {
-            if output.is_at(path) && !files::is_among(path, inputs) {
-                // One that cannot go is no reason to leave the others.
-                outcome = outcome.and(retired.add(output, path));
+            if !output.is_at(path) || files::is_among(path, inputs) {
+                continue;
+            }
+            // One that cannot go is no reason to leave the others.
+            if let Err(error) = retired.add(output, path) {
+                first_error.get_or_insert(error);
             }
         }
-        outcome.map(|()| retired)
+        match first_error {
+            Some(error) => Err(error),
+            None => Ok(retired),
+        }
     }
 
     /// Says that the command has begun its own outputs, so that there is nothing to tell.
@@ -69,8 +80,9 @@ impl Retired {
     }
 
     fn add(&mut self, output: Output, path: &Path) -> Result<(), Error> {
-        let fate = if output == Output::Results && Reader::open(path).is_ok() && mark(path).is_ok()
-        {
+        // A file of a newer format is not ours to add a line to.
+        let can_be_marked = output == Output::Results && Reader::open(path).is_ok();
+        let fate = if can_be_marked && mark_as_stale(path).is_ok() {
             "marked as old, by a last line that makes it incomplete"
         } else {
             files::discard(path)?;
@@ -86,31 +98,44 @@ impl Retired {
 
 impl Drop for Retired {
     fn drop(&mut self) {
-        self.notes.iter().for_each(terminal::note);
+        for note in &self.notes {
+            terminal::note(note);
+        }
     }
 }
 
 /// Whether the file begins with `start`, and has `signature` soon after.
 fn opens_with(path: &Path, start: &str, signature: &str) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
     let mut head = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head));
+    if file.take(PEEK_BYTES).read_to_end(&mut head).is_err() {
+        return false;
+    }
     let head = files::without_bom(String::from_utf8_lossy(&head).into_owned());
-    read.is_ok() && head.trim_start().starts_with(start) && head.contains(signature)
+    head.trim_start().starts_with(start) && head.contains(signature)
 }
 
-/// Ends the file with the problem, once.
-fn mark(path: &Path) -> io::Result<()> {
-    let mut line = Vec::new();
-    write::write_line(&mut line, &Line::Problem(Problem::incomplete(STALE)))?;
+/// Ends a results file with the problem that it is old, unless it ends so already.
+fn mark_as_stale(path: &Path) -> io::Result<()> {
     let mut file = File::options().read(true).append(true).open(path)?;
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(length.saturating_sub(PEEK_BYTES)))?;
     let mut tail = Vec::new();
-    file.seek(SeekFrom::End(-(line.len() as i64)))?;
     file.read_to_end(&mut tail)?;
-    if tail == line {
-        Ok(())
-    } else if tail.ends_with(b"\n") {
-        file.write_all(&line)
-    } else {
-        Err(io::Error::other("its last line is unfinished"))
+    // Our line would be joined to an unfinished one, and be lost with it.
+    let Some(tail) = tail.strip_suffix(b"\n") else {
+        return Err(io::Error::other("its last line is unfinished"));
+    };
+    let last_line = tail.rsplit(|&byte| byte == b'\n').next().unwrap_or(tail);
+    if let Ok(Line::Problem(problem)) = serde_json::from_slice(last_line)
+        && problem.is_of_kind(&ProblemKind::Stale)
+    {
+        return Ok(());
     }
+    let problem = Problem::incomplete(STALE).with_kind(ProblemKind::Stale);
+    let mut line = Vec::new();
+    write::write_line(&mut line, &Line::Problem(problem))?;
+    file.write_all(&line)
 }

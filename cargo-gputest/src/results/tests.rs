@@ -1,12 +1,18 @@
+use std::collections::BTreeSet;
+
+use gputest_metadata::coverage::{Coverage, Reason};
+use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::Status;
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::samples::{Sample, property_tests};
 use super::*;
 use crate::error::Error;
 
 const FORMAT_1: &str = include_str!("../../tests/formats/format-1.jsonl");
+const WITH_DIAGNOSTICS: &str = include_str!("../../tests/formats/format-1-diagnostic.jsonl");
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Recorded, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -16,24 +22,103 @@ fn load(bytes: impl AsRef<[u8]>) -> Result<Recorded, Error> {
 
 #[test]
 fn format_1_opens_whole() {
-    let json = |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap();
-    for line in FORMAT_1.lines() {
+    for line in FORMAT_1.lines().chain(WITH_DIAGNOSTICS.lines()) {
+        let stored: Value = serde_json::from_str(line).unwrap();
         let read: Line = serde_json::from_str(line).unwrap();
         let written = serde_json::to_value(read).unwrap();
-        for (field, value) in json(line).as_object().unwrap() {
+        for (field, value) in stored.as_object().unwrap() {
             assert_eq!(&written[field], value, "{field}");
         }
     }
     let recorded = load(FORMAT_1).unwrap();
-    let statuses: std::collections::BTreeSet<_> = recorded.records().map(|r| r.status).collect();
-    assert_eq!(
-        (
-            recorded.records().count(),
-            statuses.len(),
-            recorded.gaps().count()
-        ),
-        (10, 9, 1)
-    );
+    let statuses: BTreeSet<_> = recorded.records().map(|record| record.status).collect();
+    assert_eq!(recorded.records().count(), 10);
+    assert_eq!(statuses.len(), 9);
+    assert_eq!(recorded.gaps().count(), 1);
+}
+
+#[test]
+fn a_headline_is_the_diagnostics_or_else_the_first_line_of_the_message() {
+    let mut record = Record {
+        message: "from the message\nmore".into(),
+        ..Record::default()
+    };
+    assert_eq!(headline(&record), "from the message");
+    record.diagnostic = Some(Box::default());
+    assert_eq!(headline(&record), "from the message");
+    record.diagnostic = Some(Box::new(Diagnostic::new("from the diagnostic\nmore")));
+    assert_eq!(headline(&record), "from the diagnostic");
+}
+
+/// Loads one failed case, whose line has these fields after its usual ones.
+fn load_case_with(fields: &str) -> Result<Record, Error> {
+    let header = FORMAT_1.lines().next().unwrap();
+    let usual = r#""suite":"p::t","device":"vulkan0","name":"a","status":"fail","message":"why""#;
+    // A line that starts with its type is read in a quicker way than any other.
+    let type_first = load(format!(
+        "{header}\n{{\"type\":\"case\",{usual},{fields}}}\n"
+    ));
+    let type_last = load(format!(
+        "{header}\n{{{usual},{fields},\"type\":\"case\"}}\n"
+    ));
+    assert_eq!(type_first.is_ok(), type_last.is_ok());
+    let record = type_first?.devices[0].records[0].clone();
+    assert_eq!(type_last?.devices[0].records[0], record);
+    Ok(record)
+}
+
+#[test]
+fn a_diagnostic_that_cannot_be_read_costs_nothing_else() {
+    let too_deep = r#"{"related":[{"relation":"warning","diagnostic":"#.repeat(100)
+        + "{}"
+        + &"}]}".repeat(100);
+    for diagnostic in [
+        "7",
+        r#"{"headline":["in","parts"]}"#,
+        r#"{"headline":"h","details":[{"label":{"new":1}}]}"#,
+        r#"{"headline":"h","mismatch":{"first":[1,2]}}"#,
+        &too_deep,
+    ] {
+        let record = load_case_with(&format!(r#""diagnostic":{diagnostic},"seed":3"#)).unwrap();
+        assert_eq!(record.diagnostic, None);
+        assert_eq!(record.message, "why");
+        assert_eq!(record.seed, 3);
+    }
+    // A bad diagnostic excuses no other field.
+    assert!(load_case_with(r#""diagnostic":7,"seed":"x""#).is_err());
+
+    let later = load_case_with(r#""diagnostic":{"headline":"h","new":[{}]}"#).unwrap();
+    assert_eq!(headline(&later), "h");
+}
+
+#[test]
+fn a_long_diagnostic_keeps_its_headline_location_and_figures() {
+    let huge = "\u{1}".repeat(100_000);
+    let mut diagnostic = Diagnostic::new(format!("head{huge}"))
+        .at("a.rs:1:2")
+        .with(Label::Quote, &huge);
+    diagnostic.mismatch = Some(Box::default());
+    diagnostic.relate(Relation::FirstAttempt, Diagnostic::new(&huge));
+    let mut record = Record {
+        diagnostic: Some(Box::new(diagnostic)),
+        ..Record::default()
+    };
+    bound(&mut record);
+    let kept = record.diagnostic.as_mut().unwrap();
+    assert!(kept.headline.starts_with("head") && kept.mismatch.is_some());
+    assert_eq!(kept.location.as_deref(), Some("a.rs:1:2"));
+    assert!(serde_json::to_vec(kept).unwrap().len() <= 64 << 10);
+
+    kept.location = Some(huge);
+    bound(&mut record);
+    assert_eq!(record.diagnostic, None);
+}
+
+#[test]
+fn the_kind_of_a_later_releases_problem_is_kept() {
+    let stored = json!({ "message": "why", "kind": "new" });
+    let problem: Problem = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(serde_json::to_value(problem).unwrap(), stored);
 }
 
 #[test]
@@ -66,7 +151,7 @@ fn a_broken_file_is_refused_with_its_line() {
         ),
         (
             FORMAT_1.replace(r#""label":"gl-sw0""#, r#""label":"vulkan0""#),
-            "one label",
+            "the same label",
         ),
         (
             FORMAT_1.replace(r#""device":"gl-sw0""#, r#""device":"gl9""#),
@@ -106,17 +191,14 @@ fn the_largest_record_can_be_read_back_with_its_heads_and_tails() {
     let mut sample = Sample::on("card", &[("a", Status::Fail)]);
     let record = &mut sample.records[0];
     record.message = huge.clone();
+    record.diagnostic = Some(Box::new(Diagnostic::new(&huge)));
     record.output = huge.clone();
     record.expected = Some(huge.clone());
     record.notes = (0..100_000).map(|number| number.to_string()).collect();
     record.granted = many.clone();
     record.warnings = vec![Warning::new(&huge, &huge); 40];
-    record.sanitizer = Some(gputest_metadata::coverage::Coverage {
-        reasons: many
-            .iter()
-            .cloned()
-            .map(gputest_metadata::coverage::Reason::Gap)
-            .collect(),
+    record.sanitizer = Some(Coverage {
+        reasons: many.iter().cloned().map(Reason::Gap).collect(),
         allowed: many,
         ..Default::default()
     });
@@ -143,7 +225,9 @@ proptest! {
         cut in any::<prop::sample::Index>(),
     ) {
         let mut sample = Sample::on("card", &["a", "b", "c"].map(|name| (name, Status::Fail)));
-        std::iter::zip(&mut sample.records, messages).for_each(|(r, text)| r.message = text);
+        for (record, message) in std::iter::zip(&mut sample.records, messages) {
+            record.message = message;
+        }
         let whole = std::fs::read(sample.write(tempfile::NamedTempFile::new()?.path()))?;
         prop_assert_eq!(&load(&whole)?.devices[0].records, &sample.records);
 

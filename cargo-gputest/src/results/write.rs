@@ -10,6 +10,9 @@ use crate::error::Error;
 use crate::files;
 use crate::terminal::text;
 
+/// A draft may get a million lines, so it is written in large pieces.
+const DRAFT_BUFFER_BYTES: usize = 64 << 10;
+
 /// Writes each line at once, so that a run that is killed keeps what it had.
 pub struct Writer {
     path: PathBuf,
@@ -33,9 +36,12 @@ impl Writer {
     }
 
     pub fn write(&mut self, line: &Line) -> Result<(), Error> {
+        // The file has no buffer, so the line and its newline are put together for one write.
         let mut whole = Vec::new();
-        let written = write_line(&mut whole, line).and_then(|()| self.file.write_all(&whole));
-        written.map_err(Error::file("write", &self.path))
+        write_line(&mut whole, line).map_err(Error::file("write", &self.path))?;
+        self.file
+            .write_all(&whole)
+            .map_err(Error::file("write", &self.path))
     }
 }
 
@@ -44,7 +50,7 @@ impl Draft {
         let lines = tempfile::tempfile().map_err(Error::system("make a temporary file"))?;
         Ok(Self {
             path: path.to_owned(),
-            lines: BufWriter::with_capacity(1 << 16, lines),
+            lines: BufWriter::with_capacity(DRAFT_BUFFER_BYTES, lines),
         })
     }
 
@@ -54,11 +60,15 @@ impl Draft {
 
     pub fn finish(mut self, header: Header) -> Result<(), Error> {
         let mut writer = Writer::create(&self.path, header)?;
-        let copied = self
-            .lines
-            .rewind()
-            .and_then(|()| io::copy(self.lines.get_mut(), &mut writer.file));
-        copied.map(drop).map_err(Error::file("write", &self.path))
+        self.copy_to(&mut writer.file)
+            .map_err(Error::file("write", &self.path))
+    }
+
+    fn copy_to(&mut self, file: &mut File) -> io::Result<()> {
+        // Seeking flushes the buffer too.
+        self.lines.rewind()?;
+        io::copy(self.lines.get_mut(), file)?;
+        Ok(())
     }
 }
 

@@ -12,61 +12,95 @@ use crate::error::Error;
 /// What came of the terms that matched nothing in the catalog.
 #[derive(Clone, Debug, Default)]
 pub struct AdhocCases {
-    /// The names that were added.
+    /// The names of the cases that were added.
     pub names: BTreeSet<String>,
-    /// Why not, by the term's text.
+    /// Why a suite could not build a case, by the text of its term.
     refusals: BTreeMap<String, String>,
 }
 
 impl AdhocCases {
+    /// Why a suite could not build the case of this term, if it tried.
     pub(super) fn refusal(&self, term: &Term) -> Option<&String> {
         self.refusals.get(term.text())
     }
 }
 
+/// A term that could be a case's complete name, and that matches no declared case.
+struct UndeclaredName<'a> {
+    name: String,
+    term: &'a mut Term,
+}
+
 /// Adds the cases that the filter's unmatched complete names describe, and respells those terms as
-/// their suite does. `build` asks the suite with the given index.
+/// their suite does. `ask_suite` asks the suite with the given index to build some names.
 pub fn add_adhoc_cases(
     filter: &mut Filter,
     catalog: &mut Catalog,
-    build: impl Fn(usize, Vec<String>) -> Result<Adhoc, Error>,
+    ask_suite: impl Fn(usize, Vec<String>) -> Result<Adhoc, Error>,
 ) -> Result<AdhocCases, Error> {
     let mut added = AdhocCases::default();
-    let live = filter::are_live(&Vec::from_iter(&filter.include), &catalog.catalogs());
-    let unmatched = std::iter::zip(&mut filter.include, live).filter(|(_, is_live)| !is_live);
-    let mut unmatched: Vec<_> = unmatched
-        .filter_map(|(term, _)| Some((term.as_name()?, term)))
-        .collect();
+    let mut undeclared = undeclared_names(&mut filter.include, catalog);
     for (index, suite) in catalog.suites.iter_mut().enumerate() {
         let families = suite.catalog.families();
-        let ours =
-            |(_, term): &&mut (String, &mut Term)| families.iter().any(|f| term.matches_family(f));
-        let asked: Vec<_> = unmatched.iter_mut().filter(ours).collect();
+        let asked: Vec<&mut UndeclaredName<'_>> = undeclared
+            .iter_mut()
+            .filter(|wanted| {
+                families
+                    .iter()
+                    .any(|family| wanted.term.matches_family(family))
+            })
+            .collect();
         if asked.is_empty() {
             continue;
         }
-        let answer = build(index, asked.iter().map(|(name, _)| name.clone()).collect())?;
-        for ((_, term), built) in asked.into_iter().zip(answer.names) {
-            match built.map(|name| answer.catalog.position(&name)) {
-                Ok(Some(case)) => {
-                    let case = &answer.catalog.cases[case];
-                    let exact = filter::exact_term(&case.name, answer.catalog.signature(case));
-                    let label = term
-                        .device()
-                        .map(|label| format!("{label}::"))
-                        .unwrap_or_default();
-                    **term = (label + &exact)
-                        .parse()
-                        .map_err(|cause| Error::Term { file: None, cause })?;
-                    if suite.catalog.position(&case.name).is_none() {
-                        added.names.insert(case.name.clone());
-                    }
+
+        let answer = ask_suite(
+            index,
+            asked.iter().map(|wanted| wanted.name.clone()).collect(),
+        )?;
+        for (wanted, built) in asked.into_iter().zip(answer.names) {
+            let name = match built {
+                Ok(name) => name,
+                Err(refusal) => {
+                    added
+                        .refusals
+                        .insert(wanted.term.text().to_owned(), refusal);
+                    continue;
                 }
-                Ok(None) => {}
-                Err(refusal) => drop(added.refusals.insert(term.text().to_owned(), refusal)),
+            };
+            let Some(position) = answer.catalog.position(&name) else {
+                continue;
+            };
+            // The suite may spell a value otherwise than the user did, and the term must match it.
+            let signature = answer.catalog.signature(&answer.catalog.cases[position]);
+            let mut exact = filter::exact_term(&name, signature);
+            if let Some(label) = wanted.term.device() {
+                exact = format!("{label}::{exact}");
+            }
+            *wanted.term = exact.parse()?;
+            // In the suite's spelling, it may turn out to be a declared case after all.
+            if suite.catalog.position(&name).is_none() {
+                added.names.insert(name);
             }
         }
         suite.catalog.absorb(&answer.catalog);
     }
+    tracing::debug!(
+        added = added.names.len(),
+        refused = added.refusals.len(),
+        "built ad hoc cases"
+    );
     Ok(added)
+}
+
+fn undeclared_names<'a>(terms: &'a mut [Term], catalog: &Catalog) -> Vec<UndeclaredName<'a>> {
+    let borrowed: Vec<&Term> = terms.iter().collect();
+    let matched = filter::are_live(&borrowed, &catalog.catalogs());
+    let mut undeclared = Vec::new();
+    for (term, has_match) in terms.iter_mut().zip(matched) {
+        if !has_match && let Some(name) = term.as_name() {
+            undeclared.push(UndeclaredName { name, term });
+        }
+    }
+    undeclared
 }

@@ -2,6 +2,8 @@
 
 mod adhoc;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,26 +17,28 @@ pub use adhoc::{AdhocCases, add_adhoc_cases};
 pub use terms::{files_of_terms, term_for};
 
 use crate::args::SelectArgs;
-use crate::catalog::{CaseId, Catalog};
-use crate::error::Error;
+use crate::catalog::{Case, CaseId, Catalog};
+use crate::error::{Error, UnmatchedTerm, UnmatchedTerms};
 use crate::shard::Shard;
 
-/// Looking for the nearest names is slow, and after a few dead terms nobody reads on.
-const MOST_DEAD_TERMS: usize = 10;
+/// Looking for the nearest names is slow, and after a few unmatched terms nobody reads on.
+const MOST_EXPLAINED_TERMS: usize = 10;
 
 /// The selection flags, with their terms read.
 #[derive(Clone, Debug)]
 pub struct Filter {
+    /// The terms of `--ops`. With none, every case is included.
     pub include: Vec<Term>,
+    /// The terms of `--exclude-ops`.
     pub exclude: Vec<Term>,
     pub args: SelectArgs,
     /// A category that the command itself opts in to.
     pub opted_in: Option<&'static str>,
-    /// Whether `include` names an earlier run's failures, of which one that is left is enough.
-    pub may_have_vanished: bool,
+    /// Whether `include` names an earlier run's failures, some of which may no longer be declared.
+    pub includes_earlier_failures: bool,
 }
 
-/// The cases that a filter selects, before sharding. Never empty.
+/// The cases that a filter selects, before sharding. There is at least one.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub cases: BTreeMap<CaseId, Placement>,
@@ -45,17 +49,30 @@ pub struct Selection {
 /// Where a case runs, as far as terms with a device label have said.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Placement {
-    /// On the run's devices, as a term without a label asks.
+    /// Whether it runs on all the run's devices, as a term without a label asks.
     pub anywhere: bool,
+    /// The labels of the terms that include it.
     pub also_on: Vec<Label>,
+    /// The labels of the terms that exclude it.
     pub not_on: Vec<Label>,
 }
 
+/// The cases that a filter's terms leave, before the other flags narrow them.
+#[derive(Default)]
+struct TermMatches {
+    cases: BTreeMap<CaseId, Placement>,
+    /// The cases that a term names in full, which opts in to them.
+    named: BTreeSet<CaseId>,
+}
+
 impl Filter {
+    /// Parses the terms in the flags, and in the files that they name.
     pub fn read(args: SelectArgs) -> Result<Self, Error> {
         let include = terms::read(&args.ops)?;
-        // Most likely an unset shell variable, which must not select everything.
-        if let (Some(blank), []) = (args.ops.first(), &include[..]) {
+        // This is most likely an unset shell variable, which must not select everything.
+        if include.is_empty()
+            && let Some(blank) = args.ops.first()
+        {
             return Err(Error::NoTerm(blank.clone()));
         }
         Ok(Self {
@@ -63,7 +80,7 @@ impl Filter {
             exclude: terms::read(&args.exclude_ops)?,
             args,
             opted_in: None,
-            may_have_vanished: false,
+            includes_earlier_failures: false,
         })
     }
 
@@ -79,6 +96,7 @@ impl Filter {
         }
     }
 
+    /// Selects cases from the catalog. It is an error if a term matches none, or if none is left.
     pub fn select(
         &self,
         catalog: &Catalog,
@@ -86,200 +104,230 @@ impl Filter {
         adhoc: &AdhocCases,
     ) -> Result<Selection, Error> {
         self.check_categories(catalog, config)?;
-        let (mut cases, named) = self.apply_terms(catalog, adhoc)?;
+        let TermMatches { mut cases, named } = self.apply_terms(catalog, adhoc)?;
+        let matched_by_terms = cases.len();
 
-        let SelectArgs {
-            params,
-            category: wanted,
-            all,
-            ..
-        } = &self.args;
-        let mut held_back = 0;
-        let mut opt_in = BTreeSet::new();
-        cases.retain(|id, _| {
-            let case = catalog.case(*id);
-            let categories = &case.traits.categories;
-            let mut asked = wanted
-                .iter()
-                .map(|name| name.trim())
-                .filter(|name| categories.contains(*name));
-            if !wanted.is_empty() && asked.clone().next().is_none()
-                || params
-                    .as_ref()
-                    .is_some_and(|regex| !regex.is_match(Name::split(case.name).params))
-            {
+        let mut held_back = Vec::new();
+        cases.retain(|&id, _| {
+            let case = catalog.case(id);
+            if !self.passes_category_and_params(case) {
                 return false;
             }
-            let by_command = self.opted_in.is_some_and(|name| categories.contains(name));
-            let opted_in = *all
-                || by_command
-                || named.contains(id)
-                || asked.any(|name| config.is_opt_in(name));
-            if config.holds_back(case.traits) && !opted_in {
-                held_back += 1;
-                opt_in.extend(categories.iter().filter(|name| config.is_opt_in(name)));
+            if config.holds_back(case.traits)
+                && !named.contains(&id)
+                && !self.opts_in_to(case, config)
+            {
+                held_back.push(id);
                 return false;
             }
             true
         });
-        if cases.is_empty() {
-            let opt_in = opt_in.into_iter().cloned().collect();
-            return Err(Error::EmptySelection {
-                narrowed_by: self.narrowing(held_back),
-                opt_in,
-            });
-        }
-        Ok(Selection { cases, held_back })
-    }
+        tracing::debug!(
+            matched_by_terms,
+            selected = cases.len(),
+            opt_in_left_out = held_back.len(),
+            "selected the cases"
+        );
 
-    /// The cases that the terms leave, and those among them that were named in full.
-    fn apply_terms(
-        &self,
-        catalog: &Catalog,
-        adhoc: &AdhocCases,
-    ) -> Result<(BTreeMap<CaseId, Placement>, BTreeSet<CaseId>), Error> {
-        let mut cases = BTreeMap::new();
-        if self.include.is_empty() {
-            cases = catalog
-                .ids()
-                .map(|id| {
-                    (
-                        id,
-                        Placement {
-                            anywhere: true,
-                            ..Placement::default()
-                        },
-                    )
-                })
-                .collect();
+        if cases.is_empty() {
+            return Err(self.empty_selection_error(&held_back, catalog, config));
         }
-        let mut named = BTreeSet::new();
-        let mut dead = for_each_hit(&self.include, catalog, |term, id, fit| {
-            let placement = cases.entry(id).or_default();
-            match term.device() {
-                None => placement.anywhere = true,
-                Some(label) => placement.also_on.push(label),
-            }
-            if fit == Fit::Named {
-                named.insert(id);
-            }
-        });
-        if self.may_have_vanished && dead.len() < self.include.len() {
-            dead.clear();
-        }
-        dead.extend(for_each_hit(
-            &self.exclude,
-            catalog,
-            |term, id, _| match term.device() {
-                None => drop(cases.remove(&id)),
-                Some(label) => {
-                    cases.entry(id).and_modify(|case| case.not_on.push(label));
-                }
-            },
-        ));
-        if dead.is_empty() {
-            Ok((cases, named))
-        } else {
-            Err(describe_dead(&dead, catalog, adhoc))
-        }
+        Ok(Selection {
+            cases,
+            held_back: held_back.len(),
+        })
     }
 
     fn check_categories(&self, catalog: &Catalog, config: &Config) -> Result<(), Error> {
+        // A tier or a configured category is known even while it has no case.
         let tiers = TIERS.map(str::to_owned);
         let mut known = catalog.categories();
-        known.extend(tiers.iter().chain(config.category.keys()));
+        known.extend(&tiers);
+        known.extend(config.category.keys());
         let known = category::in_order(known);
-        match self
-            .args
-            .category
-            .iter()
-            .find(|name| !known.contains(&name.trim()))
-        {
-            Some(name) => {
-                let known = known.into_iter().map(str::to_owned).collect();
-                Err(Error::UnknownCategory {
+        for name in &self.args.category {
+            if !known.contains(&name.trim()) {
+                return Err(Error::UnknownCategory {
                     name: name.clone(),
-                    known,
-                })
+                    known: known.into_iter().map(str::to_owned).collect(),
+                });
             }
-            None => Ok(()),
+        }
+        Ok(())
+    }
+
+    fn apply_terms(&self, catalog: &Catalog, adhoc: &AdhocCases) -> Result<TermMatches, Error> {
+        let mut matches = TermMatches::default();
+        if self.include.is_empty() {
+            let anywhere = Placement {
+                anywhere: true,
+                ..Placement::default()
+            };
+            matches.cases = catalog.ids().map(|id| (id, anywhere.clone())).collect();
+        }
+
+        let mut unmatched = visit_matches(&self.include, catalog, |term, id, fit| {
+            matches.include(term, id, fit)
+        });
+        // The failures that are left still run, and the others are reported at the end of the run.
+        if self.includes_earlier_failures && unmatched.len() < self.include.len() {
+            unmatched.clear();
+        }
+        let unmatched_exclusions = visit_matches(&self.exclude, catalog, |term, id, _| {
+            matches.exclude(term, id)
+        });
+        unmatched.extend(unmatched_exclusions);
+
+        if !unmatched.is_empty() {
+            return Err(Error::UnmatchedTerms(explain_unmatched(
+                &unmatched, catalog, adhoc,
+            )));
+        }
+        Ok(matches)
+    }
+
+    /// Gives those categories of `--category` that the case is in.
+    fn wanted_categories_of(&self, case: Case<'_>) -> impl Iterator<Item = &str> {
+        let wanted = self.args.category.iter().map(|name| name.trim());
+        wanted.filter(move |name| case.traits.categories.contains(*name))
+    }
+
+    fn passes_category_and_params(&self, case: Case<'_>) -> bool {
+        if !self.args.category.is_empty() && self.wanted_categories_of(case).next().is_none() {
+            return false;
+        }
+        match &self.args.params {
+            Some(regex) => regex.is_match(Name::split(case.name).params),
+            None => true,
         }
     }
 
-    fn narrowing(&self, held_back: usize) -> String {
+    /// Whether the flags or the command ask for this case although it is opt-in.
+    fn opts_in_to(&self, case: Case<'_>, config: &Config) -> bool {
+        let by_command = self
+            .opted_in
+            .is_some_and(|name| case.traits.categories.contains(name));
+        let by_category = self
+            .wanted_categories_of(case)
+            .any(|name| config.is_opt_in(name));
+        self.args.all || by_command || by_category
+    }
+
+    /// Makes the error for selecting nothing, when `held_back` were left out for being opt-in.
+    fn empty_selection_error(
+        &self,
+        held_back: &[CaseId],
+        catalog: &Catalog,
+        config: &Config,
+    ) -> Error {
         let steps = [
             ("--ops", !self.include.is_empty()),
             ("--exclude-ops", !self.exclude.is_empty()),
             ("--params", self.args.params.is_some()),
             ("--category", !self.args.category.is_empty()),
-            ("leaving out the opt-in ones", held_back > 0),
+            ("leaving out the opt-in ones", !held_back.is_empty()),
         ];
-        let taken: Vec<_> = steps
+        let mut narrowed_by = Vec::new();
+        for (step, was_taken) in steps {
+            if was_taken {
+                narrowed_by.push(step);
+            }
+        }
+        if narrowed_by.is_empty() {
+            return Error::NoCases;
+        }
+
+        let opt_in: BTreeSet<&String> = held_back
             .iter()
-            .filter(|(_, taken)| *taken)
-            .map(|(step, _)| *step)
+            .flat_map(|&id| &catalog.case(id).traits.categories)
+            .filter(|name| config.is_opt_in(name))
             .collect();
-        if taken.is_empty() {
-            "listing the suites: they declare none".to_owned()
-        } else {
-            taken.join(" and ")
+        Error::EmptySelection {
+            narrowed_by,
+            opt_in: opt_in.into_iter().cloned().collect(),
+        }
+    }
+}
+
+impl TermMatches {
+    fn include(&mut self, term: &Term, id: CaseId, fit: Fit) {
+        let placement = self.cases.entry(id).or_default();
+        match term.device() {
+            None => placement.anywhere = true,
+            Some(label) => placement.also_on.push(label),
+        }
+        if fit == Fit::Named {
+            self.named.insert(id);
+        }
+    }
+
+    fn exclude(&mut self, term: &Term, id: CaseId) {
+        let Some(label) = term.device() else {
+            self.cases.remove(&id);
+            return;
+        };
+        // The case stays selected, since it may run on other devices.
+        if let Some(placement) = self.cases.get_mut(&id) {
+            placement.not_on.push(label);
         }
     }
 }
 
 impl Selection {
-    /// The selected cases of one shard, or of all.
+    /// Gives the selected cases of one shard, or of all, sorted.
     pub fn in_shard(&self, catalog: &Catalog, shard: Option<Shard>) -> Vec<CaseId> {
-        let holds = |id: &CaseId| shard.is_none_or(|shard| shard.holds(catalog.case(*id).name));
-        self.cases.keys().copied().filter(holds).collect()
+        let ids = self.cases.keys().copied();
+        match shard {
+            Some(shard) => ids
+                .filter(|&id| shard.holds(catalog.case(id).name))
+                .collect(),
+            None => ids.collect(),
+        }
     }
 }
 
-/// Calls `found` for each term and each case that it matches. Returns the terms that match none.
-fn for_each_hit<'a>(
+/// Calls `visit` for each term and each case that it matches. Returns the terms that match none.
+fn visit_matches<'a>(
     terms: &'a [Term],
     catalog: &Catalog,
-    mut found: impl FnMut(&Term, CaseId, Fit),
+    mut visit: impl FnMut(&Term, CaseId, Fit),
 ) -> Vec<&'a Term> {
-    let terms = Vec::from_iter(terms);
-    let mut live = vec![false; terms.len()];
-    for (suite, declared) in catalog.suites.iter().enumerate() {
-        filter::for_each_hit(&terms, &declared.catalog, |index, hit| {
-            live[index] = true;
-            found(
-                terms[index],
-                CaseId {
-                    suite,
-                    case: hit.case,
-                },
-                hit.fit,
-            );
+    let terms: Vec<&Term> = terms.iter().collect();
+    let mut has_match = vec![false; terms.len()];
+    for (suite_index, suite) in catalog.suites.iter().enumerate() {
+        filter::for_each_hit(&terms, &suite.catalog, |term_index, hit| {
+            has_match[term_index] = true;
+            let id = CaseId {
+                suite: suite_index,
+                case: hit.case,
+            };
+            visit(terms[term_index], id, hit.fit);
         });
     }
-    std::iter::zip(terms, live)
-        .filter(|(_, is_live)| !is_live)
-        .map(|(term, _)| term)
-        .collect()
+
+    let mut unmatched = Vec::new();
+    for (term, has_match) in terms.into_iter().zip(has_match) {
+        if !has_match {
+            unmatched.push(term);
+        }
+    }
+    unmatched
 }
 
-fn describe_dead(dead: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> Error {
-    let describe = |term: &&Term| {
+fn explain_unmatched(terms: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> UnmatchedTerms {
+    let mut explained = Vec::new();
+    for term in terms.iter().take(MOST_EXPLAINED_TERMS) {
         let hints = match adhoc.refusal(term) {
             Some(refusal) => vec![format!("--adhoc cannot build it: {refusal}")],
             None => filter::why_dead(term, &catalog.catalogs()),
         };
-        format!(
-            "`{}` matches no case\n  {}",
-            term.text(),
-            hints.join("\n  ")
-        )
-    };
-    let mut lines: Vec<_> = dead.iter().take(MOST_DEAD_TERMS).map(describe).collect();
-    if dead.len() > MOST_DEAD_TERMS {
-        lines.push(format!(
-            "and {} more terms match no case",
-            dead.len() - MOST_DEAD_TERMS
-        ));
+        explained.push(UnmatchedTerm {
+            text: term.text().to_owned(),
+            hints,
+        });
     }
-    Error::DeadTerms(lines.join("\n"))
+    UnmatchedTerms {
+        others: terms.len() - explained.len(),
+        explained,
+    }
 }

@@ -9,70 +9,92 @@ use crate::args::SelectArgs;
 use crate::error::Error;
 use crate::files;
 
-/// Room for the names of the largest suite.
+/// The most bytes in a file of terms, which leaves room for the names of the largest suite.
 const LARGEST_FILE: u64 = 256 << 20;
 
+/// Parses the values of a flag, each of which is a list of terms and of `@file`.
 pub fn read(lists: &[String]) -> Result<Vec<Term>, Error> {
     let mut terms = Vec::new();
     for list in lists {
-        read_list(list, None, &mut terms)?;
+        for part in filter::split_list(list)? {
+            match named_file(part) {
+                Some(path) => terms.extend(read_file(path)?),
+                None => terms.push(part.parse()?),
+            }
+        }
     }
     Ok(terms)
 }
 
-/// The files that `@file` names, in the lists that can be read.
+/// Gives the files that `@file` names in the flags.
 pub fn files_of_terms(args: &SelectArgs) -> Vec<PathBuf> {
-    let lists = args.ops.iter().chain(&args.exclude_ops);
-    let parts = lists.flat_map(|list| filter::split_list(list).unwrap_or_default());
-    parts.filter_map(named_file).map(Path::to_owned).collect()
+    let mut paths = Vec::new();
+    for list in args.ops.iter().chain(&args.exclude_ops) {
+        // A list that cannot be split is refused later, when its terms are read.
+        for part in filter::split_list(list).unwrap_or_default() {
+            if let Some(path) = named_file(part) {
+                paths.push(path.to_owned());
+            }
+        }
+    }
+    paths
 }
 
 fn named_file(part: &str) -> Option<&Path> {
     part.strip_prefix('@').map(|path| Path::new(path.trim()))
 }
 
-/// The term for one case, where its defaults are not at hand: a bare family would mean all of it.
+/// Gives the term for one case, where its defaults are not at hand.
 pub fn term_for(name: &str) -> String {
     if name.ends_with(')') {
         name.to_owned()
     } else {
+        // A bare family would mean all of its cases.
         format!("{name}()")
     }
 }
 
-fn read_list(list: &str, file: Option<&Path>, terms: &mut Vec<Term>) -> Result<(), Error> {
-    let unreadable = |cause| Error::Term {
-        file: file.map(Path::to_owned),
+fn read_file(path: &Path) -> Result<Vec<Term>, Error> {
+    let in_file = |cause| Error::TermInFile {
+        file: path.to_owned(),
         cause,
     };
-    for part in filter::split_list(list).map_err(unreadable)? {
-        match (named_file(part), file) {
-            (None, _) => terms.push(part.parse().map_err(unreadable)?),
-            (Some(path), None) => read_list(&without_comments(path)?, Some(path), terms)?,
-            (Some(_), Some(file)) => {
-                return Err(Error::TermFile {
-                    path: file.to_owned(),
-                    problem: "may not name another with `@`",
-                });
-            }
+    let list = without_comments(&read_text(path)?);
+    let mut terms = Vec::new();
+    for part in filter::split_list(&list).map_err(in_file)? {
+        if named_file(part).is_some() {
+            return Err(Error::TermFile {
+                path: path.to_owned(),
+                problem: "may not name another with `@`",
+            });
         }
+        terms.push(part.parse().map_err(in_file)?);
     }
-    Ok(())
+    Ok(terms)
 }
 
-fn without_comments(path: &Path) -> Result<String, Error> {
+fn read_text(path: &Path) -> Result<String, Error> {
+    let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
+    // The path may be a pipe or a device, whose size is known only by reading it.
     let mut text = String::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
-    if read.map_err(Error::file("read", path))? as u64 > LARGEST_FILE {
+    let length = file
+        .take(LARGEST_FILE + 1)
+        .read_to_string(&mut text)
+        .map_err(Error::file("read", path))?;
+    if length as u64 > LARGEST_FILE {
         return Err(Error::TermFile {
             path: path.to_owned(),
             problem: "is larger than 256 MiB",
         });
     }
-    let text = files::without_bom(text);
-    let lines = text
-        .split(['\n', '\r'])
-        .map(|line| line.split_once('#').map_or(line, |(terms, _)| terms));
-    Ok(lines.collect::<Vec<_>>().join("\n"))
+    Ok(files::without_bom(text))
+}
+
+fn without_comments(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.split(['\n', '\r']) {
+        let (terms, _comment) = line.split_once('#').unwrap_or((line, ""));
+        lines.push(terms);
+    }
+    lines.join("\n")
 }

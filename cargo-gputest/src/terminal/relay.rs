@@ -24,7 +24,10 @@ impl Relay {
     }
 
     pub fn to_stdout(path: &Path) -> Result<Self, Error> {
-        Self::open(path, |line| drop(super::print_lines([line])))
+        Self::open(path, |line| {
+            // A run does not depend on anybody reading what is relayed.
+            super::print_lines([line]).ok();
+        })
     }
 
     fn open(path: &Path, show: fn(&str)) -> Result<Self, Error> {
@@ -44,7 +47,8 @@ impl Relay {
                 .take(room)
                 .read_until(b'\n', &mut self.line)
                 .ok();
-            if !self.line.ends_with(b"\n") && self.line.len() < LONGEST_PIECE {
+            let is_complete = self.line.ends_with(b"\n") || self.line.len() >= LONGEST_PIECE;
+            if !is_complete {
                 return;
             }
             self.show_line();
@@ -52,7 +56,8 @@ impl Relay {
     }
 
     fn show_line(&mut self) {
-        (self.show)(String::from_utf8_lossy(&self.line).trim_end_matches(['\r', '\n']));
+        let line = String::from_utf8_lossy(&self.line);
+        (self.show)(line.trim_end_matches(['\r', '\n']));
         self.line.clear();
     }
 }
@@ -60,6 +65,7 @@ impl Relay {
 impl Drop for Relay {
     fn drop(&mut self) {
         self.show_new();
+        // The program's last line may lack a line break.
         if !self.line.is_empty() {
             self.show_line();
         }

@@ -5,22 +5,23 @@ use std::borrow::Cow;
 
 pub use gputest_metadata::text::{harmless, harmless_json};
 
-/// Room for the words that stand for what [`shortened`] leaves out.
+/// The bytes set aside for the words that stand for what [`shortened`] leaves out.
 const GAP_ROOM: usize = 64;
 
-/// The head and the tail of `text`, in at most `limit` bytes.
+/// Gives the head and the tail of `text`, in at most `limit` bytes.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
     let kept = limit.saturating_sub(GAP_ROOM) / 2;
+    // Both cuts move inwards, so that neither splits a character.
     let head = &text[..text.floor_char_boundary(kept)];
     let tail = &text[text.ceil_char_boundary(text.len() - kept)..];
     let left_out = text.len() - head.len() - tail.len();
     format!("{head} [... {left_out} bytes left out ...] {tail}").into()
 }
 
-/// The first line of `text`, short enough to stand in a list.
+/// Gives the first line of `text`, short enough to stand in a list.
 pub fn headline(text: &str) -> Cow<'_, str> {
     const LONGEST: usize = 500;
     shortened(text.lines().next().unwrap_or_default(), LONGEST)

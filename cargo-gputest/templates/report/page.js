@@ -93,7 +93,9 @@ function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);
-    groups.get(key)?.push(item) ?? groups.set(key, [item]);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
   return groups;
 }
@@ -110,7 +112,8 @@ function paged(items, size, show) {
   const page = make("div", "", more);
   let shown = 0;
   const extend = () => {
-    more.before(...items.slice(shown, (shown += size)).map(show));
+    more.before(...items.slice(shown, shown + size).map(show));
+    shown += size;
     more.textContent = `Show more (${number(items.length - shown)} left)`;
     if (shown >= items.length) more.remove();
   };
@@ -129,10 +132,26 @@ const number = (count) => count.toLocaleString("en");
  */
 function scaled(value, unit) {
   if (!(value > 0)) return `0 ${unit}`;
+  // Rounding comes first, so that 999.9 becomes 1 k and not 1000.
   const rounded = Number(value.toPrecision(3));
-  const step = Math.min(Math.max(Math.floor(Math.log10(rounded) / 3), -3), unit === "s" ? 0 : 5);
+  const thousands = Math.floor(Math.log10(rounded) / 3);
+  // Nobody reads kiloseconds.
+  const highestStep = unit === "s" ? 0 : 5;
+  const step = Math.min(Math.max(thousands, -3), highestStep);
   const prefix = ["n", "µ", "m", "", "k", "M", "G", "T", "P"][step + 3];
   return `${Number((rounded / 1000 ** step).toPrecision(3))} ${prefix}${unit}`;
+}
+
+/**
+ * @param {string} status
+ * @param {boolean} asExpected
+ * @returns {Tone}
+ */
+function toneOf(status, asExpected) {
+  if (!asExpected) return "bad";
+  if (status === "pass") return "good";
+  if (status === "skip") return "skip";
+  return "known";
 }
 
 /** @type {Data} */
@@ -140,7 +159,7 @@ const data = JSON.parse(byId("data").textContent ?? "");
 
 /** @type {Row[]} */
 const unordered = data.rows.map(([column, suite, name, status, asExpected, seconds, details]) => {
-  const tone = !asExpected ? "bad" : status === "pass" ? "good" : status === "skip" ? "skip" : "known";
+  const tone = toneOf(status, asExpected);
   return { column, suite: data.suites[suite], name, family: name.split("(", 1)[0], status, tone, seconds, details };
 });
 const byTone = grouped(unordered, (row) => row.tone);
@@ -152,8 +171,10 @@ const caseOf = (row) => `${row.suite} ${row.name}`;
 
 /** The cases that no device ran. */
 const untested = new Set(skips.map(caseOf));
-for (const row of untested.size > 0 ? rows : []) {
-  if (row.tone !== "skip") untested.delete(caseOf(row));
+if (untested.size > 0) {
+  for (const row of rows) {
+    if (row.tone !== "skip") untested.delete(caseOf(row));
+  }
 }
 
 /** @param {Warning} warning */
@@ -225,12 +246,19 @@ function showList() {
     const test = `${data.columns[column][0]}::${name}`;
     return [suite, test, details.message, details.expected, ...warnings].join(" ").toLowerCase();
   };
+  /** @param {Row} row */
+  const hasWords = (row) => {
+    // The text is kept, since every key that is typed starts another search.
+    const text = row.text ?? textOf(row);
+    row.text = text;
+    return words.every((word) => text.includes(word));
+  };
   const found = rows.filter(
     (row) =>
       (!family || row.family === family) &&
       (!device || row.column === Number(device)) &&
       (!status || hasStatus(row)) &&
-      words.every((word) => (row.text ??= textOf(row)).includes(word)),
+      (words.length === 0 || hasWords(row)),
   );
   byId("count").textContent = `${number(found.length)} of ${number(rows.length)}`;
   byId("list").replaceChildren(paged(found, 25, (row) => showCase(row, row === found[0] && row.tone === "bad")));
@@ -277,11 +305,14 @@ function showGrid() {
     const shown = data.columns.map((_, column) => showCell(cells.get(column), { family, device: String(column) }));
     byId("grid").append(make("tr", "", make("th", "", family ? make("code", "", family) : "all"), ...shown));
   }
-  families.map(([family]) => family).sort().forEach((family) => byId("family").append(new Option(family, family)));
+  const names = families.map(([family]) => family).sort();
+  for (const name of names) byId("family").append(new Option(name, name));
 }
 
 function showFilters() {
-  data.columns.forEach(([label], column) => byId("device").append(new Option(label, String(column))));
+  for (const [column, [label]] of data.columns.entries()) {
+    byId("device").append(new Option(label, String(column)));
+  }
   for (const status of [FAILURES, ...new Set(rows.map((row) => row.status)), WARNED, UNTESTED]) {
     byId("status").append(new Option(status, status));
   }
@@ -350,7 +381,8 @@ function showPlot(family, points, unit) {
   const share = (value) => `${(100 * value) / most}%`;
   /** @param {Point} point */
   const series = ({ column, value, ends: [low, high] }) => {
-    const [bar, whisker] = [make("div", "bar"), make("div", "whisker")];
+    const bar = make("div", "bar");
+    const whisker = make("div", "whisker");
     Object.assign(bar.style, { width: share(value), background: `var(--series-${column % SERIES_COLOURS})` });
     Object.assign(whisker.style, { left: share(low), width: share(high - low) });
     const label = make("span", "quiet", data.columns[column][0]);
@@ -375,16 +407,17 @@ function showTimings() {
     });
   const plots = MEASURES.map((measure) => ({ measure, points: pointsOf(measure) })).filter(({ points }) => points.length);
   if (plots.length === 0) return;
-  plots.forEach(({ measure, points }, index) => {
+  for (const [index, { measure, points }] of plots.entries()) {
     byId("measure").append(new Option(`${measure.title} (${number(points.length)})`, String(index)));
-  });
+  }
   const show = () => {
     const { measure, points } = plots[Number(control("measure").value)];
     const families = [...grouped(points, (point) => point.family)];
     byId("plots").replaceChildren(paged(families, 10, ([family, some]) => showPlot(family, some, measure.unit)));
   };
-  // The first measure that leaves no case out.
-  control("measure").value = String(Math.max(plots.findIndex(({ points }) => points.length === timed.length), 0));
+  // The page opens with the first measure that leaves no case out, if there is one.
+  const complete = plots.findIndex(({ points }) => points.length === timed.length);
+  control("measure").value = String(Math.max(complete, 0));
   byId("measure").oninput = show;
   byId("timings").hidden = false;
   show();

@@ -27,6 +27,7 @@ fn an_archive_carries_its_suites_lockfile_and_configuration() {
     workspace.gputest("lock --workspace").exits(0);
     let listed = workspace.list("--workspace");
     let runner = runner_for(&workspace, "--workspace");
+    // With the checkout gone, nothing can be read from it by mistake.
     drop(workspace);
 
     assert_eq!(runner.list("--archive-file gpu.tar.zst"), listed);
@@ -42,12 +43,8 @@ fn an_archive_carries_its_suites_lockfile_and_configuration() {
     let failed = runner
         .run("--archive-file gpu.tar.zst -o 'drops_tail(n=65)'")
         .exits(100);
-    let again = runner
-        .command("/bin/sh")
-        .args(["-c", failed.rerun()])
-        .output()
-        .unwrap();
-    crate::support::Ran::from(again)
+    runner
+        .shell(failed.rerun())
         .exits(100)
         .says(&format!("{DEVICE}: 0 passed, 1 failed"));
     runner.assert_nothing_left();

@@ -66,9 +66,40 @@ fn a_broken_configuration_is_refused() {
     }
 }
 
-/// A workspace with a file of each kind that people edit or pass around, and for each of them a
-/// command that reads it, with something that it says only if it has understood the file.
-fn with_text_files() -> (Workspace, [(&'static str, &'static str, &'static str); 4]) {
+/// A kind of file that people edit or pass around.
+struct TextFile {
+    name: &'static str,
+    /// The arguments of a command that reads it.
+    args: &'static str,
+    /// What that command says only if it has understood the file.
+    understood: &'static str,
+}
+
+const TEXT_FILES: [TextFile; 4] = [
+    TextFile {
+        name: "gputest.toml",
+        args: "run -o relu(n=1),ADD_ID",
+        understood: "1 skipped: naïve",
+    },
+    TextFile {
+        name: "gputest.lock",
+        args: "lock --check",
+        understood: "Up to date",
+    },
+    TextFile {
+        name: "terms.txt",
+        args: "run -o @terms.txt",
+        understood: "2 passed, 0 failed, 1 skipped",
+    },
+    TextFile {
+        name: "results.jsonl",
+        args: "merge results.jsonl",
+        understood: "2 passed, 0 failed, 1 skipped",
+    },
+];
+
+/// Makes a workspace that has each of [`TEXT_FILES`].
+fn with_text_files() -> Workspace {
     let workspace = Workspace::fixture();
     let skip = "[[expect]]\ncases = ['relu(n=1)']\nresult = 'skip'\nreason = 'naïve'\n";
     workspace.write("gputest.toml", skip);
@@ -78,42 +109,22 @@ fn with_text_files() -> (Workspace, [(&'static str, &'static str, &'static str);
     );
     workspace.gputest("lock").exits(0);
     workspace.run("-o @terms.txt").exits(0);
-    let readers = [
-        (
-            "gputest.toml",
-            "run -o relu(n=1),ADD_ID",
-            "1 skipped: naïve",
-        ),
-        ("gputest.lock", "lock --check", "Up to date"),
-        (
-            "terms.txt",
-            "run -o @terms.txt",
-            "2 passed, 0 failed, 1 skipped",
-        ),
-        (
-            "results.jsonl",
-            "merge results.jsonl",
-            "2 passed, 0 failed, 1 skipped",
-        ),
-    ];
-    (workspace, readers)
+    workspace
 }
 
 #[test]
 fn marks_line_ends_and_spaces_change_no_file() {
-    let (workspace, readers) = with_text_files();
-    for (file, args, understood) in readers {
-        let clean = workspace.read(file);
-        let control = workspace.gputest(args).exits(0).says(understood);
+    let workspace = with_text_files();
+    for file in TEXT_FILES {
+        let clean = workspace.read(file.name);
+        let control = workspace.gputest(file.args).exits(0).says(file.understood);
         for saved in [
             format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
             format!("\u{feff}\r\n{}", clean.replace('\n', " \t\r\n \n\r\n  ")),
         ] {
-            workspace.write(file, saved);
-            assert_eq!(
-                workspace.gputest(args).exits(0).says(understood).stdout,
-                control.stdout
-            );
+            workspace.write(file.name, saved);
+            let ran = workspace.gputest(file.args).exits(0).says(file.understood);
+            assert_eq!(ran.stdout, control.stdout);
         }
     }
 }
@@ -121,22 +132,18 @@ fn marks_line_ends_and_spaces_change_no_file() {
 /// Windows PowerShell's `>` writes UTF-16.
 #[test]
 fn a_file_in_utf_16_is_refused_by_name() {
-    let (workspace, readers) = with_text_files();
-    for (file, args, _) in readers {
-        let clean = workspace.read(file);
+    let workspace = with_text_files();
+    for file in TEXT_FILES {
+        let clean = workspace.read(file.name);
         let text = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-        workspace.write(
-            file,
-            text.encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect::<Vec<_>>(),
-        );
+        let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        workspace.write(file.name, utf_16);
         workspace
-            .gputest(args)
+            .gputest(file.args)
             .exits(2)
-            .says(file)
+            .says(file.name)
             .says("save the file as UTF-8");
-        workspace.write(file, clean);
+        workspace.write(file.name, clean);
     }
 }
 
@@ -160,6 +167,7 @@ fn a_missing_or_old_nextest_is_named() {
     workspace
         .gputest("archive --archive-file a.tar.zst")
         .exits(0);
+    // A run from an archive needs no cargo, so `PATH` can be without it.
     let bin = workspace.path("bin");
     let workspace = workspace.with("PATH", bin.to_str().unwrap());
     let install = "cargo install cargo-nextest";

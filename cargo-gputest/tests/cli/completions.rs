@@ -5,6 +5,7 @@ use crate::support::{Ran, Workspace};
 #[test]
 fn bash_completes_commands_and_their_flags() {
     let workspace = Workspace::empty();
+    // This calls the function that the script has registered, as bash does at a tab.
     let complete = |words: &str| {
         let script = format!(
             r#"eval "$(cargo-gputest completions bash)"

@@ -9,16 +9,17 @@ pub fn without_drivers() -> Workspace {
     hiding_drivers(Workspace::fixture())
 }
 
-fn hiding_drivers(workspace: Workspace) -> Workspace {
-    let hidden = [
+fn hiding_drivers(mut workspace: Workspace) -> Workspace {
+    // These tell Vulkan's loader and EGL's where their drivers are.
+    for name in [
         "VK_DRIVER_FILES",
         "VK_ICD_FILENAMES",
         "__EGL_VENDOR_LIBRARY_FILENAMES",
-    ];
-    let workspace = workspace.with("GPUTEST_BACKEND", "");
-    hidden.iter().fold(workspace, |workspace, name| {
-        workspace.with(name, "/nonexistent.json")
-    })
+    ] {
+        workspace = workspace.with(name, "/nonexistent.json");
+    }
+    // Every other test's commands name lavapipe.
+    workspace.with("GPUTEST_BACKEND", "")
 }
 
 /// A machine whose one Vulkan driver is lavapipe, and which has no GL.
@@ -27,14 +28,15 @@ pub fn on_lavapipe_alone(workspace: Workspace) -> Workspace {
 }
 
 fn lavapipe_manifest() -> String {
-    let files = std::fs::read_dir("/usr/share/vulkan/icd.d")
-        .unwrap()
-        .flatten();
-    let paths = files.map(|file| file.path().display().to_string());
-    paths
-        .filter(|path| path.contains("lvp_icd"))
-        .collect::<Vec<_>>()
-        .join(":")
+    // A system may have one for each architecture.
+    let mut manifests = Vec::new();
+    for file in std::fs::read_dir("/usr/share/vulkan/icd.d").unwrap() {
+        let path = file.unwrap().path().display().to_string();
+        if path.contains("lvp_icd") {
+            manifests.push(path);
+        }
+    }
+    manifests.join(":")
 }
 
 #[test]
@@ -47,10 +49,8 @@ fn two_backends_are_two_partitions_with_their_own_skips() {
         .says("gl-sw0: 4 passed, 0 failed, 1 skipped")
         .says("1 skipped: needs SUBGROUP");
     let (header, cases) = workspace.results("results.jsonl");
-    assert_eq!(
-        (header["devices"].as_array().unwrap().len(), cases.len()),
-        (2, 10)
-    );
+    assert_eq!(header["devices"].as_array().unwrap().len(), 2);
+    assert_eq!(cases.len(), 10);
 }
 
 #[test]
@@ -137,9 +137,13 @@ fn a_kernel_that_needs_wide_subgroups_fails_at_narrow_ones() {
     let ran = workspace
         .run("-p faulty -o scan --subgroup-width 4,8,16")
         .exits(100);
-    let mut verdicts: Vec<_> = (workspace.results("results.jsonl").1.iter())
-        .map(|case| format!("{} {}", case["device"], case["status"]).replace('"', ""))
-        .collect();
+    let (_header, cases) = workspace.results("results.jsonl");
+    let mut verdicts = Vec::new();
+    for case in &cases {
+        let device = case["device"].as_str().unwrap();
+        let status = case["status"].as_str().unwrap();
+        verdicts.push(format!("{device} {status}"));
+    }
     verdicts.sort();
     assert_eq!(
         verdicts,
@@ -175,6 +179,7 @@ fn a_width_holds_without_a_worker() {
 
 #[test]
 fn the_probe_has_the_environment_and_the_runner_of_the_cases() {
+    // The variable is in bits, and a lane has 32.
     let by_table = "[env]\nLP_NATIVE_VECTOR_WIDTH = '128'\n";
     let by_runner = "[target.'cfg(all())']\nrunner = ['env', 'LP_NATIVE_VECTOR_WIDTH=512']\n";
     for (config, width) in [(by_table, 4), (by_runner, 16)] {

@@ -9,11 +9,9 @@ fn entry(cases: &str, result: &str, more: &str) -> String {
 #[test]
 fn only_the_expected_result_is_green() {
     let workspace = Workspace::fixture();
-    let (wrong, right, abort) = (
-        "drops_tail(n=65)",
-        "drops_tail(n=64)",
-        "b_fault(kind=abort)",
-    );
+    let wrong = "drops_tail(n=65)";
+    let right = "drops_tail(n=64)";
+    let abort = "b_fault(kind=abort)";
     for (case, result, more, status, exit) in [
         (
             wrong,
@@ -96,6 +94,7 @@ fn proposed_entries_make_the_same_run_green_and_keep_the_file() {
     again.exits(0).says("an entry covers it already");
     assert_eq!(workspace.read("gputest.toml"), after);
 
+    // Without its log, `second_try` fails at its first try again.
     std::fs::remove_file(workspace.path("events")).unwrap();
     workspace
         .run(args)

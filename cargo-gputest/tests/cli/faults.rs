@@ -7,8 +7,8 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::support::{CLI, DEVICE, Ran, Workspace, eventually};
 
-/// One worker runs the controls before the fault, the fault, and the control after it.
-fn contained(kind: &str, status: &str, message: &str) -> Workspace {
+/// Asserts that a fault fails only its own case, in a worker that runs a control before and after it.
+fn assert_contained(kind: &str, status: &str, message: &str) -> Workspace {
     let workspace = Workspace::fixture();
     let fault = format!("b_fault(kind={kind})");
     let timeout = if kind == "hang" { 5 } else { 120 };
@@ -31,7 +31,7 @@ fn contained(kind: &str, status: &str, message: &str) -> Workspace {
 
 #[test]
 fn a_wrong_value() {
-    let workspace = contained("wrong", "fail", "never written");
+    let workspace = assert_contained("wrong", "fail", "never written");
     assert!(
         workspace.records()["b_fault(kind=wrong)"]["output"]
             .as_str()
@@ -48,47 +48,47 @@ fn a_wrong_value() {
 
 #[test]
 fn a_panic() {
-    contained("panic", "fail", "planted");
+    assert_contained("panic", "fail", "planted");
 }
 
 #[test]
 fn a_test_that_checks_nothing() {
-    contained("unchecked", "fail", "checked nothing");
+    assert_contained("unchecked", "fail", "checked nothing");
 }
 
 #[test]
 fn an_abort() {
-    contained("abort", "crash", "SIGABRT");
+    assert_contained("abort", "crash", "SIGABRT");
 }
 
 #[test]
 fn a_segfault() {
-    contained("segfault", "crash", "SIGSEGV");
+    assert_contained("segfault", "crash", "SIGSEGV");
 }
 
 #[test]
 fn an_exit_with_code_0() {
-    contained("exit", "crash", "exited with code 0");
+    assert_contained("exit", "crash", "exited with code 0");
 }
 
 #[test]
 fn a_hang() {
-    contained("hang", "timeout", "nextest stopped it");
+    assert_contained("hang", "timeout", "nextest stopped it");
 }
 
 #[test]
 fn a_destroyed_device() {
-    contained("destroy", "device-lost", "destroyed");
+    assert_contained("destroy", "device-lost", "destroyed");
 }
 
 #[test]
 fn running_out_of_memory() {
-    contained("memory", "crash", "memory allocation");
+    assert_contained("memory", "crash", "memory allocation");
 }
 
 #[test]
 fn a_killed_worker() {
-    contained("kill", "crash", "SIGKILL");
+    assert_contained("kill", "crash", "SIGKILL");
 }
 
 #[test]
@@ -104,8 +104,8 @@ fn a_killed_supervisor() {
     workspace.assert_nothing_left();
 }
 
-/// A run in a process group of its own, as a shell starts it, once its last case hangs.
-fn hanging(workspace: &Workspace) -> Child {
+/// Starts a run in a process group of its own, as a shell does, and returns once a case hangs.
+fn start_hanging_run(workspace: &Workspace) -> Child {
     let args = [
         "-p",
         "faulty",
@@ -136,7 +136,7 @@ fn an_interrupted_run_keeps_its_results() {
     let cancelled_job = |run| kill_process(run, Signal::TERM);
     for interrupt in [ctrl_c, cancelled_job] {
         let workspace = Workspace::fixture();
-        let run = hanging(&workspace);
+        let run = start_hanging_run(&workspace);
         interrupt(Pid::from_child(&run)).unwrap();
         Ran::from(run.wait_with_output().unwrap())
             .exits(130)
@@ -149,7 +149,7 @@ fn an_interrupted_run_keeps_its_results() {
 #[test]
 fn workers_end_when_the_whole_run_is_killed() {
     let workspace = Workspace::fixture();
-    let mut run = hanging(&workspace);
+    let mut run = start_hanging_run(&workspace);
     kill_process_group(Pid::from_child(&run), Signal::KILL).unwrap();
     run.wait().unwrap();
     eventually(|| workspace.processes().is_empty());
@@ -160,7 +160,7 @@ fn workers_end_when_the_whole_run_is_killed() {
 fn nothing_outlives_a_subcommand_that_alone_is_killed_or_hung_up() {
     for signal in [Signal::KILL, Signal::HUP] {
         let workspace = Workspace::fixture();
-        let mut run = hanging(&workspace);
+        let mut run = start_hanging_run(&workspace);
         kill_process(Pid::from_child(&run), signal).unwrap();
         run.wait().unwrap();
         workspace.assert_nothing_left();
@@ -173,7 +173,7 @@ fn a_second_run_does_not_meet_the_first_whose_sockets_are_private() {
     use std::os::unix::fs::MetadataExt;
 
     let workspace = Workspace::fixture();
-    let first = hanging(&workspace);
+    let first = start_hanging_run(&workspace);
     let directories = workspace.temp_files();
     assert!(!directories.is_empty());
     assert!(

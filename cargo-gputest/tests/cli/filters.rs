@@ -26,7 +26,9 @@ fn every_form_of_term_selects_what_the_manual_says() {
         &["ADD(type=q4_K,ne=[1,2],nf=2)"],
     );
 
-    let [plain, chained] = ["ADD(type=f16,ne=[1,2])", "ADD(type=f16,ne=[1,2],nf=2)"];
+    // The default of `nf` is 1, which a name leaves out.
+    let plain = "ADD(type=f16,ne=[1,2])";
+    let chained = "ADD(type=f16,ne=[1,2],nf=2)";
     selects("'ADD(ne=[1, 2],type=f16)'", &[plain]);
     selects("'ADD(type=f16,ne=[1,2],nf=1)'", &[plain]);
     selects("'ADD(type=f16,ne=[1,2],*)'", &[plain, chained]);
@@ -58,7 +60,7 @@ fn a_file_of_terms_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_dead_term_is_an_error_beside_live_ones() {
+fn an_unmatched_term_is_an_error_beside_matched_ones() {
     let workspace = Workspace::fixture();
     workspace.run("-o relu").exits(0);
     workspace
@@ -84,13 +86,15 @@ fn a_dead_term_is_an_error_beside_live_ones() {
 #[test]
 fn each_tier_holds_the_one_before() {
     let workspace = Workspace::fixture();
-    let [smoke, extended, regression] = ["smoke", "extended", "regression"]
-        .map(|tier| BTreeSet::from_iter(workspace.list(&format!("--category {tier}"))));
-    assert!(smoke.is_subset(&extended) && extended.is_subset(&regression));
-    assert_eq!(
-        [smoke.len(), extended.len(), regression.len()],
-        [3, 4, workspace.list("").len()]
-    );
+    let cases_in = |tier: &str| BTreeSet::from_iter(workspace.list(&format!("--category {tier}")));
+    let smoke = cases_in("smoke");
+    let extended = cases_in("extended");
+    let regression = cases_in("regression");
+    assert!(smoke.is_subset(&extended));
+    assert!(extended.is_subset(&regression));
+    assert_eq!(smoke.len(), 3);
+    assert_eq!(extended.len(), 4);
+    assert_eq!(regression.len(), workspace.list("").len());
 }
 
 #[test]
@@ -149,6 +153,7 @@ fn shards_are_disjoint_and_complete_and_run_what_they_list() {
     workspace.run("--partition hash:2/3").exits(0);
     assert_eq!(Vec::from_iter(workspace.records().into_keys()), shards[1]);
 
+    // One of these shards has no case, and is green all the same.
     for index in [1, 2] {
         workspace
             .run(&format!("-o ADD_ID --partition hash:{index}/2"))
@@ -185,6 +190,7 @@ fn plain_nextest_runs_the_printed_filterset() {
 #[test]
 fn nextest_selects_exactly_our_selection() {
     let workspace = Workspace::fixture();
+    // Plain nextest ignores a case that its device skips.
     let names = workspace.list("--exclude-ops needs_too_much");
     let wide = [
         "ADD",
@@ -207,30 +213,29 @@ fn nextest_selects_exactly_our_selection() {
     };
     let agree = |terms: Vec<String>| {
         let terms = shlex::try_quote(&terms.join(",")).unwrap().into_owned();
-        let filterset = workspace
-            .gputest(&format!("filterset {terms}"))
-            .exits(0)
-            .stdout;
-        let list = [
-            "nextest",
-            "list",
-            "--test=gpu",
-            "--message-format=oneline",
-            "-E",
-            filterset.trim(),
-        ];
-        let listed = Ran::of(workspace.command("cargo").args(list))
-            .exits(0)
-            .stdout;
-        let prefix = format!("kernels::gpu {DEVICE}::");
-        let theirs: Vec<_> = listed
-            .lines()
-            .map(|line| line.trim_start_matches(&prefix))
-            .collect();
-        prop_assert_eq!(theirs, workspace.list(&terms));
+        prop_assert_eq!(
+            listed_by_nextest(&workspace, &terms),
+            workspace.list(&terms)
+        );
         Ok(())
     };
-    TestRunner::new(config)
-        .run(&proptest::collection::vec(term, 1..12), agree)
-        .unwrap();
+    let lists_of_terms = proptest::collection::vec(term, 1..12);
+    TestRunner::new(config).run(&lists_of_terms, agree).unwrap();
+}
+
+/// Gives the names of the cases that plain nextest selects with our filterset for `terms`.
+fn listed_by_nextest(workspace: &Workspace, terms: &str) -> Vec<String> {
+    let filterset = workspace
+        .gputest(&format!("filterset {terms}"))
+        .exits(0)
+        .stdout;
+    let mut command = workspace.command("cargo");
+    command.args(["nextest", "list", "--test=gpu", "--message-format=oneline"]);
+    command.args(["-E", filterset.trim()]);
+    let listed = Ran::of(&mut command).exits(0).stdout;
+    let prefix = format!("kernels::gpu {DEVICE}::");
+    listed
+        .lines()
+        .map(|line| line.trim_start_matches(&prefix).to_owned())
+        .collect()
 }

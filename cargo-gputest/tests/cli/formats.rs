@@ -6,22 +6,18 @@
 
 use serde_json::Value;
 
+use crate::junit::{read_junit, verdicts};
 use crate::support::{DEVICE, Ran, Workspace, repository};
 
 const ARCHIVE: &str = "--archive-file format-1.tar.zst";
 
 fn with_stored_files() -> Workspace {
     let workspace = Workspace::empty();
-    for file in repository()
-        .join("cargo-gputest/tests/formats")
-        .read_dir()
-        .unwrap()
-    {
+    let stored = repository().join("cargo-gputest/tests/formats");
+    for file in stored.read_dir().unwrap() {
         let file = file.unwrap();
-        workspace.write(
-            file.file_name().to_str().unwrap(),
-            std::fs::read(file.path()).unwrap(),
-        );
+        let contents = std::fs::read(file.path()).unwrap();
+        workspace.write(file.file_name().to_str().unwrap(), contents);
     }
     let settings = workspace.path("settings.json").display().to_string();
     workspace.with("STORED_SETTINGS", &settings)
@@ -50,13 +46,70 @@ fn an_archive_of_format_1_runs() {
     );
 
     // That suite refuses a setting that it does not know, but passes over a device's new field.
-    let [mut sent, understood] = ["settings.json", "protocol-1-settings.json"]
-        .map(|file| serde_json::from_str::<Value>(&workspace.read(file)).unwrap());
-    assert_eq!(
-        sent.as_object_mut().unwrap().remove("devices").unwrap()[0]["label"],
-        DEVICE
-    );
+    let read_json = |file| serde_json::from_str::<Value>(&workspace.read(file)).unwrap();
+    let mut sent = read_json("settings.json");
+    let understood = read_json("protocol-1-settings.json");
+    let devices = sent.as_object_mut().unwrap().remove("devices").unwrap();
+    assert_eq!(devices[0]["label"], DEVICE);
     assert_eq!(sent, understood);
+}
+
+#[test]
+fn a_stored_failure_is_reported_whole_with_or_without_a_diagnostic() {
+    let workspace = with_stored_files();
+    for (file, has_diagnostic) in [
+        ("format-1.jsonl", false),
+        ("format-1-diagnostic.jsonl", true),
+    ] {
+        let stored = only_failure(&workspace, file);
+        assert_eq!(stored["diagnostic"].is_object(), has_diagnostic, "{file}");
+        let message = stored["message"].as_str().unwrap();
+        let headline = message.lines().next().unwrap();
+
+        let merge = format!("merge {file} --results merged.jsonl --junit junit.xml");
+        let indented = message.replace('\n', "\n  ");
+        workspace.gputest(&merge).exits(100).says(&indented);
+
+        let merged = only_failure(&workspace, "merged.jsonl");
+        assert_eq!(merged["message"], message);
+        assert_eq!(merged["diagnostic"], stored["diagnostic"]);
+
+        assert!(workspace.read("junit.xml").contains(message), "{file}");
+        let junit = verdicts(&read_junit(&workspace, "junit.xml"));
+        let verdict = format!("vulkan0::relu(n=65) Failure {headline}");
+        assert!(junit.contains(&verdict), "{junit:?}");
+
+        workspace
+            .gputest(&format!("report {file} --html page.html"))
+            .exits(0);
+        let as_json = stored["message"].to_string();
+        assert!(workspace.read("page.html").contains(&as_json), "{file}");
+    }
+}
+
+/// The line of the one case that has the status `fail`.
+fn only_failure(workspace: &Workspace, file: &str) -> Value {
+    let (_, mut lines) = workspace.results(file);
+    lines.retain(|line| line["status"] == "fail");
+    assert_eq!(lines.len(), 1, "{file}");
+    lines.remove(0)
+}
+
+#[test]
+fn diff_compares_a_file_without_diagnostics_and_one_with_them() {
+    let workspace = with_stored_files();
+    let diff = "diff format-1.jsonl format-1-diagnostic.jsonl";
+    workspace
+        .gputest(diff)
+        .exits(100)
+        .prints("vulkan0::relu(n=4097) (kernels::gpu) crash: the process died of SIGSEGV\n");
+
+    let json = workspace.gputest(&format!("{diff} --format json")).stdout;
+    let changes: Vec<Value> = serde_json::from_str(&json).unwrap();
+    // A vanished case is shown as the old file has it.
+    for change in changes {
+        assert_eq!(change["diagnostic"].is_object(), change["change"] == "new");
+    }
 }
 
 #[test]
@@ -66,12 +119,9 @@ fn a_suite_refuses_a_setting_from_a_later_release() {
         .shell("cargo test --test gpu --no-run")
         .exits(0)
         .stderr;
-    let suite = built
-        .rsplit_once('(')
-        .unwrap()
-        .1
-        .trim()
-        .trim_end_matches(')');
+    // cargo's last line ends with the path of the binary, in parentheses.
+    let (_, rest) = built.rsplit_once('(').unwrap();
+    let suite = rest.trim().trim_end_matches(')');
     let run_with = |settings: &str| {
         workspace.write("run/settings.json", settings);
         workspace.write("run/journal.jsonl", "");
@@ -79,13 +129,11 @@ fn a_suite_refuses_a_setting_from_a_later_release() {
         let mut command = workspace.command(suite);
         command
             .env("GPUTEST_RUN_DIR", workspace.path("run"))
-            .env("GPUTEST_IN_PROCESS", "1");
-        Ran::of(
-            command
-                .env("NEXTEST_BINARY_ID", "kernels::gpu")
-                .env("NEXTEST_TEST_NAME", &test)
-                .arg(test),
-        )
+            .env("GPUTEST_IN_PROCESS", "1")
+            .env("NEXTEST_BINARY_ID", "kernels::gpu")
+            .env("NEXTEST_TEST_NAME", &test)
+            .arg(test);
+        Ran::of(&mut command)
     };
     run_with(r#"{"seed": 1}"#).exits(0);
     run_with(r#"{"seed": 1, "paranoid": true}"#)
@@ -137,11 +185,10 @@ fn the_data_on_stdout_is_as_recorded() {
         format!("perf {ARCHIVE} --format csv 'fill(n=1)'"),
         "diff old.jsonl results.jsonl --format json".to_owned(),
     ];
-    let printed = commands.map(|command| {
-        format!(
-            "$ cargo gputest {command}\n{}",
-            workspace.gputest(&command).exits(0).stdout
-        )
-    });
+    let mut printed = Vec::new();
+    for command in commands {
+        let stdout = workspace.gputest(&command).exits(0).stdout;
+        printed.push(format!("$ cargo gputest {command}\n{stdout}"));
+    }
     expect_test::expect_file!["data_outputs.txt"].assert_eq(&printed.join("\n"));
 }

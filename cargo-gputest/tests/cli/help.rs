@@ -7,51 +7,46 @@ use regex::Regex;
 
 use crate::support::{Workspace, repository};
 
+/// Gives the help of the program, and then that of each command that it lists.
 fn every_help() -> String {
     let workspace = Workspace::empty();
-    let help = |command: &str| {
-        let line = format!("{command} --help");
-        format!(
-            "$ cargo gputest {}\n{}",
-            line.trim(),
-            workspace.gputest(&line).exits(0).stdout
-        )
-    };
-    let top = help("");
-    let listed = top
+    let top = help_of(&workspace, "");
+    let commands = top
         .split("\n\n")
         .find_map(|part| part.strip_prefix("Commands:\n"))
         .unwrap();
-    let commands = listed
-        .lines()
-        .filter_map(|line| line.split_whitespace().next());
-    let all: Vec<_> = commands
-        .filter(|command| *command != "help")
-        .map(help)
-        .collect();
-    format!("{top}\n{}", all.join("\n"))
+    let mut pages = vec![top.clone()];
+    for line in commands.lines() {
+        if let Some(command) = line.split_whitespace().next()
+            && command != "help"
+        {
+            pages.push(help_of(&workspace, command));
+        }
+    }
+    pages.join("\n")
+}
+
+fn help_of(workspace: &Workspace, command: &str) -> String {
+    let args = format!("{command} --help");
+    let help = workspace.gputest(&args).exits(0).stdout;
+    format!("$ cargo gputest {}\n{help}", args.trim())
 }
 
 fn flags(text: &str) -> BTreeSet<&str> {
-    Regex::new(r"--[a-z][a-z-]*")
-        .unwrap()
-        .find_iter(text)
-        .map(|flag| flag.as_str())
-        .collect()
+    let flag = Regex::new(r"--[a-z][a-z-]*").unwrap();
+    flag.find_iter(text).map(|found| found.as_str()).collect()
 }
 
+/// Gives the text of the README and of every page under docs.
 fn manual() -> String {
-    let pages = repository()
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|page| page.unwrap().path());
-    let pages = pages
-        .chain([repository().join("README.md")])
-        .filter(|page| page.is_file());
-    pages
-        .map(|page| std::fs::read_to_string(page).unwrap())
-        .collect()
+    let mut text = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    for entry in repository().join("docs").read_dir().unwrap() {
+        let page = entry.unwrap().path();
+        if page.is_file() {
+            text += &std::fs::read_to_string(page).unwrap();
+        }
+    }
+    text
 }
 
 #[test]
@@ -61,16 +56,16 @@ fn the_help_is_as_recorded() {
 
 #[test]
 fn the_manual_has_every_flag() {
-    let (help, manual) = (every_help(), manual());
-    assert_eq!(
-        &flags(&help) - &flags(&manual),
-        ["--help", "--version"].into()
-    );
+    let help = every_help();
+    let manual = manual();
+    let undocumented = &flags(&help) - &flags(&manual);
+    assert_eq!(undocumented, ["--help", "--version"].into());
 }
 
 #[test]
 fn every_command_in_the_manual_parses() {
-    let (workspace, manual) = (Workspace::empty(), manual());
+    let workspace = Workspace::empty();
+    let manual = manual();
     let command =
         Regex::new(r"(?m)(?:^|\$ |\$\(|rerun: )cargo(?: xtask |[ -])gputest (.*)").unwrap();
     let lines: Vec<_> = command
@@ -79,13 +74,9 @@ fn every_command_in_the_manual_parses() {
         .collect();
     assert!(lines.len() > 30);
     for line in lines {
-        let line = line
-            .split(" > ")
-            .next()
-            .unwrap()
-            .split(")\"")
-            .next()
-            .unwrap();
+        // The command may be redirected, or stand within `"$(...)"`.
+        let line = line.split(" > ").next().unwrap();
+        let line = line.split(")\"").next().unwrap();
         // With no workspace there, a line that parses goes no further.
         workspace.gputest(line).never_says("For more information");
     }

@@ -14,19 +14,17 @@ pub fn verdicts(report: &Report) -> Vec<String> {
         .test_suites
         .iter()
         .flat_map(|suite| &suite.test_cases);
-    let verdicts = cases.map(|case| {
+    let mut verdicts = Vec::new();
+    for case in cases {
         let (verdict, message) = match &case.status {
             TestCaseStatus::Success { .. } => ("Pass".to_owned(), &None),
             TestCaseStatus::Skipped { message, .. } => ("Skip".to_owned(), message),
             TestCaseStatus::NonSuccess { kind, message, .. } => (format!("{kind:?}"), message),
         };
-        format!(
-            "{} {verdict} {}",
-            case.name.as_str(),
-            message.as_deref().unwrap_or_default()
-        )
-    });
-    let mut verdicts: Vec<_> = verdicts.collect();
+        let name = case.name.as_str();
+        let message = message.as_deref().unwrap_or_default();
+        verdicts.push(format!("{name} {verdict} {message}"));
+    }
     verdicts.sort();
     verdicts
 }
@@ -48,7 +46,9 @@ fn junit_has_skips_devices_and_each_cases_own_time() {
         "drops_tail(n=65) Failure output",
         "needs_too_much Skip needs max_bind_groups",
     ];
-    assert_eq!((report.tests, report.failures, report.errors), (5, 1, 1));
+    assert_eq!(report.tests, 5);
+    assert_eq!(report.failures, 1);
+    assert_eq!(report.errors, 1);
     for (verdict, start) in std::iter::zip(verdicts(&report), starts) {
         assert!(
             verdict.starts_with(&format!("{DEVICE}::{start}")),
@@ -83,6 +83,7 @@ fn junit_tells_seeds_apart_and_says_when_cases_were_cut_off() {
         verdicts(&read_junit(&workspace, "junit.xml")),
         ["", " with seed 1"].map(|seed| format!("{DEVICE}::ADD_ID{seed} Pass "))
     );
+    // This filter of nextest's leaves out cases that the plan has.
     workspace.run("-o relu --junit junit.xml -- n=1").exits(12);
     let verdicts = verdicts(&read_junit(&workspace, "junit.xml"));
     assert!(
@@ -202,6 +203,7 @@ fn an_annotation_finds_a_workspace_below_the_top_of_the_checkout() {
         .run("-p faulty -o 'drops_tail(n=1)'")
         .exits(100)
         .says(&annotation);
+    // The results hold the directory, so the merge needs no checkout.
     let elsewhere = workspace.with("GITHUB_WORKSPACE", "/another/runner");
     elsewhere
         .gputest("merge results.jsonl")

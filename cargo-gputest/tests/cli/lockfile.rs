@@ -41,13 +41,11 @@ fn changing_some_values_moves_no_other_case() {
         let workspace = Workspace::fixture().with("FIXTURE_SIZES", sizes);
         workspace.gputest("lock").exits(0);
         let locked = workspace.read("gputest.lock");
-        let lines = locked
-            .lines()
-            .map(str::to_owned)
-            .chain(workspace.list("--partition hash:1/3"));
+        let mut lines: Vec<String> = locked.lines().map(str::to_owned).collect();
+        lines.extend(workspace.list("--partition hash:1/3"));
+        // These are the two cases that differ.
+        lines.retain(|line| !line.contains("(n=7)") && !line.contains("(n=63)"));
         lines
-            .filter(|line| !line.contains("(n=7)") && !line.contains("(n=63)"))
-            .collect::<Vec<_>>()
     };
     assert_eq!(state("1,63,64,65"), state("65,7,64,1"));
 }
@@ -113,6 +111,7 @@ fn a_broken_or_newer_lockfile_is_refused_and_kept() {
         .exits(2)
         .says("merge")
         .says("cargo gputest lock --workspace");
+    // Writing the file anew for one package would lose the others' lines.
     workspace.gputest("lock -p kernels").exits(2);
     workspace.gputest("lock --workspace").exits(0);
     assert_eq!(workspace.read("gputest.lock"), good);

@@ -4,6 +4,7 @@
 mod archives;
 mod bad_input;
 mod completions;
+mod debug_log;
 mod devices;
 mod expectations;
 mod faults;
@@ -24,6 +25,7 @@ mod reruns;
 mod sanitize;
 mod signals;
 mod support;
+mod traces;
 mod tutorial;
 mod unrun;
 mod workers;

@@ -60,18 +60,18 @@ impl Fleet {
     fn move_to_card(&self, index: u32, model: &str, label: &str) {
         let file = format!("{index}.jsonl");
         let (mut run, cases) = self.runner.results(&file);
-        let old = run["devices"][0]["label"].to_string();
-        (run["devices"][0]["name"], run["devices"][0]["software"]) = (json!(model), json!(false));
-        let lines = [run]
-            .into_iter()
-            .chain(cases)
-            .map(|line| format!("{line}\n"));
-        self.runner.write(
-            &file,
-            lines
-                .collect::<String>()
-                .replace(&old, &json!(label).to_string()),
-        );
+        let device = &mut run["devices"][0];
+        let old_label = device["label"].to_string();
+        device["name"] = json!(model);
+        device["software"] = json!(false);
+        let mut text = format!("{run}\n");
+        for case in cases {
+            text += &format!("{case}\n");
+        }
+        // The label is in `planned` and in every case too.
+        let new_label = json!(label).to_string();
+        self.runner
+            .write(&file, text.replace(&old_label, &new_label));
     }
 }
 
@@ -93,11 +93,12 @@ fn eight_shards_are_green_only_without_any_fault() {
 
     fleet.assert_caught("", "is missing shard 3/8");
 
+    // A runner may be killed between two lines, within one, or before its first is whole.
     let whole = runner.read("3.jsonl");
     let last_line = whole.trim_end().rfind('\n').unwrap() + 1;
     for (kept, words) in [
         (last_line, "did not finish: cut.jsonl has results for only"),
-        (last_line + 40, "its last line is torn"),
+        (last_line + 40, "its last line is cut off"),
         (40, "cut.jsonl ends before its first line does"),
         (0, "cut.jsonl ends before its first line does"),
     ] {
@@ -111,6 +112,7 @@ fn eight_shards_are_green_only_without_any_fault() {
         .exits(0)
         .says("3.jsonl replaces cut.jsonl as shard 3/8");
 
+    // Each of these shards is green on its own, and does not belong with the others.
     let odd = Fleet::line(3, "odd.jsonl");
     for (line, words) in [
         (
@@ -141,7 +143,10 @@ fn eight_shards_are_green_only_without_any_fault() {
         .gputest("merge odd.jsonl")
         .exits(12)
         .says("name the adapter by label");
-    (1..=8).for_each(|index| fleet.move_to_card(index, "Card", &format!("vulkan{}", index % 2)));
+    // One model is one class, whatever its labels.
+    for index in 1..=8 {
+        fleet.move_to_card(index, "Card", &format!("vulkan{}", index % 2));
+    }
     fleet.merge("3.jsonl").exits(0);
     fleet.assert_caught("odd.jsonl", "Card is missing shard 3/8");
 
@@ -156,12 +161,15 @@ fn the_archives_configuration_requires_and_pools_classes() {
         "[merge]\nrequire = [{ device = 'Card*', os = 'linux' }]\npool.cards = [{ device = 'Card [AB]' }, { device = 'Card C' }]\n",
     );
     fleet.assert_caught("3.jsonl", "no results are from the required");
-    (1..=8).for_each(|index| fleet.move_to_card(index, "Card C", "vulkan0"));
+    for index in 1..=8 {
+        fleet.move_to_card(index, "Card C", "vulkan0");
+    }
     fleet.move_to_card(3, "Card [AB]", "vulkan0");
     fleet.merge("3.jsonl").exits(0).says("(vulkan cards)");
     fleet.move_to_card(3, "Card D", "vulkan0");
     fleet.assert_caught("3.jsonl", "vulkan cards is missing shard 3/8");
 
+    // A gputest.toml beside the merge replaces the rules that the files carry.
     fleet
         .runner
         .write("gputest.toml", "merge.pool.any = [{ device = 'Card*' }]");
@@ -242,11 +250,13 @@ fn a_runner_that_is_killed_is_named() {
         .args(["-o", "a_before,b_fault(kind=hang)"])
         .spawn()
         .unwrap();
-    let lines = || std::fs::read_to_string(workspace.path("r.jsonl")).unwrap_or_default();
-    while lines().lines().count() < 4 && runner.try_wait().unwrap().is_none() {
+    let results = || std::fs::read_to_string(workspace.path("r.jsonl")).unwrap_or_default();
+    // After the header and the three cases of `a_before`, the run hangs in its last case.
+    while results().lines().count() < 4 && runner.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    runner.kill().and_then(|()| runner.wait()).unwrap();
+    runner.kill().unwrap();
+    runner.wait().unwrap();
     workspace
         .gputest("merge r.jsonl")
         .exits(12)

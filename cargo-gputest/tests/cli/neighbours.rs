@@ -64,6 +64,7 @@ fn a_failure_that_a_new_worker_does_not_repeat_is_flaky_under_every_runner() {
     workspace.run(&format!("{cases} --isolate")).exits(0);
 
     let nextest = "cargo nextest run --test gpu -j1 what=static b_correct 2>&1";
+    // libtest takes one filter, so the other cases are left out by name.
     let others = [
         "what=c", "what=d", "what=h", "what=p", "what=t", "what=v", "_panics", "::k", "::p",
     ];

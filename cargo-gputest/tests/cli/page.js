@@ -71,7 +71,8 @@ function warnings() {
 }
 
 function crowd() {
-  const [count, elements] = [texts("#count")[0], all("*").length];
+  const count = texts("#count")[0];
+  const elements = all("*").length;
   all("#list .more")[0].click();
   const afterMore = listed().length;
   enter("#search", "n=99999");

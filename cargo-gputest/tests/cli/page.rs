@@ -16,12 +16,24 @@ fn observe(workspace: &Workspace, results: &str, function: &str) -> Value {
     workspace
         .gputest(&format!("report {results} --html page.html"))
         .exits(0);
-    let (page, script) = (workspace.read("page.html"), include_str!("page.js"));
+    let page = workspace.read("page.html");
+    let script = include_str!("page.js");
     workspace.write(
         "used.html",
         format!("{page}<script>{script}\ntell({function});</script>"),
     );
 
+    let dom = load_in_browser(workspace, "used.html");
+    // The script replaces the page with one comment, which holds its answer.
+    let (_, comment) = dom
+        .split_once("<!--told:")
+        .expect("the script did not run: some text of the page was taken for markup");
+    let (answer, _) = comment.rsplit_once("-->").unwrap();
+    serde_json::from_str(answer).unwrap()
+}
+
+/// Returns the page's markup as it is once its scripts have run.
+fn load_in_browser(workspace: &Workspace, page: &str) -> String {
     let found = workspace
         .shell("command -v chromium || command -v chromium-browser || command -v google-chrome")
         .stdout;
@@ -36,6 +48,7 @@ fn observe(workspace: &Workspace, results: &str, function: &str) -> Value {
         "--no-first-run",
         "--user-data-dir=profile",
     ]);
+    // The page needs no network, and the browser must use none.
     browser.args([
         "--disable-background-networking",
         "--disable-component-update",
@@ -46,13 +59,12 @@ fn observe(workspace: &Workspace, results: &str, function: &str) -> Value {
         "--host-resolver-rules=MAP * ~NOTFOUND",
     ]);
     let is_root = workspace.path("").metadata().unwrap().uid() == 0;
-    browser.args(is_root.then_some("--no-sandbox"));
-    let url = format!("file://{}", workspace.path("used.html").display());
-    let dom = Ran::of(browser.args(["--dump-dom", &url])).exits(0).stdout;
-    let told = dom
-        .split_once("<!--told:")
-        .and_then(|(_, rest)| rest.rsplit_once("-->"));
-    serde_json::from_str(told.expect("the page's own markup swallowed the script").0).unwrap()
+    // Chromium refuses to start its sandbox as root.
+    if is_root {
+        browser.arg("--no-sandbox");
+    }
+    let url = format!("file://{}", workspace.path(page).display());
+    Ran::of(browser.args(["--dump-dom", &url])).exits(0).stdout
 }
 
 #[test]
@@ -65,11 +77,10 @@ fn the_page_shows_every_part_and_takes_no_text_for_markup() {
         "needs SHADER_F16",
         "nextest disagrees",
     ];
-    let marked = |results: String, text| results.replace(text, &format!("{text} {MARKUP}"));
-    let results = texts.into_iter().fold(
-        RESULTS.replace(r#""driver":"card 1.*","#, r#""driver":"x","#),
-        marked,
-    );
+    let mut results = RESULTS.replace(r#""driver":"card 1.*","#, r#""driver":"x","#);
+    for text in texts {
+        results = results.replace(text, &format!("{text} {MARKUP}"));
+    }
     workspace.write("r.jsonl", results);
 
     let seen = observe(&workspace, "r.jsonl", "tour");
@@ -114,26 +125,18 @@ fn a_real_failure_keeps_its_whole_report_and_its_command_works() {
 #[test]
 fn a_hundred_thousand_cases_make_few_elements_and_can_be_searched() {
     let workspace = Workspace::empty();
-    let case = |n: usize| {
+    let mut lines = vec![RESULTS.lines().next().unwrap().to_owned()];
+    for n in 0..100_000 {
         let status = ["fail", "skip", "pass", "pass"][n % 4];
         let name = format!("F{}(n={n})", n % 50);
-        format!(
+        lines.push(format!(
             r#"{{"type":"case","suite":"p::t","device":"vulkan0","name":"{name}","status":"{status}","seconds":0.5}}"#
-        )
-    };
-    let header = RESULTS.lines().take(1).map(str::to_owned);
-    workspace.write(
-        "r.jsonl",
-        header
-            .chain((0..100_000).map(case))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
+        ));
+    }
+    workspace.write("r.jsonl", lines.join("\n"));
     let seen = observe(&workspace, "r.jsonl", "crowd");
-    assert_eq!(
-        (&seen["count"], &seen["found"]),
-        (&json!("100,000 of 100,000"), &json!(["F49(n=99999)"]))
-    );
+    assert_eq!(seen["count"], "100,000 of 100,000");
+    assert_eq!(seen["found"], json!(["F49(n=99999)"]));
     assert!(seen["elements"].as_u64().unwrap() < 2000, "{seen}");
     assert_eq!(seen["afterMore"], 50);
 }
@@ -145,6 +148,7 @@ fn warnings_are_counted_grouped_and_searched() {
         let warnings = json!([{ "kind": kind, "message": format!("zeros pass {MARKUP}") }]);
         format!(r#""warnings":{warnings},"#)
     };
+    // Only the header has `fell_back`, and only one case has `notes`.
     let results = RESULTS
         .replace(r#""fell_back""#, &(warned("lost-test") + r#""fell_back""#))
         .replace(r#""notes""#, &(warned("weak-check") + r#""notes""#));

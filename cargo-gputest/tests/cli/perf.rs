@@ -21,11 +21,14 @@ fn only_a_right_result_gets_a_time() {
         .exits(100)
         .says("3 passed, 1 failed");
     let rows: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
-    let described = rows
-        .iter()
-        .map(|row| format!("{} {}", row["name"], row["clock"]).replace('"', ""));
+    let mut clocks = Vec::new();
+    for row in &rows {
+        let name = row["name"].as_str().unwrap();
+        let clock = row["clock"].as_str().unwrap();
+        clocks.push(format!("{name} {clock}"));
+    }
     assert_eq!(
-        Vec::from_iter(described),
+        clocks,
         [
             "timed(kind=in_place) gpu",
             "timed(kind=own_queue) gpu-submissions",
@@ -64,6 +67,7 @@ fn timing_nothing_is_not_green() {
         .exits(4)
         .says("gpu.timed");
     perf(&workspace, "c_after -j2").exits(2).says("to itself");
+    // Timed work that submits nothing fails its case.
     let idle = workspace.with("FIXTURE_COPIES", "0");
     perf(&idle, "'timed(kind=right)'").exits(100);
 }
@@ -73,6 +77,7 @@ fn a_baseline_gates_a_run() {
     let workspace = Workspace::fixture();
     perf(&workspace, "'timed(kind=right)' --results results.jsonl").exits(0);
     let (header, mut cases) = workspace.results("results.jsonl");
+    // Runs beside a baseline that has one timing, and that a Windows editor has saved.
     let mut against = |seconds: f64, name: &str| {
         cases[0]["name"] = name.into();
         for statistic in ["low", "median", "high"] {
@@ -210,14 +215,14 @@ fn merge_judges_what_the_shards_timed_and_compared_together() {
     let workspace = Workspace::fixture();
     // The exit codes of the shards in order of size, and that of their merge.
     let exits = |args: &str| {
-        let shard = |index| format!("{args} --partition hash:{index}/2 --results {index}.jsonl");
-        let mut codes =
-            Vec::from_iter((1..=2).map(|index| perf(&workspace, &shard(index)).code.unwrap()));
+        let mut codes = Vec::new();
+        for index in 1..=2 {
+            let shard = format!("{args} --partition hash:{index}/2 --results {index}.jsonl");
+            codes.push(perf(&workspace, &shard).code.unwrap());
+        }
         codes.sort_unstable();
-        (
-            codes,
-            workspace.gputest("merge 1.jsonl 2.jsonl").code.unwrap(),
-        )
+        let merged = workspace.gputest("merge 1.jsonl 2.jsonl");
+        (codes, merged.code.unwrap())
     };
     write_baseline(&workspace, &["timed(kind=right)"], [100.0; 3]);
     assert_eq!(exits("'timed(kind=right)' c_after"), (vec![0, 4], 0));
@@ -254,6 +259,7 @@ fn the_baselines_vanished_cases_are_named() {
 #[test]
 fn a_shared_runner_may_take_noise_as_a_warning() {
     let workspace = Workspace::fixture();
+    // Any real time is far above this median, and only the huge spread excuses it.
     let noisy = write_baseline(&workspace, &["timed(kind=right)"], [1e-12, 1e-12, 1e3]);
     let args = "'timed(kind=right)' --baseline base.jsonl --results base.jsonl";
     perf(&workspace, args).exits(100).prints("NOISY");

@@ -3,10 +3,8 @@
 use crate::devices::without_drivers;
 use crate::support::Workspace;
 
-const RUNNERS: [&str; 2] = [
-    "cargo test --test gpu",
-    "cargo nextest run --test gpu --no-fail-fast",
-];
+const CARGO_TEST: &str = "cargo test --test gpu";
+const NEXTEST: &str = "cargo nextest run --test gpu --no-fail-fast";
 
 #[test]
 fn many_threads_pass_and_leave_nothing_behind() {
@@ -26,17 +24,13 @@ fn many_threads_pass_and_leave_nothing_behind() {
 #[test]
 fn a_wrong_value_or_an_early_exit_is_a_failure() {
     let workspace = Workspace::fixture();
-    for runner in RUNNERS {
+    for runner in [CARGO_TEST, NEXTEST] {
         let run = |name| workspace.shell(&format!("{runner} -p faulty '{name}' 2>&1"));
         run("drops_tail(n=64)").exits(0).prints("1 passed");
-        assert_ne!(
-            run("drops_tail(n=65)").prints("never written").code,
-            Some(0)
-        );
-        assert_ne!(
-            run("b_fault(kind=exit)").prints("exited with code 0").code,
-            Some(0)
-        );
+        let wrong = run("drops_tail(n=65)").prints("never written");
+        assert_ne!(wrong.code, Some(0));
+        let early_exit = run("b_fault(kind=exit)").prints("exited with code 0");
+        assert_ne!(early_exit.code, Some(0));
     }
 }
 
@@ -44,11 +38,11 @@ fn a_wrong_value_or_an_early_exit_is_a_failure() {
 fn no_driver_is_one_failing_test() {
     let workspace = without_drivers();
     workspace
-        .shell(RUNNERS[0])
+        .shell(CARGO_TEST)
         .exits(101)
         .prints("no_usable_gpu")
         .prints("1 failed");
-    workspace.shell(RUNNERS[1]).exits(100).says("no_usable_gpu");
+    workspace.shell(NEXTEST).exits(100).says("no_usable_gpu");
     workspace
         .shell(r#"cargo nextest run -E "$(cargo gputest filterset relu)""#)
         .exits(100);
@@ -60,7 +54,7 @@ fn no_driver_fails_however_the_cases_are_chosen() {
     workspace.write("gputest.toml", "[category.slow]\nopt_in = true\n");
     for choice in ["--ignored", "--include-ignored", "relu", "sw0"] {
         workspace
-            .shell(&format!("{} -- {choice}", RUNNERS[0]))
+            .shell(&format!("{CARGO_TEST} -- {choice}"))
             .exits(101)
             .prints("1 failed");
     }
@@ -71,12 +65,12 @@ fn no_driver_fails_however_the_cases_are_chosen() {
         "--run-ignored only",
     ] {
         workspace
-            .shell(&format!("{} {choice}", RUNNERS[1]))
+            .shell(&format!("{NEXTEST} {choice}"))
             .exits(100)
             .says("no adapter vulkan0");
     }
     workspace
-        .shell(&format!("{} another_crates_test", RUNNERS[0]))
+        .shell(&format!("{CARGO_TEST} another_crates_test"))
         .exits(0);
 }
 
@@ -147,6 +141,7 @@ fn a_tests_words_stay_text_under_every_runner() {
             !log.lines().any(|line| line.trim_start().starts_with("::")),
             "{runner}\n{log}"
         );
+        // Text that passes through several of our processes is escaped only once.
         assert!(!log.contains(r"\\::"), "{runner}\n{log}");
     }
     let record = &workspace.records()["prints_commands"];

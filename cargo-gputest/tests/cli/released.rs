@@ -1,24 +1,15 @@
 //! A crate that was written against release 0.1.0, with the lockfile, configuration and results that
 //! it stored. Nothing in tests/released ever changes, and all of it must go on working.
 
-use serde_json::Value;
-
-use crate::support::{PROFILES, Workspace, repository};
+use crate::support::{PROFILES, Ran, Workspace, repository};
 
 fn released() -> Workspace {
     let workspace = Workspace::empty();
     let folder = repository().join("cargo-gputest/tests/released/.");
-    // With their times, so that every copy shares one build.
-    assert!(
-        workspace
-            .command("cp")
-            .arg("-Rp")
-            .arg(folder)
-            .arg(".")
-            .status()
-            .unwrap()
-            .success()
-    );
+    // The files keep their times, so that every copy shares one build.
+    let mut copy = workspace.command("cp");
+    copy.arg("-Rp").arg(folder).arg(".");
+    Ran::of(&mut copy).exits(0);
     let mut manifest = workspace.read("Cargo.toml") + "[workspace.dependencies]\n";
     for name in ["gputest-runtime", "gputest-kernels"] {
         manifest += &format!("{name}.path = {:?}\n", repository().join(name));
@@ -31,25 +22,26 @@ fn released() -> Workspace {
     workspace
 }
 
-/// `NAME STATUS` for each case of some results files, sorted.
-fn statuses(workspace: &Workspace, files: &[&str]) -> Vec<String> {
-    let lines = files.iter().flat_map(|file| workspace.results(file).1);
-    let cases = lines.filter(|line| line["type"] == "case");
-    let text = |field: &Value| field.as_str().unwrap().to_owned();
-    let mut all: Vec<_> = cases
-        .map(|case| format!("{} {}", text(&case["name"]), text(&case["status"])))
-        .collect();
-    all.sort();
-    all
+/// Gives `NAME STATUS` for each case of a results file, sorted.
+fn statuses(workspace: &Workspace, file: &str) -> Vec<String> {
+    let (_header, lines) = workspace.results(file);
+    let mut statuses = Vec::new();
+    for case in lines.iter().filter(|line| line["type"] == "case") {
+        let name = case["name"].as_str().unwrap();
+        let status = case["status"].as_str().unwrap();
+        statuses.push(format!("{name} {status}"));
+    }
+    statuses.sort();
+    statuses
 }
 
 #[test]
 fn every_case_has_the_status_that_it_had() {
     let workspace = released();
-    let stored = statuses(&workspace, &["stored/whole.jsonl"]);
+    let stored = statuses(&workspace, "stored/whole.jsonl");
     assert_eq!(stored.len(), 24);
     workspace.run("--all --locked").exits(0);
-    assert_eq!(statuses(&workspace, &["results.jsonl"]), stored);
+    assert_eq!(statuses(&workspace, "results.jsonl"), stored);
     workspace
         .gputest("diff stored/whole.jsonl results.jsonl")
         .exits(0);
@@ -57,8 +49,8 @@ fn every_case_has_the_status_that_it_had() {
     workspace
         .run("--all --locked --sanitize --partition hash:2/2")
         .exits(0);
-    let shard = statuses(&workspace, &["stored/shard-2.jsonl"]);
-    assert_eq!(statuses(&workspace, &["results.jsonl"]), shard);
+    let shard = statuses(&workspace, "stored/shard-2.jsonl");
+    assert_eq!(statuses(&workspace, "results.jsonl"), shard);
     workspace
         .gputest("merge stored/shard-1.jsonl results.jsonl")
         .exits(0);
@@ -92,7 +84,7 @@ fn its_stored_files_are_read_and_written_as_they_were() {
 fn only_a_strict_run_fails_its_weak_tests() {
     let workspace = released();
     workspace.run("--all --strict").exits(100);
-    let mut failed = statuses(&workspace, &["results.jsonl"]);
+    let mut failed = statuses(&workspace, "results.jsonl");
     failed.retain(|case| case.ends_with(" fail"));
     assert_eq!(
         failed,
@@ -102,12 +94,7 @@ fn only_a_strict_run_fails_its_weak_tests() {
             "values_from_the_host fail"
         ]
     );
-    // The case under `src`, and the plain test in the suite.
-    assert_eq!(
-        workspace.results("results.jsonl").0["warnings"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+    // The warnings are of the case under `src`, and of the plain test in the suite.
+    let (header, _cases) = workspace.results("results.jsonl");
+    assert_eq!(header["warnings"].as_array().unwrap().len(), 2);
 }

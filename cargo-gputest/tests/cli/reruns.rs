@@ -6,17 +6,12 @@ use crate::support::{DEVICE, Workspace};
 
 /// The name and seed of each record of the last run that has this status, sorted.
 fn with_status(workspace: &Workspace, status: &str) -> Vec<(String, u64)> {
-    let cases = workspace.results("results.jsonl").1.into_iter();
-    let pair = |case: Value| {
-        (
-            case["name"].as_str().unwrap().into(),
-            case["seed"].as_u64().unwrap(),
-        )
-    };
-    let mut pairs: Vec<_> = cases
-        .filter(|case| case["status"] == status)
-        .map(pair)
-        .collect();
+    let (_header, cases) = workspace.results("results.jsonl");
+    let mut pairs = Vec::new();
+    for case in cases.iter().filter(|case| case["status"] == status) {
+        let name = case["name"].as_str().unwrap().to_owned();
+        pairs.push((name, case["seed"].as_u64().unwrap()));
+    }
     pairs.sort();
     pairs
 }
@@ -38,6 +33,7 @@ fn failed_runs_the_last_failures_until_there_are_none() {
         with_status(&workspace, "fail"),
         [("drops_tail(n=65)".to_owned(), 9)]
     );
+    // That case has passed by now, so nothing runs. The other failure must still be remembered.
     workspace.gputest("--failed -o second_try").exits(4);
     workspace
         .gputest("--failed")
@@ -69,13 +65,8 @@ fn failed_takes_another_machines_file_and_each_failures_seed() {
     let ran = workspace.run("--failed ci.jsonl").exits(100);
     ran.says("which this run lacks")
         .says("failed with --timeout 100");
-    assert_eq!(
-        (
-            with_status(&workspace, "fail"),
-            with_status(&workspace, "pass")
-        ),
-        (failures, vec![])
-    );
+    assert_eq!(with_status(&workspace, "fail"), failures);
+    assert_eq!(with_status(&workspace, "pass"), []);
 }
 
 #[test]
@@ -154,10 +145,13 @@ fn diff_shows_what_changed_between_commits_and_between_drivers() {
             .gputest(&format!("diff {files} --format json"))
             .exits(exit);
         let changes: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
-        let lines = changes
-            .iter()
-            .map(|one| format!("{} {}", one["change"], one["name"]));
-        lines.collect::<Vec<_>>().join(", ").replace('"', "")
+        let mut lines = Vec::new();
+        for change in &changes {
+            let kind = change["change"].as_str().unwrap();
+            let name = change["name"].as_str().unwrap();
+            lines.push(format!("{kind} {name}"));
+        }
+        lines.join(", ")
     };
     assert_eq!(changes("a.jsonl a.jsonl", 0), "");
     assert_eq!(

@@ -44,7 +44,7 @@ fn an_allowance_is_for_one_case() {
     workspace
         .run("-p hazards -o allowed,copy --sanitize -j1")
         .exits(100)
-        .says("1 with an allowance (OutOfBoundsStore)");
+        .says("1 case chose to allow OutOfBoundsStore");
     assert_eq!(
         workspace.statuses(),
         ["allowed pass", "copy(n=60) fail", "copy(n=64) pass"]
@@ -108,13 +108,14 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
     for (case, reason) in reasons {
         let coverage = &workspace.records()[case]["sanitizer"];
         assert_eq!(coverage["sanitized"], false);
-        let all = coverage["reasons"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it.as_str().unwrap());
-        let is_ignored = |text: &str| reason != SUBGROUP_BARRIER && text.contains(SUBGROUP_BARRIER);
-        let others: Vec<_> = all.filter(|text| !is_ignored(text)).collect();
+        let mut others = Vec::new();
+        for text in coverage["reasons"].as_array().unwrap() {
+            let text = text.as_str().unwrap();
+            // A case with a subgroup barrier has that reason beside the one that it is here for.
+            if reason == SUBGROUP_BARRIER || !text.contains(SUBGROUP_BARRIER) {
+                others.push(text);
+            }
+        }
         assert!(others[0].contains(reason), "{coverage}");
         assert!(
             reason != SUBGROUP_BARRIER || others.len() == 1,

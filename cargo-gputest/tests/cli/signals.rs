@@ -1,12 +1,13 @@
 //! A signal stops every command before it writes, and nothing outlives one.
 
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, set_child_subreaper};
 
 use crate::new_crate::bare;
-use crate::support::{CLI, Workspace, eventually};
+use crate::support::{CLI, DEVICE, Workspace, eventually};
 
 /// Starts a command, and returns once it is waiting for a `cargo SUBCOMMAND` that does not end.
 fn stalled(workspace: &Workspace, subcommand: &str, args: &str) -> Child {
@@ -14,6 +15,7 @@ fn stalled(workspace: &Workspace, subcommand: &str, args: &str) -> Child {
 }
 
 fn stalled_with(workspace: &Workspace, subcommand: &str, args: &str, stderr: Stdio) -> Child {
+    // This stands in for cargo, and hands every other subcommand on to the real one.
     let stall = format!("if [ $word = {subcommand} ]; then touch stalled; sleep 100; fi");
     workspace.write(
         "cargo",
@@ -31,6 +33,7 @@ fn stalled_with(workspace: &Workspace, subcommand: &str, args: &str, stderr: Std
     child
 }
 
+/// Sends a signal to a command, and gives its exit code.
 fn end(mut command: Child, signal: Signal) -> Option<i32> {
     kill_process(Pid::from_child(&command), signal).unwrap();
     command.wait().unwrap().code()
@@ -109,25 +112,13 @@ fn a_build_at_a_terminal_ends_with_its_command() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_hung_case_ends_with_a_killed_run_that_nobody_reaps() {
-    use std::os::unix::process::CommandExt;
-
-    use rustix::process::{getpid, kill_process_group, set_child_subreaper};
-
     // This process adopts the orphans and never waits for them, as a container's first may.
     set_child_subreaper(Some(getpid())).unwrap();
     for in_process in ["0", "1"] {
         let workspace = Workspace::fixture().with("GPUTEST_IN_PROCESS", in_process);
         let mut command = workspace.command(CLI);
-        command.args([
-            "-p",
-            "faulty",
-            "-b",
-            crate::support::DEVICE,
-            "-o",
-            "b_fault(kind=hang)",
-        ]);
+        command.args(["-p", "faulty", "-b", DEVICE, "-o", "b_fault(kind=hang)"]);
         let mut run = command.process_group(0).spawn().unwrap();
         while workspace.events().is_empty() {
             assert_eq!(run.try_wait().unwrap(), None);

@@ -11,9 +11,10 @@ use tempfile::TempDir;
 
 pub const CLI: &str = env!("CARGO_BIN_EXE_cargo-gputest");
 
-/// lavapipe. Tests name it, so that they do the same on a machine that has a GPU.
+/// The label of lavapipe. Tests name it, so that they do the same on a machine that has a GPU.
 pub const DEVICE: &str = "vulkan-sw0";
 
+/// A directory in which to run commands, which is removed when this is dropped.
 pub struct Workspace {
     directory: TempDir,
     /// The commands' `TMPDIR`, so that what they leave behind can be seen.
@@ -29,12 +30,15 @@ pub struct Ran {
     pub stderr: String,
 }
 
+/// The root of this project's own workspace.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 impl Workspace {
+    /// A directory with only our Cargo.lock, so that a crate made in it resolves as ours do.
     pub fn empty() -> Self {
+        // The path must be short, since a run makes its sockets below it.
         let temp = tempfile::tempdir_in("/tmp").unwrap();
         let workspace = Self {
             directory: TempDir::new().unwrap(),
@@ -76,6 +80,7 @@ impl Workspace {
         workspace
     }
 
+    /// Sets an environment variable for every later command.
     pub fn with(mut self, variable: &str, value: &str) -> Self {
         self.variables.push((variable.to_owned(), value.to_owned()));
         self
@@ -94,18 +99,15 @@ impl Workspace {
         fs::write(self.path(name), contents).unwrap();
     }
 
-    /// Any program, with none of the variables by which CI and the outer nextest would steer it.
+    /// Prepares any program, with none of the variables by which CI and the outer nextest would steer it.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let steers = |name: &str| {
-            ["NEXTEST", "__NEXTEST", "GPUTEST", "GITHUB_"]
-                .iter()
-                .any(|start| name.starts_with(start))
-                || ["CI", "CARGO", "CARGO_TERM_COLOR", "RUST_BACKTRACE"].contains(&name)
-        };
-        for (name, _) in std::env::vars().filter(|(name, _)| steers(name)) {
-            command.env_remove(name);
+        for (name, _) in std::env::vars() {
+            if steers_a_run(&name) {
+                command.env_remove(name);
+            }
         }
+        // With our directory first, `cargo gputest` finds the program under test.
         let path = std::env::var("PATH").unwrap();
         command.env(
             "PATH",
@@ -126,21 +128,22 @@ impl Workspace {
         command
     }
 
-    /// A line as a user would type it, through a real shell.
+    /// Runs a line as a user would type it, through a real shell.
     pub fn shell(&self, line: &str) -> Ran {
         Ran::of(self.command("/bin/sh").args(["-c", line]))
     }
 
-    /// `cargo gputest ARGS`, with `args` split as a shell would.
+    /// Runs `cargo gputest ARGS`, with `args` split as a shell would.
     pub fn gputest(&self, args: &str) -> Ran {
         Ran::of(self.command(CLI).args(shlex::split(args).unwrap()))
     }
 
-    /// A run on lavapipe that writes `results.jsonl`.
+    /// Runs cases on lavapipe, and writes `results.jsonl`.
     pub fn run(&self, args: &str) -> Ran {
         self.gputest(&format!("-b {DEVICE} --results results.jsonl {args}"))
     }
 
+    /// Gives the lines that `cargo gputest list ARGS` prints.
     pub fn list(&self, args: &str) -> Vec<String> {
         self.gputest(&format!("list {args}"))
             .exits(0)
@@ -159,28 +162,36 @@ impl Workspace {
 
     /// Each case of the last [`Self::run`], by name.
     pub fn records(&self) -> BTreeMap<String, Value> {
-        let cases = self.results("results.jsonl").1.into_iter();
-        cases
-            .map(|case| (case["name"].as_str().unwrap().to_owned(), case))
-            .collect()
+        let (_header, cases) = self.results("results.jsonl");
+        let mut records = BTreeMap::new();
+        for case in cases {
+            records.insert(case["name"].as_str().unwrap().to_owned(), case);
+        }
+        records
     }
 
     /// `NAME STATUS` for each case of the last [`Self::run`], sorted.
     pub fn statuses(&self) -> Vec<String> {
-        let status =
-            |(name, case): (_, Value)| format!("{name} {}", case["status"].as_str().unwrap());
-        self.records().into_iter().map(status).collect()
+        let mut statuses = Vec::new();
+        for (name, case) in self.records() {
+            statuses.push(format!("{name} {}", case["status"].as_str().unwrap()));
+        }
+        statuses
     }
 
     /// What the cases of `faulty` logged, each with its process id.
     pub fn events(&self) -> Vec<(String, u32)> {
         let log = fs::read_to_string(self.path("events")).unwrap_or_default();
-        let pairs = log.lines().filter_map(|line| line.split_once(' '));
-        pairs
-            .map(|(event, process)| (event.to_owned(), process.parse().unwrap()))
-            .collect()
+        let mut events = Vec::new();
+        for line in log.lines() {
+            if let Some((event, process)) = line.split_once(' ') {
+                events.push((event.to_owned(), process.parse().unwrap()));
+            }
+        }
+        events
     }
 
+    /// Lists what is in the commands' `TMPDIR`.
     pub fn temp_files(&self) -> Vec<PathBuf> {
         fs::read_dir(self.temp.path())
             .unwrap()
@@ -190,26 +201,29 @@ impl Workspace {
 
     /// The command lines of the live processes that this workspace's commands started.
     pub fn processes(&self) -> Vec<String> {
+        // They inherit a `TMPDIR` that no other has, even those whose parent has gone.
         let mark = format!("TMPDIR={}\0", self.temp.path().display());
-        let text = |path: PathBuf| {
-            String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
-        };
-        let all = fs::read_dir("/proc")
-            .unwrap()
-            .flatten()
-            .map(|entry| entry.path());
-        let ours = all.filter(|process| text(process.join("environ")).contains(&mark));
-        ours.map(|process| text(process.join("cmdline"))).collect()
+        let mut command_lines = Vec::new();
+        for entry in fs::read_dir("/proc").unwrap().flatten() {
+            let process = entry.path();
+            if read_or_empty(&process.join("environ")).contains(&mark) {
+                command_lines.push(read_or_empty(&process.join("cmdline")));
+            }
+        }
+        command_lines
     }
 
+    /// Asserts that the commands have left no process and no temporary file.
     #[track_caller]
     pub fn assert_nothing_left(&self) {
+        // A watchdog does its work only after its command has ended.
         eventually(|| self.processes().is_empty() && self.temp_files().is_empty());
-        assert_eq!((self.processes(), self.temp_files()), (vec![], vec![]));
+        assert_eq!(self.processes(), Vec::<String>::new());
+        assert_eq!(self.temp_files(), Vec::<PathBuf>::new());
     }
 }
 
-/// The real workspace's.
+/// The profiles of the real workspace, for the crates that the tests make.
 pub const PROFILES: &str = r#"
 [profile.dev]
 opt-level = 1
@@ -290,18 +304,31 @@ pub fn eventually(condition: impl Fn() -> bool) {
     }
 }
 
+/// Whether an environment variable would change what the programs under test do.
+fn steers_a_run(name: &str) -> bool {
+    let prefixes = ["NEXTEST", "__NEXTEST", "GPUTEST", "GITHUB_"];
+    let names = ["CI", "CARGO", "CARGO_TERM_COLOR", "RUST_BACKTRACE"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix)) || names.contains(&name)
+}
+
+/// Reads a file of a process, which may have ended since it was listed.
+fn read_or_empty(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+/// Copies a directory, and keeps the times of its files.
 fn copy_tree(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        let (metadata, copy) = (entry.metadata().unwrap(), to.join(entry.file_name()));
+    for entry in fs::read_dir(from).unwrap() {
+        let entry = entry.unwrap();
+        let metadata = entry.metadata().unwrap();
+        let copy = to.join(entry.file_name());
         if metadata.is_dir() {
             copy_tree(&entry.path(), &copy);
         } else {
             fs::copy(entry.path(), &copy).unwrap();
-            fs::File::open(copy)
-                .unwrap()
-                .set_modified(metadata.modified().unwrap())
-                .unwrap();
+            let file = fs::File::open(copy).unwrap();
+            file.set_modified(metadata.modified().unwrap()).unwrap();
         }
     }
 }

@@ -20,27 +20,22 @@ fn the_readme_does_what_it_says() {
     workspace.gputest("init").exits(0);
     let text = std::fs::read_to_string(repository().join("README.md")).unwrap();
     let text = &text[text.find("```rust").unwrap()..];
-    let first_test = text
-        .split("```")
-        .nth(1)
-        .unwrap()
-        .split_once('\n')
-        .unwrap()
-        .1;
+    let first_block = text.split("```").nth(1).unwrap();
+    let (_info, first_test) = first_block.split_once('\n').unwrap();
     let added = workspace.read("tests/gpu/main.rs");
     assert!(
         first_test.lines().all(|line| added.contains(line)),
         "{added}"
     );
-    assert_eq!(
-        follow(&workspace, &text.replacen("n.div_ceil(64)", "n / 64", 1)),
-        2
-    );
+    // The README shows a correct test, and then the report of this mistake in it.
+    let with_mistake = text.replacen("n.div_ceil(64)", "n / 64", 1);
+    assert_eq!(follow(&workspace, &with_mistake), 2);
 }
 
-/// Returns how many commands it typed.
+/// Does what each block of code in `text` says, and returns how many commands it typed.
 fn follow(workspace: &Workspace, text: &str) -> usize {
     let mut commands = 0;
+    // Prose and code take turns between the fences.
     for block in text.split("```").skip(1).step_by(2) {
         let (info, body) = block.split_once('\n').unwrap();
         match info.split_once(" file=") {
@@ -66,7 +61,7 @@ fn patch(workspace: &Workspace, file: &str, diff: &str) {
     workspace.write(file, workspace.read(file).replace(&side('-'), &side('+')));
 }
 
-/// `step` is a command, then some of the lines that it prints.
+/// Runs one step, which is a command, then some of the lines that it prints.
 fn type_in(workspace: &Workspace, step: &str) {
     let (command, shown) = step.split_once('\n').unwrap();
     let code = if shown.contains("FAIL") { 100 } else { 0 };
@@ -74,13 +69,11 @@ fn type_in(workspace: &Workspace, step: &str) {
         .shell(&format!("{command} 2>&1"))
         .exits(code)
         .stdout;
+    // Times differ from run to run.
     let seconds = Regex::new(r"\[ *[0-9.]+s\]").unwrap();
     let printed = seconds.replace_all(&printed, "");
-    for line in seconds
-        .replace_all(shown, "")
-        .lines()
-        .filter(|line| *line != "...")
-    {
+    let shown = seconds.replace_all(shown, "");
+    for line in shown.lines().filter(|line| *line != "...") {
         assert!(
             printed.lines().any(|found| found == line),
             "no `{line}` in:\n{printed}"

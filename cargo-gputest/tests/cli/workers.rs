@@ -5,18 +5,17 @@ use std::collections::BTreeSet;
 use crate::new_crate::initialized;
 use crate::support::Workspace;
 
+/// How many processes have run the cases that log their events.
 pub fn workers(workspace: &Workspace) -> usize {
-    workspace
-        .events()
-        .iter()
-        .map(|(_, process)| process)
-        .collect::<BTreeSet<_>>()
-        .len()
+    let events = workspace.events();
+    let processes: BTreeSet<_> = events.iter().map(|(_, process)| process).collect();
+    processes.len()
 }
 
 /// The most cases that were ever between their start and their end, while one of this weight was.
 fn largest_crowd(workspace: &Workspace, weight: &str) -> usize {
-    let (mut running, mut largest) = (Vec::new(), 0);
+    let mut running = Vec::new();
+    let mut largest = 0;
     for (event, process) in workspace.events() {
         match event.strip_prefix("start:") {
             Some(started) => running.push((process, started == weight)),
@@ -90,12 +89,13 @@ fn workers_are_bounded_by_jobs_across_suites_and_devices() {
     workspace
         .run("-b gl-sw0 -j1 -o width,polls_workers")
         .exits(0);
-    let cases = workspace.results("results.jsonl").1;
-    let polls = cases.iter().filter(|case| case["name"] == "polls_workers");
-    assert_eq!(
-        Vec::from_iter(polls.map(|case| &case["notes"][0])),
-        ["1 alive", "1 alive"]
-    );
+    let (_header, cases) = workspace.results("results.jsonl");
+    let notes: Vec<_> = cases
+        .iter()
+        .filter(|case| case["name"] == "polls_workers")
+        .map(|case| &case["notes"][0])
+        .collect();
+    assert_eq!(notes, ["1 alive", "1 alive"]);
     workspace.assert_nothing_left();
 }
 

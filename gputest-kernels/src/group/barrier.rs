@@ -1,14 +1,20 @@
 //! `GROUP_BARRIER`: members see each other's writes after a barrier.
 
 use gputest_runtime::prelude::*;
+use strum::IntoEnumIterator;
 
-use super::config::{self, Group, sweep};
-use crate::rig::{Claim, Family, Lane, Memory, Plan, Trial, Type, Variant, variants};
+use super::config::{self, Group, GroupConfig};
+use crate::subgroup_runner::{
+    Claim, Family, Lane, Memory, TrialPlan, ValueType, Variant, variants,
+};
+
+/// How many sets of inputs each configuration gets.
+const DRAWS: usize = 4;
 
 #[gputest(
     name("GROUP_BARRIER"),
-    memory = Memory::ALL,
-    cases(variants(&GroupBarrier(memory), vec![Type::I32], true)),
+    memory = Memory::iter(),
+    cases(variants(&GroupBarrier(memory), vec![ValueType::I32], true)),
     requires_with(|memory, variant| variant.requirements(&GroupBarrier(memory))),
 )]
 fn barrier(gpu: &Gpu, memory: Memory, variant: Variant) {
@@ -19,35 +25,39 @@ fn barrier(gpu: &Gpu, memory: Memory, variant: Variant) {
 pub struct GroupBarrier(pub Memory);
 
 impl Family for GroupBarrier {
-    fn accepts(&self, of: Type) -> bool {
-        of == Type::I32
+    fn accepts(&self, value_type: ValueType) -> bool {
+        value_type == ValueType::I32
     }
 
     fn slots(&self) -> usize {
         2
     }
 
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
+        let memory = self.0;
+        let memory_functions = memory.wgsl(memory.barrier());
         [
             include_str!("barrier.wgsl"),
             config::WGSL,
-            &self.0.wgsl(self.0.barrier()),
+            &memory_functions,
         ]
         .concat()
     }
 
-    fn plan(&self, plan: &mut Plan) {
-        sweep(plan, &[(); 4], |plan, config, ()| Trial {
-            values: plan.distinct(),
-            ..config.trial("")
-        });
+    fn plan(&self, plan: &mut TrialPlan) {
+        for config in GroupConfig::all(plan.lanes()) {
+            for _ in 0..DRAWS {
+                let mut trial = config.trial("");
+                trial.values = plan.distinct();
+                plan.trials.push(trial);
+            }
+        }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let group = Group::of(lane);
-        vec![
-            lane.read(group.lane(group.members.count() - 1 - group.rank))
-                .claim(0, "exchange"),
-        ]
+        let mirrored_rank = group.members.count() - 1 - group.rank;
+        let source = group.lane(mirrored_rank);
+        vec![lane.read(source).claim(0, "exchange")]
     }
 }

@@ -1,72 +1,77 @@
 //! SYCL's 14 configurations, and who belongs to a group in each.
 
 use gputest_runtime::prelude::*;
+use strum::EnumIter;
 
-use crate::param::listed;
-use crate::rig::{self, Lane, Lanes, Plan, Trial};
+use crate::subgroup_runner::{self, Lane, Lanes, Trial, TrialPlan};
 
-listed! {
-    /// How a subgroup is divided.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Kind {
-        /// In two, by a predicate.
-        Ballot,
-        /// Into blocks.
-        FixedSize,
-        /// The lanes that took a branch.
-        Tangle,
-        /// The lanes that happen to be together.
-        Opportunistic,
-    }
+/// How a subgroup is divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum GroupKind {
+    /// A predicate divides it in two.
+    Ballot,
+    /// It is cut into blocks of one size.
+    FixedSize,
+    /// The group is the lanes that took a branch.
+    Tangle,
+    /// The group is the lanes that happen to be together.
+    Opportunistic,
 }
 
-/// `args.x` for the kinds but the fixed-size one, as in `config.wgsl`.
+// `args.x` names the kind with these numbers, as in `config.wgsl`. Any other is the size of a
+// fixed-size group, which is never this large.
 const BALLOT: usize = 0x100;
 const TANGLE: usize = 0x101;
 const OPPORTUNISTIC: usize = 0x102;
 
 /// One way to make groups.
 #[derive(Clone, Copy)]
-pub struct Config {
-    pub kind: Kind,
+pub struct GroupConfig {
+    pub kind: GroupKind,
     /// A ballot's predicate, or the lanes that take the branch.
     pub lanes: Lanes,
-    /// Of a fixed-size group.
+    /// The size of a fixed-size group, or 0 for the other kinds.
     pub size: usize,
 }
 
-impl Config {
-    /// The 14, for subgroups of up to `lanes`.
+impl GroupConfig {
+    /// SYCL's 14 configurations, for subgroups of up to `lanes`.
     pub fn all(lanes: usize) -> Vec<Self> {
-        // A third of fewer than three lanes would be none, and so would their odd ones.
+        // A third of fewer than three lanes would be none, and so would the odd ones of one lane.
         let third = Lanes::below((lanes / 3).max(1));
-        let splits = [
-            third,
-            if lanes > 1 { Lanes::ODD } else { Lanes::EVEN },
-            Lanes::ALL,
-        ]
-        .map(|split| split & Lanes::below(lanes));
-        let split = |kind| {
-            splits.map(|lanes| Self {
-                kind,
-                lanes,
-                size: 0,
-            })
-        };
-        let mut all = Vec::from(split(Kind::Ballot));
-        all.push(Self {
-            kind: Kind::Ballot,
-            lanes: Lanes::NONE,
-            size: 0,
-        });
-        all.extend([1, 2, 4, 8].map(Self::fixed_size));
-        all.extend([Kind::Tangle, Kind::Opportunistic].map(split).concat());
+        let alternate = if lanes > 1 { Lanes::ODD } else { Lanes::EVEN };
+        let present = Lanes::below(lanes);
+        let splits = [third & present, alternate & present, present];
+
+        let mut all = Vec::new();
+        for split in splits {
+            all.push(Self::on_lanes(GroupKind::Ballot, split));
+        }
+        // Only a ballot is tried with no lanes, since the other kinds would then have no group.
+        all.push(Self::on_lanes(GroupKind::Ballot, Lanes::NONE));
+        for size in [1, 2, 4, 8] {
+            all.push(Self::fixed_size(size));
+        }
+        for kind in [GroupKind::Tangle, GroupKind::Opportunistic] {
+            for split in splits {
+                all.push(Self::on_lanes(kind, split));
+            }
+        }
         all
+    }
+
+    /// Groups of a kind that a set of lanes decides, which is any but the fixed-size one.
+    pub fn on_lanes(kind: GroupKind, lanes: Lanes) -> Self {
+        Self {
+            kind,
+            lanes,
+            size: 0,
+        }
     }
 
     pub fn fixed_size(size: usize) -> Self {
         Self {
-            kind: Kind::FixedSize,
+            kind: GroupKind::FixedSize,
             lanes: Lanes::ALL,
             size,
         }
@@ -76,10 +81,10 @@ impl Config {
     pub fn trial(self, detail: &str) -> Trial {
         let Self { kind, lanes, size } = self;
         let (code, enter, name) = match kind {
-            Kind::Ballot => (BALLOT, Lanes::ALL, format!("ballot groups on {lanes}")),
-            Kind::FixedSize => (size, Lanes::ALL, format!("groups of {size}")),
-            Kind::Tangle => (TANGLE, lanes, "tangle group".into()),
-            Kind::Opportunistic => (OPPORTUNISTIC, lanes, "opportunistic group".into()),
+            GroupKind::Ballot => (BALLOT, Lanes::ALL, format!("ballot groups on {lanes}")),
+            GroupKind::FixedSize => (size, Lanes::ALL, format!("groups of {size}")),
+            GroupKind::Tangle => (TANGLE, lanes, "tangle group".into()),
+            GroupKind::Opportunistic => (OPPORTUNISTIC, lanes, "opportunistic group".into()),
         };
         let label = if detail.is_empty() {
             name
@@ -96,78 +101,66 @@ impl Config {
     }
 }
 
-/// Adds a trial for each configuration and each of `items`.
-pub fn sweep<X: Copy>(
-    plan: &mut Plan,
-    items: &[X],
-    mut make: impl FnMut(&mut Plan, Config, X) -> Trial,
-) {
-    for config in Config::all(plan.lanes()) {
-        for &item in items {
-            let trial = make(plan, config, item);
-            plan.trials.push(trial);
-        }
-    }
-}
-
-/// Of the arrays that joint votes and reductions work on: empty, shorter than most groups, and up
-/// to three times the largest.
-pub fn joint_lengths(plan: &Plan) -> [usize; 6] {
+/// The lengths of the arrays that joint votes and reductions work on: empty, shorter than most
+/// groups, and up to three times the largest.
+pub fn joint_lengths(plan: &TrialPlan) -> [usize; 6] {
     let lanes = plan.lanes();
     [0, 4, 5, lanes / 2, 2 * lanes, 3 * lanes + 1]
 }
 
 /// A `run` in which every lane that has a group calls `function` of `kernels`.
 pub fn in_group(kernels: &str, function: &str) -> String {
-    [
-        &rig::choose(kernels, function),
-        WGSL,
-        include_str!("branch.wgsl"),
-    ]
-    .concat()
+    let operation = subgroup_runner::choose(kernels, function);
+    [&operation, WGSL, include_str!("branch.wgsl")].concat()
 }
 
-/// Makes the group, for a kernel that has a `run` of its own.
+/// The WGSL that makes the group, for a kernel that has a `run` of its own.
 pub const WGSL: &str = include_str!("config.wgsl");
 
 /// A lane's group, from the definition of its kind and the device's reports.
 pub struct Group {
     pub members: Lanes,
+    /// How many members lie below this lane.
     pub rank: usize,
+    /// Which of its subgroup's groups it is.
     pub id: usize,
+    /// How many groups its subgroup has.
     pub count: usize,
     /// Whether all members reached the operation together. If a device splits a tangle, which WGSL
     /// allows, the results of its algorithms are open.
-    pub whole: bool,
+    pub is_whole: bool,
 }
 
 impl Group {
     pub fn of(lane: &Lane<'_>) -> Self {
-        let (trial, present) = (lane.trial(), lane.present());
-        let (members, id, count) = match trial.args[0] {
+        let trial = lane.trial();
+        let present = lane.present();
+        match trial.args[0] {
             BALLOT => {
                 let side = trial.operand.has(lane.id);
-                (
-                    present.filter(|other| trial.operand.has(other) == side),
-                    side.into(),
-                    2,
-                )
+                let members = present.filter(|other| trial.operand.has(other) == side);
+                Self::new(lane, members, usize::from(side), 2)
             }
-            TANGLE => (present & trial.enter, 0, 1),
-            OPPORTUNISTIC => (lane.active(), 0, 1),
-            size => (
-                present & Lanes::block(lane.id, size),
-                lane.id / size,
-                present.count().div_ceil(size),
-            ),
-        };
+            TANGLE => Self::new(lane, present & trial.enter, 0, 1),
+            OPPORTUNISTIC => Self::new(lane, lane.active(), 0, 1),
+            size => {
+                // The last block of a subgroup may be short.
+                let members = present & Lanes::block(lane.id, size);
+                let count = present.count().div_ceil(size);
+                Self::new(lane, members, lane.id / size, count)
+            }
+        }
+    }
+
+    fn new(lane: &Lane<'_>, members: Lanes, id: usize, count: usize) -> Self {
         let rank = members.iter().take_while(|&other| other < lane.id).count();
+        let is_whole = lane.active().has_all(members);
         Self {
             members,
             rank,
             id,
             count,
-            whole: lane.active().has_all(members),
+            is_whole,
         }
     }
 
@@ -183,13 +176,13 @@ mod tests {
 
     #[test]
     fn there_are_14_configurations_and_a_lane_runs_each() {
-        for lanes in 1..=rig::MAX_WIDTH {
-            let all = Config::all(lanes);
+        for lanes in 1..=subgroup_runner::MAX_WIDTH {
+            let all = GroupConfig::all(lanes);
             assert_eq!(all.len(), 14);
-            assert!(
-                all.iter()
-                    .all(|config| config.trial("").enter & Lanes::below(lanes) != Lanes::NONE)
-            );
+            for config in all {
+                let entering = config.trial("").enter & Lanes::below(lanes);
+                assert_ne!(entering, Lanes::NONE);
+            }
         }
     }
 }

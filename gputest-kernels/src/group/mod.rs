@@ -50,8 +50,8 @@ pub use crate::group_library::{FOLD_WGSL, JOINT_FOLD_WGSL, JOINT_VOTE_WGSL, WGSL
 /// What the `planted` suite needs of each family.
 pub(crate) mod planted {
     pub use super::barrier::GroupBarrier;
-    pub use super::config::Kind;
-    pub use super::fold::{Form, GroupFold};
+    pub use super::config::GroupKind;
+    pub use super::fold::{FoldForm, GroupFold};
     pub use super::moves::Move;
     pub use super::vote::{GroupVote, JointVote};
 }

@@ -1,14 +1,20 @@
 //! `GROUP_VOTE` and `GROUP_JOINT_VOTE`: any, all and none.
 
 use gputest_runtime::prelude::*;
+use strum::VariantArray;
 
-use super::config::{Group, in_group, joint_lengths, sweep};
+use super::config::{Group, GroupConfig, in_group, joint_lengths};
 use crate::group_library::JOINT_VOTE_WGSL;
-use crate::rig::{Claim, Family, Lane, Plan, Trial, Type, Value, Variant, Votes, variants};
+use crate::subgroup_runner::{
+    Claim, Family, Lane, Trial, TrialPlan, Value, ValueType, Variant, Votes, variants,
+};
+
+/// How many times each configuration gets each pattern of votes.
+const DRAWS: usize = 3;
 
 #[gputest(
     name("GROUP_VOTE"),
-    cases(variants(&GroupVote, Type::for_emulations(), true)),
+    cases(variants(&GroupVote, ValueType::for_emulations(), true)),
     requires_with(|variant| variant.requirements(&GroupVote)),
 )]
 fn vote(gpu: &Gpu, variant: Variant) {
@@ -17,7 +23,7 @@ fn vote(gpu: &Gpu, variant: Variant) {
 
 #[gputest(
     name("GROUP_JOINT_VOTE"),
-    cases(variants(&JointVote, Type::for_emulations(), true)),
+    cases(variants(&JointVote, ValueType::for_emulations(), true)),
     requires_with(|variant| variant.requirements(&JointVote)),
 )]
 fn joint_vote(gpu: &Gpu, variant: Variant) {
@@ -28,13 +34,13 @@ fn kernel(function: &str) -> String {
     in_group(include_str!("vote.wgsl"), function) + JOINT_VOTE_WGSL
 }
 
-/// The three answers, where `ayes` of `voters` hold.
-fn answers(lane: &Lane<'_>, group: &Group, ayes: usize, voters: usize) -> Vec<Claim> {
-    let answer = |flag| lane.flag(flag).when(group.whole);
+/// The claims on any, all and none, when `in_favour` of the `voters` vote true.
+fn answers(lane: &Lane<'_>, group: &Group, in_favour: usize, voters: usize) -> Vec<Claim> {
+    let answer = |flag| lane.flag(flag).when(group.is_whole);
     vec![
-        answer(ayes > 0).claim(0, "any"),
-        answer(ayes == voters).claim(1, "all"),
-        answer(ayes == 0).claim(2, "none"),
+        answer(in_favour > 0).claim(0, "any"),
+        answer(in_favour == voters).claim(1, "all"),
+        answer(in_favour == 0).claim(2, "none"),
     ]
 }
 
@@ -42,83 +48,86 @@ fn answers(lane: &Lane<'_>, group: &Group, ayes: usize, voters: usize) -> Vec<Cl
 pub struct GroupVote;
 
 impl Family for GroupVote {
-    fn accepts(&self, of: Type) -> bool {
-        of.components == 1
+    fn accepts(&self, value_type: ValueType) -> bool {
+        value_type.components == 1
     }
 
     fn slots(&self) -> usize {
         3
     }
 
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
         kernel("vote")
     }
 
-    fn plan(&self, plan: &mut Plan) {
-        sweep(plan, &Votes::ALL.repeat(3), |plan, config, votes| Trial {
-            values: plan.votes(votes),
-            ..config.trial(&votes.label())
-        });
+    fn plan(&self, plan: &mut TrialPlan) {
+        for config in GroupConfig::all(plan.lanes()) {
+            for _ in 0..DRAWS {
+                for &votes in Votes::VARIANTS {
+                    let mut trial = config.trial(&votes.label());
+                    trial.values = plan.votes(votes);
+                    plan.trials.push(trial);
+                }
+            }
+        }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let group = Group::of(lane);
-        answers(
-            lane,
-            &group,
-            lane.holding(group.members).count(),
-            group.members.count(),
-        )
+        let in_favour = lane.holding(group.members).count();
+        answers(lane, &group, in_favour, group.members.count())
     }
 }
 
 /// The members vote on an array.
 pub struct JointVote;
 
+impl JointVote {
+    /// A trial whose uniforms are an array of `length` votes, and one more past its end.
+    fn trial(plan: &mut TrialPlan, config: GroupConfig, length: usize, votes: Votes) -> Trial {
+        let value_type = plan.value_type;
+        let mut trial = config.trial(&format!("{} of {length}", votes.label()));
+        trial.args[1] = length;
+        trial.uniforms = value_type.by_component(length, || {
+            votes.column(value_type.scalar, length, &mut plan.rng)
+        });
+        // Past the end lies the vote that would overturn the result.
+        let past_the_end = usize::from(matches!(votes, Votes::None));
+        trial.uniforms.push(value_type.number(past_the_end));
+        trial.values = plan.distinct();
+        trial
+    }
+}
+
 impl Family for JointVote {
-    fn accepts(&self, of: Type) -> bool {
-        GroupVote.accepts(of)
+    fn accepts(&self, value_type: ValueType) -> bool {
+        GroupVote.accepts(value_type)
     }
 
     fn slots(&self) -> usize {
         GroupVote.slots()
     }
 
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
         kernel("joint_vote")
     }
 
-    fn plan(&self, plan: &mut Plan) {
-        let arrays = joint_lengths(plan).map(|length| Votes::ALL.map(|votes| (length, votes)));
-        sweep(
-            plan,
-            arrays.as_flattened(),
-            |plan, config, (length, votes)| {
-                let (of, mut trial) = (
-                    plan.of,
-                    config.trial(&format!("{} of {length}", votes.label())),
-                );
-                trial.args[1] = length;
-                trial.uniforms =
-                    of.by_component(length, || votes.column(of.scalar, length, &mut plan.rng));
-                // Past the end lies the vote that would overturn the result.
-                trial
-                    .uniforms
-                    .push(of.number(matches!(votes, Votes::None).into()));
-                Trial {
-                    values: plan.distinct(),
-                    ..trial
+    fn plan(&self, plan: &mut TrialPlan) {
+        for config in GroupConfig::all(plan.lanes()) {
+            for length in joint_lengths(plan) {
+                for &votes in Votes::VARIANTS {
+                    let trial = Self::trial(plan, config, length, votes);
+                    plan.trials.push(trial);
                 }
-            },
-        );
+            }
+        }
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let array = &lane.trial().uniforms[..lane.trial().args[1]];
-        let ayes = array
-            .iter()
-            .filter(|&&value| value != Value::default())
-            .count();
-        answers(lane, &Group::of(lane), ayes, array.len())
+        let trial = lane.trial();
+        let length = trial.args[1];
+        let array = &trial.uniforms[..length];
+        let true_votes = array.iter().filter(|&&value| value != Value::default());
+        answers(lane, &Group::of(lane), true_votes.count(), length)
     }
 }

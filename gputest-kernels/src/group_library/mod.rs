@@ -1,4 +1,4 @@
-//! The WGSL that `group` offers to users, and on which every shader of the `rig` is built.
+//! The WGSL that `group` offers to users, and on which every shader of `subgroup_runner` is built.
 
 /// Sets of lanes, the four kinds of group, their votes, and the sources of their shuffles.
 ///

@@ -1,16 +1,16 @@
-//! `MATH_ULP` and `MATH_SWEEP`: WGSL's own operations, held to the bounds that it gives them.
+//! `MATH_ULP` and `MATH_SWEEP` check WGSL's own operations against the bounds that it gives them.
 
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use super::inputs::{self, SAMPLES};
-use super::judge::Subject;
-use super::judge::shader::Shape;
-use super::ops::Op;
-use super::scalar::Scalar;
+use super::judge::{self, Subject, ValueShape};
+use super::ops::{Op, all_ops, find_op};
+use super::standard;
+use super::word::Word;
 
-/// One operation of each kind.
-const SMOKE: [&str; 10] = [
+/// The `smoke` category has one operation of each kind.
+const SMOKE_OPS: [&str; 10] = [
     "add",
     "div",
     "exp",
@@ -23,21 +23,21 @@ const SMOKE: [&str; 10] = [
     "unpack4x8unorm",
 ];
 
-/// The parameters of `MATH_ULP`.
+/// These are the parameters of `MATH_ULP`.
 #[derive(Clone, Copy, Params)]
 pub struct Overload {
     pub op: &'static Op,
-    pub r#type: Scalar,
-    pub shape: Shape,
+    pub r#type: Word,
+    pub shape: ValueShape,
 }
 
 #[gputest(
     name("MATH_ULP"),
-    cases(tiers()),
+    cases(ulp_cases()),
     requires_with(Overload::requirements)
 )]
 fn ulp(gpu: &Gpu, overload: &Overload) {
-    if overload.op.name == "frexp" && overload.r#type == Scalar::of::<f16>() {
+    if overload.op.name == "frexp" && overload.r#type == Word::of::<f16>() {
         let reason = "NVIDIA's driver 580 fails to compile the instrumented shader for a vec4";
         gpu.waive(Warning::NotSanitized, reason);
     }
@@ -48,9 +48,9 @@ fn ulp(gpu: &Gpu, overload: &Overload) {
 #[track_caller]
 pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str, &str)) {
     let overload = Overload {
-        op: Param::parse_value(op).expect("no such operation"),
-        r#type: Param::parse_value(float).expect("no such type"),
-        shape: Param::parse_value(shape).expect("no such shape"),
+        op: find_op(op).expect("there is no such operation"),
+        r#type: Param::parse_value(float).expect("there is no such type"),
+        shape: Param::parse_value(shape).expect("there is no such shape"),
     };
     let mut subject = overload.subject();
     subject.call.expression = subject.call.expression.replace(from, to);
@@ -58,7 +58,7 @@ pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str,
     overload.check(gpu, &subject);
 }
 
-/// The parameters of `MATH_SWEEP`.
+/// These are the parameters of `MATH_SWEEP`.
 #[derive(Clone, Copy, Params)]
 struct Sweep {
     op: &'static Op,
@@ -66,7 +66,7 @@ struct Sweep {
 
 #[gputest(
     name("MATH_SWEEP"),
-    cases(Op::all().iter().map(|op| Sweep { op }).filter(Sweep::is_possible)),
+    cases(sweep_cases()),
     requires_with(Sweep::requirements),
     category("exhaustive"),
     exclusive
@@ -76,30 +76,41 @@ fn sweep(gpu: &Gpu, sweep: &Sweep) {
         Warning::NotSanitized,
         "a sweep reads its results through the raw device",
     );
-    sweep.subject().check_all(gpu);
+    judge::check_all(gpu, &sweep.subject());
 }
 
-fn tiers() -> impl Iterator<Item = Case<Overload>> {
-    Overload::all().map(|overload| {
+fn ulp_cases() -> Vec<Case<Overload>> {
+    let mut cases = Vec::new();
+    for overload in Overload::all() {
         let Overload { op, r#type, shape } = overload;
-        match shape == op.shapes[0] {
-            true if r#type == Scalar::F32 && SMOKE.contains(&op.name) => overload.category("smoke"),
-            true => overload.category("extended"),
-            false => overload.into(),
+        if shape != op.shapes[0] {
+            cases.push(overload.into());
+        } else if r#type == Word::F32 && SMOKE_OPS.contains(&op.name) {
+            cases.push(overload.category("smoke"));
+        } else {
+            cases.push(overload.category("extended"));
         }
-    })
+    }
+    cases
+}
+
+fn sweep_cases() -> impl Iterator<Item = Sweep> {
+    let candidates = all_ops().iter().map(|op| Sweep { op });
+    candidates.filter(Sweep::is_possible)
 }
 
 impl Overload {
-    pub fn all() -> impl Iterator<Item = Self> {
-        Op::all().iter().flat_map(|op| {
-            let shapes = move |&r#type| {
-                op.shapes
-                    .iter()
-                    .map(move |&shape| Self { op, r#type, shape })
-            };
-            op.types.iter().flat_map(shapes)
-        })
+    /// Returns every operation, in each of its types and shapes.
+    pub fn all() -> Vec<Self> {
+        let mut overloads = Vec::new();
+        for op in all_ops() {
+            for &r#type in op.types {
+                for &shape in &op.shapes {
+                    overloads.push(Self { op, r#type, shape });
+                }
+            }
+        }
+        overloads
     }
 
     pub fn subject(&self) -> Subject<'static> {
@@ -109,18 +120,17 @@ impl Overload {
     /// Tries every value of a lone f16, and otherwise special values and samples.
     #[track_caller]
     fn check(&self, gpu: &Gpu, subject: &Subject<'_>) {
-        let takes = subject.call.argument_words();
-        if takes == [Scalar::F16] {
-            return subject.check_all(gpu);
+        let argument_types = subject.call.argument_words();
+        if argument_types == [Word::F16] {
+            return judge::check_all(gpu, subject);
         }
-        // A long row has several vectors, and so is several samples.
-        let mut rows = inputs::rows(&takes, SAMPLES / takes.len().div_ceil(4), &mut gpu.rng());
-        rows.extend((self.op.own_rows)(self.r#type));
-        rows.extend(super::standard::bounded_arguments(
-            self.op.name,
-            self.r#type,
-        ));
-        subject.check(gpu, &rows);
+        // A long row has several vectors, and so counts as several samples.
+        let samples = SAMPLES / argument_types.len().div_ceil(4);
+        let mut words = inputs::rows(&argument_types, samples, &mut gpu.rng());
+        words.extend((self.op.extra_rows)(self.r#type));
+        // `MATH_EDGE` cannot require exact results of a builtin on these, so they are tried here.
+        words.extend(standard::bounded_arguments(self.op.name, self.r#type));
+        judge::check_rows(gpu, subject, &words);
     }
 
     fn requirements(&self) -> Requirements {
@@ -132,31 +142,32 @@ impl Overload {
             r#type.wgsl()
         );
         assert!(op.shapes.contains(shape), "{} has no {shape} form", op.name);
-        let half = if self.subject().call.uses_f16() {
+        // A conversion from f16 needs the feature although its `type` is f32.
+        let float_features = if self.subject().call.uses_f16() {
             f16::FEATURES
         } else {
             f32::FEATURES
         };
-        Requirements::new().requires((op.features)(*r#type) | half)
+        Requirements::new().requires((op.features)(*r#type) | float_features)
     }
 }
 
 impl Sweep {
     fn subject(&self) -> Subject<'static> {
-        self.op.subject(Scalar::F32, Shape::SCALAR)
+        self.op.subject(Word::F32, ValueShape::SCALAR)
     }
 
     fn is_possible(&self) -> bool {
-        use Scalar::{F32, I32, U32};
+        use Word::{F32, I32, U32};
         self.op.types.contains(&F32)
-            && self.op.shapes[0] == Shape::SCALAR
+            && self.op.shapes[0] == ValueShape::SCALAR
             && matches!(self.subject().call.argument_words()[..], [F32 | I32 | U32])
     }
 
     fn requirements(&self) -> Requirements {
         assert!(
             self.is_possible(),
-            "{} has no scalar f32 form with one 32-bit argument",
+            "{} cannot be swept, because it has no scalar f32 form with one 32-bit argument",
             self.op.name
         );
         Requirements::new()

@@ -1,14 +1,17 @@
 //! The WGSL expression that a check evaluates.
 
-/// A call of `function` with these variables.
+/// Returns a call of `function` with these variables.
 pub fn call(function: &str, arguments: &[&str]) -> String {
     format!("{function}({})", arguments.join(", "))
 }
 
-/// `text` itself, unless it is only a function's name: then a call of that.
+/// Returns the expression that a user meant by `text`. A function's name alone means a call of it.
 pub fn from_user(text: &str, arguments: &[&str]) -> String {
-    let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_word && !arguments.contains(&text) {
+    let is_name = text
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || letter == '_');
+    // The name of an argument is already an expression.
+    if is_name && !arguments.contains(&text) {
         call(text, arguments)
     } else {
         text.to_owned()

@@ -1,4 +1,4 @@
-//! Holds a function written in WGSL to a reference written in Rust.
+//! Checks a function written in WGSL against a reference written in Rust.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -6,14 +6,15 @@ use std::ops::RangeInclusive;
 
 use gputest_runtime::prelude::*;
 
-use super::bound::{Bound, OfRow};
 use super::expression;
-use super::format::{least, most};
+use super::function_bound::{FunctionBound, RowFunction};
 use super::inputs::{self, Inputs, SAMPLES};
-use super::interval::Interval;
-use super::judge::Subject;
-use super::judge::shader::{Call, Dealing, NAMES, Shape};
-use super::scalar::{Float, Scalar};
+use super::judge::shader::{ARGUMENT_NAMES, Call, CallResult, RowMapping, ValueType};
+use super::judge::{self, Subject};
+use super::word::Word;
+use crate::bound::Float;
+use crate::bound::format::{least, most};
+use crate::bound::interval::Interval;
 
 /// A WGSL function of `N` scalars of type `T`, its reference, and how far the two may differ.
 ///
@@ -41,7 +42,7 @@ use super::scalar::{Float, Scalar};
 pub struct Function<'a, T, const N: usize> {
     wgsl: &'a str,
     expression: String,
-    bound: Bound<'a>,
+    bound: FunctionBound<'a>,
     float: PhantomData<T>,
 }
 
@@ -53,12 +54,12 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
     pub fn new(wgsl: &'a str, call: &str, reference: impl Fn([f64; N]) -> f64 + Sync + 'a) -> Self {
         const {
             assert!(
-                N >= 1 && N <= NAMES.len(),
+                N >= 1 && N <= ARGUMENT_NAMES.len(),
                 "a function takes from 1 to 4 arguments"
             )
         };
-        let expression = expression::from_user(call, &NAMES[..N]);
-        let bound = Bound::new(Scalar::of::<T>(), N, on_slices(reference));
+        let expression = expression::from_user(call, &ARGUMENT_NAMES[..N]);
+        let bound = FunctionBound::new(Word::of::<T>(), N, on_slices(reference));
         Self {
             wgsl,
             expression,
@@ -72,9 +73,9 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
     pub fn integer(mut self, index: usize) -> Self {
         assert!(
             index < N,
-            "there is no argument {index}: the {N} arguments count from 0"
+            "there is no argument {index}, because the function has {N} and they count from 0"
         );
-        self.bound.takes[index] = Scalar::I32;
+        self.bound.argument_types[index] = Word::I32;
         self
     }
 
@@ -87,21 +88,23 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
     /// Allows `count` ULPs about the reference. At a power of two, a ULP is the smaller gap.
     #[track_caller]
     pub fn ulps(mut self, count: impl Into<f64>) -> Self {
-        self.bound.ulps = sound(count.into(), 1.0 / Scalar::of::<T>().format().epsilon);
+        // This many ULPs can be as large as the value itself.
+        let limit = 1.0 / Word::of::<T>().format().epsilon;
+        self.bound.ulps = checked_bound(count.into(), limit);
         self
     }
 
     /// Allows an absolute `error`.
     #[track_caller]
     pub fn absolute(mut self, error: f64) -> Self {
-        self.bound.absolute = sound(error, Scalar::of::<T>().format().max);
+        self.bound.absolute = checked_bound(error, Word::of::<T>().format().max);
         self
     }
 
     /// Allows a `fraction` of the reference's magnitude.
     #[track_caller]
     pub fn relative(mut self, fraction: f64) -> Self {
-        self.bound.relative = sound(fraction, 1.0);
+        self.bound.relative = checked_bound(fraction, 1.0);
         self
     }
 
@@ -115,7 +118,7 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
         self
     }
 
-    /// Holds the edges to the reference too: a NaN for a NaN, the same infinity for an infinity or
+    /// Requires the edges to match the reference too: a NaN for a NaN, the same infinity for an infinity or
     /// an overflow, and the same sign for a zero, also one that comes of underflow or flushing.
     pub fn exact_edges(mut self) -> Self {
         self.bound.exact_edges = true;
@@ -136,38 +139,35 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
             Inputs::Special => 0,
             Inputs::Sampled => SAMPLES,
             Inputs::Dense => 128 * SAMPLES,
-            Inputs::All => return self.subject().check_all(gpu),
+            Inputs::All => return judge::check_all(gpu, &self.subject()),
         };
-        self.subject().check(
-            gpu,
-            &inputs::rows(&self.bound.takes, samples, &mut gpu.rng()),
-        );
+        let words = inputs::rows(&self.bound.argument_types, samples, &mut gpu.rng());
+        judge::check_rows(gpu, &self.subject(), &words);
     }
 
     /// Checks the function on these rows of arguments, each rounded to its type.
     #[track_caller]
     pub fn check_at(&self, gpu: &Gpu, rows: impl IntoIterator<Item = [f64; N]>) {
-        let words = rows
-            .into_iter()
-            .flat_map(|row| self.bound.takes.iter().zip(row));
-        self.subject().check(
-            gpu,
-            &Vec::from_iter(words.map(|(scalar, x)| scalar.encode(x))),
-        );
+        let mut words = Vec::new();
+        for row in rows {
+            for (argument_type, value) in self.bound.argument_types.iter().zip(row) {
+                words.push(argument_type.encode(value));
+            }
+        }
+        judge::check_rows(gpu, &self.subject(), &words);
     }
 
     fn subject(&self) -> Subject<'_> {
+        let argument_types = self.bound.argument_types.iter().copied();
         let call = Call {
             source: self.wgsl.to_owned(),
             expression: self.expression.clone(),
-            arguments: self
-                .bound
-                .takes
-                .iter()
-                .map(|&scalar| (scalar, Shape::SCALAR))
-                .collect(),
-            results: vec![(Scalar::of::<T>(), Shape::SCALAR, "r")],
-            dealing: Dealing::Rows(1),
+            arguments: argument_types.map(ValueType::scalar).collect(),
+            results: vec![CallResult {
+                value_type: ValueType::scalar(Word::of::<T>()),
+                expression: "r",
+            }],
+            row_mapping: RowMapping::PerInvocation(1),
         };
         self.bound.subject(call)
     }
@@ -177,17 +177,26 @@ impl<T: Float> Function<'_, T, 1> {
     /// Checks the function on every value of `T` in `range`, whose ends are rounded to `T`.
     #[track_caller]
     pub fn check_every(&self, gpu: &Gpu, range: RangeInclusive<f64>) {
-        assert!(!range.is_empty(), "the range {range:?} holds no value");
         assert!(
-            self.bound.takes[0].is_float(),
-            "a range is of floats: use `check_at` for integers"
+            !range.is_empty(),
+            "the range {range:?} holds no value. Give its lower end first."
+        );
+        assert!(
+            self.bound.argument_types[0].is_float(),
+            "`check_every` needs a float argument, but this one is an integer. Use `check_at`."
         );
         let (start, end) = range.into_inner();
-        let bits = |x: f64| Scalar::of::<T>().encode(x);
-        let positive = (end >= 0.0).then(|| bits(most(start, 0.0))..=bits(end.abs()));
-        let negative = (start <= 0.0).then(|| bits(least(end, -0.0))..=bits(-start.abs()));
-        self.subject()
-            .check_every(gpu, &Vec::from_iter(positive.into_iter().chain(negative)));
+        let float = Word::of::<T>();
+        // The bits of a float grow with its magnitude, so each sign has a range of bits of its own.
+        // A range that reaches zero includes both zeros.
+        let mut bit_ranges = Vec::new();
+        if end >= 0.0 {
+            bit_ranges.push(float.encode(most(start, 0.0))..=float.encode(end.abs()));
+        }
+        if start <= 0.0 {
+            bit_ranges.push(float.encode(least(end, -0.0))..=float.encode(-start.abs()));
+        }
+        judge::check_ranges(gpu, &self.subject(), &bit_ranges);
     }
 }
 
@@ -199,17 +208,20 @@ impl<T, const N: usize> fmt::Debug for Function<'_, T, N> {
     }
 }
 
+/// Hides the number of arguments from the function's type, since [`FunctionBound`] is not generic.
 fn on_slices<'a, A: Copy, R, const N: usize>(
-    f: impl Fn([A; N]) -> R + Sync + 'a,
-) -> OfRow<'a, A, R> {
-    Box::new(move |row| f(*row.first_chunk().expect("a row has every argument")))
+    function: impl Fn([A; N]) -> R + Sync + 'a,
+) -> RowFunction<'a, A, R> {
+    Box::new(move |row| function(*row.first_chunk().expect("a row has every argument")))
 }
 
+/// Returns `bound`, after making sure that it is tight enough for a check to mean something.
 #[track_caller]
-fn sound(bound: f64, limit: f64) -> f64 {
+fn checked_bound(bound: f64, limit: f64) -> f64 {
     assert!(
         (0.0..limit).contains(&bound),
-        "the bound {bound} is refused: it must be at least 0, and under {limit:?} to mean anything"
+        "the bound {bound} is refused, because it must be at least 0 and under {limit:?}. A \
+         larger one would accept almost any result."
     );
     bound
 }

@@ -1,197 +1,258 @@
-//! Which arguments a function is tried on.
+//! Chooses the arguments that a function is tried on.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use gputest_runtime::prelude::*;
 
-use super::format::power_of_two;
-use super::scalar::Scalar;
+use super::word::Word;
+use crate::bound::format::power_of_two;
 
-/// How many inputs to try. Each choice includes the special values.
+/// This says how many inputs to try. Each choice includes the special values.
 ///
 /// It can be a test's parameter, as in the example of [`Function`](super::Function):
 /// `inputs = [Inputs::Sampled, Inputs::All]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
 #[non_exhaustive]
 pub enum Inputs {
-    /// About 100 values for each argument: zeros, subnormals, ties, the ends of each range,
-    /// infinities and NaN, many with their neighbours. Every pair is tried; with more arguments,
-    /// random choices.
+    /// This tries about 100 values for each argument: zeros, subnormals, ties, the ends of each
+    /// range, infinities and NaN, many with their neighbours. With two arguments it tries every
+    /// pair, and with more it tries random combinations.
     Special,
-    /// Also about 12,000 random rows, in which each argument takes every exponent.
+    /// This adds about 12,000 random rows, in which each argument takes every exponent.
     Sampled,
-    /// As `Sampled`, with about 1,500,000 rows.
+    /// This is like `Sampled`, with about 1,500,000 rows.
     Dense,
-    /// Every value of the only argument: 2^16 in f16, and 2^32 in f32.
+    /// This tries every value of the only argument: 2^16 in f16, and 2^32 in f32.
     All,
 }
 
-/// How many rows of samples `Inputs::Sampled` spreads over the exponents.
+/// `Inputs::Sampled` spreads this many rows over the exponents.
 pub const SAMPLES: usize = 8192;
 
-/// Special values and about `1.5 * samples` random rows, as one word for each scalar.
-pub fn rows(takes: &[Scalar], samples: usize, rng: &mut Rng) -> Vec<u32> {
-    let specials: Vec<_> = takes.iter().map(|&scalar| special(scalar)).collect();
-    let mut words = match &specials[..] {
-        [x] => x.clone(),
-        [x, y] => x
-            .iter()
-            .flat_map(|&x| y.iter().flat_map(move |&y| [x, y]))
-            .collect(),
-        all => {
-            let picks = all
-                .iter()
-                .cycle()
-                .take(all.len() * (32768 / all.len().pow(2)).max(256));
-            picks
-                .map(|values| values[rng.below(values.len())])
-                .collect()
-        }
-    };
+/// Returns special values and about `1.5 * samples` random rows, as one word for each scalar.
+pub fn rows(argument_types: &[Word], samples: usize, rng: &mut Rng) -> Vec<u32> {
+    let mut words = special_rows(argument_types, rng);
     if samples > 0 {
-        every_exponent(takes, samples, rng, &mut words);
-        everyday(takes, samples / 2, rng, &mut words);
+        add_every_exponent(argument_types, samples, rng, &mut words);
+        add_moderate_values(argument_types, samples / 2, rng, &mut words);
     }
     words
 }
 
-/// Gives each argument in turn each exponent. The others are as large, so that terms cancel; or
-/// near 1, so that little overflows; or anything.
-fn every_exponent(takes: &[Scalar], samples: usize, rng: &mut Rng, words: &mut Vec<u32>) {
-    let float = takes
-        .iter()
-        .copied()
-        .find(|scalar| scalar.is_float())
-        .unwrap_or(Scalar::F32);
-    let bias = float.format().bias;
+/// Combines the special values of each argument into rows.
+fn special_rows(argument_types: &[Word], rng: &mut Rng) -> Vec<u32> {
+    let specials: Vec<Vec<u32>> = argument_types.iter().copied().map(special_values).collect();
+    let mut words = Vec::new();
+    match &specials[..] {
+        [only] => words.extend(only),
+        [firsts, seconds] => {
+            for &first in firsts {
+                for &second in seconds {
+                    words.extend([first, second]);
+                }
+            }
+        }
+        // There are too many combinations to try, and a longer row costs more to judge.
+        _ => {
+            let row_count = (32768 / specials.len().pow(2)).max(256);
+            for _ in 0..row_count {
+                for values in &specials {
+                    words.push(values[rng.below(values.len())]);
+                }
+            }
+        }
+    }
+    words
+}
+
+/// Adds rows in which each argument in turn has each exponent.
+fn add_every_exponent(
+    argument_types: &[Word],
+    samples: usize,
+    rng: &mut Rng,
+    words: &mut Vec<u32>,
+) {
+    let bias = match argument_types.iter().find(|word| word.is_float()) {
+        Some(float) => float.format().bias,
+        None => Word::F32.format().bias,
+    };
     let exponents = -bias..=bias;
-    let each = (samples / exponents.clone().count()).max(takes.len());
+    // Every argument must get a turn, however few samples there are.
+    let rows_per_exponent = (samples / exponents.clone().count()).max(argument_types.len());
     for exponent in exponents {
-        for turn in 0..each {
+        for turn in 0..rows_per_exponent {
+            let chosen_argument = turn % argument_types.len();
             let style = rng.below(4);
-            for (at, &scalar) in takes.iter().enumerate() {
-                let mut near = |centre: i32, reach: i32| {
-                    centre - reach + rng.below(2 * reach as usize + 1) as i32
+            for (index, &argument_type) in argument_types.iter().enumerate() {
+                let own_exponent = if index == chosen_argument {
+                    exponent
+                } else {
+                    match style {
+                        // Arguments of about the same size make terms cancel.
+                        0 => random_near(exponent, 2, rng).clamp(-bias, bias),
+                        1 => random_near(0, bias, rng),
+                        // With the other arguments near 1, few results overflow.
+                        _ => random_near(0, 4, rng),
+                    }
                 };
-                let own = match style {
-                    _ if at == turn % takes.len() => exponent,
-                    0 => near(exponent, 2).clamp(-bias, bias),
-                    1 => near(0, bias),
-                    _ => near(0, 4),
-                };
-                words.push(draw(scalar, own, bias, rng));
+                words.push(random_word(argument_type, own_exponent, bias, rng));
             }
         }
     }
 }
 
-/// Most floats are huge or tiny, while most of what a function does happens between.
-fn everyday(takes: &[Scalar], rows: usize, rng: &mut Rng, words: &mut Vec<u32>) {
+/// Returns an integer that is at most `reach` away from `centre`.
+fn random_near(centre: i32, reach: i32, rng: &mut Rng) -> i32 {
+    centre - reach + rng.below(2 * reach as usize + 1) as i32
+}
+
+/// Adds rows of moderate values. Most floats are huge or tiny, while most of what a function does
+/// happens between.
+fn add_moderate_values(
+    argument_types: &[Word],
+    row_count: usize,
+    rng: &mut Rng,
+    words: &mut Vec<u32>,
+) {
     let ranges = [-1.0..1.0, 0.0..2.0, -4.0..4.0, -16.0..16.0, -128.0..128.0];
-    for range in ranges.iter().cycle().take(rows) {
-        words.extend(takes.iter().map(|scalar| match scalar {
-            Scalar::Bool => rng.below(2) as u32,
-            _ => scalar.encode(rng.uniform(range.clone())),
-        }));
+    for range in ranges.iter().cycle().take(row_count) {
+        for &argument_type in argument_types {
+            if argument_type == Word::Bool {
+                words.push(rng.below(2) as u32);
+            } else {
+                words.push(argument_type.encode(rng.uniform(range.clone())));
+            }
+        }
     }
 }
 
-/// A float with this exponent, where `-bias` means subnormal; or an integer of any size.
-fn draw(scalar: Scalar, exponent: i32, bias: i32, rng: &mut Rng) -> u32 {
+/// Returns a float with this exponent, where `-bias` means subnormal, or an integer of any size.
+fn random_word(word: Word, exponent: i32, bias: i32, rng: &mut Rng) -> u32 {
     let bits = rng.bits() as u32;
-    let negative = rng.below(2) == 1;
-    match scalar {
-        Scalar::Bool => bits & 1,
-        Scalar::U32 if negative => bits,
-        Scalar::U32 => bits >> rng.below(32),
+    // This chooses the sign of a float, and between two distributions for an integer.
+    let coin = rng.below(2) == 1;
+    match word {
+        Word::Bool => bits & 1,
+        Word::U32 if coin => bits,
+        // Without the shift, nearly every integer would be huge.
+        Word::U32 => bits >> rng.below(32),
         // An integer beside a float is mostly an exponent.
-        Scalar::I32 if negative => (rng.below(4 * bias as usize) as i32 - 2 * bias).cast_unsigned(),
-        Scalar::I32 => (bits.cast_signed() >> rng.below(32)).cast_unsigned(),
-        Scalar::F32 | Scalar::F16 | Scalar::F16Bits => {
-            let width = scalar.format().fraction_bits;
-            let mut fraction = bits >> (32 - width);
+        Word::I32 if coin => (rng.below(4 * bias as usize) as i32 - 2 * bias).cast_unsigned(),
+        Word::I32 => (bits.cast_signed() >> rng.below(32)).cast_unsigned(),
+        Word::F32 | Word::F16 | Word::F16Bits => {
+            let fraction_bits = word.format().fraction_bits;
+            let mut fraction = bits >> (32 - fraction_bits);
             if exponent == -bias {
-                fraction >>= rng.below(width as usize);
+                // A subnormal's size lies in its fraction, so this reaches the smallest ones too.
+                fraction >>= rng.below(fraction_bits as usize);
             } else if rng.below(4) == 0 {
                 // Short fractions make integers, ties and exact results.
-                fraction &= u32::MAX << rng.below(width as usize + 1);
+                fraction &= u32::MAX << rng.below(fraction_bits as usize + 1);
             }
-            let sign = if negative { scalar.encode(-0.0) } else { 0 };
-            sign | (exponent + bias).cast_unsigned() << width | fraction
+            let sign = if coin { word.encode(-0.0) } else { 0 };
+            let biased_exponent = (exponent + bias).cast_unsigned();
+            sign | (biased_exponent << fraction_bits) | fraction
         }
     }
 }
 
-fn special(scalar: Scalar) -> Vec<u32> {
-    let mut words = match scalar {
-        Scalar::Bool => vec![0, 1],
-        Scalar::I32 | Scalar::U32 => {
-            // About each format's bias, precision and range.
-            let edges = [
-                1u32,
-                3,
-                15,
-                24,
-                127,
-                149,
-                254,
-                2048,
-                65504,
-                65520,
-                1 << 24,
-                1 << 31,
-            ];
-            let near = edges
-                .into_iter()
-                .flat_map(|edge| [edge - 1, edge, edge + 1]);
-            near.flat_map(|word| [word, word.wrapping_neg()]).collect()
-        }
-        Scalar::F32 | Scalar::F16 | Scalar::F16Bits => special_floats(scalar),
+fn special_values(word: Word) -> Vec<u32> {
+    let mut values = match word {
+        Word::Bool => vec![0, 1],
+        Word::I32 | Word::U32 => special_integers(),
+        Word::F32 | Word::F16 | Word::F16Bits => special_floats(word),
     };
-    words.sort_unstable();
-    words.dedup();
-    words
+    values.sort_unstable();
+    values.dedup();
+    values
 }
 
-fn special_floats(scalar: Scalar) -> Vec<u32> {
-    let format = scalar.format();
-    let (normal, max) = (format.least_normal, format.max);
-    let (tiniest, integral) = (normal * format.epsilon, 1.0 / format.epsilon);
+fn special_integers() -> Vec<u32> {
+    // These lie at the bias, the precision and the range of each float format.
+    let edges = [
+        1u32,
+        3,
+        15,
+        24,
+        127,
+        149,
+        254,
+        2048,
+        65504,
+        65520,
+        1 << 24,
+        1 << 31,
+    ];
+    let mut values = Vec::new();
+    for edge in edges {
+        for value in [edge - 1, edge, edge + 1] {
+            values.extend([value, value.wrapping_neg()]);
+        }
+    }
+    values
+}
+
+fn special_floats(float: Word) -> Vec<u32> {
+    let format = float.format();
+    let least_subnormal = format.least_normal * format.epsilon;
+    // From here on, every float is a whole number.
+    let first_without_fraction = 1.0 / format.epsilon;
     let with_neighbours = [
-        [tiniest, normal, 1.0 / normal, max],
-        [0.5, 1.0, 2.0, integral],
-        [FRAC_PI_2, PI, power_of_two(31), power_of_two(32)],
+        // Its lower neighbour is zero.
+        least_subnormal,
+        format.least_normal,
+        1.0 / format.least_normal,
+        // Its upper neighbour is infinity.
+        format.max,
+        0.5,
+        1.0,
+        2.0,
+        first_without_fraction,
+        FRAC_PI_2,
+        PI,
+        // Conversions to integers saturate at these.
+        power_of_two(31),
+        power_of_two(32),
     ];
     let alone = [
-        [
-            normal / 2.0,
-            power_of_two(-30),
-            0.25,
-            1.5,
-            2.5,
-            3.0,
-            3.5,
-            100.0,
-        ],
-        [
-            1000.0,
-            65504.0,
-            65520.0,
-            max.sqrt(),
-            max.ln(),
-            power_of_two(-14),
-            f64::INFINITY,
-            f64::NAN,
-        ],
+        format.least_normal / 2.0,
+        power_of_two(-30),
+        0.25,
+        1.5,
+        2.5,
+        3.0,
+        3.5,
+        100.0,
+        1000.0,
+        // These are the largest f16, the tie above it, and the least normal f16.
+        65504.0,
+        65520.0,
+        power_of_two(-14),
+        // A square and an exponential start to overflow at these.
+        format.max.sqrt(),
+        format.max.ln(),
+        f64::INFINITY,
+        f64::NAN,
     ];
-    let fitting = with_neighbours.as_flattened().iter().filter(|&&x| x <= max);
-    let near = fitting
-        .map(|&x| scalar.encode(x))
-        .flat_map(|word| [word - 1, word, word + 1]);
-    let magnitudes = near.chain(alone.as_flattened().iter().map(|&x| scalar.encode(x)));
-    magnitudes
-        .flat_map(|word| [word, word | scalar.encode(-0.0)])
-        .collect()
+
+    let mut magnitudes = Vec::new();
+    for value in with_neighbours {
+        // An f16 cannot hold all of them.
+        if value <= format.max {
+            let bits = float.encode(value);
+            magnitudes.extend([bits - 1, bits, bits + 1]);
+        }
+    }
+    for value in alone {
+        magnitudes.push(float.encode(value));
+    }
+
+    let sign = float.encode(-0.0);
+    let mut values = Vec::new();
+    for magnitude in magnitudes {
+        values.extend([magnitude, magnitude | sign]);
+    }
+    values
 }
 
 #[cfg(test)]
@@ -202,16 +263,16 @@ mod tests {
 
     #[test]
     fn each_argument_takes_every_exponent() {
-        for (float, exponents) in [(Scalar::F32, 256), (Scalar::F16, 32)] {
+        for (float, exponent_count) in [(Word::F32, 256), (Word::F16, 32)] {
             for arguments in [1, 2, 3, 32] {
                 let words = rows(&vec![float; arguments], SAMPLES / 8, &mut Rng::new(1));
                 for argument in 0..arguments {
-                    let own = words.iter().skip(argument).step_by(arguments);
-                    let exponent = |word: &u32| (word >> float.format().fraction_bits) % exponents;
-                    assert_eq!(
-                        own.map(exponent).collect::<BTreeSet<_>>().len() as u32,
-                        exponents
-                    );
+                    let mut exponents = BTreeSet::new();
+                    for row in words.chunks(arguments) {
+                        let sign_and_exponent = row[argument] >> float.format().fraction_bits;
+                        exponents.insert(sign_and_exponent % exponent_count);
+                    }
+                    assert_eq!(exponents.len() as u32, exponent_count);
                 }
             }
         }

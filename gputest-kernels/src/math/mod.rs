@@ -1,7 +1,7 @@
 //! The accuracy of WGSL's floating-point operations, and the tools to test your own functions.
 //!
-//! - [`Function`] holds a WGSL function to a Rust reference and a bound.
-//! - [`EdgeCases`] holds one to the exact results that C99 and OpenCL C prescribe.
+//! - [`Function`] checks a WGSL function against a Rust reference and a bound.
+//! - [`EdgeCases`] checks one against the exact results that C99 and OpenCL C prescribe.
 //! - [`Interval`] gives the results that WGSL allows an expression to have.
 //! - [`STRICT_WGSL`] defines functions that have OpenCL's results on any device.
 //!
@@ -14,29 +14,28 @@
 //! gputest_runtime::main!(gputest_kernels::math);
 //! ```
 
-mod bound;
 mod cases;
 mod edge;
 mod expression;
-mod format;
 mod function;
+mod function_bound;
 mod inputs;
-mod interval;
 mod judge;
 mod ops;
-mod scalar;
 mod standard;
 mod strict;
+mod word;
 
 pub use edge::EdgeCases;
 pub use function::Function;
 pub use inputs::Inputs;
-pub use interval::Interval;
-pub use scalar::Float;
 pub use standard::StandardFunction;
 pub use strict::{STRICT_F16_WGSL, STRICT_WGSL};
 
-/// What the `planted` suite needs.
+pub use crate::bound::Float;
+pub use crate::bound::interval::Interval;
+
+/// The `planted` suite needs these.
 pub(crate) mod planted {
     pub use super::cases::check_edited;
     pub use super::strict::cases::Strict;

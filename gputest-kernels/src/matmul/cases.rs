@@ -4,50 +4,80 @@
 //! meets a few shapes, and only a few formats meet every shape.
 
 use gputest_runtime::prelude::*;
+use strum::IntoEnumIterator;
 
-use super::format::Format::{self, Bf16, F16, F32, Q4_0, Q4K, Q6K, Q8_0};
+use super::check::{MulMatCheck, OVERFLOWS_F16};
 use super::product::MulMat;
 use super::tiling::Path;
 use crate::param;
+use crate::tensor::ElementType;
 
-/// The matrix of a large model's feed-forward layer, which is what ggml times.
-const LARGE: (usize, usize) = (4096, 14_336);
+// Short names for the lists below, since `use` cannot import an associated constant.
+const F32: ElementType = ElementType::F32;
+const F16: ElementType = ElementType::F16;
+const BF16: ElementType = ElementType::BF16;
+const Q4_0: ElementType = ElementType::Q4_0;
+const Q8_0: ElementType = ElementType::Q8_0;
+const Q4_K: ElementType = ElementType::Q4_K;
+const Q6_K: ElementType = ElementType::Q6_K;
 
-#[gputest(name("MUL_MAT"), cases(general().chain(timed())), requires_with(|p: &MulMat| p.requirements(None)))]
+// The matrix of a large model's feed-forward layer, which is what ggml times.
+const LARGE_M: usize = 4096;
+const LARGE_K: usize = 14_336;
+
+#[gputest(
+    name("MUL_MAT"),
+    cases(general_cases().chain(timed_cases())),
+    requires_with(|product: &MulMat| MulMatCheck::on_best_path(*product).requirements()),
+)]
 fn mul_mat(gpu: &Gpu, product: &MulMat) {
-    product.check(gpu, None, &product.wgsl(gpu, None));
+    let case = MulMatCheck::on_best_path(*product);
+    case.check(gpu, &case.wgsl(gpu));
 }
 
-macro_rules! path_family {
-    ($name:literal, $function:ident, $path:expr, $cases:expr) => {
-        #[gputest(name($name), cases($cases), requires_with(|p: &MulMat| p.requirements(Some($path))))]
-        fn $function(gpu: &Gpu, product: &MulMat) {
-            product.check(gpu, Some($path), &product.wgsl(gpu, Some($path)));
-        }
-    };
+#[gputest(
+    name("MUL_MAT_VECTOR"),
+    cases(vector_cases()),
+    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Vector).requirements()),
+)]
+fn vector(gpu: &Gpu, product: &MulMat) {
+    let case = MulMatCheck::on_path(*product, Path::Vector);
+    case.check(gpu, &case.wgsl(gpu));
 }
 
-path_family!("MUL_MAT_VECTOR", vector, Path::Vector, vector_cases());
-path_family!("MUL_MAT_TILED", tiled, Path::Tiled, tiled_cases());
-path_family!(
-    "MUL_MAT_COOPERATIVE",
-    cooperative,
-    Path::Cooperative,
-    cooperative_cases()
-);
+#[gputest(
+    name("MUL_MAT_TILED"),
+    cases(tiled_cases()),
+    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Tiled).requirements()),
+)]
+fn tiled(gpu: &Gpu, product: &MulMat) {
+    let case = MulMatCheck::on_path(*product, Path::Tiled);
+    case.check(gpu, &case.wgsl(gpu));
+}
+
+#[gputest(
+    name("MUL_MAT_COOPERATIVE"),
+    cases(cooperative_cases()),
+    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Cooperative).requirements()),
+)]
+fn cooperative(gpu: &Gpu, product: &MulMat) {
+    let case = MulMatCheck::on_path(*product, Path::Cooperative);
+    case.check(gpu, &case.wgsl(gpu));
+}
 
 #[gputest(
     name("MUL_MAT_F32_SUM"),
-    path = Path::ALL,
+    path = Path::iter(),
     category("smoke"),
-    requires_with(|path| MulMat::OVERFLOWS_F16.requirements(Some(path))),
+    requires_with(|path| MulMatCheck::on_path(OVERFLOWS_F16, path).requirements()),
 )]
 fn f32_sum(gpu: &Gpu, path: Path) {
-    let (product, path) = (MulMat::OVERFLOWS_F16, Some(path));
-    product.check_f32_sum(gpu, path, &product.wgsl(gpu, path));
+    let case = MulMatCheck::on_path(OVERFLOWS_F16, path);
+    case.check_f32_sum(gpu, &case.wgsl(gpu));
 }
 
-const fn of(type_a: Format, m: usize, n: usize, k: usize) -> MulMat {
+/// One product of contiguous matrices, with B in f32.
+const fn sized(type_a: ElementType, m: usize, n: usize, k: usize) -> MulMat {
     MulMat {
         type_a,
         ..MulMat::plain(m, n, k)
@@ -70,7 +100,10 @@ fn layouts(product: MulMat) -> Vec<MulMat> {
         k_v: product.k + 256,
         ..batched
     });
-    all.extend([[0, 2, 1, 3], [0, 1, 3, 2], [0, 3, 2, 1]].map(|per| MulMat { per, ..batched }));
+    // Blocks run along k, so these orders all keep that axis innermost.
+    for per in [[0, 2, 1, 3], [0, 1, 3, 2], [0, 3, 2, 1]] {
+        all.push(MulMat { per, ..batched });
+    }
     all
 }
 
@@ -112,7 +145,7 @@ fn padded(product: MulMat) -> [MulMat; 2] {
         m_v: product.m + 2,
         ..product
     };
-    let least = product.type_a.alignment();
+    let alignment = product.type_a.alignment();
     [
         MulMat {
             pad: 16,
@@ -121,163 +154,203 @@ fn padded(product: MulMat) -> [MulMat; 2] {
         },
         MulMat {
             k_v: product.k + 256,
-            pad: least,
-            offset_a: least,
+            pad: alignment,
+            offset_a: alignment,
             ..view
         },
     ]
 }
 
-/// Sizes on both sides of each of `edges`, on one axis at a time.
-fn around(product: MulMat, [m, n, k]: [&[usize]; 3]) -> Vec<MulMat> {
-    let near = |edges: &[usize], step| {
-        Vec::from_iter(
-            edges
-                .iter()
-                .flat_map(|&edge| [edge - step, edge, edge + step]),
-        )
-    };
-    let mut all = Vec::from_iter(near(m, 1).into_iter().map(|m| MulMat { m, ..product }));
-    all.extend(near(n, 1).into_iter().map(|n| MulMat { n, ..product }));
-    all.extend(
-        near(k, product.type_a.block_len())
-            .into_iter()
-            .map(|k| MulMat { k, ..product }),
-    );
-    all
+/// Copies of `product` with an m just under, at and just over each of `edges`.
+fn around_m(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
+    let sizes = sizes_around(edges, 1);
+    sizes.into_iter().map(|m| MulMat { m, ..product }).collect()
 }
 
-fn general() -> impl Iterator<Item = Case<MulMat>> {
-    let smoke = [
-        of(F32, 33, 35, 17),
-        of(F16, 16, 1, 256),
-        of(Q4_0, 70, 40, 96),
-    ];
-    let mut extended = vec![of(F32, 1, 1, 1), of(F32, 64, 8, 1152), of(F32, 64, 9, 1152)];
-    for type_b in [F32, F16] {
-        extended.extend(Format::ALL.map(|type_a| MulMat {
-            type_b,
-            ..of(type_a, 7, 1, 768)
-        }));
+/// Copies of `product` with an n just under, at and just over each of `edges`.
+fn around_n(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
+    let sizes = sizes_around(edges, 1);
+    sizes.into_iter().map(|n| MulMat { n, ..product }).collect()
+}
+
+/// Copies of `product` with a k just under, at and just over each of `edges`.
+fn around_k(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
+    // A row must be whole blocks, so the nearest lengths are a block away.
+    let sizes = sizes_around(edges, product.type_a.block_len());
+    sizes.into_iter().map(|k| MulMat { k, ..product }).collect()
+}
+
+fn sizes_around(edges: &[usize], step: usize) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    for &edge in edges {
+        sizes.extend([edge - step, edge, edge + step]);
     }
-    extended.extend(layouts(of(F16, 9, 1, 40)));
-    extended.extend(padded(of(F16, 9, 1, 40)));
+    sizes
+}
+
+fn general_cases() -> impl Iterator<Item = Case<MulMat>> {
+    let smoke = [
+        sized(F32, 33, 35, 17),
+        sized(F16, 16, 1, 256),
+        sized(Q4_0, 70, 40, 96),
+    ];
+
+    // The vector path is preferred up to 8 rows of B, and no further.
+    let mut extended = vec![
+        sized(F32, 1, 1, 1),
+        sized(F32, 64, 8, 1152),
+        sized(F32, 64, 9, 1152),
+    ];
+    for type_b in [F32, F16] {
+        for type_a in ElementType::all() {
+            extended.push(MulMat {
+                type_b,
+                ..sized(type_a, 7, 1, 768)
+            });
+        }
+    }
+    extended.extend(layouts(sized(F16, 9, 1, 40)));
+    extended.extend(padded(sized(F16, 9, 1, 40)));
     extended.extend([
         MulMat {
             m_v: 5120,
             bs: [3, 1],
-            ..of(F16, 9, 1, 40)
+            ..sized(F16, 9, 1, 40)
         },
         MulMat {
-            type_b: Bf16,
-            ..of(F32, 7, 1, 768)
+            type_b: BF16,
+            ..sized(F32, 7, 1, 768)
         },
         MulMat {
-            type_b: Bf16,
-            ..of(Bf16, 7, 1, 33)
+            type_b: BF16,
+            ..sized(BF16, 7, 1, 33)
         },
         MulMat {
             weights: true,
-            ..of(Q6K, 7, 1, 768)
+            ..sized(Q6_K, 7, 1, 768)
         },
         MulMat {
             src1: [0.0, 1.0],
-            ..of(Q4K, 7, 1, 768)
+            ..sized(Q4_K, 7, 1, 768)
         },
     ]);
-    let mut regression = vec![
-        of(F32, 200, 200, 1),
-        of(F16, 31, 32, 64),
-        of(F16, 32, 32, 64),
+
+    let regression = [
+        sized(F32, 200, 200, 1),
+        // Cooperative matrices are preferred from 32 rows.
+        sized(F16, 31, 32, 64),
+        sized(F16, 32, 32, 64),
+        // These are the longest sums that a case may ask for.
+        sized(Q8_0, 2, 1, 1 << 17),
+        sized(F32, 2, 1, 1 << 20),
+        // This needs 65,539 workgroups, which one row of a dispatch cannot hold.
+        MulMat {
+            bs: [65_539, 1],
+            ..sized(F32, 1, 1, 1)
+        },
     ];
-    regression.extend([of(Q8_0, 2, 1, 1 << 17), of(F32, 2, 1, 1 << 20)]);
-    // 65,539 workgroups, which one row of a dispatch cannot hold.
-    regression.push(MulMat {
-        bs: [65_539, 1],
-        ..of(F32, 1, 1, 1)
-    });
     param::tiers(smoke, extended, regression)
 }
 
-fn large(type_a: Format, n: usize) -> MulMat {
-    of(type_a, LARGE.0, n, LARGE.1)
+fn large(type_a: ElementType, n: usize) -> MulMat {
+    sized(type_a, LARGE_M, n, LARGE_K)
 }
 
-fn timed() -> impl Iterator<Item = Case<MulMat>> {
-    let grid = Format::ALL
-        .into_iter()
-        .flat_map(|type_a| [1, 4, 8, 512].map(|n| large(type_a, n)));
-    grid.chain([MulMat {
+fn timed_cases() -> impl Iterator<Item = Case<MulMat>> {
+    let mut products = Vec::new();
+    for type_a in ElementType::all() {
+        for n in [1, 4, 8, 512] {
+            products.push(large(type_a, n));
+        }
+    }
+    products.push(MulMat {
         v: 2,
         ..large(F16, 512)
-    }])
-    .map(|product| product.category("perf"))
+    });
+    products.into_iter().map(|product| product.category("perf"))
 }
 
 fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
-    let smoke = [of(F16, 9, 3, 1152), of(Q4K, 5, 1, 512)];
-    let mut extended = Vec::from(Format::ALL.map(|type_a| of(type_a, 5, 1, LARGE.1)));
-    extended.extend([2, 4, 5, 8, 9, 19].map(|n| of(F16, 5, n, 72)));
-    extended.extend([Q4_0, Q8_0, Q4K, Q6K].map(|type_a| of(type_a, 9, 2, 768)));
-    let mut regression = around(of(F16, 3, 1, 24), [&[8], &[], &[8, 2048]]);
-    regression.extend(around(of(Q4_0, 3, 1, 96), [&[8], &[], &[4096]]));
-    regression.extend(
-        [of(Q8_0, 5, 1, 96), of(Q6K, 5, 1, 256)]
-            .into_iter()
-            .flat_map(layouts),
-    );
-    regression.extend(
-        [F32, F16]
-            .into_iter()
-            .flat_map(|type_a| irregular(of(type_a, 5, 1, 24))),
-    );
-    regression.push(of(Bf16, 5, 1, 129));
-    let formats = [F32, Q4_0, Q8_0, Q4K, Q6K];
-    regression.extend(
-        formats
-            .into_iter()
-            .flat_map(|type_a| padded(of(type_a, 5, 1, 256))),
-    );
+    let smoke = [sized(F16, 9, 3, 1152), sized(Q4_K, 5, 1, 512)];
+
+    let mut extended = Vec::new();
+    for type_a in ElementType::all() {
+        extended.push(sized(type_a, 5, 1, LARGE_K));
+    }
+    // A workgroup takes 1, 2, 4 or 8 rows of B, so some of these leave a tile part empty.
+    for n in [2, 4, 5, 8, 9, 19] {
+        extended.push(sized(F16, 5, n, 72));
+    }
+    for type_a in [Q4_0, Q8_0, Q4_K, Q6_K] {
+        extended.push(sized(type_a, 9, 2, 768));
+    }
+
+    let mut regression = Vec::new();
+    regression.extend(around_m(sized(F16, 3, 1, 24), &[8]));
+    regression.extend(around_k(sized(F16, 3, 1, 24), &[8, 2048]));
+    regression.extend(around_m(sized(Q4_0, 3, 1, 96), &[8]));
+    regression.extend(around_k(sized(Q4_0, 3, 1, 96), &[4096]));
+    regression.extend(layouts(sized(Q8_0, 5, 1, 96)));
+    regression.extend(layouts(sized(Q6_K, 5, 1, 256)));
+    for type_a in [F32, F16] {
+        regression.extend(irregular(sized(type_a, 5, 1, 24)));
+    }
+    regression.push(sized(BF16, 5, 1, 129));
+    for type_a in [F32, Q4_0, Q8_0, Q4_K, Q6_K] {
+        regression.extend(padded(sized(type_a, 5, 1, 256)));
+    }
     param::tiers(smoke, extended, regression)
 }
 
-/// What both of the paths that stage tiles must get right.
-fn staged(dense: Format, formats: &[Format]) -> impl Iterator<Item = Case<MulMat>> + use<> {
-    let smoke = [of(dense, 70, 67, 72)];
-    let mut extended = Vec::from_iter(formats.iter().map(|&type_a| of(type_a, 37, 19, 768)));
-    // The large tile, whole and ragged.
-    extended.extend([of(dense, 256, 256, 64), of(dense, 133, 259, 72)]);
-    // k is split, first into unequal parts.
-    extended.extend([of(dense, 5, 11, 1576), of(dense, 5, 3, LARGE.1)]);
-    let mut regression = around(of(dense, 3, 5, 24), [&[32, 64], &[32, 64], &[16, 64]]);
-    regression.extend(around(of(dense, 130, 130, 24), [&[256], &[256], &[]]));
-    regression.extend(around(of(Q4_0, 3, 5, 32), [&[], &[], &[96]]));
-    regression.extend(
-        [of(dense, 9, 5, 40), of(Q4_0, 9, 5, 96)]
-            .into_iter()
-            .flat_map(layouts),
-    );
-    regression.extend(irregular(of(F16, 9, 5, 24)));
-    regression.extend(padded(of(Q4_0, 9, 5, 96)));
+/// The cases of both paths that stage tiles in workgroup memory. Most have an A of the type
+/// `dense`, and each of `formats` gets one.
+fn staged_cases(
+    dense: ElementType,
+    formats: &[ElementType],
+) -> impl Iterator<Item = Case<MulMat>> + use<> {
+    let smoke = [sized(dense, 70, 67, 72)];
+
+    let mut extended = Vec::new();
+    for &type_a in formats {
+        extended.push(sized(type_a, 37, 19, 768));
+    }
+    // These take the large tile, whole and ragged.
+    extended.extend([sized(dense, 256, 256, 64), sized(dense, 133, 259, 72)]);
+    // These split k, the first into unequal parts.
+    extended.extend([sized(dense, 5, 11, 1576), sized(dense, 5, 3, LARGE_K)]);
+
+    let mut regression = Vec::new();
+    let small_tile = sized(dense, 3, 5, 24);
+    regression.extend(around_m(small_tile, &[32, 64]));
+    regression.extend(around_n(small_tile, &[32, 64]));
+    regression.extend(around_k(small_tile, &[16, 64]));
+    let large_tile = sized(dense, 130, 130, 24);
+    regression.extend(around_m(large_tile, &[256]));
+    regression.extend(around_n(large_tile, &[256]));
+    regression.extend(around_k(sized(Q4_0, 3, 5, 32), &[96]));
+    regression.extend(layouts(sized(dense, 9, 5, 40)));
+    regression.extend(layouts(sized(Q4_0, 9, 5, 96)));
+    regression.extend(irregular(sized(F16, 9, 5, 24)));
+    regression.extend(padded(sized(Q4_0, 9, 5, 96)));
     regression.push(MulMat {
-        type_b: Bf16,
-        ..of(dense, 9, 5, 40)
+        type_b: BF16,
+        ..sized(dense, 9, 5, 40)
     });
-    regression.extend([
-        of(dense, 1, 1, 1),
-        MulMat {
-            o: 2,
-            ..of(dense, 1100, 3, 1024)
-        },
-    ]);
+    regression.push(sized(dense, 1, 1, 1));
+    regression.push(MulMat {
+        o: 2,
+        ..sized(dense, 1100, 3, 1024)
+    });
     param::tiers(smoke, extended, regression)
 }
 
 fn tiled_cases() -> impl Iterator<Item = Case<MulMat>> {
+    let formats: Vec<_> = ElementType::all().collect();
     let timed = [F16, Q4_0].map(|type_a| large(type_a, 512).category("perf"));
-    staged(F32, &Format::ALL).chain(timed)
+    staged_cases(F32, &formats).chain(timed)
 }
 
 fn cooperative_cases() -> impl Iterator<Item = Case<MulMat>> {
-    staged(F16, &[F16, Q4_0, Q8_0, Q4K, Q6K])
+    // This path rounds its operands to f16, which cannot hold the range of f32 or bf16.
+    staged_cases(F16, &[F16, Q4_0, Q8_0, Q4_K, Q6_K])
 }

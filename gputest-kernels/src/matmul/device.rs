@@ -1,11 +1,12 @@
 //! What a product asks of a device, and the path that it takes there.
 
 use gputest_runtime::prelude::*;
-use wgpu::{CooperativeScalarType as Scalar, Features};
+use wgpu::{CooperativeScalarType, Features};
 
-use super::plan::{Pass, Plan};
+use super::plan::ProductDispatches;
 use super::product::MulMat;
 use super::tiling::{Matrices, Path, Tiling};
+use super::validate::validate;
 use crate::tensor;
 
 const COOPERATIVE: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
@@ -15,112 +16,145 @@ const COOPERATIVE: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
 /// The sides of the square matrices that WGSL has, the best first.
 const SIDES: [usize; 2] = [16, 8];
 
-fn matrices(gpu: &Gpu) -> Option<Matrices> {
-    let offers = |side: usize| {
-        gpu.cooperative_matrices().iter().any(|shape| {
-            [shape.m_size, shape.n_size, shape.k_size] == [side as u32; 3]
-                && (shape.ab_type, shape.cr_type) == (Scalar::F16, Scalar::F32)
-        })
-    };
-    let side = SIDES
-        .into_iter()
-        .find(|&side| gpu.has(COOPERATIVE) && offers(side))?;
+/// The best cooperative matrices that the device has, if it has any that the kernel can use.
+fn best_matrices(gpu: &Gpu) -> Option<Matrices> {
+    if !gpu.has(COOPERATIVE) {
+        return None;
+    }
+    let side = SIDES.into_iter().find(|&side| has_matrices_of(gpu, side))?;
+    let subgroup_width = *gpu.subgroup_sizes().end() as usize;
     Some(Matrices {
         side,
-        subgroup_width: *gpu.subgroup_sizes().end() as usize,
+        subgroup_width,
     })
 }
 
-impl MulMat {
-    /// What it needs on one path, or on whichever a device offers.
-    pub fn requirements(&self, path: Option<Path>) -> Requirements {
-        self.validate();
-        let rounds = path == Some(Path::Cooperative);
+fn has_matrices_of(gpu: &Gpu, side: usize) -> bool {
+    gpu.cooperative_matrices().iter().any(|offered| {
+        [offered.m_size, offered.n_size, offered.k_size] == [side as u32; 3]
+            && offered.ab_type == CooperativeScalarType::F16
+            && offered.cr_type == CooperativeScalarType::F32
+    })
+}
+
+/// How the product is cut up on this device: for `path`, or without one for the best path.
+pub fn tiling(gpu: &Gpu, product: &MulMat, path: Option<Path>) -> Tiling {
+    let matrices = best_matrices(gpu);
+    let preferred = Path::preferred(product, matrices.is_some());
+    match path.unwrap_or(preferred) {
+        Path::Vector => Tiling::vector(product),
+        Path::Tiled => Tiling::tiled(product),
+        Path::Cooperative => {
+            let Some(matrices) = matrices else {
+                panic!("the device has no square f16 matrices with sums in f32");
+            };
+            Tiling::cooperative(product, matrices)
+        }
+    }
+}
+
+/// What the product needs on `path`, or without one on whichever path a device offers.
+///
+/// Panics at parameters that make no sense.
+pub fn requirements(product: &MulMat, path: Option<Path>) -> Requirements {
+    validate(product);
+    if path == Some(Path::Cooperative) {
         assert!(
-            !rounds || self.type_a.may_round(),
-            "this path takes an A in f16, or quantized"
+            product.may_round_to_f16(),
+            "the cooperative path rounds to f16, so type_a must be f16 or a quantized type"
         );
-        let [a, b] = self.operands().map(|operand| operand.words());
-        let portable = Path::preferred(self, false);
-        let possible = path.map_or([portable, Path::preferred(self, true)], |path| [path; 2]);
-        let tilings = possible.map(|path| match path {
-            Path::Cooperative => SIDES.map(|side| {
-                Tiling::cooperative(
-                    self,
-                    Matrices {
+    }
+    // No device is known yet, so the buffers must suit one with matrices and one without.
+    let possible_paths = match path {
+        Some(path) => vec![path],
+        None => vec![
+            Path::preferred(product, false),
+            Path::preferred(product, true),
+        ],
+    };
+    let words = buffer_words(product, &possible_paths);
+    let buffers = tensor::requirements(&words.map(tensor::words));
+    if path == Some(Path::Cooperative) {
+        buffers.requires(COOPERATIVE)
+    } else if possible_paths.contains(&Path::Cooperative) {
+        buffers.optional(COOPERATIVE)
+    } else {
+        buffers
+    }
+}
+
+/// The most words that each buffer of the product has, on any of `paths`.
+fn buffer_words(product: &MulMat, paths: &[Path]) -> [usize; 5] {
+    let [a, b] = product.operands();
+    let mut pack_words = 1;
+    let mut gather_words = 1;
+    for tiling in possible_tilings(product, paths) {
+        let dispatches = ProductDispatches::new(product, &tiling);
+        if let Some(pack) = dispatches.pack {
+            pack_words = pack.words.max(pack_words);
+        }
+        if let Some(gather) = dispatches.gather {
+            gather_words = gather.words.max(gather_words);
+        }
+    }
+    let output_words = product.output().len();
+    [a.words(), b.words(), output_words, pack_words, gather_words]
+}
+
+fn possible_tilings(product: &MulMat, paths: &[Path]) -> Vec<Tiling> {
+    let mut tilings = Vec::new();
+    for path in paths {
+        match path {
+            Path::Vector => tilings.push(Tiling::vector(product)),
+            Path::Tiled => tilings.push(Tiling::tiled(product)),
+            Path::Cooperative => {
+                for side in SIDES {
+                    // Any width will do, since the size of no buffer depends on it.
+                    let matrices = Matrices {
                         side,
                         subgroup_width: 32,
-                    },
-                )
-            }),
-            _ => [Tiling::portable(self, path); 2],
-        });
-        let plans = Vec::from_iter(
-            tilings
-                .as_flattened()
-                .iter()
-                .map(|tiling| Plan::new(self, tiling)),
-        );
-        let room = |pass: fn(&Plan) -> Option<Pass>| {
-            plans
-                .iter()
-                .filter_map(pass)
-                .map(|pass| pass.words)
-                .max()
-                .unwrap_or(1)
-        };
-        let words = [
-            a,
-            b,
-            self.output().stored,
-            room(|plan| plan.pack),
-            room(|plan| plan.gather),
-        ];
-        let buffers = tensor::requirements(&words.map(tensor::words));
-        match (path, possible[1]) {
-            (Some(_), Path::Cooperative) => buffers.requires(COOPERATIVE),
-            (None, Path::Cooperative) => buffers.optional(COOPERATIVE),
-            _ => buffers,
-        }
-    }
-
-    pub(super) fn tiling(&self, gpu: &Gpu, path: Option<Path>) -> Tiling {
-        let matrices = matrices(gpu);
-        match (
-            path.unwrap_or(Path::preferred(self, matrices.is_some())),
-            matrices,
-        ) {
-            (Path::Cooperative, Some(matrices)) => Tiling::cooperative(self, matrices),
-            (Path::Cooperative, None) => {
-                panic!("the device has no square f16 matrices with sums in f32")
+                    };
+                    tilings.push(Tiling::cooperative(product, matrices));
+                }
             }
-            (path, _) => Tiling::portable(self, path),
         }
     }
+    tilings
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::matmul::format::Format;
+    use crate::tensor::ElementType;
+
+    /// The message with which the product is refused, if it is.
+    fn refusal(product: MulMat) -> Option<String> {
+        let panic = std::panic::catch_unwind(|| requirements(&product, None)).err()?;
+        // A panic carries a `&str` if its message is a literal, and otherwise a `String`.
+        if let Some(literal) = panic.downcast_ref::<&str>() {
+            return Some(literal.to_string());
+        }
+        let message = panic
+            .downcast_ref::<String>()
+            .expect("a panic has a message");
+        Some(message.clone())
+    }
 
     #[test]
     fn senseless_products_are_refused() {
         let sound = MulMat {
-            type_a: Format::Q8_0,
+            type_a: ElementType::Q8_0,
             ..MulMat::plain(2, 2, 64)
         };
-        let refused = |case: MulMat| std::panic::catch_unwind(|| case.requirements(None)).is_err();
-        assert!(
-            !refused(sound)
-                && !refused(MulMat {
-                    k: 1 << 17,
-                    ..sound
-                })
-        );
+        let longest = MulMat {
+            k: 1 << 17,
+            ..sound
+        };
+        assert_eq!(refusal(sound), None);
+        assert_eq!(refusal(longest), None);
         for case in [
             MulMat {
-                type_b: Format::Q8_0,
+                type_b: ElementType::Q8_0,
                 ..sound
             },
             MulMat { k: 48, ..sound },
@@ -158,15 +192,15 @@ mod tests {
                 ..sound
             },
         ] {
-            assert!(refused(case), "{case:?}");
+            assert!(refusal(case).is_some(), "{case:?}");
         }
     }
 
     #[test]
     fn a_view_of_a_must_fit_and_a_range_must_hold_values() {
-        // Rows of 68 bytes.
+        // Each row is two blocks, which are 68 bytes.
         let plain = MulMat {
-            type_a: Format::Q8_0,
+            type_a: ElementType::Q8_0,
             ..MulMat::plain(2, 2, 64)
         };
         let view = MulMat {
@@ -184,15 +218,9 @@ mod tests {
             src_overlap: true,
             ..MulMat::plain(2, 2, 64)
         };
-        let refusal = |case: MulMat| {
-            let panic = std::panic::catch_unwind(|| case.requirements(None)).err()?;
-            let literal = panic.downcast_ref::<&str>().map(|&text| text.to_owned());
-            literal.or(panic.downcast_ref::<String>().cloned())
-        };
-        assert_eq!(
-            [view, longer_rows, overlap].map(refusal),
-            [None, None, None]
-        );
+        for accepted in [view, longer_rows, overlap] {
+            assert_eq!(refusal(accepted), None);
+        }
         for (case, words) in [
             (MulMat { m_v: 1, ..plain }, "at least m"),
             (
@@ -215,7 +243,7 @@ mod tests {
             (
                 MulMat {
                     offset_a: 2,
-                    type_a: Format::F32,
+                    type_a: ElementType::F32,
                     ..view
                 },
                 "multiples of 4",

@@ -11,19 +11,17 @@ mod cases;
 mod check;
 mod data;
 mod device;
-mod format;
-mod operand;
-mod parallel;
 mod plan;
 mod product;
 mod reference;
 mod source;
 mod tiling;
 mod unroll;
+mod validate;
 
 /// What the `planted` suite needs.
 pub(crate) mod planted {
-    pub use super::format::Format;
+    pub use super::check::{MulMatCheck, OVERFLOWS_F16};
     pub use super::product::MulMat;
     pub use super::tiling::Path;
 }

@@ -4,15 +4,15 @@ use gputest_runtime::bytemuck;
 
 use super::product::MulMat;
 use super::tiling::{Path, Tiling};
-use crate::tensor::{Layout, vec4};
+use crate::tensor::{ElementType, Layout, Shape, vec4};
 
 /// The outputs that an invocation of `gather` writes.
-pub const GATHERED: usize = 4;
+pub const GATHERED_OUTPUTS: usize = 4;
 
 /// A split of k is worth its partial sums from this many terms.
 const SHORTEST_SPLIT: usize = 512;
 
-/// `Args` in common.wgsl.
+/// The kernels' uniform, whose fields common.wgsl describes.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[bytemuck(crate = "bytemuck")]
 #[repr(C)]
@@ -32,57 +32,67 @@ pub struct Args {
     one: f32,
 }
 
-/// A dispatch that writes a buffer of working room, or reads one.
+/// A dispatch that writes a scratch buffer, or reads one.
 #[derive(Clone, Copy)]
-pub struct Pass {
+pub struct ScratchPass {
     pub workgroups: usize,
-    /// The length of that buffer.
+    /// The length of the scratch buffer.
     pub words: usize,
 }
 
-pub struct Plan {
+/// The one to three dispatches of a product, and the arguments that they share.
+pub struct ProductDispatches {
     pub args: Args,
-    /// Rounds B, for cooperative matrices.
-    pub pack: Option<Pass>,
-    /// The workgroups that multiply.
-    pub multiply: usize,
-    /// Makes the output from partial or padded sums.
-    pub gather: Option<Pass>,
+    /// The pass that first rounds B to f16, for cooperative matrices.
+    pub pack: Option<ScratchPass>,
+    /// The number of workgroups that multiply.
+    multiply_workgroups: usize,
+    /// The pass that makes the output from partial or padded sums.
+    pub gather: Option<ScratchPass>,
 }
 
-impl Plan {
-    /// Panics if the working room would be too large to index.
+impl ProductDispatches {
+    /// Panics if a scratch buffer would be too large to index.
     pub fn new(product: &MulMat, tiling: &Tiling) -> Self {
         let MulMat { m, n, k, o, .. } = *product;
         let Tiling { tile, depth, .. } = *tiling;
-        let ([a, b], shape) = (product.operands(), product.output().shape);
-        let (across, down, batches) = (
-            m.div_ceil(tile[0]),
-            n.div_ceil(tile[1]),
-            shape[2] * shape[3],
-        );
-        let (tiles, steps) = (across * down * batches, k.div_ceil(4 * depth));
-        let splits = (tiling.workgroups / tiles).min(k / SHORTEST_SPLIT).max(1);
+        let [a, b] = product.operands();
+        let shape = product.output().shape;
+
+        let tiles_along_m = m.div_ceil(tile[0]);
+        let tiles_along_n = n.div_ceil(tile[1]);
+        let batches = shape[2] * shape[3];
+        let tiles = tiles_along_m * tiles_along_n * batches;
+        let steps = k.div_ceil(4 * depth);
+        // Too few tiles would leave most of a GPU idle, so several workgroups share each sum.
+        let wanted_splits = tiling.target_workgroups / tiles;
+        let splits = wanted_splits.min(k / SHORTEST_SPLIT).max(1);
+        // A layer is one split of k, of one copy of the product.
         let layers = splits * o;
 
-        // A cooperative matrix is stored whole.
-        let cooperative = tiling.path == Path::Cooperative;
-        let padded = if cooperative {
-            [across * tile[0], down * tile[1]]
-        } else {
-            [m, n]
-        };
-        let pack = cooperative.then(|| Pass {
-            workgroups: steps * down * batches,
-            words: Layout::dense([2 * depth, padded[1], steps, batches]).stored,
-        });
-        let gather = (layers > 1 || padded != [m, n]).then(|| Pass {
-            workgroups: m.div_ceil(tiling.threads * GATHERED) * n * batches,
-            words: Layout::dense([padded[0], padded[1], batches, layers]).stored,
-        });
+        let mut padded = [m, n];
+        let mut pack = None;
+        if tiling.path == Path::Cooperative {
+            // A cooperative matrix is stored whole, even at the edge of the output.
+            padded = [tiles_along_m * tile[0], tiles_along_n * tile[1]];
+            pack = Some(ScratchPass {
+                workgroups: steps * tiles_along_n * batches,
+                // A quad of f16 is two words.
+                words: scratch_words([2 * depth, padded[1], steps, batches]),
+            });
+        }
+        // With one layer and no padding, the sums are written straight to the output.
+        let mut gather = None;
+        if layers > 1 || padded != [m, n] {
+            gather = Some(ScratchPass {
+                workgroups: m.div_ceil(tiling.threads * GATHERED_OUTPUTS) * n * batches,
+                words: scratch_words([padded[0], padded[1], batches, layers]),
+            });
+        }
+
         let args = Args {
             shape: vec4(shape),
-            jobs: vec4([across, down, batches, layers]),
+            jobs: vec4([tiles_along_m, tiles_along_n, batches, layers]),
             a_strides: a.kernel_strides(),
             b_strides: b.kernel_strides(),
             repeats: product.nr.map(|times| times as u32),
@@ -98,17 +108,26 @@ impl Plan {
         Self {
             args,
             pack,
-            multiply: tiles * layers,
+            multiply_workgroups: tiles * layers,
             gather,
         }
     }
 
-    /// Each entry point that runs, in order, with its workgroups.
-    pub fn dispatches(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let pack = self.pack.map(|pass| ("pack", pass.workgroups));
-        let gather = self.gather.map(|pass| ("gather", pass.workgroups));
-        [pack, Some(("multiply", self.multiply)), gather]
-            .into_iter()
-            .flatten()
+    /// Each entry point that runs, in order, with its number of workgroups.
+    pub fn entry_points(&self) -> Vec<(&'static str, usize)> {
+        let mut entry_points = Vec::new();
+        if let Some(pack) = self.pack {
+            entry_points.push(("pack", pack.workgroups));
+        }
+        entry_points.push(("multiply", self.multiply_workgroups));
+        if let Some(gather) = self.gather {
+            entry_points.push(("gather", gather.workgroups));
+        }
+        entry_points
     }
+}
+
+fn scratch_words(shape: Shape) -> usize {
+    // Unlike a plain product of the sizes, `Layout` refuses a buffer that a kernel cannot index.
+    Layout::dense(ElementType::F32, shape).len()
 }

@@ -2,19 +2,17 @@
 
 use gputest_runtime::prelude::*;
 
-use super::data::{self, OFF_CENTRE, SMALL};
-use super::format::Format;
-use super::operand::Operand;
-use crate::tensor::{Layout, Shape, repeated};
+use super::data::{self, OFF_CENTRE, SMALL_INTEGER};
+use crate::tensor::{ElementType, Layout, Shape, repeated};
 
 /// The parameters of `MUL_MAT`. A has `m` rows of `k`, B has `n` rows of `k`, and the output has
 /// `n` rows of `m`, in f32.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct MulMat {
-    /// Of A.
-    pub type_a: Format,
-    /// Of B: f32, f16 or bf16.
-    pub type_b: Format,
+    /// The type of A's elements.
+    pub type_a: ElementType,
+    /// The type of B's elements: f32, f16 or bf16.
+    pub type_b: ElementType,
     /// The rows of A.
     pub m: usize,
     /// The rows of B.
@@ -61,8 +59,8 @@ impl MulMat {
     /// One dense product in f32.
     pub const fn plain(m: usize, n: usize, k: usize) -> Self {
         Self {
-            type_a: Format::F32,
-            type_b: Format::F32,
+            type_a: ElementType::F32,
+            type_b: ElementType::F32,
             m,
             n,
             k,
@@ -89,10 +87,16 @@ impl MulMat {
     /// The largest integer in B for which f32 holds every partial sum of integers.
     pub(super) fn largest_integer_in_b(&self) -> usize {
         let room = (1 << f32::MANTISSA_DIGITS) / data::largest_integer(self.type_a);
-        (room / self.terms()).min(SMALL)
+        (room / self.terms()).min(SMALL_INTEGER)
     }
 
-    fn stored_row(&self) -> usize {
+    /// Whether its operands may be rounded to f16. They may not if A's type has a wider range.
+    pub(super) fn may_round_to_f16(&self) -> bool {
+        self.type_a == ElementType::F16 || self.type_a.is_quantized()
+    }
+
+    /// The length of the rows that both inputs are views into.
+    pub(super) fn stored_row(&self) -> usize {
         if self.k_v == 0 {
             self.k.saturating_mul(self.v.saturating_add(1))
         } else {
@@ -100,138 +104,22 @@ impl MulMat {
         }
     }
 
-    /// Panics at parameters that make no sense, which refuses an ad hoc name.
-    pub(super) fn validate(&self) {
-        let Self {
-            type_a,
-            type_b,
-            k,
-            k_v,
-            ..
-        } = *self;
-        assert!(!type_b.is_quantized(), "type_b must be f32, f16 or bf16");
-        assert!(self.o > 0, "o must be at least 1");
-        assert!(
-            self.v == 0 || k_v == 0,
-            "v and k_v both set the stored row's length: give one"
-        );
-        assert!(k_v == 0 || k_v >= k, "k_v must be 0, or at least k");
-        assert!(
-            !self.src_overlap || type_a == type_b,
-            "src_overlap needs inputs of one type"
-        );
-        assert!(
-            !(self.src_overlap && self.weights),
-            "weights parts the inputs, and src_overlap joins them: choose one"
-        );
-        let block = type_a.block_len();
-        let whole = k.is_multiple_of(block) && k_v.is_multiple_of(block);
-        assert!(
-            whole,
-            "this type_a has blocks of {block}: k and k_v must be multiples of that"
-        );
-        assert!(
-            block == 1 || self.per[0] == 0,
-            "blocks run along k, so per must start with 0"
-        );
-        let most = if type_a.is_quantized() {
-            1 << 17
-        } else {
-            1 << 20
-        };
-        assert!(
-            self.terms() <= most,
-            "k times o must be at most {most}, for an exact result in f32"
-        );
-        let [low, high] = self.src1;
-        assert!(
-            low >= -1024.0 && high <= 1024.0 && high - low >= 1.0 / 16.0,
-            "src1 must be [low,high], from -1024 to 1024 and at least 1/16 apart"
-        );
-        self.validate_view_of_a();
-    }
-
-    fn validate_view_of_a(&self) {
-        let Self {
-            type_a,
-            m,
-            k,
-            m_v,
-            pad,
-            offset_a,
-            ..
-        } = *self;
-        if [m_v, pad, offset_a] == [0; 3] {
-            return;
-        }
-        assert!(
-            self.per == Layout::IN_ORDER && !self.src_overlap,
-            "m_v, pad and offset_a need per=[0,1,2,3] and src_overlap=0"
-        );
-        assert!(m_v == 0 || m_v >= m, "m_v must be 0, or at least m");
-        let alignment = type_a.alignment();
-        assert!(
-            pad.is_multiple_of(alignment) && offset_a.is_multiple_of(alignment),
-            "pad and offset_a count bytes, and with this type_a must be multiples of {alignment}"
-        );
-        let bytes =
-            |values: usize| (values / type_a.block_len()).saturating_mul(type_a.block_bytes());
-        let row = bytes(self.stored_row());
-        assert!(
-            pad == 0 || m_v > 0,
-            "pad follows the m_v rows of a matrix, so it needs m_v"
-        );
-        assert!(
-            pad == 0 || pad < row,
-            "pad must be less than a stored row of A, of {row} bytes"
-        );
-        // As in ggml, a view into longer rows moves along them, and any other down its spare rows.
-        let room = if self.stored_row() > k {
-            row - bytes(k)
-        } else {
-            m_v.saturating_sub(m).saturating_mul(row)
-        };
-        assert!(
-            offset_a <= room,
-            "offset_a must be at most {room}, the bytes that k_v leaves in a row or else m_v in a \
-             matrix"
-        );
-    }
-
+    /// The layout of the result, which is dense.
     pub(super) fn output(&self) -> Layout {
         let Self { m, n, bs, nr, .. } = *self;
-        Layout::dense(repeated([m, n, bs[0], bs[1]], [1, 1, nr[0], nr[1]]))
+        let shape = repeated([m, n, bs[0], bs[1]], [1, 1, nr[0], nr[1]]);
+        Layout::dense(ElementType::F32, shape)
     }
 
-    /// A and B.
-    pub(super) fn operands(&self) -> [Operand; 2] {
-        let Self {
-            m,
-            n,
-            k,
-            bs,
-            per,
-            m_v,
-            pad,
-            ..
-        } = *self;
-        let row = self.stored_row();
-        let [_, _, planes, batches] = self.output().shape;
-        let shared = [row.saturating_mul(2), m.max(n), planes, batches];
-        let operand = |format: Format, [rows, z, w]: [usize; 3], stored_rows: usize| {
-            let block = format.block_len();
-            let parent = if self.src_overlap {
-                shared
-            } else {
-                [row / block, stored_rows, z, w]
-            };
-            Operand::corner(
-                format,
-                [k / block, rows, z, w],
-                Layout::view(parent, [1; 4], per),
-            )
-        };
+    /// Where A and B lie in their buffers.
+    pub(super) fn operands(&self) -> [Layout; 2] {
+        [self.layout_of_a(), self.layout_of_b()]
+    }
 
+    fn layout_of_a(&self) -> Layout {
+        let Self {
+            m, k, bs, m_v, pad, ..
+        } = *self;
         // ggml makes room for the padding with one more row in each matrix. So the stride of the
         // second batch axis is whole rows, and only that of the first is padded.
         let stored_rows = if m_v == 0 {
@@ -239,85 +127,104 @@ impl MulMat {
         } else {
             m_v.saturating_add(usize::from(pad > 0))
         };
-        let mut a = operand(self.type_a, [m, bs[0], bs[1]], stored_rows);
-        a.offset = self.offset_a;
+        let mut layout = self.view(self.type_a, [k, m, bs[0], bs[1]], stored_rows);
+        layout.offset = self.offset_a;
         if m_v > 0 {
-            a.strides[2] = m_v * a.strides[1] + pad;
+            layout.strides[2] = m_v * layout.strides[1] + pad;
         }
+        layout
+    }
 
-        let mut b = operand(self.type_b, [n, planes, batches], n);
+    fn layout_of_b(&self) -> Layout {
+        let [_, _, planes, batches] = self.output().shape;
+        let mut layout = self.view(self.type_b, [self.k, self.n, planes, batches], self.n);
         if self.src_overlap {
-            b.offset = row * b.strides[0];
+            // B has the second half of each shared row.
+            layout.offset = self.stored_row() * layout.strides[0];
         }
-        [a, b]
+        layout
+    }
+
+    /// An input of this `shape`, as the first corner of the tensor that stores it.
+    fn view(&self, element: ElementType, shape: Shape, stored_rows: usize) -> Layout {
+        // Sizes come from the command line. They saturate here, and `Layout` then refuses them.
+        let [_, _, planes, batches] = self.output().shape;
+        let row = self.stored_row();
+        let stored_shape = if self.src_overlap {
+            [row.saturating_mul(2), self.m.max(self.n), planes, batches]
+        } else {
+            [row, stored_rows, shape[2], shape[3]]
+        };
+        Layout::permuted(element, stored_shape, self.per).corner(shape)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tensor::Tensor;
+
+    /// A gap holds NaN, which becomes 0 as an integer.
+    fn with_zero_in_gaps<T: Number>(buffer: &[T]) -> Vec<u32> {
+        buffer.iter().map(|value| value.widen() as u32).collect()
+    }
 
     #[test]
-    fn views_of_both_ages_agree() {
+    fn v_and_k_v_describe_the_same_view() {
         let product = MulMat {
-            type_a: Format::Q4_0,
+            type_a: ElementType::Q4_0,
             ..MulMat::plain(3, 2, 64)
         };
-        for view in [
-            MulMat { v: 2, ..product },
-            MulMat {
-                k_v: 192,
-                ..product
-            },
-        ] {
-            assert_eq!(
-                view.operands().map(|operand| operand.strides[1]),
-                [6 * 18, 192 * 4]
-            );
+        let by_v = MulMat { v: 2, ..product };
+        let by_k_v = MulMat {
+            k_v: 192,
+            ..product
+        };
+        for view in [by_v, by_k_v] {
+            let [a, b] = view.operands();
+            // A stored row is six blocks of 18 bytes in A, and 192 f32s in B.
+            assert_eq!(a.strides[1], 6 * 18);
+            assert_eq!(b.strides[1], 192 * 4);
         }
     }
 
     #[test]
     fn padding_and_an_offset_move_only_a() {
         let batched = MulMat {
-            type_a: Format::F16,
+            type_a: ElementType::F16,
             bs: [2, 2],
             ..MulMat::plain(1, 1, 2)
         };
-        let [a, b] = MulMat {
+        let product = MulMat {
             m_v: 2,
             pad: 2,
             offset_a: 4,
             ..batched
-        }
-        .operands();
-        let mut buffer = vec![0_u16; a.stored / 2];
-        a.place(
-            bytemuck::cast_slice(&[1_u16, 2, 3, 4, 5, 6, 7, 8]),
-            bytemuck::cast_slice_mut(&mut buffer),
-        );
+        };
+        let [a, b] = product.operands();
+        let mut tensor = Tensor::new(a);
+        let values = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0].map(f16::from_f32);
+        tensor.copy_from(&Tensor::from_slice(a.shape, &values));
+        let buffer = with_zero_in_gaps(tensor.scalars::<f16>());
         // Matrices are 5 elements apart on the first batch axis, and 2 * 3 rows on the second.
         assert_eq!(buffer[..12], [0, 0, 1, 2, 0, 0, 0, 3, 4, 0, 0, 0]);
         assert_eq!(buffer[12..], [0, 0, 5, 6, 0, 0, 0, 7, 8, 0, 0, 0]);
-        assert_eq!((b.offset, b.strides), (0, [4, 8, 8, 16]));
+        assert_eq!(b.offset, 0);
+        assert_eq!(b.strides, [4, 8, 8, 16]);
     }
 
     #[test]
     fn overlapping_rows_alternate() {
-        let [a, b] = MulMat {
+        let product = MulMat {
             src_overlap: true,
             ..MulMat::plain(2, 1, 2)
-        }
-        .operands();
-        let mut buffer = [0_u32; 8];
-        a.place(
-            bytemuck::cast_slice(&[1, 2, 3, 4]),
-            bytemuck::cast_slice_mut(&mut buffer),
-        );
-        b.place(
-            bytemuck::cast_slice(&[5, 6]),
-            bytemuck::cast_slice_mut(&mut buffer),
-        );
+        };
+        let [a, b] = product.operands();
+        let mut shared = Tensor::new(a);
+        shared.copy_from(&Tensor::from_slice(a.shape, &[1_f32, 2.0, 3.0, 4.0]));
+        let mut shared = shared.view(b);
+        shared.copy_from(&Tensor::from_slice(b.shape, &[5_f32, 6.0]));
+        let buffer = with_zero_in_gaps(shared.scalars::<f32>());
         assert_eq!(buffer, [1, 2, 5, 6, 3, 4, 0, 0]);
     }
 }

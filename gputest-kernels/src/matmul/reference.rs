@@ -1,106 +1,153 @@
 //! The product from its definition, in f64.
 
-use super::format::Format;
-use super::parallel;
+use rayon::prelude::*;
+
 use super::product::MulMat;
+use crate::tensor::Tensor;
 
 /// The rows of A that are decoded at a time.
-const PANEL: usize = 128;
+const PANEL_ROWS: usize = 128;
 
 /// Fewer multiplications than this are not worth a thread.
 const WORTH_A_THREAD: usize = 1 << 23;
 
-/// Each element of the product of two dense tensors, with `term` applied to all of their values:
-/// `f64::abs` gives the sum of the terms' magnitudes.
+/// Up to [`PANEL_ROWS`] rows of one matrix of A, and the results that come from them.
+struct Panel<'a> {
+    /// The number of its first row, counted through all matrices of A.
+    first_row: usize,
+    b_matrix: &'a [f64],
+    /// For each of its rows, the dot product with each row of `b_matrix`.
+    sums: &'a mut [f64],
+}
+
+/// Multiplies two dense tensors, after applying `transform` to all of their values. With
+/// `f64::abs`, each result is the sum of its terms' magnitudes.
 ///
 /// Every row of `b` meets every row of the matrix of `a` that its batch shares.
-pub fn product(product: &MulMat, [a, b]: [&[u8]; 2], term: impl Fn(f64) -> f64 + Sync) -> Vec<f64> {
+pub fn multiply(
+    product: &MulMat,
+    a: &Tensor,
+    b: &Tensor,
+    transform: impl Fn(f64) -> f64 + Sync,
+) -> Vec<f64> {
     let MulMat {
-        type_a,
-        type_b,
-        m,
-        n,
-        k,
-        bs,
-        nr,
-        o,
-        ..
+        m, n, k, bs, nr, o, ..
     } = *product;
-    let decoded = |format: Format, bytes: &[u8], first_row: usize, rows: usize| {
-        let row_bytes = k / format.block_len() * format.block_bytes();
+    let decode_rows = |tensor: &Tensor, first_row: usize, rows: usize| {
+        let element = tensor.layout().element;
+        let row_bytes = element.bytes(k);
+        let bytes = &tensor.bytes()[first_row * row_bytes..][..rows * row_bytes];
         let mut values = vec![0.0; rows * k];
-        format.decode(
-            &bytes[first_row * row_bytes..][..rows * row_bytes],
-            &mut values,
-        );
-        values.iter_mut().for_each(|value| *value = term(*value));
+        element.decode(bytes, &mut values);
+        for value in &mut values {
+            *value = transform(*value);
+        }
         values
     };
     let planes = bs[0] * nr[0];
     let batches = planes * bs[1] * nr[1];
-    let b = decoded(type_b, b, 0, batches * n);
+    // Every panel needs all of a matrix of B, so B is decoded once. A can be far larger in f64.
+    let b_values = decode_rows(b, 0, batches * n);
 
-    // Transposed, so that the results of a panel are one slice.
-    let mut columns = vec![0.0; batches * m * n];
+    // The results are first stored transposed, so that those of a panel are one slice.
+    let mut transposed = vec![0.0; batches * m * n];
     let mut panels = Vec::new();
-    for (batch, matrix) in columns.chunks_mut(m * n).enumerate() {
-        let a_matrix = batch / planes / nr[1] * bs[0] + batch % planes / nr[0];
-        let b_matrix = &b[batch * n * k..][..n * k];
-        let parts = matrix.chunks_mut(PANEL * n).enumerate();
-        panels.extend(parts.map(|(index, sums)| (a_matrix * m + index * PANEL, b_matrix, sums)));
-    }
-    let together = WORTH_A_THREAD.div_ceil(m.min(PANEL) * n * k);
-    parallel::for_each(panels.chunks_mut(together).collect(), |panels| {
-        for (first_row, b_matrix, sums) in panels {
-            dot_rows(
-                &decoded(type_a, a, *first_row, sums.len() / n),
+    for (batch, matrix) in transposed.chunks_mut(m * n).enumerate() {
+        let a_plane = batch % planes / nr[0];
+        let a_batch = batch / planes / nr[1];
+        let a_matrix = a_batch * bs[0] + a_plane;
+        let b_matrix = &b_values[batch * n * k..][..n * k];
+        for (index, sums) in matrix.chunks_mut(PANEL_ROWS * n).enumerate() {
+            let first_row = a_matrix * m + index * PANEL_ROWS;
+            panels.push(Panel {
+                first_row,
                 b_matrix,
-                k,
                 sums,
-            );
+            });
+        }
+    }
+    let panels_per_task = WORTH_A_THREAD.div_ceil(m.min(PANEL_ROWS) * n * k);
+    panels.par_chunks_mut(panels_per_task).for_each(|task| {
+        for panel in task {
+            let a_rows = decode_rows(a, panel.first_row, panel.sums.len() / n);
+            dot_rows(&a_rows, panel.b_matrix, k, panel.sums);
         }
     });
 
-    let mut rows = Vec::with_capacity(columns.len());
-    for matrix in columns.chunks(m * n) {
-        for j in 0..n {
-            rows.extend(matrix[j..].iter().step_by(n).map(|sum| sum * o as f64));
+    let copies = o as f64;
+    let mut output = Vec::with_capacity(transposed.len());
+    for matrix in transposed.chunks(m * n) {
+        for b_row in 0..n {
+            let sums = matrix[b_row..].iter().step_by(n);
+            output.extend(sums.map(|sum| sum * copies));
         }
     }
-    rows
+    output
 }
 
-/// `sums[i][j]` becomes the dot product of row `i` of `a` and row `j` of `b`, which are `k` long.
+/// Sets `sums[i][j]` to the dot product of row `i` of `a` and row `j` of `b`, which are `k` long.
 fn dot_rows(a: &[f64], b: &[f64], k: usize, sums: &mut [f64]) {
-    let (m, n) = (a.len() / k, b.len() / k);
+    let m = a.len() / k;
+    let n = b.len() / k;
     assert_eq!(sums.len(), m * n);
-    let (a, b, sums) = (a.as_ptr(), b.as_ptr(), sums.as_mut_ptr());
-    let (row, sums_row) = (k.cast_signed(), n.cast_signed());
+    let input_stride = k.cast_signed();
+    let sums_stride = n.cast_signed();
+    // Each pointer is followed by its row and column strides. Those of `b` are swapped, which
+    // transposes it.
     #[expect(unsafe_code, reason = "matrixmultiply takes pointers")]
     // SAFETY: with these strides it reads m * k values of `a` and n * k of `b`, and writes m * n
     // of `sums`, which the slices hold; `sums` is borrowed exclusively.
     unsafe {
-        matrixmultiply::dgemm(m, k, n, 1.0, a, row, 1, b, 1, row, 0.0, sums, sums_row, 1);
+        matrixmultiply::dgemm(
+            m,
+            k,
+            n,
+            1.0,
+            a.as_ptr(),
+            input_stride,
+            1,
+            b.as_ptr(),
+            1,
+            input_stride,
+            0.0,
+            sums.as_mut_ptr(),
+            sums_stride,
+            1,
+        );
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use gputest_runtime::{Rng, bytemuck};
+    use std::convert::identity;
+
+    use gputest_runtime::Rng;
 
     use super::*;
 
-    fn of(shape: MulMat, a: &[f32], b: &[f32], term: fn(f64) -> f64) -> Vec<f64> {
-        product(&shape, [a, b].map(bytemuck::cast_slice), term)
+    fn multiply_slices(
+        product: MulMat,
+        a: &[f32],
+        b: &[f32],
+        transform: fn(f64) -> f64,
+    ) -> Vec<f64> {
+        let [a_layout, b_layout] = product.operands();
+        let a = Tensor::from_slice(a_layout.shape, a);
+        let b = Tensor::from_slice(b_layout.shape, b);
+        multiply(&product, &a, &b, transform)
     }
 
     #[test]
     fn the_output_has_a_row_for_each_row_of_b() {
-        let (a, b) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 0.0, 1.0, -1.0]);
-        let shape = MulMat::plain(3, 2, 2);
-        assert_eq!(of(shape, &a, &b, |x| x), [1.0, 3.0, 5.0, -1.0, -1.0, -1.0]);
+        let a = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+        let b = [1.0, 0.0, 1.0, -1.0];
+        let product = MulMat::plain(3, 2, 2);
         assert_eq!(
-            of(MulMat { o: 2, ..shape }, &a, &b, f64::abs),
+            multiply_slices(product, &a, &b, identity),
+            [1.0, 3.0, 5.0, -1.0, -1.0, -1.0]
+        );
+        assert_eq!(
+            multiply_slices(MulMat { o: 2, ..product }, &a, &b, f64::abs),
             [2.0, 6.0, 10.0, 6.0, 14.0, 22.0]
         );
     }
@@ -108,26 +155,38 @@ mod tests {
     #[test]
     fn neighbouring_batches_of_b_share_a_matrix_of_a() {
         for (bs, nr) in [([2, 1], [2, 1]), ([1, 2], [1, 2]), ([1, 2], [2, 1])] {
-            let shape = MulMat {
+            let product = MulMat {
                 bs,
                 nr,
                 ..MulMat::plain(1, 1, 1)
             };
-            let sums = of(shape, &[1.0, 10.0], &[1.0, 2.0, 3.0, 4.0], |x| x);
+            let sums = multiply_slices(product, &[1.0, 10.0], &[1.0, 2.0, 3.0, 4.0], identity);
             assert_eq!(sums, [1.0, 2.0, 30.0, 40.0]);
         }
     }
 
     #[test]
     fn panels_and_threads_agree_with_a_plain_loop() {
-        let (m, n, k) = (2 * PANEL + 3, 67, 1031);
+        let m = 2 * PANEL_ROWS + 3;
+        let n = 67;
+        let k = 1031;
+        // With small integers the sums are exact, in whatever order they are added.
         let mut rng = Rng::new(1);
-        let [a, b] = [m, n].map(|rows| Vec::from_iter((0..rows * k).map(|_| rng.below(99) as f32)));
-        let dot = |p: &[f32], q: &[f32]| std::iter::zip(p, q).map(|(x, y)| f64::from(x * y)).sum();
-        let plain: Vec<f64> = b
-            .chunks(k)
-            .flat_map(|q| a.chunks(k).map(|p| dot(p, q)))
-            .collect();
-        assert_eq!(of(MulMat::plain(m, n, k), &a, &b, |x| x), plain);
+        let a: Vec<f32> = (0..m * k).map(|_| rng.below(99) as f32).collect();
+        let b: Vec<f32> = (0..n * k).map(|_| rng.below(99) as f32).collect();
+        let mut plain = Vec::new();
+        for b_row in b.chunks(k) {
+            for a_row in a.chunks(k) {
+                let mut sum = 0.0;
+                for (a_value, b_value) in a_row.iter().zip(b_row) {
+                    sum += f64::from(a_value * b_value);
+                }
+                plain.push(sum);
+            }
+        }
+        assert_eq!(
+            multiply_slices(MulMat::plain(m, n, k), &a, &b, identity),
+            plain
+        );
     }
 }

@@ -1,11 +1,10 @@
 //! Joining a path, the readers of its operands and its constants into one shader.
 
-use super::format::Format;
-use super::plan::GATHERED;
+use super::plan::GATHERED_OUTPUTS;
 use super::product::MulMat;
 use super::tiling::{Path, Tiling};
 use super::unroll::unroll;
-use crate::tensor;
+use crate::tensor::{self, ElementType, Layout};
 
 /// The text of these files in wgsl/.
 macro_rules! wgsl {
@@ -14,34 +13,47 @@ macro_rules! wgsl {
     };
 }
 
-/// The files that a product needs, which [`specialize`] makes a shader of.
+/// Joins the files that a product needs. [`specialize`] makes a shader of the result.
 pub fn files(product: &MulMat, tiling: &Tiling) -> String {
     let [a, b] = product.operands();
-    let piece = 4 * tiling.quads;
+    let piece_len = 4 * tiling.quads;
     let path = match tiling.path {
         Path::Vector => wgsl!("vector"),
         Path::Tiled => wgsl!("tiled", "staging"),
         Path::Cooperative => wgsl!("cooperative", "staging"),
     };
-    let a_reader = match a.format {
-        Format::Q4_0 => wgsl!("a/q4_0"),
-        Format::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
-        Format::Q4K if a.is_aligned(16) => wgsl!("a/q4_k", "a/vectors"),
-        Format::Q4K => wgsl!("a/q4_k", "a/shifted_vectors"),
-        Format::Q6K => wgsl!("a/q6_k", "a/unaligned"),
-        _ if a.is_aligned(piece * a.format.block_bytes()) => wgsl!("a/dense"),
-        _ => wgsl!("a/strided"),
-    };
-    let has_quads = b.is_aligned(4 * b.format.block_bytes()) && product.k.is_multiple_of(piece);
-    let b_reader = match b.format {
-        _ if !has_quads => wgsl!("b/strided"),
-        Format::F32 => wgsl!("b/f32"),
-        _ => wgsl!("b/halves"),
-    };
+    let a_reader = reader_of_a(&a, piece_len);
+    let b_reader = reader_of_b(&b, product.k, piece_len);
     [path, a_reader, b_reader, wgsl!("common"), tensor::WGSL].concat()
 }
 
-/// Declares the constants, and unrolls the loops that count up to one of them.
+/// The WGSL that loads pieces of `piece_len` values from A, with the widest loads that it allows.
+fn reader_of_a(a: &Layout, piece_len: usize) -> &'static str {
+    match a.element {
+        ElementType::Q4_0 => wgsl!("a/q4_0"),
+        ElementType::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
+        ElementType::Q4_K if a.is_aligned(16) => wgsl!("a/q4_k", "a/vectors"),
+        ElementType::Q4_K => wgsl!("a/q4_k", "a/shifted_vectors"),
+        ElementType::Q6_K => wgsl!("a/q6_k", "a/unaligned"),
+        _ if a.is_aligned(piece_len * a.element.block_bytes()) => wgsl!("a/dense"),
+        _ => wgsl!("a/strided"),
+    }
+}
+
+/// The WGSL that loads quads from B.
+fn reader_of_b(b: &Layout, k: usize, piece_len: usize) -> &'static str {
+    // Only the strided reader can stop in the middle of a piece.
+    let has_whole_quads = b.is_aligned(4 * b.element.block_bytes()) && k.is_multiple_of(piece_len);
+    if !has_whole_quads {
+        wgsl!("b/strided")
+    } else if b.element == ElementType::F32 {
+        wgsl!("b/f32")
+    } else {
+        wgsl!("b/halves")
+    }
+}
+
+/// Declares the constants, and unrolls the marked loops.
 pub fn specialize(files: &str, product: &MulMat, tiling: &Tiling) -> String {
     let constants = constants(product, tiling);
     let mut source = String::new();
@@ -52,15 +64,25 @@ pub fn specialize(files: &str, product: &MulMat, tiling: &Tiling) -> String {
             alias Left = {matrix}<f16, A>; alias Right = {matrix}<f16, B>; alias Sums = {matrix}<f32, C>;\n"
         );
     }
-    source.extend(
-        constants
-            .iter()
-            .map(|(name, value)| format!("const {name}: u32 = {value}u;\n")),
-    );
-    unroll(&Vec::from_iter(files.lines()), &constants, &mut source);
+    for (name, value) in &constants {
+        source += &format!("const {name}: u32 = {value}u;\n");
+    }
+    let lines: Vec<&str> = files.lines().collect();
+    unroll(&lines, &constants, &mut source);
     source
 }
 
+/// The number that common.wgsl has for an unquantized type.
+fn format_number(element: ElementType) -> usize {
+    match element {
+        ElementType::F32 => 0,
+        ElementType::F16 => 1,
+        // This is bf16's number. The readers of quantized blocks do not look at it.
+        _ => 2,
+    }
+}
+
+/// The constants that the files use and do not declare.
 fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
     let Tiling {
         threads,
@@ -71,22 +93,23 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
         depth,
         ..
     } = *tiling;
-    // As common.wgsl numbers them.
-    let dense = |format| {
-        [Format::F32, Format::F16]
-            .iter()
-            .position(|&f| f == format)
-            .unwrap_or(2)
-    };
+    // A word holds eight values of four bits, which are two quads.
     let words = match product.type_a {
-        Format::Q4_0 | Format::Q4K => quads / 2,
-        Format::Q6K => 1,
+        ElementType::Q4_0 | ElementType::Q4_K => quads / 2,
+        ElementType::Q6_K => 1,
         _ => quads,
     };
+    // A vector is 16 bytes: one quad of f32, or two of a 16-bit type.
+    let vectors = if product.type_a == ElementType::F32 {
+        quads
+    } else {
+        quads / 2
+    };
+    // On the vector path, this many invocations add up the shares of each output.
     let adders = (threads / (tile[0] * tile[1])).clamp(1, 8);
     vec![
-        ("A_FORMAT", dense(product.type_a)),
-        ("B_FORMAT", dense(product.type_b)),
+        ("A_FORMAT", format_number(product.type_a)),
+        ("B_FORMAT", format_number(product.type_b)),
         ("THREADS", threads),
         ("TILE_M", tile[0]),
         ("TILE_N", tile[1]),
@@ -97,19 +120,12 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
         ("DEPTH", depth),
         ("SLICES", 4 * depth / side),
         ("WORDS", words),
-        (
-            "VECTORS",
-            if product.type_a == Format::F32 {
-                quads
-            } else {
-                quads / 2
-            },
-        ),
+        ("VECTORS", vectors),
         ("A_LOADS", (tile[0] * depth / quads).div_ceil(threads)),
         ("B_LOADS", (tile[1] * depth).div_ceil(threads)),
-        ("AHEAD", usize::from(tiling.ahead)),
+        ("AHEAD", usize::from(tiling.loads_ahead)),
         ("ADDERS", adders),
         ("SHARES_EACH", threads / adders),
-        ("GATHERED", GATHERED),
+        ("GATHERED", GATHERED_OUTPUTS),
     ]
 }

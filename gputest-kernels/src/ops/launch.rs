@@ -2,14 +2,14 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::tensor::{self, ElementType, Layout};
+use crate::tensor::{self, Layout};
 
 /// The elements that a workgroup writes, in the kernels that reduce nothing. With fewer, the time
 /// that a card takes to start each workgroup sets the speed.
 pub const BLOCK: usize = 256;
 
 /// What a device needs in order to run an op on these tensors.
-pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
+pub fn requirements(tensors: &[Layout]) -> Requirements {
     // So that a worker opens one device for the cases of every type.
     tensor::requirements(tensors).optional(f16::FEATURES)
 }

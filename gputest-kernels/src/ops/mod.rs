@@ -7,16 +7,16 @@
 
 mod access;
 mod binary;
+mod buffers;
 mod catalog;
-mod destination;
+mod expected;
 mod launch;
-mod operand;
 mod reduce;
 mod rms_norm;
 mod rope;
 mod silu;
-mod slack;
 mod soft_max;
+mod view;
 
 /// What the `planted` suite needs of each family.
 pub(crate) mod planted {

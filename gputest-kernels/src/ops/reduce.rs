@@ -2,8 +2,9 @@
 
 use gputest_runtime::prelude::*;
 
-use super::launch;
-use super::slack::ULP;
+use super::{access, launch};
+use crate::bound::{Arithmetic, SumOrder};
+use crate::param::FloatType;
 use crate::tensor::{FULL_AXIS, Shape};
 
 /// llvmpipe ends an invocation's loops after 65,535 rounds in all. Three passes over this fit.
@@ -40,19 +41,18 @@ pub fn assert_fits(width: usize) {
 
 /// Dispatches a workgroup for each row of `shape`.
 #[track_caller]
-pub fn dispatch(gpu: &Gpu, kernel: Kernel, [width, y, z, w]: Shape, bytes: usize) {
-    launch::dispatch(
-        gpu,
-        &kernel.constant("LANES", lanes(width) as u32),
-        y * z * w,
-        bytes,
-    );
+pub fn dispatch(gpu: &Gpu, kernel: Kernel, shape: Shape, bytes: usize) {
+    let [width, rows, planes, batches] = shape;
+    let kernel = kernel.constant("LANES", lanes(width) as u32);
+    launch::dispatch(gpu, &kernel, rows * planes * batches, bytes);
 }
 
-/// The relative error in the sum of a row of positive terms: an addition for each term of a lane,
-/// then one for each level of the tree.
-pub fn sum_error(width: usize) -> f64 {
-    let lanes = lanes(width);
-    let additions = (width.div_ceil(lanes) + lanes.ilog2() as usize) as f64;
-    additions * ULP / (1.0 - additions * ULP)
+/// The arithmetic of a kernel that adds up rows of this `width`, and stores results of type `out`.
+pub fn arithmetic(out: FloatType, width: usize) -> Arithmetic {
+    Arithmetic {
+        sum_order: SumOrder::Tree {
+            lanes: lanes(width),
+        },
+        ..access::arithmetic(out)
+    }
 }

@@ -2,10 +2,13 @@
 
 use gputest_runtime::prelude::*;
 
-use super::operand::View;
-use super::slack::{Slack, ULP};
-use super::{access, catalog, reduce};
-use crate::tensor::{ElementType, Shape, TensorElement, with_element};
+use super::catalog::Catalog;
+use super::expected::ExpectedRow;
+use super::view::View;
+use super::{access, reduce};
+use crate::bound::{Arithmetic, Terms};
+use crate::param::FloatType;
+use crate::tensor::{Layout, Shape};
 
 /// Rows take these scales in turn. `eps` matters in the second; squares overflow f16 in the last.
 const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
@@ -13,13 +16,13 @@ const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
 /// The parameters of `RMS_NORM`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct RmsNorm {
-    /// Of the input and the result.
-    pub r#type: ElementType,
+    /// The type of the input and the result.
+    pub r#type: FloatType,
     /// The shape of the stored tensor.
     pub ne: Shape,
     /// Whether the input is a view of it, with every size halved.
     pub v: bool,
-    /// Is added to the mean square.
+    /// What is added to the mean square.
     pub eps: f32,
     /// Whether the result replaces the input.
     #[param(default = false)]
@@ -43,62 +46,50 @@ fn cases() -> Vec<Case<RmsNorm>> {
             ..odd
         },
     ]);
-    let mut tiers = [
-        vec![
-            rows(100),
-            RmsNorm {
-                v: true,
-                inplace: true,
-                ..odd
-            },
-        ],
+    let view_in_place = RmsNorm {
+        v: true,
+        inplace: true,
+        ..odd
+    };
+    let single_element = RmsNorm {
+        v: true,
+        ..RmsNorm::plain([2; 4])
+    };
+    let model_shapes = [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]];
+    let catalog = Catalog {
+        smoke: vec![rows(100), view_in_place],
         extended,
-        vec![
-            rows(4096),
-            rows(100_003),
-            RmsNorm {
-                v: true,
-                ..RmsNorm::plain([2; 4])
-            },
-        ],
-        [[4096, 1, 1, 1], [4096, 4096, 1, 1], [128, 32, 4096, 1]]
-            .map(RmsNorm::plain)
-            .into(),
-    ]
-    .map(|tier| catalog::in_both_types(tier, |case, r#type| RmsNorm { r#type, ..case }));
+        regression: vec![rows(4096), rows(100_003), single_element],
+        perf: model_shapes.map(RmsNorm::plain).into(),
+    };
+    let mut catalog = catalog.in_both_types(|case, r#type| RmsNorm { r#type, ..case });
     // With odd widths, rows and gaps share words.
-    let in_bf16 = [
-        rows(33),
-        rows(4097),
-        RmsNorm {
-            v: true,
-            inplace: true,
-            ..odd
-        },
-    ];
-    tiers[1].extend(in_bf16.map(|case| RmsNorm {
-        r#type: ElementType::Bf16,
+    let in_bf16 = [rows(33), rows(4097), view_in_place];
+    catalog.extended.extend(in_bf16.map(|case| RmsNorm {
+        r#type: FloatType::Bf16,
         ..case
     }));
-    tiers[2].extend(reduce::MANY_ROWS.map(RmsNorm::plain));
-    catalog::tiers(tiers)
+    catalog
+        .regression
+        .extend(reduce::MANY_ROWS.map(RmsNorm::plain));
+    catalog.into_cases()
 }
 
 impl RmsNorm {
-    /// The kernel.
+    /// The kernel's source.
     pub fn wgsl(&self) -> String {
         let kernel = concat!(
             include_str!("rms_norm.wgsl"),
-            include_str!("operand.wgsl"),
+            include_str!("view.wgsl"),
             include_str!("reduce.wgsl")
         );
         access::join(kernel, self.r#type, &[("x", self.r#type)])
     }
 
-    /// Dense, in f32, with the usual `eps`.
+    /// A dense case in f32, with the usual `eps`.
     pub const fn plain(ne: Shape) -> Self {
         Self {
-            r#type: ElementType::F32,
+            r#type: FloatType::F32,
             ne,
             v: false,
             eps: 1e-6,
@@ -112,7 +103,8 @@ impl RmsNorm {
         } else {
             self.ne
         };
-        View::new(shape, self.ne, 0, self.inplace)
+        let parent = Layout::dense(self.r#type, self.ne);
+        View::new(parent.corner(shape), self.inplace)
     }
 
     fn requirements(&self) -> Requirements {
@@ -126,56 +118,61 @@ impl RmsNorm {
         );
         let view = self.view();
         reduce::assert_fits(view.layout.shape[0]);
-        view.requirements(self.r#type, &[])
+        view.requirements(&[])
     }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_element!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
-    }
-
-    fn check_as<T: TensorElement>(&self, gpu: &Gpu, wgsl: &str) {
-        let (view, mut rng) = (self.view(), gpu.rng());
-        let operand = view.upload::<T>(gpu, |number, row| {
-            let (scale, width) = (ROW_SCALES[number % ROW_SCALES.len()], row.len());
+        let view = self.view();
+        let width = view.layout.shape[0];
+        let mut rng = gpu.rng();
+        let uploaded = view.upload(gpu, |number, row| {
+            let scale = ROW_SCALES[number % ROW_SCALES.len()];
             row.fill_with(|| scale * rng.uniform(-10.0..10.0));
             if width > reduce::LONG_ROW {
+                // Its square is a share of the sum that cannot be missed, however long the row.
                 row[width - 1] = scale * (width as f64).sqrt();
             }
         });
-        let kernel = operand.kernel(gpu, wgsl).uniform(&self.eps);
-        reduce::dispatch(gpu, kernel, view.layout.shape, operand.bytes());
-        operand.judge(|_, row, slacks| reference(self.eps.into(), row, slacks));
+        let kernel = uploaded.kernel(gpu, wgsl).uniform(&self.eps);
+        reduce::dispatch(gpu, kernel, view.layout.shape, view.bytes());
+
+        let arithmetic = reduce::arithmetic(self.r#type, width);
+        uploaded.judge(arithmetic, |_, row| {
+            reference(arithmetic, self.eps.into(), row)
+        });
     }
 }
 
-fn reference(eps: f64, row: &mut [f64], slacks: &mut [Option<Slack>]) {
-    let mean_square = row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64;
-    let root = (mean_square + eps).sqrt();
-    // The root halves the error of the squares, their sum, the quotient and the addition of eps.
-    // Then `inverseSqrt` has 2 ULP, and the product one.
-    let error = (reduce::sum_error(row.len()) + 4.5 * ULP) / 2.0 + 3.0 * ULP;
-    for (value, slack) in std::iter::zip(row, slacks) {
-        *value /= root;
-        *slack = Slack::of(value.abs() * error);
+fn reference(arithmetic: Arithmetic, eps: f64, mut row: ExpectedRow<'_>) {
+    let mut squares = Terms::default();
+    for &x in row.values.iter() {
+        squares.push(arithmetic.exact(x * x));
     }
+    let width = arithmetic.exact(row.values.len() as f64);
+    let mean_square = arithmetic.sum_of_products(squares) / width;
+    let factor = (mean_square + arithmetic.exact(eps))
+        .inverse_sqrt()
+        .weight(1);
+    row.map(|x| factor.times(x));
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ops::expected::apply_to_row;
 
     #[test]
     fn eps_goes_under_the_root() {
         let mut row = [1.0, -7.0];
-        reference(39.0, &mut row, &mut [None; 2]);
+        apply_to_row(&mut row, |row| reference(Arithmetic::F32, 39.0, row));
         assert_eq!(row, [0.125, -0.875]);
     }
 
     #[test]
     fn impossible_values_are_refused() {
         let fine = RmsNorm::plain([8, 2, 2, 1]);
-        catalog::assert_refused(
+        crate::ops::catalog::assert_refused(
             RmsNorm::requirements,
             &[
                 (RmsNorm { eps: -1.0, ..fine }, "eps must"),

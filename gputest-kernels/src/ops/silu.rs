@@ -2,17 +2,19 @@
 
 use gputest_runtime::prelude::*;
 
+use super::access;
+use super::catalog::Catalog;
 use super::launch::{self, BLOCK};
-use super::operand::View;
-use super::slack::{Slack, ULP};
-use super::{access, catalog};
-use crate::tensor::{ElementType, FULL_AXIS, Shape, TensorElement, repeated, with_element};
+use super::view::View;
+use crate::bound::{Arithmetic, Estimate};
+use crate::param::FloatType;
+use crate::tensor::{FULL_AXIS, Layout, Shape, repeated};
 
 /// The parameters of `SILU`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Silu {
-    /// Of the input and the result.
-    pub r#type: ElementType,
+    /// The type of the input and the result.
+    pub r#type: FloatType,
     /// Their shape.
     pub ne_a: Shape,
     /// Whether the input is a view into a larger tensor.
@@ -30,42 +32,46 @@ fn cases() -> Vec<Case<Silu>> {
         v: true,
         ..Silu::plain(ne_a)
     };
-    let mut tiers = [
-        vec![row(4097), view([7, 5, 3, 2])],
-        vec![
+    let catalog = Catalog {
+        smoke: vec![row(4097), view([7, 5, 3, 2])],
+        extended: vec![
             row(1),
             row(BLOCK - 1),
             row(BLOCK),
             row(BLOCK + 1),
             view([1, 9, 1, 4]),
         ],
-        vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300])],
-        vec![
+        regression: vec![view([130, 1, 3, 1]), Silu::plain([1, 1, 300, 300])],
+        perf: vec![
             Silu::plain([14_336, 512, 1, 1]),
             Silu::plain([14_336, 2048, 1, 1]),
         ],
-    ]
-    .map(|tier| catalog::in_both_types(tier, |case, r#type| Silu { r#type, ..case }));
-    tiers[1].extend([row(4097), view([7, 5, 3, 2])].map(|case| Silu {
-        r#type: ElementType::Bf16,
-        ..case
-    }));
+    };
+    let mut catalog = catalog.in_both_types(|case, r#type| Silu { r#type, ..case });
+    catalog
+        .extended
+        .extend([row(4097), view([7, 5, 3, 2])].map(|case| Silu {
+            r#type: FloatType::Bf16,
+            ..case
+        }));
     // Two workgroups more than an axis of a dispatch holds, so that the second row overshoots.
-    tiers[2].push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
-    catalog::tiers(tiers)
+    catalog
+        .regression
+        .push(Silu::plain([BLOCK, FULL_AXIS + 2, 1, 1]));
+    catalog.into_cases()
 }
 
 impl Silu {
-    /// The kernel.
+    /// The kernel's source.
     pub fn wgsl(&self) -> String {
-        let kernel = concat!(include_str!("silu.wgsl"), include_str!("operand.wgsl"));
+        let kernel = concat!(include_str!("silu.wgsl"), include_str!("view.wgsl"));
         access::join(kernel, self.r#type, &[("x", self.r#type)])
     }
 
-    /// Dense, in f32.
+    /// A dense case in f32.
     pub const fn plain(ne_a: Shape) -> Self {
         Self {
-            r#type: ElementType::F32,
+            r#type: FloatType::F32,
             ne_a,
             v: false,
         }
@@ -73,43 +79,39 @@ impl Silu {
 
     fn view(&self) -> View {
         let larger = if self.v { [3, 2, 5, 4] } else { [1; 4] };
-        View::new(self.ne_a, repeated(self.ne_a, larger), 0, false)
+        let parent = Layout::dense(self.r#type, repeated(self.ne_a, larger));
+        View::new(parent.corner(self.ne_a), false)
     }
 
     fn requirements(&self) -> Requirements {
-        self.view().requirements(self.r#type, &[])
+        self.view().requirements(&[])
     }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        with_element!(self.r#type, T => self.check_as::<T>(gpu, wgsl));
-    }
-
-    fn check_as<T: TensorElement>(&self, gpu: &Gpu, wgsl: &str) {
-        let (view, mut rng) = (self.view(), gpu.rng());
+        let view = self.view();
+        let mut rng = gpu.rng();
         // Cubes, so that many lie where the curve bends, and some past the range of `exp`.
-        let operand = view.upload::<T>(gpu, |_, row| {
+        let uploaded = view.upload(gpu, |_, row| {
             row.fill_with(|| 150.0 * rng.uniform(-1.0..1.0).powi(3));
         });
-        let workgroups = view.dense().stored.div_ceil(BLOCK);
-        launch::dispatch(gpu, &operand.kernel(gpu, wgsl), workgroups, operand.bytes());
-        operand.judge(|_, row, slacks| {
-            for (value, slack) in std::iter::zip(row, slacks) {
-                (*value, *slack) = reference(*value);
-            }
+        let kernel = uploaded.kernel(gpu, wgsl);
+        let workgroups = view.layout.len().div_ceil(BLOCK);
+        launch::dispatch(gpu, &kernel, workgroups, view.bytes());
+        uploaded.judge(access::arithmetic(self.r#type), |_, mut row| {
+            row.map(reference)
         });
     }
 }
 
-fn reference(x: f64) -> (f64, Option<Slack>) {
-    let sigmoid = 1.0 / (1.0 + (-x).exp());
-    // `exp` has 3 + 2|x| ULP, of which the share 1 - sigmoid reaches the result. Then a sum, a
-    // product and a quotient. A flushed exponential is still multiplied by x.
-    let ulps = (3.0 + 2.0 * x.abs()) * (1.0 - sigmoid) + 4.5;
-    (
-        x * sigmoid,
-        Slack::of(x.abs() * (sigmoid * ulps * ULP + f64::from(f32::MIN_POSITIVE))),
-    )
+#[inline(always)]
+fn reference(x: f64) -> Estimate {
+    let x = Arithmetic::F32.exact(x);
+    let one = Arithmetic::F32.exact(1.0);
+    // For a negative x, the kernel multiplies both sides of this fraction by exp(x). The one
+    // exponential then stands above and below, and its error has the same effect as here.
+    let sigmoid = one / (one + (-x).exp());
+    x * sigmoid
 }
 
 #[cfg(test)]
@@ -125,7 +127,7 @@ mod tests {
             (-ln_3, -0.25 * ln_3),
             (150.0, 150.0),
         ] {
-            assert!((reference(x).0 - y).abs() < 1e-15, "{x}");
+            assert!((reference(x).value - y).abs() < 1e-15, "{x}");
         }
     }
 }

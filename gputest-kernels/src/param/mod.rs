@@ -1,12 +1,10 @@
 //! What every part declares its cases with.
 
-mod float;
-mod listed;
+mod scalar;
 
-pub use float::Type;
-pub(crate) use float::with_type;
 use gputest_runtime::prelude::*;
-pub(crate) use listed::listed;
+pub(crate) use scalar::with_type;
+pub use scalar::{FloatType, WgslFloat, alias, features};
 
 /// A value as a case's name spells it.
 pub fn word(value: &impl Param) -> String {

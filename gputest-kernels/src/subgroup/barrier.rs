@@ -2,36 +2,36 @@
 
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::param::listed;
-use crate::rig::{Claim, Family, Lane, Lanes, Memory, Plan, Trial, Type, Variant, Want, variants};
+use crate::subgroup_runner::{
+    Claim, Family, Lane, Lanes, Memory, Trial, TrialPlan, ValueType, Variant, Want, variants,
+};
 
-/// A race shows only now and then.
+/// The number of trials, which is large because a race shows only now and then.
 const TRIALS: usize = 64;
 
-listed! {
-    /// Who waits at the barrier.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Scope {
-        /// `subgroupBarrier`, which is wgpu's own.
-        Subgroup,
-        /// The same, in a branch that other subgroups of the workgroup skip.
-        SomeSubgroups,
-        /// `workgroupBarrier` or `storageBarrier`, which standard WGSL uses in its place.
-        Workgroup,
-    }
+/// Who waits at the barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum BarrierScope {
+    /// `subgroupBarrier`, which is wgpu's own.
+    Subgroup,
+    /// `subgroupBarrier`, in a branch that other subgroups of the workgroup skip.
+    SomeSubgroups,
+    /// `workgroupBarrier` or `storageBarrier`, which standard WGSL uses in its place.
+    Workgroup,
 }
 
 #[gputest(
     name("SUBGROUP_BARRIER"),
-    scope = Scope::ALL,
-    memory = Memory::ALL,
-    cases(variants(&Barrier(scope, memory), vec![Type::I32], true)),
+    scope = BarrierScope::iter(),
+    memory = Memory::iter(),
+    cases(variants(&Barrier(scope, memory), vec![ValueType::I32], true)),
     requires(scope.features()),
     requires_with(|scope, memory, variant| variant.requirements(&Barrier(scope, memory))),
 )]
-fn barrier(gpu: &Gpu, scope: Scope, memory: Memory, variant: Variant) {
-    if scope != Scope::Workgroup {
+fn barrier(gpu: &Gpu, scope: BarrierScope, memory: Memory, variant: Variant) {
+    if scope != BarrierScope::Workgroup {
         gpu.note(
             "on Vulkan, naga 31 gives `subgroupBarrier` no fence for this memory, so a stale value \
              may be naga's fault and not the driver's",
@@ -45,7 +45,7 @@ fn barrier(gpu: &Gpu, scope: Scope, memory: Memory, variant: Variant) {
     variant.run(gpu, &Barrier(scope, memory));
 }
 
-impl Scope {
+impl BarrierScope {
     fn features(self) -> wgpu::Features {
         match self {
             Self::Subgroup | Self::SomeSubgroups => wgpu::Features::SUBGROUP_BARRIER,
@@ -55,35 +55,37 @@ impl Scope {
 }
 
 /// Lanes exchange values through memory.
-pub struct Barrier(pub Scope, pub Memory);
+pub struct Barrier(pub BarrierScope, pub Memory);
 
 impl Family for Barrier {
-    fn accepts(&self, of: Type) -> bool {
-        of == Type::I32
+    fn accepts(&self, value_type: ValueType) -> bool {
+        value_type == ValueType::I32
     }
 
     fn slots(&self) -> usize {
         3
     }
 
-    fn wgsl(&self, _: Type) -> String {
-        let barrier = if self.0 == Scope::Workgroup {
-            self.1.barrier()
+    fn wgsl(&self, _: ValueType) -> String {
+        let Self(scope, memory) = *self;
+        let barrier = if scope == BarrierScope::Workgroup {
+            memory.barrier()
         } else {
             "subgroupBarrier"
         };
-        let (memory, may_skip) = (self.1.wgsl(barrier), self.0 == Scope::SomeSubgroups);
-        format!(
-            "{}{memory}const MAY_SKIP = {may_skip};\n",
-            include_str!("barrier.wgsl")
-        )
+        let may_skip = scope == BarrierScope::SomeSubgroups;
+        let kernel = include_str!("barrier.wgsl");
+        let memory_functions = memory.wgsl(barrier);
+        format!("{kernel}{memory_functions}const MAY_SKIP = {may_skip};\n")
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
+        let may_skip = self.0 == BarrierScope::SomeSubgroups;
         for _ in 0..TRIALS {
+            // All lanes of a subgroup get one argument, since they must reach its barrier together.
             let own_args = plan.by_subgroup(|count, rng| {
-                let waits = self.0 != Scope::SomeSubgroups || rng.below(2) == 0;
-                vec![waits.into(); count]
+                let waits = !may_skip || rng.below(2) == 0;
+                vec![usize::from(waits); count]
             });
             let values = plan.distinct();
             plan.trials.push(Trial {
@@ -96,14 +98,17 @@ impl Family for Barrier {
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let mirrored = Vec::from_iter((0..lane.present().count()).rev());
-        let [first, second] = match lane.neighbour(0).own_arg() {
-            1 => [
-                mirrored[lane.id],
-                *mirrored.get(lane.id + 1).unwrap_or(&mirrored[0]),
-            ],
-            _ => [lane.id; 2],
-        };
+        // A subgroup that skips the barrier keeps its own values.
+        let mut first = lane.id;
+        let mut second = lane.id;
+        let waited = lane.neighbour(0).own_arg() == 1;
+        if waited {
+            // A lane reads its mirror image, and then what the next lane has read.
+            let lanes = lane.present().count();
+            let next = (lane.id + 1) % lanes;
+            first = lanes - 1 - lane.id;
+            second = lanes - 1 - next;
+        }
         vec![
             Want::Input(first).claim(0, "first exchange"),
             Want::Input(second).claim(1, "second exchange"),

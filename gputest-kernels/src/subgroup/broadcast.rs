@@ -1,34 +1,33 @@
 //! `SUBGROUP_BROADCAST`: one lane's value to all.
 
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::param::{listed, word};
-use crate::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, variants};
+use crate::param::word;
+use crate::subgroup_runner::{
+    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, ValueType, Variant, variants,
+};
 
 /// The lanes that `broadcast.wgsl` has a constant for.
 const CONSTANT_SOURCES: [usize; 9] = [0, 1, 2, 3, 7, 12, 31, 37, 127];
 
-listed! {
-    /// How the source is named.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Broadcast {
-        /// In the shader's text.
-        Constant,
-        /// It is the lowest active lane.
-        First,
-        /// At run time.
-        NonUniform,
-        /// The last two, on both sides of a branch.
-        TwoBranches,
-    }
+/// How the source is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum Broadcast {
+    /// The source is a constant in the shader's text.
+    Constant,
+    /// The source is the lowest active lane.
+    First,
+    /// The source is chosen at run time.
+    NonUniform,
+    /// `First` and `NonUniform` run on both sides of a branch.
+    TwoBranches,
 }
-
-use Broadcast::*;
 
 #[gputest(
     name("SUBGROUP_BROADCAST"),
-    op = Broadcast::ALL,
-    cases(variants(&op, op.types(), matches!(op, Constant | First))),
+    op = Broadcast::iter(),
+    cases(variants(&op, op.types(), matches!(op, Broadcast::Constant | Broadcast::First))),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn broadcast(gpu: &Gpu, op: Broadcast, variant: Variant) {
@@ -36,31 +35,41 @@ fn broadcast(gpu: &Gpu, op: Broadcast, variant: Variant) {
 }
 
 impl Broadcast {
-    fn types(self) -> Vec<Type> {
-        if self == TwoBranches {
-            Type::for_emulations()
+    fn types(self) -> Vec<ValueType> {
+        if self == Self::TwoBranches {
+            ValueType::for_emulations()
         } else {
-            Type::for_builtins()
+            ValueType::for_builtins()
+        }
+    }
+
+    /// The lanes to broadcast from, when those of `active` take part.
+    fn sources(self, active: Lanes) -> Vec<usize> {
+        let lanes = active.iter();
+        match self {
+            Self::Constant => lanes
+                .filter(|lane| CONSTANT_SOURCES.contains(lane))
+                .collect(),
+            Self::First => lanes.take(1).collect(),
+            Self::NonUniform | Self::TwoBranches => lanes.collect(),
         }
     }
 }
 
 impl Family for Broadcast {
     fn slots(&self) -> usize {
-        if *self == TwoBranches { 4 } else { 1 }
+        if *self == Self::TwoBranches { 4 } else { 1 }
     }
 
-    fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("broadcast.wgsl"), &word(self))
+    fn wgsl(&self, _: ValueType) -> String {
+        subgroup_runner::in_branch(include_str!("broadcast.wgsl"), &word(self))
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         for enter in plan.masks() {
-            let sources = enter
-                .iter()
-                .filter(|source| *self != Constant || CONSTANT_SOURCES.contains(source));
-            for source in sources.take(if *self == First { 1 } else { usize::MAX }) {
-                let (label, values) = (format!("from lane {source}"), plan.distinct());
+            for source in self.sources(enter) {
+                let label = format!("from lane {source}");
+                let values = plan.distinct();
                 plan.trials.push(Trial {
                     label,
                     enter,
@@ -74,16 +83,15 @@ impl Family for Broadcast {
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let first = lane.read(lane.active().iter().next());
-        let named = lane.read(Some(lane.trial().args[0]));
+        let [source, _, _] = lane.trial().args;
+        let named = lane.read(Some(source));
         match self {
-            Constant | NonUniform => vec![named.claim(0, "broadcast")],
-            First => vec![first.claim(0, "broadcast first")],
-            TwoBranches => {
-                let slot = if lane.id < lane.present().count() / 2 {
-                    0
-                } else {
-                    2
-                };
+            Self::Constant | Self::NonUniform => vec![named.claim(0, "broadcast")],
+            Self::First => vec![first.claim(0, "broadcast first")],
+            Self::TwoBranches => {
+                // The two halves of the subgroup take different sides, each with two slots.
+                let in_lower_half = lane.id < lane.present().count() / 2;
+                let slot = if in_lower_half { 0 } else { 2 };
                 vec![
                     first.claim(slot, "broadcast first"),
                     named.claim(slot + 1, "broadcast"),
@@ -93,6 +101,6 @@ impl Family for Broadcast {
     }
 
     fn diverges(&self) -> bool {
-        *self == TwoBranches
+        *self == Self::TwoBranches
     }
 }

@@ -1,9 +1,10 @@
 //! `SUBGROUP_REDUCE`, `SUBGROUP_SCAN` and `SUBGROUP_CLUSTERED_REDUCE`.
 
 use gputest_runtime::prelude::*;
+use strum::IntoEnumIterator;
 
-use crate::rig::{
-    self, Claim, Family, Lane, Lanes, Op, Plan, Trial, Type, Variant, Want, variants,
+use crate::subgroup_runner::{
+    self, Claim, Family, Lane, Lanes, Op, Trial, TrialPlan, ValueType, Variant, Want, variants,
 };
 
 /// How many sets of inputs each mask gets.
@@ -11,8 +12,8 @@ const DRAWS: usize = 3;
 
 #[gputest(
     name("SUBGROUP_REDUCE"),
-    op = Op::ALL,
-    cases(variants(&Reduce(op), Type::for_builtins(), matches!(op, Op::Add | Op::Max))),
+    op = Op::iter(),
+    cases(variants(&Reduce(op), ValueType::for_builtins(), matches!(op, Op::Add | Op::Max))),
     requires_with(|op, variant| variant.requirements(&Reduce(op))),
 )]
 fn reduce(gpu: &Gpu, op: Op, variant: Variant) {
@@ -21,7 +22,7 @@ fn reduce(gpu: &Gpu, op: Op, variant: Variant) {
 
 #[gputest(
     name("SUBGROUP_SCAN"),
-    op = Op::ALL,
+    op = Op::iter(),
     cases(variants(&Scan(op), Scan(op).types(), matches!(op, Op::Add | Op::Min))),
     requires_with(|op, variant| variant.requirements(&Scan(op))),
 )]
@@ -31,8 +32,8 @@ fn scan(gpu: &Gpu, op: Op, variant: Variant) {
 
 #[gputest(
     name("SUBGROUP_CLUSTERED_REDUCE"),
-    op = Op::ALL,
-    cases(variants(&ClusteredReduce(op), Type::for_emulations(), op == Op::Add)),
+    op = Op::iter(),
+    cases(variants(&ClusteredReduce(op), ValueType::for_emulations(), op == Op::Add)),
     requires_with(|op, variant| variant.requirements(&ClusteredReduce(op))),
 )]
 fn clustered_reduce(gpu: &Gpu, op: Op, variant: Variant) {
@@ -40,37 +41,61 @@ fn clustered_reduce(gpu: &Gpu, op: Op, variant: Variant) {
 }
 
 /// The kernel called `function`, with the three functions that depend on the operator.
-fn kernel(function: &str, op: Op, of: Type) -> String {
-    let library = |name| format!("fold_{name}(opportunistic_group(lane), value, fold_identity())");
-    let reduce = match op {
+fn kernel(function: &str, op: Op, value_type: ValueType) -> String {
+    let mut wgsl = subgroup_runner::in_branch(include_str!("fold.wgsl"), function);
+    let reduce = reduce_expression(op, value_type);
+    let [inclusive, exclusive] = scan_expressions(op);
+    wgsl += &format!("fn builtin_reduce(value: T) -> T {{ return {reduce}; }}\n");
+    wgsl += &format!("fn builtin_inclusive(value: T) -> T {{ return {inclusive}; }}\n");
+    wgsl += &format!("fn builtin_exclusive(value: T) -> T {{ return {exclusive}; }}\n");
+    wgsl += &op.wgsl(value_type);
+    wgsl
+}
+
+/// The WGSL that reduces `value` over the active lanes.
+fn reduce_expression(op: Op, value_type: ValueType) -> String {
+    match op {
         Op::LogicalAnd => "T(subgroupAll(holds(value)))".into(),
         Op::LogicalOr => "T(subgroupAny(holds(value)))".into(),
         Op::LogicalXor => "T(lanes_count(subgroupBallot(holds(value))) % 2u)".into(),
         // naga has no bitwise builtins for 16 bits.
-        Op::And | Op::Or | Op::Xor if of.scalar.bits() == 16 => library("reduce"),
+        Op::And | Op::Or | Op::Xor if value_type.scalar.bits() == 16 => library_call("reduce"),
+        // The other operators are named as in WGSL's builtins.
         _ => format!("subgroup{op:?}(value)"),
-    };
-    let [inclusive, exclusive] = match Scan(op).is_builtin() {
-        true => ["Inclusive", "Exclusive"].map(|kind| format!("subgroup{kind}{op:?}(value)")),
-        false => ["inclusive_scan", "exclusive_scan"].map(library),
-    };
-    let builtins = [
-        ("reduce", reduce),
-        ("inclusive", inclusive),
-        ("exclusive", exclusive),
-    ]
-    .map(|(name, body)| format!("fn builtin_{name}(value: T) -> T {{ return {body}; }}\n"));
-    rig::in_branch(include_str!("fold.wgsl"), function) + &builtins.concat() + &op.wgsl(of)
+    }
 }
 
-fn plan_draws(plan: &mut Plan, op: Op) {
-    for (enter, _) in plan.masks_with(0..DRAWS) {
-        let values = plan.operands(op);
-        plan.trials.push(Trial {
-            enter,
-            values,
-            ..Trial::default()
-        });
+/// The WGSL for the inclusive scan of `value`, and that for the exclusive one.
+fn scan_expressions(op: Op) -> [String; 2] {
+    if Scan(op).is_builtin() {
+        [
+            format!("subgroupInclusive{op:?}(value)"),
+            format!("subgroupExclusive{op:?}(value)"),
+        ]
+    } else {
+        [
+            library_call("inclusive_scan"),
+            library_call("exclusive_scan"),
+        ]
+    }
+}
+
+/// A call of the group library, which stands in for a builtin that WGSL lacks.
+fn library_call(name: &str) -> String {
+    format!("fold_{name}(opportunistic_group(lane), value, fold_identity())")
+}
+
+/// Adds [`DRAWS`] trials for each mask.
+fn plan_draws(plan: &mut TrialPlan, op: Op) {
+    for enter in plan.masks() {
+        for _ in 0..DRAWS {
+            let values = plan.operands(op);
+            plan.trials.push(Trial {
+                enter,
+                values,
+                ..Trial::default()
+            });
+        }
     }
 }
 
@@ -78,20 +103,21 @@ fn plan_draws(plan: &mut Plan, op: Op) {
 pub struct Reduce(pub Op);
 
 impl Family for Reduce {
-    fn accepts(&self, of: Type) -> bool {
-        self.0.accepts(of)
+    fn accepts(&self, value_type: ValueType) -> bool {
+        self.0.accepts(value_type)
     }
 
-    fn wgsl(&self, of: Type) -> String {
-        kernel("reduce", self.0, of)
+    fn wgsl(&self, value_type: ValueType) -> String {
+        kernel("reduce", self.0, value_type)
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         plan_draws(plan, self.0);
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        vec![Want::Fold(self.0, lane.active(), None).claim(0, "reduce")]
+        let total = Want::Fold(self.0, lane.active(), None);
+        vec![total.claim(0, "reduce")]
     }
 }
 
@@ -100,40 +126,41 @@ pub struct Scan(pub Op);
 
 impl Scan {
     fn is_builtin(&self) -> bool {
+        // WGSL has scans for no other operator.
         matches!(self.0, Op::Add | Op::Mul)
     }
 
-    fn types(&self) -> Vec<Type> {
+    fn types(&self) -> Vec<ValueType> {
         if self.is_builtin() {
-            Type::for_builtins()
+            ValueType::for_builtins()
         } else {
-            Type::for_emulations()
+            ValueType::for_emulations()
         }
     }
 }
 
 impl Family for Scan {
-    fn accepts(&self, of: Type) -> bool {
-        self.0.accepts(of)
+    fn accepts(&self, value_type: ValueType) -> bool {
+        self.0.accepts(value_type)
     }
 
     fn slots(&self) -> usize {
         2
     }
 
-    fn wgsl(&self, of: Type) -> String {
-        kernel("scan", self.0, of)
+    fn wgsl(&self, value_type: ValueType) -> String {
+        kernel("scan", self.0, value_type)
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         plan_draws(plan, self.0);
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let below = |end| Want::Fold(self.0, lane.active() & Lanes::below(end), None);
+        let fold_below = |end| Want::Fold(self.0, lane.active() & Lanes::below(end), None);
         vec![
-            below(lane.id + 1).claim(0, "inclusive scan"),
-            below(lane.id).claim(1, "exclusive scan"),
+            fold_below(lane.id + 1).claim(0, "inclusive scan"),
+            fold_below(lane.id).claim(1, "exclusive scan"),
         ]
     }
 }
@@ -142,21 +169,22 @@ impl Family for Scan {
 pub struct ClusteredReduce(pub Op);
 
 impl Family for ClusteredReduce {
-    fn accepts(&self, of: Type) -> bool {
-        self.0.accepts(of)
+    fn accepts(&self, value_type: ValueType) -> bool {
+        self.0.accepts(value_type)
     }
 
     fn slots(&self) -> usize {
         2
     }
 
-    fn wgsl(&self, of: Type) -> String {
-        kernel("clustered_reduce", self.0, of)
+    fn wgsl(&self, value_type: ValueType) -> String {
+        kernel("clustered_reduce", self.0, value_type)
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         for (enter, size) in plan.masks_with(plan.cluster_sizes()) {
-            let (label, values) = (format!("clusters of {size}"), plan.operands(self.0));
+            let label = format!("clusters of {size}");
+            let values = plan.operands(self.0);
             plan.trials.push(Trial {
                 label,
                 enter,
@@ -168,12 +196,13 @@ impl Family for ClusteredReduce {
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let cluster = Lanes::block(lane.id, lane.trial().args[0]);
+        let [size, _, _] = lane.trial().args;
+        let cluster = Lanes::block(lane.id, size);
         let total = Want::Fold(self.0, cluster & lane.active(), None);
+        // The butterfly shuffles from every lane of its cluster, and an inactive one may give anything.
+        let butterfly = total.when(lane.active().has_all(cluster));
         vec![
-            total
-                .when(lane.active().has_all(cluster))
-                .claim(0, "butterfly"),
+            butterfly.claim(0, "butterfly"),
             total.claim(1, "clustered reduce"),
         ]
     }

@@ -3,49 +3,53 @@
 use std::ops::RangeInclusive;
 
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::param::{listed, word};
-use crate::rig::{
-    self, Claim, Family, Lane, Lanes, Plan, Shape, Trial, Type, USUAL, Variant, Want,
+use crate::param::word;
+use crate::subgroup_runner::{
+    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, USUAL, ValueType, Variant, Want,
+    WorkgroupSize,
 };
 
-listed! {
-    /// What is asked of the device.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum IdOp {
-        /// How many lanes the subgroup really has.
-        Lanes,
-        /// `subgroup_size`.
-        Size,
-        /// `num_subgroups`.
-        Count,
-        /// `subgroup_id`.
-        Id,
-    }
+/// What is asked of the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum IdOp {
+    /// How many lanes the subgroup really has.
+    Lanes,
+    /// `subgroup_size`.
+    Size,
+    /// `num_subgroups`.
+    Count,
+    /// `subgroup_id`.
+    Id,
 }
 
 #[gputest(
     name("SUBGROUP_IDS"),
-    op = IdOp::ALL,
+    op = IdOp::iter(),
     wg = shapes().filter(|wg| op != IdOp::Id || wg[1..] == [1, 1]),
     category("smoke", if wg == USUAL),
     category("extended", if wg[0] > 16),
     requires_with(|op, wg| {
-        let variant = Variant { r#type: Type::U32, wg };
-        assert!(op != IdOp::Id || variant.is_linear(), "naga has subgroup_id only in one dimension");
+        let variant = Variant { r#type: ValueType::U32, wg };
+        assert!(
+            op != IdOp::Id || variant.is_linear(),
+            "naga has subgroup_id only in workgroups of one dimension, so wg must be [x,1,1]"
+        );
+        // No device is known yet, and the requirements do not depend on its widths.
         variant.requirements(&Ids { op, widths: 0..=0 })
     }),
 )]
-fn ids(gpu: &Gpu, op: IdOp, wg: Shape) {
-    Variant {
-        r#type: Type::U32,
+fn ids(gpu: &Gpu, op: IdOp, wg: WorkgroupSize) {
+    let variant = Variant {
+        r#type: ValueType::U32,
         wg,
-    }
-    .run(gpu, &Ids::new(gpu, op));
+    };
+    variant.run(gpu, &Ids::new(gpu, op));
 }
 
-fn shapes() -> impl Iterator<Item = Shape> {
-    let along_x = [1, 3, 4, 8, 16, 32, 42, 64, 128, 135, 200, 256].map(|x| [x, 1, 1]);
+fn shapes() -> impl Iterator<Item = WorkgroupSize> {
+    let along_x = [1, 3, 4, 8, 16, 32, 42, 64, 128, 135, 200, 256].map(|length| [length, 1, 1]);
     let flat = [
         [1, 8, 1],
         [1, 256, 1],
@@ -73,7 +77,7 @@ pub struct Ids {
 }
 
 impl Ids {
-    /// For the widths that this device's adapter advertises.
+    /// Expects the widths that this device's adapter advertises.
     pub fn new(gpu: &Gpu, op: IdOp) -> Self {
         Self {
             op,
@@ -83,11 +87,11 @@ impl Ids {
 }
 
 impl Family for Ids {
-    fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("ids.wgsl"), &word(&self.op))
+    fn wgsl(&self, _: ValueType) -> String {
+        subgroup_runner::in_branch(include_str!("ids.wgsl"), &word(&self.op))
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         // Several workgroups, since ids must start again in each.
         for _ in 0..5 {
             let values = plan.distinct();
@@ -100,37 +104,46 @@ impl Family for Ids {
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let (found, count) = (lane.result(0)[0], lane.workgroup.layout.subgroups.len());
-        let id_of = |subgroup| {
-            Lane {
-                subgroup,
-                id: 0,
-                ..*lane
-            }
-            .result(0)
-        };
         match self.op {
             IdOp::Lanes => vec![lane.number(lane.invocations().len()).claim(0, "lanes")],
             IdOp::Size => {
-                let advertised = Want::Such(
-                    self.widths.contains(&(found as u32)),
-                    "one of the adapter's sizes",
-                );
+                let size = lane.result(0)[0] as u32;
+                let advertised =
+                    Want::Such(self.widths.contains(&size), "one of the adapter's sizes");
                 vec![advertised.claim(0, "subgroup_size")]
             }
-            IdOp::Count => vec![lane.number(count).claim(0, "num_subgroups")],
-            IdOp::Id => {
-                let own = id_of(lane.subgroup);
-                let sharing = (0..count)
-                    .filter(|&subgroup| id_of(subgroup) == own)
-                    .count();
-                let wants = [
-                    Want::Such(found < count as u64, "an id below the number of subgroups"),
-                    Want::Such(lane.result(0) == own, "the id that lane 0 has"),
-                    Want::Such(sharing == 1, "an id that no other subgroup has"),
-                ];
-                wants.map(|want| want.claim(0, "subgroup_id")).into()
-            }
+            IdOp::Count => vec![lane.number(subgroup_count(lane)).claim(0, "num_subgroups")],
+            IdOp::Id => subgroup_id_claims(lane),
         }
     }
+}
+
+fn subgroup_count(lane: &Lane<'_>) -> usize {
+    lane.workgroup.layout.subgroups.len()
+}
+
+/// WGSL does not say which subgroup gets which id, so the ids need only be consistent.
+fn subgroup_id_claims(lane: &Lane<'_>) -> Vec<Claim> {
+    let id_of = |subgroup| {
+        let first_lane = Lane {
+            subgroup,
+            id: 0,
+            ..*lane
+        };
+        first_lane.result(0)
+    };
+    let count = subgroup_count(lane);
+    let found = lane.result(0);
+    let own_id = id_of(lane.subgroup);
+    let with_own_id = (0..count).filter(|&subgroup| id_of(subgroup) == own_id);
+    let is_unique = with_own_id.count() == 1;
+    let wants = [
+        Want::Such(
+            found[0] < count as u64,
+            "an id below the number of subgroups",
+        ),
+        Want::Such(found == own_id, "the id that lane 0 has"),
+        Want::Such(is_unique, "an id that no other subgroup has"),
+    ];
+    wants.map(|want| want.claim(0, "subgroup_id")).into()
 }

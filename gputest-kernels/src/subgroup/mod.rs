@@ -16,7 +16,7 @@ mod vote;
 /// What the `planted` suite needs of each family.
 pub(crate) mod planted {
     pub use super::ballot::Ballot;
-    pub use super::barrier::{Barrier, Scope};
+    pub use super::barrier::{Barrier, BarrierScope};
     pub use super::broadcast::Broadcast;
     pub use super::fold::{ClusteredReduce, Reduce, Scan};
     pub use super::ids::{IdOp, Ids};

@@ -1,46 +1,43 @@
 //! `SUBGROUP_SHUFFLE`, `SUBGROUP_ROTATE` and `SUBGROUP_QUAD`: each lane reads another.
 
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::param::{listed, word};
-use crate::rig::{self, Claim, Family, Lane, Lanes, Plan, Trial, Type, Variant, variants};
+use crate::param::word;
+use crate::subgroup_runner::{
+    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, ValueType, Variant, variants,
+};
 
 /// How many sets of per-lane arguments each mask gets.
 const DRAWS: usize = 8;
 
 fn kernel(family: &str, op: &impl Param) -> String {
-    rig::in_branch(
-        include_str!("shuffle.wgsl"),
-        &format!("{family}_{}", word(op)),
-    )
+    let function = format!("{family}_{}", word(op));
+    subgroup_runner::in_branch(include_str!("shuffle.wgsl"), &function)
 }
 
-listed! {
-    /// How a lane finds its source. `Each` gives every lane an argument of its own.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Shuffle {
-        /// The argument is the source.
-        Index,
-        /// `lane ^ argument`.
-        Xor,
-        /// `lane - argument`.
-        Up,
-        /// `lane + argument`.
-        Down,
-        /// As `Xor`.
-        XorEach,
-        /// As `Up`.
-        UpEach,
-        /// As `Down`.
-        DownEach,
-    }
+/// How a lane finds its source. `Each` gives every lane an argument of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum Shuffle {
+    /// The argument is the source.
+    Index,
+    /// `lane ^ argument`.
+    Xor,
+    /// `lane - argument`.
+    Up,
+    /// `lane + argument`.
+    Down,
+    /// `lane ^ argument`, with the lane's own argument.
+    XorEach,
+    /// `lane - argument`, with the lane's own argument.
+    UpEach,
+    /// `lane + argument`, with the lane's own argument.
+    DownEach,
 }
-
-use Shuffle::*;
 
 #[gputest(
     name("SUBGROUP_SHUFFLE"),
-    op = Shuffle::ALL,
+    op = Shuffle::iter(),
     cases(variants(&op, op.types(), op.is_builtin())),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
@@ -50,69 +47,99 @@ fn shuffle(gpu: &Gpu, op: Shuffle, variant: Variant) {
 
 impl Shuffle {
     fn is_builtin(self) -> bool {
-        matches!(self, Index | Xor | Up | Down)
+        matches!(self, Self::Index | Self::Xor | Self::Up | Self::Down)
     }
 
-    fn types(self) -> Vec<Type> {
+    fn types(self) -> Vec<ValueType> {
         if self.is_builtin() {
-            Type::for_builtins()
+            ValueType::for_builtins()
         } else {
-            Type::for_emulations()
+            ValueType::for_emulations()
         }
     }
 
+    /// Whether all lanes must give the same argument.
     fn is_uniform(self) -> bool {
-        matches!(self, Xor | Up | Down)
+        matches!(self, Self::Xor | Self::Up | Self::Down)
     }
 
+    /// The lane that `lane` reads, unless it would lie below lane 0.
     fn source(self, lane: usize, arg: usize) -> Option<usize> {
         match self {
-            Index => Some(arg),
-            Xor | XorEach => Some(lane ^ arg),
-            Up | UpEach => lane.checked_sub(arg),
-            Down | DownEach => Some(lane + arg),
+            Self::Index => Some(arg),
+            Self::Xor | Self::XorEach => Some(lane ^ arg),
+            Self::Up | Self::UpEach => lane.checked_sub(arg),
+            Self::Down | Self::DownEach => Some(lane + arg),
         }
     }
 
-    /// Mostly one that names an active lane. The rest may be out of range, which must not disturb
-    /// the other lanes.
-    fn draw(self, lane: usize, active: Lanes, width: usize, rng: &mut Rng) -> usize {
-        let reaches = |&arg: &usize| {
-            self.source(lane, arg)
-                .is_some_and(|source| active.has(source))
-        };
-        let useful = Vec::from_iter((0..width).filter(reaches));
-        match useful.is_empty() || rng.below(4) == 0 {
-            true => rng.below(2 * width),
-            false => useful[rng.below(useful.len())],
+    /// Draws an argument for `lane`, which mostly names an active lane.
+    fn draw_argument(self, lane: usize, active: Lanes, width: usize, rng: &mut Rng) -> usize {
+        let mut useful = Vec::new();
+        for arg in 0..width {
+            if let Some(source) = self.source(lane, arg)
+                && active.has(source)
+            {
+                useful.push(arg);
+            }
+        }
+        // Some arguments are out of range, which must not disturb the other lanes.
+        if useful.is_empty() || rng.below(4) == 0 {
+            return rng.below(2 * width);
+        }
+        useful[rng.below(useful.len())]
+    }
+
+    /// Adds a trial for each mask and each argument below the width.
+    fn plan_shared_arguments(plan: &mut TrialPlan) {
+        for (enter, arg) in plan.masks_with(0..plan.width()) {
+            let label = format!("argument {arg}");
+            let values = plan.distinct();
+            plan.trials.push(Trial {
+                label,
+                enter,
+                args: [arg, 0, 0],
+                values,
+                ..Trial::default()
+            });
+        }
+    }
+
+    /// Adds [`DRAWS`] trials for each mask, in which each lane has an argument of its own.
+    fn plan_own_arguments(self, plan: &mut TrialPlan) {
+        let width = plan.width();
+        for enter in plan.masks() {
+            for _ in 0..DRAWS {
+                let values = plan.distinct();
+                let own_args = plan.by_subgroup(|count, rng| {
+                    let active = enter & Lanes::below(count);
+                    let mut args = Vec::with_capacity(count);
+                    for lane in 0..count {
+                        args.push(self.draw_argument(lane, active, width, rng));
+                    }
+                    args
+                });
+                plan.trials.push(Trial {
+                    enter,
+                    values,
+                    own_args,
+                    ..Trial::default()
+                });
+            }
         }
     }
 }
 
 impl Family for Shuffle {
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
         kernel("shuffle", self)
     }
 
-    fn plan(&self, plan: &mut Plan) {
-        let width = plan.width();
-        for (enter, arg) in plan.masks_with(0..if self.is_uniform() { width } else { DRAWS }) {
-            let mut trial = Trial {
-                enter,
-                values: plan.distinct(),
-                ..Trial::default()
-            };
-            if self.is_uniform() {
-                (trial.label, trial.args[0]) = (format!("argument {arg}"), arg);
-            } else {
-                trial.own_args = plan.by_subgroup(|count, rng| {
-                    let active = enter & Lanes::below(count);
-                    (0..count)
-                        .map(|lane| self.draw(lane, active, width, rng))
-                        .collect()
-                });
-            }
-            plan.trials.push(trial);
+    fn plan(&self, plan: &mut TrialPlan) {
+        if self.is_uniform() {
+            Self::plan_shared_arguments(plan);
+        } else {
+            self.plan_own_arguments(plan);
         }
     }
 
@@ -126,21 +153,19 @@ impl Family for Shuffle {
     }
 }
 
-listed! {
-    /// Within what the values go round.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Rotate {
-        /// The subgroup's width.
-        Whole,
-        /// Aligned blocks of each power of two.
-        Clustered,
-    }
+/// The ring of lanes that the values go round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum Rotate {
+    /// The subgroup's width.
+    Whole,
+    /// Aligned blocks of each power of two.
+    Clustered,
 }
 
 #[gputest(
     name("SUBGROUP_ROTATE"),
-    op = Rotate::ALL,
-    cases(variants(&op, Type::for_emulations(), op == Rotate::Clustered)),
+    op = Rotate::iter(),
+    cases(variants(&op, ValueType::for_emulations(), op == Rotate::Clustered)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn rotate(gpu: &Gpu, op: Rotate, variant: Variant) {
@@ -148,23 +173,26 @@ fn rotate(gpu: &Gpu, op: Rotate, variant: Variant) {
 }
 
 impl Family for Rotate {
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
         kernel("rotate", self)
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         let width = plan.width();
+        let is_clustered = *self == Self::Clustered;
         let sizes = plan
             .cluster_sizes()
-            .filter(|&size| *self == Self::Clustered || size == width);
+            .filter(|&size| is_clustered || size == width);
         for (enter, size) in plan.masks_with(sizes) {
-            // Every delta, and one past a whole turn, with the full mask; a sample with the others.
-            let deltas = match enter.count() == plan.lanes() {
-                true => Vec::from_iter(0..size + 2),
-                false => vec![1, size - 1, plan.rng.below(2 * width)],
+            // The full mask gets every delta, and one past a whole turn. The others get a sample.
+            let deltas: Vec<usize> = if enter.count() == plan.lanes() {
+                (0..size + 2).collect()
+            } else {
+                vec![1, size - 1, plan.rng.below(2 * width)]
             };
             for delta in deltas {
-                let (label, values) = (format!("by {delta} within {size}"), plan.distinct());
+                let label = format!("by {delta} within {size}");
+                let values = plan.distinct();
                 plan.trials.push(Trial {
                     label,
                     enter,
@@ -178,31 +206,27 @@ impl Family for Rotate {
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
         let [delta, size, _] = lane.trial().args;
-        let ring = Vec::from_iter(Lanes::block(lane.id, size).iter());
-        let source = ring
-            .into_iter()
-            .cycle()
-            .skip_while(|&id| id != lane.id)
-            .nth(delta);
+        // This walks round the ring, so that it shares no arithmetic with the kernel.
+        let ring: Vec<usize> = Lanes::block(lane.id, size).iter().collect();
+        let mut from_this_lane = ring.into_iter().cycle().skip_while(|&id| id != lane.id);
+        let source = from_this_lane.nth(delta);
         vec![lane.read(source).claim(0, "rotate")]
     }
 }
 
-listed! {
-    /// An exchange within blocks of four lanes.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Quad {
-        /// From each of the four.
-        Broadcast,
-        /// Along x, along y and diagonally.
-        Swap,
-    }
+/// An exchange within blocks of four lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum Quad {
+    /// A broadcast from each of the four lanes.
+    Broadcast,
+    /// Swaps along x, along y and diagonally.
+    Swap,
 }
 
 #[gputest(
     name("SUBGROUP_QUAD"),
-    op = Quad::ALL,
-    cases(variants(&op, Type::for_builtins(), true)),
+    op = Quad::iter(),
+    cases(variants(&op, ValueType::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn quad(gpu: &Gpu, op: Quad, variant: Variant) {
@@ -214,11 +238,11 @@ impl Family for Quad {
         4
     }
 
-    fn wgsl(&self, _: Type) -> String {
+    fn wgsl(&self, _: ValueType) -> String {
         kernel("quad", self)
     }
 
-    fn plan(&self, plan: &mut Plan) {
+    fn plan(&self, plan: &mut TrialPlan) {
         for enter in plan.masks() {
             let values = plan.distinct();
             plan.trials.push(Trial {
@@ -230,19 +254,20 @@ impl Family for Quad {
     }
 
     fn claims(&self, lane: &Lane<'_>) -> Vec<Claim> {
-        let sources = match self {
-            Self::Broadcast => Vec::from_iter(
-                Lanes::block(lane.id, 4)
-                    .iter()
-                    .map(|id| ("quadBroadcast", id)),
-            ),
+        match self {
+            Self::Broadcast => {
+                let mut claims = Vec::new();
+                for (slot, source) in Lanes::block(lane.id, 4).iter().enumerate() {
+                    claims.push(lane.read(Some(source)).claim(slot, "quadBroadcast"));
+                }
+                claims
+            }
+            // The lowest bit of a lane's id is its x in the quad, and the next bit is its y.
             Self::Swap => vec![
-                ("quadSwapX", lane.id ^ 1),
-                ("quadSwapY", lane.id ^ 2),
-                ("quadSwapDiagonal", lane.id ^ 3),
+                lane.read(Some(lane.id ^ 1)).claim(0, "quadSwapX"),
+                lane.read(Some(lane.id ^ 2)).claim(1, "quadSwapY"),
+                lane.read(Some(lane.id ^ 3)).claim(2, "quadSwapDiagonal"),
             ],
-        };
-        let claim = |(slot, (name, source))| lane.read(Some(source)).claim(slot, name);
-        sources.into_iter().enumerate().map(claim).collect()
+        }
     }
 }

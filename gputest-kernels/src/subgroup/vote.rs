@@ -1,65 +1,81 @@
 //! `SUBGROUP_VOTE`: any, all, elect and all-equal.
 
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator, VariantArray};
 
-use crate::param::{listed, word};
-use crate::rig::{self, Claim, Family, Lane, Plan, Trial, Type, Variant, Votes, variants};
+use crate::param::word;
+use crate::subgroup_runner::{
+    self, Claim, Family, Lane, Trial, TrialPlan, Value, ValueType, Variant, Votes, variants,
+};
 
-listed! {
-    /// A question to the active lanes.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Vote {
-        /// Whether any value is not 0.
-        Any,
-        /// Whether no value is 0.
-        All,
-        /// Whether this is the lowest of them.
-        Elect,
-        /// Whether they all hold one value.
-        AllEqual,
-    }
+/// A question to the active lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
+pub enum Vote {
+    /// Whether any value is not 0.
+    Any,
+    /// Whether no value is 0.
+    All,
+    /// Whether this is the lowest of them.
+    Elect,
+    /// Whether they all hold one value.
+    AllEqual,
 }
 
 #[gputest(
     name("SUBGROUP_VOTE"),
-    op = Vote::ALL,
-    cases(variants(&op, Type::for_builtins(), true)),
+    op = Vote::iter(),
+    cases(variants(&op, ValueType::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn vote(gpu: &Gpu, op: Vote, variant: Variant) {
     variant.run(gpu, &op);
 }
 
+/// Inputs with two values in each subgroup: one for the lanes that `votes` picks, and one for the
+/// rest.
+fn two_values(plan: &mut TrialPlan, votes: Votes) -> Vec<Value> {
+    let value_type = plan.value_type;
+    plan.by_subgroup(|count, rng| {
+        let usual = value_type.value(|_| value_type.scalar.random(rng));
+        // The two differ in only one component, so that each must be compared.
+        let other_component = value_type.scalar.random(rng);
+        let position = rng.below(value_type.components);
+        let mut other = usual;
+        other[position] = other_component;
+
+        let mut values = Vec::with_capacity(count);
+        for is_picked in votes.flags(count, rng) {
+            values.push(if is_picked { other } else { usual });
+        }
+        values
+    })
+}
+
 impl Family for Vote {
-    fn accepts(&self, of: Type) -> bool {
-        *self == Self::AllEqual || of == Type::I32
+    fn accepts(&self, value_type: ValueType) -> bool {
+        // The other votes see only a predicate, so one type is enough for them.
+        *self == Self::AllEqual || value_type == ValueType::I32
     }
 
-    fn wgsl(&self, _: Type) -> String {
-        rig::in_branch(include_str!("vote.wgsl"), &format!("vote_{}", word(self)))
+    fn wgsl(&self, _: ValueType) -> String {
+        subgroup_runner::in_branch(include_str!("vote.wgsl"), &format!("vote_{}", word(self)))
     }
 
-    fn plan(&self, plan: &mut Plan) {
-        let of = plan.of;
-        for (enter, pattern) in plan.masks_with(0..Votes::ALL.len()) {
-            let votes = Votes::ALL[pattern];
-            let values = match self {
-                // Two values that differ in one component, so that each must be compared.
-                Self::AllEqual => plan.by_subgroup(|count, rng| {
-                    let usual = of.value(|_| of.scalar.random(rng));
-                    let mut other = usual;
-                    other[rng.below(of.components)] = of.scalar.random(rng);
-                    let flags = votes.flags(count, rng).into_iter();
-                    flags.map(|flag| if flag { other } else { usual }).collect()
-                }),
-                _ => plan.votes(votes),
-            };
-            plan.trials.push(Trial {
-                label: votes.label(),
-                enter,
-                values,
-                ..Trial::default()
-            });
+    fn plan(&self, plan: &mut TrialPlan) {
+        for enter in plan.masks() {
+            for &votes in Votes::VARIANTS {
+                let values = if *self == Self::AllEqual {
+                    two_values(plan, votes)
+                } else {
+                    plan.votes(votes)
+                };
+                plan.trials.push(Trial {
+                    label: votes.label(),
+                    enter,
+                    values,
+                    ..Trial::default()
+                });
+            }
         }
     }
 
@@ -69,12 +85,10 @@ impl Family for Vote {
             Self::Any => ("any", lane.holding(active).count() > 0),
             Self::All => ("all", lane.holding(active) == active),
             Self::Elect => ("elect", active.iter().next() == Some(lane.id)),
-            Self::AllEqual => (
-                "all equal",
-                active
-                    .iter()
-                    .all(|id| lane.neighbour(id).input() == lane.input()),
-            ),
+            Self::AllEqual => {
+                let has_same_input = |id| lane.neighbour(id).input() == lane.input();
+                ("all equal", active.iter().all(has_same_input))
+            }
         };
         vec![lane.flag(answer).claim(0, name)]
     }

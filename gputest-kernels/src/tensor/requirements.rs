@@ -1,26 +1,31 @@
 //! The features, limits and memory that tensors ask of a device.
 
+use gputest_runtime::ScalarType;
 use gputest_runtime::prelude::*;
 
-use super::{ElementType, Layout, with_element};
+use super::{ElementType, Layout};
+use crate::param;
+
+/// Cases that need fewer bytes declare no memory: one that does costs its worker the open device.
+const NOTABLE_MEMORY: u64 = 256 << 20;
 
 /// What a device needs in order to hold and bind these tensors.
-pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
-    let (mut all, mut memory) = (Requirements::new(), 0);
-    for (element, layout) in tensors {
-        let (features, size) = with_element!(element, T => (T::FEATURES, size_of::<T>() as u64));
-        let bytes = (layout.stored as u64 * size).next_multiple_of(4);
+pub fn requirements(tensors: &[Layout]) -> Requirements {
+    let mut all = Requirements::new();
+    let mut memory = 0;
+    for layout in tensors {
+        // wgpu sizes and binds buffers in whole words.
+        let bytes = (layout.buffer_size as u64).next_multiple_of(4);
         let limits = wgpu::Limits {
             max_buffer_size: bytes,
             max_storage_buffer_binding_size: bytes,
             ..wgpu::Limits::default()
         };
+        let features = param::features(layout.element.decoded_scalar());
         all = all.requires(features).limits(limits);
         memory += bytes;
     }
-    // Smaller cases declare none: one that does costs its worker the open device.
-    const NOTABLE: u64 = 256 << 20;
-    if memory >= NOTABLE {
+    if memory >= NOTABLE_MEMORY {
         all.memory(memory)
     } else {
         all
@@ -28,6 +33,6 @@ pub fn requirements(tensors: &[(ElementType, Layout)]) -> Requirements {
 }
 
 /// A buffer of `len` 32-bit words, for [`requirements`].
-pub fn words(len: usize) -> (ElementType, Layout) {
-    (ElementType::F32, Layout::dense([len, 1, 1, 1]))
+pub fn words(len: usize) -> Layout {
+    Layout::dense(ElementType::Scalar(ScalarType::U32), [len, 1, 1, 1])
 }

@@ -1,7 +1,9 @@
+//! Plants faults in the strict functions, to show that `EdgeCases` finds them.
+
 use gputest_kernels::math::{EdgeCases, Float, STRICT_F16_WGSL, STRICT_WGSL, StandardFunction};
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::listed::listed;
 use crate::plant::{Edit, catches, edited, report_of, wrong_value};
 
 const LOSE_MINUS_ZERO: Edit = (
@@ -10,32 +12,31 @@ const LOSE_MINUS_ZERO: Edit = (
 );
 const NAN_FOR_INFINITY: Edit = ("(finite, infinity,", "(finite, infinity + 1u,");
 
-listed! {
-    #[derive(Clone, Copy, Param)]
-    enum EdgeFault {
-        PlusZeroForMinusZero,
-        NanForInfinity,
-        LargestForInfinity,
-        InfinityForNan,
-        FlushedNormal,
-        FlushedSubnormal,
-        OneUlpOff,
-        IgnoredInteger,
-        WrongExponent,
-        WrongWhole,
-        WrongLastComponent,
-    }
+#[derive(Clone, Copy, Param, EnumIter)]
+enum EdgeFault {
+    PlusZeroForMinusZero,
+    NanForInfinity,
+    LargestForInfinity,
+    InfinityForNan,
+    FlushedNormal,
+    FlushedSubnormal,
+    OneUlpOff,
+    IgnoredInteger,
+    WrongExponent,
+    WrongWhole,
+    WrongLastComponent,
 }
 
 #[gputest(
     name("PLANTED_MATH_EDGE"),
     T = [f32, f16],
-    fault = EdgeFault::ALL,
+    fault = EdgeFault::iter(),
     requires(T::FEATURES),
     category("smoke", if matches!(fault, EdgeFault::PlusZeroForMinusZero) && size_of::<T>() == 4),
 )]
 fn edge<T: Float>(gpu: &Gpu, fault: EdgeFault) {
     use StandardFunction::*;
+    // A `#` stands for the suffix that the function has in this type.
     let (function, call, edit) = match fault {
         EdgeFault::PlusZeroForMinusZero => (Ceil, "strict_ceil#", LOSE_MINUS_ZERO),
         EdgeFault::NanForInfinity => (Exp2, "strict_exp2#", NAN_FOR_INFINITY),
@@ -81,11 +82,9 @@ fn edge<T: Float>(gpu: &Gpu, fault: EdgeFault) {
             ("multiply(z, scale)", "multiply(y, scale)"),
         ),
     };
-    let (wgsl, suffix) = if size_of::<T>() == 4 {
-        (STRICT_WGSL, "")
-    } else {
-        (STRICT_F16_WGSL, "_f16")
-    };
+    let is_f32 = size_of::<T>() == 4;
+    let wgsl = if is_f32 { STRICT_WGSL } else { STRICT_F16_WGSL };
+    let suffix = if is_f32 { "" } else { "_f16" };
     let call = call.replace('#', suffix);
     catches(gpu, wgsl, edit, |gpu, wgsl| {
         EdgeCases::of(function).check::<T>(gpu, wgsl, &call)
@@ -110,11 +109,11 @@ fn every_wrong_row_is_listed_with_its_source(gpu: &Gpu) {
 #[gputest(name("PLANTED_MATH_EDGE_OPTIONS"), category("smoke"))]
 fn options_forgive_only_what_they_say(gpu: &Gpu) {
     let ceil = EdgeCases::of(StandardFunction::Ceil);
-    let [zero, infinity] =
-        [LOSE_MINUS_ZERO, NAN_FOR_INFINITY].map(|edit| edited(STRICT_WGSL, edit));
+    let wrong_zero = edited(STRICT_WGSL, LOSE_MINUS_ZERO);
+    let wrong_infinity = edited(STRICT_WGSL, NAN_FOR_INFINITY);
     for (rows, forgiven, caught) in [
-        (ceil.no_signed_zeros(), &zero, &infinity),
-        (ceil.only_finite(), &infinity, &zero),
+        (ceil.no_signed_zeros(), &wrong_zero, &wrong_infinity),
+        (ceil.only_finite(), &wrong_infinity, &wrong_zero),
     ] {
         rows.check::<f32>(gpu, forgiven, "strict_ceil");
         wrong_value(gpu, |gpu| rows.check::<f32>(gpu, caught, "strict_ceil"));

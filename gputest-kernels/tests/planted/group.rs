@@ -1,11 +1,13 @@
-use gputest_kernels::__private::rig::{Memory, Op};
+//! Faults in the group library, which the `GROUP_*` families must catch.
+
+use gputest_kernels::__private::subgroup_runner::{Memory, Op};
 use gputest_kernels::__private::*;
 use gputest_kernels::group;
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::plant::catches;
-use crate::rig::{Fault, Planted, Subject, cases, fault, reported_full, subject};
+use crate::subgroup_fault::{Fault, Planted, Subject, cases, fault, reported_full, subject};
 
 #[gputest(
     name("PLANTED_GROUP"),
@@ -41,6 +43,7 @@ fn lanes_for_ranks() -> Fault {
     )
 }
 
+/// A sum starts from 1 where it has no initial value.
 fn wrong_identity() -> Fault {
     fault(
         "wrong_identity",
@@ -50,6 +53,7 @@ fn wrong_identity() -> Fault {
     )
 }
 
+/// The initial value is left out of the result.
 fn init_dropped() -> Fault {
     fault(
         "init_dropped",
@@ -63,39 +67,39 @@ fn init_dropped() -> Fault {
 fn subjects() -> Vec<Subject> {
     let add = |form| move |_: &Gpu| GroupFold(form, Op::Add);
     vec![
-        subject("reduce", "u32", add(Form::Reduce), [
+        subject("reduce", "u32", add(FoldForm::Reduce), [
             init_dropped(), lanes_for_ranks(), wrong_identity(), inactive_counted(),
             fault("partial_as_full", "fold_reduce(group, x, init())", "SAME + lanes_count(ABSENT)", "(reduce"),
             fault("last_step_missing", "reach < together", "2u * reach < together", "(reduce"),
         ]),
-        subject("scan", "u32", add(Form::Scan), [
+        subject("scan", "u32", add(FoldForm::Scan), [
             init_dropped(), lanes_for_ranks(), wrong_identity(), inactive_counted(), reported_full(),
             fault("inclusive_for_exclusive", "put(1u, fold_exclusive", "put(1u, fold_inclusive", "with lane 0 counted"),
         ]),
-        subject("joint_reduce", "u32", add(Form::JointReduce), [
+        subject("joint_reduce", "u32", add(FoldForm::JointReduce), [
             init_dropped(), lanes_for_ranks(), wrong_identity(), inactive_counted(), partial_as_full(),
             fault("lost_tail", " + u32(count % group.size != 0u)", "", "(total"),
             fault("past_the_end", "at < count)), at < count)", "at <= count)), at <= count)", "(total"),
         ]),
-        subject("joint_scan", "u32", add(Form::JointScan), [
+        subject("joint_scan", "u32", add(FoldForm::JointScan), [
             lanes_for_ranks(), wrong_identity(), inactive_counted(), partial_as_full(),
             fault("inclusive_for_exclusive", "select(before, through, inclusive)", "through", "(exclusive scan"),
             fault("carry_dropped", "before = through;", "", "inclusive scan"),
             fault("past_the_end", "min(start + share, count)", "min(start + share, count + 1u)", "(past the end"),
         ]),
-        subject("ids", "u32x4", |_| Kind::Ballot, [
+        subject("ids", "u32x4", |_| GroupKind::Ballot, [
             fault("wrong_lane", "lanes_rank(members, lane)", "lane", "local id"),
             fault("inclusive_for_exclusive", "lanes_rank(members, lane)", "lanes_rank(members, lane + 1u)", "local id"),
             fault("sides_swapped", "u32(predicate), 2u", "u32(!predicate), 2u", "(group id"),
             fault("absent_lanes_fail", "subgroupBallot(!predicate)", "lanes_below(width) & ~holds", "members"),
             fault("leader_is_lane_0", "return group.rank == 0u", "return group.lane == 0u", "(leader"),
         ]),
-        subject("ids", "u32x4", |_| Kind::FixedSize, [
+        subject("ids", "u32x4", |_| GroupKind::FixedSize, [
             partial_as_full(),
             fault("count_rounded_down", "lanes_count(present) + size - 1u", "lanes_count(present)", "(group range"),
         ]),
-        subject("ids", "u32x4", |_| Kind::Tangle, [inactive_counted()]),
-        subject("ids", "u32x4", |_| Kind::Opportunistic, [
+        subject("ids", "u32x4", |_| GroupKind::Tangle, [inactive_counted()]),
+        subject("ids", "u32x4", |_| GroupKind::Opportunistic, [
             fault("stale_members", "_group_of(subgroupBallot(true)", "_group_of(present", "members"),
         ]),
         subject("barrier", "i32", |_| GroupBarrier(Memory::Local), [
@@ -126,7 +130,7 @@ fn subjects() -> Vec<Subject> {
     ]
 }
 
-/// The library as a user includes it: outside the suite's frame, and with a second operator.
+/// The library as a user includes it: in a shader of their own, and with a second operator.
 #[gputest(name("PLANTED_GROUP_LIBRARY"), requires(SUBGROUP), category("smoke"))]
 fn library(gpu: &Gpu) {
     gpu.waive(
@@ -141,24 +145,23 @@ fn library(gpu: &Gpu) {
         "most_combine(earlier, total)",
         "fold_combine(earlier, total)",
     );
-    catches(gpu, &wgsl, fault, |gpu, wgsl| {
-        let (data, answers) = (
-            gpu.random::<i32>(100, -1000.0..1000.0),
-            gpu.output::<[i32; 4]>(70),
-        );
-        gpu.kernel(wgsl)
-            .bind(&data)
-            .bind(&answers)
-            .dispatch([1, 1, 1]);
-        let all = || data.host().iter().copied();
-        let (any, every) = (all().any(i32::is_negative), all().all(i32::is_negative));
-        answers.assert_eq(
-            [[
-                all().sum(),
-                all().fold(i32::MIN, i32::max),
-                any.into(),
-                every.into(),
-            ]; 70],
-        );
-    });
+    catches(gpu, &wgsl, fault, check_library);
+}
+
+fn check_library(gpu: &Gpu, wgsl: &str) {
+    const INVOCATIONS: usize = 70;
+    let data = gpu.random::<i32>(100, -1000.0..1000.0);
+    let answers = gpu.output::<[i32; 4]>(INVOCATIONS);
+    gpu.kernel(wgsl)
+        .bind(&data)
+        .bind(&answers)
+        .dispatch([1, 1, 1]);
+
+    let values = data.host();
+    let sum = values.iter().sum();
+    let maximum = values.iter().copied().fold(i32::MIN, i32::max);
+    let any_negative = values.iter().any(|&value| value < 0);
+    let all_negative = values.iter().all(|&value| value < 0);
+    let expected = [sum, maximum, any_negative.into(), all_negative.into()];
+    answers.assert_eq([expected; INVOCATIONS]);
 }

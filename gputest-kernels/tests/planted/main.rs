@@ -2,14 +2,14 @@
 
 mod edge;
 mod group;
-#[path = "../../src/param/listed.rs"]
-mod listed;
 mod math;
+mod math_builtins;
 mod matmul;
 mod ops;
 mod plant;
-mod rig;
+mod rope_fault;
 mod strict;
 mod subgroup;
+mod subgroup_fault;
 
 gputest_runtime::main!();

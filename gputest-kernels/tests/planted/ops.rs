@@ -1,36 +1,50 @@
+//! Faults in the kernels of the tensor operations.
+
 use gputest_kernels::__private::{
-    Binary, ElementType, Mode, Operator, RmsNorm, Rope, SecondType, Silu, SoftMax,
+    Binary, FloatType, Mode, Operator, RmsNorm, Rope, SecondType, Silu, SoftMax,
 };
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::listed::listed;
-use crate::plant::{Edit, catches};
+use crate::plant::{DENSE_INPUT, Edit, catches};
+use crate::rope_fault::RopeFault;
 
 /// More workgroups than one axis of a dispatch holds.
 const PAST_THE_LIMIT: usize = 65_537;
 
+/// The kernel ignores all axes of the dispatch but the first.
 const ONE_AXIS: Edit = ("workgroup_index(group, groups)", "group.x");
-const DENSE_INPUT: Edit = ("dot(at.yzw, view.strides.yzw)", "index - at.x");
+/// The last workgroup does nothing.
 const LOST_WORKGROUP: Edit = ("if at.w >=", "if group.x == groups.x - 1u || at.w >=");
+/// The sum of a row leaves out its last term.
 const DROPPED_TERM: Edit = ("term < width", "term + 1u < width");
+/// A workgroup's reduction skips its first step.
 const HALF_THE_LANES: Edit = ("LANES / 2u", "LANES / 4u");
 
-fn type_of<T: Number>() -> ElementType {
-    ElementType::parse_value(T::TYPE_NAME).expect("T is one of the tensor types")
+fn type_of<T: Number>() -> FloatType {
+    FloatType::parse_value(T::TYPE_NAME).expect("T is one of the tensor types")
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum BinaryFault {
-        OtherOperator, ClampedBroadcast, DroppedOperand, RepeatedOperand, LostTail, ThreeUlpsOff,
-        ChainInHalves, NotPermuted, NoOffset, DenseFirstOperand, OneAxis, SecondOperandNarrowed,
-        SecondOperandAsF16,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum BinaryFault {
+    OtherOperator,
+    ClampedBroadcast,
+    DroppedOperand,
+    RepeatedOperand,
+    LostTail,
+    ThreeUlpsOff,
+    ChainInHalves,
+    NotPermuted,
+    NoOffset,
+    DenseFirstOperand,
+    OneAxis,
+    SecondOperandNarrowed,
+    SecondOperandAsF16,
 }
 
 #[gputest(
     name("PLANTED_ADD"),
-    fault = BinaryFault::ALL,
+    fault = BinaryFault::iter(),
     category("smoke", if fault != BinaryFault::OneAxis),
 )]
 fn add(gpu: &Gpu, fault: BinaryFault) {
@@ -40,7 +54,7 @@ fn add(gpu: &Gpu, fault: BinaryFault) {
 // The kernel is ADD's, so the one slow fault is not planted twice.
 #[gputest(
     name("PLANTED_MUL"),
-    fault = BinaryFault::ALL.into_iter().filter(|&fault| fault != BinaryFault::OneAxis),
+    fault = BinaryFault::iter().filter(|&fault| fault != BinaryFault::OneAxis),
     category("smoke"),
 )]
 fn mul(gpu: &Gpu, fault: BinaryFault) {
@@ -49,22 +63,20 @@ fn mul(gpu: &Gpu, fault: BinaryFault) {
 
 fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
     use BinaryFault::*;
-    let one = Binary::plain([7, 5, 3, 3], [2, 1, 1, 2]);
-    let (chain, overlap) = (
-        Binary { nf: 3, ..one },
-        Binary {
-            src_overlap: true,
-            ..one
-        },
-    );
+    let plain = Binary::plain([7, 5, 3, 3], [2, 1, 1, 2]);
+    let chain = Binary { nf: 3, ..plain };
+    let overlap = Binary {
+        src_overlap: true,
+        ..plain
+    };
     let (case, edit) = match fault {
-        OtherOperator => (one, ("args.multiply == 1u", "args.multiply == 0u")),
-        ClampedBroadcast => (one, ("at % args.b_shape", "min(at, args.b_shape - 1u)")),
+        OtherOperator => (plain, ("args.multiply == 1u", "args.multiply == 0u")),
+        ClampedBroadcast => (plain, ("at % args.b_shape", "min(at, args.b_shape - 1u)")),
         DroppedOperand => (chain, ("operand < args", "operand + 1u < args")),
         RepeatedOperand => (chain, ("operand * args.b_step + ", "")),
-        LostTail => (one, LOST_WORKGROUP),
+        LostTail => (plain, LOST_WORKGROUP),
         ThreeUlpsOff => (
-            one,
+            plain,
             ("out_item(value)", "bitcast<f32>(bitcast<u32>(value) + 3u)"),
         ),
         ChainInHalves => (
@@ -75,16 +87,19 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
             ),
         ),
         NotPermuted => (
-            Binary { perm1: true, ..one },
+            Binary {
+                perm1: true,
+                ..plain
+            },
             ("args.b_strides)", "vec4(1u, 7u, 35u, 105u))"),
         ),
         NoOffset => (overlap, ("args.b_offset + ", "")),
         DenseFirstOperand => (overlap, ("dot(at, args.a_strides)", "index")),
         SecondOperandNarrowed => (
             Binary {
-                r#type: ElementType::Bf16,
+                r#type: FloatType::Bf16,
                 type_b: SecondType::F32,
-                ..one
+                ..plain
             },
             (
                 "f32(b[index])",
@@ -94,7 +109,7 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
         SecondOperandAsF16 => (
             Binary {
                 type_b: SecondType::Bf16,
-                ..one
+                ..plain
             },
             (
                 "bitcast<f32>((b[index / 2u] >> (index % 2u * 16u)) << 16u)",
@@ -111,21 +126,24 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
     });
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum SiluFault {
-        OnlySigmoid, Relu, RoughLog2E, CutTail, DenseInput, LostTail,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum SiluFault {
+    OnlySigmoid,
+    Relu,
+    RoughLog2E,
+    CutTail,
+    DenseInput,
+    LostTail,
 }
 
-#[gputest(name("PLANTED_SILU"), fault = SiluFault::ALL, category("smoke"))]
+#[gputest(name("PLANTED_SILU"), fault = SiluFault::iter(), category("smoke"))]
 fn silu(gpu: &Gpu, fault: SiluFault) {
     use SiluFault::*;
     let edit = match fault {
         OnlySigmoid => ("value * select", "select"),
         Relu => ("exp(-abs(value))", "0.0"),
         RoughLog2E => ("exp(-abs(value))", "exp2(-abs(value) * 1.4427)"),
-        // Wrong by under 1e-24, which no metric of the whole tensor can see.
+        // This is wrong by under 1e-24, which no metric of the whole tensor can see.
         CutTail => (
             "exp(-abs(value))",
             "select(exp(-abs(value)), 0.0, value < -60.0)",
@@ -140,17 +158,23 @@ fn silu(gpu: &Gpu, fault: SiluFault) {
     catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum NormFault {
-        NoEps, EpsOutsideRoot, SampleVariance, SquaresInHalves, DroppedTerm, DroppedTermOfMany,
-        HalfTheLanes, DenseInput, WritesInGap, OneAxis,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum NormFault {
+    NoEps,
+    EpsOutsideRoot,
+    SampleVariance,
+    SquaresInHalves,
+    DroppedTerm,
+    DroppedTermOfMany,
+    HalfTheLanes,
+    DenseInput,
+    WritesInGap,
+    OneAxis,
 }
 
 #[gputest(
     name("PLANTED_RMS_NORM"),
-    fault = NormFault::ALL,
+    fault = NormFault::iter(),
     category("smoke", if fault != NormFault::OneAxis),
 )]
 fn rms_norm(gpu: &Gpu, fault: NormFault) {
@@ -192,18 +216,27 @@ fn rms_norm(gpu: &Gpu, fault: NormFault) {
     catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum SoftMaxFault {
-        NoPeak, NoScale, ScaledMask, MaskRepeatsEachHead, MaskOfFirstBatch, NoSlope,
-        SlopesOfOneSequence, SlopeOfMaskHead, NoSink, ScaledSink, SinkOfFirstHead, DroppedTerm,
-        DroppedTermOfMany, HalfTheLanes,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum SoftMaxFault {
+    NoPeak,
+    NoScale,
+    ScaledMask,
+    MaskRepeatsEachHead,
+    MaskOfFirstBatch,
+    NoSlope,
+    SlopesOfOneSequence,
+    SlopeOfMaskHead,
+    NoSink,
+    ScaledSink,
+    SinkOfFirstHead,
+    DroppedTerm,
+    DroppedTermOfMany,
+    HalfTheLanes,
 }
 
 #[gputest(
     name("PLANTED_SOFT_MAX"),
-    fault = SoftMaxFault::ALL,
+    fault = SoftMaxFault::iter(),
     category("smoke", if matches!(fault, SoftMaxFault::NoPeak | SoftMaxFault::DroppedTerm)),
 )]
 fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
@@ -248,138 +281,51 @@ fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
     catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum RopeFault {
-        OtherPairing, Backwards, PositionOfHead, FrequencyOfWholeHead, RoughTau, NoFactors,
-        NoMagnitude, DenseInput, NoViewOffset, TailNotCopied, WindowAtZero, RampReversed,
-        NoTemperature, ReadAfterWrite, OnePosition, SectionEndsLate, VisionKeepsFalling,
-        NoFourthPosition, UsualBase, RampFromTheFirstPair, RampTruncated, RampNotTruncated,
-    }
-}
-
 #[gputest(
     name("PLANTED_ROPE"),
     T = [f32, f16],
-    fault = RopeFault::ALL,
+    fault = RopeFault::iter(),
     requires(T::FEATURES),
     category("smoke", if size_of::<T>() == 4),
 )]
 fn rope<T: Number>(gpu: &Gpu, fault: RopeFault) {
-    use RopeFault::*;
-    let plain = Rope {
-        r#type: type_of::<T>(),
-        ..Rope::plain([80, 3, 5, 2], 64)
-    };
-    let neox = Rope {
-        mode: Mode::Neox,
-        af: 1.25,
-        ff: true,
-        v: 2,
-        n_offs: 6,
-        ..plain
-    };
-    let yarn = Rope {
-        fs: 0.25,
-        ef: 1.0,
-        n_ctx_orig: 4096,
-        beta: [32, 1],
-        ..plain
-    };
-    // Its ramp runs from pair 6.98 to pair 15.01, and so from 6 to 16 once it is truncated.
-    let stretched = Rope {
-        freq_base: 1e6,
-        beta: [1, 1],
-        beta_fast: 32.0,
-        ..yarn
-    };
-    let ramp = "(f32(pair) - args.ramp_start) / args.ramp_length";
-    let in_sections = |mode| Rope {
-        mode,
-        n_dims: 80,
-        sections: [9, 4, 5, 6],
-        ..plain
-    };
-    let (case, edit) = match fault {
-        OtherPairing => (neox, ("args.mode == NORMAL", "args.mode != NORMAL")),
-        Backwards => (plain, ("sin(angle)", "sin(-angle)")),
-        PositionOfHead => (plain, ("+ at.z]", "+ at.y]")),
-        FrequencyOfWholeHead => (
-            plain,
-            ("* args.log2_ratio", "* args.log2_ratio * 64.0 / 80.0"),
-        ),
-        RoughTau => (plain, ("6.283185307179586", "6.28")),
-        NoFactors => (neox, (" / factors[pair]", "")),
-        NoMagnitude => (neox, ("= args.magnitude", "= 1.0")),
-        DenseInput => (Rope { v: 1, ..plain }, DENSE_INPUT),
-        NoViewOffset => (neox, ("view.offset + ", "")),
-        TailNotCopied => (
-            plain,
-            ("store(head, at.x + 1u, load(head, at.x + 1u));", ""),
-        ),
-        WindowAtZero => (neox, ("args.start", "0u")),
-        RampReversed => (yarn, ("1.0 - saturate", "saturate")),
-        NoTemperature => (yarn, ("1.0 - 0.1 * log(args.freq_scale)", "1.0")),
-        ReadAfterWrite => (
-            Rope {
-                inplace: true,
-                ..neox
-            },
-            ("x0 * s", "load(head, first) * s"),
-        ),
-        OnePosition => (
-            in_sections(Mode::Sections),
-            ("turning.axis * view.shape.z + ", ""),
-        ),
-        SectionEndsLate => (in_sections(Mode::Sections), (">= ends", "> ends")),
-        VisionKeepsFalling => (in_sections(Mode::Vision), ("args.mode == VISION", "false")),
-        NoFourthPosition => (
-            in_sections(Mode::Interleaved),
-            ("select(3u, axis,", "select(axis, axis,"),
-        ),
-        UsualBase => (stretched, ("* args.log2_ratio", "* -log2(10000.0) / 32.0")),
-        RampFromTheFirstPair => (stretched, (ramp, "f32(pair) / 16.0")),
-        RampTruncated => (
-            Rope {
-                truncate: false,
-                ..stretched
-            },
-            (ramp, "(f32(pair) - 6.0) / 10.0"),
-        ),
-        RampNotTruncated => (stretched, (ramp, "(f32(pair) - 6.98) / 8.03")),
-    };
+    let (case, edit) = fault.plant(type_of::<T>());
     catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum Op {
-        Add, Mul, RmsNorm, Rope, Silu, SoftMax,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum Op {
+    Add,
+    Mul,
+    RmsNorm,
+    Rope,
+    Silu,
+    SoftMax,
 }
 
-listed! {
-    #[derive(Clone, Copy, PartialEq, Param)]
-    enum Bf16Fault {
-        Truncated, HalvesSwapped, NeighbourCleared, OldBitsKept,
-    }
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum Bf16Fault {
+    Truncated,
+    HalvesSwapped,
+    NeighbourCleared,
+    OldBitsKept,
 }
 
 #[gputest(
     name("PLANTED_BF16"),
-    op = Op::ALL,
-    fault = Bf16Fault::ALL,
+    op = Op::iter(),
+    fault = Bf16Fault::iter(),
     category("smoke", if fault == Bf16Fault::Truncated),
 )]
 fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
     let edit = match fault {
-        // Still within 1 ULP.
+        // The result is still within 1 ULP.
         Bf16Fault::Truncated => ("bits + 0x7fffu + ((bits >> 16u) & 1u)", "bits"),
         Bf16Fault::HalvesSwapped => (">> (index % 2u * 16u)", ">> (16u - index % 2u * 16u)"),
         Bf16Fault::NeighbourCleared => ("atomicOr(", "atomicStore("),
         Bf16Fault::OldBitsKept => ("~(0xffffu << shift)", "~0u"),
     };
-    let r#type = ElementType::Bf16;
+    let r#type = FloatType::Bf16;
     match op {
         Op::Add | Op::Mul => {
             let operator = if op == Op::Add {

@@ -5,21 +5,25 @@ use gputest_runtime::prelude::*;
 /// Some text of a kernel, and what takes its place.
 pub type Edit<'a> = (&'a str, &'a str);
 
+/// An op's kernel ignores its input's strides.
+pub const DENSE_INPUT: Edit = ("dot(at.yzw, view.strides.yzw)", "index - at.x");
+
 /// Passes `check` with the kernel as it is, then fails it with the edit made.
 #[track_caller]
 pub fn catches(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &str)) {
     report_of(gpu, wgsl, edit, check);
 }
 
-/// As [`catches`], and gives the report of the failure.
+/// Does what [`catches`] does, and gives the report of the failure.
 #[track_caller]
 pub fn report_of(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &str)) -> String {
     let faulty = edited(wgsl, edit);
+    // Without this control, a check that always fails would seem to catch the fault.
     check(gpu, wgsl);
     wrong_value(gpu, |gpu| check(gpu, &faulty))
 }
 
-/// The report of `fault`, which must fail by giving wrong values.
+/// Runs `fault`, which must fail by giving wrong values, and gives its report.
 #[track_caller]
 pub fn wrong_value(gpu: &Gpu, fault: impl Fn(&Gpu)) -> String {
     let report = gpu.must_fail(fault);
@@ -31,11 +35,12 @@ pub fn wrong_value(gpu: &Gpu, fault: impl Fn(&Gpu)) -> String {
     report
 }
 
+/// Makes the edit wherever its text occurs. Panics if it occurs nowhere.
 #[track_caller]
 pub fn edited(wgsl: &str, (from, to): Edit<'_>) -> String {
     assert!(
         wgsl.contains(from),
-        "the kernel no longer has `{from}`: plant the fault anew"
+        "the kernel no longer has `{from}`: change the fault to match the kernel"
     );
     wgsl.replace(from, to)
 }

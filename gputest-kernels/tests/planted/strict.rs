@@ -1,31 +1,31 @@
-use gputest_kernels::__private::{Strict, Type};
+//! Plants faults in the strict functions, to show that `MATH_STRICT` finds them.
+
+use gputest_kernels::__private::{Strict, WgslFloat};
 use gputest_kernels::math::{Inputs, STRICT_F16_WGSL, STRICT_WGSL, StandardFunction};
 use gputest_runtime::prelude::*;
+use strum::{EnumIter, IntoEnumIterator};
 
-use crate::listed::listed;
 use crate::plant::catches;
 
-listed! {
-    #[derive(Clone, Copy, Param)]
-    enum StrictFault {
-        PastTheBound,
-        FlushedNormal,
-        FlushedSubnormal,
-        PlusZeroForMinusZero,
-        SubnormalLosesItsSign,
-        TiesAway,
-        RoundedTwice,
-        UnsignedPower,
-        RoughLogarithm,
-        ShortReduction,
-        UncorrectedDivision,
-        FractOfOne,
-    }
+#[derive(Clone, Copy, Param, EnumIter)]
+enum StrictFault {
+    PastTheBound,
+    FlushedNormal,
+    FlushedSubnormal,
+    PlusZeroForMinusZero,
+    SubnormalLosesItsSign,
+    TiesAway,
+    RoundedTwice,
+    UnsignedPower,
+    RoughLogarithm,
+    ShortReduction,
+    UncorrectedDivision,
+    FractOfOne,
 }
 
 #[gputest(
     name("PLANTED_MATH_STRICT"),
-    fault = StrictFault::ALL,
+    fault = StrictFault::iter(),
     category("smoke", if matches!(fault, StrictFault::PastTheBound)),
 )]
 fn strict(gpu: &Gpu, fault: StrictFault) {
@@ -58,7 +58,7 @@ fn strict(gpu: &Gpu, fault: StrictFault) {
         StrictFault::TiesAway => (Rint, (" && _soft_is_odd(_soft_trunc(x))", "")),
         StrictFault::RoundedTwice => (Fma, (" | u32(x.mantissa.x != 0u)", "")),
         StrictFault::UnsignedPower => (Pow, ("x.negative && _soft_is_odd(y)", "false")),
-        // Under 1 ULP in the logarithm itself.
+        // The error is under 1 ULP in the logarithm itself.
         StrictFault::RoughLogarithm => (Pow, ("_SOFT_UNIT / 9) + ", "_SOFT_UNIT / 7) + ")),
         // It shows only in huge arguments that are very near a multiple of pi.
         StrictFault::ShortReduction => (
@@ -73,13 +73,13 @@ fn strict(gpu: &Gpu, fault: StrictFault) {
     };
     let case = Strict {
         op,
-        r#type: Type::F32,
+        r#type: WgslFloat::F32,
         inputs: Inputs::Sampled,
     };
     catches(gpu, STRICT_WGSL, edit, |gpu, wgsl| case.check(gpu, wgsl));
 }
 
-/// A sum that is rounded to f32 on its way to f16.
+/// The faulty sum is rounded to f32 on its way to f16.
 #[gputest(
     name("PLANTED_MATH_STRICT_F16"),
     requires(SHADER_F16),
@@ -88,7 +88,7 @@ fn strict(gpu: &Gpu, fault: StrictFault) {
 fn through_f32(gpu: &Gpu) {
     let case = Strict {
         op: StandardFunction::Fma,
-        r#type: Type::F16,
+        r#type: WgslFloat::F16,
         inputs: Inputs::Sampled,
     };
     let edit = (

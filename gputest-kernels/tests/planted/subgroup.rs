@@ -1,8 +1,10 @@
-use gputest_kernels::__private::rig::{Memory, Op};
+//! Faults in the kernels of the `SUBGROUP_*` families.
+
+use gputest_kernels::__private::subgroup_runner::{Memory, Op};
 use gputest_kernels::__private::*;
 use gputest_runtime::prelude::*;
 
-use crate::rig::{Fault, Planted, Subject, cases, fault, reported_full, subject};
+use crate::subgroup_fault::{Fault, Planted, Subject, cases, fault, reported_full, subject};
 
 #[gputest(
     name("PLANTED_SUBGROUP"),
@@ -14,10 +16,12 @@ fn subgroup(gpu: &Gpu, planted: &Planted) {
 }
 
 fn subjects() -> Vec<Subject> {
-    [folds(), moves(), votes(), ids(), flow()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let mut subjects = folds();
+    subjects.extend(moves());
+    subjects.extend(votes());
+    subjects.extend(ids());
+    subjects.extend(flow());
+    subjects
 }
 
 /// The operation runs after the branch, so that the lanes which skipped it take part.
@@ -178,11 +182,11 @@ fn ids() -> Vec<Subject> {
 #[rustfmt::skip]
 fn flow() -> Vec<Subject> {
     vec![
-        subject("barrier", "i32", |_| Barrier(Scope::Workgroup, Memory::Local), [
+        subject("barrier", "i32", |_| Barrier(BarrierScope::Workgroup, Memory::Local), [
             fault("wrong_lane", "lanes - 1u - lane", "lane", "which is the value of lane 0"),
             fault("partial_as_full", "(lane + 1u) % lanes", "min((lane + 1u) % width, lanes - 1u)", "(second exchange"),
         ]),
-        subject("barrier", "i32", |_| Barrier(Scope::Workgroup, Memory::Global), [
+        subject("barrier", "i32", |_| Barrier(BarrierScope::Workgroup, Memory::Global), [
             fault("stale_read", "post(first);", "", "(second exchange"),
             fault("lost_result", "put(0u, first);", "", "never written"),
         ]),

@@ -15,6 +15,7 @@ pub struct Attribute {
     /// Each `key = values` and `cases(..)`, in the order written.
     pub sources: Vec<Source>,
     pub defaults: Vec<Assignment>,
+    /// The family, where it is not the function's name.
     pub name: Option<Expr>,
     pub categories: Vec<Category>,
     pub needs: Vec<Need>,
@@ -26,13 +27,13 @@ pub enum Source {
     Cases(Expr),
 }
 
-/// `key = value`. The value stays as tokens until the function tells whether it names types.
+/// One `key = value`. The value stays as tokens until the function tells whether it names types.
 pub struct Assignment {
     pub key: Ident,
     pub value: TokenStream,
 }
 
-/// `category("a", "b", if condition)`.
+/// One `category("a", "b", if condition)`.
 pub struct Category {
     pub names: Vec<Expr>,
     pub condition: Option<Expr>,
@@ -45,20 +46,28 @@ pub enum Need {
     Limit(Ident, Expr),
     Memory(Expr),
     Exclusive,
+    /// The function of `requires_with` works it out.
     Computed(Expr),
 }
 
 impl Attribute {
-    /// `is_type` tells which keys are type parameters.
+    /// Reads an attribute. `is_type` tells which keys are type parameters.
     pub fn parse(tokens: TokenStream, is_type: &dyn Fn(&Ident) -> bool) -> Result<Self> {
         let mut attribute = Self::default();
-        let entries =
-            |input: ParseStream| separated(input, |input| attribute.entry(input, is_type));
-        entries.parse2(tokens)?;
+        let parser = |input: ParseStream| {
+            while !input.is_empty() {
+                attribute.parse_entry(input, is_type)?;
+                comma_or_end(input)?;
+            }
+            Ok(())
+        };
+        parser.parse2(tokens)?;
         Ok(attribute)
     }
 
-    fn entry(&mut self, input: ParseStream, is_type: &dyn Fn(&Ident) -> bool) -> Result<()> {
+    /// Reads one `key = values` or `option(..)`.
+    fn parse_entry(&mut self, input: ParseStream, is_type: &dyn Fn(&Ident) -> bool) -> Result<()> {
+        // A key may be a keyword, such as `type`.
         let word = Ident::parse_any(input)
             .map_err(|error| Error::new(error.span(), "expected `key = values` or `option(..)`"))?;
         if input.parse::<Option<Token![=]>>()?.is_some() {
@@ -72,7 +81,7 @@ impl Attribute {
         } else if input.peek(token::Paren) {
             let content;
             parenthesized!(content in input);
-            self.option(&word, &content, is_type)?;
+            self.parse_option(&word, &content, is_type)?;
         } else if word == "exclusive" {
             self.needs.push(Need::Exclusive);
         } else {
@@ -82,7 +91,8 @@ impl Attribute {
         Ok(())
     }
 
-    fn option(
+    /// Reads what stands between the parentheses of the option `word`.
+    fn parse_option(
         &mut self,
         word: &Ident,
         input: ParseStream,
@@ -92,36 +102,47 @@ impl Attribute {
         match word.to_string().as_str() {
             "exclusive" => return refuse("`exclusive` takes no parentheses"),
             "name" if self.name.is_some() => return refuse("`name` is given twice"),
-            "name" => self.name = Some(single(input)?),
-            "cases" => self.sources.push(Source::Cases(single(input)?)),
-            "memory" => self.needs.push(Need::Memory(single(input)?)),
-            "requires_with" => self.needs.push(Need::Computed(single(input)?)),
-            "requires" => self.needs.extend(several(input)?.map(Need::Features)),
-            "optional" => self.needs.extend(several(input)?.map(Need::Optional)),
+            "name" => self.name = Some(one_value(input)?),
+            "cases" => self.sources.push(Source::Cases(one_value(input)?)),
+            "memory" => self.needs.push(Need::Memory(one_value(input)?)),
+            "requires_with" => self.needs.push(Need::Computed(one_value(input)?)),
+            "requires" => self.needs.extend(feature_list(input)?.map(Need::Features)),
+            "optional" => self.needs.extend(feature_list(input)?.map(Need::Optional)),
             "category" => self.categories.push(input.parse()?),
-            "limits" => separated(input, |input| {
-                self.needs
-                    .push(Need::Limit(key_and_equals(input)?, input.parse()?));
-                Ok(())
-            })?,
-            "default" => separated(input, |input| {
-                let key = key_and_equals(input)?;
-                let parse = if is_type(&key) {
-                    tokens_of::<syn::Type>
-                } else {
-                    tokens_of::<Expr>
-                };
-                self.defaults.push(Assignment {
-                    key,
-                    value: parse(input)?,
-                });
-                Ok(())
-            })?,
+            "limits" => self.parse_limits(input)?,
+            "default" => self.parse_defaults(input, is_type)?,
             _ => {
                 return refuse(&format!(
                     "unknown option `{word}`: the options are {OPTIONS}"
                 ));
             }
+        }
+        Ok(())
+    }
+
+    fn parse_limits(&mut self, input: ParseStream) -> Result<()> {
+        while !input.is_empty() {
+            let field = key_and_equals(input)?;
+            self.needs.push(Need::Limit(field, input.parse()?));
+            comma_or_end(input)?;
+        }
+        Ok(())
+    }
+
+    fn parse_defaults(
+        &mut self,
+        input: ParseStream,
+        is_type: &dyn Fn(&Ident) -> bool,
+    ) -> Result<()> {
+        while !input.is_empty() {
+            let key = key_and_equals(input)?;
+            let value = if is_type(&key) {
+                tokens_of::<syn::Type>(input)?
+            } else {
+                tokens_of::<Expr>(input)?
+            };
+            self.defaults.push(Assignment { key, value });
+            comma_or_end(input)?;
         }
         Ok(())
     }
@@ -134,7 +155,7 @@ impl Parse for Category {
             condition: None,
         };
         let start = input.span();
-        separated(input, |input| {
+        while !input.is_empty() {
             if category.condition.is_some() {
                 return Err(input.error("the `if` comes last; repeat `category(..)` for another"));
             }
@@ -142,8 +163,8 @@ impl Parse for Category {
                 Some(_) => category.condition = Some(input.parse()?),
                 None => category.names.push(input.parse()?),
             }
-            Ok(())
-        })?;
+            comma_or_end(input)?;
+        }
         if category.names.is_empty() {
             return Err(Error::new(
                 start,
@@ -154,12 +175,10 @@ impl Parse for Category {
     }
 }
 
-fn separated(input: ParseStream, mut entry: impl FnMut(ParseStream) -> Result<()>) -> Result<()> {
-    while !input.is_empty() {
-        entry(input)?;
-        if !input.is_empty() {
-            input.parse::<Token![,]>()?;
-        }
+/// Takes the comma after an entry of a list, which the last entry need not have.
+fn comma_or_end(input: ParseStream) -> Result<()> {
+    if !input.is_empty() {
+        input.parse::<Token![,]>()?;
     }
     Ok(())
 }
@@ -170,7 +189,7 @@ fn key_and_equals(input: ParseStream) -> Result<Ident> {
     Ok(key)
 }
 
-fn single(input: ParseStream) -> Result<Expr> {
+fn one_value(input: ParseStream) -> Result<Expr> {
     let value = input.parse()?;
     input.parse::<Option<Token![,]>>()?;
     if input.is_empty() {
@@ -180,13 +199,14 @@ fn single(input: ParseStream) -> Result<Expr> {
     }
 }
 
-fn several(input: ParseStream) -> Result<impl Iterator<Item = Expr>> {
+fn feature_list(input: ParseStream) -> Result<impl Iterator<Item = Expr>> {
     if input.is_empty() {
         return Err(input.error("expected features, such as `SHADER_F16`"));
     }
     Ok(Punctuated::<Expr, Token![,]>::parse_terminated(input)?.into_iter())
 }
 
+/// Parses a `T` only to find where it ends, since it may hold commas of its own.
 fn tokens_of<T: Parse + quote::ToTokens>(input: ParseStream) -> Result<TokenStream> {
     Ok(input.parse::<T>()?.into_token_stream())
 }

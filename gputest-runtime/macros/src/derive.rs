@@ -4,10 +4,11 @@ use heck::ToSnakeCase;
 use proc_macro2::{Span, TokenStream};
 use quote::quote_spanned;
 use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Data, DeriveInput, Error, Expr, Fields, Ident, LitStr, Result};
 
-use crate::expand::{add_key, text};
-use crate::{at, private};
+use crate::expand::keys::{add_key, spell_value};
+use crate::spans::{private_path, span_at};
 
 /// What `#[param(..)]` says of a field or a variant.
 #[derive(Default)]
@@ -19,26 +20,28 @@ struct Options {
 impl Options {
     fn parse(attributes: &[Attribute]) -> Result<Self> {
         let mut options = Self::default();
-        for attribute in attributes
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("param"))
-        {
-            attribute.parse_nested_meta(|meta| {
-                let repeated = if meta.path.is_ident("name") {
-                    options.name.replace(meta.value()?.parse()?).is_some()
-                } else if meta.path.is_ident("default") {
-                    options.default.replace(meta.value()?.parse()?).is_some()
-                } else {
-                    return Err(meta.error("expected `name = \"..\"` or `default = value`"));
-                };
-                if repeated {
-                    Err(meta.error("this is given twice"))
-                } else {
-                    Ok(())
-                }
-            })?;
+        for attribute in attributes {
+            if attribute.path().is_ident("param") {
+                attribute.parse_nested_meta(|meta| options.parse_one(&meta))?;
+            }
         }
         Ok(options)
+    }
+
+    fn parse_one(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        let is_repeated = if meta.path.is_ident("name") {
+            let earlier = self.name.replace(meta.value()?.parse()?);
+            earlier.is_some()
+        } else if meta.path.is_ident("default") {
+            let earlier = self.default.replace(meta.value()?.parse()?);
+            earlier.is_some()
+        } else {
+            return Err(meta.error("expected `name = \"..\"` or `default = value`"));
+        };
+        if is_repeated {
+            return Err(meta.error("this is given twice"));
+        }
+        Ok(())
     }
 
     /// Adds this item's name to `names`: the one given, or else `usual`.
@@ -58,19 +61,16 @@ impl Options {
 }
 
 fn refuse_options_on_type(item: &DeriveInput) -> Result<()> {
-    match item
-        .attrs
-        .iter()
-        .find(|attribute| attribute.path().is_ident("param"))
-    {
-        Some(found) => Err(Error::new_spanned(
-            found,
-            "`#[param]` belongs on a field or a variant",
-        )),
-        None => Ok(()),
+    for attribute in &item.attrs {
+        if attribute.path().is_ident("param") {
+            let message = "`#[param]` belongs on a field or a variant";
+            return Err(Error::new_spanned(attribute, message));
+        }
     }
+    Ok(())
 }
 
+/// Implements `Param` for an enum, by writing each variant as one word.
 pub fn param(item: &DeriveInput) -> Result<TokenStream> {
     let Data::Enum(data) = &item.data else {
         let message = "`Param` is derived for enums; a struct of parameters derives `Params`";
@@ -93,8 +93,9 @@ pub fn param(item: &DeriveInput) -> Result<TokenStream> {
     }
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
     let accepted = format!("one of {}", words.join(", "));
-    let (name, span) = (&item.ident, Span::mixed_site());
-    let private = private(span);
+    let name = &item.ident;
+    let span = Span::mixed_site();
+    let private = private_path(span);
     let (generics, arguments, bounds) = item.generics.split_for_impl();
     Ok(quote_spanned! {span=>
         #[automatically_derived]
@@ -103,7 +104,7 @@ pub fn param(item: &DeriveInput) -> Result<TokenStream> {
                 text.push_str(match *self { #(Self::#variants => #words,)* });
             }
             fn parse_value(text: &str) -> ::core::option::Option<Self> {
-                #private::variant(text, [#((#words, Self::#variants)),*])
+                #private::find_variant(text, [#((#words, Self::#variants)),*])
             }
             fn accepted_values() -> ::std::string::String {
                 ::std::string::String::from(#accepted)
@@ -112,6 +113,7 @@ pub fn param(item: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
+/// Implements `Params` for a struct, by making each field a key.
 pub fn params(item: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(syn::DataStruct {
         fields: Fields::Named(fields),
@@ -122,23 +124,24 @@ pub fn params(item: &DeriveInput) -> Result<TokenStream> {
         return Err(Error::new_spanned(&item.ident, message));
     };
     refuse_options_on_type(item)?;
-    let (mut names, mut keys, mut writes, mut reads) = (vec![], vec![], vec![], vec![]);
+    let mut names = Vec::new();
+    let mut keys = Vec::new();
+    let mut writes = Vec::new();
+    let mut reads = Vec::new();
     for (index, field) in fields.named.iter().enumerate() {
-        let (ident, ty) = (
-            field.ident.as_ref().expect("the fields are named"),
-            &field.ty,
-        );
+        let ident = field.ident.as_ref().expect("the fields are named");
+        let ty = &field.ty;
         let options = Options::parse(&field.attrs)?;
         options.claim_name(ident, ident.unraw().to_string(), &mut names)?;
-        keys.push(add_key(
-            &names[index],
-            options.default.map(|default| text(ty, &default)),
-        ));
-        writes.push(quote_spanned!(at(ty)=> collector.value::<#ty>(&self.#ident)?;));
-        reads.push(quote_spanned!(at(ty)=> #ident: values.read::<#ty>()?));
+        let default = options.default.map(|default| spell_value(ty, &default));
+        keys.push(add_key(&names[index], default));
+        // With this span, the error about a type that is no `Param` points at the field.
+        writes.push(quote_spanned!(span_at(ty)=> collector.value::<#ty>(&self.#ident)?;));
+        reads.push(quote_spanned!(span_at(ty)=> #ident: values.read::<#ty>()?));
     }
-    let (name, span) = (&item.ident, Span::mixed_site());
-    let private = private(span);
+    let name = &item.ident;
+    let span = Span::mixed_site();
+    let private = private_path(span);
     let (generics, arguments, bounds) = item.generics.split_for_impl();
     Ok(quote_spanned! {span=>
         #[automatically_derived]
@@ -150,7 +153,7 @@ pub fn params(item: &DeriveInput) -> Result<TokenStream> {
                 #(#writes)*
                 ::core::result::Result::Ok(())
             }
-            fn read_values(values: &mut #private::Values<'_>) -> #private::Result<Self> {
+            fn read_values(values: &mut #private::ValueReader<'_>) -> #private::Result<Self> {
                 ::core::result::Result::Ok(Self { #(#reads),* })
             }
         }

@@ -11,12 +11,12 @@ use syn::{
 
 use crate::attribute::{Assignment, Attribute, Category, Need, Source};
 
-/// One `#[gputest]`, checked.
+/// A function and its `#[gputest]`, which have been found to fit each other.
 pub struct Test<'a> {
     pub signature: &'a Signature,
     pub name: Option<Expr>,
     pub generics: Vec<Generic<'a>>,
-    /// Those after `gpu`, in the function's order.
+    /// The parameters after `gpu`, in the function's order.
     pub arguments: Vec<Argument<'a>>,
     /// Indices into `arguments` in the attribute's order, which is how their loops nest.
     pub nesting: Vec<usize>,
@@ -36,58 +36,51 @@ pub struct Generic<'a> {
 /// A value parameter.
 pub struct Argument<'a> {
     pub ident: &'a Ident,
-    /// As the function takes it.
+    /// Its type as the function takes it.
     pub written: &'a Type,
-    /// As a case holds it.
+    /// Its type as a case holds it.
     pub owned: Type,
+    /// Whether the function borrows the value that the case holds.
     pub by_reference: bool,
     /// Whether it is the `Params` struct of `cases(..)`, whose fields are the keys.
     pub is_struct: bool,
-    /// Expressions whose items are chained.
+    /// The expressions whose items, one after another, are its values.
     pub sources: Vec<TokenStream>,
     pub default: Option<TokenStream>,
 }
 
 impl<'a> Test<'a> {
+    /// Parses the attribute, and gives each of the function's parameters its values.
     pub fn new(item: &'a ItemFn, attribute: TokenStream) -> Result<Self> {
-        check_shape(item)?;
+        check_function(item)?;
         let signature = &item.sig;
         let is_type = |key: &Ident| {
-            signature
-                .generics
-                .type_params()
-                .any(|param| same(&param.ident, key))
+            let mut types = signature.generics.type_params();
+            types.any(|param| same_name(&param.ident, key))
         };
-        let Attribute {
-            sources,
-            defaults,
-            name,
-            categories,
-            needs,
-        } = Attribute::parse(attribute, &is_type)?;
+        let attribute = Attribute::parse(attribute, &is_type)?;
         let mut test = Self {
             signature,
-            name,
-            generics: signature
-                .generics
-                .params
-                .iter()
-                .map(Generic::new)
-                .collect::<Result<_>>()?,
-            arguments: signature
-                .inputs
-                .iter()
-                .skip(1)
-                .map(Argument::new)
-                .collect::<Result<_>>()?,
+            name: attribute.name,
+            generics: Vec::new(),
+            arguments: Vec::new(),
             nesting: Vec::new(),
-            categories,
-            needs,
+            categories: attribute.categories,
+            needs: attribute.needs,
         };
-        for default in defaults {
+        for param in &signature.generics.params {
+            test.generics.push(Generic::new(param)?);
+        }
+        // The first input is `gpu`.
+        for input in signature.inputs.iter().skip(1) {
+            test.arguments.push(Argument::new(input)?);
+        }
+
+        // The defaults come first, since `cases(..)` fills the parameter that has none.
+        for default in attribute.defaults {
             test.set_default(default)?;
         }
-        test.set_sources(sources)?;
+        test.set_sources(attribute.sources)?;
         test.fall_back_on_defaults()?;
         Ok(test)
     }
@@ -95,27 +88,23 @@ impl<'a> Test<'a> {
     fn generic(&mut self, key: &Ident) -> Option<&mut Generic<'a>> {
         self.generics
             .iter_mut()
-            .find(|generic| same(generic.ident, key))
+            .find(|generic| same_name(generic.ident, key))
     }
 
     fn argument_index(&self, key: &Ident) -> Result<usize> {
-        self.arguments
-            .iter()
-            .position(|argument| same(argument.ident, key))
-            .ok_or_else(|| {
-                let hint = match key.to_string().as_str() {
-                    option @ ("name" | "category" | "cases" | "requires" | "optional"
-                    | "memory" | "limits" | "requires_with") => {
-                        format!("for the option, write `{option}(..)`")
-                    }
-                    _ => "add it after `gpu`, or correct the key".to_owned(),
-                };
-                let function = &self.signature.ident;
-                Error::new(
-                    key.span(),
-                    format!("`{function}` has no parameter `{key}`: {hint}"),
-                )
-            })
+        for (index, argument) in self.arguments.iter().enumerate() {
+            if same_name(argument.ident, key) {
+                return Ok(index);
+            }
+        }
+        let hint = match key.to_string().as_str() {
+            "name" | "category" | "cases" | "requires" | "optional" | "memory" | "limits"
+            | "requires_with" => format!("for the option, write `{key}(..)`"),
+            _ => "add it after `gpu`, or correct the key".to_owned(),
+        };
+        let function = &self.signature.ident;
+        let message = format!("`{function}` has no parameter `{key}`: {hint}");
+        Err(Error::new(key.span(), message))
     }
 
     fn set_default(&mut self, Assignment { key, value }: Assignment) -> Result<()> {
@@ -138,6 +127,7 @@ impl<'a> Test<'a> {
             match source {
                 Source::Key(assignment) => self.set_values(assignment)?,
                 Source::Cases(list) => {
+                    // All the lists share one loop, which stands where the first of them does.
                     list_depth.get_or_insert(self.nesting.len());
                     lists.push(list.into_token_stream());
                 }
@@ -146,11 +136,12 @@ impl<'a> Test<'a> {
         let Some(depth) = list_depth else {
             return Ok(());
         };
-        let is_free =
-            |argument: &Argument| argument.sources.is_empty() && argument.default.is_none();
-        let free: Vec<_> = (0..self.arguments.len())
-            .filter(|&index| is_free(&self.arguments[index]))
-            .collect();
+        let mut free = Vec::new();
+        for (index, argument) in self.arguments.iter().enumerate() {
+            if argument.sources.is_empty() && argument.default.is_none() {
+                free.push(index);
+            }
+        }
         let [index] = free[..] else {
             let message = format!(
                 "`cases` fills the one parameter that has no `key = values`, a struct with \
@@ -166,19 +157,19 @@ impl<'a> Test<'a> {
     }
 
     fn set_values(&mut self, Assignment { key, value }: Assignment) -> Result<()> {
-        let repeated = if let Some(generic) = self.generic(&key) {
-            let parse = if generic.const_type.is_some() {
-                choices::<Expr>
+        let earlier = if let Some(generic) = self.generic(&key) {
+            let choices = if generic.const_type.is_some() {
+                parse_choices::<Expr>.parse2(value)?
             } else {
-                choices::<Type>
+                parse_choices::<Type>.parse2(value)?
             };
-            !std::mem::replace(&mut generic.choices, parse.parse2(value)?).is_empty()
+            std::mem::replace(&mut generic.choices, choices)
         } else {
             let index = self.argument_index(&key)?;
             self.nesting.push(index);
-            !std::mem::replace(&mut self.arguments[index].sources, vec![value]).is_empty()
+            std::mem::replace(&mut self.arguments[index].sources, vec![value])
         };
-        if repeated {
+        if !earlier.is_empty() {
             let message = format!("`{key}` is given values twice: put them in one list");
             return Err(Error::new(key.span(), message));
         }
@@ -191,25 +182,21 @@ impl<'a> Test<'a> {
             let message = format!("`{key}` has no values: add `{key} = [..]` to the attribute");
             Error::new(key.span(), message)
         };
-        for generic in self
-            .generics
-            .iter_mut()
-            .filter(|generic| generic.choices.is_empty())
-        {
-            generic.choices.push(
-                generic
-                    .default
-                    .clone()
-                    .ok_or_else(|| no_values(generic.ident))?,
-            );
+        for generic in &mut self.generics {
+            if generic.choices.is_empty() {
+                let Some(default) = &generic.default else {
+                    return Err(no_values(generic.ident));
+                };
+                generic.choices.push(default.clone());
+            }
         }
         for (index, argument) in self.arguments.iter_mut().enumerate() {
             if argument.sources.is_empty() {
-                let default = argument
-                    .default
-                    .as_ref()
-                    .ok_or_else(|| no_values(argument.ident))?;
+                let Some(default) = &argument.default else {
+                    return Err(no_values(argument.ident));
+                };
                 argument.sources.push(quote!([#default]));
+                // Its loop is the outermost, so that the values of all others can depend on it.
                 self.nesting.insert(0, index);
             }
         }
@@ -261,6 +248,7 @@ impl<'a> Argument<'a> {
                 ));
             }
             Type::Reference(reference) => match ungrouped(&reference.elem) {
+                // The values of a `&str` are kept as they are, and not borrowed from a `String`.
                 Type::Path(path) if path.path.is_ident("str") => {
                     (parse_quote!(&'static str), false)
                 }
@@ -284,23 +272,21 @@ impl<'a> Argument<'a> {
 }
 
 /// Refuses what the harness would otherwise ignore, or could not call.
-fn check_shape(item: &ItemFn) -> Result<()> {
+fn check_function(item: &ItemFn) -> Result<()> {
     for attribute in &item.attrs {
-        let message = match attribute
-            .path()
-            .get_ident()
-            .map(Ident::to_string)
-            .as_deref()
-        {
-            Some("ignore") => {
+        let Some(name) = attribute.path().get_ident() else {
+            continue;
+        };
+        let message = match name.to_string().as_str() {
+            "ignore" => {
                 "`#[ignore]` has no effect on a GPU test: put it in an opt-in category, or give \
                  it an `[[expect]]` with `result = \"skip\"` in gputest.toml"
             }
-            Some("should_panic") => {
+            "should_panic" => {
                 "`#[should_panic]` has no effect on a GPU test: use `gpu.must_fail(..)`, or give \
                  it an `[[expect]]` with `result = \"fail\"` in gputest.toml"
             }
-            Some("test" | "bench") => "`#[gputest]` registers the function: remove this attribute",
+            "test" | "bench" => "`#[gputest]` registers the function: remove this attribute",
             _ => continue,
         };
         return Err(Error::new_spanned(attribute, message));
@@ -325,7 +311,7 @@ fn check_shape(item: &ItemFn) -> Result<()> {
 }
 
 /// The items of `[a, b]`, which must be spelled out since each is compiled separately.
-fn choices<T: Parse + ToTokens>(input: ParseStream) -> Result<Vec<TokenStream>> {
+fn parse_choices<T: Parse + ToTokens>(input: ParseStream) -> Result<Vec<TokenStream>> {
     if !input.peek(syn::token::Bracket) {
         return Err(input.error("a const parameter takes a list written out, such as `[1, 2, 4]`"));
     }
@@ -349,6 +335,7 @@ fn ungrouped(ty: &Type) -> &Type {
     }
 }
 
-fn same(a: &Ident, b: &Ident) -> bool {
+/// Whether two identifiers are one name, as `r#type` and `type` are.
+fn same_name(a: &Ident, b: &Ident) -> bool {
     a.unraw() == b.unraw()
 }

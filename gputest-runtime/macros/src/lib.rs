@@ -6,11 +6,11 @@ mod attribute;
 mod derive;
 mod expand;
 mod function;
+mod spans;
 mod unrun;
 
 use proc_macro::TokenStream;
-use proc_macro2::Span;
-use quote::{ToTokens, quote_spanned};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{DeriveInput, Error, ItemFn, parse_macro_input};
 
@@ -26,8 +26,8 @@ pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     match function::Test::new(&item, attribute.into()) {
         Ok(test) => {
             output.extend(expand::registration(&test));
-            output.extend(unrun::trace(&item.sig.ident.unraw().to_string()));
-            output.extend(unrun::guard(&item.sig.ident));
+            output.extend(unrun::mark(&item.sig.ident.unraw().to_string()));
+            output.extend(unrun::stand_in_test(&item.sig.ident));
         }
         Err(error) => output.extend(error.into_compile_error()),
     }
@@ -58,25 +58,14 @@ pub fn derive_params(item: TokenStream) -> TokenStream {
         .into()
 }
 
-/// For `main!`: the `#[test]` functions in the suite's source, as an array of names and files.
+/// Gives `main!` the `#[test]` functions in the suite's source, as an array of names and files.
 #[proc_macro]
 pub fn stray_tests(_: TokenStream) -> TokenStream {
     unrun::stray_tests().into()
 }
 
-/// For `main!`: shows that it was expanded, even where nothing calls the `main` that it makes.
+/// Shows that `main!` was expanded, even where nothing calls the `main` that it makes.
 #[proc_macro]
-pub fn trace_main(_: TokenStream) -> TokenStream {
-    unrun::trace("main!").into()
-}
-
-/// A span for generated code: type errors point at `source`, but lints know that a macro wrote it,
-/// and its local variables cannot meet the user's.
-fn at(source: &impl syn::spanned::Spanned) -> Span {
-    Span::mixed_site().located_at(source.span())
-}
-
-/// The path of the runtime's hidden module.
-fn private(span: Span) -> proc_macro2::TokenStream {
-    quote_spanned!(span=> ::gputest_runtime::__private)
+pub fn mark_main(_: TokenStream) -> TokenStream {
+    unrun::mark("main!").into()
 }

@@ -9,38 +9,43 @@ use quote::{format_ident, quote};
 use syn::Ident;
 use syn::ext::IdentExt;
 
-use crate::private;
+use crate::spans::private_path;
 
 /// The root file of the crate that is being compiled. Only the compiler's command line tells it, so
 /// there is none in an editor.
 static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    let is_source =
-        |path: &PathBuf| path.extension().is_some_and(|it| it == "rs") && path.is_file();
-    std::env::args_os().map(PathBuf::from).find(is_source)
+    std::env::args_os()
+        .map(PathBuf::from)
+        .find(|path| has_rust_extension(path) && path.is_file())
 });
 
-static SITES: LazyLock<Vec<Site>> = LazyLock::new(|| {
-    ROOT.as_deref()
-        .map(gputest_source::sites)
-        .unwrap_or_default()
+/// The places in that crate that may declare tests. The source is read once for all of its macros.
+static SITES: LazyLock<Vec<Site>> = LazyLock::new(|| match ROOT.as_deref() {
+    Some(root) => gputest_source::sites(root),
+    None => Vec::new(),
 });
 
-/// Cargo sets this variable for integration tests and benchmarks alone.
+fn has_rust_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rs")
+}
+
+/// Whether the crate that is being compiled is an integration test or a benchmark.
 fn in_test_target() -> bool {
+    // Cargo sets this variable for those alone.
     std::env::var_os("CARGO_TARGET_TMPDIR").is_some()
 }
 
 /// Leaves a line in every binary that holds `function`, which `cargo gputest` reads without running
 /// the binary. The layout is `gputest_metadata::protocol::unrun::Trace`'s.
-pub fn trace(function: &str) -> TokenStream {
-    let private = private(Span::mixed_site());
+pub fn mark(function: &str) -> TokenStream {
+    let private = private_path(Span::mixed_site());
     let start = format!(
         "\u{7f}gputest trace;{};{function};",
         u8::from(in_test_target())
     );
     quote! {
         #private::submit! {
-            #private::Trace(::core::concat!(
+            #private::Mark(::core::concat!(
                 #start, ::core::module_path!(), ";", ::core::file!(), ":", ::core::line!(), "\n",
             ))
         }
@@ -48,8 +53,8 @@ pub fn trace(function: &str) -> TokenStream {
 }
 
 /// A test for libtest's harness, which would otherwise pass over the case without a word.
-pub fn guard(function: &Ident) -> TokenStream {
-    let private = private(Span::mixed_site());
+pub fn stand_in_test(function: &Ident) -> TokenStream {
+    let private = private_path(Span::mixed_site());
     let function = function.unraw().to_string();
     let site = proc_macro::Span::call_site();
     let body = if in_test_target() {
@@ -84,7 +89,8 @@ pub fn guard(function: &Ident) -> TokenStream {
 
 fn is_among_unit_tests(file: &Path, function: &str) -> bool {
     // The runtime's own unit tests declare functions in order to list them.
-    let is_runtime = std::env::var_os("CARGO_PKG_NAME").is_some_and(|it| it == "gputest-runtime");
+    let is_runtime =
+        std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "gputest-runtime");
     let under_libtest = std::env::args_os().any(|argument| argument == "--test");
     under_libtest && !is_runtime && gputest_source::is_only_under_test(&SITES, file, function)
 }
@@ -100,54 +106,57 @@ pub fn stray_tests() -> TokenStream {
         let elsewhere = sites_under_libtest();
         strays.retain(|stray| !elsewhere.iter().any(|site| site.file == stray.file));
     }
+    // Cargo starts the compiler at the workspace root.
     let workspace = std::env::current_dir()
-        .and_then(|it| it.canonicalize())
+        .and_then(|directory| directory.canonicalize())
         .unwrap_or_default();
-    let entries = strays.iter().map(
-        |Site {
-             file,
-             name,
-             conditions,
-             ..
-         }| {
-            let file = file
-                .strip_prefix(&workspace)
-                .unwrap_or(file)
-                .display()
-                .to_string();
-            let conditions = conditions
-                .iter()
-                .filter_map(|text| text.parse::<TokenStream>().ok());
-            quote!(#[cfg(all(#(#conditions),*))] (#name, #file))
-        },
-    );
+    let mut entries = Vec::new();
+    for stray in strays {
+        let name = &stray.name;
+        let path = stray.file.strip_prefix(&workspace).unwrap_or(&stray.file);
+        let file = path.display().to_string();
+        // Only the compiler can tell whether the test's conditions hold, so the entry repeats them.
+        let conditions = stray
+            .conditions
+            .iter()
+            .filter_map(|text| text.parse::<TokenStream>().ok());
+        entries.push(quote!(#[cfg(all(#(#conditions),*))] (#name, #file)));
+    }
     quote!([#(#entries),*])
 }
 
 /// The sites of the package's library and of its tests that are not suites. A `#[test]` in a file
 /// that the suite shares with one of them does run.
 fn sites_under_libtest() -> Vec<Site> {
+    let own_root = ROOT.as_ref().and_then(|root| root.canonicalize().ok());
+    let mut found = Vec::new();
+    for root in usual_crate_roots() {
+        if root.canonicalize().ok() == own_root {
+            continue;
+        }
+        let sites = gputest_source::sites(&root);
+        let is_suite = sites.iter().any(|site| site.name == "main!");
+        if !is_suite {
+            found.extend(sites);
+        }
+    }
+    found
+}
+
+/// The files in which cargo looks for the package's library, binary and integration tests.
+fn usual_crate_roots() -> Vec<PathBuf> {
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let mut roots = vec![package.join("src/lib.rs"), package.join("src/main.rs")];
-    for entry in package
-        .join("tests")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    let Ok(entries) = package.join("tests").read_dir() else {
+        return roots;
+    };
+    for entry in entries.flatten() {
         let path = entry.path();
         if path.is_dir() {
             roots.push(path.join("main.rs"));
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
+        } else if has_rust_extension(&path) {
             roots.push(path);
         }
     }
-    let own = ROOT.as_ref().and_then(|root| root.canonicalize().ok());
-    roots.retain(|root| root.canonicalize().ok() != own);
-    let crates = roots.iter().map(|root| gputest_source::sites(root));
-    crates
-        .filter(|sites| sites.iter().all(|site| site.name != "main!"))
-        .flatten()
-        .collect()
+    roots
 }

@@ -1,5 +1,6 @@
 //! The cases of one suite, as its binary declares them.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
@@ -14,11 +15,11 @@ pub const MAX_CASES: usize = 2_000_000;
 /// catalog small.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SuiteCatalog {
-    /// One for each test function.
+    /// There is one signature for each test function.
     pub signatures: Vec<Signature>,
     /// Each distinct combination of categories and needs.
     pub traits: Vec<Traits>,
-    /// Sorted by name, with no name twice.
+    /// The cases are sorted by name, with no name twice.
     pub cases: Vec<Case>,
 }
 
@@ -38,7 +39,7 @@ pub struct Case {
 pub struct Signature {
     /// The family of its cases.
     pub family: String,
-    /// In declared order.
+    /// Its keys, in declared order.
     pub keys: Vec<Key>,
     /// `file:line` of the declaration.
     pub location: String,
@@ -47,7 +48,7 @@ pub struct Signature {
 /// One parameter of a test function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Key {
-    /// As it stands in names.
+    /// The key as it stands in names.
     pub name: String,
     /// The value that names leave out.
     pub default: Option<String>,
@@ -56,7 +57,8 @@ pub struct Key {
 /// What many cases have in common.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Traits {
-    /// As the source declares them, until [`crate::config::Config::categorize`] completes them.
+    /// Its categories as the source declares them, until [`crate::config::Config::categorize`]
+    /// completes them.
     pub categories: BTreeSet<String>,
     /// What the case asks of a device.
     pub needs: Needs,
@@ -74,34 +76,12 @@ impl SuiteCatalog {
             traits: vec![Traits::default()],
             ..Self::default()
         };
-        for text in names.into_iter().collect::<BTreeSet<_>>() {
-            let name = Name::split(text);
-            let defaults = || {
-                defaults
-                    .iter()
-                    .filter(|d| d.family == name.family)
-                    .flat_map(Name::pairs)
-            };
-            let required = name
-                .pairs()
-                .filter(|(key, _)| defaults().all(|(other, _)| other != *key));
-            let keys = required
-                .map(|(key, _)| (key, None))
-                .chain(defaults().map(|(key, value)| (key, Some(value.to_owned()))))
-                .map(|(key, default)| Key {
-                    name: key.to_owned(),
-                    default,
-                });
-            let family = name.family.to_owned();
-            let signature = Signature {
-                family,
-                keys: keys.collect(),
-                location: String::new(),
-            };
-            let signature = intern(&mut catalog.signatures, signature);
+        let sorted_names: BTreeSet<_> = names.into_iter().collect();
+        for name in sorted_names {
+            let signature = Signature::inferred(Name::split(name), &defaults);
             catalog.cases.push(Case {
-                name: text.to_owned(),
-                signature,
+                name: name.to_owned(),
+                signature: find_or_push(&mut catalog.signatures, signature),
                 traits: 0,
             });
         }
@@ -111,21 +91,23 @@ impl SuiteCatalog {
     /// Adds the cases of `other` whose names are new.
     pub fn absorb(&mut self, other: &Self) {
         // Every case may need another amount of memory, so there may be as many traits as cases.
-        let mut known: HashMap<_, _> = self.traits.iter().cloned().zip(0..).collect();
+        let mut traits_indices: HashMap<_, _> = self.traits.iter().cloned().zip(0..).collect();
         for case in &other.cases {
-            let signature = intern(&mut self.signatures, other.signature(case).clone());
-            let traits = *known
-                .entry(other.traits(case).clone())
-                .or_insert_with_key(|traits| {
-                    self.traits.push(traits.clone());
-                    self.traits.len() - 1
-                });
+            let signature = find_or_push(&mut self.signatures, other.signature(case).clone());
+            let traits = match traits_indices.entry(other.traits(case).clone()) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    self.traits.push(entry.key().clone());
+                    *entry.insert(self.traits.len() - 1)
+                }
+            };
             self.cases.push(Case {
                 name: case.name.clone(),
                 signature,
                 traits,
             });
         }
+        // The sort is stable, so of two cases with one name the one that was here first stays.
         self.cases.sort_by(|a, b| a.name.cmp(&b.name));
         self.cases
             .dedup_by(|later, earlier| later.name == earlier.name);
@@ -162,19 +144,47 @@ impl SuiteCatalog {
         let start = self
             .cases
             .partition_point(|case| case.name.as_str() < family);
-        let rest = &self.cases[start..];
-        start..start + rest.partition_point(|case| Name::split(&case.name).family == family)
+        let count =
+            self.cases[start..].partition_point(|case| Name::split(&case.name).family == family);
+        start..start + count
     }
 }
 
 impl Signature {
+    /// What can be told of a case's function from its name and from the lockfile's `defaults`.
+    fn inferred(name: Name<'_>, defaults: &[Name<'_>]) -> Self {
+        let own_defaults: Vec<_> = defaults
+            .iter()
+            .filter(|default| default.family == name.family)
+            .flat_map(Name::pairs)
+            .collect();
+        let mut keys = Vec::new();
+        for (key, _) in name.pairs() {
+            let has_default = own_defaults.iter().any(|(other, _)| *other == key);
+            if !has_default {
+                keys.push(Key {
+                    name: key.to_owned(),
+                    default: None,
+                });
+            }
+        }
+        for (key, value) in own_defaults {
+            keys.push(Key {
+                name: key.to_owned(),
+                default: Some(value.to_owned()),
+            });
+        }
+        Self {
+            family: name.family.to_owned(),
+            keys,
+            location: String::new(),
+        }
+    }
+
     /// The declared default of `key`.
     pub fn default_of(&self, key: &str) -> Option<&str> {
-        self.keys
-            .iter()
-            .find(|found| found.name == key)?
-            .default
-            .as_deref()
+        let declared = self.keys.iter().find(|declared| declared.name == key)?;
+        declared.default.as_deref()
     }
 
     /// The name of the case that has these values, one for each key in order.
@@ -189,21 +199,18 @@ impl Signature {
     pub fn values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let name = Name::split(name);
         self.keys.iter().filter_map(move |key| {
-            Some((
-                key.name.as_str(),
-                name.get(&key.name).or(key.default.as_deref())?,
-            ))
+            let value = name.get(&key.name).or(key.default.as_deref())?;
+            Some((key.name.as_str(), value))
         })
     }
 }
 
 /// The index of `item` in `items`, where it is added if it is new.
-fn intern<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items
-        .iter()
-        .rposition(|known| *known == item)
-        .unwrap_or_else(|| {
-            items.push(item);
-            items.len() - 1
-        })
+fn find_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
+    // Cases come in order of name, so the item that is wanted is usually the last.
+    if let Some(index) = items.iter().rposition(|known| *known == item) {
+        return index;
+    }
+    items.push(item);
+    items.len() - 1
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-/// From the smallest to the largest. Each holds the one before.
+/// The tiers, from the smallest to the largest. Each holds the one before.
 pub const TIERS: [&str; 3] = ["smoke", "extended", "regression"];
 
 /// A category name that a lockfile line or a command line could not hold.
@@ -22,22 +22,20 @@ pub fn check_name(name: &str) -> Result<(), CategoryNameError> {
 
 /// Adds every tier above the smallest one present.
 pub(crate) fn nest_tiers(categories: &mut BTreeSet<String>) {
-    let held = TIERS.iter().skip_while(|tier| !categories.contains(**tier));
-    let held: Vec<_> = held.map(|tier| (*tier).to_owned()).collect();
-    categories.extend(held);
+    let Some(smallest) = TIERS.iter().position(|tier| categories.contains(*tier)) else {
+        return;
+    };
+    for &tier in &TIERS[smallest..] {
+        categories.insert(tier.to_owned());
+    }
 }
 
 /// The categories as people read them: the tiers from the smallest, then the others by name.
 pub fn in_order<'a>(categories: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let mut names: Vec<_> = categories.into_iter().map(String::as_str).collect();
     names.sort_by_key(|name| {
-        (
-            TIERS
-                .iter()
-                .position(|tier| tier == name)
-                .unwrap_or(usize::MAX),
-            *name,
-        )
+        let tier = TIERS.iter().position(|tier| tier == name);
+        (tier.unwrap_or(TIERS.len()), *name)
     });
     names
 }

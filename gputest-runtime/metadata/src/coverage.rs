@@ -1,4 +1,4 @@
-//! How far `--sanitize` reached into a case.
+//! How much of a case `--sanitize` checked.
 
 use std::fmt;
 
@@ -17,6 +17,7 @@ pub enum Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // People read the same sentence that the files store.
         self.serialize(f)
     }
 }
@@ -27,7 +28,7 @@ impl fmt::Display for Reason {
 pub struct Coverage {
     /// Whether it had dispatches, and all were checked for every kind that the test does not allow.
     pub sanitized: bool,
-    /// If not, why.
+    /// Why it does not count as sanitized, if it does not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<Reason>,
     /// How many dispatches ran instrumented.

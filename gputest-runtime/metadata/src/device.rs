@@ -56,13 +56,13 @@ impl fmt::Display for Backend {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Device {
-    /// Such as `vulkan0` or `gl-sw0`. See [`crate::label`].
+    /// Its label, such as `vulkan0` or `gl-sw0`. See [`crate::label`].
     pub label: String,
     /// The API that reaches it.
     pub backend: Backend,
     /// The model, as the driver names it.
     pub name: String,
-    /// Such as `nvidia`, or the PCI vendor id in hex.
+    /// Its maker, such as `nvidia`, or the PCI vendor id in hex.
     pub vendor: String,
     /// The driver's name and version.
     pub driver: String,
@@ -101,22 +101,36 @@ pub struct Needs {
 impl Device {
     /// Why a case with these needs is skipped here, if it is.
     pub fn lacks(&self, needs: &Needs) -> Option<String> {
-        let features = needs.features.difference(&self.features).cloned();
-        let limits = needs.limits.iter().filter_map(|(limit, &needed)| {
-            // Alignments, the `min_` limits, are better when lower.
-            let (relation, enough): (_, fn(&u64, &u64) -> bool) = if limit.starts_with("min_") {
-                ("<=", u64::le)
-            } else {
-                (">=", u64::ge)
-            };
-            match self.limits.get(limit) {
-                Some(offered) if enough(offered, &needed) => None,
-                Some(offered) => Some(format!("{limit} {relation} {needed} (has {offered})")),
-                None => Some(format!("{limit} {relation} {needed} (has the default)")),
+        let mut missing: Vec<_> = needs.features.difference(&self.features).cloned().collect();
+        for (limit, &needed) in &needs.limits {
+            if let Some(shortfall) = self.lacks_limit(limit, needed) {
+                missing.push(shortfall);
             }
-        });
-        let missing: Vec<_> = features.chain(limits).collect();
-        (!missing.is_empty()).then(|| format!("needs {}", missing.join(", ")))
+        }
+        if missing.is_empty() {
+            return None;
+        }
+        Some(format!("needs {}", missing.join(", ")))
+    }
+
+    /// How the device falls short of a limit that a case needs, if it does.
+    fn lacks_limit(&self, limit: &str, needed: u64) -> Option<String> {
+        // Alignments, the `min_` limits, are better when lower.
+        let lower_is_better = limit.starts_with("min_");
+        let relation = if lower_is_better { "<=" } else { ">=" };
+        // A case lists only the limits for which the default is not enough.
+        let Some(&offered) = self.limits.get(limit) else {
+            return Some(format!("{limit} {relation} {needed} (has the default)"));
+        };
+        let is_enough = if lower_is_better {
+            offered <= needed
+        } else {
+            offered >= needed
+        };
+        if is_enough {
+            return None;
+        }
+        Some(format!("{limit} {relation} {needed} (has {offered})"))
     }
 
     /// Backend, vendor and model: the same for interchangeable devices on any machine.
@@ -128,6 +142,7 @@ impl Device {
     /// where one is missing this errs on the side of yes.
     pub fn may_share_hardware(&self, other: &Self) -> bool {
         if self.software || other.software {
+            // All software adapters run on the same processor.
             return self.software == other.software;
         }
         if self.pci.is_some() && other.pci.is_some() {
@@ -137,6 +152,7 @@ impl Device {
         let is_vague = |vendor: &str| vendor.starts_with("0x") || vendor == "mesa";
         let vendors_fit =
             self.vendor == other.vendor || is_vague(&self.vendor) || is_vague(&other.vendor);
+        // One backend is taken to list each card once.
         self.backend != other.backend && vendors_fit
     }
 }

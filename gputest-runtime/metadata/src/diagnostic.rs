@@ -162,6 +162,19 @@ impl Diagnostic {
             diagnostic,
         });
     }
+
+    /// The report without its backtraces, which may differ between two runs that fail alike.
+    #[must_use]
+    pub fn without_backtraces(&self) -> Self {
+        let mut report = self.clone();
+        report
+            .details
+            .retain(|detail| detail.label != Label::Backtrace);
+        for related in &mut report.related {
+            related.diagnostic = related.diagnostic.without_backtraces();
+        }
+        report
+    }
 }
 
 impl fmt::Display for Diagnostic {

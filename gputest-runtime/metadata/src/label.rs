@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use crate::device::{Backend, Device};
 
+/// lavapipe takes the width of its vectors in bits, and has one lane for each 32 of them.
+const BITS_PER_LANE: u64 = 32;
+
 /// A device label, taken apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label {
@@ -12,7 +15,7 @@ pub struct Label {
     pub backend: Backend,
     /// Software adapters are counted apart, so that one never stands in for a missing GPU.
     pub software: bool,
-    /// Counted from 0 in order of PCI address.
+    /// Its number among those of its kind, counted from 0 in order of PCI address.
     pub index: usize,
     /// The subgroup width that lavapipe is told to have.
     pub width: Option<u32>,
@@ -28,27 +31,46 @@ pub struct LabelError(pub String);
 impl Label {
     /// Whether this label means `other`: a label with no width means its adapter at any width.
     pub fn covers(self, other: Self) -> bool {
-        self == other
-            || self
-                == Self {
-                    width: None,
-                    ..other
-                }
+        let other_without_width = Self {
+            width: None,
+            ..other
+        };
+        self == other || self == other_without_width
     }
 
     /// The environment that a process needs in order to see this device.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         self.width.map(width_environment).unwrap_or_default()
     }
+
+    /// Reads a label of `backend` that is written in lower case.
+    fn parse_for(backend: Backend, text: &str) -> Option<Self> {
+        let mut rest = text.strip_prefix(backend.name())?;
+        let mut software = false;
+        let mut width = None;
+        if let Some(after) = rest.strip_prefix("-sw") {
+            software = true;
+            rest = after;
+            // Only a software adapter can be given a width.
+            if let Some((index, digits)) = rest.split_once("-w") {
+                width = Some(digits.parse().ok()?);
+                rest = index;
+            }
+        }
+        Some(Self {
+            backend,
+            software,
+            index: rest.parse().ok()?,
+            width,
+        })
+    }
 }
 
 /// The environment in which lavapipe has subgroups of `width` lanes.
 pub fn width_environment(width: u32) -> Vec<(&'static str, String)> {
+    let bits = u64::from(width) * BITS_PER_LANE;
     vec![
-        (
-            "LP_NATIVE_VECTOR_WIDTH",
-            (u64::from(width) * 32).to_string(),
-        ),
+        ("LP_NATIVE_VECTOR_WIDTH", bits.to_string()),
         // Code compiled at one width must never be served at another.
         ("MESA_SHADER_CACHE_DISABLE", "true".to_owned()),
     ]
@@ -59,25 +81,9 @@ impl FromStr for Label {
 
     fn from_str(text: &str) -> Result<Self, LabelError> {
         let lower = text.to_ascii_lowercase();
-        let parse = |backend: Backend| {
-            let rest = lower.strip_prefix(backend.name())?;
-            let (software, rest) = rest
-                .strip_prefix("-sw")
-                .map_or((false, rest), |rest| (true, rest));
-            let (index, width) = match rest.split_once("-w") {
-                Some((index, width)) if software => (index, Some(width.parse().ok()?)),
-                _ => (rest, None),
-            };
-            Some(Self {
-                backend,
-                software,
-                index: index.parse().ok()?,
-                width,
-            })
-        };
         Backend::ALL
             .into_iter()
-            .find_map(parse)
+            .find_map(|backend| Self::parse_for(backend, &lower))
             .ok_or_else(|| LabelError(text.to_owned()))
     }
 }
@@ -86,7 +92,10 @@ impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.software { "-sw" } else { "" };
         write!(f, "{}{kind}{}", self.backend, self.index)?;
-        self.width.map_or(Ok(()), |width| write!(f, "-w{width}"))
+        if let Some(width) = self.width {
+            write!(f, "-w{width}")?;
+        }
+        Ok(())
     }
 }
 
@@ -94,43 +103,44 @@ impl fmt::Display for Label {
 ///
 /// Unusable adapters are counted too, so that a card that breaks renames no other.
 pub fn assign<T>(adapters: &mut [(Device, T)]) {
-    adapters.sort_by_key(|(d, _)| {
+    // A driver lists adapters in no fixed order, but addresses stay. Those without one come last.
+    adapters.sort_by_key(|(device, _)| {
         (
-            d.backend,
-            d.software,
-            d.pci.is_none(),
-            d.pci.clone(),
-            d.name.clone(),
+            device.backend,
+            device.software,
+            device.pci.is_none(),
+            device.pci.clone(),
+            device.name.clone(),
         )
     });
-    let same_kind = |(a, _): &(Device, T), (b, _): &(Device, T)| {
-        (a.backend, a.software) == (b.backend, b.software)
+    let counted_together = |(a, _): &(Device, T), (b, _): &(Device, T)| {
+        a.backend == b.backend && a.software == b.software
     };
-    for kind in adapters.chunk_by_mut(same_kind) {
-        for (index, (device, _)) in kind.iter_mut().enumerate() {
-            let (backend, software) = (device.backend, device.software);
-            device.label = Label {
-                backend,
-                software,
+    for group in adapters.chunk_by_mut(counted_together) {
+        for (index, (device, _)) in group.iter_mut().enumerate() {
+            let label = Label {
+                backend: device.backend,
+                software: device.software,
                 index,
                 width: None,
-            }
-            .to_string();
+            };
+            device.label = label.to_string();
         }
     }
-    forget_twins_addresses(adapters);
+    forget_shared_addresses(adapters);
 }
 
 /// On Direct3D 12, wgpu gives every card of one model the address of the first.
-fn forget_twins_addresses<T>(adapters: &mut [(Device, T)]) {
-    let are_twins = |(a, _): &(Device, T), (b, _): &(Device, T)| {
+fn forget_shared_addresses<T>(adapters: &mut [(Device, T)]) {
+    let share_an_address = |(a, _): &(Device, T), (b, _): &(Device, T)| {
         a.backend == Backend::Dx12 && b.backend == Backend::Dx12 && a.pci == b.pci
     };
-    for twins in adapters
-        .chunk_by_mut(are_twins)
-        .filter(|twins| twins.len() > 1)
-    {
-        twins.iter_mut().for_each(|(device, _)| device.pci = None);
+    for group in adapters.chunk_by_mut(share_an_address) {
+        if group.len() > 1 {
+            for (device, _) in group {
+                device.pci = None;
+            }
+        }
     }
 }
 

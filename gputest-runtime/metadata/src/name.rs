@@ -17,7 +17,7 @@ pub struct Name<'a> {
 /// Why a text is not a case name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NameError {
-    /// Longer than [`MAX_NAME_LEN`].
+    /// It is longer than [`MAX_NAME_LEN`].
     #[error("the name is {0} bytes long, and the limit is {MAX_NAME_LEN}")]
     TooLong(usize),
     /// A family or key that is not an identifier.
@@ -25,10 +25,10 @@ pub enum NameError {
         "`{0}` cannot be a family or key: use letters, digits and `_`, and start with no digit"
     )]
     Identifier(String),
-    /// Not of the form `FAMILY(key=value,...)`.
+    /// It is not of the form `FAMILY(key=value,...)`.
     #[error("a name has the form FAMILY or FAMILY(key=value,...)")]
     Shape,
-    /// One key given twice.
+    /// One key is given twice.
     #[error("the key `{0}` appears twice")]
     RepeatedKey(String),
     /// A value outside the grammar.
@@ -58,13 +58,14 @@ impl<'a> Name<'a> {
         }
         let name = Self::split(text);
         check_identifier(name.family)?;
-        if name.family != text && (!text.ends_with(')') || name.params.is_empty()) {
+        let has_parenthesis = name.family != text;
+        if has_parenthesis && (!text.ends_with(')') || name.params.is_empty()) {
             return Err(NameError::Shape);
         }
         for (index, part) in value::split_commas(name.params).enumerate() {
-            let (key, text) = part.split_once('=').ok_or(NameError::Shape)?;
+            let (key, value) = part.split_once('=').ok_or(NameError::Shape)?;
             check_identifier(key)?;
-            value::check(text)?;
+            value::check(value)?;
             if name.pairs().take(index).any(|(earlier, _)| earlier == key) {
                 return Err(NameError::RepeatedKey(key.to_owned()));
             }
@@ -88,13 +89,13 @@ impl<'a> Name<'a> {
 /// Writes the name of a family with these keys and values.
 pub fn join<'a>(family: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let mut name = family.to_owned();
-    let mut separator = '(';
+    let mut has_params = false;
     for (key, value) in pairs {
-        name.push(separator);
+        name.push(if has_params { ',' } else { '(' });
         name.extend([key, "=", value]);
-        separator = ',';
+        has_params = true;
     }
-    if separator == ',' {
+    if has_params {
         name.push(')');
     }
     name

@@ -111,6 +111,11 @@ impl FailureKind {
 }
 
 impl Outcome {
+    /// The class of its fault, or `None` if it passed.
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
+    }
+
     /// A case that failed without a result of its own.
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
         Self {

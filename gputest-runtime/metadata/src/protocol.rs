@@ -28,6 +28,10 @@ pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 /// Names the [`RunDir`] to the suites that nextest starts.
 pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
 
+/// The longest path of a directory in which run directories are made. A socket's whole path must fit
+/// in about 100 bytes.
+const LONGEST_PARENT_PATH: usize = 40;
+
 /// What holds for every case of a run.
 ///
 /// A suite refuses a field that it does not know, here or in `config`, rather than pass without
@@ -79,10 +83,7 @@ impl RunDir {
 
     /// What a suite prints when nextest lists it.
     pub fn listing(&self, suite: &str) -> PathBuf {
-        self.0.join(format!(
-            "{:016x}.list",
-            xxhash_rust::xxh3::xxh3_64(suite.as_bytes())
-        ))
+        self.file_for(suite, "list")
     }
 
     /// The [`Entry`]s so far, as JSON Lines.
@@ -90,13 +91,21 @@ impl RunDir {
         self.0.join("journal.jsonl")
     }
 
+    /// The lines that the suites' processes have [traced](crate::trace), for the subcommand to show.
+    pub fn traces(&self) -> PathBuf {
+        self.0.join("traces.log")
+    }
+
     /// The socket of the supervisor for `key`. A connection that closes without a request makes
     /// the supervisor exit.
     pub fn socket(&self, key: &str) -> PathBuf {
-        self.0.join(format!(
-            "{:016x}.sock",
-            xxhash_rust::xxh3::xxh3_64(key.as_bytes())
-        ))
+        self.file_for(key, "sock")
+    }
+
+    fn file_for(&self, key: &str, extension: &str) -> PathBuf {
+        // A hash is short, and has no character that a file's name cannot have.
+        let hash = xxhash_rust::xxh3::xxh3_64(key.as_bytes());
+        self.0.join(format!("{hash:016x}.{extension}"))
     }
 
     /// Whether a file in the directory is a supervisor's socket.
@@ -105,10 +114,11 @@ impl RunDir {
             .is_some_and(|extension| extension == "sock")
     }
 
-    /// Where run directories are made. A socket's whole path must fit in about 100 bytes.
+    /// Where run directories are made.
     pub fn parent() -> PathBuf {
         let temp = std::env::temp_dir();
-        let fits = temp.is_absolute() && temp.as_os_str().len() <= 40;
+        // A relative path would mean another place in each package's directory.
+        let fits = temp.is_absolute() && temp.as_os_str().len() <= LONGEST_PARENT_PATH;
         if fits || cfg!(not(unix)) {
             temp
         } else {

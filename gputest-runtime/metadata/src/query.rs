@@ -1,5 +1,6 @@
 //! Questions that a suite's binary answers in a process of its own.
 
+use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::SuiteCatalog;
 use crate::device::{Backend, Device};
+use crate::trace::QueryTraces;
 
 /// The argument that makes a suite answer a [`Query`]. The next one is a file that holds the query
 /// and receives the answer, since drivers and tests print what they like.
@@ -44,16 +46,24 @@ pub enum QueryError {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The process failed.
-    #[error("it ended with {status}{}", if stderr.is_empty() { String::new() } else { format!(": {stderr}") })]
+    #[error("it ended with {status}{}", after_a_colon(.stderr))]
     Died {
-        /// How.
+        /// How it ended.
         status: ExitStatus,
-        /// What it said.
+        /// What it printed on stderr.
         stderr: String,
     },
     /// The file holds no message of the expected kind.
     #[error("it gave no answer that could be read: {0}")]
     Garbled(#[from] serde_json::Error),
+}
+
+fn after_a_colon(text: &str) -> String {
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!(": {text}")
+    }
 }
 
 impl Query {
@@ -65,7 +75,11 @@ impl Query {
     ) -> Result<T, QueryError> {
         let mut file = tempfile::NamedTempFile::new_in(scratch)?;
         file.write_all(&serde_json::to_vec(self)?)?;
+        let traces = QueryTraces::request(&mut suite, scratch)?;
         let output = suite.arg(FLAG).arg(file.path()).output()?;
+        if let Some(traces) = traces {
+            traces.pass_on();
+        }
         if !output.status.success() {
             let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
             return Err(QueryError::Died {
@@ -73,6 +87,7 @@ impl Query {
                 stderr,
             });
         }
+        // The suite has written its answer over the question.
         let mut answer = Vec::new();
         file.rewind()?;
         file.read_to_end(&mut answer)?;
@@ -81,14 +96,13 @@ impl Query {
 
     /// The suite's side of [`Self::ask`]: reads the question.
     pub fn read(file: &Path) -> Result<Self, QueryError> {
-        Ok(serde_json::from_reader(BufReader::new(
-            std::fs::File::open(file)?,
-        ))?)
+        let reader = BufReader::new(File::open(file)?);
+        Ok(serde_json::from_reader(reader)?)
     }
 
     /// The suite's side of [`Self::ask`]: writes the answer.
     pub fn answer(file: &Path, answer: &impl Serialize) -> Result<(), QueryError> {
-        let mut writer = BufWriter::new(std::fs::File::create(file)?);
+        let mut writer = BufWriter::new(File::create(file)?);
         serde_json::to_writer(&mut writer, answer)?;
         Ok(writer.flush()?)
     }
@@ -101,29 +115,31 @@ pub fn probe(
     scratch: &Path,
     suite: impl Fn() -> Command + Sync,
 ) -> Vec<Device> {
-    let probe_one = |backend: Backend| {
-        Query::Devices(backend)
-            .ask(suite(), scratch)
-            .unwrap_or_else(|error| {
-                let unusable = Some(format!(
-                    "the process that looked for adapters failed: {error}"
-                ));
-                vec![Device {
-                    label: backend.to_string(),
-                    backend,
-                    unusable,
-                    ..Device::default()
-                }]
-            })
-    };
+    let suite = &suite;
+    // Drivers are slow to load, so all the backends are asked at once.
     std::thread::scope(|scope| {
-        let probes: Vec<_> = backends
-            .iter()
-            .map(|&backend| scope.spawn(move || probe_one(backend)))
-            .collect();
-        probes
-            .into_iter()
-            .flat_map(|probe| probe.join().unwrap_or_default())
-            .collect()
+        let mut threads = Vec::new();
+        for &backend in backends {
+            threads.push(scope.spawn(move || probe_backend(backend, suite(), scratch)));
+        }
+        let mut devices = Vec::new();
+        for thread in threads {
+            devices.extend(thread.join().unwrap_or_default());
+        }
+        devices
     })
+}
+
+fn probe_backend(backend: Backend, suite: Command, scratch: &Path) -> Vec<Device> {
+    match Query::Devices(backend).ask(suite, scratch) {
+        Ok(devices) => devices,
+        Err(error) => vec![Device {
+            label: backend.to_string(),
+            backend,
+            unusable: Some(format!(
+                "the process that looked for adapters failed: {error}"
+            )),
+            ..Device::default()
+        }],
+    }
 }

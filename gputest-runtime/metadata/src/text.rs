@@ -20,11 +20,11 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     let text = console::strip_ansi_codes(text).replace("\r\n", "\n");
     let mut shown = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        let command_at = line
-            .find(|c: char| !c.is_whitespace())
-            .filter(|&at| line[at..].starts_with(COMMAND_START));
-        for (at, c) in line.char_indices() {
-            if Some(at) == command_at {
+        let unindented = line.trim_start();
+        let indent = line.len() - unindented.len();
+        let is_command = unindented.starts_with(COMMAND_START);
+        for (offset, c) in line.char_indices() {
+            if is_command && offset == indent {
                 shown.push('\\');
             }
             if is_control(c) {
@@ -54,17 +54,19 @@ pub fn harmless_json(json: &str) -> Cow<'_, str> {
     escaped.replace(OLD_COMMAND_START, r"##\u005b").into()
 }
 
-/// Nearly every text is one line of ASCII with no `#`, which this tells many bytes at a time.
+/// Whether the text is one line of ASCII with no `#`, as nearly every text is.
 fn is_plain(text: &str) -> bool {
+    // With no branch and no early exit, the compiler can test many bytes at a time.
     text.bytes().fold(true, |plain, byte| {
         plain & (b' '..=b'~').contains(&byte) & (byte != b'#')
     })
 }
 
-/// With Unicode's own line ends, and the marks that reverse the text after them.
+/// Whether `c` must be spelled out.
 fn is_control(c: char) -> bool {
     match c {
         '\n' | '\t' => false,
+        // These are Unicode's own line ends, and the marks that reverse the text after them.
         '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
         _ => c.is_control(),
     }

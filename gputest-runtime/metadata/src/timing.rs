@@ -42,12 +42,12 @@ impl Timing {
     /// Sets the statistics from seconds per repetition. There is at least one sample.
     pub fn of_samples(self, mut seconds: Vec<f64>) -> Self {
         seconds.sort_by(f64::total_cmp);
-        let [low, median, high] = [1, 2, 3].map(|quarter| seconds[seconds.len() * quarter / 4]);
+        let count = seconds.len();
         Self {
-            median,
-            low,
-            high,
-            samples: seconds.len(),
+            median: seconds[count / 2],
+            low: seconds[count / 4],
+            high: seconds[count * 3 / 4],
+            samples: count,
             ..self
         }
     }
@@ -60,7 +60,8 @@ impl Timing {
     /// Whether this is slower than `baseline` by more than `threshold`, a share, and the spread
     /// of both.
     pub fn is_slower_than(&self, baseline: &Self, threshold: f64) -> bool {
-        self.median / baseline.median > 1.0 + threshold + self.spread() + baseline.spread()
+        let largest_harmless_ratio = 1.0 + threshold + self.spread() + baseline.spread();
+        self.median / baseline.median > largest_harmless_ratio
     }
 }
 
@@ -68,22 +69,23 @@ impl Timing {
 mod tests {
     use super::*;
 
-    fn of(samples: [f64; 5]) -> Timing {
+    fn timing_of(samples: [f64; 5]) -> Timing {
         Timing::default().of_samples(samples.to_vec())
     }
 
     #[test]
     fn an_outlier_moves_neither_median_nor_spread() {
-        let timing = of([1000.0, 9.0, 10.0, 11.0, 0.1]);
+        let timing = timing_of([1000.0, 9.0, 10.0, 11.0, 0.1]);
         assert_eq!((timing.median, timing.spread()), (10.0, 0.2));
     }
 
     #[test]
     fn only_a_change_beyond_the_noise_is_a_regression() {
-        let (steady, noisy) = (of([10.0; 5]), of([8.0, 9.0, 10.0, 11.0, 12.0]));
-        assert!(of([11.0; 5]).is_slower_than(&steady, 0.05));
-        assert!(!of([10.4; 5]).is_slower_than(&steady, 0.05));
-        assert!(!of([11.0; 5]).is_slower_than(&noisy, 0.05));
-        assert!(of([13.0; 5]).is_slower_than(&noisy, 0.05));
+        let steady = timing_of([10.0; 5]);
+        let noisy = timing_of([8.0, 9.0, 10.0, 11.0, 12.0]);
+        assert!(timing_of([11.0; 5]).is_slower_than(&steady, 0.05));
+        assert!(!timing_of([10.4; 5]).is_slower_than(&steady, 0.05));
+        assert!(!timing_of([11.0; 5]).is_slower_than(&noisy, 0.05));
+        assert!(timing_of([13.0; 5]).is_slower_than(&noisy, 0.05));
     }
 }

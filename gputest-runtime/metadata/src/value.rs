@@ -16,16 +16,23 @@ pub enum ValueError {
 
 /// Checks a value against the grammar.
 pub fn check(value: &str) -> Result<(), ValueError> {
-    check_at(value, 0)
+    check_at_depth(value, 0)
 }
 
-fn check_at(value: &str, depth: usize) -> Result<(), ValueError> {
-    match items(value) {
-        Some(_) if depth == MAX_NESTING => Err(ValueError::Nesting),
-        Some(mut items) => items.try_for_each(|item| check_at(item, depth + 1)),
-        None if !value.is_empty() && value.chars().all(is_word_char) => Ok(()),
-        None => Err(ValueError::Word(value.to_owned())),
+fn check_at_depth(value: &str, depth: usize) -> Result<(), ValueError> {
+    let Some(items) = items(value) else {
+        if value.is_empty() || !value.chars().all(is_word_char) {
+            return Err(ValueError::Word(value.to_owned()));
+        }
+        return Ok(());
+    };
+    if depth == MAX_NESTING {
+        return Err(ValueError::Nesting);
     }
+    for item in items {
+        check_at_depth(item, depth + 1)?;
+    }
+    Ok(())
 }
 
 /// Whether a word may hold this character.
@@ -35,22 +42,25 @@ pub fn is_word_char(c: char) -> bool {
 
 /// The items of a list, or `None` for a word.
 pub fn items(value: &str) -> Option<impl Iterator<Item = &str>> {
-    Some(split_commas(value.strip_prefix('[')?.strip_suffix(']')?))
+    let inside = value.strip_prefix('[')?.strip_suffix(']')?;
+    Some(split_commas(inside))
 }
 
 /// Splits at the commas that no bracket encloses. An empty text has no parts.
 pub fn split_commas(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = (!text.is_empty()).then_some(text);
+    // Filters split every name of a catalog, so this is an iterator that allocates nothing.
+    let mut rest = if text.is_empty() { None } else { Some(text) };
     std::iter::from_fn(move || {
         let text = rest.take()?;
         let mut depth = 0_isize;
-        for (at, byte) in text.bytes().enumerate() {
+        for (offset, byte) in text.bytes().enumerate() {
             match byte {
+                // Braces enclose the alternatives of a glob in a term.
                 b'[' | b'{' => depth += 1,
                 b']' | b'}' => depth -= 1,
                 b',' if depth == 0 => {
-                    rest = Some(&text[at + 1..]);
-                    return Some(&text[..at]);
+                    rest = Some(&text[offset + 1..]);
+                    return Some(&text[..offset]);
                 }
                 _ => {}
             }
@@ -66,14 +76,23 @@ pub fn same(a: &str, b: &str) -> bool {
     if a == b {
         return true;
     }
-    if let (Some(mut a), Some(mut b)) = (items(a), items(b)) {
-        return a.all(|a| b.next().is_some_and(|b| same(a, b))) && b.next().is_none();
+    if let (Some(a_items), Some(mut b_items)) = (items(a), items(b)) {
+        for a_item in a_items {
+            match b_items.next() {
+                Some(b_item) if same(a_item, b_item) => {}
+                _ => return false,
+            }
+        }
+        return b_items.next().is_none();
     }
     // Integers first: f64 cannot tell large ones apart.
     if let (Ok(a), Ok(b)) = (a.parse::<i128>(), b.parse::<i128>()) {
         return a == b;
     }
-    matches!((number(a), number(b)), (Some(a), Some(b)) if a.to_bits() == b.to_bits())
+    match (number(a), number(b)) {
+        (Some(a), Some(b)) => a.to_bits() == b.to_bits(),
+        _ => false,
+    }
 }
 
 /// The finite number that a word spells.

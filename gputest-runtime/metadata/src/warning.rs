@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Diagnostic;
+
 /// One warning, about a case or about a whole run. Under `--strict` it fails what it is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Warning {
@@ -21,6 +23,11 @@ impl Warning {
             kind: kind.to_owned(),
             message: message.into(),
         }
+    }
+
+    /// A warning of the class `kind`, whose message is the text of `report`.
+    pub fn of(kind: &str, report: &Diagnostic) -> Self {
+        Self::new(kind, report.to_string())
     }
 }
 

@@ -5,15 +5,15 @@ use naga::{
     Span, Statement, Type, TypeInner, UniqueArena, VectorSize,
 };
 
-use crate::access::Value;
+use crate::ir::Value;
 use crate::library::Library;
 
 /// The types that added code names.
 #[derive(Clone, Copy)]
 pub(crate) struct Types {
-    pub number: Handle<Type>,
-    pub pair: Handle<Type>,
-    pub triple: Handle<Type>,
+    pub u32: Handle<Type>,
+    pub vec2u: Handle<Type>,
+    pub vec3u: Handle<Type>,
 }
 
 impl Types {
@@ -24,9 +24,9 @@ impl Types {
             scalar: Scalar::U32,
         };
         Self {
-            number: insert(TypeInner::Scalar(Scalar::U32)),
-            pair: insert(vector(VectorSize::Bi)),
-            triple: insert(vector(VectorSize::Tri)),
+            u32: insert(TypeInner::Scalar(Scalar::U32)),
+            vec2u: insert(vector(VectorSize::Bi)),
+            vec3u: insert(vector(VectorSize::Tri)),
         }
     }
 }
@@ -58,20 +58,26 @@ impl<'a> Builder<'a> {
         self.function.body.push(statement, Span::UNDEFINED);
     }
 
+    /// Evaluates, at this point, an expression that the function already has.
     pub fn emit(&mut self, value: Value) {
         self.push(Statement::Emit(Range::new_from_bounds(value, value)));
     }
 
+    /// Adds an expression, and evaluates it at this point.
     pub fn value(&mut self, expression: Expression) -> Value {
-        let is_implicit = expression.needs_pre_emit();
-        let value = self
-            .function
-            .expressions
-            .append(expression, Span::UNDEFINED);
-        if !is_implicit {
+        // Literals, variables and arguments are always in scope, and naga refuses an `Emit` of one.
+        let is_always_in_scope = expression.needs_pre_emit();
+        let value = self.append(expression);
+        if !is_always_in_scope {
             self.emit(value);
         }
         value
+    }
+
+    fn append(&mut self, expression: Expression) -> Value {
+        self.function
+            .expressions
+            .append(expression, Span::UNDEFINED)
     }
 
     pub fn number(&mut self, number: u32) -> Value {
@@ -86,37 +92,55 @@ impl<'a> Builder<'a> {
         self.value(Expression::Binary { op, left, right })
     }
 
-    pub fn by_number(&mut self, left: Value, op: BinaryOperator, right: u32) -> Value {
+    pub fn binary_with_number(&mut self, left: Value, op: BinaryOperator, right: u32) -> Value {
         let right = self.number(right);
         self.binary(left, op, right)
     }
 
-    /// `a * b + c`.
+    /// Computes `a * b + c`.
     pub fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
         let product = self.binary(a, BinaryOperator::Multiply, b);
         self.binary(product, BinaryOperator::Add, c)
     }
 
-    /// `fixed` plus each value times its weight.
-    pub fn weighted(&mut self, fixed: u32, terms: impl IntoIterator<Item = (Value, u32)>) -> Value {
-        let fixed = self.number(fixed);
-        terms.into_iter().fold(fixed, |sum, (value, weight)| {
+    /// Computes `fixed` plus each value times its weight.
+    pub fn weighted_sum(&mut self, fixed: u32, values: &[Value], weights: &[u32]) -> Value {
+        let mut sum = self.number(fixed);
+        for (&value, &weight) in values.iter().zip(weights) {
             let weight = self.number(weight);
-            self.multiply_add(value, weight, sum)
+            sum = self.multiply_add(value, weight, sum);
+        }
+        sum
+    }
+
+    /// Converts a scalar to the type `target`.
+    pub fn convert(&mut self, value: Value, target: Scalar) -> Value {
+        self.value(Expression::As {
+            expr: value,
+            target,
         })
     }
 
+    /// Makes a `vec2<u32>`.
+    pub fn pair(&mut self, x: Value, y: Value) -> Value {
+        self.value(Expression::Compose {
+            ty: self.types.vec2u,
+            components: vec![x, y],
+        })
+    }
+
+    /// Takes a component of a vector, or a member of a struct.
     pub fn part(&mut self, base: Value, index: u32) -> Value {
         self.value(Expression::AccessIndex { base, index })
     }
 
-    /// A pointer to one of the library's variables.
+    /// Gives a pointer to one of the library's variables.
     pub fn global(&mut self, name: &str) -> Value {
         self.value(Expression::GlobalVariable(self.library.global(name)))
     }
 
-    /// The value of a member of one of the library's variables.
-    pub fn member(&mut self, global: &str, member: &str) -> Value {
+    /// Loads a member of one of the library's variables.
+    pub fn load_member(&mut self, global: &str, member: &str) -> Value {
         let base = self.global(global);
         let pointer = self.part(base, self.library.member(global, member));
         self.value(Expression::Load { pointer })
@@ -124,36 +148,36 @@ impl<'a> Builder<'a> {
 
     /// Calls a function of the library that returns nothing.
     pub fn call(&mut self, name: &str, arguments: &[Value]) {
-        let function = self.library.function(name);
         self.push(Statement::Call {
-            function,
+            function: self.library.function(name),
             arguments: arguments.to_vec(),
             result: None,
         });
     }
 
-    /// Calls a function of the library for its result.
-    pub fn ask(&mut self, name: &str, arguments: &[Value]) -> Value {
+    /// Calls a function of the library, and gives its result.
+    pub fn call_for_result(&mut self, name: &str, arguments: &[Value]) -> Value {
         let function = self.library.function(name);
-        let result = Expression::CallResult(function);
-        let result = self.function.expressions.append(result, Span::UNDEFINED);
-        let arguments = arguments.to_vec();
+        // The call itself brings its result into scope, so there is no `Emit`.
+        let result = self.append(Expression::CallResult(function));
         self.push(Statement::Call {
             function,
-            arguments,
+            arguments: arguments.to_vec(),
             result: Some(result),
         });
         result
     }
 
-    /// Collects what `write` adds in a block of its own.
+    /// Collects what `write` adds in a block of its own, and gives that with what `write` returns.
     pub fn block<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> (Block, T) {
         let outer = std::mem::take(&mut self.function.body);
         let outcome = write(self);
-        (std::mem::replace(&mut self.function.body, outer), outcome)
+        let inner = std::mem::replace(&mut self.function.body, outer);
+        (inner, outcome)
     }
 
-    pub fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+    /// Adds `if condition { .. }`, around what `write` adds.
+    pub fn if_true(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
         let (accept, ()) = self.block(write);
         self.push(Statement::If {
             condition,
@@ -162,41 +186,51 @@ impl<'a> Builder<'a> {
         });
     }
 
-    /// `for (var i = start; i < end; i += stride)`, which notes if the device ends it early.
-    pub fn repeat(
+    /// Adds `for (var i = start; i < end; i += step) { .. }`, around what `write` adds for `i`.
+    pub fn counted_loop(
         &mut self,
-        (start, end, stride): (Value, u32, Value),
+        start: Value,
+        end: u32,
+        step: Value,
         write: impl FnOnce(&mut Self, Value),
     ) {
-        let counter = LocalVariable {
-            name: None,
-            ty: self.types.number,
-            init: None,
-        };
-        let counter = self
-            .function
-            .local_variables
-            .append(counter, Span::UNDEFINED);
-        let pointer = self.value(Expression::LocalVariable(counter));
-        self.push(Statement::Store {
-            pointer,
-            value: start,
-        });
-        let (body, ()) = self.block(|this| {
-            let at = this.value(Expression::Load { pointer });
-            let done = this.by_number(at, BinaryOperator::GreaterEqual, end);
-            this.when(done, |this| this.push(Statement::Break));
-            write(this, at);
-            let value = this.binary(at, BinaryOperator::Add, stride);
-            this.push(Statement::Store { pointer, value });
+        let counter = self.local_u32();
+        // An initializer would not do, since the loop can stand within another.
+        self.store(counter, start);
+        let (body, ()) = self.block(|code| {
+            let current = code.value(Expression::Load { pointer: counter });
+            let done = code.binary_with_number(current, BinaryOperator::GreaterEqual, end);
+            code.if_true(done, |code| code.push(Statement::Break));
+            write(code, current);
+            let next = code.binary(current, BinaryOperator::Add, step);
+            code.store(counter, next);
         });
         self.push(Statement::Loop {
             body,
             continuing: Block::new(),
             break_if: None,
         });
-        let reached = [self.value(Expression::Load { pointer }), self.number(end)];
-        self.call("end_loop", &reached);
+
+        // A device can cut the loop short, and the checks that it skipped must not count as passed.
+        let reached = self.value(Expression::Load { pointer: counter });
+        let end = self.number(end);
+        self.call("check_loop_end", &[reached, end]);
         self.after_loop = true;
+    }
+
+    /// Declares a local variable, and gives a pointer to it.
+    fn local_u32(&mut self) -> Value {
+        let variable = LocalVariable {
+            name: None,
+            ty: self.types.u32,
+            init: None,
+        };
+        let locals = &mut self.function.local_variables;
+        let handle = locals.append(variable, Span::UNDEFINED);
+        self.value(Expression::LocalVariable(handle))
+    }
+
+    fn store(&mut self, pointer: Value, value: Value) {
+        self.push(Statement::Store { pointer, value });
     }
 }

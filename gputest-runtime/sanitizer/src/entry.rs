@@ -1,113 +1,119 @@
 //! The code that an entry point starts and ends with.
 
 use naga::BinaryOperator::{GreaterEqual, Subtract};
-use naga::{
-    Binding, BuiltIn, Expression, FunctionArgument, Handle, Module, Statement, Type, TypeInner,
-};
+use naga::{Binding, BuiltIn, Expression, FunctionArgument, Handle, Statement, Type};
 
-use crate::Hazard;
-use crate::access::Value;
 use crate::builder::Builder;
-use crate::probe::clock;
-use crate::program::{Level, Variable};
+use crate::description::{Level, SharedMemory, Variable};
+use crate::ir::{TypeKind, Value};
+use crate::reader::Reader;
 use crate::survey::Survey;
 
-/// It learns who it is, and whether it is its turn.
+/// Adds the code with which an invocation learns who it is, and whether this launch is its turn.
 pub(crate) fn prologue(
     code: &mut Builder<'_>,
-    module: &Module,
+    reader: Reader<'_>,
     survey: &Survey,
     variables: &[Variable],
-    invocations: u32,
+    invocations_per_group: u32,
 ) {
-    let id = built_in(code, module, BuiltIn::WorkGroupId, code.types.triple);
-    let [x, y, z] = [0, 1, 2].map(|axis| code.part(id, axis));
-    let (grid_x, grid_y) = (
-        code.member("params", "grid_x"),
-        code.member("params", "grid_y"),
-    );
-    let row = code.multiply_add(z, grid_y, y);
-    let group = code.multiply_add(row, grid_x, x);
+    let group = workgroup_number(code, reader);
 
-    // Not in the library, since naga must see that this branch is uniform.
-    if variables
-        .iter()
-        .any(|variable| variable.can_have(Hazard::WorkgroupRace))
-        || !survey.ordered(variables).is_empty()
-    {
-        let (first, count) = (
-            code.member("params", "first_group"),
-            code.member("params", "groups"),
-        );
-        let nth = code.binary(group, Subtract, first);
-        let waits = code.binary(nth, GreaterEqual, count);
-        code.when(waits, |code| code.push(Statement::Return { value: None }));
+    // Workgroups take turns only if each needs shadow memory of its own.
+    let has_shadow_per_group = SharedMemory::Workgroup.can_race(variables)
+        || !survey.memories_with_barriers(variables).is_empty();
+    if has_shadow_per_group {
+        return_unless_in_launch(code, group);
     }
 
-    let local = built_in(
-        code,
-        module,
-        BuiltIn::LocalInvocationIndex,
-        code.types.number,
-    );
-    let invocations = code.number(invocations);
-    code.call("begin", &[group, local, invocations]);
+    let local = built_in(code, reader, BuiltIn::LocalInvocationIndex, code.types.u32);
+    let group_size = code.number(invocations_per_group);
+    code.call("begin", &[group, local, group_size]);
+    // These use subgroup operations, which a shader that does not need them may lack.
     if survey.needs_lanes() {
         code.call("find_lane", &[]);
     }
     if survey.has_subgroup_barriers() {
         code.call("find_leader", &[]);
     }
-    let ordered = |variable: &Variable| variable.levels.starts_with(&[Level::Whole, Level::Epoch]);
-    let ordered = code.flag(variables.iter().any(ordered));
-    code.call("start_clocks", &[ordered]);
+
+    let storage_has_barriers = variables
+        .iter()
+        .any(|variable| variable.levels.starts_with(&[Level::Whole, Level::Epoch]));
+    let storage_has_barriers = code.flag(storage_has_barriers);
+    code.call("start_clocks", &[storage_has_barriers]);
 }
 
-/// Wherever it ends: it tells how many barriers it passed, and what it found.
-pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, ordered: &[Hazard]) {
-    for (nth, &race) in (0..).zip(ordered) {
-        let arguments = [
-            code.global(clock(race)),
-            code.number(nth),
-            code.flag(survey.can_skip_a_barrier),
-        ];
-        code.call("leave", &arguments);
+/// Adds the code for one end of the entry point, where an invocation records how many barriers it
+/// passed and what it found.
+pub(crate) fn epilogue(code: &mut Builder<'_>, survey: &Survey, variables: &[Variable]) {
+    for (number, memory) in survey.memories_with_barriers(variables).iter().enumerate() {
+        let clock = code.global(memory.clock());
+        let clock_number = code.number(number as u32);
+        let can_skip = code.flag(survey.can_skip_a_barrier);
+        code.call("record_exit", &[clock, clock_number, can_skip]);
     }
     if code.after_loop {
-        code.call("try_a_loop", &[]);
+        code.call("check_loop_budget", &[]);
     }
     if survey.can_be_abandoned() {
-        code.call("check_out", &[]);
+        code.call("count_ended", &[]);
     }
     code.call("finish", &[]);
 }
 
-/// The value of a built-in input, which is declared only if the shader has not done so.
-fn built_in(code: &mut Builder<'_>, module: &Module, wanted: BuiltIn, ty: Handle<Type>) -> Value {
-    let binding = Some(Binding::BuiltIn(wanted));
-    let arguments = &mut code.function.arguments;
-    let declared = (0..)
-        .zip(&*arguments)
-        .find_map(|(position, argument)| match argument.binding {
-            Some(_) => (argument.binding == binding).then_some((position, None)),
-            None => match &module.types[argument.ty].inner {
-                TypeInner::Struct { members, .. } => {
-                    let member = members
-                        .iter()
-                        .position(|member| member.binding == binding)?;
-                    Some((position, Some(member as u32)))
-                }
-                _ => None,
-            },
-        });
-    let (position, member) = declared.unwrap_or_else(|| {
-        arguments.push(FunctionArgument {
-            name: None,
-            ty,
-            binding,
-        });
-        (arguments.len() as u32 - 1, None)
+/// The number of the invocation's workgroup in the dispatch, with x counting fastest.
+fn workgroup_number(code: &mut Builder<'_>, reader: Reader<'_>) -> Value {
+    let id = built_in(code, reader, BuiltIn::WorkGroupId, code.types.vec3u);
+    let x = code.part(id, 0);
+    let y = code.part(id, 1);
+    let z = code.part(id, 2);
+    let grid_x = code.load_member("params", "grid_x");
+    let grid_y = code.load_member("params", "grid_y");
+    let row = code.multiply_add(z, grid_y, y);
+    code.multiply_add(row, grid_x, x)
+}
+
+/// This is not in the library, since naga must see that the branch is uniform.
+fn return_unless_in_launch(code: &mut Builder<'_>, group: Value) {
+    let first_group = code.load_member("params", "first_group");
+    let groups = code.load_member("params", "groups");
+    // For an earlier workgroup this wraps, so one comparison covers both sides.
+    let place_in_launch = code.binary(group, Subtract, first_group);
+    let is_outside = code.binary(place_in_launch, GreaterEqual, groups);
+    code.if_true(is_outside, |code| {
+        code.push(Statement::Return { value: None });
     });
-    let argument = code.value(Expression::FunctionArgument(position));
-    member.map_or(argument, |member| code.part(argument, member))
+}
+
+/// The value of a built-in input. It is declared only if the shader has not done so, since naga
+/// refuses an entry point that has one twice.
+fn built_in(
+    code: &mut Builder<'_>,
+    reader: Reader<'_>,
+    wanted: BuiltIn,
+    ty: Handle<Type>,
+) -> Value {
+    let binding = Some(Binding::BuiltIn(wanted));
+    // Only the author's arguments are searched. The type of an added one is not in their module.
+    for (position, argument) in reader.function.arguments.iter().enumerate() {
+        if argument.binding == binding {
+            return code.value(Expression::FunctionArgument(position as u32));
+        }
+        if let TypeKind::Struct { members, .. } =
+            TypeKind::of(&reader.module.types[argument.ty].inner)
+            && let Some(member) = members.iter().position(|member| member.binding == binding)
+        {
+            let inputs = code.value(Expression::FunctionArgument(position as u32));
+            return code.part(inputs, member as u32);
+        }
+    }
+
+    let position = code.function.arguments.len();
+    code.function.arguments.push(FunctionArgument {
+        name: None,
+        ty,
+        binding,
+    });
+    code.value(Expression::FunctionArgument(position as u32))
 }

@@ -7,43 +7,73 @@
 //! A shader is instrumented in two ways. [`Pass::Detect`] only learns that something is wrong, and is
 //! kept small, since every passing case pays for compiling it. [`Pass::Explain`] runs once that has
 //! happened, and records the details. `library/common.wgsl` describes the shadow state.
+//!
+//! The modules, in the order in which a shader passes through them:
+//!
+//! - `ir` classifies naga's statements, expressions, types and address spaces.
+//! - `reader` finds each `access` of a function, and the `path` that leads to it.
+//! - `survey` decides which variables need shadow state, and `cells` how finely.
+//! - `instrument` makes the new module. `rewrite` walks each function, and `entry`, `probe`, `bounds`
+//!   and `written` add calls of the `library` to it through a `builder`.
+//! - `program` and `description` are what the host keeps, and `plan` lays out one dispatch.
+//! - `alarm` and `decode` read what the device recorded, and `report` words the `findings`.
+
+// A variant that a new release of naga adds must be a compile error. A wildcard arm would pass over
+// it, and a shader that uses it would count as sanitized.
+#![deny(
+    clippy::wildcard_enum_match_arm,
+    clippy::match_wildcard_for_single_variants
+)]
 
 mod access;
+mod alarm;
+mod bounds;
 mod builder;
 mod cells;
+mod decode;
+mod description;
 mod entry;
+mod faults;
 mod findings;
-mod launch;
+mod instrument;
+mod ir;
 mod library;
 pub mod loops;
+mod path;
 mod plan;
 mod probe;
 mod program;
+mod reader;
 mod report;
 mod rewrite;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod watch;
 mod written;
 
 use std::collections::BTreeSet;
 
-pub use findings::{Alarm, Findings, Watch};
+pub use alarm::Alarm;
+pub use findings::Findings;
+pub use instrument::instrument;
+pub use library::Bindings;
 pub use plan::{Bound, Oversized, Plan, SHADOW_LIMIT};
-pub use program::{Bindings, Program};
-pub use rewrite::instrument;
+pub use program::Program;
+pub use watch::Watch;
 
 /// A kind of fault that `--sanitize` finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Hazard {
     /// A load through an index that its array, vector or matrix does not have.
     OutOfBoundsLoad,
-    /// A store or an atomic update through such an index.
+    /// A store or an atomic update through an index that its array, vector or matrix does not have.
     OutOfBoundsStore,
     /// Two invocations touch one location in workgroup memory, at least one writes, and no barrier
     /// lies between. Or one touches it and returns before a barrier that others pass.
     WorkgroupRace,
-    /// The same in a storage buffer, within one dispatch.
+    /// Two invocations of one dispatch touch one location in a storage buffer, at least one writes,
+    /// and no barrier lies between.
     StorageRace,
     /// A read of part of an output or scratch buffer that nothing has written.
     UnwrittenRead,
@@ -61,21 +91,21 @@ const HAZARDS: [Hazard; 5] = [
 const MOST_VARIABLES: usize = 64;
 
 /// How much an instrumented shader records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Pass {
-    /// The first dispatch that had a fault, and one place in its shader: an [`Alarm`].
+    /// Records an [`Alarm`]: the first dispatch that had a fault, and one place in its shader.
     #[default]
     Detect,
-    /// Counts, indexes and invocations for every place: [`Findings`].
+    /// Records [`Findings`]: the counts, indexes and invocations of every place.
     Explain,
 }
 
 /// What to instrument for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// How much to record.
     pub pass: Pass,
-    /// The kinds that are not looked for.
+    /// The kinds of fault that are not looked for.
     pub allowed: BTreeSet<Hazard>,
     /// The bindings whose buffers started with nothing written.
     pub outputs: Vec<naga::ResourceBinding>,
@@ -95,9 +125,9 @@ impl Options {
 pub struct Subject<'a> {
     /// The text that `module` was parsed from, which reports quote.
     pub source: &'a str,
-    /// The shader.
+    /// The shader, as naga parsed it.
     pub module: &'a naga::Module,
-    /// What validating it gave.
+    /// The result of validating `module`.
     pub info: &'a naga::valid::ModuleInfo,
     /// The name of a compute entry point.
     pub entry_point: &'a str,
@@ -109,10 +139,10 @@ pub struct Subject<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
     /// It uses something that has no instrumentation.
-    #[error("its shader uses {0}")]
+    #[error("its shader uses {0}, which the sanitizer cannot check")]
     Construct(&'static str),
     /// It has more of something than the shadow state can number.
-    #[error("its shader has more than {0} {1}")]
+    #[error("its shader has more than {0} {1}, which is the sanitizer's limit")]
     TooMany(usize, &'static str),
     /// naga refuses it, before or after the rewriting.
     #[error("its shader cannot be instrumented: {0}")]

@@ -1,185 +1,173 @@
 //! The code that goes before one access. The access itself stays as it was.
 
 use naga::BinaryOperator::{Add, Divide, GreaterEqual, InclusiveOr, Modulo};
-use naga::{Expression, Literal, MathFunction, Scalar, ScalarKind, TypeInner, UnaryOperator};
+use naga::{Expression, Scalar, TypeInner, UnaryOperator};
 
-use crate::access::{Access, Element, Index, Length, Path, Reader, Root, Step, Tile, Value, Verb};
+use crate::Options;
+use crate::access::{Access, Operation, Tile};
+use crate::bounds::{self, Bounds};
 use crate::builder::Builder;
-use crate::program::{Site, Variable};
-use crate::written::Stretch;
-use crate::{Hazard, Options};
+use crate::description::{Check, Site, Variable};
+use crate::ir::{TypeKind, Value};
+use crate::path::{Element, Index, Path, Root, Step};
+use crate::reader::Reader;
+use crate::written::OutputPart;
 
 /// An access to more cells than this visits them in a loop.
-const UNROLLED: u32 = 4;
+const MOST_UNROLLED_CELLS: u32 = 4;
 
+/// Adds the checks for accesses, and lists them as sites.
 pub(crate) struct Probes<'a> {
     pub options: &'a Options,
     pub variables: &'a [Variable],
     pub sites: Vec<Site>,
 }
 
-/// An index and the length that it must be below, both `u32`.
-struct Bounds {
-    index: Value,
-    length: Value,
-    of: String,
-}
-
-/// The library's clock for the address space of races of this kind.
-pub(crate) fn clock(race: Hazard) -> &'static str {
-    if race == Hazard::WorkgroupRace {
-        "workgroup_clock"
-    } else {
-        "storage_clock"
-    }
-}
-
 impl Probes<'_> {
-    pub fn access(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access) {
+    /// Adds every check that applies to `access`.
+    pub fn check_access(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access) {
         if let Some(tile) = access.tile {
-            return self.tile(code, reader, access, tile);
-        }
-        let missed = self.bounds(code, reader, access);
-        let Root::Global(global) = access.path.root else {
+            self.check_tile(code, reader, access, tile);
             return;
-        };
-        let Some(number) = self.variables.iter().position(|v| v.handle == global) else {
+        }
+        let missed = self.check_bounds(code, reader, access);
+
+        let Some(number) = self.variable_number(&access.path) else {
             return;
         };
         let variable = &self.variables[number];
-        let can_race = !variable.levels.is_empty() && !access.path.is_atomic();
-        let mut shadow = |code: &mut Builder<'_>| {
+        let can_race = variable.can_race() && !access.path.is_atomic();
+        if !can_race && !variable.is_output {
+            return;
+        }
+        let mut check_shadow = |code: &mut Builder<'_>| {
             if can_race {
-                self.race(code, access, number);
+                self.check_race(code, access, number);
             }
             if variable.is_output {
-                self.written(code, reader, access, number);
+                self.check_written(code, reader, access, number);
             }
         };
-        match missed {
-            _ if !can_race && !variable.is_output => {}
-            Some(expr) => {
-                let hit = code.value(Expression::Unary {
-                    op: UnaryOperator::LogicalNot,
-                    expr,
-                });
-                code.when(hit, shadow);
-            }
-            None => shadow(code),
+        if let Some(missed) = missed {
+            // An index that is out of bounds would lead to the shadow of something else.
+            let in_bounds = code.value(Expression::Unary {
+                op: UnaryOperator::LogicalNot,
+                expr: missed,
+            });
+            code.if_true(in_bounds, check_shadow);
+        } else {
+            check_shadow(code);
         }
     }
 
+    /// The number of the variable that `path` starts at, if that has shadow state.
+    fn variable_number(&self, path: &Path) -> Option<usize> {
+        let Root::Global(global) = path.root else {
+            return None;
+        };
+        self.variables
+            .iter()
+            .position(|variable| variable.handle == global)
+    }
+
     /// Checks every index on the way, and gives whether one missed, if any can.
-    pub fn bounds(
+    pub fn check_bounds(
         &mut self,
         code: &mut Builder<'_>,
         reader: Reader<'_>,
         access: &Access,
     ) -> Option<Value> {
-        let hazard = match access.verb {
-            Verb::Load => Hazard::OutOfBoundsLoad,
-            Verb::Store | Verb::Update => Hazard::OutOfBoundsStore,
-        };
-        let mut any = None;
-        for Bounds { index, length, of } in all_bounds(code, reader, &access.path) {
-            let missed = code.binary(index, GreaterEqual, length);
-            if !self.options.allowed.contains(&hazard) {
-                let site = self.site(code, hazard, access, of, None);
-                code.call("fault", &[site, missed, index, length]);
+        let hazard = Check::Bounds.hazard(access.operation);
+        let is_allowed = self.options.allowed.contains(&hazard);
+        let mut any_missed = None;
+        for bounds in bounds::of_path(code, reader, &access.path) {
+            // An allowed miss is computed too, since it must be kept from the shadow.
+            let missed = code.binary(bounds.index, GreaterEqual, bounds.length);
+            if !is_allowed {
+                let site = self.add_site(code, Check::Bounds, access, bounds.container);
+                code.call("note_fault", &[site, missed, bounds.index, bounds.length]);
             }
-            any = Some(any.map_or(missed, |earlier| code.binary(earlier, InclusiveOr, missed)));
+            any_missed = match any_missed {
+                Some(earlier) => Some(code.binary(earlier, InclusiveOr, missed)),
+                None => Some(missed),
+            };
         }
-        any
+        any_missed
     }
 
+    /// Checks each element of a cooperative matrix as an access of one lane.
+    ///
     /// Which lane takes which element is the device's secret. Any fixed sharing-out finds the same
     /// races, except between two matrices of one subgroup.
-    fn tile(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, access: &Access, tile: Tile) {
+    fn check_tile(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+        tile: Tile,
+    ) {
+        // Nested arrays are taken as one flat array below, which hides an inner index that misses.
         if tile.depth > 1 {
-            self.bounds(code, reader, access);
+            self.check_bounds(code, reader, access);
         }
-        let nested = Vec::from_iter(access.path.elements());
-        let nested = &nested[nested.len() - tile.depth..];
-        let weights = nested
-            .iter()
-            .map(|element| element.stride / nested[tile.depth - 1].stride);
-        let indexes: Vec<_> = nested
-            .iter()
-            .map(|element| unsigned(code, element.index))
-            .collect();
-        let first = code.weighted(0, indexes.into_iter().zip(weights.clone()));
-        let stride = reader.type_of(tile.stride).scalar().unwrap_or(Scalar::U32);
-        let stride = unsigned(code, Index::Computed(tile.stride, stride));
 
-        let (lane, width) = (code.member("me", "lane"), code.member("me", "width"));
-        code.repeat((lane, tile.lines * tile.line_length, width), |code, at| {
-            let line = code.by_number(at, Divide, tile.line_length);
-            let within = code.by_number(at, Modulo, tile.line_length);
-            let start = code.multiply_add(line, stride, first);
-            let mut rest = code.binary(start, Add, within);
-            let mut one = Access {
-                tile: None,
-                in_tile: true,
-                loaded: None,
-                ..access.clone()
-            };
-            let outer = one.path.steps.len() - tile.depth;
-            for (step, weight) in one.path.steps[outer..].iter_mut().zip(weights) {
-                if let Step::Element(Element { index, .. }) = step {
-                    *index = Index::Computed(code.by_number(rest, Divide, weight), Scalar::U32);
-                    rest = code.by_number(rest, Modulo, weight);
-                }
-            }
-            self.access(code, reader, &one);
+        let elements: Vec<&Element> = access.path.elements().collect();
+        let nested = &elements[elements.len() - tile.depth..];
+        let innermost_stride = nested[tile.depth - 1].stride;
+        let mut indexes = Vec::new();
+        let mut weights = Vec::new();
+        for element in nested {
+            indexes.push(bounds::index_as_u32(code, element.index));
+            weights.push(element.stride / innermost_stride);
+        }
+        let first = code.weighted_sum(0, &indexes, &weights);
+        let stride = bounds::index_as_u32(code, reader.index(tile.stride));
+
+        let lane = code.load_member("identity", "lane");
+        let lanes = code.load_member("identity", "width");
+        let element_count = tile.lines * tile.line_length;
+        code.counted_loop(lane, element_count, lanes, |code, nth| {
+            let line = code.binary_with_number(nth, Divide, tile.line_length);
+            let place_in_line = code.binary_with_number(nth, Modulo, tile.line_length);
+            let line_start = code.multiply_add(line, stride, first);
+            let flat_index = code.binary(line_start, Add, place_in_line);
+            let element = tile_element(code, access, flat_index, &weights);
+            self.check_access(code, reader, &element);
         });
     }
 
-    fn race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
+    /// Records the access in the shadow of each cell that it touches, at each level.
+    fn check_race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
         let variable = &self.variables[number];
-        let site = self.site(
-            code,
-            variable.race(),
-            access,
-            variable.name.clone(),
-            Some(number),
-        );
-        let range = variable.shape.locate(access.path.steps_to_cell());
-        let indexes: Vec<_> = access
-            .path
-            .elements()
-            .map(|e| unsigned(code, e.index))
-            .collect();
-        let first = code.weighted(range.fixed, indexes.into_iter().zip(range.weights));
-        let function = if access.verb == Verb::Load {
-            "read_cell"
+        let check = Check::Race {
+            variable: number,
+            memory: variable.memory(),
+        };
+        let site = self.add_site(code, check, access, variable.name.clone());
+
+        let range = variable.cells.locate(access.path.steps_to_cell());
+        // An index into a vector has no weight, and so drops out of the sum.
+        let indexes = bounds::indexes_as_u32(code, &access.path);
+        let first_cell = code.weighted_sum(range.fixed, &indexes, &range.weights);
+
+        let touch_nth_cell = |code: &mut Builder<'_>, nth| {
+            let cell = code.binary(first_cell, Add, nth);
+            touch_cell(code, access, site, variable, number, cell);
+        };
+        if range.count > MOST_UNROLLED_CELLS {
+            let zero = code.number(0);
+            let one = code.number(1);
+            code.counted_loop(zero, range.count, one, touch_nth_cell);
         } else {
-            "write_cell"
-        };
-        let clock = clock(variable.race());
-        let touch = |code: &mut Builder<'_>, nth| {
-            let cell = code.binary(first, Add, nth);
-            for (place, &level) in (0..).zip(variable.levels) {
-                let word = code.weighted(place, [(cell, variable.levels.len() as u32)]);
-                let keys = code.member(clock, "keys");
-                let (mut key, many) = (code.part(keys, level as u32), code.number(level.many()));
-                if access.in_tile && variable.levels.last() == Some(&level) {
-                    key = code.ask("as_matrix", &[key, many]);
-                }
-                let (clock, number) = (code.global(clock), code.number(number as u32));
-                code.call(function, &[clock, site, number, cell, word, key, many]);
+            for nth in 0..range.count {
+                let nth = code.number(nth);
+                touch_nth_cell(code, nth);
             }
-        };
-        if range.count > UNROLLED {
-            let (zero, one) = (code.number(0), code.number(1));
-            return code.repeat((zero, range.count, one), touch);
-        }
-        for nth in 0..range.count {
-            let nth = code.number(nth);
-            touch(code, nth);
         }
     }
 
-    fn written(
+    /// Checks that what the access reads of an output is written, and marks what it writes.
+    fn check_written(
         &mut self,
         code: &mut Builder<'_>,
         reader: Reader<'_>,
@@ -187,181 +175,141 @@ impl Probes<'_> {
         number: usize,
     ) {
         let path = &access.path;
-        let members = path.steps.iter().map(|step| match step {
-            Step::Member { offset, .. } => *offset,
-            Step::Element(_) => 0,
-        });
-        let terms: Vec<_> = path
-            .elements()
-            .map(|e| (unsigned(code, e.index), e.stride))
-            .collect();
-        let (start, variable) = (
-            code.weighted(members.sum(), terms),
-            code.number(number as u32),
-        );
-        let whole = Stretch {
+        let indexes = bounds::indexes_as_u32(code, path);
+        let strides: Vec<u32> = path.elements().map(|element| element.stride).collect();
+        let target = OutputPart {
             module: reader.module,
-            variable,
-            start,
+            start: code.weighted_sum(path.member_offsets(), &indexes, &strides),
+            variable: code.number(number as u32),
             ty: &path.target,
         };
 
-        if access.verb != Verb::Store {
-            match (reader.components_used(access), &path.target) {
-                (Some(components), &TypeInner::Vector { scalar, .. }) => {
-                    for offset in components
-                        .into_iter()
-                        .map(|nth| nth * u32::from(scalar.width))
-                    {
-                        whole.check_part(code, offset, &TypeInner::Scalar(scalar));
-                    }
-                }
-                _ => whole.check(code),
-            }
-            let unwritten = code.ask("take_unwritten", &[]);
-            // The length 0 says that there is no index.
-            let Bounds { index, length, of } = match path.elements().next() {
-                Some(outermost) => bounds_of(code, outermost),
-                None => Bounds {
-                    index: code.number(0),
-                    length: code.number(0),
-                    of: path.name.clone(),
-                },
-            };
-            let site = self.site(code, Hazard::UnwrittenRead, access, of, Some(number));
-            code.call("fault", &[site, unwritten, index, length]);
-        } else if path.is_atomic() && self.variables[number].read_atomically {
-            whole.check(code);
+        let reads = access.operation != Operation::Store;
+        let writes = access.operation != Operation::Load;
+        if reads {
+            check_what_is_used(code, reader, access, target);
+            self.note_unwritten_read(code, access, number);
+        } else if path.is_atomic() && self.variables[number].is_read_atomically {
+            // If this store is the first, an atomic that reads could as well have come before it.
+            target.check(code);
             code.call("note_atomic_start", &[]);
         }
-        if access.verb != Verb::Load {
-            whole.mark(code);
+        if writes {
+            target.mark(code);
         }
     }
 
-    fn site(
+    /// Records a fault if the checks just before it met anything unwritten.
+    fn note_unwritten_read(&mut self, code: &mut Builder<'_>, access: &Access, variable: usize) {
+        let unwritten = code.call_for_result("take_unwritten", &[]);
+        let bounds = match access.path.elements().next() {
+            Some(outermost) => bounds::of_element(code, outermost),
+            // The length 0 tells the report that there is no index.
+            None => Bounds {
+                index: code.number(0),
+                length: code.number(0),
+                container: access.path.name.clone(),
+            },
+        };
+        let site = self.add_site(code, Check::Written { variable }, access, bounds.container);
+        code.call(
+            "note_fault",
+            &[site, unwritten, bounds.index, bounds.length],
+        );
+    }
+
+    /// Lists a new site, and gives its number.
+    fn add_site(
         &mut self,
         code: &mut Builder<'_>,
-        hazard: Hazard,
+        check: Check,
         access: &Access,
-        subject: String,
-        variable: Option<usize>,
+        name: String,
     ) -> Value {
-        let Access {
-            verb,
-            span,
-            in_tile,
-            path: Path { space, .. },
-            ..
-        } = *access;
+        let number = self.sites.len() as u32;
         self.sites.push(Site {
-            hazard,
-            verb,
-            span,
-            in_tile,
-            subject,
-            space,
-            variable,
+            check,
+            operation: access.operation,
+            span: access.span,
+            in_tile: access.in_tile,
+            name,
+            space: access.path.space,
         });
-        code.number(self.sites.len() as u32 - 1)
+        code.number(number)
     }
 }
 
-/// What goes to a function along with a pointer: an index that missed in the making of it and its
-/// length, or else a pair that is in bounds. Making such a pointer is no fault; using it is.
-pub(crate) fn pointer_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -> Value {
-    let pair = |code: &mut Builder<'_>, components: [Value; 2]| {
-        code.value(Expression::Compose {
-            ty: code.types.pair,
-            components: components.to_vec(),
-        })
-    };
-    let sound = [code.number(0), code.number(1)];
-    let sound = pair(code, sound);
-    all_bounds(code, reader, path).into_iter().fold(
-        sound,
-        |reject, Bounds { index, length, .. }| {
-            let condition = code.binary(index, GreaterEqual, length);
-            let accept = pair(code, [index, length]);
-            code.value(Expression::Select {
-                condition,
-                accept,
-                reject,
-            })
-        },
-    )
-}
-
-fn all_bounds(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -> Vec<Bounds> {
-    let mut all = Vec::new();
-    if let Root::Pointer(nth) = path.root {
-        let position = reader.function.arguments.len() as u32 + nth;
-        let pair = code.value(Expression::FunctionArgument(position));
-        let of = format!(
-            "*{}",
-            path.name.split(['.', '[']).next().unwrap_or_default()
-        );
-        all.push(Bounds {
-            index: code.part(pair, 0),
-            length: code.part(pair, 1),
-            of,
-        });
-    }
-    all.extend(
-        path.elements()
-            .filter(|step| step.can_miss())
-            .map(|step| bounds_of(code, step)),
-    );
-    all
-}
-
-fn bounds_of(code: &mut Builder<'_>, element: &Element) -> Bounds {
-    let length = match element.length {
-        Length::Fixed(length) => code.number(length),
-        Length::Runtime { array, binding, .. } => {
-            let arguments = [
-                code.number(binding),
-                code.value(Expression::ArrayLength(array)),
-            ];
-            code.ask("without_padding", &arguments)
+/// The access to one element of the cooperative matrix of `matrix_access`.
+///
+/// `flat_index` counts through the nested arrays at the end of its path, which have these weights.
+fn tile_element(
+    code: &mut Builder<'_>,
+    matrix_access: &Access,
+    flat_index: Value,
+    weights: &[u32],
+) -> Access {
+    let mut path = matrix_access.path.clone();
+    let first_nested = path.steps.len() - weights.len();
+    let mut remainder = flat_index;
+    for (step, &weight) in path.steps[first_nested..].iter_mut().zip(weights) {
+        if let Step::Element(element) = step {
+            let index = code.binary_with_number(remainder, Divide, weight);
+            element.index = Index::Computed(index, Scalar::U32);
+            remainder = code.binary_with_number(remainder, Modulo, weight);
         }
+    }
+    let mut access = Access::new(matrix_access.operation, path, matrix_access.span);
+    access.in_tile = true;
+    access
+}
+
+/// Records an access in the shadow words of one cell of `variable`, which has this `number`.
+fn touch_cell(
+    code: &mut Builder<'_>,
+    access: &Access,
+    site: Value,
+    variable: &Variable,
+    number: usize,
+    cell: Value,
+) {
+    let function = match access.operation {
+        Operation::Load => "read_cell",
+        Operation::Store | Operation::Update => "write_cell",
     };
-    Bounds {
-        index: unsigned(code, element.index),
-        length,
-        of: element.of.clone(),
+    let clock_name = variable.memory().clock();
+    let words_per_cell = variable.levels.len() as u32;
+    for (position, &level) in variable.levels.iter().enumerate() {
+        let word = code.weighted_sum(position as u32, &[cell], &[words_per_cell]);
+        let keys = code.load_member(clock_name, "keys");
+        let mut key = code.part(keys, level as u32);
+        let many = code.number(level.many());
+        // Only the last level tells single invocations apart, and so a lane from its matrix.
+        if access.in_tile && variable.levels.last() == Some(&level) {
+            key = code.call_for_result("as_matrix", &[key, many]);
+        }
+        let clock = code.global(clock_name);
+        let number = code.number(number as u32);
+        code.call(function, &[clock, site, number, cell, word, key, many]);
     }
 }
 
-/// An index as a `u32`. One that is negative, or too wide, stays out of bounds.
-fn unsigned(code: &mut Builder<'_>, index: Index) -> Value {
-    let (mut value, scalar) = match index {
-        Index::Fixed(index) => return code.number(index),
-        Index::Computed(value, Scalar::U32) => return value,
-        Index::Computed(value, scalar) => (value, scalar),
-    };
-    if scalar.width == 8 {
-        let arg = code.value(Expression::As {
-            expr: value,
-            target: Scalar::U64,
-        });
-        let arg1 = Some(code.value(Expression::Literal(Literal::U64(u32::MAX.into()))));
-        let fun = MathFunction::Min;
-        value = code.value(Expression::Math {
-            fun,
-            arg,
-            arg1,
-            arg2: None,
-            arg3: None,
-        });
-    } else if scalar.width < 4 && scalar.kind == ScalarKind::Sint {
-        value = code.value(Expression::As {
-            expr: value,
-            target: Scalar::I32,
-        });
+/// Checks that `target` is written. naga loads a whole vector for a swizzle of it, so of a vector
+/// only the components that are used must be.
+fn check_what_is_used(
+    code: &mut Builder<'_>,
+    reader: Reader<'_>,
+    access: &Access,
+    target: OutputPart<'_>,
+) {
+    if let TypeKind::Vector { scalar, .. } = TypeKind::of(target.ty)
+        && let Some(loaded) = access.loaded
+        && let Some(components) = reader.components_used(loaded)
+    {
+        for component in components {
+            let offset = component * u32::from(scalar.width);
+            target.check_inner(code, offset, &TypeInner::Scalar(scalar));
+        }
+    } else {
+        target.check(code);
     }
-    code.value(Expression::As {
-        expr: value,
-        target: Scalar::U32,
-    })
 }

@@ -1,10 +1,15 @@
-//! What the host must know of an instrumented shader.
+//! What the host keeps of an instrumented shader.
 
-use naga::{AddressSpace, GlobalVariable, Handle, ResourceBinding, Span};
+use gputest_metadata::diagnostic::Diagnostic;
+use naga::ResourceBinding;
 
-use crate::access::Verb;
-use crate::cells::Shape;
-use crate::{Hazard, Pass};
+use crate::alarm::Alarm;
+use crate::description::Description;
+use crate::findings::Findings;
+use crate::library::Bindings;
+use crate::plan::{Bound, Oversized, Plan};
+use crate::watch::Watch;
+use crate::{Pass, decode, report};
 
 /// Describes one instrumented entry point.
 #[derive(Clone, Debug)]
@@ -15,102 +20,36 @@ pub struct Program {
     pub used: Vec<ResourceBinding>,
     /// Whether `subgroupBarrier` is taken to order workgroup memory, which not every backend does.
     pub trusts_subgroup_barriers: bool,
-    pub(crate) pass: Pass,
-    pub(crate) source: String,
-    pub(crate) entry_point: String,
-    pub(crate) workgroup_size: [u32; 3],
-    pub(crate) variables: Vec<Variable>,
-    pub(crate) sites: Vec<Site>,
-    /// The kinds of race for which an invocation can return before a barrier.
-    pub(crate) ordered: Vec<Hazard>,
-    pub(crate) can_be_abandoned: bool,
-    pub(crate) arrays: Vec<(ResourceBinding, RuntimeArray)>,
-    /// The bindings whose `arrayLength` the shader asks for.
-    pub(crate) measured: Vec<ResourceBinding>,
-}
-
-/// An array that fills its buffer from `offset` on.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RuntimeArray {
-    /// Among the variables that have a binding.
-    pub number: u32,
-    pub offset: u32,
-    pub stride: u32,
-}
-
-/// Three places in group 0 that the shader left free.
-#[derive(Clone, Copy, Debug)]
-pub struct Bindings {
-    /// A uniform buffer, which holds one of [`Plan::launches`](crate::Plan::launches).
-    pub params: ResourceBinding,
-    /// A storage buffer, as [`Plan`](crate::Plan) lays it out.
-    pub shadow: ResourceBinding,
-    /// A storage buffer of [`Program::findings_size`] bytes, which starts as zeros.
-    pub findings: ResourceBinding,
-}
-
-/// A variable that has shadow state.
-#[derive(Clone, Debug)]
-pub(crate) struct Variable {
-    pub handle: Handle<GlobalVariable>,
-    pub name: String,
-    /// None in workgroup memory.
-    pub binding: Option<ResourceBinding>,
-    pub shape: Shape,
-    /// Each cell has a shadow word for each. None if it cannot race.
-    pub levels: &'static [Level],
-    pub is_output: bool,
-    pub read_atomically: bool,
-}
-
-/// See `library/common.wgsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Level {
-    Whole,
-    Epoch,
-    Step,
-}
-
-/// One check at one place in the source.
-#[derive(Clone, Debug)]
-pub(crate) struct Site {
-    pub hazard: Hazard,
-    pub verb: Verb,
-    pub span: Span,
-    pub in_tile: bool,
-    pub subject: String,
-    pub space: Option<AddressSpace>,
-    /// Its number among the variables that have shadow state.
-    pub variable: Option<usize>,
-}
-
-impl Level {
-    /// The agent that stands for several, and the mask of all agents.
-    pub const fn many(self) -> u32 {
-        match self {
-            Self::Whole => 0x7fff_ffff,
-            Self::Epoch => 0x7ff,
-            Self::Step => 0xff,
-        }
-    }
-}
-
-impl Variable {
-    pub fn race(&self) -> Hazard {
-        if self.binding.is_some() {
-            Hazard::StorageRace
-        } else {
-            Hazard::WorkgroupRace
-        }
-    }
-
-    pub fn can_have(&self, race: Hazard) -> bool {
-        self.race() == race && !self.levels.is_empty()
-    }
+    pub(crate) description: Description,
 }
 
 impl Program {
-    pub(crate) fn invocations_per_group(&self) -> u32 {
-        self.workgroup_size.iter().product()
+    /// Plans a dispatch, with at most `limit` bytes of shadow memory.
+    pub fn plan(
+        &self,
+        workgroups: [u32; 3],
+        buffers: &[Bound],
+        limit: u64,
+    ) -> Result<Plan, Oversized> {
+        Plan::new(&self.description, workgroups, buffers, limit)
+    }
+
+    /// The size of the buffer of findings, in bytes.
+    pub fn findings_size(&self) -> u64 {
+        match self.description.pass {
+            Pass::Detect => Alarm::SIZE,
+            Pass::Explain => decode::buffer_size(&self.description),
+        }
+    }
+
+    /// Decodes the buffer that a run of [`Pass::Explain`] filled while it had `watch`.
+    pub fn findings<'a>(&'a self, plan: &'a Plan, watch: &Watch, words: &[u32]) -> Findings<'a> {
+        let faults = decode::faults(&self.description, watch, words);
+        Findings::new(&self.description, plan, faults)
+    }
+
+    /// The report for the site of an [`Alarm`] that no later run could explain.
+    pub fn unexplained(&self, site: usize) -> Diagnostic {
+        report::unexplained(&self.description, site)
     }
 }

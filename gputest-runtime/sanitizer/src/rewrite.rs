@@ -1,230 +1,121 @@
-//! Walking a shader's functions, and putting a probe before each access and a tick after each barrier.
+//! Walking a shader's functions, to put a probe before each access and to count each barrier.
 
-use std::error::Error;
-
-use naga::compact::{KeepUnused, compact};
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{
-    Barrier, Block, Expression, Function, FunctionArgument, Handle, Module, ResourceBinding,
-    ShaderStage, Span, Statement,
+    Barrier, Block, Expression, Function, FunctionArgument, Handle, Module, Span, Statement,
 };
 
-use crate::access::Reader;
+use crate::access::Operation;
 use crate::builder::{Builder, Types};
-use crate::findings::MOST_SITES;
+use crate::description::{SharedMemory, Site, Variable};
+use crate::ir::{StatementKind, Value};
 use crate::library::Library;
-use crate::probe::{self, Probes};
-use crate::program::{Bindings, Program};
-use crate::survey::{SPACES, Survey};
-use crate::{Hazard, Options, Subject, Unsupported, entry};
+use crate::probe::Probes;
+use crate::reader::Reader;
+use crate::survey::Survey;
+use crate::{Options, Unsupported, bounds, entry};
 
-/// Gives a valid module that holds only the instrumented entry point, with its constants set.
-pub fn instrument(
-    subject: Subject<'_>,
-    options: &Options,
-) -> Result<(Module, Program), Unsupported> {
-    let (original, info) = specialize(subject)?;
-    let [entry] = &original.entry_points[..] else {
-        return Err(Unsupported::Refused(format!(
-            "it has no `{}`",
-            subject.entry_point
-        )));
-    };
-    let reader = |function, info| Reader {
-        module: &original,
-        function,
-        info,
-    };
-    let helpers = || {
-        original
-            .functions
-            .iter()
-            .map(|(at, function)| reader(function, &info[at]))
-    };
-    let main = reader(&entry.function, info.get_entry_point(0));
-
-    let survey = Survey::of(helpers(), main)?;
-    let invocations = entry
-        .workgroup_size
-        .iter()
-        .fold(1u32, |all, &n| all.saturating_mul(n));
-    let most = survey.largest_workgroup();
-    if invocations > most {
-        return Err(Unsupported::TooMany(
-            most as usize,
-            "invocations in a workgroup",
-        ));
-    }
-    if survey.needs_lanes() && !options.subgroups {
-        let what = "subgroup barriers or cooperative matrices without the feature SUBGROUP";
-        return Err(Unsupported::Construct(what));
-    }
-    let variables = survey.variables(&original, options)?;
-    let ordered = survey.ordered(&variables);
-
-    let mut module = original.clone();
-    module.functions.clear();
-    let bindings = free_bindings(subject.module);
-    let library = Library::link(&mut module, options.pass, bindings)?;
-    let types = Types::insert(&mut module.types);
-    let mut rewriter = Rewriter {
-        probes: Probes {
-            options,
-            variables: &variables,
-            sites: Vec::new(),
-        },
-        moved: Vec::new(),
-        survey: &survey,
-        ordered: &ordered,
-        in_entry_point: false,
-    };
-    let mut helpers_loop = false;
-    for helper in helpers() {
-        let mut code = Builder::new(helper.function, &library, types);
-        let bounds = FunctionArgument {
-            name: None,
-            ty: types.pair,
-            binding: None,
-        };
-        let pointers = helper.pointers_among(helper.function.arguments.len());
-        code.function
-            .arguments
-            .extend(std::iter::repeat_n(bounds, pointers as usize));
-        rewriter.statements(&mut code, helper, &helper.function.body)?;
-        helpers_loop |= code.after_loop;
-        rewriter
-            .moved
-            .push(module.functions.append(code.function, Span::UNDEFINED));
-    }
-    let mut code = Builder::new(main.function, &library, types);
-    code.after_loop = helpers_loop;
-    entry::prologue(&mut code, &original, &survey, &variables, invocations);
-    rewriter.in_entry_point = true;
-    rewriter.statements(&mut code, main, &main.function.body)?;
-    // naga ends most paths with a `return`, but not one that breaks out of a last `switch`.
-    if !matches!(main.function.body.last(), Some(Statement::Return { .. })) {
-        entry::epilogue(&mut code, &survey, &ordered);
-    }
-    module.entry_points[0].function = code.function;
-
-    let sites = rewriter.probes.sites;
-    if sites.len() > MOST_SITES {
-        return Err(Unsupported::TooMany(MOST_SITES, "accesses to check"));
-    }
-    let info = tidy(&mut module)?;
-    let used = module
-        .global_variables
-        .iter()
-        .filter_map(|(handle, global)| {
-            global
-                .binding
-                .filter(|_| !info.get_entry_point(0)[handle].is_empty())
-        });
-    let program = Program {
-        bindings,
-        used: used.collect(),
-        trusts_subgroup_barriers: survey.has_subgroup_barriers()
-            && variables
-                .iter()
-                .any(|variable| variable.can_have(Hazard::WorkgroupRace)),
-        pass: options.pass,
-        source: subject.source.to_owned(),
-        entry_point: entry.name.clone(),
-        workgroup_size: entry.workgroup_size,
-        variables,
-        sites,
-        ordered,
-        can_be_abandoned: survey.can_be_abandoned(),
-        arrays: survey.arrays(&original),
-        measured: survey.measured(&original),
-    };
-    Ok((module, program))
-}
-
-/// The entry point alone, with every `override` resolved, so that all fixed lengths are known.
-fn specialize(subject: Subject<'_>) -> Result<(Module, ModuleInfo), Unsupported> {
-    let only = Some((ShaderStage::Compute, subject.entry_point));
-    let constants = subject.constants.iter().cloned().collect();
-    let (module, _) = naga::back::pipeline_constants::process_overrides(
-        subject.module,
-        subject.info,
-        only,
-        &constants,
-    )
-    .map_err(|error| refused(&error))?;
-    let mut module = module.into_owned();
-    module
-        .entry_points
-        .retain(|entry| Some((entry.stage, &*entry.name)) == only);
-    let info = tidy(&mut module)?;
-    Ok((module, info))
-}
-
-/// Drops what the entry point does not reach, and validates the rest.
-fn tidy(module: &mut Module) -> Result<ModuleInfo, Unsupported> {
-    compact(module, KeepUnused::No);
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator
-        .validate(module)
-        .map_err(|error| refused(error.as_inner()))
-}
-
-fn refused(error: &(dyn Error + 'static)) -> Unsupported {
-    let causes = std::iter::successors(Some(error), |&error| error.source());
-    Unsupported::Refused(
-        causes
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(": "),
-    )
-}
-
-fn free_bindings(module: &Module) -> Bindings {
-    let is_taken = |place| {
-        module
-            .global_variables
-            .iter()
-            .any(|(_, g)| g.binding == Some(place))
-    };
-    let mut next = 0;
-    let [params, shadow, findings] = [(); 3].map(|()| {
-        loop {
-            let place = ResourceBinding {
-                group: 0,
-                binding: next,
-            };
-            next += 1;
-            if !is_taken(place) {
-                return place;
-            }
-        }
-    });
-    Bindings {
-        params,
-        shadow,
-        findings,
-    }
-}
-
-struct Rewriter<'a> {
-    probes: Probes<'a>,
-    /// The new handle of each function so far. A function comes after all that it calls.
-    moved: Vec<Handle<Function>>,
+/// Rewrites the helpers of a shader, in their order, and then its entry point.
+pub(crate) struct Rewriter<'a> {
+    library: &'a Library,
+    types: Types,
     survey: &'a Survey,
-    ordered: &'a [Hazard],
+    probes: Probes<'a>,
+    /// The new handle of each helper so far. A function comes after all that it calls.
+    new_handles: Vec<Handle<Function>>,
+    any_helper_loops: bool,
     in_entry_point: bool,
 }
 
-impl Rewriter<'_> {
-    fn statements(
+impl<'a> Rewriter<'a> {
+    pub fn new(
+        library: &'a Library,
+        types: Types,
+        survey: &'a Survey,
+        variables: &'a [Variable],
+        options: &'a Options,
+    ) -> Self {
+        Self {
+            library,
+            types,
+            survey,
+            probes: Probes {
+                options,
+                variables,
+                sites: Vec::new(),
+            },
+            new_handles: Vec::new(),
+            any_helper_loops: false,
+            in_entry_point: false,
+        }
+    }
+
+    /// Adds the instrumented form of a helper to `module`.
+    pub fn add_helper(
+        &mut self,
+        module: &mut Module,
+        helper: Reader<'_>,
+    ) -> Result<(), Unsupported> {
+        let mut code = Builder::new(helper.function, self.library, self.types);
+        // Each pointer comes with the bounds of the indexes that made it.
+        for _ in 0..helper.pointers_among(helper.function.arguments.len()) {
+            code.function.arguments.push(FunctionArgument {
+                name: None,
+                ty: self.types.vec2u,
+                binding: None,
+            });
+        }
+        self.block(&mut code, helper, &helper.function.body)?;
+
+        self.any_helper_loops |= code.after_loop;
+        let handle = module.functions.append(code.function, Span::UNDEFINED);
+        self.new_handles.push(handle);
+        Ok(())
+    }
+
+    /// Gives the instrumented form of the entry point.
+    pub fn entry_point(
+        &mut self,
+        reader: Reader<'_>,
+        invocations_per_group: u32,
+    ) -> Result<Function, Unsupported> {
+        let variables = self.probes.variables;
+        let mut code = Builder::new(reader.function, self.library, self.types);
+        // Calls are not followed, so a loop in any helper counts as having run from the start.
+        code.after_loop = self.any_helper_loops;
+        self.in_entry_point = true;
+
+        entry::prologue(
+            &mut code,
+            reader,
+            self.survey,
+            variables,
+            invocations_per_group,
+        );
+        let body = &reader.function.body;
+        self.block(&mut code, reader, body)?;
+        // naga ends most paths with a `return`, but not one that breaks out of a last `switch`.
+        let last = body.last().map(StatementKind::of);
+        if !matches!(last, Some(StatementKind::Return)) {
+            entry::epilogue(&mut code, self.survey, variables);
+        }
+        Ok(code.function)
+    }
+
+    /// Gives the checks that have been added, in the order of their numbers.
+    pub fn into_sites(self) -> Vec<Site> {
+        self.probes.sites
+    }
+
+    fn block(
         &mut self,
         code: &mut Builder<'_>,
         reader: Reader<'_>,
         block: &Block,
     ) -> Result<(), Unsupported> {
-        block
-            .span_iter()
-            .try_for_each(|(it, span)| self.statement(code, reader, it, *span))
+        for (statement, &span) in block.span_iter() {
+            self.statement(code, reader, statement, span)?;
+        }
+        Ok(())
     }
 
     fn statement(
@@ -234,123 +125,109 @@ impl Rewriter<'_> {
         statement: &Statement,
         span: Span,
     ) -> Result<(), Unsupported> {
-        code.after_loop |= matches!(statement, Statement::Loop { .. });
-        let mut nested = |block: &Block| {
-            let (block, outcome) = code.block(|code| self.statements(code, reader, block));
-            outcome.map(|()| block)
-        };
-        let rewritten = match *statement {
-            Statement::Block(ref block) => Statement::Block(nested(block)?),
-            Statement::If {
-                condition,
-                ref accept,
-                ref reject,
-            } => Statement::If {
-                condition,
-                accept: nested(accept)?,
-                reject: nested(reject)?,
-            },
-            Statement::Loop {
-                ref body,
-                ref continuing,
-                break_if,
-            } => Statement::Loop {
-                body: nested(body)?,
-                continuing: nested(continuing)?,
-                break_if,
-            },
-            Statement::Switch {
-                selector,
-                ref cases,
-            } => {
-                let mut cases = cases.clone();
-                for case in &mut cases {
-                    case.body = nested(&case.body)?;
-                }
-                Statement::Switch { selector, cases }
-            }
-            Statement::Emit(ref range) => {
-                for value in range.clone() {
-                    if let Some(access) = reader.expression(value)? {
-                        self.probes.access(code, reader, &access);
+        match StatementKind::of(statement) {
+            StatementKind::Emit(values) => {
+                // They are emitted one at a time, since a probe uses the indexes that come before.
+                for value in values.clone() {
+                    if let Some(access) = reader.expression_access(value)? {
+                        self.probes.check_access(code, reader, &access);
                     }
                     code.emit(value);
                 }
-                return Ok(());
             }
-            Statement::Call {
+            StatementKind::Compound(compound) => {
+                // This comes first, since a `return` within a loop can follow rounds of it.
+                code.after_loop |= compound.is_loop();
+                let rewritten = compound.with_blocks(|block| {
+                    let (new_block, outcome) = code.block(|code| self.block(code, reader, block));
+                    outcome?;
+                    Ok(new_block)
+                })?;
+                code.push(rewritten);
+            }
+            StatementKind::Call {
                 function,
-                ref arguments,
+                arguments,
                 result,
-            } => {
-                let (function, mut all) = (self.moved[function.index()], arguments.clone());
-                for &pointer in arguments
-                    .iter()
-                    .filter(|&&argument| reader.is_pointer(argument))
-                {
-                    all.push(probe::pointer_bounds(code, reader, &reader.path(pointer)?));
-                }
-                if let Some(result) = result {
-                    code.function.expressions[result] = Expression::CallResult(function);
-                }
-                Statement::Call {
-                    function,
-                    arguments: all,
-                    result,
-                }
+            } => self.call(code, reader, function, arguments, result)?,
+            StatementKind::Write(write) => {
+                let access = reader.write_access(write, span)?;
+                self.probes.check_access(code, reader, &access);
+                code.push(statement.clone());
             }
-            Statement::ControlBarrier(barrier) => {
-                Statement::ControlBarrier(barrier | self.tick(code, barrier))
+            StatementKind::Barrier(barrier) => {
+                let for_shadow = self.advance_clocks(code, barrier);
+                code.push(Statement::ControlBarrier(barrier | for_shadow));
             }
-            // It has a barrier on either side, so its own read cannot race.
-            Statement::WorkGroupUniformLoad { .. } => {
-                if let Some(access) = reader.statement(statement, span)? {
-                    self.probes.bounds(code, reader, &access);
+            StatementKind::UniformLoad { pointer } => {
+                // It has a barrier on either side, so its own read cannot race.
+                let access = reader.access(Operation::Load, pointer, span)?;
+                self.probes.check_bounds(code, reader, &access);
+                let for_shadow = self.advance_clocks(code, Barrier::WORK_GROUP);
+                if !for_shadow.is_empty() {
+                    code.push(Statement::ControlBarrier(for_shadow));
                 }
-                let also = self.tick(code, Barrier::WORK_GROUP);
-                if !also.is_empty() {
-                    code.push(Statement::ControlBarrier(also));
+                code.push(statement.clone());
+            }
+            StatementKind::Return => {
+                if self.in_entry_point {
+                    entry::epilogue(code, self.survey, self.probes.variables);
                 }
-                statement.clone()
+                code.push(statement.clone());
             }
-            Statement::Return { .. } if self.in_entry_point => {
-                entry::epilogue(code, self.survey, self.ordered);
-                statement.clone()
+            StatementKind::NoMemory => code.push(statement.clone()),
+            StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
+        }
+        Ok(())
+    }
+
+    /// Calls the instrumented form of `original`, with the bounds of each pointer as well.
+    fn call(
+        &self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        original: Handle<Function>,
+        arguments: &[Value],
+        result: Option<Value>,
+    ) -> Result<(), Unsupported> {
+        let function = self.new_handles[original.index()];
+        let mut all_arguments = arguments.to_vec();
+        for &argument in arguments {
+            if reader.is_pointer(argument) {
+                let pointer = reader.path(argument)?;
+                all_arguments.push(bounds::for_callee(code, reader, &pointer));
             }
-            _ => {
-                if let Some(access) = reader.statement(statement, span)? {
-                    self.probes.access(code, reader, &access);
-                }
-                statement.clone()
-            }
-        };
-        code.push(rewritten);
+        }
+        // The result names the function too, by its old handle.
+        if let Some(result) = result {
+            code.function.expressions[result] = Expression::CallResult(function);
+        }
+        code.push(Statement::Call {
+            function,
+            arguments: all_arguments,
+            result,
+        });
         Ok(())
     }
 
     /// Advances the clocks that `barrier` orders. Gives what it must order besides: the shadow words
     /// of workgroup memory are in a storage buffer.
-    fn tick(&self, code: &mut Builder<'_>, barrier: Barrier) -> Barrier {
-        let mut besides = Barrier::empty();
-        for (race, space) in SPACES {
-            if !self
-                .probes
-                .variables
-                .iter()
-                .any(|variable| variable.can_have(race))
-            {
+    fn advance_clocks(&self, code: &mut Builder<'_>, barrier: Barrier) -> Barrier {
+        let mut for_shadow = Barrier::empty();
+        for memory in SharedMemory::ALL {
+            if !memory.can_race(self.probes.variables) {
                 continue;
             }
-            let clock = code.global(probe::clock(race));
-            if barrier.contains(space) {
-                let stepped = code.flag(self.survey.has_subgroup_barriers());
-                code.call("pass_barrier", &[clock, stepped]);
-                besides = Barrier::STORAGE;
-            } else if barrier.contains(Barrier::SUB_GROUP) && race == Hazard::WorkgroupRace {
+            let clock = code.global(memory.clock());
+            if barrier.contains(memory.barrier()) {
+                let has_steps = code.flag(self.survey.has_subgroup_barriers());
+                code.call("pass_barrier", &[clock, has_steps]);
+                for_shadow = Barrier::STORAGE;
+            } else if barrier.contains(Barrier::SUB_GROUP) && memory == SharedMemory::Workgroup {
                 // No backend gives this barrier a fence for storage.
                 code.call("pass_subgroup_barrier", &[clock]);
             }
         }
-        besides
+        for_shadow
     }
 }

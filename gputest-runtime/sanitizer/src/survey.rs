@@ -2,135 +2,156 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use naga::{
-    AddressSpace, Barrier, Block, Expression, GlobalVariable, Handle, Module, ResourceBinding,
-    Statement,
-};
+use naga::{Barrier, Block, GlobalVariable, Handle, Module, ResourceBinding};
 
-use crate::MOST_VARIABLES;
-use crate::access::{Access, Length, Reader, Root, Verb};
-use crate::cells::Shape;
-use crate::program::{Level, RuntimeArray, Variable};
-use crate::{Hazard, Options, Unsupported, loops};
+use crate::access::{Access, Operation};
+use crate::cells::Cells;
+use crate::description::{Level, RuntimeArray, SharedMemory, Variable};
+use crate::ir::{ExpressionKind, Space, StatementKind, Value};
+use crate::path::{Length, Root};
+use crate::reader::Reader;
+use crate::{Hazard, MOST_VARIABLES, Options, Unsupported, loops};
 
-/// The barrier that orders the memory of each kind of race.
-pub(crate) const SPACES: [(Hazard, Barrier); 2] = [
-    (Hazard::WorkgroupRace, Barrier::WORK_GROUP),
-    (Hazard::StorageRace, Barrier::STORAGE),
-];
-
+/// What an entry point and all that it calls do with memory and barriers.
 pub(crate) struct Survey {
-    uses: BTreeMap<Handle<GlobalVariable>, Use>,
+    usage: BTreeMap<Handle<GlobalVariable>, Usage>,
+    /// Every kind of barrier that the shader has.
     barriers: Barrier,
     /// The variables whose `arrayLength` it asks for.
     measured: BTreeSet<Handle<GlobalVariable>>,
-    has_tiles: bool,
+    has_cooperative_matrices: bool,
     returns_from_a_loop: bool,
     /// Whether a barrier is in a branch, a loop or a helper, so that one can miss it and go on.
     pub can_skip_a_barrier: bool,
 }
 
+/// How the shader uses one global variable.
 #[derive(Default)]
-struct Use {
-    array: Option<RuntimeArray>,
-    /// Atomics aside, like `stored`.
-    shape: Shape,
-    stored: bool,
-    read_atomically: bool,
+struct Usage {
+    space: Option<Space>,
+    runtime_array: Option<RuntimeArray>,
+    /// How finely its accesses other than atomics divide it.
+    cells: Cells,
+    /// Whether it has a store that is not atomic.
+    has_plain_store: bool,
+    is_read_atomically: bool,
+}
+
+/// Where in the shader a block stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    /// It is the body of the entry point.
+    Top,
+    /// It is within another statement, or in a helper.
+    Nested,
 }
 
 impl Survey {
-    pub fn of<'a>(
-        helpers: impl Iterator<Item = Reader<'a>>,
-        main: Reader<'_>,
-    ) -> Result<Self, Unsupported> {
-        let mut all = Self {
-            uses: BTreeMap::new(),
+    /// Fails if the shader touches memory in a way that has no instrumentation.
+    pub fn new(helpers: &[Reader<'_>], entry_point: Reader<'_>) -> Result<Self, Unsupported> {
+        let mut survey = Self {
+            usage: BTreeMap::new(),
             barriers: Barrier::empty(),
             measured: BTreeSet::new(),
-            has_tiles: false,
-            returns_from_a_loop: loops::returns_from_a_loop(main.function),
+            has_cooperative_matrices: false,
+            returns_from_a_loop: loops::returns_from_a_loop(entry_point.function),
             can_skip_a_barrier: false,
         };
-        for reader in helpers {
-            all.block(reader, &reader.function.body, true)?;
+        for &helper in helpers {
+            survey.visit_block(helper, &helper.function.body, Depth::Nested)?;
         }
-        all.block(main, &main.function.body, false)?;
-        Ok(all)
+        survey.visit_block(entry_point, &entry_point.function.body, Depth::Top)?;
+        Ok(survey)
     }
 
-    fn block(
+    fn visit_block(
         &mut self,
         reader: Reader<'_>,
         block: &Block,
-        nested: bool,
+        depth: Depth,
     ) -> Result<(), Unsupported> {
-        for (statement, span) in block.span_iter() {
-            self.note(reader.statement(statement, *span)?);
-            let inner = match statement {
-                Statement::Block(block) => vec![block],
-                Statement::If { accept, reject, .. } => vec![accept, reject],
-                Statement::Loop {
-                    body, continuing, ..
-                } => vec![body, continuing],
-                Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
-                Statement::Emit(range) => {
-                    for value in range.clone() {
-                        self.note(reader.expression(value)?);
-                        if let Expression::ArrayLength(array) = reader.function.expressions[value]
-                            && let Root::Global(global) = reader.path(array)?.root
-                        {
-                            self.measured.insert(global);
-                        }
+        for (statement, &span) in block.span_iter() {
+            match StatementKind::of(statement) {
+                StatementKind::Emit(values) => {
+                    for value in values.clone() {
+                        self.visit_expression(reader, value)?;
                     }
-                    continue;
                 }
-                Statement::ControlBarrier(barrier) => {
-                    self.barriers |= *barrier;
-                    self.can_skip_a_barrier |= nested;
-                    continue;
+                StatementKind::Compound(compound) => {
+                    for inner in compound.blocks() {
+                        self.visit_block(reader, inner, Depth::Nested)?;
+                    }
                 }
-                Statement::WorkGroupUniformLoad { .. } => {
-                    self.barriers |= Barrier::WORK_GROUP;
-                    self.can_skip_a_barrier |= nested;
-                    continue;
+                StatementKind::Write(write) => {
+                    self.note_access(reader.module, &reader.write_access(write, span)?);
                 }
-                _ => continue,
-            };
-            inner
-                .into_iter()
-                .try_for_each(|block| self.block(reader, block, true))?;
+                StatementKind::UniformLoad { pointer } => {
+                    let access = reader.access(Operation::Load, pointer, span)?;
+                    self.note_access(reader.module, &access);
+                    self.note_barrier(Barrier::WORK_GROUP, depth);
+                }
+                StatementKind::Barrier(barrier) => self.note_barrier(barrier, depth),
+                // The function that is called has its own visit.
+                StatementKind::Call { .. } => {}
+                StatementKind::Return | StatementKind::NoMemory => {}
+                StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
+            }
         }
         Ok(())
     }
 
-    fn note(&mut self, access: Option<Access>) {
-        let Some(Access {
-            verb, path, tile, ..
-        }) = access
-        else {
-            return;
-        };
-        self.has_tiles |= tile.is_some();
+    fn visit_expression(&mut self, reader: Reader<'_>, value: Value) -> Result<(), Unsupported> {
+        if let Some(access) = reader.expression_access(value)? {
+            self.note_access(reader.module, &access);
+        }
+        if let ExpressionKind::ArrayLength { array } = reader.kind_of(value)
+            && let Root::Global(global) = reader.path(array)?.root
+        {
+            self.measured.insert(global);
+        }
+        Ok(())
+    }
+
+    fn note_barrier(&mut self, barrier: Barrier, depth: Depth) {
+        self.barriers |= barrier;
+        if depth == Depth::Nested {
+            self.can_skip_a_barrier = true;
+        }
+    }
+
+    fn note_access(&mut self, module: &Module, access: &Access) {
+        self.has_cooperative_matrices |= access.tile.is_some();
+        let path = &access.path;
         let Root::Global(global) = path.root else {
             return;
         };
-        let used = self.uses.entry(global).or_default();
-        if let Some(first) = path.elements().next()
+        let usage = self.usage.entry(global).or_default();
+        usage.space = path.space;
+
+        // Only the outermost array of a variable can be runtime-sized.
+        if let Some(outermost) = path.elements().next()
             && let Length::Runtime {
-                offset, binding, ..
-            } = first.length
-        {
-            used.array = Some(RuntimeArray {
-                number: binding,
                 offset,
-                stride: first.stride,
+                binding: number,
+                ..
+            } = outermost.length
+            && let Some(binding) = module.global_variables[global].binding
+        {
+            usage.runtime_array = Some(RuntimeArray {
+                binding,
+                number,
+                offset,
+                stride: outermost.stride,
             });
         }
-        used.read_atomically |= path.is_atomic() && verb != Verb::Store;
-        if !path.is_atomic() {
-            used.shape.split(path.steps_to_cell());
-            used.stored |= verb == Verb::Store;
+
+        let is_store = access.operation == Operation::Store;
+        if path.is_atomic() {
+            // Atomics do not race, so they need no cells.
+            usage.is_read_atomically |= !is_store;
+        } else {
+            usage.cells.split(path.steps_to_cell());
+            usage.has_plain_store |= is_store;
         }
     }
 
@@ -146,39 +167,37 @@ impl Survey {
 
     /// Whether an invocation must know its place in its subgroup.
     pub fn needs_lanes(&self) -> bool {
-        self.has_tiles || self.has_subgroup_barriers()
+        self.has_cooperative_matrices || self.has_subgroup_barriers()
     }
 
-    /// The most invocations that shadow words can tell apart. Matrices take half of the numbers.
+    /// The most invocations of a workgroup that shadow words can tell apart.
     pub fn largest_workgroup(&self) -> u32 {
-        if self.has_tiles {
+        if self.has_cooperative_matrices {
+            // Matrices take half of the numbers.
             Level::Epoch.many().div_ceil(2)
         } else {
             Level::Epoch.many() - 1
         }
     }
 
-    /// The kinds of race that `variables` can have, and that a barrier of the shader prevents.
-    pub fn ordered(&self, variables: &[Variable]) -> Vec<Hazard> {
-        let is_ordered = |&(race, barrier): &(Hazard, Barrier)| {
-            self.barriers.contains(barrier) && variables.iter().any(|v| v.can_have(race))
-        };
-        SPACES
+    /// The kinds of memory in which `variables` can race, and for which the shader has a barrier.
+    pub fn memories_with_barriers(&self, variables: &[Variable]) -> Vec<SharedMemory> {
+        SharedMemory::ALL
             .into_iter()
-            .filter(is_ordered)
-            .map(|(race, _)| race)
+            .filter(|memory| self.barriers.contains(memory.barrier()) && memory.can_race(variables))
             .collect()
     }
 
-    pub fn arrays(&self, module: &Module) -> Vec<(ResourceBinding, RuntimeArray)> {
-        let arrays = self
-            .uses
-            .iter()
-            .filter_map(|(&handle, used)| module.global_variables[handle].binding.zip(used.array));
-        arrays.collect()
+    /// The runtime-sized arrays that the shader indexes.
+    pub fn runtime_arrays(&self) -> Vec<RuntimeArray> {
+        self.usage
+            .values()
+            .filter_map(|usage| usage.runtime_array)
+            .collect()
     }
 
-    pub fn measured(&self, module: &Module) -> Vec<ResourceBinding> {
+    /// The bindings whose `arrayLength` the shader asks for.
+    pub fn measured_bindings(&self, module: &Module) -> Vec<ResourceBinding> {
         self.measured
             .iter()
             .filter_map(|&handle| module.global_variables[handle].binding)
@@ -191,52 +210,55 @@ impl Survey {
         module: &Module,
         options: &Options,
     ) -> Result<Vec<Variable>, Unsupported> {
-        let wanted = |hazard| !options.allowed.contains(&hazard);
-        let (stepped, ordered) = (
-            self.has_subgroup_barriers(),
-            self.barriers.contains(Barrier::STORAGE),
-        );
-        let variables = self.uses.iter().filter_map(|(&handle, used)| {
-            let Use {
-                ref shape,
-                stored,
-                read_atomically,
-                ..
-            } = *used;
+        let checks_unwritten_reads = !options.allowed.contains(&Hazard::UnwrittenRead);
+        let mut variables = Vec::new();
+        for (&handle, usage) in &self.usage {
             let global = &module.global_variables[handle];
-            let levels: &[Level] = match global.space {
-                _ if !stored => &[],
-                AddressSpace::WorkGroup if wanted(Hazard::WorkgroupRace) => match stepped {
-                    true => &[Level::Epoch, Level::Step],
-                    false => &[Level::Epoch],
-                },
-                AddressSpace::Storage { .. } if wanted(Hazard::StorageRace) => match stepped {
-                    true => &[Level::Whole, Level::Epoch, Level::Step],
-                    false if ordered => &[Level::Whole, Level::Epoch],
-                    false => &[Level::Whole],
-                },
-                _ => &[],
-            };
-            let is_output = wanted(Hazard::UnwrittenRead)
-                && global
-                    .binding
-                    .is_some_and(|binding| options.outputs.contains(&binding));
-            (is_output || !levels.is_empty()).then(|| Variable {
+            let starts_unwritten = global
+                .binding
+                .is_some_and(|binding| options.outputs.contains(&binding));
+            let variable = Variable {
                 handle,
                 name: global.name.clone().unwrap_or_default(),
                 binding: global.binding,
-                shape: shape.clone(),
-                levels,
-                is_output,
-                read_atomically,
-            })
-        });
-        match variables.collect::<Vec<_>>() {
-            all if all.len() <= MOST_VARIABLES => Ok(all),
-            _ => Err(Unsupported::TooMany(
-                MOST_VARIABLES,
-                "variables that invocations share",
-            )),
+                cells: usage.cells.clone(),
+                levels: self.levels(usage, options),
+                is_output: starts_unwritten && checks_unwritten_reads,
+                is_read_atomically: usage.is_read_atomically,
+            };
+            if variable.is_output || variable.can_race() {
+                variables.push(variable);
+            }
+        }
+        if variables.len() > MOST_VARIABLES {
+            let what = "variables that invocations share";
+            return Err(Unsupported::TooMany(MOST_VARIABLES, what));
+        }
+        Ok(variables)
+    }
+
+    /// The levels at which races on a variable are looked for. Each costs a word for every cell,
+    /// so a level is left out unless a barrier of the shader sets it apart.
+    fn levels(&self, usage: &Usage, options: &Options) -> &'static [Level] {
+        let memory = match usage.space {
+            Some(Space::Workgroup) => SharedMemory::Workgroup,
+            Some(Space::Storage) => SharedMemory::Storage,
+            // No invocation can write these for another.
+            Some(Space::Uniform | Space::Immediate | Space::Private | Space::Function) | None => {
+                return &[];
+            }
+        };
+        if !usage.has_plain_store || options.allowed.contains(&memory.hazard()) {
+            return &[];
+        }
+        let has_steps = self.has_subgroup_barriers();
+        let has_epochs = self.barriers.contains(memory.barrier());
+        match memory {
+            SharedMemory::Workgroup if has_steps => &[Level::Epoch, Level::Step],
+            SharedMemory::Workgroup => &[Level::Epoch],
+            SharedMemory::Storage if has_steps => &[Level::Whole, Level::Epoch, Level::Step],
+            SharedMemory::Storage if has_epochs => &[Level::Whole, Level::Epoch],
+            SharedMemory::Storage => &[Level::Whole],
         }
     }
 }

@@ -13,9 +13,12 @@ use super::values::{Layout, Values};
 /// Up to this many expected scalars are all kept, so that a report has them exactly.
 const ALWAYS_KEPT: usize = 1 << 18;
 
+/// An absolute tolerance is absurd if it is this many times its expected value, and at least 1.
+const ABSURD_RATIO: f64 = 1000.0;
+
 /// Expected values that have not been drawn yet.
 pub(crate) struct Expected<'a> {
-    /// The buffer's own scalar, or `f64`.
+    /// Their type, which is the buffer's own or `f64`.
     pub scalar: ScalarType,
     /// Appends some whole elements, or none at the end.
     pub draw: &'a mut dyn FnMut(&mut Vec<u8>),
@@ -36,6 +39,7 @@ impl Expected<'_> {
     }
 }
 
+/// The comparison of one buffer with its expected values, while the buffer is being read.
 pub(crate) struct Comparison<'a> {
     layout: Layout,
     bounds: Bounds<'a>,
@@ -44,10 +48,10 @@ pub(crate) struct Comparison<'a> {
     len: usize,
     poison: Option<u64>,
     keep_all: bool,
-    /// The expected values from `origin` on, as far as they have been drawn.
+    /// The expected values from `window_start` on, as far as they have been drawn.
     window: Vec<u8>,
-    origin: usize,
-    vacuity: Vacuity,
+    window_start: usize,
+    zero_check: ZeroCheck,
     passed: bool,
     /// The values that passed, but have the bits of poison.
     pub poison_matches: Vec<usize>,
@@ -67,7 +71,6 @@ impl<'a> Comparison<'a> {
         keep_all: bool,
     ) -> Self {
         let len = elements * layout.lanes;
-        let refuted = matches!(bounds, Bounds::Same(same) if floor(same, layout.scalar) == 0.0);
         Self {
             layout,
             bounds,
@@ -76,12 +79,8 @@ impl<'a> Comparison<'a> {
             poison,
             keep_all: keep_all || len <= ALWAYS_KEPT,
             window: Vec::new(),
-            origin: 0,
-            vacuity: Vacuity {
-                refuted,
-                swallowed: 0,
-                dwarfed: true,
-            },
+            window_start: 0,
+            zero_check: ZeroCheck::new(bounds, layout.scalar),
             passed: true,
             poison_matches: Vec::new(),
             strength: Strength::new(layout),
@@ -92,54 +91,57 @@ impl<'a> Comparison<'a> {
     /// Judges the next bytes of the buffer, which start at `offset`.
     pub fn feed(&mut self, offset: usize, bytes: &[u8]) {
         let scalar = self.layout.scalar;
-        let blocks = bytes
-            .chunks(BLOCK * scalar.size())
-            .map(|bytes| Values { scalar, bytes });
-        for (found, first) in blocks.zip((offset / scalar.size()..).step_by(BLOCK)) {
+        let start = offset / scalar.size();
+        let mut first = start;
+        for bytes in bytes.chunks(BLOCK * scalar.size()) {
+            let found = Values { scalar, bytes };
             let end = first + found.len();
+            // There are too few expected values, which the caller learns from `expected_elements`.
             if !self.draw_until(end) {
                 return;
             }
-            let expected = Values {
-                scalar: self.expected.scalar,
-                bytes: &self.window,
-            };
-            let judge = Judge {
-                layout: self.layout,
-                expected,
-                bounds: self.bounds,
-                origin: 0,
-            };
-            let judge = Judge {
-                origin: first,
-                ..judge.part(first - self.origin, found.len())
-            };
-            self.vacuity.observe(&judge);
-            self.passed = self.passed && judge.passes(found);
-            if self.passed {
-                let earlier = self.earlier.map(|earlier| earlier.part(first, found.len()));
-                self.strength.observe(&judge, found, earlier);
-            }
+            self.judge_block(first, found);
+            // From the first wrong value on, a report needs every expected one.
             if self.passed && !self.keep_all {
-                self.window
-                    .drain(..(end - self.origin) * self.expected.scalar.size());
-                self.origin = end;
+                self.forget_until(end);
             }
+            first = end;
         }
-        if let Some(poison) = self.poison.filter(|_| self.passed) {
-            poison::find(
-                Values { scalar, bytes },
-                poison,
-                offset / scalar.size(),
-                &mut self.poison_matches,
-            );
+        if self.passed
+            && let Some(poison) = self.poison
+        {
+            let found = Values { scalar, bytes };
+            poison::find(found, poison, start, &mut self.poison_matches);
         }
     }
 
+    /// Judges the values `found` from the index `first`, whose expected values have been drawn.
+    #[inline]
+    fn judge_block(&mut self, first: usize, found: Values<'_>) {
+        let window = Values {
+            scalar: self.expected.scalar,
+            bytes: &self.window,
+        };
+        let judge = Judge {
+            layout: self.layout,
+            expected: window.part(first - self.window_start, found.len()),
+            bounds: self.bounds,
+            origin: first,
+        };
+        self.zero_check.observe(&judge);
+        self.passed = self.passed && judge.passes(found);
+        if self.passed {
+            let earlier = self.earlier.map(|earlier| earlier.part(first, found.len()));
+            self.strength.observe(&judge, found, earlier);
+        }
+    }
+
+    /// How many expected scalars have been drawn.
     fn drawn(&self) -> usize {
-        self.origin + self.window.len() / self.expected.scalar.size()
+        self.window_start + self.window.len() / self.expected.scalar.size()
     }
 
+    /// Draws the expected values up to the index `end`, and tells whether there are that many.
     fn draw_until(&mut self, end: usize) -> bool {
         while self.drawn() < end {
             let before = self.window.len();
@@ -151,9 +153,19 @@ impl<'a> Comparison<'a> {
         true
     }
 
+    fn forget_until(&mut self, end: usize) {
+        let bytes = (end - self.window_start) * self.expected.scalar.size();
+        self.window.drain(..bytes);
+        self.window_start = end;
+    }
+
     /// Once all has been fed: how many elements are expected, or `None` for too many to count.
     pub fn expected_elements(&mut self) -> Option<usize> {
-        (!self.draw_until(self.len + 1)).then(|| self.drawn() / self.layout.lanes)
+        // The expected values may never end, so only one more than the buffer holds is asked for.
+        if self.draw_until(self.len + 1) {
+            return None;
+        }
+        Some(self.drawn() / self.layout.lanes)
     }
 
     /// Whether all that has been fed is right.
@@ -161,78 +173,100 @@ impl<'a> Comparison<'a> {
         self.passed
     }
 
-    /// Whether the tolerance swallows the expected values, so that a buffer of zeros would pass.
+    /// Whether the tolerance is as large as the expected values, so that zeros would pass.
     pub fn is_vacuous(&self) -> bool {
-        let Vacuity {
-            refuted,
-            swallowed,
-            dwarfed,
-        } = self.vacuity;
-        !refuted && (swallowed >= TOO_MANY_FOR_CHANCE || (swallowed > 0 && dwarfed))
+        self.zero_check.zeros_would_pass()
     }
 
     /// The judge of the whole buffer, and the first index that it is exact for. Before that, the
     /// expected values are gone, and the `found` ones that passed stand in for them.
     pub fn whole(&mut self, found: Values<'_>) -> (Judge<'_>, usize) {
-        let (scalar, gone) = (self.expected.scalar, std::mem::take(&mut self.origin));
-        let stand_ins = match scalar == found.scalar {
-            true => found.part(0, gone).bytes.to_vec(),
-            false => (0..gone)
+        let scalar = self.expected.scalar;
+        let forgotten = std::mem::take(&mut self.window_start);
+        let stand_ins = if scalar == found.scalar {
+            found.part(0, forgotten).bytes.to_vec()
+        } else {
+            // Expected values of any other type than the buffer's are `f64`.
+            (0..forgotten)
                 .flat_map(|index| found.get(index).to_le_bytes())
-                .collect(),
+                .collect()
         };
         self.window.splice(..0, stand_ins);
-        let expected = Values {
-            scalar,
-            bytes: &self.window,
-        };
-        (
-            Judge {
-                layout: self.layout,
-                expected,
-                bounds: self.bounds,
-                origin: 0,
+        let judge = Judge {
+            layout: self.layout,
+            expected: Values {
+                scalar,
+                bytes: &self.window,
             },
-            gone,
-        )
+            bounds: self.bounds,
+            origin: 0,
+        };
+        (judge, forgotten)
     }
 }
 
-/// What is known so far of whether zeros would pass.
+/// What is known so far of whether the tolerance alone would let a buffer of zeros pass.
 #[derive(Clone, Copy)]
-struct Vacuity {
-    refuted: bool,
+struct ZeroCheck {
+    /// Whether zero is known to be wrong somewhere, which settles the question.
+    zero_fails: bool,
     /// How many expected values are not zero, but within their tolerance of it.
-    swallowed: usize,
+    near_zero: usize,
     /// Whether each of their tolerances is absurd on its own.
-    dwarfed: bool,
+    all_absurd: bool,
 }
 
-impl Vacuity {
+impl ZeroCheck {
+    fn new(bounds: Bounds<'_>, scalar: ScalarType) -> Self {
+        // A tolerance that shrinks with the expected value never reaches zero, or else it is
+        // refused for being as large as that value.
+        let zero_fails = match bounds {
+            Bounds::Same(tolerance) => fixed_part(tolerance, scalar) == 0.0,
+            Bounds::Each(_) => false,
+        };
+        Self {
+            zero_fails,
+            near_zero: 0,
+            all_absurd: true,
+        }
+    }
+
     fn observe(&mut self, judge: &Judge<'_>) {
         for index in 0..judge.expected.len() {
-            if self.refuted {
+            if self.zero_fails {
                 return;
             }
-            let expected = judge.expected.get(index).abs();
-            if expected != 0.0 {
-                let tolerance = judge.tolerance(index);
-                let absolute = floor(tolerance, judge.layout.scalar);
-                let allowed = absolute + tolerance.relative * expected;
-                self.refuted = absolute == 0.0 || !(expected..f64::INFINITY).contains(&allowed);
-                self.swallowed += 1;
-                self.dwarfed &= absolute >= (1000.0 * expected).max(1.0);
+            let magnitude = judge.expected.get(index).abs();
+            // An expected zero says nothing about its tolerance.
+            if magnitude == 0.0 {
+                continue;
             }
+            let tolerance = judge.tolerance(index);
+            let fixed = fixed_part(tolerance, judge.layout.scalar);
+            let allowed = fixed + tolerance.relative * magnitude;
+            // The range is empty for an expected NaN or infinity, for which zero never passes.
+            let reaches_zero = (magnitude..f64::INFINITY).contains(&allowed);
+            self.zero_fails = fixed == 0.0 || !reaches_zero;
+            self.near_zero += 1;
+            self.all_absurd &= fixed >= (ABSURD_RATIO * magnitude).max(1.0);
         }
+    }
+
+    fn zeros_would_pass(&self) -> bool {
+        if self.zero_fails {
+            return false;
+        }
+        // A few values can be small by chance, under a tolerance that suits their usual size.
+        self.near_zero >= TOO_MANY_FOR_CHANCE || (self.near_zero > 0 && self.all_absurd)
     }
 }
 
-/// The part of a tolerance that does not shrink with the expected value. An integer's ULP is 1.
-fn floor(tolerance: Tolerance, scalar: ScalarType) -> f64 {
-    tolerance.absolute
-        + if scalar.is_float() {
-            0.0
-        } else {
-            tolerance.ulps
-        }
+/// The part of a tolerance that does not shrink with the expected value.
+fn fixed_part(tolerance: Tolerance, scalar: ScalarType) -> f64 {
+    if scalar.is_float() {
+        tolerance.absolute
+    } else {
+        // An integer's ULP is always 1.
+        tolerance.absolute + tolerance.ulps
+    }
 }

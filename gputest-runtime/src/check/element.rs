@@ -4,9 +4,10 @@ use half::{bf16, f16};
 
 /// A type that a buffer can hold: any [`bytemuck::Pod`] type.
 ///
-/// A [`Number`](crate::Number), an array of up to 16 of them and a matrix of up to 4 by 4 are compared as numbers.
-/// Any other type, such as a struct, is compared member by member, as the kernel that wrote it
-/// declares them. If none declares elements of its size, it is compared bit for bit.
+/// A [`Number`](crate::Number), an array of up to 16 of them and a matrix of up to 4 by 4 are
+/// compared as numbers. Any other type, such as a struct, is compared member by member, as the
+/// kernel that wrote it declares them. If none declares elements of its size, it is compared bit
+/// for bit.
 pub trait Element: bytemuck::Pod + Send + Sync {}
 
 impl<T: bytemuck::Pod + Send + Sync> Element for T {}
@@ -27,9 +28,12 @@ pub trait Comparable<E>: Sealed<E> {
     fn owned(expected: E) -> Self::Owned;
 }
 
-/// Cannot be named outside this crate, so nothing there can be [`Comparable`] in a new way.
+/// This cannot be named outside the crate, so nothing there can be [`Comparable`] in a new way, or
+/// be a [`Number`](crate::Number).
 pub trait Sealed<E> {}
 
+/// Makes an element type comparable with an expected type, and with references to that. Given
+/// scalars instead, it makes each comparable with `f64`, alone and in arrays.
 macro_rules! comparable {
     ([$($generics:tt)*] $element:ty, $expected:ty) => {
         impl<$($generics)*> Sealed<$expected> for $element {}
@@ -60,4 +64,5 @@ macro_rules! comparable {
 }
 
 comparable!([T: Element] T, T);
+// `f64` is left out, since the line above already makes it comparable with itself.
 comparable!(f16, bf16, f32, i8, i16, i32, i64, u8, u16, u32, u64);

@@ -20,6 +20,6 @@ pub use element::{Comparable, Element};
 pub(crate) use judge::{Bounds, Judge};
 pub use number::Number;
 pub use random::Rng;
-pub(crate) use scalar_type::ScalarType;
+pub use scalar_type::ScalarType;
 pub use tolerance::Tolerance;
 pub(crate) use values::{Layout, Values};

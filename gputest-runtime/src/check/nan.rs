@@ -12,10 +12,12 @@ pub(crate) fn is_among(values: Values<'_>) -> bool {
     // greatest such number carries into the sign bit for NaN alone, in every float of a word at once.
     let bits = 8 * scalar.size();
     let sign = 1u64 << (bits - 1);
+    // A product with this repeats the bits of one float in each float of a word.
     let in_every_float = u64::MAX / (u64::MAX >> (64 - bits));
     let signs = sign * in_every_float;
     let distance = (sign - 1 - scalar.nearest(f64::INFINITY)) * in_every_float;
 
+    // The last word is padded with zeros, which are not NaN.
     let (words, rest) = values.bytes.as_chunks();
     let mut last = [0; 8];
     last[..rest.len()].copy_from_slice(rest);

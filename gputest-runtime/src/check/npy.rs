@@ -17,19 +17,18 @@ pub(crate) fn save(
     shape: &[usize],
 ) -> io::Result<()> {
     if values.scalar == ScalarType::Bf16 {
+        // A bf16 is the upper half of the f32 that has its value.
         let halves = values.bytes.as_chunks().0.iter();
         let bytes: Vec<_> = halves.flat_map(|&[low, high]| [0, 0, low, high]).collect();
-        return save(
-            directory,
-            name,
-            Values {
-                scalar: ScalarType::F32,
-                bytes: &bytes,
-            },
-            shape,
-        );
+        let widened = Values {
+            scalar: ScalarType::F32,
+            bytes: &bytes,
+        };
+        return save(directory, name, widened, shape);
     }
-    let code = format!("<{}{}", &values.scalar.name()[..1], values.scalar.size());
+    // NumPy's code is the byte order, then `f`, `i` or `u` as in Rust's names, then the size.
+    let letter = &values.scalar.name()[..1];
+    let code = format!("<{letter}{}", values.scalar.size());
     let dtype = npyz::DType::Plain(code.parse().map_err(io::Error::other)?);
     let shape: Vec<_> = shape.iter().map(|&extent| extent as u64).collect();
     fs::create_dir_all(directory)?;

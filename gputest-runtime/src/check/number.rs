@@ -23,8 +23,7 @@ pub trait Number:
     /// The name in Rust, which is also the name in WGSL where that has the type.
     const TYPE_NAME: &'static str;
 
-    // Its type cannot be named outside, which seals the trait.
-    #[doc(hidden)]
+    /// The type as a value.
     const SCALAR_TYPE: ScalarType;
 
     /// The nearest value, ties to even. Integers saturate.
@@ -44,7 +43,7 @@ pub trait Number:
     /// The gap between the two values of this type around `x`, or 1 for integers. At a power of
     /// two it is the smaller gap, as WGSL defines it.
     fn ulp(x: f64) -> f64 {
-        Self::SCALAR_TYPE.spacing().inward(x)
+        Self::SCALAR_TYPE.ulp(x)
     }
 
     /// `wgsl` with `name` declared as this type, and the extension enabled that it needs. Every line
@@ -74,13 +73,16 @@ fn round_to_odd(x: f64) -> f32 {
     if f64::from(near) == x || x.is_nan() {
         return near;
     }
-    let truncated = near.to_bits() - u32::from(f64::from(near).abs() > x.abs());
+    let was_rounded_outward = f64::from(near).abs() > x.abs();
+    let truncated = near.to_bits() - u32::from(was_rounded_outward);
     f32::from_bits(truncated | 1)
 }
 
-/// Exact, and unlike `half`'s own conversion free of calls and of a test for CPU features.
+/// Widens exactly. Unlike `half`'s own conversion, it makes no call and no test for CPU features.
 #[inline(always)]
 fn widen_f16(x: f16) -> f64 {
+    // The bits are moved to their places in an f64. A product then corrects the exponent's bias,
+    // and makes a subnormal normal.
     const REBIAS: f64 = f64::from_bits((1023 + 1023 - 15) << 52);
     let bits = u64::from(x.to_bits());
     let not_finite = if bits & 0x7c00 == 0x7c00 {
@@ -88,9 +90,12 @@ fn widen_f16(x: f16) -> f64 {
     } else {
         0
     };
-    f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42 | not_finite) * REBIAS
+    let sign = (bits & 0x8000) << 48;
+    let magnitude = (bits & 0x7fff) << 42;
+    f64::from_bits(sign | magnitude | not_finite) * REBIAS
 }
 
+/// Implements [`Number`] for types with their own two conversions, or for a list of integer types.
 macro_rules! numbers {
     ($($scalar:ident $type:ident: $nearest:expr, $widen:expr;)+) => {$(
         impl Number for $type {
@@ -134,22 +139,19 @@ mod tests {
                 scalar.value(bits + 1)
             };
             let tie = scalar.value(bits).midpoint(above);
-            let inputs = [scalar.value(bits), tie.next_down(), tie, tie.next_up()];
-            for (x, right) in inputs
-                .into_iter()
-                .zip([bits, bits, bits + bits % 2, bits + 1])
-            {
-                assert_eq!(
-                    (scalar.nearest(x), scalar.nearest(-x)),
-                    (right, right | 0x8000),
-                    "{x:e}"
-                );
+            let even = bits + bits % 2;
+            for (x, right) in [
+                (scalar.value(bits), bits),
+                (tie.next_down(), bits),
+                (tie, even),
+                (tie.next_up(), bits + 1),
+            ] {
+                assert_eq!(scalar.nearest(x), right, "{x:e}");
+                assert_eq!(scalar.nearest(-x), right | 0x8000, "{x:e}");
             }
         }
-        assert_eq!(
-            (scalar.nearest(1e300), scalar.nearest(1e-300)),
-            (infinity, 0)
-        );
+        assert_eq!(scalar.nearest(1e300), infinity);
+        assert_eq!(scalar.nearest(1e-300), 0);
         assert!(scalar.value(scalar.nearest(f64::NAN)).is_nan());
     }
 

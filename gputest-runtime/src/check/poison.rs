@@ -17,8 +17,8 @@ pub(crate) enum Poison {
 }
 
 impl Poison {
-    /// NaN in every float type, with a payload that no arithmetic makes up. Except in f16 it is a
-    /// signalling NaN, so that arithmetic on it changes its bits.
+    /// The bits of one scalar of poison. In every float type that is a NaN, with a payload that no
+    /// arithmetic makes up. Except in f16 it is a signalling NaN, so that arithmetic changes its bits.
     pub fn bits(self, scalar: ScalarType) -> u64 {
         let pattern = match self {
             Self::First => 0x7ff5_7fa5_7fa5_7fa5,
@@ -30,17 +30,22 @@ impl Poison {
 
     /// `bytes` bytes of poison, rounded up to whole scalars.
     pub fn fill(self, scalar: ScalarType, bytes: usize) -> Vec<u8> {
-        self.bits(scalar).to_le_bytes()[..scalar.size()].repeat(bytes.div_ceil(scalar.size()))
+        let one = &self.bits(scalar).to_le_bytes()[..scalar.size()];
+        one.repeat(bytes.div_ceil(scalar.size()))
     }
 }
 
 /// Adds to `places` the index, counted from `first`, of each value that has the bits `poison`.
 pub(crate) fn find(values: Values<'_>, poison: u64, first: usize, places: &mut Vec<usize>) {
-    let (size, bytes) = (values.scalar.size(), poison.to_le_bytes());
+    let size = values.scalar.size();
+    let Some(earliest) = memchr::memmem::find(values.bytes, &poison.to_le_bytes()[..size]) else {
+        return;
+    };
     // Bytes that straddle two values can look like poison too.
-    if let Some(earliest) = memchr::memmem::find(values.bytes, &bytes[..size]) {
-        let found = (earliest / size..values.len()).filter(|&index| values.bits(index) == poison);
-        places.extend(found.map(|index| first + index));
+    for index in earliest / size..values.len() {
+        if values.bits(index) == poison {
+            places.push(first + index);
+        }
     }
 }
 

@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use super::element::Element;
 use super::number::Number;
-use super::scalar_type::ScalarType;
-use super::values::{Layout, with_type};
+use super::scalar_type::{ScalarType, with_type};
+use super::values::Layout;
 
 /// Every whole number up to this is exact even in `bf16`.
 const LARGEST_WHOLE_NUMBER: u64 = 256;
+
+/// After this many draws in a row that round to a float outside a range, it is taken to hold none.
+const MOST_MISSES: usize = 1000;
 
 /// A seeded generator (SplitMix64). Get one from [`Gpu::rng`](crate::Gpu::rng).
 ///
@@ -59,7 +62,9 @@ impl Rng {
     /// range's end itself.
     #[inline(always)]
     pub fn uniform(&mut self, range: Range<f64>) -> f64 {
+        // The top 53 bits, by way of a signed integer, which converts to a float in one instruction.
         let fraction = (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64;
+        // The width of the range is not used, since that can overflow.
         range.start * (1.0 - fraction) + range.end * fraction
     }
 
@@ -75,7 +80,8 @@ impl Rng {
     /// ```
     /// # use gputest_runtime::prelude::*;
     /// let mut rng = Rng::new(7);
-    /// let (step, position): (i32, [f32; 2]) = (rng.value(-2..3), rng.value(0.0..1.0));
+    /// let step: i32 = rng.value(-2..3);
+    /// let position: [f32; 2] = rng.value(0.0..1.0);
     /// assert!((-2..3).contains(&step) && position[1] < 1.0);
     /// ```
     #[track_caller]
@@ -137,6 +143,7 @@ impl Rng {
             .collect()
     }
 
+    /// Overwrites `values` with what [`values`](Self::values) would draw.
     #[track_caller]
     pub(crate) fn refill<T: Element>(
         &mut self,
@@ -144,59 +151,75 @@ impl Rng {
         range: Range<impl Into<f64>>,
     ) -> Vec<T> {
         let range = range.start.into()..range.end.into();
-        let (layout, name) = (Layout::of::<T>(), std::any::type_name::<T>());
+        let layout = Layout::of::<T>();
+        let name = std::any::type_name::<T>();
         assert!(
             !layout.opaque,
             "cannot draw a random {name}: build the values from `gpu.rng()`"
         );
-        let drawn = self.fill(
-            layout.scalar,
-            bytemuck::cast_slice_mut(&mut values),
-            range.clone(),
-        );
+        let bytes = bytemuck::cast_slice_mut(&mut values);
+        let is_drawn = self.fill(layout.scalar, bytes, range.clone());
         assert!(
-            drawn,
+            is_drawn,
             "cannot draw a random {name} from {range:?}: it is empty or exceeds the type"
         );
         values
     }
 
+    /// One of `0..count`, where `count` can be as large as 2^64.
     fn scaled(&mut self, count: u128) -> u128 {
         (u128::from(self.bits()) * count) >> 64
     }
 
+    /// Fills `bytes` with scalars from `range`, and tells whether the type has such values.
+    ///
+    /// It is not generic, so that its loops are compiled here and not in each test crate.
     fn fill(&mut self, scalar: ScalarType, bytes: &mut [u8], range: Range<f64>) -> bool {
-        let limit = |end| scalar.integer(scalar.nearest(end));
-        let (Some(least), Some(most)) = (limit(f64::MIN), limit(f64::MAX)) else {
-            return with_type!(scalar, T => self.fill_floats::<T>(bytemuck::cast_slice_mut(bytes), range));
-        };
-        let (start, end) = (range.start.ceil() as i128, range.end.ceil() as i128);
-        if range.is_empty() || start >= end || start < least || end > most + 1 {
+        if range.is_empty() {
             return false;
         }
+        if scalar.is_float() {
+            with_type!(scalar, T => self.fill_floats::<T>(bytemuck::cast_slice_mut(bytes), range))
+        } else {
+            self.fill_integers(scalar, bytes, range)
+        }
+    }
+
+    fn fill_integers(&mut self, scalar: ScalarType, bytes: &mut [u8], range: Range<f64>) -> bool {
+        // Rounding to an integer type saturates, and so gives the type's own ends.
+        let least = scalar.integer(scalar.nearest(f64::MIN));
+        let most = scalar.integer(scalar.nearest(f64::MAX));
+        let start = range.start.ceil() as i128;
+        let end = range.end.ceil() as i128;
+        if start >= end || Some(start) < least || Some(end - 1) > most {
+            return false;
+        }
+        let count = (end - start).cast_unsigned();
         for value in bytes.chunks_exact_mut(scalar.size()) {
-            let drawn = start + self.scaled((end - start).cast_unsigned()).cast_signed();
+            let drawn = start + self.scaled(count).cast_signed();
             value.copy_from_slice(&drawn.to_le_bytes()[..value.len()]);
         }
         true
     }
 
     fn fill_floats<T: Number>(&mut self, values: &mut [T], range: Range<f64>) -> bool {
-        let fits = |end: f64| T::nearest(end).widen().is_finite();
         let Range { start, end } = range;
-        if range.is_empty() || !fits(start) || !fits(end) {
+        let fits = |x: f64| T::nearest(x).widen().is_finite();
+        if !fits(start) || !fits(end) {
             return false;
         }
         // Rounding can leave the range, so draw again; a range that always does so is empty.
-        let (mut index, mut misses) = (0, 0);
-        while index < values.len() && misses < 1000 {
+        let mut index = 0;
+        let mut misses = 0;
+        while index < values.len() && misses < MOST_MISSES {
             values[index] = T::nearest(self.uniform(start..end));
             let value = values[index].widen();
-            (index, misses) = if start <= value && value < end {
-                (index + 1, 0)
+            if start <= value && value < end {
+                index += 1;
+                misses = 0;
             } else {
-                (index, misses + 1)
-            };
+                misses += 1;
+            }
         }
         index == values.len()
     }
@@ -205,6 +228,7 @@ impl Rng {
 /// The largest whole number of which `terms` add up to one that `T` holds, as it does all below.
 fn largest_term<T: Number>(terms: usize) -> u64 {
     let largest_sum = if T::SCALAR_TYPE.is_float() {
+        // From here on, the gap between two floats is 2.
         2.0 / T::SCALAR_TYPE.spacing().epsilon
     } else {
         T::nearest(f64::MAX).widen()
@@ -233,10 +257,8 @@ mod tests {
     #[test]
     fn values_reach_both_ends_of_a_range_but_never_its_end() {
         let integers = Rng::new(1).values::<i8>(5000, -128.0..128.0);
-        assert_eq!(
-            (integers.iter().min(), integers.iter().max()),
-            (Some(&-128), Some(&127))
-        );
+        assert_eq!(integers.iter().min(), Some(&-128));
+        assert_eq!(integers.iter().max(), Some(&127));
         let halves = Rng::new(1).values::<f16>(5000, 1024.0..1026.0);
         let count = |value| halves.iter().filter(|half| half.widen() == value).count();
         assert_eq!(count(1024.0) + count(1025.0), 5000);

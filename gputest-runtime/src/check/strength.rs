@@ -1,7 +1,7 @@
 //! Whether a comparison that passed would also have passed a kernel that is plainly wrong.
 //!
 //! Three such results are tried: zeros, what the buffer held before, and one constant. Sound data
-//! refutes each within its first few values, so a strong check costs next to nothing more.
+//! rules each out within its first few values, so a strong check costs next to nothing more.
 
 use super::judge::{BLOCK, Bounds, Judge};
 use super::scalar_type::ScalarType;
@@ -16,6 +16,7 @@ pub(crate) const TOO_MANY_FOR_CHANCE: usize = 16;
 #[derive(Clone)]
 pub(crate) struct Strength {
     layout: Layout,
+    /// How many scalars have been compared.
     scalars: usize,
     zeros: WrongResult,
     earlier: WrongResult,
@@ -38,7 +39,9 @@ struct WrongResult {
 struct Constants {
     /// The bits of the first expected value, in the buffer's type.
     first: Option<u64>,
+    /// Whether some expected value differs from the first, and only its tolerance hides that.
     varies: bool,
+    /// The least and the greatest constant that has passed everywhere so far.
     low: f64,
     high: f64,
 }
@@ -53,7 +56,7 @@ pub(crate) enum AlsoPasses {
 
 impl Strength {
     pub fn new(layout: Layout) -> Self {
-        let unrefuted = WrongResult {
+        let not_ruled_out = WrongResult {
             passes: true,
             differs: false,
         };
@@ -66,8 +69,8 @@ impl Strength {
         Self {
             layout,
             scalars: 0,
-            zeros: unrefuted,
-            earlier: unrefuted,
+            zeros: not_ruled_out,
+            earlier: not_ruled_out,
             constants: Some(vec![any; layout.lanes]),
             hides_a_term: false,
             is_exact: true,
@@ -115,12 +118,14 @@ impl Strength {
         // A block that repeats its first element, under one tolerance, says no more than that does.
         if len > lanes && matches!(judge.bounds, Bounds::Same(_)) {
             let rest = len - lanes;
-            if judge.expected.part(lanes, rest).bytes == judge.expected.part(0, rest).bytes {
+            let shifted_by_an_element = judge.expected.part(lanes, rest);
+            if shifted_by_an_element.bytes == judge.expected.part(0, rest).bytes {
                 len = lanes;
             }
         }
         for index in 0..len {
-            if !constants[(judge.origin + index) % lanes].narrow(judge, index) {
+            let lane = (judge.origin + index) % lanes;
+            if !constants[lane].narrow(judge, index) {
                 self.constants = None;
                 return;
             }
@@ -140,6 +145,7 @@ impl Strength {
         if self.earlier.passes && self.earlier.differs {
             return Some(AlsoPasses::EarlierContents);
         }
+        // A constant that is the expected value everywhere owes nothing to the tolerance.
         let varies = self.constants.iter().flatten().any(|lane| lane.varies);
         if varies {
             self.constant().map(AlsoPasses::Constant)
@@ -156,14 +162,14 @@ impl Strength {
     /// One element that would pass in every place, if there are too many places for chance.
     pub fn constant(&self) -> Option<String> {
         let scalar = self.layout.scalar;
-        let lanes = self
-            .constants
-            .as_ref()?
-            .iter()
-            .map(|lane| lane.example(scalar));
-        let lanes: Vec<u64> = lanes.collect::<Option<_>>()?;
+        let mut lanes = Vec::new();
+        for constants in self.constants.as_ref()? {
+            lanes.push(constants.example(scalar)?);
+        }
         let texts: Vec<String> = lanes.iter().map(|&bits| exact(scalar, bits)).collect();
-        if self.scalars >= TOO_MANY_FOR_CHANCE && lanes.iter().all(|&bits| bits == lanes[0]) {
+        // If all the components are equal, each scalar is evidence, and otherwise each element.
+        let are_all_equal = lanes.iter().all(|&bits| bits == lanes[0]);
+        if are_all_equal && self.scalars >= TOO_MANY_FOR_CHANCE {
             Some(texts[0].clone())
         } else if self.scalars / self.layout.lanes >= TOO_MANY_FOR_CHANCE {
             Some(format!("[{}]", texts.join(", ")))
@@ -177,6 +183,7 @@ impl Strength {
         self.hides_a_term = true;
     }
 
+    /// Whether [`note_hidden_term`](Self::note_hidden_term) was called.
     pub fn hides_a_term(&self) -> bool {
         self.hides_a_term
     }
@@ -189,6 +196,7 @@ impl Strength {
 
 impl WrongResult {
     fn observe(&mut self, judge: &Judge<'_>, found: Values<'_>, result: Values<'_>) {
+        // What was found has passed, so the same bytes need not be judged again.
         self.passes = self.passes && (result.bytes == found.bytes || judge.passes(result));
         if self.passes && !self.differs {
             let exact = Judge {
@@ -221,7 +229,8 @@ impl Constants {
             return judge.accepts(index, first);
         }
         self.varies |= rounded != scalar.value(first);
-        let allowance = tolerance.allowance(expected, scalar.spacing().inward(expected));
+        let allowance = tolerance.allowance(expected, scalar.ulp(expected));
+        // The expected value rounded passes under any tolerance, however small.
         self.low = self.low.max(rounded.min(expected - allowance));
         self.high = self.high.min(rounded.max(expected + allowance));
         self.low <= self.high
@@ -233,8 +242,10 @@ impl Constants {
             return self.first;
         }
         let middle = scalar.nearest(self.low.midpoint(self.high));
-        (self.low..=self.high)
-            .contains(&scalar.value(middle))
-            .then_some(middle)
+        if (self.low..=self.high).contains(&scalar.value(middle)) {
+            Some(middle)
+        } else {
+            None
+        }
     }
 }

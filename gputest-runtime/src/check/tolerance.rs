@@ -29,8 +29,8 @@ pub struct Tolerance {
     pub(crate) ulps: f64,
     pub(crate) absolute: f64,
     pub(crate) relative: f64,
-    /// With the next field a whole word, since padding would make a tolerance several times slower
-    /// to copy.
+    /// A set of `FLUSHING` and `SIGNED_ZEROS`. It fills a whole word together with the next field,
+    /// since padding would make a tolerance several times slower to copy.
     options: u32,
     remarks: Remarks,
 }
@@ -42,7 +42,7 @@ const SIGNED_ZEROS: u32 = 2;
 #[derive(Clone, Copy, Debug)]
 struct Remarks(u32);
 
-/// It is the tolerance of a sum, and as large as an average term of that.
+/// The remark on a tolerance that is that of a sum, and as large as an average term of that.
 const HIDES_A_TERM: u32 = 1;
 
 impl PartialEq for Remarks {
@@ -105,9 +105,10 @@ impl Tolerance {
     /// [`Rng::summands`](crate::Rng::summands).
     #[inline]
     pub fn sum<A: Number>(terms: usize, magnitude: f64) -> Self {
-        let ku = terms as f64 * const { A::SCALAR_TYPE.spacing().epsilon };
-        let absolute = if ku < 1.0 {
-            magnitude * ku / (1.0 - ku)
+        let growth = A::SCALAR_TYPE.rounding_error(terms);
+        // Without a bound the tolerance is infinite, even where the magnitude is zero.
+        let absolute = if growth < f64::INFINITY {
+            magnitude * growth
         } else {
             f64::INFINITY
         };
@@ -172,6 +173,7 @@ impl Tolerance {
             relative,
             ..
         } = *self;
+        // `&` and not `&&`, which would branch. NaN fails each of these comparisons.
         let positive = (ulps >= 0.0) & (absolute >= 0.0) & (relative >= 0.0);
         let bounded = (absolute + ulps <= f64::MAX) & (relative + ulps * spacing.epsilon < 1.0);
         positive & bounded & !self.tells_zeros_apart()
@@ -180,7 +182,8 @@ impl Tolerance {
     /// Why this cannot judge any value of a type, if so.
     #[inline(always)]
     pub(crate) fn flaw(&self, spacing: Spacing) -> Option<&'static str> {
-        if !(self.ulps >= 0.0 && self.absolute >= 0.0 && self.relative >= 0.0) {
+        let is_positive = self.ulps >= 0.0 && self.absolute >= 0.0 && self.relative >= 0.0;
+        if !is_positive {
             Some("it is negative or NaN")
         } else if self.absolute + self.ulps == f64::INFINITY {
             Some("it is infinite, as that of a sum is when its type is too short for so many terms")
@@ -209,29 +212,27 @@ impl ops::Add for Tolerance {
 
 impl fmt::Display for Tolerance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [
+        let mut parts = Vec::new();
+        for (size, unit) in [
             (self.ulps, "ULP"),
             (self.absolute, "absolute"),
             (self.relative, "relative"),
-        ];
-        let parts: Vec<_> = (parts.iter().filter(|(size, _)| *size != 0.0))
-            .map(|&(size, unit)| format!("{} {unit}", rough(size)))
-            .collect();
-        let sum = if parts.is_empty() {
-            "exact".to_owned()
+        ] {
+            if size != 0.0 {
+                parts.push(format!("{} {unit}", rough(size)));
+            }
+        }
+        if parts.is_empty() {
+            f.write_str("exact")?;
         } else {
-            parts.join(" + ")
-        };
-        let flushing = if self.may_flush() {
-            ", subnormals may flush"
-        } else {
-            ""
-        };
-        let zeros = if self.tells_zeros_apart() {
-            ", zeros are signed"
-        } else {
-            ""
-        };
-        write!(f, "{sum}{flushing}{zeros}")
+            f.write_str(&parts.join(" + "))?;
+        }
+        if self.may_flush() {
+            f.write_str(", subnormals may flush")?;
+        }
+        if self.tells_zeros_apart() {
+            f.write_str(", zeros are signed")?;
+        }
+        Ok(())
     }
 }

@@ -5,77 +5,13 @@ use std::any::TypeId;
 
 use super::element::Element;
 use super::number::Number;
-use super::scalar_type::ScalarType;
-
-/// Evaluates `$body` with `$T` standing for the Rust type of a [`ScalarType`].
-macro_rules! with_type {
-    ($scalar:expr, $T:ident => $body:expr) => {
-        with_type!(@ $scalar, $T, $body; F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64,
-            I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64)
-    };
-    (@ $scalar:expr, $T:ident, $body:expr; $($variant:ident $type:ty),+) => {
-        match $scalar {
-            $(ScalarType::$variant => {
-                type $T = $type;
-                $body
-            })+
-        }
-    };
-}
-pub(crate) use with_type;
-
-impl ScalarType {
-    #[inline]
-    pub(crate) fn size(self) -> usize {
-        with_type!(self, T => size_of::<T>())
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        with_type!(self, T => T::TYPE_NAME)
-    }
-
-    /// The value with these bits. 64-bit integers are rounded.
-    pub(crate) fn value(self, bits: u64) -> f64 {
-        Values {
-            scalar: self,
-            bytes: &bits.to_le_bytes(),
-        }
-        .get(0)
-    }
-
-    /// The exact value with these bits, for an integer type.
-    pub(crate) fn integer(self, bits: u64) -> Option<i128> {
-        let unused = 64 - 8 * self.size();
-        match self.is_signed_integer() {
-            true => Some(((bits << unused).cast_signed() >> unused).into()),
-            false => (!self.is_float()).then_some(bits.into()),
-        }
-    }
-
-    /// The bits of the value nearest to `x`.
-    pub(crate) fn nearest(self, x: f64) -> u64 {
-        with_type!(self, T => Values { scalar: self, bytes: bytemuck::bytes_of(&T::nearest(x)) }.bits(0))
-    }
-
-    /// Whether `id` is this scalar, or a vector or matrix of it.
-    fn makes_up(self, id: TypeId) -> bool {
-        macro_rules! any_of {
-            ($T:ty; $($lanes:literal)+) => {
-                id == TypeId::of::<$T>() $(|| id == TypeId::of::<[$T; $lanes]>())+
-            };
-        }
-        with_type!(self, T => any_of!(T; 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)
-            || any_of!([T; 2]; 2 3 4)
-            || any_of!([T; 3]; 2 3 4)
-            || any_of!([T; 4]; 2 3 4))
-    }
-}
+use super::scalar_type::{ScalarType, with_type};
 
 /// An element type as a run of scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub scalar: ScalarType,
-    /// Scalars per element.
+    /// How many scalars an element has.
     pub lanes: usize,
     /// Whether it is a type that we cannot look into, taken as unsigned words.
     pub opaque: bool,
@@ -89,7 +25,8 @@ impl Layout {
     fn find(id: TypeId, size: usize) -> Self {
         let known = ScalarType::ALL
             .into_iter()
-            .find(|scalar| scalar.makes_up(id));
+            .find(|&scalar| is_made_of(id, scalar));
+        // Any other type is taken as the widest words that divide its size.
         let scalar = known.unwrap_or(match size % 4 {
             0 => ScalarType::U32,
             2 => ScalarType::U16,
@@ -102,10 +39,24 @@ impl Layout {
         }
     }
 
-    /// Bytes per element.
+    /// The size of an element in bytes.
     pub fn size(self) -> usize {
         self.lanes * self.scalar.size()
     }
+}
+
+/// Whether the type `id` is `scalar`, or a vector or matrix of it.
+fn is_made_of(id: TypeId, scalar: ScalarType) -> bool {
+    // A `TypeId` cannot be taken apart, so each array that counts is tried in turn.
+    macro_rules! alone_or_in_array {
+        ($T:ty; $($lanes:literal)+) => {
+            id == TypeId::of::<$T>() $(|| id == TypeId::of::<[$T; $lanes]>())+
+        };
+    }
+    with_type!(scalar, T => alone_or_in_array!(T; 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)
+        || alone_or_in_array!([T; 2]; 2 3 4)
+        || alone_or_in_array!([T; 3]; 2 3 4)
+        || alone_or_in_array!([T; 4]; 2 3 4))
 }
 
 /// Scalars of one type, at any alignment.
@@ -128,6 +79,7 @@ impl<'a> Values<'a> {
         self.bytes.len() / self.scalar.size()
     }
 
+    /// The `len` scalars from the index `start`.
     pub fn part(self, start: usize, len: usize) -> Self {
         let size = self.scalar.size();
         Self {
@@ -136,6 +88,7 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// The bits of a scalar, in the low end of the result.
     pub fn bits(self, index: usize) -> u64 {
         match self.scalar.size() {
             1 => self.bytes[index].into(),
@@ -145,6 +98,7 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// The value of a scalar. Only 64-bit integers can be rounded.
     pub fn get(self, index: usize) -> f64 {
         with_type!(self.scalar, T => T::from_le_bytes(self.bytes.as_chunks().0[index]).widen())
     }

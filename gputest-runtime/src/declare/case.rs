@@ -4,7 +4,7 @@ use gputest_metadata::catalog::MAX_CASES;
 
 use super::collect::Collector;
 use super::error::{Problem, Result};
-use super::keys::{Keys, Values};
+use super::keys::{Keys, ValueReader};
 use super::param::{self, Param};
 
 /// A struct whose fields are a test's parameters, for `cases(..)`. Derive it.
@@ -25,7 +25,7 @@ pub trait Params: Clone + 'static {
     fn write_values(&self, collector: &mut Collector<'_>) -> Result<()>;
 
     #[doc(hidden)]
-    fn read_values(values: &mut Values<'_>) -> Result<Self>;
+    fn read_values(values: &mut ValueReader<'_>) -> Result<Self>;
 }
 
 /// An item of `cases(..)` with categories of its own.
@@ -55,61 +55,47 @@ impl<P> From<P> for Case<P> {
     }
 }
 
-impl Collector<'_> {
-    /// Takes an item of `key = values`.
-    pub fn param<T: Param>(&mut self, item: &Case<T>) -> Result<()> {
-        self.categories(&item.categories);
-        self.value(&item.params)
-    }
-
-    /// Takes an item of `cases(..)`.
-    pub fn params<P: Params>(&mut self, item: &Case<P>) -> Result<()> {
-        self.categories(&item.categories);
-        item.params.write_values(self)
-    }
-}
-
 /// What a list of values for a parameter of type `T` may hold.
 #[diagnostic::on_unimplemented(
     message = "this gives `{Self}`, but the parameter is `{T}`",
     label = "expected values of type `{T}`, or references to them"
 )]
-pub trait Item<T> {
+pub trait IntoCase<T> {
     /// The value, with any categories of its own.
     fn into_case(self) -> Case<T>;
 }
 
-impl<T> Item<T> for T {
+impl<T> IntoCase<T> for T {
     fn into_case(self) -> Case<T> {
         self.into()
     }
 }
 
-impl<T: Clone> Item<T> for &T {
+impl<T: Clone> IntoCase<T> for &T {
     fn into_case(self) -> Case<T> {
         self.clone().into()
     }
 }
 
-impl<T> Item<T> for Case<T> {
+impl<T> IntoCase<T> for Case<T> {
     fn into_case(self) -> Case<T> {
         self
     }
 }
 
-impl<T: Clone> Item<T> for &Case<T> {
+impl<T: Clone> IntoCase<T> for &Case<T> {
     fn into_case(self) -> Case<T> {
         self.clone()
     }
 }
 
-impl Item<String> for &str {
+impl IntoCase<String> for &str {
     fn into_case(self) -> Case<String> {
         self.to_owned().into()
     }
 }
 
-impl<T: Clone> Item<Vec<T>> for &[T] {
+impl<T: Clone> IntoCase<Vec<T>> for &[T] {
     fn into_case(self) -> Case<Vec<T>> {
         self.to_vec().into()
     }
@@ -118,28 +104,36 @@ impl<T: Clone> Item<Vec<T>> for &[T] {
 /// One parameter's values, ending in an error as soon as they are known to be too many.
 ///
 /// They are counted here, and not only as cases, since a value may yield no case at all.
-pub fn axis<T, I>(values: I) -> impl Iterator<Item = Result<Case<T>>>
+pub fn bounded_values<T, I>(values: I) -> impl Iterator<Item = Result<Case<T>>>
 where
-    I: IntoIterator<Item: Item<T>>,
+    I: IntoIterator<Item: IntoCase<T>>,
 {
     let values = values.into_iter();
-    let allowed = if values.size_hint().0 > MAX_CASES {
-        0
-    } else {
-        MAX_CASES
-    };
+    // An endless range says so, and is refused without a single case being made.
+    let is_known_to_be_too_long = values.size_hint().0 > MAX_CASES;
     values.enumerate().map(move |(index, value)| {
-        if index < allowed {
-            Ok(value.into_case())
-        } else {
-            Err(Problem::TooMany)
+        if is_known_to_be_too_long || index >= MAX_CASES {
+            return Err(Problem::TooMany);
         }
+        Ok(value.into_case())
     })
 }
 
-/// A default, as a name would spell it.
-pub fn text<T: Param>(value: impl Item<T>) -> String {
+/// A default or a const argument, as a name would spell it.
+pub fn spell_item<T: Param>(value: impl IntoCase<T>) -> String {
     param::spell(&value.into_case().params)
+}
+
+/// Hands an item of `key = values` to the collector.
+pub fn collect_value<T: Param>(collector: &mut Collector<'_>, item: &Case<T>) -> Result<()> {
+    collector.categories(&item.categories);
+    collector.value(&item.params)
+}
+
+/// Hands an item of `cases(..)` to the collector.
+pub fn collect_struct<P: Params>(collector: &mut Collector<'_>, item: &Case<P>) -> Result<()> {
+    collector.categories(&item.categories);
+    item.params.write_values(collector)
 }
 
 /// The value, for a test that takes it by reference.

@@ -1,25 +1,26 @@
 //! Naming the cases that generated code enumerates.
 
-use std::collections::HashMap;
-
-use gputest_metadata::catalog::{self, MAX_CASES, Signature, SuiteCatalog, Traits};
+use gputest_metadata::catalog::{self, MAX_CASES, Signature, SuiteCatalog};
 use gputest_metadata::name::{MAX_NAME_LEN, NameError};
-use gputest_metadata::{category, value};
+use gputest_metadata::value;
 
-use super::error::{Problem, Result, catch};
+use super::error::{Problem, Result, catch_panic};
 use super::param::{Param, spell};
-use crate::gpu::Requirements;
+use super::traits_table::TraitsTable;
+use crate::device::Requirements;
 
 /// Receives the cases of one instance: for each, its values in order, its categories, then `finish`.
 pub struct Collector<'a> {
     signature: &'a Signature,
     catalog: &'a mut SuiteCatalog,
-    traits: &'a mut TraitTable,
-    /// One for each key. From `next` on, they are still those of the case before.
+    traits: &'a mut TraitsTable,
+    /// The value of each key. From `next_key` on, they are still those of the case before.
     values: Vec<String>,
-    generics: usize,
-    next: usize,
-    scratch: String,
+    /// How many keys are generic parameters, whose values are the same for every case.
+    generic_count: usize,
+    next_key: usize,
+    /// The value that is being taken. It is kept so that a value needs no allocation.
+    incoming: String,
     categories: Vec<&'static str>,
 }
 
@@ -29,57 +30,54 @@ impl<'a> Collector<'a> {
         signature: &'a Signature,
         mut values: Vec<String>,
         catalog: &'a mut SuiteCatalog,
-        traits: &'a mut TraitTable,
+        traits: &'a mut TraitsTable,
     ) -> Result<Self> {
-        values
-            .iter()
-            .try_for_each(|word| value::check(word))
-            .map_err(NameError::from)?;
-        let generics = values.len();
+        for word in &values {
+            value::check(word).map_err(NameError::from)?;
+        }
+        let generic_count = values.len();
         values.resize(signature.keys.len(), String::new());
-        let (scratch, categories) = Default::default();
         Ok(Self {
             signature,
             catalog,
             traits,
             values,
-            generics,
-            next: generics,
-            scratch,
-            categories,
+            generic_count,
+            next_key: generic_count,
+            incoming: String::new(),
+            categories: Vec::new(),
         })
     }
 
     /// Takes the value of the next key.
     pub fn value<T: Param>(&mut self, value: &T) -> Result<()> {
-        self.scratch.clear();
-        value.write_value(&mut self.scratch);
-        self.accept(
-            |text| Some(spell(&T::parse_value(text)?)),
-            T::accepted_values,
-        )
+        self.incoming.clear();
+        value.write_value(&mut self.incoming);
+        self.accept_incoming(parse_and_spell::<T>, T::accepted_values)
     }
 
-    fn accept(
+    /// This is not generic, so that it is compiled once and not for each type of parameter.
+    fn accept_incoming(
         &mut self,
-        respell: fn(&str) -> Option<String>,
-        accepted: fn() -> String,
+        parse_and_spell: fn(&str) -> Option<String>,
+        accepted_values: fn() -> String,
     ) -> Result<()> {
-        let (text, previous) = (&mut self.scratch, &mut self.values[self.next]);
-        // Most values repeat from one case to the next, and need no second look.
+        let text = &mut self.incoming;
+        let previous = &mut self.values[self.next_key];
+        // Most values repeat from one case to the next, and need no second look. An empty one would
+        // pass for a repeat in the first case.
         if text != previous || text.is_empty() {
-            if respell(text).as_ref() != Some(text) {
-                let key = self.signature.keys[self.next].name.clone();
+            if parse_and_spell(text).as_ref() != Some(text) {
                 return Err(Problem::RoundTrip {
-                    key,
+                    key: self.signature.keys[self.next_key].name.clone(),
                     text: text.clone(),
-                    accepted: accepted(),
+                    accepted: accepted_values(),
                 });
             }
             value::check(text).map_err(NameError::from)?;
             std::mem::swap(text, previous);
         }
-        self.next += 1;
+        self.next_key += 1;
         Ok(())
     }
 
@@ -99,57 +97,25 @@ impl<'a> Collector<'a> {
         if name.len() > MAX_NAME_LEN {
             return Err(NameError::TooLong(name.len()).into());
         }
-        let refused = |message| Problem::Refused {
-            name: name.clone(),
-            message,
+        let requirements = match catch_panic(requirements) {
+            Ok(requirements) => requirements,
+            Err(message) => return Err(Problem::Refused { name, message }),
         };
-        let requirements = catch(|| Ok(requirements()), refused)?;
-        let traits = self.traits.intern(&self.categories, requirements)?;
-        let signature = self.catalog.signatures.len();
+        let traits = self.traits.index_of(&self.categories, requirements)?;
         self.catalog.cases.push(catalog::Case {
             name,
-            signature,
+            // The signature is added after the last of its cases.
+            signature: self.catalog.signatures.len(),
             traits,
         });
         self.categories.clear();
-        self.next = self.generics;
+        self.next_key = self.generic_count;
         Ok(())
     }
 }
 
-/// Numbers the distinct traits.
-#[derive(Default)]
-pub(super) struct TraitTable {
-    pub distinct: Vec<Traits>,
-    indices: HashMap<Traits, usize>,
-    /// Neighbouring cases alternate among a few traits, which are costly to build just to look up.
-    recent: Vec<(Vec<&'static str>, Requirements, usize)>,
-}
-
-impl TraitTable {
-    const RECENT: usize = 16;
-
-    fn intern(&mut self, categories: &[&'static str], requirements: Requirements) -> Result<usize> {
-        let same = |seen: &&(Vec<_>, _, _)| seen.0 == categories && seen.1 == requirements;
-        if let Some(&(.., index)) = self.recent.iter().rev().find(same) {
-            return Ok(index);
-        }
-        categories
-            .iter()
-            .try_for_each(|name| category::check_name(name))?;
-        let names = categories.iter().map(|&name| name.to_owned()).collect();
-        let traits = Traits {
-            categories: names,
-            needs: requirements.needs(),
-        };
-        let index = *self.indices.entry(traits).or_insert_with_key(|traits| {
-            self.distinct.push(traits.clone());
-            self.distinct.len() - 1
-        });
-        if self.recent.len() == Self::RECENT {
-            self.recent.clear();
-        }
-        self.recent.push((categories.to_vec(), requirements, index));
-        Ok(index)
-    }
+/// How the value that `text` spells is written, which must be `text` again.
+fn parse_and_spell<T: Param>(text: &str) -> Option<String> {
+    let value = T::parse_value(text)?;
+    Some(spell(&value))
 }

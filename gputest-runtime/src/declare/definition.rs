@@ -7,21 +7,22 @@ use gputest_metadata::name::{self, Name, NameError};
 use gputest_metadata::value;
 
 use super::collect::Collector;
-use super::error::{DeclareError, Problem, Result, catch};
-use super::keys::{Keys, Values};
-use crate::gpu::{Gpu, Requirements};
+use super::error::{DeclareError, Problem, Result, catch_panic};
+use super::keys::{Keys, ValueReader};
+use crate::api::Gpu;
+use crate::device::Requirements;
 
 /// One `#[gputest]`. It is static data, so a process pays nothing for cases that it does not run.
 pub struct Definition {
     /// Its `module_path!()`.
     pub module: &'static str,
-    /// Where the attribute stands.
+    /// The file in which the attribute stands.
     pub file: &'static str,
-    /// Where the attribute stands.
+    /// The line on which it stands.
     pub line: u32,
     /// The family of its cases.
     pub family: &'static str,
-    /// One for each combination of generic arguments, and never none.
+    /// There is one instance for each combination of generic arguments, and never none.
     pub instances: &'static [Instance],
 }
 
@@ -36,12 +37,12 @@ pub struct Instance {
     /// Enumerates the cases.
     pub cases: fn(&mut Collector<'_>) -> Result<()>,
     /// Makes one case from the values after the generic ones.
-    pub build: fn(&mut Values<'_>) -> Result<Built>,
+    pub build: fn(&mut ValueReader<'_>) -> Result<BoundTest>,
 }
 
 /// A case that is ready to run.
-pub(crate) struct Resolved {
-    /// As the catalog would spell it.
+pub(crate) struct ResolvedCase {
+    /// Its name, as the catalog would spell it.
     pub(crate) name: String,
     pub(crate) signature: Signature,
     pub(crate) requirements: Requirements,
@@ -49,10 +50,12 @@ pub(crate) struct Resolved {
 }
 
 impl Definition {
+    /// The `file:line` of the attribute.
     pub(super) fn location(&self) -> String {
         format!("{}:{}", self.file, self.line)
     }
 
+    /// The error for a problem with this function.
     pub(super) fn error(&self, problem: Problem) -> DeclareError {
         DeclareError::Declaration {
             location: self.location(),
@@ -61,21 +64,18 @@ impl Definition {
         }
     }
 
+    /// The function's family and keys, checked against the grammar of names.
     pub(super) fn signature(&self) -> Result<Signature> {
         let mut keys = Keys(Vec::new());
-        let declare = || {
-            (self.instances[0].keys)(&mut keys);
-            Ok(())
-        };
-        catch(declare, Problem::Panic)?;
+        catch_panic(|| (self.instances[0].keys)(&mut keys)).map_err(Problem::Panic)?;
         let Keys(keys) = keys;
+
         name::check_identifier(self.family)?;
         for (index, key) in keys.iter().enumerate() {
             name::check_identifier(&key.name)?;
-            key.default
-                .as_deref()
-                .map_or(Ok(()), value::check)
-                .map_err(NameError::from)?;
+            if let Some(default) = &key.default {
+                value::check(default).map_err(NameError::from)?;
+            }
             if keys[..index].iter().any(|earlier| earlier.name == key.name) {
                 return Err(NameError::RepeatedKey(key.name.clone()).into());
             }
@@ -88,92 +88,106 @@ impl Definition {
     }
 
     /// The case with the values in `text`, whether or not the attribute lists them.
-    pub(super) fn build(&self, text: &str) -> Result<Resolved> {
+    pub(super) fn build(&self, text: &str) -> Result<ResolvedCase> {
         let signature = self.signature()?;
         check_keys(&signature, Name::split(text))?;
         let given: Vec<_> = signature.values_of(text).collect();
-        let build = || {
-            let (instance, canonical) = self.instance(&given)?;
-            let mut values = Values {
-                given: &given,
-                canonical,
-            };
-            Ok(((instance.build)(&mut values)?, values.canonical))
+        // A panic is how a test refuses values that make no sense.
+        let (test, canonical) = match catch_panic(|| self.bind(&given)) {
+            Ok(bound) => bound?,
+            Err(message) => {
+                let name = "these values".to_owned();
+                return Err(Problem::Refused { name, message });
+            }
         };
-        let refused = |message| Problem::Refused {
-            name: "these values".to_owned(),
-            message,
-        };
-        let (Built { requirements, body }, canonical) = catch(build, refused)?;
         let name = signature.name_of(canonical.iter().map(String::as_str));
         // The canonical spelling can be the longer one.
         Name::parse(&name)?;
-        Ok(Resolved {
+        Ok(ResolvedCase {
             name,
             signature,
-            requirements,
-            body,
+            requirements: test.requirements,
+            body: test.body,
         })
     }
 
-    /// The instance that the first values choose, and its own spelling of them.
-    fn instance(&self, given: &[(&str, &str)]) -> Result<(&Instance, Vec<String>)> {
-        let mut left: Vec<_> = self
-            .instances
-            .iter()
-            .map(|each| (each, (each.generics)()))
-            .collect();
-        for (index, &(key, text)) in given.iter().enumerate().take(left[0].1.len()) {
-            let (fitting, others) = left
-                .into_iter()
-                .partition::<Vec<_>, _>(|(_, words)| value::same(&words[index], text));
-            if fitting.is_empty() {
-                let mut words: Vec<_> = others.iter().map(|(_, words)| &*words[index]).collect();
-                words.dedup();
-                let accepted = format!("one of {}", words.join(", "));
+    /// Binds the function to the `given` values, and returns it with its own spelling of them.
+    fn bind(&self, given: &[(&str, &str)]) -> Result<(BoundTest, Vec<String>)> {
+        let Candidate { instance, generics } = self.choose_instance(given)?;
+        let mut values = ValueReader {
+            given,
+            canonical: generics,
+        };
+        let test = (instance.build)(&mut values)?;
+        Ok((test, values.canonical))
+    }
+
+    /// The instance that the first values choose.
+    fn choose_instance(&self, given: &[(&str, &str)]) -> Result<Candidate> {
+        let mut candidates = Vec::new();
+        for instance in self.instances {
+            let generics = (instance.generics)();
+            candidates.push(Candidate { instance, generics });
+        }
+        let generic_count = candidates[0].generics.len();
+
+        // Going key by key lets the error name the one that is wrong.
+        for (index, &(key, text)) in given.iter().enumerate().take(generic_count) {
+            let fits = |candidate: &Candidate| value::same(&candidate.generics[index], text);
+            if !candidates.iter().any(fits) {
+                let mut choices: Vec<_> = candidates
+                    .iter()
+                    .map(|candidate| candidate.generics[index].as_str())
+                    .collect();
+                choices.dedup();
                 return Err(Problem::Value {
                     key: key.to_owned(),
                     text: text.to_owned(),
-                    accepted,
+                    accepted: format!("one of {}", choices.join(", ")),
                 });
             }
-            left = fitting;
+            candidates.retain(fits);
         }
-        Ok(left.swap_remove(0))
+        Ok(candidates.swap_remove(0))
     }
 }
 
+/// An instance, with its generic arguments as names spell them.
+struct Candidate {
+    instance: &'static Instance,
+    generics: Vec<String>,
+}
+
+/// Checks that a name has no key that the function lacks, and every one that has no default.
 fn check_keys(signature: &Signature, name: Name) -> Result<()> {
-    let names = || signature.keys.iter().map(|key| key.name.as_str());
-    if let Some((key, _)) = name
-        .pairs()
-        .find(|(key, _)| !names().any(|known| known == *key))
-    {
-        let keys = names().collect::<Vec<_>>().join(", ");
-        return Err(Problem::UnknownKey {
-            key: key.to_owned(),
-            keys,
-        });
+    let keys = &signature.keys;
+    for (given, _) in name.pairs() {
+        if !keys.iter().any(|key| key.name == given) {
+            let names: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
+            return Err(Problem::UnknownKey {
+                key: given.to_owned(),
+                keys: names.join(", "),
+            });
+        }
     }
-    let is_missing = |key: &&str| name.get(key).or(signature.default_of(key)).is_none();
-    let missing: Vec<_> = names()
-        .filter(is_missing)
-        .map(|key| format!("`{key}`"))
+    let missing: Vec<_> = keys
+        .iter()
+        .filter(|key| key.default.is_none() && name.get(&key.name).is_none())
+        .map(|key| format!("`{}`", key.name))
         .collect();
-    if missing.is_empty() {
-        Ok(())
-    } else {
-        Err(Problem::MissingKeys(missing.join(", ")))
+    if !missing.is_empty() {
+        return Err(Problem::MissingKeys(missing.join(", ")));
     }
+    Ok(())
 }
 
 /// A test function bound to one case's values.
-pub struct Built {
+pub struct BoundTest {
     requirements: Requirements,
     body: Box<dyn Fn(&Gpu)>,
 }
 
-impl Built {
+impl BoundTest {
     /// `body` calls the function.
     pub fn new(requirements: Requirements, body: impl Fn(&Gpu) + 'static) -> Self {
         Self {
@@ -188,18 +202,18 @@ impl Built {
     message = "a GPU test cannot return `{Self}`",
     label = "return nothing, or a `Result<(), E>` whose `E` is `Debug`"
 )]
-pub trait Verdict {
+pub trait TestReturn {
     /// Panics if the value is a failure.
     #[track_caller]
-    fn enforce(self);
+    fn panic_on_error(self);
 }
 
-impl Verdict for () {
-    fn enforce(self) {}
+impl TestReturn for () {
+    fn panic_on_error(self) {}
 }
 
-impl<E: Debug> Verdict for std::result::Result<(), E> {
-    fn enforce(self) {
+impl<E: Debug> TestReturn for std::result::Result<(), E> {
+    fn panic_on_error(self) {
         if let Err(error) = self {
             panic!("the test returned an error: {error:?}");
         }

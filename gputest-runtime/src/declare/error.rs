@@ -4,26 +4,21 @@ use std::panic::{self, AssertUnwindSafe};
 
 use gputest_metadata::catalog::MAX_CASES;
 use gputest_metadata::category::CategoryNameError;
+use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::name::NameError;
 
-/// Why a suite cannot be listed, or a name cannot be run.
+/// Why a suite cannot be listed, or a name cannot be run. [`Self::diagnostic`] is the whole report.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DeclareError {
-    #[error(
-        "`main!` names `{0}`, which holds no #[gputest] function\n  \
-         help: give a crate or module by the path where it is defined, not by a re-export"
-    )]
-    EmptyScope(String),
+    #[error("`main!` names `{0}`, which holds no #[gputest] function")]
+    EmptyModule(String),
     #[error("{location}: {family}: {problem}")]
     Declaration {
         location: String,
         family: &'static str,
         problem: Problem,
     },
-    #[error(
-        "two cases are called {name}: one is declared at {first}, the other at {second}\n  \
-         help: remove the repeated value, or tell them apart with a parameter or `name(..)`"
-    )]
+    #[error("two cases are called {name}: one is declared at {first}, the other at {second}")]
     Duplicate {
         name: String,
         first: String,
@@ -31,18 +26,17 @@ pub(crate) enum DeclareError {
     },
     #[error("`{name}` is not a case name: {source}")]
     Malformed { name: String, source: NameError },
-    #[error("this suite has no family `{0}`\n  help: `cargo gputest list --families` shows them")]
+    #[error("this suite has no family `{0}`")]
     UnknownFamily(String),
-    #[error("{name} cannot be built{}", lines(.misfits))]
-    Misfit {
+    #[error("{name} cannot be built")]
+    NoFunctionFits {
         name: String,
-        misfits: Vec<(String, Problem)>,
+        refusals: Vec<Refusal>,
     },
-    #[error("{0} is not a declared case\n  help: `cargo gputest --adhoc` runs it all the same")]
+    #[error("{0} is not a declared case")]
     Undeclared(String),
     #[error(
-        "{name} fits the functions at {}, and none of them declares it\n  \
-         help: declare it in one of them, or have the others refuse it in `requires_with`",
+        "{name} fits the functions at {}, and none of them declares it",
         .locations.join(" and ")
     )]
     Ambiguous {
@@ -51,17 +45,42 @@ pub(crate) enum DeclareError {
     },
 }
 
-fn lines(misfits: &[(String, Problem)]) -> String {
-    misfits
-        .iter()
-        .map(|(location, problem)| format!("\n  {location}: {problem}"))
-        .collect()
+/// Why one function of a family cannot make a case of a name.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    pub location: String,
+    pub problem: Problem,
+}
+
+impl DeclareError {
+    /// The error with its details and its next step.
+    pub(crate) fn diagnostic(&self) -> Diagnostic {
+        let mut report = Diagnostic::new(self.to_string());
+        match self {
+            Self::EmptyModule(_) => report
+                .help("give a crate or module by the path where it is defined, not by a re-export"),
+            Self::Duplicate { .. } => report.help(
+                "remove the repeated value, or tell them apart with a parameter or `name(..)`",
+            ),
+            Self::UnknownFamily(_) => report.help("`cargo gputest list --families` shows them"),
+            Self::Undeclared(_) => report.help("`cargo gputest --adhoc` runs it all the same"),
+            Self::Ambiguous { .. } => report
+                .help("declare it in one of them, or have the others refuse it in `requires_with`"),
+            Self::NoFunctionFits { refusals, .. } => {
+                for Refusal { location, problem } in refusals {
+                    report.push(Label::Quote, format!("  {location}: {problem}"));
+                }
+                report
+            }
+            Self::Declaration { .. } | Self::Malformed { .. } => report,
+        }
+    }
 }
 
 /// What is wrong with one function, or with one name for it.
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
-    /// Over [`MAX_CASES`].
+    /// There are more than [`MAX_CASES`].
     #[error("a suite may have at most {MAX_CASES} cases: bound the ranges, or split the suite")]
     TooMany,
     /// A list of values is empty.
@@ -88,7 +107,7 @@ pub enum Problem {
         accepted: String,
     },
     /// A name has a key that the function lacks.
-    #[error("there is no key `{key}`: the function's are ({keys})")]
+    #[error("there is no key `{key}`: the function's keys are ({keys})")]
     UnknownKey { key: String, keys: String },
     /// A name lacks keys that have no default.
     #[error("it needs a value for {0}")]
@@ -104,14 +123,16 @@ pub enum Problem {
 /// The result of generated code.
 pub type Result<T> = std::result::Result<T, Problem>;
 
-/// Runs the user's expressions, and turns the message of a panic into a problem.
-pub(super) fn catch<T>(
-    run: impl FnOnce() -> Result<T>,
-    problem: impl FnOnce(String) -> Problem,
-) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Err(problem(text.unwrap_or("no message").to_owned()))
-    })
+/// Runs the user's expressions. If they panic, the error is the panic's message.
+pub(super) fn catch_panic<T>(run: impl FnOnce() -> T) -> std::result::Result<T, String> {
+    let payload = match panic::catch_unwind(AssertUnwindSafe(run)) {
+        Ok(value) => return Ok(value),
+        Err(payload) => payload,
+    };
+    // `panic!` makes a `String` if it has arguments to format, and otherwise keeps the `&str`.
+    if let Some(message) = payload.downcast_ref::<String>() {
+        return Err(message.clone());
+    }
+    let message = payload.downcast_ref::<&str>().unwrap_or(&"no message");
+    Err((*message).to_owned())
 }

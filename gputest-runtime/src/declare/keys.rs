@@ -26,22 +26,25 @@ impl Keys {
     }
 }
 
-/// The values of one name, in the order of the function's keys.
-pub struct Values<'a> {
+/// Reads the values of one name, in the order of the function's keys.
+pub struct ValueReader<'a> {
+    /// Each key, with its value as the name spells it.
     pub(super) given: &'a [(&'a str, &'a str)],
-    /// Those read so far, each as its type spells it.
+    /// The values that have been read so far, each as its type spells it.
     pub(super) canonical: Vec<String>,
 }
 
-impl Values<'_> {
+impl ValueReader<'_> {
     /// Parses the next value.
     pub fn read<T: Param>(&mut self) -> Result<T> {
         let (key, text) = self.given[self.canonical.len()];
-        let value = T::parse_value(text).ok_or_else(|| Problem::Value {
-            key: key.to_owned(),
-            text: text.to_owned(),
-            accepted: T::accepted_values(),
-        })?;
+        let Some(value) = T::parse_value(text) else {
+            return Err(Problem::Value {
+                key: key.to_owned(),
+                text: text.to_owned(),
+                accepted: T::accepted_values(),
+            });
+        };
         self.canonical.push(spell(&value));
         Ok(value)
     }

@@ -2,51 +2,51 @@
 
 use gputest_metadata::catalog::SuiteCatalog;
 
-use super::collect::{Collector, TraitTable};
+use super::collect::Collector;
 use super::definition::Definition;
-use super::error::{DeclareError, Problem, Result, catch};
+use super::error::{DeclareError, Problem, Result, catch_panic};
+use super::traits_table::TraitsTable;
 
 /// Every case of these functions. Signatures are in the order of `definitions`.
 pub(super) fn catalog(
     definitions: &[&Definition],
 ) -> std::result::Result<SuiteCatalog, DeclareError> {
     let mut catalog = SuiteCatalog::default();
-    let mut traits = TraitTable::default();
+    let mut traits = TraitsTable::default();
     for definition in definitions {
-        add(definition, &mut catalog, &mut traits).map_err(|problem| definition.error(problem))?;
+        add_cases(definition, &mut catalog, &mut traits)
+            .map_err(|problem| definition.error(problem))?;
     }
     catalog.traits = traits.distinct;
-    // Stable, and quick on the sorted runs that loops produce.
+    // This sort is stable, and quick on the sorted runs that loops produce.
     catalog.cases.sort_by(|a, b| a.name.cmp(&b.name));
-    if let Some([first, second]) = catalog
-        .cases
-        .array_windows()
-        .find(|[a, b]| a.name == b.name)
-    {
-        return Err(DeclareError::Duplicate {
-            name: first.name.clone(),
-            first: catalog.signature(first).location.clone(),
-            second: catalog.signature(second).location.clone(),
-        });
+    for [first, second] in catalog.cases.array_windows() {
+        if first.name == second.name {
+            return Err(DeclareError::Duplicate {
+                name: first.name.clone(),
+                first: catalog.signature(first).location.clone(),
+                second: catalog.signature(second).location.clone(),
+            });
+        }
     }
     Ok(catalog)
 }
 
-fn add(definition: &Definition, catalog: &mut SuiteCatalog, traits: &mut TraitTable) -> Result<()> {
+fn add_cases(
+    definition: &Definition,
+    catalog: &mut SuiteCatalog,
+    traits: &mut TraitsTable,
+) -> Result<()> {
     let signature = definition.signature()?;
-    let earlier = catalog.cases.len();
+    let count_before = catalog.cases.len();
     for instance in definition.instances {
-        let enumerate = || {
-            (instance.cases)(&mut Collector::new(
-                &signature,
-                (instance.generics)(),
-                catalog,
-                traits,
-            )?)
-        };
-        catch(enumerate, Problem::Panic)?;
+        let enumerated = catch_panic(|| {
+            let mut collector = Collector::new(&signature, (instance.generics)(), catalog, traits)?;
+            (instance.cases)(&mut collector)
+        });
+        enumerated.map_err(Problem::Panic)??;
     }
-    if catalog.cases.len() == earlier {
+    if catalog.cases.len() == count_before {
         return Err(Problem::NoCases);
     }
     catalog.signatures.push(signature);

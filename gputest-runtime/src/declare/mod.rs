@@ -9,29 +9,33 @@ mod listing;
 mod macros;
 mod param;
 mod registry;
+mod traits_table;
 mod unrun;
 
 pub use case::{Case, Params};
-pub(crate) use definition::Resolved;
+pub(crate) use definition::ResolvedCase;
 pub(crate) use error::DeclareError;
 pub use macros::{Param, Params, gputest};
 pub use param::Param;
 pub(crate) use registry::Registry;
-pub(crate) use unrun::{STRICT_NOTE, cargo_workspace};
+pub(crate) use unrun::{cargo_workspace, strict_report};
 
 /// What generated code names.
 pub(crate) mod generated {
-    pub use gputest_macros::{stray_tests, trace_main};
+    pub use gputest_macros::{mark_main, stray_tests};
     pub use inventory::submit;
 
-    pub use super::case::{Case, Params, axis, borrowed, cloned, text};
+    pub use super::case::{
+        Case, Params, borrowed, bounded_values, cloned, collect_struct, collect_value, spell_item,
+    };
     pub use super::collect::Collector;
-    pub use super::definition::{Built, Definition, Instance, Verdict};
+    pub use super::definition::{BoundTest, Definition, Instance, TestReturn};
     pub use super::error::Result;
-    pub use super::keys::{Keys, Values};
-    pub use super::param::{Param, variant};
-    pub use super::unrun::{Trace, outside_a_suite};
-    pub use crate::gpu::{Features, Limits, Requirements};
+    pub use super::keys::{Keys, ValueReader};
+    pub use super::param::{Param, find_variant};
+    pub use super::unrun::{Mark, outside_a_suite};
+    pub use crate::api::{Features, Limits};
+    pub use crate::device::Requirements;
 }
 
 #[cfg(test)]

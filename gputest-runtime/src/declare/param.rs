@@ -54,7 +54,10 @@ macro_rules! integers {
                 let _infallible = write!(text, "{self}");
             }
             fn parse_value(text: &str) -> Option<Self> {
-                text.parse().ok().or_else(|| whole_number(text)?.try_into().ok())
+                if let Ok(integer) = text.parse() {
+                    return Some(integer);
+                }
+                whole_number(text)?.try_into().ok()
             }
             fn accepted_values() -> String {
                 format!("an integer from {} to {}", Self::MIN, Self::MAX)
@@ -67,16 +70,20 @@ integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// The integer in a spelling such as `1.0` or `1e3`, where f64 cannot have rounded it.
 fn whole_number(text: &str) -> Option<i64> {
-    let exact = |number: &f64| number.fract() == 0.0 && number.abs() < 2_f64.powi(53);
-    value::number(text)
-        .filter(exact)
-        .map(|number| number as i64)
+    let number = value::number(text)?;
+    // From this size on, not every integer is an f64.
+    let first_inexact = 2_f64.powi(f64::MANTISSA_DIGITS.cast_signed());
+    if number.fract() != 0.0 || number.abs() >= first_inexact {
+        return None;
+    }
+    Some(number as i64)
 }
 
 macro_rules! floats {
     ($($type:ty)*) => {$(
         impl Param for $type {
             fn write_value(&self, text: &mut String) {
+                // `Debug` gives the fewest digits that parse back, with an exponent where it helps.
                 let _infallible = write!(text, "{self:?}");
             }
             fn parse_value(text: &str) -> Option<Self> {
@@ -95,7 +102,8 @@ floats!(f16 bf16 f32 f64);
 fn in_range(text: &str, parsed: f64) -> bool {
     let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
     let spells_nonzero = mantissa.contains(|c| matches!(c, '1'..='9'));
-    !(spells_nonzero && (parsed == 0.0 || parsed.is_infinite()))
+    let is_zero_or_infinite = parsed == 0.0 || parsed.is_infinite();
+    !(spells_nonzero && is_zero_or_infinite)
 }
 
 impl Param for bool {
@@ -103,7 +111,7 @@ impl Param for bool {
         text.push(if *self { '1' } else { '0' });
     }
     fn parse_value(text: &str) -> Option<Self> {
-        variant(text, [("0", false), ("1", true)])
+        find_variant(text, [("0", false), ("1", true)])
     }
     fn accepted_values() -> String {
         "0 or 1".to_owned()
@@ -115,7 +123,10 @@ impl Param for String {
         text.push_str(self);
     }
     fn parse_value(text: &str) -> Option<Self> {
-        (!text.is_empty() && text.chars().all(value::is_word_char)).then(|| text.to_owned())
+        if text.is_empty() || !text.chars().all(value::is_word_char) {
+            return None;
+        }
+        Some(text.to_owned())
     }
     fn accepted_values() -> String {
         "a word of letters, digits and `_.+-|`".to_owned()
@@ -176,11 +187,18 @@ fn write_list(items: &[impl Param], text: &mut String) {
 }
 
 /// The variant whose word is `text`, or else is the same number.
-pub fn variant<T, const N: usize>(text: &str, variants: [(&str, T); N]) -> Option<T> {
-    let words = || variants.iter().map(|(word, _)| *word);
-    let exact = words().position(|word| word == text);
-    let index = exact.or_else(|| words().position(|word| value::same(word, text)))?;
-    variants.into_iter().nth(index).map(|(_, variant)| variant)
+pub fn find_variant<T, const N: usize>(text: &str, variants: [(&str, T); N]) -> Option<T> {
+    // Two variants may be spellings of one number, and then each must find itself.
+    let mut same_number = None;
+    for (word, variant) in variants {
+        if word == text {
+            return Some(variant);
+        }
+        if same_number.is_none() && value::same(word, text) {
+            same_number = Some(variant);
+        }
+    }
+    same_number
 }
 
 /// A value as a name spells it.

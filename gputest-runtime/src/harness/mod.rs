@@ -1,37 +1,39 @@
-//! The `main` of a suite. One binary plays every part, and its arguments say which.
+//! The `main` of a suite. One binary serves as every process of a run, and its arguments and its
+//! environment say which one it is.
 #![cfg_attr(
     not(unix),
     allow(dead_code, reason = "some of it serves only warm workers")
 )]
 
 mod answer;
+mod error;
 mod job;
 mod nextest;
 mod plain;
 mod runner;
 mod settings;
 mod show;
+mod traces;
 #[cfg_attr(not(unix), path = "warm/absent.rs")]
 mod warm;
 
 use std::ffi::OsString;
-use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use gputest_metadata::config::ConfigError;
-use gputest_metadata::label::{Label, LabelError};
-use gputest_metadata::query::{self, QueryError};
+use gputest_metadata::label::Label;
+use gputest_metadata::query;
+use gputest_metadata::trace::Role;
 
-use crate::declare::DeclareError;
+use error::HarnessError;
 use job::Job;
 use runner::Runner;
 
 /// The exit code of a failed test binary, as libtest has it.
 const FAILED: u8 = 101;
 
-/// The module paths whose cases belong to this suite.
-type Scopes = &'static [&'static str];
+/// The paths of the modules whose cases belong to this suite.
+type ModulePaths = &'static [&'static str];
 
 /// The name and file of each `#[test]` in this suite, none of which can run.
 type StrayTests = &'static [(&'static str, &'static str)];
@@ -62,7 +64,7 @@ macro_rules! main {
             )
         }
 
-        $crate::__private::trace_main!();
+        $crate::__private::mark_main!();
 
         // Compiled only under libtest's harness, which would replace `main` and run no case.
         #[test]
@@ -74,77 +76,68 @@ macro_rules! main {
     };
 }
 
-/// What stops the harness itself, as opposed to a case.
-#[derive(Debug, thiserror::Error)]
-enum HarnessError {
-    #[error(transparent)]
-    Declare(#[from] DeclareError),
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error(transparent)]
-    Query(#[from] QueryError),
-    #[error(transparent)]
-    Label(#[from] LabelError),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error(
-        "this suite cannot do what the run asks: {0}\n  help: build it with a gputest-runtime as new \
-         as cargo-gputest, or leave out that flag or key"
-    )]
-    Settings(serde_json::Error),
-    #[error("{name} is `{value}`, which is not {wanted}")]
-    Variable {
-        name: &'static str,
-        value: String,
-        wanted: &'static str,
-    },
-}
-
-/// Called by [`main!`].
-pub fn main(marker: &'static str, scopes: Scopes, stray_tests: StrayTests) -> ExitCode {
+/// Runs the suite. Only the `main` that [`main!`] declares calls this.
+pub fn main(marker: &'static str, modules: ModulePaths, stray_tests: StrayTests) -> ExitCode {
+    // Nothing reads the marker at run time, so the compiler would leave it out of the binary.
     std::hint::black_box(marker);
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    play_part(&args, scopes, stray_tests).unwrap_or_else(|error| {
-        show::say(format_args!("error: {error}"));
-        ExitCode::from(FAILED)
-    })
+    match run(&args, modules, stray_tests) {
+        Ok(code) => code,
+        Err(error) => {
+            show::say(format_args!("error: {}", error.diagnostic()));
+            ExitCode::from(FAILED)
+        }
+    }
 }
 
-fn play_part(
+/// Finds out what this process was started for, and does that.
+fn run(
     args: &[OsString],
-    scopes: Scopes,
+    modules: ModulePaths,
     stray_tests: StrayTests,
 ) -> Result<ExitCode, HarnessError> {
-    if let Some(ended) = warm::play_part(args, scopes) {
-        return ended.map(|()| ExitCode::SUCCESS);
+    if let Some(result) = warm::run_if_supervisor_or_worker(args, modules) {
+        result?;
+        return Ok(ExitCode::SUCCESS);
     }
-    match (args, Job::from_nextest(args), settings::run_dir()) {
-        ([flag, file], ..) if flag == query::FLAG => {
-            answer::query(Path::new(file), scopes, stray_tests)?
-        }
-        (_, Some(job), _) => return run_for_nextest(&job, scopes),
-        (_, None, Some(run_dir)) => answer::listing(args, &run_dir)?,
-        (_, None, None) => return plain::main(scopes, stray_tests),
+    if let [flag, file] = args
+        && flag == query::FLAG
+    {
+        answer::query(Path::new(file), modules, stray_tests)?;
+        return Ok(ExitCode::SUCCESS);
     }
-    Ok(ExitCode::SUCCESS)
+    if let Some(job) = Job::from_nextest(args) {
+        return run_for_nextest(&job, modules);
+    }
+    if let Some(run_dir) = settings::run_dir() {
+        answer::listing(args, &run_dir)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    plain::main(modules, stray_tests)
 }
 
-fn run_for_nextest(job: &Job, scopes: Scopes) -> Result<ExitCode, HarnessError> {
+/// Runs the one case that nextest started this process for.
+fn run_for_nextest(job: &Job, modules: ModulePaths) -> Result<ExitCode, HarnessError> {
+    traces::start(Role::Client);
     if let Some(workers) = warm::Workers::new() {
         return workers.run_as_client(job);
     }
+
     // A driver reads these as it loads, and a process with threads cannot safely set its own.
     let environment = job.device.parse::<Label>()?.environment();
-    if environment
+    let has_environment = environment
         .iter()
-        .any(|(name, value)| std::env::var(name).as_ref() != Ok(value))
-    {
-        let mut again = Command::new(std::env::current_exe()?);
-        again.args(std::env::args_os().skip(1)).envs(environment);
-        return Ok(warm::hand_over_to(again)?);
+        .all(|(name, value)| std::env::var(name).as_ref() == Ok(value));
+    if !has_environment {
+        let mut restart = Command::new(std::env::current_exe()?);
+        restart.args(std::env::args_os().skip(1)).envs(environment);
+        return Ok(warm::replace_this_process(restart)?);
     }
+
     // Only nextest would stop this case if it hung.
     warm::end_with_nextest();
-    let attempt = Runner::new(scopes)?.run(job, |_| {});
-    Ok(job.conclude(&settings::load()?, attempt)?.report())
+    let result = Runner::new(modules)?.run(job, |_| {});
+    let report = job.conclude(&settings::load()?, result)?;
+    report.print();
+    Ok(report.exit_code())
 }

@@ -1,4 +1,4 @@
-//! The harness's one door to nextest: what it tells a test's process through the environment.
+//! What nextest tells a test's process through the environment. No other module knows its variables.
 
 use std::env;
 use std::path::PathBuf;
@@ -16,20 +16,24 @@ pub const PER_CASE_VARIABLES: [&str; 5] = [
 /// The name of nextest's own process.
 pub const PROCESS_NAME: &str = "cargo-nextest";
 
+/// The id of this binary, such as `kernels::gpu`.
 pub fn suite() -> Option<String> {
     text("NEXTEST_BINARY_ID")
 }
 
+/// The name of the test that this process was started for.
 pub fn test_name() -> Option<String> {
     text("NEXTEST_TEST_NAME")
 }
 
-/// Which attempt this is, from 1, and how many there may be.
-pub fn attempt() -> (u64, u64) {
-    (
-        number("NEXTEST_ATTEMPT").unwrap_or(1),
-        number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1),
-    )
+/// Which attempt at the test this is, from 1.
+pub fn attempt() -> u64 {
+    number("NEXTEST_ATTEMPT").unwrap_or(1)
+}
+
+/// How many attempts nextest may make.
+pub fn total_attempts() -> u64 {
+    number("NEXTEST_TOTAL_ATTEMPTS").unwrap_or(1)
 }
 
 /// Counts the rounds of a stress run, from 0.
@@ -40,13 +44,12 @@ pub fn repetition() -> u64 {
 /// A text that no other test running at this moment has.
 pub fn slot() -> String {
     // Each group counts its slots from 0, and a test outside any group has only a global slot.
-    let in_group = text("NEXTEST_TEST_GROUP_SLOT").filter(|slot| slot != "none");
-    let slot = in_group.or_else(|| text("NEXTEST_TEST_GLOBAL_SLOT"));
-    format!(
-        "{} {}",
-        text("NEXTEST_TEST_GROUP").unwrap_or_default(),
-        slot.unwrap_or_default()
-    )
+    let group = text("NEXTEST_TEST_GROUP").unwrap_or_default();
+    let slot = match text("NEXTEST_TEST_GROUP_SLOT") {
+        Some(slot) if slot != "none" => slot,
+        _ => text("NEXTEST_TEST_GLOBAL_SLOT").unwrap_or_default(),
+    };
+    format!("{group} {slot}")
 }
 
 /// Whether nextest is known to have been given `--no-capture`.
@@ -54,10 +57,12 @@ pub fn shows_output() -> bool {
     text("NEXTEST_NO_CAPTURE").is_some_and(|value| value == "true")
 }
 
+/// A text that all processes of this run share, and no other run has.
 pub fn run_id() -> String {
     text("NEXTEST_RUN_ID").unwrap_or_default()
 }
 
+/// The root of the workspace, which for an archive is not where it was built.
 pub fn workspace_root() -> Option<PathBuf> {
     env::var_os("NEXTEST_WORKSPACE_ROOT").map(PathBuf::from)
 }

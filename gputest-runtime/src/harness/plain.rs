@@ -4,250 +4,282 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::{Command, ExitCode};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
+use gputest_metadata::config::Config;
 use gputest_metadata::device::{Backend, Device};
+use gputest_metadata::diagnostic::Diagnostic;
 use gputest_metadata::protocol::{NO_DEVICE_TEST, Settings, unrun};
 use gputest_metadata::text::harmless;
-use gputest_metadata::{name, query};
+use gputest_metadata::{name, query, trace};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use super::job::{Attempt, Job};
+use super::error::HarnessError;
+use super::job::{Job, JobResult};
 use super::runner::Runner;
 use super::show::{self, HarmlessLines};
 use super::warm::Workers;
-use super::{FAILED, HarnessError, Scopes, StrayTests, nextest, settings};
-use crate::declare::{Registry, STRICT_NOTE};
+use super::{FAILED, ModulePaths, StrayTests, nextest, settings, traces};
+use crate::declare::{self, Registry};
 
-/// Backends and labels, as `--backend` takes them.
+/// The variable that lists backends and labels, as `--backend` takes them.
 const BACKEND_VARIABLE: &str = "GPUTEST_BACKEND";
 
 /// More open devices than this only queue in the driver.
 const MOST_THREADS: usize = 8;
 
-pub fn main(scopes: Scopes, stray_tests: StrayTests) -> Result<ExitCode, HarnessError> {
-    let mut args = Arguments::from_args();
+/// Lists or runs the suite's cases, as libtest's arguments ask.
+pub fn main(modules: ModulePaths, stray_tests: StrayTests) -> Result<ExitCode, HarnessError> {
+    let args = Arguments::from_args();
+    traces::start_in_runner();
     let settings = settings::load()?;
-    let mut catalog = Registry::new(scopes)?.catalog()?;
+    let mut catalog = Registry::new(modules)?.catalog()?;
     settings.config.categorize(&mut catalog);
-    let mut trials = stand_ins(stray_tests, settings.config.strict);
+    let mut trials = report_stray_tests(stray_tests, settings.config.strict);
 
     // `cargo test NAME` starts every test binary, and a name meant for another needs no GPU.
-    if args
-        .filter
-        .as_deref()
-        .is_some_and(|filter| !may_mean_us(filter, &catalog))
+    if let Some(filter) = &args.filter
+        && !may_match_a_test(filter, &catalog)
     {
         return Ok(libtest_mimic::run(&args, trials).exit_code());
     }
-    let wishes = wishes(&settings)?;
-    let devices = match choose_devices(&wishes)? {
-        Ok(devices) => devices,
+
+    let wishes = read_wishes(&settings.config)?;
+    let choice = match wishes.choose(&find_devices(&wishes)?) {
+        Ok(choice) => choice,
         Err(error) => {
             if args.list && nextest::suite().is_some() {
-                trials.extend(cases_without_a_device(&wishes, &catalog, &settings));
+                trials.extend(cases_without_a_device(&wishes, &catalog, &settings.config));
             }
-            return Ok(fail_for_want_of_a_device(args, trials, error));
+            return Ok(fail_without_a_device(args, trials, &error));
         }
     };
+    if choice.fell_back {
+        show::note("no hardware adapter is usable, so this runs on software");
+    }
 
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let workers = Workers::new();
-    let most_threads = if workers.is_some() { MOST_THREADS } else { 1 };
-    args.test_threads = Some(args.test_threads.unwrap_or(cores).min(most_threads));
-    let show_output = args.nocapture;
-    let warnings = Mutex::default();
-    let executor = Arc::new(Executor {
-        scopes,
+    let runner = Arc::new(TrialRunner {
+        modules,
         settings,
-        workers,
-        show_output,
-        warnings,
+        workers: Workers::new(),
+        show_output: args.nocapture,
+        warnings: Mutex::default(),
     });
+    Ok(run_cases(args, trials, &runner, &catalog, &choice.devices))
+}
 
-    let mut skipped = false;
-    for device in &devices {
+/// Has libtest list or run every case on every device, after the `trials` that there are already.
+fn run_cases(
+    mut args: Arguments,
+    mut trials: Vec<Trial>,
+    runner: &Arc<TrialRunner>,
+    catalog: &SuiteCatalog,
+    devices: &[Device],
+) -> ExitCode {
+    let cores = match std::thread::available_parallelism() {
+        Ok(cores) => cores.get(),
+        Err(_) => 1,
+    };
+    let threads = args.test_threads.unwrap_or(cores);
+    args.test_threads = Some(threads.min(runner.most_threads()));
+
+    let config = &runner.settings.config;
+    let mut skipped_a_chosen_case = false;
+    for device in devices {
         for (index, case) in catalog.cases.iter().enumerate() {
-            let config = &executor.settings.config;
-            let unsupported = config.skip_reason(device, &catalog, index).is_some();
-            let ignored = unsupported || config.holds_back(catalog.traits(case));
             let job = Job {
                 device: device.label.clone(),
                 name: case.name.clone(),
                 ..Job::default()
             };
-            let executor = Arc::clone(&executor);
-            let trial = Trial::test(name::on_device(&job.device, &job.name), move || {
-                executor.run(&job)
-            });
-            skipped |= unsupported && !args.is_filtered_out(&trial);
-            trials.push(trial.with_ignored_flag(ignored));
+            let runner = Arc::clone(runner);
+            let trial = Trial::test(job.test_name(), move || runner.run(&job));
+
+            let is_skipped = config.skip_reason(device, catalog, index).is_some();
+            if is_skipped && !args.is_filtered_out(&trial) {
+                skipped_a_chosen_case = true;
+            }
+            let is_opt_in = config.holds_back(catalog.traits(case));
+            trials.push(trial.with_ignored_flag(is_skipped || is_opt_in));
         }
     }
+
     let conclusion = libtest_mimic::run(&args, trials);
-    for warning in executor
-        .warnings
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .iter()
-    {
-        show::say(format_args!("warning: {warning}"));
+    for warning in runner.warnings().iter() {
+        show::warn(warning);
     }
+
+    // libtest calls a run of no tests a success, though the user asked for a case here.
     let ran_nothing = !args.list && conclusion.num_passed + conclusion.num_failed == 0;
-    if ran_nothing
-        && (skipped || args.exact && args.filter.is_some() && conclusion.num_ignored == 0)
-    {
-        eprintln!("error: no GPU test ran: `cargo gputest support` shows what each device runs");
-        return Ok(ExitCode::from(FAILED));
+    let named_no_test = args.exact && args.filter.is_some() && conclusion.num_ignored == 0;
+    if ran_nothing && (skipped_a_chosen_case || named_no_test) {
+        show::say("error: no GPU test ran: `cargo gputest support` shows what each device runs");
+        return ExitCode::from(FAILED);
     }
-    Ok(conclusion.exit_code())
+    conclusion.exit_code()
 }
 
-/// A failure, which libtest prints as it is given.
+/// A failure for libtest, which prints it as it is given.
 fn failed(report: &str) -> Failed {
     harmless(report).into()
 }
 
-/// A failing test in the place of each stray one if the run is strict, and otherwise a warning.
-fn stand_ins(stray_tests: StrayTests, strict: bool) -> Vec<Trial> {
+/// Warns of each `#[test]` in the suite. A strict run gets a failing test in the place of each.
+fn report_stray_tests(stray_tests: StrayTests, strict: bool) -> Vec<Trial> {
     let mut trials = Vec::new();
     for &(name, file) in stray_tests {
         let warning = unrun::test_in_a_suite(name, file);
         if strict {
-            trials.push(Trial::test(name, move || {
-                Err(failed(&format!("{warning}\n  {STRICT_NOTE}")))
-            }));
+            let report = declare::strict_report(&warning).to_string();
+            trials.push(Trial::test(name, move || Err(failed(&report))));
         } else {
-            show::say(format_args!("warning: {warning}"));
+            show::warn(warning);
         }
     }
     trials
 }
 
 /// Runs or lists a failing test that no choice among this suite's cases leaves out.
-fn fail_for_want_of_a_device(
+fn fail_without_a_device(
     mut args: Arguments,
     mut trials: Vec<Trial>,
-    error: ChoiceError,
+    error: &ChoiceError,
 ) -> ExitCode {
-    let fail = move || Err(failed(&format!("{error}\nhelp: {}", error.help())));
+    let report = Diagnostic::new(error.to_string()).help(error.help());
+    let trial = Trial::test(NO_DEVICE_TEST, move || Err(failed(&report.to_string())));
     // nextest takes a test that is listed under `--ignored` for an ignored one.
     let ignored = args.ignored && !args.list;
-    trials.push(Trial::test(NO_DEVICE_TEST, fail).with_ignored_flag(ignored));
+    trials.push(trial.with_ignored_flag(ignored));
     args.filter = None;
     libtest_mimic::run(&args, trials).exit_code()
 }
 
 /// nextest filters by name without telling the suite, so every name that it may ask for must be
 /// there to fail. These are only listed: asked for one, the suite finds no such adapter.
-fn cases_without_a_device(
-    wishes: &Wishes,
-    catalog: &SuiteCatalog,
-    settings: &Settings,
-) -> Vec<Trial> {
+fn cases_without_a_device(wishes: &Wishes, catalog: &SuiteCatalog, config: &Config) -> Vec<Trial> {
     let mut trials = Vec::new();
     for label in wishes.labels() {
         for case in &catalog.cases {
             let test = name::on_device(&label.to_string(), &case.name);
             let trial = Trial::test(test, || Err(NO_DEVICE_TEST.into()));
-            trials.push(trial.with_ignored_flag(settings.config.holds_back(catalog.traits(case))));
+            let is_opt_in = config.holds_back(catalog.traits(case));
+            trials.push(trial.with_ignored_flag(is_opt_in));
         }
     }
     trials
 }
 
 /// Whether a filter could be part of the name of one of this suite's tests, on some device.
-fn may_mean_us(filter: &str, catalog: &SuiteCatalog) -> bool {
-    let (label, case) = name::split_device(filter).unwrap_or((filter, filter));
-    let is_in_label = |backend: &Backend| format!("{backend}0 {backend}-sw0").contains(label);
-    filter == NO_DEVICE_TEST
-        || label.parse::<Wanted>().is_ok()
-        || Backend::ALL.iter().any(is_in_label)
-        || catalog.cases.iter().any(|found| found.name.contains(case))
+fn may_match_a_test(filter: &str, catalog: &SuiteCatalog) -> bool {
+    if filter == NO_DEVICE_TEST {
+        return true;
+    }
+    // A filter without `::` could be a part of either half of a test's name.
+    let (label, case_name) = name::split_device(filter).unwrap_or((filter, filter));
+    let is_part_of_a_label = Backend::ALL
+        .iter()
+        .any(|backend| format!("{backend}0 {backend}-sw0").contains(label));
+    if is_part_of_a_label || label.parse::<Wanted>().is_ok() {
+        return true;
+    }
+    catalog
+        .cases
+        .iter()
+        .any(|case| case.name.contains(case_name))
 }
 
-fn wishes(settings: &Settings) -> Result<Wishes, HarnessError> {
-    let backends = std::env::var(BACKEND_VARIABLE).unwrap_or_default();
-    let wanted = backends
-        .split(',')
-        .filter(|entry| !entry.trim().is_empty())
-        .map(str::parse);
-    Ok(Wishes {
-        wanted: wanted.collect::<Result<_, _>>()?,
-        software: SoftwareRule::from_config(settings.config.devices.software),
+/// What the environment and the configuration say about devices.
+fn read_wishes(config: &Config) -> Result<Wishes, HarnessError> {
+    let mut wishes = Wishes {
+        software: SoftwareRule::from_config(config.devices.software),
         ..Wishes::default()
-    })
+    };
+    let backends = std::env::var(BACKEND_VARIABLE).unwrap_or_default();
+    for entry in backends.split(',') {
+        if !entry.trim().is_empty() {
+            wishes.wanted.push(entry.parse()?);
+        }
+    }
+    Ok(wishes)
 }
 
-fn choose_devices(wishes: &Wishes) -> Result<Result<Vec<Device>, ChoiceError>, HarnessError> {
+/// Asks other processes of this binary for the adapters, so that a driver's crash is not this one's.
+fn find_devices(wishes: &Wishes) -> io::Result<Vec<Device>> {
     for note in choice::ignored_variables() {
-        show::say(format_args!("note: {note}"));
+        show::note(note);
     }
     let suite = std::env::current_exe()?;
-    let found = query::probe(&wishes.backends(), &std::env::temp_dir(), || {
+    let scratch = std::env::temp_dir();
+    Ok(query::probe(&wishes.backends(), &scratch, || {
         Command::new(&suite)
-    });
-    Ok(wishes.choose(&found).map(|choice| {
-        if choice.fell_back {
-            eprintln!("note: no hardware adapter is usable, so this runs on software");
-        }
-        choice.devices
     }))
 }
 
 /// Runs libtest's trials: in workers, so that a crash fails one case and no two threads of a
 /// process open devices side by side.
-struct Executor {
-    scopes: Scopes,
+struct TrialRunner {
+    modules: ModulePaths,
     settings: Settings,
+    /// `None` if cases run in this process.
     workers: Option<Workers>,
+    /// Whether `--nocapture` was given.
     show_output: bool,
-    /// Held back until libtest has printed its summary, since it shows nothing of a pass.
+    /// These are held back until libtest has printed its summary, since it shows nothing of a pass.
     warnings: Mutex<BTreeSet<String>>,
 }
 
-impl Executor {
+impl TrialRunner {
+    fn most_threads(&self) -> usize {
+        if self.workers.is_some() {
+            MOST_THREADS
+        } else {
+            1
+        }
+    }
+
+    fn warnings(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs one case, and gives libtest its result.
     fn run(&self, job: &Job) -> Result<(), Failed> {
-        let mut attempt = match &self.workers {
-            Some(workers) if self.show_output => {
-                let mut stdout = HarmlessLines::new(io::stdout());
-                let mut print = |text: &str| stdout.write_all(text.as_bytes()).unwrap_or(());
-                Attempt {
-                    output: String::new(),
-                    ..workers.run(job, &mut print)?
-                }
-            }
-            Some(workers) => workers.run(job, &mut |_| ())?,
-            None => {
-                let runner = Runner::new(self.scopes);
-                runner
-                    .map_err(|error| failed(&error.to_string()))?
-                    .run(job, |_| {})
-            }
-        };
-        let output = std::mem::take(&mut attempt.output);
-        let verdict = job.conclude(&self.settings, attempt)?;
-        let test = name::on_device(&job.device, &job.name);
-        let warnings = verdict
-            .warnings
-            .iter()
-            .map(|warning| format!("{test}: {warning}"));
-        self.warnings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(warnings);
-        if verdict.passed {
+        // libtest calls this on threads of its own.
+        let _traces = trace::include_this_thread();
+        let mut result = self.run_job(job)?;
+        let output = std::mem::take(&mut result.output);
+        let report = job.conclude(&self.settings, result)?;
+        for warning in &report.warnings {
+            self.warnings()
+                .insert(format!("{}: {warning}", job.test_name()));
+        }
+        if report.passed {
             return Ok(());
         }
-        // By itself, so that an unfinished escape sequence in it cannot swallow the report.
+        // The output is made harmless by itself, so that an unfinished escape sequence in it cannot
+        // swallow the report.
         let mut shown = Vec::new();
         HarmlessLines::new(&mut shown).write_all(output.as_bytes())?;
-        Err(failed(&format!(
-            "{}{}",
-            String::from_utf8_lossy(&shown),
-            verdict.text
-        )))
+        let shown = String::from_utf8_lossy(&shown);
+        Err(failed(&format!("{shown}{}", report.text)))
+    }
+
+    fn run_job(&self, job: &Job) -> Result<JobResult, Failed> {
+        let Some(workers) = &self.workers else {
+            let mut runner = Runner::new(self.modules)
+                .map_err(|error| failed(&error.diagnostic().to_string()))?;
+            return Ok(runner.run(job, |_| {}));
+        };
+        if !self.show_output {
+            return Ok(workers.run(job, &mut |_| {})?);
+        }
+        let mut stdout = HarmlessLines::new(io::stdout());
+        let mut result = workers.run(job, &mut |text| {
+            stdout.write_all(text.as_bytes()).ok();
+        })?;
+        // It has been shown, so the report of a failure must not repeat it.
+        result.output.clear();
+        Ok(result)
     }
 }

@@ -1,4 +1,4 @@
-//! Runs cases in this process.
+//! Runs cases in this process. It is the only part of the harness that uses a device.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -6,71 +6,86 @@ use std::path::{Path, PathBuf};
 
 use gputest_metadata::config::{Expectation, Expected};
 use gputest_metadata::device::Device;
+use gputest_metadata::diagnostic::{Diagnostic, Relation};
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use gputest_metadata::protocol::Settings;
 use gputest_metadata::warning::Warning;
+use tracing::debug;
 
-use super::job::{Attempt, Job};
-use super::{HarnessError, Scopes, settings};
-use crate::declare::{Registry, Resolved};
-use crate::gpu::{self, CaseRun, Session};
+use super::error::HarnessError;
+use super::job::{Job, JobResult};
+use super::{ModulePaths, settings};
+use crate::api::{Features, Gpu};
+use crate::declare::{Registry, ResolvedCase};
+use crate::probe::probe;
+use crate::run::{CaseRun, Session};
 
-/// Leaves room for a hash and a seed in a file name of 255 bytes.
+/// This leaves room for a hash and a seed in a file name of 255 bytes.
 const LONGEST_DIRECTORY_NAME: usize = 200;
 
 /// The suite's definitions and the adapters opened so far.
 pub struct Runner {
     settings: Settings,
     registry: Registry,
-    /// `cargo gputest` has checked each name against the catalog, or has been told not to.
+    /// Whether `cargo gputest` has checked each name against the catalog, or has been told not to.
     planned: bool,
-    sessions: HashMap<String, (Device, Session)>,
+    /// The open adapters, by label.
+    adapters: HashMap<String, OpenAdapter>,
+}
+
+struct OpenAdapter {
+    device: Device,
+    session: Session,
 }
 
 impl Runner {
-    pub fn new(scopes: Scopes) -> Result<Self, HarnessError> {
+    /// Reads the run's settings. No adapter is opened until a case needs it.
+    pub fn new(modules: ModulePaths) -> Result<Self, HarnessError> {
         Ok(Self {
             settings: settings::load()?,
-            registry: Registry::new(scopes)?,
+            registry: Registry::new(modules)?,
             planned: settings::run_dir().is_some(),
-            sessions: HashMap::new(),
+            adapters: HashMap::new(),
         })
     }
 
-    /// Runs one case, and finds the expectation for it. `starting` is called once the device is
+    /// Runs one case, and finds the expectation for it. `on_start` is called once the device is
     /// open, just before the test's own code.
-    pub fn run(&mut self, job: &Job, starting: impl FnOnce(Option<&Expectation>)) -> Attempt {
-        let (outcome, expectation) = self.try_run(job, starting).unwrap_or_else(|failure| {
-            (
-                Outcome {
-                    failure: Some(failure),
-                    ..Outcome::default()
-                },
-                None,
-            )
-        });
-        Attempt {
-            outcome,
-            expectation,
-            ..Attempt::default()
-        }
+    pub fn run(&mut self, job: &Job, on_start: impl FnOnce(Option<&Expectation>)) -> JobResult {
+        debug!(test = %job.test_name(), seed = job.seed(&self.settings), "running the case");
+        let result = self
+            .try_run(job, on_start)
+            .unwrap_or_else(JobResult::failed);
+        debug!(
+            test = %job.test_name(),
+            seconds = result.outcome.seconds,
+            failure = ?result.outcome.failure_kind(),
+            "the case has ended"
+        );
+        result
     }
 
     /// Adds a warning to a case that has ended. Under `--strict` it fails one that passed.
-    pub fn warn(&self, outcome: &mut Outcome, warning: Warning) {
-        if self.settings.config.strict && outcome.failure.is_none() {
-            let message = warning.message.clone();
-            outcome.failure = Some(Failure::new(FailureKind::Warning, message));
+    pub fn warn(&self, outcome: &mut Outcome, kind: &str, report: Diagnostic) {
+        outcome.warnings.push(Warning::of(kind, &report));
+        match &mut outcome.failure {
+            None if self.settings.config.strict => {
+                outcome.failure = Some(Failure::of(FailureKind::Warning, report));
+            }
+            // The report of such a failure is the only place where the case's warnings are shown.
+            Some(failure) if failure.kind == FailureKind::Warning => {
+                failure.diagnostic.relate(Relation::Warning, report);
+            }
+            None | Some(_) => {}
         }
-        outcome.warnings.push(warning);
     }
 
     /// Whether the last case has left this process unfit for any other.
     pub fn is_spent(&self) -> bool {
-        self.sessions
+        self.adapters
             .values()
-            .any(|(_, session)| session.is_spent())
+            .any(|adapter| adapter.session.is_spent())
     }
 
     /// Whether earlier cases may have kept objects of another device than the job would get.
@@ -79,55 +94,50 @@ impl Runner {
         let Ok(case) = self.resolve(job) else {
             return false;
         };
-        let open = self.sessions.get(&job.device);
-        open.is_some_and(|(_, session)| session.would_mix_devices(&case.requirements))
+        let Some(adapter) = self.adapters.get(&job.device) else {
+            return false;
+        };
+        adapter.session.would_mix_devices(&case.requirements)
     }
 
-    fn resolve(&mut self, job: &Job) -> Result<Resolved, Failure> {
+    fn resolve(&mut self, job: &Job) -> Result<ResolvedCase, Failure> {
         let mut case = self
             .registry
             .resolve(&job.name, self.planned)
-            .map_err(setup_failure)?;
+            .map_err(|error| Failure::of(FailureKind::Setup, error.diagnostic()))?;
         if self.settings.perf {
-            case.requirements = case.requirements.optional(gpu::Features::TIMESTAMP_QUERY);
+            case.requirements = case.requirements.optional(Features::TIMESTAMP_QUERY);
         }
         Ok(case)
     }
 
+    /// An error means that the test's own code never began.
     fn try_run(
         &mut self,
         job: &Job,
-        starting: impl FnOnce(Option<&Expectation>),
-    ) -> Result<(Outcome, Option<Expectation>), Failure> {
+        on_start: impl FnOnce(Option<&Expectation>),
+    ) -> Result<JobResult, Failure> {
         let case = self.resolve(job)?;
-        let timed = self.settings.perf;
-        let (device, session) = match self.sessions.entry(job.device.clone()) {
-            Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(slot) => {
-                let device = find_device(&self.settings, &job.device)?;
-                let session = Session::open(&device)?.sanitizing(self.settings.sanitize);
-                slot.insert((device, session))
-            }
+        let settings = &self.settings;
+        let OpenAdapter { device, session } = match self.adapters.entry(job.device.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(OpenAdapter::open(settings, &job.device)?),
         };
         if let Some(reason) = device.lacks(&case.requirements.needs()) {
-            return Err(setup_failure(format!(
-                "{} cannot run this case: it {reason}",
-                job.device
-            )));
+            let message = format!("{} cannot run this case: it {reason}", job.device);
+            return Err(Failure::new(FailureKind::Setup, message));
         }
         session.prepare(&case.requirements)?;
 
         // A skipped case that runs all the same, under `--ignored`, is judged as any other.
-        let expectation = self
-            .settings
+        let expectation = settings
             .config
-            .expectation(device, &case.name, &case.signature);
-        let expectation = expectation.filter(|expectation| expectation.result != Expected::Skip);
-        starting(expectation);
+            .expectation(device, &case.name, &case.signature)
+            .filter(|expectation| expectation.result != Expected::Skip);
+        on_start(expectation);
 
-        let seed = job.seed(&self.settings);
-        let directory = self
-            .settings
+        let seed = job.seed(settings);
+        let directory = settings
             .save_buffers
             .as_deref()
             .map(|root| buffer_directory(root, job, seed));
@@ -135,46 +145,54 @@ impl Runner {
             name: &case.name,
             seed,
             save_buffers: directory.as_deref(),
-            timed,
-            strict: self.settings.config.strict,
+            timed: settings.perf,
+            strict: settings.config.strict,
         };
-        Ok((
-            session.run(&run, &case.requirements, &*case.body),
-            expectation.cloned(),
-        ))
+        Ok(JobResult {
+            outcome: session.run(&run, &case.requirements, &|run| (case.body)(&Gpu::new(run))),
+            expectation: expectation.cloned(),
+            ..JobResult::default()
+        })
     }
 }
 
-fn find_device(settings: &Settings, label: &str) -> Result<Device, Failure> {
+impl OpenAdapter {
+    fn open(settings: &Settings, label: &str) -> Result<Self, Failure> {
+        let device = device_with_label(settings, label)?;
+        let session = Session::open(&device)?.sanitizing(settings.sanitize);
+        Ok(Self { device, session })
+    }
+}
+
+fn device_with_label(settings: &Settings, label: &str) -> Result<Device, Failure> {
     if let Some(planned) = settings.devices.iter().find(|device| device.label == label) {
         return Ok(planned.clone());
     }
-    let backend = label.parse::<Label>().map_err(setup_failure)?.backend;
-    let found = gpu::probe(backend)
-        .into_iter()
-        .find(|device| device.label == label);
-    found.ok_or_else(|| {
-        setup_failure(format!(
-            "there is no adapter {label}: see `cargo gputest devices`"
-        ))
-    })
-}
-
-fn setup_failure(cause: impl ToString) -> Failure {
-    Failure::new(FailureKind::Setup, cause.to_string())
+    // Under plain cargo and nextest there is no plan, and the label is all that is known.
+    let parsed = label
+        .parse::<Label>()
+        .map_err(|error| Failure::new(FailureKind::Setup, error.to_string()))?;
+    for device in probe(parsed.backend) {
+        if device.label == label {
+            return Ok(device);
+        }
+    }
+    let failure = Failure::new(FailureKind::Setup, format!("there is no adapter {label}"));
+    Err(failure.help("`cargo gputest devices` lists the adapters and their labels"))
 }
 
 /// `ROOT/SUITE/DEVICE/CASE`, with the seed added after the first repetition.
 fn buffer_directory(root: &Path, job: &Job, seed: u64) -> PathBuf {
     let kept = &job.name[..job.name.floor_char_boundary(LONGEST_DIRECTORY_NAME)];
+    // Windows allows neither `|` nor `:` in the name of a file.
+    let suite = job.suite.replace("::", ".");
     let mut case = kept.replace('|', "~");
     if kept.len() < job.name.len() {
+        // Two long names may differ only in what was cut off.
         case += &format!("~{:016x}", xxhash_rust::xxh3::xxh3_64(job.name.as_bytes()));
     }
     if job.repetition > 0 {
         case += &format!(".seed-{seed}");
     }
-    root.join(job.suite.replace("::", "."))
-        .join(&job.device)
-        .join(case)
+    root.join(suite).join(&job.device).join(case)
 }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use gputest_metadata::config::Config;
 use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
 
-use super::{HarnessError, nextest};
+use super::error::HarnessError;
+use super::nextest;
 use crate::declare;
 
-/// The seed under plain cargo and nextest.
-pub const SEED_VARIABLE: &str = "GPUTEST_SEED";
+/// The variable that gives the seed under plain cargo and nextest.
+const SEED_VARIABLE: &str = "GPUTEST_SEED";
 
 /// The run's directory, when `cargo gputest` started it.
 pub fn run_dir() -> Option<RunDir> {
@@ -24,14 +25,7 @@ pub fn load() -> Result<Settings, HarnessError> {
         let json = std::fs::read(run_dir.settings())?;
         return serde_json::from_slice(&json).map_err(HarnessError::Settings);
     }
-    let seed = match env::var(SEED_VARIABLE) {
-        Ok(value) => value.trim().parse().map_err(|_| HarnessError::Variable {
-            name: SEED_VARIABLE,
-            value,
-            wanted: "a whole number",
-        })?,
-        Err(_) => 0,
-    };
+    let seed = seed_from_environment()?;
     Ok(Settings {
         config: Config::load(&workspace_root()?)?,
         seed,
@@ -39,6 +33,21 @@ pub fn load() -> Result<Settings, HarnessError> {
     })
 }
 
-fn workspace_root() -> std::io::Result<PathBuf> {
-    nextest::workspace_root().map_or_else(declare::cargo_workspace, Ok)
+/// The directory that holds gputest.toml, under plain cargo and nextest.
+pub fn workspace_root() -> std::io::Result<PathBuf> {
+    match nextest::workspace_root() {
+        Some(root) => Ok(root),
+        None => declare::cargo_workspace(),
+    }
+}
+
+fn seed_from_environment() -> Result<u64, HarnessError> {
+    let Ok(value) = env::var(SEED_VARIABLE) else {
+        return Ok(0);
+    };
+    value.trim().parse().map_err(|_| HarnessError::Variable {
+        name: SEED_VARIABLE,
+        value,
+        wanted: "a whole number",
+    })
 }

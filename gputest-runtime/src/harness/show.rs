@@ -9,9 +9,19 @@ use gputest_metadata::text::harmless;
 /// A longer line is broken, so that it is never held whole.
 const LONGEST_LINE: usize = 64 * 1024;
 
-/// A line on stderr.
+/// Prints a line on stderr.
 pub fn say(line: impl Display) {
     eprintln!("{}", harmless(&line.to_string()));
+}
+
+/// Prints a note on stderr.
+pub fn note(text: impl Display) {
+    say(format_args!("note: {text}"));
+}
+
+/// Prints a warning on stderr.
+pub fn warn(text: impl Display) {
+    say(format_args!("warning: {text}"));
 }
 
 /// Passes on a case's output a whole line at a time, since a workflow command or an escape
@@ -33,11 +43,8 @@ impl<W: Write> HarmlessLines<W> {
     fn end_line(&mut self) -> io::Result<()> {
         let line = std::mem::take(&mut self.line);
         let line = String::from_utf8_lossy(&line);
-        writeln!(
-            self.sink,
-            "{}",
-            harmless(line.trim_end_matches(['\r', '\n']))
-        )
+        let text = line.trim_end_matches(['\r', '\n']);
+        writeln!(self.sink, "{}", harmless(text))
     }
 }
 
@@ -72,8 +79,8 @@ mod tests {
     #[test]
     fn a_text_is_shown_the_same_wherever_it_is_split() {
         let text = "a::b\r\n::c ##[d] \x1b[31mé\rf";
-        for at in 0..text.len() {
-            let (first, second) = text.as_bytes().split_at(at);
+        for split in 0..text.len() {
+            let (first, second) = text.as_bytes().split_at(split);
             let mut shown = Vec::new();
             let mut lines = HarmlessLines::new(&mut shown);
             lines.write_all(first).unwrap();

@@ -6,6 +6,7 @@ use gputest_runtime::prelude::*;
 
 use crate::{COPY, copy, fails};
 
+/// An output of `len` elements, whose first ones are a copy of `values` and the rest unwritten.
 fn copied<T: Element>(gpu: &Gpu, values: &[T], len: usize) -> Output<T> {
     let y = gpu.output::<T>(len);
     copy(gpu, &gpu.input(values), &y);
@@ -44,6 +45,7 @@ fn poison_is_no_expected_nan<T: Number>(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_result_may_equal_poison(gpu: &Gpu) {
+    // Whichever value the poison is, it is among these.
     let every_byte: Vec<u8> = (0..=255).collect();
     copied(gpu, &every_byte, 256).assert_eq(&every_byte);
     let every_half: Vec<_> = (0..=u16::MAX).map(f16::from_bits).collect();
@@ -59,18 +61,20 @@ fn a_result_may_equal_poison(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn inputs_stay_unchanged(gpu: &Gpu) {
-    let overwrite = |gpu: &Gpu, with: f32, check_first: bool| {
+    let overwrite = |gpu: &Gpu, value: f32, check_first: bool| {
         let x = gpu.input(&[0.0f32, 0.0]).label("weights");
         if check_first {
             copied(gpu, &[1], 1).assert_eq([1]);
         }
-        copy(gpu, &gpu.input(&[0.0, with]), &x);
+        copy(gpu, &gpu.input(&[0.0, value]), &x);
+        // An input must be verified even after the test has let go of it.
         drop(x);
         if !check_first {
             copied(gpu, &[1], 1).assert_eq([1]);
         }
     };
     for check_first in [false, true] {
+        // Inputs are compared as bits, so 0.0 is no change and -0.0 is one.
         overwrite(gpu, 0.0, check_first);
         let parts = [
             "wrong value:",
@@ -88,15 +92,21 @@ fn results_must_be_checked(gpu: &Gpu) {
         make(gpu);
         copied(gpu, &[1], 1).assert_eq([1]);
     };
+    // Neither a scratch buffer nor an empty output needs a check.
     beside_a_check(gpu, &|gpu| {
-        drop((gpu.scratch::<u32>(4), gpu.output::<u32>(0)))
+        let _scratch = gpu.scratch::<u32>(4);
+        let _empty = gpu.output::<u32>(0);
     });
     let parts = ["test:", "never checked", "defaults.rs"];
     fails(gpu, &parts, |gpu| {
-        beside_a_check(gpu, &|gpu| drop(copied(gpu, &[1], 1)))
+        beside_a_check(gpu, &|gpu| {
+            let _unchecked = copied(gpu, &[1], 1);
+        })
     });
     fails(gpu, &parts, |gpu| {
-        beside_a_check(gpu, &|gpu| drop(gpu.in_out(&[1])))
+        beside_a_check(gpu, &|gpu| {
+            let _unchecked = gpu.in_out(&[1]);
+        })
     });
 }
 
@@ -105,7 +115,9 @@ fn something_must_be_checked(gpu: &Gpu) {
     gpu.check(copied(gpu, &[1], 1).read() == [1], "the copy is right");
     let parts = ["test:", "checked nothing"];
     fails(gpu, &parts, |_| ());
-    fails(gpu, &parts, |gpu| drop(copied(gpu, &[1], 1).read()));
+    fails(gpu, &parts, |gpu| {
+        let _unchecked = copied(gpu, &[1], 1).read();
+    });
     fails(gpu, &parts, |gpu| {
         copied::<u32>(gpu, &[], 0).assert_eq([0u32; 0])
     });
@@ -122,7 +134,12 @@ fn lengths_must_match(gpu: &Gpu, n: usize) {
     let ones = |gpu: &Gpu| gpu.in_out(&vec![1; n]);
     ones(gpu).assert_eq(uncounted(n));
     let parts = ["test:", "a length mismatch"];
-    for count in [n.checked_sub(1), Some(n + 1)].into_iter().flatten() {
+    let mut wrong_counts = Vec::new();
+    if n > 0 {
+        wrong_counts.push(n - 1);
+    }
+    wrong_counts.push(n + 1);
+    for count in wrong_counts {
         fails(gpu, &parts, |gpu| ones(gpu).assert_eq(vec![1; count]));
         fails(gpu, &parts, |gpu| ones(gpu).assert_eq(uncounted(count)));
     }
@@ -132,13 +149,13 @@ fn lengths_must_match(gpu: &Gpu, n: usize) {
 #[gputest(category("smoke"))]
 fn failures_cannot_be_swallowed(gpu: &Gpu) {
     let caught = |gpu: &Gpu, expected: u32| {
-        drop(catch_unwind(AssertUnwindSafe(|| {
-            copied(gpu, &[1u32], 1).assert_eq([expected])
-        })));
+        let check = || copied(gpu, &[1u32], 1).assert_eq([expected]);
+        let _ignored = catch_unwind(AssertUnwindSafe(check));
     };
     let in_a_thread = |gpu: &Gpu, expected: u32| {
         let y = copied(gpu, &[1u32], 1);
-        drop(std::thread::spawn(move || y.assert_eq([expected])).join());
+        let thread = std::thread::spawn(move || y.assert_eq([expected]));
+        let _ignored = thread.join();
     };
     for run in [&caught as &dyn Fn(&Gpu, u32), &in_a_thread] {
         run(gpu, 1);
@@ -161,7 +178,9 @@ fn a_missing_dispatch_is_named(gpu: &Gpu) {
     let run = |gpu: &Gpu, workgroups: Option<u32>| {
         let y = gpu.output::<u32>(1);
         let kernel = gpu.kernel(COPY).bind(&gpu.input(&[1u32])).bind(&y);
-        workgroups.inspect(|&count| kernel.dispatch([count, 1, 1]));
+        if let Some(count) = workgroups {
+            kernel.dispatch([count, 1, 1]);
+        }
         y.assert_eq([1]);
     };
     run(gpu, Some(1));

@@ -10,11 +10,13 @@ const PASSES: &str = include_str!("passes.wgsl");
 /// A slope of 3 and an intercept of 1, in WGSL's layout.
 const LINE: [i32; 8] = [3, 0, 0, 0, 1, 0, 0, 0];
 
+/// Runs the entry point `apply` as `prepare` leaves it, and expects [`LINE`] times `sign`.
 fn apply(gpu: &Gpu, prepare: impl Fn(Kernel) -> Kernel, workgroups: u32, sign: i32) {
-    let (x, y) = (gpu.random::<i32>(32, -99..99), gpu.output::<i32>(32));
+    let x = gpu.random::<i32>(32, -99..99);
+    let y = gpu.output::<i32>(32);
     let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
     prepare(kernel).dispatch([workgroups, 1, 1]);
-    y.assert_eq(x.host().iter().map(|x| sign * (3 * x + 1)));
+    y.assert_eq(x.host().iter().map(|value| sign * (3 * value + 1)));
 }
 
 #[gputest(category("smoke"))]
@@ -26,22 +28,25 @@ fn uniforms(gpu: &Gpu) {
     };
     refused(
         &["takes 32 bytes, but was given 8", "intercept at 16"],
-        |k| k.uniform(&[3, 1]),
+        |kernel| kernel.uniform(&[3, 1]),
     );
-    refused(&["takes 32 bytes, but was given 64", "f64"], |k| {
-        k.uniform(&LINE.map(f64::from))
+    refused(&["takes 32 bytes, but was given 64", "f64"], |kernel| {
+        kernel.uniform(&LINE.map(f64::from))
     });
-    refused(&["no `var<uniform>` left"], |k| {
-        k.uniform(&LINE).uniform(&LINE)
+    refused(&["no `var<uniform>` left"], |kernel| {
+        kernel.uniform(&LINE).uniform(&LINE)
     });
-    refused(&["wrong value:", "bytes 4..16, which are padding"], |k| {
-        k.uniform(&[3, 1, 0, 0, 0, 0, 0, 0])
-    });
+    refused(
+        &["wrong value:", "bytes 4..16, which are padding"],
+        |kernel| kernel.uniform(&[3, 1, 0, 0, 0, 0, 0, 0]),
+    );
+    // The note on padding comes with a failed `gpu.check` too.
     fails(
         gpu,
         &["my own oracle", "note: the uniform", "padding"],
         |gpu| {
-            let (x, y) = (gpu.input(&[1; 4]), gpu.output::<i32>(4));
+            let x = gpu.input(&[1; 4]);
+            let y = gpu.output::<i32>(4);
             let kernel = gpu.kernel(PASSES).entry_point("apply").bind(&x).bind(&y);
             kernel.uniform(&[3, 1, 0, 0, 0, 0, 0, 0]).dispatch([1; 3]);
             gpu.check(y.read() == [4; 4], "my own oracle");
@@ -75,7 +80,7 @@ fn uniforms_may_fill_or_lack_their_padding(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn overrides(gpu: &Gpu) {
-    let with = |gpu: &Gpu, name: &str, value: i32, workgroups, sign| {
+    let run = |gpu: &Gpu, name: &str, value: i32, workgroups, sign| {
         apply(
             gpu,
             |kernel| kernel.uniform(&LINE).constant(name, value),
@@ -83,24 +88,26 @@ fn overrides(gpu: &Gpu) {
             sign,
         );
     };
-    with(gpu, "WIDTH", 16, 2, 1);
-    with(gpu, "SIGN", -1, 8, -1);
-    with(gpu, "7", 2, 8, 2);
+    run(gpu, "WIDTH", 16, 2, 1);
+    run(gpu, "SIGN", -1, 8, -1);
+    // An override that has an `@id` can be named by that too.
+    run(gpu, "7", 2, 8, 2);
     fails(
         gpu,
         &["2x1x1 workgroups of 8x1x1", "never written"],
-        |gpu| with(gpu, "WIDTH", 8, 2, 1),
+        |gpu| run(gpu, "WIDTH", 8, 2, 1),
     );
     fails(gpu, &["no `override WIDHT`", "`WIDTH`, `SIGN`"], |gpu| {
-        with(gpu, "WIDHT", 4, 8, 1)
+        run(gpu, "WIDHT", 4, 8, 1)
     });
-    fails(gpu, &["validation:"], |gpu| with(gpu, "WIDTH", 0, 8, 1));
+    fails(gpu, &["validation:"], |gpu| run(gpu, "WIDTH", 0, 8, 1));
 }
 
 #[gputest(category("smoke"))]
 fn several_passes(gpu: &Gpu) {
     let x = gpu.input(&[1, 2, 3, 4, 5, 6, 7, 8]);
-    let (pairs, fours) = (gpu.scratch::<i32>(4), gpu.output::<i32>(2));
+    let pairs = gpu.scratch::<i32>(4);
+    let fours = gpu.output::<i32>(2);
     let add_pairs = gpu.kernel(PASSES).entry_point("add_pairs");
     add_pairs
         .clone()
@@ -123,7 +130,7 @@ fn several_passes(gpu: &Gpu) {
         add_extra.clone().bind_at(0, 3, &fours).dispatch([2, 1, 1]);
         sums.assert_eq([1, 2].map(|start| start + 100 * round));
     }
-    // It came back along with `sums` each time, and must not be judged as it was then.
+    // `fours` came back along with `sums` each time, and must not be judged as it was then.
     add_extra.bind_at(0, 3, &fours).dispatch([1, 1, 1]);
     fours.assert_eq([410, 326]);
 }
@@ -136,22 +143,23 @@ fn bindings_and_entry_points(gpu: &Gpu) {
     );
     let refused = |parts: &[&str], prepare: &dyn Fn(&Gpu, Kernel) -> Kernel| {
         fails(gpu, parts, |gpu| {
-            apply(gpu, |k| prepare(gpu, k.uniform(&LINE)), 8, 1)
+            apply(gpu, |kernel| prepare(gpu, kernel.uniform(&LINE)), 8, 1)
         });
     };
     apply(gpu, |kernel| kernel.uniform(&LINE), 8, 1);
-    refused(&["more buffers are bound"], &|gpu, k| {
-        k.bind(&gpu.input(&[1]))
+    refused(&["more buffers are bound"], &|gpu, kernel| {
+        kernel.bind(&gpu.input(&[1]))
     });
-    refused(&["no @group(0) @binding(2)"], &|gpu, k| {
-        k.bind_at(0, 2, &gpu.input(&[1]))
+    refused(&["no @group(0) @binding(2)"], &|gpu, kernel| {
+        kernel.bind_at(0, 2, &gpu.input(&[1]))
     });
-    refused(&["nothing is bound to `extra`"], &|_, k| {
-        k.entry_point("add_extra")
+    refused(&["nothing is bound to `extra`"], &|_, kernel| {
+        kernel.entry_point("add_extra")
     });
-    refused(&["no compute entry point `aply`", "`apply`"], &|_, k| {
-        k.entry_point("aply")
-    });
+    refused(
+        &["no compute entry point `aply`", "`apply`"],
+        &|_, kernel| kernel.entry_point("aply"),
+    );
     fails(gpu, &["name one compute entry point"], |gpu| {
         gpu.kernel(PASSES).dispatch([1; 3])
     });
@@ -180,6 +188,7 @@ fn what_cannot_be_bound_or_dispatched_is_named(gpu: &Gpu) {
         &["`pair` takes at least 8 bytes, but its buffer has 4"],
         |gpu| pair(gpu, 1, 1),
     );
+    // As a `u32`, this count would wrap round to 1.
     fails(gpu, &["validation:", "[4294967297, 1, 1]"], |gpu| {
         pair(gpu, 2, (1 << 32) + 1)
     });
@@ -194,12 +203,17 @@ fn what_cannot_be_bound_or_dispatched_is_named(gpu: &Gpu) {
     });
 }
 
+/// Makes a kernel and dispatches nothing, so that only the shader itself can fail.
+fn compile(gpu: &Gpu, wgsl: &str) {
+    let _kernel = gpu.kernel(wgsl);
+}
+
 #[gputest(category("smoke"))]
 fn shader_errors_show_their_line(gpu: &Gpu) {
     let refused = |parts: &[&str], from: &str, to: &str| {
-        fails(gpu, parts, |gpu| drop(gpu.kernel(&COPY.replace(from, to))));
+        fails(gpu, parts, |gpu| compile(gpu, &COPY.replace(from, to)));
     };
-    drop(gpu.kernel(COPY));
+    compile(gpu, COPY);
     refused(
         &["validation:", "wgsl:7:", "y[i] = z[i];", "`z`"],
         "x[i]",
@@ -213,9 +227,9 @@ fn shader_errors_show_their_line(gpu: &Gpu) {
 #[gputest(requires(SHADER_F16), category("smoke"))]
 fn aliases_keep_line_numbers(gpu: &Gpu) {
     let aliased = |wgsl: &str| f16::alias("Word", &wgsl.replace("array<u32>", "array<Word>"));
-    drop(gpu.kernel(&aliased(COPY)));
+    compile(gpu, &aliased(COPY));
     fails(gpu, &["wgsl:7:"], |gpu| {
-        drop(gpu.kernel(&aliased(&COPY.replace("x[i]", "z[i]"))))
+        compile(gpu, &aliased(&COPY.replace("x[i]", "z[i]")))
     });
 }
 
@@ -227,7 +241,7 @@ fn undeclared_features_are_absent(gpu: &Gpu) {
     let extra = gpu.device().features() - wgpu::Features::CORE_FEATURES_AND_LIMITS;
     gpu.check(extra.is_empty(), format_args!("the device has {extra}"));
     fails(gpu, &["validation:", "`requires(..)`"], |gpu| {
-        drop(gpu.kernel(HALVES))
+        compile(gpu, HALVES)
     });
 }
 
@@ -237,23 +251,23 @@ fn optional_features(gpu: &Gpu) {
     let y = gpu.output::<u32>(1);
     copy(gpu, &x, &y);
     y.assert_eq([7]);
-    match gpu.has(wgpu::Features::SHADER_F16) {
-        true => gpu.kernel(HALVES).dispatch([1; 3]),
-        false => fails(gpu, &["validation:"], |gpu| drop(gpu.kernel(HALVES))),
+    if gpu.has(wgpu::Features::SHADER_F16) {
+        gpu.kernel(HALVES).dispatch([1; 3]);
+    } else {
+        fails(gpu, &["validation:"], |gpu| compile(gpu, HALVES));
     }
 }
 
+/// Runs one workgroup of `width` invocations.
 fn wide_workgroup(gpu: &Gpu, width: u32) {
-    let (x, y) = (
-        gpu.random::<i32>(width as usize, 0.0..9.0),
-        gpu.output::<i32>(width as usize),
-    );
+    let x = gpu.random::<i32>(width as usize, 0.0..9.0);
+    let y = gpu.output::<i32>(width as usize);
     let kernel = gpu
         .kernel(PASSES)
         .entry_point("apply")
         .constant("WIDTH", width);
     kernel.bind(&x).bind(&y).uniform(&LINE).dispatch([1; 3]);
-    y.assert_eq(x.host().iter().map(|x| 3 * x + 1));
+    y.assert_eq(x.host().iter().map(|value| 3 * value + 1));
 }
 
 #[gputest(category("smoke"))]
@@ -262,6 +276,7 @@ fn default_limits(gpu: &Gpu) {
     fails(gpu, &["validation:", "256", "`limits(..)`"], |gpu| {
         wide_workgroup(gpu, 512)
     });
+    // The first is one element over the default limit, and the size of the second overflows.
     for len in [(256 << 20) / 4 + 1, usize::MAX] {
         fails(gpu, &["max_buffer_size", "`limits(..)`"], |gpu| {
             drop(gpu.output::<u32>(len))
@@ -290,7 +305,8 @@ fn subgroup_sizes(gpu: &Gpu) {
         @compute @workgroup_size(1) fn main(@builtin(subgroup_size) size: u32) { y = size; }";
     let y = gpu.output::<u32>(1);
     gpu.kernel(wgsl).bind(&y).dispatch([1; 3]);
-    let (size, sizes) = (y.read()[0], gpu.subgroup_sizes());
+    let size = y.read()[0];
+    let sizes = gpu.subgroup_sizes();
     gpu.check(
         sizes.contains(&size),
         format_args!("{size} is not in {sizes:?}"),
@@ -307,6 +323,7 @@ fn binding_limit(gpu: &Gpu) {
         copy(gpu, &gpu.input(&[5u32]), &y);
         y.assert_eq([5]);
     };
+    // This many words are the default limit of 128 MiB.
     bind(gpu, 32 << 20);
     fails(gpu, &["`x`", "max_storage_buffer_binding_size"], |gpu| {
         bind(gpu, (32 << 20) + 1)

@@ -4,7 +4,7 @@ use gputest_runtime::prelude::*;
 
 use crate::{COPY, fails};
 
-/// What a library that knows nothing of the tests would have.
+/// Encodes a copy with wgpu alone, as a library that knows nothing of the tests would.
 fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::CommandBuffer {
     let source = wgpu::ShaderSource::Wgsl(COPY.into());
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -41,7 +41,8 @@ fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::Comm
 fn own_pipelines(gpu: &Gpu) {
     crate::tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, submit: &dyn Fn(&Gpu, [&wgpu::Buffer; 2])| {
-        let (x, y) = (gpu.random::<f32>(100, 1.0..2.0), gpu.output::<f32>(100));
+        let x = gpu.random::<f32>(100, 1.0..2.0);
+        let y = gpu.output::<f32>(100);
         submit(gpu, [x.buffer(), y.buffer()]);
         y.assert_eq(x.host());
     };
@@ -51,7 +52,7 @@ fn own_pipelines(gpu: &Gpu) {
     run(gpu, &copy);
     fails(gpu, &["never written", "were submitted"], |gpu| {
         run(gpu, &|gpu, buffers| {
-            drop(encode_copy(gpu.device(), buffers))
+            let _never_submitted = encode_copy(gpu.device(), buffers);
         });
     });
     fails(gpu, &["was modified: 1 of 100"], |gpu| {
@@ -82,6 +83,7 @@ fn validation_errors_cannot_be_missed(gpu: &Gpu) {
         gpu.queue()
             .write_buffer(gpu.scratch::<u32>(1).buffer(), offset, &[0; 4]);
     };
+    // The buffer has four bytes, so a write at the offset 4 is past its end.
     write(gpu, 0);
     fails(gpu, &["validation:", "write_buffer"], |gpu| write(gpu, 4));
     // A library that expects an error may ask for it.

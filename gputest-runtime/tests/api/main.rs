@@ -14,11 +14,11 @@ use gputest_runtime::{Buffer, Warning};
 const COPY: &str = include_str!("copy.wgsl");
 
 /// Copies as many words of `from` as `to` has room for.
-fn copy<A, B, R, S>(gpu: &Gpu, from: &Buffer<A, R>, to: &Buffer<B, S>) {
+fn copy<A, RoleA, B, RoleB>(gpu: &Gpu, from: &Buffer<A, RoleA>, to: &Buffer<B, RoleB>) {
     gpu.kernel(COPY).bind(from).bind(to).dispatch([8, 1, 1]);
 }
 
-/// For a case that compares uploaded values, with no kernel.
+/// Waives the warning that a case gets for comparing uploaded values, with no kernel.
 fn tests_the_comparison_alone(gpu: &Gpu) {
     gpu.waive(
         Warning::WeakCheck,
@@ -26,7 +26,7 @@ fn tests_the_comparison_alone(gpu: &Gpu) {
     );
 }
 
-/// For a case that takes `gpu.device()`.
+/// Waives the warning that a case gets under `--sanitize` for taking `gpu.device()`.
 fn tests_the_raw_device(gpu: &Gpu) {
     gpu.waive(Warning::NotSanitized, "the raw device is under test");
 }

@@ -26,9 +26,10 @@ const NEW: Particle = Particle {
     ..OLD
 };
 
-/// Nine particles, of which the first `count` have been written.
+/// Gives an output of nine particles, of which the first `count` have been written.
 fn stepped(gpu: &Gpu, count: usize) -> Output<Particle> {
-    let (before, after) = (gpu.input(&[OLD; 9]), gpu.output::<Particle>(9));
+    let before = gpu.input(&[OLD; 9]);
+    let after = gpu.output::<Particle>(9);
     gpu.kernel(include_str!("particles.wgsl"))
         .bind(&before)
         .bind(&after)
@@ -40,18 +41,23 @@ fn stepped(gpu: &Gpu, count: usize) -> Output<Particle> {
 fn structs(gpu: &Gpu) {
     stepped(gpu, 9).assert_eq([NEW; 9]);
     let read = stepped(gpu, 9).read();
-    gpu.check(
-        read.iter().all(|&p| Particle { padding: 0, ..p } == NEW),
-        format_args!("{read:?}"),
-    );
+    for &particle in &read {
+        // The shader does not write the padding.
+        let without_padding = Particle {
+            padding: 0,
+            ..particle
+        };
+        gpu.check(without_padding == NEW, format_args!("{read:?}"));
+    }
 
-    let last_is =
-        |last| move |gpu: &Gpu| stepped(gpu, 9).assert_eq([NEW; 8].into_iter().chain([last]));
-    fails(
-        gpu,
-        &["`after.age` (u32[9])", "[8] expected 6"],
-        last_is(Particle { age: 6, ..NEW }),
-    );
+    let expect_last = |gpu: &Gpu, last: Particle| {
+        let mut expected = [NEW; 9];
+        expected[8] = last;
+        stepped(gpu, 9).assert_eq(expected);
+    };
+    fails(gpu, &["`after.age` (u32[9])", "[8] expected 6"], |gpu| {
+        expect_last(gpu, Particle { age: 6, ..NEW })
+    });
     let slower = Particle {
         velocity: [0.5, 0.5, 0.25],
         ..NEW
@@ -59,13 +65,11 @@ fn structs(gpu: &Gpu) {
     fails(
         gpu,
         &["`after.velocity` (f32[9, 3])", "[8, 2]", "expected 0.25"],
-        last_is(slower),
+        |gpu| expect_last(gpu, slower),
     );
-    fails(
-        gpu,
-        &["padding at bytes 28..32"],
-        last_is(Particle { padding: 1, ..NEW }),
-    );
+    fails(gpu, &["padding at bytes 28..32"], |gpu| {
+        expect_last(gpu, Particle { padding: 1, ..NEW })
+    });
     fails(gpu, &["`after.position`", "never written"], |gpu| {
         stepped(gpu, 8).assert_eq([NEW; 9])
     });
@@ -172,24 +176,25 @@ fn slices(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn scratch_from_serves_a_ping_pong(gpu: &Gpu) {
-    let bounce = |gpu: &Gpu, passes: usize| {
-        let (mut from, mut to) = (gpu.scratch_from(&[1, 2, 3]), gpu.scratch_from(&[0; 3]));
+    let run = |gpu: &Gpu, passes: usize| {
+        let mut from = gpu.scratch_from(&[1, 2, 3]);
+        let mut to = gpu.scratch_from(&[0; 3]);
         for _ in 0..passes {
             copy(gpu, &from, &to);
             std::mem::swap(&mut from, &mut to);
         }
         to.assert_eq([1, 2, 3]);
     };
-    bounce(gpu, 3);
-    fails(gpu, &["scratch buffer", "3 of 3"], |gpu| bounce(gpu, 0));
+    run(gpu, 3);
+    fails(gpu, &["scratch buffer", "3 of 3"], |gpu| run(gpu, 0));
 }
 
 /// Runs a shader whose own idea of a [`Particle`] is `members`, and which does `work` to each.
-fn through<R>(
+fn update_particles<Role>(
     gpu: &Gpu,
     members: &str,
     work: &str,
-    particles: &gputest_runtime::Buffer<Particle, R>,
+    particles: &gputest_runtime::Buffer<Particle, Role>,
 ) {
     let source = format!(
         "struct Own {{ {members} }} struct All {{ items: array<Own> }}
@@ -215,7 +220,7 @@ fn an_integer_in_a_float_member_is_exact(gpu: &Gpu, age: u32) {
         );
         let work =
             format!("(*it).packed.w = bitcast<f32>(bitcast<u32>((*it).packed.w) + {years});");
-        through(gpu, "packed: vec4f, velocity: vec3f", &work, &particles);
+        update_particles(gpu, "packed: vec4f, velocity: vec3f", &work, &particles);
         particles.assert_close([Particle { age, ..OLD }; 3], Tolerance::absolute(1e-6));
     };
     aged(gpu, 1);
@@ -228,7 +233,7 @@ fn an_integer_in_a_float_member_is_exact(gpu: &Gpu, age: u32) {
 fn a_member_that_the_shader_lacks_is_not_padding(gpu: &Gpu) {
     let reset = |gpu: &Gpu, members: &str, work: &str| {
         let particles = gpu.in_out(&[OLD; 3]);
-        through(gpu, members, work, &particles);
+        update_particles(gpu, members, work, &particles);
         particles.assert_eq([Particle { age: 0, ..OLD }; 3]);
     };
     reset(

@@ -4,11 +4,12 @@ use gputest_runtime::prelude::*;
 
 use crate::fails;
 
-const TINY: f32 = f32::MIN_POSITIVE / 4.0;
+/// A subnormal number, which a device may flush to zero.
+const SUBNORMAL: f32 = f32::MIN_POSITIVE / 4.0;
 
-/// Passes `right` and fails `wrong`, where `expected` is.
+/// Asserts that `tolerance` accepts `right` for `expected`, and refuses `wrong`.
 #[track_caller]
-fn divides(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f32) {
+fn separates(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f32) {
     gpu.in_out(&[right]).assert_close([expected], tolerance);
     fails(gpu, &["wrong value:"], |gpu| {
         gpu.in_out(&[wrong]).assert_close([expected], tolerance)
@@ -18,26 +19,38 @@ fn divides(gpu: &Gpu, tolerance: Tolerance, expected: f64, right: f32, wrong: f3
 #[gputest(category("smoke"))]
 fn bounds(gpu: &Gpu) {
     crate::tests_the_comparison_alone(gpu);
-    let steps = |count: i32| f32::from_bits(1f32.to_bits().wrapping_add_signed(count));
-    divides(gpu, Tolerance::exact(), 0.1, 0.1, 0.1f32.next_down());
-    divides(gpu, Tolerance::ulps(2), 1.0, steps(2), steps(3));
-    divides(gpu, Tolerance::ulps(2), 1.0, steps(-2), steps(-3));
-    divides(gpu, Tolerance::absolute(0.5), 8.0, 8.5, 8.5f32.next_up());
-    divides(
+    let ulps_from_one = |count: i32| f32::from_bits(1f32.to_bits().wrapping_add_signed(count));
+    separates(gpu, Tolerance::exact(), 0.1, 0.1, 0.1f32.next_down());
+    separates(
+        gpu,
+        Tolerance::ulps(2),
+        1.0,
+        ulps_from_one(2),
+        ulps_from_one(3),
+    );
+    separates(
+        gpu,
+        Tolerance::ulps(2),
+        1.0,
+        ulps_from_one(-2),
+        ulps_from_one(-3),
+    );
+    separates(gpu, Tolerance::absolute(0.5), 8.0, 8.5, 8.5f32.next_up());
+    separates(
         gpu,
         Tolerance::relative(0.25),
         -8.0,
         -6.0,
         (-6f32).next_up(),
     );
-    divides(
+    separates(
         gpu,
         Tolerance::absolute(1.0) + Tolerance::relative(0.25),
         8.0,
         11.0,
         11.001,
     );
-    divides(
+    separates(
         gpu,
         Tolerance::sum::<f32>(1000, 1000.0),
         1000.0,
@@ -49,24 +62,26 @@ fn bounds(gpu: &Gpu) {
 #[gputest(category("smoke"))]
 fn special_values(gpu: &Gpu) {
     crate::tests_the_comparison_alone(gpu);
-    let (loose, infinity) = (Tolerance::relative(0.5), f32::INFINITY);
-    divides(gpu, loose, f64::NAN, -f32::NAN, 0.0);
-    divides(gpu, loose, 1.0, 1.0, f32::NAN);
-    divides(gpu, loose, f64::INFINITY, infinity, f32::MAX);
-    divides(gpu, loose, f64::INFINITY, infinity, -infinity);
-    divides(gpu, loose, f32::MAX.into(), f32::MAX, infinity);
-    divides(gpu, Tolerance::exact(), 1e39, infinity, f32::MAX);
-    divides(gpu, Tolerance::exact(), 0.0, -0.0, f32::from_bits(1));
-    divides(gpu, Tolerance::exact().signed_zeros(), 0.0, 0.0, -0.0);
-    divides(gpu, Tolerance::ulps(1), TINY.into(), TINY, 0.0);
-    divides(
+    let loose = Tolerance::relative(0.5);
+    let infinity = f32::INFINITY;
+    separates(gpu, loose, f64::NAN, -f32::NAN, 0.0);
+    separates(gpu, loose, 1.0, 1.0, f32::NAN);
+    separates(gpu, loose, f64::INFINITY, infinity, f32::MAX);
+    separates(gpu, loose, f64::INFINITY, infinity, -infinity);
+    separates(gpu, loose, f32::MAX.into(), f32::MAX, infinity);
+    // An expected value that overflows the type is its infinity.
+    separates(gpu, Tolerance::exact(), 1e39, infinity, f32::MAX);
+    separates(gpu, Tolerance::exact(), 0.0, -0.0, f32::from_bits(1));
+    separates(gpu, Tolerance::exact().signed_zeros(), 0.0, 0.0, -0.0);
+    separates(gpu, Tolerance::ulps(1), SUBNORMAL.into(), SUBNORMAL, 0.0);
+    separates(
         gpu,
         Tolerance::ulps(1).flushing(),
-        TINY.into(),
+        SUBNORMAL.into(),
         0.0,
-        TINY / 2.0,
+        SUBNORMAL / 2.0,
     );
-    divides(
+    separates(
         gpu,
         Tolerance::exact().flushing(),
         f32::MIN_POSITIVE.into(),
@@ -91,11 +106,12 @@ fn a_tolerance_for_each(gpu: &Gpu) {
 #[gputest(category("smoke"))]
 fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
     crate::tests_the_comparison_alone(gpu);
-    let run = |gpu: &Gpu, tolerance: Tolerance, each: bool| {
+    let run = |gpu: &Gpu, tolerance: Tolerance, per_element: bool| {
         let y = gpu.in_out(&[0.5f32; 20]);
-        match each {
-            true => y.assert_close_each(y.host(), |_| tolerance),
-            false => y.assert_close(y.host(), tolerance),
+        if per_element {
+            y.assert_close_each(y.host(), |_| tolerance);
+        } else {
+            y.assert_close(y.host(), tolerance);
         }
     };
     let refused = [
@@ -110,11 +126,11 @@ fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
             "zeros would pass",
         ),
     ];
-    for each in [false, true] {
-        run(gpu, Tolerance::absolute(0.4), each);
+    for per_element in [false, true] {
+        run(gpu, Tolerance::absolute(0.4), per_element);
         for (tolerance, why) in refused {
             fails(gpu, &["test:", "is refused", why], |gpu| {
-                run(gpu, tolerance, each)
+                run(gpu, tolerance, per_element)
             });
         }
     }
@@ -126,6 +142,7 @@ fn tolerances_that_judge_nothing_are_refused(gpu: &Gpu) {
     fails(gpu, &["test:", "zeros would pass"], |gpu| {
         integers(gpu, 100)
     });
+    // Where zeros are expected, it is no fault of the tolerance that zeros would pass.
     gpu.in_out(&[1e-9f32; 20])
         .assert_close([0f32; 20], Tolerance::absolute(1e-6));
 }

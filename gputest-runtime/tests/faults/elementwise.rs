@@ -8,23 +8,25 @@ const WGSL: &str = include_str!("elementwise.wgsl");
 const N: usize = 203;
 
 /// Checks an entry point against `reference`, on random values that `prepare` has changed.
-fn maps(
+fn check_elementwise(
     gpu: &Gpu,
-    kernel: (&str, &str),
+    wgsl: &str,
+    entry_point: &str,
     prepare: fn(f32) -> f32,
     reference: fn(f64) -> f64,
     ulps: u32,
 ) {
     let values = gpu.rng().values(N, -4.0..4.0).into_iter().map(prepare);
     let x = gpu.input(&values.collect::<Vec<_>>());
-    let y = run::<f32, f32>(gpu, kernel, &x, &[N], covering(N));
+    let y = run::<f32, f32>(gpu, wgsl, entry_point, &x, &[N], covering(N));
     y.assert_close(wide(&x).into_iter().map(reference), Tolerance::ulps(ulps));
 }
 
 fn leaky(gpu: &Gpu, wgsl: &str) {
-    maps(
+    check_elementwise(
         gpu,
-        (wgsl, "leaky"),
+        wgsl,
+        "leaky",
         |x| x,
         |x| if x > 0.0 { 3.0 * x } else { 0.25 * x },
         1,
@@ -33,9 +35,10 @@ fn leaky(gpu: &Gpu, wgsl: &str) {
 
 fn sigmoid(gpu: &Gpu, wgsl: &str) {
     // `exp` has 3 + 2|x| ULP, the sum 1 and the division 2.5; a ULP is up to twice another's share.
-    maps(
+    check_elementwise(
         gpu,
-        (wgsl, "sigmoid_by_fours"),
+        wgsl,
+        "sigmoid_by_fours",
         |x| x,
         |x| 1.0 / (1.0 + (-x).exp()),
         27,
@@ -44,9 +47,10 @@ fn sigmoid(gpu: &Gpu, wgsl: &str) {
 
 fn signed_root(gpu: &Gpu, wgsl: &str) {
     let with_zeros = |x: f32| if x.abs() < 0.5 { 0.0 } else { x };
-    maps(
+    check_elementwise(
         gpu,
-        (wgsl, "signed_root"),
+        wgsl,
+        "signed_root",
         with_zeros,
         |x| x.abs().sqrt().copysign(x),
         12,
@@ -55,9 +59,10 @@ fn signed_root(gpu: &Gpu, wgsl: &str) {
 
 fn relu(gpu: &Gpu, wgsl: &str) {
     let with_nan = |x: f32| if x.abs() < 0.5 { f32::NAN } else { x };
-    maps(
+    check_elementwise(
         gpu,
-        (wgsl, "relu_keeping_nan"),
+        wgsl,
+        "relu_keeping_nan",
         with_nan,
         |x| if x < 0.0 { 0.0 } else { x },
         0,
@@ -65,9 +70,10 @@ fn relu(gpu: &Gpu, wgsl: &str) {
 }
 
 fn round(gpu: &Gpu, wgsl: &str) {
-    maps(
+    check_elementwise(
         gpu,
-        (wgsl, "round_half_up"),
+        wgsl,
+        "round_half_up",
         |x| (x * 16.0).round() / 4.0,
         |x| (x + 0.5).floor(),
         0,
@@ -82,17 +88,14 @@ fn accumulate(gpu: &Gpu, wgsl: &str) {
         .bind(&x)
         .bind(&y)
         .dispatch(covering(N));
-    let sums = y
-        .host()
-        .iter()
-        .zip(wide(&x))
-        .map(|(y, x)| y.widen() + x.to_radians());
+    let degrees = wide(&x);
+    let sums = (0..N).map(|i| y.host()[i].widen() + degrees[i].to_radians());
     y.assert_close(sums, Tolerance::ulps(4));
 }
 
 fn difference(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(257, -1.0..1.0);
-    let y = run::<f32, f32>(gpu, (wgsl, "difference"), &x, &[256], covering(256));
+    let y = run::<f32, f32>(gpu, wgsl, "difference", &x, &[256], covering(256));
     y.assert_close(
         wide(&x).windows(2).map(|pair| pair[1] - pair[0]),
         Tolerance::ulps(1),
@@ -100,16 +103,13 @@ fn difference(gpu: &Gpu, wgsl: &str) {
 }
 
 pub fn bugs() -> Vec<Bug> {
-    let [leaky, sigmoid, root, relu, round, accumulate, difference] = [
-        leaky,
-        sigmoid,
-        signed_root,
-        relu,
-        round,
-        accumulate,
-        difference,
-    ]
-    .map(|check| Subject { wgsl: WGSL, check });
+    let leaky = Subject::new(WGSL, leaky);
+    let sigmoid = Subject::new(WGSL, sigmoid);
+    let root = Subject::new(WGSL, signed_root);
+    let relu = Subject::new(WGSL, relu);
+    let round = Subject::new(WGSL, round);
+    let accumulate = Subject::new(WGSL, accumulate);
+    let difference = Subject::new(WGSL, difference);
     vec![
         leaky
             .bug(
@@ -158,7 +158,9 @@ pub fn bugs() -> Vec<Bug> {
         sigmoid
             .bug("missing_minus", "exp(-x[at])", "exp(x[at])")
             .says("expected * -1"),
-        sigmoid.bug("exp2_for_exp", "exp(-x[at])", "exp2(-x[at])"),
+        sigmoid
+            .bug("exp2_for_exp", "exp(-x[at])", "exp2(-x[at])")
+            .says("the formula differs"),
         // By a mask, since NVIDIA's compiler removes a conversion to f16 and back.
         sigmoid
             .bug(
@@ -190,7 +192,7 @@ pub fn bugs() -> Vec<Bug> {
             .says("started with is missing"),
         accumulate
             .bug("rough_pi", "0.017453292", "(3.1416 / 180.0)")
-            .says("right to only"),
+            .says("off by a factor of 1.000002"),
         difference
             .bug("no_halo", "if lane == 0u { tile[64] = x[id.x + 64u]; }", "")
             .says("the last element of each workgroup"),

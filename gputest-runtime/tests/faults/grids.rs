@@ -16,48 +16,69 @@ fn grid(element: impl Fn(usize, usize) -> f64) -> Vec<f64> {
         .collect()
 }
 
-/// The result for random inputs of these lengths, and the inputs.
-fn of_two(gpu: &Gpu, kernel: (&str, &str), lens: [usize; 2]) -> (Output<f32>, [Vec<f64>; 2]) {
-    let [a, b] = lens.map(|len| gpu.random::<f32>(len, -1.0..1.0));
+/// Runs an entry point that takes the inputs `a` and `b`.
+fn run_on_two(
+    gpu: &Gpu,
+    wgsl: &str,
+    entry_point: &str,
+    a: &Input<f32>,
+    b: &Input<f32>,
+) -> Output<f32> {
     let c = gpu.output(M * N).shape([M, N]);
-    gpu.kernel(kernel.0)
-        .entry_point(kernel.1)
-        .bind(&a)
+    gpu.kernel(wgsl)
+        .entry_point(entry_point)
+        .bind(a)
         .bind(&c)
-        .bind(&b)
+        .bind(b)
         .dispatch(TILES);
-    (c, [wide(&a), wide(&b)])
+    c
 }
 
-fn of_one(gpu: &Gpu, kernel: (&str, &str)) -> (Output<f32>, Vec<f64>) {
-    let a = gpu.random::<f32>(M * N, -1.0..1.0);
-    (run(gpu, kernel, &a, &[M, N], TILES), wide(&a))
+fn random(gpu: &Gpu, len: usize) -> Input<f32> {
+    gpu.random(len, -1.0..1.0)
 }
 
 fn product(gpu: &Gpu, wgsl: &str) {
-    let (c, [a, b]) = of_two(gpu, (wgsl, "product"), [M * K, K * N]);
+    let a = random(gpu, M * K);
+    let b = random(gpu, K * N);
+    let c = run_on_two(gpu, wgsl, "product", &a, &b);
+    let a = wide(&a);
+    let b = wide(&b);
     let expected = grid(|row, column| (0..K).map(|k| a[row * K + k] * b[k * N + column]).sum());
     c.assert_close(expected, Tolerance::sum::<f32>(K, K as f64));
 }
 
 fn add_bias(gpu: &Gpu, wgsl: &str) {
-    let (c, [a, b]) = of_two(gpu, (wgsl, "add_bias"), [M * N, N]);
-    c.assert_close(
-        grid(|row, column| a[row * N + column] + b[column]),
-        Tolerance::ulps(1),
-    );
+    let a = random(gpu, M * N);
+    let b = random(gpu, N);
+    let c = run_on_two(gpu, wgsl, "add_bias", &a, &b);
+    let a = wide(&a);
+    let b = wide(&b);
+    let expected = grid(|row, column| a[row * N + column] + b[column]);
+    c.assert_close(expected, Tolerance::ulps(1));
 }
 
 fn blur(gpu: &Gpu, wgsl: &str) {
-    let (c, a) = of_one(gpu, (wgsl, "blur"));
+    let a = random(gpu, M * N);
+    let c: Output<f32> = run(gpu, wgsl, "blur", &a, &[M, N], TILES);
+    let a = wide(&a);
     let around = |at: usize, len: usize| [at.saturating_sub(1), at, (at + 1).min(len - 1)];
-    let across = |row: usize, column| around(column, N).map(|at| a[row * N + at]);
-    let expected = grid(|row, column| around(row, M).iter().flat_map(|&r| across(r, column)).sum());
+    let expected = grid(|row, column| {
+        let mut total = 0.0;
+        for near_row in around(row, M) {
+            for near_column in around(column, N) {
+                total += a[near_row * N + near_column];
+            }
+        }
+        total
+    });
     c.assert_close(expected, Tolerance::sum::<f32>(9, 9.0));
 }
 
 fn causal_mask(gpu: &Gpu, wgsl: &str) {
-    let (c, a) = of_one(gpu, (wgsl, "causal_mask"));
+    let a = random(gpu, M * N);
+    let c: Output<f32> = run(gpu, wgsl, "causal_mask", &a, &[M, N], TILES);
+    let a = wide(&a);
     c.assert_eq(grid(|row, column| {
         if column > row {
             -1e9
@@ -68,14 +89,18 @@ fn causal_mask(gpu: &Gpu, wgsl: &str) {
 }
 
 fn transposed(gpu: &Gpu, wgsl: &str) {
-    let (c, a) = of_one(gpu, (wgsl, "transposed"));
+    let a = random(gpu, M * N);
+    let c: Output<f32> = run(gpu, wgsl, "transposed", &a, &[M, N], TILES);
+    let a = wide(&a);
     c.assert_eq(grid(|row, column| a[column * M + row]));
 }
 
 pub fn bugs() -> Vec<Bug> {
-    let [product, bias, blur, mask, transposed] =
-        [product, add_bias, blur, causal_mask, transposed]
-            .map(|check| Subject { wgsl: WGSL, check });
+    let product = Subject::new(WGSL, product);
+    let bias = Subject::new(WGSL, add_bias);
+    let blur = Subject::new(WGSL, blur);
+    let mask = Subject::new(WGSL, causal_mask);
+    let transposed = Subject::new(WGSL, transposed);
     vec![
         product
             .bug(
@@ -118,9 +143,10 @@ pub fn bugs() -> Vec<Bug> {
                 "c[row * 32u + column]",
             )
             .says("written with a stride of 32 in place of 27"),
-        bias.bug("bias_by_row", "b[id.x]", "b[id.y]"),
+        bias.bug("bias_by_row", "b[id.x]", "b[id.y]")
+            .says("the wrong element of input `b`"),
         bias.bug("bias_subtracted", "+ b[id.x]", "- b[id.x]")
-            .says("each column is off by an offset"),
+            .says("found = expected - 2 * input `b`"),
         blur.bug(
             "zero_padding",
             "return a[inside.y",

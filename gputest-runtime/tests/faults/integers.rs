@@ -11,50 +11,61 @@ fn words(gpu: &Gpu, len: usize) -> Input<u32> {
     gpu.random(len, 0.0..2f64.powi(32))
 }
 
-fn unpacks(gpu: &Gpu, kernel: (&str, &str), len: usize, reference: fn(&[u32], usize) -> i32) {
+fn check_words(
+    gpu: &Gpu,
+    wgsl: &str,
+    entry_point: &str,
+    len: usize,
+    reference: fn(&[u32], usize) -> i32,
+) {
     let x = words(gpu, len);
-    let y = run::<u32, i32>(gpu, kernel, &x, &[N], covering(N));
+    let y = run::<u32, i32>(gpu, wgsl, entry_point, &x, &[N], covering(N));
     y.assert_eq((0..N).map(|index| reference(x.host(), index)));
 }
 
 fn midpoint(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "midpoint"), 2 * N, |x, i| {
+    check_words(gpu, wgsl, "midpoint", 2 * N, |x, i| {
         x[2 * i].midpoint(x[2 * i + 1]).cast_signed()
     });
 }
 
 fn eighth(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "eighth"), N, |x, i| {
+    check_words(gpu, wgsl, "eighth", N, |x, i| {
         x[i].cast_signed().div_euclid(8)
     });
 }
 
 fn signed_bytes(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "signed_bytes"), N / 4, |x, i| {
+    check_words(gpu, wgsl, "signed_bytes", N / 4, |x, i| {
         bytemuck::cast_slice::<_, i8>(x)[i].into()
     });
 }
 
 fn nibbles(gpu: &Gpu, wgsl: &str) {
-    unpacks(gpu, (wgsl, "nibbles"), N / 8, |x, i| {
+    check_words(gpu, wgsl, "nibbles", N / 8, |x, i| {
         let byte = x[i / 8].to_le_bytes()[i % 8 / 2];
         i32::from([byte % 16, byte / 16][i % 2]) - 8
     });
 }
 
 fn histogram(gpu: &Gpu, wgsl: &str) {
-    let (x, bins) = (words(gpu, 4096), gpu.in_out(&[0u32; 16]));
+    let x = words(gpu, 4096);
+    let bins = gpu.in_out(&[0u32; 16]);
     gpu.kernel(wgsl)
         .entry_point("histogram")
         .bind(&x)
         .bind(&bins)
         .dispatch(covering(4096));
-    bins.assert_eq((0..16).map(|bin| x.host().iter().filter(|&x| x % 16 == bin).count() as u32));
+    let mut counts = [0u32; 16];
+    for word in x.host() {
+        counts[*word as usize % 16] += 1;
+    }
+    bins.assert_eq(counts);
 }
 
 fn triples(gpu: &Gpu, wgsl: &str) {
     let x = words(gpu, N);
-    let y = run::<u32, [i32; 3]>(gpu, (wgsl, "triples"), &x, &[N], covering(N));
+    let y = run::<u32, [i32; 3]>(gpu, wgsl, "triples", &x, &[N], covering(N));
     y.assert_eq(
         x.host()
             .iter()
@@ -63,9 +74,12 @@ fn triples(gpu: &Gpu, wgsl: &str) {
 }
 
 pub fn bugs() -> Vec<Bug> {
-    let [midpoint, eighth, bytes, nibbles, histogram, triples] =
-        [midpoint, eighth, signed_bytes, nibbles, histogram, triples]
-            .map(|check| Subject { wgsl: WGSL, check });
+    let midpoint = Subject::new(WGSL, midpoint);
+    let eighth = Subject::new(WGSL, eighth);
+    let bytes = Subject::new(WGSL, signed_bytes);
+    let nibbles = Subject::new(WGSL, nibbles);
+    let histogram = Subject::new(WGSL, histogram);
+    let triples = Subject::new(WGSL, triples);
     const SHIFT: &str = "bitcast<i32>(x[id.x]) >> 3u";
     vec![
         midpoint

@@ -4,6 +4,7 @@
 mod elementwise;
 mod grids;
 mod integers;
+mod misleading;
 mod models;
 mod reported;
 mod rows;
@@ -17,32 +18,41 @@ struct Subject {
     check: fn(&Gpu, &str),
 }
 
+/// One edit that makes a kernel wrong.
 #[derive(Clone, Copy)]
 struct Bug {
     subject: Subject,
     name: &'static str,
-    /// What is replaced in the kernel, and by what.
-    edit: [&'static str; 2],
-    verdict: Verdict,
+    /// The text of the kernel that is replaced.
+    from: &'static str,
+    /// The text that takes its place.
+    to: &'static str,
+    outcome: Outcome,
 }
 
+/// What the default checks make of a bug.
 #[derive(Clone, Copy)]
-enum Verdict {
-    /// Caught, by a report with these words.
+enum Outcome {
+    /// It is caught, by a report with these words.
     Named(&'static str),
-    /// Caught, by a report that shows the wrong values but not why they are.
+    /// It is caught, by a report that need not say why the values are wrong.
     Caught,
     /// Every result is right, so the default checks pass it.
     Missed,
 }
 
 impl Subject {
+    fn new(wgsl: &'static str, check: fn(&Gpu, &str)) -> Self {
+        Self { wgsl, check }
+    }
+
     fn bug(self, name: &'static str, from: &'static str, to: &'static str) -> Bug {
         Bug {
             subject: self,
             name,
-            edit: [from, to],
-            verdict: Verdict::Caught,
+            from,
+            to,
+            outcome: Outcome::Caught,
         }
     }
 }
@@ -50,14 +60,14 @@ impl Subject {
 impl Bug {
     fn says(self, cause: &'static str) -> Self {
         Self {
-            verdict: Verdict::Named(cause),
+            outcome: Outcome::Named(cause),
             ..self
         }
     }
 
     fn missed(self) -> Self {
         Self {
-            verdict: Verdict::Missed,
+            outcome: Outcome::Missed,
             ..self
         }
     }
@@ -84,7 +94,8 @@ fn bug(gpu: &Gpu, kind: &str) {
     let bug = bugs()
         .find(|bug| bug.name == kind)
         .expect("there is such a bug");
-    let (Subject { wgsl, check }, [from, to]) = (bug.subject, bug.edit);
+    let Subject { wgsl, check } = bug.subject;
+    let Bug { from, to, .. } = bug;
     assert_eq!(
         wgsl.matches(from).count(),
         1,
@@ -92,29 +103,38 @@ fn bug(gpu: &Gpu, kind: &str) {
     );
     check(gpu, wgsl);
     let fault = |gpu: &Gpu| check(gpu, &wgsl.replace(from, to));
-    match bug.verdict {
-        Verdict::Named(cause) => catches(gpu, &[cause], fault),
-        Verdict::Caught => catches(gpu, &[], fault),
-        Verdict::Missed if gpu.is_sanitizing() => {
+    match bug.outcome {
+        Outcome::Named(cause) => catches(gpu, &[cause], fault),
+        Outcome::Caught => catches(gpu, &[], fault),
+        Outcome::Missed if gpu.is_sanitizing() => {
             let report = gpu.must_fail(fault);
             assert!(report.starts_with("sanitizer: out-of-bounds"), "{report}");
         }
-        Verdict::Missed => fault(gpu),
+        Outcome::Missed => fault(gpu),
     }
 }
 
 /// Fails unless `fault` gives wrong values, with a report that has all of `parts`.
 #[track_caller]
 fn catches(gpu: &Gpu, parts: &[&str], fault: impl Fn(&Gpu)) {
+    catches_without(gpu, parts, &[], fault);
+}
+
+/// Does as [`catches`] does, and also fails if the report has any of the `wrong_leads`.
+#[track_caller]
+fn catches_without(gpu: &Gpu, parts: &[&str], wrong_leads: &[&str], fault: impl Fn(&Gpu)) {
     let report = gpu.must_fail(fault);
     // Shown under `--nocapture`, which makes the suite a gallery of reports.
     println!("{report}");
     for part in ["wrong value:"].iter().chain(parts) {
         assert!(report.contains(part), "the report lacks `{part}`");
     }
+    for lead in wrong_leads {
+        assert!(!report.contains(lead), "the report has `{lead}`");
+    }
 }
 
-/// Workgroups of 64 for `count` invocations.
+/// Enough workgroups of 64 for `count` invocations.
 fn covering(count: usize) -> [u32; 3] {
     [count.div_ceil(64) as u32, 1, 1]
 }
@@ -122,7 +142,8 @@ fn covering(count: usize) -> [u32; 3] {
 /// Runs an entry point that takes `x` and fills a result of `shape`.
 fn run<A: Element, B: Element>(
     gpu: &Gpu,
-    (wgsl, entry_point): (&str, &str),
+    wgsl: &str,
+    entry_point: &str,
     x: &Input<A>,
     shape: &[usize],
     workgroups: [u32; 3],
@@ -138,7 +159,7 @@ fn run<A: Element, B: Element>(
 
 /// An input's values, for a reference in f64.
 fn wide<T: Number>(input: &Input<T>) -> Vec<f64> {
-    input.host().iter().map(|x| x.widen()).collect()
+    input.host().iter().map(|value| value.widen()).collect()
 }
 
 gputest_runtime::main!();

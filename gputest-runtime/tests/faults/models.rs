@@ -12,15 +12,15 @@ const LEN: usize = ROWS * WIDTH;
 /// Checks a layer with `weights` weights against `reference`, which takes both inputs and an index.
 fn layer(
     gpu: &Gpu,
-    (wgsl, entry_point): (&str, &str),
-    (weights, workgroups): (usize, u32),
+    wgsl: &str,
+    entry_point: &str,
+    weights: usize,
+    workgroups: u32,
     reference: fn(&[f64], &[f64], usize) -> f64,
     tolerance: Tolerance,
 ) {
-    let (x, w) = (
-        gpu.random::<f32>(LEN, -8.0..8.0),
-        gpu.random::<f32>(weights, 0.5..1.0),
-    );
+    let x = gpu.random::<f32>(LEN, -8.0..8.0);
+    let w = gpu.random::<f32>(weights, 0.5..1.0);
     let y = gpu.in_out(&[0f32; LEN]).shape([ROWS, WIDTH]);
     let kernel = gpu.kernel(wgsl).entry_point(entry_point);
     kernel
@@ -28,7 +28,8 @@ fn layer(
         .bind(&y)
         .bind(&w)
         .dispatch([workgroups, 1, 1]);
-    let (x, w) = (wide(&x), wide(&w));
+    let x = wide(&x);
+    let w = wide(&w);
     y.assert_close((0..LEN).map(|index| reference(&x, &w, index)), tolerance);
 }
 
@@ -39,13 +40,7 @@ fn rms_norm(gpu: &Gpu, wgsl: &str) {
     };
     // Half the error of the mean square, 2 ULP for its root, and two products.
     let bound = Tolerance::relative((WIDTH / 2 + 7) as f64 * f64::from(f32::EPSILON));
-    layer(
-        gpu,
-        (wgsl, "rms_norm"),
-        (WIDTH, ROWS as u32),
-        reference,
-        bound,
-    );
+    layer(gpu, wgsl, "rms_norm", WIDTH, ROWS as u32, reference, bound);
 }
 
 fn correlate(gpu: &Gpu, wgsl: &str) {
@@ -55,8 +50,10 @@ fn correlate(gpu: &Gpu, wgsl: &str) {
     };
     layer(
         gpu,
-        (wgsl, "correlate"),
-        (3, ROWS as u32),
+        wgsl,
+        "correlate",
+        3,
+        ROWS as u32,
         reference,
         Tolerance::sum::<f32>(3, 24.0),
     );
@@ -66,8 +63,10 @@ fn gated(gpu: &Gpu, wgsl: &str) {
     // One workgroup more than is needed, which the kernel's guard must turn away.
     layer(
         gpu,
-        (wgsl, "gated"),
-        (LEN, 6),
+        wgsl,
+        "gated",
+        LEN,
+        6,
         |x, w, i| x[i].clamp(0.0, 6.0) * w[i],
         Tolerance::ulps(1),
     );
@@ -76,8 +75,10 @@ fn gated(gpu: &Gpu, wgsl: &str) {
 fn dequantise(gpu: &Gpu, wgsl: &str) {
     layer(
         gpu,
-        (wgsl, "dequantise"),
-        (LEN / 8, 2),
+        wgsl,
+        "dequantise",
+        LEN / 8,
+        2,
         |x, w, i| x[i] * w[i / 8],
         Tolerance::ulps(1),
     );
@@ -85,13 +86,16 @@ fn dequantise(gpu: &Gpu, wgsl: &str) {
 
 fn rotate(gpu: &Gpu, wgsl: &str) {
     let reference = |x: &[f64], w: &[f64], i: usize| {
-        let (re, im) = (i & !1, i | 1);
+        let re = i & !1;
+        let im = i | 1;
         [x[re] * w[re] - x[im] * w[im], x[re] * w[im] + x[im] * w[re]][i % 2]
     };
     layer(
         gpu,
-        (wgsl, "rotate"),
-        (LEN, 10),
+        wgsl,
+        "rotate",
+        LEN,
+        10,
         reference,
         Tolerance::sum::<f32>(2, 16.0),
     );
@@ -101,24 +105,29 @@ fn blend(gpu: &Gpu, wgsl: &str) {
     let reference = |x: &[f64], w: &[f64], i: usize| 0.75 * x[i] + 0.25 * w[i];
     layer(
         gpu,
-        (wgsl, "blend"),
-        (LEN, 5),
+        wgsl,
+        "blend",
+        LEN,
+        5,
         reference,
         Tolerance::sum::<f32>(3, 11.0),
     );
 }
 
 pub fn bugs() -> Vec<Bug> {
-    let [norm, correlate, gated, dequantise, rotate, blend] =
-        [rms_norm, correlate, gated, dequantise, rotate, blend]
-            .map(|check| Subject { wgsl: WGSL, check });
+    let norm = Subject::new(WGSL, rms_norm);
+    let correlate = Subject::new(WGSL, correlate);
+    let gated = Subject::new(WGSL, gated);
+    let dequantise = Subject::new(WGSL, dequantise);
+    let rotate = Subject::new(WGSL, rotate);
+    let blend = Subject::new(WGSL, blend);
     vec![
         norm.bug("no_epsilon", " + 0.01)", ")")
             .says("each row is off by a factor"),
         norm.bug("root_for_its_inverse", "inverseSqrt(", "sqrt(")
             .says("each row is off by a factor"),
         norm.bug("no_weight", "scale * w[i]", "scale")
-            .says("each column is off by a factor"),
+            .says("does not multiply by that input"),
         norm.bug(
             "weight_not_broadcast",
             "scale * w[i]",
@@ -136,7 +145,7 @@ pub fn bugs() -> Vec<Bug> {
             .says("the weights differ"),
         correlate
             .bug("bleeds_into_next_row", "at < WIDTH", "at <= WIDTH")
-            .says("read past the edge"),
+            .says("a neighbour past the edge is read"),
         correlate
             .bug("last_tap_dropped", "tap < 3u", "tap < 2u")
             .says("the weights differ"),
@@ -162,10 +171,12 @@ pub fn bugs() -> Vec<Bug> {
         dequantise
             .bug("grid_stride_of_one_group", "64u * groups.x", "64u")
             .says("applied twice"),
-        dequantise.bug("grid_stride_too_long", "64u * groups.x", "128u * groups.x"),
+        dequantise
+            .bug("grid_stride_too_long", "64u * groups.x", "128u * groups.x")
+            .says("no store reaches those elements"),
         dequantise
             .bug("wrong_block_size", "w[i / 8u]", "w[i / 16u]")
-            .says("each block of 8 is off by a factor"),
+            .says("the wrong element of input `w`"),
         dequantise
             .bug(
                 "read_past_the_end",
@@ -173,7 +184,9 @@ pub fn bugs() -> Vec<Bug> {
                 "* mix(w[i / 8u], w[i / 8u + 1u], 0.0)",
             )
             .missed(),
-        rotate.bug("real_part_sign", "p.x * q.x - p.y", "p.x * q.x + p.y"),
+        rotate
+            .bug("real_part_sign", "p.x * q.x - p.y", "p.x * q.x + p.y")
+            .says("one part of each pair"),
         rotate
             .bug(
                 "second_store_missing",

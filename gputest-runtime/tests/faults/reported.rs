@@ -21,7 +21,7 @@ fn conditional_store<T: Number>(gpu: &Gpu, n: usize) {
         .map(|i| T::nearest((i % 2 * (i + 2)) as f64))
         .collect();
     let check = |gpu: &Gpu, wgsl: &str| {
-        run::<T, T>(gpu, (wgsl, "copy"), &gpu.input(&values), &[n], covering(n)).assert_eq(&values);
+        run::<T, T>(gpu, wgsl, "copy", &gpu.input(&values), &[n], covering(n)).assert_eq(&values);
     };
     let right = source::<T, f32>();
     check(gpu, &right);
@@ -37,19 +37,17 @@ fn conditional_store<T: Number>(gpu: &Gpu, n: usize) {
 }
 
 fn dot_product<T: Number>(gpu: &Gpu, wgsl: &str, x: &[T], w: &[T], tolerance: Tolerance) {
-    let (x, y, w) = (gpu.input(x), gpu.output::<T>(1), gpu.input(w));
+    let x = gpu.input(x);
+    let y = gpu.output::<T>(1);
+    let w = gpu.input(w);
     gpu.kernel(wgsl)
         .entry_point("dot_product")
         .bind(&x)
         .bind(&y)
         .bind(&w)
         .dispatch([1; 3]);
-    y.assert_close(
-        [std::iter::zip(wide(&x), wide(&w))
-            .map(|(x, w)| x * w)
-            .sum::<f64>()],
-        tolerance,
-    );
+    let products = std::iter::zip(wide(&x), wide(&w)).map(|(x, w)| x * w);
+    y.assert_close([products.sum::<f64>()], tolerance);
 }
 
 /// NVIDIA/cutlass 3536: a dot product loops over whole tiles only.
@@ -61,10 +59,12 @@ fn dot_product<T: Number>(gpu: &Gpu, wgsl: &str, x: &[T], w: &[T], tolerance: To
     category("smoke", if k == 1152),
 )]
 fn whole_tiles_only<T: Number>(gpu: &Gpu, k: usize, data: &str) {
-    let [x, w] = [(); 2].map(|()| match data {
+    let draw = || match data {
         "ones" => vec![T::nearest(1.0); k],
         _ => gpu.rng().values::<T>(k, 1.0..1.25),
-    });
+    };
+    let x = draw();
+    let w = draw();
     let magnitude = x.iter().zip(&w).map(|(x, w)| x.widen() * w.widen()).sum();
     let bound = Tolerance::sum::<f32>(k, magnitude);
     let right = source::<T, f32>();
@@ -103,7 +103,8 @@ fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
         let x = gpu.input(&values.iter().map(|&x| T::nearest(x)).collect::<Vec<_>>());
         let y = run::<T, T>(
             gpu,
-            (wgsl, "tanh_from_exp"),
+            wgsl,
+            "tanh_from_exp",
             &x,
             &[x.len()],
             covering(x.len()),
@@ -111,10 +112,8 @@ fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
         y.assert_close(values.iter().map(|x| x.tanh()), tolerance);
     };
     // What WGSL allows `tanh` itself, and the store.
-    let (right, bound) = (
-        source::<T, f32>(),
-        Tolerance::absolute(1e-5) + Tolerance::ulps(1),
-    );
+    let bound = Tolerance::absolute(1e-5) + Tolerance::ulps(1);
+    let right = source::<T, f32>();
     check(gpu, &right, bound);
     let faulty = right.replace("clamp(v, -15.0, 15.0)", "v");
     // At 44 the divisor is past 2^126, where WGSL promises nothing: NVIDIA gives 0.
@@ -144,20 +143,19 @@ fn tanh_overflows<T: Number>(gpu: &Gpu, data: &str) {
     category("smoke"),
 )]
 fn f16_accumulator<T: Number>(gpu: &Gpu, fault: &str) {
-    let (x, cycle, cause): (_, &[f64], _) = match fault {
-        "overflow" => (
-            16.0,
-            &[2250.0, 2250.0, -2250.0, -2250.0],
-            "72000, past f16's 65504",
-        ),
-        "stall" => (1.0, &[1.0], "adding its 4096 terms in f16"),
-        _ => (1.0, &[0.75, 1.0 / 64.0], "adding its 4096 terms in f16"),
+    let cycle: &[f64] = match fault {
+        "overflow" => &[2250.0, 2250.0, -2250.0, -2250.0],
+        "stall" => &[1.0],
+        _ => &[0.75, 1.0 / 64.0],
     };
-    let w: Vec<_> = cycle
-        .iter()
-        .cycle()
-        .take(4096)
-        .map(|&w| T::nearest(w))
+    let x = if fault == "overflow" { 16.0 } else { 1.0 };
+    let cause = if fault == "overflow" {
+        "72000, past f16's 65504"
+    } else {
+        "adding its 4096 terms in f16"
+    };
+    let w: Vec<_> = (0..4096)
+        .map(|i| T::nearest(cycle[i % cycle.len()]))
         .collect();
     let check = |gpu: &Gpu, wgsl: &str| {
         dot_product(gpu, wgsl, &[T::nearest(x); 4096], &w, Tolerance::exact());
@@ -173,7 +171,7 @@ fn too_many_workgroups(gpu: &Gpu) {
     let wgsl = source::<u32, u32>();
     let copy = |gpu: &Gpu, n: usize, workgroups| {
         let x = gpu.random::<u32>(n, 0.0..1e9);
-        run::<u32, u32>(gpu, (&wgsl, "copy"), &x, &[n], workgroups).assert_eq(x.host());
+        run::<u32, u32>(gpu, &wgsl, "copy", &x, &[n], workgroups).assert_eq(x.host());
     };
     copy(gpu, FULL, covering(FULL));
     copy(gpu, FULL + 1, [32_768, 2, 1]);

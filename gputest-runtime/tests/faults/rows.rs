@@ -10,7 +10,7 @@ const COLUMNS: usize = 100;
 
 fn sum(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(ROWS * COLUMNS, -1.0..1.0);
-    let y = run::<f32, f32>(gpu, (wgsl, "sum"), &x, &[ROWS], [ROWS as u32, 1, 1]);
+    let y = run::<f32, f32>(gpu, wgsl, "sum", &x, &[ROWS], [ROWS as u32, 1, 1]);
     let bound = Tolerance::sum::<f32>(COLUMNS, COLUMNS as f64);
     y.assert_close(
         wide(&x).chunks(COLUMNS).map(|row| row.iter().sum::<f64>()),
@@ -20,7 +20,7 @@ fn sum(gpu: &Gpu, wgsl: &str) {
 
 fn largest(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(ROWS * COLUMNS, -9.0..-1.0);
-    let y = run::<f32, f32>(gpu, (wgsl, "largest_of_each"), &x, &[ROWS], [1; 3]);
+    let y = run::<f32, f32>(gpu, wgsl, "largest_of_each", &x, &[ROWS], [1; 3]);
     y.assert_eq(
         x.host()
             .chunks(COLUMNS)
@@ -30,7 +30,7 @@ fn largest(gpu: &Gpu, wgsl: &str) {
 
 fn variance(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(ROWS * COLUMNS, 199.0..201.0);
-    let y = run::<f32, f32>(gpu, (wgsl, "variance"), &x, &[ROWS], [1; 3]);
+    let y = run::<f32, f32>(gpu, wgsl, "variance", &x, &[ROWS], [1; 3]);
     let variance = |row: &[f64]| {
         let mean = row.iter().sum::<f64>() / COLUMNS as f64;
         row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / COLUMNS as f64
@@ -45,7 +45,8 @@ fn softmax(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(ROWS * COLUMNS, 96.0..100.0);
     let y = run::<f32, f32>(
         gpu,
-        (wgsl, "softmax"),
+        wgsl,
+        "softmax",
         &x,
         &[ROWS, COLUMNS],
         [ROWS as u32, 1, 1],
@@ -61,15 +62,18 @@ fn softmax(gpu: &Gpu, wgsl: &str) {
 
 fn scan(gpu: &Gpu, wgsl: &str) {
     let x = gpu.random::<f32>(256, 0.5..1.0);
-    let y = run::<f32, f32>(gpu, (wgsl, "scan"), &x, &[256], covering(256));
+    let y = run::<f32, f32>(gpu, wgsl, "scan", &x, &[256], covering(256));
     let terms = wide(&x);
     let sums: Vec<f64> = (1..=256).map(|count| terms[..count].iter().sum()).collect();
     y.assert_close_each(&sums, |i| Tolerance::sum::<f32>(i + 1, sums[i]));
 }
 
 pub fn bugs() -> Vec<Bug> {
-    let [sum, largest, variance, softmax, scan] =
-        [sum, largest, variance, softmax, scan].map(|check| Subject { wgsl: WGSL, check });
+    let sum = Subject::new(WGSL, sum);
+    let largest = Subject::new(WGSL, largest);
+    let variance = Subject::new(WGSL, variance);
+    let softmax = Subject::new(WGSL, softmax);
+    let scan = Subject::new(WGSL, scan);
     vec![
         sum.bug("one_term_too_many", "column < COLUMNS", "column <= COLUMNS")
             .says("the sum of 101 terms, where there are 100"),

@@ -3,7 +3,7 @@
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
-use crate::plant::Plant;
+use crate::fault::Fault;
 use crate::{bounds, races, unwritten};
 
 #[gputest(name("HAZARD_ALLOWED"), category("smoke"))]
@@ -12,40 +12,41 @@ fn an_allowance_is_for_one_kind(gpu: &Gpu) {
         Warning::NotSanitized,
         "it ends by allowing every kind of fault",
     );
-    let faults = [
+    let one_of_each_kind = [
         (
             Hazard::OutOfBoundsLoad,
-            bounds::PLANTS,
+            bounds::FAULTS,
             "discarded_by_select",
             bounds::WGSL,
         ),
         (
             Hazard::OutOfBoundsStore,
-            bounds::PLANTS,
+            bounds::FAULTS,
             "four_items_each",
             bounds::WGSL,
         ),
         (
             Hazard::WorkgroupRace,
-            races::PLANTS,
+            races::FAULTS,
             "neighbour",
             races::WGSL,
         ),
         (
             Hazard::StorageRace,
-            races::PLANTS,
+            races::FAULTS,
             "local_for_global",
             races::WGSL,
         ),
         (
             Hazard::UnwrittenRead,
-            unwritten::PLANTS,
+            unwritten::FAULTS,
             "accumulator",
             unwritten::WGSL,
         ),
     ];
-    for (hazard, plants, name, wgsl) in faults {
-        let fault = |gpu: &Gpu| Plant::find(plants, name).run_faulty(gpu, wgsl);
+    // Each fault must be reported although all the kinds before it are allowed.
+    for (hazard, faults_of_file, name, wgsl) in one_of_each_kind {
+        let fault = |gpu: &Gpu| Fault::find(faults_of_file, name).run_faulty(gpu, wgsl);
         if gpu.is_sanitizing() {
             let report = gpu.must_fail(fault);
             assert!(report.contains(&format!("Hazard::{hazard:?}")), "{report}");
@@ -67,7 +68,8 @@ fn what_the_host_wrote_is_written(gpu: &Gpu) {
         Warning::NotSanitized,
         "it writes a buffer unseen on purpose",
     );
-    let (x, y) = (gpu.scratch::<u32>(4), gpu.output::<u32>(4));
+    let x = gpu.scratch::<u32>(4);
+    let y = gpu.output::<u32>(4);
     gpu.queue()
         .write_buffer(x.buffer(), 0, bytemuck::cast_slice(&[1u32, 2, 3, 4]));
     gpu.kernel(COPY)
@@ -80,14 +82,18 @@ fn what_the_host_wrote_is_written(gpu: &Gpu) {
 #[gputest(name("HAZARD_CHAIN"), category("smoke"))]
 fn dispatches_are_ordered_and_the_first_fault_is_told(gpu: &Gpu) {
     let chain = |gpu: &Gpu, lengths: [usize; 2]| {
-        let (x, y) = (gpu.input(&[1u32, 2, 3, 4]), gpu.output::<u32>(4));
-        let (between, copy) = (gpu.scratch::<u32>(4), gpu.kernel(COPY));
+        let x = gpu.input(&[1u32, 2, 3, 4]);
+        let y = gpu.output::<u32>(4);
+        let between = gpu.scratch::<u32>(4);
+        let copy = gpu.kernel(COPY);
+        // Two dispatches that write one buffer do not race, and an empty one does no harm.
         for workgroups in [1, 1, 0] {
             copy.clone()
                 .bind(&x)
                 .bind_at(1, 0, &between)
                 .dispatch([workgroups, 1, 1]);
         }
+        // A length below 4 makes the copy store out of bounds.
         for length in lengths {
             copy.clone()
                 .bind(&x)
@@ -100,9 +106,7 @@ fn dispatches_are_ordered_and_the_first_fault_is_told(gpu: &Gpu) {
     chain(gpu, [4, 5]);
     if gpu.is_sanitizing() {
         let report = gpu.must_fail(|gpu| chain(gpu, [3, 2]));
-        assert!(
-            report.contains("index 3, length 3") && !report.contains("length 2"),
-            "{report}"
-        );
+        assert!(report.contains("index 3, length 3"), "{report}");
+        assert!(!report.contains("length 2"), "{report}");
     }
 }

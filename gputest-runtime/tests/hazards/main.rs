@@ -4,8 +4,8 @@
 mod allowances;
 mod bounds;
 mod endings;
+mod fault;
 mod features;
-mod plant;
 mod races;
 mod returns;
 mod unwritten;

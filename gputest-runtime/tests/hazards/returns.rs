@@ -2,10 +2,10 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::plant::Plant;
+use crate::fault::Fault;
 
-const PLANTS: &[Plant] = &[
-    Plant::new(
+const FAULTS: &[Fault] = &[
+    Fault::new(
         "wrote_and_returned",
         "workgroupBarrier(); // for the slots",
         "",
@@ -18,19 +18,19 @@ const PLANTS: &[Plant] = &[
         "4 times in that workgroup",
         "Hazard::WorkgroupRace",
     ]),
-    Plant::new(
+    Fault::new(
         "guard",
         "50u { return; }",
         "50u { tile[ids.local] = 0u; return; }",
     )
     .says(&["written by invocation 50 of", "14 times"]),
-    Plant::new(
+    Fault::new(
         "whole_workgroup",
         "ids.global.x >= 64u",
         "ids.global.x >= 65u",
     )
     .says(&["written by invocation 1 of workgroup 1", "63 times"]),
-    Plant::new(
+    Fault::new(
         "thinning_reduction",
         "// before the last barrier",
         "if ids.local == 7u { return; }",
@@ -41,13 +41,13 @@ const PLANTS: &[Plant] = &[
         "ends after 2 of",
         "once in",
     ]),
-    Plant::new(
+    Fault::new(
         "read_and_returned",
         "workgroupBarrier(); // after the readers",
         "",
     )
     .says(&["on `count`", "read by invocation 32 of", "32 times"]),
-    Plant::new("through_storage", "storageBarrier(); // for the words", "").says(&[
+    Fault::new("through_storage", "storageBarrier(); // for the words", "").says(&[
         "race in a storage buffer on `t`",
         "written by invocation 63 of",
         "`storageBarrier()` calls",
@@ -55,7 +55,7 @@ const PLANTS: &[Plant] = &[
     ]),
 ];
 
-#[gputest(name("HAZARD_RETURN"), fault = Plant::names(PLANTS), category("smoke"))]
+#[gputest(name("HAZARD_RETURN"), fault = Fault::names(FAULTS), category("smoke"))]
 fn returns(gpu: &Gpu, fault: String) {
-    Plant::find(PLANTS, &fault).check(gpu, include_str!("returns.wgsl"));
+    Fault::find(FAULTS, &fault).check(gpu, include_str!("returns.wgsl"));
 }

@@ -3,12 +3,12 @@
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
-use crate::plant::Plant;
+use crate::fault::Fault;
 
 pub const WGSL: &str = include_str!("unwritten.wgsl");
 
-pub const PLANTS: &[Plant] = &[
-    Plant::new(
+pub const FAULTS: &[Fault] = &[
+    Fault::new(
         "earlier_dispatch",
         "(ids, t[ids.global.x])",
         "(ids, t[ids.global.x + 2u])",
@@ -17,23 +17,23 @@ pub const PLANTS: &[Plant] = &[
         "read of what nothing has written in `t` (storage): index 128 to 129, length 1024",
         "2 times, from invocation 62 of workgroup 1 to invocation 63 of workgroup 1",
     ]),
-    Plant::new("accumulator", "y[ids.global.x] = 7u;", "")
+    Fault::new("accumulator", "y[ids.global.x] = 7u;", "")
         .says(&["in `y` (storage): index 0 to 127"]),
-    Plant::new("counter_never_cleared", "counters[127]", "counters[128]")
+    Fault::new("counter_never_cleared", "counters[127]", "counters[128]")
         .says(&["`counters` (storage): index 128,"]),
-    Plant::new("part_of_a_vector", ".x].z", ".x].w").says(&["`quads` (storage): index 128 to 255"]),
-    Plant::new("padded_struct", "16u + ids.local", "15u + ids.local")
+    Fault::new("part_of_a_vector", ".x].z", ".x].w").says(&["`quads` (storage): index 128 to 255"]),
+    Fault::new("padded_struct", "16u + ids.local", "15u + ids.local")
         .says(&["`records` (storage): index 15, length 32"]),
-    Plant::new("whole_array_stored", "blocks[10][19]", "blocks[11][0]")
+    Fault::new("whole_array_stored", "blocks[10][19]", "blocks[11][0]")
         .says(&["`blocks` (storage): index 11,", "once"]),
-    Plant::new(
+    Fault::new(
         "exchanged",
         "atomicExchange(&counters[256u + ids.global.x], 7u);",
         "",
     )
     .says(&["`counters` (storage): index 256 to 383", "128 times"]),
-    Plant::new("swizzle", "quad.zx", "quad.wx").says(&["`quads` (storage): index 128 to 255"]),
-    Plant::new(
+    Fault::new("swizzle", "quad.zx", "quad.wx").says(&["`quads` (storage): index 128 to 255"]),
+    Fault::new(
         "late_in_a_padded_array",
         "word < 3u",
         "word < 3u - u32(ids.global.x == 99u)",
@@ -41,7 +41,7 @@ pub const PLANTS: &[Plant] = &[
     .says(&["written in `column.triples` (storage)", "128 times"]),
 ];
 
-#[gputest(name("HAZARD_UNWRITTEN"), fault = Plant::names(PLANTS), category("smoke"))]
+#[gputest(name("HAZARD_UNWRITTEN"), fault = Fault::names(FAULTS), category("smoke"))]
 fn unwritten(gpu: &Gpu, fault: String) {
     if fault == "exchanged" {
         gpu.waive(
@@ -49,5 +49,5 @@ fn unwritten(gpu: &Gpu, fault: String) {
             "its control gives an output its first values with atomics",
         );
     }
-    Plant::find(PLANTS, &fault).check(gpu, WGSL);
+    Fault::find(FAULTS, &fault).check(gpu, WGSL);
 }

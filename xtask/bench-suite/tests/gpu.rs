@@ -1,11 +1,12 @@
 //! Cases for `cargo xtask bench`. Each figure is a note of the form `NAME NUMBER`.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gputest_runtime::prelude::*;
 
 const RELU: &str = include_str!("../../../cargo-gputest/templates/relu.wgsl");
 
+/// Each workgroup copies 1,024 elements.
 const COPY: &str = "
 @group(0) @binding(0) var<storage, read> x: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> y: array<vec4<f32>>;
@@ -19,17 +20,17 @@ const SMALL: usize = 4096;
 /// 64 MiB of f32.
 const LARGE: usize = 1 << 24;
 
-/// Each workgroup copies a row of 1,024 elements.
-const COPY_ROWS: &str = "
-@group(0) @binding(0) var<storage, read> x: array<vec4<f32>>;
-@group(0) @binding(1) var<storage, read_write> y: array<vec4<f32>>;
-@compute @workgroup_size(256)
-fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    y[id.x] = x[id.x];
-}";
+/// The shortest time of three tries, in seconds.
+fn best_of_three(measure: impl Fn() -> Duration) -> f64 {
+    measure().min(measure()).min(measure()).as_secs_f64()
+}
 
+/// The count that an environment variable gives, or 1 without it.
 fn from_environment(variable: &str) -> usize {
-    std::env::var(variable).map_or(1, |count| count.parse().unwrap())
+    match std::env::var(variable) {
+        Ok(count) => count.parse().unwrap(),
+        Err(_) => 1,
+    }
 }
 
 fn check_relu(gpu: &Gpu) {
@@ -39,24 +40,40 @@ fn check_relu(gpu: &Gpu) {
         .bind(&x)
         .bind(&y)
         .dispatch([SMALL as u32 / 64, 1, 1]);
-    y.assert_eq(x.host().iter().map(|v| v.max(0.0)));
+    y.assert_eq(x.host().iter().map(|value| value.max(0.0)));
 }
 
 #[gputest(i = 0..from_environment("BENCH_CASES"))]
 fn small(gpu: &Gpu, i: usize) {
     check_relu(gpu);
+    // Only one case in a hundred reads its size, so that this adds little to the time.
     if i % 100 == 99
         && let Ok(status) = std::fs::read_to_string("/proc/self/status")
     {
-        let line = status
-            .lines()
-            .find(|line| line.starts_with("VmRSS:"))
-            .unwrap();
-        gpu.note(format!(
-            "resident_kib {}",
-            line.split_whitespace().nth(1).unwrap()
-        ));
+        let line = status.lines().find(|line| line.starts_with("VmRSS:"));
+        let kib = line.unwrap().split_whitespace().nth(1).unwrap();
+        gpu.note(format!("resident_kib {kib}"));
     }
+}
+
+/// Notes the GB/s at which `step` goes through an output that holds a copy of `values`.
+fn note_rate(gpu: &Gpu, name: &str, values: &[f32], step: impl Fn(&Output<f32>)) {
+    let seconds = best_of_three(|| {
+        let buffer = gpu.output(LARGE);
+        gpu.kernel(COPY)
+            .bind(&gpu.input(values))
+            .bind(&buffer)
+            .dispatch([LARGE / 1024, 1, 1]);
+        // The kernel's own time is no part of the figure.
+        gpu.device()
+            .poll(wgpu::PollType::wait_indefinitely())
+            .unwrap();
+        let start = Instant::now();
+        step(&buffer);
+        start.elapsed()
+    });
+    let gigabytes = size_of_val(values) as f64 / 1e9;
+    gpu.note(format!("{name} {}", gigabytes / seconds));
 }
 
 /// Each figure is the best of three, and a check's includes its read from the device.
@@ -64,33 +81,13 @@ fn small(gpu: &Gpu, i: usize) {
 fn large(gpu: &Gpu) {
     let values = gpu.random::<f32>(LARGE, -4.0..4.0).host().to_vec();
     let one_ulp_off: Vec<_> = values.iter().map(|value| value.next_up()).collect();
-    let time = |name: &str, step: &dyn Fn(&Output<f32>)| {
-        let once = |_| {
-            let buffer = gpu.output(LARGE);
-            gpu.kernel(COPY)
-                .bind(&gpu.input(&values))
-                .bind(&buffer)
-                .dispatch([LARGE / 1024, 1, 1]);
-            gpu.device()
-                .poll(wgpu::PollType::wait_indefinitely())
-                .unwrap();
-            let start = Instant::now();
-            step(&buffer);
-            start.elapsed()
-        };
-        let seconds = (0..3).map(once).min().unwrap().as_secs_f64();
-        gpu.note(format!(
-            "{name} {}",
-            size_of_val(&values[..]) as f64 / seconds / 1e9
-        ));
-    };
-    time("read", &|buffer| {
+    note_rate(gpu, "read", &values, |buffer| {
         gpu.check(buffer.read().len() == LARGE, "the whole buffer was read")
     });
-    time("assert_eq", &|buffer| {
+    note_rate(gpu, "assert_eq", &values, |buffer| {
         buffer.assert_eq(values.iter().copied())
     });
-    time("assert_close", &|buffer| {
+    note_rate(gpu, "assert_close", &values, |buffer| {
         buffer.assert_close(one_ulp_off.iter().copied(), Tolerance::ulps(2));
     });
 }
@@ -107,9 +104,9 @@ fn grid(gpu: &Gpu, a: usize, b: usize) {
 fn rows(gpu: &Gpu, count: usize) {
     const COLUMNS: usize = 1024;
     let x = gpu.random::<f32>(count * COLUMNS, 1.0..4.0);
-    let once = |_| {
+    let seconds = best_of_three(|| {
         let y = gpu.output::<f32>(count * COLUMNS);
-        gpu.kernel(COPY_ROWS)
+        gpu.kernel(COPY)
             .bind(&x)
             .bind(&y)
             .dispatch([count as u32, 1, 1]);
@@ -119,11 +116,8 @@ fn rows(gpu: &Gpu, count: usize) {
                 .assert_eq(expected);
         }
         start.elapsed()
-    };
-    gpu.note(format!(
-        "rows_{count} {}",
-        (0..3).map(once).min().unwrap().as_secs_f64()
-    ));
+    });
+    gpu.note(format!("rows_{count} {seconds}"));
 }
 
 gputest_runtime::main!();

@@ -1,4 +1,5 @@
-//! That work which could cost every term for every case, or a whole buffer for every row, does not.
+//! Checks that some costs grow linearly. Done naively, each would be quadratic: every term would be
+//! tried on every case, or a whole buffer read for every row.
 
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use xshell::Shell;
 
-use super::subject::{Subject, VULKAN};
+use super::runner::{Runner, VULKAN};
 use super::table::{Table, Target};
 
 /// The cases in each row of the suite's family `grid`.
@@ -24,21 +25,21 @@ const LINEAR: Target = Target::AtMost(1.5);
 /// A copy of the suite's workspace.
 struct Grid<'a> {
     sh: &'a Shell,
-    subject: &'a Subject,
+    runner: &'a Runner,
     directory: &'a Path,
     source: Vec<OsString>,
 }
 
-pub fn measure(sh: &Shell, subject: &Subject, header: &Value, table: &mut Table) -> Result<()> {
+pub fn measure(sh: &Shell, runner: &Runner, header: &Value, table: &mut Table) -> Result<()> {
     let directory = sh.create_temp_dir()?;
-    if let Some(source) = subject.copy_workspace(sh, directory.path())? {
+    if let Some(source) = runner.copy_workspace(sh, directory.path())? {
         let grid = Grid {
             sh,
-            subject,
+            runner,
             directory: directory.path(),
             source,
         };
-        // Builds it.
+        // This builds the suite, which must not count towards the first figure.
         grid.seconds(1, &["list"])?;
         compare(
             "`expect`, half of 80,000 cases failing",
@@ -57,7 +58,7 @@ pub fn measure(sh: &Shell, subject: &Subject, header: &Value, table: &mut Table)
         )?;
     }
 
-    let run = subject.run(1, &["-o", "rows", "-j1"])?;
+    let run = runner.run(1, &["-o", "rows", "-j1"])?;
     let seconds = |name| run.figures(name).pop().context("`rows` left no figure");
     let few = seconds("rows_512")?;
     let many = seconds("rows_4096")?;
@@ -74,7 +75,7 @@ pub fn measure(sh: &Shell, subject: &Subject, header: &Value, table: &mut Table)
     Ok(())
 }
 
-/// `seconds` gives the cost for a number of rows.
+/// Compares the cost of `rows` rows with that of fewer. `seconds` gives the cost for a number of rows.
 fn compare(
     what: &str,
     rows: usize,
@@ -92,16 +93,17 @@ fn compare(
     Ok(())
 }
 
+/// The parameters `a` and `b` of each case in this many rows.
 fn cells(rows: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..rows).flat_map(|a| (0..COLUMNS).map(move |b| (a, b)))
+    (0..rows).flat_map(|row| (0..COLUMNS).map(move |column| (row, column)))
 }
 
 impl Grid<'_> {
-    /// The failures follow no rule, so they take many terms.
+    /// Times `expect` on failures that follow no rule, and so take many terms.
     fn expect(&self, header: &Value, rows: usize) -> Result<f64> {
         let device = header["devices"][0]["label"]
             .as_str()
-            .context("no device")?;
+            .context("the header of the run names no device")?;
         let mut header = header.clone();
         header["planned"] = json!({ device: rows * COLUMNS });
         let mut results = format!("{header}\n");
@@ -121,20 +123,21 @@ impl Grid<'_> {
             }
             writeln!(results, "{case}")?;
         }
-        self.seconds(rows, &["expect", &self.write("results.jsonl", &results)?])
+        let file = self.write("results.jsonl", &results)?;
+        self.seconds(rows, &["expect", &file])
     }
 
+    /// Times `list` with a glob term for each case.
     fn globs(&self, rows: usize) -> Result<f64> {
         let terms: String = cells(rows)
             .map(|(a, b)| format!("grid(a={a},b={b}*)\n"))
             .collect();
-        self.seconds(
-            rows,
-            &["list", &format!("@{}", self.write("terms.txt", &terms)?)],
-        )
+        let file = self.write("terms.txt", &terms)?;
+        self.seconds(rows, &["list", &format!("@{file}")])
     }
 
-    /// An entry for each case. Most are skips, which the plan looks up, and workers look up the rest.
+    /// Times a run with an `[[expect]]` entry for each case. Most are skips, which the plan looks up,
+    /// and workers look up the rest.
     fn entries(&self, rows: usize) -> Result<f64> {
         let mut config = "devices.software = 'fallback'\n".to_owned();
         for (a, b) in cells(rows) {
@@ -149,19 +152,20 @@ impl Grid<'_> {
         self.seconds(rows, &[&["-o", "grid"], &VULKAN[..]].concat())
     }
 
-    /// Returns the file's path.
+    /// Writes a file in the workspace, and gives its path.
     fn write(&self, name: &str, text: &str) -> Result<String> {
         let path = self.directory.join(name);
         self.sh.write_file(&path, text)?;
         Ok(path.display().to_string())
     }
 
+    /// The processor time of a command, with this many rows of cases in the catalog.
     fn seconds(&self, rows: usize, args: &[&str]) -> Result<f64> {
-        let mut command = self.subject.command();
+        let mut command = self.runner.command();
         command
             .args(args)
             .args(&self.source)
             .env("BENCH_GRID", rows.to_string());
-        Ok(self.subject.cost_of(&mut command)?.processor_seconds)
+        Ok(self.runner.cost_of(&mut command)?.processor_seconds)
     }
 }

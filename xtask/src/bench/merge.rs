@@ -7,16 +7,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::subject::{Cost, Subject};
+use super::runner::{Cost, Runner};
 use super::table::{Table, Target};
 
 const SHARDS: usize = 256;
 
-pub fn measure(subject: &Subject, header: &Value, table: &mut Table) -> Result<()> {
-    let (some, many) = (
-        median_cost(subject, header, 250_000)?,
-        median_cost(subject, header, 1_000_000)?,
-    );
+pub fn measure(runner: &Runner, header: &Value, table: &mut Table) -> Result<()> {
+    let some = median_cost(runner, header, 250_000)?;
+    let many = median_cost(runner, header, 1_000_000)?;
     table.row(
         "`merge` of 250,000 records, seconds",
         some.seconds,
@@ -37,8 +35,9 @@ pub fn measure(subject: &Subject, header: &Value, table: &mut Table) -> Result<(
     Ok(())
 }
 
-/// With both outputs. The command succeeds only if it accounts for every record.
-fn median_cost(subject: &Subject, header: &Value, records: usize) -> Result<Cost> {
+/// The cost of merging this many records, to both outputs. The command succeeds only if it
+/// accounts for every record.
+fn median_cost(runner: &Runner, header: &Value, records: usize) -> Result<Cost> {
     let directory = xshell::Shell::new()?.create_temp_dir()?;
     let path = |name: &str| directory.path().join(name).display().to_string();
     let shards: Vec<_> = (0..SHARDS)
@@ -53,17 +52,19 @@ fn median_cost(subject: &Subject, header: &Value, records: usize) -> Result<Cost
         "--junit".into(),
         path("all.xml"),
     ];
-    let merge = || subject.cost_of(subject.command().arg("merge").args(&shards).args(&outputs));
-    let mut costs = (0..3).map(|_| merge()).collect::<Result<Vec<_>>>()?;
-    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Ok(costs.swap_remove(1))
+    Cost::median_of(3, || {
+        let mut merge = runner.command();
+        merge.arg("merge").args(&shards).args(&outputs);
+        runner.cost_of(&mut merge)
+    })
 }
 
-/// One case in twenty is skipped, and the names are as long as a matrix product's.
+/// Writes the results of one shard. One case in twenty is skipped, and the names are as long as a
+/// matrix product's.
 fn write_shard(path: &Path, mut header: Value, shard: usize, records: usize) -> Result<()> {
     let device = header["devices"][0]["label"]
         .as_str()
-        .context("no device")?
+        .context("the header of the run names no device")?
         .to_owned();
     let cases = (shard..records).step_by(SHARDS);
     header["devices"] = json!([header["devices"][0].take()]);

@@ -2,8 +2,8 @@
 
 mod growth;
 mod merge;
+mod runner;
 mod sanitize;
-mod subject;
 mod table;
 
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use xshell::Shell;
 
-use subject::{Subject, VULKAN};
+use runner::{Cost, Runner, VULKAN};
 use table::{Table, Target};
 
 #[derive(clap::Args)]
@@ -45,16 +45,17 @@ enum Part {
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
-    let subject = match &options.packed {
-        Some(directory) => Subject::packed(sh, directory)?,
-        None => Subject::build(sh)?,
+    let runner = match &options.packed {
+        Some(directory) => Runner::packed(sh, directory)?,
+        None => Runner::build(sh)?,
     };
     if let Some(directory) = &options.pack {
-        subject.pack(sh, directory)?;
-        sanitize::pack(sh, &subject.program, directory)?;
+        runner.pack(sh, directory)?;
+        sanitize::pack(sh, &runner.program, directory)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let header = subject.run(1, &["-o", "small"])?.header;
+    // A run of one case says which device is measured, and gives made-up results a true header.
+    let header = runner.run(1, &["-o", "small"])?.header;
     let device = &header["devices"][0];
     let cores = std::thread::available_parallelism()?;
     println!("{}, {}, {cores} cores\n", device["name"], device["driver"]);
@@ -62,86 +63,91 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     let wanted = |part| options.parts.is_empty() || options.parts.contains(&part);
     let mut table = Table::new();
     if wanted(Part::Throughput) {
-        throughput(&subject, device["software"] == true, &mut table)?;
+        throughput(&runner, device["software"] == true, &mut table)?;
     }
     if wanted(Part::Catalog) {
-        catalog(&subject, &mut table)?;
+        catalog(&runner, &mut table)?;
     }
     if wanted(Part::Checks) {
-        checks(&subject, &mut table)?;
+        checks(&runner, &mut table)?;
     }
     if wanted(Part::Merge) {
-        merge::measure(&subject, &header, &mut table)?;
+        merge::measure(&runner, &header, &mut table)?;
     }
     if wanted(Part::Growth) {
-        growth::measure(sh, &subject, &header, &mut table)?;
+        growth::measure(sh, &runner, &header, &mut table)?;
     }
     if wanted(Part::Sanitize) {
-        sanitize::measure(sh, &subject.program, options.packed.as_deref(), &mut table)?;
+        sanitize::measure(sh, &runner.program, options.packed.as_deref(), &mut table)?;
     }
-    Ok(if table.all_met() {
-        ExitCode::SUCCESS
+    if table.all_met() {
+        Ok(ExitCode::SUCCESS)
     } else {
-        ExitCode::FAILURE
-    })
+        Ok(ExitCode::FAILURE)
+    }
 }
 
-/// Rates are of the whole command, with its start-up and the opening of devices.
-fn throughput(subject: &Subject, software: bool, table: &mut Table) -> Result<()> {
-    let isolated = subject.run(
-        if software { 500 } else { 50 },
-        &["-o", "small", "--isolate"],
-    )?;
-    let some = subject.run(10_000, &["-o", "small"])?;
-    let many = subject.run(100_000, &["-o", "small"])?;
-    let (rate, gain) = if software {
-        (Target::None, 10.0)
+/// Measures the cases that run in a second. Rates are of the whole command, with its start-up
+/// and the opening of devices.
+fn throughput(runner: &Runner, software: bool, table: &mut Table) -> Result<()> {
+    // Each isolated case opens the device, which takes a hardware driver much longer.
+    let isolated_cases = if software { 500 } else { 50 };
+    let rate_target = if software {
+        Target::None
     } else {
-        (Target::AtLeast(1500.0), 300.0)
+        Target::AtLeast(1500.0)
     };
+    let least_gain = if software { 10.0 } else { 300.0 };
+
+    let isolated = runner.run(isolated_cases, &["-o", "small", "--isolate"])?;
+    let some = runner.run(10_000, &["-o", "small"])?;
+    let many = runner.run(100_000, &["-o", "small"])?;
     table.row(
         "cases a second with --isolate",
         isolated.rate(),
         Target::None,
     );
     table.row("cases a second, 10,000 cases", some.rate(), Target::None);
-    table.row("cases a second, 100,000 cases", many.rate(), rate);
+    table.row("cases a second, 100,000 cases", many.rate(), rate_target);
     table.row(
         "that, over --isolate",
         many.rate() / isolated.rate(),
-        Target::AtLeast(gain),
+        Target::AtLeast(least_gain),
     );
     table.row(
         "cost per case, 100,000 over 10,000",
         some.rate() / many.rate(),
         Target::AtMost(1.2),
     );
+    worker_memory(&many.figures("resident_kib"), table);
+    Ok(())
+}
 
-    let resident = many.figures("resident_kib");
-    let peak = |samples: &[f64]| samples.iter().copied().fold(0.0, f64::max) / 1024.0;
-    let early = peak(&resident[..resident.len() / 20]);
+/// Checks that workers do not grow, from their sizes in KiB through a run of 100,000 cases.
+fn worker_memory(resident_kib: &[f64], table: &mut Table) {
+    let first_twentieth = &resident_kib[..resident_kib.len() / 20];
+    let early_peak = peak_mib(first_twentieth);
     table.row(
         "largest worker in the first 5,000 cases, MiB",
-        early,
+        early_peak,
         Target::None,
     );
     table.row(
         "largest worker in all 100,000, MiB",
-        peak(&resident),
-        Target::AtMost(early * 1.1),
+        peak_mib(resident_kib),
+        Target::AtMost(early_peak * 1.1),
     );
-    Ok(())
 }
 
-fn catalog(subject: &Subject, table: &mut Table) -> Result<()> {
-    subject.lock(100_000)?;
+fn peak_mib(samples_kib: &[f64]) -> f64 {
+    samples_kib.iter().copied().fold(0.0, f64::max) / 1024.0
+}
+
+fn catalog(runner: &Runner, table: &mut Table) -> Result<()> {
+    runner.lock(100_000)?;
     let one_case = [["-o", "small(i=54321)"], VULKAN].concat();
     for (name, args) in [("`list`", vec!["list", "small"]), ("one case", one_case)] {
-        let mut costs = (0..5)
-            .map(|_| subject.cost(100_000, &args))
-            .collect::<Result<Vec<_>>>()?;
-        costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        let median = &costs[costs.len() / 2];
+        let median = Cost::median_of(5, || runner.cost(100_000, &args))?;
         table.row(
             &format!("{name} among 100,000, seconds"),
             median.seconds,
@@ -153,12 +159,12 @@ fn catalog(subject: &Subject, table: &mut Table) -> Result<()> {
             Target::AtMost(200.0),
         );
     }
-    subject.unlock();
+    runner.unlock();
     Ok(())
 }
 
-fn checks(subject: &Subject, table: &mut Table) -> Result<()> {
-    let run = subject.run(1, &["-o", "large"])?;
+fn checks(runner: &Runner, table: &mut Table) -> Result<()> {
+    let run = runner.run(1, &["-o", "large"])?;
     for step in ["read", "assert_eq", "assert_close"] {
         for rate in run.figures(step) {
             table.row(

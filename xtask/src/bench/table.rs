@@ -1,9 +1,28 @@
 //! The figures as a Markdown table, printed a row at a time.
 
+/// What a figure must be for the benchmark to pass.
 pub enum Target {
     None,
     AtLeast(f64),
     AtMost(f64),
+}
+
+impl Target {
+    fn is_met_by(&self, measured: f64) -> bool {
+        match *self {
+            Self::None => true,
+            Self::AtLeast(least) => measured >= least,
+            Self::AtMost(most) => measured <= most,
+        }
+    }
+
+    fn describe(&self) -> String {
+        match *self {
+            Self::None => String::new(),
+            Self::AtLeast(least) => format!("{} or more", rounded(least)),
+            Self::AtMost(most) => format!("{} or less", rounded(most)),
+        }
+    }
 }
 
 pub struct Table {
@@ -11,23 +30,19 @@ pub struct Table {
 }
 
 impl Table {
+    /// Prints the head of the table.
     pub fn new() -> Self {
         println!("| what | measured | target |\n|---|---|---|");
         Self { misses: 0 }
     }
 
     pub fn row(&mut self, what: &str, measured: f64, target: Target) {
-        let (target, met) = match target {
-            Target::None => (String::new(), true),
-            Target::AtLeast(least) => (format!("{} or more", rounded(least)), measured >= least),
-            Target::AtMost(most) => (format!("{} or less", rounded(most)), measured <= most),
-        };
-        self.misses += usize::from(!met);
-        println!(
-            "| {what} | {} | {target}{} |",
-            rounded(measured),
-            if met { "" } else { ": MISSED" }
-        );
+        let mut target_cell = target.describe();
+        if !target.is_met_by(measured) {
+            self.misses += 1;
+            target_cell += ": MISSED";
+        }
+        println!("| {what} | {} | {target_cell} |", rounded(measured));
     }
 
     pub fn all_met(&self) -> bool {
@@ -35,10 +50,13 @@ impl Table {
     }
 }
 
+/// A number with about three significant digits.
 fn rounded(number: f64) -> String {
-    let decimals = [100.0, 10.0]
-        .iter()
-        .filter(|&&bound| number < bound)
-        .count();
-    format!("{number:.decimals$}")
+    if number < 10.0 {
+        format!("{number:.2}")
+    } else if number < 100.0 {
+        format!("{number:.1}")
+    } else {
+        format!("{number:.0}")
+    }
 }

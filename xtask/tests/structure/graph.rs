@@ -6,17 +6,18 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 use syn::{ItemMod, UseTree};
 
-/// From the crate's root, which is empty.
+/// The names on the way from the crate's root to a module. The root itself has none.
 type ModulePath = Vec<String>;
 
 #[derive(Default)]
 pub struct Graph {
     /// The paths that each module writes, as it writes them.
     paths: BTreeMap<ModulePath, Vec<Vec<String>>>,
-    /// Those in its `use` items, by the name that they bring in.
+    /// The paths in `use` items, by their module and the name that they bring into it.
     imports: BTreeMap<(ModulePath, String), Vec<String>>,
 }
 
+/// Fills a graph from the syntax of one module after another.
 struct Reader<'a> {
     graph: &'a mut Graph,
     module: ModulePath,
@@ -25,14 +26,7 @@ struct Reader<'a> {
 
 impl Graph {
     pub fn of_crate(source: &Path) -> Self {
-        Self::new(&|module| {
-            let place = source.join(module.join("/"));
-            let roots = ["mod.rs", "lib.rs", "main.rs"].map(|file| place.join(file));
-            let mut files = roots.into_iter().chain([place.with_extension("rs")]);
-            files
-                .find_map(|file| std::fs::read_to_string(file).ok())
-                .unwrap()
-        })
+        Self::new(&|module| read_module(source, module))
     }
 
     /// `read` gives the text of a module's file.
@@ -40,12 +34,12 @@ impl Graph {
         let mut graph = Self::default();
         graph.paths.insert(Vec::new(), Vec::new());
         let root = syn::parse_file(&read(&[])).unwrap();
-        Reader {
+        let mut reader = Reader {
             graph: &mut graph,
             module: Vec::new(),
             read,
-        }
-        .visit_file(&root);
+        };
+        reader.visit_file(&root);
         graph
     }
 
@@ -59,49 +53,87 @@ impl Graph {
 
     /// Each pair of siblings of which the first, or a module in it, uses the second.
     pub fn uses(&self) -> BTreeSet<(String, String)> {
-        let sibling_pair = |user: &ModulePath, path: &Vec<String>| {
-            let used = self.definer(user, path)?;
-            let depth = std::iter::zip(user, &used).position(|(one, other)| one != other)?;
-            Some((user[..=depth].join("::"), used[..=depth].join("::")))
-        };
-        let all = self
-            .paths
-            .iter()
-            .flat_map(|(user, paths)| paths.iter().map(move |p| (user, p)));
-        all.filter_map(|(user, path)| sibling_pair(user, path))
-            .collect()
+        let mut uses = BTreeSet::new();
+        for (user, paths) in &self.paths {
+            for path in paths {
+                let Some(used) = self.defining_module(user, path) else {
+                    continue;
+                };
+                // If their names never differ, one module holds the other, and they are no siblings.
+                let mut names = user.iter().zip(&used);
+                if let Some(depth) = names.position(|(one, other)| one != other) {
+                    uses.insert((user[..=depth].join("::"), used[..=depth].join("::")));
+                }
+            }
+        }
+        uses
     }
 
     /// The uses that lie on a cycle, or between two.
     pub fn cycles(&self) -> BTreeSet<(String, String)> {
-        let mut left = self.uses();
+        // A use is on no cycle if nothing leads to it or on from it. Dropping it can free others.
+        let mut remaining = self.uses();
         loop {
-            let (users, used): (BTreeSet<_>, BTreeSet<_>) = left.iter().cloned().unzip();
-            let before = left.len();
-            left.retain(|(user, target)| used.contains(user) && users.contains(target));
-            if left.len() == before {
-                return left;
+            let (users, used): (BTreeSet<_>, BTreeSet<_>) = remaining.iter().cloned().unzip();
+            let count_before = remaining.len();
+            remaining.retain(|(user, target)| used.contains(user) && users.contains(target));
+            if remaining.len() == count_before {
+                return remaining;
             }
         }
     }
 
     /// The module that defines what `path` names, through any re-exports. `None` for another crate.
-    fn definer(&self, user: &[String], path: &[String]) -> Option<ModulePath> {
+    fn defining_module(&self, user: &[String], path: &[String]) -> Option<ModulePath> {
         let mut module = user.to_vec();
         for (index, name) in path.iter().enumerate() {
-            let child = [&module[..], std::slice::from_ref(name)].concat();
-            let import = self.imports.get(&(module.clone(), name.clone()));
-            match (name.as_str(), import) {
-                ("crate", _) => module.clear(),
-                ("super", _) => drop(module.pop()),
-                ("self", _) => {}
+            let mut child = module.clone();
+            child.push(name.clone());
+            match name.as_str() {
+                "crate" => module.clear(),
+                "super" => {
+                    module.pop();
+                }
+                "self" => {}
                 _ if self.paths.contains_key(&child) => module = child,
-                (_, Some(import)) if index > 0 => return self.definer(&module, import),
-                _ => return (index > 0).then_some(module),
+                // It starts at another crate, or at a name whose own `use` has been counted.
+                _ if index == 0 => return None,
+                _ => {
+                    return match self.imports.get(&(module.clone(), name.clone())) {
+                        Some(re_exported) => self.defining_module(&module, re_exported),
+                        None => Some(module),
+                    };
+                }
             }
         }
         Some(module)
     }
+}
+
+/// The text of a module's file, in the crate whose sources are in `source`.
+fn read_module(source: &Path, module: &[String]) -> String {
+    let place = source.join(module.join("/"));
+    let candidates = [
+        place.join("mod.rs"),
+        place.join("lib.rs"),
+        place.join("main.rs"),
+        place.with_extension("rs"),
+    ];
+    for file in candidates {
+        if let Ok(text) = std::fs::read_to_string(file) {
+            return text;
+        }
+    }
+    panic!("the module at {} has no file", place.display());
+}
+
+/// Whether an attribute keeps its item out of every build but that of tests.
+fn is_for_tests(attribute: &syn::Attribute) -> bool {
+    if !attribute.path().is_ident("cfg") {
+        return false;
+    }
+    let condition = attribute.parse_args::<syn::Ident>();
+    condition.is_ok_and(|condition| condition == "test" || condition == "doctest")
 }
 
 impl Reader<'_> {
@@ -113,46 +145,46 @@ impl Reader<'_> {
             .push(path);
     }
 
-    fn import(&mut self, tree: &UseTree, mut path: Vec<String>) {
-        let (item, name) = match tree {
+    /// Notes each path of a `use` item. `prefix` is the part of them that comes before `tree`.
+    fn import(&mut self, tree: &UseTree, mut prefix: Vec<String>) {
+        match tree {
             UseTree::Path(step) => {
-                path.push(step.ident.to_string());
-                return self.import(&step.tree, path);
+                prefix.push(step.ident.to_string());
+                self.import(&step.tree, prefix);
             }
             UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.import(tree, path.clone()));
+                for tree in &group.items {
+                    self.import(tree, prefix.clone());
+                }
             }
-            UseTree::Glob(_) => return self.note(path),
-            UseTree::Name(leaf) => (&leaf.ident, &leaf.ident),
-            UseTree::Rename(leaf) => (&leaf.ident, &leaf.rename),
-        };
+            UseTree::Glob(_) => self.note(prefix),
+            UseTree::Name(leaf) => self.import_item(prefix, &leaf.ident, &leaf.ident),
+            UseTree::Rename(leaf) => self.import_item(prefix, &leaf.ident, &leaf.rename),
+        }
+    }
+
+    fn import_item(&mut self, mut path: Vec<String>, item: &syn::Ident, new_name: &syn::Ident) {
         path.push(item.to_string());
-        self.graph
-            .imports
-            .insert((self.module.clone(), name.to_string()), path.clone());
+        let key = (self.module.clone(), new_name.to_string());
+        self.graph.imports.insert(key, path.clone());
         self.note(path);
     }
 }
 
 impl Visit<'_> for Reader<'_> {
     fn visit_item_mod(&mut self, item: &ItemMod) {
-        let is_test = |attribute: &syn::Attribute| {
-            attribute.path().is_ident("cfg")
-                && attribute
-                    .parse_args::<syn::Ident>()
-                    .is_ok_and(|when| when == "test" || when == "doctest")
-        };
-        if item.attrs.iter().any(is_test) || item.ident == "prelude" || item.ident == "__private" {
+        // These two only gather items from all the other modules.
+        let is_facade = item.ident == "prelude" || item.ident == "__private";
+        if is_facade || item.attrs.iter().any(is_for_tests) {
             return;
         }
         self.module.push(item.ident.to_string());
         self.graph.paths.entry(self.module.clone()).or_default();
-        match &item.content {
-            Some(_) => visit::visit_item_mod(self, item),
-            None => self.visit_file(&syn::parse_file(&(self.read)(&self.module)).unwrap()),
+        if item.content.is_some() {
+            visit::visit_item_mod(self, item);
+        } else {
+            let text = (self.read)(&self.module);
+            self.visit_file(&syn::parse_file(&text).unwrap());
         }
         self.module.pop();
     }
@@ -161,16 +193,16 @@ impl Visit<'_> for Reader<'_> {
         self.import(tree, Vec::new());
     }
 
+    /// The path in `pub(in crate::a)` is no use of that module.
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.note(
-                path.segments
-                    .iter()
-                    .map(|segment| segment.ident.to_string())
-                    .collect(),
-            );
+            let names = path
+                .segments
+                .iter()
+                .map(|segment| segment.ident.to_string());
+            self.note(names.collect());
         }
         visit::visit_path(self, path);
     }

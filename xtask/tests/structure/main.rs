@@ -32,16 +32,15 @@ fn code_spans(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn rust_files(path: PathBuf) -> Vec<PathBuf> {
-    match path.read_dir() {
-        Ok(entries) => entries
-            .flat_map(|entry| rust_files(entry.unwrap().path()))
-            .collect(),
-        Err(_) => Vec::from_iter(
-            path.extension()
-                .is_some_and(|it| it == "rs")
-                .then_some(path),
-        ),
+    let mut files = Vec::new();
+    if path.is_dir() {
+        for entry in path.read_dir().unwrap() {
+            files.extend(rust_files(entry.unwrap().path()));
+        }
+    } else if path.extension().is_some_and(|extension| extension == "rs") {
+        files.push(path);
     }
+    files
 }
 
 /// Asserts that the code of `source` has some of `words`, and has them only in the `doors`.
@@ -55,9 +54,10 @@ fn assert_behind(source: &str, words: &[&str], doors: &[&str]) {
             .filter(|line| !line.trim_start().starts_with("//"));
         code.any(|line| words.iter().any(|word| line.contains(word)))
     };
-    let (inside, outside): (Vec<_>, Vec<_>) = (rust_files(source.clone()).into_iter())
-        .filter(has_word)
-        .partition(|file| doors.iter().any(|door| file.starts_with(source.join(door))));
+    let mut files = rust_files(source.clone());
+    files.retain(has_word);
+    let is_a_door = |file: &PathBuf| doors.iter().any(|door| file.starts_with(source.join(door)));
+    let (inside, outside): (Vec<_>, Vec<_>) = files.into_iter().partition(is_a_door);
     assert!(
         !inside.is_empty() && outside.is_empty(),
         "{words:?} in {outside:#?}"
@@ -82,13 +82,8 @@ fn a_cycle_is_found_through_a_re_export() {
         );
         Graph::new(&|_| source.clone()).cycles().len()
     };
-    assert_eq!(
-        (
-            cycles("std::process::abort()"),
-            cycles("super::super::a::back()")
-        ),
-        (0, 2)
-    );
+    assert_eq!(cycles("std::process::abort()"), 0);
+    assert_eq!(cycles("super::super::a::back()"), 2);
 }
 
 #[test]
@@ -148,10 +143,37 @@ fn nextest_wgpu_and_unix_each_have_one_door() {
         &["NEXTEST_"],
         &["harness/nextest.rs"],
     );
-    assert_behind("gputest-runtime/src", &["wgpu::", "naga"], &["gpu"]);
+    // The verdict on a buffer, and the harness, must work without a device.
+    let with_a_device = [
+        "api",
+        "device",
+        "dispatch",
+        "instrument",
+        "probe",
+        "run",
+        "tests",
+    ];
+    let with_shaders = [&with_a_device[..], &["reflect"]].concat();
+    assert_behind("gputest-runtime/src", &["wgpu::"], &with_shaders);
+    assert_behind(
+        "gputest-runtime/src",
+        &["wgpu::Device", "wgpu::Buffer"],
+        &with_a_device,
+    );
+    assert_behind(
+        "gputest-runtime/src",
+        &["naga"],
+        &["device/pipeline.rs", "reflect"],
+    );
+    // Every pass goes through this, so none can bind or dispatch in a way of its own.
+    assert_behind(
+        "gputest-runtime/src",
+        &["create_bind_group(", "dispatch_workgroups"],
+        &["dispatch/command.rs"],
+    );
     assert_behind(
         "gputest-runtime/src",
         &unix[1..],
-        &["harness/warm", "gpu/pages.rs", "gpu/tests"],
+        &["harness/warm", "support/pages.rs", "tests"],
     );
 }

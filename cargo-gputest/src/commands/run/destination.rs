@@ -8,24 +8,29 @@ use crate::report::{Ending, Timings};
 use crate::results::{Output, Retired};
 use crate::{files, select, terminal};
 
+/// The results file of a run.
 #[derive(Default)]
 pub struct Destination {
     /// The file that the run writes.
     written: Option<PathBuf>,
     /// What `--results` names, if the run reads that file too. It stays until the run has ended.
     input: Option<PathBuf>,
+    /// Whether `input` is the baseline of `perf`, and not the file of `--failed`.
     is_baseline: bool,
     pub retired: Retired,
 }
 
 impl Destination {
-    /// Retires what an earlier run left. It comes before every step that can fail.
-    pub fn clear(args: &RunArgs, baseline: Option<&Path>) -> Result<Self, Error> {
-        let mut replaceable = Vec::from_iter(args.failed.clone().flatten());
+    /// Chooses the file, and retires what an earlier run left. This must come before every step
+    /// that can fail.
+    pub fn prepare(args: &RunArgs, baseline: Option<&Path>) -> Result<Self, Error> {
+        // `--results` may name these inputs, which are results files themselves, but no others.
+        let mut replaceable: Vec<PathBuf> = Vec::new();
+        replaceable.extend(args.failed.clone().flatten());
         replaceable.extend(baseline.map(Path::to_owned));
-        let mut sources = select::files_of_terms(&args.select);
-        sources.extend(args.source.archive_file.clone());
-        let inputs = [&replaceable[..], &sources].concat();
+        let mut inputs = replaceable.clone();
+        inputs.extend(select::files_of_terms(&args.select));
+        inputs.extend(args.source.archive_file.clone());
 
         let mut destination = Self {
             written: args.results.clone(),
@@ -38,42 +43,40 @@ impl Destination {
             destination.input = Some(results.clone());
             destination.is_baseline = files::is_among(results, baseline.as_slice());
         }
-        // A merge would keep an old shard's failures, and a `.new` file is only of the last run.
-        let must_go = args.select.partition.is_some() || destination.input.is_some();
-        let kind = if must_go {
-            Output::ResultsToRemove
-        } else {
-            Output::Results
-        };
-        let results = destination.written.as_deref().map(|path| (kind, path));
-        let junit = args.junit.as_deref().map(|path| (Output::Junit, path));
-        let outputs = || results.into_iter().chain(junit);
-        destination.retired = Retired::retire(outputs(), &inputs)?;
+
+        let mut outputs = Vec::new();
+        if let Some(path) = destination.written.as_deref() {
+            // A merge would keep an old shard's failures, and a `.new` file is only of the last run.
+            if args.select.partition.is_some() || destination.input.is_some() {
+                outputs.push((Output::ResultsToRemove, path));
+            } else {
+                outputs.push((Output::Results, path));
+            }
+        }
+        if let Some(path) = args.junit.as_deref() {
+            outputs.push((Output::Junit, path));
+        }
+        destination.retired = Retired::retire(outputs.iter().copied(), &inputs)?;
+
         files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
         files::check_distinct(destination.path(), args.junit.as_deref())?;
-        outputs().try_for_each(|(_, path)| files::check_apart(path, &inputs))?;
+        for (_, path) in outputs {
+            files::check_apart(path, &inputs)?;
+        }
         Ok(destination)
     }
 
+    /// The file that the run writes, if it writes one.
     pub fn path(&self) -> Option<&Path> {
         self.written.as_deref()
     }
 
     /// Lets the results replace the input of their name, or says why not and where they are instead.
-    pub fn settle(&self, ending: &Ending, timings: Option<&Timings>) -> Result<(), Error> {
+    pub fn finish(&self, ending: &Ending, timings: Option<&Timings>) -> Result<(), Error> {
         let (Some(written), Some(input)) = (&self.written, &self.input) else {
             return Ok(());
         };
-        let objection = if !ending.is_whole {
-            Some("this run is incomplete".to_owned())
-        } else if !self.is_baseline {
-            None
-        } else if !ending.verdict.is_green() {
-            Some("this run is not green".to_owned())
-        } else {
-            timings.and_then(Timings::unfit_for_baseline)
-        };
-        let Some(objection) = objection else {
+        let Some(reason) = self.reason_to_keep_input(ending, timings) else {
             return files::replace(input, written);
         };
         let role = if self.is_baseline {
@@ -82,7 +85,7 @@ impl Destination {
             "the file of failures"
         };
         terminal::note(format_args!(
-            "{role} {} is unchanged, since {objection}",
+            "{role} {} is unchanged, since {reason}",
             input.display()
         ));
         terminal::note(format_args!(
@@ -90,5 +93,19 @@ impl Destination {
             written.display()
         ));
         Ok(())
+    }
+
+    fn reason_to_keep_input(&self, ending: &Ending, timings: Option<&Timings>) -> Option<String> {
+        if !ending.is_whole {
+            return Some("this run is incomplete".to_owned());
+        }
+        if !self.is_baseline {
+            return None;
+        }
+        // A slower run that became the baseline would pass the next time.
+        if !ending.verdict.is_green() {
+            return Some("this run is not green".to_owned());
+        }
+        timings?.unfit_for_baseline()
     }
 }

@@ -1,208 +1,133 @@
-//! `cargo gputest run`.
+//! `cargo gputest run`, and the stages that `perf` shares with it.
 
 mod destination;
 mod header;
+mod last_failures;
+mod planned;
 
-use gputest_metadata::protocol::Settings;
+use tracing::{debug, debug_span};
 
 pub(super) use destination::Destination;
-use header::header;
+use planned::{PlannedRun, Recorder};
 
 use super::inventory::Inventory;
 use crate::args::RunArgs;
-use crate::devices::Devices;
 use crate::discover::Project;
 use crate::error::{Error, Exit};
-use crate::execute::{Event, Execution, Pace};
-use crate::failed::{self, Failures};
+use crate::execute::Execution;
+use crate::failed::Failures;
 use crate::nextest::UserArgs;
-use crate::plan::{Plan, Seeds};
-use crate::report::{self, Doubts, Reporter, Rerun, Timings};
-use crate::results::Header;
+use crate::report::{self, Reporter, Timings};
 use crate::select::Filter;
-use crate::{interrupt, terminal};
+use crate::terminal;
+use crate::terminal::trace::Stage;
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
-    let mut destination = Destination::clear(&args, None)?;
-    carry_out(
-        &args,
-        &mut destination,
-        Filter::read(args.select.clone())?,
-        None,
-    )
+    let mut destination = Destination::prepare(&args, None)?;
+    let filter = Filter::read(args.select.clone())?;
+    run_cases(args, filter, &mut destination, None)
 }
 
-/// With `timings`, the cases that pass are timed as well.
-pub(super) fn carry_out(
-    args: &RunArgs,
+/// Takes a run through all its stages. With `timings`, the cases that pass are timed as well.
+pub(super) fn run_cases(
+    args: RunArgs,
+    filter: Filter,
     destination: &mut Destination,
-    mut filter: Filter,
     mut timings: Option<Timings>,
 ) -> Result<Exit, Error> {
-    let perf = timings.is_some();
-    let (args, earlier) = &prepare(args, &mut filter, perf)?;
-    let wanted_again = earlier.as_ref().filter(|_| filter.may_have_vanished);
+    let is_perf = timings.is_some();
+    let Request {
+        args,
+        filter,
+        earlier,
+    } = Request::new(args, filter, is_perf)?;
+    // A user who names cases beside `--failed` has not asked for every failure.
+    let required = earlier
+        .as_ref()
+        .filter(|_| filter.includes_earlier_failures);
+
+    // Discover, select and plan.
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         Inventory::with_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
-    let Inventory {
-        catalog,
-        selection,
-        adhoc,
-        ..
-    } = &inventory;
-
-    let mut plan = Plan::new(
-        catalog,
-        &project.config,
-        selection,
-        args.select.partition,
-        &devices,
-    );
-    let user = UserArgs::new(&args.nextest);
-    let execution = Execution::new(&project, catalog, &user)?;
-    execution.narrow(&mut plan)?;
-    let seeds = match earlier {
-        Some(earlier) => earlier.narrow(&mut plan, catalog),
-        None => Seeds::Consecutive {
-            first: args.seed,
-            count: args.repeat.get(),
-        },
-    };
-
-    let header = header(
-        args,
+    let nextest_args = UserArgs::new(&args.nextest);
+    // Once a case has started, this holds off a signal for as long as it lives: to the very end.
+    let execution = Execution::new(&project, &inventory.catalog, &nextest_args)?;
+    let run = PlannedRun::new(
+        &args,
         &project,
         &inventory,
         &devices,
-        &plan,
-        &seeds,
-        timings.as_ref(),
-    );
-    let settings = settings(args, &project, &devices, perf)?;
-    let with_bar = !user.shows_nextest();
+        &execution,
+        earlier.as_ref(),
+    )?;
+
+    // Open the outputs, and execute.
+    let header = header::header(&run, timings.as_ref());
+    let settings = run.settings(is_perf)?;
+    let with_progress_bar = !nextest_args.shows_nextest();
     let mut reporter = Reporter::start(
-        args,
+        &args,
         destination.path(),
         &header,
-        catalog,
-        &plan,
-        &seeds,
-        with_bar,
+        &inventory.catalog,
+        &run.plan,
+        &run.seeds,
+        with_progress_bar,
     )?;
     destination.retired.replaced();
-
-    // From here on the files exist, so an error goes into the verdict that they carry.
-    let mut doubts = Doubts::default();
-    let mut run_rounds = || {
-        plan.skipped(catalog, header.seed)
-            .try_for_each(|record| reporter.add(record))?;
-        let pace = Pace {
-            jobs: args.jobs.map(usize::from),
-            timeout: args.timeout,
-        };
-        for round in seeds.rounds(&plan).take_while(|_| !interrupt::requested()) {
-            let said = execution.run(&round, pace, &settings, |event| {
-                hand_over(event, &header, timings.as_mut(), &mut reporter)
-            })?;
-            doubts.complaint = doubts.complaint.take().or(said);
-        }
-        Ok(())
+    let recorder = Recorder {
+        header: &header,
+        reporter: &mut reporter,
+        timings: timings.as_mut(),
     };
-    let mut error = run_rounds().err();
-    let was_stopped = error.is_some() || interrupt::requested();
-    reporter.summarize(&Rerun::new(args, adhoc.names.clone()), was_stopped);
-    if let Some(timings) = &mut timings {
-        error = error.or(timings.print().err());
-        doubts.comparison = timings.lack_of_comparison();
-    }
-    if let Some(earlier) = wanted_again {
-        doubts
-            .vanished
-            .extend(earlier.vanished(catalog, &project.scope));
-    }
-    let had_error = error.is_some();
-    let ending = reporter.conclude(Doubts { error, ..doubts })?;
-    destination.settle(&ending, timings.as_ref())?;
+    let outcome = run.execute(&execution, &settings, recorder);
 
+    // Report.
+    let _stage = Stage::enter(debug_span!("report"));
+    let problems = run.summarize(&reporter, outcome, timings.as_mut(), required);
+    let had_error = problems.error.is_some();
+    let ending = reporter.conclude(problems)?;
+    debug!(
+        failures = ending.failures.len(),
+        is_whole = ending.is_whole,
+        "gave the verdict"
+    );
+    destination.finish(&ending, timings.as_ref())?;
     inventory.note_held_back();
-    // A failure that `--failed` did not get to is still one of the last.
-    let supersedes = earlier
-        .as_ref()
-        .is_none_or(|old| ending.is_whole && old.are_all_in(&plan, catalog));
-    if supersedes && !had_error && args.source.archive_file.is_none() {
-        failed::remember(
-            project.build.target_dir(),
-            &project.root,
-            header,
-            ending.failures,
-        )
-        .unwrap_or_else(terminal::warning);
+    if !had_error && run.replaces_last_failures(&ending, earlier.as_ref()) {
+        last_failures::save(&project, header, ending.failures);
     }
     Ok(ending.verdict.exit)
 }
 
-/// The timings see a record first, since a baseline may fail it.
-fn hand_over(
-    event: Event,
-    header: &Header,
-    timings: Option<&mut Timings>,
-    reporter: &mut Reporter<'_>,
-) -> Result<(), Error> {
-    match event {
-        Event::Ended(mut record) => {
-            if let Some((timings, device)) = timings.zip(header.device(&record.device)) {
-                timings.add(device, &mut record);
-            }
-            reporter.add(*record)
-        }
-        Event::Progress(text) => {
-            reporter.progress(text);
-            Ok(())
-        }
-    }
+/// What the user has asked for, with all that `--failed` implies.
+struct Request {
+    args: RunArgs,
+    filter: Filter,
+    /// The failures that are to run again, under `--failed`.
+    earlier: Option<Failures>,
 }
 
-/// The steps before the build. Returns the arguments as `--failed` completes them.
-fn prepare(
-    args: &RunArgs,
-    filter: &mut Filter,
-    perf: bool,
-) -> Result<(RunArgs, Option<Failures>), Error> {
-    let mut args = args.clone();
-    let earlier = args
-        .failed
-        .as_ref()
-        .map(|file| Failures::find(file.as_deref(), &args.source));
-    let earlier = earlier.transpose()?;
-    if let Some(earlier) = &earlier {
-        earlier.aim(&mut args, filter)?;
-        earlier.keep_mode(&mut args, perf);
-        earlier.compare_flags(&report::portable_flags(&args));
+impl Request {
+    fn new(args: RunArgs, filter: Filter, is_perf: bool) -> Result<Self, Error> {
+        let Some(file) = &args.failed else {
+            return Ok(Self {
+                args,
+                filter,
+                earlier: None,
+            });
+        };
+        let earlier = last_failures::load(file.as_deref(), &args.source)?;
+        let filter = earlier.complete_filter(filter)?;
+        let args = earlier.complete_args(args, is_perf);
+        for warning in earlier.warnings(&report::portable_flags(&args), is_perf) {
+            terminal::warning(warning);
+        }
+        Ok(Self {
+            args,
+            filter,
+            earlier: Some(earlier),
+        })
     }
-    Ok((args, earlier))
-}
-
-fn settings(
-    args: &RunArgs,
-    project: &Project,
-    devices: &Devices,
-    perf: bool,
-) -> Result<Settings, Error> {
-    // Each suite runs in its own package's directory.
-    let save_buffers = args.save_buffers.as_deref().map(|directory| {
-        let made = std::fs::create_dir_all(directory).and_then(|()| std::path::absolute(directory));
-        made.map_err(Error::file("make", directory))
-    });
-    let mut config = project.config.clone();
-    config.strict |= args.strict;
-    Ok(Settings {
-        devices: devices.all.clone(),
-        config,
-        seed: args.seed,
-        isolate: args.isolate,
-        save_buffers: save_buffers.transpose()?,
-        perf,
-        sanitize: args.sanitize,
-    })
 }

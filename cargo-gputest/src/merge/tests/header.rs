@@ -5,7 +5,9 @@ use crate::results::FORMAT;
 
 /// The merged file of `samples`.
 fn merged(samples: &[Sample], config: &str) -> Sample {
-    let (Merged { header, .. }, records) = merge(samples, config);
+    let Merged {
+        header, records, ..
+    } = merge(samples, config);
     Sample {
         header,
         records,
@@ -32,7 +34,8 @@ fn a_merged_file_plans_every_case_of_every_device_and_is_no_shard() {
             .map(|(label, cases)| (label.to_owned(), cases))
             .into()
     );
-    assert_eq!((all.header.format, all.header.shard), (FORMAT, None));
+    assert_eq!(all.header.format, FORMAT);
+    assert_eq!(all.header.shard, None);
     assert_eq!(all.header.merged_from.len(), 4);
 }
 
@@ -62,10 +65,10 @@ fn rules_at_hand_replace_those_that_the_files_carry() {
     assert_problem(
         &samples,
         "",
-        r#"no results are from the required { device = "y" }"#,
+        r#"no results are from the required device { device = "y" }"#,
     );
     assert_eq!(
-        merge(&samples, "merge.require = [{ device = 'x' }]").0.exit,
+        merge(&samples, "merge.require = [{ device = 'x' }]").exit,
         Exit::Success
     );
 }
@@ -90,7 +93,7 @@ fn the_devices_are_known_before_any_record_is_read() {
 fn with_no_header_to_go_by_the_merged_file_still_has_a_format() {
     let Merged {
         header, problems, ..
-    } = merge(&[], "").0;
+    } = merge(&[], "");
     assert_eq!(header.format, FORMAT);
     assert_eq!(problems, ["no file has results from any device"]);
 }

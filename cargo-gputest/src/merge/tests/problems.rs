@@ -3,7 +3,7 @@
 use super::*;
 
 fn problems(samples: &[Sample]) -> Vec<String> {
-    merge(samples, "").0.problems
+    merge(samples, "").problems
 }
 
 #[test]
@@ -16,27 +16,20 @@ fn an_empty_file_is_a_problem_only_while_something_is_missing() {
         shard("x", 1, Pass).write(&path("1")),
         shard("x", 2, Pass).write(&path("2")),
     ];
-    let account = |paths| merge_files(paths, "").0;
     let unbegun = Error::ResultsUnbegun(path("empty")).to_string();
 
-    let Merged {
-        problems,
-        warnings,
-        exit,
-        ..
-    } = account(&paths);
+    let whole = merge_files(&paths, "");
+    assert_eq!(whole.problems, [""; 0]);
+    assert_eq!(whole.warnings, [unbegun.as_str()]);
+    assert_eq!(whole.exit, Exit::Success);
+
+    let short = merge_files(&paths[..2], "");
     assert_eq!(
-        (problems, warnings, exit),
-        (vec![], vec![unbegun.clone()], Exit::Success)
+        short.problems,
+        ["vulkan acme x is missing shard 2/2", &unbegun]
     );
-    let Merged {
-        problems,
-        warnings,
-        exit,
-        ..
-    } = account(&paths[..2]);
-    assert_eq!(problems, ["vulkan acme x is missing shard 2/2", &unbegun]);
-    assert_eq!((warnings, exit), (vec![], Exit::Incomplete));
+    assert_eq!(short.warnings, [""; 0]);
+    assert_eq!(short.exit, Exit::Incomplete);
 }
 
 #[test]
@@ -46,35 +39,21 @@ fn a_file_of_another_run_fills_no_gap() {
     });
     let other_cut = Sample::on("x", &[("a", Pass), ("b", Pass)]);
     for stray in [other_run, other_cut] {
-        let (account, records) = merge(&[shard("x", 1, Pass), shard("x", 1, Pass), stray], "");
-        assert_eq!(
-            account.problems[1..],
-            ["vulkan acme x is missing shard 2/2"]
-        );
-        assert_eq!(
-            records
-                .iter()
-                .map(|record| &*record.name)
-                .collect::<Vec<_>>(),
-            ["a"]
-        );
+        let merged = merge(&[shard("x", 1, Pass), shard("x", 1, Pass), stray], "");
+        assert_eq!(merged.problems[1..], ["vulkan acme x is missing shard 2/2"]);
+        let names: Vec<_> = merged.records.iter().map(|record| &record.name).collect();
+        assert_eq!(names, ["a"]);
     }
 }
 
 #[test]
 fn a_shard_with_fewer_repeats_does_not_stand_for_one_with_more() {
-    let repeated = changed(
-        shard("x", 2, Pass),
-        |Sample {
-             header, records, ..
-         }| {
-            header.repeat = 2;
-            records.push(Record {
-                seed: 1,
-                ..records[0].clone()
-            });
-        },
-    );
+    let mut repeated = shard("x", 2, Pass);
+    repeated.header.repeat = 2;
+    repeated.records.push(Record {
+        seed: 1,
+        ..repeated.records[0].clone()
+    });
     let words = "different seed: 0, where the others have 0 with --repeat 2";
     assert_problem(&[shard("x", 1, Pass), repeated], "", words);
 }
@@ -91,15 +70,18 @@ fn a_shard_that_did_not_finish_is_one_problem() {
 
 #[test]
 fn missing_shards_are_listed_until_they_are_too_many() {
-    let of = |count| {
-        problems(&[changed(shard("x", 2, Pass), |s| {
-            s.header.shard = Some(Shard { index: 2, count })
-        })])
+    let with_only_second_of = |count| {
+        let mut sample = shard("x", 2, Pass);
+        sample.header.shard = Some(Shard { index: 2, count });
+        problems(&[sample])
     };
-    assert_eq!(of(4), ["vulkan acme x is missing shards 1/4, 3/4, 4/4"]);
-    let many = of(1000).concat();
+    assert_eq!(
+        with_only_second_of(4),
+        ["vulkan acme x is missing shards 1/4, 3/4, 4/4"]
+    );
+    let many = with_only_second_of(1000).concat();
     assert!(
-        many.starts_with("vulkan acme x is missing 999 shards, from 1/1000, 3/1000"),
+        many.starts_with("vulkan acme x is missing 999 shards, starting with 1/1000, 3/1000"),
         "{many}"
     );
     assert!(many.ends_with(", 33/1000"), "{many}");
@@ -133,8 +115,8 @@ fn a_runs_own_problem_keeps_its_exit_code_until_another_try_mends_it() {
         let bad = changed(good.clone(), |sample| {
             sample.problems.push(Problem::new(exit, "why"))
         });
-        assert_eq!(statuses(std::slice::from_ref(&bad)).1, exit);
-        assert_eq!(statuses(&[bad, good.clone()]).1, after_another_try);
+        assert_eq!(exit_code(std::slice::from_ref(&bad)), exit);
+        assert_eq!(exit_code(&[bad, good.clone()]), after_another_try);
     }
 }
 
@@ -146,29 +128,34 @@ fn a_plain_shard_does_not_stand_for_a_timed_one() {
 
 #[test]
 fn only_a_shard_of_the_same_class_makes_up_for_timing_or_comparing_nothing() {
-    let perf = |model, index, lack: Option<Error>| {
+    let perf = |model, index, error: Option<Error>| {
         changed(shard(model, index, Pass), |sample| {
             sample.header.perf = true;
             sample.header.baseline = true;
-            if !matches!(lack, Some(Error::NothingTimed)) {
+            if !matches!(error, Some(Error::NothingTimed)) {
                 sample.records[0].timing = Some(Default::default());
             }
-            sample.problems.extend(lack.as_ref().map(Problem::from));
+            sample.problems.extend(error.as_ref().map(Problem::from));
         })
     };
     let compared = |model, index| perf(model, index, None);
     let untimed = |index| perf("x", index, Some(Error::NothingTimed));
-    let new = |index| perf("x", index, Some(Error::BaselineUnrelated("b".into())));
+    let unrelated = |index| perf("x", index, Some(Error::BaselineUnrelated("b".into())));
     let without_baseline = changed(compared("x", 2), |sample| sample.header.baseline = false);
     for (samples, exit) in [
         (vec![untimed(1), compared("x", 2)], Exit::Success),
-        (vec![new(1), compared("x", 2)], Exit::Success),
+        (vec![unrelated(1), compared("x", 2)], Exit::Success),
         (vec![untimed(1), untimed(2)], Exit::NothingRan),
-        (vec![new(1), new(2)], Exit::Usage),
-        (vec![untimed(1), new(2)], Exit::Usage),
-        (vec![new(1), without_baseline], Exit::Usage),
+        (vec![unrelated(1), unrelated(2)], Exit::Usage),
+        (vec![untimed(1), unrelated(2)], Exit::Usage),
+        (vec![unrelated(1), without_baseline], Exit::Usage),
         (
-            vec![new(1), new(2), compared("y", 1), compared("y", 2)],
+            vec![
+                unrelated(1),
+                unrelated(2),
+                compared("y", 1),
+                compared("y", 2),
+            ],
             Exit::Usage,
         ),
         (
@@ -176,7 +163,7 @@ fn only_a_shard_of_the_same_class_makes_up_for_timing_or_comparing_nothing() {
             Exit::NothingRan,
         ),
     ] {
-        let merged = merge(&samples, "").0;
+        let merged = merge(&samples, "");
         assert_eq!(merged.exit, exit, "{:?}", merged.problems);
     }
 }

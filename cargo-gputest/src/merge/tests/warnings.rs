@@ -4,6 +4,7 @@ use gputest_metadata::coverage::Coverage;
 use gputest_metadata::warning::Warning;
 
 use super::*;
+use crate::results::strict;
 
 fn warned(status: Status, kind: &str) -> Sample {
     changed(shard("x", 1, status), |sample| {
@@ -12,8 +13,8 @@ fn warned(status: Status, kind: &str) -> Sample {
 }
 
 fn strictly(first: Sample) -> (Status, Exit) {
-    let (merged, records) = merge(&[first, shard("x", 2, Pass)], "strict = true");
-    (records[0].status, merged.exit)
+    let merged = merge(&[first, shard("x", 2, Pass)], "strict = true");
+    (merged.records[0].status, merged.exit)
 }
 
 #[test]
@@ -72,33 +73,23 @@ fn the_warning_that_every_shard_has_is_kept_once() {
                 .push(Warning::new("lost-test", "doubt"));
         })
     });
-    let (merged, _) = merge(&shards, "");
-    assert_eq!(
-        (merged.header.warnings.len(), merged.exit),
-        (1, Exit::Success)
-    );
-    assert_eq!(merge(&shards, "strict = true").0.exit, Exit::CaseFailed);
+    let merged = merge(&shards, "");
+    assert_eq!(merged.header.warnings.len(), 1);
+    assert_eq!(merged.exit, Exit::Success);
+    assert_eq!(merge(&shards, "strict = true").exit, Exit::CaseFailed);
 }
 
 #[test]
 fn a_twin_cards_warning_is_not_lost() {
-    let twins = changed(
-        Sample::on("x", &[("a", Pass)]),
-        |Sample {
-             header, records, ..
-         }| {
-            let label = "vulkan1".to_owned();
-            header.devices.push(Device {
-                label: label.clone(),
-                ..header.devices[0].clone()
-            });
-            let warnings = vec![Warning::new("weak-check", "doubt")];
-            records.push(Record {
-                device: label,
-                warnings,
-                ..records[0].clone()
-            });
-        },
-    );
-    assert_eq!(merge(&[twins], "").1[0].warnings.len(), 1);
+    let twins = twin_cards_with(|record| record.warnings.push(Warning::new("weak-check", "doubt")));
+    assert_eq!(merge(&[twins], "").records[0].warnings.len(), 1);
+}
+
+#[test]
+fn a_case_that_a_warning_fails_has_that_warning_for_its_headline() {
+    let samples = [warned(Pass, "weak-check"), shard("x", 2, Pass)];
+    let record = merge(&samples, "strict = true").records.remove(0);
+    let diagnostic = record.diagnostic.unwrap();
+    assert_eq!(diagnostic.headline, "doubt");
+    assert_eq!(diagnostic.to_string(), record.message);
 }

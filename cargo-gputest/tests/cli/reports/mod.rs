@@ -6,6 +6,8 @@ mod warnings;
 
 pub use verdicts::assert_one_verdict;
 
+use gputest_metadata::diagnostic::Diagnostic;
+
 use crate::support::{DEVICE, Workspace};
 
 #[test]
@@ -17,14 +19,8 @@ fn passes_are_counted_and_not_listed() {
         .says("18 passed")
         .never_says("PASS");
     assert!(quiet.stdout.is_empty() && !quiet.stderr.contains('\x1b'));
-    assert_eq!(
-        workspace
-            .run("-o ADD --verbose")
-            .stderr
-            .matches("PASS")
-            .count(),
-        18
-    );
+    let verbose = workspace.run("-o ADD --verbose");
+    assert_eq!(verbose.stderr.matches("PASS").count(), 18);
     workspace.run("-o ADD_ID --color always").says("\x1b[");
 }
 
@@ -33,7 +29,7 @@ fn failures_come_last_with_what_they_share_and_a_command() {
     let workspace = Workspace::fixture();
     let ran = workspace.run("-p faulty -o drops_tail --seed 7").exits(100);
     let ran = ran
-        .says("all 5 have n % 64 != 0")
+        .says("it fails when n is not a multiple of 64 (5 cases), and passes otherwise (3 cases)")
         .says("3 passed, 5 failed");
     assert_eq!(ran.stderr.matches("rerun: ").count(), 5);
 
@@ -46,18 +42,32 @@ fn failures_come_last_with_what_they_share_and_a_command() {
 }
 
 #[test]
+fn a_failure_is_stored_as_text_and_as_data() {
+    let workspace = Workspace::fixture();
+    workspace
+        .run("-p faulty -o 'drops_tail(n=6{4,5})'")
+        .exits(100);
+    let records = workspace.records();
+    assert!(records["drops_tail(n=64)"]["diagnostic"].is_null());
+
+    let failure = &records["drops_tail(n=65)"];
+    let diagnostic: Diagnostic = serde_json::from_value(failure["diagnostic"].clone()).unwrap();
+    assert_eq!(failure["message"], diagnostic.to_string());
+}
+
+#[test]
 fn repeat_finds_a_rare_seed_and_the_command_repeats_it() {
     let workspace = Workspace::fixture();
     workspace.run("-p faulty -o one_seed_in_fifty").exits(0);
     let ran = workspace
         .run("-p faulty -o one_seed_in_fifty --repeat 200")
         .exits(100);
-    let seeds = workspace
-        .results("results.jsonl")
-        .1
-        .into_iter()
-        .map(|case| case["seed"].as_u64());
-    assert_eq!(Vec::from_iter(seeds.flatten()), Vec::from_iter(0..200));
+    let (_, cases) = workspace.results("results.jsonl");
+    let seeds: Vec<_> = cases
+        .iter()
+        .filter_map(|case| case["seed"].as_u64())
+        .collect();
+    assert_eq!(seeds, Vec::from_iter(0..200));
     workspace.shell(ran.rerun()).exits(100);
 }
 
@@ -72,7 +82,7 @@ fn data_depends_on_the_name_and_the_seed_alone() {
         let mut files: Vec<_> = directory
             .read_dir()
             .unwrap()
-            .map(|f| f.unwrap().path())
+            .map(|entry| entry.unwrap().path())
             .collect();
         files.sort();
         let contents: Vec<_> = files
@@ -96,10 +106,9 @@ fn the_results_file_starts_with_the_run() {
         .run("-o ADD_ID,needs_too_much --seed 3 --partition hash:1/1")
         .exits(0);
     let (run, cases) = workspace.results("results.jsonl");
-    assert_eq!(
-        (&run["type"], &run["format"], &run["seed"]),
-        (&"run".into(), &1.into(), &3.into())
-    );
+    assert_eq!(run["type"], "run");
+    assert_eq!(run["format"], 1);
+    assert_eq!(run["seed"], 3);
     assert_eq!(run["devices"][0]["label"], DEVICE);
     assert!(
         cases

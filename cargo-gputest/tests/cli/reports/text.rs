@@ -2,27 +2,27 @@
 
 use crate::support::{Ran, Workspace};
 
-/// As in a JSON string.
+/// Control codes and workflow commands, escaped as in a string of JSON or TOML.
 const UNRULY: &str =
     r"\u001b[2J\u001b]0;title\u0007\u009b\n  ::stop-commands::x\r::error::y ##[error]z";
 
-/// The only workflow commands are our own annotations, and nothing steers the terminal.
+const OUR_ANNOTATIONS: [&str; 3] = ["::error title=", "::error file=", "::warning title="];
+
+/// Asserts that the only workflow commands are our own annotations, and that nothing steers the
+/// terminal.
 #[track_caller]
 fn assert_harmless(ran: Ran) -> Ran {
     for stream in [&ran.stdout, &ran.stderr] {
-        let is_ours = |line: &str| {
-            ["::error title=", "::error file=", "::warning title="]
-                .iter()
-                .any(|it| line.starts_with(it))
-        };
-        let mut commands = stream
-            .lines()
-            .filter(|line| line.trim_start().starts_with("::"));
-        assert!(commands.all(is_ours) && !stream.contains("##["), "{stream}");
-        assert!(
-            !stream.contains(|c: char| c.is_control() && c != '\n'),
-            "{stream:?}"
-        );
+        for line in stream.lines() {
+            if line.trim_start().starts_with("::") {
+                let is_ours = OUR_ANNOTATIONS.iter().any(|start| line.starts_with(start));
+                assert!(is_ours, "{stream}");
+            }
+        }
+        // GitHub's older form of a command may stand anywhere in a line.
+        assert!(!stream.contains("##["), "{stream}");
+        let is_control_code = |character: char| character.is_control() && character != '\n';
+        assert!(!stream.contains(is_control_code), "{stream:?}");
     }
     ran
 }
@@ -65,9 +65,12 @@ fn no_text_of_a_results_file_is_a_command_or_a_control_code() {
         "by the test",
         "ADD_ID",
     ];
-    let mark = |results: String, text| results.replace(text, &format!("{UNRULY}{text}"));
+    let mut unruly = clean.to_owned();
+    for text in texts {
+        unruly = unruly.replace(text, &format!("{UNRULY}{text}"));
+    }
     workspace.write("clean.jsonl", clean);
-    workspace.write("r.jsonl", texts.into_iter().fold(clean.to_owned(), mark));
+    workspace.write("r.jsonl", unruly);
     for args in [
         "merge r.jsonl",
         "diff clean.jsonl r.jsonl",

@@ -50,6 +50,7 @@ fn every_way_to_end_has_one_verdict() {
 fn junit_that_cannot_be_written_leaves_no_green_results() {
     let workspace = Workspace::fixture();
     workspace.run("-o ADD_ID").exits(0);
+    // /dev/full can be opened, and fails only when it is written.
     workspace
         .gputest("merge results.jsonl --results all.jsonl --junit /dev/full")
         .exits(2);
@@ -104,6 +105,7 @@ fn an_early_error_leaves_no_old_file_green() {
             .says("these results are old")
             .says("1 passed");
     }
+    // A file that is marked already gets no second line.
     workspace.gputest("--seed x --results old.jsonl").exits(2);
     assert_eq!(
         workspace
@@ -112,6 +114,7 @@ fn an_early_error_leaves_no_old_file_green() {
             .count(),
         1
     );
+    // A shard's file would pass for another try, and a file without a last newline takes no line.
     for (old, args) in [(&*green, "--partition hash:1/1"), (green.trim_end(), "")] {
         workspace.write("old.jsonl", old);
         workspace
@@ -126,6 +129,7 @@ fn an_early_error_leaves_no_old_file_green() {
         workspace.gputest(&format!("{args} --results old.jsonl"));
         assert_eq!(workspace.read("old.jsonl"), green, "{args}");
     }
+    // Removing a link would leave the green file behind it, so that file is emptied.
     std::os::unix::fs::symlink("old.xml", workspace.path("link")).unwrap();
     workspace.gputest("-o @missing --junit link").exits(2);
     assert_eq!(workspace.read("link"), "");
@@ -192,6 +196,7 @@ fn an_early_error_touches_no_file_of_another_kind() {
             }
         }
     }
+    // This is what `merge --junit *.jsonl` comes to when the name for --junit is forgotten.
     workspace.write("second.jsonl", &before[0]);
     workspace
         .gputest("merge --junit results.jsonl second.jsonl")

@@ -70,8 +70,13 @@ fn a_strict_merge_fails_a_case_for_its_warning_and_the_run_for_its_own() {
     workspace
         .gputest(&format!("{merge} --strict"))
         .exits(100)
-        .says("has no case fails the run");
+        .says("a warning about the whole run fails the run");
     assert_one_verdict(&workspace, 100);
+    // The second merge knows the first one's problem by its code, and so adds no other.
+    let (_, mut lines) = workspace.results("merged.jsonl");
+    lines.retain(|line| line["type"] == "problem");
+    assert_eq!(lines.len(), 1);
+    assert_eq!(lines[0]["kind"], "strict-warnings");
 
     write_warned(&workspace, 0, 1);
     workspace.write("gputest.toml", "strict = true");
@@ -92,20 +97,10 @@ fn strict_is_recorded_printed_and_kept_by_failed() {
     let args = "-p faulty -o 'drops_tail(n=1)'";
     workspace.run(args).exits(100).never_says("--strict");
     assert!(!is_strict());
-    assert!(
-        workspace
-            .run(&format!("{args} --strict"))
-            .exits(100)
-            .rerun()
-            .contains(" --strict ")
-    );
-    assert!(
-        workspace
-            .run("--failed")
-            .exits(100)
-            .rerun()
-            .contains(" --strict ")
-    );
+    let strict = workspace.run(&format!("{args} --strict")).exits(100);
+    assert!(strict.rerun().contains(" --strict "));
+    let again = workspace.run("--failed").exits(100);
+    assert!(again.rerun().contains(" --strict "));
     assert!(is_strict());
 
     workspace.write("gputest.toml", "strict = true");

@@ -1,17 +1,16 @@
-//! Holds a WGSL function to the table's rows.
-
-use std::fmt::Write;
+//! Checks a WGSL function against the rows of the table of edge cases.
 
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
+use crate::bound::Float;
 use crate::math::expression;
 use crate::math::judge::shader::{ENTRY_POINT, INPUT_BINDING};
-use crate::math::scalar::{Float, Scalar};
-use crate::math::standard::{Promise, Row, StandardFunction, Value};
+use crate::math::standard::{self, EdgeRow, EdgeValue, Promise, StandardFunction};
+use crate::math::word::Word;
 
-/// The room for one row's float arguments in `edge.wgsl`.
-const PLACES: usize = 3;
+/// `edge.wgsl` has room for this many float arguments in each row.
+const FLOATS_PER_ROW: usize = 3;
 
 /// The results that C99 and OpenCL C prescribe for one function, as a check of your own WGSL.
 ///
@@ -37,7 +36,7 @@ pub struct EdgeCases {
 }
 
 impl EdgeCases {
-    /// Every row of `function`.
+    /// Selects every row of `function`.
     pub fn of(function: StandardFunction) -> Self {
         Self {
             function,
@@ -64,7 +63,7 @@ impl EdgeCases {
         }
     }
 
-    /// What WGSL demands of its own builtin.
+    /// Requires only what WGSL demands of its own builtin.
     pub(super) fn only_promised(self) -> Self {
         Self {
             only_promised: true,
@@ -83,36 +82,51 @@ impl EdgeCases {
     /// `requires(SHADER_F16)`.
     #[track_caller]
     pub fn check<T: Float>(self, gpu: &Gpu, wgsl: &str, call: &str) {
-        let (name, float, call) = (self.function.name(), T::TYPE_NAME, self.expression(call));
+        let name = self.function.name();
+        let call = self.expression(call);
         let rows: Vec<_> = self.rows().collect();
         assert!(
             !rows.is_empty(),
-            "nothing was checked: no edge case of {name} is finite\n  help: drop `only_finite`"
+            "nothing was checked, because no edge case of {name} is finite. Remove `only_finite`."
         );
 
-        let (scalar, mut wrong) = (Scalar::of::<T>(), Vec::new());
-        for (row, got) in rows.iter().zip(self.run::<T>(gpu, &rows, wgsl, &call)) {
-            let right = |(value, &got): (&Value, &f64)| self.matches(value.get(scalar), got);
-            if !row.results.iter().zip(&got).all(right) {
-                wrong.push(describe(row, scalar, &got));
+        let float = Word::of::<T>();
+        let results = self.run::<T>(gpu, &rows, wgsl, &call);
+        let mut wrong = Vec::new();
+        for (row, found) in rows.iter().zip(&results) {
+            let mut pairs = row.results.iter().zip(found);
+            if !pairs.all(|(expected, &found)| self.matches(expected.get(float), found)) {
+                wrong.push(describe(row, float, found));
             }
         }
-        let (count, total, lines) = (wrong.len(), rows.len(), wrong.join("\n  "));
+        let total = rows.len();
         gpu.check(
             wrong.is_empty(),
             format_args!(
-                "`{call}` is wrong on {count} of {total} edge cases in {float}\n  {lines}"
+                "`{call}` is wrong on {} of {total} edge cases in {}\n  {}",
+                wrong.len(),
+                T::TYPE_NAME,
+                wrong.join("\n  ")
             ),
         );
         gpu.note(format!("{total} edge cases of {name}"));
     }
 
-    pub(super) fn rows(self) -> impl Iterator<Item = &'static Row> {
-        self.function.rows().filter(move |row| {
+    /// Returns the rows that the options leave to be checked.
+    pub(super) fn rows(self) -> impl Iterator<Item = &'static EdgeRow> {
+        standard::rows_of(self.function).filter(move |row| self.includes(row))
+    }
+
+    fn includes(self, row: &EdgeRow) -> bool {
+        if self.only_promised && row.promise != Promise::ExactValue {
+            return false;
+        }
+        if self.only_finite {
+            // A value of the table is finite in both types or in neither.
             let mut values = row.arguments.iter().chain(&row.results);
-            let finite = values.all(|value| value.get(Scalar::F32).is_finite());
-            (finite || !self.only_finite) && (row.promise == Promise::Value || !self.only_promised)
-        })
+            return values.all(|value| value.get(Word::F32).is_finite());
+        }
+        true
     }
 
     #[track_caller]
@@ -120,102 +134,141 @@ impl EdgeCases {
         let function = self.function;
         assert!(
             !function.gives_two() || call.contains(','),
-            "{} has two results, but `{call}` gives one\n  \
-             help: write two expressions, such as `f(x).fract, f(x).whole`",
+            "{} has two results, but `{call}` gives one. Write two expressions, such as \
+             `f(x).fract, f(x).whole`.",
             function.name(),
         );
         expression::from_user(call, function.parameters())
     }
 
-    /// Widening is exact, so the bits of the `f64`s tell apart all that the results' own bits do.
-    fn matches(self, expected: f64, got: f64) -> bool {
-        expected.to_bits() == got.to_bits()
-            || (expected.is_nan() && got.is_nan())
-            || (self.no_signed_zeros && expected == got)
+    fn matches(self, expected: f64, found: f64) -> bool {
+        // Widening is exact, so the bits of the `f64`s differ whenever the results' own bits do.
+        expected.to_bits() == found.to_bits()
+            || (expected.is_nan() && found.is_nan())
+            || (self.no_signed_zeros && expected == found)
     }
 
-    /// The results of each row.
+    /// Runs the rows on the device, and returns the results of each.
     #[track_caller]
-    fn run<T: Float>(self, gpu: &Gpu, rows: &[&Row], wgsl: &str, call: &str) -> Vec<Vec<f64>> {
+    fn run<T: Float>(self, gpu: &Gpu, rows: &[&EdgeRow], wgsl: &str, call: &str) -> Vec<Vec<f64>> {
         // A shorter vector ends in +0, which changes none of its other components' results.
-        let mut floats = vec![T::default(); rows.len() * PLACES];
+        let mut floats = vec![T::default(); rows.len() * FLOATS_PER_ROW];
         let mut integers = vec![0; rows.len()];
         for (index, row) in rows.iter().enumerate() {
-            for (place, &value) in row.arguments.iter().enumerate() {
+            for (position, &value) in row.arguments.iter().enumerate() {
                 match value {
-                    Value::Integer(integer) => integers[index] = integer,
-                    Value::Float(..) => {
-                        floats[index * PLACES + place] = T::nearest(value.get(Scalar::of::<T>()))
+                    EdgeValue::Integer(integer) => integers[index] = integer,
+                    EdgeValue::Float(..) => {
+                        let float = T::nearest(value.get(Word::of::<T>()));
+                        floats[index * FLOATS_PER_ROW + position] = float;
                     }
                 }
             }
         }
 
         let gives_integer = self.function.gives_integer();
-        let (shape, width) = match self.function {
-            _ if gives_integer => ("with_integer", 1),
-            function if function.gives_two() => ("two", 2),
-            StandardFunction::Normalize => ("vector", 3),
-            _ => ("one", 1),
-        };
-        let results = gpu.output::<T>(rows.len() * width);
+        let store = ResultStore::of(self.function);
+        let float_results = gpu.output::<T>(rows.len() * store.floats);
         let integer_results = gpu.output::<i32>(if gives_integer { rows.len() } else { 0 });
-        gpu.kernel(&self.shader::<T>(wgsl, shape, call))
+        gpu.kernel(&self.shader::<T>(wgsl, store, call))
             .entry_point(ENTRY_POINT)
             .bind_at(0, INPUT_BINDING, &gpu.input(&floats))
             .bind_at(0, INPUT_BINDING + 1, &gpu.input(&integers))
-            .bind_at(0, INPUT_BINDING + 2, &results)
+            .bind_at(0, INPUT_BINDING + 2, &float_results)
             .bind_at(0, INPUT_BINDING + 3, &integer_results)
             .dispatch([rows.len().div_ceil(64) as u32, 1, 1]);
 
         gpu.waive(Warning::NanInRead, "NaN is among the prescribed results");
-        let mut integers = integer_results.read().into_iter().map(f64::from);
-        let widen = |floats: &[T]| {
-            floats
-                .iter()
-                .map(|x| x.widen())
-                .chain(integers.next())
-                .collect()
-        };
-        results.read().chunks(width).map(widen).collect()
+        let found_integers = integer_results.read();
+        let found_floats = float_results.read();
+        let mut results = Vec::new();
+        for (index, floats) in found_floats.chunks(store.floats).enumerate() {
+            let mut found: Vec<f64> = floats.iter().map(|float| float.widen()).collect();
+            if gives_integer {
+                found.push(found_integers[index].into());
+            }
+            results.push(found);
+        }
+        results
     }
 
-    /// `wgsl` starts on the first line, so that errors in it keep their line numbers.
-    fn shader<T: Float>(self, wgsl: &str, shape: &str, call: &str) -> String {
+    fn shader<T: Float>(self, wgsl: &str, store: ResultStore, call: &str) -> String {
+        let load_float = |position: usize| format!("gputest_argument(gputest_row, {position}u)");
         let mut arguments = String::new();
-        for (place, &name) in self.function.parameters().iter().enumerate() {
-            let argument = |place: usize| format!("gputest_argument(gputest_row, {place}u)");
-            let value = match (self.function, name) {
-                (StandardFunction::Normalize, _) => {
-                    format!("vec3({})", [0, 1, 2].map(argument).join(", "))
-                }
-                (_, "n") => "gputest_integers[gputest_row]".to_owned(),
-                _ => argument(place),
+        for (position, &name) in self.function.parameters().iter().enumerate() {
+            let value = if self.function == StandardFunction::Normalize {
+                format!("vec3({})", [0, 1, 2].map(load_float).join(", "))
+            } else if name == "n" {
+                "gputest_integers[gputest_row]".to_owned()
+            } else {
+                load_float(position)
             };
-            let _infallible = write!(arguments, "let {name} = {value}; ");
+            arguments += &format!("let {name} = {value}; ");
         }
         let kernel = include_str!("edge.wgsl")
             .replace("{{arguments}}", &arguments)
-            .replace("{{shape}}", shape)
+            .replace("{{shape}}", store.name)
             .replace("{{call}}", call);
+        // `wgsl` starts on the first line, so that errors in it keep their line numbers.
         T::alias("GputestFloat", &format!("{wgsl}\n{kernel}"))
     }
 }
 
-/// Such as `pow(-0, 3.0) = +0, expected -0 [C99 F.9.4.4]`.
-fn describe(row: &Row, float: Scalar, got: &[f64]) -> String {
-    let list = |places: &[Value], values: &[f64]| {
-        let shown = places
-            .iter()
-            .zip(values)
-            .map(|(place, &value)| place.show(value).to_string());
-        shown.collect::<Vec<_>>().join(", ")
-    };
-    let own = |places: &[Value]| list(places, &Vec::from_iter(places.iter().map(|v| v.get(float))));
-    let (name, got) = (row.function.name(), list(&row.results, got));
-    let (arguments, expected) = (own(&row.arguments), own(&row.results));
+/// This says which function of `edge.wgsl` stores the results of a row.
+#[derive(Clone, Copy)]
+struct ResultStore {
+    /// The function's name ends in this.
+    name: &'static str,
+    /// It stores this many floats.
+    floats: usize,
+}
+
+impl ResultStore {
+    fn of(function: StandardFunction) -> Self {
+        if function.gives_integer() {
+            Self {
+                name: "with_integer",
+                floats: 1,
+            }
+        } else if function.gives_two() {
+            Self {
+                name: "two",
+                floats: 2,
+            }
+        } else if function == StandardFunction::Normalize {
+            Self {
+                name: "vector",
+                floats: 3,
+            }
+        } else {
+            Self {
+                name: "one",
+                floats: 1,
+            }
+        }
+    }
+}
+
+/// Describes a wrong row, as in `pow(-0, 3.0) = +0, expected -0 [C99 F.9.4.4]`.
+fn describe(row: &EdgeRow, float: Word, found: &[f64]) -> String {
+    let mut shown = Vec::new();
+    for (expected, &value) in row.results.iter().zip(found) {
+        shown.push(expected.show(value));
+    }
+    let found = shown.join(", ");
+    let name = row.function.name();
+    let arguments = show_list(&row.arguments, float);
+    let expected = show_list(&row.results, float);
     format!(
-        "{name}({arguments}) = {got}, expected {expected} [{}]",
+        "{name}({arguments}) = {found}, expected {expected} [{}]",
         row.source
     )
+}
+
+fn show_list(values: &[EdgeValue], float: Word) -> String {
+    let shown: Vec<_> = values
+        .iter()
+        .map(|value| value.show(value.get(float)))
+        .collect();
+    shown.join(", ")
 }

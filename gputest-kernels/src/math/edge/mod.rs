@@ -1,4 +1,4 @@
-//! `MATH_EDGE`: the results that standards prescribe, compared bit for bit.
+//! `MATH_EDGE` checks the results that standards prescribe, bit for bit.
 
 mod cases;
 mod check;

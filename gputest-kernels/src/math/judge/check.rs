@@ -1,86 +1,101 @@
-//! Passing or failing a case on some of its inputs, or on all.
+//! Passes or fails a case on some of its inputs, or on all of them.
+
+use std::fmt;
+use std::ops::RangeInclusive;
 
 use gputest_runtime::prelude::*;
 
-use super::shader::{Dealing, INPUT_BINDING, LANES_BINDING, OUTPUT_BINDING};
-use super::tally::Tally;
-use super::{Subject, report, sweep};
-use crate::math::scalar::Scalar;
+use super::findings::AccuracyFindings;
+use super::shader::{INPUT_BINDING, LANES_BINDING, OUTPUT_BINDING, QUAD_LANES, RowMapping};
+use super::subject::Subject;
+use super::{report, sweep};
+use crate::math::word::Word;
 
-/// The rows of one dispatch: whole vectors of any width, and under the limit on workgroups.
-const BATCH: usize = 12 << 12;
+/// One dispatch takes this many rows. The number makes whole vectors of any width, and is under
+/// the limit on workgroups even when each row has a workgroup of its own.
+const BATCH_ROWS: usize = 12 << 12;
 
-impl Subject<'_> {
-    /// Checks rows of arguments, one word for each scalar.
-    #[track_caller]
-    pub fn check(&self, gpu: &Gpu, arguments: &[u32]) {
-        let (takes, gives) = (
-            self.call.argument_words().len(),
-            self.call.result_words().len(),
-        );
-        let kernel = self.compile(gpu, &self.call.loading());
-        let mut tally = Tally::default();
-        for batch in arguments.chunks(BATCH * takes) {
-            let rows = (batch.len() / takes).next_multiple_of(self.call.width());
-            let mut padded = batch.to_vec();
-            padded.resize(rows * takes, 0);
-            // Not an `output`: a NaN that passes through could be taken for its poison.
-            let (input, results) = (gpu.input(&padded), gpu.scratch::<u32>(rows * gives));
-            let bound = kernel.clone().bind_at(0, INPUT_BINDING, &input);
-            let bound = bound.bind_at(0, OUTPUT_BINDING, &results);
-            if self.call.dealing == Dealing::Quad {
-                let lanes = gpu.scratch::<u32>(4 * rows);
-                bound
-                    .bind_at(0, LANES_BINDING, &lanes)
-                    .dispatch(self.call.workgroups(rows));
-                require_whole_quads(&lanes.read());
-            } else {
-                bound.dispatch(self.call.workgroups(rows));
-            }
-            tally.judge(self, tally.inputs, batch, &results.read());
+/// Checks the subject on rows of arguments, which have one word for each scalar.
+#[track_caller]
+pub fn check_rows(gpu: &Gpu, subject: &Subject<'_>, arguments: &[u32]) {
+    let call = &subject.call;
+    let arguments_per_row = call.argument_words().len();
+    let results_per_row = call.result_words().len();
+    let kernel = subject.compile(gpu, &call.buffer_shader());
+    let mut findings = AccuracyFindings::default();
+    for batch in arguments.chunks(BATCH_ROWS * arguments_per_row) {
+        // The last invocation needs whole vectors too. The results of the padding are not judged.
+        let rows = (batch.len() / arguments_per_row).next_multiple_of(call.rows_per_invocation());
+        let mut padded = batch.to_vec();
+        padded.resize(rows * arguments_per_row, 0);
+        let input = gpu.input(&padded);
+        // This is not an `output`, since a NaN that passes through could be taken for its poison.
+        let results = gpu.scratch::<u32>(rows * results_per_row);
+        let kernel =
+            kernel
+                .clone()
+                .bind_at(0, INPUT_BINDING, &input)
+                .bind_at(0, OUTPUT_BINDING, &results);
+        if call.row_mapping == RowMapping::OnePerQuad {
+            let ballots = gpu.scratch::<u32>(QUAD_LANES * rows);
+            let kernel = kernel.bind_at(0, LANES_BINDING, &ballots);
+            kernel.dispatch(call.workgroups(rows));
+            require_whole_quads(&ballots.read());
+        } else {
+            kernel.dispatch(call.workgroups(rows));
         }
-        self.conclude(gpu, &tally);
+        findings.judge_rows(subject, batch, &results.read());
     }
+    pass_or_fail(gpu, subject, &findings);
+}
 
-    /// Checks every value of the one argument whose bits lie in one of `ranges`.
-    #[track_caller]
-    pub fn check_every(&self, gpu: &Gpu, ranges: &[std::ops::RangeInclusive<u32>]) {
-        match self.call.argument_words()[..] {
-            [Scalar::F16] => {
-                // In order, a vector's components would be too alike to show a mix-up.
-                let mut every = Vec::from_iter(ranges.iter().cloned().flatten());
-                gpu.rng().shuffle(&mut every);
-                self.check(gpu, &every);
-            }
-            [_] => self.conclude(gpu, &sweep::run(gpu, self, ranges)),
-            _ => panic!(
-                "`{}` has several arguments, so its inputs are too many to try them all\n  \
-                 help: use `Inputs::Dense`, or fix all arguments but `x` in the expression",
-                self.call.expression
-            ),
+/// Checks the subject on every value of its only argument whose bits lie in one of `ranges`.
+#[track_caller]
+pub fn check_ranges(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) {
+    match subject.call.argument_words()[..] {
+        [Word::F16] => {
+            let mut arguments: Vec<u32> = ranges.iter().cloned().flatten().collect();
+            // In order, a vector's components would be too alike to show a mix-up.
+            gpu.rng().shuffle(&mut arguments);
+            check_rows(gpu, subject, &arguments);
         }
+        [_] => {
+            let findings = sweep::run(gpu, subject, ranges);
+            pass_or_fail(gpu, subject, &findings);
+        }
+        _ => panic!(
+            "`{}` has several arguments, so it has too many inputs to try them all. Use \
+             `Inputs::Dense`, or replace every argument but `x` with a constant.",
+            subject.call.expression
+        ),
     }
+}
 
-    /// Checks every value of the one argument.
-    #[track_caller]
-    pub fn check_all(&self, gpu: &Gpu) {
-        let half = self.call.argument_words() == [Scalar::F16];
-        self.check_every(gpu, &[0..=if half { u16::MAX.into() } else { u32::MAX }]);
-    }
+/// Checks the subject on every value of its only argument.
+#[track_caller]
+pub fn check_all(gpu: &Gpu, subject: &Subject<'_>) {
+    let last_bits = if subject.call.argument_words() == [Word::F16] {
+        u16::MAX.into()
+    } else {
+        u32::MAX
+    };
+    check_ranges(gpu, subject, &[0..=last_bits]);
+}
 
-    #[track_caller]
-    fn conclude(&self, gpu: &Gpu, tally: &Tally) {
-        gpu.note(report::summary(&self.call, tally));
-        assert!(
-            tally.unconstrained < tally.inputs,
-            "nothing was checked: none of the {} inputs of `{}` is constrained\n  \
-             help: widen the domain, or give inputs that lie in it",
-            tally.inputs,
-            self.call.expression,
-        );
-        let failure = std::fmt::from_fn(|f| f.write_str(&report::failure(&self.call, tally)));
-        gpu.check(tally.wrong == 0, failure);
-    }
+#[track_caller]
+fn pass_or_fail(gpu: &Gpu, subject: &Subject<'_>, findings: &AccuracyFindings) {
+    // The note comes first, so that a failing case has it too.
+    gpu.note(report::summary(&subject.call, findings));
+    assert!(
+        findings.unconstrained < findings.inputs,
+        "nothing was checked, because any result is allowed for all {} inputs of `{}`. Widen the \
+         domain, or give inputs that lie in it.",
+        findings.inputs,
+        subject.call.expression,
+    );
+    // The report is written only if the check fails.
+    let failure = fmt::from_fn(|out| out.write_str(&report::failure(&subject.call, findings)));
+    gpu.check(findings.wrong == 0, failure);
 }
 
 /// WGSL does not say how a workgroup is divided, and another layout would read as wrong values.
@@ -88,7 +103,7 @@ impl Subject<'_> {
 fn require_whole_quads(ballots: &[u32]) {
     assert!(
         ballots.iter().all(|&ballot| ballot == 0b1111),
-        "nothing was checked: the device did not run a workgroup of 4 as lanes 0 to 3 of one \
-         subgroup\n  help: WGSL allows that, so leave these cases out on this device"
+        "nothing was checked, because the device did not run a workgroup of 4 as lanes 0 to 3 of \
+         one subgroup. WGSL allows that, so leave these cases out on this device."
     );
 }

@@ -1,15 +1,18 @@
-//! Runs an expression on the device, and holds each result to an interval.
+//! Runs an expression on the device, and checks each result against an interval.
 
+mod acceptance;
 mod check;
+mod findings;
+pub mod prefilter;
 mod report;
-pub mod screen;
 pub mod shader;
 mod subject;
 mod sweep;
-mod tally;
 #[cfg(test)]
 mod tests;
-mod verdict;
+mod value_shape;
 
+pub use acceptance::Freedoms;
+pub use check::{check_all, check_ranges, check_rows};
 pub use subject::Subject;
-pub use verdict::Freedoms;
+pub use value_shape::ValueShape;

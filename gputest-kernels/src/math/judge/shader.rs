@@ -1,276 +1,304 @@
-//! The kernel that applies an expression to rows of arguments.
+//! Writes the kernel that applies an expression to rows of arguments.
 
-use std::fmt::{self, Write};
-
-use gputest_runtime::Param;
-
-use crate::math::scalar::Scalar;
+use super::value_shape::ValueShape;
+use crate::math::word::Word;
 
 pub const ENTRY_POINT: &str = "gputest_main";
-pub const WORKGROUP: usize = 64;
+const WORKGROUP_SIZE: usize = 64;
 
-/// Binding numbers that the tested source is unlikely to use for its own kernels.
+/// A quad has this many lanes.
+pub const QUAD_LANES: usize = 4;
+
+// The tested source is unlikely to use such high binding numbers for its own kernels.
 pub const INPUT_BINDING: u32 = 900;
 pub const OUTPUT_BINDING: u32 = 901;
 pub const LANES_BINDING: u32 = 902;
 
-/// What the expression calls its arguments.
-pub const NAMES: [&str; 4] = ["x", "y", "z", "w"];
+/// An expression refers to its arguments by these names.
+pub const ARGUMENT_NAMES: [&str; 4] = ["x", "y", "z", "w"];
 
-/// A scalar, a vector (one column) or a matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    pub columns: usize,
-    pub rows: usize,
-}
-
-impl Shape {
-    pub const SCALAR: Self = Self::vector(1);
-
-    pub const fn vector(rows: usize) -> Self {
-        Self { columns: 1, rows }
-    }
-
-    pub const fn matrix(columns: usize, rows: usize) -> Self {
-        Self { columns, rows }
-    }
-
-    pub fn len(self) -> usize {
-        self.columns * self.rows
-    }
-
-    /// What picks its element `at`, counting down the columns.
-    fn index(self, at: usize) -> String {
-        match (self.columns, self.rows) {
-            (1, 1) => String::new(),
-            (1, _) => format!("[{at}]"),
-            (_, rows) => format!("[{}][{}]", at / rows, at % rows),
-        }
-    }
-}
-
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.columns, self.rows) {
-            (1, 1) => f.write_str("scalar"),
-            (1, rows) => write!(f, "vec{rows}"),
-            (columns, rows) => write!(f, "mat{columns}x{rows}"),
-        }
-    }
-}
-
-impl Param for Shape {
-    fn write_value(&self, text: &mut String) {
-        _ = write!(text, "{self}");
-    }
-
-    fn parse_value(text: &str) -> Option<Self> {
-        let matrices = (2..=4).flat_map(|columns| (2..=4).map(move |rows| Self { columns, rows }));
-        (1..=4)
-            .map(Self::vector)
-            .chain(matrices)
-            .find(|shape| shape.to_string() == text)
-    }
-
-    fn accepted_values() -> String {
-        "scalar, vec2 to vec4, or mat2x2 to mat4x4".to_owned()
-    }
-}
-
-/// How rows are dealt to invocations.
+/// This says how the rows of arguments are divided among the invocations.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dealing {
-    /// Each takes this many rows of scalars, as the components of vectors; or one row of anything.
-    Rows(usize),
+pub enum RowMapping {
+    /// Each invocation takes this many rows. One row may hold values of any shape, while several
+    /// must hold scalars, which become the components of vectors.
+    PerInvocation(usize),
     /// Four lanes of a subgroup share a row, and each has a quarter of its arguments and results.
     /// They are a whole workgroup, and the source's `lanes_present()` shows how it was laid out.
-    Quad,
+    OnePerQuad,
 }
 
-/// An expression, with the types that go in and come out.
+/// This is the type of one argument or result.
+#[derive(Clone, Copy)]
+pub struct ValueType {
+    pub word: Word,
+    pub shape: ValueShape,
+}
+
+impl ValueType {
+    pub fn scalar(word: Word) -> Self {
+        Self {
+            word,
+            shape: ValueShape::SCALAR,
+        }
+    }
+}
+
+/// This is one result of a call.
+#[derive(Clone, Copy)]
+pub struct CallResult {
+    pub value_type: ValueType,
+    /// This WGSL gets the result from `r`, the value of the whole call. An example is `r.fract`.
+    pub expression: &'static str,
+}
+
+/// A call is an expression, with the types that go in and come out.
 ///
-/// On the host a row is one word for each scalar, whatever its type.
+/// On the host, a row has one word for each scalar, whatever its type.
 #[derive(Clone)]
 pub struct Call {
-    /// Declarations that the expression needs.
+    /// These are the declarations that the expression needs.
     pub source: String,
     pub expression: String,
-    pub arguments: Vec<(Scalar, Shape)>,
-    /// Each is an expression of `r`, the value of the whole.
-    pub results: Vec<(Scalar, Shape, &'static str)>,
-    pub dealing: Dealing,
+    pub arguments: Vec<ValueType>,
+    pub results: Vec<CallResult>,
+    pub row_mapping: RowMapping,
+}
+
+/// This says where a kernel gets its arguments.
+#[derive(Clone, Copy)]
+enum ArgumentSource {
+    Buffer,
+    /// The only argument has the bits of its row's number, counted from a uniform.
+    RowNumber,
+}
+
+/// This is the position of one scalar in a buffer. The row counts from the invocation's first.
+#[derive(Clone, Copy)]
+struct WordPosition {
+    row: usize,
+    word: usize,
 }
 
 impl Call {
-    /// The type of each word in a row of arguments.
-    pub fn argument_words(&self) -> Vec<Scalar> {
-        words(self.arguments.iter().copied()).repeat(self.lanes())
+    /// Returns the type of each word in a row of arguments.
+    pub fn argument_words(&self) -> Vec<Word> {
+        words_of(self.arguments.iter().copied()).repeat(self.lanes_per_row())
     }
 
-    pub fn result_words(&self) -> Vec<Scalar> {
-        words(self.result_types()).repeat(self.lanes())
+    /// Returns the type of each word in a row of results.
+    pub fn result_words(&self) -> Vec<Word> {
+        words_of(self.result_types()).repeat(self.lanes_per_row())
     }
 
-    fn result_types(&self) -> impl Iterator<Item = (Scalar, Shape)> {
-        self.results
-            .iter()
-            .map(|&(scalar, shape, _)| (scalar, shape))
+    fn result_types(&self) -> impl Iterator<Item = ValueType> {
+        self.results.iter().map(|result| result.value_type)
     }
 
-    fn lanes(&self) -> usize {
-        if self.dealing == Dealing::Quad { 4 } else { 1 }
-    }
-
-    /// How many rows one invocation takes.
-    pub fn width(&self) -> usize {
-        if let Dealing::Rows(width) = self.dealing {
-            width
-        } else {
-            1
+    pub fn lanes_per_row(&self) -> usize {
+        match self.row_mapping {
+            RowMapping::PerInvocation(_) => 1,
+            RowMapping::OnePerQuad => QUAD_LANES,
         }
     }
 
+    pub fn rows_per_invocation(&self) -> usize {
+        match self.row_mapping {
+            RowMapping::PerInvocation(rows) => rows,
+            RowMapping::OnePerQuad => 1,
+        }
+    }
+
+    /// Returns the size of the dispatch that covers this many rows.
     pub fn workgroups(&self, rows: usize) -> [u32; 3] {
-        let each = if self.dealing == Dealing::Quad {
-            1
-        } else {
-            self.width() * WORKGROUP
+        let rows_per_workgroup = match self.row_mapping {
+            RowMapping::PerInvocation(rows) => rows * WORKGROUP_SIZE,
+            RowMapping::OnePerQuad => 1,
         };
-        [rows.div_ceil(each) as u32, 1, 1]
+        [rows.div_ceil(rows_per_workgroup) as u32, 1, 1]
     }
 
     pub fn uses_f16(&self) -> bool {
-        self.argument_words().contains(&Scalar::F16) || self.result_words().contains(&Scalar::F16)
+        self.argument_words().contains(&Word::F16) || self.result_words().contains(&Word::F16)
     }
 
-    /// The kernel that reads its arguments from a buffer.
-    pub fn loading(&self) -> String {
-        let row = structure("GputestArguments", self.arguments.iter().copied());
-        let input = "var<storage, read> gputest_arguments: array<GputestArguments>";
-        self.kernel(&row, input, |_, row, word| {
-            format!("gputest_arguments[gputest_row + {row}u].v{word}")
-        })
+    /// Returns the shader that reads its arguments from a buffer.
+    pub fn buffer_shader(&self) -> String {
+        self.shader(ArgumentSource::Buffer)
     }
 
-    /// The kernel whose one argument has the bits of its row's number, counted from a uniform.
-    pub fn counting(&self) -> String {
-        self.kernel("", "var<uniform> gputest_first: u32", |scalar, row, _| {
-            format!(
-                "bitcast<{}>(gputest_first + gputest_row + {row}u)",
-                scalar.wgsl()
-            )
-        })
+    /// Returns the shader that makes its only argument from the bits of its row's number, which
+    /// saves a sweep from uploading 16 GiB.
+    pub fn sweep_shader(&self) -> String {
+        self.shader(ArgumentSource::RowNumber)
     }
 
-    fn kernel(
-        &self,
-        row: &str,
-        input: &str,
-        load: impl Fn(Scalar, usize, usize) -> String,
-    ) -> String {
-        let Self {
-            source, expression, ..
-        } = self;
-        let (mut loads, mut stores) = (String::new(), String::new());
-        let mut first = 0;
-        for (name, &(scalar, shape)) in NAMES.iter().zip(&self.arguments) {
-            let (whole, places) = self.places(shape, &mut first);
-            let part = |(row, word)| format!("{}({})", scalar.wgsl(), load(scalar, row, word));
-            let parts = places.into_iter().map(part).collect::<Vec<_>>().join(", ");
-            let constructor = if whole == Shape::SCALAR {
-                String::new()
-            } else {
-                whole.to_string()
-            };
-            _ = writeln!(loads, "    let {name} = {constructor}({parts});");
+    fn shader(&self, argument_source: ArgumentSource) -> String {
+        let mut wgsl = String::new();
+        // This shares the source's first line, so that errors in it keep their line numbers.
+        if self.uses_f16() {
+            wgsl += "enable f16; ";
         }
-        first = 0;
-        for &(scalar, shape, part) in &self.results {
-            let (whole, places) = self.places(shape, &mut first);
-            for (at, (row, word)) in places.into_iter().enumerate() {
-                // A float is not converted, so that one of the wrong type is an error.
-                let convert = if scalar.is_float() {
-                    ""
-                } else {
-                    stored(scalar).wgsl()
-                };
-                let place = format!("gputest_results[gputest_row + {row}u].v{word}");
-                _ = writeln!(
-                    stores,
-                    "    {place} = {convert}(({part}){});",
-                    whole.index(at)
-                );
+        wgsl += &self.source;
+        wgsl += "\n";
+        wgsl += &self.declarations(argument_source);
+        wgsl += &self.entry_point_start();
+        wgsl += &self.loads(argument_source);
+        wgsl += &format!("    let r = {};\n", self.expression);
+        wgsl += &self.stores();
+        wgsl += "}\n";
+        wgsl
+    }
+
+    /// Declares the structures and the bindings.
+    fn declarations(&self, argument_source: ArgumentSource) -> String {
+        let mut wgsl = String::new();
+        let input = match argument_source {
+            ArgumentSource::Buffer => {
+                wgsl += &row_structure("GputestArguments", self.arguments.iter().copied());
+                "var<storage, read> gputest_arguments: array<GputestArguments>"
             }
-        }
-        let mut lanes = String::new();
-        if self.dealing == Dealing::Quad {
-            lanes = format!(
+            ArgumentSource::RowNumber => "var<uniform> gputest_first: u32",
+        };
+        wgsl += &row_structure("GputestResults", self.result_types());
+        if self.row_mapping == RowMapping::OnePerQuad {
+            wgsl += &format!(
                 "@group(0) @binding({LANES_BINDING}) \
                  var<storage, read_write> gputest_lanes: array<u32>;\n"
             );
-            stores += "    gputest_lanes[gputest_row] = lanes_present();\n";
         }
-        let (size, ids, start) = match self.dealing {
-            Dealing::Rows(width) => (
-                WORKGROUP,
-                "@builtin(global_invocation_id) gputest_id: vec3u",
-                format!(
-                    "gputest_id.x * {width}u;\n    \
-                     if gputest_row >= arrayLength(&gputest_results) {{ return; }}"
-                ),
-            ),
-            Dealing::Quad => (
-                4,
-                "@builtin(workgroup_id) gputest_id: vec3u, @builtin(subgroup_invocation_id) lane: u32",
-                "gputest_id.x * 4u + lane;".to_owned(),
-            ),
-        };
-        // On the source's first line, so that errors in it have their own line numbers.
-        let enable = if self.uses_f16() { "enable f16; " } else { "" };
-        let results = structure("GputestResults", self.result_types());
-        format!(
-            "{enable}{source}\n{row}{results}{lanes}\
-             @group(0) @binding({INPUT_BINDING}) {input};\n\
+        wgsl += &format!(
+            "@group(0) @binding({INPUT_BINDING}) {input};\n\
              @group(0) @binding({OUTPUT_BINDING}) \
-             var<storage, read_write> gputest_results: array<GputestResults>;\n\
-             @compute @workgroup_size({size})\n\
-             fn {ENTRY_POINT}({ids}) {{\n    \
-             let gputest_row = {start}\n{loads}    let r = {expression};\n{stores}}}\n"
-        )
+             var<storage, read_write> gputest_results: array<GputestResults>;\n"
+        );
+        wgsl
     }
 
-    /// A value's shape in the shader, and the row and word of each of its elements. Moves `first`
-    /// past its words.
-    fn places(&self, shape: Shape, first: &mut usize) -> (Shape, Vec<(usize, usize)>) {
-        let words = *first..*first + shape.len();
-        *first = words.end;
-        match self.width() {
-            1 => (shape, words.map(|word| (0, word)).collect()),
-            width => (
-                Shape::vector(width),
-                (0..width).map(|row| (row, words.start)).collect(),
+    /// Opens the entry point, and defines `gputest_row` as the invocation's index in the buffers.
+    fn entry_point_start(&self) -> String {
+        match self.row_mapping {
+            RowMapping::PerInvocation(rows) => format!(
+                "@compute @workgroup_size({WORKGROUP_SIZE})\n\
+                 fn {ENTRY_POINT}(@builtin(global_invocation_id) gputest_id: vec3u) {{\n    \
+                 let gputest_row = gputest_id.x * {rows}u;\n    \
+                 if gputest_row >= arrayLength(&gputest_results) {{ return; }}\n"
             ),
+            // There is one workgroup for each row, so no invocation is out of range.
+            RowMapping::OnePerQuad => format!(
+                "@compute @workgroup_size({QUAD_LANES})\n\
+                 fn {ENTRY_POINT}(@builtin(workgroup_id) gputest_id: vec3u, \
+                 @builtin(subgroup_invocation_id) lane: u32) {{\n    \
+                 let gputest_row = gputest_id.x * {QUAD_LANES}u + lane;\n"
+            ),
+        }
+    }
+
+    /// Defines each argument's variable from its scalars.
+    fn loads(&self, argument_source: ArgumentSource) -> String {
+        let mut wgsl = String::new();
+        let mut first_word = 0;
+        for (name, argument) in ARGUMENT_NAMES.iter().zip(&self.arguments) {
+            let scalar_type = argument.word.wgsl();
+            let mut elements = Vec::new();
+            for WordPosition { row, word } in self.positions(argument.shape, first_word) {
+                let load = match argument_source {
+                    ArgumentSource::Buffer => {
+                        format!("gputest_arguments[gputest_row + {row}u].v{word}")
+                    }
+                    ArgumentSource::RowNumber => {
+                        format!("bitcast<{scalar_type}>(gputest_first + gputest_row + {row}u)")
+                    }
+                };
+                // The conversion turns a stored `u32` into a `bool`, and changes no other type.
+                elements.push(format!("{scalar_type}({load})"));
+            }
+            let constructor = match self.shape_in_shader(argument.shape) {
+                ValueShape::SCALAR => String::new(),
+                shape => shape.to_string(),
+            };
+            wgsl += &format!("    let {name} = {constructor}({});\n", elements.join(", "));
+            first_word += argument.shape.len();
+        }
+        wgsl
+    }
+
+    /// Stores each scalar of each result.
+    fn stores(&self) -> String {
+        let mut wgsl = String::new();
+        let mut first_word = 0;
+        for &CallResult {
+            value_type,
+            expression,
+        } in &self.results
+        {
+            // A float is not converted, so that one of the wrong type is an error.
+            let conversion = if value_type.word.is_float() {
+                ""
+            } else {
+                stored_type(value_type.word)
+            };
+            let shape = self.shape_in_shader(value_type.shape);
+            let positions = self.positions(value_type.shape, first_word);
+            for (element, WordPosition { row, word }) in positions.into_iter().enumerate() {
+                let target = format!("gputest_results[gputest_row + {row}u].v{word}");
+                let subscript = shape.subscript(element);
+                wgsl += &format!("    {target} = {conversion}(({expression}){subscript});\n");
+            }
+            first_word += value_type.shape.len();
+        }
+        if self.row_mapping == RowMapping::OnePerQuad {
+            wgsl += "    gputest_lanes[gputest_row] = lanes_present();\n";
+        }
+        wgsl
+    }
+
+    /// Returns the shape that the shader gives to a value that has this shape in a row.
+    fn shape_in_shader(&self, shape_in_row: ValueShape) -> ValueShape {
+        match self.rows_per_invocation() {
+            1 => shape_in_row,
+            rows => ValueShape::vector(rows),
+        }
+    }
+
+    /// Returns the position of each element of a value that starts at `first_word` of a row.
+    fn positions(&self, shape_in_row: ValueShape, first_word: usize) -> Vec<WordPosition> {
+        match self.rows_per_invocation() {
+            1 => {
+                let words = first_word..first_word + shape_in_row.len();
+                words.map(|word| WordPosition { row: 0, word }).collect()
+            }
+            rows => {
+                let word = first_word;
+                (0..rows).map(|row| WordPosition { row, word }).collect()
+            }
         }
     }
 }
 
-fn words(values: impl Iterator<Item = (Scalar, Shape)>) -> Vec<Scalar> {
-    values
-        .flat_map(|(scalar, shape)| vec![scalar; shape.len()])
-        .collect()
+/// Returns the type of each scalar of these values.
+fn words_of(values: impl Iterator<Item = ValueType>) -> Vec<Word> {
+    let mut words = Vec::new();
+    for value in values {
+        words.extend(std::iter::repeat_n(value.word, value.shape.len()));
+    }
+    words
 }
 
-fn stored(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool {
-        Scalar::U32
-    } else {
-        scalar
+/// Returns the WGSL type that holds a word in a buffer, where WGSL allows no `bool`.
+fn stored_type(word: Word) -> &'static str {
+    match word {
+        Word::Bool => Word::U32.wgsl(),
+        number => number.wgsl(),
     }
 }
 
-/// Gives each scalar a word of its own. Floats are stored as floats, since a `bitcast` may flush.
-fn structure(name: &str, values: impl Iterator<Item = (Scalar, Shape)>) -> String {
-    let member = |(at, scalar)| format!("@align(4) v{at}: {}, ", stored(scalar).wgsl());
-    let members: String = words(values).into_iter().enumerate().map(member).collect();
+/// Declares a structure that gives each scalar of these values a word of its own.
+fn row_structure(name: &str, values: impl Iterator<Item = ValueType>) -> String {
+    let mut members = String::new();
+    for (index, word) in words_of(values).into_iter().enumerate() {
+        // Floats are stored as floats, since a `bitcast` may flush. The alignment pads an f16.
+        members += &format!("@align(4) v{index}: {}, ", stored_type(word));
+    }
     format!("struct {name} {{ {members}}}\n")
 }

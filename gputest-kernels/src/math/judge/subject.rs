@@ -1,31 +1,32 @@
-//! What is judged.
+//! The expression under test, together with the results that it may give.
 
 use gputest_runtime::prelude::*;
 
-use super::Freedoms;
-use super::screen::Screen;
+use super::acceptance::Freedoms;
+use super::prefilter::Prefilter;
 use super::shader::{Call, ENTRY_POINT};
-use crate::math::interval::Interval;
+use crate::bound::interval::Interval;
 
-/// Gives the allowed results for a row of arguments.
+/// An oracle takes a row of arguments, and writes the allowed interval of each result.
 pub type Oracle<'a> = Box<dyn Fn(&[f64], &mut [Interval]) + Sync + 'a>;
 
-/// An expression, and what it may give.
+/// The subject of a check is an expression, together with the results that it may give.
 pub struct Subject<'a> {
     pub call: Call,
     pub oracle: Oracle<'a>,
     pub freedoms: Freedoms,
-    /// Speeds a sweep up, and changes none of its findings.
-    pub screen: Option<Screen<'a>>,
+    /// A prefilter makes a sweep faster, and changes none of its findings.
+    pub prefilter: Option<Prefilter<'a>>,
 }
 
 impl<'a> Subject<'a> {
+    /// Makes a subject that has WGSL's freedoms and no prefilter.
     pub fn new(call: Call, oracle: impl Fn(&[f64], &mut [Interval]) + Sync + 'a) -> Self {
         Self {
             call,
             oracle: Box::new(oracle),
             freedoms: Freedoms::WGSL,
-            screen: None,
+            prefilter: None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Tries up to all 2^32 inputs, in bounded memory.
 //!
-//! The device makes its own inputs. This thread keeps it busy with the next chunks, while one
-//! thread for each core judges earlier ones in place, in the buffers that they were copied to.
+//! The device makes its own inputs. The calling thread keeps it busy with the next chunks, while
+//! one thread for each core judges earlier ones in the staging buffers that they were copied to.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
@@ -12,116 +12,163 @@ use std::time::{Duration, Instant};
 
 use gputest_runtime::prelude::*;
 
-use super::Subject;
+use super::findings::AccuracyFindings;
 use super::shader::{INPUT_BINDING, OUTPUT_BINDING};
-use super::tally::Tally;
+use super::subject::Subject;
 
-/// The size of one chunk's results.
+/// The results of one chunk take this many words.
 const CHUNK_WORDS: usize = 1 << 20;
 
-/// How many chunks the device is given ahead.
-const IN_FLIGHT: usize = 3;
+/// The device is given this many chunks ahead.
+const CHUNKS_IN_FLIGHT: usize = 3;
 
-/// With two buffers for each, this caps the memory at 528 MiB.
-const MOST_JUDGES: usize = 64;
+/// With two buffers for each judging thread, this caps the memory at 528 MiB.
+const MAX_JUDGES: usize = 64;
 
-/// Rows screened at a time, which bounds the list of the doubtful.
-const RUN: usize = 1 << 14;
+/// This many rows are prefiltered at a time, which bounds the list of undecided rows.
+const PREFILTER_ROWS: usize = 1 << 14;
 
-const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The results of `rows` inputs, from the one whose bits are `first`.
-struct Chunk {
-    first: u32,
+/// These are `rows` consecutive inputs, starting at the one whose bits are `first_bits`.
+#[derive(Clone, Copy)]
+struct InputRange {
+    first_bits: u32,
     rows: usize,
+}
+
+/// A chunk is the inputs of one dispatch, and the staging buffer that receives their results.
+struct Chunk {
+    inputs: InputRange,
     buffer: wgpu::Buffer,
 }
 
+/// Judges the subject on every input whose bits lie in one of `ranges`.
 #[track_caller]
-pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> Tally {
+pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> AccuracyFindings {
     let began = Instant::now();
-    let total: u64 = ranges
-        .iter()
-        .map(|range| u64::from(range.end() - range.start()) + 1)
-        .sum();
-    let judges = thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_JUDGES));
+    let mut total = 0;
+    for range in ranges {
+        total += u64::from(range.end() - range.start()) + 1;
+    }
+    let judge_count = match thread::available_parallelism() {
+        Ok(cores) => cores.get().min(MAX_JUDGES),
+        Err(_) => 1,
+    };
     let feeder = Feeder::new(gpu, subject);
-    let (to_judges, full) = mpsc::channel();
-    let (to_feeder, empty) = mpsc::channel();
-    let full = Mutex::new(full);
-    let (tally, busy) = thread::scope(|scope| {
-        let spawn = |_| {
-            let (full, to_feeder) = (&full, to_feeder.clone());
-            scope.spawn(move || judge_chunks(subject, full, &to_feeder))
-        };
-        let threads: Vec<_> = (0..judges).map(spawn).collect();
+    let (to_judges, full_chunks) = mpsc::channel();
+    let (to_feeder, empty_buffers) = mpsc::channel();
+    let full_chunks = &Mutex::new(full_chunks);
+
+    let (findings, time_judging) = thread::scope(|scope| {
+        let mut judges = Vec::new();
+        for _ in 0..judge_count {
+            let to_feeder = to_feeder.clone();
+            judges.push(scope.spawn(move || judge_chunks(subject, full_chunks, &to_feeder)));
+        }
         // Once only the judges hold a sender, their panics cannot leave the feeder waiting.
         drop(to_feeder);
-        let fresh = (0..2 * judges + IN_FLIGHT).map(|_| feeder.staging());
+
+        // New buffers are made only as they are needed, so that a short sweep makes few. After
+        // those, waiting for a judge to return one keeps the device from running far ahead.
+        let buffer_count = 2 * judge_count + CHUNKS_IN_FLIGHT;
+        let new_buffers = (0..buffer_count).map(|_| feeder.new_staging_buffer());
         // A judge ends early only by panicking, and then the rest of the sweep is of no use.
-        let unbroken = |_: &_| !threads.iter().any(|thread| thread.is_finished());
-        feeder.feed(
-            ranges,
-            total,
-            fresh.chain(empty).take_while(unbroken),
-            to_judges,
-        );
-        let (mut all, mut busy) = (Tally::default(), Duration::ZERO);
-        for thread in threads {
-            let (tally, time) = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
-            (all, busy) = (all.merge(tally), busy + time);
+        let a_judge_panicked = || judges.iter().any(|judge| judge.is_finished());
+        let buffers = new_buffers
+            .chain(empty_buffers)
+            .take_while(|_| !a_judge_panicked());
+        feeder.feed(ranges, total, buffers, to_judges);
+
+        let mut findings = AccuracyFindings::default();
+        let mut time_judging = Duration::ZERO;
+        for judge in judges {
+            match judge.join() {
+                Ok((own_findings, own_time)) => {
+                    findings = findings.merge(own_findings);
+                    time_judging += own_time;
+                }
+                Err(panic) => resume_unwind(panic),
+            }
         }
-        (all, busy)
+        (findings, time_judging)
     });
-    assert_eq!(tally.inputs, total, "the sweep did not judge every input");
-    let seconds = began.elapsed().as_secs_f64();
-    if seconds > PROGRESS_EVERY.as_secs_f64() {
-        let percent = 100.0 * busy.as_secs_f64() / judges as f64 / seconds;
-        let limit = if percent > 75.0 {
-            "the reference"
-        } else {
-            "the device or its bus"
-        };
-        gpu.note(format!(
-            "swept in {seconds:.1} s; {judges} threads were judging for {percent:.0}% of it, so \
-             {limit} is the limit"
-        ));
-    }
-    tally
+    assert_eq!(
+        findings.inputs, total,
+        "the sweep did not judge every input"
+    );
+    note_speed(gpu, began.elapsed(), time_judging, judge_count);
+    findings
 }
 
-/// Gives the tally, and the time that went on it.
+/// Notes what limited the speed of a sweep, unless it was too short for that to matter.
+fn note_speed(gpu: &Gpu, elapsed: Duration, time_judging: Duration, judge_count: usize) {
+    if elapsed <= PROGRESS_INTERVAL {
+        return;
+    }
+    let seconds = elapsed.as_secs_f64();
+    let percent = 100.0 * time_judging.as_secs_f64() / judge_count as f64 / seconds;
+    let limit = if percent > 75.0 {
+        "the reference"
+    } else {
+        "the device or its bus"
+    };
+    gpu.note(format!(
+        "swept in {seconds:.1} s; {judge_count} threads were judging for {percent:.0}% of it, so \
+         {limit} is the limit"
+    ));
+}
+
+/// Judges chunks until there are no more. Returns the findings, and the time spent on judging.
 fn judge_chunks(
     subject: &Subject<'_>,
-    full: &Mutex<mpsc::Receiver<Chunk>>,
-    empty: &mpsc::Sender<wgpu::Buffer>,
-) -> (Tally, Duration) {
-    let gives = subject.call.result_words().len();
-    let (mut tally, mut busy) = (Tally::default(), Duration::ZERO);
-    let next = || full.lock().ok()?.recv().ok();
-    while let Some(Chunk {
-        first,
-        rows,
-        buffer,
-    }) = next()
-    {
+    full_chunks: &Mutex<mpsc::Receiver<Chunk>>,
+    to_feeder: &mpsc::Sender<wgpu::Buffer>,
+) -> (AccuracyFindings, Duration) {
+    let results_per_row = subject.call.result_words().len();
+    let mut findings = AccuracyFindings::default();
+    let mut time_judging = Duration::ZERO;
+    while let Some(Chunk { inputs, buffer }) = receive_chunk(full_chunks) {
         let mapped = buffer
             .get_mapped_range(..)
             .expect("cannot read results from the device");
-        let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..rows * gives];
+        // The last chunk of a range may fill only a part of its buffer.
+        let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..inputs.rows * results_per_row];
         let began = Instant::now();
-        for (run, results) in results.chunks(RUN * gives).enumerate() {
-            tally.judge_run(subject, first + (run * RUN) as u32, results);
+        for (index, part) in results.chunks(PREFILTER_ROWS * results_per_row).enumerate() {
+            let first_bits = inputs.first_bits + (index * PREFILTER_ROWS) as u32;
+            findings.judge_consecutive(subject, first_bits, part);
         }
-        busy += began.elapsed();
+        time_judging += began.elapsed();
         drop(mapped);
         buffer.unmap();
         // The feeder stops listening after its last chunk.
-        _ = empty.send(buffer);
+        _ = to_feeder.send(buffer);
     }
-    (tally, busy)
+    (findings, time_judging)
 }
 
+/// Waits for the next chunk. The lock is released on return, so that the judges work in parallel.
+fn receive_chunk(full_chunks: &Mutex<mpsc::Receiver<Chunk>>) -> Option<Chunk> {
+    let receiver = full_chunks.lock().ok()?;
+    receiver.recv().ok()
+}
+
+/// Splits ranges of bits into pieces of at most `max_rows` inputs.
+fn split_ranges(ranges: &[RangeInclusive<u32>], max_rows: usize) -> Vec<InputRange> {
+    let mut pieces = Vec::new();
+    for range in ranges {
+        for first_bits in range.clone().step_by(max_rows) {
+            // The 1 is added last, since a whole range has 2^32 rows, which a `u32` cannot count.
+            let rows_after_first = (range.end() - first_bits) as usize;
+            let rows = rows_after_first.min(max_rows - 1) + 1;
+            pieces.push(InputRange { first_bits, rows });
+        }
+    }
+    pieces
+}
+
+/// The feeder dispatches chunks, and hands each to the judges when the device has finished it.
 struct Feeder<'a> {
     gpu: &'a Gpu,
     subject: &'a Subject<'a>,
@@ -133,7 +180,7 @@ impl<'a> Feeder<'a> {
     #[track_caller]
     fn new(gpu: &'a Gpu, subject: &'a Subject<'a>) -> Self {
         let results = gpu.scratch(CHUNK_WORDS);
-        let kernel = subject.compile(gpu, &subject.call.counting());
+        let kernel = subject.compile(gpu, &subject.call.sweep_shader());
         Self {
             gpu,
             subject,
@@ -142,7 +189,7 @@ impl<'a> Feeder<'a> {
         }
     }
 
-    fn staging(&self) -> wgpu::Buffer {
+    fn new_staging_buffer(&self) -> wgpu::Buffer {
         self.gpu.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some("sweep results"),
             size: self.results.buffer().size(),
@@ -151,64 +198,55 @@ impl<'a> Feeder<'a> {
         })
     }
 
-    /// Sends every chunk to the judges.
+    /// Sends every chunk to the judges, or stops early if `buffers` ends. The sender is dropped on
+    /// return, which tells the judges to finish.
     fn feed(
         &self,
         ranges: &[RangeInclusive<u32>],
         total: u64,
         buffers: impl Iterator<Item = wgpu::Buffer>,
-        judges: mpsc::Sender<Chunk>,
+        to_judges: mpsc::Sender<Chunk>,
     ) {
-        let size = CHUNK_WORDS / self.subject.call.result_words().len();
-        let spans = ranges.iter().flat_map(|range| {
-            let rows = move |first: u32| ((range.end() - first) as usize).min(size - 1) + 1;
-            range
-                .clone()
-                .step_by(size)
-                .map(move |first| (first, rows(first)))
-        });
-        let mut chunks = spans.zip(buffers).fuse();
+        let rows_per_chunk = CHUNK_WORDS / self.subject.call.result_words().len();
+        let pieces = split_ranges(ranges, rows_per_chunk);
+        let mut unsubmitted = pieces.into_iter().zip(buffers).fuse();
         let mut in_flight = VecDeque::new();
-        let (mut done, mut reported) = (0, Instant::now());
+        let mut rows_done = 0;
+        let mut last_report = Instant::now();
         loop {
-            let next = chunks.next();
-            let more = next.is_some();
-            if let Some(((first, rows), buffer)) = next {
-                in_flight.push_back(self.start(Chunk {
-                    first,
-                    rows,
-                    buffer,
-                }));
+            // The device has later chunks to work on while this thread waits for the oldest.
+            while in_flight.len() < CHUNKS_IN_FLIGHT
+                && let Some((inputs, buffer)) = unsubmitted.next()
+            {
+                let chunk = Chunk { inputs, buffer };
+                let submission = self.submit(&chunk);
+                in_flight.push_back((chunk, submission));
             }
-            if !more || in_flight.len() == IN_FLIGHT {
-                let Some((chunk, submission)) = in_flight.pop_front() else {
-                    return;
-                };
-                let wait = wgpu::PollType::Wait {
-                    submission_index: submission,
-                    timeout: None,
-                };
-                self.gpu
-                    .device()
-                    .poll(wait)
-                    .expect("cannot wait for the device");
-                done += chunk.rows as u64;
-                // The receiver outlives this loop.
-                _ = judges.send(chunk);
-            }
-            if reported.elapsed() >= PROGRESS_EVERY {
-                reported = Instant::now();
-                println!("progress: {}% of {total} inputs", 100 * done / total);
+            let Some((chunk, submission)) = in_flight.pop_front() else {
+                return;
+            };
+            self.wait_for(submission);
+            rows_done += chunk.inputs.rows as u64;
+            // The receiver outlives this loop.
+            _ = to_judges.send(chunk);
+
+            if last_report.elapsed() >= PROGRESS_INTERVAL {
+                last_report = Instant::now();
+                println!("progress: {}% of {total} inputs", 100 * rows_done / total);
             }
         }
     }
 
-    fn start(&self, chunk: Chunk) -> (Chunk, Option<wgpu::SubmissionIndex>) {
+    /// Submits the dispatch of a chunk, and the copy of its results to its staging buffer.
+    fn submit(&self, chunk: &Chunk) -> Option<wgpu::SubmissionIndex> {
+        let InputRange { first_bits, rows } = chunk.inputs;
         let kernel = self
             .kernel
             .clone()
-            .uniform_at(0, INPUT_BINDING, &chunk.first);
-        kernel.dispatch(self.subject.call.workgroups(chunk.rows));
+            .uniform_at(0, INPUT_BINDING, &first_bits);
+        kernel.dispatch(self.subject.call.workgroups(rows));
+
+        // The queue runs in order, so the copy is over before the next dispatch reuses `results`.
         let mut encoder = self
             .gpu
             .device()
@@ -217,6 +255,17 @@ impl<'a> Feeder<'a> {
         let submission = self.gpu.queue().submit([encoder.finish()]);
         // A failure to map shows when the range is asked for.
         chunk.buffer.map_async(wgpu::MapMode::Read, .., |_| ());
-        (chunk, submission)
+        submission
+    }
+
+    fn wait_for(&self, submission: Option<wgpu::SubmissionIndex>) {
+        let wait = wgpu::PollType::Wait {
+            submission_index: submission,
+            timeout: None,
+        };
+        self.gpu
+            .device()
+            .poll(wait)
+            .expect("cannot wait for the device");
     }
 }

@@ -1,43 +1,53 @@
-//! The judge, on results made up on the host.
+//! Tests the judging on results that are made up on the host.
 
 use gputest_runtime::Rng;
 
-use super::shader::Shape;
-use super::tally::Tally;
-use super::{Subject, report};
-use crate::math::interval::Interval;
-use crate::math::ops::Op;
-use crate::math::scalar::Scalar;
+use super::findings::AccuracyFindings;
+use super::{Subject, ValueShape, report};
+use crate::bound::interval::Interval;
+use crate::math::ops::{all_ops, find_op};
+use crate::math::word::Word;
 
-fn scalar(name: &str) -> Subject<'static> {
-    let op = Op::all().iter().find(|op| op.name == name).unwrap();
-    op.subject(Scalar::F32, Shape::SCALAR)
+fn scalar_subject(name: &str) -> Subject<'static> {
+    find_op(name)
+        .unwrap()
+        .subject(Word::F32, ValueShape::SCALAR)
 }
 
-fn judged(subject: &Subject<'_>, rows: &[(f32, f32)]) -> Tally {
-    let (arguments, results): (Vec<_>, Vec<_>) = rows
-        .iter()
-        .map(|(x, found)| (x.to_bits(), found.to_bits()))
-        .unzip();
-    let mut tally = Tally::default();
-    tally.judge(subject, 0, &arguments, &results);
-    tally
+/// Judges pairs of an argument and its result.
+fn judge(subject: &Subject<'_>, rows: &[(f32, f32)]) -> AccuracyFindings {
+    let mut arguments = Vec::new();
+    let mut results = Vec::new();
+    for (argument, result) in rows {
+        arguments.push(argument.to_bits());
+        results.push(result.to_bits());
+    }
+    let mut findings = AccuracyFindings::default();
+    findings.judge_rows(subject, &arguments, &results);
+    findings
+}
+
+fn whole_report(subject: &Subject<'_>, findings: &AccuracyFindings) -> String {
+    report::summary(&subject.call, findings) + &report::failure(&subject.call, findings)
 }
 
 #[test]
 fn reports_give_the_counts_the_worst_error_and_each_wrong_result() {
-    let subject = scalar("inverseSqrt");
-    let past = |ulps: u32| f32::from_bits(2f32.to_bits() + ulps);
-    let tally = judged(
-        &subject,
-        &[(-1.0, 7.0), (4.0, 0.5), (0.25, past(1)), (0.25, past(2))],
-    );
+    let subject = scalar_subject("inverseSqrt");
+    let past_two = |ulps: u32| f32::from_bits(2f32.to_bits() + ulps);
+    let rows = [
+        (-1.0, 7.0),
+        (4.0, 0.5),
+        (0.25, past_two(1)),
+        (0.25, past_two(2)),
+    ];
+    let findings = judge(&subject, &rows);
     assert_eq!(
-        report::summary(&subject.call, &tally),
+        report::summary(&subject.call, &findings),
         "4 inputs, 1 unconstrained; worst 4.00 ULP at x = 0.25 (0x3e800000)"
     );
     assert_eq!(
-        report::failure(&subject.call, &tally),
+        report::failure(&subject.call, &findings),
         "`inverseSqrt(x)` is outside its bound for 1 of 3 constrained inputs, with |x| from 0.25 to \
          0.25\n  x = 0.25 (0x3e800000): found 2.0000005 (0x40000002), expected 2.0, allowed \
          1.9999998 to 2.0000002 (4.00 ULP off)"
@@ -46,71 +56,89 @@ fn reports_give_the_counts_the_worst_error_and_each_wrong_result() {
 
 #[test]
 fn a_result_between_two_allowed_whole_numbers_is_wrong() {
-    let wrong = |found| judged(&scalar("floor"), &[(-1e-40, found)]).wrong;
+    // The argument is subnormal, so its floor is -1, or a zero if it is flushed.
+    let count_wrong = |found| judge(&scalar_subject("floor"), &[(-1e-40, found)]).wrong;
     assert_eq!(
-        [-1.0, -0.0, 0.0, -0.5, f32::NAN].map(wrong),
+        [-1.0, -0.0, 0.0, -0.5, f32::NAN].map(count_wrong),
         [0, 0, 0, 1, 1]
     );
 }
 
-/// Results near the true ones: some inside the bound, some outside, and some far off.
-fn noisy_results(subject: &Subject<'_>, first: u32, rng: &mut Rng) -> Vec<u32> {
-    let (takes, gives) = (subject.call.argument_words(), subject.call.result_words());
-    let mut allowed = vec![Interval::of(0.0f32); gives.len()];
+/// Makes results for 16 consecutive inputs. Some are inside the bound, some outside, and some far
+/// off.
+fn noisy_results(subject: &Subject<'_>, first_bits: u32, rng: &mut Rng) -> Vec<u32> {
+    let argument_type = subject.call.argument_words()[0];
+    let result_types = subject.call.result_words();
+    let mut allowed = vec![Interval::of(0.0f32); result_types.len()];
     let mut results = Vec::new();
-    for bits in first..=first + 15 {
-        (subject.oracle)(&[takes[0].decode(bits)], &mut allowed);
-        for (scalar, allowed) in gives.iter().zip(&allowed) {
-            let noise = (rng.bits() as i32 >> 16 >> rng.below(24)) * rng.below(2) as i32;
-            results.push(scalar.encode(allowed.exact).wrapping_add_signed(noise));
+    for bits in first_bits..=first_bits + 15 {
+        (subject.oracle)(&[argument_type.decode(bits)], &mut allowed);
+        for (result_type, allowed) in result_types.iter().zip(&allowed) {
+            // The random shift gives noise of every size, from one ULP to thousands.
+            let mut noise = rng.bits() as i32 >> 16 >> rng.below(24);
+            if rng.below(2) == 0 {
+                noise = 0;
+            }
+            results.push(result_type.encode(allowed.exact).wrapping_add_signed(noise));
         }
     }
     results
 }
 
 #[test]
-fn a_screen_changes_no_finding() {
-    let mut screened = 0;
-    for op in Op::all().iter().filter(|op| op.shapes[0] == Shape::SCALAR) {
-        let fast = op.subject(Scalar::F32, Shape::SCALAR);
-        if fast.screen.is_none() {
+fn a_prefilter_changes_no_finding() {
+    let mut compared = 0;
+    for op in all_ops() {
+        if op.shapes[0] != ValueShape::SCALAR {
             continue;
         }
-        let plain = Subject {
-            screen: None,
-            ..op.subject(Scalar::F32, Shape::SCALAR)
-        };
-        let (mut rng, mut tallies) = (Rng::new(1), [Tally::default(), Tally::default()]);
-        // Across the start of each binade, and at three places inside it.
-        for first in (0..2048u32).map(|step| (step << 21).saturating_sub(8)) {
-            let results = noisy_results(&plain, first, &mut rng);
-            tallies[0].judge_run(&fast, first, &results);
-            tallies[1].judge_run(&plain, first, &results);
+        let fast = op.subject(Word::F32, ValueShape::SCALAR);
+        if fast.prefilter.is_none() {
+            continue;
         }
-        assert!(tallies[1].wrong > 0, "{}", op.name);
-        let [with, without] = tallies.map(|tally| {
-            report::summary(&plain.call, &tally) + &report::failure(&plain.call, &tally)
-        });
-        assert_eq!(with, without, "{}", op.name);
-        screened += 1;
+        let mut plain = op.subject(Word::F32, ValueShape::SCALAR);
+        plain.prefilter = None;
+
+        let mut rng = Rng::new(1);
+        let mut fast_findings = AccuracyFindings::default();
+        let mut plain_findings = AccuracyFindings::default();
+        // The inputs cross the start of each binade, and three places inside it.
+        for step in 0..2048u32 {
+            let first_bits = (step << 21).saturating_sub(8);
+            let results = noisy_results(&plain, first_bits, &mut rng);
+            fast_findings.judge_consecutive(&fast, first_bits, &results);
+            plain_findings.judge_consecutive(&plain, first_bits, &results);
+        }
+        assert!(plain_findings.wrong > 0, "{}", op.name);
+        assert_eq!(
+            whole_report(&plain, &fast_findings),
+            whole_report(&plain, &plain_findings),
+            "{}",
+            op.name
+        );
+        compared += 1;
     }
-    assert!(screened >= 38, "only {screened} operations have a screen");
+    assert!(
+        compared >= 38,
+        "only {compared} operations have a prefilter"
+    );
 }
 
 #[test]
-fn tallies_merge_alike_in_either_order() {
-    let subject = scalar("neg");
-    let part = |first: u32| {
-        let mut tally = Tally::default();
-        let results = Vec::from_iter((first..first + 4).map(|bits| (bits ^ 1 << 31) + 1));
-        tally.judge_run(&subject, first, &results);
-        tally
+fn findings_merge_alike_in_either_order() {
+    let subject = scalar_subject("neg");
+    // Every result is 1 ULP off, so only the rule for ties decides which is quoted.
+    let four_from = |first: f32| {
+        let first_bits = first.to_bits();
+        let inputs = first_bits..first_bits + 4;
+        let results: Vec<u32> = inputs.map(|bits| (bits ^ (1 << 31)) + 1).collect();
+        let mut findings = AccuracyFindings::default();
+        findings.judge_consecutive(&subject, first_bits, &results);
+        findings
     };
-    let (early, late) = (1.5f32.to_bits(), 1.75f32.to_bits());
-    let [forwards, backwards] =
-        [part(early).merge(part(late)), part(late).merge(part(early))].map(|tally| {
-            report::summary(&subject.call, &tally) + &report::failure(&subject.call, &tally)
-        });
+    let forwards = whole_report(&subject, &four_from(1.5).merge(four_from(1.75)));
+    let backwards = whole_report(&subject, &four_from(1.75).merge(four_from(1.5)));
     assert_eq!(forwards, backwards);
-    assert!(forwards.contains("worst 1.00 ULP at x = 1.5 ") && forwards.contains("8 of 8"));
+    assert!(forwards.contains("worst 1.00 ULP at x = 1.5 "));
+    assert!(forwards.contains("8 of 8"));
 }

@@ -2,22 +2,22 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::cores;
-use super::op::{Op, WIDTHS, on_components};
+use super::inner_intervals;
+use super::op::{Op, SCALAR_AND_VECTORS, on_components};
+use crate::bound::format::{frexp_exponent, power_of_two};
+use crate::bound::interval::Interval;
 use crate::math::expression;
-use crate::math::format::{frexp_exponent, power_of_two};
-use crate::math::interval::Interval;
-use crate::math::judge::shader::NAMES;
-use crate::math::scalar::Scalar;
+use crate::math::judge::shader::ARGUMENT_NAMES;
+use crate::math::word::Word;
 
 pub fn ops() -> Vec<Op> {
     vec![
-        expression("neg", "-x", |[x]| -x),
-        expression("add", "x + y", |[x, y]| x + y),
-        expression("sub", "x - y", |[x, y]| x - y),
-        expression("mul", "x * y", |[x, y]| x * y),
-        expression("div", "x / y", |[x, y]| x / y),
-        expression("rem", "x % y", |[x, y]| x % y),
+        operator("neg", "-x", |[x]| -x),
+        operator("add", "x + y", |[x, y]| x + y),
+        operator("sub", "x - y", |[x, y]| x - y),
+        operator("mul", "x * y", |[x, y]| x * y),
+        operator("div", "x / y", |[x, y]| x / y),
+        operator("rem", "x % y", |[x, y]| x % y),
         comparison("eq", "x == y", |x, y| x.equal(y)),
         comparison("ne", "x != y", |x, y| x.equal(y).not()),
         comparison("lt", "x < y", |x, y| x.less(y)),
@@ -25,17 +25,17 @@ pub fn ops() -> Vec<Op> {
         comparison("gt", "x > y", |x, y| y.less(x)),
         comparison("ge", "x >= y", |x, y| x.less(y).not()),
         builtin("abs", |[x]| x.abs()),
-        builtin("acos", |[x]| x.acos()).core(cores::acos),
-        builtin("acosh", |[x]| x.acosh()).core(cores::acosh),
-        builtin("asin", |[x]| x.asin()).core(cores::asin),
-        builtin("asinh", |[x]| x.asinh()).core(cores::asinh),
+        builtin("acos", |[x]| x.acos()).with_inner_interval(inner_intervals::acos),
+        builtin("acosh", |[x]| x.acosh()).with_inner_interval(inner_intervals::acosh),
+        builtin("asin", |[x]| x.asin()).with_inner_interval(inner_intervals::asin),
+        builtin("asinh", |[x]| x.asinh()).with_inner_interval(inner_intervals::asinh),
         builtin("atan", |[x]| x.atan()),
         builtin("atan2", |[y, x]| y.atan2(x)),
-        builtin("atanh", |[x]| x.atanh()).core(cores::atanh),
+        builtin("atanh", |[x]| x.atanh()).with_inner_interval(inner_intervals::atanh),
         builtin("ceil", |[x]| x.ceil().integer()),
         builtin("clamp", |[x, low, high]| x.clamp(low, high)),
         builtin("cos", |[x]| x.cos()),
-        builtin("cosh", |[x]| x.cosh()).core(cores::cosh),
+        builtin("cosh", |[x]| x.cosh()).with_inner_interval(inner_intervals::cosh),
         builtin("degrees", |[x]| x.degrees()),
         builtin("exp", |[x]| x.exp()),
         builtin("exp2", |[x]| x.exp2()),
@@ -43,74 +43,50 @@ pub fn ops() -> Vec<Op> {
         builtin("fma", |[x, y, z]| x.fma(y, z)),
         builtin("fract", |[x]| x.fract()),
         builtin("inverseSqrt", |[x]| x.inverse_sqrt()),
-        // NVIDIA's worst input. Samples would meet one of its kind with some seeds and not others.
-        Op {
-            own_rows: Box::new(|float| vec![float.encode(0.38842532)]),
-            ..builtin("log", |[x]| x.log())
-        },
+        // This is NVIDIA's worst input. Samples would meet one like it only with some seeds.
+        builtin("log", |[x]| x.log()).with_extra_rows(|float| vec![float.encode(0.38842532)]),
         builtin("log2", |[x]| x.log2()),
         builtin("max", |[x, y]| x.max(y)),
         builtin("min", |[x, y]| x.min(y)),
         builtin("mix", |[x, y, t]| x.mix(y, t)),
         builtin("pow", |[x, y]| x.pow(y)),
-        builtin("quantizeToF16", |[x]| x.converted(Scalar::F16)).only(&[Scalar::F32]),
+        builtin("quantizeToF16", |[x]| x.converted(Word::F16.format())).only_in(&[Word::F32]),
         builtin("radians", |[x]| x.radians()),
         builtin("round", |[x]| x.round().integer()),
         builtin("saturate", |[x]| x.saturate()),
         builtin("sign", |[x]| x.sign().integer()),
         builtin("sin", |[x]| x.sin()),
-        builtin("sinh", |[x]| x.sinh()).core(cores::sinh),
+        builtin("sinh", |[x]| x.sinh()).with_inner_interval(inner_intervals::sinh),
         builtin("smoothstep", |[low, high, x]| low.smoothstep(high, x)),
-        builtin("sqrt", |[x]| x.sqrt()).core(cores::sqrt),
+        builtin("sqrt", |[x]| x.sqrt()).with_inner_interval(inner_intervals::sqrt),
         builtin("step", |[edge, x]| edge.step(x).integer()),
-        builtin("tan", |[x]| x.tan()).core(cores::tan),
-        builtin("tanh", |[x]| x.tanh()).core(cores::tanh),
+        builtin("tan", |[x]| x.tan()).with_inner_interval(inner_intervals::tan),
+        builtin("tanh", |[x]| x.tanh()).with_inner_interval(inner_intervals::tanh),
         builtin("trunc", |[x]| x.trunc().integer()),
-        Op {
-            // naga gives the exponent of an f16 as an i16, where WGSL has an i32.
-            features: |float| match float {
-                Scalar::F16 => Features::SHADER_I16,
-                _ => Features::empty(),
-            },
-            ..Op::new("frexp", WIDTHS, |float, shape| {
-                let gives = [(float, "r.fract"), (Scalar::I32, "r.exp")];
-                on_components("frexp(x)", shape, [float], gives, |[x]| frexp(x))
-            })
-        },
-        Op::new("ldexp", WIDTHS, |float, shape| {
-            let formula = |[x, exponent]: [Interval; 2]| [x.ldexp(exponent.exact as i32)];
-            on_components(
-                "ldexp(x, y)",
-                shape,
-                [float, Scalar::I32],
-                [(float, "r")],
-                formula,
-            )
-        }),
-        Op::new("modf", WIDTHS, |float, shape| {
-            let gives = [(float, "r.fract"), (float, "r.whole")];
-            on_components("modf(x)", shape, [float], gives, |[x]| modf(x))
-        }),
+        frexp_op(),
+        ldexp_op(),
+        modf_op(),
     ]
 }
 
+/// Makes an operation on floats that is a call of the builtin `name`.
 fn builtin<const N: usize>(
     name: &'static str,
     formula: impl Fn([Interval; N]) -> Interval + Copy + Send + Sync + 'static,
 ) -> Op {
-    expression(name, &expression::call(name, &NAMES[..N]), formula)
+    operator(name, &expression::call(name, &ARGUMENT_NAMES[..N]), formula)
 }
 
-fn expression<const N: usize>(
+/// Makes an operation on floats that WGSL writes as `wgsl`.
+fn operator<const N: usize>(
     name: &'static str,
     wgsl: &str,
     formula: impl Fn([Interval; N]) -> Interval + Copy + Send + Sync + 'static,
 ) -> Op {
     let wgsl = wgsl.to_owned();
-    Op::new(name, WIDTHS, move |float, shape| {
-        on_components(&wgsl, shape, [float; N], [(float, "r")], move |row| {
-            [formula(row)]
-        })
+    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+        let one_result = move |arguments| [formula(arguments)];
+        on_components(&wgsl, shape, [float; N], [(float, "r")], one_result)
     })
 }
 
@@ -119,30 +95,59 @@ fn comparison(
     wgsl: &'static str,
     truth: fn(Interval, Interval) -> Interval,
 ) -> Op {
-    Op::new(name, WIDTHS, move |float, shape| {
+    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let formula = move |[x, y]: [Interval; 2]| [truth(x, y).integer()];
-        on_components(wgsl, shape, [float; 2], [(Scalar::Bool, "r")], formula)
+        on_components(wgsl, shape, [float; 2], [(Word::Bool, "r")], formula)
     })
 }
 
-/// Both parts are open for a subnormal, and any exponent fits a zero.
+fn frexp_op() -> Op {
+    let op = Op::new("frexp", SCALAR_AND_VECTORS, |float, shape| {
+        let results = [(float, "r.fract"), (Word::I32, "r.exp")];
+        on_components("frexp(x)", shape, [float], results, |[x]| frexp(x))
+    });
+    // naga gives the exponent of an f16 as an i16, where WGSL has an i32.
+    op.with_features(|float| match float {
+        Word::F16 => Features::SHADER_I16,
+        _ => Features::empty(),
+    })
+}
+
+fn ldexp_op() -> Op {
+    Op::new("ldexp", SCALAR_AND_VECTORS, |float, shape| {
+        let arguments = [float, Word::I32];
+        let formula = |[x, exponent]: [Interval; 2]| [x.ldexp(exponent.exact as i32)];
+        on_components("ldexp(x, y)", shape, arguments, [(float, "r")], formula)
+    })
+}
+
+fn modf_op() -> Op {
+    Op::new("modf", SCALAR_AND_VECTORS, |float, shape| {
+        let results = [(float, "r.fract"), (float, "r.whole")];
+        on_components("modf(x)", shape, [float], results, |[x]| modf(x))
+    })
+}
+
+/// Returns the allowed fraction and exponent.
 #[inline(always)]
 fn frexp(x: Interval) -> [Interval; 2] {
+    // Any exponent fits a zero.
     if x.exact == 0.0 {
         return [x, x.free()];
     }
+    // WGSL leaves both parts unconstrained for a subnormal.
     if x.is_free() || x.format.is_subnormal(x.exact) {
         return [x.free(); 2];
     }
     let exponent = frexp_exponent(x.exact);
-    [
-        x.rising(|x| x * power_of_two(-exponent)),
-        x.rising(|_| exponent.into()).integer(),
-    ]
+    let fraction = x.rising(|value| value * power_of_two(-exponent));
+    [fraction, x.rising(|_| exponent.into()).integer()]
 }
 
+/// Returns the allowed fraction and whole part.
 #[inline(always)]
 fn modf(x: Interval) -> [Interval; 2] {
     let whole = x.trunc();
-    [x.rising(|x| x - whole.exact), whole.integer()]
+    let fraction = x.rising(|value| value - whole.exact);
+    [fraction, whole.integer()]
 }

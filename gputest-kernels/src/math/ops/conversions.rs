@@ -1,54 +1,70 @@
 //! Conversions between scalar types, and the functions that pack floats into a word.
 
-use super::op::{Op, WIDTHS, call, on_components, on_values};
-use crate::math::interval::Interval;
-use crate::math::interval::geometry::fill;
-use crate::math::judge::Subject;
-use crate::math::judge::shader::{Call, Shape};
-use crate::math::scalar::Scalar::{self, Bool, F16, F16Bits, F32, I32, U32};
+use super::op::{Op, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
+use crate::bound::interval::Interval;
+use crate::bound::interval::geometry::fill;
+use crate::math::judge::shader::ValueType;
+use crate::math::judge::{Subject, ValueShape};
+use crate::math::word::Word::{self, Bool, F16, F16Bits, F32, I32, U32};
 
-/// The type of the parts of a packed word `r`, and how to get them as a vector.
-type Parts = (Scalar, &'static str);
+/// This describes the parts of a packed word `r`.
+#[derive(Clone, Copy)]
+struct PackedParts {
+    count: usize,
+    part_type: Word,
+    /// This WGSL gets the parts as a vector, so that each can be judged against its own interval.
+    extract: &'static str,
+}
 
-const SIGNED_BYTES: Parts = (
-    I32,
-    "bitcast<vec4i>(vec4(r) << vec4u(24, 16, 8, 0)) >> vec4(24u)",
-);
-const BYTES: Parts = (U32, "(vec4(r) >> vec4u(0, 8, 16, 24)) & vec4(0xffu)");
-const SIGNED_HALVES: Parts = (I32, "bitcast<vec2i>(vec2(r << 16u, r)) >> vec2(16u)");
-const HALVES: Parts = (U32, "vec2(r & 0xffffu, r >> 16u)");
+// Shifting a part to the top of an `i32` and back extends its sign.
+const SIGNED_BYTES: PackedParts = PackedParts {
+    count: 4,
+    part_type: I32,
+    extract: "bitcast<vec4i>(vec4(r) << vec4u(24, 16, 8, 0)) >> vec4(24u)",
+};
+const SIGNED_HALVES: PackedParts = PackedParts {
+    count: 2,
+    part_type: I32,
+    extract: "bitcast<vec2i>(vec2(r << 16u, r)) >> vec2(16u)",
+};
+const BYTES: PackedParts = PackedParts {
+    count: 4,
+    part_type: U32,
+    extract: "(vec4(r) >> vec4u(0, 8, 16, 24)) & vec4(0xffu)",
+};
+const HALVES: PackedParts = PackedParts {
+    count: 2,
+    part_type: U32,
+    extract: "vec2(r & 0xffffu, r >> 16u)",
+};
+const FLOAT_HALVES: PackedParts = PackedParts {
+    part_type: F16Bits,
+    ..HALVES
+};
 
 pub fn ops() -> Vec<Op> {
     vec![
         to_float("from_bool", Bool),
         to_float("from_i32", I32),
         to_float("from_u32", U32),
-        to_float("from_f16", F16).only(&[F32]),
-        to_float("from_f32", F32).only(&[F16]),
+        to_float("from_f16", F16).only_in(&[F32]),
+        to_float("from_f32", F32).only_in(&[F16]),
         to_integer("to_i32", I32, i32::MIN.into(), i32::MAX.into()),
         to_integer("to_u32", U32, 0.0, u32::MAX.into()),
-        Op::new("to_bool", WIDTHS, |float, shape| {
+        Op::new("to_bool", SCALAR_AND_VECTORS, |float, shape| {
             conversion(shape, float, Bool, |x| {
                 x.equal(x.constant(0.0)).not().integer()
             })
         }),
-        pack("pack4x8snorm", 4, SIGNED_BYTES, |x| {
-            nearest(scaled(x, -1.0, 127.0))
-        }),
-        pack("pack4x8unorm", 4, BYTES, |x| nearest(scaled(x, 0.0, 255.0))),
-        pack("pack2x16snorm", 2, SIGNED_HALVES, |x| {
-            nearest(scaled(x, -1.0, 32767.0))
-        }),
-        pack("pack2x16unorm", 2, HALVES, |x| {
-            nearest(scaled(x, 0.0, 65535.0))
-        }),
-        ties("pack4x8snorm_ties", 4, SIGNED_BYTES, -1.0, 127.0),
-        ties("pack4x8unorm_ties", 4, BYTES, 0.0, 255.0),
-        ties("pack2x16snorm_ties", 2, SIGNED_HALVES, -1.0, 32767.0),
-        ties("pack2x16unorm_ties", 2, HALVES, 0.0, 65535.0),
-        pack("pack2x16float", 2, (F16Bits, HALVES.1), |x| {
-            x.converted(F16)
-        }),
+        pack_normalized("pack4x8snorm", SIGNED_BYTES, -1.0, 127.0),
+        pack_normalized("pack4x8unorm", BYTES, 0.0, 255.0),
+        pack_normalized("pack2x16snorm", SIGNED_HALVES, -1.0, 32767.0),
+        pack_normalized("pack2x16unorm", HALVES, 0.0, 65535.0),
+        pack_ties("pack4x8snorm_ties", SIGNED_BYTES, -1.0, 127.0),
+        pack_ties("pack4x8unorm_ties", BYTES, 0.0, 255.0),
+        pack_ties("pack2x16snorm_ties", SIGNED_HALVES, -1.0, 32767.0),
+        pack_ties("pack2x16unorm_ties", HALVES, 0.0, 65535.0),
+        pack("pack2x16float", FLOAT_HALVES, |x| x.converted(F16.format())),
         unpack("unpack4x8snorm", 4, |bits| {
             normalized((bits as i8).into(), 127.0)
         }),
@@ -61,117 +77,119 @@ pub fn ops() -> Vec<Op> {
         unpack("unpack2x16unorm", 2, |bits| {
             normalized((bits as u16).into(), 65535.0)
         }),
-        unpack("unpack2x16float", 2, |bits| {
-            Interval::loaded(F16, F16.decode(bits))
-        }),
+        unpack("unpack2x16float", 2, |bits| F16.loaded(F16.decode(bits))),
     ]
 }
 
 fn conversion(
-    shape: Shape,
-    from: Scalar,
-    to: Scalar,
+    shape: ValueShape,
+    from: Word,
+    to: Word,
     formula: impl Fn(Interval) -> Interval + Copy + Sync + 'static,
 ) -> Subject<'static> {
     let wgsl = match shape {
-        Shape::SCALAR => format!("{}(x)", to.wgsl()),
+        ValueShape::SCALAR => format!("{}(x)", to.wgsl()),
         vector => format!("{vector}<{}>(x)", to.wgsl()),
     };
     on_components(&wgsl, shape, [from], [(to, "r")], move |[x]| [formula(x)])
 }
 
-fn to_float(name: &'static str, from: Scalar) -> Op {
-    Op::new(name, WIDTHS, move |float, shape| {
-        conversion(shape, from, float, move |x| x.converted(float))
+fn to_float(name: &'static str, from: Word) -> Op {
+    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+        conversion(shape, from, float, move |x| x.converted(float.format()))
     })
 }
 
-/// Truncates, then clamps to the nearest value that both types have.
-fn to_integer(name: &'static str, to: Scalar, least: f64, most: f64) -> Op {
-    Op::new(name, WIDTHS, move |float, shape| {
+/// Makes a conversion that truncates, and clamps to the nearest value that both types have.
+fn to_integer(name: &'static str, to: Word, least: f64, most: f64) -> Op {
+    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let most = float.format().round_down(most);
+        // The cast truncates, and never gives the -0 that `trunc` can.
         let truncate = move |x: f64| x.clamp(least, most) as i64 as f64;
         conversion(shape, float, to, move |x| x.rising(truncate).integer())
     })
 }
 
-fn scaled(x: Interval, least: f64, scale: f64) -> Interval {
-    scale * x.rising(|x| x.clamp(least, 1.0))
+fn clamp_and_scale(x: Interval, least: f64, scale: f64) -> Interval {
+    scale * x.rising(|value| value.clamp(least, 1.0))
 }
 
-/// WGSL's rounding in the pack functions, which takes a tie upwards.
-fn half_up(x: Interval) -> Interval {
+/// Rounds as WGSL's pack functions must, which take a tie upwards.
+fn round_half_up(x: Interval) -> Interval {
     (0.5 + x).floor().integer()
 }
 
-/// Also lets a tie go to even, as drivers commonly do. [`ties`] holds them to WGSL's rule, so that
-/// expecting that case to fail hides no other fault.
-fn nearest(x: Interval) -> Interval {
-    half_up(x).or(x.round())
+/// Makes a pack function that maps the floats from `least` to 1 onto integers up to `scale`.
+fn pack_normalized(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> Op {
+    pack(name, parts, move |x| {
+        let scaled = clamp_and_scale(x, least, scale);
+        // A tie may also go to even here, as it does on many drivers. `pack_ties` checks WGSL's
+        // rule in a case of its own, so that expecting that case to fail hides no other fault.
+        round_half_up(scaled).or(scaled.round())
+    })
 }
 
-fn ties(name: &'static str, count: usize, parts: Parts, least: f64, scale: f64) -> Op {
-    let own_rows = move |_| {
-        let steps = (least * scale) as i32..scale as i32;
-        steps
-            .flat_map(|step| vec![F32.encode((f64::from(step) + 0.5) / scale); count])
-            .collect()
-    };
-    let op = pack(name, count, parts, move |x| {
-        half_up(scaled(x, least, scale))
+/// Makes the same function as [`pack_normalized`], but tries every tie, which must round up.
+fn pack_ties(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> Op {
+    let op = pack(name, parts, move |x| {
+        round_half_up(clamp_and_scale(x, least, scale))
     });
-    Op {
-        own_rows: Box::new(own_rows),
-        ..op
-    }
+    op.with_extra_rows(move |_| {
+        let mut words = Vec::new();
+        for integer in (least * scale) as i32..scale as i32 {
+            let tie = F32.encode((f64::from(integer) + 0.5) / scale);
+            words.extend(std::iter::repeat_n(tie, parts.count));
+        }
+        words
+    })
 }
 
+/// Returns the floats that an unpack function may give for one integer part.
 fn normalized(integer: f64, scale: f64) -> Interval {
-    Interval::loaded(F32, (integer / scale).max(-1.0)).within_ulps(3.0)
+    // The most negative integer would otherwise give a little under -1.
+    let exact = (integer / scale).max(-1.0);
+    F32.loaded(exact).within_ulps(3.0)
 }
 
+/// Makes a pack function. The formula gives the allowed values of the part for one component.
 fn pack(
     name: &'static str,
-    count: usize,
-    (part, parts): Parts,
+    parts: PackedParts,
     formula: impl Fn(Interval) -> Interval + Copy + Send + Sync + 'static,
 ) -> Op {
     let builtin = name.trim_end_matches("_ties");
-    let build = move |float, shape| {
-        let whole = call(&format!("{builtin}(x)"), float, &[shape], shape);
-        on_values(
-            Call {
-                results: vec![(part, shape, parts)],
-                ..whole
-            },
-            move |x, out| {
-                // One argument out of range opens the whole word.
-                let open = x.iter().any(|&x| formula(x).is_free());
-                fill(out, |i| if open { x[i].free() } else { formula(x[i]) });
-            },
-        )
-    };
-    Op::new(name, &[Shape::vector(count)], build).only(&[F32])
+    let shapes = [ValueShape::vector(parts.count)];
+    let op = Op::new(name, &shapes, move |float, shape| {
+        let mut call = simple_call(&format!("{builtin}(x)"), float, &[shape], shape);
+        call.results[0].value_type.word = parts.part_type;
+        call.results[0].expression = parts.extract;
+        on_values(call, move |components, allowed| {
+            // One component out of range leaves the whole word unconstrained.
+            if components
+                .iter()
+                .any(|&component| formula(component).is_free())
+            {
+                fill(allowed, |index| components[index].free());
+            } else {
+                fill(allowed, |index| formula(components[index]));
+            }
+        })
+    });
+    op.only_in(&[F32])
 }
 
-/// The formula is given the word, shifted so that its part comes first.
+/// Makes an unpack function. The formula is given the word, shifted so that its part is lowest.
 fn unpack(name: &'static str, count: usize, formula: fn(u32) -> Interval) -> Op {
-    let build = move |float, shape| {
-        let whole = call(&format!("{name}(x)"), float, &[], shape);
-        Subject::new(
-            Call {
-                arguments: vec![(U32, Shape::SCALAR)],
-                ..whole
-            },
-            move |row, out| {
-                fill(out, |i| formula(row[0] as u32 >> (i * 32 / count)));
-            },
-        )
-    };
-    // Every value of each half, and so of each byte.
-    let own_rows = Box::new(|_| (0..=0xffff).map(|half| half | !half << 16).collect());
-    Op {
-        own_rows,
-        ..Op::new(name, &[Shape::vector(count)], build).only(&[F32])
-    }
+    let shapes = [ValueShape::vector(count)];
+    let op = Op::new(name, &shapes, move |float, shape| {
+        let mut call = simple_call(&format!("{name}(x)"), float, &[], shape);
+        call.arguments = vec![ValueType::scalar(U32)];
+        Subject::new(call, move |row, allowed| {
+            let packed = row[0] as u32;
+            fill(allowed, |index| formula(packed >> (index * 32 / count)));
+        })
+    });
+    // Each half takes every value, and so each byte does. The halves differ, to show a swap.
+    let every_half = |_| (0..=0xffff).map(|half| half | (!half << 16)).collect();
+    op.only_in(&[F32]).with_extra_rows(every_half)
 }

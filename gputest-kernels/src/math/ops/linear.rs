@@ -2,225 +2,255 @@
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use super::cores;
-use super::op::{Op, WIDTHS, call, on_components, on_values};
-use crate::math::interval::Interval;
-use crate::math::interval::geometry::{self, fill};
-use crate::math::interval::unordered::sum_of;
-use crate::math::judge::shader::Shape;
+use super::inner_intervals;
+use super::op::{Op, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
+use crate::bound::interval::Interval;
+use crate::bound::interval::geometry::{self, fill};
+use crate::bound::interval::unordered::sum_of;
+use crate::math::judge::ValueShape;
 
 type Operator = fn(Interval, Interval) -> Interval;
 
-const SCALAR: Shape = Shape::SCALAR;
+const SCALAR: ValueShape = ValueShape::SCALAR;
 
 pub fn ops() -> Vec<Op> {
-    let vectors = &WIDTHS[1..];
-    let matrices = Vec::from_iter((0..9).map(|at| Shape::matrix(2 + at / 3, 2 + at % 3)));
-    let both = [vectors, &matrices].concat();
+    let mut ops = operators_with_a_scalar();
+    ops.extend(vector_builtins());
+    ops.extend(matrix_ops());
+    ops
+}
+
+fn vector_shapes() -> &'static [ValueShape] {
+    &SCALAR_AND_VECTORS[1..]
+}
+
+fn operators_with_a_scalar() -> Vec<Op> {
+    let vectors = vector_shapes();
+    // Of these operators, WGSL has only the product between a matrix and a scalar.
+    let vectors_and_matrices = [vectors, &ValueShape::matrices()].concat();
     vec![
         with_scalar("add_scalar", vectors, "x + y", Add::add),
         with_scalar("sub_scalar", vectors, "x - y", Sub::sub),
-        with_scalar("mul_scalar", &both, "x * y", Mul::mul),
+        with_scalar("mul_scalar", &vectors_and_matrices, "x * y", Mul::mul),
         with_scalar("div_scalar", vectors, "x / y", Div::div),
         with_scalar("rem_scalar", vectors, "x % y", Rem::rem),
         with_scalar("scalar_add", vectors, "y + x", |x, y| y + x),
         with_scalar("scalar_sub", vectors, "y - x", |x, y| y - x),
-        with_scalar("scalar_mul", &both, "y * x", |x, y| y * x),
+        with_scalar("scalar_mul", &vectors_and_matrices, "y * x", |x, y| y * x),
         with_scalar("scalar_div", vectors, "y / x", |x, y| y / x),
         with_scalar("scalar_rem", vectors, "y % x", |x, y| y % x),
-        on_vectors(
-            "mix_scalar",
-            vectors,
-            "mix(x, y, z)",
-            2,
-            Last::Scalar,
-            |[x, y, t], out| {
-                fill(out, |i| x[i].mix(y[i], t[0]));
-            },
-        ),
-        on_vectors(
-            "cross",
-            &WIDTHS[2..3],
-            "cross(x, y)",
-            2,
-            Last::Vector,
-            |[x, y, _], out| {
-                geometry::cross(x, y, out);
-            },
-        ),
-        on_vectors(
-            "normalize",
-            vectors,
-            "normalize(x)",
-            1,
-            Last::Vector,
-            |[x, ..], out| {
-                geometry::normalize(x, out);
-            },
-        ),
-        on_vectors(
-            "faceForward",
-            vectors,
-            "faceForward(x, y, z)",
-            3,
-            Last::Vector,
-            |[x, y, z], out| {
-                geometry::face_forward(x, y, z, out);
-            },
-        ),
-        on_vectors(
-            "reflect",
-            vectors,
-            "reflect(x, y)",
-            2,
-            Last::Vector,
-            |[x, y, _], out| {
-                geometry::reflect(x, y, out);
-            },
-        ),
-        on_vectors(
-            "refract",
-            vectors,
-            "refract(x, y, z)",
-            2,
-            Last::Scalar,
-            |[x, y, ratio], out| {
-                geometry::refract(x, y, ratio[0], out);
-            },
-        ),
-        measure("dot", vectors, geometry::dot),
-        measure("distance", WIDTHS, geometry::distance),
-        Op::new("length", WIDTHS, |float, shape| match shape {
-            SCALAR => on_components("length(x)", shape, [float], [(float, "r")], |[x]| {
-                [(x * x).sqrt()]
-            }),
-            _ => on_values(call("length(x)", float, &[shape], SCALAR), |x, out| {
-                out[0] = geometry::length(x);
-            }),
-        })
-        .core(cores::length),
-        on_elements("mat_add", &matrices, "x + y", Add::add),
-        on_elements("mat_sub", &matrices, "x - y", Sub::sub),
-        product("mat_mul_vec", &matrices, |shape| {
-            [shape, Shape::vector(shape.columns)]
-        }),
-        product("vec_mul_mat", &matrices, |shape| {
-            [Shape::matrix(shape.rows, 1), shape]
-        }),
-        product("mat_mul_mat2", &matrices, |shape| {
-            [shape, Shape::matrix(2, shape.columns)]
-        }),
-        product("mat_mul_mat3", &matrices, |shape| {
-            [shape, Shape::matrix(3, shape.columns)]
-        }),
-        product("mat_mul_mat4", &matrices, |shape| {
-            [shape, Shape::matrix(4, shape.columns)]
-        }),
-        Op::new(
-            "transpose",
-            &matrices,
-            |float, shape @ Shape { columns, rows }| {
-                let call = call(
-                    "transpose(x)",
-                    float,
-                    &[shape],
-                    Shape::matrix(rows, columns),
-                );
-                on_values(call, move |x, out| {
-                    fill(out, |at| x[at % columns * rows + at / columns])
-                })
-            },
-        ),
     ]
 }
 
-/// An operator between each element of `x` and the scalar `y`.
-fn with_scalar(name: &'static str, shapes: &[Shape], wgsl: &'static str, operator: Operator) -> Op {
-    Op::new(name, shapes, move |float, shape| {
-        on_values(
-            call(wgsl, float, &[shape, SCALAR], shape),
-            move |row, out| {
-                fill(out, |i| operator(row[i], row[shape.len()]));
-            },
-        )
-    })
+fn vector_builtins() -> Vec<Op> {
+    use ArgumentKind::{Scalar, Vector};
+    let vectors = vector_shapes();
+    vec![
+        vector_builtin(
+            "mix_scalar",
+            vectors,
+            "mix(x, y, z)",
+            &[Vector, Vector, Scalar],
+            |[x, y, weight], allowed| fill(allowed, |index| x[index].mix(y[index], weight[0])),
+        ),
+        vector_builtin(
+            "cross",
+            &[ValueShape::vector(3)],
+            "cross(x, y)",
+            &[Vector, Vector],
+            |[x, y, _], allowed| geometry::cross(x, y, allowed),
+        ),
+        vector_builtin(
+            "normalize",
+            vectors,
+            "normalize(x)",
+            &[Vector],
+            |[x, ..], allowed| geometry::normalize(x, allowed),
+        ),
+        vector_builtin(
+            "faceForward",
+            vectors,
+            "faceForward(x, y, z)",
+            &[Vector, Vector, Vector],
+            |[x, y, z], allowed| geometry::face_forward(x, y, z, allowed),
+        ),
+        vector_builtin(
+            "reflect",
+            vectors,
+            "reflect(x, y)",
+            &[Vector, Vector],
+            |[x, y, _], allowed| geometry::reflect(x, y, allowed),
+        ),
+        vector_builtin(
+            "refract",
+            vectors,
+            "refract(x, y, z)",
+            &[Vector, Vector, Scalar],
+            |[x, y, ratio], allowed| geometry::refract(x, y, ratio[0], allowed),
+        ),
+        scalar_of_two_vectors("dot", vectors, geometry::dot),
+        scalar_of_two_vectors("distance", SCALAR_AND_VECTORS, geometry::distance),
+        length(),
+    ]
 }
 
-fn on_elements(name: &'static str, shapes: &[Shape], wgsl: &'static str, operator: Operator) -> Op {
+fn matrix_ops() -> Vec<Op> {
+    vec![
+        elementwise("mat_add", "x + y", Add::add),
+        elementwise("mat_sub", "x - y", Sub::sub),
+        product("mat_mul_vec", |shape| {
+            [shape, ValueShape::vector(shape.columns)]
+        }),
+        product("vec_mul_mat", |shape| {
+            [ValueShape::matrix(shape.rows, 1), shape]
+        }),
+        product("mat_mul_mat2", |shape| {
+            [shape, ValueShape::matrix(2, shape.columns)]
+        }),
+        product("mat_mul_mat3", |shape| {
+            [shape, ValueShape::matrix(3, shape.columns)]
+        }),
+        product("mat_mul_mat4", |shape| {
+            [shape, ValueShape::matrix(4, shape.columns)]
+        }),
+        transpose(),
+    ]
+}
+
+/// Makes an operator between each element of `x` and the scalar `y`.
+fn with_scalar(
+    name: &'static str,
+    shapes: &[ValueShape],
+    wgsl: &'static str,
+    operator: Operator,
+) -> Op {
     Op::new(name, shapes, move |float, shape| {
-        on_values(call(wgsl, float, &[shape; 2], shape), move |row, out| {
-            fill(out, |i| operator(row[i], row[shape.len() + i]));
+        let call = simple_call(wgsl, float, &[shape, SCALAR], shape);
+        on_values(call, move |row, allowed| {
+            let scalar = row[shape.len()];
+            fill(allowed, |index| operator(row[index], scalar));
         })
     })
 }
 
-/// Whether a scalar argument follows the vectors.
-#[derive(Clone, Copy, PartialEq)]
-enum Last {
+/// Makes an operator between the corresponding elements of two matrices.
+fn elementwise(name: &'static str, wgsl: &'static str, operator: Operator) -> Op {
+    Op::new(name, &ValueShape::matrices(), move |float, shape| {
+        let call = simple_call(wgsl, float, &[shape; 2], shape);
+        on_values(call, move |row, allowed| {
+            let (x, y) = row.split_at(shape.len());
+            fill(allowed, |index| operator(x[index], y[index]));
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+enum ArgumentKind {
     Vector,
+    /// Only the last argument may be a scalar.
     Scalar,
 }
 
-/// A builtin that takes `count` vectors and gives one. Arguments that it lacks are empty.
-fn on_vectors(
+/// Makes a builtin that gives a vector. The formula is given an empty slice for each argument
+/// that the builtin does not have.
+fn vector_builtin(
     name: &'static str,
-    shapes: &[Shape],
+    shapes: &[ValueShape],
     wgsl: &'static str,
-    count: usize,
-    last: Last,
+    argument_kinds: &'static [ArgumentKind],
     formula: fn([&[Interval]; 3], &mut [Interval]),
 ) -> Op {
     Op::new(name, shapes, move |float, shape| {
-        let mut takes = vec![shape; count];
-        takes.extend((last == Last::Scalar).then_some(SCALAR));
-        on_values(call(wgsl, float, &takes, shape), move |row, out| {
-            let mut arguments = row.chunks(shape.len());
-            formula([(); 3].map(|()| arguments.next().unwrap_or_default()), out);
+        let mut argument_shapes = Vec::new();
+        for kind in argument_kinds {
+            argument_shapes.push(match kind {
+                ArgumentKind::Vector => shape,
+                ArgumentKind::Scalar => SCALAR,
+            });
+        }
+        let call = simple_call(wgsl, float, &argument_shapes, shape);
+        on_values(call, move |row, allowed| {
+            let mut arguments: [&[Interval]; 3] = [&[]; 3];
+            // A final scalar comes out as a last chunk of length 1.
+            for (index, argument) in row.chunks(shape.len()).enumerate() {
+                arguments[index] = argument;
+            }
+            formula(arguments, allowed);
         })
     })
 }
 
-/// A builtin that takes two vectors and gives a scalar.
-fn measure(
+/// Makes a builtin that takes two vectors and gives a scalar.
+fn scalar_of_two_vectors(
     name: &'static str,
-    shapes: &[Shape],
+    shapes: &[ValueShape],
     formula: fn(&[Interval], &[Interval]) -> Interval,
 ) -> Op {
     Op::new(name, shapes, move |float, shape| {
-        on_values(
-            call(&format!("{name}(x, y)"), float, &[shape; 2], SCALAR),
-            move |row, out| {
-                let (x, y) = row.split_at(shape.len());
-                out[0] = formula(x, y);
-            },
-        )
+        let call = simple_call(&format!("{name}(x, y)"), float, &[shape; 2], SCALAR);
+        on_values(call, move |row, allowed| {
+            let (x, y) = row.split_at(shape.len());
+            allowed[0] = formula(x, y);
+        })
     })
 }
 
-/// A matrix product, each of whose elements has the bound of `dot`. A vector on the left is a
-/// matrix of one row.
-fn product(name: &'static str, shapes: &[Shape], factors: fn(Shape) -> [Shape; 2]) -> Op {
-    let in_wgsl = |shape: Shape| {
-        if shape.rows == 1 {
-            Shape::vector(shape.columns)
-        } else {
-            shape
+fn length() -> Op {
+    let op = Op::new("length", SCALAR_AND_VECTORS, |float, shape| {
+        if shape == SCALAR {
+            let formula = |[x]: [Interval; 1]| [(x * x).sqrt()];
+            return on_components("length(x)", shape, [float], [(float, "r")], formula);
         }
-    };
-    Op::new(name, shapes, move |float, shape| {
+        let call = simple_call("length(x)", float, &[shape], SCALAR);
+        on_values(call, |vector, allowed| {
+            allowed[0] = geometry::length(vector)
+        })
+    });
+    op.with_inner_interval(inner_intervals::length)
+}
+
+/// Makes a matrix product, each of whose elements has the bound of `dot`.
+///
+/// `factors` gives the shapes of both factors for the shape of a case. It describes a vector on
+/// the left as a matrix of one row, so that one formula serves every product.
+fn product(name: &'static str, factors: fn(ValueShape) -> [ValueShape; 2]) -> Op {
+    Op::new(name, &ValueShape::matrices(), move |float, shape| {
         let [left, right] = factors(shape);
-        let gives = in_wgsl(Shape::matrix(right.columns, left.rows));
-        on_values(
-            call("x * y", float, &[in_wgsl(left), right], gives),
-            move |row, out| {
-                let (x, y) = row.split_at(left.len());
-                fill(out, |at| {
-                    let (column, row) = (at / left.rows, at % left.rows);
-                    sum_of(right.rows, |k| {
-                        x[k * left.rows + row] * y[column * right.rows + k]
-                    })
-                });
-            },
-        )
+        let result = ValueShape::matrix(right.columns, left.rows);
+        let call = simple_call("x * y", float, &[in_wgsl(left), right], in_wgsl(result));
+        on_values(call, move |arguments, allowed| {
+            let (x, y) = arguments.split_at(left.len());
+            // WGSL stores a matrix column by column.
+            fill(allowed, |index| {
+                let column = index / left.rows;
+                let row = index % left.rows;
+                sum_of(right.rows, |k| {
+                    x[k * left.rows + row] * y[column * right.rows + k]
+                })
+            });
+        })
+    })
+}
+
+/// Turns a matrix of one row, which WGSL does not have, into a vector.
+fn in_wgsl(shape: ValueShape) -> ValueShape {
+    if shape.rows == 1 {
+        ValueShape::vector(shape.columns)
+    } else {
+        shape
+    }
+}
+
+fn transpose() -> Op {
+    Op::new("transpose", &ValueShape::matrices(), |float, shape| {
+        let transposed = ValueShape::matrix(shape.rows, shape.columns);
+        let call = simple_call("transpose(x)", float, &[shape], transposed);
+        on_values(call, move |matrix, allowed| {
+            fill(allowed, |index| {
+                let source_row = index / shape.columns;
+                let source_column = index % shape.columns;
+                matrix[source_column * shape.rows + source_row]
+            });
+        })
     })
 }

@@ -2,7 +2,7 @@
 
 mod componentwise;
 mod conversions;
-mod cores;
+mod inner_intervals;
 mod linear;
 mod op;
 mod subgroups;
@@ -11,3 +11,4 @@ mod table;
 mod tests;
 
 pub use op::Op;
+pub use table::{all_ops, find_op};

@@ -2,146 +2,172 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::math::interval::Interval;
-use crate::math::judge::screen::screen;
-use crate::math::judge::shader::{Call, Dealing, Shape};
-use crate::math::judge::{Freedoms, Subject};
-use crate::math::scalar::Scalar;
+use crate::bound::interval::Interval;
+use crate::math::judge::prefilter::prefilter;
+use crate::math::judge::shader::{Call, CallResult, RowMapping, ValueType};
+use crate::math::judge::{Freedoms, Subject, ValueShape};
+use crate::math::word::Word;
 
-/// The scalar, then the vectors.
-pub(super) const WIDTHS: &[Shape] = &[
-    Shape::SCALAR,
-    Shape::vector(2),
-    Shape::vector(3),
-    Shape::vector(4),
+pub(super) const SCALAR_AND_VECTORS: &[ValueShape] = &[
+    ValueShape::SCALAR,
+    ValueShape::vector(2),
+    ValueShape::vector(3),
+    ValueShape::vector(4),
 ];
 
-/// The most scalars that an operation takes: two 4x4 matrices.
-const MOST_ARGUMENTS: usize = 32;
+/// No operation takes more scalars than those of two 4x4 matrices.
+const MAX_ARGUMENTS: usize = 32;
 
-type Build = Box<dyn Fn(Scalar, Shape) -> Subject<'static> + Send + Sync>;
+type MakeSubject = Box<dyn Fn(Word, ValueShape) -> Subject<'static> + Send + Sync>;
 
-/// An operator, builtin or conversion.
+/// An operation is one of WGSL's operators, builtins or conversions.
 pub struct Op {
     pub name: &'static str,
-    pub types: &'static [Scalar],
-    /// The simplest comes first.
-    pub shapes: Vec<Shape>,
-    /// What it needs in each type, beside `SHADER_F16`.
-    pub features: fn(Scalar) -> wgpu::Features,
-    /// Rows of arguments that matter to it in each type, and that samples would miss.
-    pub own_rows: Box<dyn Fn(Scalar) -> Vec<u32> + Send + Sync>,
-    pub(super) build: Build,
+    pub types: &'static [Word],
+    /// The simplest shape comes first.
+    pub shapes: Vec<ValueShape>,
+    /// This gives the features that it needs in each type, apart from `SHADER_F16`.
+    pub features: fn(Word) -> wgpu::Features,
+    /// This gives the rows of arguments that matter to it in each type, and that samples would miss.
+    pub extra_rows: Box<dyn Fn(Word) -> Vec<u32> + Send + Sync>,
+    make_subject: MakeSubject,
 }
 
 impl Op {
-    /// The operation in one of its types and shapes.
-    pub fn subject(&self, float: Scalar, shape: Shape) -> Subject<'static> {
-        (self.build)(float, shape)
+    /// Returns the operation in one of its types and shapes.
+    pub fn subject(&self, float: Word, shape: ValueShape) -> Subject<'static> {
+        (self.make_subject)(float, shape)
     }
 
+    /// Makes an operation that exists in both float types, and needs no feature.
     pub(super) fn new(
         name: &'static str,
-        shapes: &[Shape],
-        build: impl Fn(Scalar, Shape) -> Subject<'static> + Send + Sync + 'static,
+        shapes: &[ValueShape],
+        make_subject: impl Fn(Word, ValueShape) -> Subject<'static> + Send + Sync + 'static,
     ) -> Self {
         Self {
             name,
-            types: &[Scalar::F32, Scalar::F16],
+            types: &[Word::F32, Word::F16],
             shapes: shapes.to_vec(),
             features: |_| wgpu::Features::empty(),
-            own_rows: Box::new(|_| Vec::new()),
-            build: Box::new(build),
+            extra_rows: Box::new(|_| Vec::new()),
+            make_subject: Box::new(make_subject),
         }
     }
 
-    /// Has a sweep look in this part of each interval first.
-    pub(super) fn core(
-        self,
-        core: impl Fn(f64) -> Interval + Copy + Send + Sync + 'static,
+    /// Makes a sweep try this cheaper part of each interval first.
+    pub(super) fn with_inner_interval(
+        mut self,
+        inner_interval: impl Fn(f64) -> Interval + Copy + Send + Sync + 'static,
     ) -> Self {
-        let build = move |float, shape| match ((self.build)(float, shape), float, shape) {
-            (subject, Scalar::F32, Shape::SCALAR) => {
-                let screen = screen(float, [float], Freedoms::WGSL, move |x| [core(x)]);
-                Subject {
-                    screen: Some(screen),
-                    ..subject
-                }
+        let make_plain_subject = self.make_subject;
+        self.make_subject = Box::new(move |float, shape| {
+            let mut subject = make_plain_subject(float, shape);
+            // Only this form is swept, and the inner intervals hold only for f32.
+            if float == Word::F32 && shape == ValueShape::SCALAR {
+                let surely_allowed = move |argument| [inner_interval(argument)];
+                subject.prefilter = Some(prefilter(float, [float], Freedoms::WGSL, surely_allowed));
             }
-            (subject, ..) => subject,
-        };
-        Self {
-            build: Box::new(build),
-            ..self
-        }
+            subject
+        });
+        self
     }
 
-    pub(super) fn only(self, types: &'static [Scalar]) -> Self {
-        Self { types, ..self }
+    pub(super) fn only_in(mut self, types: &'static [Word]) -> Self {
+        self.types = types;
+        self
+    }
+
+    pub(super) fn with_features(mut self, features: fn(Word) -> wgpu::Features) -> Self {
+        self.features = features;
+        self
+    }
+
+    pub(super) fn with_extra_rows(
+        mut self,
+        extra_rows: impl Fn(Word) -> Vec<u32> + Send + Sync + 'static,
+    ) -> Self {
+        self.extra_rows = Box::new(extra_rows);
+        self
     }
 }
 
-/// Scalars in and out, as the components of a value of this shape. Each result is a part of `r`.
+/// Makes the subject of an expression that treats each component of a value of `shape` on its own.
+///
+/// Each of `results` is a type, and the WGSL that gets the result from the expression's value `r`.
 pub(super) fn on_components<const N: usize, const M: usize>(
     expression: &str,
-    shape: Shape,
-    takes: [Scalar; N],
-    gives: [(Scalar, &'static str); M],
+    shape: ValueShape,
+    argument_types: [Word; N],
+    results: [(Word, &'static str); M],
     formula: impl Fn([Interval; N]) -> [Interval; M] + Copy + Sync + 'static,
 ) -> Subject<'static> {
+    let call_results = results.map(|(word, expression)| CallResult {
+        value_type: ValueType::scalar(word),
+        expression,
+    });
     let call = Call {
         source: String::new(),
         expression: expression.to_owned(),
-        arguments: takes.map(|scalar| (scalar, Shape::SCALAR)).into(),
-        results: gives
-            .map(|(scalar, part)| (scalar, Shape::SCALAR, part))
-            .into(),
-        dealing: Dealing::Rows(shape.len()),
+        arguments: argument_types.map(ValueType::scalar).into(),
+        results: call_results.into(),
+        // Each component is a row of its own, so one formula serves every shape.
+        row_mapping: RowMapping::PerInvocation(shape.len()),
     };
-    let subject = Subject::new(call, move |row, out| {
-        let mut arguments = [Interval::loaded(takes[0], row[0]); N];
-        for at in 1..N {
-            arguments[at] = Interval::loaded(takes[at], row[at]);
+    let mut subject = Subject::new(call, move |row, allowed| {
+        let mut arguments = [argument_types[0].loaded(row[0]); N];
+        for index in 1..N {
+            arguments[index] = argument_types[index].loaded(row[index]);
         }
-        out[..M].copy_from_slice(&formula(arguments));
+        allowed[..M].copy_from_slice(&formula(arguments));
     });
-    if const { N > 1 } {
-        return subject;
+    // Only a function of one argument can be swept. The `const` saves compiling the others' loops.
+    if const { N == 1 } {
+        let result_types = results.map(|(word, _)| word);
+        let surely_allowed = move |argument| formula([argument_types[0].loaded(argument); N]);
+        subject.prefilter = Some(prefilter(
+            argument_types[0],
+            result_types,
+            Freedoms::WGSL,
+            surely_allowed,
+        ));
     }
-    let screen = screen(
-        takes[0],
-        gives.map(|(scalar, _)| scalar),
-        Freedoms::WGSL,
-        move |x| formula([Interval::loaded(takes[0], x); N]),
-    );
-    Subject {
-        screen: Some(screen),
-        ..subject
-    }
+    subject
 }
 
-/// Whole values in and out. The formula is given their scalars, one argument after another.
+/// Makes the subject of a call on whole vectors or matrices. The formula is given their scalars,
+/// one argument after another.
 pub(super) fn on_values(
     call: Call,
     formula: impl Fn(&[Interval], &mut [Interval]) + Sync + 'static,
 ) -> Subject<'static> {
-    let takes = call.argument_words();
-    Subject::new(call, move |row, out| {
-        let mut arguments = [Interval::loaded(takes[0], row[0]); MOST_ARGUMENTS];
-        for at in 1..row.len() {
-            arguments[at] = Interval::loaded(takes[at], row[at]);
+    let argument_types = call.argument_words();
+    Subject::new(call, move |row, allowed| {
+        // An array of fixed size saves an allocation for each row.
+        let mut arguments = [argument_types[0].loaded(row[0]); MAX_ARGUMENTS];
+        for index in 1..row.len() {
+            arguments[index] = argument_types[index].loaded(row[index]);
         }
-        formula(&arguments[..row.len()], out);
+        formula(&arguments[..row.len()], allowed);
     })
 }
 
-/// A call with one result, whose arguments are all of one type.
-pub(super) fn call(expression: &str, scalar: Scalar, takes: &[Shape], gives: Shape) -> Call {
+/// Makes a call with one result, in which every scalar is of the type `word`.
+pub(super) fn simple_call(
+    expression: &str,
+    word: Word,
+    argument_shapes: &[ValueShape],
+    result_shape: ValueShape,
+) -> Call {
+    let value_type = |shape| ValueType { word, shape };
     Call {
         source: String::new(),
         expression: expression.to_owned(),
-        arguments: takes.iter().map(|&shape| (scalar, shape)).collect(),
-        results: vec![(scalar, gives, "r")],
-        dealing: Dealing::Rows(1),
+        arguments: argument_shapes.iter().copied().map(value_type).collect(),
+        results: vec![CallResult {
+            value_type: value_type(result_shape),
+            expression: "r",
+        }],
+        row_mapping: RowMapping::PerInvocation(1),
     }
 }

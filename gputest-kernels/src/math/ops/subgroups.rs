@@ -2,11 +2,11 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::op::{Op, WIDTHS, call, on_values};
-use crate::math::interval::Interval;
-use crate::math::interval::geometry::fill;
-use crate::math::interval::unordered::{product, sum};
-use crate::math::judge::shader::{Call, Dealing};
+use super::op::{Op, SCALAR_AND_VECTORS, on_values, simple_call};
+use crate::bound::interval::Interval;
+use crate::bound::interval::geometry::fill;
+use crate::bound::interval::unordered::{product, sum};
+use crate::math::judge::shader::{QUAD_LANES, RowMapping};
 
 pub fn ops() -> Vec<Op> {
     vec![
@@ -30,6 +30,7 @@ pub fn ops() -> Vec<Op> {
             x[(lane + 1) % 4]
         }),
         op("subgroupShuffleXor", ", 3u", |x, lane| x[lane ^ 3]),
+        // A lane that reads from outside the quad may get any value.
         op("subgroupShuffleUp", ", 1u", |x, lane| {
             if lane > 0 { x[lane - 1] } else { x[0].free() }
         }),
@@ -43,34 +44,29 @@ pub fn ops() -> Vec<Op> {
     ]
 }
 
-/// The formula is given one component from each lane, and the lane that asks.
+/// Makes the operation that calls the builtin `name` with `x` and then `other_arguments`.
+///
+/// The formula is given one component from each lane, and the lane whose result is wanted.
 fn op(
     name: &'static str,
-    after_x: &'static str,
-    formula: fn([Interval; 4], usize) -> Interval,
+    other_arguments: &'static str,
+    formula: fn([Interval; QUAD_LANES], usize) -> Interval,
 ) -> Op {
-    let op = Op::new(name, WIDTHS, move |float, shape| {
-        let own = call(&format!("{name}(x{after_x})"), float, &[shape], shape);
+    let op = Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+        let expression = format!("{name}(x{other_arguments})");
+        let mut call = simple_call(&expression, float, &[shape], shape);
+        call.source = "fn lanes_present() -> u32 { return subgroupBallot(true).x; }".to_owned();
+        call.row_mapping = RowMapping::OnePerQuad;
         let width = shape.len();
-        let source = "fn lanes_present() -> u32 { return subgroupBallot(true).x; }".to_owned();
-        on_values(
-            Call {
-                source,
-                dealing: Dealing::Quad,
-                ..own
-            },
-            move |x, out| {
-                fill(out, |at| {
-                    formula(
-                        [0, 1, 2, 3].map(|lane| x[lane * width + at % width]),
-                        at / width,
-                    )
-                });
-            },
-        )
+        on_values(call, move |row, allowed| {
+            // Both the arguments and the results hold one lane's vector after another.
+            fill(allowed, |index| {
+                let own_lane = index / width;
+                let component = index % width;
+                let values = std::array::from_fn(|lane| row[lane * width + component]);
+                formula(values, own_lane)
+            });
+        })
     });
-    Op {
-        features: |_| Features::SUBGROUP,
-        ..op
-    }
+    op.with_features(|_| Features::SUBGROUP)
 }

@@ -1,4 +1,4 @@
-//! Every operation, by its name.
+//! The list of every operation.
 
 use std::sync::LazyLock;
 
@@ -7,32 +7,33 @@ use gputest_runtime::prelude::*;
 use super::{Op, componentwise, conversions, linear, subgroups};
 
 static ALL: LazyLock<Vec<Op>> = LazyLock::new(|| {
-    let groups = [
-        componentwise::ops(),
-        conversions::ops(),
-        linear::ops(),
-        subgroups::ops(),
-    ];
-    groups.into_iter().flatten().collect()
+    let mut ops = componentwise::ops();
+    ops.extend(conversions::ops());
+    ops.extend(linear::ops());
+    ops.extend(subgroups::ops());
+    ops
 });
 
-impl Op {
-    pub fn all() -> &'static [Self] {
-        &ALL
-    }
+pub fn all_ops() -> &'static [Op] {
+    &ALL
 }
 
+pub fn find_op(name: &str) -> Option<&'static Op> {
+    all_ops().iter().find(|op| op.name == name)
+}
+
+// Parsing needs the list, so this cannot stand beside `Op` without a cycle of modules.
 impl Param for &'static Op {
     fn write_value(&self, text: &mut String) {
         text.push_str(self.name);
     }
 
     fn parse_value(text: &str) -> Option<Self> {
-        Op::all().iter().find(|op| op.name == text)
+        find_op(text)
     }
 
     fn accepted_values() -> String {
-        let names: Vec<_> = Op::all().iter().map(|op| op.name).collect();
+        let names: Vec<_> = all_ops().iter().map(|op| op.name).collect();
         format!("one of {}", names.join(", "))
     }
 }

@@ -4,4 +4,4 @@ mod function;
 mod table;
 
 pub use function::StandardFunction;
-pub(super) use table::{Promise, Row, Value, bounded_arguments};
+pub(super) use table::{EdgeRow, EdgeValue, Promise, bounded_arguments, builtin_of, rows_of};

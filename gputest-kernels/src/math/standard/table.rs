@@ -1,58 +1,57 @@
 //! The results that C99's Annex F and OpenCL C prescribe, read from `edge-cases.tsv`.
 
 use std::f64::consts::PI;
-use std::fmt;
 use std::sync::LazyLock;
 
 use gputest_runtime::prelude::*;
 
 use super::StandardFunction;
-use crate::math::scalar::Scalar;
+use crate::math::word::Word;
 
-/// One call, and the only right answer to it.
+/// A row of the table is one call, and the only right answer to it.
 #[derive(Clone, Debug)]
-pub(crate) struct Row {
+pub(crate) struct EdgeRow {
     pub function: StandardFunction,
-    pub arguments: Vec<Value>,
-    pub results: Vec<Value>,
-    /// The clause that prescribes it.
+    pub arguments: Vec<EdgeValue>,
+    pub results: Vec<EdgeValue>,
+    /// This is the clause that prescribes it.
     pub source: &'static str,
-    /// WGSL's builtin or operator for the function.
+    /// This is WGSL's builtin or operator for the function, if it has one.
     pub builtin: Option<&'static str>,
-    /// Whether OpenCL's own edge test has it.
+    /// This says whether OpenCL's own edge test has the row.
     pub in_opencl_test: bool,
     pub promise: Promise,
 }
 
-/// What WGSL promises of its own builtin on a row's arguments.
+/// This is what WGSL promises of its own builtin on a row's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Promise {
     /// Any result conforms, or there is no builtin.
     Nothing,
-    /// Only the builtin's usual bound.
+    /// Only the builtin's usual bound applies.
     Bounded,
-    /// The exact value, though a zero may have either sign.
-    Value,
+    /// The value must be exact, though a zero may have either sign.
+    ExactValue,
 }
 
-/// An argument or a result. Most rows are about a class of values, such as "just over 1", whose
-/// member differs between types.
+/// This is an argument or a result. Most rows are about a class of values, such as "just over 1",
+/// whose member differs between types.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
+pub(crate) enum EdgeValue {
     Float(f32, f16),
     Integer(i32),
 }
 
-/// The magnitudes that stand for something else in f16, as the table spells them.
+/// These magnitudes, as the table spells them, stand for another value in f16.
 const IN_F16: [(&str, f64); 13] = [
     ("0x1p-149", f16::MIN_POSITIVE_SUBNORMAL.to_f64_const()),
     ("0x1p-126", f16::MIN_POSITIVE.to_f64_const()),
-    // Normal, but too small to change 1 when taken from it.
+    // This is normal, but too small to change 1 when taken from it.
     ("0x1p-30", 1.0 / 8192.0),
     ("0x1.fffffep-2", 0.5 - 1.0 / 4096.0),
     ("0x1.fffffep-1", 1.0 - 1.0 / 2048.0),
     ("0x1.000002p+0", 1.0 + 1.0 / 1024.0),
-    // The last half-integer, and the end of the consecutive integers.
+    // These are the last half-integer, and the end of the consecutive integers.
     ("8388607.5", 1023.5),
     ("16777216", 2048.0),
     ("0x1.fffffep+127", f16::MAX.to_f64_const()),
@@ -62,36 +61,42 @@ const IN_F16: [(&str, f64); 13] = [
     ("0x1.921fb6p+1", PI),
 ];
 
-static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let lines = include_str!("edge-cases.tsv").lines().skip(1);
-    lines
-        .map(|line| Row::parse(line).unwrap_or_else(|| panic!("bad edge case: {line}")))
-        .collect()
+/// This holds every row, grouped by function.
+static ROWS: LazyLock<Vec<EdgeRow>> = LazyLock::new(|| {
+    let mut rows = Vec::new();
+    // The first line names the columns.
+    for line in include_str!("edge-cases.tsv").lines().skip(1) {
+        match EdgeRow::parse(line) {
+            Some(row) => rows.push(row),
+            None => panic!("this line of edge-cases.tsv cannot be read: {line}"),
+        }
+    }
+    rows
 });
 
-/// Every row, grouped by function.
-fn rows() -> &'static [Row] {
-    &ROWS
+pub(crate) fn rows_of(function: StandardFunction) -> impl Iterator<Item = &'static EdgeRow> {
+    ROWS.iter().filter(move |row| row.function == function)
 }
 
-/// The arguments of the rows on which WGSL holds `builtin` only to its usual bound, one word each.
-pub(crate) fn bounded_arguments(builtin: &str, float: Scalar) -> impl Iterator<Item = u32> {
-    let bounded = move |row: &&Row| row.builtin == Some(builtin) && row.promise == Promise::Bounded;
-    let arguments = rows().iter().filter(bounded).flat_map(|row| &row.arguments);
-    arguments.map(move |value| float.encode(value.get(float)))
+/// Returns WGSL's builtin or operator for the function, if it has one.
+pub(crate) fn builtin_of(function: StandardFunction) -> Option<&'static str> {
+    rows_of(function).find_map(|row| row.builtin)
 }
 
-impl StandardFunction {
-    pub(crate) fn rows(self) -> impl Iterator<Item = &'static Row> {
-        rows().iter().filter(move |row| row.function == self)
+/// Returns the arguments of the rows on which `builtin` has only its usual bound, one word each.
+pub(crate) fn bounded_arguments(builtin: &str, float: Word) -> Vec<u32> {
+    let mut words = Vec::new();
+    for row in ROWS.iter() {
+        if row.builtin == Some(builtin) && row.promise == Promise::Bounded {
+            for argument in &row.arguments {
+                words.push(float.encode(argument.get(float)));
+            }
+        }
     }
-
-    pub(crate) fn builtin(self) -> Option<&'static str> {
-        self.rows().find_map(|row| row.builtin)
-    }
+    words
 }
 
-impl Row {
+impl EdgeRow {
     fn parse(line: &'static str) -> Option<Self> {
         let columns: Vec<_> = line.split('\t').collect();
         let [
@@ -108,72 +113,101 @@ impl Row {
             return None;
         };
         let function = StandardFunction::parse_value(function)?;
-        let values = |list: &str, second_is_integer: bool| -> Option<Vec<Value>> {
-            let parse = |(place, text): (usize, &str)| match place {
-                1 if second_is_integer => text.parse().ok().map(Value::Integer),
-                _ => Value::parse_float(text),
-            };
-            list.split(',').enumerate().map(parse).collect()
+        let builtin = match builtin {
+            "-" => None,
+            name => Some(name),
+        };
+        let promise = match promise {
+            "none" | "free" => Promise::Nothing,
+            "bounded" => Promise::Bounded,
+            "value" => Promise::ExactValue,
+            _ => return None,
         };
         Some(Self {
             function,
-            arguments: values(arguments, function.parameters().contains(&"n"))?,
-            results: values(results, function.gives_integer())?,
+            arguments: EdgeValue::parse_list(arguments, function.parameters().contains(&"n"))?,
+            results: EdgeValue::parse_list(results, function.gives_integer())?,
             source,
-            builtin: (builtin != "-").then_some(builtin),
+            builtin,
             in_opencl_test: in_opencl_test == "yes",
-            promise: match promise {
-                "none" | "free" => Promise::Nothing,
-                "bounded" => Promise::Bounded,
-                "value" => Promise::Value,
-                _ => return None,
-            },
+            promise,
         })
     }
 }
 
-impl Value {
-    fn parse_float(text: &str) -> Option<Self> {
-        let magnitude = text.trim_start_matches(['+', '-']);
-        let single = magnitude.parse().ok().or_else(|| parse_hex(magnitude))?;
-        let half = match IN_F16.iter().find(|(spelling, _)| *spelling == magnitude) {
-            Some(&(_, half)) => f16::nearest(half),
-            None => Some(f16::nearest(single)).filter(|h| h.is_nan() || h.widen() == single)?,
-        };
-        let single = single as f32;
-        Some(if text.starts_with('-') {
-            Self::Float(-single, -half)
-        } else {
-            Self::Float(single, half)
-        })
+impl EdgeValue {
+    /// Reads values that are separated by commas. No function has an integer in another position
+    /// than the second.
+    fn parse_list(list: &str, second_is_integer: bool) -> Option<Vec<Self>> {
+        let mut values = Vec::new();
+        for (index, text) in list.split(',').enumerate() {
+            if index == 1 && second_is_integer {
+                values.push(Self::Integer(text.parse().ok()?));
+            } else {
+                values.push(Self::parse_float(text)?);
+            }
+        }
+        Some(values)
     }
 
-    /// Its exact value where floats are of type `float`.
-    pub fn get(self, float: Scalar) -> f64 {
+    fn parse_float(text: &str) -> Option<Self> {
+        let spelling = text.trim_start_matches(['+', '-']);
+        let magnitude: f64 = match spelling.parse() {
+            Ok(decimal) => decimal,
+            Err(_) => parse_hex(spelling)?,
+        };
+        let single = magnitude as f32;
+        let half = in_f16(spelling, magnitude)?;
+        if text.starts_with('-') {
+            Some(Self::Float(-single, -half))
+        } else {
+            Some(Self::Float(single, half))
+        }
+    }
+
+    /// Returns the exact value, where floats are of the type `float`.
+    pub fn get(self, float: Word) -> f64 {
         match self {
-            Self::Float(_, half) if float == Scalar::F16 => half.widen(),
+            Self::Float(_, half) if float == Word::F16 => half.widen(),
             Self::Float(single, _) => single.widen(),
             Self::Integer(integer) => integer.widen(),
         }
     }
 
-    /// Shows `value`, which stands in this one's place, with the sign of a zero or an infinity.
-    pub fn show(self, value: f64) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self {
-            Self::Integer(_) => write!(f, "{value}"),
-            Self::Float(..) if value == 0.0 || value.is_infinite() => write!(f, "{value:+}"),
-            Self::Float(..) => write!(f, "{:?}", value as f32),
-        })
+    /// Shows `value` as a number of the same kind as this one. A zero or an infinity has its sign.
+    pub fn show(self, value: f64) -> String {
+        match self {
+            Self::Integer(_) => format!("{value}"),
+            Self::Float(..) if value == 0.0 || value.is_infinite() => format!("{value:+}"),
+            Self::Float(..) => format!("{:?}", value as f32),
+        }
     }
 }
 
-/// Reads C's `0x1.8p-3`.
+/// Returns the f16 that a magnitude of the table stands for.
+fn in_f16(spelling: &str, magnitude: f64) -> Option<f16> {
+    for (listed, replacement) in IN_F16 {
+        if listed == spelling {
+            return Some(f16::nearest(replacement));
+        }
+    }
+    // Rounding could move the value out of the class that its row is about.
+    let half = f16::nearest(magnitude);
+    if half.is_nan() || half.widen() == magnitude {
+        Some(half)
+    } else {
+        None
+    }
+}
+
+/// Reads a hexadecimal float of C, such as `0x1.8p-3`.
 fn parse_hex(text: &str) -> Option<f64> {
     let (digits, exponent) = text.strip_prefix("0x")?.split_once('p')?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let digits = u32::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
+    let significand = u32::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
+    // Dropping the point multiplied the value by 2^4 for each digit after it.
     let exponent = exponent.parse::<i32>().ok()? - 4 * fraction.len() as i32;
-    Some(f64::from(digits) * 2f64.powi(exponent))
+    Some(f64::from(significand) * 2f64.powi(exponent))
 }
 
 #[cfg(test)]
@@ -182,10 +216,11 @@ mod tests {
 
     #[test]
     fn every_function_has_rows_of_its_own_shape() {
-        assert_eq!((rows().len(), StandardFunction::ALL.len()), (836, 61));
+        assert_eq!(ROWS.len(), 836);
+        assert_eq!(StandardFunction::ALL.len(), 61);
         for function in StandardFunction::ALL {
-            let first = function.rows().next().expect("a row");
-            for row in function.rows() {
+            let first = rows_of(function).next().expect("a row");
+            for row in rows_of(function) {
                 let shape = match function {
                     StandardFunction::Normalize => (row.results.len(), row.arguments.len()),
                     _ => (function.parameters().len(), first.results.len()),
@@ -198,16 +233,21 @@ mod tests {
 
     #[test]
     fn bounded_rows_are_whole_rows_of_words() {
-        let words = |builtin, float| Vec::from_iter(bounded_arguments(builtin, float));
-        assert_eq!(words("fract", Scalar::F32), [0xb080_0000, 0x8080_0000]);
-        assert_eq!(words("pow", Scalar::F16)[..4], [0x3c00, 0, 0x3c00, 0x8000]);
-        assert!(words("floor", Scalar::F32).is_empty());
+        assert_eq!(
+            bounded_arguments("fract", Word::F32),
+            [0xb080_0000, 0x8080_0000]
+        );
+        assert_eq!(
+            bounded_arguments("pow", Word::F16)[..4],
+            [0x3c00, 0, 0x3c00, 0x8000]
+        );
+        assert!(bounded_arguments("floor", Word::F32).is_empty());
     }
 
     #[test]
     fn values_keep_their_class_in_both_types() {
-        let bits = |text| match Value::parse_float(text) {
-            Some(Value::Float(single, half)) => Some((single.to_bits(), half.to_bits())),
+        let bits = |text| match EdgeValue::parse_float(text) {
+            Some(EdgeValue::Float(single, half)) => Some((single.to_bits(), half.to_bits())),
             _ => None,
         };
         assert_eq!(bits("-0"), Some((0x8000_0000, 0x8000)));

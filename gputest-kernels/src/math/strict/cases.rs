@@ -1,23 +1,24 @@
-//! `MATH_STRICT`: the strict functions, held to OpenCL's bounds with none of WGSL's freedoms.
+//! `MATH_STRICT` checks the strict functions against OpenCL's bounds, without WGSL's freedoms.
 
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use super::library::{self, STRICT_WGSL};
 use super::{hard, reference};
-use crate::math::judge::shader::NAMES;
-use crate::math::scalar::{Float, Scalar};
+use crate::bound::Float;
+use crate::math::judge::shader::ARGUMENT_NAMES;
 use crate::math::standard::StandardFunction;
+use crate::math::word::Word;
 use crate::math::{Function, Inputs, expression};
-use crate::param::{Type, with_type};
+use crate::param::{self, WgslFloat};
 
-/// The parameters of `MATH_STRICT`.
+/// These are the parameters of `MATH_STRICT`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Strict {
-    /// The function.
+    /// This is the function to check.
     pub op: StandardFunction,
-    /// Of its float arguments and results.
-    pub r#type: Type,
+    /// This is the type of its float arguments and results.
+    pub r#type: WgslFloat,
     /// Samples are followed by the function's hard arguments.
     pub inputs: Inputs,
 }
@@ -28,16 +29,13 @@ pub struct Strict {
     requires_with(Strict::requirements)
 )]
 fn strict(gpu: &Gpu, strict: &Strict) {
-    if strict.inputs == Inputs::All && strict.r#type == Type::F32 {
+    if strict.inputs == Inputs::All && strict.r#type == WgslFloat::F32 {
         gpu.waive(
             Warning::NotSanitized,
             "a sweep reads its results through the raw device",
         );
     }
-    strict.check(
-        gpu,
-        with_type!(strict.r#type, T => library::source(Scalar::of::<T>())),
-    );
+    strict.check(gpu, library::source(strict.r#type.into()));
 }
 
 /// Literal arguments reach the compilers' constant folding, which a buffer's never do.
@@ -54,14 +52,13 @@ fn literals(gpu: &Gpu) {
         ("strict_fmod(0x1p127, 7)", 2.0),
         ("strict_ldexp(1, -149)", f32::from_bits(1)),
     ];
-    let stores = calls
-        .iter()
-        .enumerate()
-        .map(|(at, (call, _))| format!("out[{at}] = {call};\n"));
+    let mut stores = String::new();
+    for (index, (call, _)) in calls.iter().enumerate() {
+        stores += &format!("out[{index}] = {call};\n");
+    }
     let source = format!(
         "@group(0) @binding(0) var<storage, read_write> out: array<f32>;\n\
-         @compute @workgroup_size(1) fn main() {{\n{}}}\n{STRICT_WGSL}",
-        String::from_iter(stores)
+         @compute @workgroup_size(1) fn main() {{\n{stores}}}\n{STRICT_WGSL}"
     );
     let out = gpu.output::<f32>(calls.len());
     gpu.kernel(&source).bind(&out).dispatch([1, 1, 1]);
@@ -71,61 +68,72 @@ fn literals(gpu: &Gpu) {
     );
 }
 
-fn cases() -> impl Iterator<Item = Case<Strict>> {
+fn cases() -> Vec<Case<Strict>> {
     use StandardFunction::{Atan2, Fma, Fmod, Normalize, Pow, Sin};
-    library::functions().flat_map(|op| {
+    let mut cases = Vec::new();
+    for op in library::functions() {
         let case = |r#type, inputs| Strict { op, r#type, inputs };
-        let tier = if matches!(op, Atan2 | Fma | Fmod | Pow | Sin) {
+        let category = if matches!(op, Atan2 | Fma | Fmod | Pow | Sin) {
             "smoke"
         } else {
             "extended"
         };
-        let mut cases = vec![case(Type::F32, Inputs::Sampled).category(tier)];
+        cases.push(case(WgslFloat::F32, Inputs::Sampled).category(category));
         if is_unary(op) {
-            cases.push(case(Type::F16, Inputs::All).category("extended"));
-            cases.push(case(Type::F32, Inputs::All).category("exhaustive"));
+            cases.push(case(WgslFloat::F16, Inputs::All).category("extended"));
+            cases.push(case(WgslFloat::F32, Inputs::All).category("exhaustive"));
         } else {
-            cases.push(case(Type::F16, Inputs::Sampled).category("extended"));
+            cases.push(case(WgslFloat::F16, Inputs::Sampled).category("extended"));
         }
         // `normalize` is nine checks in one, which is too slow for a software device.
         if op != Normalize {
-            cases.push(case(Type::F32, Inputs::Dense).into());
-            cases.extend((!is_unary(op)).then(|| case(Type::F16, Inputs::Dense).into()));
+            cases.push(case(WgslFloat::F32, Inputs::Dense).into());
+            // Every f16 input of a unary function is already tried.
+            if !is_unary(op) {
+                cases.push(case(WgslFloat::F16, Inputs::Dense).into());
+            }
         }
-        cases
-    })
+    }
+    cases
 }
 
+/// Returns whether the function takes one scalar. The one argument of `normalize` is a vector.
 fn is_unary(op: StandardFunction) -> bool {
     op.parameters().len() == 1 && op != StandardFunction::Normalize
 }
 
 impl Strict {
     fn requirements(&self) -> Requirements {
-        let (name, all) = (self.op.name(), self.inputs == Inputs::All);
+        let name = self.op.name();
+        let tries_all = self.inputs == Inputs::All;
         assert!(library::defines(self.op), "{name} has no strict function");
         assert!(
-            is_unary(self.op) || !all,
-            "{name} has too many inputs to try them all"
+            is_unary(self.op) || !tries_all,
+            "{name} has too many inputs to try them all. Use `inputs=dense`."
         );
-        let needs = Requirements::new().requires(self.r#type.features());
-        if all && self.r#type == Type::F32 {
+        let needs = Requirements::new().requires(param::features(self.r#type.into()));
+        // A sweep keeps every core busy.
+        if tries_all && self.r#type == WgslFloat::F32 {
             needs.exclusive()
         } else {
             needs
         }
     }
 
-    /// Judges the function as `source` defines it.
+    /// Checks the function as `source` defines it.
     pub fn check(&self, gpu: &Gpu, source: &str) {
-        with_type!(self.r#type, T => self.check_as::<T>(gpu, source));
+        match self.r#type {
+            WgslFloat::F32 => self.check_as::<f32>(gpu, source),
+            WgslFloat::F16 => self.check_as::<f16>(gpu, source),
+        }
     }
 
     fn check_as<T: Float>(&self, gpu: &Gpu, source: &str) {
         if self.op == StandardFunction::Normalize {
             self.check_normalize::<T, 2>(gpu, source, "2");
             self.check_normalize::<T, 3>(gpu, source, "");
-            return self.check_normalize::<T, 4>(gpu, source, "4");
+            self.check_normalize::<T, 4>(gpu, source, "4");
+            return;
         }
         match self.op.parameters().len() {
             1 => self.check_scalars::<T, 1>(gpu, source),
@@ -135,43 +143,51 @@ impl Strict {
     }
 
     fn check_scalars<T: Float, const N: usize>(&self, gpu: &Gpu, source: &str) {
-        let call = expression::call(&library::name(self.op, Scalar::of::<T>()), &NAMES[..N]);
-        for (part, reference) in reference::results::<T>(self.op) {
-            let result = part.replace("{r}", &call).replace("{T}", T::TYPE_NAME);
+        let float = Word::of::<T>();
+        let call = expression::call(&library::name(self.op, float), &ARGUMENT_NAMES[..N]);
+        let integer_argument = self.op.parameters().iter().position(|&name| name == "n");
+        // A `Function` has one result, so each result has a check of its own.
+        for (template, reference) in reference::results::<T>(self.op) {
+            let result = template.replace("{r}", &call).replace("{T}", T::TYPE_NAME);
             let mut function = Function::<T, N>::new(source, &result, |row| reference(&row));
-            if let Some(index) = self.op.parameters().iter().position(|&name| name == "n") {
+            if let Some(index) = integer_argument {
                 function = function.integer(index);
             }
-            self.hold(gpu, function, reference::ulps(self.op, Scalar::of::<T>()));
+            self.check_within(gpu, function, reference::ulps(self.op, float));
         }
     }
 
+    /// Checks each component of the `normalize` of `N` components, whose name ends in `width`.
     fn check_normalize<T: Float, const N: usize>(&self, gpu: &Gpu, source: &str, width: &str) {
-        let (suffix, arguments) = (library::suffix(Scalar::of::<T>()), NAMES[..N].join(", "));
-        for at in 0..N {
-            let result = format!("strict_normalize{width}{suffix}(vec{N}({arguments}))[{at}]");
-            let function = Function::<T, N>::new(source, &result, |v| reference::normalize(&v, at));
-            self.hold(
-                gpu,
-                function,
-                reference::ulps(self.op, Scalar::of::<T>()) + N as f64,
-            );
+        let float = Word::of::<T>();
+        let suffix = library::suffix(float);
+        let arguments = ARGUMENT_NAMES[..N].join(", ");
+        // OpenCL allows one more ULP for each component.
+        let ulps = reference::ulps(self.op, float) + N as f64;
+        for index in 0..N {
+            let result = format!("strict_normalize{width}{suffix}(vec{N}({arguments}))[{index}]");
+            let component = |vector: [f64; N]| reference::normalize(&vector, index);
+            let function = Function::<T, N>::new(source, &result, component);
+            self.check_within(gpu, function, ulps);
         }
     }
 
-    fn hold<T: Float, const N: usize>(&self, gpu: &Gpu, function: Function<'_, T, N>, ulps: f64) {
+    /// Checks the function on the case's inputs, and then on the arguments that are hard for it.
+    fn check_within<T: Float, const N: usize>(
+        &self,
+        gpu: &Gpu,
+        function: Function<'_, T, N>,
+        ulps: f64,
+    ) {
         let function = function.ulps(ulps).exact_edges().no_flushing();
         function.check(gpu, self.inputs);
-        let count = match self.inputs {
+        let hard_count = match self.inputs {
             Inputs::Sampled => 1 << 13,
             Inputs::Dense => 1 << 19,
-            _ => return,
+            Inputs::Special | Inputs::All => return,
         };
-        let rows = hard::rows(self.op, Scalar::of::<T>(), count, gpu.rng());
-        function.check_at(
-            gpu,
-            rows.into_iter()
-                .map(|row| std::array::from_fn(|at| row[at])),
-        );
+        let hard_rows = hard::rows(self.op, Word::of::<T>(), hard_count, gpu.rng());
+        let first_arguments = |row: [f64; 4]| std::array::from_fn(|index| row[index]);
+        function.check_at(gpu, hard_rows.into_iter().map(first_arguments));
     }
 }

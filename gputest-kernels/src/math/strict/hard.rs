@@ -4,133 +4,162 @@ use std::f64::consts::TAU;
 
 use gputest_runtime::prelude::*;
 
-use crate::math::format::{Format, power_of_two};
-use crate::math::scalar::Scalar;
+use crate::bound::format::{Format, power_of_two};
 use crate::math::standard::StandardFunction;
+use crate::math::word::Word;
 
-/// At least `count` rows. A function takes as many of a row's first places as it has arguments.
-pub fn rows(function: StandardFunction, float: Scalar, count: usize, rng: Rng) -> Vec<[f64; 4]> {
-    use StandardFunction::*;
-    let mut draw = Draw {
+/// Returns at least `count` rows. A function uses as many of a row's first values as it has
+/// arguments.
+pub fn rows(function: StandardFunction, float: Word, count: usize, rng: Rng) -> Vec<[f64; 4]> {
+    use StandardFunction::{Cos, Sin, Tan};
+    let mut generator = HardArguments {
         float,
         format: float.format(),
         rng,
     };
-    let mut rows: Vec<_> = (0..count).map(|_| draw.row(function)).collect();
+    let mut rows = Vec::with_capacity(count);
+    for _ in 0..count {
+        let [x, y, z] = generator.for_function(function);
+        // Only the widest `normalize` has a fourth argument.
+        rows.push([x, y, z, -x]);
+    }
     if matches!(function, Cos | Sin | Tan) {
-        rows.extend(near_right_angles(float.format()).map(|x| [x; 4]));
+        for angle in near_right_angles(float.format()) {
+            rows.push([angle; 4]);
+        }
     }
     rows
 }
 
-struct Draw {
-    float: Scalar,
+/// This generates random arguments of one float type.
+struct HardArguments {
+    float: Word,
     format: &'static Format,
     rng: Rng,
 }
 
-impl Draw {
-    fn row(&mut self, function: StandardFunction) -> [f64; 4] {
+impl HardArguments {
+    fn for_function(&mut self, function: StandardFunction) -> [f64; 3] {
         use StandardFunction::*;
-        let (x, y, z) = match function {
-            Pow | Pown | Powr => self.power(function),
-            Fma => self.fma(),
-            Rootn => (self.any(), self.rng.uniform(-9.0..9.0).round(), 0.0),
+        match function {
+            Pow | Pown | Powr => self.for_power(function),
+            Fma => self.for_fma(),
+            Rootn => {
+                let x = self.any_float();
+                let degree = self.rng.uniform(-9.0..9.0).round();
+                [x, degree, 0.0]
+            }
             Ldexp => {
-                let x = self.any();
-                (x, (self.exponent() - x.abs().log2()).round(), 0.0)
+                // Choosing the exponent of the result keeps most results in range.
+                let x = self.any_float();
+                let shift = (self.any_exponent() - x.abs().log2()).round();
+                [x, shift, 0.0]
             }
-            // Nearly equal, or nearly a multiple.
+            // These are hardest when x is nearly equal to y, or nearly a multiple of it.
             Atan2 | Atan2pi | Fdim | Fmax | Fmin | Fmod | Nextafter | Normalize => {
-                let (y, times) = (self.any(), self.rng.uniform(0.0..3.0).powi(3).ceil());
-                (self.near(y * times), y, self.near(y))
+                let y = self.any_float();
+                let multiple = self.rng.uniform(0.0..3.0).powi(3).ceil();
+                let x = self.near(y * multiple);
+                let z = self.near(y);
+                [x, y, z]
             }
+            // These have a zero or the end of their domain at 1.
             Acos | Acosh | Acospi | Asin | Asinpi | Atanh | Log | Log2 => {
-                (self.near(1.0), 0.0, 0.0)
+                [self.near(1.0), 0.0, 0.0]
             }
-            // Near an integer or a half.
+            // The rest get arguments near an integer or a half.
             _ => {
-                let halves = self
-                    .rng
-                    .uniform(0.0..f64::from(self.format.fraction_bits) + 2.0)
-                    .exp2();
-                (self.near(0.5 * halves.floor()), 0.0, 0.0)
+                let bits = f64::from(self.format.fraction_bits) + 2.0;
+                let halves = self.rng.uniform(0.0..bits).exp2();
+                [self.near(0.5 * halves.floor()), 0.0, 0.0]
             }
-        };
-        [x, y, z, -x]
+        }
     }
 
-    /// Results over the whole range. Those at its ends magnify the logarithm's error most.
-    fn power(&mut self, function: StandardFunction) -> (f64, f64, f64) {
+    /// Aims at results over the whole range. Those at its ends magnify the logarithm's error most.
+    fn for_power(&mut self, function: StandardFunction) -> [f64; 3] {
         let x = if self.rng.below(4) == 0 {
-            self.any()
+            self.any_float()
         } else {
             self.near(1.0)
         };
-        let y = self.exponent() / x.abs().log2();
-        match function {
-            StandardFunction::Powr => (x.abs(), y, 0.0),
-            _ => (x, if x < 0.0 { y.round() } else { y }, 0.0),
+        let y = self.any_exponent() / x.abs().log2();
+        if function == StandardFunction::Powr {
+            // `powr` is NaN for any negative base.
+            [x.abs(), y, 0.0]
+        } else if x < 0.0 {
+            // A negative base has only whole powers.
+            [x, y.round(), 0.0]
+        } else {
+            [x, y, 0.0]
         }
     }
 
-    /// A sum that cancels, or a product that is often a tie which only a far smaller z breaks.
-    fn fma(&mut self) -> (f64, f64, f64) {
+    /// Aims at a sum that cancels, or at a product that is a tie which only a far smaller z breaks.
+    fn for_fma(&mut self) -> [f64; 3] {
         if self.rng.below(2) == 0 {
-            let (x, y) = (self.any(), self.near(1.0));
-            return (x, y, self.near(x * y));
+            let x = self.any_float();
+            let y = self.near(1.0);
+            let z = self.near(x * y);
+            return [x, y, z];
         }
-        let half_the_bits = power_of_two(self.format.fraction_bits as i32 / 2 + 1);
-        let [x, y] = [(); 2].map(|()| self.rng.uniform(half_the_bits..2.0 * half_the_bits).floor());
-        (x, y, self.any())
+        // Two integers of just over half the precision have a product that only just fails to fit.
+        let least = power_of_two(self.format.fraction_bits as i32 / 2 + 1);
+        let x = self.rng.uniform(least..2.0 * least).floor();
+        let y = self.rng.uniform(least..2.0 * least).floor();
+        let z = self.any_float();
+        [x, y, z]
     }
 
-    /// From under the least subnormal's to over the largest value's.
-    fn exponent(&mut self) -> f64 {
+    /// Returns an exponent from under the least subnormal's to over the largest value's.
+    fn any_exponent(&mut self) -> f64 {
         let bias = f64::from(self.format.bias);
-        self.rng
-            .uniform(-bias - f64::from(self.format.fraction_bits) - 1.0..bias + 2.0)
+        let lowest = -bias - f64::from(self.format.fraction_bits) - 1.0;
+        self.rng.uniform(lowest..bias + 2.0)
     }
 
-    fn any(&mut self) -> f64 {
-        let magnitude = self.exponent().exp2();
-        self.either_sign(magnitude)
+    fn any_float(&mut self) -> f64 {
+        let magnitude = self.any_exponent().exp2();
+        self.round_with_either_sign(magnitude)
     }
 
-    /// `x` or `-x`, with any number of its last bits changed.
+    /// Returns `x` or `-x`, with any number of its last bits changed.
     fn near(&mut self, x: f64) -> f64 {
-        let kept = self.rng.below(self.format.fraction_bits as usize + 2) as i32;
-        let change = self.rng.uniform(-1.0..1.0) * power_of_two(-kept);
-        self.either_sign(x * (1.0 + change))
+        let bits_kept = self.rng.below(self.format.fraction_bits as usize + 2) as i32;
+        let change = self.rng.uniform(-1.0..1.0) * power_of_two(-bits_kept);
+        self.round_with_either_sign(x * (1.0 + change))
     }
 
-    fn either_sign(&mut self, x: f64) -> f64 {
+    fn round_with_either_sign(&mut self, x: f64) -> f64 {
         let signed = if self.rng.below(2) == 0 { x } else { -x };
         self.float.decode(self.float.encode(signed))
     }
 }
 
-/// For each exponent, the multiples of its ULP that come nearest to whole right angles. They are
-/// the denominators of the continued fraction of one ULP in right angles.
-fn near_right_angles(format: &Format) -> impl Iterator<Item = f64> {
-    let (bits, most) = (format.fraction_bits as i32, 2.0 / format.epsilon);
-    (-bits..=format.bias - bits)
-        .map(power_of_two)
-        .flat_map(move |ulp| {
-            let (sine, cosine) = (4.0 * ulp).sin_cos();
-            let first = (0.0, 1.0, sine.atan2(cosine).abs() / TAU);
-            let next = |&(before, last, rest): &(f64, f64, f64)| {
-                Some((
-                    last,
-                    rest.recip().floor() * last + before,
-                    rest.recip().fract(),
-                ))
-            };
-            let denominators = std::iter::successors(Some(first), next).map(|(_, last, _)| last);
-            denominators
-                .take_while(move |&count| count < most)
-                .map(move |count| count * ulp)
-        })
+/// Returns, for each exponent, the multiples of its ULP that come nearest to whole right angles.
+///
+/// The multipliers are the denominators of the continued fraction of one ULP in right angles.
+fn near_right_angles(format: &Format) -> Vec<f64> {
+    let fraction_bits = format.fraction_bits as i32;
+    // A multiplier must fit in the significand.
+    let limit = 2.0 / format.epsilon;
+    let mut angles = Vec::new();
+    for ulp_exponent in -fraction_bits..=format.bias - fraction_bits {
+        let ulp = power_of_two(ulp_exponent);
+        // The sine and cosine reduce a huge angle accurately, which a division by π would not.
+        let (sine, cosine) = (4.0 * ulp).sin_cos();
+        let mut remainder = sine.atan2(cosine).abs() / TAU;
+        let mut previous = 0.0;
+        let mut denominator = 1.0;
+        while denominator < limit {
+            angles.push(denominator * ulp);
+            let next = remainder.recip().floor() * denominator + previous;
+            previous = denominator;
+            denominator = next;
+            remainder = remainder.recip().fract();
+        }
+    }
+    angles
 }
 
 #[cfg(test)]
@@ -139,17 +168,23 @@ mod tests {
 
     #[test]
     fn the_f32_nearest_to_a_right_angle_is_tried() {
-        let distance = |x: &f64| x.sin().abs().min(x.cos().abs());
-        let all = near_right_angles(Scalar::F32.format()).filter(|&x| x > 1.0);
-        let nearest = all.min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        assert_eq!(nearest, Some(16_367_173.0 * power_of_two(72)));
+        let distance = |angle: f64| angle.sin().abs().min(angle.cos().abs());
+        let mut angles = near_right_angles(Word::F32.format());
+        // A tiny angle is near zero right angles, which is no hard case.
+        angles.retain(|&angle| angle > 1.0);
+        angles.sort_by(|&left, &right| distance(left).total_cmp(&distance(right)));
+        assert_eq!(angles[0], 16_367_173.0 * power_of_two(72));
     }
 
     #[test]
     fn most_powers_are_finite_and_far_from_one() {
-        let rows = rows(StandardFunction::Pow, Scalar::F32, 1000, Rng::new(1));
-        let telling =
-            |row: &&[f64; 4]| (16.0..149.0).contains(&row[0].powf(row[1]).abs().log2().abs());
-        assert!(rows.iter().filter(telling).count() > 600);
+        let mut far_from_one = 0;
+        for [x, y, ..] in rows(StandardFunction::Pow, Word::F32, 1000, Rng::new(1)) {
+            let exponent = x.powf(y).abs().log2();
+            if (16.0..149.0).contains(&exponent.abs()) {
+                far_from_one += 1;
+            }
+        }
+        assert!(far_from_one > 600);
     }
 }

@@ -1,8 +1,9 @@
 //! The text of the strict functions, and their names in it.
 
-use crate::math::scalar::Scalar;
-use crate::math::standard::StandardFunction;
+use crate::math::standard::{self, StandardFunction};
+use crate::math::word::Word;
 
+// `concat!` takes only literals, so the f16 text cannot be built on the constant for f32.
 macro_rules! joined {
     ($($last:literal)?) => {
         concat!(
@@ -57,29 +58,29 @@ pub const STRICT_WGSL: &str = joined!();
 /// ```
 pub const STRICT_F16_WGSL: &str = joined!("f16.wgsl");
 
-/// Whether there is a strict function: WGSL has a builtin for it, or OpenCL's edge test tries it.
+/// Returns whether there is a strict form of the function. There is one if WGSL has a builtin for
+/// it, or if OpenCL's edge test tries it.
 pub fn defines(function: StandardFunction) -> bool {
-    function
-        .rows()
-        .any(|row| row.builtin.is_some() || row.in_opencl_test)
+    standard::rows_of(function).any(|row| row.builtin.is_some() || row.in_opencl_test)
 }
 
-pub fn source(float: Scalar) -> &'static str {
-    if float == Scalar::F16 {
+pub fn source(float: Word) -> &'static str {
+    if float == Word::F16 {
         STRICT_F16_WGSL
     } else {
         STRICT_WGSL
     }
 }
 
-pub fn name(function: StandardFunction, float: Scalar) -> String {
+pub fn name(function: StandardFunction, float: Word) -> String {
     format!("strict_{}{}", function.name(), suffix(float))
 }
 
-pub fn suffix(float: Scalar) -> &'static str {
-    if float == Scalar::F16 { "_f16" } else { "" }
+pub fn suffix(float: Word) -> &'static str {
+    if float == Word::F16 { "_f16" } else { "" }
 }
 
+/// Returns the functions that have a strict form.
 pub fn functions() -> impl Iterator<Item = StandardFunction> {
     StandardFunction::ALL
         .into_iter()
@@ -96,6 +97,7 @@ mod tests {
         let code = |text: &'static str| text.lines().filter(|line| !line.trim().starts_with("//"));
         assert!(code(STRICT_WGSL).all(|line| !line.contains("f16")));
         for line in code(STRICT_F16_WGSL) {
+            // A directive, a binding or an entry point would start with another word.
             let first = line.split(' ').next().unwrap_or_default();
             assert!(
                 ["fn", "struct", "const", "alias", "", "}", ");"].contains(&first),

@@ -157,11 +157,11 @@ fn gather(
     var totals: array<f32, GATHERED>;
     for (var layer: u32 = 0u; layer < args.jobs.w; layer++) {
         let row: u32 = ((layer * args.jobs.z + at.z) * args.padded.y + at.y) * args.padded.x;
-        for (var i: u32 = 0u; i < GATHERED; i++) {
+        for (var i: u32 = 0u; i < GATHERED; i++) { // unroll
             totals[i] += sums[row + min(first + i * THREADS, m - 1u)];
         }
     }
-    for (var i: u32 = 0u; i < GATHERED; i++) {
+    for (var i: u32 = 0u; i < GATHERED; i++) { // unroll
         if first + i * THREADS < m {
             out[(at.z * args.shape.y + at.y) * m + first + i * THREADS] = totals[i];
         }

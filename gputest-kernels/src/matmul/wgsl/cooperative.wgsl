@@ -33,7 +33,7 @@ fn pack(
         return;
     }
     let job: Job = Job(vec2<u32>(0u, at.y * TILE_N), at.z, 0u, 0u, b_start(at.z));
-    for (var load: u32 = 0u; load < B_LOADS; load++) {
+    for (var load: u32 = 0u; load < B_LOADS; load++) { // unroll
         let quad: vec2<u32> = turn(lane, load, DEPTH);
         if quad.x < TILE_N {
             let row: u32 = (index * SLICES + quad.y / SLICE_QUADS) * TILE_N + quad.x;
@@ -71,18 +71,18 @@ fn multiply(
     var a_next: array<Piece, A_LOADS> = a_fetch_step(job, lane, steps.x);
     var left: array<array<Left, BLOCK_N>, SLICES>;
     let b_first: u32 = packed_row(job, own, steps.x);
-    for (var slice: u32 = 0u; slice < SLICES; slice++) {
-        for (var j: u32 = 0u; j < BLOCK_N; j++) {
+    for (var slice: u32 = 0u; slice < SLICES; slice++) { // unroll
+        for (var j: u32 = 0u; j < BLOCK_N; j++) { // unroll
             let offset: u32 = (slice * TILE_N + j * PARTS * SIDE) * SLICE_QUADS;
             left[slice][j] = coopLoadT<Left>(&packed[b_first + offset], SLICE_QUADS);
         }
     }
 
     for (var step: u32 = steps.x; step < steps.y; step++) {
-        for (var load: u32 = 0u; load < A_LOADS; load++) {
+        for (var load: u32 = 0u; load < A_LOADS; load++) { // unroll
             let at: vec2<u32> = turn(lane, 0u, ROW_PIECES);
             if at.x < BAND {
-                for (var q: u32 = 0u; q < QUADS; q++) {
+                for (var q: u32 = 0u; q < QUADS; q++) { // unroll
                     let pair: u32 = at.y * (QUADS / 2u) + q / 2u;
                     a_stage[load][at.x][pair][q % 2u] = vec4<f16>(a_values(a_next[load], q));
                 }
@@ -92,14 +92,14 @@ fn multiply(
         workgroupBarrier();
 
         let b_next: u32 = packed_row(job, own, step + 1u);
-        for (var slice: u32 = 0u; slice < SLICES; slice++) {
+        for (var slice: u32 = 0u; slice < SLICES; slice++) { // unroll
             var right: array<Right, BLOCK_M>;
-            for (var i: u32 = 0u; i < BLOCK_M; i++) {
+            for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
                 let corner = &a_stage[i * SIDE / BAND][i * SIDE % BAND][slice * SLICE_QUADS / 2u][0];
                 right[i] = coopLoad<Right>(corner, PITCH);
             }
-            for (var j: u32 = 0u; j < BLOCK_N; j++) {
-                for (var i: u32 = 0u; i < BLOCK_M; i++) {
+            for (var j: u32 = 0u; j < BLOCK_N; j++) { // unroll
+                for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
                     totals[j][i] = coopMultiplyAdd(left[slice][j], right[i], totals[j][i]);
                 }
                 let offset: u32 = (slice * TILE_N + j * PARTS * SIDE) * SLICE_QUADS;
@@ -109,8 +109,8 @@ fn multiply(
         workgroupBarrier();
     }
 
-    for (var j: u32 = 0u; j < BLOCK_N; j++) {
-        for (var i: u32 = 0u; i < BLOCK_M; i++) {
+    for (var j: u32 = 0u; j < BLOCK_N; j++) { // unroll
+        for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
             // naga 31 panics at arguments that are computed within the call.
             let total: Sums = totals[j][i];
             let corner = &sums[sum_index(job, vec2<u32>(i * SIDE, own + j * PARTS * SIDE))];

@@ -10,7 +10,7 @@ fn turn(lane: u32, load: u32, columns: u32) -> vec2<u32> {
 
 fn a_fetch_step(job: Job, lane: u32, step: u32) -> array<Piece, A_LOADS> {
     var bits: array<Piece, A_LOADS>;
-    for (var load: u32 = 0u; load < A_LOADS; load++) {
+    for (var load: u32 = 0u; load < A_LOADS; load++) { // unroll
         let at: vec2<u32> = turn(lane, load, ROW_PIECES);
         bits[load] = a_fetch(a_row(job, at.x), min(step * ROW_PIECES + at.y, args.pieces - 1u));
     }

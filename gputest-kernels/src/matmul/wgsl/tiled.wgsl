@@ -10,7 +10,7 @@ var<workgroup> b_stage: array<array<vec4<f32>, TILE_N>, DEPTH>;
 
 fn b_fetch_step(job: Job, lane: u32, step: u32) -> array<vec4<f32>, B_LOADS> {
     var quads: array<vec4<f32>, B_LOADS>;
-    for (var load: u32 = 0u; load < B_LOADS; load++) {
+    for (var load: u32 = 0u; load < B_LOADS; load++) { // unroll
         let at: vec2<u32> = turn(lane, load, DEPTH);
         quads[load] = b_quad_in_slot(b_row(job, at.x), step * DEPTH + at.y);
     }
@@ -34,15 +34,15 @@ fn multiply(
     var a_next: array<Piece, A_LOADS> = a_fetch_step(job, lane, steps.x);
     var b_next: array<vec4<f32>, B_LOADS> = b_fetch_step(job, lane, steps.x);
     for (var step: u32 = steps.x; step < steps.y; step++) {
-        for (var load: u32 = 0u; load < A_LOADS; load++) {
+        for (var load: u32 = 0u; load < A_LOADS; load++) { // unroll
             let at: vec2<u32> = turn(lane, load, ROW_PIECES);
             if at.x < TILE_M {
-                for (var q: u32 = 0u; q < QUADS; q++) {
+                for (var q: u32 = 0u; q < QUADS; q++) { // unroll
                     a_stage[at.y * QUADS + q][at.x] = a_values(a_next[load], q);
                 }
             }
         }
-        for (var load: u32 = 0u; load < B_LOADS; load++) {
+        for (var load: u32 = 0u; load < B_LOADS; load++) { // unroll
             let at: vec2<u32> = turn(lane, load, DEPTH);
             b_stage[at.y][at.x] = b_next[load];
         }
@@ -50,14 +50,14 @@ fn multiply(
         a_next = a_fetch_step(job, lane, step + 1u);
         b_next = b_fetch_step(job, lane, step + 1u);
 
-        for (var q: u32 = 0u; q < DEPTH; q++) {
+        for (var q: u32 = 0u; q < DEPTH; q++) { // unroll
             var a_quads: array<vec4<f32>, BLOCK_M>;
-            for (var i: u32 = 0u; i < BLOCK_M; i++) {
+            for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
                 a_quads[i] = a_stage[q][own.x + i * LANES_M];
             }
-            for (var j: u32 = 0u; j < BLOCK_N; j++) {
+            for (var j: u32 = 0u; j < BLOCK_N; j++) { // unroll
                 let values: vec4<f32> = b_stage[q][own.y + j * LANES_N];
-                for (var i: u32 = 0u; i < BLOCK_M; i++) {
+                for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
                     totals[j][i] = add_products(a_quads[i], values, totals[j][i]);
                 }
             }
@@ -65,8 +65,8 @@ fn multiply(
         workgroupBarrier();
     }
 
-    for (var j: u32 = 0u; j < BLOCK_N; j++) {
-        for (var i: u32 = 0u; i < BLOCK_M; i++) {
+    for (var j: u32 = 0u; j < BLOCK_N; j++) { // unroll
+        for (var i: u32 = 0u; i < BLOCK_M; i++) { // unroll
             store_sum(job, own + vec2<u32>(i * LANES_M, j * LANES_N), totals[j][i]);
         }
     }

@@ -5,24 +5,38 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::tensor::{ElementType, with_element};
+use crate::bound::{Arithmetic, Rounding};
+use crate::param::{self, FloatType};
 
 /// `kernel`, with what it needs for `out` and for each of its named `inputs`.
-pub fn join(kernel: &str, out: ElementType, inputs: &[(&str, ElementType)]) -> String {
+pub fn join(kernel: &str, out: FloatType, inputs: &[(&str, FloatType)]) -> String {
     // The kernel stays first, so that errors give the line numbers of its file.
-    let mut wgsl = if out == ElementType::Bf16 {
+    let mut wgsl = if out == FloatType::Bf16 {
         [kernel, include_str!("bf16_output.wgsl")].concat()
     } else {
-        with_element!(out, T => T::alias("out_item", kernel)) + include_str!("output.wgsl")
+        param::alias(out.into(), "out_item", kernel) + include_str!("output.wgsl")
     };
-    for &(name, r#type) in inputs {
+    for &(name, float) in inputs {
         let item = format!("{name}_item");
-        wgsl = if r#type == ElementType::Bf16 {
+        wgsl = if float == FloatType::Bf16 {
             u32::alias(&item, &wgsl) + &include_str!("bf16_input.wgsl").replace("INPUT", name)
         } else {
-            let declared = with_element!(r#type, T => T::alias(&item, &wgsl));
+            let declared = param::alias(float.into(), &item, &wgsl);
             declared + &include_str!("input.wgsl").replace("INPUT", name)
         };
     }
     wgsl
+}
+
+/// The arithmetic of a kernel that computes in f32, and stores to an `out` of this type.
+pub fn arithmetic(out: FloatType) -> Arithmetic {
+    let store = match out {
+        FloatType::F32 | FloatType::F16 => Rounding::EitherNeighbour,
+        // `bf16_output.wgsl` does the rounding itself.
+        FloatType::Bf16 => Rounding::Nearest,
+    };
+    Arithmetic {
+        store,
+        ..Arithmetic::F32
+    }
 }

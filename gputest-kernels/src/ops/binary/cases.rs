@@ -3,9 +3,10 @@
 use gputest_runtime::prelude::*;
 
 use super::params::{Binary, MAX_CHAIN, Operator, SecondType};
-use crate::ops::catalog;
+use crate::ops::catalog::Catalog;
 use crate::ops::launch::BLOCK;
-use crate::tensor::{ElementType, FULL_AXIS, Shape};
+use crate::param::FloatType;
+use crate::tensor::{FULL_AXIS, Shape};
 
 const ONCE: Shape = [1; 4];
 const ODD: Shape = [7, 5, 3, 2];
@@ -71,8 +72,13 @@ fn all() -> Vec<Case<Binary>> {
         Binary::plain([4096, 4096, 1, 1], ONCE),
         Binary::plain([4096, 1, 1, 1], [1, 4096, 1, 1]),
     ];
-    let mut tiers = [smoke, extended, regression, perf]
-        .map(|tier| catalog::in_both_types(tier, |case, r#type| Binary { r#type, ..case }));
+    let catalog = Catalog {
+        smoke,
+        extended,
+        regression,
+        perf,
+    };
+    let mut catalog = catalog.in_both_types(|case, r#type| Binary { r#type, ..case });
     let repeating = odd([2, 3, 1, 2]);
     let in_bf16 = [
         row(BLOCK + 1),
@@ -87,13 +93,13 @@ fn all() -> Vec<Case<Binary>> {
             ..repeating
         },
     ];
-    tiers[1].extend(in_bf16.map(|case| Binary {
-        r#type: ElementType::Bf16,
+    catalog.extended.extend(in_bf16.map(|case| Binary {
+        r#type: FloatType::Bf16,
         ..case
     }));
-    tiers[1].extend([
+    catalog.extended.extend([
         Binary {
-            r#type: ElementType::F16,
+            r#type: FloatType::F16,
             type_b: SecondType::F32,
             ..repeating
         },
@@ -108,6 +114,8 @@ fn all() -> Vec<Case<Binary>> {
         },
     ]);
     // One workgroup more than an axis of a dispatch holds.
-    tiers[2].push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));
-    catalog::tiers(tiers)
+    catalog
+        .regression
+        .push(Binary::plain([BLOCK, 1, 1, 1], [1, FULL_AXIS + 1, 1, 1]));
+    catalog.into_cases()
 }

@@ -3,7 +3,8 @@
 use gputest_runtime::prelude::*;
 
 use crate::ops::launch;
-use crate::tensor::{ElementType, Layout, Shape, repeated};
+use crate::param::FloatType;
+use crate::tensor::{Layout, Shape, repeated};
 
 /// The most operands that one case chains. A product of so many stays within f16.
 pub const MAX_CHAIN: usize = 64;
@@ -36,8 +37,8 @@ pub enum SecondType {
 /// The parameters of `ADD` and `MUL`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Binary {
-    /// Of the first operand and of the result.
-    pub r#type: ElementType,
+    /// The type of the first operand and of the result.
+    pub r#type: FloatType,
     /// The shape of the second operand.
     pub ne: Shape,
     /// How many times it repeats on each axis to cover the first.
@@ -50,7 +51,7 @@ pub struct Binary {
     /// Whether the operands are views of one tensor: two thirds of `ne[3]` each, a third apart.
     #[param(default = false)]
     pub src_overlap: bool,
-    /// Of the second operands.
+    /// The type of the second operands.
     #[param(default = SecondType::Same)]
     pub type_b: SecondType,
     /// Whether ggml keeps the second operands in a buffer of weights, apart from the first. Here
@@ -61,20 +62,20 @@ pub struct Binary {
 
 /// Where the operands lie.
 pub struct Operands {
-    pub a: Layout,
-    /// Each of the second ones.
-    pub b: Layout,
-    /// Where the first of those starts in its buffer.
-    pub b_offset: usize,
-    /// From each to the next.
-    pub b_step: usize,
+    pub first: Layout,
+    /// The first of the second operands, in a buffer that holds them all.
+    pub second: Layout,
+    /// The bytes from each of the second operands to the next.
+    pub step: usize,
+    /// How many second operands there are.
+    pub chain: usize,
 }
 
 impl Binary {
     /// Two dense operands in f32.
     pub const fn plain(ne: Shape, nr: Shape) -> Self {
         Self {
-            r#type: ElementType::F32,
+            r#type: FloatType::F32,
             ne,
             nr,
             nf: 1,
@@ -85,44 +86,41 @@ impl Binary {
         }
     }
 
-    pub(super) fn second_type(&self) -> ElementType {
+    pub(super) fn second_type(&self) -> FloatType {
         match self.type_b {
             SecondType::Same => self.r#type,
-            SecondType::F32 => ElementType::F32,
-            SecondType::F16 => ElementType::F16,
-            SecondType::Bf16 => ElementType::Bf16,
+            SecondType::F32 => FloatType::F32,
+            SecondType::F16 => FloatType::F16,
+            SecondType::Bf16 => FloatType::Bf16,
         }
     }
 
     pub(super) fn operands(&self) -> Operands {
-        let a = Layout::dense(repeated(self.ne, self.nr));
+        let whole = Layout::dense(self.r#type, repeated(self.ne, self.nr));
         if self.src_overlap {
             let [x, y, z, w] = self.ne;
-            let view = Layout {
-                shape: [x, y, z, 2 * (w / 3)],
-                ..a
-            };
+            let third = w / 3;
+            let first = whole.corner([x, y, z, 2 * third]);
             return Operands {
-                a: view,
-                b: view,
-                b_offset: w / 3 * a.strides[3],
-                b_step: 0,
+                first,
+                second: first.moved_by(third * whole.strides[3]),
+                step: 0,
+                chain: self.nf,
             };
         }
-        let b = Layout::view(
-            self.ne,
-            [1; 4],
-            if self.perm1 {
-                PERMUTED
-            } else {
-                Layout::IN_ORDER
-            },
-        );
+        let order = if self.perm1 {
+            PERMUTED
+        } else {
+            Layout::IN_ORDER
+        };
+        // The last axis is the outermost in both orders, so the operands follow each other along it.
+        let all_shape = repeated(self.ne, [1, 1, 1, self.nf]);
+        let second = Layout::permuted(self.second_type().into(), all_shape, order).corner(self.ne);
         Operands {
-            a,
-            b,
-            b_offset: 0,
-            b_step: b.stored,
+            first: whole,
+            second,
+            step: second.bytes(),
+            chain: self.nf,
         }
     }
 
@@ -149,11 +147,10 @@ impl Binary {
                 "weights parts the operands, and src_overlap joins them: choose one"
             );
         }
-        let Operands { a, .. } = self.operands();
-        let mut tensors = vec![(self.r#type, a), (self.r#type, Layout::dense(a.shape))];
+        let operands = self.operands();
+        let mut tensors = vec![operands.first, operands.first.without_gaps()];
         if !self.src_overlap {
-            let chain = Layout::dense(repeated(self.ne, [1, 1, 1, self.nf]));
-            tensors.push((self.second_type(), chain));
+            tensors.push(operands.second);
         }
         launch::requirements(&tensors)
     }

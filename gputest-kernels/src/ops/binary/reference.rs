@@ -2,36 +2,70 @@
 
 use std::iter::zip;
 
-use gputest_runtime::Number;
+use super::params::{Operands, Operator};
+use crate::bound::{Arithmetic, Terms};
+use crate::ops::expected::{AllowedError, AllowedErrors, Expected};
+use crate::tensor::Tensor;
 
-use super::params::Operands;
-use crate::tensor::Layout;
-
-/// Each element of `a`, combined in turn with its partner in each of `chain` second operands.
-pub fn fold<A: Number, B: Number>(
+/// The result of `operator`, given the buffers of the first and of the second operands.
+pub fn expected(
+    arithmetic: Arithmetic,
+    operator: Operator,
     operands: &Operands,
-    chain: usize,
-    a: &[A],
-    b: &[B],
+    tensors: [Tensor; 2],
+) -> Expected {
+    let values = match operator {
+        Operator::Add => fold(operands, &tensors, |x, y| x + y),
+        Operator::Mul => fold(operands, &tensors, |x, y| x * y),
+    };
+    if operator == Operator::Mul || operands.chain == 1 {
+        let tolerance = arithmetic.tolerance_of_steps(operands.chain);
+        return Expected {
+            values,
+            errors: AllowedErrors::Same(tolerance),
+        };
+    }
+    // The terms of a longer sum can cancel, so its error depends on their magnitudes.
+    let magnitudes = fold(operands, &tensors, |x, y| x.abs() + y.abs());
+    let mut errors = Vec::with_capacity(values.len());
+    for (&total, magnitude) in zip(&values, magnitudes) {
+        let terms = Terms {
+            count: operands.chain + 1,
+            total,
+            magnitude,
+            error: 0.0,
+        };
+        errors.push(AllowedError::of(arithmetic.sum(terms)));
+    }
+    Expected {
+        values,
+        errors: AllowedErrors::Each(arithmetic, errors),
+    }
+}
+
+/// Each element of the first operand, combined in turn with its partner in each second operand.
+fn fold(
+    operands: &Operands,
+    [first, seconds]: &[Tensor; 2],
     combine: impl Fn(f64, f64) -> f64,
 ) -> Vec<f64> {
-    let Operands {
-        a: first,
-        b: second,
-        b_offset,
-        b_step,
-    } = *operands;
-    let width = first.shape[0];
-    let mut results = Vec::with_capacity(first.shape.iter().product());
-    for start in row_starts(first, first) {
-        results.extend(a[start..][..width].iter().map(|a| a.widen()));
+    let mut chain = Vec::new();
+    for number in 0..operands.chain {
+        let layout = operands.second.moved_by(number * operands.step);
+        chain.push(seconds.clone().view(layout));
     }
-    for operand in 0..chain {
-        let b = &b[b_offset + operand * b_step..];
-        for (row, start) in zip(results.chunks_mut(width), row_starts(second, first)) {
-            for tile in row.chunks_mut(second.shape[0]) {
-                for (column, result) in tile.iter_mut().enumerate() {
-                    *result = combine(*result, b[start + column * second.strides[0]].widen());
+    let [second_width, rows, planes, batches] = operands.second.shape;
+    let mut partners = vec![0.0; second_width];
+    let mut results = vec![0.0; operands.first.len()];
+    let result_rows = results.chunks_mut(operands.first.shape[0]);
+    for (row, coordinates) in zip(result_rows, operands.first.rows()) {
+        first.read_row(coordinates, row);
+        let [_, y, z, w] = coordinates;
+        for second in &chain {
+            second.read_row([0, y % rows, z % planes, w % batches], &mut partners);
+            for repeat in row.chunks_mut(second_width) {
+                for (result, &partner) in zip(repeat, &partners) {
+                    *result = combine(*result, partner);
                 }
             }
         }
@@ -39,23 +73,25 @@ pub fn fold<A: Number, B: Number>(
     results
 }
 
-/// Where each row of `layout` starts, when it is repeated to the shape of `whole`.
-fn row_starts(layout: Layout, whole: Layout) -> impl Iterator<Item = usize> {
-    let along = move |axis: usize| {
-        let once = (0..layout.shape[axis]).map(move |at| at * layout.strides[axis]);
-        once.cycle().take(whole.shape[axis])
-    };
-    along(3).flat_map(move |w| along(2).flat_map(move |z| along(1).map(move |y| w + z + y)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::ops::binary::Binary;
+    use crate::tensor::Layout;
 
-    fn sums(binary: Binary, a: &[u32], b: &[u32]) -> Vec<u32> {
-        let sums = fold(&binary.operands(), binary.nf, a, b, |a, b| a + b);
-        sums.into_iter().map(u32::nearest).collect()
+    /// The sums of two buffers that hold these numbers.
+    fn sums(binary: Binary, first: &[u16], second: &[u16]) -> Vec<u16> {
+        let tensor = |layout: Layout, numbers: &[u16]| {
+            let floats: Vec<_> = numbers.iter().map(|&number| f32::from(number)).collect();
+            Tensor::from_slice([floats.len(), 1, 1, 1], &floats).view(layout)
+        };
+        let operands = binary.operands();
+        let tensors = [
+            tensor(operands.first, first),
+            tensor(operands.second, second),
+        ];
+        let sums = fold(&operands, &tensors, |x, y| x + y);
+        sums.into_iter().map(|sum| sum as u16).collect()
     }
 
     #[test]

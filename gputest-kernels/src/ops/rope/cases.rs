@@ -1,13 +1,20 @@
 //! The catalog of `ROPE`.
 
 use gputest_runtime::prelude::*;
+use strum::VariantArray;
 
 use super::params::{Mode, Rope};
-use crate::ops::catalog;
-use crate::tensor::ElementType;
+use crate::ops::catalog::Catalog;
+use crate::param::FloatType;
 
 /// The modes that can rotate part of a head.
 const PARTIAL: [Mode; 4] = [Mode::Normal, Mode::Neox, Mode::Sections, Mode::Interleaved];
+
+/// The modes in which a token has one position.
+const ONE_POSITION: [Mode; 2] = [Mode::Normal, Mode::Neox];
+
+/// The modes in which a token has four positions.
+const FOUR_POSITIONS: [Mode; 3] = [Mode::Sections, Mode::Vision, Mode::Interleaved];
 
 #[gputest(name("ROPE"), cases(all()), requires_with(Rope::requirements))]
 fn rope(gpu: &Gpu, rope: &Rope) {
@@ -15,10 +22,8 @@ fn rope(gpu: &Gpu, rope: &Rope) {
 }
 
 fn all() -> Vec<Case<Rope>> {
-    let (whole, part) = (
-        Rope::plain([36, 3, 5, 2], 36),
-        Rope::plain([80, 3, 5, 2], 20),
-    );
+    let whole = Rope::plain([36, 3, 5, 2], 36);
+    let part = Rope::plain([80, 3, 5, 2], 20);
     let yarn = Rope {
         fs: 0.25,
         ef: 1.0,
@@ -34,15 +39,15 @@ fn all() -> Vec<Case<Rope>> {
         inplace: true,
         ..yarn
     };
-    let smoke = in_modes(&Mode::ALL, &[whole, everything]);
+    let smoke = in_modes(Mode::VARIANTS, &[whole, everything]);
 
     let mut extended = in_modes(&PARTIAL, &[part, Rope { n_offs: 6, ..part }]);
     extended.extend(in_modes(
-        &Mode::ALL,
+        Mode::VARIANTS,
         &[yarn, Rope { v: 1, ..whole }, Rope { ff: true, ..whole }],
     ));
     extended.extend(in_modes(
-        &Mode::ALL[..2],
+        &ONE_POSITION,
         &[
             Rope::plain([2, 1, 7, 1], 2),
             Rope::plain([258, 3, 2, 1], 258),
@@ -70,7 +75,7 @@ fn all() -> Vec<Case<Rope>> {
         },
     ]);
     extended.extend(in_modes(
-        &Mode::ALL[2..],
+        &FOUR_POSITIONS,
         &[Rope {
             sections: [5, 2, 3, 4],
             ..whole
@@ -105,7 +110,7 @@ fn all() -> Vec<Case<Rope>> {
     ));
 
     let mut regression = in_modes(
-        &Mode::ALL,
+        Mode::VARIANTS,
         &[
             Rope::plain([4, 1, 300, 3], 4),
             Rope::plain([64, 71, 2, 1], 64),
@@ -132,17 +137,22 @@ fn all() -> Vec<Case<Rope>> {
     regression.extend(in_modes(&PARTIAL, &[at_the_end]));
 
     let prompt = Rope::plain([128, 32, 4096, 1], 128);
-    let mut perf = in_modes(&Mode::ALL[..2], &[prompt]);
+    let mut perf = in_modes(&ONE_POSITION, &[prompt]);
     perf.push(Rope {
         mode: Mode::Vision,
         ..Rope::plain([80, 16, 4096, 1], 80)
     });
 
-    let mut tiers = [smoke, extended, regression, perf]
-        .map(|tier| catalog::in_both_types(tier, |case, r#type| Rope { r#type, ..case }));
+    let catalog = Catalog {
+        smoke,
+        extended,
+        regression,
+        perf,
+    };
+    let mut catalog = catalog.in_both_types(|case, r#type| Rope { r#type, ..case });
     // With 9 pairs, the two halves of the window meet within a word.
     let in_bf16 = in_modes(
-        &Mode::ALL[..2],
+        &ONE_POSITION,
         &[
             part,
             Rope {
@@ -152,21 +162,25 @@ fn all() -> Vec<Case<Rope>> {
             },
         ],
     );
-    tiers[1].extend(in_bf16.into_iter().map(|case| Rope {
-        r#type: ElementType::Bf16,
-        ..case
-    }));
+    catalog
+        .extended
+        .extend(in_bf16.into_iter().map(|case| Rope {
+            r#type: FloatType::Bf16,
+            ..case
+        }));
     // 65,552 workgroups, which one axis of a dispatch cannot hold.
-    tiers[2].push(Rope {
+    catalog.regression.push(Rope {
         mode: Mode::Neox,
         ..Rope::plain([128, 32, 4097, 1], 128)
     });
-    catalog::tiers(tiers)
+    catalog.into_cases()
 }
 
+/// Each of `cases` in each of `modes`.
 fn in_modes(modes: &[Mode], cases: &[Rope]) -> Vec<Rope> {
-    cases
-        .iter()
-        .flat_map(|&case| modes.iter().map(move |&mode| Rope { mode, ..case }))
-        .collect()
+    let mut all = Vec::new();
+    for &case in cases {
+        all.extend(modes.iter().map(|&mode| Rope { mode, ..case }));
+    }
+    all
 }

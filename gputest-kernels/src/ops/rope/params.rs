@@ -3,10 +3,11 @@
 use std::f64::consts::TAU;
 
 use gputest_runtime::prelude::*;
+use strum::VariantArray;
 
-use crate::ops::operand::View;
-use crate::param::listed;
-use crate::tensor::{self, ElementType, Shape, repeated};
+use crate::ops::view::View;
+use crate::param::FloatType;
+use crate::tensor::{self, Layout, Shape, repeated};
 
 /// The `freq_base` of a name that gives none.
 const USUAL_BASE: f32 = 10_000.0;
@@ -17,33 +18,31 @@ const SHORTEST_RAMP: f64 = 0.001;
 /// The largest angle. Past it, the error that WGSL allows in an angle could hide a fault.
 const MAX_ANGLE: f64 = 32_768.0;
 
-listed! {
-    /// How a head's elements are paired, and what turns each pair. Names give ggml's numbers.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
-    pub enum Mode {
-        /// Neighbours are paired.
-        #[param(name = "0")]
-        Normal = 0,
-        /// The two halves of the window are paired, as in all the modes below.
-        #[param(name = "2")]
-        Neox = 2,
-        /// A token has four positions, each of which turns a section of the pairs.
-        #[param(name = "8")]
-        Sections = 8,
-        /// The same, but each section starts again from the highest frequency.
-        #[param(name = "24")]
-        Vision = 24,
-        /// The first three positions take turns while their sections last. The fourth has the rest.
-        #[param(name = "40")]
-        Interleaved = 40,
-    }
+/// How a head's elements are paired, and what turns each pair. Names give ggml's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, VariantArray)]
+pub enum Mode {
+    /// Neighbours are paired.
+    #[param(name = "0")]
+    Normal = 0,
+    /// The two halves of the window are paired, as in all the modes below.
+    #[param(name = "2")]
+    Neox = 2,
+    /// A token has four positions, each of which turns a section of the pairs.
+    #[param(name = "8")]
+    Sections = 8,
+    /// The same, but each section starts again from the highest frequency.
+    #[param(name = "24")]
+    Vision = 24,
+    /// The first three positions take turns while their sections last. The fourth has the rest.
+    #[param(name = "40")]
+    Interleaved = 40,
 }
 
 /// The parameters of `ROPE`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Rope {
-    /// Of the input and the result.
-    pub r#type: ElementType,
+    /// The type of the input and the result.
+    pub r#type: FloatType,
     /// Head size, heads, tokens and batch.
     pub ne_a: Shape,
     /// How many of a head's elements are rotated. The rest are copied.
@@ -52,11 +51,11 @@ pub struct Rope {
     pub mode: Mode,
     /// Each position is drawn below this.
     pub n_ctx: u32,
-    /// Scales every angle.
+    /// What every angle is scaled by.
     pub fs: f32,
     /// YaRN: how much of `fs` is undone at high frequencies.
     pub ef: f32,
-    /// Scales every rotated element.
+    /// What every rotated element is scaled by.
     pub af: f32,
     /// Whether each pair's angle is divided by a random factor of its own.
     pub ff: bool,
@@ -89,10 +88,10 @@ pub struct Rope {
 }
 
 impl Rope {
-    /// In f32 and the normal mode, with nothing scaled.
+    /// A case in f32 and the normal mode, with nothing scaled.
     pub const fn plain(ne_a: Shape, n_dims: usize) -> Self {
         Self {
-            r#type: ElementType::F32,
+            r#type: FloatType::F32,
             ne_a,
             n_dims,
             mode: Mode::Normal,
@@ -120,7 +119,11 @@ impl Rope {
             2 => ([2, 1, 1, 1], self.ne_a[0]),
             _ => panic!("v must be 0, 1 for a strided view, or 2 for the second half of each row"),
         };
-        View::new(self.ne_a, repeated(self.ne_a, larger), offset, self.inplace)
+        let parent = Layout::dense(self.r#type, repeated(self.ne_a, larger));
+        let layout = parent
+            .corner(self.ne_a)
+            .moved_by(parent.element.bytes(offset));
+        View::new(layout, self.inplace)
     }
 
     pub(super) fn positions_per_token(&self) -> usize {
@@ -133,9 +136,12 @@ impl Rope {
 
     /// How many pairs follow each position.
     pub(super) fn section_sizes(&self) -> [usize; 4] {
-        let (third, quarter) = (self.n_dims / 3, self.n_dims / 4);
+        if self.sections != [0; 4] {
+            return self.sections;
+        }
+        let third = self.n_dims / 3;
+        let quarter = self.n_dims / 4;
         match self.mode {
-            _ if self.sections != [0; 4] => self.sections,
             Mode::Normal | Mode::Neox => [self.n_dims / 2, 0, 0, 0],
             Mode::Sections | Mode::Interleaved => [third, third, third, 0],
             Mode::Vision => [quarter, quarter, 0, 0],
@@ -143,12 +149,17 @@ impl Rope {
     }
 
     /// The width over which frequencies fall from 1 to `1 / freq_base`.
-    pub(super) fn spectrum(&self) -> f64 {
-        (if self.mode == Mode::Vision {
-            self.n_dims / 2
+    fn spectrum(&self) -> f64 {
+        if self.mode == Mode::Vision {
+            (self.n_dims / 2) as f64
         } else {
-            self.n_dims
-        }) as f64
+            self.n_dims as f64
+        }
+    }
+
+    /// The binary logarithm of the ratio from each frequency to the next.
+    pub(super) fn log2_ratio(&self) -> f64 {
+        -2.0 * f64::from(self.freq_base).log2() / self.spectrum()
     }
 
     /// The pair at which YaRN starts to fade out, and over how many. Without `n_ctx_orig` it reaches
@@ -178,7 +189,7 @@ impl Rope {
         self.assert_frequencies_fall();
         self.assert_angles_can_be_judged();
         let positions = tensor::words(self.ne_a[2] * self.positions_per_token());
-        view.requirements(self.r#type, &[positions, tensor::words(self.n_dims / 2)])
+        view.requirements(&[positions, tensor::words(self.n_dims / 2)])
     }
 
     fn assert_window_fits(&self) {

@@ -1,9 +1,11 @@
 //! Rotating a head in f64, and the error that WGSL allows in it.
 
+use std::f64::consts::TAU;
 use std::iter::zip;
 
 use super::params::{Mode, Rope};
-use crate::ops::slack::{Slack, ULP};
+use crate::bound::{Arithmetic, Estimate, Weight};
+use crate::ops::expected::ExpectedRow;
 
 /// Two elements that are rotated together.
 struct Pair<'a> {
@@ -11,22 +13,28 @@ struct Pair<'a> {
     imaginary: usize,
     /// The position of each token that turns them.
     positions: &'a [u32],
-    /// Radians for each position, and how far off that may be.
-    rate: f64,
-    rate_error: f64,
+    /// The radians that they turn by for each position.
+    rate: Estimate,
 }
 
-/// A pair's scaled sine and cosine at one token, and how far off each may be.
+/// A pair's scaled sine and cosine at one token.
 struct Wave {
-    sin: f64,
-    cos: f64,
-    error: f64,
+    sin: Weight,
+    cos: Weight,
+}
+
+/// Which of a token's positions turns a pair.
+#[derive(Clone, Copy)]
+struct Section {
+    axis: usize,
+    /// How many pairs of the section come before this one.
+    place: usize,
 }
 
 /// The reference for one case.
 pub struct Rotation<'a> {
     pairs: Vec<Pair<'a>>,
-    magnitude: f64,
+    magnitude: Estimate,
     /// The waves of the latest token, which its heads share.
     waves: Vec<Wave>,
     token: Option<usize>,
@@ -35,119 +43,126 @@ pub struct Rotation<'a> {
 impl<'a> Rotation<'a> {
     pub fn new(rope: &Rope, positions: &'a [u32], factors: &[f32]) -> Self {
         let positions: Vec<_> = positions.chunks(rope.ne_a[2]).collect();
-        let (fs, ef, af) = (f64::from(rope.fs), f64::from(rope.ef), f64::from(rope.af));
-        let (ramp_start, ramp_length) = rope.ramp();
-        let slots = slots(rope.mode, rope.section_sizes());
-        let pair = |(number, (&factor, &(axis, in_section)))| {
+        let sections = sections(rope.mode, rope.section_sizes());
+        let mut pairs = Vec::new();
+        for (number, &factor) in factors.iter().enumerate() {
+            let section = sections[number % sections.len()];
             let (real, imaginary) = match rope.mode {
                 Mode::Normal => (2 * number, 2 * number + 1),
                 _ => (number, number + rope.n_dims / 2),
             };
-            let rank: usize = if rope.mode == Mode::Vision {
-                in_section
+            let rank = if rope.mode == Mode::Vision {
+                section.place
             } else {
                 number
             };
-            let frequency = f64::from(rope.freq_base).powf(-2.0 * rank as f64 / rope.spectrum());
-            let original = frequency / f64::from(factor);
-            // YaRN blends the scaled rate with the original one.
-            let faded = (number as f64 - f64::from(ramp_start)) / f64::from(ramp_length);
-            let blend = ef * (1.0 - faded.clamp(0.0, 1.0));
-            let rate = fs * original + blend * (original - fs * original);
-            let blend_error = if ef > 0.0 {
-                8.0 * ULP * (fs + 1.0) * original
-            } else {
-                0.0
-            };
-            Pair {
+            let frequency = (exact(rank as f64) * constant(rope.log2_ratio())).exp2();
+            let rate = frequency_scale(rope, number) * frequency / exact(factor);
+            pairs.push(Pair {
                 real: rope.n_offs + real,
                 imaginary: rope.n_offs + imaginary,
-                positions: positions[axis],
-                rate,
-                rate_error: rate * angle_ulps(frequency) * ULP + blend_error,
-            }
-        };
-        let pairs = zip(factors, slots.iter().cycle())
-            .enumerate()
-            .map(pair)
-            .collect();
-        let temperature = if ef > 0.0 {
-            1.0 + 0.1 * fs.recip().ln()
-        } else {
-            1.0
-        };
+                positions: positions[section.axis],
+                // The kernel converts each angle to turns and back. That costs the same relative
+                // error at every position, so it is counted here once.
+                rate: rate * constant(1.0 / TAU) * constant(TAU),
+            });
+        }
         Self {
             pairs,
-            magnitude: af * temperature,
+            magnitude: magnitude(rope),
             waves: Vec::new(),
             token: None,
         }
     }
 
     /// Rotates a head of that token.
-    pub fn apply(&mut self, token: usize, head: &mut [f64], slacks: &mut [Option<Slack>]) {
-        if self.token.replace(token) != Some(token) {
-            self.waves = self
-                .pairs
-                .iter()
-                .map(|pair| self.wave(pair, token))
-                .collect();
+    pub fn apply(&mut self, token: usize, mut head: ExpectedRow<'_>) {
+        if self.token != Some(token) {
+            self.move_to(token);
         }
-        for (pair, &Wave { sin, cos, error }) in zip(&self.pairs, &self.waves) {
-            let (real, imaginary) = (head[pair.real], head[pair.imaginary]);
-            head[pair.real] = real * cos - imaginary * sin;
-            head[pair.imaginary] = real * sin + imaginary * cos;
-            let slack = Slack::of((real.abs() + imaginary.abs()) * error);
-            (slacks[pair.real], slacks[pair.imaginary]) = (slack, slack);
+        for (pair, wave) in zip(&self.pairs, &self.waves) {
+            let real = head.values[pair.real];
+            let imaginary = head.values[pair.imaginary];
+            head.set(pair.real, wave.cos.times(real).plus(wave.sin, -imaginary));
+            head.set(
+                pair.imaginary,
+                wave.sin.times(real).plus(wave.cos, imaginary),
+            );
         }
     }
 
-    fn wave(&self, pair: &Pair<'_>, token: usize) -> Wave {
-        let position = f64::from(pair.positions[token]);
-        let (sin, cos) = (position * pair.rate).sin_cos();
-        // A sine moves no faster than its angle, and has 2^-11 of its own. YaRN's magnitude has at
-        // most 16 ULP, and two products and a sum follow.
-        let error = position * pair.rate_error + 1.0 / 2048.0 + 19.0 * ULP;
-        Wave {
-            sin: self.magnitude * sin,
-            cos: self.magnitude * cos,
-            error: self.magnitude * error,
+    fn move_to(&mut self, token: usize) {
+        self.token = Some(token);
+        self.waves.clear();
+        for pair in &self.pairs {
+            let angle = exact(pair.positions[token]) * pair.rate;
+            let (sin, cos) = angle.sin_cos();
+            self.waves.push(Wave {
+                sin: (sin * self.magnitude).weight(2),
+                cos: (cos * self.magnitude).weight(2),
+            });
         }
     }
 }
 
-/// For each pair until the pattern repeats: the position that turns it, and its place in a section.
-fn slots(mode: Mode, sizes: [usize; 4]) -> Vec<(usize, usize)> {
+fn exact(value: impl Into<f64>) -> Estimate {
+    Arithmetic::F32.exact(value.into())
+}
+
+fn constant(value: f64) -> Estimate {
+    Arithmetic::F32.constant(value)
+}
+
+/// What the frequency of a `pair` is scaled by. YaRN undoes some of `fs` in the fast pairs.
+fn frequency_scale(rope: &Rope, pair: usize) -> Estimate {
+    if rope.ef == 0.0 {
+        return exact(rope.fs);
+    }
+    let one = exact(1.0);
+    let (ramp_start, ramp_length) = rope.ramp();
+    let faded = ((exact(pair as f64) - exact(ramp_start)) / exact(ramp_length)).saturate();
+    let undone = (one - faded) * exact(rope.ef);
+    exact(rope.fs) * (one - undone) + undone
+}
+
+/// What every rotated element is scaled by.
+fn magnitude(rope: &Rope) -> Estimate {
+    if rope.ef == 0.0 {
+        return exact(rope.af);
+    }
+    let temperature = exact(1.0) - constant(0.1) * exact(rope.fs).log();
+    exact(rope.af) * temperature
+}
+
+/// The section of each pair, until the pattern repeats.
+fn sections(mode: Mode, sizes: [usize; 4]) -> Vec<Section> {
+    let mut sections = Vec::new();
     if mode != Mode::Interleaved {
-        return (0..4)
-            .flat_map(|axis| (0..sizes[axis]).map(move |place| (axis, place)))
-            .collect();
+        for (axis, size) in sizes.into_iter().enumerate() {
+            sections.extend((0..size).map(|place| Section { axis, place }));
+        }
+        return sections;
     }
-    let mut slots = vec![(3, 0); sizes.iter().sum()];
-    for (axis, size) in sizes.into_iter().enumerate().take(3) {
-        for (slot, place) in zip(slots.iter_mut().skip(axis).step_by(3), 0..size) {
-            *slot = (axis, place);
+    // The first three positions take every third pair, and the fourth has whatever they leave.
+    sections.resize(sizes.iter().sum(), Section { axis: 3, place: 0 });
+    for (axis, &size) in sizes[..3].iter().enumerate() {
+        let every_third = sections.iter_mut().skip(axis).step_by(3);
+        for (section, place) in zip(every_third, 0..size) {
+            *section = Section { axis, place };
         }
     }
-    slots
-}
-
-/// The relative error that WGSL allows in an angle, in ULPs.
-fn angle_ulps(frequency: f64) -> f64 {
-    let exponent = -frequency.log2();
-    // exp2's own 3 + 2|x|; two roundings of x, which exp2 scales by under |x| each; 2.5 for the
-    // division; 2 pi, rounded, and its reciprocal; and four products.
-    (3.0 + 2.0 * exponent) + 2.0 * exponent + 2.5 + 2.0 + 4.0
+    sections
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ops::expected::{AllowedError, apply_to_row};
 
     fn assert_near(found: &[f64], expected: &[f64]) {
         assert_eq!(found.len(), expected.len());
         assert!(
-            zip(found, expected).all(|(a, b)| (a - b).abs() < 1e-12),
+            zip(found, expected).all(|(found, expected)| (found - expected).abs() < 1e-12),
             "{found:?}"
         );
     }
@@ -157,14 +172,15 @@ mod tests {
         rotation
             .pairs
             .iter()
-            .map(|pair| f64::from(pair.positions[0]) * pair.rate)
+            .map(|pair| f64::from(pair.positions[0]) * pair.rate.value)
             .collect()
     }
 
     #[test]
     fn each_mode_rotates_its_own_pairs_within_the_window() {
         // At position 100, the two pairs turn by 100 and by 1.
-        let ((sin_100, cos_100), (sin_1, cos_1)) = (100_f64.sin_cos(), 1_f64.sin_cos());
+        let (sin_100, cos_100) = 100_f64.sin_cos();
+        let (sin_1, cos_1) = 1_f64.sin_cos();
         for (mode, expected) in [
             (
                 Mode::Normal,
@@ -180,13 +196,14 @@ mod tests {
                 n_offs: 2,
                 ..Rope::plain([8, 1, 1, 1], 4)
             };
-            let (mut head, mut slacks) = ([5.0, 6.0, 1.0, 0.0, 0.0, 1.0, 7.0, 8.0], [None; 8]);
-            Rotation::new(&rope, &[100], &[1.0; 2]).apply(0, &mut head, &mut slacks);
+            let mut rotation = Rotation::new(&rope, &[100], &[1.0; 2]);
+            let mut head = [5.0, 6.0, 1.0, 0.0, 0.0, 1.0, 7.0, 8.0];
+            let errors = apply_to_row(&mut head, |row| rotation.apply(0, row));
             assert_near(&head, &expected);
-            assert_eq!(
-                slacks.map(|slack| u8::from(slack.is_some())),
-                [0, 0, 1, 1, 1, 1, 0, 0]
-            );
+            for (column, error) in errors.into_iter().enumerate() {
+                let is_rotated = (2..6).contains(&column);
+                assert_eq!(error != AllowedError::NONE, is_rotated, "{column}");
+            }
         }
     }
 

@@ -3,8 +3,9 @@
 use gputest_runtime::prelude::*;
 
 use super::params::SoftMax;
-use crate::ops::{catalog, reduce};
-use crate::tensor::ElementType;
+use crate::ops::catalog::{self, Catalog};
+use crate::ops::reduce;
+use crate::param::FloatType;
 
 #[gputest(name("SOFT_MAX"), cases(all()), requires_with(SoftMax::requirements))]
 fn soft_max(gpu: &Gpu, soft_max: &SoftMax) {
@@ -27,18 +28,6 @@ fn all() -> Vec<Case<SoftMax>> {
         nr23: [2, 3],
         inplace: true,
         ..alibi(3)
-    };
-    let in_f32_and_f16 = |cases| {
-        let mut all = catalog::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
-        let with_masks = all.iter().filter(|case| case.mask);
-        let halves: Vec<_> = with_masks
-            .map(|&case| SoftMax {
-                m_prec: ElementType::F16,
-                ..case
-            })
-            .collect();
-        all.extend(halves);
-        all
     };
 
     let mut extended = Vec::from(reduce::EDGES.map(rows));
@@ -89,7 +78,7 @@ fn all() -> Vec<Case<SoftMax>> {
 
     // Attention over a prompt and for one token, with one mask for all heads; then a vocabulary.
     let attention = |ne| SoftMax {
-        m_prec: ElementType::F16,
+        m_prec: FloatType::F16,
         nr23: [32, 1],
         ..masked(ne)
     };
@@ -104,13 +93,33 @@ fn all() -> Vec<Case<SoftMax>> {
         rows(33),
         rows(4097),
         SoftMax {
-            m_prec: ElementType::Bf16,
+            m_prec: FloatType::Bf16,
             ..everything
         },
     ];
     extended.extend(in_bf16.map(|case| SoftMax {
-        r#type: ElementType::Bf16,
+        r#type: FloatType::Bf16,
         ..case
     }));
-    catalog::tiers([smoke, extended, regression, perf])
+    let catalog = Catalog {
+        smoke,
+        extended,
+        regression,
+        perf,
+    };
+    catalog.into_cases()
+}
+
+/// Each of `cases` in f32 and in f16, and then those that have a mask again with one in f16.
+fn in_f32_and_f16(cases: Vec<SoftMax>) -> Vec<SoftMax> {
+    let mut all = catalog::in_both_types(cases, |case, r#type| SoftMax { r#type, ..case });
+    for case in all.clone() {
+        if case.mask {
+            all.push(SoftMax {
+                m_prec: FloatType::F16,
+                ..case
+            });
+        }
+    }
+    all
 }

@@ -2,9 +2,10 @@
 
 use gputest_runtime::prelude::*;
 
-use crate::ops::operand::View;
 use crate::ops::reduce;
-use crate::tensor::{self, ElementType, Layout, Shape, repeated};
+use crate::ops::view::View;
+use crate::param::FloatType;
+use crate::tensor::{self, Layout, Shape, repeated};
 
 /// In longer rows, most results are subnormal in f16, and a device may store zero for them.
 const MAX_F16_ROW: usize = 4096;
@@ -12,8 +13,8 @@ const MAX_F16_ROW: usize = 4096;
 /// The parameters of `SOFT_MAX`.
 #[derive(Clone, Copy, Debug, Params)]
 pub struct SoftMax {
-    /// Of the input and the result.
-    pub r#type: ElementType,
+    /// The type of the input and the result.
+    pub r#type: FloatType,
     /// The shape of the mask: keys, queries, heads and batch.
     pub ne: Shape,
     /// Whether a mask is added to the logits.
@@ -22,10 +23,10 @@ pub struct SoftMax {
     #[param(default = false)]
     pub sinks: bool,
     /// The type of the mask.
-    pub m_prec: ElementType,
+    pub m_prec: FloatType,
     /// How many times the input is as large as `ne` in heads and in batch.
     pub nr23: [usize; 2],
-    /// Multiplies the input.
+    /// What the input is multiplied by.
     pub scale: f32,
     /// ALiBi: the heads multiply the mask by slopes down to `2^-max_bias`.
     pub max_bias: f32,
@@ -35,14 +36,14 @@ pub struct SoftMax {
 }
 
 impl SoftMax {
-    /// In f32, with no mask, sinks or scale.
+    /// A case in f32, with no mask, sinks or scale.
     pub const fn plain(ne: Shape) -> Self {
         Self {
-            r#type: ElementType::F32,
+            r#type: FloatType::F32,
             ne,
             mask: false,
             sinks: false,
-            m_prec: ElementType::F32,
+            m_prec: FloatType::F32,
             nr23: [1, 1],
             scale: 1.0,
             max_bias: 0.0,
@@ -51,17 +52,17 @@ impl SoftMax {
     }
 
     /// The type of the mask's buffer, which is bound even if it is empty.
-    pub(super) fn mask_type(&self) -> ElementType {
+    pub(super) fn mask_type(&self) -> FloatType {
         if self.mask {
             self.m_prec
         } else {
-            ElementType::F32
+            FloatType::F32
         }
     }
 
     pub(super) fn view(&self) -> View {
         let shape = repeated(self.ne, [1, 1, self.nr23[0], self.nr23[1]]);
-        View::new(shape, shape, 0, self.inplace)
+        View::new(Layout::dense(self.r#type, shape), self.inplace)
     }
 
     pub(super) fn requirements(&self) -> Requirements {
@@ -87,14 +88,16 @@ impl SoftMax {
             "max_bias scales the mask, so it needs mask=1"
         );
         assert!(
-            r#type != ElementType::F16 || ne[0] <= MAX_F16_ROW,
+            r#type != FloatType::F16 || ne[0] <= MAX_F16_ROW,
             "a row of f16 is at most {MAX_F16_ROW} long: past that, most results are subnormal"
         );
         reduce::assert_fits(ne[0]);
         let view = self.view();
         let mut other = vec![tensor::words(view.layout.shape[2])];
-        other.extend(mask.then(|| (m_prec, Layout::dense(ne))));
-        view.requirements(r#type, &other)
+        if mask {
+            other.push(Layout::dense(m_prec, ne));
+        }
+        view.requirements(&other)
     }
 }
 
@@ -126,7 +129,7 @@ mod tests {
                 ),
                 (
                     SoftMax {
-                        r#type: ElementType::F16,
+                        r#type: FloatType::F16,
                         ..fine
                     },
                     "subnormal",

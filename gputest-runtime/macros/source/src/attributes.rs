@@ -2,7 +2,7 @@
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token};
+use syn::{Attribute, Expr, Lit, Meta, Token};
 
 /// The attributes that make a function a test for libtest, by the last word of their path, so that
 /// `tokio::test` and the like count too.
@@ -26,79 +26,93 @@ const BUILT_IN: [&str; 13] = [
 ];
 
 /// An attribute, taken out of any `cfg_attr` around it.
-pub struct Applied {
+pub struct AppliedAttribute {
     meta: Meta,
     /// The predicates of those `cfg_attr`.
     pub conditions: Vec<Meta>,
 }
 
-pub fn applied(attributes: &[Attribute]) -> Vec<Applied> {
-    attributes
-        .iter()
-        .flat_map(|attribute| unwrap(&attribute.meta, &[]))
-        .collect()
+/// Every attribute that `attributes` may apply, in their order.
+pub fn applied(attributes: &[Attribute]) -> Vec<AppliedAttribute> {
+    let mut found = Vec::new();
+    for attribute in attributes {
+        expand_cfg_attr(&attribute.meta, Vec::new(), &mut found);
+    }
+    found
 }
 
-fn unwrap(meta: &Meta, conditions: &[Meta]) -> Vec<Applied> {
+/// Adds `meta` to `found`, or the attributes inside it if it is a `cfg_attr`.
+fn expand_cfg_attr(meta: &Meta, mut conditions: Vec<Meta>, found: &mut Vec<AppliedAttribute>) {
     if !meta.path().is_ident("cfg_attr") {
-        return vec![Applied {
+        found.push(AppliedAttribute {
             meta: meta.clone(),
-            conditions: conditions.to_vec(),
-        }];
+            conditions,
+        });
+        return;
     }
     let arguments = arguments(meta);
-    let Some((condition, inner)) = arguments.split_first() else {
+    let Some((condition, inner_attributes)) = arguments.split_first() else {
+        return;
+    };
+    conditions.push(condition.clone());
+    for inner in inner_attributes {
+        expand_cfg_attr(inner, conditions.clone(), found);
+    }
+}
+
+/// What stands between the parentheses of `meta`. Wrong syntax is for the compiler to report.
+fn arguments(meta: &Meta) -> Vec<Meta> {
+    let Meta::List(list) = meta else {
         return Vec::new();
     };
-    let conditions = [conditions, std::slice::from_ref(condition)].concat();
-    inner
-        .iter()
-        .flat_map(|meta| unwrap(meta, &conditions))
-        .collect()
+    match list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated) {
+        Ok(arguments) => arguments.into_iter().collect(),
+        Err(_) => Vec::new(),
+    }
 }
 
-fn arguments(meta: &Meta) -> Vec<Meta> {
-    let parser = Punctuated::<Meta, Token![,]>::parse_terminated;
-    let parsed = meta
-        .require_list()
-        .and_then(|list| list.parse_args_with(parser));
-    parsed.map(Vec::from_iter).unwrap_or_default()
+fn is_test_attribute(meta: &Meta) -> bool {
+    let Some(last) = meta.path().segments.last() else {
+        return false;
+    };
+    TEST_ATTRIBUTES.iter().any(|name| last.ident == name)
 }
 
-impl Applied {
+impl AppliedAttribute {
+    /// Whether it makes a function a test for libtest.
     pub fn is_test(&self) -> bool {
-        let last = self.meta.path().segments.last();
-        last.is_some_and(|last| TEST_ATTRIBUTES.iter().any(|name| last.ident == name))
+        is_test_attribute(&self.meta)
     }
 
+    /// Whether it could be `#[gputest]` under another name.
     pub fn may_be_macro(&self) -> bool {
         !BUILT_IN.iter().any(|name| self.meta.path().is_ident(name))
     }
 
     /// The file that `#[path = ".."]` names.
     pub fn module_path(&self) -> Option<String> {
-        let pair = self
-            .meta
-            .require_name_value()
-            .ok()
-            .filter(|pair| pair.path.is_ident("path"))?;
-        match &pair.value {
-            Expr::Lit(ExprLit {
-                lit: Lit::Str(path),
-                ..
-            }) => Some(path.value()),
-            _ => None,
+        if let Meta::NameValue(pair) = &self.meta
+            && pair.path.is_ident("path")
+            && let Expr::Lit(literal) = &pair.value
+            && let Lit::Str(path) = &literal.lit
+        {
+            return Some(path.value());
         }
+        None
     }
 }
 
 /// The predicates of the `#[cfg(..)]` among `attributes`.
 pub fn conditions(attributes: &[Attribute]) -> Vec<TokenStream> {
-    let cfgs = attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg"));
-    cfgs.filter_map(|cfg| Some(cfg.meta.require_list().ok()?.tokens.clone()))
-        .collect()
+    let mut predicates = Vec::new();
+    for attribute in attributes {
+        if let Meta::List(list) = &attribute.meta
+            && list.path.is_ident("cfg")
+        {
+            predicates.push(list.tokens.clone());
+        }
+    }
+    predicates
 }
 
 /// Whether a `cfg` predicate can hold only in a test build.
@@ -114,30 +128,23 @@ pub fn needs_test(predicate: &Meta) -> bool {
 }
 
 /// Whether `word` is an identifier among the tokens, at any depth.
-pub fn names(tokens: TokenStream, word: &str) -> bool {
+pub fn contains_word(tokens: TokenStream, word: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => ident == word,
-        TokenTree::Group(group) => names(group.stream(), word),
+        TokenTree::Group(group) => contains_word(group.stream(), word),
         TokenTree::Punct(_) | TokenTree::Literal(_) => false,
     })
 }
 
 /// Whether `#[test]` or its like stands among the tokens, at any depth.
-pub fn hold_test(tokens: TokenStream) -> bool {
+pub fn contains_test(tokens: TokenStream) -> bool {
     let mut after_hash = false;
     for token in tokens {
         if let TokenTree::Group(group) = &token {
             let found = if after_hash && group.delimiter() == Delimiter::Bracket {
-                let meta = syn::parse2(group.stream());
-                meta.is_ok_and(|meta| {
-                    Applied {
-                        meta,
-                        conditions: Vec::new(),
-                    }
-                    .is_test()
-                })
+                syn::parse2(group.stream()).is_ok_and(|meta| is_test_attribute(&meta))
             } else {
-                hold_test(group.stream())
+                contains_test(group.stream())
             };
             if found {
                 return true;

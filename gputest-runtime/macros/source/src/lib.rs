@@ -1,7 +1,7 @@
 //! Where a crate's source may declare tests.
 //!
-//! Only the compiler knows what a name or a macro stands for, and which `cfg` holds. So this errs
-//! on the side of suspicion, and hands on each condition for the compiler to judge.
+//! Only the compiler knows what a name or a macro stands for, and which `cfg` holds. So this lists
+//! whatever could be a test, and hands on each condition for the compiler to judge.
 
 mod attributes;
 #[cfg(test)]
@@ -21,7 +21,7 @@ pub struct Site {
     pub kind: Kind,
     /// The `cfg` predicates, its own and its modules', under which it is compiled.
     pub conditions: Vec<String>,
-    /// Whether those hold only in a test build.
+    /// Whether those predicates hold only in a test build.
     pub only_under_test: bool,
 }
 

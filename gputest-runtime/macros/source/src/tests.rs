@@ -12,6 +12,7 @@ fn read(files: &[(&str, &str)]) -> (tempfile::TempDir, Vec<Site>) {
     (directory, found)
 }
 
+/// The kind, name and conditions of each site.
 fn described(files: &[(&str, &str)]) -> Vec<String> {
     let describe = |site: &Site| {
         let conditions = site.conditions.join("&").replace(' ', "");
@@ -19,7 +20,8 @@ fn described(files: &[(&str, &str)]) -> Vec<String> {
             .trim()
             .to_owned()
     };
-    read(files).1.iter().map(describe).collect()
+    let (_directory, found) = read(files);
+    found.iter().map(describe).collect()
 }
 
 #[test]
@@ -61,7 +63,7 @@ fn comments_strings_and_unused_macros_declare_nothing() {
 }
 
 #[test]
-fn other_spellings_and_macros_are_suspected() {
+fn other_spellings_and_macros_may_be_tests() {
     let text = "
         #[renamed] fn a(gpu: &G) {}
         #[tokio::test] async fn b() {}
@@ -105,7 +107,7 @@ fn a_librarys_cases_are_told_from_those_of_its_unit_tests() {
     ";
     let (directory, found) = read(&[("lib.rs", text)]);
     let file = directory.path().join("lib.rs");
-    let verdicts = ["exported", "either", "hidden", "made"]
+    let under_test = ["exported", "either", "hidden", "made"]
         .map(|function| is_only_under_test(&found, &file, function));
-    assert_eq!(verdicts, [false, false, true, true]);
+    assert_eq!(under_test, [false, false, true, true]);
 }

@@ -8,14 +8,15 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, FnArg, Item, ItemFn, ItemMacro, ItemMod, LitStr, Type};
 
-use crate::attributes::{self, Applied};
+use crate::attributes::{self, AppliedAttribute};
 use crate::{Kind, Site};
 
+/// The name of the attribute that declares a GPU test.
 const ATTRIBUTE: &str = "gputest";
 
 pub fn sites(root: &Path) -> Vec<Site> {
     let mut walk = Walk::default();
-    walk.file(root, parent(root), Vec::new());
+    walk.visit_file(root, parent(root), Vec::new());
     walk.sites
 }
 
@@ -25,7 +26,7 @@ struct Walk {
     /// What each `macro_rules!` so far expands to.
     macros: HashMap<String, Kind>,
     /// The files that are being read. A file under a `cfg` that is off may include itself.
-    open: Vec<PathBuf>,
+    open_files: Vec<PathBuf>,
 }
 
 /// Where in the crate some items stand.
@@ -43,14 +44,15 @@ struct Place {
 }
 
 impl Place {
-    fn under(&self, attributes: &[Attribute]) -> Self {
+    /// This place, inside an item that has these attributes.
+    fn with_cfgs(&self, attributes: &[Attribute]) -> Self {
         let mut place = self.clone();
         place.conditions.extend(attributes::conditions(attributes));
         place
     }
 
     /// This place, where `attribute` is in force.
-    fn given(&self, attribute: &Applied) -> Self {
+    fn with_conditions_of(&self, attribute: &AppliedAttribute) -> Self {
         let mut place = self.clone();
         place
             .conditions
@@ -60,12 +62,12 @@ impl Place {
 }
 
 impl Walk {
-    fn file(&mut self, path: &Path, modules: PathBuf, conditions: Vec<TokenStream>) {
+    fn visit_file(&mut self, path: &Path, modules: PathBuf, conditions: Vec<TokenStream>) {
         // The compiler complains of a missing file, unless a `cfg` leaves it out.
         let Ok(file) = path.canonicalize() else {
             return;
         };
-        if self.open.contains(&file) {
+        if self.open_files.contains(&file) {
             return;
         }
         let text = std::fs::read_to_string(path).unwrap_or_default();
@@ -78,26 +80,32 @@ impl Walk {
             conditions,
         };
         let Ok(parsed) = syn::parse_file(&text) else {
-            return self.add(&place, String::new(), Kind::Opaque);
+            // The compiler may know syntax that the parser does not.
+            self.add(&place, String::new(), Kind::Opaque);
+            return;
         };
-        self.open.push(place.file.clone());
-        self.items(&parsed.items, &place.under(&parsed.attrs));
-        self.open.pop();
+        self.open_files.push(place.file.clone());
+        self.visit_items(&parsed.items, &place.with_cfgs(&parsed.attrs));
+        self.open_files.pop();
     }
 
-    fn items(&mut self, items: &[Item], place: &Place) {
+    fn visit_items(&mut self, items: &[Item], place: &Place) {
         for item in items {
             match item {
-                Item::Fn(function) => self.function(function, &place.under(&function.attrs)),
-                Item::Mod(module) => self.module(module, &place.under(&module.attrs)),
-                Item::Macro(call) => self.macro_item(call, &place.under(&call.attrs)),
-                Item::Const(constant) => self.body(&constant.expr, &place.under(&constant.attrs)),
+                Item::Fn(function) => {
+                    self.visit_function(function, &place.with_cfgs(&function.attrs))
+                }
+                Item::Mod(module) => self.visit_module(module, &place.with_cfgs(&module.attrs)),
+                Item::Macro(call) => self.visit_macro(call, &place.with_cfgs(&call.attrs)),
+                Item::Const(constant) => {
+                    self.visit_body(&constant.expr, &place.with_cfgs(&constant.attrs))
+                }
                 _ => {}
             }
         }
     }
 
-    fn function(&mut self, function: &ItemFn, place: &Place) {
+    fn visit_function(&mut self, function: &ItemFn, place: &Place) {
         let name = function.sig.ident.unraw().to_string();
         let applied = attributes::applied(&function.attrs);
         // A GPU test takes `&Gpu`, perhaps under another name.
@@ -106,23 +114,24 @@ impl Walk {
             _ => false,
         };
         if let Some(test) = applied.iter().find(|attribute| attribute.is_test()) {
-            self.add(&place.given(test), name, Kind::Test);
+            self.add(&place.with_conditions_of(test), name, Kind::Test);
         } else if may_take_gpu
             && let Some(unknown) = applied.iter().find(|attribute| attribute.may_be_macro())
         {
-            self.add(&place.given(unknown), name, Kind::Case);
+            self.add(&place.with_conditions_of(unknown), name, Kind::Case);
         }
-        self.body(&function.block, place);
+        self.visit_body(&function.block, place);
     }
 
     /// A GPU test registers itself even from inside a block.
-    fn body(&mut self, body: &impl ToTokens, place: &Place) {
-        if place.mentions_attribute && attributes::names(body.to_token_stream(), ATTRIBUTE) {
+    fn visit_body(&mut self, body: &impl ToTokens, place: &Place) {
+        if place.mentions_attribute && attributes::contains_word(body.to_token_stream(), ATTRIBUTE)
+        {
             self.add(place, String::new(), Kind::Case);
         }
     }
 
-    fn module(&mut self, module: &ItemMod, place: &Place) {
+    fn visit_module(&mut self, module: &ItemMod, place: &Place) {
         let name = module.ident.unraw().to_string();
         // Each `#[path]` is taken only if none before it was, and the usual file if none is.
         let mut otherwise = place.clone();
@@ -131,10 +140,10 @@ impl Walk {
                 continue;
             };
             let path = place.paths.join(path);
-            let chosen = otherwise.given(&attribute);
+            let chosen = otherwise.with_conditions_of(&attribute);
             match &module.content {
-                Some((_, items)) => self.inline_module(items, path, chosen),
-                None => self.file(&path, parent(&path), chosen.conditions),
+                Some((_, items)) => self.visit_inline_module(items, path, chosen),
+                None => self.visit_file(&path, parent(&path), chosen.conditions),
             }
             let conditions = &attribute.conditions;
             if conditions.is_empty() {
@@ -147,49 +156,50 @@ impl Walk {
 
         let directory = place.modules.join(&name);
         if let Some((_, items)) = &module.content {
-            return self.inline_module(items, directory, otherwise);
+            self.visit_inline_module(items, directory, otherwise);
+            return;
         }
         for file in [
             place.modules.join(format!("{name}.rs")),
             directory.join("mod.rs"),
         ] {
-            self.file(&file, directory.clone(), otherwise.conditions.clone());
+            self.visit_file(&file, directory.clone(), otherwise.conditions.clone());
         }
     }
 
-    fn inline_module(&mut self, items: &[Item], directory: PathBuf, place: Place) {
-        self.items(
-            items,
-            &Place {
-                modules: directory.clone(),
-                paths: directory,
-                ..place
-            },
-        );
+    fn visit_inline_module(&mut self, items: &[Item], directory: PathBuf, place: Place) {
+        let inside = Place {
+            modules: directory.clone(),
+            paths: directory,
+            ..place
+        };
+        self.visit_items(items, &inside);
     }
 
-    fn macro_item(&mut self, item: &ItemMacro, place: &Place) {
+    fn visit_macro(&mut self, item: &ItemMacro, place: &Place) {
         let Some(last) = item.mac.path.segments.last() else {
             return;
         };
         let name = last.ident.to_string();
         let tokens = &item.mac.tokens;
-        let by_tokens = if attributes::names(tokens.clone(), ATTRIBUTE) {
+        let by_tokens = if attributes::contains_word(tokens.clone(), ATTRIBUTE) {
             Kind::Case
-        } else if attributes::hold_test(tokens.clone()) {
+        } else if attributes::contains_test(tokens.clone()) {
             Kind::Test
         } else {
             Kind::Opaque
         };
 
         if let Some(defined) = &item.ident {
+            // A definition declares nothing until it is called.
             self.macros.insert(defined.to_string(), by_tokens);
         } else if name == "include"
             && let Ok(included) = item.mac.parse_body::<LitStr>()
         {
             let path = parent(&place.file).join(included.value());
-            self.file(&path, parent(&path), place.conditions.clone());
+            self.visit_file(&path, parent(&path), place.conditions.clone());
         } else if name != "thread_local" {
+            // A call whose own tokens show nothing makes what the macro's definition shows.
             let kind = match self.macros.get(&name) {
                 Some(&by_definition) if by_tokens == Kind::Opaque => by_definition,
                 _ => by_tokens,

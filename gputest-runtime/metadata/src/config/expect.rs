@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use super::selector::{Glob, Selector};
 use crate::catalog::Signature;
 use crate::device::Device;
-use crate::diagnostic::Relation;
+use crate::diagnostic::{Diagnostic, Relation};
 use crate::filter::{Term, TermIndex};
 use crate::outcome::{Failure, FailureKind};
 
@@ -16,7 +16,7 @@ use crate::outcome::{Failure, FailureKind};
 #[serde(transparent)]
 pub struct Expectations {
     entries: Vec<Expectation>,
-    /// Made at the first look-up, which most processes that load the entries never make.
+    /// This is made at the first look-up, which most processes that load the entries never make.
     #[serde(skip)]
     index: OnceLock<Index>,
 }
@@ -24,8 +24,16 @@ pub struct Expectations {
 #[derive(Clone, Debug)]
 struct Index {
     terms: TermIndex,
-    /// By a term's number, its entry and its place in that entry.
-    places: Vec<(usize, usize)>,
+    /// Where each term stands in the file, by its number.
+    places: Vec<TermPlace>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct TermPlace {
+    /// The index of its entry.
+    entry: usize,
+    /// Its index among that entry's `cases`.
+    term: usize,
 }
 
 /// One `[[expect]]` entry.
@@ -33,15 +41,17 @@ struct Index {
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
     /// The cases that it covers.
-    #[serde(deserialize_with = "some_terms")]
+    #[serde(deserialize_with = "at_least_one_term")]
     pub cases: Vec<Term>,
+    /// The devices that it covers.
     #[serde(default)]
     on: Selector,
     /// What happens to them.
     pub result: Expected,
+    /// What the report of the failure must match.
     message: Option<Glob>,
     /// Why, for whoever meets the entry next.
-    #[serde(deserialize_with = "reason")]
+    #[serde(deserialize_with = "non_blank_reason")]
     pub reason: String,
 }
 
@@ -71,22 +81,25 @@ impl Expectations {
         name: &str,
         signature: &Signature,
     ) -> Option<&Expectation> {
-        let Index { terms, places } = self.index.get_or_init(|| self.make_index());
-        terms
-            .candidates(name, signature)
-            .into_iter()
-            .find_map(|number| {
-                let (entry, place) = places[number];
-                let entry = &self.entries[entry];
-                let fits = entry.cases[place].fit(name, signature).is_some();
-                (fits && entry.on.matches(device)).then_some(entry)
-            })
+        let index = self.index.get_or_init(|| self.make_index());
+        // The candidates come in the order of the file.
+        for number in index.terms.candidates(name, signature) {
+            let place = index.places[number];
+            let entry = &self.entries[place.entry];
+            let covers_case = entry.cases[place.term].fit(name, signature).is_some();
+            if covers_case && entry.on.matches(device) {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     fn make_index(&self) -> Index {
         let mut places = Vec::new();
-        for (number, entry) in self.entries.iter().enumerate() {
-            places.extend((0..entry.cases.len()).map(|place| (number, place)));
+        for (entry, expectation) in self.entries.iter().enumerate() {
+            for term in 0..expectation.cases.len() {
+                places.push(TermPlace { entry, term });
+            }
         }
         Index {
             terms: TermIndex::new(self.terms().enumerate()),
@@ -103,22 +116,28 @@ impl Expectation {
             Expected::Crash => matches!(failure.kind, FailureKind::Crash | FailureKind::DeviceLost),
             Expected::Skip => false,
         };
+        kind_fits && self.message_fits(&failure.diagnostic)
+    }
+
+    /// The user wrote the glob for the report as it is printed, so that text is what it must match.
+    fn message_fits(&self, report: &Diagnostic) -> bool {
+        let Some(Glob(pattern)) = &self.message else {
+            return true;
+        };
         // An entry that was written for the wrong values holds whatever is found to cause them.
-        let related = failure.diagnostic.related.iter();
-        let effects = related.filter(|related| related.relation == Relation::AfterCutLoop);
-        let mut reports = effects
-            .map(|effect| &effect.diagnostic)
-            .chain([&failure.diagnostic]);
-        kind_fits
-            && self
-                .message
-                .as_ref()
-                .is_none_or(|glob| reports.any(|report| glob.0.matches(&report.to_string())))
+        for related in &report.related {
+            if related.relation == Relation::AfterCutLoop
+                && pattern.matches(&related.diagnostic.to_string())
+            {
+                return true;
+            }
+        }
+        pattern.matches(&report.to_string())
     }
 }
 
-fn some_terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
-    let terms = super::terms(input)?;
+fn at_least_one_term<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
+    let terms = super::term_lists(input)?;
     if terms.is_empty() {
         return Err(de::Error::custom(
             "name at least one case, or remove the entry",
@@ -127,7 +146,7 @@ fn some_terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error
     Ok(terms)
 }
 
-fn reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+fn non_blank_reason<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
     let reason = String::deserialize(input)?;
     if reason.trim().is_empty() {
         return Err(de::Error::custom(

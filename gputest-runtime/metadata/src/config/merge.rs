@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Selector;
 use crate::device::Device;
 
-/// `[merge]`.
+/// The table `[merge]`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MergeRules {
@@ -26,11 +26,12 @@ impl MergeRules {
     /// The class that must account for every case: the device's own, or else its pool's. A pool
     /// never joins two backends, or software with hardware.
     pub fn class_of(&self, device: &Device) -> String {
-        let holds = |members: &[Selector]| members.iter().any(|member| member.matches(device));
-        match self.pool.iter().find(|(_, members)| holds(members)) {
-            Some((name, _)) if device.software => format!("{} {name} (software)", device.backend),
-            Some((name, _)) => format!("{} {name}", device.backend),
-            None => device.class(),
+        for (name, members) in &self.pool {
+            if members.iter().any(|member| member.matches(device)) {
+                let suffix = if device.software { " (software)" } else { "" };
+                return format!("{} {name}{suffix}", device.backend);
+            }
         }
+        device.class()
     }
 }

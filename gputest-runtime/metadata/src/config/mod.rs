@@ -4,6 +4,7 @@ mod expect;
 mod merge;
 mod selector;
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,8 @@ use crate::filter::{self, Term};
 /// The file's name, at the workspace root.
 pub const FILE_NAME: &str = "gputest.toml";
 
-/// So that a workspace which links a library's cases does not run its slow ones unasked.
+/// These categories are opt-in unless the file says otherwise, so that a workspace which links a
+/// library's cases does not run its slow ones unasked.
 const OPT_IN_BY_DEFAULT: [&str; 3] = ["exhaustive", "ieee", "perf"];
 
 /// The whole file. Every part is optional.
@@ -34,25 +36,25 @@ pub struct Config {
     /// Whether a warning fails its case, or the run if it has no case.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
-    /// `[devices]`.
+    /// The table `[devices]`.
     pub devices: Devices,
     /// Each `[category.NAME]`.
-    #[serde(deserialize_with = "categories")]
+    #[serde(deserialize_with = "checked_categories")]
     pub category: BTreeMap<String, Category>,
     /// Each `[[expect]]`.
     pub expect: Expectations,
-    /// `[merge]`.
+    /// The table `[merge]`.
     pub merge: MergeRules,
 }
 
-/// `[devices]`.
+/// The table `[devices]`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Devices {
     /// When software adapters may stand in for hardware.
     pub software: Option<Software>,
     /// The bytes that cases on one physical device may declare between them at one time.
-    #[serde(deserialize_with = "bytes")]
+    #[serde(deserialize_with = "positive_bytes")]
     pub memory: u64,
 }
 
@@ -65,7 +67,7 @@ impl Default for Devices {
     }
 }
 
-/// `devices.software`.
+/// When software adapters may stand in for hardware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Software {
@@ -75,19 +77,26 @@ pub enum Software {
     Never,
 }
 
-/// `[category.NAME]`.
+/// The table `[category.NAME]`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Category {
-    /// Added to what the source puts in the category.
-    #[serde(deserialize_with = "terms")]
+    /// The cases that are added to what the source puts in the category.
+    #[serde(deserialize_with = "term_lists")]
     pub include: Vec<Term>,
-    /// Taken out, wherever they came from.
-    #[serde(deserialize_with = "terms")]
+    /// The cases that are taken out, wherever they came from.
+    #[serde(deserialize_with = "term_lists")]
     pub exclude: Vec<Term>,
     /// Whether its cases run only when asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub opt_in: Option<bool>,
+}
+
+/// What the file does to one case's categories.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum CategoryEdit<'a> {
+    Include(&'a str),
+    Exclude(&'a str),
 }
 
 /// A `gputest.toml` that cannot be used.
@@ -132,15 +141,16 @@ impl Config {
 
     /// Every term in the file, with the table that holds it.
     pub fn terms(&self) -> impl Iterator<Item = (String, &Term)> {
-        let in_categories = self.category.iter().flat_map(|(name, category)| {
-            let terms = category.include.iter().chain(&category.exclude);
-            terms.map(move |term| (format!("[category.{name}]"), term))
-        });
-        in_categories.chain(
-            self.expect
-                .terms()
-                .map(|term| ("[[expect]]".to_owned(), term)),
-        )
+        let mut terms = Vec::new();
+        for (name, category) in &self.category {
+            for term in category.include.iter().chain(&category.exclude) {
+                terms.push((format!("[category.{name}]"), term));
+            }
+        }
+        for term in self.expect.terms() {
+            terms.push(("[[expect]]".to_owned(), term));
+        }
+        terms.into_iter()
     }
 
     /// Whether the cases of this category run only when asked for.
@@ -178,61 +188,78 @@ impl Config {
         case: usize,
     ) -> Option<String> {
         let case = &catalog.cases[case];
-        device.lacks(&catalog.traits(case).needs).or_else(|| {
-            let expectation = self.expectation(device, &case.name, catalog.signature(case))?;
-            (expectation.result == Expected::Skip).then(|| expectation.reason.clone())
-        })
+        if let Some(reason) = device.lacks(&catalog.traits(case).needs) {
+            return Some(reason);
+        }
+        let expectation = self.expectation(device, &case.name, catalog.signature(case))?;
+        if expectation.result != Expected::Skip {
+            return None;
+        }
+        Some(expectation.reason.clone())
     }
 
     /// Completes the categories that the source declared: applies this file's, puts every case in
     /// `regression`, nests the tiers, and takes opt-in cases out of them.
     pub fn categorize(&self, catalog: &mut SuiteCatalog) {
-        let mut edits: HashMap<usize, Vec<(&str, bool)>> = HashMap::new();
+        let mut edits_by_case = self.category_edits(catalog);
+        let declared = std::mem::take(&mut catalog.traits);
+        // Cases that shared their traits and have the same edits go on sharing them.
+        let mut completed = HashMap::new();
+        for (index, case) in catalog.cases.iter_mut().enumerate() {
+            let edits = edits_by_case.remove(&index).unwrap_or_default();
+            case.traits = match completed.entry((case.traits, edits)) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    let (_, edits) = entry.key();
+                    let mut traits = declared[case.traits].clone();
+                    self.complete_categories(&mut traits.categories, edits);
+                    catalog.traits.push(traits);
+                    *entry.insert(catalog.traits.len() - 1)
+                }
+            };
+        }
+    }
+
+    /// What this file does to each case that it names, by the case's index.
+    fn category_edits(&self, catalog: &SuiteCatalog) -> HashMap<usize, Vec<CategoryEdit<'_>>> {
+        let mut edits: HashMap<_, Vec<_>> = HashMap::new();
         for (name, category) in &self.category {
-            for (terms, member) in [(&category.include, true), (&category.exclude, false)] {
-                filter::for_each_hit(&Vec::from_iter(terms), catalog, |_, hit| {
-                    edits.entry(hit.case).or_default().push((name, member));
+            // `exclude` comes second, so that it wins.
+            for (terms, edit) in [
+                (&category.include, CategoryEdit::Include(name)),
+                (&category.exclude, CategoryEdit::Exclude(name)),
+            ] {
+                let terms: Vec<_> = terms.iter().collect();
+                filter::for_each_hit(&terms, catalog, |_, hit| {
+                    edits.entry(hit.case).or_default().push(edit);
                 });
             }
         }
-        let declared = std::mem::take(&mut catalog.traits);
-        let mut completed = HashMap::new();
-        for (index, case) in catalog.cases.iter_mut().enumerate() {
-            let key = (case.traits, edits.remove(&index).unwrap_or_default());
-            case.traits = *completed.entry(key).or_insert_with_key(|(traits, edits)| {
-                let Traits { categories, needs } = declared[*traits].clone();
-                catalog.traits.push(Traits {
-                    categories: self.complete(categories, edits),
-                    needs,
-                });
-                catalog.traits.len() - 1
-            });
-        }
+        edits
     }
 
-    fn complete(
-        &self,
-        mut categories: BTreeSet<String>,
-        edits: &[(&str, bool)],
-    ) -> BTreeSet<String> {
+    fn complete_categories(&self, categories: &mut BTreeSet<String>, edits: &[CategoryEdit<'_>]) {
         let [.., largest_tier] = TIERS;
         categories.insert(largest_tier.to_owned());
-        category::nest_tiers(&mut categories);
-        for &(name, member) in edits {
-            match member {
-                true => categories.insert(name.to_owned()),
-                false => categories.remove(name),
+        // Nesting before the edits leaves a case that is taken out of `smoke` in `extended`.
+        category::nest_tiers(categories);
+        for &edit in edits {
+            match edit {
+                CategoryEdit::Include(name) => categories.insert(name.to_owned()),
+                CategoryEdit::Exclude(name) => categories.remove(name),
             };
         }
-        category::nest_tiers(&mut categories);
+        // Nesting after them keeps each tier a part of the next, whatever they did.
+        category::nest_tiers(categories);
         if categories.iter().any(|name| self.is_opt_in(name)) {
             categories.retain(|name| !TIERS.contains(&name.as_str()));
         }
-        categories
     }
 }
 
-fn categories<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Category>, D::Error> {
+fn checked_categories<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<BTreeMap<String, Category>, D::Error> {
     let categories = BTreeMap::<String, Category>::deserialize(input)?;
     for (name, category) in &categories {
         category::check_name(name).map_err(de::Error::custom)?;
@@ -246,7 +273,7 @@ fn categories<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, Ca
 }
 
 /// Each string is a list of terms, as on the command line.
-fn terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
+fn term_lists<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
     let mut terms = Vec::new();
     for list in Vec::<String>::deserialize(input)? {
         for text in filter::split_list(&list).map_err(de::Error::custom)? {
@@ -263,7 +290,7 @@ fn terms<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Term>, D::Error> {
     Ok(terms)
 }
 
-fn bytes<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
+fn positive_bytes<'de, D: Deserializer<'de>>(input: D) -> Result<u64, D::Error> {
     match ByteSize::deserialize(input)?.as_u64() {
         0 => Err(de::Error::custom(
             "the memory must be more than 0, such as \"8 GiB\"",

@@ -23,6 +23,7 @@ pub struct Selector {
     os: Option<Glob>,
 }
 
+/// A glob that disregards letter case, and is stored as its text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(super) struct Glob(pub Pattern);
@@ -30,41 +31,34 @@ pub(super) struct Glob(pub Pattern);
 impl Selector {
     /// Whether it describes this device.
     pub fn matches(&self, device: &Device) -> bool {
-        let texts = [&device.name, &device.vendor, &device.driver, &device.os];
-        let fits = |((_, glob), text): ((_, &Option<Glob>), &String)| {
-            glob.as_ref().is_none_or(|glob| glob.0.matches(text))
-        };
         self.backend.is_none_or(|backend| backend == device.backend)
-            && std::iter::zip(self.globs(), texts).all(fits)
+            && allows(self.device.as_ref(), &device.name)
+            && allows(self.vendor.as_ref(), &device.vendor)
+            && allows(self.driver.as_ref(), &device.driver)
+            && allows(self.os.as_ref(), &device.os)
     }
+}
 
-    fn globs(&self) -> [(&'static str, &Option<Glob>); 4] {
-        let Self {
-            backend: _,
-            device,
-            vendor,
-            driver,
-            os,
-        } = self;
-        [
-            ("device", device),
-            ("vendor", vendor),
-            ("driver", driver),
-            ("os", os),
-        ]
-    }
+fn allows(glob: Option<&Glob>, text: &str) -> bool {
+    glob.is_none_or(|Glob(pattern)| pattern.matches(text))
 }
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let backend = self.backend.map(|backend| ("backend", backend.name()));
-        let globs = self
-            .globs()
-            .map(|(key, glob)| Some((key, glob.as_ref()?.0.text())));
-        let pairs = backend.into_iter().chain(globs.into_iter().flatten());
-        let pairs: Vec<_> = pairs
-            .map(|(key, text)| format!("{key} = {text:?}"))
-            .collect();
+        let mut pairs = Vec::new();
+        if let Some(backend) = self.backend {
+            pairs.push(format!("backend = {:?}", backend.name()));
+        }
+        for (key, glob) in [
+            ("device", &self.device),
+            ("vendor", &self.vendor),
+            ("driver", &self.driver),
+            ("os", &self.os),
+        ] {
+            if let Some(Glob(pattern)) = glob {
+                pairs.push(format!("{key} = {:?}", pattern.text()));
+            }
+        }
         write!(f, "{{ {} }}", pairs.join(", "))
     }
 }

@@ -105,16 +105,14 @@ fn the_first_entry_that_covers_a_case_decides() {
         ("'b', 'a(n=1*)'", "vulkan"),
         ("'a'", "vulkan"),
     ];
-    let toml = entries
-        .iter()
-        .enumerate()
-        .map(|(number, (cases, backend))| {
-            format!(
-                "[[expect]]\ncases = [{cases}]\non.backend = '{backend}'\nresult = 'skip'\n\
+    let mut toml = String::new();
+    for (number, (cases, backend)) in entries.iter().enumerate() {
+        toml += &format!(
+            "[[expect]]\ncases = [{cases}]\non.backend = '{backend}'\nresult = 'skip'\n\
              reason = '{number}'\n"
-            )
-        });
-    let config: Config = toml::from_str(&toml.collect::<String>()).unwrap();
+        );
+    }
+    let config: Config = toml::from_str(&toml).unwrap();
     let catalog = SuiteCatalog::from_names(["a(n=1)", "a(n=21)", "c"], []);
     let reasons = [0, 1, 2].map(|case| config.skip_reason(&Device::default(), &catalog, case));
     assert_eq!(reasons, [Some("1".into()), Some("2".into()), None]);
@@ -179,8 +177,10 @@ proptest! {
     ) {
         let mut texts = ["1 GiB", "slow", "a", "a(n=1)", "*", "*"];
         texts[place] = &odd;
-        let fill = |text: String, (index, with)| text.replace(&format!("${index}"), with);
-        let text = texts.into_iter().enumerate().fold(EVERY_KEY.to_owned(), fill);
+        let mut text = EVERY_KEY.to_owned();
+        for (index, filling) in texts.into_iter().enumerate() {
+            text = text.replace(&format!("${index}"), filling);
+        }
         let text: String = text.chars().take(keep).collect();
 
         let meaning = |config: &Config| {

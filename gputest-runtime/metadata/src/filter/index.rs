@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Pattern, Term};
+use super::Term;
 use crate::catalog::Signature;
 use crate::name::Name;
 use crate::value;
@@ -19,13 +19,16 @@ const MOST_PATHS: usize = 256;
 /// Stands for the family among the keys, none of which is empty.
 const FAMILY: &str = "";
 
+/// The index of the node where every path starts.
+const ROOT: usize = 0;
+
 /// Terms, each under a number of the caller's choosing.
 #[derive(Clone, Debug)]
 pub struct TermIndex {
-    /// The first is the root.
     nodes: Vec<Node>,
-    /// From a node, by a key's number and a clue about its value, to the next node.
-    edges: HashMap<(usize, usize, Clue), usize>,
+    /// The node that each edge leads to.
+    edges: HashMap<Edge, usize>,
+    /// The keys that terms have, which are known by their index here.
     keys: Vec<String>,
 }
 
@@ -33,11 +36,29 @@ pub struct TermIndex {
 struct Node {
     /// The terms whose path ends here.
     terms: Vec<usize>,
-    /// The kinds of edge that leave it: a key's number, and the length of the part that the value
-    /// must hold, or `None` for the whole value.
-    probes: BTreeSet<(usize, Option<usize>)>,
+    /// The kinds of edge that leave it.
+    edge_kinds: BTreeSet<EdgeKind>,
 }
 
+/// A step that a case takes from a node if a clue holds of its value for a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Edge {
+    from: usize,
+    key: usize,
+    clue: Clue,
+}
+
+/// This tells a case which clues to work out from its values, so that it can look edges up and need
+/// not try each one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct EdgeKind {
+    key: usize,
+    /// The length of the part that the value must hold, or `None` for the whole value.
+    part_length: Option<usize>,
+}
+
+/// Something that must hold of a value.
+///
 /// Texts are held as hashes. Two that collide only cost a needless [`Term::fit`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Clue {
@@ -63,23 +84,17 @@ impl TermIndex {
     pub fn candidates(&self, name: &str, signature: &Signature) -> Vec<usize> {
         let name = Name::split(name);
         let mut found = Vec::new();
-        let mut waiting = vec![0];
+        let mut waiting = vec![ROOT];
         let mut children = Vec::new();
         while let Some(node) = waiting.pop() {
             found.extend(&self.nodes[node].terms);
-            for &(key, length) in &self.nodes[node].probes {
-                let value = match self.keys[key].as_str() {
+            for kind in &self.nodes[node].edge_kinds {
+                let value = match self.keys[kind.key].as_str() {
                     FAMILY => Some(name.family),
                     key => name.get(key).or_else(|| signature.default_of(key)),
                 };
-                let Some(value) = value else { continue };
-                let follow = |clue| self.edges.get(&(node, key, clue)).copied();
-                match length {
-                    None => children.extend(follow(Clue::is(value))),
-                    Some(length) => {
-                        let parts = value.as_bytes().windows(length);
-                        children.extend(parts.map(Clue::holds).filter_map(follow));
-                    }
+                if let Some(value) = value {
+                    self.follow_edges(node, *kind, value, &mut children);
                 }
             }
             // A value may hold one part twice.
@@ -92,57 +107,88 @@ impl TermIndex {
         found
     }
 
-    fn add(&mut self, number: usize, term: &Term) {
-        let params = term.params.iter().flatten();
-        let mut patterns: Vec<_> = params
-            .map(|(key, pattern)| (key.as_str(), pattern))
-            .collect();
-        patterns.push((FAMILY, &term.family));
-        // So that terms share their paths whatever order they give their keys in.
-        patterns.sort_by_key(|(key, _)| *key);
-
-        let mut ends = vec![0];
-        for (key, pattern) in patterns {
-            let Some(choices) = choices(pattern, MOST_PATHS / ends.len()) else {
-                continue;
+    /// Adds to `children` each node that `value` reaches from `from` by an edge of this kind.
+    fn follow_edges(&self, from: usize, kind: EdgeKind, value: &str, children: &mut Vec<usize>) {
+        let mut follow = |clue| {
+            let edge = Edge {
+                from,
+                key: kind.key,
+                clue,
             };
-            let key = self.key_number(key);
-            for start in std::mem::take(&mut ends) {
-                for clues in &choices {
-                    ends.push(
-                        clues
-                            .iter()
-                            .fold(start, |node, clue| self.child(node, key, *clue)),
-                    );
+            if let Some(&child) = self.edges.get(&edge) {
+                children.push(child);
+            }
+        };
+        match kind.part_length {
+            None => follow(Clue::is(value)),
+            Some(length) => {
+                for part in value.as_bytes().windows(length) {
+                    follow(Clue::holds(part));
                 }
             }
         }
-        for end in ends {
+    }
+
+    fn add(&mut self, number: usize, term: &Term) {
+        let mut patterns = vec![(FAMILY, &term.family)];
+        for (key, pattern) in term.params.iter().flatten() {
+            patterns.push((key, pattern));
+        }
+        // So that terms share their paths whatever order they give their keys in.
+        patterns.sort_by_key(|(key, _)| *key);
+
+        let mut path_ends = vec![ROOT];
+        for (key, pattern) in patterns {
+            // Leaving a pattern out only makes the term a candidate for more cases.
+            let Some(alternatives) = pattern.alternatives(MOST_PATHS / path_ends.len()) else {
+                continue;
+            };
+            let key = self.key_number(key);
+            for start in std::mem::take(&mut path_ends) {
+                for alternative in &alternatives {
+                    let mut node = start;
+                    for clue in clues_of(alternative) {
+                        node = self.child(Edge {
+                            from: node,
+                            key,
+                            clue,
+                        });
+                    }
+                    path_ends.push(node);
+                }
+            }
+        }
+        for end in path_ends {
             self.nodes[end].terms.push(number);
         }
     }
 
     fn key_number(&mut self, key: &str) -> usize {
-        self.keys
-            .iter()
-            .position(|known| known == key)
-            .unwrap_or_else(|| {
-                self.keys.push(key.to_owned());
-                self.keys.len() - 1
-            })
+        if let Some(number) = self.keys.iter().position(|known| known == key) {
+            return number;
+        }
+        self.keys.push(key.to_owned());
+        self.keys.len() - 1
     }
 
-    /// The node that this clue leads to from `node`, which is made if it is new.
-    fn child(&mut self, node: usize, key: usize, clue: Clue) -> usize {
-        *self.edges.entry((node, key, clue)).or_insert_with(|| {
-            let length = match clue {
-                Clue::Is(_) => None,
-                Clue::Holds { length, .. } => Some(length),
-            };
-            self.nodes[node].probes.insert((key, length));
-            self.nodes.push(Node::default());
-            self.nodes.len() - 1
-        })
+    /// The node that `edge` leads to, which is made if it is new.
+    fn child(&mut self, edge: Edge) -> usize {
+        if let Some(&child) = self.edges.get(&edge) {
+            return child;
+        }
+        let part_length = match edge.clue {
+            Clue::Is(_) => None,
+            Clue::Holds { length, .. } => Some(length),
+        };
+        let kind = EdgeKind {
+            key: edge.key,
+            part_length,
+        };
+        self.nodes[edge.from].edge_kinds.insert(kind);
+        let child = self.nodes.len();
+        self.nodes.push(Node::default());
+        self.edges.insert(edge, child);
+        child
     }
 }
 
@@ -159,24 +205,27 @@ impl Clue {
     }
 }
 
-/// The clues of each way to match `pattern`, unless there are more than `most` ways.
-fn choices(pattern: &Pattern, most: usize) -> Option<Vec<Vec<Clue>>> {
+/// What must hold of a value for it to match a pattern that has no braces.
+fn clues_of(pattern: &str) -> Vec<Clue> {
     const WILDCARDS: [char; 2] = ['*', '?'];
-    let clues = |glob: &String| {
-        if !glob.contains(WILDCARDS) {
-            return vec![Clue::is(glob)];
-        }
-        let parts = glob.split(WILDCARDS).filter(|part| !part.is_empty());
-        parts.map(|part| Clue::holds(part.as_bytes())).collect()
-    };
-    Some(pattern.alternatives(most)?.iter().map(clues).collect())
+    if !pattern.contains(WILDCARDS) {
+        return vec![Clue::is(pattern)];
+    }
+    pattern
+        .split(WILDCARDS)
+        .filter(|part| !part.is_empty())
+        .map(|part| Clue::holds(part.as_bytes()))
+        .collect()
 }
 
-/// Equal for any two values that are the [same](value::same).
+/// A hash that is equal for any two values that are the [same](value::same).
 fn hash_by_value(text: &str) -> u64 {
     if let Some(items) = value::items(text) {
-        let add = |hash, item| xxh3_64_with_seed(&hash_by_value(item).to_le_bytes(), hash);
-        return items.fold(0, add);
+        let mut hash = 0;
+        for item in items {
+            hash = xxh3_64_with_seed(&hash_by_value(item).to_le_bytes(), hash);
+        }
+        return hash;
     }
     match value::number(text) {
         // Adding zero takes the sign from a zero, which has none as an integer.

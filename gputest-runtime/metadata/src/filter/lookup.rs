@@ -31,38 +31,41 @@ pub fn are_live(terms: &[&Term], catalogs: &[&SuiteCatalog]) -> Vec<bool> {
 /// Calls `found` with a term's index in `terms` for each case of `catalog` that it matches. It reads
 /// each case at most once, however many terms there are.
 pub fn for_each_hit(terms: &[&Term], catalog: &SuiteCatalog, mut found: impl FnMut(usize, Hit)) {
+    // A complete name is found by a binary search. Only the other terms need the cases read.
     let mut describing = Vec::new();
     for (index, &term) in terms.iter().enumerate() {
         let named = named_cases(term, catalog);
         if named.is_empty() {
             describing.push((index, term));
         }
-        named.into_iter().for_each(|hit| found(index, hit));
+        for hit in named {
+            found(index, hit);
+        }
     }
 
     let term_index = TermIndex::new(describing.iter().copied());
-    let is_wanted = |family: &&str| {
-        describing
+    for family in catalog.families() {
+        if !describing
             .iter()
             .any(|(_, term)| term.matches_family(family))
-    };
-    let families = catalog.families().into_iter().filter(is_wanted);
-    for case in families.flat_map(|family| catalog.family_range(family)) {
-        let declared = &catalog.cases[case];
-        for index in term_index.candidates(&declared.name, catalog.signature(declared)) {
-            if let Some(hit) = hit(terms[index], catalog, case) {
-                found(index, hit);
+        {
+            continue;
+        }
+        for case in catalog.family_range(family) {
+            let declared = &catalog.cases[case];
+            for index in term_index.candidates(&declared.name, catalog.signature(declared)) {
+                if let Some(hit) = try_case(terms[index], catalog, case) {
+                    found(index, hit);
+                }
             }
         }
     }
 }
 
-fn hit(term: &Term, catalog: &SuiteCatalog, case: usize) -> Option<Hit> {
+fn try_case(term: &Term, catalog: &SuiteCatalog, case: usize) -> Option<Hit> {
     let declared = &catalog.cases[case];
-    Some(Hit {
-        case,
-        fit: term.fit(&declared.name, catalog.signature(declared))?,
-    })
+    let fit = term.fit(&declared.name, catalog.signature(declared))?;
+    Some(Hit { case, fit })
 }
 
 /// The cases whose name the term spells, and which it then stands for alone.
@@ -70,26 +73,33 @@ fn named_cases(term: &Term, catalog: &SuiteCatalog) -> Vec<Hit> {
     let Some(family) = term.family.literal() else {
         return Vec::new();
     };
-    let signatures = catalog
-        .signatures
-        .iter()
-        .filter(|signature| signature.family == family);
-    let names = signatures.filter_map(|signature| spelling(term, signature));
-    let mut named: Vec<_> = names
-        .filter_map(|name| hit(term, catalog, catalog.position(&name)?))
-        .collect();
+    let mut named = Vec::new();
+    // The functions of one family may each order the keys in another way.
+    for signature in &catalog.signatures {
+        if signature.family == family
+            && let Some(name) = complete_name(term, signature)
+            && let Some(case) = catalog.position(&name)
+            && let Some(hit) = try_case(term, catalog, case)
+        {
+            named.push(hit);
+        }
+    }
     named.sort_by_key(|hit| hit.case);
     named.dedup();
     named
 }
 
 /// The name that `signature` would give the term, if the term is complete for it.
-fn spelling(term: &Term, signature: &Signature) -> Option<String> {
+fn complete_name(term: &Term, signature: &Signature) -> Option<String> {
+    // A family without parentheses means all its cases, and not the one that has every default.
     term.params.as_ref()?;
     let pairs = term.literal_pairs()?;
-    let values = signature.keys.iter().map(|key| {
-        let given = pairs.iter().find(|(name, _)| *name == key.name);
-        given.map(|(_, value)| *value).or(key.default.as_deref())
-    });
-    Some(signature.name_of(values.collect::<Option<Vec<_>>>()?))
+    let mut values = Vec::new();
+    for key in &signature.keys {
+        match pairs.iter().find(|(name, _)| *name == key.name) {
+            Some(&(_, given)) => values.push(given),
+            None => values.push(key.default.as_deref()?),
+        }
+    }
+    Some(signature.name_of(values))
 }

@@ -25,8 +25,8 @@ pub struct Term {
     family: Pattern,
     /// `None` when the term has no parentheses.
     params: Option<Vec<(String, Pattern)>>,
-    /// A last `*` frees the omitted keys from their defaults.
-    open: bool,
+    /// Whether it ends in a `*`, which frees the omitted keys from their defaults.
+    ends_in_star: bool,
 }
 
 /// How a term fits a case.
@@ -71,33 +71,41 @@ impl Term {
             return None;
         }
         let Some(params) = &self.params else {
-            let whole_name = signature.keys.is_empty() && self.family.literal().is_some();
-            return Some(if whole_name {
-                Fit::Named
-            } else {
-                Fit::Described
-            });
+            if signature.keys.is_empty() && self.family.literal().is_some() {
+                return Some(Fit::Named);
+            }
+            return Some(Fit::Described);
         };
-        let holds = |(key, pattern): &(String, Pattern)| {
-            let value = name.get(key).or_else(|| signature.default_of(key));
-            value.is_some_and(|value| pattern.matches_value(value))
-        };
-        if !params.iter().all(holds) {
-            return None;
+        for (key, pattern) in params {
+            let value = name.get(key).or_else(|| signature.default_of(key))?;
+            if !pattern.matches_value(value) {
+                return None;
+            }
         }
-        let omitted = || name.pairs().filter(|(key, _)| !self.has_key(key));
-        if self.open || omitted().any(|(key, _)| signature.default_of(key).is_none()) {
+        if self.ends_in_star {
             return Some(Fit::Described);
         }
+
+        let mut omits_a_key_of_the_name = false;
+        for (key, _) in name.pairs() {
+            if self.has_key(key) {
+                continue;
+            }
+            // A term that omits a required key is incomplete, and leaves all that it omits free.
+            if signature.default_of(key).is_none() {
+                return Some(Fit::Described);
+            }
+            omits_a_key_of_the_name = true;
+        }
         // The term is complete, so what it omits must be at its default, and so not in the name.
-        if omitted().next().is_some() {
+        if omits_a_key_of_the_name {
             return None;
         }
-        Some(if self.literal_pairs().is_some() {
-            Fit::Named
+        if self.literal_pairs().is_some() {
+            Some(Fit::Named)
         } else {
-            Fit::Described
-        })
+            Some(Fit::Described)
+        }
     }
 
     /// The term as a case name, if it has no glob.
@@ -109,14 +117,16 @@ impl Term {
         self.params.iter().flatten().any(|(found, _)| found == key)
     }
 
+    /// The keys and values, unless the term has a glob anywhere.
     fn literal_pairs(&self) -> Option<Vec<(&str, &str)>> {
-        if self.open || self.family.literal().is_none() {
+        if self.ends_in_star || self.family.literal().is_none() {
             return None;
         }
-        let params = self.params.iter().flatten();
-        params
-            .map(|(key, pattern)| Some((key.as_str(), pattern.literal()?)))
-            .collect()
+        let mut pairs = Vec::new();
+        for (key, pattern) in self.params.iter().flatten() {
+            pairs.push((key.as_str(), pattern.literal()?));
+        }
+        Some(pairs)
     }
 }
 

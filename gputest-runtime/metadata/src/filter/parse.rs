@@ -72,9 +72,10 @@ impl TermError {
 /// Splits a list at the commas and newlines outside brackets, and drops the blank parts.
 pub fn split_list(list: &str) -> Result<Vec<&str>, TermError> {
     let mut parts = Vec::new();
+    // These are the brackets that have not been closed yet, the innermost last.
     let mut open = Vec::new();
     let mut start = 0;
-    for (at, c) in list.char_indices() {
+    for (offset, c) in list.char_indices() {
         let fail = |problem| Err(TermError::new(&list[start..], problem));
         match c {
             // One level more than lists may have, for the parentheses around them.
@@ -88,8 +89,8 @@ pub fn split_list(list: &str) -> Result<Vec<&str>, TermError> {
                 _ => return fail(TermProblem::Unopened(c)),
             },
             ',' | '\n' | '\r' if open.is_empty() => {
-                parts.push(list[start..at].trim());
-                start = at + 1;
+                parts.push(list[start..offset].trim());
+                start = offset + 1;
             }
             _ => {}
         }
@@ -109,6 +110,7 @@ impl FromStr for Term {
     type Err = TermError;
 
     fn from_str(text: &str) -> Result<Self, TermError> {
+        // This finds brackets that do not pair up, which `parse` takes for granted.
         split_list(text)?;
         parse(text.trim()).map_err(|problem| TermError::new(text, problem))
     }
@@ -126,18 +128,7 @@ fn parse(text: &str) -> Result<Term, TermProblem> {
     if text.len() > MAX_TERM_LEN {
         return Err(TermProblem::TooLong);
     }
-    let (head, inside) = match text.split_once('(') {
-        Some((head, rest)) => {
-            let inside = rest
-                .strip_suffix(')')
-                .filter(|inside| !inside.contains(['(', ')']));
-            (
-                head,
-                Some(without_spaces(inside.ok_or(TermProblem::Parentheses)?)),
-            )
-        }
-        None => (text, None),
-    };
+    let (head, inside) = split_at_parentheses(text)?;
     let (device, family) = match name::split_device(head) {
         Some((label, family)) => (Some(label.trim().parse()?), family),
         None => (None, head),
@@ -146,26 +137,44 @@ fn parse(text: &str) -> Result<Term, TermProblem> {
     if family.is_empty() {
         return Err(TermProblem::NoFamily);
     }
-    let mut parts: Vec<_> = value::split_commas(inside.as_deref().unwrap_or_default()).collect();
-    parts.pop_if(|last| last.is_empty());
-    let open = parts.pop_if(|last| *last == "*").is_some();
-    let params = inside.is_some().then(|| parse_params(&parts)).transpose()?;
+
+    let mut params = None;
+    let mut ends_in_star = false;
+    if let Some(inside) = inside {
+        let inside = without_spaces(inside);
+        let mut parts: Vec<_> = value::split_commas(&inside).collect();
+        // A comma may follow the last part.
+        parts.pop_if(|last| last.is_empty());
+        ends_in_star = parts.pop_if(|last| *last == "*").is_some();
+        params = Some(parse_params(&parts)?);
+    }
     Ok(Term {
         text: text.to_owned(),
         device,
         family: Pattern::new(&family)?,
         params,
-        open,
+        ends_in_star,
     })
+}
+
+/// The text before the parentheses, and that between them if there are any.
+fn split_at_parentheses(text: &str) -> Result<(&str, Option<&str>), TermProblem> {
+    let Some((head, rest)) = text.split_once('(') else {
+        return Ok((text, None));
+    };
+    match rest.strip_suffix(')') {
+        Some(inside) if !inside.contains(['(', ')']) => Ok((head, Some(inside))),
+        _ => Err(TermProblem::Parentheses),
+    }
 }
 
 fn parse_params(parts: &[&str]) -> Result<Vec<(String, Pattern)>, TermProblem> {
     let mut params: Vec<(String, Pattern)> = Vec::new();
-    for part in parts {
-        let pair = part
-            .split_once('=')
-            .filter(|(key, value)| !key.is_empty() && !value.is_empty());
-        let (key, value) = pair.ok_or_else(|| TermProblem::NotAPair((*part).to_owned()))?;
+    for &part in parts {
+        let (key, value) = part.split_once('=').unwrap_or((part, ""));
+        if key.is_empty() || value.is_empty() {
+            return Err(TermProblem::NotAPair(part.to_owned()));
+        }
         if params.iter().any(|(earlier, _)| earlier == key) {
             return Err(TermProblem::RepeatedKey(key.to_owned()));
         }
@@ -177,9 +186,12 @@ fn parse_params(parts: &[&str]) -> Result<Vec<(String, Pattern)>, TermProblem> {
 /// Drops the spaces around punctuation, and keeps those inside a word, so `1 2` is not `12`.
 fn without_spaces(text: &str) -> String {
     const PUNCTUATION: [char; 6] = ['[', ']', '{', '}', ',', '='];
-    let pieces = text.split_inclusive(PUNCTUATION).flat_map(|piece| {
+    let mut tight = String::new();
+    for piece in text.split_inclusive(PUNCTUATION) {
         let word = piece.strip_suffix(PUNCTUATION).unwrap_or(piece);
-        [word.trim(), &piece[word.len()..]]
-    });
-    pieces.collect()
+        let punctuation = &piece[word.len()..];
+        tight.push_str(word.trim());
+        tight.push_str(punctuation);
+    }
+    tight
 }

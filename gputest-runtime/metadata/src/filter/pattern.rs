@@ -14,8 +14,10 @@ pub struct Pattern {
     glob: Option<Arc<Glob>>,
 }
 
-/// Compiling a glob costs far more than matching it, and a file of terms or expectations repeats a few
-/// globs many times and never uses most others. So each is compiled once, when it is first used.
+/// A glob that all patterns with its text share.
+///
+/// Compiling a glob costs far more than matching it, and a file of terms or expectations repeats a
+/// few globs many times and never uses most others. So each is compiled once, at its first use.
 #[derive(Debug)]
 struct Glob {
     parsed: globset::Glob,
@@ -26,10 +28,10 @@ struct Glob {
 impl Pattern {
     /// A glob if `text` holds `*`, `?` or `{`, and otherwise a literal.
     pub fn new(text: &str) -> Result<Self, globset::Error> {
-        let glob = text
-            .contains(['*', '?', '{'])
-            .then(|| Glob::shared(text, false))
-            .transpose()?;
+        let mut glob = None;
+        if text.contains(['*', '?', '{']) {
+            glob = Some(Glob::shared(text, false)?);
+        }
         Ok(Self {
             text: text.to_owned(),
             glob,
@@ -51,29 +53,37 @@ impl Pattern {
 
     /// The one text that matches, unless this is a glob.
     pub fn literal(&self) -> Option<&str> {
-        self.glob.is_none().then_some(&self.text)
+        match self.glob {
+            Some(_) => None,
+            None => Some(&self.text),
+        }
     }
 
     /// Whether all of `text` matches.
     pub fn matches(&self, text: &str) -> bool {
-        self.glob
-            .as_ref()
-            .map_or_else(|| self.text == text, |glob| glob.matches(text))
+        match &self.glob {
+            Some(glob) => glob.matches(text),
+            None => self.text == text,
+        }
     }
 
     /// As [`Self::matches`], but numbers compare by value.
     pub(super) fn matches_value(&self, text: &str) -> bool {
-        self.literal()
-            .map_or_else(|| self.matches(text), |literal| value::same(literal, text))
+        match &self.glob {
+            Some(glob) => glob.matches(text),
+            None => value::same(&self.text, text),
+        }
     }
 
     /// Patterns without braces that between them match what this one does, in their own letter case.
     /// `None` if that takes more than `most`.
     pub(super) fn alternatives(&self, most: usize) -> Option<Vec<String>> {
-        match &self.glob {
-            None => return Some(vec![self.text.clone()]),
-            Some(glob) if glob.is_caseless => return None,
-            Some(_) => {}
+        let Some(glob) = &self.glob else {
+            return Some(vec![self.text.clone()]);
+        };
+        // It stands for every mix of upper and lower case, and those are too many to list.
+        if glob.is_caseless {
+            return None;
         }
         let mut done = Vec::new();
         let mut waiting = vec![self.text.clone()];
@@ -84,11 +94,9 @@ impl Pattern {
                 continue;
             };
             let (before, choices) = before_close.rsplit_once('{')?;
-            waiting.extend(
-                choices
-                    .split(',')
-                    .map(|choice| format!("{before}{choice}{after}")),
-            );
+            for choice in choices.split(',') {
+                waiting.push(format!("{before}{choice}{after}"));
+            }
             if done.len() + waiting.len() > most {
                 return None;
             }
@@ -103,9 +111,12 @@ impl Pattern {
         }
         let lower = self.text.to_lowercase();
         let mut fitting = names.filter(|name| name.to_lowercase() == lower);
-        let only = fitting.next()?;
-        fitting.all(|other| other == only).then(|| Self {
-            text: only.to_owned(),
+        let first = fitting.next()?;
+        if fitting.any(|other| other != first) {
+            return None;
+        }
+        Some(Self {
+            text: first.to_owned(),
             glob: None,
         })
     }
@@ -142,6 +153,7 @@ fn parse(text: &str, caseless: bool) -> Result<globset::Glob, globset::Error> {
     let mut glob = String::new();
     for c in text.chars() {
         match c {
+            // In a name, square brackets enclose a list and not a class of characters.
             '[' | ']' | '\\' => glob.extend(['\\', c]),
             // `**` has a meaning for paths that names have no use for.
             '*' if glob.ends_with('*') => {}

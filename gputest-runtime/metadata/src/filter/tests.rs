@@ -201,7 +201,8 @@ fn stars_in_a_row_are_one_star() {
 #[test]
 fn the_longest_and_deepest_name_is_a_term_and_the_limits_are_exact() {
     let nested = |depth| format!("a(n={}1{})", "[".repeat(depth), "]".repeat(depth));
-    let (deepest, longest) = (nested(MAX_NESTING), "a".repeat(MAX_NAME_LEN));
+    let deepest = nested(MAX_NESTING);
+    let longest = "a".repeat(MAX_NAME_LEN);
     for text in [deepest, longest] {
         assert!(Name::parse(&text).is_ok());
         assert_eq!(text.parse::<Term>().unwrap().as_name().unwrap(), text);
@@ -324,7 +325,11 @@ proptest! {
         ),
     ) {
         let values = ["0", "-0", "-0.0", "1", "1.0", "01", "11", "101", "é", "[0,1]", "[1.0,1]"];
-        let names = values.map(|a| [format!("f(a={a})"), format!("g(a={a},v=1)")]).concat();
+        let mut names = Vec::new();
+        for value in values {
+            names.push(format!("f(a={value})"));
+            names.push(format!("g(a={value},v=1)"));
+        }
         let catalog = SuiteCatalog::from_names(names.iter().map(String::as_str), ["f(v=0)"]);
         let terms: Vec<Term> = texts.iter().map(|text| text.parse().unwrap()).collect();
         let index = TermIndex::new(terms.iter().enumerate());

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Diagnostic;
 use crate::warning::Warning;
 
 /// The class of every warning here.
@@ -26,12 +27,16 @@ pub struct Trace {
 impl Trace {
     /// Reads the rest of the line after [`TRACE_PREFIX`].
     pub fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.strip_suffix('\n')?.splitn(4, ';');
+        // The location comes last, since a file's name may hold a `;`.
+        let fields: Vec<_> = line.strip_suffix('\n')?.splitn(4, ';').collect();
+        let [in_test_target, function, module_path, location] = fields[..] else {
+            return None;
+        };
         Some(Self {
-            in_test_target: fields.next()? == "1",
-            function: fields.next()?.to_owned(),
-            krate: fields.next()?.split("::").next()?.to_owned(),
-            location: fields.next()?.to_owned(),
+            in_test_target: in_test_target == "1",
+            function: function.to_owned(),
+            krate: module_path.split("::").next()?.to_owned(),
+            location: location.to_owned(),
         })
     }
 }
@@ -42,43 +47,43 @@ impl Trace {
 pub struct Survey {
     /// The `file:line` of each `#[gputest]` whose cases it lists.
     pub functions: Vec<String>,
-    /// About each `#[test]` in its source.
+    /// A warning about each `#[test]` in its source.
     pub warnings: Vec<Warning>,
 }
 
-/// About a `#[gputest]` that is in neither a suite nor a library that a suite names.
+/// The warning about a `#[gputest]` that is in neither a suite nor a library that a suite names.
 pub fn case_outside_a_suite(function: &str, location: &str) -> Warning {
-    let message = format!(
-        "the GPU test `{function}` at {location} never runs, since it is in no suite\n  \
-         help: move it into a suite under tests; or keep it in the library, outside \
-         `#[cfg(test)]`, and name the library in a suite's `main!(..)`"
-    );
-    Warning::new(KIND, message)
+    warning(
+        format!("the GPU test `{function}` at {location} never runs, since it is in no suite"),
+        "move it into a suite under tests; or keep it in the library, outside `#[cfg(test)]`, and \
+         name the library in a suite's `main!(..)`",
+    )
 }
 
-/// About a `#[test]` in a suite.
+/// The warning about a `#[test]` in a suite.
 pub fn test_in_a_suite(name: &str, file: &str) -> Warning {
-    let message = format!(
-        "the #[test] `{name}` in {file} never runs, since a suite runs only GPU tests\n  \
-         help: move it to a file of its own under tests, or make it a #[gputest]"
-    );
-    Warning::new(KIND, message)
+    warning(
+        format!("the #[test] `{name}` in {file} never runs, since a suite runs only GPU tests"),
+        "move it to a file of its own under tests, or make it a #[gputest]",
+    )
 }
 
-/// About a file with GPU tests that the compiler never reads.
+/// The warning about a file with GPU tests that the compiler never reads.
 pub fn file_in_no_target(file: &str) -> Warning {
-    let message = format!(
-        "the GPU tests in {file} never run, since the file is part of no target\n  \
-         help: declare it with `mod` in a suite, or delete it"
-    );
-    Warning::new(KIND, message)
+    warning(
+        format!("the GPU tests in {file} never run, since the file is part of no target"),
+        "declare it with `mod` in a suite, or delete it",
+    )
 }
 
-/// About a target that had to be built to be judged, and did not build.
+/// The warning about a target that had to be built to be judged, and did not build.
 pub fn target_not_built(target: &str) -> Warning {
-    let message = format!(
-        "{target} may hold GPU tests that never run, and could not be built to find out\n  \
-         help: correct the errors that `cargo test --no-run` shows"
-    );
-    Warning::new(KIND, message)
+    warning(
+        format!("{target} may hold GPU tests that never run, and could not be built to find out"),
+        "correct the errors that `cargo test --no-run` shows",
+    )
+}
+
+fn warning(headline: String, help: &str) -> Warning {
+    Warning::of(KIND, &Diagnostic::new(headline).help(help))
 }

@@ -1,4 +1,5 @@
-// What instrumented code calls. detect.wgsl or explain.wgsl adds `fault`, `touched`, `left`, `check_out` and `finish`.
+// What instrumented code calls. detect.wgsl or explain.wgsl adds `note_fault`, `note_access`, `note_exit`,
+// `count_ended` and `finish`. Conditions are joined with `&` and `|`, since `&&` and `||` are branches.
 //
 // Races. A cell is the smallest part of a variable that the shader ever accesses by itself. It has a
 // shadow word for each level at which its accesses can be unordered:
@@ -18,15 +19,22 @@
 // clock, in which every invocation ends by leaving its epoch, above the site of its last access in it.
 // If one ended in an earlier epoch than another and had an access there, one of the two sees that.
 
+// The value of `many` at each level.
 const MANY_WHOLE = 0x7fffffff;
 const MANY_EPOCH = 0x7ff;
 const MANY_STEP = 0xff;
+// A site, counted from 1, takes the lowest bits of a word.
 const SITE_BITS = 13;
 const SITE_MASK = 0x1fff;
+// The counts at which a clock overflows.
 const LAST_EPOCH = 0x7ffff;
 // The step level holds both counts in one word.
 const LAST_STEPPED_EPOCH = 0x7ff;
 const LAST_STEP = 0xfff;
+// Where the counts stand in a shadow word, above the agent and the bit that says it had a write.
+const EPOCH_SHIFT = 12;
+const STEP_SHIFT = 9;
+const STEPPED_EPOCH_SHIFT = 21;
 
 struct Variable {
     // Where its shadow words start, and its bits that say what has been written.
@@ -38,55 +46,60 @@ struct Variable {
     epoch: u32,
     steps: u32,
     leader: u32,
-    // Not of this variable, but of the binding with this number: where its padding starts, in elements.
+    // Where the padding starts, in elements. It belongs to the binding with this number, not to the variable.
     length: u32,
 }
 
+// plan.rs writes these words, in this order.
 struct Params {
     // Only these workgroups run, since only they have shadow words for their workgroup memory.
     first_group: u32,
     groups: u32,
     grid_x: u32,
     grid_y: u32,
-    group_words: u32,
-    // Higher for earlier dispatches.
+    words_per_group: u32,
+    // It names the dispatch, and is higher for earlier ones.
     stamp: u32,
-    // Where the first workgroup's words for `leave` start.
-    departures: u32,
+    // Where the first workgroup's words for `record_exit` start.
+    exits: u32,
     // The early return to explain.
     watched_group: u32,
-    watched_moment: u32,
+    watched_exit_time: u32,
     @align(16) variables: array<Variable, 64>,
 }
 
+// Who this invocation is.
 struct Identity {
     group: u32,
     local: u32,
     invocation: u32,
     // The first invocation of its subgroup, if the shader has subgroup barriers; else itself.
     leader: u32,
+    // Its place in its subgroup, and how many lanes that has.
     lane: u32,
     width: u32,
 }
 
-// Each address space has its own, since each barrier orders only one.
+// A count of the barriers that an invocation has passed. Each address space has its own,
+// since each barrier orders only one.
 struct Clock {
     // For each level, the period and the agent.
     keys: vec3<u32>,
     epoch: u32,
     steps: u32,
+    // Where the shadow of this invocation's workgroup starts, or 0 for storage.
     origin: u32,
-    // Of its last access in this epoch, counted from 1.
+    // The site of the invocation's last access in this epoch, counted from 1.
     last_site: u32,
     // A count has run out, so periods can no longer be told apart.
-    blind: bool,
+    overflowed: bool,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read_write> shadow: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> findings: array<atomic<u32>>;
 
-var<private> me: Identity;
+var<private> identity: Identity;
 var<private> workgroup_clock: Clock;
 var<private> storage_clock: Clock;
 // Some lanes missed a subgroup barrier, and are wrongly taken to be ordered by it.
@@ -99,21 +112,22 @@ var<private> loop_cut: bool;
 var<private> saw_unwritten: bool;
 
 fn begin(group: u32, local: u32, size: u32) {
-    me = Identity(group, local, group * size + local, local, 0u, 1u);
+    identity = Identity(group, local, group * size + local, local, 0u, 1u);
 }
 
 fn find_lane() {
-    me.lane = subgroupExclusiveAdd(1u);
-    me.width = subgroupAdd(1u);
+    identity.lane = subgroupExclusiveAdd(1u);
+    identity.width = subgroupAdd(1u);
 }
 
 fn find_leader() {
-    me.leader = subgroupMin(me.local);
+    identity.leader = subgroupMin(identity.local);
 }
 
 fn start_clocks(storage_has_barriers: bool) {
-    storage_clock.keys.x = select(me.invocation, me.group, storage_has_barriers) + 1u;
-    workgroup_clock.origin = (me.group - params.first_group) * params.group_words;
+    // Agents count from 1, so that a word of zeros has had no access.
+    storage_clock.keys.x = select(identity.invocation, identity.group, storage_has_barriers) + 1u;
+    workgroup_clock.origin = (identity.group - params.first_group) * params.words_per_group;
     set_time(&workgroup_clock, 0u, 0u);
     set_time(&storage_clock, 0u, 0u);
 }
@@ -121,47 +135,50 @@ fn start_clocks(storage_has_barriers: bool) {
 fn set_time(clock: ptr<private, Clock>, epoch: u32, steps: u32) {
     (*clock).epoch = epoch;
     (*clock).steps = steps;
-    (*clock).keys.y = (epoch << 12u) | (me.leader + 1u);
-    (*clock).keys.z = (epoch << 21u) | (steps << 9u) | (me.lane + 1u);
+    (*clock).keys.y = (epoch << EPOCH_SHIFT) | (identity.leader + 1u);
+    (*clock).keys.z = (epoch << STEPPED_EPOCH_SHIFT) | (steps << STEP_SHIFT) | (identity.lane + 1u);
 }
 
-fn pass_barrier(clock: ptr<private, Clock>, stepped: bool) {
-    let last = select(u32(LAST_EPOCH), u32(LAST_STEPPED_EPOCH), stepped);
+fn pass_barrier(clock: ptr<private, Clock>, has_steps: bool) {
+    let last = select(u32(LAST_EPOCH), u32(LAST_STEPPED_EPOCH), has_steps);
     set_time(clock, min((*clock).epoch + 1u, last), 0u);
-    (*clock).blind |= (*clock).epoch == last;
+    (*clock).overflowed |= (*clock).epoch == last;
     (*clock).last_site = 0u;
 }
 
 fn pass_subgroup_barrier(clock: ptr<private, Clock>) {
     // Lanes that missed a barrier in a branch catch up here.
     set_time(clock, (*clock).epoch, min(subgroupMax((*clock).steps) + 1u, LAST_STEP));
-    (*clock).blind |= (*clock).steps == LAST_STEP;
-    split_barrier |= subgroupAdd(1u) != me.width;
+    (*clock).overflowed |= (*clock).steps == LAST_STEP;
+    split_barrier |= subgroupAdd(1u) != identity.width;
 }
 
-fn leave(clock: ptr<private, Clock>, nth: u32, can_skip: bool) {
+// Leaves this invocation's epoch in its workgroup's word, and compares it with those that ended before.
+fn record_exit(clock: ptr<private, Clock>, clock_number: u32, can_skip: bool) {
     let key = ((*clock).epoch << SITE_BITS) | (*clock).last_site;
-    let before = atomicMax(&shadow[workgroup_clock.origin + params.departures + nth], key);
+    let before = atomicMax(&shadow[workgroup_clock.origin + params.exits + clock_number], key);
     let earlier = min(before, key);
     let uneven = (before ^ key) > SITE_MASK;
     skipped_barrier |= can_skip & uneven & (earlier > SITE_MASK);
-    left(clock, nth, earlier, uneven & ((earlier & SITE_MASK) != 0u));
+    note_exit(clock, clock_number, earlier, uneven & ((earlier & SITE_MASK) != 0u));
 }
 
-fn end_loop(at: u32, end: u32) {
-    loop_cut |= at < end;
+// Notes that the device cut a loop short, if its counter has not reached `end`.
+fn check_loop_end(reached: u32, end: u32) {
+    loop_cut |= reached < end;
 }
 
 // A device can give all the loops of an invocation one budget of rounds, which the checks draw on.
 // Whichever loop it ran out in, this one is then cut short too.
-fn try_a_loop() {
+fn check_loop_budget() {
     // Two rounds, in a way that a compiler cannot know.
     let end = min(params.groups + 1u, 2u);
-    var at = 0u;
-    for (; at < end; at++) {}
-    end_loop(at, end);
+    var rounds = 0u;
+    for (; rounds < end; rounds++) {}
+    check_loop_end(rounds, end);
 }
 
+// The length of a runtime-sized array, given what `arrayLength` says of it.
 fn without_padding(binding: u32, length: u32) -> u32 {
     return min(length, params.variables[binding].length);
 }
@@ -171,30 +188,33 @@ fn as_matrix(key: u32, many: u32) -> u32 {
     return min(key + many / 2u + 1u, (key | many) - 1u);
 }
 
+// Whether a shadow word is of the period of `key`: the two then differ at most in the agent and the write bit.
 fn same_period(word: u32, key: u32, many: u32) -> bool {
     return (word != 0u) & ((word ^ key) <= 2u * many + 1u);
 }
 
+// `word` is the cell's shadow word for one level, and `key` is this invocation's period and agent there.
 fn read_cell(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, word: u32, key: u32, many: u32) {
-    let at = (*clock).origin + params.variables[variable].cells + word;
-    let before = atomicMax(&shadow[at], key);
-    let others = same_period(before, key, many) & ((before & many) != (key & many));
+    let address = (*clock).origin + params.variables[variable].cells + word;
+    let before = atomicMax(&shadow[address], key);
+    let had_other_agent = same_period(before, key, many) & ((before & many) != (key & many));
     var latest = before;
     // The word names one reader, who could later write and find only itself there.
-    if others & (before < (key | many)) {
-        latest = atomicMax(&shadow[at], key | many);
+    if had_other_agent & (before < (key | many)) {
+        latest = atomicMax(&shadow[address], key | many);
     }
-    let raced = others & same_period(latest, key, many) & (latest > (key | many));
+    let raced = had_other_agent & same_period(latest, key, many) & (latest > (key | many));
     (*clock).last_site = site + 1u;
-    touched(clock, site, variable, cell, at, key, many, raced & !(*clock).blind);
+    note_access(clock, site, variable, cell, address, key, many, raced & !(*clock).overflowed);
 }
 
 fn write_cell(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, word: u32, key: u32, many: u32) {
-    let at = (*clock).origin + params.variables[variable].cells + word;
-    let before = atomicMax(&shadow[at], key | (many + 1u));
+    let address = (*clock).origin + params.variables[variable].cells + word;
+    // `many + 1u` is the bit that says that the period had a write.
+    let before = atomicMax(&shadow[address], key | (many + 1u));
     let raced = same_period(before, key, many) & ((before & many) != (key & many));
     (*clock).last_site = site + 1u;
-    touched(clock, site, variable, cell, at, key, many, raced & !(*clock).blind);
+    note_access(clock, site, variable, cell, address, key, many, raced & !(*clock).overflowed);
 }
 
 // An output has a bit for every two bytes. A scalar or a vector is aligned, so its bits lie in one word.
@@ -223,18 +243,19 @@ fn note_atomic_start() {
     atomic_start |= take_unwritten();
 }
 
+// Goes one shadow word at a time. `(next | 63u) + 1u` is the first byte that the next word stands for.
 fn mark_range_written(variable: u32, offset: u32, size: u32) {
-    var at = offset;
-    for (; at < offset + size; at = (at | 63u) + 1u) {
-        mark_written(variable, at, min(offset + size, (at | 63u) + 1u) - at);
+    var next = offset;
+    for (; next < offset + size; next = (next | 63u) + 1u) {
+        mark_written(variable, next, min(offset + size, (next | 63u) + 1u) - next);
     }
-    end_loop(at, offset + size);
+    check_loop_end(next, offset + size);
 }
 
 fn check_range_written(variable: u32, offset: u32, size: u32) {
-    var at = offset;
-    for (; at < offset + size; at = (at | 63u) + 1u) {
-        check_written(variable, at, min(offset + size, (at | 63u) + 1u) - at);
+    var next = offset;
+    for (; next < offset + size; next = (next | 63u) + 1u) {
+        check_written(variable, next, min(offset + size, (next | 63u) + 1u) - next);
     }
-    end_loop(at, offset + size);
+    check_loop_end(next, offset + size);
 }

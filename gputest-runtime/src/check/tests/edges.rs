@@ -1,4 +1,4 @@
-//! Verdicts at the edges of each type, which random values seldom reach.
+//! What passes at the edges of each type, which random values seldom reach.
 
 use super::*;
 
@@ -73,7 +73,8 @@ fn integers_that_an_f64_cannot_tell_apart_are_told_apart() {
 #[test]
 fn only_what_could_be_subnormal_may_flush() {
     fn check<T: Number>(least_normal: f64) {
-        let (zero, flushing) = (T::default(), EXACT.flushing());
+        let zero = T::default();
+        let flushing = EXACT.flushing();
         let subnormal = least_normal - T::ulp(least_normal);
         assert!(
             passes(T::nearest(subnormal), zero, flushing),
@@ -129,7 +130,8 @@ fn no_tolerance_lets_infinity_or_nan_pass_for_a_number() {
 
 #[test]
 fn an_output_is_filled_with_whole_scalars_of_poison() {
-    let [half, double] = [Layout::of::<f16>().scalar, Layout::of::<f64>().scalar];
+    let half = f16::SCALAR_TYPE;
+    let double = f64::SCALAR_TYPE;
     assert_eq!(Poison::First.fill(half, 3), [0xa5, 0x7f, 0xa5, 0x7f]);
     assert_eq!(
         Poison::Second.fill(double, 8),

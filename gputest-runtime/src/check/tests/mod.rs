@@ -28,7 +28,10 @@ struct Rule {
 
 impl Rule {
     fn tolerance(self) -> Tolerance {
-        let power = |exponent: Option<i32>| exponent.map_or(0.0, |exponent| 2f64.powi(exponent));
+        let power = |exponent: Option<i32>| match exponent {
+            Some(exponent) => 2f64.powi(exponent),
+            None => 0.0,
+        };
         let mut tolerance = Tolerance::ulps(f64::from(self.half_ulps) / 2.0)
             + Tolerance::absolute(power(self.absolute))
             + Tolerance::relative(power(self.relative));
@@ -36,10 +39,9 @@ impl Rule {
             tolerance = tolerance.flushing();
         }
         if self.signed_zeros {
-            tolerance.signed_zeros()
-        } else {
-            tolerance
+            tolerance = tolerance.signed_zeros();
         }
+        tolerance
     }
 }
 
@@ -57,6 +59,7 @@ static MAGNITUDES: LazyLock<Vec<i128>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Whether `found` is right for `expected`.
 fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
     if expected.is_nan() || found.is_nan() {
         return expected.is_nan() && found.is_nan();
@@ -68,9 +71,12 @@ fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
     if expected == 0.0 && found == f16::ZERO {
         return same_sign || !rule.signed_zeros;
     }
-    let (all, size) = (&*MAGNITUDES, units(expected.abs()));
+    let all = &*MAGNITUDES;
+    let size = units(expected.abs());
     let below = all.partition_point(|&value| value <= size) - 1;
-    let (down, up) = (size - all[below], all[below + 1] - size);
+    let down = size - all[below];
+    let up = all[below + 1] - size;
+    // A tie goes to the even neighbour.
     let nearest = below + usize::from(up < down || (up == down && below % 2 == 1));
     if usize::from(found.to_bits() & 0x7fff) == nearest && (same_sign || nearest == 0) {
         return true;
@@ -79,24 +85,37 @@ fn slow_f16(rule: Rule, expected: f64, found: f16) -> bool {
         return false;
     }
     let inward = !same_sign || units(found.to_f64().abs()) < size;
+    // From a value of the type, the gap that counts is the one on the side of the result.
     let from = if down == 0 && inward {
         below.saturating_sub(1)
     } else {
         below
     };
-    let allowed = i128::from(rule.half_ulps) * (all[from + 1] - all[from]) / 2
-        + rule.absolute.map_or(0, |exponent| 1 << (40 + exponent))
-        + rule.relative.map_or(0, |exponent| size >> -exponent);
+    let mut allowed = i128::from(rule.half_ulps) * (all[from + 1] - all[from]) / 2;
+    if let Some(exponent) = rule.absolute {
+        allowed += 1 << (40 + exponent);
+    }
+    if let Some(exponent) = rule.relative {
+        allowed += size >> -exponent;
+    }
     let subnormal_passes = size - allowed < all[0x400];
     (units(found.to_f64()) - units(expected)).abs() <= allowed
         || (rule.flushing && found == f16::ZERO && subnormal_passes)
 }
 
+/// The arguments of a comparison that most tests leave alone.
+#[derive(Clone, Copy, Default)]
+struct Options {
+    poison: Option<u64>,
+    keep_all: bool,
+}
+
 /// Feeds `found` in pieces of uneven size, and then asks `question`.
 fn compare<T: Element, E: Element, R>(
-    (expected, found): (&[E], &[T]),
+    expected: &[E],
+    found: &[T],
     bounds: Bounds<'_>,
-    (poison, keep_all): (Option<u64>, bool),
+    options: Options,
     question: impl FnOnce(&mut Comparison<'_>) -> R,
 ) -> R {
     let mut pieces = expected.chunks(333);
@@ -112,8 +131,8 @@ fn compare<T: Element, E: Element, R>(
         found.len(),
         source,
         bounds,
-        poison,
-        keep_all,
+        options.poison,
+        options.keep_all,
     );
     for (index, bytes) in Values::of(found).bytes.chunks(5000).enumerate() {
         comparison.feed(index * 5000, bytes);
@@ -127,7 +146,7 @@ fn judge<T: Element, E: Element>(
     found: &[T],
     bounds: Bounds<'_>,
 ) -> (bool, Vec<usize>) {
-    compare((expected, found), bounds, (None, false), |comparison| {
+    compare(expected, found, bounds, Options::default(), |comparison| {
         assert_eq!(comparison.expected_elements(), Some(found.len()));
         let passed = comparison.passed();
         let (whole, first) = comparison.whole(Values::of(found));
@@ -163,7 +182,8 @@ fn pairs() -> impl Strategy<Value = (f64, f16)> {
     let eighths = prop_oneof![Just(0u8), 0u8..8];
     let other = proptest::option::weighted(0.2, bits.clone());
     (bits, eighths, -6i16..=6, other).prop_map(|(bits, eighths, steps, other)| {
-        let (base, place) = (f16::from_bits(bits), usize::from(bits & 0x7fff));
+        let base = f16::from_bits(bits);
+        let place = usize::from(bits & 0x7fff);
         let gap = if base.is_finite() {
             MAGNITUDES[place + 1] - MAGNITUDES[place]
         } else {
@@ -171,10 +191,8 @@ fn pairs() -> impl Strategy<Value = (f64, f16)> {
         };
         let part = (gap * i128::from(eighths) / 8) as f64 / 2f64.powi(40);
         let expected = (base.to_f64().abs() + part).copysign(base.to_f64());
-        (
-            expected,
-            f16::from_bits(other.unwrap_or(bits.wrapping_add_signed(steps))),
-        )
+        let found = f16::from_bits(other.unwrap_or(bits.wrapping_add_signed(steps)));
+        (expected, found)
     })
 }
 
@@ -224,15 +242,22 @@ proptest! {
         // Long enough that blocks and pieces end within a vector.
         let mut rows = rows.repeat(1 + 900 / rows.len());
         // One wrong value would hide another that is let through, so only one vector may have any.
-        for (_, (rule, row)) in rows.iter_mut().enumerate().filter(|&(at, _)| at != 3 * spared) {
-            for (expected, found) in row.iter_mut().filter(|pair| !slow_f16(*rule, pair.0, pair.1)) {
-                *found = f16::nearest(*expected);
+        for (index, (rule, row)) in rows.iter_mut().enumerate() {
+            if index == 3 * spared {
+                continue;
+            }
+            for (expected, found) in row {
+                if !slow_f16(*rule, *expected, *found) {
+                    *found = f16::nearest(*expected);
+                }
             }
         }
         let expected: Vec<_> = rows.iter().map(|(_, row)| row.map(|pair| pair.0)).collect();
         let found: Vec<_> = rows.iter().map(|(_, row)| row.map(|pair| pair.1)).collect();
         let each = |first: usize, into: &mut [Tolerance]| {
-            into.iter_mut().zip(&rows[first..]).for_each(|(own, row)| *own = row.0.tolerance());
+            for (tolerance, (rule, _)) in into.iter_mut().zip(&rows[first..]) {
+                *tolerance = rule.tolerance();
+            }
         };
         let is_wrong = |&i: &usize| {
             !slow_f16(rows[i / 3].0, expected[i / 3][i % 3], found[i / 3][i % 3])
@@ -251,23 +276,26 @@ proptest! {
         let single = (top as u32) << 23 | rest as u32 & (u32::MAX >> 9);
         let tolerance = Tolerance::ulps(ulps);
         for steps in -10..=10 {
-            let [expected, found] = [single, single.wrapping_add_signed(steps)].map(f32::from_bits);
+            let expected = f32::from_bits(single);
+            let found = f32::from_bits(single.wrapping_add_signed(steps));
             let right = slow_f32(expected, found, ulps);
             prop_assert_eq!(passes(expected, found, tolerance), right);
             prop_assert_eq!(passes(f64::from(expected), found, tolerance), right);
-            let [expected, found] =
-                [double, double.wrapping_add_signed(steps.into())].map(f64::from_bits);
+            let expected = f64::from_bits(double);
+            let found = f64::from_bits(double.wrapping_add_signed(steps.into()));
             prop_assert_eq!(passes(expected, found, tolerance), slow_f64(expected, found, ulps));
         }
     }
 
     #[test]
     fn integers_are_judged_by_their_distance(bits: u64, shift in 0u32..64, allowed in 0u8..3) {
-        let (expected, tolerance) = (bits >> shift, Tolerance::ulps(allowed));
+        let expected = bits >> shift;
+        let tolerance = Tolerance::ulps(allowed);
         for found in (-3..=3).map(|by| expected.wrapping_add_signed(by)) {
             macro_rules! agree {
                 ($($type:ty),+) => {$(
-                    let (expected, found) = (expected as $type, found as $type);
+                    let expected = expected as $type;
+                    let found = found as $type;
                     let right = expected.abs_diff(found) <= allowed.into();
                     prop_assert_eq!(passes(expected, found, tolerance), right);
                 )+};
@@ -279,7 +307,9 @@ proptest! {
 
 #[test]
 fn bf16_has_ulps_of_its_own() {
-    let [one, next, second] = [0x3f80, 0x3f81, 0x3f82].map(bf16::from_bits);
+    let one = bf16::from_bits(0x3f80);
+    let next = bf16::from_bits(0x3f81);
+    let second = bf16::from_bits(0x3f82);
     assert!(passes(one, next, Tolerance::ulps(1)) && !passes(one, second, Tolerance::ulps(1)));
     assert!(passes(1.0 + 0.49 / 128.0, one, Tolerance::exact()));
     assert!(!passes(1.0 + 0.51 / 128.0, one, Tolerance::exact()));
@@ -301,7 +331,8 @@ fn one_wrong_value_is_found_wherever_it_lies_in_a_buffer_that_is_not_kept() {
 #[test]
 fn poison_is_found_only_where_a_whole_value_has_its_bits() {
     let poison = Poison::First.bits(Layout::of::<u32>().scalar) as u32;
-    let (values, mut places) = ([poison << 16, poison >> 16, 7, poison], Vec::new());
+    let values = [poison << 16, poison >> 16, 7, poison];
+    let mut places = Vec::new();
     super::poison::find(Values::of(&values), poison.into(), 10, &mut places);
     assert_eq!(places, [13]);
     // Here the first bytes that look like poison start within the value before it.
@@ -328,9 +359,7 @@ fn the_bound_of_a_sum_holds_in_any_order_and_is_not_far_from_what_happens() {
     }
     // Each small term is lost whole, which is half of what rounding the other way could lose.
     let small = f64::from(f32::EPSILON) / 2.0;
-    let (exact, bound) = (
-        1.0 + 1000.0 * small,
-        Tolerance::sum::<f32>(1001, 1.0 + 1000.0 * small),
-    );
+    let exact = 1.0 + 1000.0 * small;
+    let bound = Tolerance::sum::<f32>(1001, exact);
     assert!(passes(exact, 1.0f32, bound) && !passes(exact + 1010.0 * small, 1.0f32, bound));
 }

@@ -20,14 +20,15 @@ const EXACT: Bounds<'_> = Bounds::Same(Tolerance::exact());
 #[test]
 fn too_few_and_too_many_expected_values_are_noticed() {
     let count = |expected: usize, found: usize| {
-        let sides = (&vec![[7u32; 3]; expected][..], &vec![[7u32; 3]; found][..]);
-        compare(sides, EXACT, (None, false), |comparison| {
+        let expected = vec![[7u32; 3]; expected];
+        let found = vec![[7u32; 3]; found];
+        compare(&expected, &found, EXACT, Options::default(), |comparison| {
             comparison.expected_elements()
         })
     };
     // The expected values come 333 at a time, so one too many is still to be drawn.
     assert_eq!(
-        [0, 665, 666, 667].map(|n| count(n, 666)),
+        [0, 665, 666, 667].map(|expected| count(expected, 666)),
         [Some(0), Some(665), Some(666), None]
     );
     assert_eq!([count(0, 0), count(1, 0)], [Some(0), None]);
@@ -39,11 +40,15 @@ fn a_report_has_the_true_expected_values_from_before_the_first_wrong_one() {
     let kept = |len: usize, keep_all| {
         let mut found = vec![1f32; len];
         found[2000] = 2.0;
-        let sides = (&vec![1.25f64; len][..], &found[..]);
+        let options = Options {
+            keep_all,
+            ..Options::default()
+        };
         compare(
-            sides,
+            &vec![1.25f64; len],
+            &found,
             Bounds::Same(Tolerance::absolute(0.25)),
-            (None, keep_all),
+            options,
             |comparison| {
                 let (judge, first) = comparison.whole(Values::of(&found));
                 assert_eq!(judge.expected.len(), len);
@@ -62,25 +67,29 @@ fn values_that_passed_stand_in_for_expected_ones_of_their_own_type() {
     let expected: Vec<u32> = (0..LONG as u32).collect();
     let mut found = expected.clone();
     found[LONG - 1] = 0;
-    compare((&expected, &found), EXACT, (None, false), |comparison| {
+    compare(&expected, &found, EXACT, Options::default(), |comparison| {
         let (judge, first) = comparison.whole(Values::of(&found));
         assert!(first > 0 && judge.expected.bytes == Values::of(&expected).bytes);
     });
 }
 
 #[test]
-fn poison_that_passes_for_a_result_is_suspected_wherever_it_lies() {
+fn poison_that_passes_for_a_result_is_noted_wherever_it_lies() {
     let poison = Poison::First.bits(Layout::of::<f32>().scalar);
     let mut found = vec![f32::NAN; 3000];
     let places = [0, 1249, 1250, 2999];
-    places
-        .into_iter()
-        .for_each(|index| found[index] = f32::from_bits(poison as u32));
+    for index in places {
+        found[index] = f32::from_bits(poison as u32);
+    }
     let poison_matches = |poison| {
         compare(
-            (&[f64::NAN; 3000], &found),
+            &[f64::NAN; 3000],
+            &found,
             EXACT,
-            (poison, false),
+            Options {
+                poison,
+                ..Options::default()
+            },
             |comparison| {
                 assert!(comparison.passed());
                 comparison.poison_matches.clone()
@@ -94,22 +103,26 @@ fn poison_that_passes_for_a_result_is_suspected_wherever_it_lies() {
 #[test]
 fn poison_is_wrong_in_a_float_that_should_be_nan_but_may_be_an_integer_result() {
     fn wrong<T: Element + From<u8>>(poisoned: T, expected: T) -> Vec<usize> {
-        let [mut all_expected, mut found] = [[T::from(1); 600]; 2];
+        let mut all_expected = [T::from(1); 600];
+        let mut found = all_expected;
         // Once beside a wrong value, and once in a block that is otherwise right.
         for index in [3, 599] {
-            (all_expected[index], found[index]) = (expected, poisoned);
+            all_expected[index] = expected;
+            found[index] = poisoned;
         }
         found[5] = T::from(2);
         let poison = Some(Poison::First.bits(Layout::of::<T>().scalar));
         compare(
-            (&all_expected, &found),
+            &all_expected,
+            &found,
             EXACT,
-            (poison, false),
+            Options {
+                poison,
+                ..Options::default()
+            },
             |comparison| {
-                comparison
-                    .whole(Values::of(&found))
-                    .0
-                    .wrong(0, Values::of(&found), poison)
+                let (judge, _) = comparison.whole(Values::of(&found));
+                judge.wrong(0, Values::of(&found), poison)
             },
         )
     }
@@ -118,13 +131,17 @@ fn poison_is_wrong_in_a_float_that_should_be_nan_but_may_be_an_integer_result() 
 }
 
 fn is_vacuous<T: Element>(expected: &[T], bounds: Bounds<'_>) -> bool {
-    compare((expected, expected), bounds, (None, false), |comparison| {
-        comparison.is_vacuous()
-    })
+    compare(
+        expected,
+        expected,
+        bounds,
+        Options::default(),
+        |comparison| comparison.is_vacuous(),
+    )
 }
 
 #[test]
-fn a_tolerance_that_swallows_sixteen_values_is_vacuous() {
+fn a_tolerance_that_reaches_zero_from_sixteen_values_is_vacuous() {
     let within = |error| Bounds::Same(Tolerance::absolute(error));
     assert!(is_vacuous(&[-0.5f32; 16], within(0.5)));
     assert!(!is_vacuous(&[-0.5f32; 15], within(0.5)));
@@ -141,7 +158,7 @@ fn a_tolerance_that_swallows_sixteen_values_is_vacuous() {
 }
 
 #[test]
-fn a_few_values_are_swallowed_only_by_an_absurd_tolerance() {
+fn with_a_few_values_only_an_absurd_tolerance_is_vacuous() {
     let within = |error| Bounds::Same(Tolerance::absolute(error));
     assert!(is_vacuous(&[2f32], within(2000.0)));
     assert!(!is_vacuous(&[2f32], within(1999.0)));
@@ -160,7 +177,7 @@ fn every_part_of_a_tolerance_that_can_reach_zero_counts_towards_vacuity() {
 }
 
 #[test]
-fn each_element_is_swallowed_or_not_by_its_own_tolerance() {
+fn each_element_reaches_zero_or_not_by_its_own_tolerance() {
     let with_tight = |tight: usize| {
         let each = tight_at(tight);
         is_vacuous(&[[0.5f32; 2]; 700], Bounds::Each(&each))
@@ -172,7 +189,8 @@ fn each_element_is_swallowed_or_not_by_its_own_tolerance() {
 #[test]
 fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
     fn check<const LANES: usize>() {
-        let (expected, found) = ([[1f32; LANES]; 500], [[1.5f32; LANES]; 500]);
+        let expected = [[1f32; LANES]; 500];
+        let found = [[1.5f32; LANES]; 500];
         // Around the ends of the first two blocks, and of the first piece.
         for tight in [
             0, 1, 2, 84, 85, 86, 127, 128, 170, 171, 255, 256, 416, 417, 499,
@@ -182,8 +200,8 @@ fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
                 let mut found = found;
                 found[tight] = expected[tight];
                 found[tight][lane] = 1.5;
-                let verdict = judge(&expected, &found, Bounds::Each(&each));
-                assert_eq!(verdict, (false, vec![tight * LANES + lane]));
+                let outcome = judge(&expected, &found, Bounds::Each(&each));
+                assert_eq!(outcome, (false, vec![tight * LANES + lane]));
             }
         }
     }
@@ -196,6 +214,6 @@ fn each_value_is_judged_by_the_tolerance_of_its_own_element() {
 fn tolerances_keep_their_places_in_a_buffer_that_is_not_kept() {
     let tight = LONG - 7;
     let each = tight_at(tight);
-    let verdict = judge(&vec![1f32; LONG], &vec![1.5f32; LONG], Bounds::Each(&each));
-    assert_eq!(verdict, (false, vec![tight]));
+    let outcome = judge(&vec![1f32; LONG], &vec![1.5f32; LONG], Bounds::Each(&each));
+    assert_eq!(outcome, (false, vec![tight]));
 }

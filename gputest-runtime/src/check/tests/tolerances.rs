@@ -5,23 +5,20 @@ use crate::check::Judge;
 
 /// Why `bounds` cannot judge pairs of f32 against `expected`.
 fn refusal(bounds: Bounds<'_>, expected: &[f64]) -> Option<String> {
-    let (layout, expected) = (Layout::of::<[f32; 2]>(), Values::of(expected));
-    Judge {
-        layout,
-        expected,
+    let judge = Judge {
+        layout: Layout::of::<[f32; 2]>(),
+        expected: Values::of(expected),
         bounds,
         origin: 0,
-    }
-    .flawed_tolerance()
+    };
+    judge.flawed_tolerance()
 }
 
 #[test]
 fn a_tolerance_that_can_judge_nothing_passes_not_even_the_expected_value() {
-    let (ulps, absolute, relative) = (
-        |count: f64| Tolerance::ulps(count),
-        Tolerance::absolute,
-        Tolerance::relative,
-    );
+    let ulps = |count: f64| Tolerance::ulps(count);
+    let absolute = Tolerance::absolute;
+    let relative = Tolerance::relative;
     // 2^22 ULPs of an f32 can be half of its value.
     let half = f64::from(1 << 22);
     for (tolerance, flaw) in [
@@ -42,12 +39,12 @@ fn a_tolerance_that_can_judge_nothing_passes_not_even_the_expected_value() {
     ] {
         let each = |_, into: &mut [Tolerance]| into.fill(tolerance);
         for bounds in [Bounds::Same(tolerance), Bounds::Each(&each)] {
-            let verdict = (
-                flaw.is_none(),
-                if flaw.is_none() { vec![] } else { vec![0] },
-            );
-            assert_eq!(judge(&[1f32], &[1f32], bounds), verdict, "{tolerance}");
-            assert_eq!(judge(&[1f64], &[1f32], bounds), verdict, "{tolerance}");
+            let outcome = match flaw {
+                None => (true, vec![]),
+                Some(_) => (false, vec![0]),
+            };
+            assert_eq!(judge(&[1f32], &[1f32], bounds), outcome, "{tolerance}");
+            assert_eq!(judge(&[1f64], &[1f32], bounds), outcome, "{tolerance}");
             let said = refusal(bounds, &[1.0, 1.0]);
             assert_eq!(said.is_some(), flaw.is_some(), "{tolerance}");
             assert!(

@@ -123,7 +123,8 @@ scoped!(every_requirement_reaches_the_catalog {
     fn alone(_: &Gpu) {}
 } => {
     assert_eq!(names(HERE).len(), 3);
-    let (small, big) = (traits(HERE, "heavy(n=1)"), traits(HERE, "heavy(n=1073741824)"));
+    let small = traits(HERE, "heavy(n=1)");
+    let big = traits(HERE, "heavy(n=1073741824)");
     assert_eq!(Vec::from_iter(small.categories), ["a", "b", "smoke"]);
     assert_eq!(Vec::from_iter(big.categories), ["a", "b"]);
     assert_eq!(Vec::from_iter(big.needs.features), ["SHADER_F16", "SHADER_F64", "SUBGROUP"]);

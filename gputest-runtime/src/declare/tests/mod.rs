@@ -21,7 +21,8 @@ fn catalog(module: &'static str) -> SuiteCatalog {
 
 /// The module's names, after checking that each resolves to itself with the listed needs.
 fn names(module: &'static str) -> Vec<String> {
-    let (catalog, mut registry) = (catalog(module), registry(module));
+    let catalog = catalog(module);
+    let mut registry = registry(module);
     for case in &catalog.cases {
         let resolved = registry.resolve(&case.name, false).unwrap();
         assert_eq!(resolved.name, case.name);

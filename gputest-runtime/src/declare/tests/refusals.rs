@@ -97,7 +97,7 @@ mod twins {
     #[test]
     fn both_locations_are_given() {
         let message = registry(module_path!()).catalog().unwrap_err().to_string();
-        let at = |line| format!("{}:{line}", file!());
-        assert_says(&message, &[&at(FIRST), &at(FIRST + 2)]);
+        let location = |line| format!("{}:{line}", file!());
+        assert_says(&message, &[&location(FIRST), &location(FIRST + 2)]);
     }
 }

@@ -9,6 +9,7 @@ fn refusal(module: &'static str, name: &str, adhoc: bool) -> String {
         .resolve(name, adhoc)
         .err()
         .expect("it resolved")
+        .diagnostic()
         .to_string()
 }
 
@@ -38,7 +39,7 @@ scoped!(errors_say_what_is_accepted {
         ("f(T=f32,n=256,mode=neox)", "`n` cannot be `256`: it must be an integer from 0 to 255"),
         ("f(T=f32,n=2,mode=x)", "one of normal, neox"),
         ("f(T=f32,n=3,mode=neox)", "n must be even"),
-        ("f(T=f32,n=2,mood=neox)", "no key `mood`: the function's are (T, n, mode)"),
+        ("f(T=f32,n=2,mood=neox)", "no key `mood`: the function's keys are (T, n, mode)"),
         ("f(n=2)", "needs a value for `T`, `mode`"),
         ("f(n=2", "not a case name"),
         ("g", "no family `g`"),
@@ -91,7 +92,7 @@ mod library {
 
 #[test]
 fn only_the_modules_asked_for_register_cases() {
-    let count = |scopes| Registry::new(scopes).map(|found| found.catalog().unwrap().cases.len());
+    let count = |modules| Registry::new(modules).map(|found| found.catalog().unwrap().cases.len());
     assert_eq!(count(&["suite"]).unwrap(), 0);
     assert_eq!(
         count(&["suite", concat!(module_path!(), "::library")]).unwrap(),
@@ -103,14 +104,14 @@ fn only_the_modules_asked_for_register_cases() {
     );
     assert!(matches!(
         count(&["suite", "elsewhere"]),
-        Err(DeclareError::EmptyScope(_))
+        Err(DeclareError::EmptyModule(_))
     ));
 }
 
 #[test]
 #[should_panic(expected = "the test returned an error: \"wrong\"")]
 fn a_returned_error_is_a_failure() {
-    use crate::__private::Verdict;
-    Ok::<(), &str>(()).enforce();
-    Err::<(), &str>("wrong").enforce();
+    use crate::__private::TestReturn;
+    Ok::<(), &str>(()).panic_on_error();
+    Err::<(), &str>("wrong").panic_on_error();
 }

@@ -7,7 +7,7 @@ use crate::declare::param::spell;
 use crate::prelude::*;
 
 #[derive(Clone, Debug, Params)]
-struct Values {
+struct EveryType {
     signed: i128,
     unsigned: u64,
     flag: bool,
@@ -19,18 +19,24 @@ struct Values {
     lists: Vec<Vec<i32>>,
 }
 
-impl Values {
+impl EveryType {
     /// Stands for every value, with floats by their bits and all NaNs alike.
     fn digest(&self) -> u64 {
-        let bits = |float: f64| (!float.is_nan()).then(|| float.to_bits());
+        let bits = |float: f64| {
+            if float.is_nan() {
+                None
+            } else {
+                Some(float.to_bits())
+            }
+        };
         let floats = (bits(self.single.into()), bits(self.double));
         xxhash_rust::xxh3::xxh3_64(format!("{self:?}{floats:?}").as_bytes())
     }
 }
 
 // The digest shows which values the case was built with, and needs no device.
-#[gputest(cases(Vec::<Values>::new()), memory(values.digest()))]
-fn any_values(_: &Gpu, values: &Values) {
+#[gputest(cases(Vec::<EveryType>::new()), memory(values.digest()))]
+fn any_values(_: &Gpu, values: &EveryType) {
     let _ = values;
 }
 
@@ -40,9 +46,10 @@ prop_compose! {
         word in prop::collection::vec(prop::sample::select(Vec::from_iter("aZé09_.+-|".chars())), 1..9),
         pair in [0..2_u8, 0..2],
         lists in prop::collection::vec(prop::collection::vec(any::<i32>(), 0..3), 0..3),
-    ) -> Values {
-        let (single, double) = (f32::from_bits(single), f64::from_bits(double));
-        Values { signed, unsigned, flag, single, double, word: String::from_iter(word), pair, lists }
+    ) -> EveryType {
+        let single = f32::from_bits(single);
+        let double = f64::from_bits(double);
+        EveryType { signed, unsigned, flag, single, double, word: String::from_iter(word), pair, lists }
     }
 }
 
@@ -73,14 +80,15 @@ proptest! {
 #[test]
 fn every_half_float_and_special_value_parses_back() {
     fn check<T: Param + Copy + Into<f64>>(value: T) {
-        let (before, after) = (value.into(), T::parse_value(&spell(&value)).unwrap().into());
+        let before: f64 = value.into();
+        let after: f64 = T::parse_value(&spell(&value)).unwrap().into();
         assert!(before.to_bits() == after.to_bits() || (before.is_nan() && after.is_nan()));
     }
     for bits in 0..=u16::MAX {
         check(f16::from_bits(bits));
         check(bf16::from_bits(bits));
     }
-    [
+    for value in [
         0.0,
         -0.0,
         f32::INFINITY,
@@ -88,12 +96,12 @@ fn every_half_float_and_special_value_parses_back() {
         f32::NAN,
         f32::MAX,
         1e-45,
-    ]
-    .into_iter()
-    .for_each(check);
-    [-0.0, f64::NEG_INFINITY, f64::NAN, f64::MAX, 5e-324]
-        .into_iter()
-        .for_each(check);
+    ] {
+        check(value);
+    }
+    for value in [-0.0, f64::NEG_INFINITY, f64::NAN, f64::MAX, 5e-324] {
+        check(value);
+    }
 }
 
 #[test]

@@ -5,10 +5,14 @@ use std::ffi::OsString;
 use std::io;
 use std::process::{Command, ExitCode};
 
-use super::job::{Attempt, Job};
-use super::{FAILED, HarnessError, Scopes};
+use super::error::HarnessError;
+use super::job::{Job, JobResult};
+use super::{FAILED, ModulePaths};
 
-pub fn play_part(_: &[OsString], _: Scopes) -> Option<Result<(), HarnessError>> {
+pub fn run_if_supervisor_or_worker(
+    _: &[OsString],
+    _: ModulePaths,
+) -> Option<Result<(), HarnessError>> {
     None
 }
 
@@ -16,15 +20,16 @@ pub fn end_with_parent() {}
 
 pub fn end_with_nextest() {}
 
-/// Runs `command`, and ends as it does.
-pub fn hand_over_to(mut command: Command) -> io::Result<ExitCode> {
-    Ok(if command.status()?.success() {
-        ExitCode::SUCCESS
+/// Runs `command`, and gives the code with which this process is to end as it did.
+pub fn replace_this_process(mut command: Command) -> io::Result<ExitCode> {
+    if command.status()?.success() {
+        Ok(ExitCode::SUCCESS)
     } else {
-        ExitCode::from(FAILED)
-    })
+        Ok(ExitCode::from(FAILED))
+    }
 }
 
+/// This type has no values, so the compiler knows that its methods are never called.
 pub enum Workers {}
 
 impl Workers {
@@ -36,7 +41,7 @@ impl Workers {
         match self {}
     }
 
-    pub fn run(&self, _: &Job, _: &mut dyn FnMut(&str)) -> io::Result<Attempt> {
+    pub fn run(&self, _: &Job, _: &mut dyn FnMut(&str)) -> io::Result<JobResult> {
         match *self {}
     }
 }

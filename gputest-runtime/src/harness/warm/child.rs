@@ -8,174 +8,200 @@ use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
 use gputest_metadata::label::Label;
-use gputest_metadata::outcome::{FailureKind, Outcome};
+use gputest_metadata::outcome::{Failure, FailureKind};
 use rustix::process::{self, Pid, Signal};
+use tracing::debug;
 
-use super::family::{self, WATCH_INTERVAL};
-use super::relay;
+use super::output;
+use super::policy::{JobEnd, WorkerState};
+use super::processes::{self, WATCH_INTERVAL};
 use super::wire::{self, FromWorker, ToWorker};
-use crate::harness::job::{Attempt, Job};
-
-const TIMEOUT_HELP: &str = "\n  help: if no loop is endless, raise --timeout: compiling a shader counts, and can take a \
-     software driver minutes";
+use crate::harness::job::Job;
 
 /// How long a worker may take to close its device and write the driver's shader cache.
 const EXIT_LIMIT: Duration = Duration::from_secs(2);
+
+/// The most output that is read at once, so that a case which prints for ever can still be stopped.
+const MOST_BYTES_PER_READ: u64 = 1 << 20;
 
 /// Mesa prints this on a machine with no desktop. In a report it would pass for the failure's cause.
 const NO_DESKTOP: &str = "error: XDG_RUNTIME_DIR is invalid or not set in the environment.\n";
 
 /// The processes on whose behalf a case runs. It is stopped when either goes.
 #[derive(Clone, Copy)]
-pub struct Client<'a> {
+pub struct WaitingClient<'a> {
     pub socket: &'a UnixStream,
     pub nextest: Pid,
 }
 
-/// How a job ended.
-#[derive(Default)]
-pub struct Ending {
-    pub attempt: Attempt,
-    /// What killed the worker.
-    pub signal: Option<i32>,
-    /// The run was interrupted, so the case has no result.
-    pub abandoned: bool,
-    /// Whether the test's own code began.
-    pub started: bool,
-    pub next: Next,
+/// Why a case must be stopped from outside.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum StopReason {
+    TimedOut,
+    NobodyWaits,
 }
 
-/// What a worker has said of its own fitness.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Next {
-    #[default]
-    Ready,
-    /// The case has left something behind that another must not meet.
-    Retire,
-    /// It has not run the case, which needs a new process.
-    Declined,
-}
-
-pub struct Worker {
+/// A worker that this process has started. Dropping it ends the worker, and waits for that.
+pub struct WorkerProcess {
     process: Child,
     socket: UnixStream,
     /// Its stdout and stderr, in the order written.
     output: PipeReader,
-    pub device: String,
     is_used: bool,
     is_killed: bool,
 }
 
-impl Worker {
+/// What is known of a job while a worker runs it.
+struct RunningJob {
+    end: JobEnd,
+    /// When the test's own code began, or until then when the job was sent.
+    start: Instant,
+}
+
+/// Which of the connections of a running job have something to read, or have closed.
+struct Readable {
+    worker: bool,
+    output: bool,
+    client: bool,
+}
+
+impl WorkerProcess {
+    /// Starts a worker for the adapter with the label `device`.
     pub fn start(device: &str) -> io::Result<Self> {
-        let (socket, their_socket) = UnixStream::pair()?;
-        let (output, their_output) = io::pipe()?;
+        let (socket, workers_socket) = UnixStream::pair()?;
+        let (output, workers_output) = io::pipe()?;
+        // Reading the output must never wait for more of it.
         rustix::io::ioctl_fionbio(&output, true)?;
-        let process = family::this_binary()?
+
+        let mut command = processes::this_binary()?;
+        command
             .arg(super::WORKER_FLAG)
             .arg(std::process::id().to_string())
-            .envs(device.parse::<Label>().iter().flat_map(Label::environment))
-            .stdin(OwnedFd::from(their_socket))
-            .stdout(their_output.try_clone()?)
-            .stderr(their_output)
+            .stdin(OwnedFd::from(workers_socket))
+            .stdout(workers_output.try_clone()?)
+            .stderr(workers_output)
             // So that the processes that a test starts can be killed with it.
-            .process_group(0)
-            .spawn()?;
+            .process_group(0);
+        // A label that does not parse is for the worker to report, as the failure of its case.
+        if let Ok(label) = device.parse::<Label>() {
+            command.envs(label.environment());
+        }
+        let process = command.spawn()?;
+        debug!(worker = process.id(), %device, "started a worker");
         Ok(Self {
             process,
             socket,
             output,
-            device: device.to_owned(),
             is_used: false,
             is_killed: false,
         })
     }
 
+    /// The worker's process id.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Sends the worker a job, and follows it until it ends, dies or has to be stopped.
     pub fn run(
         &mut self,
         job: &Job,
-        client: Option<Client<'_>>,
+        client: Option<WaitingClient<'_>>,
         on_output: &mut dyn FnMut(&str),
-    ) -> io::Result<Ending> {
+    ) -> io::Result<JobEnd> {
         if self.is_used {
-            // Printed between cases, by a thread that outlived its own.
+            // This was printed between cases, by a thread that outlived its own.
             self.read_output();
         }
         self.is_used = true;
-        let mut ending = Ending::default();
-        let mut start = Instant::now();
+        let mut running = RunningJob {
+            end: JobEnd::default(),
+            start: Instant::now(),
+        };
+        debug!(worker = self.id(), test = %job.test_name(), "sending the job to the worker");
         // If this fails the worker is dead, which the loop reports.
         wire::send(&self.socket, &ToWorker::Run(job.clone())).ok();
+
         loop {
-            let mut sources = vec![self.socket.as_fd(), self.output.as_fd()];
-            sources.extend(client.map(|client| client.socket.as_fd()));
-            let ready = wire::ready(&sources, Some(WATCH_INTERVAL))?;
-
-            let outcome = if ready[0] {
-                match wire::receive(&self.socket) {
-                    Ok(FromWorker::Starting(expectation)) => {
-                        ending.started = true;
-                        ending.attempt.expectation = *expectation;
-                        start = Instant::now();
-                        None
-                    }
-                    Ok(FromWorker::Finished { outcome, retire }) => {
-                        ending.next = if retire { Next::Retire } else { Next::Ready };
-                        Some(*outcome)
-                    }
-                    Ok(FromWorker::Declined) => {
-                        return Ok(Ending {
-                            next: Next::Declined,
-                            ..ending
-                        });
-                    }
-                    Err(_) => {
-                        let status = self.kill()?;
-                        ending.signal = status.signal();
-                        Some(stopped(
-                            FailureKind::Crash,
-                            &describe(status),
-                            ending.started,
-                            start,
-                        ))
-                    }
-                }
-            } else if let Some(stop) = client.and_then(|client| client.stop_request(ready[2])) {
+            let readable = self.wait(client)?;
+            let mut has_ended = false;
+            if readable.worker {
+                has_ended = self.receive(&mut running)?;
+            } else if let Some(client) = client
+                && let Some(reason) = client.stop_reason(readable.client)
+            {
+                debug!(worker = self.id(), ?reason, "killing the worker");
                 self.kill()?;
-                ending.abandoned = stop == Stop::Gone;
-                let what = format!(
-                    "nextest stopped it after {:.1} s",
-                    start.elapsed().as_secs_f64()
-                );
-                let mut outcome = stopped(FailureKind::Timeout, &what, ending.started, start);
-                outcome
-                    .failure
-                    .iter_mut()
-                    .for_each(|failure| failure.diagnostic.headline += TIMEOUT_HELP);
-                Some(outcome)
-            } else {
-                None
-            };
+                running.set_stopped(reason);
+                has_ended = true;
+            }
+            if running.end.worker_state == WorkerState::Declined {
+                return Ok(running.end);
+            }
 
-            if ready[1] || outcome.is_some() {
+            // The case may have printed its last lines after the wait returned.
+            if readable.output || has_ended {
                 let text = self.read_output();
                 if !text.is_empty() {
                     on_output(&text);
-                    relay::keep_end(&mut ending.attempt.output, &text);
+                    output::keep_end(&mut running.end.result.output, &text);
                 }
             }
-            if let Some(outcome) = outcome {
-                ending.attempt.outcome = outcome;
-                return Ok(ending);
+            if has_ended {
+                return Ok(running.end);
             }
         }
     }
 
-    /// What waits in the pipe. The bound keeps a case that prints for ever from being unstoppable.
+    /// Waits for news, but no longer than it may take to notice that nextest has gone.
+    fn wait(&self, client: Option<WaitingClient<'_>>) -> io::Result<Readable> {
+        let mut sources = vec![self.socket.as_fd(), self.output.as_fd()];
+        if let Some(client) = client {
+            sources.push(client.socket.as_fd());
+        }
+        let ready = wire::wait_for_any(&sources, WATCH_INTERVAL)?;
+        Ok(Readable {
+            worker: ready[0],
+            output: ready[1],
+            client: client.is_some() && ready[2],
+        })
+    }
+
+    /// Takes one message from the worker, and returns whether the job has ended with it.
+    fn receive(&mut self, running: &mut RunningJob) -> io::Result<bool> {
+        match wire::receive(&self.socket) {
+            Ok(FromWorker::Starting(expectation)) => {
+                running.end.started = true;
+                running.end.result.expectation = *expectation;
+                running.start = Instant::now();
+                return Ok(false);
+            }
+            Ok(FromWorker::Finished {
+                outcome,
+                has_leftovers,
+            }) => {
+                running.end.result.outcome = *outcome;
+                if has_leftovers {
+                    running.end.worker_state = WorkerState::HasLeftovers;
+                }
+            }
+            Ok(FromWorker::Declined) => running.end.worker_state = WorkerState::Declined,
+            // The socket closes only as the worker dies.
+            Err(_) => {
+                let status = self.kill()?;
+                debug!(worker = self.id(), %status, "the worker has died");
+                running.set_crashed(status);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Takes what waits in the pipe.
     fn read_output(&self) -> String {
         let mut bytes = Vec::new();
         // An empty pipe ends the read with `WouldBlock`, and keeps what came before.
-        (&self.output).take(1 << 20).read_to_end(&mut bytes).ok();
+        let mut waiting = (&self.output).take(MOST_BYTES_PER_READ);
+        waiting.read_to_end(&mut bytes).ok();
         String::from_utf8_lossy(&bytes).replace(NO_DESKTOP, "")
     }
 
@@ -187,53 +213,72 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for WorkerProcess {
     fn drop(&mut self) {
-        if !self.is_killed {
-            wire::send(&self.socket, &ToWorker::Exit).ok();
-            wire::ready(&[self.socket.as_fd()], Some(EXIT_LIMIT)).ok();
-            self.kill().ok();
+        if self.is_killed {
+            return;
         }
+        wire::send(&self.socket, &ToWorker::Exit).ok();
+        wire::wait_for_any(&[self.socket.as_fd()], EXIT_LIMIT).ok();
+        // Even after a clean exit, processes that its tests started may remain in its group.
+        self.kill().ok();
     }
 }
 
-#[derive(PartialEq)]
-enum Stop {
-    TimedOut,
-    Gone,
-}
-
-impl Client<'_> {
-    fn stop_request(mut self, socket_is_ready: bool) -> Option<Stop> {
-        if socket_is_ready {
-            return Some(if let Ok(1) = self.socket.read(&mut [0]) {
-                Stop::TimedOut
-            } else {
-                Stop::Gone
-            });
+impl WaitingClient<'_> {
+    fn stop_reason(mut self, socket_is_readable: bool) -> Option<StopReason> {
+        if socket_is_readable {
+            // The client sends one byte when nextest's timeout reaches it, and nothing else.
+            return match self.socket.read(&mut [0]) {
+                Ok(1) => Some(StopReason::TimedOut),
+                _ => Some(StopReason::NobodyWaits),
+            };
         }
-        family::has_ended(self.nextest).then_some(Stop::Gone)
+        if processes::has_ended(self.nextest) {
+            return Some(StopReason::NobodyWaits);
+        }
+        None
     }
 }
 
-fn stopped(kind: FailureKind, what: &str, started: bool, start: Instant) -> Outcome {
-    let when = if started {
-        "before the case had finished"
-    } else {
-        "while its device was being opened"
-    };
-    Outcome {
-        seconds: start.elapsed().as_secs_f64(),
-        ..Outcome::failed(kind, format!("{what}, {when}"))
+impl RunningJob {
+    fn set_crashed(&mut self, status: ExitStatus) {
+        let what = match status.code() {
+            Some(code) => format!("the process exited with code {code}"),
+            None if status.signal() == Some(Signal::KILL.as_raw()) => {
+                format!("the process was killed ({status}), perhaps for want of memory")
+            }
+            None => format!("the process died ({status})"),
+        };
+        self.end.signal = status.signal();
+        self.set_failure(Failure::new(
+            FailureKind::Crash,
+            format!("{what}, {}", self.stage()),
+        ));
     }
-}
 
-fn describe(status: ExitStatus) -> String {
-    match status.code() {
-        Some(code) => format!("the process exited with code {code}"),
-        None if status.signal() == Some(Signal::KILL.as_raw()) => {
-            format!("the process was killed ({status}), perhaps for want of memory")
+    fn set_stopped(&mut self, reason: StopReason) {
+        let seconds = self.start.elapsed().as_secs_f64();
+        let headline = format!("nextest stopped it after {seconds:.1} s, {}", self.stage());
+        self.end.abandoned = reason == StopReason::NobodyWaits;
+        self.set_failure(Failure::new(FailureKind::Timeout, headline).help(
+            "if no loop is endless, raise --timeout: compiling a shader counts, and can take a \
+             software driver minutes",
+        ));
+    }
+
+    fn set_failure(&mut self, failure: Failure) {
+        let outcome = &mut self.end.result.outcome;
+        outcome.failure = Some(failure);
+        outcome.seconds = self.start.elapsed().as_secs_f64();
+    }
+
+    /// How far the job had got, as the end of a sentence.
+    fn stage(&self) -> &'static str {
+        if self.end.started {
+            "before the case had finished"
+        } else {
+            "while its device was being opened"
         }
-        None => format!("the process died ({status})"),
     }
 }

@@ -11,38 +11,41 @@ const THREADS: &str = "/proc/self/task";
 /// How long a thread that was joined may take to vanish, and one of a pool to fall idle.
 const SETTLING_TIME: Duration = Duration::from_millis(100);
 
-/// What only a new process is free of.
-#[derive(Clone, Copy, PartialEq)]
+/// How often the threads are looked at during that time.
+const SETTLING_STEP: Duration = Duration::from_millis(1);
+
+/// Something that a case has left behind, and that only a new process is free of.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Leftover {
     Thread,
     Variable,
     Directory,
-    /// Something of its device's, as the session has found.
+    /// The case has kept one of its device's objects, or has broken the device.
     Device,
 }
 
 impl Leftover {
-    /// For the record of the case, since a suite whose every case does this is slow.
+    /// A note for the record of the case, since a suite whose every case does this is slow.
     pub fn note(self) -> String {
-        let deed = match self {
+        let action = match self {
             Self::Thread => "left a thread running",
             Self::Variable => "changed an environment variable",
             Self::Directory => "changed the working directory",
             Self::Device => "left its device unfit for another",
         };
-        format!("the test {deed}, so its worker runs no other case")
+        format!("the test {action}, so its worker runs no other case")
     }
 }
 
 /// The process as it is just before a test's own code runs.
-pub struct Before {
+pub struct ProcessSnapshot {
     threads: BTreeSet<PathBuf>,
     variables: Vec<(OsString, OsString)>,
     directory: Option<PathBuf>,
 }
 
-impl Before {
-    pub fn now() -> Self {
+impl ProcessSnapshot {
+    pub fn take() -> Self {
         Self {
             threads: threads(),
             variables: std::env::vars_os().collect(),
@@ -51,27 +54,41 @@ impl Before {
     }
 
     /// What the case has done since that only a new process undoes, if anything.
-    pub fn leftover(&self) -> Option<Leftover> {
-        let began = Instant::now();
-        while threads()
-            .difference(&self.threads)
-            .any(|thread| is_at_work(thread))
-        {
-            if began.elapsed() > SETTLING_TIME {
-                return Some(Leftover::Thread);
-            }
-            std::thread::sleep(Duration::from_millis(1));
+    pub fn find_leftover(&self) -> Option<Leftover> {
+        if self.a_new_thread_stays_at_work() {
+            return Some(Leftover::Thread);
         }
-        if !std::env::vars_os().eq(self.variables.iter().cloned()) {
+        if std::env::vars_os().ne(self.variables.iter().cloned()) {
             return Some(Leftover::Variable);
         }
-        (std::env::current_dir().ok() != self.directory).then_some(Leftover::Directory)
+        if std::env::current_dir().ok() != self.directory {
+            return Some(Leftover::Directory);
+        }
+        None
+    }
+
+    fn a_new_thread_stays_at_work(&self) -> bool {
+        let start = Instant::now();
+        loop {
+            let current = threads();
+            let mut new_threads = current.difference(&self.threads);
+            if !new_threads.any(|thread| is_at_work(thread)) {
+                return false;
+            }
+            if start.elapsed() > SETTLING_TIME {
+                return true;
+            }
+            std::thread::sleep(SETTLING_STEP);
+        }
     }
 }
 
+/// The directories that describe this process's threads.
 fn threads() -> BTreeSet<PathBuf> {
-    let entries = std::fs::read_dir(THREADS).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect()
+    let Ok(entries) = std::fs::read_dir(THREADS) else {
+        return BTreeSet::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// Whether a new thread may act during a later case without being asked to.
@@ -80,18 +97,27 @@ fn threads() -> BTreeSet<PathBuf> {
 /// those would be one for every case. Drivers and async runtimes name theirs, and those of a pool
 /// such as rayon's wait with no time limit until they are given work.
 fn is_at_work(thread: &Path) -> bool {
-    let read = |path: &Path| std::fs::read_to_string(path).ok();
-    let is_unnamed = read(&thread.join("comm")) == read(Path::new("/proc/self/comm"));
-    is_unnamed && read(&thread.join("syscall")).is_some_and(|call| !waits_to_be_woken(&call))
+    // A thread that was given no name has that of the process.
+    let thread_name = std::fs::read_to_string(thread.join("comm")).ok();
+    let process_name = std::fs::read_to_string("/proc/self/comm").ok();
+    if thread_name != process_name {
+        return false;
+    }
+    match std::fs::read_to_string(thread.join("syscall")) {
+        Ok(call) => !waits_to_be_woken(&call),
+        // The thread has ended meanwhile, or this system does not tell.
+        Err(_) => false,
+    }
 }
 
 /// `call` is the number and the arguments of the system call that a thread is in.
 #[cfg(target_os = "linux")]
 fn waits_to_be_woken(call: &str) -> bool {
-    match call.split(' ').collect::<Vec<_>>()[..] {
-        [number, _, _, _, timeout, ..] => number.parse() == Ok(libc::SYS_futex) && timeout == "0x0",
-        _ => false,
-    }
+    let fields: Vec<_> = call.split(' ').collect();
+    let [number, _address, _operation, _value, timeout, ..] = fields[..] else {
+        return false;
+    };
+    number.parse() == Ok(libc::SYS_futex) && timeout == "0x0"
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -1,5 +1,5 @@
-//! The messages between client, supervisor and worker. They pass between copies of one binary, so they
-//! need no version: a supervisor gives up its place at any request that is not from its own suite.
+//! The messages between client, supervisor and worker. They pass between copies of one binary, so
+//! they need no version: a supervisor leaves at any request that is not from its own suite.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -12,36 +12,40 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::harness::job::{Job, Verdict};
+use crate::harness::job::{Job, JobReport};
 
-/// From a supervisor to its client, which has sent a job.
+/// A message from a supervisor to its client, which has sent a job.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToClient {
     /// From here on the case may have run, so the client must not send it again.
     Accepted,
+    /// The case has printed this.
     Output(String),
+    /// The job has ended, and has its record.
     Done {
-        verdict: Verdict,
+        report: JobReport,
+        /// The signal that killed the worker.
         signal: Option<i32>,
     },
 }
 
-/// To a worker. If its socket closes without an `Exit`, its parent has died.
+/// A message to a worker. If its socket closes without an `Exit`, its parent has died.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToWorker {
     Run(Job),
     Exit,
 }
 
-/// From a worker, which has been sent a job.
+/// A message from a worker, which has been sent a job.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {
     /// The test's own code is about to run. A crash would leave no chance to name the expectation.
     Starting(Box<Option<Expectation>>),
+    /// The case has ended, and all that it printed is in the pipe.
     Finished {
         outcome: Box<Outcome>,
         /// Whether the worker is unfit for any further case.
-        retire: bool,
+        has_leftovers: bool,
     },
     /// The case has not run, since what earlier ones may have kept would not suit it.
     Declined,
@@ -50,7 +54,10 @@ pub enum FromWorker {
 /// Sends one message: its length, then JSON.
 pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_vec(message)?;
-    socket.write_all(&[&json.len().to_le_bytes(), &json[..]].concat())
+    // One write wakes the other process once, and with the whole message.
+    let mut bytes = json.len().to_le_bytes().to_vec();
+    bytes.extend(json);
+    socket.write_all(&bytes)
 }
 
 /// Receives one message. It reads no byte past it, so polling the socket stays truthful.
@@ -62,13 +69,14 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-/// Waits until one of `sources` can be read or is closed, and says which.
-pub fn ready(sources: &[BorrowedFd<'_>], limit: Option<Duration>) -> io::Result<Vec<bool>> {
+/// Waits until one of `sources` can be read or is closed, or for `limit`. Says of each whether it
+/// is ready.
+pub fn wait_for_any(sources: &[BorrowedFd<'_>], limit: Duration) -> io::Result<Vec<bool>> {
     let mut polled: Vec<_> = sources
         .iter()
         .map(|source| PollFd::new(source, PollFlags::IN))
         .collect();
-    let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+    let limit = Timespec::try_from(limit).ok();
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, limit.as_ref()))?;
     Ok(polled
         .iter()

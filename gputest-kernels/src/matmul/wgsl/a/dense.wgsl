@@ -8,7 +8,7 @@ alias Piece = array<vec4<u32>, VECTORS>;
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
     var bits: Piece;
-    for (var v: u32 = 0u; v < VECTORS; v++) {
+    for (var v: u32 = 0u; v < VECTORS; v++) { // unroll
         bits[v] = a[row / (4u * VECTOR_QUADS) + piece * VECTORS + v];
     }
     return bits;

@@ -11,7 +11,7 @@ fn a_element(row: u32, l: u32) -> f32 {
 
 fn a_fetch(row: u32, piece: u32) -> Piece {
     var quads: Piece;
-    for (var q: u32 = 0u; q < QUADS; q++) {
+    for (var q: u32 = 0u; q < QUADS; q++) { // unroll
         let l: u32 = a_place(piece, q) * 4u;
         quads[q] = vec4<f32>(
             a_element(row, l),

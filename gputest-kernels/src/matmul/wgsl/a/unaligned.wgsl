@@ -10,7 +10,7 @@ struct Run {
 
 fn run_at(start: u32) -> Run {
     var run: Run;
-    for (var w: u32 = 0u; w < WORDS; w++) {
+    for (var w: u32 = 0u; w < WORDS; w++) { // unroll
         run.words[w] = a[start / 2u + w];
     }
     run.words[WORDS] = a[(start + 1u) / 2u + WORDS - 1u];

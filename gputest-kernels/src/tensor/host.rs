@@ -1,0 +1,198 @@
+//! A tensor with its data, on the host.
+
+use std::iter::zip;
+use std::sync::Arc;
+
+use gputest_runtime::prelude::*;
+
+use super::element::ElementType;
+use super::layout::{Layout, Shape};
+use crate::param::with_type;
+
+/// Fills the gaps of a tensor that is only read. A run of it is NaN in every float type and as any
+/// block's scale, so reading a gap spoils a result even if a factor of zero follows.
+const UNREADABLE: u8 = 0xff;
+
+/// Fills the gaps of a tensor that is also written. NaN would not show a change, since arithmetic
+/// leaves it NaN.
+const UNWRITABLE: f64 = -1234.0;
+
+/// A [`Layout`], and the buffer that it lies in. A clone shares the buffer until one is written.
+///
+/// Whatever the layout leaves out of the buffer is a gap, which a kernel must not read or write.
+#[derive(Clone, Debug)]
+pub struct Tensor {
+    layout: Layout,
+    /// The buffer, padded to [`Layout::words`]. Its items are wide enough to align any scalar.
+    data: Arc<Vec<u64>>,
+}
+
+impl Tensor {
+    /// A tensor for a kernel to read, whose values are still to be written.
+    pub fn new(layout: Layout) -> Self {
+        // Zeroed memory costs nothing until it is touched, which the values' own threads can do.
+        let mut data = vec![0; layout.words() / 2];
+        let has_gaps = layout.bytes() < layout.buffer_size;
+        let first_gap = if has_gaps { 0 } else { layout.buffer_size };
+        bytemuck::cast_slice_mut(&mut data)[first_gap..].fill(UNREADABLE);
+        Self {
+            layout,
+            data: Arc::new(data),
+        }
+    }
+
+    /// A tensor of scalars for a kernel to change in place, whose values are still to be written.
+    pub fn for_work_in_place(layout: Layout) -> Self {
+        let mut tensor = Self::new(layout);
+        let scalar = layout.element.expect_scalar();
+        with_type!(scalar, T => tensor.scalars_mut().fill(T::nearest(UNWRITABLE)));
+        tensor
+    }
+
+    /// A dense tensor of these `values`.
+    pub fn from_slice<T: Number>(shape: Shape, values: &[T]) -> Self {
+        let mut tensor = Self::new(Layout::dense(ElementType::Scalar(T::SCALAR_TYPE), shape));
+        tensor.scalars_mut().copy_from_slice(values);
+        tensor
+    }
+
+    /// Another tensor in the same buffer.
+    pub fn view(self, layout: Layout) -> Self {
+        assert_eq!(
+            layout.buffer_size, self.layout.buffer_size,
+            "a view lies in the buffer of its tensor"
+        );
+        Self { layout, ..self }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The whole buffer, with its gaps.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.data)[..self.layout.buffer_size]
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let data = Arc::make_mut(&mut self.data);
+        &mut bytemuck::cast_slice_mut(data)[..self.layout.buffer_size]
+    }
+
+    /// The whole buffer, as the tensor's own type `T`.
+    pub fn scalars<T: Number>(&self) -> &[T] {
+        assert_eq!(self.layout.element, ElementType::Scalar(T::SCALAR_TYPE));
+        bytemuck::cast_slice(self.bytes())
+    }
+
+    pub fn scalars_mut<T: Number>(&mut self) -> &mut [T] {
+        assert_eq!(self.layout.element, ElementType::Scalar(T::SCALAR_TYPE));
+        bytemuck::cast_slice_mut(self.bytes_mut())
+    }
+
+    /// The whole buffer and its padding, for a kernel that unpacks words itself.
+    pub fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.data)
+    }
+
+    /// Writes the values of the row with these coordinates to `values`, which is as long as a row.
+    pub fn read_row(&self, row: Shape, values: &mut [f64]) {
+        let element = self.layout.element;
+        let bytes = &self.bytes()[self.layout.row_start(row)..];
+        if self.layout.has_contiguous_rows() {
+            element.decode(&bytes[..element.bytes(values.len())], values);
+            return;
+        }
+        let blocks = bytes.chunks(self.layout.strides[0]);
+        for (values, block) in zip(values.chunks_mut(element.block_len()), blocks) {
+            element.decode(&block[..element.block_bytes()], values);
+        }
+    }
+
+    /// Writes every row of a tensor of scalars. `fill` is given each row's number, and fills it.
+    pub fn write_rows(&mut self, fill: &mut dyn FnMut(usize, &mut [f64])) {
+        let layout = self.layout;
+        let mut values = vec![0.0; layout.shape[0]];
+        with_type!(layout.element.expect_scalar(), T => {
+            let buffer = self.scalars_mut::<T>();
+            let step = layout.strides[0] / size_of::<T>();
+            for (number, row) in layout.rows().enumerate() {
+                fill(number, &mut values);
+                let start = layout.row_start(row) / size_of::<T>();
+                for (column, &value) in values.iter().enumerate() {
+                    buffer[start + column * step] = T::nearest(value);
+                }
+            }
+        });
+    }
+
+    /// Copies the blocks of a `dense` tensor of the same type and shape to their places.
+    pub fn copy_from(&mut self, dense: &Self) {
+        let layout = self.layout;
+        assert_eq!(dense.layout, layout.without_gaps());
+        let row_bytes = layout.element.bytes(layout.shape[0]);
+        let run_bytes = if layout.has_contiguous_rows() {
+            row_bytes
+        } else {
+            layout.element.block_bytes()
+        };
+        let buffer = self.bytes_mut();
+        for (row, source) in zip(layout.rows(), dense.bytes().chunks(row_bytes)) {
+            for (index, run) in source.chunks(run_bytes).enumerate() {
+                let start = layout.row_start(row) + index * layout.strides[0];
+                buffer[start..][..run_bytes].copy_from_slice(run);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row_of(tensor: &Tensor, y: usize) -> Vec<f64> {
+        let mut values = vec![0.0; tensor.layout().shape[0]];
+        tensor.read_row([0, y, 0, 0], &mut values);
+        values
+    }
+
+    #[test]
+    fn rows_are_read_and_written_across_a_transposed_buffer() {
+        let layout = Layout::permuted(ElementType::F32, [2, 3, 1, 1], [1, 0, 2, 3]);
+        let mut written = Tensor::new(layout);
+        written.write_rows(&mut |y, row| row.copy_from_slice(&[y as f64, y as f64 + 3.0]));
+        assert_eq!(written.scalars::<f32>(), [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
+        assert_eq!(row_of(&written, 1), [1.0, 4.0]);
+
+        let mut copied = Tensor::new(layout);
+        copied.copy_from(&Tensor::from_slice(
+            layout.shape,
+            &[0_f32, 3.0, 1.0, 4.0, 2.0, 5.0],
+        ));
+        assert_eq!(copied.words(), written.words());
+    }
+
+    #[test]
+    fn a_gap_reads_as_nan_in_every_type() {
+        for element in ElementType::all() {
+            let parent = Layout::dense(element, [256, 2, 1, 1]);
+            let tensor = Tensor::new(parent.corner([256, 1, 1, 1])).view(parent);
+            assert!(row_of(&tensor, 1).iter().all(|x| x.is_nan()), "{element:?}");
+        }
+    }
+
+    #[test]
+    fn the_padding_after_a_dense_tensor_is_a_gap() {
+        let tensor = Tensor::from_slice([1; 4], &[7_u32]);
+        assert_eq!(tensor.words(), [7, u32::MAX, u32::MAX, u32::MAX]);
+    }
+
+    #[test]
+    fn work_in_place_has_gaps_that_arithmetic_would_change() {
+        let layout = Layout::dense(ElementType::F32, [2, 1, 1, 1]).corner([1; 4]);
+        let mut tensor = Tensor::for_work_in_place(layout);
+        tensor.write_rows(&mut |_, row| row.fill(1.0));
+        assert_eq!(tensor.scalars::<f32>(), [1.0, -1234.0]);
+    }
+}

@@ -1,0 +1,126 @@
+//! Which of naga's expressions read memory, or lead to a part of it.
+
+use naga::{
+    Constant, CooperativeData, Expression, GlobalVariable, Handle, LocalVariable, SwizzleComponent,
+    Type,
+};
+
+use super::{RAY_QUERY, RAY_TRACING, Value};
+
+/// What an expression does, as far as the sanitizer is concerned.
+#[derive(Clone, Copy)]
+pub(crate) enum ExpressionKind<'a> {
+    /// It names a variable, an argument or a constant.
+    Name(Name),
+    /// It is `base[index]`, where `base` is a pointer or a value.
+    ComputedIndex {
+        base: Value,
+        index: Value,
+    },
+    /// It is a member of `base`, or an element whose index is a constant.
+    FixedIndex {
+        base: Value,
+        index: u32,
+    },
+    Swizzle {
+        vector: Value,
+        components: &'a [SwizzleComponent],
+    },
+    ArrayLength {
+        array: Value,
+    },
+    Load {
+        pointer: Value,
+    },
+    /// It loads a cooperative matrix.
+    MatrixLoad(CooperativeData),
+    /// It touches no memory.
+    NoMemory,
+    /// It reads memory in a way that has no instrumentation. The words name the construct.
+    Unsupported(&'static str),
+}
+
+/// What an expression can name.
+#[derive(Clone, Copy)]
+pub(crate) enum Name {
+    Global(Handle<GlobalVariable>),
+    Local(Handle<LocalVariable>),
+    /// The function's argument at this position.
+    Argument(u32),
+    Constant(Handle<Constant>),
+}
+
+impl<'a> ExpressionKind<'a> {
+    pub fn of(expression: &'a Expression) -> Self {
+        match *expression {
+            Expression::GlobalVariable(global) => Self::Name(Name::Global(global)),
+            Expression::LocalVariable(local) => Self::Name(Name::Local(local)),
+            Expression::FunctionArgument(position) => Self::Name(Name::Argument(position)),
+            Expression::Constant(constant) => Self::Name(Name::Constant(constant)),
+            Expression::Access { base, index } => Self::ComputedIndex { base, index },
+            Expression::AccessIndex { base, index } => Self::FixedIndex { base, index },
+            Expression::Swizzle {
+                size,
+                vector,
+                ref pattern,
+            } => Self::Swizzle {
+                vector,
+                components: &pattern[..size as usize],
+            },
+            Expression::ArrayLength(array) => Self::ArrayLength { array },
+            Expression::Load { pointer } => Self::Load { pointer },
+            Expression::CooperativeLoad {
+                columns: _,
+                rows: _,
+                role: _,
+                data,
+            } => Self::MatrixLoad(data),
+
+            Expression::Literal(_)
+            | Expression::Override(_)
+            | Expression::ZeroValue(_)
+            | Expression::Compose { .. }
+            | Expression::Splat { .. }
+            | Expression::Unary { .. }
+            | Expression::Binary { .. }
+            | Expression::Select { .. }
+            | Expression::Derivative { .. }
+            | Expression::Relational { .. }
+            | Expression::Math { .. }
+            | Expression::As { .. }
+            | Expression::Bitcast { .. }
+            | Expression::CooperativeMultiplyAdd { .. } => Self::NoMemory,
+            // It asks for a texture's size or the like, and reads no texel.
+            Expression::ImageQuery { .. } => Self::NoMemory,
+            // Each of these is the result of a statement, and is checked as that statement.
+            Expression::CallResult(_)
+            | Expression::AtomicResult { .. }
+            | Expression::WorkGroupUniformLoadResult { .. }
+            | Expression::SubgroupBallotResult
+            | Expression::SubgroupOperationResult { .. }
+            | Expression::RayQueryProceedResult => Self::NoMemory,
+
+            Expression::ImageLoad { .. } => Self::Unsupported("a load from a texture"),
+            Expression::ImageSample { .. } => Self::Unsupported("a sample of a texture"),
+            Expression::RayQueryGetIntersection { .. }
+            | Expression::RayQueryVertexPositions { .. } => Self::Unsupported(RAY_QUERY),
+            Expression::HitObjectQuery { .. } => Self::Unsupported(RAY_TRACING),
+        }
+    }
+}
+
+/// The type that an expression of the sanitizer's own library names, if it names one.
+///
+/// Only the library's expressions come here, and never a user's. If it starts to use another
+/// variant that holds a type, that handle stays wrong and the unit tests' modules fail to validate.
+pub(crate) fn library_type_mut(expression: &mut Expression) -> Option<&mut Handle<Type>> {
+    if let Expression::ZeroValue(ty)
+    | Expression::Compose { ty, .. }
+    | Expression::Bitcast { ty, .. }
+    | Expression::AtomicResult { ty, .. }
+    | Expression::SubgroupOperationResult { ty } = expression
+    {
+        return Some(ty);
+    }
+    None
+}

@@ -1,0 +1,21 @@
+//! What each variant of naga's IR means to the sanitizer.
+//!
+//! Each of naga's enums is listed once, here, and the passes match on the smaller enums of this
+//! module. So a release of naga that adds a variant breaks the build in one place, where someone
+//! must decide whether the variant touches memory. The variants that touch memory or hold a block
+//! name all their fields, so that a new field breaks it too.
+
+mod expression;
+mod memory;
+mod statement;
+
+pub(crate) use expression::{ExpressionKind, Name, library_type_mut};
+pub(crate) use memory::{Space, TypeKind, column_stride};
+pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
+
+/// An expression of a function.
+pub(crate) type Value = naga::Handle<naga::Expression>;
+
+// Constructs that have no instrumentation, and are met in more than one of naga's enums.
+const RAY_QUERY: &str = "a ray query";
+const RAY_TRACING: &str = "a ray tracing pipeline";

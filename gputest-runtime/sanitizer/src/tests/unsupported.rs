@@ -1,0 +1,92 @@
+//! A shader that touches memory unseen must be refused, and never count as sanitized.
+
+use naga::AddressSpace;
+
+use super::{all_checks, shader, try_instrument};
+use crate::ir::Space;
+use crate::{Pass, Unsupported};
+
+const RESOURCES: &str = "
+enable wgpu_ray_query;
+@group(1) @binding(0) var image: texture_storage_2d<r32uint, read_write>;
+@group(1) @binding(1) var counters: texture_storage_2d<r32uint, atomic>;
+@group(1) @binding(2) var colours: texture_2d<f32>;
+@group(1) @binding(3) var nearest: sampler;
+@group(1) @binding(4) var scene: acceleration_structure;";
+
+/// Each body, with the construct that it is refused for.
+const UNCHECKED: [(&str, &str); 5] = [
+    (
+        "textureStore(image, vec2(0u), vec4(i));",
+        "a store to a texture",
+    ),
+    (
+        "textureAtomicAdd(counters, vec2(0u), i);",
+        "an atomic on a texture",
+    ),
+    (
+        "y[i] = textureLoad(image, vec2(i)).x;",
+        "a load from a texture",
+    ),
+    (
+        "y[i] = u32(textureSampleLevel(colours, nearest, vec2(0.0), 0.0).x);",
+        "a sample of a texture",
+    ),
+    (
+        "var query: ray_query;
+         rayQueryInitialize(&query, scene, RayDesc(0u, 255u, 0.1, 9.0, vec3(0.0), vec3(1.0)));",
+        "a ray query",
+    ),
+];
+
+/// Why the shader is refused, if it is.
+fn refusal(helpers: &str, body: &str) -> Option<Unsupported> {
+    let source = shader(&format!("{RESOURCES}{helpers}"), body);
+    try_instrument(&source, &[], &all_checks(Pass::Detect)).err()
+}
+
+#[test]
+fn an_access_that_has_no_instrumentation_is_refused() {
+    for (body, construct) in UNCHECKED {
+        assert_eq!(refusal("", body), Some(Unsupported::Construct(construct)));
+    }
+}
+
+#[test]
+fn it_is_found_in_every_kind_of_block() {
+    let (store, construct) = UNCHECKED[0];
+    let helper = format!("fn draw(i: u32) {{ {store} }}");
+    for body in [
+        format!("{{ {store} }}"),
+        format!("if i == 0u {{ {store} }}"),
+        format!("if i == 0u {{}} else {{ {store} }}"),
+        format!("switch i {{ case 1u: {{}} default: {{ {store} }} }}"),
+        format!("while x[i] == 0u {{ {store} }}"),
+        format!("loop {{ continuing {{ {store} break if x[i] == 0u; }} }}"),
+        "draw(i);".to_owned(),
+    ] {
+        let expected = Some(Unsupported::Construct(construct));
+        assert_eq!(refusal(&helper, &body), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_texture_whose_texels_are_not_touched_is_no_obstacle() {
+    assert_eq!(refusal("", "y[i] = textureDimensions(image).x;"), None);
+    for (body, _) in UNCHECKED {
+        let never_called = format!("fn unused(i: u32) {{ {body} }}");
+        assert_eq!(refusal(&never_called, "y[i] = x[i];"), None, "{body}");
+    }
+}
+
+#[test]
+fn the_memory_of_other_stages_is_refused() {
+    assert_eq!(Space::of(AddressSpace::WorkGroup), Ok(Space::Workgroup));
+    for space in [
+        AddressSpace::TaskPayload,
+        AddressSpace::RayPayload,
+        AddressSpace::IncomingRayPayload,
+    ] {
+        assert!(Space::of(space).is_err(), "{space:?}");
+    }
+}

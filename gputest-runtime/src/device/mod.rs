@@ -1,0 +1,21 @@
+//! Adapters, open devices, their errors, and moving bytes to and from them.
+
+pub(crate) mod adapters;
+mod compiler;
+mod context;
+mod error_scopes;
+mod errors;
+mod pipeline;
+mod readback;
+mod requirements;
+mod staging;
+pub(crate) mod upload;
+
+pub(crate) use compiler::{COMPILED_KEPT, CompiledKernel, CompiledShader, Compiler};
+pub(crate) use context::Context;
+pub(crate) use error_scopes::ErrorScopes;
+pub(crate) use errors::{check_size, ends_device};
+pub(crate) use pipeline::Pipeline;
+pub(crate) use readback::{Readback, Wanted};
+pub use requirements::Requirements;
+pub(crate) use requirements::feature_names;

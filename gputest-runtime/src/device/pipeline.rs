@@ -1,0 +1,73 @@
+//! A compute pipeline with the layouts of its bindings.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use gputest_metadata::outcome::Failure;
+use wgpu::naga;
+
+use super::context::Context;
+use crate::reflect::Place;
+
+/// A pipeline of a test's shader, or of an instrumented form of it.
+pub(crate) struct Pipeline {
+    pub raw: wgpu::ComputePipeline,
+    /// The places that its shader uses. An automatic layout refuses all others.
+    pub places: Vec<Place>,
+    /// The layout of each group that has one of those.
+    pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
+}
+
+impl Pipeline {
+    /// Links an entry point, or without a name the only one, which uses `places`.
+    pub fn new(
+        context: &Context,
+        module: &wgpu::ShaderModule,
+        entry_point: Option<&str>,
+        constants: &[(String, f64)],
+        places: Vec<Place>,
+    ) -> Result<Self, Failure> {
+        let constants: Vec<_> = constants
+            .iter()
+            .map(|(key, value)| (key.as_str(), *value))
+            .collect();
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: entry_point,
+            layout: None,
+            module,
+            entry_point,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &constants,
+                ..Default::default()
+            },
+            cache: None,
+        };
+        let raw = context.checked(|| context.device.create_compute_pipeline(&descriptor))?;
+        let groups: BTreeSet<_> = places.iter().map(|place| place.group).collect();
+        let layouts = groups
+            .into_iter()
+            .map(|group| (group, raw.get_bind_group_layout(group)))
+            .collect();
+        Ok(Self {
+            raw,
+            places,
+            layouts,
+        })
+    }
+
+    /// As [`Self::new`], for a shader that has been rewritten.
+    pub fn of_ir(
+        context: &Context,
+        ir: naga::Module,
+        entry_point: Option<&str>,
+        constants: &[(String, f64)],
+        places: Vec<Place>,
+    ) -> Result<Self, Failure> {
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some("instrumented by gputest"),
+            source: wgpu::ShaderSource::Naga(Cow::Owned(ir)),
+        };
+        let module = context.checked(|| context.device.create_shader_module(descriptor))?;
+        Self::new(context, &module, entry_point, constants, places)
+    }
+}

@@ -1,0 +1,78 @@
+//! Keeps one worker process, and replaces it whenever `policy` says so.
+
+use std::io;
+
+use tracing::debug;
+
+use super::child::{WaitingClient, WorkerProcess};
+use super::policy::{self, JobEnd, RetireReason, WorkerHistory};
+use crate::harness::job::Job;
+
+/// Runs one job at a time, each in a worker that it can trust.
+#[derive(Default)]
+pub struct WorkerManager {
+    /// The worker of the last job, if it is fit for another.
+    idle: Option<Worker>,
+}
+
+struct Worker {
+    process: WorkerProcess,
+    /// The label of the adapter that it was started for.
+    device: String,
+    history: WorkerHistory,
+}
+
+impl WorkerManager {
+    /// Runs a job to its end, and passes on what it prints as it does.
+    pub fn run(
+        &mut self,
+        job: &Job,
+        client: Option<WaitingClient<'_>>,
+        on_output: &mut dyn FnMut(&str),
+    ) -> io::Result<JobEnd> {
+        let mut worker = self.take_worker_for(job)?;
+        let end = worker.process.run(job, client, on_output)?;
+
+        if let Some(reason) = policy::rerun_reason(&end, &worker.history) {
+            debug!(test = %job.test_name(), ?reason, "running the job again in a new worker");
+            // The old worker goes first, so that a device never has more workers than slots.
+            stop(worker.process, RetireReason::Rerun);
+            let mut second = self.run(job, client, on_output)?;
+            policy::add_first_result(&mut second.result, end.result, reason, &worker.history);
+            return Ok(second);
+        }
+
+        worker.history.add(&job.name, &end);
+        match policy::retire_after(&end, &worker.history) {
+            Some(reason) => stop(worker.process, reason),
+            None => self.idle = Some(worker),
+        }
+        Ok(end)
+    }
+
+    /// Ends the idle worker if there is one, and waits for it.
+    pub fn retire(&mut self, reason: RetireReason) {
+        if let Some(worker) = self.idle.take() {
+            stop(worker.process, reason);
+        }
+    }
+
+    fn take_worker_for(&mut self, job: &Job) -> io::Result<Worker> {
+        if let Some(worker) = self.idle.take() {
+            match policy::retire_before(job, &worker.device) {
+                Some(reason) => stop(worker.process, reason),
+                None => return Ok(worker),
+            }
+        }
+        Ok(Worker {
+            process: WorkerProcess::start(&job.device)?,
+            device: job.device.clone(),
+            history: WorkerHistory::default(),
+        })
+    }
+}
+
+fn stop(process: WorkerProcess, reason: RetireReason) {
+    debug!(worker = process.id(), "ending the worker, because {reason}");
+    drop(process);
+}

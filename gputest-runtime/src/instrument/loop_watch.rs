@@ -1,0 +1,163 @@
+//! Finding out whether the driver cut a loop short.
+//!
+//! Mesa's software drivers give each invocation 65,535 rounds for all of its loops, and then leave
+//! every loop after one round. A right kernel then gives wrong values, and an endless one ends.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use gputest_metadata::diagnostic::Diagnostic;
+use gputest_metadata::outcome::Failure;
+use gputest_sanitizer::loops::{self, FLAG_WIDTH};
+use lru::LruCache;
+
+use crate::device::{COMPILED_KEPT, Context, Pipeline, Readback, upload};
+use crate::dispatch::{self, Binding, Command, Dispatch, Resource};
+use crate::reflect::{EntryPoint, EntryPointKey, Place};
+use crate::support::{Caller, lock};
+
+/// A pipeline that sets a flag if its loops were cut.
+struct Watched {
+    pipeline: Pipeline,
+    flag: Place,
+}
+
+/// The watched forms of a device's pipelines. `None` stands for one that has no such form.
+pub(super) struct WatchedPipelines(Mutex<LruCache<EntryPointKey, Option<Arc<Watched>>>>);
+
+impl Default for WatchedPipelines {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(COMPILED_KEPT)))
+    }
+}
+
+/// Follows the dispatches of one run of a test.
+#[derive(Default)]
+pub(crate) struct LoopWatch {
+    /// Each flag, under what it would mean if it were set.
+    flags: Mutex<BTreeMap<CutLoop, wgpu::Texture>>,
+}
+
+/// A dispatch in which a loop was cut. They sort by their place in the test's source.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct CutLoop {
+    caller: Caller,
+    entry_point: String,
+}
+
+impl LoopWatch {
+    /// Submits the dispatch watched. Gives `false` if its shader has no loop, or cannot be watched.
+    pub(super) fn submit(
+        &self,
+        context: &Context,
+        dispatch: &Dispatch,
+        pipelines: &WatchedPipelines,
+    ) -> Result<bool, Failure> {
+        let entry_point = &dispatch.kernel.entry_point;
+        if !entry_point.shader.has_loop {
+            return Ok(false);
+        }
+        // An earlier error must not be taken for a refusal of the watched shader.
+        context.check_health()?;
+        let watched = lock(&pipelines.0)
+            .get_or_insert(entry_point.key.clone(), || compile(context, entry_point))
+            .clone();
+        let Some(watched) = watched else {
+            return Ok(false);
+        };
+
+        let cut = CutLoop {
+            caller: dispatch.caller,
+            entry_point: entry_point.name.clone(),
+        };
+        let flag = lock(&self.flags)
+            .entry(cut)
+            .or_insert_with(|| new_flag(context))
+            .create_view(&Default::default());
+        let flag = Binding {
+            place: watched.flag,
+            resource: Resource::Texture(flag),
+        };
+        context.catching_errors(|| {
+            let command = Command::new(context, dispatch, &watched.pipeline, &[flag]);
+            context
+                .queue
+                .submit([dispatch::encode(context, [&command], None)]);
+        });
+        Ok(true)
+    }
+
+    /// Reads the flags, and gives the first dispatch in the test's source that has one set.
+    pub fn first_cut(
+        &self,
+        context: &Context,
+        readback: &Readback,
+    ) -> Result<Option<CutLoop>, Failure> {
+        let flags = std::mem::take(&mut *lock(&self.flags));
+        for (cut, flag) in flags {
+            let texel = upload::zeroed(context, size_of::<u32>() as u64)?;
+            let destination = wgpu::TexelCopyBufferInfo {
+                buffer: &texel,
+                layout: Default::default(),
+            };
+            context.submit(|encoder| {
+                encoder.copy_texture_to_buffer(
+                    flag.as_image_copy(),
+                    destination,
+                    Default::default(),
+                )
+            });
+            if readback.read_all(&texel)?.iter().any(|&byte| byte != 0) {
+                return Ok(Some(cut));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The plain shader was accepted, so a refusal of this one is no fault of the case.
+fn compile(context: &Context, entry_point: &EntryPoint) -> Option<Arc<Watched>> {
+    let (ir, binding) = loops::watch(&entry_point.shader.source, &entry_point.name).ok()?;
+    let flag = Place { group: 0, binding };
+    let mut places = vec![flag];
+    places.extend(entry_point.used_variables().map(|variable| variable.place));
+    let pipeline = Pipeline::of_ir(
+        context,
+        ir,
+        Some(&entry_point.name),
+        &entry_point.constants,
+        places,
+    )
+    .ok()?;
+    Some(Arc::new(Watched { pipeline, flag }))
+}
+
+/// A texture and not a buffer, since a kernel may use all the buffers that it is allowed.
+fn new_flag(context: &Context) -> wgpu::Texture {
+    context.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("gputest loop watch"),
+        size: wgpu::Extent3d {
+            width: FLAG_WIDTH,
+            ..Default::default()
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::R32Uint,
+        usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_SRC,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    })
+}
+
+impl CutLoop {
+    /// What happened, and where.
+    pub fn diagnostic(&self) -> Diagnostic {
+        let headline = format!(
+            "the driver cut a loop of `{}` short: Mesa's software drivers allow an invocation \
+             65,535 rounds in all of its loops together",
+            self.entry_point
+        );
+        Diagnostic::new(headline).at(self.caller)
+    }
+}

@@ -1,0 +1,17 @@
+//! The pass for `--sanitize`: dispatches with instrumented shaders, and what they find.
+//!
+//! The crate `gputest-sanitizer` rewrites a shader and plans its shadow memory. This module gives
+//! that a device.
+
+mod compile;
+mod gap;
+mod limits;
+mod log;
+mod pass;
+mod shadow;
+
+pub(super) use compile::SanitizedPipelines;
+pub(crate) use gap::Gap;
+pub(crate) use limits::with_room;
+pub(crate) use log::{Fault, Log};
+pub(crate) use pass::Sanitizer;

@@ -1,0 +1,437 @@
+//! The verdict on one buffer, when a test reads it or compares it.
+
+use std::cell::Cell;
+
+use gputest_metadata::diagnostic::Diagnostic;
+use gputest_metadata::outcome::{Failure, FailureKind};
+
+use super::audit::Check;
+use super::members::{self, JudgedMember, Member};
+use super::record::{PartName, Purpose, Record};
+use super::source::Source;
+use super::state::Ledger;
+use super::warnings::Warning;
+use crate::check::comparison::{Comparison, Expected};
+use crate::check::{Bounds, Judge, Tolerance, Values, nan, poison};
+use crate::diagnose::{Input, WrongBuffer};
+use crate::support::Caller;
+
+/// Copies a buffer into `into`, and fails if part of an output was never written.
+pub(crate) fn read(
+    ledger: &Ledger,
+    record: &Record,
+    source: &dyn Source,
+    into: &mut [u8],
+    caller: Caller,
+) -> Result<(), Failure> {
+    ledger
+        .audit
+        .before_check(record, source, Check::Read, caller)?;
+    Inspection::begin(ledger, record, source).read(into, caller)
+}
+
+/// Judges every element of a buffer. Structs go a member at a time: floats under `bounds`, and
+/// integers exactly.
+pub(crate) fn compare<'a>(
+    ledger: &Ledger,
+    record: &Record,
+    source: &dyn Source,
+    expected: Expected<'a>,
+    bounds: Bounds<'a>,
+    caller: Caller,
+) -> Result<(), Failure> {
+    ledger
+        .audit
+        .before_check(record, source, Check::Comparison, caller)?;
+    let inspection = Inspection::begin(ledger, record, source);
+    match record.members() {
+        Some(members) => inspection.compare_members(&members, expected, bounds),
+        None => inspection.compare_scalars(expected, bounds),
+    }
+}
+
+/// One read or comparison.
+#[derive(Clone, Copy)]
+struct Inspection<'a> {
+    ledger: &'a Ledger,
+    record: &'a Record,
+    source: &'a dyn Source,
+    /// Counts the inspections of a buffer and its parts, from 1.
+    number: usize,
+    /// Whether what it expects and finds goes into files.
+    is_saved: bool,
+}
+
+impl<'a> Inspection<'a> {
+    fn begin(ledger: &'a Ledger, record: &'a Record, source: &'a dyn Source) -> Self {
+        Self {
+            ledger,
+            record,
+            source,
+            number: record.count_inspection(),
+            is_saved: ledger.saver.is_on(),
+        }
+    }
+
+    fn read(&self, into: &mut [u8], caller: Caller) -> Result<(), Failure> {
+        let record = self.record;
+        // Scratch may hold anything, and is read to be looked at as often as to be judged.
+        let is_judged = record.purpose != Purpose::Scratch;
+        let poison = if is_judged { self.poison() } else { None };
+        let mut poison_matches = Vec::new();
+        let mut has_nan = false;
+        // Each piece is searched while it is still in the cache.
+        self.source.stream(&mut |offset, bytes| {
+            into[offset..][..bytes.len()].copy_from_slice(bytes);
+            if is_judged && !has_nan {
+                has_nan = nan::is_among(record.values(bytes));
+            }
+            if let Some(poison) = poison {
+                let first = offset / record.layout.scalar.size();
+                poison::find(record.values(bytes), poison, first, &mut poison_matches);
+            }
+        })?;
+        self.save("found", record.values(into))?;
+        if !is_judged {
+            return Ok(());
+        }
+
+        self.note_read(into);
+        if has_nan || self.has_nan_in_a_member(into) {
+            self.warn_of_nan(caller);
+        }
+        if record.layout.opaque {
+            // A shader does not write a struct's padding, so only whole elements count.
+            poison_matches = only_whole_elements(&poison_matches, record.layout.lanes);
+        }
+        let unwritten = self.never_written(poison_matches);
+        if unwritten.is_empty() {
+            Ok(())
+        } else {
+            Err(self.report(into, None, &unwritten))
+        }
+    }
+
+    fn note_read(&self, contents: &[u8]) {
+        let is_changed = self
+            .record
+            .earlier()
+            .is_none_or(|earlier| earlier.bytes() != contents);
+        let checks = &mut self.record.history().checks;
+        checks.scalars_read += self.record.values(contents).len();
+        checks.read_a_change |= is_changed && !contents.is_empty();
+    }
+
+    fn has_nan_in_a_member(&self, contents: &[u8]) -> bool {
+        let Some(members) = self.record.members() else {
+            return false;
+        };
+        members.iter().any(|member| {
+            let bytes = &member.gather(contents, self.record.layout.size());
+            nan::is_among(Values {
+                scalar: member.scalar,
+                bytes,
+            })
+        })
+    }
+
+    fn warn_of_nan(&self, caller: Caller) {
+        // A test that puts NaN in has thought about it.
+        let uploads = self.ledger.uploads();
+        if uploads
+            .iter()
+            .filter_map(|upload| upload.uploaded())
+            .any(nan::is_among)
+        {
+            return;
+        }
+        let headline = format!(
+            "`read()` of {} gave NaN, which `max` and comparisons such as `error > limit` let through",
+            self.record.subject()
+        );
+        let warning = Diagnostic::new(headline)
+            .help(
+                "unless NaN is a right result, the kernel reads or leaves something unwritten, or \
+                 divides 0 by 0",
+            )
+            .at(caller);
+        self.ledger.audit.warn(Warning::NanInRead, warning);
+    }
+
+    fn compare_members(
+        &self,
+        members: &[Member],
+        expected: Expected<'_>,
+        bounds: Bounds<'_>,
+    ) -> Result<(), Failure> {
+        let record = self.record;
+        let stride = record.layout.size();
+        let expected = expected.at_most(record.bytes());
+        record.check_length(expected.as_ref().map(|bytes| bytes.len() / stride))?;
+        let expected = expected.unwrap_or_default();
+        let found = self.source.collect()?;
+        self.save("expected", record.values(&expected))?;
+        self.save("found", record.values(&found))?;
+
+        let uploaded = record.uploaded().map_or(&[][..], |values| values.bytes);
+        for JudgedMember {
+            member,
+            hides_integers,
+        } in members::to_judge(members, stride, &expected, uploaded)
+        {
+            let gather = |elements: &[u8]| member.gather(elements, stride);
+            let part = record.part(
+                PartName::Member(&member.path),
+                member.layout(),
+                record.len,
+                &gather,
+            );
+            // The whole structs have been saved.
+            let of_member = Inspection {
+                record: &part,
+                source: &gather(&found),
+                is_saved: false,
+                ..*self
+            };
+
+            let mut undrawn = gather(&expected);
+            let draw = &mut |window: &mut Vec<u8>| window.append(&mut undrawn);
+            let bounds = if member.scalar.is_float() {
+                bounds
+            } else {
+                Bounds::Same(Tolerance::exact())
+            };
+            of_member.compare_scalars(
+                Expected {
+                    scalar: member.scalar,
+                    draw,
+                },
+                bounds,
+            )?;
+            if hides_integers {
+                // As floats they are within any tolerance, but they have been compared exactly.
+                record.history().checks.strengths.remove(&member.path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges scalars that are all of one type.
+    fn compare_scalars(&self, expected: Expected<'_>, bounds: Bounds<'_>) -> Result<(), Failure> {
+        let record = self.record;
+        self.check_bounds(bounds)?;
+
+        // This is looked for as the tolerances go by, since asking for them again would double
+        // their cost.
+        let hides_a_term = Cell::new(false);
+        let watch_each;
+        let bounds = match bounds {
+            Bounds::Same(tolerance) => {
+                hides_a_term.set(tolerance.hides_a_term());
+                Bounds::Same(tolerance)
+            }
+            Bounds::Each(each) => {
+                let hides_a_term = &hides_a_term;
+                watch_each = move |first: usize, tolerances: &mut [Tolerance]| {
+                    each(first, tolerances);
+                    if !hides_a_term.get() {
+                        hides_a_term.set(tolerances.iter().any(Tolerance::hides_a_term));
+                    }
+                };
+                Bounds::Each(&watch_each)
+            }
+        };
+
+        let earlier = record.earlier();
+        // Borrowed anew, so that the comparison need not outlive `earlier`.
+        let expected = Expected {
+            scalar: expected.scalar,
+            draw: &mut *expected.draw,
+        };
+        // A confirming run may have to report scalars that passed, with their expected values.
+        let keep_all = self.is_saved || self.ledger.poisoning.is_confirming();
+        let mut comparison = Comparison::new(
+            record.layout,
+            record.len,
+            expected,
+            bounds,
+            self.poison(),
+            keep_all,
+        );
+        comparison.earlier = earlier
+            .as_ref()
+            .map(|earlier| record.values(earlier.bytes()));
+        if let Some(so_far) = record.history().checks.strengths.get(record.member()) {
+            comparison.strength.continue_from(so_far);
+        }
+
+        self.source
+            .stream(&mut |offset, bytes| comparison.feed(offset, bytes))?;
+        record.check_length(comparison.expected_elements())?;
+        if comparison.is_vacuous() {
+            return Err(self.misuse("the tolerance is refused: a buffer of zeros would pass").help(
+                "use data whose results are larger than their error; or, if all should be near 0, \
+                 expect zeros",
+            ));
+        }
+        if hides_a_term.get() {
+            comparison.strength.note_hidden_term();
+        }
+        self.conclude(comparison)
+    }
+
+    /// Refuses bounds that would mean nothing, whatever is expected and found.
+    fn check_bounds(&self, bounds: Bounds<'_>) -> Result<(), Failure> {
+        let layout = self.record.layout;
+        match bounds {
+            Bounds::Same(tolerance) if tolerance == Tolerance::exact() => Ok(()),
+            _ if layout.opaque => Err(self
+                .misuse(
+                    "its elements are not numbers, and no kernel wrote it as elements of their \
+                     size, so they have no tolerance",
+                )
+                .help(
+                    "give the Rust struct the size of the WGSL one, or use `read` and `gpu.check`",
+                )),
+            Bounds::Same(_) => {
+                let expected = self.record.values(&[]);
+                self.check_tolerances(&Judge {
+                    layout,
+                    expected,
+                    bounds,
+                    origin: 0,
+                })
+            }
+            // Each is looked at when its element is.
+            Bounds::Each(_) => Ok(()),
+        }
+    }
+
+    fn check_tolerances(&self, judge: &Judge<'_>) -> Result<(), Failure> {
+        match judge.flawed_tolerance() {
+            Some(flaw) => Err(self.misuse(&flaw)),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the verdict on a comparison that has seen the whole buffer.
+    fn conclude(&self, mut comparison: Comparison<'_>) -> Result<(), Failure> {
+        let record = self.record;
+        let is_within_tolerance = comparison.passed();
+        let mut unwritten = Vec::new();
+        if is_within_tolerance {
+            unwritten = self.never_written(std::mem::take(&mut comparison.poison_matches));
+        }
+        let is_right = is_within_tolerance && unwritten.is_empty();
+        if is_right && record.len > 0 {
+            self.ledger.note_check();
+            let strength = comparison.strength.clone();
+            record
+                .history()
+                .checks
+                .strengths
+                .insert(record.member().to_owned(), strength);
+        }
+        if is_right && !self.is_saved {
+            return Ok(());
+        }
+
+        // The bytes went by without being kept, so a file or a report must read them again.
+        let bytes = self.source.contents()?;
+        let found = record.values(&bytes);
+        let (judge, first_kept) = comparison.whole(found);
+        self.save("expected", judge.expected)?;
+        self.save("found", found)?;
+        if is_right {
+            return Ok(());
+        }
+        self.check_tolerances(&judge)?;
+        let wrong = if is_within_tolerance {
+            unwritten
+        } else {
+            judge.wrong(first_kept, found, self.poison())
+        };
+        if wrong.is_empty() {
+            return Err(self.misuse("it, or its tolerance, changed while it was being compared"));
+        }
+        Err(self.report(&bytes, Some(judge), &wrong))
+    }
+
+    fn report(&self, found: &[u8], judge: Option<Judge<'_>>, wrong: &[usize]) -> Failure {
+        let record = self.record;
+        let uploads = self.ledger.uploads();
+        let mut inputs = Vec::new();
+        for upload in &uploads {
+            // The words of a struct are no numbers to find a pattern in.
+            let is_comparable = record.layout.opaque || !upload.layout.opaque;
+            if upload.purpose == Purpose::Input
+                && is_comparable
+                && let Some(values) = upload.uploaded()
+            {
+                inputs.push(Input {
+                    id: upload.id,
+                    subject: upload.subject(),
+                    name: upload.label(),
+                    shape: upload.shape(),
+                    values,
+                });
+            }
+        }
+        let writer = record.writer();
+        let wrong_buffer = WrongBuffer {
+            subject: &record.subject(),
+            shape: &record.shape(),
+            layout: record.layout,
+            found: record.values(found),
+            judge,
+            wrong,
+            poison: self.poison(),
+            initial: record.uploaded(),
+            inputs: &inputs,
+            writer: writer.as_deref(),
+            exposed: record.is_exposed(),
+            is_sanitized: self.ledger.is_sanitized,
+        };
+        Failure::of(FailureKind::WrongValue, wrong_buffer.diagnose())
+    }
+
+    fn poison(&self) -> Option<u64> {
+        self.ledger.poisoning.bits_in(self.record)
+    }
+
+    fn never_written(&self, poison_matches: Vec<usize>) -> Vec<usize> {
+        self.ledger
+            .poisoning
+            .never_written(self.record, self.number, poison_matches)
+    }
+
+    fn save(&self, view: &str, values: Values<'_>) -> Result<(), Failure> {
+        if !self.is_saved {
+            return Ok(());
+        }
+        // The files of a later inspection must not replace those of the first.
+        let view = if self.number == 1 {
+            view.to_owned()
+        } else {
+            format!("{}.{view}", self.number)
+        };
+        self.ledger.saver.save(self.record, &view, values)
+    }
+
+    fn misuse(&self, problem: &str) -> Failure {
+        Failure::new(
+            FailureKind::Test,
+            format!("{}: {problem}", self.record.subject()),
+        )
+    }
+}
+
+/// Keeps the indices of those elements, of `words` each, that have all of their words among them.
+fn only_whole_elements(indices: &[usize], words: usize) -> Vec<usize> {
+    let elements = indices.chunk_by(|one, next| one / words == next / words);
+    elements
+        .filter(|element| element.len() == words)
+        .flatten()
+        .copied()
+        .collect()
+}

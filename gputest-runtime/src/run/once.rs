@@ -1,0 +1,185 @@
+//! Running a test's body once, with the checks that end every run.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gputest_metadata::diagnostic::{Diagnostic, Label};
+use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::timing::Timing;
+
+use super::setup::{Attempt, Setup};
+use super::state::{Activity, Run};
+use crate::device::{Context, ErrorScopes, ends_device};
+use crate::ledger::{PoisonMatches, Warning, Warnings};
+use crate::support::panics::{self, Panic};
+
+/// How long a thread that still holds a case's buffers may take to finish, once the body has.
+const TIME_FOR_THREADS: Duration = Duration::from_secs(1);
+
+/// A test's own code. It may be called several times, and must do the same each time.
+pub(crate) type Body<'a> = &'a dyn Fn(&Arc<Run>);
+
+/// How one run of a body ended.
+pub(super) struct Ending {
+    /// `None` if it passed.
+    pub failure: Option<Failure>,
+    pub warnings: Warnings,
+    pub activity: Activity,
+    /// The scalars that passed their checks with the very bits of the poison.
+    pub poison_matches: PoisonMatches,
+    /// In the run that `perf` times, what was measured, whether or not the run went on to pass.
+    pub timing: Option<Timing>,
+}
+
+impl Ending {
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
+    }
+
+    /// Whether it has left the device unfit for any other run.
+    pub fn ended_the_device(&self) -> bool {
+        self.failure.as_ref().is_some_and(ends_device)
+    }
+}
+
+/// Runs `body` with all the default checks, and leaves the device idle. It never unwinds.
+pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Ending {
+    let run = Arc::new(Run::new(setup, attempt));
+    let context = run.context();
+    context.listen_for_loss();
+
+    let scopes = ErrorScopes::open(&context.device);
+    let ran = panics::catch(|| {
+        body(&run);
+        wait_for_handles(&run);
+        let checked = context
+            .check_health()
+            .and_then(|()| run.buffers.check_at_end());
+        context.or_fail(checked, None);
+    });
+    let cleaned_up = panics::catch(|| clean_up(&run));
+    let scoped_error = match scopes.close() {
+        Ok(error) => error,
+        Err(_) => {
+            warn_of_open_scope(&run);
+            None
+        }
+    };
+    warn_of_other_threads(&run);
+
+    let failure = choose_failure(context, scoped_error, ran.and(cleaned_up).err());
+    let warnings = std::mem::take(&mut *run.ledger().audit.warnings());
+    let activity = std::mem::take(&mut *run.activity());
+    let poison_matches = run.ledger().poisoning.take_matches();
+    let timing = run
+        .stopwatch()
+        .measurement()
+        .map(|measurement| measurement.timing);
+    Ending {
+        failure,
+        warnings,
+        activity,
+        poison_matches,
+        timing,
+    }
+}
+
+/// Of all that went wrong in a run, the failure that explains the others.
+fn choose_failure(
+    context: &Context,
+    scoped_error: Option<Failure>,
+    panic: Option<Panic>,
+) -> Option<Failure> {
+    // An error in the test's own calls of wgpu comes first, since the body went on after it.
+    let failures: Vec<Failure> = scoped_error
+        .into_iter()
+        .chain(context.take_failure())
+        .collect();
+    // A lost device explains whatever else went wrong, unless memory ran out first.
+    if let Some(fatal) = failures.iter().find(|failure| ends_device(failure)) {
+        return Some(fatal.clone());
+    }
+    if let Some(loss) = context.loss() {
+        return Some(loss);
+    }
+    if let Some(first) = failures.into_iter().next() {
+        return Some(first);
+    }
+    let panic = panic?;
+    let mut failure = Failure::of(FailureKind::Test, panic.diagnostic());
+    failure.met_poisoned_lock = panic.is_over_a_poisoned_lock();
+    Some(failure)
+}
+
+/// Whether a buffer or kernel of the run is still held, now that its body has ended.
+fn has_handles(run: &Arc<Run>) -> bool {
+    Arc::strong_count(run) > 1
+}
+
+/// A thread that was not joined may be about to check a buffer, and its verdict is this case's.
+fn wait_for_handles(run: &Arc<Run>) {
+    let began = Instant::now();
+    while has_handles(run) && began.elapsed() < TIME_FOR_THREADS {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Leaves the device idle, whether or not the test passed.
+fn clean_up(run: &Run) {
+    let context = run.context();
+    // A library may have replaced either callback.
+    context.listen_for_loss();
+    context.wait_for_our_handler();
+    run.buffers.send_uploads();
+    let had_the_device = run.activity().had_the_device;
+    if had_the_device {
+        context.note_exposure();
+        look_for_hidden_loss(run);
+    }
+    context.wait(None);
+    if let Err(failure) = run.buffers.release_all() {
+        context.fail(failure, None);
+    }
+}
+
+/// A library may have taken the news of a lost device for itself, in its own callback.
+fn look_for_hidden_loss(run: &Run) {
+    let context = run.context();
+    // It is set aside, or it would be taken for a failure of this check.
+    let earlier = context.take_failure();
+    if run.device().readback.check_life().is_err() {
+        context.declare_lost("it no longer takes commands");
+    }
+    if let Some(failure) = earlier {
+        context.keep_failure(failure);
+    }
+}
+
+fn warn_of_open_scope(run: &Run) {
+    // It would swallow the errors of the next case too.
+    run.context().spoil();
+    let warning =
+        Diagnostic::new("an error scope was left open, and wgpu's errors were lost in it")
+            .help("call `pop` on every scope that the test or its library pushes");
+    run.ledger().audit.warn(Warning::Escaped, warning);
+}
+
+/// Warns of what another thread could have failed the case with, unseen.
+fn warn_of_other_threads(run: &Arc<Run>) {
+    let audit = &run.ledger().audit;
+    if has_handles(run) {
+        // A late check would fail whichever case then had the device.
+        run.context().spoil();
+        let warning = Diagnostic::new(
+            "a buffer or kernel outlives the case, so a check of it would come too late",
+        )
+        .help("join the threads that the test starts, and keep no buffer in a `static`");
+        audit.warn(Warning::Escaped, warning);
+    }
+    if let Some(panic) = panics::take_from_started_thread() {
+        let warning = Diagnostic::new("another thread panicked, and the test went on")
+            .help("unwrap the result of `join`, or use `std::thread::scope`")
+            .with(Label::Quote, panic.to_string());
+        audit.warn(Warning::Escaped, warning);
+    }
+}

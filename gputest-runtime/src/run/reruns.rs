@@ -1,0 +1,372 @@
+//! When a test's body runs again, and what each rerun may change. Nothing else decides that.
+//!
+//! | After | it runs | to learn |
+//! |---|---|---|
+//! | a scalar passed with the bits of the poison | with the second poison | whether it was written |
+//! | wrong values, from a kernel that read an unwritten output | with zeroed outputs | whether it relies on zeros |
+//! | the sanitizer's own loops were cut short | without the sanitizer | the true verdict |
+//! | the sanitizer raised its alarm | up to 3 times, recording details | what to report |
+//! | the driver failed to compile a sanitized shader | on a new device, without the sanitizer | the true verdict |
+//! | a failure or an unfinished loop, on a driver that cuts loops | with its loops watched | whether one was cut |
+//! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
+//! | a pass under `perf` | with its timed work repeated | its time |
+//! | a panic or an error of wgpu, in a worker that has run other cases | in a new worker | whether one of those is the cause |
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gputest_metadata::coverage::Coverage;
+use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
+use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::timing::Timing;
+use gputest_sanitizer::{Hazard, Watch};
+
+use super::once::{Body, Ending, run_once};
+use super::setup::{Attempt, OpenDevice, Setup};
+use super::state::Run;
+use super::timing;
+use crate::device::ends_device;
+use crate::diagnose;
+use crate::instrument::sanitizer::{Fault, Gap, Log, Sanitizer};
+use crate::instrument::{CutLoop, LoopWatch};
+use crate::ledger::Warning;
+use crate::support::panics;
+
+/// A longer case is not run again only for a better report, lest its failure become a timeout.
+const WORTH_REPEATING: Duration = Duration::from_secs(2);
+
+/// How many other sets of random data a weak check of a few values is tried on.
+const MOST_OTHER_DATA: u64 = 8;
+
+/// How often a case runs again for the sanitizer's details. Once is enough for all but a race.
+const MOST_EXPLAINING_RUNS: usize = 3;
+
+/// What all the runs of one case come to.
+pub(super) struct Conclusion {
+    pub ending: Ending,
+    /// Under `--sanitize`, how much of the case was checked.
+    pub coverage: Option<Coverage>,
+    pub timing: Option<Timing>,
+}
+
+/// How an earlier case in the same worker may be the cause of a failure.
+#[cfg(unix)]
+pub(crate) enum NeighboursFault {
+    /// Its failure has poisoned a lock. A pass in a new worker is then not flaky.
+    PoisonedLock,
+    /// It may have left something behind.
+    Possible,
+}
+
+/// Runs a case as often as its verdict needs. `reopen` gives a new device in place of a lost one.
+pub(super) fn run_case(
+    setup: &mut Setup,
+    is_timed: bool,
+    body: Body<'_>,
+    reopen: impl FnOnce() -> Option<Arc<OpenDevice>>,
+) -> Conclusion {
+    let mut coverage = None;
+    let mut ending;
+    if setup.has_sanitize_flag {
+        let log;
+        (ending, log) = run_and_report_faults(setup, body);
+        coverage = Some(log.coverage(ending.warnings.is_waived(Warning::NotSanitized)));
+        // wgpu gives up the device when its compiler fails, which is no fault of the case.
+        if log.has_gap(&Gap::CompilerFailed)
+            && let Some(device) = reopen()
+        {
+            tracing::debug!("running again on a new device, without the sanitizer");
+            setup.device = device;
+            ending = run_with_poison(setup, body);
+        }
+    } else {
+        ending = run_with_poison(setup, body);
+    }
+    blame_cut_loop(setup, &mut ending, body);
+    rule_out_chance(setup, &mut ending, body);
+
+    let mut timing = None;
+    if is_timed && ending.failure.is_none() {
+        timing = time(setup, &mut ending, body);
+    }
+    Conclusion {
+        ending,
+        coverage,
+        timing,
+    }
+}
+
+/// Runs the body of `must_fail` like a case of its own within `outer`, and gives its failure.
+pub(crate) fn run_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
+    let mut setup = outer.setup.without_saving();
+    // A loop that this body cuts must not be taken for the outer case's.
+    setup.passes.loop_watch = None;
+    let mut ending;
+    if let Some(outer_sanitizer) = outer.sanitizer() {
+        let allowed = outer_sanitizer.allowed();
+        let mut log;
+        (ending, log) = run_sanitized(&setup, Sanitizer::new(allowed.clone()), body);
+        let alarm = read_alarm(&setup, &ending, &mut log);
+        // A body that fails without the flag gives the same failure with it.
+        if ending.failure.is_none() {
+            ending.failure = report_alarm(&setup, &log, alarm, &allowed, body);
+        }
+        outer_sanitizer.add_nested(log);
+    } else {
+        ending = run_with_poison(&setup, body);
+    }
+    blame_cut_loop(&setup, &mut ending, body);
+    ending.failure
+}
+
+/// Whether a case that has failed in a used worker runs again in a new one, and why.
+#[cfg(unix)]
+pub(crate) fn in_a_new_worker(
+    failure: &Failure,
+    worker_has_seen_a_failure: bool,
+) -> Option<NeighboursFault> {
+    if failure.met_poisoned_lock && worker_has_seen_a_failure {
+        return Some(NeighboursFault::PoisonedLock);
+    }
+    match failure.kind {
+        // These are how a case fails over what an earlier one has left in the process.
+        FailureKind::Test | FailureKind::Validation => Some(NeighboursFault::Possible),
+        FailureKind::Crash
+        | FailureKind::DeviceLost
+        | FailureKind::LoopCut
+        | FailureKind::OutOfMemory
+        | FailureKind::Sanitizer
+        | FailureKind::Setup
+        | FailureKind::Timeout
+        | FailureKind::Warning
+        | FailureKind::WrongValue => None,
+    }
+}
+
+/// Runs `body`, and again wherever the poison in its outputs leaves something open.
+fn run_with_poison(setup: &Setup, body: Body<'_>) -> Ending {
+    let began = Instant::now();
+    let mut ending = run_once(setup, Attempt::First, body);
+    let unwritten_output = ending.activity.read_unwritten_output.take();
+
+    let matches = std::mem::take(&mut ending.poison_matches);
+    if !matches.is_empty() && !ending.ended_the_device() {
+        tracing::debug!("running again with the second poison");
+        let second = run_once(setup, Attempt::SecondPoison(matches), body);
+        if second.failure.is_some() {
+            ending = second;
+        }
+    }
+
+    if let Some(output) = unwritten_output
+        && let Some(failure) = &mut ending.failure
+        && failure.kind == FailureKind::WrongValue
+        && began.elapsed() < WORTH_REPEATING
+    {
+        tracing::debug!("running again with zeroed outputs");
+        match run_once(&setup.without_saving(), Attempt::ZeroedOutputs, body).failure {
+            None => diagnose::note_needs_zeros(&mut failure.diagnostic, &output),
+            Some(fatal) if ends_device(&fatal) => *failure = fatal,
+            Some(_) => {}
+        }
+    }
+    ending
+}
+
+fn run_sanitized(setup: &Setup, sanitizer: Sanitizer, body: Body<'_>) -> (Ending, Log) {
+    let sanitizer = Arc::new(sanitizer);
+    let mut setup = setup.clone();
+    setup.passes.sanitizer = Some(Arc::clone(&sanitizer));
+    let ending = run_with_poison(&setup, body);
+    (ending, sanitizer.finish())
+}
+
+/// Runs a case under the sanitizer. A fault comes before any other failure, which it may have caused.
+fn run_and_report_faults(setup: &Setup, body: Body<'_>) -> (Ending, Log) {
+    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::default(), body);
+    let alarm = read_alarm(setup, &ending, &mut log);
+    if log.has_gap(&Gap::LoopCut) && !ending.ended_the_device() {
+        tracing::debug!("running again without the sanitizer, whose loops were cut short");
+        ending = run_with_poison(setup, body);
+    }
+    if !ending.ended_the_device()
+        && let Some(mut fault) = report_alarm(setup, &log, alarm, &BTreeSet::new(), body)
+    {
+        if let Some(own) = ending.failure.take() {
+            fault.diagnostic.relate(Relation::OwnChecks, own.diagnostic);
+        }
+        ending.failure = Some(fault);
+    }
+
+    // The instrumentation has loops of its own, so only a run without it shows whose loop was cut.
+    let may_be_endless = log.has_gap(&Gap::LoopCut) || log.has_gap(&Gap::AbandonedInvocations);
+    if may_be_endless
+        && ending.failure.is_none()
+        && let Some(cut) = find_cut_loop(setup, &ending, body)
+    {
+        let warning = cut
+            .diagnostic()
+            .help("on a GPU that loop may never end, so check its condition");
+        ending.warnings.raise(Warning::LoopCut, warning);
+    }
+    (ending, log)
+}
+
+fn read_alarm(setup: &Setup, ending: &Ending, log: &mut Log) -> Result<Option<Fault>, Failure> {
+    if ending.ended_the_device() {
+        return Ok(None);
+    }
+    // A dispatch that wgpu refused has not run.
+    let all_ran = ending.failure_kind() != Some(FailureKind::Validation);
+    log.read_alarm(&setup.device.readback, all_ran)
+}
+
+/// The failure for an alarm, if it was raised. `allowed` is what the run of `log` started with.
+fn report_alarm(
+    setup: &Setup,
+    log: &Log,
+    alarm: Result<Option<Fault>, Failure>,
+    allowed: &BTreeSet<Hazard>,
+    body: Body<'_>,
+) -> Option<Failure> {
+    let fault = match alarm {
+        Ok(fault) => fault?,
+        Err(failure) => return Some(failure),
+    };
+    match explain(&setup.without_saving(), fault, allowed, body) {
+        Ok(report) => Some(log.failure(fault, report)),
+        Err(failure) => Some(failure),
+    }
+}
+
+/// Runs the case again, with the dispatch of `fault` recording all that goes wrong in it.
+fn explain(
+    setup: &Setup,
+    fault: Fault,
+    allowed: &BTreeSet<Hazard>,
+    body: Body<'_>,
+) -> Result<Option<Diagnostic>, Failure> {
+    let mut report = None;
+    let mut watch = Watch::default();
+    for _ in 0..MOST_EXPLAINING_RUNS {
+        tracing::debug!(
+            dispatch = fault.dispatch,
+            "running again to explain a fault"
+        );
+        let sanitizer = Sanitizer::new(allowed.clone()).explaining(fault.dispatch, watch.clone());
+        let (ending, log) = run_sanitized(setup, sanitizer, body);
+        if let Some(fatal) = ending.failure.filter(ends_device) {
+            return Err(fatal);
+        }
+        // A race need not show in every run.
+        let Some(explanation) = log.read_explanation(&setup.device.readback)? else {
+            continue;
+        };
+        report = Some(explanation.report);
+        match explanation.next_watch {
+            Some(next) => watch = next,
+            None => break,
+        }
+    }
+    Ok(report)
+}
+
+/// Runs `body` again to learn whether the driver cuts one of its loops short.
+fn find_cut_loop(setup: &Setup, ending: &Ending, body: Body<'_>) -> Option<CutLoop> {
+    let OpenDevice {
+        context, readback, ..
+    } = &*setup.device;
+    if !context.cuts_loops || !ending.activity.ran_a_loop {
+        return None;
+    }
+    tracing::debug!("running again with its loops watched");
+    let watch = Arc::new(LoopWatch::default());
+    let mut watched = setup.without_saving();
+    watched.passes.loop_watch = Some(Arc::clone(&watch));
+    if watched.passes.sanitizer.is_some() {
+        // Nothing is submitted to this one. It makes `is_sanitizing` give what it gave before.
+        watched.passes.sanitizer = Some(Arc::default());
+    }
+    run_once(&watched, Attempt::First, body);
+    match panics::catch(|| watch.first_cut(context, readback)) {
+        Ok(Ok(cut)) => cut,
+        // The first run's verdict stands if this one has broken the device.
+        Ok(Err(_)) | Err(_) => None,
+    }
+}
+
+/// Where the driver cut a loop short, says so before the failure that may be only its effect.
+fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+    let kind_if_cut = match ending.failure_kind() {
+        Some(FailureKind::WrongValue) => FailureKind::LoopCut,
+        // A test's own `assert!` on wrong results is a failure of this kind.
+        Some(FailureKind::Test) => FailureKind::Test,
+        _ => return,
+    };
+    let cut = find_cut_loop(setup, ending, body);
+    let may_be_cut_unseen = setup.device.context.cuts_loops && ending.activity.had_the_device;
+    let Some(failure) = &mut ending.failure else {
+        return;
+    };
+    if let Some(cut) = cut {
+        let cause = cut.diagnostic().help(
+            "the kernel may well be right: run this case on a GPU, or spread the work over more \
+             invocations. If no loop should be that long, one is endless",
+        );
+        let effect = std::mem::replace(&mut failure.diagnostic, cause);
+        failure.diagnostic.relate(Relation::AfterCutLoop, effect);
+        failure.kind = kind_if_cut;
+    } else if may_be_cut_unseen && failure.kind == FailureKind::WrongValue {
+        failure.diagnostic.push(
+            Label::Note,
+            "this driver ends an invocation's loops after 65,535 rounds in all, which cannot be \
+             seen in a library's own pipelines",
+        );
+    }
+}
+
+/// One result of a smooth function can lie within its tolerance of zero by chance. The pass then
+/// stands without a warning if the case also passes on other data, for which zero would not do. A
+/// kernel that writes zeros cannot pass that.
+fn rule_out_chance(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+    if ending.failure.is_some() || !ending.activity.drew_random_data {
+        return;
+    }
+    let began = Instant::now();
+    for number in 0..MOST_OTHER_DATA {
+        if !ending.warnings.may_be_chance() || began.elapsed() > WORTH_REPEATING {
+            return;
+        }
+        tracing::debug!(number, "running again on other random data");
+        let other_data = Setup {
+            rng: setup.rng.other(number),
+            ..setup.without_saving()
+        };
+        let other = run_with_poison(&other_data, body);
+        if let Some(failure) = other.failure {
+            // No seed would repeat it, so it is not made the case's failure.
+            let headline = format!(
+                "on other random data, the case fails: {}",
+                failure.diagnostic.headline
+            );
+            ending
+                .warnings
+                .raise(Warning::WeakCheck, Diagnostic::new(headline));
+            return;
+        }
+        ending.warnings.rule_out_chance(&other.warnings);
+    }
+}
+
+/// Runs a case that has passed again, and times its timed work if it has any.
+fn time(setup: &Setup, ending: &mut Ending, body: Body<'_>) -> Option<Timing> {
+    tracing::debug!("running again to time it");
+    let late_results = Cell::new(None);
+    let timed = run_once(&setup.without_saving(), Attempt::Timed, &|run| {
+        body(run);
+        late_results.set(timing::find_late_results(run));
+    });
+    timing::conclude(timed, late_results.take(), ending)
+}

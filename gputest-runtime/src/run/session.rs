@@ -1,0 +1,290 @@
+//! Runs cases on one adapter, keeping its devices open between them.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use gputest_metadata::coverage::Coverage;
+use gputest_metadata::device::Device;
+use gputest_metadata::diagnostic::{self, Diagnostic, Relation};
+use gputest_metadata::label::Label;
+use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
+use gputest_metadata::warning::Warning as RecordedWarning;
+use lru::LruCache;
+
+use super::once::Body;
+use super::reruns::{self, Conclusion};
+use super::setup::{OpenDevice, Setup};
+use crate::check::Rng;
+use crate::device::{Context, Requirements, adapters, ends_device, feature_names};
+use crate::instrument::{Passes, sanitizer};
+use crate::ledger::{Raised, Warning, Warnings};
+use crate::support::panics;
+
+/// How many devices, each with its own features and limits, stay open.
+const DEVICES_KEPT: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+
+/// One run of one case.
+pub(crate) struct CaseRun<'a> {
+    /// Its name without a device label, since its random data depends on the name.
+    pub name: &'a str,
+    pub seed: u64,
+    /// A directory for this case alone, created when first needed.
+    pub save_buffers: Option<&'a Path>,
+    /// Whether to time it once it has passed.
+    pub timed: bool,
+    /// Whether a warning fails it.
+    pub strict: bool,
+}
+
+/// What tells a session's devices apart.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct DeviceKey {
+    features: wgpu::Features,
+    limits: Option<Box<wgpu::Limits>>,
+}
+
+/// One adapter, and the devices that are open on it.
+pub(crate) struct Session {
+    devices: LruCache<DeviceKey, Arc<OpenDevice>>,
+    adapter: wgpu::Adapter,
+    is_sanitizing: bool,
+    /// The device whose raw handle a test has had, and whose objects it may keep in a static.
+    exposed: Option<(DeviceKey, Weak<Context>)>,
+    is_spent: bool,
+}
+
+impl Session {
+    /// Finds the adapter that a probe described as `device`.
+    pub fn open(device: &Device) -> Result<Self, Failure> {
+        let mut label = device.label.parse::<Label>().map_err(setup_failure)?;
+        label.width = None;
+        let label = label.to_string();
+
+        let adapters = adapters::list(device.backend)
+            .map_err(|panic| Failure::of(FailureKind::Setup, panic.diagnostic()))?;
+        let Some((found, adapter)) = adapters.into_iter().find(|(found, _)| found.label == label)
+        else {
+            return Err(setup_failure(format!(
+                "{label} ({}) is no longer there",
+                device.name
+            )));
+        };
+        // llvmpipe's name ends in its vector width, so this also refuses another subgroup width.
+        if found.name != device.name {
+            return Err(setup_failure(format!(
+                "{label} is now {}, where it was {}",
+                found.name, device.name
+            )));
+        }
+        Ok(Self::on(adapter))
+    }
+
+    pub fn on(adapter: wgpu::Adapter) -> Self {
+        Self {
+            devices: LruCache::new(DEVICES_KEPT),
+            adapter,
+            is_sanitizing: false,
+            exposed: None,
+            is_spent: false,
+        }
+    }
+
+    /// Sets whether its cases run under `--sanitize`.
+    pub fn sanitizing(self, is_sanitizing: bool) -> Self {
+        Self {
+            is_sanitizing,
+            ..self
+        }
+    }
+
+    /// Opens the device that such a case will get, unless it is open.
+    pub fn prepare(&mut self, requirements: &Requirements) -> Result<(), Failure> {
+        self.device(requirements)?;
+        Ok(())
+    }
+
+    /// Runs a case with every default check, and leaves the device idle. It never unwinds.
+    pub fn run(
+        &mut self,
+        case: &CaseRun<'_>,
+        requirements: &Requirements,
+        body: Body<'_>,
+    ) -> Outcome {
+        let device = match self.device(requirements) {
+            Ok(device) => device,
+            Err(failure) => {
+                return Outcome {
+                    failure: Some(failure),
+                    ..Outcome::default()
+                };
+            }
+        };
+        let began = Instant::now();
+        let granted = feature_names(requirements.optional & device.context.device.features());
+        let mut setup = Setup {
+            device,
+            rng: Rng::for_case(case.name, case.seed),
+            save_buffers: case.save_buffers.map(Path::to_owned),
+            passes: Passes::default(),
+            has_sanitize_flag: self.is_sanitizing,
+        };
+        let panics_before = panics::count_on_other_threads();
+        let conclusion = reruns::run_case(&mut setup, case.timed, body, || {
+            self.close(requirements);
+            self.device(requirements).ok()
+        });
+
+        let mut outcome = to_outcome(conclusion, case.strict);
+        outcome.seconds = began.elapsed().as_secs_f64();
+        outcome.granted = granted.into_iter().collect();
+        if let Some(failure) = &mut outcome.failure
+            && panics::count_on_other_threads() != panics_before
+        {
+            // It may well be this case's own thread that has poisoned the lock.
+            failure.met_poisoned_lock = false;
+        }
+        self.after_case(requirements, &setup.device.context, &outcome);
+        outcome
+    }
+
+    /// Whether no further case may run in this process.
+    pub fn is_spent(&self) -> bool {
+        self.is_spent
+    }
+
+    /// Whether such a case would get another device than one whose objects a test may have put in a
+    /// static. wgpu refuses those objects there, or takes them for others.
+    pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
+        let Some((key, device)) = &self.exposed else {
+            return false;
+        };
+        let is_closed = device.strong_count() == 0;
+        is_closed || *key != self.key(requirements)
+    }
+
+    /// Closes a case's device if the next case should not have it.
+    fn after_case(
+        &mut self,
+        requirements: &Requirements,
+        context: &Arc<Context>,
+        outcome: &Outcome,
+    ) {
+        if context.was_exposed() {
+            self.exposed = Some((self.key(requirements), Arc::downgrade(context)));
+        }
+        self.is_spent |= context.is_spoiled();
+        let is_lost = context.loss().is_some() || outcome.failure.as_ref().is_some_and(ends_device);
+        // An allocator keeps what it once needed, so only closing the device gives it back.
+        let took_much_memory = requirements.memory > 0;
+        if is_lost || context.is_spoiled() || took_much_memory {
+            self.close(requirements);
+        }
+    }
+
+    fn key(&self, requirements: &Requirements) -> DeviceKey {
+        let granted = requirements.optional & self.adapter.features();
+        DeviceKey {
+            features: requirements.features | granted,
+            limits: requirements.limits.clone(),
+        }
+    }
+
+    fn close(&mut self, requirements: &Requirements) {
+        let key = self.key(requirements);
+        self.devices.pop(&key);
+    }
+
+    fn device(&mut self, requirements: &Requirements) -> Result<Arc<OpenDevice>, Failure> {
+        let key = self.key(requirements);
+        if let Some(device) = self.devices.get(&key) {
+            return Ok(Arc::clone(device));
+        }
+        if let Some(lack) = adapters::describe(&self.adapter).lacks(&requirements.needs()) {
+            return Err(setup_failure(format!("the case {lack}")));
+        }
+        let offered = self.adapter.limits();
+        let limits = key
+            .limits
+            .clone()
+            .unwrap_or_default()
+            .or_worse_values_from(&offered);
+        let mut opened_limits = limits.clone();
+        if self.is_sanitizing {
+            opened_limits = sanitizer::with_room(opened_limits).or_worse_values_from(&offered);
+        }
+        let context = Context::open(&self.adapter, key.features, limits, opened_limits)?;
+        tracing::debug!(features = ?key.features, "opened a device");
+        let device = Arc::new(OpenDevice::new(context));
+        self.devices.put(key, Arc::clone(&device));
+        Ok(device)
+    }
+}
+
+fn setup_failure(cause: impl ToString) -> Failure {
+    Failure::new(FailureKind::Setup, cause.to_string())
+}
+
+/// Gives a case its warnings, and under `--strict` fails it for them.
+fn to_outcome(conclusion: Conclusion, is_strict: bool) -> Outcome {
+    let Conclusion {
+        mut ending,
+        coverage,
+        timing,
+    } = conclusion;
+    if is_strict && let Some(coverage) = &coverage {
+        warn_of_gaps(coverage, &mut ending.warnings);
+    }
+    let mut outcome = Outcome {
+        failure: ending.failure,
+        notes: ending.activity.notes,
+        timing,
+        sanitizer: coverage,
+        ..Outcome::default()
+    };
+    // A warning is about a pass.
+    if outcome.failure.is_some() {
+        return outcome;
+    }
+    let warnings = ending.warnings.into_standing(&mut outcome.notes);
+    for Raised { kind, diagnostic } in &warnings {
+        outcome
+            .warnings
+            .push(RecordedWarning::of(kind.name(), diagnostic));
+    }
+    if is_strict && let Some(failure) = strict_failure(warnings) {
+        outcome.failure = Some(failure);
+        outcome.timing = None;
+    }
+    outcome
+}
+
+/// In a strict run, a dispatch that was not sanitized is a warning.
+fn warn_of_gaps(coverage: &Coverage, warnings: &mut Warnings) {
+    let gaps: Vec<_> = coverage.gaps().collect();
+    if !gaps.is_empty() {
+        let warning = Diagnostic::new(format!(
+            "the case was not sanitized in full: {}",
+            gaps.join("; ")
+        ))
+        .help("if that cannot be helped, call `gpu.waive(Warning::NotSanitized, reason)`");
+        warnings.raise(Warning::NotSanitized, warning);
+    }
+}
+
+/// The first warning is the report, so that a summary of one line shows it.
+fn strict_failure(warnings: Vec<Raised>) -> Option<Failure> {
+    let mut diagnostics = warnings.into_iter().map(|warning| warning.diagnostic);
+    let mut report = diagnostics.next()?;
+    report.headline.insert_str(0, "warning: ");
+    report.push(
+        diagnostic::Label::Note,
+        "the run is strict, so a warning fails its case. If the test means to do this, say why \
+         with `gpu.waive`",
+    );
+    for other in diagnostics {
+        report.relate(Relation::Warning, other);
+    }
+    Some(Failure::of(FailureKind::Warning, report))
+}

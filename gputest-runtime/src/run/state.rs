@@ -1,0 +1,140 @@
+//! One run of a test's body, as the handles that the test holds see it.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use gputest_metadata::outcome::Failure;
+
+use super::buffers::Buffers;
+use super::setup::{Attempt, OpenDevice, Setup};
+use super::stopwatch::Stopwatch;
+use crate::check::Rng;
+use crate::check::poison::Poison;
+use crate::device::Context;
+use crate::dispatch::Dispatch;
+use crate::instrument::sanitizer::{Gap, Sanitizer};
+use crate::ledger::{Ledger, Poisoning};
+use crate::support::{Caller, lock};
+
+/// What a `Gpu`, its buffers and its kernels share.
+pub(crate) struct Run {
+    pub(super) setup: Setup,
+    pub buffers: Buffers,
+    /// Seeds each generator that the test asks for.
+    seeds: Mutex<Rng>,
+    activity: Mutex<Activity>,
+    stopwatch: Mutex<Stopwatch>,
+}
+
+/// What a body has done, beside its checks. Most of it decides whether a rerun could tell more.
+#[derive(Default)]
+pub(super) struct Activity {
+    /// What the test has said about itself.
+    pub notes: Vec<String>,
+    pub drew_random_data: bool,
+    /// Whether it has dispatched a shader with a loop.
+    pub ran_a_loop: bool,
+    /// Whether it has had the raw device or queue.
+    pub had_the_device: bool,
+    /// The variable through which a kernel could read an output before any had written it.
+    pub read_unwritten_output: Option<String>,
+}
+
+impl Run {
+    pub(super) fn new(setup: &Setup, attempt: Attempt) -> Self {
+        let is_timed = matches!(attempt, Attempt::Timed);
+        let poisoning = match attempt {
+            Attempt::First | Attempt::Timed => Poisoning::new(Poison::First),
+            Attempt::SecondPoison(matches) => Poisoning::confirming(matches),
+            Attempt::ZeroedOutputs => Poisoning::new(Poison::Zeros),
+        };
+        let ledger = Ledger::new(
+            poisoning,
+            setup.save_buffers.clone(),
+            setup.has_sanitize_flag,
+        );
+        // Timed work may make an output in each repetition, and the first run has checked its one.
+        let requires_checks = !is_timed;
+        Self {
+            setup: setup.clone(),
+            buffers: Buffers::new(Arc::clone(&setup.device), ledger, requires_checks),
+            seeds: Mutex::new(setup.rng.clone()),
+            activity: Mutex::default(),
+            stopwatch: Mutex::new(if is_timed {
+                Stopwatch::Armed
+            } else {
+                Stopwatch::Off
+            }),
+        }
+    }
+
+    pub fn device(&self) -> &OpenDevice {
+        &self.setup.device
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.setup.device.context
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.buffers.ledger
+    }
+
+    pub fn sanitizer(&self) -> Option<&Sanitizer> {
+        self.setup.passes.sanitizer.as_deref()
+    }
+
+    /// Submits a dispatch with the passes of this run, and returns without waiting for it.
+    pub fn submit(&self, dispatch: &Dispatch) -> Result<(), Failure> {
+        self.activity().ran_a_loop |= dispatch.kernel.entry_point.shader.has_loop;
+        if let Some(command) = self
+            .device()
+            .dispatcher
+            .submit(dispatch, &self.setup.passes)?
+        {
+            self.stopwatch().note_submitted(command);
+        }
+        Ok(())
+    }
+
+    /// Ends the case with this failure, which was found by the call at `caller`.
+    pub fn fail(&self, failure: Failure, caller: Caller) -> ! {
+        self.context().fail(failure, Some(caller))
+    }
+
+    /// The value, unless making it failed or wgpu has reported an error: then the case ends.
+    pub fn or_fail<T>(&self, result: Result<T, Failure>, caller: Caller) -> T {
+        self.context().or_fail(result, Some(caller))
+    }
+
+    /// The next generator of the test's random data.
+    pub fn new_rng(&self) -> Rng {
+        self.activity().drew_random_data = true;
+        Rng::new(lock(&self.seeds).bits())
+    }
+
+    pub fn add_note(&self, note: String) {
+        self.activity().notes.push(note);
+    }
+
+    /// The raw device, with which the test can do what no pass sees.
+    pub fn expose_device(&self) -> &wgpu::Device {
+        if let Some(sanitizer) = self.sanitizer() {
+            sanitizer.add_gap(Gap::OwnPipelines);
+        }
+        self.activity().had_the_device = true;
+        &self.context().device
+    }
+
+    pub fn expose_queue(&self) -> &wgpu::Queue {
+        self.activity().had_the_device = true;
+        &self.context().queue
+    }
+
+    pub(super) fn activity(&self) -> MutexGuard<'_, Activity> {
+        lock(&self.activity)
+    }
+
+    pub(super) fn stopwatch(&self) -> MutexGuard<'_, Stopwatch> {
+        lock(&self.stopwatch)
+    }
+}

@@ -1,0 +1,120 @@
+//! One of a test's buffers on the device, and whether the host has a copy that is up to date.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use crate::diagnose::Writer;
+use crate::dispatch::{BufferRange, Contents};
+use crate::ledger::{Purpose, Record};
+use crate::support::lock;
+
+/// An output up to this size comes back with any other, since a wait costs more than its copy.
+const LARGEST_PREFETCH: usize = 256 << 10;
+
+/// A buffer that a test has made, without its element type.
+pub(crate) struct TestBuffer {
+    pub record: Arc<Record>,
+    pub raw: Arc<wgpu::Buffer>,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    /// Whether a kernel could have written the buffer since it was last read back.
+    is_stale: bool,
+    /// Its contents, if they came back along with another buffer's, or for a slice.
+    contents: Option<Vec<u8>>,
+}
+
+impl TestBuffer {
+    pub(super) fn new(record: Arc<Record>, raw: wgpu::Buffer) -> Self {
+        Self {
+            record,
+            raw: Arc::new(raw),
+            cache: Mutex::default(),
+        }
+    }
+
+    /// All of it, as a dispatch binds it.
+    pub(super) fn range(&self) -> BufferRange {
+        let contents = if !self.record.starts_as_poison() {
+            Contents::Defined
+        } else if self.record.is_exposed() {
+            Contents::Unknown
+        } else {
+            Contents::StartedUnwritten
+        };
+        BufferRange {
+            buffer: Arc::clone(&self.raw),
+            bytes: 0..self.raw.size(),
+            data_size: self.record.bytes() as u64,
+            contents,
+        }
+    }
+
+    /// Notes that a dispatch which can write it has been submitted.
+    pub(super) fn note_writer(&self, writer: &Arc<Writer>) {
+        self.record.set_writer(Arc::clone(writer));
+        *lock(&self.cache) = Cache {
+            is_stale: true,
+            contents: None,
+        };
+    }
+
+    /// Notes that the test has had the raw buffer, so that it can change at any time.
+    pub(super) fn note_exposure(&self) {
+        let mut cache = lock(&self.cache);
+        self.record.set_exposed(true);
+        cache.contents = None;
+    }
+
+    /// Whether it is an input that may have changed since it was last verified.
+    pub(super) fn needs_verifying(&self) -> bool {
+        self.record.purpose == Purpose::Input
+            && (lock(&self.cache).is_stale || self.record.is_exposed())
+    }
+
+    /// Notes that it is about to be read back.
+    pub(super) fn begin_read(&self) {
+        lock(&self.cache).is_stale = false;
+    }
+
+    /// Begins to read an input back, if it is due to be verified. One that a library has had is due
+    /// only at the last chance, since it can change again at any time.
+    pub(super) fn begin_verifying(&self, is_last_chance: bool) -> bool {
+        let was_stale = std::mem::take(&mut lock(&self.cache).is_stale);
+        if is_last_chance && self.record.is_exposed() {
+            self.record.set_exposed(false);
+            return true;
+        }
+        was_stale
+    }
+
+    /// Begins to read results back before the test asks for them, if that is worth it.
+    pub(super) fn begin_prefetch(&self) -> bool {
+        if self.record.bytes() > LARGEST_PREFETCH || self.record.is_exposed() {
+            return false;
+        }
+        std::mem::take(&mut lock(&self.cache).is_stale)
+    }
+
+    /// Keeps contents that have been read back, unless they may be out of date already.
+    pub(super) fn keep(&self, contents: Vec<u8>) {
+        let mut cache = lock(&self.cache);
+        // Another thread may have dispatched while they were on their way.
+        if !cache.is_stale && !self.record.is_exposed() {
+            cache.contents = Some(contents);
+        }
+    }
+
+    /// Takes the contents that were kept, if there are any.
+    pub(super) fn take_kept(&self) -> Option<Vec<u8>> {
+        lock(&self.cache).contents.take()
+    }
+
+    /// Copies some of the contents that were kept, if there are any.
+    pub(super) fn kept_range(&self, bytes: Range<usize>) -> Option<Vec<u8>> {
+        let cache = lock(&self.cache);
+        Some(cache.contents.as_ref()?[bytes].to_vec())
+    }
+}

@@ -1,0 +1,10 @@
+//! `cargo gputest perf`: repeating a case's timed work, and making sure that its time means something.
+
+mod conclusion;
+mod measure;
+mod repetition;
+mod results;
+mod timestamps;
+
+pub(super) use conclusion::{conclude, find_late_results};
+pub(crate) use measure::{TimedWork, run_or_measure};

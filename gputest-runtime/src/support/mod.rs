@@ -1,0 +1,30 @@
+//! Small things that every other module may need.
+
+pub(crate) mod pages;
+pub(crate) mod panics;
+
+use std::panic::Location;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use gputest_metadata::diagnostic::{Diagnostic, Label};
+
+/// Where in a test something was asked for.
+pub(crate) type Caller = &'static Location<'static>;
+
+/// Locks a mutex even if a failing case unwound through it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A report of someone else's `words`, whose first line is the headline.
+pub(crate) fn report_of(words: &str) -> Diagnostic {
+    match words.split_once('\n') {
+        Some((first, rest)) => Diagnostic::new(first).with(Label::Quote, rest),
+        None => Diagnostic::new(words),
+    }
+}
+
+/// Like [`report_of`], with `topic` at the start of the headline.
+pub(crate) fn headed_by(topic: &str, words: &str) -> Diagnostic {
+    report_of(&format!("{topic}: {}", words.trim()))
+}

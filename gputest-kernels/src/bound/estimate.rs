@@ -140,8 +140,9 @@ impl Estimate {
     #[inline(always)]
     pub fn plus(self, weight: Weight, x: f64) -> Self {
         let term = weight.times(x);
-        // The weights' errors already hold the rounding of this addition.
-        self.step(self.value + term.value, self.error + term.error)
+        // The weights' errors already hold the rounding of this addition, but not its flushing.
+        let error = self.error + term.error + self.format.least_normal;
+        self.step(self.value + term.value, error)
     }
 }
 
@@ -155,8 +156,8 @@ impl Weight {
     #[inline(always)]
     pub fn times(self, x: f64) -> Estimate {
         let Self(factor) = self;
-        // The product may be flushed, and so may the sum that it goes into.
-        let flushing = 2.0 * factor.format.least_normal;
+        // To allow for a flushed product always is quicker than to ask whether it is that small.
+        let flushing = factor.format.least_normal;
         factor.step(factor.value * x, factor.error * x.abs() + flushing)
     }
 }
@@ -204,13 +205,14 @@ impl Div for Estimate {
 
     #[inline(always)]
     fn div(self, divisor: Self) -> Self {
-        let value = self.value / divisor.value;
+        // One reciprocal serves the value and the error, and a loop with one divisor reuses it.
+        let reciprocal = divisor.value.recip();
+        let value = self.value * reciprocal;
         if divisor.error >= divisor.value.abs() {
             // A divisor that may be zero leaves no bound, and the judge refuses an infinite one.
             return self.step(value, f64::INFINITY);
         }
-        // A reciprocal, which a loop with one divisor works out once.
-        let error = (self.error + value.abs() * divisor.error) * divisor.value.abs().recip();
+        let error = (self.error + value.abs() * divisor.error) * reciprocal.abs();
         self.step(value, error).within_ulps(DIVISION_ULPS)
     }
 }

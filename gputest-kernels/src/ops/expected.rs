@@ -20,7 +20,8 @@ pub enum AllowedErrors {
 
 /// How far off an element may be before it is stored. It is an `f32`, since a large tensor has
 /// tens of millions.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
+#[bytemuck(crate = "bytemuck")]
 pub struct AllowedError(f32);
 
 impl AllowedError {

@@ -106,12 +106,11 @@ impl Silu {
 
 #[inline(always)]
 fn reference(x: f64) -> Estimate {
-    let x = Arithmetic::F32.exact(x);
     let one = Arithmetic::F32.exact(1.0);
     // For a negative x, the kernel multiplies both sides of this fraction by exp(x). The one
     // exponential then stands above and below, and its error has the same effect as here.
-    let sigmoid = one / (one + (-x).exp());
-    x * sigmoid
+    let sigmoid = one / (one + Arithmetic::F32.exact(-x).exp());
+    sigmoid.weight(1).times(x)
 }
 
 #[cfg(test)]

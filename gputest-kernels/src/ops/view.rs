@@ -6,7 +6,7 @@ use super::buffers::{self, AnyBuffer, ResultBuffer};
 use super::expected::{AllowedError, AllowedErrors, Expected, ExpectedRow};
 use super::launch;
 use crate::bound::Arithmetic;
-use crate::tensor::{self, Layout, Shape, Tensor, vec4};
+use crate::tensor::{Layout, Shape, Tensor, vec4};
 
 /// Where an op's input lies, and whether its result replaces it.
 #[derive(Clone, Copy, Debug)]
@@ -58,12 +58,7 @@ impl View {
         } else {
             Tensor::new(self.layout)
         };
-        input.write_rows(&mut |number, row| {
-            draw(number, row);
-            for value in row {
-                *value = tensor::normal(*value);
-            }
-        });
+        input.write_rows(&mut draw);
 
         let source;
         let result;
@@ -125,7 +120,8 @@ impl UploadedView {
         };
         let len = result_layout.buffer_size / element_size;
         let mut values = vec![0.0; len];
-        let mut errors = vec![AllowedError::NONE; len];
+        // Zero is `AllowedError::NONE`, and zeroed memory need not be filled.
+        let mut errors: Vec<AllowedError> = bytemuck::zeroed_vec(len);
         if len > layout.len() {
             // The gaps must still hold what they were uploaded with.
             layout.element.decode(self.input.bytes(), &mut values);

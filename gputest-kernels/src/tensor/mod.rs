@@ -11,8 +11,8 @@ mod requirements;
 
 pub use element::ElementType;
 pub use grid::{FULL_AXIS, WGSL, grid};
-pub use host::Tensor;
-pub use inputs::{normal, random};
+pub use host::{Tensor, normal};
+pub use inputs::random;
 pub use layout::{Layout, Shape, repeated, vec4};
 pub use quantized::Quantized;
 pub use requirements::{requirements, words};

@@ -6,7 +6,7 @@ use super::params::SoftMax;
 use super::reference::{self, Head};
 use crate::ops::{access, buffers, reduce};
 use crate::param::FloatType;
-use crate::tensor::{self, Layout, Tensor, vec4};
+use crate::tensor::{Layout, Tensor, vec4};
 
 /// Rows take these offsets in turn. They cancel, but only for a kernel that subtracts the peak.
 const ROW_OFFSETS: [f64; 5] = [0.0, 0.0, 100.0, 0.0, -100.0];
@@ -113,7 +113,7 @@ impl SoftMax {
         }
         let mut mask = Tensor::new(Layout::dense(self.m_prec, self.ne));
         mask.write_rows(&mut |_, row| {
-            row.fill_with(|| tensor::normal(rng.uniform(-2.0..2.0)));
+            row.fill_with(|| rng.uniform(-2.0..2.0));
             for _ in 0..row.len() / 8 {
                 row[rng.below(row.len() - 1)] = HIDDEN;
             }

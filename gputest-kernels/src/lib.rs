@@ -34,7 +34,7 @@ pub mod __private {
     pub use crate::tensor::ElementType;
 
     pub mod subgroup_runner {
-        pub use crate::subgroup_runner::{Family, Memory, Op, USUAL, ValueType, Variant};
+        pub use crate::subgroup_runner::{Family, FoldOp, LaneType, Memory, USUAL, Variant};
     }
 }
 

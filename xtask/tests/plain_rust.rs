@@ -11,6 +11,13 @@ use xshell::{Shell, cmd};
 /// This crate stays exactly as it was written against a release.
 const FROZEN: &str = "cargo-gputest/tests/released/";
 
+/// These files may add methods to `Interval`. It mirrors all of WGSL's operators and builtins,
+/// which are too many for one file, and users call them as methods.
+const MORE_OF_INTERVAL: [&str; 2] = [
+    "gputest-kernels/src/bound/interval/builtins.rs",
+    "gputest-kernels/src/bound/interval/operators.rs",
+];
+
 /// What the rules need to know of one file.
 #[derive(Default)]
 struct Source {
@@ -190,9 +197,13 @@ fn each_let_and_assignment_sets_one_thing() {
 
 /// The test for cycles sees imports, and not a call of a method that another module has added.
 #[test]
-fn the_methods_of_a_type_of_the_runtime_stand_in_one_file() {
+fn the_methods_of_a_type_stand_in_one_file() {
     let mut sources = tracked_sources();
-    sources.retain(|source| source.path.starts_with("gputest-runtime/"));
+    for source in &mut sources {
+        if MORE_OF_INTERVAL.contains(&source.path.as_str()) {
+            source.implemented_types.remove("Interval");
+        }
+    }
     let types = scattered_types(&sources);
     assert!(
         types.is_empty(),

@@ -69,9 +69,7 @@ pub fn write(
 
     let targets = Targets::new(workspace, cargo)?;
     let flags = targets.flags(&targets.candidates()?)?;
-    project
-        .nextest
-        .archive(&project.build, cargo, &flags, ROOT, file)
+    nextest::archive(&project.nextest, &project.build, cargo, &flags, ROOT, file)
 }
 
 /// Unpacks an archive, and finds the suites of the packages that `cargo` selects in it.
@@ -80,7 +78,7 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
     let fingerprint = files::fingerprint(file)?;
     let nextest = Nextest::find()?;
     let scratch = Scratch::new(&std::env::temp_dir())?;
-    let mut build = nextest.unpack(file, scratch.path(), ROOT)?;
+    let mut build = nextest::unpack(&nextest, file, scratch.path(), ROOT)?;
 
     let root = build.target_dir().join(ROOT);
     let manifest = read_manifest(&root, file)?;

@@ -29,7 +29,7 @@ use crate::args::{CargoArgs, SourceArgs};
 use crate::catalog::{Catalog, Suite};
 use crate::error::Error;
 use crate::interrupt::Scratch;
-use crate::nextest::{Build, Nextest};
+use crate::nextest::{self, Build, Nextest};
 use crate::terminal;
 use crate::terminal::trace::Stage;
 
@@ -186,7 +186,7 @@ impl Builder<'_> {
     /// Builds `wanted`, or gives `None` if the build fails.
     fn build(&self, wanted: &[Target<'_>]) -> Result<Option<Build>, Error> {
         let flags = self.targets.flags(wanted)?;
-        let binaries = self.nextest.build(self.cargo, &flags)?;
+        let binaries = nextest::build(self.nextest, self.cargo, &flags)?;
         Ok(binaries.map(|binaries| Build::new(binaries, self.workspace.json.clone())))
     }
 }

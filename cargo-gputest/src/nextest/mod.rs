@@ -13,6 +13,7 @@ use std::process::{Command, Stdio};
 use cargo_metadata::semver::Version;
 
 pub use binaries::{Build, TestBinary};
+pub use build::{archive, build, unpack};
 pub use run::Run;
 pub use tool_config::{Group, Schedule};
 pub use user_args::UserArgs;

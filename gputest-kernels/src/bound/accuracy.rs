@@ -16,6 +16,9 @@ pub const NEAR_ONE: RangeInclusive<f64> = 0.5..=2.0;
 /// The error of `log` and `log2` outside [`NEAR_ONE`], in ULPs.
 pub const LOG_ULPS: f64 = 3.0;
 
+/// The error of the builtins that unpack normalized integers, in ULPs.
+pub const UNPACK_ULPS: f64 = 3.0;
+
 /// The absolute error that `tanh` may have where its formula would allow less.
 pub const TANH_ERROR: f64 = 1e-5;
 

@@ -6,15 +6,19 @@ use super::estimate::Estimate;
 use super::format::{self, Format};
 use crate::param::with_type;
 
-/// What a kernel declares about its arithmetic. Every bound on its results is derived from this.
+/// What a kernel declares about its arithmetic. Not every bound reads every field.
 #[derive(Clone, Copy, Debug)]
 pub struct Arithmetic {
     /// The format of every step, and so of the accumulator.
     pub format: &'static Format,
-    /// A shorter format that the factors of a dot product are rounded to, if there is one.
+    /// A shorter format that the factors of a dot product are rounded to, if there is one. Only
+    /// [`dot_product`](Self::dot_product) reads it.
     pub narrows_factors_to: Option<&'static Format>,
+    /// Only [`sum`](Self::sum) and [`sum_of_products`](Self::sum_of_products) read the order. The
+    /// other bounds hold for any.
     pub sum_order: SumOrder,
-    /// How a result is rounded to the type that it is stored in.
+    /// How a result is rounded to the type that it is stored in. [`dot_product`](Self::dot_product)
+    /// does not read it.
     pub store: Rounding,
 }
 
@@ -89,7 +93,11 @@ impl Arithmetic {
         self.exact(value).rounded()
     }
 
-    /// The sum of `terms`.
+    /// The sum of `terms`, added in the declared order.
+    ///
+    /// Each addition changes its result by a small share of it, and so changes each term in it by
+    /// that share. However the terms cancel, the sum's error is thus at most their magnitude times
+    /// the growth from the most additions that one of them goes through.
     #[inline]
     pub fn sum(self, terms: Terms) -> Estimate {
         let additions = self.sum_order.additions(terms.count);
@@ -102,7 +110,8 @@ impl Arithmetic {
         }
     }
 
-    /// The sum of `terms` that are each the exact product of two loaded values.
+    /// The sum of `terms` that are each the exact product of two loaded values. The device rounds
+    /// each product once before it adds it.
     #[inline]
     pub fn sum_of_products(self, mut terms: Terms) -> Estimate {
         terms.error += self.format.epsilon * terms.magnitude;
@@ -117,6 +126,9 @@ impl Arithmetic {
 
     /// The tolerance of a stored result of correctly rounded `steps` in which nothing can cancel:
     /// a chain of products, or any single step.
+    ///
+    /// The relative errors of factors add up, to first order, and each step's is at most epsilon.
+    /// It assumes that no step before the last is flushed.
     pub fn tolerance_of_steps(self, steps: usize) -> Tolerance {
         // One result is rounded to either neighbour, and rounding that again to a shorter type is
         // no worse, so the store's 1 ULP covers both. The half ULP of rounding to nearest does not.
@@ -140,8 +152,13 @@ impl Arithmetic {
     /// The tolerance of a dot product of so many `terms`, as a function of the sum of their absolute
     /// values. The two sides hold values of the types `factors`, within the range of every format.
     ///
-    /// It allows any order, whichever is declared: only [`Tolerance::sum`] can tell the judge that
-    /// a bound is as large as a term, and that knows of no other.
+    /// In any order, a term is rounded at most `terms` times: once as a product, and once for each
+    /// other term. That is the bound of [`Tolerance::sum`], which assumes that nothing is flushed.
+    /// A factor that is narrowed first changes its term by up to the narrow format's epsilon, which
+    /// is both an error of its own and a larger term to round.
+    ///
+    /// It ignores `sum_order` and `store`, since [`Tolerance::sum`] always allows any order and
+    /// 1 ULP for the store. No other tolerance can tell the judge that a bound is as large as a term.
     pub fn dot_product(self, terms: usize, factors: [ScalarType; 2]) -> impl Fn(f64) -> Tolerance {
         let mut growth = 1.0;
         if let Some(narrow) = self.narrows_factors_to {

@@ -4,9 +4,7 @@ use gputest_runtime::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::config::{self, Group, GroupConfig};
-use crate::subgroup_runner::{
-    Claim, Family, Lane, Memory, TrialPlan, ValueType, Variant, variants,
-};
+use crate::subgroup_runner::{Claim, Family, Lane, LaneType, Memory, TrialPlan, Variant, variants};
 
 /// How many sets of inputs each configuration gets.
 const DRAWS: usize = 4;
@@ -14,7 +12,7 @@ const DRAWS: usize = 4;
 #[gputest(
     name("GROUP_BARRIER"),
     memory = Memory::iter(),
-    cases(variants(&GroupBarrier(memory), vec![ValueType::I32], true)),
+    cases(variants(&GroupBarrier(memory), vec![LaneType::I32], true)),
     requires_with(|memory, variant| variant.requirements(&GroupBarrier(memory))),
 )]
 fn barrier(gpu: &Gpu, memory: Memory, variant: Variant) {
@@ -25,15 +23,15 @@ fn barrier(gpu: &Gpu, memory: Memory, variant: Variant) {
 pub struct GroupBarrier(pub Memory);
 
 impl Family for GroupBarrier {
-    fn accepts(&self, value_type: ValueType) -> bool {
-        value_type == ValueType::I32
+    fn accepts(&self, value_type: LaneType) -> bool {
+        value_type == LaneType::I32
     }
 
     fn slots(&self) -> usize {
         2
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         let memory = self.0;
         let memory_functions = memory.wgsl(memory.barrier());
         [

@@ -7,7 +7,7 @@ use super::config::{Group, GroupConfig, in_group, joint_lengths};
 use crate::group_library::JOINT_FOLD_WGSL;
 use crate::param::word;
 use crate::subgroup_runner::{
-    Claim, Family, Lane, Lanes, Op, Trial, TrialPlan, Value, ValueType, Variant, Want, variants,
+    Claim, Family, FoldOp, Lane, LaneType, Lanes, Trial, TrialPlan, Value, Variant, Want, variants,
 };
 
 /// The longest array that is scanned. It is short, since each element needs a slot in every
@@ -17,47 +17,47 @@ const LONGEST_SCAN: usize = 35;
 /// The lengths of the arrays that are scanned. SYCL's are 2 and 5.
 const SCAN_LENGTHS: [usize; 4] = [0, 2, 5, LONGEST_SCAN];
 
-fn cases(family: &dyn Family, op: Op) -> Vec<Case<Variant>> {
-    variants(family, ValueType::for_emulations(), op == Op::Add)
+fn cases(family: &dyn Family, op: FoldOp) -> Vec<Case<Variant>> {
+    variants(family, LaneType::for_emulations(), op == FoldOp::Add)
 }
 
 #[gputest(
     name("GROUP_REDUCE"),
-    op = Op::iter(),
+    op = FoldOp::iter(),
     cases(cases(&GroupFold(FoldForm::Reduce, op), op)),
     requires_with(|op, variant| variant.requirements(&GroupFold(FoldForm::Reduce, op))),
 )]
-fn reduce(gpu: &Gpu, op: Op, variant: Variant) {
+fn reduce(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &GroupFold(FoldForm::Reduce, op));
 }
 
 #[gputest(
     name("GROUP_SCAN"),
-    op = Op::iter(),
+    op = FoldOp::iter(),
     cases(cases(&GroupFold(FoldForm::Scan, op), op)),
     requires_with(|op, variant| variant.requirements(&GroupFold(FoldForm::Scan, op))),
 )]
-fn scan(gpu: &Gpu, op: Op, variant: Variant) {
+fn scan(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &GroupFold(FoldForm::Scan, op));
 }
 
 #[gputest(
     name("GROUP_JOINT_REDUCE"),
-    op = Op::iter(),
+    op = FoldOp::iter(),
     cases(cases(&GroupFold(FoldForm::JointReduce, op), op)),
     requires_with(|op, variant| variant.requirements(&GroupFold(FoldForm::JointReduce, op))),
 )]
-fn joint_reduce(gpu: &Gpu, op: Op, variant: Variant) {
+fn joint_reduce(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &GroupFold(FoldForm::JointReduce, op));
 }
 
 #[gputest(
     name("GROUP_JOINT_SCAN"),
-    op = Op::iter(),
+    op = FoldOp::iter(),
     cases(cases(&GroupFold(FoldForm::JointScan, op), op)),
     requires_with(|op, variant| variant.requirements(&GroupFold(FoldForm::JointScan, op))),
 )]
-fn joint_scan(gpu: &Gpu, op: Op, variant: Variant) {
+fn joint_scan(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &GroupFold(FoldForm::JointScan, op));
 }
 
@@ -85,7 +85,7 @@ struct FoldOptions {
 }
 
 /// A fold of the library over each group.
-pub struct GroupFold(pub FoldForm, pub Op);
+pub struct GroupFold(pub FoldForm, pub FoldOp);
 
 impl GroupFold {
     /// The options that each configuration is tried with.
@@ -185,7 +185,7 @@ fn scanned_array_claims(leader: &Lane<'_>) -> Vec<Claim> {
 }
 
 impl Family for GroupFold {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         self.1.accepts(value_type)
     }
 
@@ -198,7 +198,7 @@ impl Family for GroupFold {
         }
     }
 
-    fn wgsl(&self, value_type: ValueType) -> String {
+    fn wgsl(&self, value_type: LaneType) -> String {
         let Self(form, op) = *self;
         let kernel = in_group(include_str!("fold.wgsl"), &word(&form));
         kernel + &op.wgsl(value_type) + JOINT_FOLD_WGSL

@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 
 use super::config::{Group, GroupConfig, GroupKind, in_group};
 use crate::subgroup_runner::{
-    Claim, Family, Lane, OTHER_SHAPES, TrialPlan, USUAL, ValueType, Variant, Want, WorkgroupSize,
+    Claim, Family, Lane, LaneType, OTHER_SHAPES, TrialPlan, USUAL, Variant, Want, WorkgroupSize,
 };
 
 #[gputest(
@@ -14,11 +14,11 @@ use crate::subgroup_runner::{
     wg = [USUAL].into_iter().chain(OTHER_SHAPES),
     category("smoke", if wg == USUAL),
     category("extended", if wg == OTHER_SHAPES[1]),
-    requires_with(|group, wg| Variant { r#type: ValueType::BALLOT, wg }.requirements(&group)),
+    requires_with(|group, wg| Variant { r#type: LaneType::BALLOT, wg }.requirements(&group)),
 )]
 fn ids(gpu: &Gpu, group: GroupKind, wg: WorkgroupSize) {
     let variant = Variant {
-        r#type: ValueType::BALLOT,
+        r#type: LaneType::BALLOT,
         wg,
     };
     variant.run(gpu, &group);
@@ -29,7 +29,7 @@ impl Family for GroupKind {
         6
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         in_group(include_str!("ids.wgsl"), "ids")
     }
 

@@ -6,7 +6,7 @@ use strum::{EnumIter, IntoEnumIterator};
 use super::config::{Group, GroupConfig, in_group};
 use crate::param::word;
 use crate::subgroup_runner::{
-    Claim, Family, Lane, MAX_WIDTH, TrialPlan, ValueType, Variant, variants,
+    Claim, Family, Lane, LaneType, MAX_WIDTH, TrialPlan, Variant, variants,
 };
 
 /// Which member a member reads.
@@ -27,7 +27,7 @@ pub enum Move {
 #[gputest(
     name("GROUP_SHUFFLE"),
     op = Move::iter(),
-    cases(variants(&op, ValueType::for_emulations(), matches!(op, Move::Broadcast | Move::ShiftLeft))),
+    cases(variants(&op, LaneType::for_emulations(), matches!(op, Move::Broadcast | Move::ShiftLeft))),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn shuffle(gpu: &Gpu, op: Move, variant: Variant) {
@@ -59,7 +59,7 @@ impl Move {
 }
 
 impl Family for Move {
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         in_group(include_str!("moves.wgsl"), &format!("move_{}", word(self)))
     }
 

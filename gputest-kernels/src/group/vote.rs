@@ -6,7 +6,7 @@ use strum::VariantArray;
 use super::config::{Group, GroupConfig, in_group, joint_lengths};
 use crate::group_library::JOINT_VOTE_WGSL;
 use crate::subgroup_runner::{
-    Claim, Family, Lane, Trial, TrialPlan, Value, ValueType, Variant, Votes, variants,
+    Claim, Family, Lane, LaneType, Trial, TrialPlan, Value, Variant, Votes, variants,
 };
 
 /// How many times each configuration gets each pattern of votes.
@@ -14,7 +14,7 @@ const DRAWS: usize = 3;
 
 #[gputest(
     name("GROUP_VOTE"),
-    cases(variants(&GroupVote, ValueType::for_emulations(), true)),
+    cases(variants(&GroupVote, LaneType::for_emulations(), true)),
     requires_with(|variant| variant.requirements(&GroupVote)),
 )]
 fn vote(gpu: &Gpu, variant: Variant) {
@@ -23,7 +23,7 @@ fn vote(gpu: &Gpu, variant: Variant) {
 
 #[gputest(
     name("GROUP_JOINT_VOTE"),
-    cases(variants(&JointVote, ValueType::for_emulations(), true)),
+    cases(variants(&JointVote, LaneType::for_emulations(), true)),
     requires_with(|variant| variant.requirements(&JointVote)),
 )]
 fn joint_vote(gpu: &Gpu, variant: Variant) {
@@ -48,7 +48,7 @@ fn answers(lane: &Lane<'_>, group: &Group, in_favour: usize, voters: usize) -> V
 pub struct GroupVote;
 
 impl Family for GroupVote {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         value_type.components == 1
     }
 
@@ -56,7 +56,7 @@ impl Family for GroupVote {
         3
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         kernel("vote")
     }
 
@@ -100,7 +100,7 @@ impl JointVote {
 }
 
 impl Family for JointVote {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         GroupVote.accepts(value_type)
     }
 
@@ -108,7 +108,7 @@ impl Family for JointVote {
         GroupVote.slots()
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         kernel("joint_vote")
     }
 

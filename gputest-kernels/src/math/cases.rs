@@ -5,7 +5,7 @@ use gputest_runtime::prelude::*;
 
 use super::inputs::{self, SAMPLES};
 use super::judge::{self, Subject, ValueShape};
-use super::ops::{Op, all_ops, find_op};
+use super::ops::{MathOp, all_ops, find_op};
 use super::standard;
 use super::word::Word;
 
@@ -26,7 +26,7 @@ const SMOKE_OPS: [&str; 10] = [
 /// These are the parameters of `MATH_ULP`.
 #[derive(Clone, Copy, Params)]
 pub struct Overload {
-    pub op: &'static Op,
+    pub op: &'static MathOp,
     pub r#type: Word,
     pub shape: ValueShape,
 }
@@ -61,7 +61,7 @@ pub fn check_edited(gpu: &Gpu, [op, float, shape]: [&str; 3], (from, to): (&str,
 /// These are the parameters of `MATH_SWEEP`.
 #[derive(Clone, Copy, Params)]
 struct Sweep {
-    op: &'static Op,
+    op: &'static MathOp,
 }
 
 #[gputest(

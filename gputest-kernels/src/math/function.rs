@@ -9,7 +9,7 @@ use gputest_runtime::prelude::*;
 use super::expression;
 use super::function_bound::{FunctionBound, RowFunction};
 use super::inputs::{self, Inputs, SAMPLES};
-use super::judge::shader::{ARGUMENT_NAMES, Call, CallResult, RowMapping, ValueType};
+use super::judge::shader::{ARGUMENT_NAMES, Call, CallResult, CallValueType, RowMapping};
 use super::judge::{self, Subject};
 use super::word::Word;
 use crate::bound::Float;
@@ -162,9 +162,9 @@ impl<'a, T: Float, const N: usize> Function<'a, T, N> {
         let call = Call {
             source: self.wgsl.to_owned(),
             expression: self.expression.clone(),
-            arguments: argument_types.map(ValueType::scalar).collect(),
+            arguments: argument_types.map(CallValueType::scalar).collect(),
             results: vec![CallResult {
-                value_type: ValueType::scalar(Word::of::<T>()),
+                value_type: CallValueType::scalar(Word::of::<T>()),
                 expression: "r",
             }],
             row_mapping: RowMapping::PerInvocation(1),

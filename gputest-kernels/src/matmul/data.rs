@@ -48,9 +48,14 @@ pub fn draw(rng: &mut Rng, layout: Layout, fill: Fill, range: [f32; 2]) -> Tenso
     for part in tensor.bytes_mut().chunks_mut(part_bytes) {
         parts.push((part, Rng::new(rng.bits())));
     }
-    parts.into_par_iter().for_each(|(part, mut rng)| {
-        fill_part(&mut rng, layout.element, fill, range, part);
-    });
+    // Even for one part, rayon would start a thread for each core.
+    if let [(part, rng)] = parts.as_mut_slice() {
+        fill_part(rng, layout.element, fill, range, part);
+    } else {
+        parts.into_par_iter().for_each(|(part, mut rng)| {
+            fill_part(&mut rng, layout.element, fill, range, part);
+        });
+    }
     tensor
 }
 

@@ -67,12 +67,18 @@ pub fn multiply(
         }
     }
     let panels_per_task = WORTH_A_THREAD.div_ceil(m.min(PANEL_ROWS) * n * k);
-    panels.par_chunks_mut(panels_per_task).for_each(|task| {
+    let run_task = |task: &mut [Panel<'_>]| {
         for panel in task {
             let a_rows = decode_rows(a, panel.first_row, panel.sums.len() / n);
             dot_rows(&a_rows, panel.b_matrix, k, panel.sums);
         }
-    });
+    };
+    // Even for one task, rayon would start a thread for each core.
+    if panels.len() <= panels_per_task {
+        run_task(&mut panels);
+    } else {
+        panels.par_chunks_mut(panels_per_task).for_each(run_task);
+    }
 
     let copies = o as f64;
     let mut output = Vec::with_capacity(transposed.len());

@@ -20,9 +20,9 @@ mod view;
 
 /// What the `planted` suite needs of each family.
 pub(crate) mod planted {
-    pub use super::binary::{Binary, Operator, SecondType};
+    pub use super::binary::{Binary, BinaryCheck, Operator, SecondType};
     pub use super::rms_norm::RmsNorm;
-    pub use super::rope::{Mode, Rope};
+    pub use super::rope::{Mode, Rope, RopeCheck};
     pub use super::silu::Silu;
-    pub use super::soft_max::SoftMax;
+    pub use super::soft_max::{SoftMax, SoftMaxCheck};
 }

@@ -5,8 +5,8 @@ use strum::{EnumIter, IntoEnumIterator, VariantArray};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Lanes, MAX_WIDTH, OTHER_SHAPES, Trial, TrialPlan, USUAL, Value,
-    ValueType, Variant, Votes, Want, WorkgroupSize,
+    self, Claim, Family, Lane, LaneType, Lanes, MAX_WIDTH, OTHER_SHAPES, Trial, TrialPlan, USUAL,
+    Value, Variant, Votes, Want, WorkgroupSize,
 };
 
 /// What the library's searches give where no bit is set.
@@ -44,11 +44,11 @@ pub enum Ballot {
     wg = workgroup_sizes(op),
     category("smoke", if wg == USUAL && matches!(op, Ballot::Bits | Ballot::ExclusiveScan)),
     category("extended", if wg == USUAL),
-    requires_with(|op, wg| Variant { r#type: ValueType::BALLOT, wg }.requirements(&op)),
+    requires_with(|op, wg| Variant { r#type: LaneType::BALLOT, wg }.requirements(&op)),
 )]
 fn ballot(gpu: &Gpu, op: Ballot, wg: WorkgroupSize) {
     let variant = Variant {
-        r#type: ValueType::BALLOT,
+        r#type: LaneType::BALLOT,
         wg,
     };
     variant.run(gpu, &op);
@@ -81,7 +81,7 @@ impl Family for Ballot {
         5
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         subgroup_runner::in_branch(include_str!("ballot.wgsl"), &word(self))
     }
 

@@ -5,7 +5,7 @@ use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 
 use crate::subgroup_runner::{
-    Claim, Family, Lane, Lanes, Memory, Trial, TrialPlan, ValueType, Variant, Want, variants,
+    Claim, Family, Lane, LaneType, Lanes, Memory, Trial, TrialPlan, Variant, Want, variants,
 };
 
 /// The number of trials, which is large because a race shows only now and then.
@@ -26,7 +26,7 @@ pub enum BarrierScope {
     name("SUBGROUP_BARRIER"),
     scope = BarrierScope::iter(),
     memory = Memory::iter(),
-    cases(variants(&Barrier(scope, memory), vec![ValueType::I32], true)),
+    cases(variants(&Barrier(scope, memory), vec![LaneType::I32], true)),
     requires(scope.features()),
     requires_with(|scope, memory, variant| variant.requirements(&Barrier(scope, memory))),
 )]
@@ -58,15 +58,15 @@ impl BarrierScope {
 pub struct Barrier(pub BarrierScope, pub Memory);
 
 impl Family for Barrier {
-    fn accepts(&self, value_type: ValueType) -> bool {
-        value_type == ValueType::I32
+    fn accepts(&self, value_type: LaneType) -> bool {
+        value_type == LaneType::I32
     }
 
     fn slots(&self) -> usize {
         3
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         let Self(scope, memory) = *self;
         let barrier = if scope == BarrierScope::Workgroup {
             memory.barrier()

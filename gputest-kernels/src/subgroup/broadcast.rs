@@ -5,7 +5,7 @@ use strum::{EnumIter, IntoEnumIterator};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, ValueType, Variant, variants,
+    self, Claim, Family, Lane, LaneType, Lanes, Trial, TrialPlan, Variant, variants,
 };
 
 /// The lanes that `broadcast.wgsl` has a constant for.
@@ -35,11 +35,11 @@ fn broadcast(gpu: &Gpu, op: Broadcast, variant: Variant) {
 }
 
 impl Broadcast {
-    fn types(self) -> Vec<ValueType> {
+    fn types(self) -> Vec<LaneType> {
         if self == Self::TwoBranches {
-            ValueType::for_emulations()
+            LaneType::for_emulations()
         } else {
-            ValueType::for_builtins()
+            LaneType::for_builtins()
         }
     }
 
@@ -61,7 +61,7 @@ impl Family for Broadcast {
         if *self == Self::TwoBranches { 4 } else { 1 }
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         subgroup_runner::in_branch(include_str!("broadcast.wgsl"), &word(self))
     }
 

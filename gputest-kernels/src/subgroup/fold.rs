@@ -4,7 +4,7 @@ use gputest_runtime::prelude::*;
 use strum::IntoEnumIterator;
 
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Lanes, Op, Trial, TrialPlan, ValueType, Variant, Want, variants,
+    self, Claim, Family, FoldOp, Lane, LaneType, Lanes, Trial, TrialPlan, Variant, Want, variants,
 };
 
 /// How many sets of inputs each mask gets.
@@ -12,36 +12,36 @@ const DRAWS: usize = 3;
 
 #[gputest(
     name("SUBGROUP_REDUCE"),
-    op = Op::iter(),
-    cases(variants(&Reduce(op), ValueType::for_builtins(), matches!(op, Op::Add | Op::Max))),
+    op = FoldOp::iter(),
+    cases(variants(&Reduce(op), LaneType::for_builtins(), matches!(op, FoldOp::Add | FoldOp::Max))),
     requires_with(|op, variant| variant.requirements(&Reduce(op))),
 )]
-fn reduce(gpu: &Gpu, op: Op, variant: Variant) {
+fn reduce(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &Reduce(op));
 }
 
 #[gputest(
     name("SUBGROUP_SCAN"),
-    op = Op::iter(),
-    cases(variants(&Scan(op), Scan(op).types(), matches!(op, Op::Add | Op::Min))),
+    op = FoldOp::iter(),
+    cases(variants(&Scan(op), Scan(op).types(), matches!(op, FoldOp::Add | FoldOp::Min))),
     requires_with(|op, variant| variant.requirements(&Scan(op))),
 )]
-fn scan(gpu: &Gpu, op: Op, variant: Variant) {
+fn scan(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &Scan(op));
 }
 
 #[gputest(
     name("SUBGROUP_CLUSTERED_REDUCE"),
-    op = Op::iter(),
-    cases(variants(&ClusteredReduce(op), ValueType::for_emulations(), op == Op::Add)),
+    op = FoldOp::iter(),
+    cases(variants(&ClusteredReduce(op), LaneType::for_emulations(), op == FoldOp::Add)),
     requires_with(|op, variant| variant.requirements(&ClusteredReduce(op))),
 )]
-fn clustered_reduce(gpu: &Gpu, op: Op, variant: Variant) {
+fn clustered_reduce(gpu: &Gpu, op: FoldOp, variant: Variant) {
     variant.run(gpu, &ClusteredReduce(op));
 }
 
 /// The kernel called `function`, with the three functions that depend on the operator.
-fn kernel(function: &str, op: Op, value_type: ValueType) -> String {
+fn kernel(function: &str, op: FoldOp, value_type: LaneType) -> String {
     let mut wgsl = subgroup_runner::in_branch(include_str!("fold.wgsl"), function);
     let reduce = reduce_expression(op, value_type);
     let [inclusive, exclusive] = scan_expressions(op);
@@ -53,20 +53,22 @@ fn kernel(function: &str, op: Op, value_type: ValueType) -> String {
 }
 
 /// The WGSL that reduces `value` over the active lanes.
-fn reduce_expression(op: Op, value_type: ValueType) -> String {
+fn reduce_expression(op: FoldOp, value_type: LaneType) -> String {
     match op {
-        Op::LogicalAnd => "T(subgroupAll(holds(value)))".into(),
-        Op::LogicalOr => "T(subgroupAny(holds(value)))".into(),
-        Op::LogicalXor => "T(lanes_count(subgroupBallot(holds(value))) % 2u)".into(),
+        FoldOp::LogicalAnd => "T(subgroupAll(holds(value)))".into(),
+        FoldOp::LogicalOr => "T(subgroupAny(holds(value)))".into(),
+        FoldOp::LogicalXor => "T(lanes_count(subgroupBallot(holds(value))) % 2u)".into(),
         // naga has no bitwise builtins for 16 bits.
-        Op::And | Op::Or | Op::Xor if value_type.scalar.bits() == 16 => library_call("reduce"),
+        FoldOp::And | FoldOp::Or | FoldOp::Xor if value_type.scalar.bits() == 16 => {
+            library_call("reduce")
+        }
         // The other operators are named as in WGSL's builtins.
         _ => format!("subgroup{op:?}(value)"),
     }
 }
 
 /// The WGSL for the inclusive scan of `value`, and that for the exclusive one.
-fn scan_expressions(op: Op) -> [String; 2] {
+fn scan_expressions(op: FoldOp) -> [String; 2] {
     if Scan(op).is_builtin() {
         [
             format!("subgroupInclusive{op:?}(value)"),
@@ -86,7 +88,7 @@ fn library_call(name: &str) -> String {
 }
 
 /// Adds [`DRAWS`] trials for each mask.
-fn plan_draws(plan: &mut TrialPlan, op: Op) {
+fn plan_draws(plan: &mut TrialPlan, op: FoldOp) {
     for enter in plan.masks() {
         for _ in 0..DRAWS {
             let values = plan.operands(op);
@@ -100,14 +102,14 @@ fn plan_draws(plan: &mut TrialPlan, op: Op) {
 }
 
 /// Every active lane gets the result for all of them.
-pub struct Reduce(pub Op);
+pub struct Reduce(pub FoldOp);
 
 impl Family for Reduce {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         self.0.accepts(value_type)
     }
 
-    fn wgsl(&self, value_type: ValueType) -> String {
+    fn wgsl(&self, value_type: LaneType) -> String {
         kernel("reduce", self.0, value_type)
     }
 
@@ -122,25 +124,25 @@ impl Family for Reduce {
 }
 
 /// Every active lane gets the result for those up to itself, and for those below itself.
-pub struct Scan(pub Op);
+pub struct Scan(pub FoldOp);
 
 impl Scan {
     fn is_builtin(&self) -> bool {
         // WGSL has scans for no other operator.
-        matches!(self.0, Op::Add | Op::Mul)
+        matches!(self.0, FoldOp::Add | FoldOp::Mul)
     }
 
-    fn types(&self) -> Vec<ValueType> {
+    fn types(&self) -> Vec<LaneType> {
         if self.is_builtin() {
-            ValueType::for_builtins()
+            LaneType::for_builtins()
         } else {
-            ValueType::for_emulations()
+            LaneType::for_emulations()
         }
     }
 }
 
 impl Family for Scan {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         self.0.accepts(value_type)
     }
 
@@ -148,7 +150,7 @@ impl Family for Scan {
         2
     }
 
-    fn wgsl(&self, value_type: ValueType) -> String {
+    fn wgsl(&self, value_type: LaneType) -> String {
         kernel("scan", self.0, value_type)
     }
 
@@ -166,10 +168,10 @@ impl Family for Scan {
 }
 
 /// Every active lane gets the result for those in its aligned block.
-pub struct ClusteredReduce(pub Op);
+pub struct ClusteredReduce(pub FoldOp);
 
 impl Family for ClusteredReduce {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         self.0.accepts(value_type)
     }
 
@@ -177,7 +179,7 @@ impl Family for ClusteredReduce {
         2
     }
 
-    fn wgsl(&self, value_type: ValueType) -> String {
+    fn wgsl(&self, value_type: LaneType) -> String {
         kernel("clustered_reduce", self.0, value_type)
     }
 

@@ -7,7 +7,7 @@ use strum::{EnumIter, IntoEnumIterator};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, USUAL, ValueType, Variant, Want,
+    self, Claim, Family, Lane, LaneType, Lanes, Trial, TrialPlan, USUAL, Variant, Want,
     WorkgroupSize,
 };
 
@@ -31,7 +31,7 @@ pub enum IdOp {
     category("smoke", if wg == USUAL),
     category("extended", if wg[0] > 16),
     requires_with(|op, wg| {
-        let variant = Variant { r#type: ValueType::U32, wg };
+        let variant = Variant { r#type: LaneType::U32, wg };
         assert!(
             op != IdOp::Id || variant.is_linear(),
             "naga has subgroup_id only in workgroups of one dimension, so wg must be [x,1,1]"
@@ -42,7 +42,7 @@ pub enum IdOp {
 )]
 fn ids(gpu: &Gpu, op: IdOp, wg: WorkgroupSize) {
     let variant = Variant {
-        r#type: ValueType::U32,
+        r#type: LaneType::U32,
         wg,
     };
     variant.run(gpu, &Ids::new(gpu, op));
@@ -87,7 +87,7 @@ impl Ids {
 }
 
 impl Family for Ids {
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         subgroup_runner::in_branch(include_str!("ids.wgsl"), &word(&self.op))
     }
 

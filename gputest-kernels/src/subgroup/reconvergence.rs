@@ -7,7 +7,7 @@ use strum::{EnumIter, IntoEnumIterator};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Trial, TrialPlan, USUAL, ValueType, Variant, Want, WorkgroupSize,
+    self, Claim, Family, Lane, LaneType, Trial, TrialPlan, USUAL, Variant, Want, WorkgroupSize,
 };
 
 /// How many ways a lane can take through a construct.
@@ -43,11 +43,11 @@ pub enum Flow {
     wg = [USUAL, [6, 5, 3]],
     category("smoke", if op == Flow::If && wg == USUAL),
     category("extended", if wg == USUAL),
-    requires_with(|op, wg| Variant { r#type: ValueType::BALLOT, wg }.requirements(&op)),
+    requires_with(|op, wg| Variant { r#type: LaneType::BALLOT, wg }.requirements(&op)),
 )]
 fn reconvergence(gpu: &Gpu, op: Flow, wg: WorkgroupSize) {
     let variant = Variant {
-        r#type: ValueType::BALLOT,
+        r#type: LaneType::BALLOT,
         wg,
     };
     variant.run(gpu, &op);
@@ -88,7 +88,7 @@ impl Family for Flow {
         2
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         let function = format!("flow_{}", word(self));
         subgroup_runner::in_branch(include_str!("reconvergence.wgsl"), &function)
     }
@@ -121,7 +121,9 @@ impl Family for Flow {
         claims
     }
 
-    fn remark(&self) -> &'static str {
-        "\n  note: WGSL allows this; it breaks kernels that use subgroups in divergent control flow"
+    fn remark(&self) -> Option<&'static str> {
+        Some(
+            "WGSL allows this, but it breaks kernels that use subgroups in divergent control flow.",
+        )
     }
 }

@@ -5,7 +5,7 @@ use strum::{EnumIter, IntoEnumIterator};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Lanes, Trial, TrialPlan, ValueType, Variant, variants,
+    self, Claim, Family, Lane, LaneType, Lanes, Trial, TrialPlan, Variant, variants,
 };
 
 /// How many sets of per-lane arguments each mask gets.
@@ -50,11 +50,11 @@ impl Shuffle {
         matches!(self, Self::Index | Self::Xor | Self::Up | Self::Down)
     }
 
-    fn types(self) -> Vec<ValueType> {
+    fn types(self) -> Vec<LaneType> {
         if self.is_builtin() {
-            ValueType::for_builtins()
+            LaneType::for_builtins()
         } else {
-            ValueType::for_emulations()
+            LaneType::for_emulations()
         }
     }
 
@@ -131,7 +131,7 @@ impl Shuffle {
 }
 
 impl Family for Shuffle {
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         kernel("shuffle", self)
     }
 
@@ -165,7 +165,7 @@ pub enum Rotate {
 #[gputest(
     name("SUBGROUP_ROTATE"),
     op = Rotate::iter(),
-    cases(variants(&op, ValueType::for_emulations(), op == Rotate::Clustered)),
+    cases(variants(&op, LaneType::for_emulations(), op == Rotate::Clustered)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn rotate(gpu: &Gpu, op: Rotate, variant: Variant) {
@@ -173,7 +173,7 @@ fn rotate(gpu: &Gpu, op: Rotate, variant: Variant) {
 }
 
 impl Family for Rotate {
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         kernel("rotate", self)
     }
 
@@ -226,7 +226,7 @@ pub enum Quad {
 #[gputest(
     name("SUBGROUP_QUAD"),
     op = Quad::iter(),
-    cases(variants(&op, ValueType::for_builtins(), true)),
+    cases(variants(&op, LaneType::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn quad(gpu: &Gpu, op: Quad, variant: Variant) {
@@ -238,7 +238,7 @@ impl Family for Quad {
         4
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         kernel("quad", self)
     }
 

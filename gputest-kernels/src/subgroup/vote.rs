@@ -5,7 +5,7 @@ use strum::{EnumIter, IntoEnumIterator, VariantArray};
 
 use crate::param::word;
 use crate::subgroup_runner::{
-    self, Claim, Family, Lane, Trial, TrialPlan, Value, ValueType, Variant, Votes, variants,
+    self, Claim, Family, Lane, LaneType, Trial, TrialPlan, Value, Variant, Votes, variants,
 };
 
 /// A question to the active lanes.
@@ -24,7 +24,7 @@ pub enum Vote {
 #[gputest(
     name("SUBGROUP_VOTE"),
     op = Vote::iter(),
-    cases(variants(&op, ValueType::for_builtins(), true)),
+    cases(variants(&op, LaneType::for_builtins(), true)),
     requires_with(|op, variant| variant.requirements(&op)),
 )]
 fn vote(gpu: &Gpu, op: Vote, variant: Variant) {
@@ -52,12 +52,12 @@ fn two_values(plan: &mut TrialPlan, votes: Votes) -> Vec<Value> {
 }
 
 impl Family for Vote {
-    fn accepts(&self, value_type: ValueType) -> bool {
+    fn accepts(&self, value_type: LaneType) -> bool {
         // The other votes see only a predicate, so one type is enough for them.
-        *self == Self::AllEqual || value_type == ValueType::I32
+        *self == Self::AllEqual || value_type == LaneType::I32
     }
 
-    fn wgsl(&self, _: ValueType) -> String {
+    fn wgsl(&self, _: LaneType) -> String {
         subgroup_runner::in_branch(include_str!("vote.wgsl"), &format!("vote_{}", word(self)))
     }
 

@@ -1,11 +1,11 @@
 //! What a family's reference sees of one lane, and what it can say about that lane's results.
 
 use super::reports::{Report, SubgroupLayout};
-use super::{Lanes, Op, Trial, Value, ValueType};
+use super::{FoldOp, LaneType, Lanes, Trial, Value};
 
 /// One workgroup after the dispatch, whose reports have been checked.
 pub struct Workgroup<'a> {
-    pub value_type: ValueType,
+    pub value_type: LaneType,
     pub trial: &'a Trial,
     pub layout: SubgroupLayout,
     pub reports: &'a [Report],
@@ -52,7 +52,7 @@ pub enum Want {
     /// The input of that lane.
     Input(usize),
     /// The inputs of these lanes, after an initial value if there is one.
-    Fold(Op, Lanes, Option<Value>),
+    Fold(FoldOp, Lanes, Option<Value>),
     /// Whether the family accepts the result, and a description of those that it would.
     Such(bool, &'static str),
 }

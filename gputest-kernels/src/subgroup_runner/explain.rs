@@ -2,7 +2,7 @@
 
 use super::claim::{Claim, Lane, Want};
 use super::reports::{Contradiction, Report, UNWRITTEN};
-use super::{Family, Lanes, Op, Trial, Value};
+use super::{Family, FoldOp, Lanes, Trial, Value};
 use crate::param::word;
 
 /// The report of a workgroup whose invocations disagree about their places.
@@ -176,7 +176,7 @@ fn result_of_other_lane(
 /// Names the change to a fold of `lanes` after `init` that would make it give `found`.
 fn other_fold(
     lane: &Lane<'_>,
-    op: Op,
+    op: FoldOp,
     lanes: Lanes,
     init: Option<Value>,
     found: Value,

@@ -1,11 +1,11 @@
 //! What a family gives the runner.
 
-use super::{Claim, Lane, TrialPlan, ValueType};
+use super::{Claim, Lane, LaneType, TrialPlan};
 
 /// One operation of a family: its kernel, its inputs and its reference.
 pub trait Family {
     /// Defines the `run` that `frame.wgsl` calls.
-    fn wgsl(&self, value_type: ValueType) -> String;
+    fn wgsl(&self, value_type: LaneType) -> String;
 
     /// Adds the trials.
     fn plan(&self, plan: &mut TrialPlan);
@@ -19,7 +19,7 @@ pub trait Family {
     }
 
     /// Whether the operation is defined for the type.
-    fn accepts(&self, _value_type: ValueType) -> bool {
+    fn accepts(&self, _value_type: LaneType) -> bool {
         true
     }
 
@@ -28,9 +28,9 @@ pub trait Family {
         false
     }
 
-    /// Lines that end each of its failure reports.
-    fn remark(&self) -> &'static str {
-        ""
+    /// A sentence that ends each of its failure reports.
+    fn remark(&self) -> Option<&'static str> {
+        None
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::claim::Workgroup;
 use super::reports::{Report, SubgroupLayout};
-use super::{Family, Lanes, Trial, ValueType, explain};
+use super::{Family, LaneType, Lanes, Trial, explain};
 
 /// How many failing trials a report lists.
 const TRIALS_SHOWN: usize = 6;
@@ -34,7 +34,7 @@ struct Findings {
 /// Gives a note of what was checked, or else the report of the failure.
 pub fn judge(
     family: &dyn Family,
-    value_type: ValueType,
+    value_type: LaneType,
     trials: &[Trial],
     outcome: &Outcome,
 ) -> Result<String, String> {
@@ -149,7 +149,7 @@ mod tests {
     struct Down(usize);
 
     impl Family for Down {
-        fn wgsl(&self, _: ValueType) -> String {
+        fn wgsl(&self, _: LaneType) -> String {
             unreachable!("these tests have no device")
         }
         fn plan(&self, _: &mut TrialPlan) {
@@ -173,7 +173,7 @@ mod tests {
             }
         };
         let values = (10..14)
-            .map(|number| ValueType::U32.number(number))
+            .map(|number| LaneType::U32.number(number))
             .collect();
         let outcome = Outcome {
             reports: (0..4).rev().map(report).collect(),
@@ -181,7 +181,7 @@ mod tests {
         };
         judge(
             &Down(delta),
-            ValueType::U32,
+            LaneType::U32,
             &[Trial {
                 enter,
                 values,

@@ -5,7 +5,7 @@ use strum::{EnumIter, VariantArray};
 
 use super::component::{ComponentType, float};
 use super::inputs;
-use super::value::{Value, ValueType};
+use super::value::{LaneType, Value};
 
 /// Float terms are multiples of this, so that a detour through integers shows.
 const UNIT: f64 = 0.25;
@@ -17,7 +17,7 @@ const FACTORS: [f64; 12] = [
 
 /// What a reduction or a scan combines values with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
-pub enum Op {
+pub enum FoldOp {
     /// The sum, which wraps for integers.
     Add,
     /// The product, which wraps for integers.
@@ -40,17 +40,17 @@ pub enum Op {
     LogicalXor,
 }
 
-impl Op {
-    pub(crate) fn accepts(self, value_type: ValueType) -> bool {
+impl FoldOp {
+    pub(crate) fn accepts(self, value_type: LaneType) -> bool {
         match self {
             Self::Add | Self::Mul | Self::Min | Self::Max => true,
             Self::And | Self::Or | Self::Xor => !value_type.scalar.is_float(),
-            Self::LogicalAnd | Self::LogicalOr | Self::LogicalXor => value_type == ValueType::I32,
+            Self::LogicalAnd | Self::LogicalOr | Self::LogicalXor => value_type == LaneType::I32,
         }
     }
 
     /// `fold.wgsl`, and the definitions that it needs.
-    pub(crate) fn wgsl(self, value_type: ValueType) -> String {
+    pub(crate) fn wgsl(self, value_type: LaneType) -> String {
         let [lowest, highest] = value_type
             .scalar
             .range()
@@ -103,7 +103,7 @@ impl Op {
     }
 
     /// The result for `values`; none if it depends on their order, which WGSL leaves open.
-    pub(crate) fn fold(self, value_type: ValueType, values: &[Value]) -> Option<Value> {
+    pub(crate) fn fold(self, value_type: LaneType, values: &[Value]) -> Option<Value> {
         let scalar = value_type.scalar;
         let mut result = Value::default();
         for at in 0..value_type.components {
@@ -122,7 +122,7 @@ impl Op {
     /// The results for `init` and the first 0, 1, 2 and so on of `values`, which must be exact.
     pub(crate) fn prefixes(
         self,
-        value_type: ValueType,
+        value_type: LaneType,
         init: Option<Value>,
         values: &[Value],
     ) -> Vec<Value> {
@@ -148,7 +148,7 @@ impl Op {
 
     /// `count` values of which each can change the result. Any of them, with or without an
     /// [initial value](Self::init), fold exactly in any order.
-    pub(crate) fn operands(self, value_type: ValueType, count: usize, rng: &mut Rng) -> Vec<Value> {
+    pub(crate) fn operands(self, value_type: LaneType, count: usize, rng: &mut Rng) -> Vec<Value> {
         let scalar = value_type.scalar;
         value_type.by_component(count, || match self {
             Self::Add if scalar.is_float() => terms(scalar, count, rng),
@@ -169,7 +169,7 @@ impl Op {
     }
 
     /// A value to start from, which is seldom the identity.
-    pub(crate) fn init(self, value_type: ValueType, rng: &mut Rng) -> Value {
+    pub(crate) fn init(self, value_type: LaneType, rng: &mut Rng) -> Value {
         value_type.value(|_| match self {
             Self::Add if value_type.scalar.is_float() => float(42.0),
             Self::Mul if value_type.scalar.is_float() => float(-3.0),
@@ -252,15 +252,15 @@ mod tests {
 
     use super::*;
 
-    fn named(name: &str) -> ValueType {
-        ValueType::parse_value(name).unwrap()
+    fn named(name: &str) -> LaneType {
+        LaneType::parse_value(name).unwrap()
     }
 
     #[test]
     fn operands_are_exact_at_every_width_and_fit_their_type() {
         let rng = &mut Rng::new(2);
-        for op in Op::iter() {
-            for value_type in ValueType::for_emulations() {
+        for op in FoldOp::iter() {
+            for value_type in LaneType::for_emulations() {
                 if !op.accepts(value_type) {
                     continue;
                 }
@@ -282,30 +282,30 @@ mod tests {
 
     #[test]
     fn folds_wrap_and_respect_signs() {
-        let fold = |op: Op, name, values: &[i64]| {
+        let fold = |op: FoldOp, name, values: &[i64]| {
             let value_type = named(name);
             let values = values
                 .iter()
                 .map(|value| value_type.value(|_| value_type.scalar.decode(value.cast_unsigned())));
             value_type.show(op.fold(value_type, &Vec::from_iter(values)).unwrap())
         };
-        assert_eq!(fold(Op::Add, "i16", &[32767, 2]), "-32767");
-        assert_eq!(fold(Op::Mul, "u16", &[256, 257]), "256");
+        assert_eq!(fold(FoldOp::Add, "i16", &[32767, 2]), "-32767");
+        assert_eq!(fold(FoldOp::Mul, "u16", &[256, 257]), "256");
         assert_eq!(
             [
-                fold(Op::Min, "i32", &[-1, 1]),
-                fold(Op::Min, "u32", &[-1, 1])
+                fold(FoldOp::Min, "i32", &[-1, 1]),
+                fold(FoldOp::Min, "u32", &[-1, 1])
             ],
             ["-1", "1"]
         );
         assert_eq!(
-            [fold(Op::And, "u16", &[]), fold(Op::Max, "f16", &[])],
+            [fold(FoldOp::And, "u16", &[]), fold(FoldOp::Max, "f16", &[])],
             ["65535", "-65504.0"]
         );
         assert_eq!(
             [
-                fold(Op::LogicalXor, "i32", &[4, 0, -9, 2]),
-                fold(Op::LogicalAnd, "i32", &[4, 2])
+                fold(FoldOp::LogicalXor, "i32", &[4, 0, -9, 2]),
+                fold(FoldOp::LogicalAnd, "i32", &[4, 2])
             ],
             ["1", "1"]
         );
@@ -315,6 +315,6 @@ mod tests {
     fn a_sum_that_could_round_has_no_expected_value() {
         let value_type = named("f16");
         let terms = [512.0, 0.25, -512.0].map(|term| value_type.value(|_| float(term)));
-        assert_eq!(Op::Add.fold(value_type, &terms), None);
+        assert_eq!(FoldOp::Add.fold(value_type, &terms), None);
     }
 }

@@ -5,7 +5,7 @@ use gputest_runtime::prelude::*;
 use super::inputs::{self, Votes};
 use super::lanes::{self, Lanes};
 use super::reports::SubgroupLayout;
-use super::{Op, Value, ValueType};
+use super::{FoldOp, LaneType, Value};
 
 /// The data of one workgroup.
 #[derive(Default)]
@@ -32,14 +32,14 @@ pub struct Trial {
 ///
 /// Only inputs come from that dispatch: results are judged by the reports that come with them.
 pub struct TrialPlan {
-    pub value_type: ValueType,
+    pub value_type: LaneType,
     pub rng: Rng,
     pub trials: Vec<Trial>,
     layout: SubgroupLayout,
 }
 
 impl TrialPlan {
-    pub(super) fn new(value_type: ValueType, layout: SubgroupLayout, rng: Rng) -> Self {
+    pub(super) fn new(value_type: LaneType, layout: SubgroupLayout, rng: Rng) -> Self {
         Self {
             value_type,
             rng,
@@ -101,7 +101,7 @@ impl TrialPlan {
     }
 
     /// Values that `op` folds exactly within each subgroup.
-    pub fn operands(&mut self, op: Op) -> Vec<Value> {
+    pub fn operands(&mut self, op: FoldOp) -> Vec<Value> {
         let value_type = self.value_type;
         self.by_subgroup(|count, rng| op.operands(value_type, count, rng))
     }

@@ -11,12 +11,12 @@ pub type Value = [u64; 4];
 
 /// A scalar or a vector, written `f32` or `f32x3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ValueType {
+pub struct LaneType {
     pub(crate) scalar: ComponentType,
     pub(crate) components: usize,
 }
 
-impl ValueType {
+impl LaneType {
     pub(crate) const U32: Self = Self {
         scalar: ComponentType::U32,
         components: 1,
@@ -148,7 +148,7 @@ impl From<Lanes> for Value {
     }
 }
 
-impl Param for ValueType {
+impl Param for LaneType {
     fn write_value(&self, text: &mut String) {
         self.scalar.write_value(text);
         if self.components > 1 {
@@ -188,7 +188,7 @@ mod tests {
     #[test]
     fn values_survive_a_buffer() {
         let rng = &mut Rng::new(1);
-        for value_type in ValueType::for_builtins() {
+        for value_type in LaneType::for_builtins() {
             let mut values = Vec::from(
                 value_type
                     .scalar
@@ -206,13 +206,13 @@ mod tests {
 
     #[test]
     fn a_vector_of_three_is_stored_as_four() {
-        let value_type = ValueType::parse_value("i16x3").unwrap();
+        let value_type = LaneType::parse_value("i16x3").unwrap();
         assert_eq!(
             value_type.pack(&[[1, 2, u64::MAX, 0]; 2]),
             [0x0002_0001, 0xffff].repeat(2)
         );
         assert_eq!(
-            ["f32x1", "f32x5", "x2", "u8"].map(ValueType::parse_value),
+            ["f32x1", "f32x5", "x2", "u8"].map(LaneType::parse_value),
             [None; 4]
         );
     }

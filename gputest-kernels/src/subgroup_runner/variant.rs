@@ -4,7 +4,7 @@ use gputest_runtime::prelude::*;
 
 use super::judge::{Outcome, judge};
 use super::reports::{RawReport, Report, SubgroupLayout, UNWRITTEN};
-use super::{Family, Trial, TrialPlan, Value, ValueType, explain};
+use super::{Family, LaneType, Trial, TrialPlan, Value, explain};
 use crate::group_library;
 
 /// The size of a workgroup in x, y and z.
@@ -27,7 +27,7 @@ pub const OTHER_SHAPES: [WorkgroupSize; 6] = [
 #[derive(Clone, Copy, Debug, Params)]
 pub struct Variant {
     /// The type of the values.
-    pub r#type: ValueType,
+    pub r#type: LaneType,
     /// The workgroup's size.
     pub wg: WorkgroupSize,
 }
@@ -36,7 +36,7 @@ pub struct Variant {
 /// first type in the smoke tier, and in the other shapes.
 pub fn variants(
     family: &dyn Family,
-    mut types: Vec<ValueType>,
+    mut types: Vec<LaneType>,
     leading: bool,
 ) -> Vec<Case<Variant>> {
     types.retain(|&value_type| family.accepts(value_type));
@@ -139,7 +139,10 @@ impl Variant {
                 gpu.check(true, "");
                 gpu.note(checked);
             }
-            Err(report) => gpu.check(false, format_args!("{report}{}", family.remark())),
+            Err(report) => match family.remark() {
+                Some(remark) => gpu.check(false, format_args!("{report}\n  {remark}")),
+                None => gpu.check(false, report),
+            },
         }
     }
 

@@ -1,6 +1,6 @@
 //! Faults in the group library, which the `GROUP_*` families must catch.
 
-use gputest_kernels::__private::subgroup_runner::{Memory, Op};
+use gputest_kernels::__private::subgroup_runner::{FoldOp, Memory};
 use gputest_kernels::__private::*;
 use gputest_kernels::group;
 use gputest_runtime::Warning;
@@ -65,7 +65,7 @@ fn init_dropped() -> Fault {
 
 #[rustfmt::skip]
 fn subjects() -> Vec<Subject> {
-    let add = |form| move |_: &Gpu| GroupFold(form, Op::Add);
+    let add = |form| move |_: &Gpu| GroupFold(form, FoldOp::Add);
     vec![
         subject("reduce", "u32", add(FoldForm::Reduce), [
             init_dropped(), lanes_for_ranks(), wrong_identity(), inactive_counted(),

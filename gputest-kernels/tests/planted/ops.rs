@@ -1,7 +1,8 @@
 //! Faults in the kernels of the tensor operations.
 
 use gputest_kernels::__private::{
-    Binary, FloatType, Mode, Operator, RmsNorm, Rope, SecondType, Silu, SoftMax,
+    Binary, BinaryCheck, FloatType, Mode, Operator, RmsNorm, Rope, RopeCheck, SecondType, Silu,
+    SoftMax, SoftMaxCheck,
 };
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
@@ -121,9 +122,8 @@ fn binary(gpu: &Gpu, operator: Operator, fault: BinaryFault) {
             ONE_AXIS,
         ),
     };
-    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| {
-        case.check(gpu, operator, wgsl)
-    });
+    let check = BinaryCheck::new(case, operator);
+    catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
 }
 
 #[derive(Clone, Copy, PartialEq, Param, EnumIter)]
@@ -278,7 +278,8 @@ fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
         DroppedTermOfMany => (SoftMax::plain([643_251, 1, 1, 1]), DROPPED_TERM),
         HalfTheLanes => (full, HALF_THE_LANES),
     };
-    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+    let check = SoftMaxCheck::new(case);
+    catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
 }
 
 #[gputest(
@@ -290,11 +291,12 @@ fn soft_max(gpu: &Gpu, fault: SoftMaxFault) {
 )]
 fn rope<T: Number>(gpu: &Gpu, fault: RopeFault) {
     let (case, edit) = fault.plant(type_of::<T>());
-    catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+    let check = RopeCheck::new(case);
+    catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
 }
 
 #[derive(Clone, Copy, PartialEq, Param, EnumIter)]
-enum Op {
+enum ModelOp {
     Add,
     Mul,
     RmsNorm,
@@ -313,11 +315,11 @@ enum Bf16Fault {
 
 #[gputest(
     name("PLANTED_BF16"),
-    op = Op::iter(),
+    op = ModelOp::iter(),
     fault = Bf16Fault::iter(),
     category("smoke", if fault == Bf16Fault::Truncated),
 )]
-fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
+fn in_bf16(gpu: &Gpu, op: ModelOp, fault: Bf16Fault) {
     let edit = match fault {
         // The result is still within 1 ULP.
         Bf16Fault::Truncated => ("bits + 0x7fffu + ((bits >> 16u) & 1u)", "bits"),
@@ -327,8 +329,8 @@ fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
     };
     let r#type = FloatType::Bf16;
     match op {
-        Op::Add | Op::Mul => {
-            let operator = if op == Op::Add {
+        ModelOp::Add | ModelOp::Mul => {
+            let operator = if op == ModelOp::Add {
                 Operator::Add
             } else {
                 Operator::Mul
@@ -337,11 +339,10 @@ fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
                 r#type,
                 ..Binary::plain([7, 5, 3, 3], [1, 1, 1, 3])
             };
-            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| {
-                case.check(gpu, operator, wgsl)
-            });
+            let check = BinaryCheck::new(case, operator);
+            catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
         }
-        Op::RmsNorm => {
+        ModelOp::RmsNorm => {
             let case = RmsNorm {
                 r#type,
                 v: true,
@@ -350,15 +351,16 @@ fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
             };
             catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
         }
-        Op::Rope => {
+        ModelOp::Rope => {
             let case = Rope {
                 r#type,
                 mode: Mode::Neox,
                 ..Rope::plain([80, 3, 5, 2], 18)
             };
-            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+            let check = RopeCheck::new(case);
+            catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
         }
-        Op::Silu => {
+        ModelOp::Silu => {
             let case = Silu {
                 r#type,
                 v: true,
@@ -366,7 +368,7 @@ fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
             };
             catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
         }
-        Op::SoftMax => {
+        ModelOp::SoftMax => {
             let plain = SoftMax::plain([33, 5, 3, 2]);
             let case = SoftMax {
                 r#type,
@@ -374,7 +376,8 @@ fn in_bf16(gpu: &Gpu, op: Op, fault: Bf16Fault) {
                 m_prec: r#type,
                 ..plain
             };
-            catches(gpu, &case.wgsl(), edit, |gpu, wgsl| case.check(gpu, wgsl));
+            let check = SoftMaxCheck::new(case);
+            catches(gpu, &check.wgsl(), edit, |gpu, wgsl| check.check(gpu, wgsl));
         }
     }
 }

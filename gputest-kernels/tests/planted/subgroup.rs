@@ -1,6 +1,6 @@
 //! Faults in the kernels of the `SUBGROUP_*` families.
 
-use gputest_kernels::__private::subgroup_runner::{Memory, Op};
+use gputest_kernels::__private::subgroup_runner::{FoldOp, Memory};
 use gputest_kernels::__private::*;
 use gputest_runtime::prelude::*;
 
@@ -37,37 +37,37 @@ fn inactive_counted(words: &'static str) -> Fault {
 #[rustfmt::skip]
 fn folds() -> Vec<Subject> {
     vec![
-        subject("reduce", "u32", |_| Reduce(Op::Add), [
+        subject("reduce", "u32", |_| Reduce(FoldOp::Add), [
             inactive_counted("wrong results (reduce"),
             fault("wrong_lane", "subgroupAdd(value)", "subgroupAdd(select(value, 0u, lane == 2u))", "without lane 2"),
             fault("scan_for_reduce", "subgroupAdd(", "subgroupInclusiveAdd(", "wrong results (reduce"),
             fault("partial_as_full", "subgroupAdd(value)", "SAME + lanes_count(ABSENT)", "wrong results (reduce"),
         ]),
-        subject("reduce", "i32", |_| Reduce(Op::Max), [
+        subject("reduce", "i32", |_| Reduce(FoldOp::Max), [
             fault("wrong_identity", "subgroupMax(value)", "max(SAME, 0)", "found:       0\n"),
             fault("unsigned_order", "subgroupMax(value)", "i32(subgroupMax(u32(value)))", "wrong results (reduce"),
         ]),
-        subject("reduce", "f32x3", |_| Reduce(Op::Add), [
+        subject("reduce", "f32x3", |_| Reduce(FoldOp::Add), [
             fault("last_component", "subgroupAdd(value)", "T(SAME.xy, value.z)", "wrong results (reduce"),
             fault("rounded_terms", "subgroupAdd(value)", "subgroupAdd(round(value))", "wrong results (reduce"),
         ]),
-        subject("reduce", "i32", |_| Reduce(Op::LogicalAnd), [
+        subject("reduce", "i32", |_| Reduce(FoldOp::LogicalAnd), [
             fault("bitwise_for_logical", "subgroupAll(holds(value))", "holds(subgroupAnd(value))", "wrong results (reduce"),
         ]),
-        subject("scan", "u32", |_| Scan(Op::Add), [
+        subject("scan", "u32", |_| Scan(FoldOp::Add), [
             fault("inclusive_for_exclusive", "subgroupExclusiveAdd(value)", "subgroupInclusiveAdd(value)", "with lane 0 counted"),
             fault("exclusive_for_inclusive", "subgroupInclusiveAdd(value)", "subgroupExclusiveAdd(value)", "without lane 0"),
             fault("wrong_lane", "builtin_inclusive(x)", "subgroupShuffleXor(SAME, 1u)", "with lane 1 counted"),
             inactive_counted("with inactive lane"),
             reported_full(),
         ]),
-        subject("scan", "f32", |_| Scan(Op::Mul), [
+        subject("scan", "f32", |_| Scan(FoldOp::Mul), [
             fault("wrong_identity", "subgroupExclusiveMul(value)", "SAME * f32(lane != subgroupMin(lane))", "(exclusive scan"),
         ]),
-        subject("scan", "i32", |_| Scan(Op::Min), [
+        subject("scan", "i32", |_| Scan(FoldOp::Min), [
             fault("wrong_emulated_identity", "S(2147483647)", "S(2147483646)", "(exclusive scan"),
         ]),
-        subject("clustered_reduce", "u32", |_| ClusteredReduce(Op::Add), [
+        subject("clustered_reduce", "u32", |_| ClusteredReduce(FoldOp::Add), [
             fault("wrong_lane", "subgroupShuffleXor(total, bit)", "subgroupShuffleXor(total, 1u)", "(butterfly"),
             fault("unaligned_cluster", "lane - lane % size", "lane", "(clustered reduce"),
             fault("wrong_identity", "-> T { return T(); }", "-> T { return T(1); }", "(butterfly"),

@@ -1,6 +1,6 @@
 //! What the faults of the `SUBGROUP_*` and `GROUP_*` families share.
 
-use gputest_kernels::__private::subgroup_runner::{Family, USUAL, ValueType, Variant};
+use gputest_kernels::__private::subgroup_runner::{Family, LaneType, USUAL, Variant};
 use gputest_runtime::prelude::*;
 
 use crate::plant::report_of;
@@ -118,7 +118,7 @@ impl Planted {
 
     pub fn run(&self, gpu: &Gpu, subjects: &[Subject]) {
         let (subject, fault) = self.find(subjects);
-        let r#type = ValueType::parse_value(subject.value_type).expect("the table names a type");
+        let r#type = LaneType::parse_value(subject.value_type).expect("the table names a type");
         let variant = Variant {
             r#type,
             wg: subject.wg,

@@ -172,11 +172,16 @@ impl Survey {
 
     /// The most invocations of a workgroup that shadow words can tell apart.
     pub fn largest_workgroup(&self) -> u32 {
+        // To find a race within a workgroup, a shadow word records which invocation made an access,
+        // in a field of a few bits. Invocations are numbered from 1, since 0 means no access, and
+        // the field's largest value means that several invocations made one.
+        let largest_field_value = Level::Epoch.many();
         if self.has_cooperative_matrices {
-            // Matrices take half of the numbers.
-            Level::Epoch.many().div_ceil(2)
+            // An invocation's accesses through a cooperative matrix are recorded under a second
+            // number, from the upper half of the field's range. That leaves it the lower half.
+            largest_field_value.div_ceil(2)
         } else {
-            Level::Epoch.many() - 1
+            largest_field_value - 1
         }
     }
 

@@ -113,7 +113,7 @@ impl Definition {
 
     /// Binds the function to the `given` values, and returns it with its own spelling of them.
     fn bind(&self, given: &[(&str, &str)]) -> Result<(BoundTest, Vec<String>)> {
-        let Candidate { instance, generics } = self.choose_instance(given)?;
+        let SpelledInstance { instance, generics } = self.choose_instance(given)?;
         let mut values = ValueReader {
             given,
             canonical: generics,
@@ -123,17 +123,17 @@ impl Definition {
     }
 
     /// The instance that the first values choose.
-    fn choose_instance(&self, given: &[(&str, &str)]) -> Result<Candidate> {
+    fn choose_instance(&self, given: &[(&str, &str)]) -> Result<SpelledInstance> {
         let mut candidates = Vec::new();
         for instance in self.instances {
             let generics = (instance.generics)();
-            candidates.push(Candidate { instance, generics });
+            candidates.push(SpelledInstance { instance, generics });
         }
         let generic_count = candidates[0].generics.len();
 
         // Going key by key lets the error name the one that is wrong.
         for (index, &(key, text)) in given.iter().enumerate().take(generic_count) {
-            let fits = |candidate: &Candidate| value::same(&candidate.generics[index], text);
+            let fits = |candidate: &SpelledInstance| value::same(&candidate.generics[index], text);
             if !candidates.iter().any(fits) {
                 let mut choices: Vec<_> = candidates
                     .iter()
@@ -153,7 +153,7 @@ impl Definition {
 }
 
 /// An instance, with its generic arguments as names spell them.
-struct Candidate {
+struct SpelledInstance {
     instance: &'static Instance,
     generics: Vec<String>,
 }

@@ -15,7 +15,7 @@ use crate::support::{Caller, lock};
 
 /// The two ways in which a test looks at a buffer.
 #[derive(PartialEq)]
-pub(super) enum Check {
+pub(super) enum CheckKind {
     Read,
     Comparison,
 }
@@ -76,7 +76,7 @@ impl Audit {
         &self,
         record: &Record,
         source: &dyn Source,
-        check: Check,
+        check: CheckKind,
         caller: Caller,
     ) -> Result<(), Failure> {
         if record.len == 0 {
@@ -84,7 +84,7 @@ impl Audit {
         }
         // A library's work is not seen, so a second comparison of a whole buffer is taken to mean
         // that the library has run again.
-        let compares_whole = check == Check::Comparison && record.is_whole();
+        let compares_whole = check == CheckKind::Comparison && record.is_whole();
         let was_compared_whole = record.history().checks.compared_whole;
         if compares_whole && was_compared_whole && record.is_exposed() {
             self.before_write(record, source, caller)?;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use gputest_metadata::diagnostic::Diagnostic;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::audit::Check;
+use super::audit::CheckKind;
 use super::members::{self, JudgedMember, Member};
 use super::record::{PartName, Purpose, Record};
 use super::source::Source;
@@ -26,7 +26,7 @@ pub(crate) fn read(
 ) -> Result<(), Failure> {
     ledger
         .audit
-        .before_check(record, source, Check::Read, caller)?;
+        .before_check(record, source, CheckKind::Read, caller)?;
     Inspection::begin(ledger, record, source).read(into, caller)
 }
 
@@ -42,7 +42,7 @@ pub(crate) fn compare<'a>(
 ) -> Result<(), Failure> {
     ledger
         .audit
-        .before_check(record, source, Check::Comparison, caller)?;
+        .before_check(record, source, CheckKind::Comparison, caller)?;
     let inspection = Inspection::begin(ledger, record, source);
     match record.members() {
         Some(members) => inspection.compare_members(&members, expected, bounds),

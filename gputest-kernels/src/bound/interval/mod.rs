@@ -90,8 +90,8 @@ impl Interval {
     pub fn tolerance(self) -> Tolerance {
         assert!(
             !self.is_free(),
-            "WGSL promises nothing for this input: a step may overflow or leave its domain\n  \
-             help: use other data, or leave out the elements whose `range()` is `None`"
+            "WGSL promises nothing for this input: a step may overflow or leave its domain. \
+             Use other data, or leave out the elements whose `range()` is `None`."
         );
         Tolerance::absolute(most(self.high - self.exact, self.exact - self.low))
     }

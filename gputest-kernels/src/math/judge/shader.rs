@@ -30,12 +30,12 @@ pub enum RowMapping {
 
 /// This is the type of one argument or result.
 #[derive(Clone, Copy)]
-pub struct ValueType {
+pub struct CallValueType {
     pub word: Word,
     pub shape: ValueShape,
 }
 
-impl ValueType {
+impl CallValueType {
     pub fn scalar(word: Word) -> Self {
         Self {
             word,
@@ -47,7 +47,7 @@ impl ValueType {
 /// This is one result of a call.
 #[derive(Clone, Copy)]
 pub struct CallResult {
-    pub value_type: ValueType,
+    pub value_type: CallValueType,
     /// This WGSL gets the result from `r`, the value of the whole call. An example is `r.fract`.
     pub expression: &'static str,
 }
@@ -60,7 +60,7 @@ pub struct Call {
     /// These are the declarations that the expression needs.
     pub source: String,
     pub expression: String,
-    pub arguments: Vec<ValueType>,
+    pub arguments: Vec<CallValueType>,
     pub results: Vec<CallResult>,
     pub row_mapping: RowMapping,
 }
@@ -91,7 +91,7 @@ impl Call {
         words_of(self.result_types()).repeat(self.lanes_per_row())
     }
 
-    fn result_types(&self) -> impl Iterator<Item = ValueType> {
+    fn result_types(&self) -> impl Iterator<Item = CallValueType> {
         self.results.iter().map(|result| result.value_type)
     }
 
@@ -277,7 +277,7 @@ impl Call {
 }
 
 /// Returns the type of each scalar of these values.
-fn words_of(values: impl Iterator<Item = ValueType>) -> Vec<Word> {
+fn words_of(values: impl Iterator<Item = CallValueType>) -> Vec<Word> {
     let mut words = Vec::new();
     for value in values {
         words.extend(std::iter::repeat_n(value.word, value.shape.len()));
@@ -294,7 +294,7 @@ fn stored_type(word: Word) -> &'static str {
 }
 
 /// Declares a structure that gives each scalar of these values a word of its own.
-fn row_structure(name: &str, values: impl Iterator<Item = ValueType>) -> String {
+fn row_structure(name: &str, values: impl Iterator<Item = CallValueType>) -> String {
     let mut members = String::new();
     for (index, word) in words_of(values).into_iter().enumerate() {
         // Floats are stored as floats, since a `bitcast` may flush. The alignment pads an f16.

@@ -3,14 +3,14 @@
 use gputest_runtime::wgpu::Features;
 
 use super::inner_intervals;
-use super::op::{Op, SCALAR_AND_VECTORS, on_components};
+use super::op::{MathOp, SCALAR_AND_VECTORS, on_components};
 use crate::bound::format::{frexp_exponent, power_of_two};
 use crate::bound::interval::Interval;
 use crate::math::expression;
 use crate::math::judge::shader::ARGUMENT_NAMES;
 use crate::math::word::Word;
 
-pub fn ops() -> Vec<Op> {
+pub fn ops() -> Vec<MathOp> {
     vec![
         operator("neg", "-x", |[x]| -x),
         operator("add", "x + y", |[x, y]| x + y),
@@ -73,7 +73,7 @@ pub fn ops() -> Vec<Op> {
 fn builtin<const N: usize>(
     name: &'static str,
     formula: impl Fn([Interval; N]) -> Interval + Copy + Send + Sync + 'static,
-) -> Op {
+) -> MathOp {
     operator(name, &expression::call(name, &ARGUMENT_NAMES[..N]), formula)
 }
 
@@ -82,9 +82,9 @@ fn operator<const N: usize>(
     name: &'static str,
     wgsl: &str,
     formula: impl Fn([Interval; N]) -> Interval + Copy + Send + Sync + 'static,
-) -> Op {
+) -> MathOp {
     let wgsl = wgsl.to_owned();
-    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+    MathOp::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let one_result = move |arguments| [formula(arguments)];
         on_components(&wgsl, shape, [float; N], [(float, "r")], one_result)
     })
@@ -94,15 +94,15 @@ fn comparison(
     name: &'static str,
     wgsl: &'static str,
     truth: fn(Interval, Interval) -> Interval,
-) -> Op {
-    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+) -> MathOp {
+    MathOp::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let formula = move |[x, y]: [Interval; 2]| [truth(x, y).integer()];
         on_components(wgsl, shape, [float; 2], [(Word::Bool, "r")], formula)
     })
 }
 
-fn frexp_op() -> Op {
-    let op = Op::new("frexp", SCALAR_AND_VECTORS, |float, shape| {
+fn frexp_op() -> MathOp {
+    let op = MathOp::new("frexp", SCALAR_AND_VECTORS, |float, shape| {
         let results = [(float, "r.fract"), (Word::I32, "r.exp")];
         on_components("frexp(x)", shape, [float], results, |[x]| frexp(x))
     });
@@ -113,16 +113,16 @@ fn frexp_op() -> Op {
     })
 }
 
-fn ldexp_op() -> Op {
-    Op::new("ldexp", SCALAR_AND_VECTORS, |float, shape| {
+fn ldexp_op() -> MathOp {
+    MathOp::new("ldexp", SCALAR_AND_VECTORS, |float, shape| {
         let arguments = [float, Word::I32];
         let formula = |[x, exponent]: [Interval; 2]| [x.ldexp(exponent.exact as i32)];
         on_components("ldexp(x, y)", shape, arguments, [(float, "r")], formula)
     })
 }
 
-fn modf_op() -> Op {
-    Op::new("modf", SCALAR_AND_VECTORS, |float, shape| {
+fn modf_op() -> MathOp {
+    MathOp::new("modf", SCALAR_AND_VECTORS, |float, shape| {
         let results = [(float, "r.fract"), (float, "r.whole")];
         on_components("modf(x)", shape, [float], results, |[x]| modf(x))
     })

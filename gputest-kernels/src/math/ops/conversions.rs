@@ -1,9 +1,10 @@
 //! Conversions between scalar types, and the functions that pack floats into a word.
 
-use super::op::{Op, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
+use super::op::{MathOp, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
+use crate::bound::accuracy::UNPACK_ULPS;
 use crate::bound::interval::Interval;
 use crate::bound::interval::geometry::fill;
-use crate::math::judge::shader::ValueType;
+use crate::math::judge::shader::CallValueType;
 use crate::math::judge::{Subject, ValueShape};
 use crate::math::word::Word::{self, Bool, F16, F16Bits, F32, I32, U32};
 
@@ -42,7 +43,7 @@ const FLOAT_HALVES: PackedParts = PackedParts {
     ..HALVES
 };
 
-pub fn ops() -> Vec<Op> {
+pub fn ops() -> Vec<MathOp> {
     vec![
         to_float("from_bool", Bool),
         to_float("from_i32", I32),
@@ -51,7 +52,7 @@ pub fn ops() -> Vec<Op> {
         to_float("from_f32", F32).only_in(&[F16]),
         to_integer("to_i32", I32, i32::MIN.into(), i32::MAX.into()),
         to_integer("to_u32", U32, 0.0, u32::MAX.into()),
-        Op::new("to_bool", SCALAR_AND_VECTORS, |float, shape| {
+        MathOp::new("to_bool", SCALAR_AND_VECTORS, |float, shape| {
             conversion(shape, float, Bool, |x| {
                 x.equal(x.constant(0.0)).not().integer()
             })
@@ -94,15 +95,15 @@ fn conversion(
     on_components(&wgsl, shape, [from], [(to, "r")], move |[x]| [formula(x)])
 }
 
-fn to_float(name: &'static str, from: Word) -> Op {
-    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+fn to_float(name: &'static str, from: Word) -> MathOp {
+    MathOp::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         conversion(shape, from, float, move |x| x.converted(float.format()))
     })
 }
 
 /// Makes a conversion that truncates, and clamps to the nearest value that both types have.
-fn to_integer(name: &'static str, to: Word, least: f64, most: f64) -> Op {
-    Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+fn to_integer(name: &'static str, to: Word, least: f64, most: f64) -> MathOp {
+    MathOp::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let most = float.format().round_down(most);
         // The cast truncates, and never gives the -0 that `trunc` can.
         let truncate = move |x: f64| x.clamp(least, most) as i64 as f64;
@@ -120,7 +121,7 @@ fn round_half_up(x: Interval) -> Interval {
 }
 
 /// Makes a pack function that maps the floats from `least` to 1 onto integers up to `scale`.
-fn pack_normalized(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> Op {
+fn pack_normalized(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> MathOp {
     pack(name, parts, move |x| {
         let scaled = clamp_and_scale(x, least, scale);
         // A tie may also go to even here, as it does on many drivers. `pack_ties` checks WGSL's
@@ -130,7 +131,7 @@ fn pack_normalized(name: &'static str, parts: PackedParts, least: f64, scale: f6
 }
 
 /// Makes the same function as [`pack_normalized`], but tries every tie, which must round up.
-fn pack_ties(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> Op {
+fn pack_ties(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> MathOp {
     let op = pack(name, parts, move |x| {
         round_half_up(clamp_and_scale(x, least, scale))
     });
@@ -148,7 +149,7 @@ fn pack_ties(name: &'static str, parts: PackedParts, least: f64, scale: f64) -> 
 fn normalized(integer: f64, scale: f64) -> Interval {
     // The most negative integer would otherwise give a little under -1.
     let exact = (integer / scale).max(-1.0);
-    F32.loaded(exact).within_ulps(3.0)
+    F32.loaded(exact).within_ulps(UNPACK_ULPS)
 }
 
 /// Makes a pack function. The formula gives the allowed values of the part for one component.
@@ -156,10 +157,10 @@ fn pack(
     name: &'static str,
     parts: PackedParts,
     formula: impl Fn(Interval) -> Interval + Copy + Send + Sync + 'static,
-) -> Op {
+) -> MathOp {
     let builtin = name.trim_end_matches("_ties");
     let shapes = [ValueShape::vector(parts.count)];
-    let op = Op::new(name, &shapes, move |float, shape| {
+    let op = MathOp::new(name, &shapes, move |float, shape| {
         let mut call = simple_call(&format!("{builtin}(x)"), float, &[shape], shape);
         call.results[0].value_type.word = parts.part_type;
         call.results[0].expression = parts.extract;
@@ -179,11 +180,11 @@ fn pack(
 }
 
 /// Makes an unpack function. The formula is given the word, shifted so that its part is lowest.
-fn unpack(name: &'static str, count: usize, formula: fn(u32) -> Interval) -> Op {
+fn unpack(name: &'static str, count: usize, formula: fn(u32) -> Interval) -> MathOp {
     let shapes = [ValueShape::vector(count)];
-    let op = Op::new(name, &shapes, move |float, shape| {
+    let op = MathOp::new(name, &shapes, move |float, shape| {
         let mut call = simple_call(&format!("{name}(x)"), float, &[], shape);
-        call.arguments = vec![ValueType::scalar(U32)];
+        call.arguments = vec![CallValueType::scalar(U32)];
         Subject::new(call, move |row, allowed| {
             let packed = row[0] as u32;
             fill(allowed, |index| formula(packed >> (index * 32 / count)));

@@ -3,7 +3,7 @@
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
 use super::inner_intervals;
-use super::op::{Op, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
+use super::op::{MathOp, SCALAR_AND_VECTORS, on_components, on_values, simple_call};
 use crate::bound::interval::Interval;
 use crate::bound::interval::geometry::{self, fill};
 use crate::bound::interval::unordered::sum_of;
@@ -13,7 +13,7 @@ type Operator = fn(Interval, Interval) -> Interval;
 
 const SCALAR: ValueShape = ValueShape::SCALAR;
 
-pub fn ops() -> Vec<Op> {
+pub fn ops() -> Vec<MathOp> {
     let mut ops = operators_with_a_scalar();
     ops.extend(vector_builtins());
     ops.extend(matrix_ops());
@@ -24,7 +24,7 @@ fn vector_shapes() -> &'static [ValueShape] {
     &SCALAR_AND_VECTORS[1..]
 }
 
-fn operators_with_a_scalar() -> Vec<Op> {
+fn operators_with_a_scalar() -> Vec<MathOp> {
     let vectors = vector_shapes();
     // Of these operators, WGSL has only the product between a matrix and a scalar.
     let vectors_and_matrices = [vectors, &ValueShape::matrices()].concat();
@@ -42,7 +42,7 @@ fn operators_with_a_scalar() -> Vec<Op> {
     ]
 }
 
-fn vector_builtins() -> Vec<Op> {
+fn vector_builtins() -> Vec<MathOp> {
     use ArgumentKind::{Scalar, Vector};
     let vectors = vector_shapes();
     vec![
@@ -94,7 +94,7 @@ fn vector_builtins() -> Vec<Op> {
     ]
 }
 
-fn matrix_ops() -> Vec<Op> {
+fn matrix_ops() -> Vec<MathOp> {
     vec![
         elementwise("mat_add", "x + y", Add::add),
         elementwise("mat_sub", "x - y", Sub::sub),
@@ -123,8 +123,8 @@ fn with_scalar(
     shapes: &[ValueShape],
     wgsl: &'static str,
     operator: Operator,
-) -> Op {
-    Op::new(name, shapes, move |float, shape| {
+) -> MathOp {
+    MathOp::new(name, shapes, move |float, shape| {
         let call = simple_call(wgsl, float, &[shape, SCALAR], shape);
         on_values(call, move |row, allowed| {
             let scalar = row[shape.len()];
@@ -134,8 +134,8 @@ fn with_scalar(
 }
 
 /// Makes an operator between the corresponding elements of two matrices.
-fn elementwise(name: &'static str, wgsl: &'static str, operator: Operator) -> Op {
-    Op::new(name, &ValueShape::matrices(), move |float, shape| {
+fn elementwise(name: &'static str, wgsl: &'static str, operator: Operator) -> MathOp {
+    MathOp::new(name, &ValueShape::matrices(), move |float, shape| {
         let call = simple_call(wgsl, float, &[shape; 2], shape);
         on_values(call, move |row, allowed| {
             let (x, y) = row.split_at(shape.len());
@@ -159,8 +159,8 @@ fn vector_builtin(
     wgsl: &'static str,
     argument_kinds: &'static [ArgumentKind],
     formula: fn([&[Interval]; 3], &mut [Interval]),
-) -> Op {
-    Op::new(name, shapes, move |float, shape| {
+) -> MathOp {
+    MathOp::new(name, shapes, move |float, shape| {
         let mut argument_shapes = Vec::new();
         for kind in argument_kinds {
             argument_shapes.push(match kind {
@@ -185,8 +185,8 @@ fn scalar_of_two_vectors(
     name: &'static str,
     shapes: &[ValueShape],
     formula: fn(&[Interval], &[Interval]) -> Interval,
-) -> Op {
-    Op::new(name, shapes, move |float, shape| {
+) -> MathOp {
+    MathOp::new(name, shapes, move |float, shape| {
         let call = simple_call(&format!("{name}(x, y)"), float, &[shape; 2], SCALAR);
         on_values(call, move |row, allowed| {
             let (x, y) = row.split_at(shape.len());
@@ -195,8 +195,8 @@ fn scalar_of_two_vectors(
     })
 }
 
-fn length() -> Op {
-    let op = Op::new("length", SCALAR_AND_VECTORS, |float, shape| {
+fn length() -> MathOp {
+    let op = MathOp::new("length", SCALAR_AND_VECTORS, |float, shape| {
         if shape == SCALAR {
             let formula = |[x]: [Interval; 1]| [(x * x).sqrt()];
             return on_components("length(x)", shape, [float], [(float, "r")], formula);
@@ -213,8 +213,8 @@ fn length() -> Op {
 ///
 /// `factors` gives the shapes of both factors for the shape of a case. It describes a vector on
 /// the left as a matrix of one row, so that one formula serves every product.
-fn product(name: &'static str, factors: fn(ValueShape) -> [ValueShape; 2]) -> Op {
-    Op::new(name, &ValueShape::matrices(), move |float, shape| {
+fn product(name: &'static str, factors: fn(ValueShape) -> [ValueShape; 2]) -> MathOp {
+    MathOp::new(name, &ValueShape::matrices(), move |float, shape| {
         let [left, right] = factors(shape);
         let result = ValueShape::matrix(right.columns, left.rows);
         let call = simple_call("x * y", float, &[in_wgsl(left), right], in_wgsl(result));
@@ -241,8 +241,8 @@ fn in_wgsl(shape: ValueShape) -> ValueShape {
     }
 }
 
-fn transpose() -> Op {
-    Op::new("transpose", &ValueShape::matrices(), |float, shape| {
+fn transpose() -> MathOp {
+    MathOp::new("transpose", &ValueShape::matrices(), |float, shape| {
         let transposed = ValueShape::matrix(shape.rows, shape.columns);
         let call = simple_call("transpose(x)", float, &[shape], transposed);
         on_values(call, move |matrix, allowed| {

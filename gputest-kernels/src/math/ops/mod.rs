@@ -10,5 +10,5 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use op::Op;
+pub use op::MathOp;
 pub use table::{all_ops, find_op};

@@ -4,7 +4,7 @@ use gputest_runtime::prelude::*;
 
 use crate::bound::interval::Interval;
 use crate::math::judge::prefilter::prefilter;
-use crate::math::judge::shader::{Call, CallResult, RowMapping, ValueType};
+use crate::math::judge::shader::{Call, CallResult, CallValueType, RowMapping};
 use crate::math::judge::{Freedoms, Subject, ValueShape};
 use crate::math::word::Word;
 
@@ -21,7 +21,7 @@ const MAX_ARGUMENTS: usize = 32;
 type MakeSubject = Box<dyn Fn(Word, ValueShape) -> Subject<'static> + Send + Sync>;
 
 /// An operation is one of WGSL's operators, builtins or conversions.
-pub struct Op {
+pub struct MathOp {
     pub name: &'static str,
     pub types: &'static [Word],
     /// The simplest shape comes first.
@@ -33,7 +33,7 @@ pub struct Op {
     make_subject: MakeSubject,
 }
 
-impl Op {
+impl MathOp {
     /// Returns the operation in one of its types and shapes.
     pub fn subject(&self, float: Word, shape: ValueShape) -> Subject<'static> {
         (self.make_subject)(float, shape)
@@ -103,13 +103,13 @@ pub(super) fn on_components<const N: usize, const M: usize>(
     formula: impl Fn([Interval; N]) -> [Interval; M] + Copy + Sync + 'static,
 ) -> Subject<'static> {
     let call_results = results.map(|(word, expression)| CallResult {
-        value_type: ValueType::scalar(word),
+        value_type: CallValueType::scalar(word),
         expression,
     });
     let call = Call {
         source: String::new(),
         expression: expression.to_owned(),
-        arguments: argument_types.map(ValueType::scalar).into(),
+        arguments: argument_types.map(CallValueType::scalar).into(),
         results: call_results.into(),
         // Each component is a row of its own, so one formula serves every shape.
         row_mapping: RowMapping::PerInvocation(shape.len()),
@@ -159,7 +159,7 @@ pub(super) fn simple_call(
     argument_shapes: &[ValueShape],
     result_shape: ValueShape,
 ) -> Call {
-    let value_type = |shape| ValueType { word, shape };
+    let value_type = |shape| CallValueType { word, shape };
     Call {
         source: String::new(),
         expression: expression.to_owned(),

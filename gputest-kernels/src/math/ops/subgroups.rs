@@ -2,13 +2,13 @@
 
 use gputest_runtime::wgpu::Features;
 
-use super::op::{Op, SCALAR_AND_VECTORS, on_values, simple_call};
+use super::op::{MathOp, SCALAR_AND_VECTORS, on_values, simple_call};
 use crate::bound::interval::Interval;
 use crate::bound::interval::geometry::fill;
 use crate::bound::interval::unordered::{product, sum};
 use crate::math::judge::shader::{QUAD_LANES, RowMapping};
 
-pub fn ops() -> Vec<Op> {
+pub fn ops() -> Vec<MathOp> {
     vec![
         op("subgroupAdd", "", |x, _| sum(&x)),
         op("subgroupInclusiveAdd", "", |x, lane| sum(&x[..=lane])),
@@ -51,8 +51,8 @@ fn op(
     name: &'static str,
     other_arguments: &'static str,
     formula: fn([Interval; QUAD_LANES], usize) -> Interval,
-) -> Op {
-    let op = Op::new(name, SCALAR_AND_VECTORS, move |float, shape| {
+) -> MathOp {
+    let op = MathOp::new(name, SCALAR_AND_VECTORS, move |float, shape| {
         let expression = format!("{name}(x{other_arguments})");
         let mut call = simple_call(&expression, float, &[shape], shape);
         call.source = "fn lanes_present() -> u32 { return subgroupBallot(true).x; }".to_owned();

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use gputest_runtime::prelude::*;
 
-use super::{Op, componentwise, conversions, linear, subgroups};
+use super::{MathOp, componentwise, conversions, linear, subgroups};
 
-static ALL: LazyLock<Vec<Op>> = LazyLock::new(|| {
+static ALL: LazyLock<Vec<MathOp>> = LazyLock::new(|| {
     let mut ops = componentwise::ops();
     ops.extend(conversions::ops());
     ops.extend(linear::ops());
@@ -14,16 +14,16 @@ static ALL: LazyLock<Vec<Op>> = LazyLock::new(|| {
     ops
 });
 
-pub fn all_ops() -> &'static [Op] {
+pub fn all_ops() -> &'static [MathOp] {
     &ALL
 }
 
-pub fn find_op(name: &str) -> Option<&'static Op> {
+pub fn find_op(name: &str) -> Option<&'static MathOp> {
     all_ops().iter().find(|op| op.name == name)
 }
 
-// Parsing needs the list, so this cannot stand beside `Op` without a cycle of modules.
-impl Param for &'static Op {
+// Parsing needs the list, so this cannot stand beside `MathOp` without a cycle of modules.
+impl Param for &'static MathOp {
     fn write_value(&self, text: &mut String) {
         text.push_str(self.name);
     }

@@ -2,6 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
+use super::check::BinaryCheck;
 use super::params::{Binary, MAX_CHAIN, Operator, SecondType};
 use crate::ops::catalog::Catalog;
 use crate::ops::launch::BLOCK;
@@ -13,12 +14,14 @@ const ODD: Shape = [7, 5, 3, 2];
 
 #[gputest(name("ADD"), cases(all()), requires_with(Binary::requirements))]
 fn add(gpu: &Gpu, operands: &Binary) {
-    operands.check(gpu, Operator::Add, &operands.wgsl());
+    let check = BinaryCheck::new(*operands, Operator::Add);
+    check.check(gpu, &check.wgsl());
 }
 
 #[gputest(name("MUL"), cases(all()), requires_with(Binary::requirements))]
 fn mul(gpu: &Gpu, operands: &Binary) {
-    operands.check(gpu, Operator::Mul, &operands.wgsl());
+    let check = BinaryCheck::new(*operands, Operator::Mul);
+    check.check(gpu, &check.wgsl());
 }
 
 fn all() -> Vec<Case<Binary>> {

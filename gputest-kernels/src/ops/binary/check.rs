@@ -23,18 +23,32 @@ struct Args {
     multiply: u32,
 }
 
-impl Binary {
+/// Runs the kernel of one `ADD` or `MUL` case, and judges its result.
+pub struct BinaryCheck {
+    binary: Binary,
+    operator: Operator,
+}
+
+impl BinaryCheck {
+    /// Checks `operator` on operands with these parameters.
+    pub fn new(binary: Binary, operator: Operator) -> Self {
+        Self { binary, operator }
+    }
+
     /// The kernel's source.
     pub fn wgsl(&self) -> String {
-        let inputs = [("a", self.r#type), ("b", self.second_type())];
-        access::join(include_str!("binary.wgsl"), self.r#type, &inputs)
+        let binary = &self.binary;
+        let inputs = [("a", binary.r#type), ("b", binary.second_type())];
+        access::join(include_str!("binary.wgsl"), binary.r#type, &inputs)
     }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
-    pub fn check(&self, gpu: &Gpu, operator: Operator, wgsl: &str) {
-        let operands = self.operands();
+    pub fn check(&self, gpu: &Gpu, wgsl: &str) {
+        let binary = &self.binary;
+        let operator = self.operator;
+        let operands = binary.operands();
         // A long product of anything else would vanish or overflow.
-        let range = if operator == Operator::Mul && self.nf > 1 {
+        let range = if operator == Operator::Mul && binary.nf > 1 {
             0.9..1.1
         } else {
             -2.0..2.0
@@ -43,7 +57,7 @@ impl Binary {
         let first_buffer = buffers::input(gpu, &first);
         let mut kernel = first_buffer.bind_to(launch::kernel(gpu, wgsl));
         let second;
-        if self.src_overlap {
+        if binary.src_overlap {
             second = first.clone().view(operands.second);
             kernel = first_buffer.bind_to(kernel);
         } else {
@@ -56,7 +70,7 @@ impl Binary {
         let bytes = operands.first.buffer_size + operands.step * operands.chain + result.bytes();
         launch::dispatch(gpu, &kernel, result.len().div_ceil(BLOCK), bytes);
 
-        let arithmetic = access::arithmetic(self.r#type);
+        let arithmetic = access::arithmetic(binary.r#type);
         out.assert_matches(reference::expected(
             arithmetic,
             operator,

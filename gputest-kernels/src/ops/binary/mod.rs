@@ -5,4 +5,5 @@ mod check;
 mod params;
 mod reference;
 
+pub use check::BinaryCheck;
 pub use params::{Binary, Operator, SecondType};

@@ -3,6 +3,7 @@
 use gputest_runtime::prelude::*;
 use strum::VariantArray;
 
+use super::check::RopeCheck;
 use super::params::{Mode, Rope};
 use crate::ops::catalog::Catalog;
 use crate::param::FloatType;
@@ -18,7 +19,8 @@ const FOUR_POSITIONS: [Mode; 3] = [Mode::Sections, Mode::Vision, Mode::Interleav
 
 #[gputest(name("ROPE"), cases(all()), requires_with(Rope::requirements))]
 fn rope(gpu: &Gpu, rope: &Rope) {
-    rope.check(gpu, &rope.wgsl());
+    let check = RopeCheck::new(*rope);
+    check.check(gpu, &check.wgsl());
 }
 
 fn all() -> Vec<Case<Rope>> {

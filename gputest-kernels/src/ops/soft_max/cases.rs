@@ -2,6 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
+use super::check::SoftMaxCheck;
 use super::params::SoftMax;
 use crate::ops::catalog::{self, Catalog};
 use crate::ops::reduce;
@@ -9,7 +10,8 @@ use crate::param::FloatType;
 
 #[gputest(name("SOFT_MAX"), cases(all()), requires_with(SoftMax::requirements))]
 fn soft_max(gpu: &Gpu, soft_max: &SoftMax) {
-    soft_max.check(gpu, &soft_max.wgsl());
+    let check = SoftMaxCheck::new(*soft_max);
+    check.check(gpu, &check.wgsl());
 }
 
 fn all() -> Vec<Case<SoftMax>> {

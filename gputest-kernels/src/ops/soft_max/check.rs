@@ -27,9 +27,20 @@ struct Args {
     max_bias: f32,
 }
 
-impl SoftMax {
+/// Runs the kernel of one `SOFT_MAX` case, and judges its result.
+pub struct SoftMaxCheck {
+    soft_max: SoftMax,
+}
+
+impl SoftMaxCheck {
+    /// Checks the case with these parameters.
+    pub fn new(soft_max: SoftMax) -> Self {
+        Self { soft_max }
+    }
+
     /// The kernel's source.
     pub fn wgsl(&self) -> String {
+        let soft_max = &self.soft_max;
         let kernel = concat!(
             include_str!("soft_max.wgsl"),
             include_str!("../view.wgsl"),
@@ -37,16 +48,17 @@ impl SoftMax {
         );
         access::join(
             kernel,
-            self.r#type,
-            &[("x", self.r#type), ("mask", self.mask_type())],
+            soft_max.r#type,
+            &[("x", soft_max.r#type), ("mask", soft_max.mask_type())],
         )
     }
 
     /// Runs `wgsl` in the kernel's place, and judges its result.
     pub fn check(&self, gpu: &Gpu, wgsl: &str) {
-        let view = self.view();
+        let soft_max = &self.soft_max;
+        let view = soft_max.view();
         let [width, _, heads, _] = view.layout.shape;
-        let scale = f64::from(self.scale);
+        let scale = f64::from(soft_max.scale);
         // A logit that takes a share of the sum that cannot be missed, however long the row.
         let heavy = (width as f64).ln();
         let mut rng = gpu.rng();
@@ -71,15 +83,15 @@ impl SoftMax {
         let kernel = kernel.bind(&sinks).uniform(&self.args());
         reduce::dispatch(gpu, kernel, view.layout.shape, bytes);
 
-        let arithmetic = reduce::arithmetic(self.r#type, width);
-        let slopes = reference::slopes(arithmetic, heads, self.max_bias.into());
+        let arithmetic = reduce::arithmetic(soft_max.r#type, width);
+        let slopes = reference::slopes(arithmetic, heads, soft_max.max_bias.into());
         let mut mask_row = vec![0.0; width];
         uploaded.judge(arithmetic, |[_, query, head, batch], row| {
             if let Some(mask) = &mask {
-                let repeated = [0, query, head % self.ne[2], batch % self.ne[3]];
+                let repeated = [0, query, head % soft_max.ne[2], batch % soft_max.ne[3]];
                 mask.read_row(repeated, &mut mask_row);
             }
-            let sink = if self.sinks {
+            let sink = if soft_max.sinks {
                 Some(sinks.host()[head].into())
             } else {
                 None
@@ -94,24 +106,26 @@ impl SoftMax {
     }
 
     fn args(&self) -> Args {
+        let soft_max = &self.soft_max;
         // Strides count elements, so any type gives the same ones.
-        let mask = Layout::dense(FloatType::F32, self.ne);
+        let mask = Layout::dense(FloatType::F32, soft_max.ne);
         Args {
             mask_shape: vec4(mask.shape),
             mask_strides: mask.kernel_strides(),
-            masked: self.mask.into(),
-            has_sinks: self.sinks.into(),
-            scale: self.scale,
-            max_bias: self.max_bias,
+            masked: soft_max.mask.into(),
+            has_sinks: soft_max.sinks.into(),
+            scale: soft_max.scale,
+            max_bias: soft_max.max_bias,
         }
     }
 
     /// Small biases, with an eighth of the elements hidden, but never the last of a row.
     fn draw_mask(&self, rng: &mut Rng) -> Option<Tensor> {
-        if !self.mask {
+        let soft_max = &self.soft_max;
+        if !soft_max.mask {
             return None;
         }
-        let mut mask = Tensor::new(Layout::dense(self.m_prec, self.ne));
+        let mut mask = Tensor::new(Layout::dense(soft_max.m_prec, soft_max.ne));
         mask.write_rows(&mut |_, row| {
             row.fill_with(|| rng.uniform(-2.0..2.0));
             for _ in 0..row.len() / 8 {

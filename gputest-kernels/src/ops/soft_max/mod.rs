@@ -5,4 +5,5 @@ mod check;
 mod params;
 mod reference;
 
+pub use check::SoftMaxCheck;
 pub use params::SoftMax;

@@ -12,11 +12,11 @@ use crate::dispatch::{BufferRange, Contents};
 pub(super) struct Shadow {
     /// One buffer serves every dispatch, so that those in the queue do not each hold their own.
     memory: Option<wgpu::Buffer>,
-    outputs: Vec<Output>,
+    outputs: Vec<FollowedOutput>,
 }
 
 /// What has been written in one buffer that started unwritten.
-struct Output {
+struct FollowedOutput {
     buffer: Weak<wgpu::Buffer>,
     /// A bit for each of its cells, or `None` once a write may have gone unseen.
     written: Option<wgpu::Buffer>,
@@ -53,7 +53,7 @@ impl Shadow {
         buffer: &Arc<wgpu::Buffer>,
         size: u64,
     ) -> Result<wgpu::Buffer, Failure> {
-        if let Some(Output {
+        if let Some(FollowedOutput {
             written: Some(bits),
             ..
         }) = self.output(buffer)
@@ -70,7 +70,7 @@ impl Shadow {
         self.set(buffer, None);
     }
 
-    fn output(&self, buffer: &Arc<wgpu::Buffer>) -> Option<&Output> {
+    fn output(&self, buffer: &Arc<wgpu::Buffer>) -> Option<&FollowedOutput> {
         self.outputs.iter().find(|output| output.is_of(buffer))
     }
 
@@ -78,14 +78,14 @@ impl Shadow {
         // Those that the test has dropped go too.
         self.outputs
             .retain(|output| output.buffer.strong_count() > 0 && !output.is_of(buffer));
-        self.outputs.push(Output {
+        self.outputs.push(FollowedOutput {
             buffer: Arc::downgrade(buffer),
             written,
         });
     }
 }
 
-impl Output {
+impl FollowedOutput {
     fn is_of(&self, buffer: &Arc<wgpu::Buffer>) -> bool {
         self.buffer.as_ptr() == Arc::as_ptr(buffer)
     }

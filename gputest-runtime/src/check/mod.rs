@@ -1,6 +1,7 @@
 //! Judging results, on plain values: nothing here knows of a device.
 
 pub(crate) mod comparison;
+mod conversion;
 mod element;
 pub(crate) mod judge;
 pub(crate) mod nan;

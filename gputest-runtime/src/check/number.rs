@@ -1,9 +1,10 @@
-//! The scalar types, and correct rounding to them.
+//! The scalar types, as a bound for generic tests.
 
 use std::fmt::Debug;
 
 use half::{bf16, f16};
 
+use super::conversion::Conversion;
 use super::element::{Comparable, Element};
 use super::scalar_type::ScalarType;
 
@@ -66,64 +67,26 @@ pub trait Number:
     }
 }
 
-/// Rounds to an `f32` whose last bit says whether anything was lost, so that rounding that again,
-/// to a type at least two bits shorter, gives what rounding once would.
-fn round_to_odd(x: f64) -> f32 {
-    let near = x as f32;
-    if f64::from(near) == x || x.is_nan() {
-        return near;
-    }
-    let was_rounded_outward = f64::from(near).abs() > x.abs();
-    let truncated = near.to_bits() - u32::from(was_rounded_outward);
-    f32::from_bits(truncated | 1)
-}
-
-/// Widens exactly. Unlike `half`'s own conversion, it makes no call and no test for CPU features.
-#[inline(always)]
-fn widen_f16(x: f16) -> f64 {
-    // The bits are moved to their places in an f64. A product then corrects the exponent's bias,
-    // and makes a subnormal normal.
-    const REBIAS: f64 = f64::from_bits((1023 + 1023 - 15) << 52);
-    let bits = u64::from(x.to_bits());
-    let not_finite = if bits & 0x7c00 == 0x7c00 {
-        0x7ff << 52
-    } else {
-        0
-    };
-    let sign = (bits & 0x8000) << 48;
-    let magnitude = (bits & 0x7fff) << 42;
-    f64::from_bits(sign | magnitude | not_finite) * REBIAS
-}
-
-/// Implements [`Number`] for types with their own two conversions, or for a list of integer types.
 macro_rules! numbers {
-    ($($scalar:ident $type:ident: $nearest:expr, $widen:expr;)+) => {$(
+    ($($scalar:ident $type:ident),+) => {$(
         impl Number for $type {
-            const TYPE_NAME: &'static str = stringify!($type);
+            const TYPE_NAME: &'static str = Self::NAME;
             const SCALAR_TYPE: ScalarType = ScalarType::$scalar;
 
             #[inline]
             fn nearest(x: f64) -> Self {
-                $nearest(x)
+                Self::from_f64_nearest(x)
             }
 
             #[inline(always)]
             fn widen(self) -> f64 {
-                $widen(self)
+                self.into_f64()
             }
         }
     )+};
-    ($($scalar:ident $type:ident),+) => {
-        numbers!($($scalar $type: |x: f64| x.round_ties_even() as $type, |x| x as f64;)+);
-    };
 }
 
-numbers! {
-    F16 f16: |x| f16::from_f32(round_to_odd(x)), widen_f16;
-    Bf16 bf16: |x| bf16::from_f32(round_to_odd(x)), |x: bf16| f64::from(x.to_f32());
-    F32 f32: |x| x as f32, f64::from;
-    F64 f64: f64::from, f64::from;
-}
+numbers!(F16 f16, Bf16 bf16, F32 f32, F64 f64);
 numbers!(I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64);
 
 #[cfg(test)]

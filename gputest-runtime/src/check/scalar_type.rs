@@ -1,8 +1,8 @@
 //! Scalar types as run-time values, and how far apart their values lie.
 
-use super::number::Number;
+use super::conversion::Conversion;
 
-/// A [`Number`] type as a value, for code that learns the type only at run time.
+/// A [`Number`](crate::Number) type as a value, for code that learns the type only at run time.
 ///
 /// A value of the type is passed as its bits, in the low end of a `u64`.
 ///
@@ -67,9 +67,9 @@ impl ScalarType {
         [F32, U32, I32, F16, Bf16, F64, I8, I16, I64, U8, U16, U64]
     };
 
-    /// The name in Rust, as [`Number::TYPE_NAME`] gives it.
+    /// The name in Rust, as [`Number::TYPE_NAME`](crate::Number::TYPE_NAME) gives it.
     pub const fn name(self) -> &'static str {
-        with_type!(self, T => T::TYPE_NAME)
+        with_type!(self, T => T::NAME)
     }
 
     /// The size of a value in bytes.
@@ -92,7 +92,7 @@ impl ScalarType {
     #[inline]
     pub fn value(self, bits: u64) -> f64 {
         let bytes = bits.to_le_bytes();
-        with_type!(self, T => T::from_le_bytes(bytes.as_chunks().0[0]).widen())
+        with_type!(self, T => T::from_le_bytes(bytes.as_chunks().0[0]).into_f64())
     }
 
     /// The exact value that has these bits, or `None` for a float type.
@@ -108,11 +108,11 @@ impl ScalarType {
         Some(((bits << unused).cast_signed() >> unused).into())
     }
 
-    /// The bits of the value nearest to `x`, as [`Number::nearest`] rounds it.
+    /// The bits of the value nearest to `x`, as [`Number::nearest`](crate::Number::nearest) rounds it.
     #[inline]
     pub fn nearest(self, x: f64) -> u64 {
         let mut bytes = [0; 8];
-        with_type!(self, T => bytes[..size_of::<T>()].copy_from_slice(&T::nearest(x).to_le_bytes()));
+        with_type!(self, T => bytes[..size_of::<T>()].copy_from_slice(&T::from_f64_nearest(x).to_le_bytes()));
         u64::from_le_bytes(bytes)
     }
 

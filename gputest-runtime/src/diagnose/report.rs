@@ -84,8 +84,9 @@ fn suggest_sanitizer(report: &mut Diagnostic, has_guess: bool) {
     let label = if has_guess { Label::Note } else { Label::Help };
     report.details.push(Detail {
         label,
-        text: "the kernel's invocations share memory: run with `--sanitize` to check for a race"
-            .to_owned(),
+        text:
+            "the kernel's invocations may share memory: run with `--sanitize` to check for a race"
+                .to_owned(),
         id: Some("try-sanitize".to_owned()),
     });
 }

@@ -73,7 +73,10 @@ impl Destination {
 
     /// Lets the results replace the input of their name, or says why not and where they are instead.
     pub fn finish(&self, ending: &Ending, timings: Option<&Timings>) -> Result<(), Error> {
-        let (Some(written), Some(input)) = (&self.written, &self.input) else {
+        let Some(written) = &self.written else {
+            return Ok(());
+        };
+        let Some(input) = &self.input else {
             return Ok(());
         };
         let Some(reason) = self.reason_to_keep_input(ending, timings) else {

@@ -1,6 +1,6 @@
 //! Finding the adapters, through a suite, and choosing a run's devices from them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
 use gputest_metadata::config::Config;
@@ -23,6 +23,39 @@ pub struct Devices {
     pub only_for_terms: BTreeSet<String>,
     /// Whether software stands in for hardware that was not there.
     pub fell_back: bool,
+    /// The adapters as the suites on an older major of wgpu see them, by the suite's index.
+    seen_by_older_suites: BTreeMap<usize, Vec<Device>>,
+}
+
+impl Devices {
+    /// Asks each older major among `suites` what it finds. It may offer less of the same adapter.
+    pub fn ask_older_suites(&mut self, suites: &[SuiteBinary]) {
+        let newest = suites.iter().filter_map(|suite| suite.major).max();
+        let backends: BTreeSet<Backend> = self.all.iter().map(|device| device.backend).collect();
+        let backends = Vec::from_iter(backends);
+        let mut by_major = BTreeMap::new();
+        for (index, suite) in suites.iter().enumerate() {
+            if suite.major == newest {
+                continue;
+            }
+            let found = by_major
+                .entry(suite.major)
+                .or_insert_with(|| suite.probe(&backends, &[]));
+            self.seen_by_older_suites.insert(index, found.clone());
+        }
+    }
+
+    /// Gives `device` as the suite with this index sees it, if that is on an older major of wgpu.
+    pub fn as_seen_by(&self, suite: usize, device: &Device) -> Option<&Device> {
+        let found = self.seen_by_older_suites.get(&suite)?;
+        // An adapter that is unusable there must fail its cases, and not skip them.
+        let mut usable = found.iter().filter(|seen| seen.unusable.is_none());
+        usable.find(|seen| {
+            seen.label
+                .parse()
+                .is_ok_and(|label| is_labelled(device, label))
+        })
+    }
 }
 
 /// Finds every adapter of these backends, usable or not.
@@ -56,8 +89,8 @@ pub fn choose(
         .map_err(|cause| no_device(cause, &found))?;
     let mut devices = Devices {
         all: choice.devices,
-        only_for_terms: BTreeSet::new(),
         fell_back: choice.fell_back,
+        ..Devices::default()
     };
 
     for label in term_labels {

@@ -77,6 +77,13 @@ pub enum Error {
     Declaration { suite: String, cause: String },
     #[error("cannot use the archive {}: {cause}", path.display())]
     Archive { path: PathBuf, cause: String },
+    #[error("these packages are on different majors of wgpu, and an archive holds only one")]
+    ArchiveOfSeveralMajors {
+        packages_by_major: Vec<(u64, Vec<String>)>,
+    },
+
+    #[error("the archive {} holds no ordinary tests", .0.display())]
+    NoOrdinaryTests(PathBuf),
 
     #[error(transparent)]
     Config(#[from] ConfigError),
@@ -172,6 +179,16 @@ pub enum Error {
         package: String,
         target: &'static str,
     },
+    #[error(
+        "{package} uses wgpu {found}, and gputest-runtime works only with wgpu {supported}, so nothing was changed"
+    )]
+    UnsupportedWgpu {
+        package: String,
+        found: String,
+        supported: String,
+        /// Whether it is newer than all that are supported.
+        is_newer: bool,
+    },
 }
 
 /// The terms of a command line that match no case.
@@ -241,6 +258,7 @@ impl Error {
             | Self::Protocol { .. }
             | Self::Declaration { .. }
             | Self::Archive { .. }
+            | Self::ArchiveOfSeveralMajors { .. }
             | Self::Config(_)
             | Self::UnmatchedConfigTerm { .. }
             | Self::LockBroken { .. }
@@ -251,6 +269,7 @@ impl Error {
             | Self::JunitOverResults(_)
             | Self::NothingToCompare { .. }
             | Self::NoLastRun
+            | Self::NoOrdinaryTests(_)
             | Self::CannotAppend(_)
             | Self::BaselineUnrelated(_)
             | Self::NewerFormat { .. }
@@ -261,6 +280,7 @@ impl Error {
             | Self::UnknownCategory { .. }
             | Self::NoFilterset(_)
             | Self::SeveralPackages
+            | Self::UnsupportedWgpu { .. }
             | Self::TargetExists { .. } => Exit::Usage,
             Self::UnmatchedTerms(_)
             | Self::NoCases
@@ -285,6 +305,16 @@ impl Error {
             Self::UnmatchedConfigTerm { hints, .. } => {
                 let mut lines = hints.clone();
                 lines.push("correct the term, in its exact letter case, or remove it".into());
+                return lines;
+            }
+            Self::ArchiveOfSeveralMajors { packages_by_major } => {
+                let mut lines = Vec::new();
+                for (major, packages) in packages_by_major {
+                    let flags = packages.join(" -p ");
+                    lines.push(format!(
+                        "write one archive for wgpu {major}, with `-p {flags}`"
+                    ));
+                }
                 return lines;
             }
             Self::NoDevice { cause, found } => {
@@ -353,6 +383,7 @@ impl Error {
             Self::NoLastRun => {
                 "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"
             }
+            Self::NoOrdinaryTests(_) => "make it with `cargo gputest archive --ordinary-tests`",
             Self::NoFailures(_) => "leave out --failed to run the selected cases",
             Self::CannotAppend(_) => "leave out --write, and add the entries by hand",
             Self::BaselineUnrelated(_) => {
@@ -385,6 +416,12 @@ impl Error {
                 "widths 4, 8 and 16 need lavapipe, Mesa's Vulkan driver for the CPU: `cargo gputest devices` lists it as vulkan-sw0 once it is installed"
             }
             Self::SeveralPackages => "say which one gets the test, with -p NAME",
+            Self::UnsupportedWgpu { is_newer: true, .. } => {
+                "upgrade cargo-gputest, or test the WGSL from a new crate that does not depend on this one"
+            }
+            Self::UnsupportedWgpu { .. } => {
+                "move the crate to one of those, or test its WGSL from a new crate that does not depend on it"
+            }
             Self::TargetExists { .. } => "run `cargo gputest`, or rename that test first",
         };
         vec![line.to_owned()]

@@ -73,6 +73,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
         Some(Command::Doctor(args)) => commands::doctor(&args),
         Some(Command::Init(args)) => commands::init(&args),
         Some(Command::Archive(args)) => commands::archive(&args),
+        Some(Command::Ordinary(args)) => commands::ordinary(args),
         Some(Command::Merge(args)) => commands::merge(&args),
         Some(Command::Diff(args)) => commands::diff(&args),
         Some(Command::Report(args)) => commands::report(&args),

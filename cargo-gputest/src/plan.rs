@@ -110,7 +110,11 @@ impl Plan {
                     continue;
                 }
                 let suite = &catalog.suites[id.suite].catalog;
-                match config.skip_reason(device, suite, id.case) {
+                let mut reason = config.skip_reason(device, suite, id.case);
+                if let Some(seen) = devices.as_seen_by(id.suite, device) {
+                    reason = reason.or(seen.lacks(&catalog.case(id).traits.needs));
+                }
+                match reason {
                     Some(reason) => skips.push((id, reason)),
                     None => runs.push(id),
                 }

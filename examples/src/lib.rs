@@ -1,5 +1,9 @@
 //! A small kernel library. It knows nothing of cargo gputest; `tests/gpu.rs` tests it.
 
+mod box_sum;
+
+pub use box_sum::{BoxSum, TooLarge};
+
 /// Transposes a row-major matrix of `T`, which the caller declares with an `alias`.
 ///
 /// Binds the input, the output and a `vec2<u32>` of the input's rows and columns. Each workgroup

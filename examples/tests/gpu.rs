@@ -1,8 +1,10 @@
 //! Run with `cargo gputest -p example-kernels`.
 
-use example_kernels::{HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL};
+use example_kernels::{BoxSum, HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL, TooLarge};
 use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
+
+const OWN_PIPELINES: &str = "the sanitizer cannot see into a library's own pipeline";
 
 // There is a case for each combination of parameters. Each size lies at or beside an edge of the kernel's tile.
 #[gputest(
@@ -70,12 +72,9 @@ fn shapes() -> [Case<Shape>; 4] {
 // This shows a library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
 #[gputest(cases(shapes()))]
 fn mat_vec(gpu: &Gpu, shape: Shape) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "the sanitizer cannot see into a library's own pipeline",
-    );
+    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
     let Shape { m, k } = shape;
-    let mat_vec = MatVec::new(gpu.device());
+    let mat_vec = gpu.cached(|| MatVec::new(gpu.device()));
     let multiply = |a: &[f32], x: &[f32]| {
         let inputs = [gpu.input(a), gpu.input(x)];
         let y = gpu.output::<f32>(m);
@@ -110,6 +109,48 @@ fn products(row: &[f32], x: &[f32]) -> impl Iterator<Item = f64> {
     row.iter()
         .zip(x)
         .map(|(&a, &x)| f64::from(a) * f64::from(x))
+}
+
+/// The height of the images, which is one more than two of the shader's tiles.
+const HEIGHT: usize = 17;
+
+// docs/libraries.md walks through this test.
+#[gputest(width = [1, 8, 9, 70], radius = [1, 4], category("smoke", if width == 9))]
+fn box_sum(gpu: &Gpu, width: u32, radius: u32) {
+    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
+    let filter = gpu.cached_by(radius, |&radius| {
+        BoxSum::new(gpu.device(), gpu.queue(), radius)
+    });
+    let pixels = gpu.rng().values(width as usize * HEIGHT, 1..256);
+    let sums = filter.apply(&pixels, width).unwrap();
+    gpu.download_texture::<u32>(&sums)
+        .assert_eq(box_sums(&pixels, width, radius));
+}
+
+// An error contract has no buffer to check, so the test says that the verdict is its own.
+#[gputest(own_verdict, adapter_limits, category("smoke"))]
+fn box_sum_refuses_a_wider_image_than_the_adapter_has(gpu: &Gpu) {
+    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
+    let filter = BoxSum::new(gpu.device(), gpu.queue(), 1);
+    let widest = gpu.adapter().limits().max_texture_dimension_2d;
+    let apply = |width: u32| filter.apply(&vec![1; width as usize], width).err();
+    assert_eq!(apply(widest), None);
+    assert_eq!(apply(widest + 1), Some(TooLarge));
+}
+
+/// The reference sums each square directly, and so shares no step with the library's two passes.
+fn box_sums(pixels: &[u32], width: u32, radius: u32) -> impl Iterator<Item = u32> {
+    let width = width as usize;
+    let is_near = move |one: usize, other: usize| one.abs_diff(other) <= radius as usize;
+    (0..pixels.len()).map(move |center| {
+        let mut sum = 0;
+        for (index, pixel) in pixels.iter().enumerate() {
+            if is_near(index / width, center / width) && is_near(index % width, center % width) {
+                sum += pixel;
+            }
+        }
+        sum
+    })
 }
 
 gputest_runtime::main!();

@@ -1,13 +1,19 @@
 #![doc = include_str!("../README.md")]
 
-#[cfg(not(feature = "wgpu-31"))]
-compile_error!("gputest-runtime needs a version of wgpu: turn on its feature `wgpu-31`");
-
 // Lets the macros name this crate from inside it.
 extern crate self as gputest_runtime;
 
+// The build script has chosen one.
+#[cfg(wgpu = "29")]
+pub extern crate wgpu_29 as wgpu;
+#[cfg(wgpu = "30")]
+pub extern crate wgpu_30 as wgpu;
+#[cfg(wgpu = "31")]
+pub extern crate wgpu_31 as wgpu;
+
 mod api;
 mod check;
+mod compat;
 mod declare;
 mod device;
 mod diagnose;
@@ -16,32 +22,36 @@ mod harness;
 mod instrument;
 mod ledger;
 mod probe;
+mod proxy;
 mod reflect;
 mod run;
 mod support;
 #[cfg(test)]
 mod tests;
 
-pub use api::{
-    Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, ShaderType, Slice, Work, role, wgpu,
-};
+pub use api::Texture;
+pub use api::{Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, ShaderType, Slice, Work, role};
+pub use api::{HostValues, Npy};
 pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, ScalarType, Tolerance};
 pub use declare::{Case, Param, Params, gputest};
 pub use device::Requirements;
 pub use half::{bf16, f16};
 pub use ledger::Warning;
+pub use run::TextureSize;
 
 /// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::{Case, Param, Params, gputest};
-    pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, Tolerance};
+    pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, TextureSize, Tolerance};
     pub use crate::{Gpu, Hazard, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
 }
 
-/// What only generated code may name. It can change in any release.
+/// What only generated code and gputest-kernels may name. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__suite_marker as suite_marker;
+    pub use crate::compat::{BITCAST_CHANGES_SHAPE, mapped, submit};
     pub use crate::declare::generated::*;
-    pub use crate::harness::main;
+    pub use crate::harness::{before_libtest, main, run_unit_test};
 }

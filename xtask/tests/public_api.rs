@@ -155,7 +155,8 @@ fn fresh_listing(json_directory: &Path, library: &str) -> String {
     let mut listing = String::new();
     for line in api.to_string().lines() {
         if !INCIDENTAL_TRAITS.iter().any(|name| line.contains(name)) {
-            listing += line;
+            // wgpu is renamed where it is exported, which is the same to a user as a `pub use`.
+            listing += &line.replace("pub extern crate ", "pub use ");
             listing.push('\n');
         }
     }

@@ -98,6 +98,8 @@ pub enum Command {
     Init(InitArgs),
     /// Pack the suites for a runner with no Rust toolchain and no checkout
     Archive(ArchiveArgs),
+    /// Run the ordinary tests that `archive --ordinary-tests` has packed
+    Ordinary(OrdinaryArgs),
     /// Account for every case across shards and devices, and give one verdict
     Merge(MergeArgs),
     /// Show regressions, fixes, and new and vanished cases between two results files
@@ -269,8 +271,24 @@ pub struct ArchiveArgs {
     /// The file to write; its name ends in .tar.zst
     #[arg(long, value_name = "FILE")]
     pub archive_file: PathBuf,
+    /// Pack the packages' other tests too, for `cargo gputest ordinary`
+    #[arg(long)]
+    pub ordinary_tests: bool,
     #[command(flatten)]
     pub cargo: CargoArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct OrdinaryArgs {
+    /// What `archive --ordinary-tests` wrote
+    #[arg(long, value_name = "FILE")]
+    pub archive_file: PathBuf,
+    /// Only these packages
+    #[arg(short, long, value_name = "SPEC")]
+    pub package: Vec<String>,
+    /// Passed to `cargo nextest run`
+    #[arg(last = true, value_name = "NEXTEST_ARGS")]
+    pub nextest: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

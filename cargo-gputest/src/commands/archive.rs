@@ -10,6 +10,7 @@ use crate::terminal::{self, counted};
 
 pub fn archive(args: &ArchiveArgs) -> Result<Exit, Error> {
     let workspace = Workspace::read(&args.cargo)?;
+    discover::archive::check_one_major(&workspace, &args.cargo)?;
     let project = Project::build(&workspace, &args.cargo)?;
 
     // What a runner would refuse is better found here, before it holds a GPU.
@@ -19,13 +20,21 @@ pub fn archive(args: &ArchiveArgs) -> Result<Exit, Error> {
     })?;
     let inventory = Inventory::new(&project, everything, args.cargo.locked)?;
 
-    discover::archive::write(&project, &workspace, &args.cargo, &args.archive_file)?;
+    discover::archive::write(&project, &workspace, args)?;
     for warning in &project.warnings {
         terminal::warning(warning);
     }
     let cases = counted(inventory.selection.cases.len(), "case");
     let suites = counted(project.suites.len(), "suite");
     let file = args.archive_file.display();
-    terminal::status("Archived", format_args!("{cases} in {suites} to {file}"));
+    let others = if args.ordinary_tests {
+        ", and the ordinary tests,"
+    } else {
+        ""
+    };
+    terminal::status(
+        "Archived",
+        format_args!("{cases} in {suites}{others} to {file}"),
+    );
     Ok(Exit::Success)
 }

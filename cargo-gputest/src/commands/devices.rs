@@ -19,8 +19,7 @@ const COMPUTE_FEATURES: [&str; 5] = [
 
 pub fn devices(args: &DevicesArgs) -> Result<Exit, Error> {
     let project = Project::open(&args.source)?;
-    // Every suite links the same wgpu, so any of them finds the same adapters.
-    let found = crate::devices::probe(&project.suites[0], &Wishes::default().backends());
+    let found = crate::devices::probe(project.suite_for_devices(), &Wishes::default().backends());
     match args.format {
         Format::Text => terminal::print_lines(found.iter().map(describe))?,
         Format::Json => terminal::print_json(&found)?,

@@ -7,8 +7,8 @@ use gputest_metadata::device::{Backend, Device};
 
 use super::{init, inventory};
 use crate::args::{CargoArgs, DeviceArgs, SourceArgs};
-use crate::discover::Project;
-use crate::discover::workspace::{self, Workspace};
+use crate::discover::workspace::{self, RUNTIME, Workspace};
+use crate::discover::{self, Project};
 use crate::error::{Error, Exit};
 use crate::lockfile::Lockfile;
 use crate::nextest::Nextest;
@@ -62,12 +62,12 @@ impl Checks {
     fn read_workspace(&mut self, cargo: &CargoArgs) -> Option<Workspace> {
         let workspace = self.require("workspace", Workspace::read(cargo))?;
         print_ok("workspace", workspace.root().display());
-        if let Some(diagnosis) = workspace.other_wgpu() {
+        if let Some(diagnosis) = discover::other_wgpu(&workspace, cargo) {
             print_warning("wgpu", diagnosis, &[]);
         }
         let manifest = workspace::read_manifest(&workspace.root().join("Cargo.toml"));
-        if manifest.is_ok_and(|manifest| !init::optimizes_tests(&manifest)) {
-            let text = "tests are not optimised, so references are slow: set `opt-level = 2` under [profile.test]";
+        if manifest.is_ok_and(|manifest| !init::profile::is_optimized(&manifest, RUNTIME)) {
+            let text = "the runtime is not optimised, so checks are slow: set `opt-level = 2` under [profile.test.package.gputest-runtime]";
             print_warning("profile", text, &[]);
         }
         Some(workspace)
@@ -112,7 +112,7 @@ impl Checks {
 
     fn check_devices(&mut self, project: &Project) {
         let chosen = crate::devices::choose(
-            &project.suites[0],
+            project.suite_for_devices(),
             &project.config,
             &DeviceArgs::default(),
             &[],

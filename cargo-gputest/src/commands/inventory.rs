@@ -64,8 +64,9 @@ impl Inventory {
         let terms = filter.include.clone();
         // Opening a GPU takes about as long as listing a large suite, so the two overlap.
         let (inventory, devices) = std::thread::scope(|scope| {
-            let chooser =
-                scope.spawn(|| devices::choose(&project.suites[0], &project.config, args, &terms));
+            let chooser = scope.spawn(|| {
+                devices::choose(project.suite_for_devices(), &project.config, args, &terms)
+            });
             let inventory = Self::new(project, filter, locked);
             let devices = chooser
                 .join()
@@ -74,7 +75,8 @@ impl Inventory {
         });
         // A mistake in the selection is reported first, so that it looks the same on every machine.
         let inventory = inventory?;
-        let devices = devices?;
+        let mut devices = devices?;
+        devices.ask_older_suites(&project.suites);
         if devices.fell_back {
             terminal::note("found no usable hardware adapter, so falling back on software");
         }
@@ -97,7 +99,11 @@ fn check_workspace_files(project: &Project, catalog: &Catalog, locked: bool) -> 
     let _stage = Stage::enter(debug_span!("check_files"));
     let lockfile = Lockfile::load(&project.root)?;
     match check_lockfile(project, catalog, lockfile.as_ref()) {
-        Err(error) if locked => return Err(error),
+        Err(error)
+            if locked && !is_only_missing_unit_tests(project, catalog, lockfile.as_ref()) =>
+        {
+            return Err(error);
+        }
         Err(Error::LockDiffers { .. }) => terminal::warning(
             "gputest.lock differs from the code: `cargo gputest lock --check` shows how, and \
              `cargo gputest lock` updates it",
@@ -106,6 +112,24 @@ fn check_workspace_files(project: &Project, catalog: &Catalog, locked: bool) -> 
         Ok(()) | Err(_) => {}
     }
     check_config_terms(project, catalog, lockfile.as_ref())
+}
+
+/// Whether the lockfile differs only in knowing nothing of some suites under `src`. Release 0.1.0 did
+/// not run those, so its lockfiles lack them, and must pass unless the workspace is strict.
+fn is_only_missing_unit_tests(
+    project: &Project,
+    catalog: &Catalog,
+    lockfile: Option<&Lockfile>,
+) -> bool {
+    let Some(lockfile) = lockfile else {
+        return false;
+    };
+    let is_compared = |suite: &str| {
+        let is_under_src = !suite.contains("::") || suite.contains("::bin/");
+        project.scope.holds(suite) && (!is_under_src || lockfile.suites.contains_key(suite))
+    };
+    let current = Lockfile::from_catalog(catalog);
+    !project.config.strict && Drift::between(lockfile, &current, is_compared).is_empty()
 }
 
 /// Fails if there is no lockfile, or if it differs from the catalog in the selected packages.

@@ -1,19 +1,19 @@
 //! An archive is nextest's, with the files of ours that a run needs added to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gputest_metadata::config::{self, Config};
 use serde::{Deserialize, Serialize};
 use tracing::debug_span;
 
-use super::targets::Targets;
+use super::targets::{Invocation, Targets};
 use super::unrun::Unrun;
 use super::workspace::Workspace;
-use super::{Project, Scope, suite};
-use crate::args::CargoArgs;
+use super::{Project, Scope, ordinary, suite};
+use crate::args::{ArchiveArgs, CargoArgs};
 use crate::error::Error;
 use crate::interrupt::Scratch;
-use crate::nextest::{self, Nextest};
+use crate::nextest::{self, Build, Nextest};
 use crate::terminal::trace::Stage;
 use crate::{files, lockfile};
 
@@ -37,13 +37,10 @@ struct Manifest {
     unrun: Unrun,
 }
 
-/// Packs the project's suites into `file`.
-pub fn write(
-    project: &Project,
-    workspace: &Workspace,
-    cargo: &CargoArgs,
-    file: &Path,
-) -> Result<(), Error> {
+/// Packs the project's suites, and any other tests that `args` ask for.
+pub fn write(project: &Project, workspace: &Workspace, args: &ArchiveArgs) -> Result<(), Error> {
+    let cargo = &args.cargo;
+    let file = &args.archive_file;
     let _stage = Stage::enter(debug_span!("archive"));
     // nextest adds only such files as lie below the target directory.
     let staging = project.build.target_dir().join(ROOT);
@@ -68,17 +65,69 @@ pub fn write(
     }
 
     let targets = Targets::new(workspace, cargo)?;
-    let flags = targets.flags(&targets.candidates()?)?;
-    nextest::archive(&project.nextest, &project.build, cargo, &flags, ROOT, file)
+    let Invocation { group, flags } = only_invocation(&targets)?;
+    if args.ordinary_tests {
+        return ordinary::write(project, &group.cargo, flags, &staging, ROOT, file);
+    }
+    nextest::archive(
+        &project.nextest,
+        &project.build,
+        &group.cargo,
+        &flags,
+        ROOT,
+        file,
+    )
 }
 
-/// Unpacks an archive, and finds the suites of the packages that `cargo` selects in it.
-pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
-    let _stage = Stage::enter(debug_span!("discover", archive = ?file));
-    let fingerprint = files::fingerprint(file)?;
+/// Fails if the selected suites cannot share an archive. It builds nothing.
+pub fn check_one_major(workspace: &Workspace, cargo: &CargoArgs) -> Result<(), Error> {
+    let targets = Targets::new(workspace, cargo)?;
+    // A selection without suites is for the build to explain.
+    if !targets.candidates()?.is_empty() {
+        only_invocation(&targets)?;
+    }
+    Ok(())
+}
+
+/// Gives the run of cargo that builds the suites. nextest archives only what it builds in one.
+fn only_invocation<'a>(targets: &'a Targets<'_>) -> Result<Invocation<'a>, Error> {
+    let mut invocations = targets.invocations(&targets.candidates()?)?;
+    if invocations.len() == 1 {
+        return Ok(invocations.remove(0));
+    }
+    let mut packages_by_major = Vec::new();
+    for Invocation { group, .. } in invocations {
+        if let Some(major) = group.major {
+            packages_by_major.push((major, group.names()));
+        }
+    }
+    Err(Error::ArchiveOfSeveralMajors { packages_by_major })
+}
+
+/// An archive whose files lie in a directory, for as long as this lives.
+pub struct UnpackedArchive {
+    pub nextest: Nextest,
+    pub build: Build,
+    pub scratch: Scratch,
+    /// What stands in for the workspace root.
+    root: PathBuf,
+    scope: Scope,
+    unrun: Unrun,
+}
+
+/// Unpacks an archive, and keeps the ordinary tests of the packages that `cargo` selects in it.
+pub fn open_ordinary_tests(file: &Path, cargo: &CargoArgs) -> Result<UnpackedArchive, Error> {
+    // nextest's own message for a missing file is harder to read.
+    std::fs::metadata(file).map_err(Error::file("read", file))?;
+    let mut archive = unpack(file, cargo)?;
+    ordinary::retain(&mut archive.build, &archive.scope, &archive.root, file)?;
+    Ok(archive)
+}
+
+fn unpack(file: &Path, cargo: &CargoArgs) -> Result<UnpackedArchive, Error> {
     let nextest = Nextest::find()?;
     let scratch = Scratch::new(&std::env::temp_dir())?;
-    let mut build = nextest::unpack(&nextest, file, scratch.path(), ROOT)?;
+    let build = nextest::unpack(&nextest, file, scratch.path(), ROOT)?;
 
     let root = build.target_dir().join(ROOT);
     let manifest = read_manifest(&root, file)?;
@@ -92,8 +141,28 @@ pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
         let directory = &binary.package_dir;
         std::fs::create_dir_all(directory).map_err(Error::file("make", directory))?;
     }
+    Ok(UnpackedArchive {
+        nextest,
+        build,
+        scratch,
+        root,
+        scope,
+        unrun: manifest.unrun,
+    })
+}
 
-    let mut unrun = manifest.unrun;
+/// Unpacks an archive, and finds the suites of the packages that `cargo` selects in it.
+pub fn open(file: &Path, cargo: &CargoArgs) -> Result<Project, Error> {
+    let _stage = Stage::enter(debug_span!("discover", archive = ?file));
+    let fingerprint = files::fingerprint(file)?;
+    let UnpackedArchive {
+        nextest,
+        mut build,
+        scratch,
+        root,
+        scope,
+        mut unrun,
+    } = unpack(file, cargo)?;
     unrun.retain_packages(&scope.selected);
     unrun.note_left_out();
     let suites = suite::find(&build, &scope, &scratch)?;

@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::interrupt;
 
 /// The features that are on in the selected packages and in their direct dependencies.
+#[derive(Default)]
 pub struct Features {
     enabled: BTreeSet<EnabledFeature>,
 }
@@ -70,6 +71,20 @@ impl Features {
             }
         }
         Self { enabled }
+    }
+
+    /// Adds the features of a build of other packages.
+    pub fn extend(&mut self, other: Self) {
+        self.enabled.extend(other.enabled);
+    }
+
+    /// Gives the features of `owner` that are on, in the build of any package.
+    pub fn of(&self, owner: &str) -> Vec<&str> {
+        self.enabled
+            .iter()
+            .filter(|feature| feature.owner == owner)
+            .map(|feature| feature.name.as_str())
+            .collect()
     }
 
     /// Whether a feature is on in the build of `package`. It is spelled as in `required-features`:

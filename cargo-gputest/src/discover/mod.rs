@@ -3,11 +3,16 @@
 pub mod archive;
 mod features;
 mod forgotten;
+mod groups;
 mod launch;
+pub mod major;
 mod marks;
+mod mismatch;
+mod ordinary;
 mod scope;
 mod suite;
 mod targets;
+mod unit_tests;
 mod unrun;
 pub mod workspace;
 
@@ -19,19 +24,38 @@ use gputest_metadata::query::Query;
 use gputest_metadata::warning::Warning;
 use tracing::{debug, debug_span};
 
+pub use mismatch::other_wgpu;
 pub use scope::Scope;
 pub use suite::SuiteBinary;
-use targets::{Target, Targets};
+use targets::{Invocation, Target, Targets};
 use unrun::{TargetSource, Unrun, UnrunSearch};
 use workspace::Workspace;
 
 use crate::args::{CargoArgs, SourceArgs};
-use crate::catalog::{Catalog, Suite};
+use crate::catalog::{Catalog, Suite, package_of};
 use crate::error::Error;
 use crate::interrupt::Scratch;
 use crate::nextest::{self, Build, Nextest};
 use crate::terminal;
 use crate::terminal::trace::Stage;
+
+/// Whether any member, selected or not, has a target that could be a suite.
+pub fn has_suites(workspace: &Workspace) -> Result<bool, Error> {
+    for package in workspace.metadata.workspace_packages() {
+        if !workspace::uses_runtime(package) {
+            continue;
+        }
+        let manifest = workspace::read_manifest(package.manifest_path.as_std_path())?;
+        for target in &package.targets {
+            if workspace::has_own_harness(&manifest, &target.name)
+                || unit_tests::may_hold_cases(package, target)
+            {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
 
 /// Built suites, and what belongs to them.
 pub struct Project {
@@ -105,6 +129,9 @@ impl Project {
             built.link_under_private_names(&mut scratch)?;
             suites = suite::find(built, &workspace.scope, &scratch)?;
         }
+        for suite in &mut suites {
+            suite.major = targets.major_of(package_of(&suite.id));
+        }
 
         // This comes before the error for having no suite, since it may find what was meant for one.
         let search = UnrunSearch::new(workspace, &targets, &suites)?;
@@ -133,6 +160,17 @@ impl Project {
             unrun,
             _scratch: scratch,
         })
+    }
+
+    /// Gives the suite to ask for devices. The newest wgpu knows the most features and limits.
+    pub fn suite_for_devices(&self) -> &SuiteBinary {
+        let mut newest = &self.suites[0];
+        for suite in &self.suites {
+            if suite.major > newest.major {
+                newest = suite;
+            }
+        }
+        newest
     }
 
     /// Asks every suite for its cases, and puts them in their categories.
@@ -170,7 +208,7 @@ impl Builder<'_> {
         }
         let Some(build) = self.build(candidates)? else {
             return Err(Error::Build {
-                other_wgpu: self.workspace.other_wgpu(),
+                other_wgpu: other_wgpu(self.workspace, self.cargo),
             });
         };
         for candidate in candidates {
@@ -185,8 +223,23 @@ impl Builder<'_> {
 
     /// Builds `wanted`, or gives `None` if the build fails.
     fn build(&self, wanted: &[Target<'_>]) -> Result<Option<Build>, Error> {
-        let flags = self.targets.flags(wanted)?;
-        let binaries = nextest::build(self.nextest, self.cargo, &flags)?;
-        Ok(binaries.map(|binaries| Build::new(binaries, self.workspace.json.clone())))
+        let mut all: Option<Build> = None;
+        for Invocation { group, flags } in self.targets.invocations(wanted)? {
+            if let Some(major) = group.major {
+                terminal::status(
+                    "Building",
+                    format_args!("{} on wgpu {major}", group.names().join(", ")),
+                );
+            }
+            let Some(binaries) = nextest::build(self.nextest, &group.cargo, &flags)? else {
+                return Ok(None);
+            };
+            let build = Build::new(binaries, self.workspace.json.clone());
+            match &mut all {
+                Some(earlier) => earlier.extend(build),
+                None => all = Some(build),
+            }
+        }
+        Ok(all)
     }
 }

@@ -22,6 +22,8 @@ use crate::nextest::{Build, TestBinary};
 pub struct SuiteBinary {
     /// nextest's binary id: `package::target`.
     pub id: String,
+    /// Its major of wgpu, if the packages had to be built apart.
+    pub major: Option<u64>,
     binary: TestBinary,
     launcher: Launcher,
     /// The directory for the files of its queries.
@@ -84,6 +86,7 @@ pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<Suite
         debug!(suite = %binary.id, path = ?binary.path, "found a suite");
         suites.push(SuiteBinary {
             id: binary.id.clone(),
+            major: None,
             binary,
             launcher: launcher.clone(),
             scratch: scratch.path().to_owned(),

@@ -8,6 +8,8 @@ use cargo_metadata::{Package, TargetKind};
 use toml_edit::DocumentMut;
 
 use super::features::Features;
+use super::groups::{self, BuildGroup};
+use super::unit_tests;
 use super::workspace::{self, Workspace};
 use crate::args::CargoArgs;
 use crate::error::Error;
@@ -29,20 +31,27 @@ pub struct Target<'a> {
     /// What cargo's metadata says of the target.
     pub cargo: &'a cargo_metadata::Target,
     pub kind: Kind,
-    /// Whether it is an integration test with `harness = false`, as a suite is.
+    /// Whether it is an integration test with `harness = false`, or seems to have GPU unit tests.
     pub could_be_suite: bool,
 }
 
 /// The targets of the selected packages.
 pub struct Targets<'a> {
     all: Vec<Target<'a>>,
-    args: &'a CargoArgs,
+    groups: Vec<BuildGroup<'a>>,
     /// Cargo is asked for these only if a target that matters has `required-features`.
     features: OnceCell<Features>,
 }
 
+/// One run of cargo.
+pub struct Invocation<'a> {
+    pub group: &'a BuildGroup<'a>,
+    /// The flags that name its targets.
+    pub flags: Vec<String>,
+}
+
 impl<'a> Targets<'a> {
-    pub fn new(workspace: &'a Workspace, args: &'a CargoArgs) -> Result<Self, Error> {
+    pub fn new(workspace: &'a Workspace, args: &CargoArgs) -> Result<Self, Error> {
         let mut all = Vec::new();
         for package in workspace.selected() {
             // Without the runtime no target is a suite, whatever the manifest says of its harness.
@@ -55,8 +64,11 @@ impl<'a> Targets<'a> {
                 let Some(kind) = Kind::from_cargo(cargo) else {
                     continue;
                 };
-                let could_be_suite =
-                    kind == Kind::Test && workspace::has_own_harness(&manifest, &cargo.name);
+                let could_be_suite = match kind {
+                    Kind::Test => workspace::has_own_harness(&manifest, &cargo.name),
+                    Kind::Library | Kind::Binary => unit_tests::may_hold_cases(package, cargo),
+                    Kind::Example | Kind::Bench => false,
+                };
                 all.push(Target {
                     package,
                     cargo,
@@ -67,7 +79,7 @@ impl<'a> Targets<'a> {
         }
         Ok(Self {
             all,
-            args,
+            groups: groups::split(workspace, args)?,
             features: OnceCell::new(),
         })
     }
@@ -107,12 +119,34 @@ impl<'a> Targets<'a> {
         if let Some(features) = self.features.get() {
             return Ok(features);
         }
-        let resolved = Features::resolve(self.args)?;
+        let mut resolved = Features::default();
+        for group in &self.groups {
+            resolved.extend(Features::resolve(&group.cargo)?);
+        }
         Ok(self.features.get_or_init(|| resolved))
     }
 
+    /// Gives the package's major of wgpu, or `None` if all packages are built together.
+    pub fn major_of(&self, package: &str) -> Option<u64> {
+        self.groups.iter().find(|group| group.holds(package))?.major
+    }
+
+    /// Gives the runs of cargo that build `wanted`: one for each major of wgpu among them.
+    pub fn invocations(&self, wanted: &[Target<'_>]) -> Result<Vec<Invocation<'_>>, Error> {
+        let mut invocations = Vec::new();
+        for group in &self.groups {
+            let mut own = wanted.to_vec();
+            own.retain(|target| group.holds(&target.package.name));
+            if !own.is_empty() {
+                let flags = self.flags(&own)?;
+                invocations.push(Invocation { group, flags });
+            }
+        }
+        Ok(invocations)
+    }
+
     /// Gives cargo's flags for building `wanted`, and as few others as can be.
-    pub fn flags(&self, wanted: &[Target<'_>]) -> Result<Vec<String>, Error> {
+    fn flags(&self, wanted: &[Target<'_>]) -> Result<Vec<String>, Error> {
         let mut flags = BTreeSet::new();
         for target in wanted {
             let can_be_named = self.can_be_named(target)?;

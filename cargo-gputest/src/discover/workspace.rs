@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Output, Stdio};
 
-use cargo_metadata::semver::{Version, VersionReq};
-use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 use toml_edit::{DocumentMut, Item};
 use tracing::{debug, debug_span};
 
@@ -18,8 +17,8 @@ use crate::{files, interrupt};
 /// The package that a suite depends on.
 pub const RUNTIME: &str = "gputest-runtime";
 
-/// The major version of wgpu whose types the runtime takes and gives.
-const WGPU_MAJOR: u64 = 31;
+/// The package of the built-in cases.
+pub const KERNELS: &str = "gputest-kernels";
 
 /// A cargo workspace, and the part of it that was asked for.
 pub struct Workspace {
@@ -66,39 +65,6 @@ impl Workspace {
         let members = self.metadata.workspace_packages().into_iter();
         members.filter(|package| self.scope.selected.contains(package.name.as_str()))
     }
-
-    /// Whether any member, selected or not, has a target that could be a suite.
-    pub fn has_suites(&self) -> Result<bool, Error> {
-        for package in self.metadata.workspace_packages() {
-            let manifest = read_manifest(package.manifest_path.as_std_path())?;
-            let could_be_suite = |target: &Target| has_own_harness(&manifest, &target.name);
-            if uses_runtime(package) && package.targets.iter().any(could_be_suite) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Gives a diagnosis if a selected package depends on a wgpu whose types are not the runtime's.
-    pub fn other_wgpu(&self) -> Option<String> {
-        for package in self.selected().filter(|package| uses_runtime(package)) {
-            let wgpu = package
-                .dependencies
-                .iter()
-                .find(|dependency| dependency.name == "wgpu");
-            if let Some(wgpu) = wgpu
-                && !allows_our_wgpu(&wgpu.req)
-            {
-                return Some(format!(
-                    "{} depends on wgpu {}, but {RUNTIME} is built on wgpu {WGPU_MAJOR}, and the types of \
-                     two major versions never match. Move the crate to wgpu {WGPU_MAJOR}, or test its WGSL \
-                     through `gpu.kernel(..)` and `gputest_runtime::wgpu` alone",
-                    package.name, wgpu.req
-                ));
-            }
-        }
-        None
-    }
 }
 
 fn metadata_json(cargo: &CargoArgs) -> Result<String, Error> {
@@ -135,15 +101,6 @@ fn names_of(packages: &[&Package]) -> BTreeSet<String> {
         .iter()
         .map(|package| package.name.to_string())
         .collect()
-}
-
-fn allows_our_wgpu(requirement: &VersionReq) -> bool {
-    // The first test is for such as `31.2`, and the second for such as `*` and `>=29`.
-    let names_our_major = requirement
-        .comparators
-        .iter()
-        .any(|bound| bound.major == WGPU_MAJOR);
-    names_our_major || requirement.matches(&Version::new(WGPU_MAJOR, 0, 99))
 }
 
 /// Reads a Cargo.toml in a form that keeps its comments and layout.

@@ -28,7 +28,7 @@ pub(super) struct Unpacked {
     pub workspace_root: PathBuf,
 }
 
-/// One integration test.
+/// One integration test, or the unit tests of one library or binary.
 #[derive(Clone, Debug)]
 pub struct TestBinary {
     pub id: String,
@@ -87,6 +87,38 @@ impl Build {
         Some(binary.binary_path.as_std_path())
     }
 
+    /// Adds the binaries of a build of other packages, into the same directories.
+    pub fn extend(&mut self, other: Self) {
+        let BinaryListSummary {
+            rust_binaries,
+            rust_build_meta: added,
+        } = other.binaries;
+        let own_binaries = self.binaries.rust_binaries.values();
+        let own_packages: Vec<String> = own_binaries
+            .map(|binary| binary.package_id.clone())
+            .collect();
+        self.binaries.rust_binaries.extend(rust_binaries);
+
+        let meta = &mut self.binaries.rust_build_meta;
+        meta.base_output_directories
+            .extend(added.base_output_directories);
+        meta.non_test_binaries.extend(added.non_test_binaries);
+        meta.linked_paths.extend(added.linked_paths);
+        // A package that is in both builds has run its script in each, and its tests need their own.
+        let has_tests_here = |package_id: &String| own_packages.contains(package_id);
+        for (package_id, directory) in added.build_script_out_dirs {
+            if !has_tests_here(&package_id) {
+                meta.build_script_out_dirs.insert(package_id, directory);
+            }
+        }
+        for (package_id, script) in added.build_script_info.unwrap_or_default() {
+            if !has_tests_here(&package_id) {
+                let scripts = meta.build_script_info.get_or_insert_default();
+                scripts.insert(package_id, script);
+            }
+        }
+    }
+
     /// Forgets the binaries whose ids `keep` refuses.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.binaries
@@ -126,7 +158,7 @@ impl Build {
         Ok(())
     }
 
-    /// Describes the integration tests among the binaries, in order of their ids.
+    /// Describes the integration tests and unit tests among the binaries, in order of their ids.
     pub fn test_binaries(&self) -> Result<Vec<TestBinary>, Error> {
         let metadata = MetadataCommand::parse(&self.cargo_metadata)
             .map_err(|cause| Error::Workspace(cause.to_string()))?;
@@ -138,7 +170,7 @@ impl Build {
 
         let mut tests = Vec::new();
         for binary in self.binaries.rust_binaries.values() {
-            if binary.kind.as_str() != "test" {
+            if matches!(binary.kind.as_str(), "bench" | "example") {
                 continue;
             }
             let package = metadata

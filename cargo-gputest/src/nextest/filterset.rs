@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use gputest_metadata::name::Name;
-use gputest_metadata::protocol::NO_DEVICE_TEST;
+use gputest_metadata::protocol::{NO_DEVICE_TEST, UNIT_TEST_PATTERN};
 
 use crate::catalog::{CaseId, Catalog, Suite};
 use crate::os;
@@ -52,6 +52,16 @@ pub fn whole_suite(id: &str) -> String {
     format!("binary_id(={id})")
 }
 
+/// Whether the binary with this id is a library's or a program's, and no integration test.
+pub fn holds_unit_tests(id: &str) -> bool {
+    !id.contains("::") || id.contains("::bin/")
+}
+
+/// Makes the filterset of the `#[test]` functions that stand for GPU tests among unit tests.
+pub fn gpu_unit_tests() -> String {
+    format!("test(/{UNIT_TEST_PATTERN}/)")
+}
+
 /// Makes the filterset of the tests that run on one of these devices.
 pub fn on_devices<'a>(labels: impl Iterator<Item = &'a str>) -> String {
     let any_label = any_of(labels.map(regex::escape).collect());
@@ -71,7 +81,9 @@ fn compile(catalog: &Catalog, cases: &[CaseId], detail: Detail) -> String {
 }
 
 fn compile_suite(suite: &Suite, cases: &[CaseId], detail: Detail) -> String {
-    if cases.len() == suite.catalog.cases.len() {
+    let holds_unit_tests = holds_unit_tests(&suite.id);
+    // The whole of such a binary would take in its ordinary tests.
+    if cases.len() == suite.catalog.cases.len() && !holds_unit_tests {
         return whole_suite(&suite.id);
     }
     let mut names: Vec<MarkedName<'_>> = suite
@@ -104,6 +116,10 @@ fn compile_suite(suite: &Suite, cases: &[CaseId], detail: Detail) -> String {
     }
     // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
     terms.push(format!("test(={NO_DEVICE_TEST})"));
+    if holds_unit_tests {
+        // Plain nextest sees no single cases there, and must not leave the selected ones out.
+        terms.push(gpu_unit_tests());
+    }
     format!("({} & ({}))", whole_suite(&suite.id), terms.join(" | "))
 }
 

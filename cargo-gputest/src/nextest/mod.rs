@@ -3,6 +3,7 @@
 mod binaries;
 mod build;
 pub mod filterset;
+mod ordinary;
 mod run;
 mod tool_config;
 mod user_args;
@@ -14,6 +15,7 @@ use cargo_metadata::semver::Version;
 
 pub use binaries::{Build, TestBinary};
 pub use build::{archive, build, unpack};
+pub use ordinary::run_ordinary_tests;
 pub use run::Run;
 pub use tool_config::{Group, Schedule};
 pub use user_args::UserArgs;

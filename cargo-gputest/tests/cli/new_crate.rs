@@ -133,5 +133,6 @@ fn a_build_failure_on_another_wgpu_says_so() {
         .run("")
         .exits(101)
         .says("behind depends on wgpu ^30")
-        .says("built on wgpu 31");
+        .says("built on wgpu 31")
+        .says(r#"features = ["wgpu-30"]"#);
 }

@@ -3,6 +3,9 @@
 
 use crate::support::{PROFILES, Ran, Workspace, repository};
 
+/// Release 0.1.0 never ran this case, since it stands under `src`.
+const UNDER_SRC: &str = "in_the_library";
+
 fn released() -> Workspace {
     let workspace = Workspace::empty();
     let folder = repository().join("cargo-gputest/tests/released/.");
@@ -40,12 +43,23 @@ fn every_case_has_the_status_that_it_had() {
     let workspace = released();
     let stored = statuses(&workspace, "stored/whole.jsonl");
     assert_eq!(stored.len(), 24);
-    workspace.run("--all --locked").exits(0);
-    assert_eq!(statuses(&workspace, "results.jsonl"), stored);
+    workspace
+        .run("--all --locked")
+        .exits(0)
+        .says("gputest.lock differs");
+    let mut found = statuses(&workspace, "results.jsonl");
+    let newcomer = found
+        .iter()
+        .position(|case| *case == format!("{UNDER_SRC} pass"));
+    found.remove(newcomer.unwrap());
+    assert_eq!(found, stored);
     workspace
         .gputest("diff stored/whole.jsonl results.jsonl")
         .exits(0);
 
+    // Shards can be merged only if their runners had the same cases.
+    let library = workspace.read("src/lib.rs");
+    workspace.write("src/lib.rs", library.replace("#[gputest]", "#[cfg(any())]"));
     workspace
         .run("--all --locked --sanitize --partition hash:2/2")
         .exits(0);
@@ -55,6 +69,7 @@ fn every_case_has_the_status_that_it_had() {
         .gputest("merge stored/shard-1.jsonl results.jsonl")
         .exits(0);
 
+    workspace.write("src/lib.rs", library);
     workspace.shell("cargo test").exits(0).prints("20 passed");
     workspace.shell("cargo nextest run").exits(0);
 }
@@ -64,7 +79,11 @@ fn its_stored_files_are_read_and_written_as_they_were() {
     let workspace = released();
     let lockfile = workspace.read("gputest.lock");
     workspace.gputest("lock").exits(0);
-    assert_eq!(workspace.read("gputest.lock"), lockfile);
+    let added = format!("[released]\n{UNDER_SRC} regression\n\n");
+    assert_eq!(
+        workspace.read("gputest.lock").replacen(&added, "", 1),
+        lockfile
+    );
 
     workspace
         .gputest("merge stored/shard-1.jsonl stored/shard-2.jsonl --junit all.xml")
@@ -94,7 +113,11 @@ fn only_a_strict_run_fails_its_weak_tests() {
             "values_from_the_host fail"
         ]
     );
-    // The warnings are of the case under `src`, and of the plain test in the suite.
+    // The warning is of the plain test in the suite.
     let (header, _cases) = workspace.results("results.jsonl");
-    assert_eq!(header["warnings"].as_array().unwrap().len(), 2);
+    assert_eq!(header["warnings"].as_array().unwrap().len(), 1);
+
+    let config = workspace.read("gputest.toml");
+    workspace.write("gputest.toml", format!("strict = true\n{config}"));
+    workspace.gputest("list --locked").exits(10).says(UNDER_SRC);
 }

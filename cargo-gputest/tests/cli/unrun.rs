@@ -75,7 +75,9 @@ fn a_misplaced_test_is_a_warning_that_an_archive_keeps() {
         workspace.gputest("list --features misplaced,big"),
         runner.gputest("list --archive-file gpu.tar.zst"),
     ] {
-        let ran = ran.exits(0).says("`among_unit_tests` at lost/src/lib.rs");
+        // The library's unit tests are a suite, which runs only what is under `#[cfg(test)]`.
+        let ran = ran.exits(0).prints("among_unit_tests");
+        let ran = ran.never_says("`among_unit_tests`");
         let ran = ran
             .says("`unlinked` at lost/src/unnamed.rs")
             .never_says("`exported`");
@@ -96,21 +98,32 @@ fn a_misplaced_test_is_a_warning_that_an_archive_keeps() {
 #[test]
 fn plain_runners_fail_on_a_misplaced_test_only_when_strict() {
     let workspace = with_lost();
-    let targets = [("--lib", "`among_unit_tests`"), ("--test suite", "`stray`")];
-    let run = |runner: &str, target: &str| {
+    let run = |runner: &str| {
         workspace.shell(&format!(
-            "cargo {runner} --features misplaced {target} 2>&1"
+            "cargo {runner} --features misplaced --test suite 2>&1"
         ))
     };
-    for (target, named) in targets {
-        run("test", target).exits(0).prints(named);
-        run("nextest run", target).exits(0);
-    }
+    run("test").exits(0).prints("`stray`");
+    run("nextest run").exits(0);
     workspace.write("gputest.toml", "strict = true\n");
-    for (target, named) in targets {
-        run("test", target).exits(101).prints(named);
-        run("nextest run", target).exits(100).prints(named);
-    }
+    run("test").exits(101).prints("`stray`");
+    run("nextest run").exits(100).prints("`stray`");
+}
+
+#[test]
+fn a_unit_test_that_is_not_run_is_still_a_warning() {
+    let workspace = with_lost();
+    // Nothing in this source looks like a case, so the program's unit tests are no suite.
+    let program = "fn main() {}\n#[cfg(test)]\nlost::case!(from_a_macro);\n";
+    workspace.write("lost/src/main.rs", program);
+    let example =
+        "fn main() {}\n#[cfg(test)]\n#[lost::check]\nfn in_an_example(_: &lost::Gpu) {}\n";
+    workspace.write("lost/examples/demo.rs", example);
+    workspace
+        .gputest("list")
+        .exits(0)
+        .says("`from_a_macro` at lost/src/main.rs")
+        .says("`in_an_example` at lost/examples/demo.rs");
 }
 
 #[test]

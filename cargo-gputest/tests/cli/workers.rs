@@ -71,7 +71,8 @@ fn a_pass_on_a_retry_is_flaky_and_has_a_fresh_worker() {
         .exits(100)
         .says("the first attempt");
     assert_eq!(workspace.statuses(), ["second_try flaky"]);
-    assert_eq!(workers(&workspace), 2);
+    // One more process has run the first try again, for its log.
+    assert_eq!(workers(&workspace), 3);
 }
 
 #[test]

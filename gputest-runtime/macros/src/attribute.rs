@@ -7,7 +7,16 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, Ident, Result, Token, parenthesized, token};
 
 const OPTIONS: &str = "name, category, default, cases, requires, optional, limits, requires_with, \
-                       memory and exclusive";
+                       adapter_features, adapter_limits, memory, exclusive, own_verdict and tokio";
+
+/// The options that are one word.
+const FLAGS: [&str; 5] = [
+    "adapter_features",
+    "adapter_limits",
+    "exclusive",
+    "own_verdict",
+    "tokio",
+];
 
 /// Everything that one attribute says.
 #[derive(Default)]
@@ -19,6 +28,10 @@ pub struct Attribute {
     pub name: Option<Expr>,
     pub categories: Vec<Category>,
     pub needs: Vec<Need>,
+    /// Whether a case may pass without a check of the runtime's.
+    pub has_own_verdict: bool,
+    /// The word `tokio`, if the attribute has it.
+    pub tokio: Option<Ident>,
 }
 
 /// Where a parameter's values come from.
@@ -45,7 +58,8 @@ pub enum Need {
     Optional(Expr),
     Limit(Ident, Expr),
     Memory(Expr),
-    Exclusive,
+    /// One of [`FLAGS`], which is also the name of its method on `Requirements`.
+    Flag(Ident),
     /// The function of `requires_with` works it out.
     Computed(Expr),
 }
@@ -82,8 +96,12 @@ impl Attribute {
             let content;
             parenthesized!(content in input);
             self.parse_option(&word, &content, is_type)?;
-        } else if word == "exclusive" {
-            self.needs.push(Need::Exclusive);
+        } else if word == "own_verdict" {
+            self.has_own_verdict = true;
+        } else if word == "tokio" {
+            self.tokio = Some(word);
+        } else if FLAGS.iter().any(|flag| word == flag) {
+            self.needs.push(Need::Flag(word));
         } else {
             let message = format!("expected `{word} = values` or `option(..)`, one of {OPTIONS}");
             return Err(Error::new(word.span(), message));
@@ -100,7 +118,9 @@ impl Attribute {
     ) -> Result<()> {
         let refuse = |message: &str| Err(Error::new(word.span(), message));
         match word.to_string().as_str() {
-            "exclusive" => return refuse("`exclusive` takes no parentheses"),
+            flag if FLAGS.contains(&flag) => {
+                return refuse(&format!("`{flag}` takes no parentheses"));
+            }
             "name" if self.name.is_some() => return refuse("`name` is given twice"),
             "name" => self.name = Some(one_value(input)?),
             "cases" => self.sources.push(Source::Cases(one_value(input)?)),

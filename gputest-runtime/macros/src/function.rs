@@ -10,6 +10,7 @@ use syn::{
 };
 
 use crate::attribute::{Assignment, Attribute, Category, Need, Source};
+use crate::executor::Executor;
 
 /// A function and its `#[gputest]`, which have been found to fit each other.
 pub struct Test<'a> {
@@ -22,6 +23,10 @@ pub struct Test<'a> {
     pub nesting: Vec<usize>,
     pub categories: Vec<Category>,
     pub needs: Vec<Need>,
+    /// Whether a case may pass without a check of the runtime's.
+    pub has_own_verdict: bool,
+    /// What runs the function, if it is `async`.
+    pub executor: Option<Executor>,
 }
 
 /// A type or const parameter.
@@ -67,6 +72,8 @@ impl<'a> Test<'a> {
             nesting: Vec::new(),
             categories: attribute.categories,
             needs: attribute.needs,
+            has_own_verdict: attribute.has_own_verdict,
+            executor: Executor::choose(item, attribute.tokio)?,
         };
         for param in &signature.generics.params {
             test.generics.push(Generic::new(param)?);
@@ -83,6 +90,14 @@ impl<'a> Test<'a> {
         test.set_sources(attribute.sources)?;
         test.fall_back_on_defaults()?;
         Ok(test)
+    }
+
+    /// An expression for the family of its cases.
+    pub fn family(&self) -> TokenStream {
+        match &self.name {
+            Some(name) => name.to_token_stream(),
+            None => self.signature.ident.unraw().to_string().to_token_stream(),
+        }
     }
 
     fn generic(&mut self, key: &Ident) -> Option<&mut Generic<'a>> {
@@ -292,10 +307,6 @@ fn check_function(item: &ItemFn) -> Result<()> {
         return Err(Error::new_spanned(attribute, message));
     }
     let signature = &item.sig;
-    if let Some(token) = &signature.asyncness {
-        let message = "a GPU test cannot be `async`: reads and checks wait for the device";
-        return Err(Error::new_spanned(token, message));
-    }
     if let Safety::Unsafe(token) = &signature.safety {
         return Err(Error::new_spanned(
             token,

@@ -4,9 +4,11 @@
 
 mod attribute;
 mod derive;
+mod executor;
 mod expand;
 mod function;
 mod spans;
+mod unit_test;
 mod unrun;
 
 use proc_macro::TokenStream;
@@ -25,9 +27,15 @@ pub fn gputest(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let mut output = item.to_token_stream();
     match function::Test::new(&item, attribute.into()) {
         Ok(test) => {
-            output.extend(expand::registration(&test));
-            output.extend(unrun::mark(&item.sig.ident.unraw().to_string()));
-            output.extend(unrun::stand_in_test(&item.sig.ident));
+            let function = item.sig.ident.unraw().to_string();
+            let is_unit_test = unrun::is_among_unit_tests(&function);
+            output.extend(expand::registration(&test, is_unit_test));
+            output.extend(unrun::mark(&function));
+            if is_unit_test {
+                output.extend(unit_test::entry_points(&item, &test.family()));
+            } else {
+                output.extend(unrun::stand_in_test(&function));
+            }
         }
         Err(error) => output.extend(error.into_compile_error()),
     }

@@ -6,8 +6,6 @@ use std::sync::LazyLock;
 use gputest_source::{Kind, Site};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::Ident;
-use syn::ext::IdentExt;
 
 use crate::spans::private_path;
 
@@ -52,27 +50,14 @@ pub fn mark(function: &str) -> TokenStream {
     }
 }
 
-/// A test for libtest's harness, which would otherwise pass over the case without a word.
-pub fn stand_in_test(function: &Ident) -> TokenStream {
-    let private = private_path(Span::mixed_site());
-    let function = function.unraw().to_string();
-    let site = proc_macro::Span::call_site();
-    let body = if in_test_target() {
-        quote! {
-            ::core::panic!(
-                "this GPU test did not run: its target needs `gputest_runtime::main!();`, and a \
-                 [[test]] table in Cargo.toml with `harness = false`"
-            );
-        }
-    } else if site
-        .local_file()
-        .is_some_and(|file| is_among_unit_tests(&file, &function))
-    {
-        quote!(#private::outside_a_suite(#function, ::core::file!(), ::core::line!());)
-    } else {
-        // A library's cases run from another crate.
+/// In an integration test, a test for libtest's harness, which would otherwise pass over the case
+/// without a word.
+pub fn stand_in_test(function: &str) -> TokenStream {
+    // A library's cases run from another crate.
+    if !in_test_target() {
         return TokenStream::new();
-    };
+    }
+    let site = proc_macro::Span::call_site();
     // A function may carry several attributes.
     let name = format_ident!(
         "{function}_at_{}_{}_needs_a_suite",
@@ -82,17 +67,28 @@ pub fn stand_in_test(function: &Ident) -> TokenStream {
     quote! {
         #[::core::prelude::v1::test]
         fn #name() {
-            #body
+            ::core::panic!(
+                "this GPU test did not run: its target needs `gputest_runtime::main!();`, and a \
+                 [[test]] table in Cargo.toml with `harness = false`"
+            );
         }
     }
 }
 
-fn is_among_unit_tests(file: &Path, function: &str) -> bool {
+/// Whether the attribute that is being expanded, on `function`, exists only in the unit tests of a
+/// library or a binary.
+pub fn is_among_unit_tests(function: &str) -> bool {
     // The runtime's own unit tests declare functions in order to list them.
     let is_runtime =
         std::env::var_os("CARGO_PKG_NAME").is_some_and(|name| name == "gputest-runtime");
     let under_libtest = std::env::args_os().any(|argument| argument == "--test");
-    under_libtest && !is_runtime && gputest_source::is_only_under_test(&SITES, file, function)
+    if !under_libtest || is_runtime || in_test_target() {
+        return false;
+    }
+    let Some(file) = proc_macro::Span::call_site().local_file() else {
+        return false;
+    };
+    gputest_source::is_only_under_test(&SITES, &file, function)
 }
 
 /// An array with the name and file of each `#[test]` in this suite. The compiler drops those

@@ -96,11 +96,17 @@ pub struct Needs {
     pub memory: u64,
     /// Whether no other case may run on the physical device meanwhile.
     pub exclusive: bool,
+    /// Why it is skipped on every device: its suite's major of wgpu cannot do what it needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsupported: Option<String>,
 }
 
 impl Device {
     /// Why a case with these needs is skipped here, if it is.
     pub fn lacks(&self, needs: &Needs) -> Option<String> {
+        if let Some(reason) = &needs.unsupported {
+            return Some(reason.clone());
+        }
         let mut missing: Vec<_> = needs.features.difference(&self.features).cloned().collect();
         for (limit, &needed) in &needs.limits {
             if let Some(shortfall) = self.lacks_limit(limit, needed) {

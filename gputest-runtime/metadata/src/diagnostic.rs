@@ -59,6 +59,8 @@ pub enum Label {
     Cause,
     /// The dispatch that wrote the buffer.
     Kernel,
+    /// What one of that dispatch's uniforms held, member by member.
+    Uniform,
     /// A picture of where the wrong elements lie.
     Map,
     /// A fact that may bear on the failure.

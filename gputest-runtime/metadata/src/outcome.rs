@@ -37,6 +37,8 @@ pub struct Failure {
     pub diagnostic: Diagnostic,
     /// Whether the test panicked over a lock that an earlier panic had poisoned.
     pub met_poisoned_lock: bool,
+    /// Whether the test panicked because its process had a global logger or subscriber already.
+    pub met_global_logger: bool,
 }
 
 /// The classes of fault that are treated differently.
@@ -79,6 +81,7 @@ impl Failure {
             kind,
             diagnostic,
             met_poisoned_lock: false,
+            met_global_logger: false,
         }
     }
 

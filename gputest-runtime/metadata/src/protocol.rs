@@ -25,6 +25,9 @@ pub const SURVEY_MARK: &str = "survey;";
 /// A test that fails, which a suite has under plain cargo and nextest when it has no device.
 pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 
+/// A regex for the name of each `#[test]` that a `#[gputest]` makes among a crate's unit tests.
+pub const UNIT_TEST_PATTERN: &str = "_gputest(_[0-9]+_[0-9]+)?$";
+
 /// Names the [`RunDir`] to the suites that nextest starts.
 pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
 

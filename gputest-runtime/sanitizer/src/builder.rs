@@ -5,7 +5,7 @@ use naga::{
     Span, Statement, Type, TypeInner, UniqueArena, VectorSize,
 };
 
-use crate::ir::Value;
+use crate::ir::{self, Value};
 use crate::library::Library;
 
 /// The types that added code names.
@@ -115,10 +115,7 @@ impl<'a> Builder<'a> {
 
     /// Converts a scalar to the type `target`.
     pub fn convert(&mut self, value: Value, target: Scalar) -> Value {
-        self.value(Expression::As {
-            expr: value,
-            target,
-        })
+        self.value(ir::conversion(value, target))
     }
 
     /// Makes a `vec2<u32>`.

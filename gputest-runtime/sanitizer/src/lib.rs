@@ -10,7 +10,7 @@
 //!
 //! The modules, in the order in which a shader passes through them:
 //!
-//! - `ir` classifies naga's statements, expressions, types and address spaces.
+//! - `ir` classifies naga's statements, expressions, types and address spaces, in each of its majors.
 //! - `reader` finds each `access` of a function, and the `path` that leads to it.
 //! - `survey` decides which variables need shadow state, and `cells` how finely.
 //! - `instrument` makes the new module. `rewrite` walks each function, and `entry`, `probe`, `bounds`
@@ -24,6 +24,14 @@
     clippy::wildcard_enum_match_arm,
     clippy::match_wildcard_for_single_variants
 )]
+
+// The build script has chosen one.
+#[cfg(naga = "29")]
+extern crate naga_29 as naga;
+#[cfg(naga = "30")]
+extern crate naga_30 as naga;
+#[cfg(naga = "31")]
+extern crate naga_31 as naga;
 
 mod access;
 mod alarm;

@@ -1,4 +1,4 @@
-//! The typed buffers that tests hold.
+//! The typed buffers that tests hold, and the textures that those become.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -7,10 +7,11 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::checks::Check;
+use super::npy::Npy;
 use super::slice::Slice;
 use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
 use crate::ledger::{HostCopy, Purpose};
-use crate::run::{Run, TestBuffer};
+use crate::run::{Run, TestBuffer, TextureSize, rearrange};
 
 /// What a [`Buffer`] is for, which decides its methods.
 pub mod role {
@@ -57,7 +58,7 @@ pub type InOut<T> = Buffer<T, role::InOut>;
 /// It has exactly the length asked for, so `arrayLength` is true, except that it is padded to a
 /// multiple of 4 bytes and an empty one has room for one element. Padding is never checked.
 pub struct Buffer<T, R> {
-    run: Arc<Run>,
+    pub(super) run: Arc<Run>,
     pub(super) untyped: Arc<TestBuffer>,
     /// What was uploaded. It is empty for a buffer that starts as poison.
     host: Arc<Vec<T>>,
@@ -109,6 +110,26 @@ impl<T, R> Buffer<T, R> {
         self
     }
 
+    /// Gives it more usages than [`buffer`](Self::buffer) lists. Call this before it is used.
+    ///
+    /// wgpu lets a `MAP_READ` buffer be nothing else but the destination of copies, so such a one has
+    /// only `MAP_READ` and `COPY_DST`, unless the case requires `MAPPABLE_PRIMARY_BUFFERS`.
+    /// `MAP_WRITE` always needs that feature.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// let vertices = gpu.output::<[f32; 4]>(36).usage(wgpu::BufferUsages::VERTEX);
+    /// # }
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn usage(mut self, usages: wgpu::BufferUsages) -> Self {
+        let replacement = self.run.buffers.add_usages(&self.untyped, usages);
+        self.untyped = self.run.or_fail(replacement, Location::caller());
+        self
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.untyped.record.len
@@ -119,9 +140,51 @@ impl<T, R> Buffer<T, R> {
         self.len() == 0
     }
 
+    /// Spreads its elements over a larger buffer: the first is at index `offset`, and `strides` has
+    /// the step, in elements, for each axis of its [`shape`](Self::shape).
+    ///
+    /// All other elements of that buffer are guards. The case fails if one changes, and a kernel that
+    /// reads one gets an extreme value. Kernels and [`buffer`](Self::buffer) get the larger buffer,
+    /// while `host`, `len` and the checks see only the tensor, in row-major order.
+    ///
+    /// A case with guards runs twice: once with high values in them, and once with low ones.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, transpose: &str) {
+    /// // Rows of 5 that start 8 elements apart, from element 16 on.
+    /// let x = gpu.random::<f32>(15, 1.0..2.0).shape([3, 5]).strided(16, [8, 1]);
+    /// // The same shape, stored column by column.
+    /// let y = gpu.output::<f32>(15).shape([3, 5]).strided(0, [1, 3]);
+    /// gpu.kernel(transpose).bind(&x).bind(&y).dispatch([1, 1, 1]);
+    /// y.assert_eq(x.host());
+    /// # }
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn strided(mut self, offset: usize, strides: impl AsRef<[usize]>) -> Self {
+        let moved = rearrange::with_strides(&self.run, &self.untyped, offset, strides.as_ref());
+        self.untyped = self.run.or_fail(moved, Location::caller());
+        self
+    }
+
+    /// Moves its elements into a [`Texture`] with one mip level, in row-major order.
+    ///
+    /// `T` is a texel as the format stores it, such as `f32` for `R32Float`, `[f16; 4]` for
+    /// `Rgba16Float`, `[u8; 4]` for `Rgba8Unorm`, or `u32` for a packed format.
+    #[must_use]
+    #[track_caller]
+    pub fn into_texture(mut self, format: wgpu::TextureFormat, size: TextureSize) -> Texture<T, R> {
+        let moved = rearrange::into_texture(&self.run, &self.untyped, format, size);
+        let (untyped, raw) = self.run.or_fail(moved, Location::caller());
+        self.untyped = untyped;
+        Texture { texels: self, raw }
+    }
+
     /// The buffer itself, for a library's own pipelines. All the checks still apply.
     ///
-    /// Its usages are `STORAGE`, `UNIFORM`, `COPY_SRC` and `COPY_DST`.
+    /// Its usages are `STORAGE`, `UNIFORM`, `COPY_SRC` and `COPY_DST`, `INDIRECT` if the adapter has
+    /// indirect dispatches, and those from [`usage`](Self::usage).
     #[track_caller]
     pub fn buffer(&self) -> &wgpu::Buffer {
         let caller = Location::caller();
@@ -182,6 +245,53 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
         self.with_check(|check| check.compare_each(expected.into_iter(), tolerance));
     }
 
+    /// Like [`assert_eq`](Self::assert_eq), for results in no fixed order. Each element must be there
+    /// as often as it is expected, and a report names those that are missing, doubled or extra.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(x: Input<f32>, kept: Output<f32>, count: InOut<u32>) {
+    /// let positive = x.host().iter().filter(|&&value| value > 0.0);
+    /// kept.slice(..count.read()[0] as usize).assert_eq_unordered(positive);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn assert_eq_unordered<E>(&self, expected: impl IntoIterator<Item = E>)
+    where
+        T: Comparable<E>,
+    {
+        self.assert_close_unordered(expected, Tolerance::exact());
+    }
+
+    /// Like [`assert_eq_unordered`](Self::assert_eq_unordered), but it passes if there is any way to
+    /// pair the elements one to one with expected ones, so that each is within `tolerance`.
+    #[track_caller]
+    pub fn assert_close_unordered<E>(
+        &self,
+        expected: impl IntoIterator<Item = E>,
+        tolerance: Tolerance,
+    ) where
+        T: Comparable<E>,
+    {
+        self.with_check(|check| check.compare_unordered(expected.into_iter(), tolerance));
+    }
+
+    /// Like [`assert_eq`](Self::assert_eq), with the values of a NumPy file: see [`Npy`].
+    ///
+    /// The file must hold the elements' own scalar type or `f64`, or for 16-bit floats, `f32`. It must
+    /// have their [`shape`](Self::shape), apart from axes of extent 1. If they were given none, it
+    /// must have as many elements.
+    #[track_caller]
+    pub fn assert_eq_npy(&self, expected: &Npy) {
+        self.assert_close_npy(expected, Tolerance::exact());
+    }
+
+    /// Like [`assert_eq_npy`](Self::assert_eq_npy), but each element may be off by `tolerance`.
+    #[track_caller]
+    pub fn assert_close_npy(&self, expected: &Npy, tolerance: Tolerance) {
+        self.with_check(|check| check.compare_with_file(&expected.file, tolerance));
+    }
+
     /// Waits for the queue and gives the contents, for an oracle that ends in
     /// [`Gpu::check`](crate::Gpu::check). The case fails if part of an output was never written.
     #[must_use]
@@ -224,5 +334,97 @@ impl<T, R> fmt::Debug for Buffer<T, R> {
             self.untyped.record.subject(),
             self.len()
         )
+    }
+}
+
+/// Texels of type `T` on the device, for one case. It is made by [`Buffer::into_texture`], and keeps
+/// that buffer's role and checks.
+///
+/// Texels are in row-major order, so a report's coordinates are `[layer or z, y, x, channel]`.
+///
+/// ```no_run
+/// # use gputest_runtime::prelude::*;
+/// # fn case(gpu: &Gpu, invert: &str) {
+/// let format = wgpu::TextureFormat::Rgba8Unorm;
+/// let size = TextureSize::D2(20, 10);
+/// let image = gpu.random::<[u8; 4]>(200, 0..256).into_texture(format, size);
+/// let negative = gpu.output::<[u8; 4]>(200).into_texture(format, size);
+/// gpu.kernel(invert)
+///     .texture("image", &image)
+///     .texture("negative", &negative)
+///     .dispatch([3, 2, 1]);
+/// negative.assert_eq(image.host().iter().map(|texel| texel.map(|channel| 255 - channel)));
+/// # }
+/// ```
+pub struct Texture<T, R> {
+    pub(super) texels: Buffer<T, R>,
+    raw: wgpu::Texture,
+}
+
+impl<T, R> Texture<T, R> {
+    /// The texture itself, for a library's own pipelines. All the checks still apply.
+    ///
+    /// It can be sampled and copied. Where its format allows, it can also be a storage texture and,
+    /// if it is 2D, a render target.
+    #[track_caller]
+    pub fn texture(&self) -> &wgpu::Texture {
+        let caller = Location::caller();
+        let run = &self.texels.run;
+        if let Err(failure) = run.buffers.expose(&self.texels.untyped, caller) {
+            run.fail(failure, caller);
+        }
+        &self.raw
+    }
+}
+
+impl<T, R: role::Uploaded> Texture<T, R> {
+    /// The texels that were uploaded, to compute a reference from.
+    pub fn host(&self) -> &[T] {
+        self.texels.host()
+    }
+}
+
+impl<T: Element, R: role::Written> Texture<T, R> {
+    /// Checks every texel, as [`Buffer::assert_eq`] checks every element.
+    #[track_caller]
+    pub fn assert_eq<E>(&self, expected: impl IntoIterator<Item = E>)
+    where
+        T: Comparable<E>,
+    {
+        self.texels.assert_eq(expected);
+    }
+
+    /// Lets each channel be off by `tolerance`. For a normalized format, that counts stored steps.
+    #[track_caller]
+    pub fn assert_close<E>(&self, expected: impl IntoIterator<Item = E>, tolerance: Tolerance)
+    where
+        T: Comparable<E>,
+    {
+        self.texels.assert_close(expected, tolerance);
+    }
+
+    /// Like [`assert_close`](Self::assert_close), with a tolerance for each texel's index.
+    #[track_caller]
+    pub fn assert_close_each<E>(
+        &self,
+        expected: impl IntoIterator<Item = E>,
+        tolerance: impl Fn(usize) -> Tolerance,
+    ) where
+        T: Comparable<E>,
+    {
+        self.texels.assert_close_each(expected, tolerance);
+    }
+
+    /// Gives the texels, as [`Buffer::read`] gives the elements.
+    #[must_use]
+    #[track_caller]
+    pub fn read(&self) -> Vec<T> {
+        self.texels.read()
+    }
+}
+
+impl<T, R> fmt::Debug for Texture<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} in {:?}", self.texels, self.raw.format())
     }
 }

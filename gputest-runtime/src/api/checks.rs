@@ -4,14 +4,14 @@ use std::marker::PhantomData;
 
 use crate::check::comparison::Expected;
 use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
-use crate::ledger::{self, Record, Source};
+use crate::ledger::{self, NpyFile, Record, Source};
 use crate::run::Run;
 use crate::support::{Caller, pages};
 
 /// Bytes of expected values drawn at a time. A longer copy is several times slower on some CPUs.
 const BLOCK_BYTES: usize = 2048;
 
-/// One read or comparison of elements of type `T`, be they a whole buffer or a slice.
+/// One read or comparison of elements of type `T`, be they a buffer, a slice or host values.
 pub(super) struct Check<'a, T> {
     run: &'a Run,
     record: &'a Record,
@@ -50,20 +50,16 @@ impl<'a, T: Element> Check<'a, T> {
         T: Comparable<E>,
     {
         let layout = Layout::of::<T::Owned>();
-        self.before_comparing(layout, expected.size_hint());
-
-        // Expected values are drawn as the results arrive, so that neither is ever held whole.
-        let mut block: Vec<T::Owned> = bytemuck::zeroed_vec(BLOCK_BYTES.div_ceil(layout.size()));
-        let mut undrawn = Some(expected);
-        let draw = &mut |window: &mut Vec<u8>| {
-            let Some(items) = undrawn.take() else { return };
-            let (filled, rest) = fill(&mut block, items, T::owned);
-            undrawn = rest;
-            window.extend_from_slice(bytemuck::cast_slice(&block[..filled]));
-        };
+        self.check_layout(layout);
+        let (fewest, most) = expected.size_hint();
+        if most == Some(fewest) {
+            // This needs no results, so it need not wait for them.
+            let fits = self.record.check_length(most);
+            self.run.or_fail(fits, self.caller);
+        }
         let expected = Expected {
             scalar: layout.scalar,
-            draw,
+            draw: &mut draw_blocks::<T, E>(expected),
         };
         let compared = ledger::compare(
             self.run.ledger(),
@@ -71,6 +67,41 @@ impl<'a, T: Element> Check<'a, T> {
             self.source,
             expected,
             bounds,
+            self.caller,
+        );
+        self.run.or_fail(compared, self.caller);
+    }
+
+    /// Like [`Self::compare`], for results in any order.
+    pub fn compare_unordered<E>(&self, expected: impl Iterator<Item = E>, tolerance: Tolerance)
+    where
+        T: Comparable<E>,
+    {
+        let layout = Layout::of::<T::Owned>();
+        self.check_layout(layout);
+        let expected = Expected {
+            scalar: layout.scalar,
+            draw: &mut draw_blocks::<T, E>(expected),
+        };
+        let compared = ledger::compare_unordered(
+            self.run.ledger(),
+            self.record,
+            self.source,
+            expected,
+            tolerance,
+            self.caller,
+        );
+        self.run.or_fail(compared, self.caller);
+    }
+
+    /// Like [`Self::compare`], with the values of a file.
+    pub fn compare_with_file(&self, expected: &NpyFile, tolerance: Tolerance) {
+        let compared = ledger::compare_with_file(
+            self.run.ledger(),
+            self.record,
+            self.source,
+            expected,
+            tolerance,
             self.caller,
         );
         self.run.or_fail(compared, self.caller);
@@ -92,20 +123,30 @@ impl<'a, T: Element> Check<'a, T> {
         self.compare(expected, Bounds::Each(&fill_tolerances));
     }
 
-    /// Fails at once where that needs no results: on an earlier error, or on expected values that
-    /// have another layout or number.
-    fn before_comparing(&self, expected: Layout, (fewest, most): (usize, Option<usize>)) {
+    /// Fails at once on an earlier error, or on expected values that have another layout.
+    fn check_layout(&self, expected: Layout) {
         let found = self.record.layout;
         let fits = if expected.lanes != found.lanes || expected.opaque != found.opaque {
             Err(self
                 .record
                 .misuse("holds arrays too long to be compared with `f64`: flatten it"))
-        } else if most == Some(fewest) {
-            self.record.check_length(most)
         } else {
             Ok(())
         };
         self.run.or_fail(fits, self.caller);
+    }
+}
+
+/// Draws expected values as the results arrive, so that neither need be held whole.
+fn draw_blocks<T: Comparable<E>, E>(expected: impl Iterator<Item = E>) -> impl FnMut(&mut Vec<u8>) {
+    let mut block: Vec<T::Owned> =
+        bytemuck::zeroed_vec(BLOCK_BYTES.div_ceil(size_of::<T::Owned>()));
+    let mut undrawn = Some(expected);
+    move |window| {
+        let Some(items) = undrawn.take() else { return };
+        let (filled, rest) = fill(&mut block, items, T::owned);
+        undrawn = rest;
+        window.extend_from_slice(bytemuck::cast_slice(&block[..filled]));
     }
 }
 

@@ -1,28 +1,35 @@
 //! The handle that a test is given.
 
+use std::any::TypeId;
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 use std::panic::Location;
+use std::path::Path;
+use std::ptr;
 use std::sync::Arc;
 
 use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::buffer::{Buffer, InOut, Input, Output};
+use super::cached;
 use super::hazard::Hazard;
+use super::host::HostValues;
 use super::kernel::Kernel;
+use super::npy::Npy;
 use super::work::Work;
 use crate::check::{Element, Layout, Rng};
 use crate::ledger::{Purpose, Warning};
 use crate::run::timing::{self, TimedWork};
-use crate::run::{Run, reruns};
+use crate::run::{Run, Site, reruns, waiting};
+use crate::support::captures::captures_only;
 use crate::support::{self, pages};
 
 /// A case's device, and the maker of its buffers and kernels.
 ///
 /// Whatever goes wrong ends the case at once with a report, so no method returns an error. A case
 /// also fails if an input changed, an output was never checked, wgpu reported an error, or the test
-/// checked nothing.
+/// checked nothing and its attribute lacks the word `own_verdict`.
 ///
 /// ```no_run
 /// # use gputest_runtime::prelude::*;
@@ -35,6 +42,18 @@ use crate::support::{self, pages};
 /// ```
 pub struct Gpu {
     run: Arc<Run>,
+}
+
+/// What `own_verdict` in the attribute does before the test's body.
+pub fn accept_own_verdict(gpu: &Gpu) {
+    let ledger = gpu.run.ledger();
+    ledger.note_check();
+    ledger.audit.accept_empty_results();
+}
+
+/// Wraps an `async` test for any executor, so that the case's devices are polled while it waits.
+pub fn polling_devices<F: Future>(gpu: &Gpu, future: F) -> impl Future<Output = F::Output> {
+    waiting::polling_devices(&gpu.run, future)
 }
 
 impl Gpu {
@@ -87,6 +106,92 @@ impl Gpu {
         Buffer::uploaded(&self.run, Purpose::Scratch, self.copy(data))
     }
 
+    /// Takes results that are already on the host, such as those that a library returns, so that a
+    /// wrong one gets a full report. They must be checked.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, sorted: Vec<u32>, expected: Vec<u32>) {
+    /// gpu.host(&sorted).assert_eq(&expected);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn host<T: Element>(&self, values: &[T]) -> HostValues<T> {
+        HostValues::new(&self.run, bytemuck::cast_slice(values).to_vec())
+    }
+
+    /// Waits for the queue, and gives what a library's own buffer holds now. That must be checked.
+    ///
+    /// The buffer needs `COPY_SRC`, `STORAGE` or `MAP_READ`, and must not be mapped. It belongs to
+    /// [`device`](Self::device), or to a device that was opened from [`adapter`](Self::adapter).
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, sums: &wgpu::Buffer, expected: Vec<u32>) {
+    /// gpu.download::<u32>(sums).assert_eq(&expected);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn download<T: Element>(&self, buffer: &wgpu::Buffer) -> HostValues<T> {
+        HostValues::of_buffer(&self.run, buffer, ..)
+    }
+
+    /// Like [`download`](Self::download), for a range of `bytes`, such as one tensor of a pool.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, pool: &wgpu::Buffer, offset: u64) {
+    /// gpu.download_range::<f32>(pool, offset..offset + 8).assert_eq([1.0, 2.0]);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn download_range<T: Element>(
+        &self,
+        buffer: &wgpu::Buffer,
+        bytes: impl RangeBounds<u64>,
+    ) -> HostValues<T> {
+        HostValues::of_buffer(&self.run, buffer, bytes)
+    }
+
+    /// Like [`download`](Self::download), for the first mip level of a texture that has `COPY_SRC`.
+    ///
+    /// `T` is one texel as it is stored, and the shape is `[layers, height, width]`.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, target: &wgpu::Texture, expected: Vec<[u8; 4]>) {
+    /// gpu.download_texture::<[u8; 4]>(target).assert_close(&expected, Tolerance::ulps(1));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn download_texture<T: Element>(&self, texture: &wgpu::Texture) -> HostValues<T> {
+        HostValues::of_texture(&self.run, texture)
+    }
+
+    /// Reads a NumPy file, for expected values or for data: see [`Npy`].
+    ///
+    /// A relative path starts at the package's directory. An archive has none of the files there, so
+    /// a suite that runs from one needs [`npy_bytes`](Self::npy_bytes).
+    #[track_caller]
+    pub fn npy(&self, path: impl AsRef<Path>) -> Npy {
+        Npy::open(&self.run, path.as_ref())
+    }
+
+    /// Like [`npy`](Self::npy), for the contents of a file, which `include_bytes!` puts in the suite.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # const EXPECTED: &[u8] = &[];
+    /// # fn case(gpu: &Gpu, y: Output<u32>) {
+    /// y.assert_eq_npy(&gpu.npy_bytes(EXPECTED));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn npy_bytes(&self, contents: &[u8]) -> Npy {
+        let subject = format!("the file given on line {}", Location::caller().line());
+        Npy::parse(&self.run, subject, contents)
+    }
+
     /// Compiles WGSL, or finds it compiled by an earlier case.
     #[track_caller]
     pub fn kernel(&self, wgsl: &str) -> Kernel {
@@ -101,6 +206,9 @@ impl Gpu {
     pub fn check(&self, passed: bool, message: impl fmt::Display) {
         if !passed {
             let mut diagnostic = support::report_of(&message.to_string());
+            for uniform in self.run.buffers.uniforms() {
+                diagnostic.push(Label::Uniform, uniform);
+            }
             for remark in self.run.buffers.remarks() {
                 diagnostic.push(Label::Note, remark);
             }
@@ -110,6 +218,21 @@ impl Gpu {
             );
         }
         self.run.ledger().note_check();
+    }
+
+    /// Runs a future to its end, and polls the case's devices while it waits, so that a buffer's
+    /// mapping completes. An `async` test is run by this. Call it where `.await` cannot be written.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # struct Context;
+    /// # impl Context { async fn new(_: &wgpu::Adapter) -> Self { Self } }
+    /// # fn case(gpu: &Gpu) {
+    /// let context = gpu.cached(|| gpu.block_on(Context::new(gpu.adapter())));
+    /// # }
+    /// ```
+    pub fn block_on<F: Future>(&self, future: F) -> F::Output {
+        pollster::block_on(polling_devices(self, future))
     }
 
     /// Shows that a test can fail: runs `fault` like a case of its own, with every default check,
@@ -266,14 +389,91 @@ impl Gpu {
         &self.run.context().matrices
     }
 
-    /// The device, for a library's own pipelines. It is valid for this case only.
+    /// The device, for a library's own pipelines. Keep what is made on it with [`cached`](Self::cached),
+    /// and not in a `static`, since the next case may have another device.
     pub fn device(&self) -> &wgpu::Device {
         self.run.expose_device()
     }
 
-    /// The device's queue. It is valid for this case only.
+    /// The device's queue.
     pub fn queue(&self) -> &wgpu::Queue {
         self.run.expose_queue()
+    }
+
+    /// The adapter that this case runs on, for a library that asks about it or opens its own device.
+    ///
+    /// An error on such a device fails the case, whatever handler the library installs. The adapter
+    /// is a proxy that forwards to the real one, so it has no `as_hal`, surfaces or ray tracing.
+    ///
+    /// A library that takes its limits and features from the adapter, and uses them on
+    /// [`device`](Self::device), needs `adapter_limits` and `adapter_features` in the attribute.
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.run.expose_proxies().adapter
+    }
+
+    /// An instance whose only adapter is [`adapter`](Self::adapter), whatever options it is asked with.
+    pub fn instance(&self) -> &wgpu::Instance {
+        &self.run.expose_proxies().instance
+    }
+
+    /// Makes a costly value once, such as a library's context, and gives it to every later case that
+    /// comes to this line on the same device and in the same worker.
+    ///
+    /// The value is dropped with its device, and after any failure. Put it in a `Mutex` to change it.
+    ///
+    /// The closure may capture only `gpu`, or the references that [`device`](Self::device) and its
+    /// like give. One that captures more might make another value in the next case, so it runs every
+    /// time, with a note in the record: use [`cached_by`](Self::cached_by) for that.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # struct Sorter;
+    /// # impl Sorter { fn new(_: &wgpu::Device, _: &wgpu::Queue) -> Self { Self } }
+    /// # fn case(gpu: &Gpu) {
+    /// let sorter = gpu.cached(|| Sorter::new(gpu.device(), gpu.queue()));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn cached<T: Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.cached_by((), move |()| make())
+    }
+
+    /// Like [`cached`](Self::cached), with one value for each `key`, which the closure is given.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # struct Sorter;
+    /// # impl Sorter { fn new(_: &wgpu::Device, _: u32) -> Self { Self } }
+    /// # fn case(gpu: &Gpu, key_bits: u32) {
+    /// let sorter = gpu.cached_by(key_bits, |&key_bits| Sorter::new(gpu.device(), key_bits));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn cached_by<K, T>(&self, key: K, make: impl FnOnce(&K) -> T) -> Arc<T>
+    where
+        K: PartialEq + Send + 'static,
+        T: Send + Sync + 'static,
+    {
+        let caller = Location::caller();
+        let site = Site {
+            caller,
+            closure: type_of(&make),
+        };
+        let can_be_kept = captures_only(&make, &self.lasting_addresses());
+        let value = cached::get_or_make(&self.run, site, key, can_be_kept, make);
+        self.run.or_fail(value, caller)
+    }
+
+    /// The addresses of what means the same to a cached value in every case on this device.
+    fn lasting_addresses(&self) -> [usize; 5] {
+        let device = self.run.device();
+        [
+            ptr::from_ref(self).addr(),
+            ptr::from_ref(&device.context.device).addr(),
+            ptr::from_ref(&device.context.queue).addr(),
+            ptr::from_ref(&device.proxies.adapter).addr(),
+            ptr::from_ref(&device.proxies.instance).addr(),
+        ]
     }
 
     #[track_caller]
@@ -315,4 +515,9 @@ impl fmt::Debug for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Gpu").finish_non_exhaustive()
     }
+}
+
+/// Tells closures apart, even those that borrow.
+fn type_of<F>(_: &F) -> TypeId {
+    typeid::of::<F>()
 }

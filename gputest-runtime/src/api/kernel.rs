@@ -1,15 +1,18 @@
 //! A shader with its bindings, ready to dispatch.
 
 use std::fmt;
+use std::ops::RangeBounds;
 use std::panic::Location;
 use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, Texture};
+
+use crate::check::{Element, Layout};
 use crate::device::CompiledShader;
-use crate::reflect::{Offer, Place};
-use crate::run::{Argument, Launch, Run};
+use crate::reflect::{GivenMember, Offer, Place};
+use crate::run::{Argument, Counts, Launch, Run};
 
 /// A compute shader and what is bound to it. Made by [`Gpu::kernel`](crate::Gpu::kernel).
 ///
@@ -35,12 +38,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub(super) fn new(run: Arc<Run>, shader: Arc<CompiledShader>) -> Self {
-        let launch = Launch {
-            shader,
-            entry_point: None,
-            constants: Vec::new(),
-            arguments: Vec::new(),
-        };
+        let launch = Launch::new(shader);
         Self { run, launch }
     }
 
@@ -74,21 +72,128 @@ impl Kernel {
         )
     }
 
+    /// Binds some of a buffer's elements to the variable called `name`, in any group.
+    ///
+    /// The range must start at a multiple of 256 bytes, unless the case declares a smaller
+    /// `min_storage_buffer_offset_alignment`. For a [`strided`](Buffer::strided) buffer, it counts
+    /// the guards too.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, relu: Kernel, y: Output<f32>) {
+    /// let pool = gpu.random::<f32>(1024, -4.0..4.0);
+    /// relu.bind_range("x", &pool, 64..100).bind(&y).dispatch([1, 1, 1]);
+    /// # }
+    /// ```
+    pub fn bind_range<T, R>(
+        self,
+        name: &str,
+        buffer: &Buffer<T, R>,
+        elements: impl RangeBounds<usize>,
+    ) -> Self {
+        let ends = (
+            elements.start_bound().cloned(),
+            elements.end_bound().cloned(),
+        );
+        self.with_named(name, Argument::Range(Arc::clone(&buffer.untyped), ends))
+    }
+
+    /// Binds a [`Texture`] to the sampled or storage texture called `name`, in any group.
+    pub fn texture<T, R>(self, name: &str, texture: &Texture<T, R>) -> Self {
+        self.with_named(name, Argument::Texture(Arc::clone(&texture.texels.untyped)))
+    }
+
+    /// Binds a view of your own to the texture called `name`: for mip levels, depth, compressed
+    /// formats, or a texture that a library has made. What a kernel writes to it is not followed.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(occlude: Kernel, depth: wgpu::Texture) {
+    /// let occlude = occlude.texture_view("depth", &depth.create_view(&Default::default()));
+    /// # }
+    /// ```
+    pub fn texture_view(self, name: &str, view: &wgpu::TextureView) -> Self {
+        self.with_named(name, Argument::TextureView(view.clone()))
+    }
+
+    /// Makes a sampler, and binds it to the variable called `name`, in any group.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(resize: Kernel) {
+    /// let bilinear = wgpu::SamplerDescriptor {
+    ///     mag_filter: wgpu::FilterMode::Linear,
+    ///     min_filter: wgpu::FilterMode::Linear,
+    ///     ..Default::default()
+    /// };
+    /// let resize = resize.sampler("smooth_sampler", &bilinear);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn sampler(self, name: &str, descriptor: &wgpu::SamplerDescriptor<'_>) -> Self {
+        let context = self.run.context();
+        let made = context.checked(|| context.device.create_sampler(descriptor));
+        let sampler = self.run.or_fail(made, Location::caller());
+        self.with_named(name, Argument::Sampler(sampler))
+    }
+
     /// Gives a value to the next `var<uniform>` of group 0.
     pub fn uniform<T: bytemuck::NoUninit>(self, value: &T) -> Self {
         self.with(
             Offer::NextUniform,
-            Argument::Uniform(bytemuck::bytes_of(value).to_vec()),
+            Argument::Uniform(bytemuck::bytes_of(value).into()),
         )
     }
 
     /// Gives a value to the uniform at `@group(group) @binding(binding)`.
     pub fn uniform_at<T: bytemuck::NoUninit>(self, group: u32, binding: u32, value: &T) -> Self {
-        let bytes = bytemuck::bytes_of(value).to_vec();
+        let bytes = bytemuck::bytes_of(value).into();
         self.with(
             Offer::At(Place { group, binding }),
             Argument::Uniform(bytes),
         )
+    }
+
+    /// Gives a value to the shader's `var<immediate>`. The case must declare `requires(IMMEDIATES)`
+    /// and a `max_immediate_size`.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(fill: Kernel) {
+    /// fill.immediates(&[16u32, 37]).dispatch([1, 1, 1]);
+    /// # }
+    /// ```
+    pub fn immediates<T: bytemuck::NoUninit>(mut self, value: &T) -> Self {
+        self.launch.immediates = Some(bytemuck::bytes_of(value).into());
+        self
+    }
+
+    /// Gives a value to one member of a uniform or of the immediates, wherever the shader lays it out.
+    ///
+    /// `path` is written as in the shader. `value` is a number of the member's own type, or an array
+    /// for a vector, a matrix or a short array, without padding. Every member of the variable must
+    /// get a value, and a later one replaces an earlier.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(shade: Kernel) {
+    /// shade
+    ///     .member("params.count", 40u32)
+    ///     .member("params.lights[0].colour", [1.0f32, 0.5, 0.0])
+    ///     .dispatch([1, 1, 1]);
+    /// # }
+    /// ```
+    pub fn member<T: Element>(mut self, path: &str, value: T) -> Self {
+        self.launch.add_member(GivenMember {
+            path: path.to_owned(),
+            layout: Layout::of::<T>(),
+            bytes: bytemuck::bytes_of(&value).to_vec(),
+        });
+        self
+    }
+
+    fn with_named(self, name: &str, argument: Argument) -> Self {
+        self.with(Offer::Named(name.to_owned()), argument)
     }
 
     fn with(mut self, offer: Offer, argument: Argument) -> Self {
@@ -116,6 +221,27 @@ impl Kernel {
                     .fail(too_many_workgroups(&workgroups, limit), caller),
             }
         }
+        let submitted = self.launch.submit(&self.run, Counts::Given(counts), caller);
+        self.run.or_fail(submitted, caller);
+    }
+
+    /// Dispatches indirectly, with the three `u32` that start at element `index` of `counts`.
+    ///
+    /// It first waits for the queue and looks at them, since a count over the device's limit fails
+    /// the case. That wait is never part of what `perf` times.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu, count: Kernel, process: Kernel) {
+    /// let workgroups = gpu.scratch::<u32>(3);
+    /// count.bind(&workgroups).dispatch([1, 1, 1]);
+    /// process.dispatch_indirect(&workgroups, 0);
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn dispatch_indirect<T, R>(&self, counts: &Buffer<T, R>, index: usize) {
+        let caller = Location::caller();
+        let counts = Counts::InBuffer(&counts.untyped, index);
         let submitted = self.launch.submit(&self.run, counts, caller);
         self.run.or_fail(submitted, caller);
     }

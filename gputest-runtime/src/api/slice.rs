@@ -7,6 +7,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::checks::Check;
+use super::npy::Npy;
 use crate::check::{Bounds, Comparable, Element, Tolerance};
 use crate::ledger::PartName;
 use crate::run::{Run, TestBuffer};
@@ -43,7 +44,7 @@ impl<T: Element> Slice<T> {
         }
     }
 
-    /// As [`Buffer::assert_eq`](crate::Buffer::assert_eq).
+    /// This checks as [`Buffer::assert_eq`](crate::Buffer::assert_eq) does.
     #[track_caller]
     pub fn assert_eq<E>(&self, expected: impl IntoIterator<Item = E>)
     where
@@ -52,7 +53,7 @@ impl<T: Element> Slice<T> {
         self.assert_close(expected, Tolerance::exact());
     }
 
-    /// As [`Buffer::assert_close`](crate::Buffer::assert_close).
+    /// This checks as [`Buffer::assert_close`](crate::Buffer::assert_close) does.
     #[track_caller]
     pub fn assert_close<E>(&self, expected: impl IntoIterator<Item = E>, tolerance: Tolerance)
     where
@@ -61,7 +62,7 @@ impl<T: Element> Slice<T> {
         self.with_check(|check| check.compare(expected.into_iter(), Bounds::Same(tolerance)));
     }
 
-    /// As [`Buffer::assert_close_each`](crate::Buffer::assert_close_each).
+    /// This checks as [`Buffer::assert_close_each`](crate::Buffer::assert_close_each) does.
     #[track_caller]
     pub fn assert_close_each<E>(
         &self,
@@ -73,7 +74,40 @@ impl<T: Element> Slice<T> {
         self.with_check(|check| check.compare_each(expected.into_iter(), tolerance));
     }
 
-    /// As [`Buffer::read`](crate::Buffer::read).
+    /// This checks as [`Buffer::assert_eq_unordered`](crate::Buffer::assert_eq_unordered) does.
+    #[track_caller]
+    pub fn assert_eq_unordered<E>(&self, expected: impl IntoIterator<Item = E>)
+    where
+        T: Comparable<E>,
+    {
+        self.assert_close_unordered(expected, Tolerance::exact());
+    }
+
+    /// This checks as [`Buffer::assert_close_unordered`](crate::Buffer::assert_close_unordered) does.
+    #[track_caller]
+    pub fn assert_close_unordered<E>(
+        &self,
+        expected: impl IntoIterator<Item = E>,
+        tolerance: Tolerance,
+    ) where
+        T: Comparable<E>,
+    {
+        self.with_check(|check| check.compare_unordered(expected.into_iter(), tolerance));
+    }
+
+    /// This checks as [`Buffer::assert_eq_npy`](crate::Buffer::assert_eq_npy) does.
+    #[track_caller]
+    pub fn assert_eq_npy(&self, expected: &Npy) {
+        self.assert_close_npy(expected, Tolerance::exact());
+    }
+
+    /// This checks as [`Buffer::assert_close_npy`](crate::Buffer::assert_close_npy) does.
+    #[track_caller]
+    pub fn assert_close_npy(&self, expected: &Npy, tolerance: Tolerance) {
+        self.with_check(|check| check.compare_with_file(&expected.file, tolerance));
+    }
+
+    /// This gives the elements as [`Buffer::read`](crate::Buffer::read) does.
     #[must_use]
     #[track_caller]
     pub fn read(&self) -> Vec<T> {
@@ -114,7 +148,7 @@ impl<T> fmt::Debug for Slice<T> {
 }
 
 /// The indices that `range` stands for, if they lie within `0..len`.
-fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Option<Range<usize>> {
+pub(super) fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Option<Range<usize>> {
     let start = match range.start_bound() {
         Bound::Included(&first) => first,
         Bound::Excluded(&before) => before.checked_add(1)?,

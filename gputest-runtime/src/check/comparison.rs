@@ -39,6 +39,13 @@ impl Expected<'_> {
     }
 }
 
+/// Draws expected values that are all there already, as elements of `element_size` bytes.
+pub(crate) fn draw_from(bytes: &[u8], element_size: usize) -> impl FnMut(&mut Vec<u8>) {
+    // A comparison moves what it has drawn but not yet judged, so it must not get all at once.
+    let mut blocks = bytes.chunks(BLOCK * element_size);
+    move |window| window.extend_from_slice(blocks.next().unwrap_or_default())
+}
+
 /// The comparison of one buffer with its expected values, while the buffer is being read.
 pub(crate) struct Comparison<'a> {
     layout: Layout,

@@ -59,7 +59,7 @@ pub trait Number:
     fn alias(name: &str, wgsl: &str) -> String {
         let enable = match Self::SCALAR_TYPE {
             ScalarType::F16 => "enable f16; ",
-            ScalarType::F64 => "enable wgpu_f64; ",
+            ScalarType::F64 => crate::compat::ENABLE_F64,
             ScalarType::I16 | ScalarType::U16 => "enable wgpu_int16; ",
             _ => "",
         };

@@ -22,6 +22,8 @@ pub struct Definition {
     pub line: u32,
     /// The family of its cases.
     pub family: &'static str,
+    /// Whether it exists only among its crate's unit tests.
+    pub is_unit_test: bool,
     /// There is one instance for each combination of generic arguments, and never none.
     pub instances: &'static [Instance],
 }

@@ -66,8 +66,23 @@ pub use gputest_macros::Params;
 /// | `requires(SHADER_F16, T::FEATURES)` | features without which a case is skipped |
 /// | `optional(SUBGROUP)` | features that are granted where the device has them |
 /// | `limits(max_buffer_size = 1 << 30)` | limits above the defaults |
+/// | `adapter_features`, `adapter_limits` | all that the adapter offers, in place of the defaults |
 /// | `memory(bytes)`, `exclusive` | how much of the device a case takes |
 /// | `requires_with(function)` | [`Requirements`](crate::Requirements) from the parameters |
+/// | `own_verdict` | the test's own assertions, or an empty result, count as its check |
+/// | `tokio` | an `async fn` runs on a runtime of your crate's tokio |
+///
+/// The function may be `async`, and may stand among a crate's unit tests under `#[cfg(test)]`.
+///
+/// ```
+/// # use gputest_runtime::prelude::*;
+/// # async fn sum(_: &wgpu::Device, _: &wgpu::Queue, _: &[u32]) -> std::io::Result<u32> { Ok(3) }
+/// #[gputest(own_verdict)]
+/// async fn sums(gpu: &Gpu) -> std::io::Result<()> {
+///     assert_eq!(sum(gpu.device(), gpu.queue(), &[1, 2]).await?, 3);
+///     Ok(())
+/// }
+/// ```
 ///
 /// Keys stand in the order of the function's signature, generic parameters first. The function
 /// returns nothing, or a `Result<(), E>` whose error fails the case; no other type compiles:

@@ -33,8 +33,8 @@ pub(crate) mod generated {
     pub use super::error::Result;
     pub use super::keys::{Keys, ValueReader};
     pub use super::param::{Param, find_variant};
-    pub use super::unrun::{Mark, outside_a_suite};
-    pub use crate::api::{Features, Limits};
+    pub use super::unrun::Mark;
+    pub use crate::api::{Features, Gpu, Limits, accept_own_verdict, polling_devices};
     pub use crate::device::Requirements;
 }
 

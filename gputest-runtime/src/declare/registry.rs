@@ -27,12 +27,12 @@ struct BuiltCase {
 
 impl Registry {
     /// The functions in these modules and below them. The first is the test crate itself, which
-    /// alone may have none.
+    /// alone may have none. No modules at all stand for the unit tests of the crate.
     pub(crate) fn new(modules: &[&'static str]) -> Result<Self, DeclareError> {
         // `stringify!` may put spaces around `::`.
         let modules: Vec<_> = modules.iter().map(|path| path.replace(' ', "")).collect();
         let mut definitions: Vec<_> = inventory::iter::<Definition>()
-            .filter(|definition| modules.iter().any(|module| is_within(definition, module)))
+            .filter(|definition| is_chosen(definition, &modules))
             .collect();
         for module in modules.into_iter().skip(1) {
             if !definitions
@@ -154,6 +154,14 @@ fn build_with_each(functions: &[&Definition], name: &str) -> Result<Vec<BuiltCas
         });
     }
     Ok(built)
+}
+
+fn is_chosen(definition: &Definition, modules: &[String]) -> bool {
+    if modules.is_empty() {
+        // The crate's other cases run from the suite that names it, and must not run twice.
+        return definition.is_unit_test;
+    }
+    modules.iter().any(|module| is_within(definition, module))
 }
 
 /// Whether the function is in `module` or in a module below it.

@@ -1,30 +1,15 @@
 //! What generated code needs so that a test which never runs is found out.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
-use gputest_metadata::config::Config;
 use gputest_metadata::diagnostic::{Diagnostic, Label};
-use gputest_metadata::protocol::unrun;
 use gputest_metadata::warning::Warning;
 
 /// A line for `cargo gputest` to find in the binary. It is registered so that the linker keeps it.
 pub struct Mark(pub &'static str);
 
 inventory::collect!(Mark);
-
-/// The body of the test that stands in for a `#[gputest]` among a crate's unit tests.
-pub fn outside_a_suite(function: &str, file: &str, line: u32) {
-    let warning = unrun::case_outside_a_suite(function, &format!("{file}:{line}"));
-    if let Ok(root) = cargo_workspace()
-        && let Ok(config) = Config::load(&root)
-        && config.strict
-    {
-        panic!("{}", strict_report(&warning));
-    }
-    // libtest would hide what `eprintln!` prints in a test that passes.
-    writeln!(io::stderr(), "warning: {warning}").ok();
-}
 
 /// The report of a test that fails only for standing in the wrong place.
 pub(crate) fn strict_report(warning: &Warning) -> Diagnostic {

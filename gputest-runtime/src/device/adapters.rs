@@ -6,8 +6,14 @@ use gputest_metadata::label;
 use super::requirements::{changed_limits, feature_names};
 use crate::support::panics::{self, Panic};
 
+/// An adapter, with the instance that has found it.
+pub(crate) struct Adapter {
+    pub raw: wgpu::Adapter,
+    pub instance: wgpu::Instance,
+}
+
 /// The adapters of a backend, labelled but not opened. Some drivers panic instead.
-pub(crate) fn list(backend: Backend) -> Result<Vec<(Device, wgpu::Adapter)>, Panic> {
+pub(crate) fn list(backend: Backend) -> Result<Vec<(Device, Adapter)>, Panic> {
     let backends = match backend {
         Backend::Vulkan => wgpu::Backends::VULKAN,
         Backend::Metal => wgpu::Backends::METAL,
@@ -21,15 +27,20 @@ pub(crate) fn list(backend: Backend) -> Result<Vec<(Device, wgpu::Adapter)>, Pan
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     };
     panics::catch(|| {
-        let adapters =
-            pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+        let instance = wgpu::Instance::new(descriptor);
         let mut all = Vec::new();
-        for adapter in adapters {
+        for raw in pollster::block_on(instance.enumerate_adapters(backends)) {
             let device = Device {
                 backend,
-                ..describe(&adapter)
+                ..describe(&raw)
             };
-            all.push((device, adapter));
+            all.push((
+                device,
+                Adapter {
+                    raw,
+                    instance: instance.clone(),
+                },
+            ));
         }
         label::assign(&mut all);
         all

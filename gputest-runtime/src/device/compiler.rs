@@ -7,8 +7,11 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use lru::LruCache;
 
 use super::context::Context;
+use super::errors;
+use super::immediates;
 use super::pipeline::Pipeline;
-use crate::reflect::{EntryPoint, EntryPointKey, Shader};
+use crate::compat;
+use crate::reflect::{EntryPoint, EntryPointKey, Interface, Shader};
 use crate::support::lock;
 
 /// How many shaders, and how many pipelines of each sort, a device keeps.
@@ -23,7 +26,7 @@ pub(crate) struct Compiler {
 
 /// A shader that the device has accepted.
 pub(crate) struct CompiledShader {
-    shader: Arc<Shader>,
+    pub shader: Arc<Shader>,
     module: wgpu::ShaderModule,
 }
 
@@ -54,6 +57,7 @@ impl Compiler {
 
     fn compile(&self, source: &str) -> Result<Arc<CompiledShader>, Failure> {
         let shader = Arc::new(Shader::parse(source)?);
+        immediates::check_feature(&self.context, &shader)?;
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some("wgsl"),
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -99,6 +103,14 @@ impl Compiler {
         key: &EntryPointKey,
     ) -> Result<Arc<CompiledKernel>, Failure> {
         let entry_point = EntryPoint::new(Arc::clone(&compiled.shader), key.clone())?;
+        if let Some(variable) = &entry_point.immediates {
+            immediates::check_limit(&self.context, variable)?;
+        }
+        if !compat::CHECKS_OVERRIDDEN_WORKGROUP_SIZE
+            && let Ok(size) = entry_point.workgroup_size()
+        {
+            errors::check_workgroup_size(size, &self.context.limits)?;
+        }
         let places = entry_point
             .used_variables()
             .map(|variable| variable.place)
@@ -109,6 +121,7 @@ impl Compiler {
             Some(&entry_point.name),
             &entry_point.constants,
             places,
+            Interface::with_immediates(&compiled.shader.ir, Some(&entry_point.name)),
         )?;
         tracing::debug!(entry_point = entry_point.name, "made a pipeline");
         // This comes last, since wgpu has the better words for a constant that has no value.

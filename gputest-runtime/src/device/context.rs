@@ -5,15 +5,22 @@ use std::sync::{Arc, Barrier, Mutex, OnceLock, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::error_scopes::ErrorScopes;
 use super::errors;
+use super::raised::RaisedFailures;
+use crate::compat;
+use crate::proxy::Problem;
 use crate::support::{Caller, headed_by, lock, panics};
 
 /// How long a thread is given to start waiting for wgpu's lock. After holding that for over a
 /// millisecond, its owner hands it straight to the first in line, and no other thread can slip in.
 const TIME_TO_QUEUE: Duration = Duration::from_millis(10);
+
+/// Several times as many as a thread yields before it starts to wait for that lock.
+const YIELDS_TO_QUEUE: usize = 64;
 
 /// An open device with its queue.
 pub(crate) struct Context {
@@ -24,17 +31,21 @@ pub(crate) struct Context {
     pub matrices: Vec<wgpu::CooperativeMatrixProperties>,
     /// Whether the driver ends long loops early, as Mesa's software drivers do.
     pub cuts_loops: bool,
+    /// Whether a buffer may have the usage `INDIRECT`.
+    pub has_indirect: bool,
     is_spoiled: AtomicBool,
     was_exposed: AtomicBool,
     /// Apart from the context, since the device holds the callbacks that hold these.
     faults: Arc<Faults>,
+    /// The failures that have unwound the present body, which it may have caught.
+    raised: Mutex<RaisedFailures>,
     /// The threads that are putting our handler of errors back.
     restorers: Mutex<Vec<JoinHandle<()>>>,
 }
 
 #[derive(Default)]
 struct Faults {
-    /// The first failure of the present case.
+    /// The first error of the present case that has not yet unwound its body.
     first: Mutex<Option<Failure>>,
     loss: OnceLock<Failure>,
 }
@@ -85,13 +96,35 @@ impl Context {
             limits,
             matrices,
             cuts_loops: adapter.get_info().name.contains("llvmpipe"),
+            has_indirect: adapter
+                .get_downlevel_capabilities()
+                .flags
+                .contains(wgpu::DownlevelFlags::INDIRECT_EXECUTION),
             is_spoiled: AtomicBool::new(false),
             was_exposed: AtomicBool::new(false),
             faults: Arc::default(),
+            raised: Mutex::default(),
             restorers: Mutex::default(),
         });
         context.handle_errors();
         Ok(context)
+    }
+
+    /// A library's own device, to read from. Its handlers and callbacks are left as they are.
+    pub fn of_library(device: wgpu::Device, queue: wgpu::Queue) -> Arc<Self> {
+        Arc::new(Self {
+            limits: device.limits(),
+            device,
+            queue,
+            matrices: Vec::new(),
+            cuts_loops: false,
+            has_indirect: false,
+            raised: Mutex::default(),
+            is_spoiled: AtomicBool::new(false),
+            was_exposed: AtomicBool::new(false),
+            faults: Arc::default(),
+            restorers: Mutex::default(),
+        })
     }
 
     /// Routes the errors that no scope catches here, for as long as the device is open. They are
@@ -152,8 +185,32 @@ impl Context {
         {
             failure = failure.at(caller);
         }
-        *lock(&self.faults.first) = Some(failure);
-        std::panic::resume_unwind(Box::new("the case failed"))
+        if errors::ends_device(&failure) {
+            // Nothing can work after this, so every later call fails with it too.
+            *lock(&self.faults.first) = Some(failure);
+        } else {
+            // Later calls do not see it, so a test that goes on gets a true verdict from each.
+            lock(&self.raised).add(failure);
+        }
+        panics::unwind_silently()
+    }
+
+    /// Whether [`Self::fail`] has unwound the present body, which has then failed whatever it does.
+    pub fn has_raised(&self) -> bool {
+        !lock(&self.raised).is_empty()
+    }
+
+    /// Takes the failure with which [`Self::fail`] has unwound the present body.
+    pub fn take_raised(&self) -> Option<Failure> {
+        std::mem::take(&mut *lock(&self.raised)).into_failure()
+    }
+
+    /// Runs a nested body, which neither sees nor takes the failures that the present one has caught.
+    pub fn hiding_raised<T>(&self, nested: impl FnOnce() -> T) -> T {
+        let outer = std::mem::take(&mut *lock(&self.raised));
+        let value = nested();
+        *lock(&self.raised) = outer;
+        value
     }
 
     /// The value, unless making it failed or wgpu has reported an error: then the case fails.
@@ -181,6 +238,21 @@ impl Context {
         lock(&self.faults.first).get_or_insert(failure);
     }
 
+    /// Fails the present case for what has gone wrong on a device that a library has opened.
+    pub fn note_library_problem(&self, problem: Problem<'_>) {
+        let mut failure = match problem {
+            Problem::Uncaptured(error) => errors::reported(error),
+            Problem::Lost(message) => {
+                errors::reported_loss(wgpu::DeviceLostReason::Unknown, message)
+            }
+        };
+        failure.diagnostic.push(
+            Label::Note,
+            "this was on a device that was opened from `gpu.adapter()`",
+        );
+        self.keep_failure(failure);
+    }
+
     pub fn take_failure(&self) -> Option<Failure> {
         lock(&self.faults.first).take()
     }
@@ -200,7 +272,7 @@ impl Context {
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Option<wgpu::SubmissionIndex> {
-        self.queue.submit([self.encode(record)])
+        compat::submit(&self.queue, [self.encode(record)])
     }
 
     /// The commands that `record` gives an encoder.
@@ -263,6 +335,10 @@ impl Drop for HandlerKeeper {
             }
         });
         started.wait();
+        // That thread yields several times before it queues, which on a busy machine takes long.
+        for _ in 0..YIELDS_TO_QUEUE {
+            std::thread::yield_now();
+        }
         std::thread::sleep(TIME_TO_QUEUE);
         lock(&context.restorers).push(restorer);
     }

@@ -9,6 +9,8 @@ use std::fmt;
 use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
+use crate::compat;
+use crate::reflect::Shader;
 use crate::support::headed_by;
 
 /// Whether the device is unfit for further cases.
@@ -34,8 +36,29 @@ pub(crate) fn check_size(
         .help("declare a higher one with `limits(..)`; devices that lack it will skip the case"))
 }
 
+/// Refuses a workgroup that is larger than the limits allow.
+pub(super) fn check_workgroup_size(size: [u32; 3], limits: &wgpu::Limits) -> Result<(), Failure> {
+    let largest = [
+        limits.max_compute_workgroup_size_x,
+        limits.max_compute_workgroup_size_y,
+        limits.max_compute_workgroup_size_z,
+    ];
+    let most_invocations = limits.max_compute_invocations_per_workgroup;
+    let invocations = size.into_iter().fold(1, u32::saturating_mul);
+    let each_side_fits = (0..3).all(|axis| size[axis] <= largest[axis]);
+    if each_side_fits && invocations <= most_invocations {
+        return Ok(());
+    }
+    let headline = format!(
+        "the workgroup size {size:?} is over the limit of {largest:?} (max_compute_workgroup_size_*), \
+         or of {most_invocations} in all (max_compute_invocations_per_workgroup)"
+    );
+    Err(Failure::new(FailureKind::Validation, headline)
+        .help("declare higher ones with `limits(..)`; devices that lack them will skip the case"))
+}
+
 /// The failure for an error that wgpu has reported.
-pub(super) fn reported(error: &wgpu::Error) -> Failure {
+pub(crate) fn reported(error: &wgpu::Error) -> Failure {
     match error {
         wgpu::Error::OutOfMemory { source } => Failure::new(
             FailureKind::OutOfMemory,
@@ -54,6 +77,9 @@ fn refused_call(outermost: &(dyn Error + 'static)) -> Failure {
     while let Some(inner) = cause.source() {
         contexts.push(format!("{}{cause}", "  ".repeat(contexts.len() + 1)));
         cause = inner;
+    }
+    if let Some(report) = compat::hidden_compiler_report(cause) {
+        return Shader::refusal(&report);
     }
     // The innermost cause goes first, since a summary shows only one line.
     let cause = cause.to_string();
@@ -96,7 +122,7 @@ pub(super) fn loss(why: &str) -> Failure {
     )
 }
 
-pub(super) fn unmappable(error: wgpu::MapRangeError) -> Failure {
+pub(super) fn unmappable(error: compat::MapRangeError) -> Failure {
     Failure::new(
         FailureKind::DeviceLost,
         format!("cannot map the device's memory: {error}"),

@@ -7,7 +7,8 @@ use gputest_metadata::outcome::Failure;
 use wgpu::naga;
 
 use super::context::Context;
-use crate::reflect::Place;
+use super::immediates;
+use crate::reflect::{Interface, Place};
 
 /// A pipeline of a test's shader, or of an instrumented form of it.
 pub(crate) struct Pipeline {
@@ -19,21 +20,27 @@ pub(crate) struct Pipeline {
 }
 
 impl Pipeline {
-    /// Links an entry point, or without a name the only one, which uses `places`.
+    /// Links an entry point, or without a name the only one, which uses `places`. Without an
+    /// `interface`, wgpu derives the layout.
     pub fn new(
         context: &Context,
         module: &wgpu::ShaderModule,
         entry_point: Option<&str>,
         constants: &[(String, f64)],
         places: Vec<Place>,
+        interface: Option<Interface>,
     ) -> Result<Self, Failure> {
+        let mut layout = None;
+        if let Some(interface) = &interface {
+            layout = Some(context.checked(|| immediates::pipeline_layout(context, interface))?);
+        }
         let constants: Vec<_> = constants
             .iter()
             .map(|(key, value)| (key.as_str(), *value))
             .collect();
         let descriptor = wgpu::ComputePipelineDescriptor {
             label: entry_point,
-            layout: None,
+            layout: layout.as_ref(),
             module,
             entry_point,
             compilation_options: wgpu::PipelineCompilationOptions {
@@ -63,11 +70,12 @@ impl Pipeline {
         constants: &[(String, f64)],
         places: Vec<Place>,
     ) -> Result<Self, Failure> {
+        let interface = Interface::with_immediates(&ir, entry_point);
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some("instrumented by gputest"),
             source: wgpu::ShaderSource::Naga(Cow::Owned(ir)),
         };
         let module = context.checked(|| context.device.create_shader_module(descriptor))?;
-        Self::new(context, &module, entry_point, constants, places)
+        Self::new(context, &module, entry_point, constants, places, interface)
     }
 }

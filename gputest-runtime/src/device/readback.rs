@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use gputest_metadata::outcome::Failure;
 
 use super::context::Context;
-use super::errors;
 use super::staging::{CHUNK, Staging};
+use super::{errors, mapping};
 use crate::support::lock;
 
 /// Pieces start at a multiple of the widest scalar, so that none is split between two chunks.
@@ -20,7 +20,7 @@ pub(crate) struct Readback {
     staging: Mutex<[Option<Staging>; 2]>,
 }
 
-/// Bytes of a buffer, which start at a multiple of 4.
+/// Bytes of a buffer that has `COPY_SRC` or `MAP_READ`, which start at a multiple of 4.
 pub(crate) struct Wanted<'a> {
     pub buffer: &'a wgpu::Buffer,
     pub bytes: Range<usize>,
@@ -42,6 +42,12 @@ struct InFlight {
     submission: Option<wgpu::SubmissionIndex>,
 }
 
+impl Wanted<'_> {
+    fn can_be_copied(&self) -> bool {
+        self.buffer.usage().contains(wgpu::BufferUsages::COPY_SRC)
+    }
+}
+
 impl Readback {
     pub fn new(context: Arc<Context>) -> Self {
         Self {
@@ -50,9 +56,36 @@ impl Readback {
         }
     }
 
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
     /// Waits for the queue, and gives `sink` the bytes of each range in order, as the range's
     /// index, an offset in it, and the bytes from there.
     pub fn read(
+        &self,
+        wanted: &[Wanted<'_>],
+        sink: &mut dyn FnMut(usize, usize, &[u8]),
+    ) -> Result<(), Failure> {
+        if wanted.iter().all(Wanted::can_be_copied) {
+            return self.read_copies(wanted, sink);
+        }
+        for (index, range) in wanted.iter().enumerate() {
+            if range.can_be_copied() {
+                let mut with_index = |_, offset, bytes: &[u8]| sink(index, offset, bytes);
+                self.read_copies(std::slice::from_ref(range), &mut with_index)?;
+            } else if !range.bytes.is_empty() {
+                // This submits the writes that are still queued, and has a stamp, which a map lacks.
+                self.check_life()?;
+                let bytes = mapping::read(&self.context, range.buffer, range.bytes.clone())?;
+                sink(index, 0, &bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::read`], for buffers that all have `COPY_SRC`.
+    fn read_copies(
         &self,
         wanted: &[Wanted<'_>],
         sink: &mut dyn FnMut(usize, usize, &[u8]),
@@ -110,9 +143,10 @@ impl Readback {
     fn start_copy(&self, number: usize, wanted: &[Wanted<'_>], pieces: &[Piece]) -> InFlight {
         let context = &*self.context;
         let padded = |len: u64| len.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
-        let len = pieces
-            .last()
-            .map_or(0, |last| last.offset_in_chunk + padded(last.len));
+        let len = match pieces.last() {
+            Some(last) => last.offset_in_chunk + padded(last.len),
+            None => 0,
+        };
         // Taken out, so that a buffer that a failure leaves mapped is never used again.
         let kept = lock(&self.staging)[number % 2].take();
         context.catching_errors(|| {
@@ -150,6 +184,8 @@ impl Readback {
         copy: InFlight,
         sink: impl FnOnce(&[u8]),
     ) -> Result<(), Failure> {
+        // An older wgpu gives a refused submission an index too, and panics at a wait for that.
+        self.context.check_health()?;
         self.context.wait(copy.submission);
         self.context.check_health()?;
         let has_run = copy
@@ -212,7 +248,7 @@ mod tests {
             .flat_map(|backend| adapters::list(backend).unwrap_or_default());
         let (_, adapter) = found.next().expect("there is an adapter");
         let context = Context::open(
-            &adapter,
+            &adapter.raw,
             Default::default(),
             Default::default(),
             Default::default(),

@@ -23,6 +23,8 @@ pub struct Requirements {
     /// `None` for the defaults, which keeps the common case small and quick.
     pub(crate) limits: Option<Box<Limits>>,
     pub(crate) memory: u64,
+    pub(crate) has_adapter_features: bool,
+    pub(crate) has_adapter_limits: bool,
     exclusive: bool,
 }
 
@@ -50,6 +52,19 @@ impl Requirements {
         self
     }
 
+    /// Grants every feature that the adapter has, as a library that opens its own device would ask.
+    pub fn adapter_features(mut self) -> Self {
+        self.has_adapter_features = true;
+        self
+    }
+
+    /// Raises every limit to the adapter's own, so that a library takes the path that it would on
+    /// this hardware.
+    pub fn adapter_limits(mut self) -> Self {
+        self.has_adapter_limits = true;
+        self
+    }
+
     /// Declares that the case holds up to `bytes` of device memory. The largest figure counts.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = self.memory.max(bytes);
@@ -65,6 +80,8 @@ impl Requirements {
     /// All that either asks for.
     pub fn and(mut self, other: Self) -> Self {
         self.exclusive |= other.exclusive;
+        self.has_adapter_features |= other.has_adapter_features;
+        self.has_adapter_limits |= other.has_adapter_limits;
         self.limits = best_of(self.limits, other.limits);
         self.requires(other.features)
             .optional(other.optional)
@@ -81,6 +98,7 @@ impl Requirements {
                 .unwrap_or_default(),
             memory: self.memory,
             exclusive: self.exclusive,
+            unsupported: crate::compat::reason_to_skip(self.features),
         }
     }
 }

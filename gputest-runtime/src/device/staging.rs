@@ -4,6 +4,8 @@
 //! would then give the bytes of the read before. So each read ends by copying a stamp that differs
 //! from the last one, and a read without its stamp means that the device is lost.
 
+use crate::compat;
+
 /// The most that one transfer moves. Two such chunks are in flight.
 pub(super) const CHUNK: u64 = 4 << 20;
 
@@ -77,8 +79,12 @@ impl Staging {
 
     /// After waiting for the device, gives `sink` those bytes. Gives `false`, and no bytes, if the
     /// commands did not run.
-    pub fn deliver(&self, len: u64, sink: impl FnOnce(&[u8])) -> Result<bool, wgpu::MapRangeError> {
-        let mapped = self.buffer.get_mapped_range(..HEADER + len)?;
+    pub fn deliver(
+        &self,
+        len: u64,
+        sink: impl FnOnce(&[u8]),
+    ) -> Result<bool, compat::MapRangeError> {
+        let mapped = compat::mapped(self.buffer.slice(..HEADER + len))?;
         let is_stamped = mapped.starts_with(&STAMPS[self.turn].to_le_bytes());
         if is_stamped {
             sink(&mapped[HEADER as usize..]);

@@ -1,6 +1,6 @@
 //! Making buffers that hold zeros, data or poison, without staging as large as they are.
 
-use gputest_metadata::outcome::Failure;
+use gputest_metadata::outcome::{Failure, FailureKind};
 use wgpu::BufferUsages;
 
 use super::context::Context;
@@ -8,24 +8,71 @@ use super::errors;
 use super::staging::CHUNK;
 use crate::check::ScalarType;
 use crate::check::poison::Poison;
+use crate::compat;
 
 /// The most poison that is sent. A larger output is filled with copies of it.
 const POISON_SENT: usize = 1 << 20;
 
 const WORD: usize = wgpu::COPY_BUFFER_ALIGNMENT as usize;
 
+/// The usages of every buffer that is made here, unless it is to be mapped.
+const BASIC_USAGES: BufferUsages = BufferUsages::STORAGE
+    .union(BufferUsages::UNIFORM)
+    .union(BufferUsages::COPY_SRC)
+    .union(BufferUsages::COPY_DST);
+
 /// A buffer of `size` zeros, a multiple of 4, that a shader can bind in any way.
 pub(crate) fn zeroed(context: &Context, size: u64) -> Result<wgpu::Buffer, Failure> {
+    create(context, size, BASIC_USAGES)
+}
+
+fn create(context: &Context, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer, Failure> {
     let descriptor = wgpu::BufferDescriptor {
         label: None,
         size,
-        usage: BufferUsages::STORAGE
-            | BufferUsages::UNIFORM
-            | BufferUsages::COPY_SRC
-            | BufferUsages::COPY_DST,
+        usage,
         mapped_at_creation: false,
     };
     context.checked(|| context.device.create_buffer(&descriptor))
+}
+
+/// The usages of a test's buffers. Ours do without `INDIRECT`, for which wgpu makes bind groups.
+fn test_usages(context: &Context) -> BufferUsages {
+    if context.has_indirect {
+        BASIC_USAGES | BufferUsages::INDIRECT
+    } else {
+        BASIC_USAGES
+    }
+}
+
+/// A copy of a test's `buffer` that has the `added` usages too, and as many of its own as can stay.
+pub(crate) fn with_more_usages(
+    context: &Context,
+    buffer: &wgpu::Buffer,
+    added: BufferUsages,
+) -> Result<wgpu::Buffer, Failure> {
+    let mut usages = buffer.usage() | added;
+    let features = context.device.features();
+    let maps_freely = features.contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
+    if usages.intersects(BufferUsages::MAP_READ | BufferUsages::MAP_WRITE) && !maps_freely {
+        let asked_for = (buffer.usage() - test_usages(context)) | added;
+        usages = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        if !usages.contains(asked_for) {
+            let headline = format!(
+                "a test's buffer cannot have {asked_for:?}: one that is mapped can have only \
+                 `MAP_READ` and `COPY_DST`"
+            );
+            return Err(Failure::new(FailureKind::Test, headline).help(
+                "declare `requires(MAPPABLE_PRIMARY_BUFFERS)`, which lifts that rule of wgpu",
+            ));
+        }
+    }
+    let size = buffer.size();
+    let copy = create(context, size, usages)?;
+    context.checked(|| {
+        context.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, size))
+    })?;
+    Ok(copy)
 }
 
 /// A buffer of `size` bytes, a multiple of 4: `bytes`, then zeros.
@@ -34,7 +81,25 @@ pub(crate) fn with_data(
     bytes: &[u8],
     size: usize,
 ) -> Result<wgpu::Buffer, Failure> {
-    let buffer = zeroed(context, size as u64)?;
+    filled(context, bytes, size, BASIC_USAGES)
+}
+
+/// Like [`with_data`], for a buffer that a test will hold.
+pub(crate) fn with_test_data(
+    context: &Context,
+    bytes: &[u8],
+    size: usize,
+) -> Result<wgpu::Buffer, Failure> {
+    filled(context, bytes, size, test_usages(context))
+}
+
+fn filled(
+    context: &Context,
+    bytes: &[u8],
+    size: usize,
+    usages: BufferUsages,
+) -> Result<wgpu::Buffer, Failure> {
+    let buffer = create(context, size as u64, usages)?;
     let (words, rest) = bytes.split_at(bytes.len() / WORD * WORD);
     if words.len() < size {
         let mut tail = rest.to_vec();
@@ -75,8 +140,7 @@ fn stream(context: &Context, words: &[u8], destination: &wgpu::Buffer) -> Result
         }
         context.check_health()?;
         let len = chunk.len() as u64;
-        stage
-            .get_mapped_range_mut(..len)
+        compat::mapped_mut(stage.slice(..len))
             .map_err(errors::unmappable)?
             .copy_from_slice(chunk);
         stage.unmap();
@@ -87,7 +151,7 @@ fn stream(context: &Context, words: &[u8], destination: &wgpu::Buffer) -> Result
     Ok(())
 }
 
-/// A buffer of `size` bytes, a multiple of 4, with `poison` in each of its scalars.
+/// A test's buffer of `size` bytes, a multiple of 4, with `poison` in each of its scalars.
 pub(crate) fn poisoned(
     context: &Context,
     poison: Poison,
@@ -95,11 +159,11 @@ pub(crate) fn poisoned(
     size: usize,
 ) -> Result<wgpu::Buffer, Failure> {
     let sent = size.min(POISON_SENT);
-    let pattern = with_data(context, &poison.fill(scalar, sent)[..sent], sent)?;
+    let pattern = with_test_data(context, &poison.fill(scalar, sent)[..sent], sent)?;
     if sent == size {
         return Ok(pattern);
     }
-    let buffer = zeroed(context, size as u64)?;
+    let buffer = create(context, size as u64, test_usages(context))?;
     context.submit(|encoder| {
         for offset in (0..size).step_by(sent) {
             let len = sent.min(size - offset) as u64;

@@ -13,19 +13,26 @@ mod rank;
 mod report;
 #[cfg(test)]
 mod tests;
+mod unordered;
 
-use gputest_metadata::diagnostic::Diagnostic;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use gputest_metadata::diagnostic::{Diagnostic, Label};
 
 pub(crate) use self::report::{changed_input, note_needs_zeros};
+pub(crate) use self::unordered::WrongElements;
 use crate::check::judge::Judge;
 use crate::check::values::{Layout, Values};
 
 /// The last dispatch that could write a buffer.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Writer {
     pub entry_point: String,
     pub workgroups: [u32; 3],
     pub workgroup_size: [u32; 3],
+    /// Its uniforms and immediates, which are decoded only when they are printed.
+    pub uniforms: Vec<Arc<dyn Display + Send + Sync>>,
     /// What is odd about how its buffers were bound.
     pub remarks: Vec<String>,
     /// Whether its invocations can see each other's writes: it uses workgroup memory, or it both
@@ -36,6 +43,24 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
+    /// Adds to a report what ran, and with which values.
+    pub fn describe(&self, report: &mut Diagnostic) {
+        let extents = |[x, y, z]: [u32; 3]| format!("{x}x{y}x{z}");
+        let kernel = format!(
+            "`{}`, {} workgroups of {}",
+            self.entry_point,
+            extents(self.workgroups),
+            extents(self.workgroup_size)
+        );
+        report.push(Label::Kernel, kernel);
+        for uniform in &self.uniforms {
+            report.push(Label::Uniform, uniform.to_string());
+        }
+        for remark in &self.remarks {
+            report.push(Label::Note, remark);
+        }
+    }
+
     /// How many invocations one workgroup has.
     fn group_len(&self) -> usize {
         saturating_product(self.workgroup_size)

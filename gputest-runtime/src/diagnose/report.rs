@@ -4,7 +4,7 @@ use gputest_metadata::diagnostic::{Detail, Diagnostic, Label, Mismatch};
 
 use super::candidate::Candidate;
 use super::observations::{Observations, largest_by};
-use super::{Writer, WrongBuffer, map};
+use super::{WrongBuffer, map};
 use crate::check::judge::Judge;
 use crate::check::text::{exact, hex, rough};
 use crate::check::values::Values;
@@ -35,7 +35,7 @@ pub(super) fn describe(seen: &Observations<'_>, patterns: &[Candidate]) -> Diagn
         suggest_sanitizer(&mut report, has_guess);
     }
     if let Some(writer) = buffer.writer {
-        add_writer(&mut report, writer);
+        writer.describe(&mut report);
     }
     if let Some(map) = map::draw(buffer) {
         report.push(Label::Map, map);
@@ -79,7 +79,7 @@ fn add_pattern(report: &mut Diagnostic, pattern: &Candidate, written: usize) {
     }
 }
 
-fn suggest_sanitizer(report: &mut Diagnostic, has_guess: bool) {
+pub(super) fn suggest_sanitizer(report: &mut Diagnostic, has_guess: bool) {
     // A race can mimic most patterns, so it is mentioned even beside a guess, but not as a second lead.
     let label = if has_guess { Label::Note } else { Label::Help };
     report.details.push(Detail {
@@ -89,20 +89,6 @@ fn suggest_sanitizer(report: &mut Diagnostic, has_guess: bool) {
                 .to_owned(),
         id: Some("try-sanitize".to_owned()),
     });
-}
-
-fn add_writer(report: &mut Diagnostic, writer: &Writer) {
-    let extents = |[x, y, z]: [u32; 3]| format!("{x}x{y}x{z}");
-    let kernel = format!(
-        "`{}`, {} workgroups of {}",
-        writer.entry_point,
-        extents(writer.workgroups),
-        extents(writer.workgroup_size)
-    );
-    report.push(Label::Kernel, kernel);
-    for remark in &writer.remarks {
-        report.push(Label::Note, remark);
-    }
 }
 
 /// The written element that is the most ULPs off, with NaN worse than any number.

@@ -57,7 +57,7 @@ impl Command {
         }
         match &self.workgroups {
             Workgroups::Direct([x, y, z]) => pass.dispatch_workgroups(*x, *y, *z),
-            Workgroups::Indirect { buffer, offset } => {
+            Workgroups::Indirect { buffer, offset, .. } => {
                 pass.dispatch_workgroups_indirect(buffer, *offset)
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::device::CompiledKernel;
-use crate::reflect::{Place, Variable};
+use crate::reflect::{Place, UniformValue, Variable};
 use crate::support::Caller;
 
 /// A dispatch that is ready to be submitted.
@@ -14,6 +14,8 @@ pub(crate) struct Dispatch {
     pub bindings: Vec<Binding>,
     /// The bytes of its `var<immediate>`, if it has one.
     pub immediates: Vec<u8>,
+    /// What its uniforms and immediates hold, as far as the host knows, for a report.
+    pub uniforms: Vec<Arc<UniformValue>>,
     pub workgroups: Workgroups,
     pub caller: Caller,
 }
@@ -28,10 +30,6 @@ pub(crate) struct Binding {
 pub(crate) enum Resource {
     Buffer(BufferRange),
     Texture(wgpu::TextureView),
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "`gpu.kernel` binds only buffers")
-    )]
     Sampler(wgpu::Sampler),
 }
 
@@ -61,13 +59,11 @@ pub(crate) enum Contents {
 pub(crate) enum Workgroups {
     Direct([u32; 3]),
     /// The three counts are in a buffer when the dispatch starts.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "`gpu.kernel` dispatches only directly")
-    )]
     Indirect {
         buffer: wgpu::Buffer,
         offset: u64,
+        /// What the buffer will then hold, if the host has read that.
+        counts: Option<[u32; 3]>,
     },
 }
 
@@ -119,11 +115,16 @@ impl BufferRange {
 }
 
 impl Workgroups {
+    /// The counts in x, y and z, if the host knows them.
+    pub fn counts(&self) -> Option<[u32; 3]> {
+        match self {
+            Self::Direct(counts) => Some(*counts),
+            Self::Indirect { counts, .. } => *counts,
+        }
+    }
+
     /// Whether the host can tell that nothing runs.
     pub fn are_none(&self) -> bool {
-        match self {
-            Self::Direct(counts) => counts.contains(&0),
-            Self::Indirect { .. } => false,
-        }
+        self.counts().is_some_and(|counts| counts.contains(&0))
     }
 }

@@ -33,6 +33,8 @@ pub struct Job {
     pub retried: bool,
     /// Whether nextest tries again if this attempt fails.
     pub may_retry: bool,
+    /// Whether the case has failed already, and runs only to print its log.
+    pub is_for_its_log: bool,
 }
 
 /// What came of a job, before it is given a status.
@@ -75,6 +77,7 @@ impl Job {
             repetition: nextest::repetition(),
             retried: attempt > 1,
             may_retry: attempt < nextest::total_attempts(),
+            is_for_its_log: false,
         })
     }
 

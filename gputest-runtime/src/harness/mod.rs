@@ -6,6 +6,7 @@
 )]
 
 mod answer;
+mod case_log;
 mod error;
 mod job;
 mod nextest;
@@ -14,6 +15,8 @@ mod runner;
 mod settings;
 mod show;
 mod traces;
+mod trials;
+mod unit_tests;
 #[cfg_attr(not(unix), path = "warm/absent.rs")]
 mod warm;
 
@@ -28,12 +31,16 @@ use gputest_metadata::trace::Role;
 use error::HarnessError;
 use job::Job;
 use runner::Runner;
+pub use unit_tests::before_libtest;
 
 /// The exit code of a failed test binary, as libtest has it.
 const FAILED: u8 = 101;
 
 /// The paths of the modules whose cases belong to this suite.
 type ModulePaths = &'static [&'static str];
+
+/// Stands for the cases among a crate's unit tests, which no module's path tells from its others.
+const UNIT_TESTS: ModulePaths = &[];
 
 /// The name and file of each `#[test]` in this suite, none of which can run.
 type StrayTests = &'static [(&'static str, &'static str)];
@@ -50,8 +57,7 @@ macro_rules! main {
 
         fn main() -> ::std::process::ExitCode {
             $crate::__private::main(
-                // Only a binary that expands this macro may hold the marker.
-                "\u{7f}gputest suite, protocol 1;survey;",
+                $crate::__private::suite_marker!(),
                 &[
                     ::core::module_path!(),
                     $(::core::concat!(::core::stringify!($first) $(, "::", ::core::stringify!($rest))*)),*
@@ -76,18 +82,32 @@ macro_rules! main {
     };
 }
 
+/// The text that marks a binary as a suite. It is a macro, since only a binary that expands it may
+/// hold the text.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __suite_marker {
+    () => {
+        "\u{7f}gputest suite, protocol 1;survey;"
+    };
+}
+
 /// Runs the suite. Only the `main` that [`main!`] declares calls this.
 pub fn main(marker: &'static str, modules: ModulePaths, stray_tests: StrayTests) -> ExitCode {
     // Nothing reads the marker at run time, so the compiler would leave it out of the binary.
     std::hint::black_box(marker);
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    match run(&args, modules, stray_tests) {
-        Ok(code) => code,
-        Err(error) => {
-            show::say(format_args!("error: {}", error.diagnostic()));
-            ExitCode::from(FAILED)
-        }
+    show::exit_code(run(&args, modules, stray_tests))
+}
+
+/// The body of the `#[test]` that a `#[gputest]` at `location` makes among a crate's unit tests.
+#[track_caller]
+pub fn run_unit_test(marker: &'static str, family: &str, location: &str) {
+    std::hint::black_box(marker);
+    if let Some(args) = unit_tests::relayed_args() {
+        unit_tests::act_as_main(move || show::exit_code(run(&args, UNIT_TESTS, &[])));
     }
+    unit_tests::run_cases(family, location);
 }
 
 /// Finds out what this process was started for, and does that.

@@ -1,34 +1,23 @@
 //! A suite under plain `cargo test`, and its listing under plain nextest: with no plan to follow,
 //! the suite chooses its own devices and skips.
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
-use std::process::{Command, ExitCode};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::process::ExitCode;
+use std::sync::Arc;
 
 use gputest_metadata::catalog::SuiteCatalog;
-use gputest_metadata::choice::{self, ChoiceError, SoftwareRule, Wanted, Wishes};
+use gputest_metadata::choice::{ChoiceError, Wanted, Wishes};
 use gputest_metadata::config::Config;
 use gputest_metadata::device::{Backend, Device};
 use gputest_metadata::diagnostic::Diagnostic;
-use gputest_metadata::protocol::{NO_DEVICE_TEST, Settings, unrun};
-use gputest_metadata::text::harmless;
-use gputest_metadata::{name, query, trace};
-use libtest_mimic::{Arguments, Failed, Trial};
+use gputest_metadata::name;
+use gputest_metadata::protocol::{NO_DEVICE_TEST, unrun};
+use libtest_mimic::{Arguments, Trial};
 
 use super::error::HarnessError;
-use super::job::{Job, JobResult};
-use super::runner::Runner;
-use super::show::{self, HarmlessLines};
-use super::warm::Workers;
-use super::{FAILED, ModulePaths, StrayTests, nextest, settings, traces};
+use super::job::Job;
+use super::trials::{FELL_BACK, TrialRunner, failed, find_devices, read_wishes};
+use super::{FAILED, ModulePaths, StrayTests, nextest, settings, show, traces};
 use crate::declare::{self, Registry};
-
-/// The variable that lists backends and labels, as `--backend` takes them.
-const BACKEND_VARIABLE: &str = "GPUTEST_BACKEND";
-
-/// More open devices than this only queue in the driver.
-const MOST_THREADS: usize = 8;
 
 /// Lists or runs the suite's cases, as libtest's arguments ask.
 pub fn main(modules: ModulePaths, stray_tests: StrayTests) -> Result<ExitCode, HarnessError> {
@@ -57,16 +46,10 @@ pub fn main(modules: ModulePaths, stray_tests: StrayTests) -> Result<ExitCode, H
         }
     };
     if choice.fell_back {
-        show::note("no hardware adapter is usable, so this runs on software");
+        show::note(FELL_BACK);
     }
 
-    let runner = Arc::new(TrialRunner {
-        modules,
-        settings,
-        workers: Workers::new(),
-        show_output: args.nocapture,
-        warnings: Mutex::default(),
-    });
+    let runner = Arc::new(TrialRunner::new(modules, settings, args.nocapture));
     Ok(run_cases(args, trials, &runner, &catalog, &choice.devices))
 }
 
@@ -119,11 +102,6 @@ fn run_cases(
         return ExitCode::from(FAILED);
     }
     conclusion.exit_code()
-}
-
-/// A failure for libtest, which prints it as it is given.
-fn failed(report: &str) -> Failed {
-    harmless(report).into()
 }
 
 /// Warns of each `#[test]` in the suite. A strict run gets a failing test in the place of each.
@@ -188,98 +166,4 @@ fn may_match_a_test(filter: &str, catalog: &SuiteCatalog) -> bool {
         .cases
         .iter()
         .any(|case| case.name.contains(case_name))
-}
-
-/// What the environment and the configuration say about devices.
-fn read_wishes(config: &Config) -> Result<Wishes, HarnessError> {
-    let mut wishes = Wishes {
-        software: SoftwareRule::from_config(config.devices.software),
-        ..Wishes::default()
-    };
-    let backends = std::env::var(BACKEND_VARIABLE).unwrap_or_default();
-    for entry in backends.split(',') {
-        if !entry.trim().is_empty() {
-            wishes.wanted.push(entry.parse()?);
-        }
-    }
-    Ok(wishes)
-}
-
-/// Asks other processes of this binary for the adapters, so that a driver's crash is not this one's.
-fn find_devices(wishes: &Wishes) -> io::Result<Vec<Device>> {
-    for note in choice::ignored_variables() {
-        show::note(note);
-    }
-    let suite = std::env::current_exe()?;
-    let scratch = std::env::temp_dir();
-    Ok(query::probe(&wishes.backends(), &scratch, || {
-        Command::new(&suite)
-    }))
-}
-
-/// Runs libtest's trials: in workers, so that a crash fails one case and no two threads of a
-/// process open devices side by side.
-struct TrialRunner {
-    modules: ModulePaths,
-    settings: Settings,
-    /// `None` if cases run in this process.
-    workers: Option<Workers>,
-    /// Whether `--nocapture` was given.
-    show_output: bool,
-    /// These are held back until libtest has printed its summary, since it shows nothing of a pass.
-    warnings: Mutex<BTreeSet<String>>,
-}
-
-impl TrialRunner {
-    fn most_threads(&self) -> usize {
-        if self.workers.is_some() {
-            MOST_THREADS
-        } else {
-            1
-        }
-    }
-
-    fn warnings(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Runs one case, and gives libtest its result.
-    fn run(&self, job: &Job) -> Result<(), Failed> {
-        // libtest calls this on threads of its own.
-        let _traces = trace::include_this_thread();
-        let mut result = self.run_job(job)?;
-        let output = std::mem::take(&mut result.output);
-        let report = job.conclude(&self.settings, result)?;
-        for warning in &report.warnings {
-            self.warnings()
-                .insert(format!("{}: {warning}", job.test_name()));
-        }
-        if report.passed {
-            return Ok(());
-        }
-        // The output is made harmless by itself, so that an unfinished escape sequence in it cannot
-        // swallow the report.
-        let mut shown = Vec::new();
-        HarmlessLines::new(&mut shown).write_all(output.as_bytes())?;
-        let shown = String::from_utf8_lossy(&shown);
-        Err(failed(&format!("{shown}{}", report.text)))
-    }
-
-    fn run_job(&self, job: &Job) -> Result<JobResult, Failed> {
-        let Some(workers) = &self.workers else {
-            let mut runner = Runner::new(self.modules)
-                .map_err(|error| failed(&error.diagnostic().to_string()))?;
-            return Ok(runner.run(job, |_| {}));
-        };
-        if !self.show_output {
-            return Ok(workers.run(job, &mut |_| {})?);
-        }
-        let mut stdout = HarmlessLines::new(io::stdout());
-        let mut result = workers.run(job, &mut |text| {
-            stdout.write_all(text.as_bytes()).ok();
-        })?;
-        // It has been shown, so the report of a failure must not repeat it.
-        result.output.clear();
-        Ok(result)
-    }
 }

@@ -1,5 +1,6 @@
 //! Runs cases in this process. It is the only part of the harness that uses a device.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
@@ -12,10 +13,11 @@ use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use gputest_metadata::protocol::Settings;
 use gputest_metadata::warning::Warning;
 use tracing::debug;
+use tracing_subscriber::filter::LevelFilter;
 
 use super::error::HarnessError;
 use super::job::{Job, JobResult};
-use super::{ModulePaths, settings};
+use super::{ModulePaths, case_log, settings};
 use crate::api::{Features, Gpu};
 use crate::declare::{Registry, ResolvedCase};
 use crate::probe::probe;
@@ -30,6 +32,8 @@ pub struct Runner {
     registry: Registry,
     /// Whether `cargo gputest` has checked each name against the catalog, or has been told not to.
     planned: bool,
+    /// The level from which the user wants every case to print its log.
+    log_level: Option<LevelFilter>,
     /// The open adapters, by label.
     adapters: HashMap<String, OpenAdapter>,
 }
@@ -46,6 +50,7 @@ impl Runner {
             settings: settings::load()?,
             registry: Registry::new(modules)?,
             planned: settings::run_dir().is_some(),
+            log_level: case_log::requested_level()?,
             adapters: HashMap::new(),
         })
     }
@@ -137,19 +142,35 @@ impl Runner {
         on_start(expectation);
 
         let seed = job.seed(settings);
-        let directory = settings
+        let mut directory = settings
             .save_buffers
             .as_deref()
             .map(|root| buffer_directory(root, job, seed));
+        let mut log_level = self.log_level;
+        if job.is_for_its_log {
+            log_level = Some(LevelFilter::DEBUG);
+            // The files of the run that failed must stay.
+            directory = None;
+        }
         let run = CaseRun {
             name: &case.name,
             seed,
             save_buffers: directory.as_deref(),
-            timed: settings.perf,
+            timed: settings.perf && !job.is_for_its_log,
             strict: settings.config.strict,
         };
+        // The body may run several times, and would log the same each time.
+        let level_of_next_run = Cell::new(log_level);
+        let outcome = session.run(&run, &case.requirements, &|run| {
+            match level_of_next_run.take() {
+                Some(level) => case_log::start(level),
+                None => case_log::pause(),
+            }
+            (case.body)(&Gpu::new(run));
+        });
+        case_log::pause();
         Ok(JobResult {
-            outcome: session.run(&run, &case.requirements, &|run| (case.body)(&Gpu::new(run))),
+            outcome,
             expectation: expectation.cloned(),
             ..JobResult::default()
         })

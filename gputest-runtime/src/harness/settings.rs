@@ -7,7 +7,7 @@ use gputest_metadata::config::Config;
 use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
 
 use super::error::HarnessError;
-use super::nextest;
+use super::{case_log, nextest};
 use crate::declare;
 
 /// The variable that gives the seed under plain cargo and nextest.
@@ -21,6 +21,8 @@ pub fn run_dir() -> Option<RunDir> {
 /// What `cargo gputest` planned; or, under plain cargo and nextest, the workspace's configuration
 /// and no device yet.
 pub fn load() -> Result<Settings, HarnessError> {
+    // A worker that met a bad value could only die of it, where this process can report it.
+    case_log::requested_level()?;
     if let Some(run_dir) = run_dir() {
         let json = std::fs::read(run_dir.settings())?;
         return serde_json::from_slice(&json).map_err(HarnessError::Settings);

@@ -3,8 +3,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::process::ExitCode;
 
 use gputest_metadata::text::harmless;
+
+use super::FAILED;
+use super::error::HarnessError;
 
 /// A longer line is broken, so that it is never held whole.
 const LONGEST_LINE: usize = 64 * 1024;
@@ -22,6 +26,22 @@ pub fn note(text: impl Display) {
 /// Prints a warning on stderr.
 pub fn warn(text: impl Display) {
     say(format_args!("warning: {text}"));
+}
+
+/// Prints a line on stderr where libtest would hide that of [`say`], as it does for a pass.
+pub fn say_uncaptured(line: impl Display) {
+    writeln!(io::stderr(), "{}", harmless(&line.to_string())).ok();
+}
+
+/// The code with which a process ends that has come to this result. An error is printed.
+pub fn exit_code(result: Result<ExitCode, HarnessError>) -> ExitCode {
+    match result {
+        Ok(code) => code,
+        Err(error) => {
+            say(format_args!("error: {}", error.diagnostic()));
+            ExitCode::from(FAILED)
+        }
+    }
 }
 
 /// Passes on a case's output a whole line at a time, since a workflow command or an escape

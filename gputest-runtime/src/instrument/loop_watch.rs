@@ -140,13 +140,9 @@ fn new_flag(context: &Context) -> wgpu::Texture {
             width: FLAG_WIDTH,
             ..Default::default()
         },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
         format: wgpu::TextureFormat::R32Uint,
         usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..crate::compat::plain_texture()
     })
 }
 

@@ -1,6 +1,7 @@
 //! Following each buffer's writes and checks, and warning where the checks prove too little.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gputest_metadata::diagnostic::Diagnostic;
@@ -27,6 +28,7 @@ pub(crate) struct Audit {
     /// The sums whose tolerance hides a term, each with the warning that this deserves.
     loose_sums: Mutex<Vec<(Computation, Diagnostic)>>,
     exactly_checked: Mutex<BTreeSet<Computation>>,
+    accepts_empty_results: AtomicBool,
 }
 
 /// The same for two buffers if one kernel wrote both, at the same sizes.
@@ -43,6 +45,11 @@ impl Audit {
 
     pub fn warn(&self, kind: Warning, diagnostic: Diagnostic) {
         self.warnings().raise(kind, diagnostic);
+    }
+
+    /// Takes the test's word that a buffer of any length may rightly end up with no results.
+    pub fn accept_empty_results(&self) {
+        self.accepts_empty_results.store(true, Relaxed);
     }
 
     /// To be called before anything gets the chance to write a buffer.
@@ -106,7 +113,9 @@ impl Audit {
         let history = std::mem::take(&mut *record.history());
         if !history.ever_checked {
             // A short buffer can rightly end up with no results, as when a filter keeps none.
-            if history.writes == 0 || record.len >= TOO_MANY_FOR_CHANCE {
+            let may_be_empty =
+                record.len < TOO_MANY_FOR_CHANCE || self.accepts_empty_results.load(Relaxed);
+            if history.writes == 0 || !may_be_empty {
                 let warning = Diagnostic::new(format!(
                     "only an empty slice of {} was checked",
                     record.subject()

@@ -1,17 +1,17 @@
 //! The verdict on one buffer, when a test reads it or compares it.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
-use gputest_metadata::diagnostic::Diagnostic;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::audit::CheckKind;
 use super::members::{self, JudgedMember, Member};
+use super::nan_reads;
 use super::record::{PartName, Purpose, Record};
 use super::source::Source;
 use super::state::Ledger;
-use super::warnings::Warning;
-use crate::check::comparison::{Comparison, Expected};
+use crate::check::comparison::{Comparison, Expected, draw_from};
 use crate::check::{Bounds, Judge, Tolerance, Values, nan, poison};
 use crate::diagnose::{Input, WrongBuffer};
 use crate::support::Caller;
@@ -43,16 +43,12 @@ pub(crate) fn compare<'a>(
     ledger
         .audit
         .before_check(record, source, CheckKind::Comparison, caller)?;
-    let inspection = Inspection::begin(ledger, record, source);
-    match record.members() {
-        Some(members) => inspection.compare_members(&members, expected, bounds),
-        None => inspection.compare_scalars(expected, bounds),
-    }
+    Inspection::begin(ledger, record, source).compare(expected, bounds)
 }
 
 /// One read or comparison.
 #[derive(Clone, Copy)]
-struct Inspection<'a> {
+pub(super) struct Inspection<'a> {
     ledger: &'a Ledger,
     record: &'a Record,
     source: &'a dyn Source,
@@ -63,13 +59,25 @@ struct Inspection<'a> {
 }
 
 impl<'a> Inspection<'a> {
-    fn begin(ledger: &'a Ledger, record: &'a Record, source: &'a dyn Source) -> Self {
+    pub fn begin(ledger: &'a Ledger, record: &'a Record, source: &'a dyn Source) -> Self {
         Self {
             ledger,
             record,
             source,
             number: record.count_inspection(),
             is_saved: ledger.saver.is_on(),
+        }
+    }
+
+    /// The same inspection, with another record of the same buffer.
+    pub fn of(self, record: &'a Record) -> Self {
+        Self { record, ..self }
+    }
+
+    pub fn compare(&self, expected: Expected<'_>, bounds: Bounds<'_>) -> Result<(), Failure> {
+        match self.record.members() {
+            Some(members) => self.compare_members(&members, expected, bounds),
+            None => self.compare_scalars(expected, bounds),
         }
     }
 
@@ -97,8 +105,8 @@ impl<'a> Inspection<'a> {
         }
 
         self.note_read(into);
-        if has_nan || self.has_nan_in_a_member(into) {
-            self.warn_of_nan(caller);
+        if has_nan || nan_reads::is_in_a_member(record, into) {
+            nan_reads::warn(self.ledger, record, caller);
         }
         if record.layout.opaque {
             // A shader does not write a struct's padding, so only whole elements count.
@@ -122,42 +130,6 @@ impl<'a> Inspection<'a> {
         checks.read_a_change |= is_changed && !contents.is_empty();
     }
 
-    fn has_nan_in_a_member(&self, contents: &[u8]) -> bool {
-        let Some(members) = self.record.members() else {
-            return false;
-        };
-        members.iter().any(|member| {
-            let bytes = &member.gather(contents, self.record.layout.size());
-            nan::is_among(Values {
-                scalar: member.scalar,
-                bytes,
-            })
-        })
-    }
-
-    fn warn_of_nan(&self, caller: Caller) {
-        // A test that puts NaN in has thought about it.
-        let uploads = self.ledger.uploads();
-        if uploads
-            .iter()
-            .filter_map(|upload| upload.uploaded())
-            .any(nan::is_among)
-        {
-            return;
-        }
-        let headline = format!(
-            "`read()` of {} gave NaN, which `max` and comparisons such as `error > limit` let through",
-            self.record.subject()
-        );
-        let warning = Diagnostic::new(headline)
-            .help(
-                "unless NaN is a right result, the kernel reads or leaves something unwritten, or \
-                 divides 0 by 0",
-            )
-            .at(caller);
-        self.ledger.audit.warn(Warning::NanInRead, warning);
-    }
-
     fn compare_members(
         &self,
         members: &[Member],
@@ -173,7 +145,7 @@ impl<'a> Inspection<'a> {
         self.save("expected", record.values(&expected))?;
         self.save("found", record.values(&found))?;
 
-        let uploaded = record.uploaded().map_or(&[][..], |values| values.bytes);
+        let uploaded = record.uploaded_bytes();
         for JudgedMember {
             member,
             hides_integers,
@@ -194,8 +166,8 @@ impl<'a> Inspection<'a> {
                 ..*self
             };
 
-            let mut undrawn = gather(&expected);
-            let draw = &mut |window: &mut Vec<u8>| window.append(&mut undrawn);
+            let expected_of_member = gather(&expected);
+            let draw = &mut draw_from(&expected_of_member, member.layout().size());
             let bounds = if member.scalar.is_float() {
                 bounds
             } else {
@@ -281,10 +253,13 @@ impl<'a> Inspection<'a> {
     }
 
     /// Refuses bounds that would mean nothing, whatever is expected and found.
-    fn check_bounds(&self, bounds: Bounds<'_>) -> Result<(), Failure> {
+    pub fn check_bounds(&self, bounds: Bounds<'_>) -> Result<(), Failure> {
         let layout = self.record.layout;
         match bounds {
             Bounds::Same(tolerance) if tolerance == Tolerance::exact() => Ok(()),
+            _ if layout.opaque && self.record.purpose == Purpose::Host => Err(self
+                .misuse("its elements are not numbers, so they have no tolerance")
+                .help("give `gpu.host` one member at a time, or take them as arrays of numbers")),
             _ if layout.opaque => Err(self
                 .misuse(
                     "its elements are not numbers, and no kernel wrote it as elements of their \
@@ -307,7 +282,7 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn check_tolerances(&self, judge: &Judge<'_>) -> Result<(), Failure> {
+    pub fn check_tolerances(&self, judge: &Judge<'_>) -> Result<(), Failure> {
         match judge.flawed_tolerance() {
             Some(flaw) => Err(self.misuse(&flaw)),
             None => Ok(()),
@@ -360,23 +335,6 @@ impl<'a> Inspection<'a> {
     fn report(&self, found: &[u8], judge: Option<Judge<'_>>, wrong: &[usize]) -> Failure {
         let record = self.record;
         let uploads = self.ledger.uploads();
-        let mut inputs = Vec::new();
-        for upload in &uploads {
-            // The words of a struct are no numbers to find a pattern in.
-            let is_comparable = record.layout.opaque || !upload.layout.opaque;
-            if upload.purpose == Purpose::Input
-                && is_comparable
-                && let Some(values) = upload.uploaded()
-            {
-                inputs.push(Input {
-                    id: upload.id,
-                    subject: upload.subject(),
-                    name: upload.label(),
-                    shape: upload.shape(),
-                    values,
-                });
-            }
-        }
         let writer = record.writer();
         let wrong_buffer = WrongBuffer {
             subject: &record.subject(),
@@ -387,9 +345,9 @@ impl<'a> Inspection<'a> {
             wrong,
             poison: self.poison(),
             initial: record.uploaded(),
-            inputs: &inputs,
+            inputs: &inputs_to_quote(&uploads, record),
             writer: writer.as_deref(),
-            exposed: record.is_exposed(),
+            exposed: record.is_exposed() || record.purpose == Purpose::Host,
             is_sanitized: self.ledger.is_sanitized,
         };
         Failure::of(FailureKind::WrongValue, wrong_buffer.diagnose())
@@ -405,7 +363,7 @@ impl<'a> Inspection<'a> {
             .never_written(self.record, self.number, poison_matches)
     }
 
-    fn save(&self, view: &str, values: Values<'_>) -> Result<(), Failure> {
+    pub fn save(&self, view: &str, values: Values<'_>) -> Result<(), Failure> {
         if !self.is_saved {
             return Ok(());
         }
@@ -424,6 +382,28 @@ impl<'a> Inspection<'a> {
             format!("{}: {problem}", self.record.subject()),
         )
     }
+}
+
+/// The inputs among `uploads` that may explain the wrong values of `record`.
+fn inputs_to_quote<'a>(uploads: &'a [Arc<Record>], record: &Record) -> Vec<Input<'a>> {
+    let mut inputs = Vec::new();
+    for upload in uploads {
+        // The words of a struct are no numbers to find a pattern in.
+        let is_comparable = record.layout.opaque || !upload.layout.opaque;
+        if upload.purpose == Purpose::Input
+            && is_comparable
+            && let Some(values) = upload.uploaded()
+        {
+            inputs.push(Input {
+                id: upload.id,
+                subject: upload.subject(),
+                name: upload.label(),
+                shape: upload.shape(),
+                values,
+            });
+        }
+    }
+    inputs
 }
 
 /// Keeps the indices of those elements, of `words` each, that have all of their words among them.

@@ -22,6 +22,16 @@ pub(super) struct JudgedMember {
 }
 
 impl Member {
+    /// One lane of elements that are vectors of `scalar`.
+    pub(super) fn lane(scalar: ScalarType, lane: usize) -> Self {
+        Self {
+            path: String::new(),
+            scalar,
+            offsets: vec![lane * scalar.size()],
+            is_padding: false,
+        }
+    }
+
     pub(super) fn layout(&self) -> Layout {
         Layout {
             scalar: self.scalar,

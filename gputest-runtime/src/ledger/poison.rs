@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::record::Record;
+use super::record::{Purpose, Record};
 use crate::check::poison::Poison;
 use crate::support::lock;
 
@@ -51,6 +51,11 @@ impl Poisoning {
     /// The bits that each scalar of this buffer started with, if those were poison.
     pub(super) fn bits_in(&self, record: &Record) -> Option<u64> {
         if !record.starts_as_poison() || self.poison == Poison::Zeros {
+            return None;
+        }
+        // Most host values never were poison, and a short integer often has its bits by chance.
+        let scalar = record.layout.scalar;
+        if record.purpose == Purpose::Host && !scalar.is_float() && scalar.size() < 4 {
             return None;
         }
         // A member of a struct may be wider or narrower than the words that the buffer was filled with.

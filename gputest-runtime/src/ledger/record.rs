@@ -19,6 +19,8 @@ pub(crate) enum Purpose {
     Output,
     InOut,
     Scratch,
+    /// Results that the test has brought to the host, from memory that may not be its own.
+    Host,
 }
 
 /// The host's account of one buffer, or of a part of one.
@@ -48,6 +50,8 @@ struct Description {
     /// The test's label, or else the first variable that it was bound to.
     label: Option<String>,
     shape: Option<Vec<usize>>,
+    /// The shape of the file that it was last compared with, for want of one from the test.
+    suggested_shape: Option<Vec<usize>>,
     /// The last dispatch that could write it.
     writer: Option<Arc<Writer>>,
     /// A hash of the shader, entry point, binding and sizes of buffers with which it was last
@@ -135,7 +139,9 @@ impl Record {
             ..Description::default()
         };
         if len == self.len {
-            description.shape = lock(&self.description).shape.clone();
+            let whole = lock(&self.description);
+            description.shape = whole.shape.clone();
+            description.suggested_shape = whole.suggested_shape.clone();
         }
         if layout.opaque {
             description.members = self.members();
@@ -151,6 +157,15 @@ impl Record {
             part: Some(part),
             ..*self
         }
+    }
+
+    /// The same buffer, taken to have held `earlier` before the kernels whose results it has now.
+    pub(super) fn with_earlier(&self, earlier: Vec<u8>) -> Self {
+        let mut same = self.part(PartName::Member(""), self.layout, self.len, &<[u8]>::to_vec);
+        if let Some(part) = &mut same.part {
+            part.earlier = Some(Arc::new(earlier));
+        }
+        same
     }
 
     /// The size of its elements, without padding.
@@ -172,18 +187,33 @@ impl Record {
             .map(|upload| self.values(upload.bytes()))
     }
 
+    /// The bytes of the test's data, of which a buffer that starts as poison has none.
+    pub(super) fn uploaded_bytes(&self) -> &[u8] {
+        match &self.upload {
+            Some(upload) => upload.bytes(),
+            None => &[],
+        }
+    }
+
+    /// Whether any poison in it means that nothing wrote that element. This holds for host values
+    /// too, which a library may have copied out of an output.
     pub fn starts_as_poison(&self) -> bool {
         self.upload.is_none()
     }
 
     /// Whether the test must check it.
     pub fn holds_results(&self) -> bool {
-        matches!(self.purpose, Purpose::Output | Purpose::InOut)
+        matches!(
+            self.purpose,
+            Purpose::Output | Purpose::InOut | Purpose::Host
+        )
     }
 
     /// Whether it has results that the test has not looked at.
     pub fn is_unchecked(&self) -> bool {
-        self.holds_results() && self.len > 0 && self.inspections.load(Relaxed) == 0
+        // A test chooses the length of a buffer, but that of host values is itself a result.
+        let has_results = self.len > 0 || self.purpose == Purpose::Host;
+        self.holds_results() && has_results && self.inspections.load(Relaxed) == 0
     }
 
     /// Counts a read or a comparison, and gives its number, from 1.
@@ -207,6 +237,7 @@ impl Record {
             Purpose::Output => "output",
             Purpose::InOut => "in-out buffer",
             Purpose::Scratch => "scratch buffer",
+            Purpose::Host => "result",
         };
         let path = self.path();
         let line = self.created.line();
@@ -236,12 +267,28 @@ impl Record {
 
     /// Its shape in scalars, with the lanes of a vector as the last axis.
     pub fn shape(&self) -> Vec<usize> {
-        let given = lock(&self.description).shape.clone();
-        let mut shape = given.unwrap_or_else(|| vec![self.len]);
+        let suggested = lock(&self.description).suggested_shape.clone();
+        let mut shape = self
+            .given_shape()
+            .or(suggested)
+            .unwrap_or_else(|| vec![self.len]);
         if self.layout.lanes > 1 {
             shape.push(self.layout.lanes);
         }
         shape
+    }
+
+    /// The shape in elements that the test has given it.
+    pub(super) fn given_shape(&self) -> Option<Vec<usize>> {
+        lock(&self.description).shape.clone()
+    }
+
+    /// Gives reports a shape of as many elements, in case the test gives none.
+    pub(super) fn suggest_shape(&self, shape: &[usize]) {
+        // The array of a single value has no axis at all.
+        if !shape.is_empty() {
+            lock(&self.description).suggested_shape = Some(shape.to_vec());
+        }
     }
 
     /// Gives it a shape in elements, unless that has another number of them.
@@ -296,19 +343,26 @@ impl Record {
 
     /// What follows the buffer's name, if this is a part.
     pub(super) fn path(&self) -> &str {
-        self.part.as_ref().map_or("", |part| &part.path)
+        match &self.part {
+            Some(part) => &part.path,
+            None => "",
+        }
     }
 
     /// The member of a struct that it stands for, or else nothing.
     pub(super) fn member(&self) -> &str {
-        self.part.as_ref().map_or("", |part| &part.member)
+        match &self.part {
+            Some(part) => &part.member,
+            None => "",
+        }
     }
 
     /// The layout of the buffer that it is, or is a part of.
     pub(super) fn whole_layout(&self) -> Layout {
-        self.part
-            .as_ref()
-            .map_or(self.layout, |part| part.whole_layout)
+        match &self.part {
+            Some(part) => part.whole_layout,
+            None => self.layout,
+        }
     }
 
     /// What it held before the kernels whose results it has now, unless that was poison.

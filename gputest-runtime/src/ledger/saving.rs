@@ -30,9 +30,22 @@ impl Saver {
         // A label is the test's own text, and must not lead out of the directory.
         let label = label.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let name = format!("{}-{label:.64}.{view}", record.id);
-        npy::save(directory, &name, values, &record.shape()).map_err(|error| {
+        npy::save(directory, &name, values, &shape_of(record, values)).map_err(|error| {
             let headline = format!("cannot save buffers in {}: {error}", directory.display());
             Failure::new(FailureKind::Setup, headline)
         })
+    }
+}
+
+/// The buffer's shape, unless the `values` are more or fewer, as those expected in any order can be.
+fn shape_of(record: &Record, values: Values<'_>) -> Vec<usize> {
+    let lanes = record.layout.lanes;
+    let elements = values.len() / lanes;
+    if elements == record.len {
+        record.shape()
+    } else if lanes > 1 {
+        vec![elements, lanes]
+    } else {
+        vec![elements]
     }
 }

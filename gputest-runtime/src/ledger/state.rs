@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::audit::Audit;
+use super::host::HostRecords;
 use super::poison::Poisoning;
 use super::record::Record;
 use super::saving::Saver;
@@ -13,6 +14,7 @@ use crate::support::lock;
 /// The host's account of one run of a test's body.
 pub(crate) struct Ledger {
     pub audit: Audit,
+    pub host_records: HostRecords,
     pub poisoning: Poisoning,
     pub saver: Saver,
     /// Whether the run has `--sanitize`, which a report may otherwise suggest.
@@ -27,6 +29,7 @@ impl Ledger {
     pub fn new(poisoning: Poisoning, save_directory: Option<PathBuf>, is_sanitized: bool) -> Self {
         Self {
             audit: Audit::default(),
+            host_records: HostRecords::default(),
             poisoning,
             saver: Saver::new(save_directory),
             is_sanitized,

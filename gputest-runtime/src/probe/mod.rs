@@ -7,7 +7,7 @@ use gputest_metadata::device::{Backend, Device};
 use wgpu::Features;
 
 use crate::api::Gpu;
-use crate::device::{Requirements, adapters};
+use crate::device::{Adapter, Requirements, adapters};
 use crate::run::{CaseRun, Session};
 
 /// Every adapter of a backend, each opened and tried with one small dispatch.
@@ -29,8 +29,8 @@ pub(crate) fn probe(backend: Backend) -> Vec<Device> {
 }
 
 /// Fills in what only an open device can tell, or says why the adapter is of no use.
-fn try_dispatch(device: &mut Device, adapter: wgpu::Adapter) -> Result<(), String> {
-    let downlevel = adapter.get_downlevel_capabilities().flags;
+fn try_dispatch(device: &mut Device, adapter: Adapter) -> Result<(), String> {
+    let downlevel = adapter.raw.get_downlevel_capabilities().flags;
     if !downlevel.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS) {
         return Err("it has no compute shaders".to_owned());
     }

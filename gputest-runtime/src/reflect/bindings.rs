@@ -6,10 +6,12 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::variable::{Place, Variable};
 
 /// How a test has offered one resource to a shader. The variants take their places in this order.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Offer {
     /// At a place that the test has named.
     At(Place),
+    /// To the variable with this name.
+    Named(String),
     /// As a value for the next `var<uniform>` of group 0.
     NextUniform,
     /// As a buffer for the next binding of group 0 that is left.
@@ -17,27 +19,29 @@ pub(crate) enum Offer {
 }
 
 impl Offer {
-    fn turn(self) -> u8 {
+    fn turn(&self) -> u8 {
         match self {
-            Self::At(_) => 0,
+            Self::At(_) | Self::Named(_) => 0,
             Self::NextUniform => 1,
             Self::NextBuffer => 2,
         }
     }
 
-    fn fits(self, variable: &Variable, is_taken: bool) -> bool {
+    fn fits(&self, variable: &Variable, is_taken: bool) -> bool {
         let is_free = !is_taken && variable.place.group == 0;
         match self {
             // A later call replaces what an earlier one put there.
-            Self::At(place) => variable.place == place,
+            Self::At(place) => variable.place == *place,
+            Self::Named(name) => variable.name == *name,
             Self::NextUniform => is_free && variable.is_uniform,
             Self::NextBuffer => is_free,
         }
     }
 
-    fn why_nothing_fits(self) -> String {
+    fn why_nothing_fits(&self) -> String {
         match self {
             Self::At(place) => format!("there is no {place} to bind"),
+            Self::Named(name) => format!("there is no variable `{name}` to bind"),
             Self::NextUniform => "group 0 has no `var<uniform>` left".to_owned(),
             Self::NextBuffer => "more buffers are bound than group 0 has bindings".to_owned(),
         }
@@ -49,18 +53,6 @@ pub(crate) fn assign<'a, R>(
     variables: &'a [Variable],
     offers: &'a [(Offer, R)],
 ) -> Result<Vec<(&'a Variable, &'a R)>, Failure> {
-    if let Some(variable) = variables
-        .iter()
-        .find(|variable| variable.is_used && !variable.is_buffer)
-    {
-        let headline = format!(
-            "`{}` is not a buffer, and `gpu.kernel` binds only those",
-            variable.name
-        );
-        return Err(Failure::new(FailureKind::Validation, headline)
-            .help("for textures and samplers, make a pipeline of your own on `gpu.device()`"));
-    }
-
     let mut offers: Vec<_> = offers.iter().collect();
     offers.sort_by_key(|(offer, _)| offer.turn());
     let mut resources = vec![None; variables.len()];

@@ -19,6 +19,8 @@ pub(crate) struct EntryPoint {
     pub constants: Vec<(String, f64)>,
     /// One for each place that the shader declares, in order.
     pub variables: Vec<Variable>,
+    /// The `var<immediate>` that it uses, if any.
+    pub immediates: Option<Variable>,
     /// Whether its invocations can see each other's writes.
     pub shares_memory: bool,
     index: usize,
@@ -60,16 +62,16 @@ impl EntryPoint {
 
         let uses = shader.info.get_entry_point(index);
         let mut variables = Vec::new();
+        let mut immediates = None;
         let mut uses_workgroup_memory = false;
         for (handle, global) in shader.ir.global_variables.iter() {
+            let is_used = !uses[handle].is_empty();
             if let Some(binding) = global.binding {
-                variables.push(Variable::new(
-                    &shader.ir,
-                    global,
-                    Place::from(binding),
-                    uses[handle],
-                ));
-            } else if global.space == naga::AddressSpace::WorkGroup && !uses[handle].is_empty() {
+                let place = Place::from(binding);
+                variables.push(Variable::new(&shader.ir, handle, place, uses[handle]));
+            } else if is_used && global.space == naga::AddressSpace::Immediate {
+                immediates = Some(Variable::new(&shader.ir, handle, Place::NONE, uses[handle]));
+            } else if is_used && global.space == naga::AddressSpace::WorkGroup {
                 uses_workgroup_memory = true;
             }
         }
@@ -87,6 +89,7 @@ impl EntryPoint {
             shader,
             constants,
             variables,
+            immediates,
             index,
         })
     }
@@ -121,6 +124,7 @@ impl EntryPoint {
     /// The members that make up each `size` bytes of one of its variables. `None` if the shader
     /// cuts the variable into elements of another size.
     pub fn members(&self, variable: &Variable, size: usize) -> Option<Vec<Member>> {
-        members::of(&self.shader.ir, variable.ty, size)
+        let ir = &self.shader.ir;
+        members::of(ir, ir.global_variables[variable.global].ty, size)
     }
 }

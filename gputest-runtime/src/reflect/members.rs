@@ -40,7 +40,7 @@ fn element_type(ir: &naga::Module, ty: Handle<Type>, size: usize) -> Option<Hand
 
 /// Adds the members of the values of type `ty` that begin at `starts`. `None` if that type has
 /// something other than a fixed number of numbers.
-fn add_members(
+pub(super) fn add_members(
     ir: &naga::Module,
     ty: Handle<Type>,
     path: &str,
@@ -105,9 +105,7 @@ fn add_members(
         | TypeInner::ValuePointer { .. }
         | TypeInner::Image { .. }
         | TypeInner::Sampler { .. }
-        | TypeInner::HitObject
-        | TypeInner::AccelerationStructure { .. }
-        | TypeInner::RayQuery { .. }
+        | crate::compat::ray_tracing_types!()
         | TypeInner::BindingArray { .. } => None,
     }
 }

@@ -45,6 +45,25 @@ impl Shader {
         Failure::of(FailureKind::Validation, diagnostic)
     }
 
+    /// The bytes that its largest `var<immediate>` takes, in whole words, if it has one.
+    pub fn immediate_size(&self) -> Option<u32> {
+        let mut largest = None;
+        for (_, global) in self.ir.global_variables.iter() {
+            if global.space == naga::AddressSpace::Immediate {
+                let size = self.ir.types[global.ty].inner.size(self.ir.to_ctx());
+                largest = largest.max(Some(size.next_multiple_of(wgpu::IMMEDIATE_DATA_ALIGNMENT)));
+            }
+        }
+        largest
+    }
+
+    /// Whether it declares a `var<immediate>` of this name, for any entry point.
+    pub fn has_immediates_called(&self, name: &str) -> bool {
+        self.ir.global_variables.iter().any(|(_, global)| {
+            global.space == naga::AddressSpace::Immediate && global.name.as_deref() == Some(name)
+        })
+    }
+
     /// The index of the compute entry point with this name, or without a name of the only one.
     pub fn find_entry_point(&self, wanted: Option<&str>) -> Result<usize, Failure> {
         let mut names = Vec::new();

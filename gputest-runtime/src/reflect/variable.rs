@@ -4,9 +4,11 @@ use std::fmt;
 use std::ops::Range;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
-use wgpu::naga::{self, AddressSpace, Handle, StorageAccess, TypeInner, valid::GlobalUse};
+use wgpu::naga::valid::GlobalUse;
+use wgpu::naga::{self, AddressSpace, Handle, ImageClass, StorageAccess, TypeInner};
 
 use super::members;
+use super::resource::ResourceKind;
 use crate::check::Layout;
 
 /// Where a resource is bound.
@@ -14,6 +16,14 @@ use crate::check::Layout;
 pub(crate) struct Place {
     pub group: u32,
     pub binding: u32,
+}
+
+impl Place {
+    /// Stands for the place of immediates, which are not bound anywhere.
+    pub const NONE: Self = Self {
+        group: u32::MAX,
+        binding: u32::MAX,
+    };
 }
 
 impl fmt::Display for Place {
@@ -44,14 +54,13 @@ pub(crate) struct Variable {
     pub is_read: bool,
     /// Whether the entry point stores to it, or uses it atomically.
     pub is_written: bool,
-    /// Whether it is declared `read_write`.
+    /// Whether it is declared `read_write`, or is a texture that is declared `write`.
     pub is_writable: bool,
     pub is_uniform: bool,
-    /// Whether it takes a buffer, and not a texture or the like.
-    pub is_buffer: bool,
+    pub kind: ResourceKind,
     /// The least number of bytes that a buffer bound to it must have.
     pub size: usize,
-    pub(super) ty: Handle<naga::Type>,
+    pub(super) global: Handle<naga::GlobalVariable>,
     /// Its size with the padding that Rust's twin of it may fill: a `vec3` has a fourth component.
     padded_size: usize,
     /// Its members, if it is a struct.
@@ -74,10 +83,11 @@ struct Elements {
 impl Variable {
     pub(super) fn new(
         ir: &naga::Module,
-        global: &naga::GlobalVariable,
+        handle: Handle<naga::GlobalVariable>,
         place: Place,
         uses: GlobalUse,
     ) -> Self {
+        let global = &ir.global_variables[handle];
         let size_of = |ty| ir.types[ty].inner.size(ir.to_ctx()) as usize;
         let size = size_of(global.ty);
         let inner = &ir.types[global.ty].inner;
@@ -101,17 +111,33 @@ impl Variable {
         }
         let is_vector = matches!(inner, TypeInner::Vector { .. });
 
+        let is_used = !uses.is_empty();
+        let mut is_read = uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC);
+        let mut is_written = uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
+        let mut is_writable = false;
+        if let AddressSpace::Storage { access } = global.space {
+            is_writable = access.contains(StorageAccess::STORE);
+        }
+        if let TypeInner::Image { class, .. } = inner
+            && let ImageClass::Storage { access, .. } = class
+        {
+            // naga counts handing a texture to a function as a read, whatever that does with it.
+            is_writable = access.intersects(StorageAccess::STORE | StorageAccess::ATOMIC);
+            is_written = is_used && is_writable;
+            is_read &= access.contains(StorageAccess::LOAD);
+        }
+
         Self {
             name: global.name.clone().unwrap_or_default(),
             place,
-            is_used: !uses.is_empty(),
-            is_read: uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC),
-            is_written: uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
-            is_writable: matches!(global.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE)),
+            is_used,
+            is_read,
+            is_written,
+            is_writable,
             is_uniform: global.space == AddressSpace::Uniform,
-            is_buffer: global.space != AddressSpace::Handle,
+            kind: ResourceKind::of(ir, global),
             size,
-            ty: global.ty,
+            global: handle,
             padded_size: if is_vector {
                 size.next_power_of_two()
             } else {
@@ -122,12 +148,31 @@ impl Variable {
         }
     }
 
-    /// Refuses a value that cannot fill this uniform, or that has data past its end.
+    /// Its name in a message about the value that it is given.
+    pub fn subject(&self) -> String {
+        if self.place == Place::NONE {
+            format!("the immediate `{}`", self.name)
+        } else {
+            format!("the uniform `{}`", self.name)
+        }
+    }
+
+    /// How many 32-bit words it fills or begins.
+    pub fn size_in_words(&self) -> usize {
+        self.size.div_ceil(size_of::<u32>())
+    }
+
+    /// Refuses a value that cannot fill this uniform or immediate, or that has data past its end.
     pub fn check_uniform(&self, value: &[u8]) -> Result<(), Failure> {
         // The padding at the end of a struct need not be given.
-        let needed = self.fields.last().map_or(self.size, |last| last.bytes.end);
+        let needed = match self.fields.last() {
+            Some(last) => last.bytes.end,
+            None => self.size,
+        };
         let excess = value.get(self.padded_size..).unwrap_or_default();
-        let help = if holds_data(excess) {
+        let help = if holds_data(excess) && self.place == Place::NONE {
+            "check its types: Rust takes `0.5` for an f64, and a usize has 8 bytes".to_owned()
+        } else if holds_data(excess) {
             "check its types: Rust takes `0.5` for an f64, and a usize has 8 bytes. If the shader \
              declares only the start of it, use `.bind(&gpu.input(&[value]))`"
                 .to_owned()
@@ -139,8 +184,8 @@ impl Variable {
             format!("pad the value to WGSL's layout: {}", self.offsets())
         };
         let headline = format!(
-            "the uniform `{}` takes {needed} bytes, but was given {}",
-            self.name,
+            "{} takes {needed} bytes, but was given {}",
+            self.subject(),
             value.len()
         );
         Err(Failure::new(FailureKind::Validation, headline).help(help))
@@ -167,8 +212,8 @@ impl Variable {
             let gap = field.bytes.end..next.bytes.start;
             if value.get(gap.clone()).is_some_and(holds_data) {
                 return Some(format!(
-                    "the uniform `{}` has data in bytes {gap:?}, which are padding in WGSL ({})",
-                    self.name,
+                    "{} has data in bytes {gap:?}, which are padding in WGSL ({})",
+                    self.subject(),
                     self.offsets()
                 ));
             }

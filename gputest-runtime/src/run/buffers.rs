@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::setup::OpenDevice;
+use super::storage::Storage;
 use super::test_buffer::TestBuffer;
 use super::transfer::{DeviceSource, Transfer};
 use crate::check::Layout;
@@ -40,12 +41,7 @@ impl Buffers {
 
     /// The size of a buffer of `len` elements. A binding cannot be empty, nor end within a word.
     pub fn size_for(&self, layout: Layout, len: usize) -> Result<usize, Failure> {
-        if layout.size() == 0 {
-            return Err(Failure::new(
-                FailureKind::Test,
-                "a buffer cannot hold a type of size 0",
-            ));
-        }
+        check_element_size(layout)?;
         let size = (len.max(1) as u128 * layout.size() as u128).next_multiple_of(4);
         let limit = self.device.context.limits.max_buffer_size;
         check_size(
@@ -72,7 +68,7 @@ impl Buffers {
         let size = self.size_for(layout, len)?;
         self.has_unsent_uploads.store(true, Relaxed);
         let raw = match &data {
-            Some(data) => upload::with_data(context, data.bytes(), size)?,
+            Some(data) => upload::with_test_data(context, data.bytes(), size)?,
             None => upload::poisoned(context, self.ledger.poisoning.poison, layout.scalar, size)?,
         };
         let id = self.next_id.fetch_add(1, Relaxed);
@@ -82,6 +78,41 @@ impl Buffers {
         let buffer = Arc::new(TestBuffer::new(record, raw));
         lock(&self.living).push(Arc::clone(&buffer));
         Ok(buffer)
+    }
+
+    /// Replaces a buffer that nothing has used yet with a copy that has these `usages` too.
+    pub fn add_usages(
+        &self,
+        buffer: &Arc<TestBuffer>,
+        usages: wgpu::BufferUsages,
+    ) -> Result<Arc<TestBuffer>, Failure> {
+        let record = &buffer.record;
+        // Beside the test's handle and our list, only a kernel or a slice holds a buffer.
+        let is_held = Arc::strong_count(buffer) > 2;
+        if is_held || record.is_exposed() || record.writer().is_some() {
+            return Err(record
+                .misuse("is in use already, so it cannot get other usages")
+                .help("call `usage` where the buffer is made"));
+        }
+        if buffer.raw.usage().contains(usages) {
+            return Ok(Arc::clone(buffer));
+        }
+        let raw = upload::with_more_usages(&self.device.context, &buffer.raw, usages)?;
+        Ok(self.replace(buffer, raw, buffer.storage.clone()))
+    }
+
+    /// Takes note of results on the host that take `bytes` bytes.
+    pub fn add_host_values(
+        &self,
+        layout: Layout,
+        bytes: usize,
+        caller: Caller,
+    ) -> Result<Arc<Record>, Failure> {
+        check_element_size(layout)?;
+        let id = self.next_id.fetch_add(1, Relaxed);
+        let len = bytes / layout.size();
+        let record = Record::new(id, Purpose::Host, layout, len, None, caller);
+        Ok(self.ledger.host_records.add(record))
     }
 
     /// Where the ledger gets the bytes of `buffer` from.
@@ -106,6 +137,25 @@ impl Buffers {
         Ok(())
     }
 
+    /// Gives the record of `old` to a buffer that holds the same elements in another way.
+    pub(super) fn replace(
+        &self,
+        old: &Arc<TestBuffer>,
+        raw: wgpu::Buffer,
+        storage: Storage,
+    ) -> Arc<TestBuffer> {
+        self.has_unsent_uploads.store(true, Relaxed);
+        let mut new = TestBuffer::new(Arc::clone(&old.record), raw);
+        new.storage = storage;
+        let new = Arc::new(new);
+        for buffer in lock(&self.living).iter_mut() {
+            if Arc::ptr_eq(buffer, old) {
+                *buffer = Arc::clone(&new);
+            }
+        }
+        new
+    }
+
     /// Those that the test holds, or that a check still needs, oldest first.
     pub(super) fn living(&self) -> Vec<Arc<TestBuffer>> {
         lock(&self.living).clone()
@@ -122,6 +172,23 @@ impl Buffers {
         remarks
     }
 
+    /// What the uniforms held in the dispatches that wrote them, each value once.
+    pub fn uniforms(&self) -> Vec<String> {
+        let mut uniforms = Vec::new();
+        for buffer in self.living() {
+            let Some(writer) = buffer.record.writer() else {
+                continue;
+            };
+            for uniform in &writer.uniforms {
+                let decoded = uniform.to_string();
+                if !uniforms.contains(&decoded) {
+                    uniforms.push(decoded);
+                }
+            }
+        }
+        uniforms
+    }
+
     /// The checks that every case gets once its body has returned.
     pub(super) fn check_at_end(&self) -> Result<(), Failure> {
         self.transfer().verify_inputs()?;
@@ -135,13 +202,23 @@ impl Buffers {
                 )
                 .at(buffer.record.created));
         }
+        if self.requires_checks
+            && let Some(record) = self.ledger.host_records.first_unchecked()
+        {
+            return Err(record
+                .misuse("was never checked")
+                .help("compare it with `assert_eq` or `assert_close`")
+                .at(record.created));
+        }
         if !self.ledger.has_checked() {
             return Err(Failure::new(FailureKind::Test, "the test checked nothing").help(
                 "call `assert_eq` or `assert_close` on a buffer that is not empty, or give your \
-                 own verdict to `gpu.check`",
+                 own verdict to `gpu.check`. If the test's own assertions or an empty result are \
+                 its verdict, write `#[gputest(own_verdict)]`",
             ));
         }
         self.close(&living)?;
+        self.ledger.host_records.close(&self.ledger.audit)?;
         self.ledger.audit.warn_of_loose_sums();
         Ok(())
     }
@@ -175,6 +252,7 @@ impl Buffers {
 
     fn close(&self, buffers: &[Arc<TestBuffer>]) -> Result<(), Failure> {
         for buffer in buffers {
+            buffer.verify_guards(&self.device.readback)?;
             self.ledger
                 .audit
                 .close(&buffer.record, &self.source(buffer))?;
@@ -199,4 +277,12 @@ impl Buffers {
             has_unsent_uploads: &self.has_unsent_uploads,
         }
     }
+}
+
+fn check_element_size(layout: Layout) -> Result<(), Failure> {
+    if layout.size() == 0 {
+        let headline = "a buffer cannot hold a type of size 0";
+        return Err(Failure::new(FailureKind::Test, headline));
+    }
+    Ok(())
 }

@@ -1,20 +1,20 @@
 //! Turning what a test has given `gpu.kernel` into a dispatch, and telling the ledger about it.
 
+use std::fmt::Display;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use gputest_metadata::outcome::Failure;
+use gputest_metadata::outcome::{Failure, FailureKind};
 
+use super::argument::Argument;
+use super::indirect;
 use super::state::Run;
 use super::test_buffer::TestBuffer;
-use crate::device::{CompiledShader, Context, check_size, upload};
+use crate::device::CompiledShader;
 use crate::diagnose::Writer;
-use crate::dispatch::{Binding, BufferRange, Dispatch, Resource, Workgroups};
-use crate::reflect::{self, Offer, Variable};
+use crate::dispatch::{Binding, Dispatch, Workgroups};
+use crate::reflect::{self, EntryPoint, GivenMember, Offer, UniformValue, Variable};
 use crate::support::Caller;
-
-/// WGSL rounds the size of a uniform struct up to this.
-const UNIFORM_ALIGNMENT: usize = 16;
 
 /// A shader with all that a test has given it so far.
 #[derive(Clone)]
@@ -23,46 +23,96 @@ pub(crate) struct Launch {
     pub entry_point: Option<String>,
     pub constants: Vec<(String, f64)>,
     pub arguments: Vec<(Offer, Argument)>,
+    /// The immediates, if they were given as one value.
+    pub immediates: Option<Arc<[u8]>>,
+    /// The members of immediates that were given by name.
+    pub immediate_members: Vec<Arc<GivenMember>>,
 }
 
-/// What a test can give one of a shader's variables.
-#[derive(Clone)]
-pub(crate) enum Argument {
-    Buffer(Arc<TestBuffer>),
-    /// The bytes of a value.
-    Uniform(Vec<u8>),
+/// Where the workgroup counts of a dispatch come from.
+pub(crate) enum Counts<'a> {
+    Given([u32; 3]),
+    /// They start at the element with this index.
+    InBuffer(&'a TestBuffer, usize),
 }
 
 impl Launch {
-    /// Submits that many workgroups, and returns without waiting for them.
-    pub fn submit(&self, run: &Run, workgroups: [u32; 3], caller: Caller) -> Result<(), Failure> {
+    pub fn new(shader: Arc<CompiledShader>) -> Self {
+        Self {
+            shader,
+            entry_point: None,
+            constants: Vec::new(),
+            arguments: Vec::new(),
+            immediates: None,
+            immediate_members: Vec::new(),
+        }
+    }
+
+    /// Adds one member to the others of its uniform or immediates.
+    pub fn add_member(&mut self, member: GivenMember) {
+        let member = Arc::new(member);
+        if self.shader.shader.has_immediates_called(member.variable()) {
+            self.immediate_members.push(member);
+            return;
+        }
+        let offer = Offer::Named(member.variable().to_owned());
+        for (earlier_offer, argument) in &mut self.arguments {
+            if *earlier_offer == offer
+                && let Argument::Members(members) = argument
+            {
+                members.push(member);
+                return;
+            }
+        }
+        self.arguments
+            .push((offer, Argument::Members(vec![member])));
+    }
+
+    /// Submits the workgroups, and returns without waiting for them.
+    pub fn submit(&self, run: &Run, counts: Counts<'_>, caller: Caller) -> Result<(), Failure> {
         run.context().check_health()?;
         let kernel = run.device().compiler.kernel(
             &self.shader,
             self.entry_point.as_deref(),
             &self.constants,
         )?;
-        let assigned = reflect::assign(&kernel.entry_point.variables, &self.arguments)?;
+        let entry_point = &kernel.entry_point;
+        let shader = &entry_point.shader;
 
         let mut bindings = Vec::new();
         let mut buffers = Vec::new();
+        let mut uniforms = Vec::new();
         let mut remarks = Vec::new();
-        for (variable, argument) in assigned {
-            let range = argument.bind(run.context(), variable)?;
+        for (variable, argument) in reflect::assign(&entry_point.variables, &self.arguments)? {
+            let fitted = argument.fit(run.context(), shader, variable)?;
             bindings.push(Binding {
                 place: variable.place,
-                resource: Resource::Buffer(range),
+                resource: fitted.resource,
             });
-            remarks.extend(argument.remark(variable));
-            if let Argument::Buffer(buffer) = argument {
-                buffers.push((variable, &**buffer));
+            if let Some(value) = fitted.value {
+                uniforms.push(Arc::new(UniformValue::new(shader, variable, value)));
+            }
+            argument.add_remarks(variable, &mut remarks);
+            if let Some(buffer) = argument.buffer() {
+                buffers.push((variable, buffer));
             }
         }
+        let immediates = self.immediate_bytes(entry_point)?;
+        if let Some(variable) = &entry_point.immediates {
+            remarks.extend(variable.remark_on_padding(&immediates));
+            let value = Arc::from(&immediates[..]);
+            uniforms.push(Arc::new(UniformValue::new(shader, variable, value)));
+        }
+        let (workgroups, workgroup_counts) = match counts {
+            Counts::Given(counts) => (Workgroups::Direct(counts), counts),
+            Counts::InBuffer(buffer, index) => indirect::workgroups(run, buffer, index, caller)?,
+        };
         let dispatch = Dispatch {
             kernel: Arc::clone(&kernel),
             bindings,
-            immediates: Vec::new(),
-            workgroups: Workgroups::Direct(workgroups),
+            immediates,
+            uniforms,
+            workgroups,
             caller,
         };
 
@@ -74,11 +124,12 @@ impl Launch {
         run.submit(&dispatch)?;
 
         let writer = Arc::new(Writer {
-            entry_point: kernel.entry_point.name.clone(),
-            workgroups,
+            entry_point: entry_point.name.clone(),
+            workgroups: workgroup_counts,
             workgroup_size: kernel.workgroup_size,
+            uniforms: printable_uniforms(&dispatch),
             remarks,
-            shares_memory: kernel.entry_point.shares_memory,
+            shares_memory: entry_point.shares_memory,
             bound: buffers.iter().map(|(_, buffer)| buffer.record.id).collect(),
         });
         for (variable, buffer) in buffers {
@@ -86,38 +137,53 @@ impl Launch {
         }
         Ok(())
     }
+
+    /// The immediates of `entry_point`, in whole words. They are empty if it uses none.
+    fn immediate_bytes(&self, entry_point: &EntryPoint) -> Result<Vec<u8>, Failure> {
+        let shader = &entry_point.shader;
+        let refusal = |headline: String| Failure::new(FailureKind::Validation, headline);
+        let Some(variable) = &entry_point.immediates else {
+            // As with a binding, a value may be meant for another entry point.
+            if self.immediates.is_some() && shader.immediate_size().is_none() {
+                let headline = "immediates are given, but the shader has no `var<immediate>`";
+                return Err(refusal(headline.to_owned())
+                    .help("give the value of a `var<uniform>` with `.uniform(&value)`"));
+            }
+            return Ok(Vec::new());
+        };
+        let mut members = self.immediate_members.clone();
+        members.retain(|member| member.variable() == variable.name);
+
+        let subject = variable.subject();
+        let mut bytes = match &self.immediates {
+            Some(_) if !members.is_empty() => {
+                return Err(
+                    refusal(format!("{subject} is given both whole and by member"))
+                        .help("use either `.immediates(&value)` or `.member(path, value)`"),
+                );
+            }
+            Some(value) => {
+                variable.check_uniform(value)?;
+                value.to_vec()
+            }
+            None if members.is_empty() => {
+                return Err(refusal(format!("{subject} has no value"))
+                    .help("give one with `.immediates(&value)` or `.member(path, value)`"));
+            }
+            None => reflect::encode_members(shader, variable, &members)?,
+        };
+        // This adds or drops nothing but padding.
+        bytes.resize(variable.size_in_words() * size_of::<u32>(), 0);
+        Ok(bytes)
+    }
 }
 
-impl Argument {
-    /// The range that `variable` gets, unless this does not fit it.
-    fn bind(&self, context: &Context, variable: &Variable) -> Result<BufferRange, Failure> {
-        match self {
-            Self::Buffer(buffer) => {
-                let size = buffer.raw.size();
-                let limit = context.limits.max_storage_buffer_binding_size;
-                let what = format_args!("the buffer bound to `{}`", variable.name);
-                check_size(&what, size.into(), "max_storage_buffer_binding_size", limit)?;
-                variable.check_buffer(size)?;
-                Ok(buffer.range())
-            }
-            Self::Uniform(bytes) => {
-                variable.check_uniform(bytes)?;
-                let size = bytes
-                    .len()
-                    .max(variable.size)
-                    .next_multiple_of(UNIFORM_ALIGNMENT);
-                Ok(BufferRange::whole(upload::with_data(context, bytes, size)?))
-            }
-        }
+fn printable_uniforms(dispatch: &Dispatch) -> Vec<Arc<dyn Display + Send + Sync>> {
+    let mut printable: Vec<Arc<dyn Display + Send + Sync>> = Vec::new();
+    for uniform in &dispatch.uniforms {
+        printable.push(uniform.clone());
     }
-
-    /// What is odd about giving this to `variable`. A report tells it if a result is wrong.
-    fn remark(&self, variable: &Variable) -> Option<String> {
-        match self {
-            Self::Buffer(buffer) => variable.remark_on_elements(buffer.record.layout),
-            Self::Uniform(bytes) => variable.remark_on_padding(bytes),
-        }
-    }
+    printable
 }
 
 /// Records what a dispatch that has been submitted can have done with one buffer.

@@ -1,18 +1,28 @@
 //! Running one case: its buffers on the device, its dispatches, and how often its body runs.
 
+mod argument;
 mod buffers;
+mod cache;
+pub(crate) mod download;
+mod indirect;
 mod launch;
 mod once;
+pub(crate) mod rearrange;
 pub(crate) mod reruns;
 mod session;
 mod setup;
 mod state;
 mod stopwatch;
+mod storage;
 mod test_buffer;
 pub(crate) mod timing;
 mod transfer;
+pub(crate) mod waiting;
 
-pub(crate) use launch::{Argument, Launch};
+pub(crate) use argument::Argument;
+pub(crate) use cache::Site;
+pub(crate) use launch::{Counts, Launch};
 pub(crate) use session::{CaseRun, Session};
 pub(crate) use state::Run;
+pub use storage::TextureSize;
 pub(crate) use test_buffer::TestBuffer;

@@ -9,7 +9,7 @@ use gputest_metadata::timing::Timing;
 
 use super::setup::{Attempt, Setup};
 use super::state::{Activity, Run};
-use crate::device::{Context, ErrorScopes, ends_device};
+use crate::device::{self, Context, ErrorScopes, ends_device};
 use crate::ledger::{PoisonMatches, Warning, Warnings};
 use crate::support::panics::{self, Panic};
 
@@ -52,6 +52,10 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     let ran = panics::catch(|| {
         body(&run);
         wait_for_handles(&run);
+        // The failure that the body has caught will have left results unchecked.
+        if context.has_raised() {
+            return;
+        }
         let checked = context
             .check_health()
             .and_then(|()| run.buffers.check_at_end());
@@ -68,6 +72,13 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     warn_of_other_threads(&run);
 
     let failure = choose_failure(context, scoped_error, ran.and(cleaned_up).err());
+    if failure.is_some() {
+        // The failure may have left any cached value half changed. What dropping those sets off
+        // is of no interest, and must not reach the next case.
+        run.device().cache.clear();
+        context.take_failure();
+        context.take_raised();
+    }
     let warnings = std::mem::take(&mut *run.ledger().audit.warnings());
     let activity = std::mem::take(&mut *run.activity());
     let poison_matches = run.ledger().poisoning.take_matches();
@@ -90,9 +101,19 @@ fn choose_failure(
     scoped_error: Option<Failure>,
     panic: Option<Panic>,
 ) -> Option<Failure> {
+    let mut raised = context.take_raised();
+    // It may tell what the failure does not, as proptest's tells the smallest input.
+    if let Some(failure) = &mut raised
+        && let Some(panic) = &panic
+        && panic.has_location()
+    {
+        let note = format!("after that, the test {panic}");
+        failure.diagnostic.push(Label::Note, note);
+    }
     // An error in the test's own calls of wgpu comes first, since the body went on after it.
     let failures: Vec<Failure> = scoped_error
         .into_iter()
+        .chain(raised)
         .chain(context.take_failure())
         .collect();
     // A lost device explains whatever else went wrong, unless memory ran out first.
@@ -108,6 +129,15 @@ fn choose_failure(
     let panic = panic?;
     let mut failure = Failure::of(FailureKind::Test, panic.diagnostic());
     failure.met_poisoned_lock = panic.is_over_a_poisoned_lock();
+    if panic.is_over_a_global_logger() {
+        failure.met_global_logger = true;
+        failure = failure.help(
+            "use `try_init` or its like, since a test's body may run several times in one process",
+        );
+    }
+    if panic.is_for_want_of_tokio() {
+        failure = failure.help("make the test an `async fn`, and write `#[gputest(tokio)]`");
+    }
     Some(failure)
 }
 
@@ -131,14 +161,16 @@ fn clean_up(run: &Run) {
     context.listen_for_loss();
     context.wait_for_our_handler();
     run.buffers.send_uploads();
-    let had_the_device = run.activity().had_the_device;
-    if had_the_device {
+    if run.had_the_device() {
         context.note_exposure();
         look_for_hidden_loss(run);
+        for error in run.device().proxies.finish_work() {
+            warn_of_unread_error(run, &error);
+        }
     }
     context.wait(None);
     if let Err(failure) = run.buffers.release_all() {
-        context.fail(failure, None);
+        context.keep_failure(failure);
     }
 }
 
@@ -153,6 +185,15 @@ fn look_for_hidden_loss(run: &Run) {
     if let Some(failure) = earlier {
         context.keep_failure(failure);
     }
+}
+
+fn warn_of_unread_error(run: &Run, error: &wgpu::Error) {
+    let warning = Diagnostic::new(
+        "an error scope of a library's own device caught an error, and nobody read it",
+    )
+    .with(Label::Quote, device::reported(error).to_string())
+    .help("await the result of `pop` on every scope that the test or its library pushes");
+    run.ledger().audit.warn(Warning::Escaped, warning);
 }
 
 fn warn_of_open_scope(run: &Run) {

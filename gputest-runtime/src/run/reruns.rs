@@ -3,6 +3,7 @@
 //! | After | it runs | to learn |
 //! |---|---|---|
 //! | a scalar passed with the bits of the poison | with the second poison | whether it was written |
+//! | a pass, with guards around a tensor | with the second poison, which brings low guards | whether it still passes |
 //! | wrong values, from a kernel that read an unwritten output | with zeroed outputs | whether it relies on zeros |
 //! | the sanitizer's own loops were cut short | without the sanitizer | the true verdict |
 //! | the sanitizer raised its alarm | up to 3 times, recording details | what to report |
@@ -11,6 +12,7 @@
 //! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
 //! | a pass under `perf` | with its timed work repeated | its time |
 //! | a panic or an error of wgpu, in a worker that has run other cases | in a new worker | whether one of those is the cause |
+//! | a failure that was not expected | in a process of its own, with our loggers | what it logs |
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -37,6 +39,10 @@ use crate::support::panics;
 /// A longer case is not run again only for a better report, lest its failure become a timeout.
 const WORTH_REPEATING: Duration = Duration::from_secs(2);
 
+/// A longer case is not run again for its log.
+#[cfg(unix)]
+const WORTH_A_LOG: Duration = Duration::from_secs(20);
+
 /// How many other sets of random data a weak check of a few values is tried on.
 const MOST_OTHER_DATA: u64 = 8;
 
@@ -56,6 +62,9 @@ pub(super) struct Conclusion {
 pub(crate) enum NeighboursFault {
     /// Its failure has poisoned a lock. A pass in a new worker is then not flaky.
     PoisonedLock,
+    /// It has installed a global logger, as this case does too. A pass in a new worker is then not
+    /// flaky.
+    GlobalLogger,
     /// It may have left something behind.
     Possible,
 }
@@ -100,6 +109,10 @@ pub(super) fn run_case(
 
 /// Runs the body of `must_fail` like a case of its own within `outer`, and gives its failure.
 pub(crate) fn run_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
+    outer.context().hiding_raised(|| judge_nested(outer, body))
+}
+
+fn judge_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
     let mut setup = outer.setup.without_saving();
     // A loop that this body cuts must not be taken for the outer case's.
     setup.passes.loop_watch = None;
@@ -130,6 +143,9 @@ pub(crate) fn in_a_new_worker(
     if failure.met_poisoned_lock && worker_has_seen_a_failure {
         return Some(NeighboursFault::PoisonedLock);
     }
+    if failure.met_global_logger {
+        return Some(NeighboursFault::GlobalLogger);
+    }
     match failure.kind {
         // These are how a case fails over what an earlier one has left in the process.
         FailureKind::Test | FailureKind::Validation => Some(NeighboursFault::Possible),
@@ -145,6 +161,26 @@ pub(crate) fn in_a_new_worker(
     }
 }
 
+/// Whether a case that has failed in this way, after so many `seconds`, runs again for its log.
+#[cfg(unix)]
+pub(crate) fn for_its_log(failure: &Failure, seconds: f64) -> bool {
+    if seconds > WORTH_A_LOG.as_secs_f64() {
+        return false;
+    }
+    match failure.kind {
+        FailureKind::Crash
+        | FailureKind::LoopCut
+        | FailureKind::Sanitizer
+        | FailureKind::Test
+        | FailureKind::Validation
+        | FailureKind::WrongValue => true,
+        // These would be costly to repeat, or a danger to the other cases on the device.
+        FailureKind::DeviceLost | FailureKind::OutOfMemory | FailureKind::Timeout => false,
+        // The test's own code has either not begun, or found nothing wrong.
+        FailureKind::Setup | FailureKind::Warning => false,
+    }
+}
+
 /// Runs `body`, and again wherever the poison in its outputs leaves something open.
 fn run_with_poison(setup: &Setup, body: Body<'_>) -> Ending {
     let began = Instant::now();
@@ -152,7 +188,8 @@ fn run_with_poison(setup: &Setup, body: Body<'_>) -> Ending {
     let unwritten_output = ending.activity.read_unwritten_output.take();
 
     let matches = std::mem::take(&mut ending.poison_matches);
-    if !matches.is_empty() && !ending.ended_the_device() {
+    let needs_low_guards = ending.activity.has_guards && ending.failure.is_none();
+    if (!matches.is_empty() || needs_low_guards) && !ending.ended_the_device() {
         tracing::debug!("running again with the second poison");
         let second = run_once(setup, Attempt::SecondPoison(matches), body);
         if second.failure.is_some() {
@@ -331,7 +368,7 @@ fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
 /// stands without a warning if the case also passes on other data, for which zero would not do. A
 /// kernel that writes zeros cannot pass that.
 fn rule_out_chance(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
-    if ending.failure.is_some() || !ending.activity.drew_random_data {
+    if ending.failure.is_some() || ending.activity.generators == 0 {
         return;
     }
     let began = Instant::now();

@@ -17,7 +17,7 @@ use super::once::Body;
 use super::reruns::{self, Conclusion};
 use super::setup::{OpenDevice, Setup};
 use crate::check::Rng;
-use crate::device::{Context, Requirements, adapters, ends_device, feature_names};
+use crate::device::{Adapter, Context, Requirements, adapters, ends_device, feature_names};
 use crate::instrument::{Passes, sanitizer};
 use crate::ledger::{Raised, Warning, Warnings};
 use crate::support::panics;
@@ -48,7 +48,7 @@ struct DeviceKey {
 /// One adapter, and the devices that are open on it.
 pub(crate) struct Session {
     devices: LruCache<DeviceKey, Arc<OpenDevice>>,
-    adapter: wgpu::Adapter,
+    adapter: Adapter,
     is_sanitizing: bool,
     /// The device whose raw handle a test has had, and whose objects it may keep in a static.
     exposed: Option<(DeviceKey, Weak<Context>)>,
@@ -81,7 +81,7 @@ impl Session {
         Ok(Self::on(adapter))
     }
 
-    pub fn on(adapter: wgpu::Adapter) -> Self {
+    pub fn on(adapter: Adapter) -> Self {
         Self {
             devices: LruCache::new(DEVICES_KEPT),
             adapter,
@@ -184,11 +184,20 @@ impl Session {
     }
 
     fn key(&self, requirements: &Requirements) -> DeviceKey {
-        let granted = requirements.optional & self.adapter.features();
-        DeviceKey {
-            features: requirements.features | granted,
+        let offered = &self.adapter.raw;
+        let mut key = DeviceKey {
+            features: requirements.features | (requirements.optional & offered.features()),
             limits: requirements.limits.clone(),
+        };
+        let unusable = crate::compat::unusable_features(key.features);
+        key.features.remove(unusable);
+        if requirements.has_adapter_features {
+            key.features |= offered.features();
         }
+        if requirements.has_adapter_limits {
+            key.limits = Some(Box::new(offered.limits()));
+        }
+        key
     }
 
     fn close(&mut self, requirements: &Requirements) {
@@ -201,10 +210,10 @@ impl Session {
         if let Some(device) = self.devices.get(&key) {
             return Ok(Arc::clone(device));
         }
-        if let Some(lack) = adapters::describe(&self.adapter).lacks(&requirements.needs()) {
+        if let Some(lack) = adapters::describe(&self.adapter.raw).lacks(&requirements.needs()) {
             return Err(setup_failure(format!("the case {lack}")));
         }
-        let offered = self.adapter.limits();
+        let offered = self.adapter.raw.limits();
         let limits = key
             .limits
             .clone()
@@ -214,9 +223,9 @@ impl Session {
         if self.is_sanitizing {
             opened_limits = sanitizer::with_room(opened_limits).or_worse_values_from(&offered);
         }
-        let context = Context::open(&self.adapter, key.features, limits, opened_limits)?;
+        let context = Context::open(&self.adapter.raw, key.features, limits, opened_limits)?;
         tracing::debug!(features = ?key.features, "opened a device");
-        let device = Arc::new(OpenDevice::new(context));
+        let device = Arc::new(OpenDevice::new(context, &self.adapter));
         self.devices.put(key, Arc::clone(&device));
         Ok(device)
     }

@@ -3,14 +3,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::cache::Cache;
 use crate::check::Rng;
-use crate::device::{Compiler, Context, Readback};
+use crate::device::{Adapter, Compiler, Context, Readback};
 use crate::instrument::{Dispatcher, Passes};
 use crate::ledger::PoisonMatches;
+use crate::proxy::{Problem, Proxies};
 
 /// A device, with all that it keeps from case to case.
 pub(crate) struct OpenDevice {
+    /// It comes first, so that its values are dropped while all else is still there.
+    pub cache: Cache,
     pub context: Arc<Context>,
+    /// What a library that opens a device of its own is given.
+    pub proxies: Proxies,
     pub compiler: Compiler,
     pub dispatcher: Dispatcher,
     pub readback: Readback,
@@ -41,8 +47,17 @@ pub(super) enum Attempt {
 }
 
 impl OpenDevice {
-    pub fn new(context: Arc<Context>) -> Self {
+    pub fn new(context: Arc<Context>, adapter: &Adapter) -> Self {
+        // It is held weakly, since a library may keep its device for longer than we keep ours.
+        let for_problems = Arc::downgrade(&context);
+        let report = move |problem: Problem<'_>| {
+            if let Some(context) = for_problems.upgrade() {
+                context.note_library_problem(problem);
+            }
+        };
         Self {
+            cache: Cache::default(),
+            proxies: Proxies::new(adapter.instance.clone(), adapter.raw.clone(), report),
             compiler: Compiler::new(Arc::clone(&context)),
             dispatcher: Dispatcher::new(Arc::clone(&context)),
             readback: Readback::new(Arc::clone(&context)),

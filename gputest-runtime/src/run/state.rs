@@ -1,5 +1,6 @@
 //! One run of a test's body, as the handles that the test holds see it.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gputest_metadata::outcome::Failure;
@@ -13,6 +14,7 @@ use crate::device::Context;
 use crate::dispatch::Dispatch;
 use crate::instrument::sanitizer::{Gap, Sanitizer};
 use crate::ledger::{Ledger, Poisoning};
+use crate::proxy::Proxies;
 use crate::support::{Caller, lock};
 
 /// What a `Gpu`, its buffers and its kernels share.
@@ -30,13 +32,18 @@ pub(crate) struct Run {
 pub(super) struct Activity {
     /// What the test has said about itself.
     pub notes: Vec<String>,
-    pub drew_random_data: bool,
+    /// How many generators of random data it has asked for.
+    pub generators: usize,
     /// Whether it has dispatched a shader with a loop.
     pub ran_a_loop: bool,
     /// Whether it has had the raw device or queue.
     pub had_the_device: bool,
     /// The variable through which a kernel could read an output before any had written it.
     pub read_unwritten_output: Option<String>,
+    /// Whether it has made a strided tensor.
+    pub has_guards: bool,
+    /// The workgroups of the last indirect dispatch from each place in the test.
+    pub indirect_counts: BTreeMap<Caller, [u32; 3]>,
 }
 
 impl Run {
@@ -108,8 +115,19 @@ impl Run {
 
     /// The next generator of the test's random data.
     pub fn new_rng(&self) -> Rng {
-        self.activity().drew_random_data = true;
+        self.activity().generators += 1;
         Rng::new(lock(&self.seeds).bits())
+    }
+
+    pub fn generators_made(&self) -> usize {
+        self.activity().generators
+    }
+
+    pub fn add_note_once(&self, note: String) {
+        let notes = &mut self.activity().notes;
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
 
     pub fn add_note(&self, note: String) {
@@ -123,6 +141,16 @@ impl Run {
         }
         self.activity().had_the_device = true;
         &self.context().device
+    }
+
+    /// The instance and adapter, from which the test can open a device that no pass sees.
+    pub fn expose_proxies(&self) -> &Proxies {
+        self.expose_device();
+        &self.device().proxies
+    }
+
+    pub fn had_the_device(&self) -> bool {
+        self.activity().had_the_device
     }
 
     pub fn expose_queue(&self) -> &wgpu::Queue {

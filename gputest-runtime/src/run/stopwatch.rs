@@ -16,6 +16,8 @@ pub(super) enum Stopwatch {
     Armed,
     /// That call's closure is running for the first time.
     Recording(Vec<Command>),
+    /// Its work is being repeated and timed.
+    Repeating,
     Done(Arc<Measurement>),
 }
 
@@ -51,18 +53,22 @@ impl Stopwatch {
         }
     }
 
-    /// Turns it off, and gives what it has recorded.
+    pub fn is_repeating(&self) -> bool {
+        matches!(self, Self::Repeating)
+    }
+
+    /// Ends the recording, and gives what it has recorded.
     pub fn stop(&mut self) -> Vec<Command> {
-        match std::mem::take(self) {
+        match std::mem::replace(self, Self::Repeating) {
             Self::Recording(commands) => commands,
-            Self::Off | Self::Armed | Self::Done(_) => Vec::new(),
+            Self::Off | Self::Armed | Self::Repeating | Self::Done(_) => Vec::new(),
         }
     }
 
     pub fn measurement(&self) -> Option<Arc<Measurement>> {
         match self {
             Self::Done(measurement) => Some(Arc::clone(measurement)),
-            Self::Off | Self::Armed | Self::Recording(_) => None,
+            Self::Off | Self::Armed | Self::Recording(_) | Self::Repeating => None,
         }
     }
 }

@@ -3,6 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use gputest_metadata::outcome::Failure;
+
+use super::storage::Storage;
+use crate::device::{Readback, texture};
 use crate::diagnose::Writer;
 use crate::dispatch::{BufferRange, Contents};
 use crate::ledger::{Purpose, Record};
@@ -15,6 +19,7 @@ const LARGEST_PREFETCH: usize = 256 << 10;
 pub(crate) struct TestBuffer {
     pub record: Arc<Record>,
     pub raw: Arc<wgpu::Buffer>,
+    pub storage: Storage,
     cache: Mutex<Cache>,
 }
 
@@ -31,7 +36,60 @@ impl TestBuffer {
         Self {
             record,
             raw: Arc::new(raw),
+            storage: Storage::Dense,
             cache: Mutex::default(),
+        }
+    }
+
+    /// The bytes of the raw buffer that are not padding. Guards count among them.
+    pub(super) fn data_size(&self) -> usize {
+        match &self.storage {
+            Storage::Strided(strided) => strided.initial.len(),
+            Storage::Dense | Storage::Texture(_) => self.record.bytes(),
+        }
+    }
+
+    /// The test's data, as it was laid out in the raw buffer.
+    pub(super) fn uploaded_to_raw(&self) -> Option<&[u8]> {
+        match &self.storage {
+            Storage::Dense => Some(self.record.uploaded()?.bytes),
+            Storage::Strided(strided) => Some(&strided.initial),
+            Storage::Texture(_) => None,
+        }
+    }
+
+    /// Waits for the queue and gives its elements, unless they can be read as they lie. It fails if a
+    /// guard has changed.
+    pub(super) fn gather(&self, readback: &Readback) -> Result<Option<Vec<u8>>, Failure> {
+        let elements = match &self.storage {
+            Storage::Dense => return Ok(None),
+            Storage::Strided(strided) => {
+                strided.elements_in(readback.read_all(&self.raw)?, &self.record)?
+            }
+            Storage::Texture(storage) => texture::read(readback, &storage.texture)?,
+        };
+        Ok(Some(elements))
+    }
+
+    /// Fails if a guard has changed. A dispatch can do that after the last check of the elements.
+    pub(super) fn verify_guards(&self, readback: &Readback) -> Result<(), Failure> {
+        let has_guards = matches!(self.storage, Storage::Strided(_));
+        if has_guards && self.record.history().writes > 0 {
+            self.gather(readback)
+                .map_err(|failure| failure.at(self.record.created))?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the queue, and gives some `bytes` of its elements, wherever those lie.
+    pub(super) fn read_elements(
+        &self,
+        readback: &Readback,
+        bytes: Range<usize>,
+    ) -> Result<Vec<u8>, Failure> {
+        match self.gather(readback)? {
+            Some(all) => Ok(all[bytes].to_vec()),
+            None => readback.read_range(&self.raw, bytes),
         }
     }
 
@@ -47,7 +105,7 @@ impl TestBuffer {
         BufferRange {
             buffer: Arc::clone(&self.raw),
             bytes: 0..self.raw.size(),
-            data_size: self.record.bytes() as u64,
+            data_size: self.data_size() as u64,
             contents,
         }
     }

@@ -61,7 +61,7 @@ impl Transfer<'_> {
                     buffer.begin_verifying(wanted.is_none() || is_dropped)
                 }
                 Purpose::Output | Purpose::InOut => wanted.is_some() && buffer.begin_prefetch(),
-                Purpose::Scratch => false,
+                Purpose::Scratch | Purpose::Host => false,
             };
             if is_due {
                 passengers.push(Passenger {
@@ -85,25 +85,28 @@ impl Transfer<'_> {
             .iter()
             .map(|passenger| Arc::clone(&passenger.buffer))
             .collect();
+        let mut receive = |index: usize, offset, bytes: &[u8]| match passengers.get_mut(index) {
+            Some(passenger) => passenger.receive(offset, bytes),
+            None => sink(offset, bytes),
+        };
+        let readback = &self.device.readback;
         let mut ranges = Vec::new();
-        for buffer in others.iter().map(Arc::as_ref).chain(wanted) {
+        for (index, buffer) in others.iter().map(Arc::as_ref).chain(wanted).enumerate() {
+            let mut bytes = 0..buffer.record.bytes();
+            // A texture or a strided tensor takes a wait of its own.
+            if let Some(elements) = buffer.gather(readback)? {
+                receive(index, 0, &elements);
+                bytes = 0..0;
+            }
             ranges.push(Wanted {
                 buffer: &buffer.raw,
-                bytes: 0..buffer.record.bytes(),
+                bytes,
             });
         }
         if ranges.iter().any(|range| !range.bytes.is_empty()) {
             self.has_unsent_uploads.store(false, Relaxed);
         }
-        self.device
-            .readback
-            .read(
-                &ranges,
-                &mut |index, offset, bytes| match passengers.get_mut(index) {
-                    Some(passenger) => passenger.receive(offset, bytes),
-                    None => sink(offset, bytes),
-                },
-            )
+        readback.read(&ranges, &mut receive)
     }
 
     /// Fails at the first input that has changed, and keeps the results for their checks.
@@ -116,7 +119,10 @@ impl Transfer<'_> {
                 let after = self.contents(&passenger.buffer)?;
                 let after = record.values(&after);
                 self.ledger.saver.save(record, "found", after)?;
-                let diagnostic = diagnose::changed_input(&record.subject(), before, after);
+                let mut diagnostic = diagnose::changed_input(&record.subject(), before, after);
+                if let Some(writer) = record.writer() {
+                    writer.describe(&mut diagnostic);
+                }
                 return Err(Failure::of(FailureKind::WrongValue, diagnostic));
             }
         }
@@ -129,9 +135,7 @@ impl Transfer<'_> {
     }
 
     fn contents(&self, buffer: &TestBuffer) -> Result<Vec<u8>, Failure> {
-        self.device
-            .readback
-            .read_range(&buffer.raw, 0..buffer.record.bytes())
+        buffer.read_elements(&self.device.readback, 0..buffer.record.bytes())
     }
 }
 
@@ -167,10 +171,8 @@ impl DeviceSource<'_> {
     fn range_of_exposed(&self, bytes: Range<usize>) -> Result<Vec<u8>, Failure> {
         let record = &self.buffer.record;
         let wanted = self
-            .transfer
-            .device
-            .readback
-            .read_range(&self.buffer.raw, bytes.clone())?;
+            .buffer
+            .read_elements(&self.transfer.device.readback, bytes.clone())?;
         // The audit's copy of the whole buffer is renewed only when it is seen to be out of date.
         let is_known = record
             .history()

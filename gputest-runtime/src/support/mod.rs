@@ -1,5 +1,6 @@
 //! Small things that every other module may need.
 
+pub(crate) mod captures;
 pub(crate) mod pages;
 pub(crate) mod panics;
 

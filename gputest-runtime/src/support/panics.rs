@@ -20,6 +20,16 @@ const POISONED_LOCK_WORDS: [&str; 3] = [
     "has previously been poisoned",
 ];
 
+/// What `log` and `tracing` say when a second logger or subscriber is installed in a process.
+const GLOBAL_LOGGER_WORDS: [&str; 3] = [
+    "SetLoggerError",
+    "after the logging system was already initialized",
+    "global default trace dispatcher has already been set",
+];
+
+/// What tokio says when it is used outside of its runtime.
+const NO_TOKIO_WORDS: &str = "must be called from the context of a Tokio";
+
 thread_local! {
     /// Whether this thread is inside [`catch`].
     static CATCHING: Cell<bool> = const { Cell::new(false) };
@@ -70,6 +80,23 @@ impl Panic {
             .any(|words| self.message.contains(words))
     }
 
+    /// Whether it came from installing a logger or subscriber in a process that had one.
+    pub fn is_over_a_global_logger(&self) -> bool {
+        GLOBAL_LOGGER_WORDS
+            .iter()
+            .any(|words| self.message.contains(words))
+    }
+
+    /// Whether it came from using tokio where none of its runtimes was running.
+    pub fn is_for_want_of_tokio(&self) -> bool {
+        self.message.contains(NO_TOKIO_WORDS)
+    }
+
+    /// Whether its place is known, which that of [`unwind_silently`] is not.
+    pub fn has_location(&self) -> bool {
+        self.location.is_some()
+    }
+
     /// Its report, laid out as the standard library prints one.
     pub fn diagnostic(&self) -> Diagnostic {
         let mut diagnostic = match &self.location {
@@ -111,6 +138,13 @@ pub(crate) fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Panic> {
     let seen_by_hook = LATEST.take();
     // A panic that was passed on from another thread has not been through the hook here.
     result.map_err(|payload| seen_by_hook.unwrap_or_else(|| Panic::from_payload(&*payload)))
+}
+
+/// Unwinds without a report, for a failure that is kept elsewhere.
+pub(crate) fn unwind_silently() -> ! {
+    // A panic that the test has caught earlier must not be taken for this one.
+    LATEST.take();
+    panic::resume_unwind(Box::new("the case failed"))
 }
 
 fn install_hook() {

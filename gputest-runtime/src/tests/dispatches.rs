@@ -78,6 +78,7 @@ impl Window {
             kernel,
             bindings: vec![binding],
             immediates: Vec::new(),
+            uniforms: Vec::new(),
             workgroups,
             caller: Location::caller(),
         }
@@ -162,14 +163,8 @@ fn textures_and_samplers_reach_the_shader() {
         let context = run.context();
         let descriptor = wgpu::TextureDescriptor {
             label: None,
-            size: wgpu::Extent3d::default(),
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Rgba8Unorm,
             usage: wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
+            ..crate::compat::plain_texture()
         };
         let image = context.device.create_texture_with_data(
             &context.queue,
@@ -200,8 +195,16 @@ fn an_indirect_dispatch_runs_and_does_not_count_as_sanitized() {
     let outcome = passes_both_ways(&Requirements::new(), &|run| {
         let buffer = raw_buffer(run, &[9, 3, 1, 1], BufferUsages::INDIRECT);
         let window = Window::new(run);
-        run.submit(&window.dispatch(run, NUMBER, Workgroups::Indirect { buffer, offset: 4 }))
-            .unwrap();
+        run.submit(&window.dispatch(
+            run,
+            NUMBER,
+            Workgroups::Indirect {
+                buffer,
+                offset: 4,
+                counts: None,
+            },
+        ))
+        .unwrap();
         window.check(run, [400, 401, 402, 0]);
     });
     assert!(!is_sanitized(&outcome));

@@ -1,10 +1,17 @@
 //! What only a case's record or a run's settings show, on the first adapter that works.
 
+mod bindings;
+mod cached;
+mod caught;
 mod dispatches;
 mod loops;
 mod neighbours;
+mod own_devices;
+mod own_verdict;
+mod results;
 mod saving;
 mod timing;
+mod waiting;
 mod warnings;
 
 use gputest_metadata::device::{Backend, Device};

@@ -238,7 +238,9 @@ const HALVES: &str = "enable f16; @compute @workgroup_size(1) fn main() {}";
 #[gputest(category("smoke"))]
 fn undeclared_features_are_absent(gpu: &Gpu) {
     crate::tests_the_raw_device(gpu);
-    let extra = gpu.device().features() - wgpu::Features::CORE_FEATURES_AND_LIMITS;
+    // Since wgpu 31 every device has this one. Earlier majors do not know its name.
+    let core = wgpu::Features::from_name("CORE_FEATURES_AND_LIMITS").unwrap_or_default();
+    let extra = gpu.device().features() - core;
     gpu.check(extra.is_empty(), format_args!("the device has {extra}"));
     fails(gpu, &["validation:", "`requires(..)`"], |gpu| {
         compile(gpu, HALVES)

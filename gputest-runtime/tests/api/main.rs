@@ -1,11 +1,21 @@
 //! The runtime's whole API on a device. Every refusal stands beside a control that passes.
 
+mod asynchronous;
 mod buffers;
 mod defaults;
+mod downloads;
+mod host;
 mod kernels;
 mod library;
+mod members;
+mod npy;
 mod parts;
+mod ranges;
+mod strided;
+mod textures;
 mod tolerances;
+mod unordered;
+mod usages;
 
 use gputest_runtime::prelude::*;
 use gputest_runtime::{Buffer, Warning};

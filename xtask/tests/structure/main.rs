@@ -146,9 +146,11 @@ fn nextest_wgpu_and_unix_each_have_one_door() {
     // The verdict on a buffer, and the harness, must work without a device.
     let with_a_device = [
         "api",
+        "compat",
         "device",
         "dispatch",
         "instrument",
+        "proxy",
         "probe",
         "run",
         "tests",
@@ -165,11 +167,12 @@ fn nextest_wgpu_and_unix_each_have_one_door() {
         &["naga"],
         &["device/pipeline.rs", "reflect"],
     );
-    // Every pass goes through this, so none can bind or dispatch in a way of its own.
+    // Every pass goes through the first, so none can bind or dispatch in a way of its own. The others
+    // copy bytes, and forward a library's calls.
     assert_behind(
         "gputest-runtime/src",
         &["create_bind_group(", "dispatch_workgroups"],
-        &["dispatch/command.rs"],
+        &["dispatch/command.rs", "device/download.rs", "proxy"],
     );
     assert_behind(
         "gputest-runtime/src",

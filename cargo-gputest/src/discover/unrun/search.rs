@@ -103,7 +103,9 @@ impl<'a> UnrunSearch<'a> {
         for source in sources {
             let target = &source.target;
             let id = target.binary_id();
-            if self.suites.iter().any(|suite| suite.id == id) {
+            let is_suite = self.suites.iter().any(|suite| suite.id == id);
+            // A library's unit tests may be a suite, which runs none of the library's other cases.
+            if (is_suite && target.kind == Kind::Test) || !is_worth_reading(target) {
                 continue;
             }
             if let Some(binary) = built.and_then(|built| built.binary(&id)) {

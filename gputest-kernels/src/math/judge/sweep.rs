@@ -10,6 +10,8 @@ use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+// These calls differ between the majors of wgpu, and only the runtime knows which one it has.
+use gputest_runtime::__private as compat;
 use gputest_runtime::prelude::*;
 
 use super::findings::AccuracyFindings;
@@ -129,9 +131,7 @@ fn judge_chunks(
     let mut findings = AccuracyFindings::default();
     let mut time_judging = Duration::ZERO;
     while let Some(Chunk { inputs, buffer }) = receive_chunk(full_chunks) {
-        let mapped = buffer
-            .get_mapped_range(..)
-            .expect("cannot read results from the device");
+        let mapped = compat::mapped(buffer.slice(..)).expect("cannot read results from the device");
         // The last chunk of a range may fill only a part of its buffer.
         let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..inputs.rows * results_per_row];
         let began = Instant::now();
@@ -252,7 +252,7 @@ impl<'a> Feeder<'a> {
             .device()
             .create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(self.results.buffer(), 0, &chunk.buffer, 0, None);
-        let submission = self.gpu.queue().submit([encoder.finish()]);
+        let submission = compat::submit(self.gpu.queue(), [encoder.finish()]);
         // A failure to map shows when the range is asked for.
         chunk.buffer.map_async(wgpu::MapMode::Read, .., |_| ());
         submission

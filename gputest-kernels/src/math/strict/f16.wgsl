@@ -1,9 +1,6 @@
-// The strict functions in f16. They never pass through f32, which would round twice.
+// The strict functions in f16. They never compute in f32, which would round twice.
 
 const _SOFT_F16 = _SoftFormat(10u, 15, 0x8000u);
-
-fn _soft_of_f16(x: f16) -> _Soft { return _soft_unpack(bitcast<u32>(vec2(x, 0h)), _SOFT_F16); }
-fn _soft_to_f16(x: _Soft) -> f16 { return bitcast<vec2<f16>>(_soft_pack(x, _SOFT_F16)).x; }
 
 fn strict_acos_f16(x: f16) -> f16 { return _soft_to_f16(_soft_acos(_soft_of_f16(x))); }
 fn strict_acosh_f16(x: f16) -> f16 { return _soft_to_f16(_soft_acosh(_soft_of_f16(x))); }

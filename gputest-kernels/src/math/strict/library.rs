@@ -1,11 +1,13 @@
 //! The text of the strict functions, and their names in it.
 
+use gputest_runtime::__private::BITCAST_CHANGES_SHAPE;
+
 use crate::math::standard::{self, StandardFunction};
 use crate::math::word::Word;
 
 // `concat!` takes only literals, so the f16 text cannot be built on the constant for f32.
 macro_rules! joined {
-    ($($last:literal)?) => {
+    ($($more:literal),*) => {
         concat!(
             include_str!("f32.wgsl"),
             include_str!("integer.wgsl"),
@@ -14,7 +16,7 @@ macro_rules! joined {
             include_str!("exponential.wgsl"),
             include_str!("circular.wgsl"),
             include_str!("normalize.wgsl"),
-            $(include_str!($last))?
+            $(include_str!($more)),*
         )
     };
 }
@@ -56,7 +58,11 @@ pub const STRICT_WGSL: &str = joined!();
 /// let shader = [own, gputest_kernels::math::STRICT_F16_WGSL].concat();
 /// # gputest_runtime::wgpu::naga::front::wgsl::parse_str(&shader).unwrap();
 /// ```
-pub const STRICT_F16_WGSL: &str = joined!("f16.wgsl");
+pub const STRICT_F16_WGSL: &str = if BITCAST_CHANGES_SHAPE {
+    joined!("f16.wgsl", "f16_by_bitcast.wgsl")
+} else {
+    joined!("f16.wgsl", "f16_by_packing.wgsl")
+};
 
 /// Returns whether there is a strict form of the function. There is one if WGSL has a builtin for
 /// it, or if OpenCL's edge test tries it.

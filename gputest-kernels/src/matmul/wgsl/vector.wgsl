@@ -33,7 +33,8 @@ fn multiply(
                 bits[i] = a_fetch(a_row(job, i), piece);
             }
         }
-        var unscaled: array<array<f32, TILE_M>, TILE_N>;
+        // Before naga 31, a variable with no initializer keeps its value from the last round.
+        var unscaled = array<array<f32, TILE_M>, TILE_N>();
         for (var q: u32 = 0u; q < QUADS; q++) { // unroll
             var b_quads: array<vec4<f32>, TILE_N>;
             for (var j: u32 = 0u; j < TILE_N; j++) { // unroll

@@ -96,14 +96,23 @@ pub fn build(test: &Test) -> TokenStream {
     };
     let gpu = Ident::new("gpu", span_at(&test.signature.inputs[0]));
     let private = private_path(span);
+    let mut call = quote_spanned!(span=> #function #turbofish (#gpu, #(#arguments),*));
+    if let Some(executor) = &test.executor {
+        call = executor.run(&gpu, &call);
+    }
+    let mut preparation = TokenStream::new();
+    if test.has_own_verdict {
+        preparation = quote_spanned!(span=> #private::accept_own_verdict(#gpu););
+    }
     quote_spanned! {span=>
         let _ = &values;
         #(#reads)*
         ::core::result::Result::Ok(#private::BoundTest::new(
             __gputest_requirements #turbofish (#(&#variables),*),
-            move |#gpu| #private::TestReturn::panic_on_error(
-                #function #turbofish (#gpu, #(#arguments),*)
-            ),
+            move |#gpu| {
+                #preparation
+                #private::TestReturn::panic_on_error(#call)
+            },
         ))
     }
 }

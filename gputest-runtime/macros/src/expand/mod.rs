@@ -8,21 +8,17 @@ mod requirements;
 mod variables;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
+use quote::{quote, quote_spanned};
 use syn::{Generics, TypeParam, WherePredicate, parse_quote};
 
 use crate::function::Test;
 use crate::spans::private_path;
 
 /// All that `#[gputest]` adds to make the function's cases known to the harness.
-pub fn registration(test: &Test) -> TokenStream {
+pub fn registration(test: &Test, is_unit_test: bool) -> TokenStream {
     let span = Span::mixed_site();
     let private = private_path(span);
-    let family = match &test.name {
-        Some(name) => name.to_token_stream(),
-        None => test.signature.ident.unraw().to_string().to_token_stream(),
-    };
+    let family = test.family();
     let generics = static_generics(&test.signature.generics);
     let (generics, _, bounds) = generics.split_for_impl();
     let variables = variables::names(test);
@@ -64,6 +60,7 @@ pub fn registration(test: &Test) -> TokenStream {
                     file: ::core::file!(),
                     line: ::core::line!(),
                     family: #family,
+                    is_unit_test: #is_unit_test,
                     instances: &[#(#instances),*],
                 }
             }

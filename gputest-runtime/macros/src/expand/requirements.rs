@@ -38,7 +38,7 @@ fn requirements_of(test: &Test, need: &Need) -> TokenStream {
             #empty.limits(#private::Limits { #field: #value, ..#private::Limits::default() })
         },
         Need::Memory(bytes) => quote!(#empty.memory(#bytes)),
-        Need::Exclusive => quote!(#empty.exclusive()),
+        Need::Flag(method) => quote!(#empty.#method()),
         // This function takes the parameters as arguments, so they need not be in scope.
         Need::Computed(function) => return call_requires_with(test, function),
     };

@@ -14,8 +14,8 @@ fn panics(_: &Gpu) {}
 #[test]
 fn also_a_test(_: &Gpu) {}
 
-#[gputest]
-async fn waits(_: &Gpu) {}
+#[gputest(tokio)]
+fn does_not_wait(_: &Gpu) {}
 
 #[gputest]
 unsafe fn dangerous(_: &Gpu) {}

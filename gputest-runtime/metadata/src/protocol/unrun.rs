@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::warning::Warning;
 
 /// The class of every warning here.
-const KIND: &str = "never-runs";
+pub const KIND: &str = "never-runs";
 
 /// The bytes that begin a [`Trace`].
 pub const TRACE_PREFIX: &str = "\u{7f}gputest trace;";
@@ -55,8 +55,8 @@ pub struct Survey {
 pub fn case_outside_a_suite(function: &str, location: &str) -> Warning {
     warning(
         format!("the GPU test `{function}` at {location} never runs, since it is in no suite"),
-        "move it into a suite under tests; or keep it in the library, outside `#[cfg(test)]`, and \
-         name the library in a suite's `main!(..)`",
+        "move it into a suite under tests; or write the attribute itself in a `#[cfg(test)]` module of \
+         a library or binary; or name its library in a suite's `main!(..)`",
     )
 }
 

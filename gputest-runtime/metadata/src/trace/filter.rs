@@ -1,9 +1,13 @@
-//! Reading the filter that says which traces are wanted.
+//! The filters that say which traces, and which lines of a case's log, are wanted.
 
 use tracing_subscriber::filter::{LevelFilter, Targets};
 
 /// The names of all our crates hold this.
 const OUR_CRATES: &str = "gputest";
+
+/// The targets of wgpu and naga, which describe every call at the lower levels. A target is matched
+/// by its beginning, so `wgpu` alone would silence every library whose name starts with that.
+const TALKATIVE_TARGETS: [&str; 5] = ["wgpu::", "wgpu_core", "wgpu_hal", "wgpu_types", "naga::"];
 
 /// A word that stands where a level should.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,6 +30,18 @@ pub fn parse(text: &str) -> Result<Targets, FilterError> {
         }
     }
     Ok(targets)
+}
+
+/// What a case's log holds: all from `level` up, but only the warnings and errors of wgpu and naga,
+/// and none of our own traces.
+pub fn case_log_filter(level: LevelFilter) -> Targets {
+    let mut targets = Targets::new()
+        .with_default(level)
+        .with_target("gputest_runtime", LevelFilter::OFF);
+    for target in TALKATIVE_TARGETS {
+        targets = targets.with_target(target, level.min(LevelFilter::WARN));
+    }
+    targets
 }
 
 fn parse_level(word: &str) -> Result<LevelFilter, FilterError> {

@@ -19,7 +19,7 @@ use tracing::dispatcher::DefaultGuard;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 
-pub use filter::FilterError;
+pub use filter::{FilterError, case_log_filter};
 pub use line::Role;
 
 use crate::diagnostic::Diagnostic;

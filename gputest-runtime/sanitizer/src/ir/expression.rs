@@ -1,11 +1,11 @@
 //! Which of naga's expressions read memory, or lead to a part of it.
 
 use naga::{
-    Constant, CooperativeData, Expression, GlobalVariable, Handle, LocalVariable, SwizzleComponent,
-    Type,
+    Constant, CooperativeData, Expression, GlobalVariable, Handle, LocalVariable, Scalar,
+    SwizzleComponent, Type,
 };
 
-use super::{RAY_QUERY, RAY_TRACING, Value};
+use super::{RAY_QUERY, Value};
 
 /// What an expression does, as far as the sanitizer is concerned.
 #[derive(Clone, Copy)]
@@ -88,8 +88,9 @@ impl<'a> ExpressionKind<'a> {
             | Expression::Relational { .. }
             | Expression::Math { .. }
             | Expression::As { .. }
-            | Expression::Bitcast { .. }
             | Expression::CooperativeMultiplyAdd { .. } => Self::NoMemory,
+            #[cfg(naga_since = "31")]
+            Expression::Bitcast { .. } => Self::NoMemory,
             // It asks for a texture's size or the like, and reads no texel.
             Expression::ImageQuery { .. } => Self::NoMemory,
             // Each of these is the result of a statement, and is checked as that statement.
@@ -104,8 +105,17 @@ impl<'a> ExpressionKind<'a> {
             Expression::ImageSample { .. } => Self::Unsupported("a sample of a texture"),
             Expression::RayQueryGetIntersection { .. }
             | Expression::RayQueryVertexPositions { .. } => Self::Unsupported(RAY_QUERY),
-            Expression::HitObjectQuery { .. } => Self::Unsupported(RAY_TRACING),
+            #[cfg(naga_since = "31")]
+            Expression::HitObjectQuery { .. } => Self::Unsupported(super::RAY_TRACING),
         }
+    }
+}
+
+/// The expression that converts a scalar to the type `target`.
+pub(crate) fn conversion(value: Value, target: Scalar) -> Expression {
+    cfg_select! {
+        naga_since = "31" => Expression::As { expr: value, target },
+        _ => Expression::As { expr: value, kind: target.kind, convert: Some(target.width) },
     }
 }
 
@@ -116,10 +126,14 @@ impl<'a> ExpressionKind<'a> {
 pub(crate) fn library_type_mut(expression: &mut Expression) -> Option<&mut Handle<Type>> {
     if let Expression::ZeroValue(ty)
     | Expression::Compose { ty, .. }
-    | Expression::Bitcast { ty, .. }
     | Expression::AtomicResult { ty, .. }
     | Expression::SubgroupOperationResult { ty } = expression
     {
+        return Some(ty);
+    }
+    // Before 31, a bitcast is an `As`, which names no type.
+    #[cfg(naga_since = "31")]
+    if let Expression::Bitcast { ty, .. } = expression {
         return Some(ty);
     }
     None

@@ -57,8 +57,9 @@ impl<'a> TypeKind<'a> {
             | TypeInner::Sampler { .. }
             | TypeInner::AccelerationStructure { .. }
             | TypeInner::RayQuery { .. }
-            | TypeInner::HitObject
             | TypeInner::BindingArray { .. } => Self::Opaque,
+            #[cfg(naga_since = "31")]
+            TypeInner::HitObject => Self::Opaque,
         }
     }
 }

@@ -4,12 +4,14 @@
 //! module. So a release of naga that adds a variant breaks the build in one place, where someone
 //! must decide whether the variant touches memory. The variants that touch memory or hold a block
 //! name all their fields, so that a new field breaks it too.
+//!
+//! All that differs between the majors of naga stands here too, under `cfg(naga_since = ..)`.
 
 mod expression;
 mod memory;
 mod statement;
 
-pub(crate) use expression::{ExpressionKind, Name, library_type_mut};
+pub(crate) use expression::{ExpressionKind, Name, conversion, library_type_mut};
 pub(crate) use memory::{Space, TypeKind, column_stride};
 pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
 

@@ -135,20 +135,20 @@ impl<'a> StatementKind<'a> {
             Statement::MemoryBarrier(_) => Self::NoMemory,
             // Subgroup operations exchange values, and order no memory.
             Statement::SubgroupBallot { .. }
-            | Statement::SubgroupBallotFindBit { .. }
             | Statement::SubgroupCollectiveOperation { .. }
             | Statement::SubgroupGather { .. } => Self::NoMemory,
-            Statement::Break
-            | Statement::Continue
-            | Statement::Kill
-            | Statement::DebugPrintf { .. } => Self::NoMemory,
+            #[cfg(naga_since = "31")]
+            Statement::SubgroupBallotFindBit { .. } => Self::NoMemory,
+            Statement::Break | Statement::Continue | Statement::Kill => Self::NoMemory,
+            #[cfg(naga_since = "31")]
+            Statement::DebugPrintf { .. } => Self::NoMemory,
 
             Statement::ImageStore { .. } => Self::Unsupported("a store to a texture"),
             Statement::ImageAtomic { .. } => Self::Unsupported("an atomic on a texture"),
             Statement::RayQuery { .. } => Self::Unsupported(RAY_QUERY),
-            Statement::RayPipelineFunction(_) | Statement::HitObject { .. } => {
-                Self::Unsupported(RAY_TRACING)
-            }
+            Statement::RayPipelineFunction(_) => Self::Unsupported(RAY_TRACING),
+            #[cfg(naga_since = "31")]
+            Statement::HitObject { .. } => Self::Unsupported(RAY_TRACING),
         }
     }
 }

@@ -166,7 +166,11 @@ fn a_square_matrix_of_any_size_is_compared_as_numbers() {
 fn an_alias_enables_what_its_type_needs_and_moves_no_line() {
     assert_eq!(f32::alias("T", "a\nb"), "a\nb\nalias T = f32;\n");
     assert_eq!(f16::alias("T", "a"), "enable f16; a\nalias T = f16;\n");
-    assert_eq!(f64::alias("T", "a"), "enable wgpu_f64; a\nalias T = f64;\n");
+    let enable_f64 = crate::compat::ENABLE_F64;
+    assert_eq!(
+        f64::alias("T", "a"),
+        format!("{enable_f64}a\nalias T = f64;\n")
+    );
     assert_eq!(
         u16::alias("T", "a"),
         "enable wgpu_int16; a\nalias T = u16;\n"

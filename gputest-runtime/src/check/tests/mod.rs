@@ -2,6 +2,7 @@
 //! value of a type, and does its arithmetic in whole numbers.
 
 mod edges;
+mod pairings;
 mod streaming;
 mod tolerances;
 

@@ -37,6 +37,7 @@ impl<'a> Example<'a> {
                 entry_point: "main".into(),
                 workgroups: [2, 1, 1],
                 workgroup_size: [64, 1, 1],
+                uniforms: Vec::new(),
                 remarks: Vec::new(),
                 shares_memory: false,
                 bound: Vec::new(),

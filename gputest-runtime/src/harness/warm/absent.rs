@@ -20,6 +20,11 @@ pub fn end_with_parent() {}
 
 pub fn end_with_nextest() {}
 
+/// A command that starts this binary again.
+pub fn this_binary() -> io::Result<Command> {
+    Ok(Command::new(std::env::current_exe()?))
+}
+
 /// Runs `command`, and gives the code with which this process is to end as it did.
 pub fn replace_this_process(mut command: Command) -> io::Result<ExitCode> {
     if command.status()?.success() {

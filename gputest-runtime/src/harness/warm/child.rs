@@ -4,11 +4,12 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::trace;
 use rustix::process::{self, Pid, Signal};
 use tracing::debug;
 
@@ -26,6 +27,9 @@ const MOST_BYTES_PER_READ: u64 = 1 << 20;
 
 /// Mesa prints this on a machine with no desktop. In a report it would pass for the failure's cause.
 const NO_DESKTOP: &str = "error: XDG_RUNTIME_DIR is invalid or not set in the environment.\n";
+
+/// libtest prints this as a worker starts in the binary of a crate's unit tests.
+const LIBTEST_HEADING: &str = "\nrunning 1 test\n";
 
 /// The processes on whose behalf a case runs. It is stopped when either goes.
 #[derive(Clone, Copy)]
@@ -49,6 +53,8 @@ pub struct WorkerProcess {
     output: PipeReader,
     is_used: bool,
     is_killed: bool,
+    /// When it is stopped, even if nextest would let it go on.
+    deadline: Option<Instant>,
 }
 
 /// What is known of a job while a worker runs it.
@@ -68,12 +74,25 @@ struct Readable {
 impl WorkerProcess {
     /// Starts a worker for the adapter with the label `device`.
     pub fn start(device: &str) -> io::Result<Self> {
+        Self::spawn(processes::this_binary()?, device)
+    }
+
+    /// Starts a worker whose job is only to print a case's log, within `time_limit`.
+    pub fn start_for_a_log(device: &str, time_limit: Duration) -> io::Result<Self> {
+        let mut command = processes::this_binary()?;
+        // The traces would take the events of the case's own thread.
+        command.env_remove(trace::VARIABLE);
+        let mut worker = Self::spawn(command, device)?;
+        worker.deadline = Some(Instant::now() + time_limit);
+        Ok(worker)
+    }
+
+    fn spawn(mut command: Command, device: &str) -> io::Result<Self> {
         let (socket, workers_socket) = UnixStream::pair()?;
         let (output, workers_output) = io::pipe()?;
         // Reading the output must never wait for more of it.
         rustix::io::ioctl_fionbio(&output, true)?;
 
-        let mut command = processes::this_binary()?;
         command
             .arg(super::WORKER_FLAG)
             .arg(std::process::id().to_string())
@@ -94,6 +113,7 @@ impl WorkerProcess {
             output,
             is_used: false,
             is_killed: false,
+            deadline: None,
         })
     }
 
@@ -127,9 +147,7 @@ impl WorkerProcess {
             let mut has_ended = false;
             if readable.worker {
                 has_ended = self.receive(&mut running)?;
-            } else if let Some(client) = client
-                && let Some(reason) = client.stop_reason(readable.client)
-            {
+            } else if let Some(reason) = self.stop_reason(client, &readable) {
                 debug!(worker = self.id(), ?reason, "killing the worker");
                 self.kill()?;
                 running.set_stopped(reason);
@@ -141,7 +159,10 @@ impl WorkerProcess {
 
             // The case may have printed its last lines after the wait returned.
             if readable.output || has_ended {
-                let text = self.read_output();
+                let mut text = self.read_output();
+                if running.end.result.output.is_empty() && text.starts_with(LIBTEST_HEADING) {
+                    text.drain(..LIBTEST_HEADING.len());
+                }
                 if !text.is_empty() {
                     on_output(&text);
                     output::keep_end(&mut running.end.result.output, &text);
@@ -151,6 +172,20 @@ impl WorkerProcess {
                 return Ok(running.end);
             }
         }
+    }
+
+    fn stop_reason(
+        &self,
+        client: Option<WaitingClient<'_>>,
+        readable: &Readable,
+    ) -> Option<StopReason> {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
+            return Some(StopReason::TimedOut);
+        }
+        client?.stop_reason(readable.client)
     }
 
     /// Waits for news, but no longer than it may take to notice that nextest has gone.

@@ -97,10 +97,10 @@ fn threads() -> BTreeSet<PathBuf> {
 /// those would be one for every case. Drivers and async runtimes name theirs, and those of a pool
 /// such as rayon's wait with no time limit until they are given work.
 fn is_at_work(thread: &Path) -> bool {
-    // A thread that was given no name has that of the process.
+    // A thread that was given no name has that of the thread which started it, and cases run on this one.
     let thread_name = std::fs::read_to_string(thread.join("comm")).ok();
-    let process_name = std::fs::read_to_string("/proc/self/comm").ok();
-    if thread_name != process_name {
+    let own_name = std::fs::read_to_string("/proc/thread-self/comm").ok();
+    if thread_name != own_name {
         return false;
     }
     match std::fs::read_to_string(thread.join("syscall")) {

@@ -5,6 +5,7 @@ use std::io;
 use tracing::debug;
 
 use super::child::{WaitingClient, WorkerProcess};
+use super::log_rerun::LogReruns;
 use super::policy::{self, JobEnd, RetireReason, WorkerHistory};
 use crate::harness::job::Job;
 
@@ -13,6 +14,7 @@ use crate::harness::job::Job;
 pub struct WorkerManager {
     /// The worker of the last job, if it is fit for another.
     idle: Option<Worker>,
+    log_reruns: LogReruns,
 }
 
 struct Worker {
@@ -30,14 +32,25 @@ impl WorkerManager {
         client: Option<WaitingClient<'_>>,
         on_output: &mut dyn FnMut(&str),
     ) -> io::Result<JobEnd> {
+        let mut end = self.run_for_verdict(job, client, on_output)?;
+        self.log_reruns.add_log(job, client, &mut end);
+        Ok(end)
+    }
+
+    fn run_for_verdict(
+        &mut self,
+        job: &Job,
+        client: Option<WaitingClient<'_>>,
+        on_output: &mut dyn FnMut(&str),
+    ) -> io::Result<JobEnd> {
         let mut worker = self.take_worker_for(job)?;
         let end = worker.process.run(job, client, on_output)?;
 
         if let Some(reason) = policy::rerun_reason(&end, &worker.history) {
             debug!(test = %job.test_name(), ?reason, "running the job again in a new worker");
-            // The old worker goes first, so that a device never has more workers than slots.
+            // The old worker goes first, so that the device does not hold the memory of both.
             stop(worker.process, RetireReason::Rerun);
-            let mut second = self.run(job, client, on_output)?;
+            let mut second = self.run_for_verdict(job, client, on_output)?;
             policy::add_first_result(&mut second.result, end.result, reason, &worker.history);
             return Ok(second);
         }

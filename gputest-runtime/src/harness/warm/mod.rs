@@ -10,6 +10,7 @@
 mod child;
 mod client;
 mod leftovers;
+mod log_rerun;
 mod manager;
 mod output;
 mod policy;
@@ -28,7 +29,7 @@ use super::error::HarnessError;
 use super::job::{Job, JobResult};
 use super::{FAILED, ModulePaths};
 use manager::WorkerManager;
-pub use processes::end_with_nextest;
+pub use processes::{end_with_nextest, this_binary};
 
 /// Makes the binary a supervisor. Its socket's path and nextest's process id follow.
 const SUPERVISOR_FLAG: &str = "--gputest-supervisor";

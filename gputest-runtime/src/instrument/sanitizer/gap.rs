@@ -17,6 +17,8 @@ pub(crate) enum Gap {
     ReadsExposedOutput,
     /// What has been written is kept for whole buffers.
     ReadsPartOfOutput,
+    /// For the same reason, the writes through a range were not recorded.
+    ReadsOutputWrittenInPart,
     Unsupported(Unsupported),
     /// wgpu accepts the plain shader, but not the instrumented one. This has its words.
     Refused(String),
@@ -57,6 +59,11 @@ impl fmt::Display for Gap {
             Self::ReadsPartOfOutput => write!(
                 f,
                 "a kernel reads a range of an output, so unwritten reads are not seen"
+            ),
+            Self::ReadsOutputWrittenInPart => write!(
+                f,
+                "a kernel reads an output that was written through a range, so unwritten reads \
+                 are not seen"
             ),
             Self::Unsupported(cause) => write!(f, "{cause}"),
             Self::Refused(cause) => {

@@ -3,6 +3,7 @@
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::SHADOW_LIMIT;
 
+use crate::compat;
 use crate::dispatch::Dispatch;
 
 /// The shadow memory and the findings.
@@ -22,10 +23,7 @@ pub(crate) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
         &mut limits.max_uniform_buffers_per_shader_stage,
         UNIFORM_BUFFERS,
     );
-    raise(
-        &mut limits.max_buffers_and_acceleration_structures_per_shader_stage,
-        STORAGE_BUFFERS + UNIFORM_BUFFERS,
-    );
+    compat::raise_limit_of_all_buffers(&mut limits, STORAGE_BUFFERS + UNIFORM_BUFFERS);
     limits.max_buffer_size = limits.max_buffer_size.max(SHADOW_LIMIT);
     limits.max_storage_buffer_binding_size =
         limits.max_storage_buffer_binding_size.max(SHADOW_LIMIT);

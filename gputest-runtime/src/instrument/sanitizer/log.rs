@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gputest_metadata::coverage::{Coverage, Reason};
-use gputest_metadata::diagnostic::Diagnostic;
+use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Alarm, Hazard, Plan, Watch};
 
 use super::compile::Sanitized;
 use super::gap::Gap;
 use crate::device::Readback;
+use crate::reflect::UniformValue;
 use crate::support::{Caller, panics};
 
 /// The record of one run under the sanitizer.
@@ -32,6 +33,7 @@ pub(crate) struct Log {
 /// A dispatch that ran instrumented.
 pub(super) struct Submitted {
     pub sanitized: Arc<Sanitized>,
+    pub uniforms: Vec<Arc<UniformValue>>,
     pub caller: Caller,
 }
 
@@ -137,8 +139,15 @@ impl Log {
 
     /// The failure for a fault of this run. A race need not show again, so there may be no `report`.
     pub fn failure(&self, fault: Fault, report: Option<Diagnostic>) -> Failure {
-        let Submitted { sanitized, caller } = &self.dispatches[fault.dispatch];
-        let report = report.unwrap_or_else(|| sanitized.program.unexplained(fault.site));
+        let Submitted {
+            sanitized,
+            uniforms,
+            caller,
+        } = &self.dispatches[fault.dispatch];
+        let mut report = report.unwrap_or_else(|| sanitized.program.unexplained(fault.site));
+        for uniform in uniforms {
+            report.push(Label::Uniform, uniform.to_string());
+        }
         Failure::of(FailureKind::Sanitizer, report).at(caller)
     }
 

@@ -12,9 +12,7 @@ use super::limits;
 use super::log::{Details, Log, Submitted};
 use super::shadow::Shadow;
 use crate::device::{Context, upload};
-use crate::dispatch::{
-    self, Binding, BufferRange, Command, Contents, Dispatch, Resource, Workgroups,
-};
+use crate::dispatch::{self, Binding, BufferRange, Command, Contents, Dispatch, Resource};
 use crate::support::lock;
 
 /// The kinds of fault that are given up, in this order, when their shadow memory does not fit.
@@ -134,7 +132,7 @@ impl State {
         if self.log.dispatches.len() == Alarm::MOST_DISPATCHES {
             return Ok(Err(Gap::TooManyDispatches));
         }
-        let Workgroups::Direct(workgroups) = dispatch.workgroups else {
+        let Some(workgroups) = dispatch.workgroups.counts() else {
             return Ok(Err(Gap::IndirectDispatch));
         };
         let mut options = self.options(context, dispatch);
@@ -219,6 +217,9 @@ impl State {
                     Contents::StartedUnwritten if !range.is_whole() => {
                         self.log.add_gap(Gap::ReadsPartOfOutput)
                     }
+                    Contents::StartedUnwritten if self.shadow.was_written_in_part(range) => {
+                        self.log.add_gap(Gap::ReadsOutputWrittenInPart)
+                    }
                     Contents::StartedUnwritten | Contents::Defined => {}
                 }
             }
@@ -229,7 +230,7 @@ impl State {
     fn lose_outputs(&mut self, dispatch: &Dispatch, unseen: impl Fn(&BufferRange) -> bool) {
         for (variable, range) in dispatch.buffers() {
             if variable.is_writable && unseen(range) {
-                self.shadow.lose(&range.buffer);
+                self.shadow.lose(range);
             }
         }
     }
@@ -262,6 +263,7 @@ impl State {
         self.log.expected_endings = self.log.expected_endings.wrapping_add(planned.plan.ending);
         self.log.dispatches.push(Submitted {
             sanitized: planned.sanitized,
+            uniforms: dispatch.uniforms.clone(),
             caller: dispatch.caller,
         });
         Ok(())

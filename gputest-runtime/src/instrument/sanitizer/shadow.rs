@@ -20,6 +20,8 @@ struct FollowedOutput {
     buffer: Weak<wgpu::Buffer>,
     /// A bit for each of its cells, or `None` once a write may have gone unseen.
     written: Option<wgpu::Buffer>,
+    /// Whether a dispatch could write it through a range, which is one way to go unseen.
+    was_written_in_part: bool,
 }
 
 impl Shadow {
@@ -61,26 +63,39 @@ impl Shadow {
             return Ok(bits.clone());
         }
         let bits = upload::zeroed(context, size)?;
-        self.set(buffer, Some(bits.clone()));
+        self.set(buffer, Some(bits.clone()), false);
         Ok(bits)
     }
 
     /// Notes that a dispatch may write to a buffer unseen.
-    pub fn lose(&mut self, buffer: &Arc<wgpu::Buffer>) {
-        self.set(buffer, None);
+    pub fn lose(&mut self, range: &BufferRange) {
+        let was_written_in_part = !range.is_whole() || self.was_written_in_part(range);
+        self.set(&range.buffer, None, was_written_in_part);
+    }
+
+    /// Whether a dispatch could write the buffer of `range` through a part of it.
+    pub fn was_written_in_part(&self, range: &BufferRange) -> bool {
+        self.output(&range.buffer)
+            .is_some_and(|output| output.was_written_in_part)
     }
 
     fn output(&self, buffer: &Arc<wgpu::Buffer>) -> Option<&FollowedOutput> {
         self.outputs.iter().find(|output| output.is_of(buffer))
     }
 
-    fn set(&mut self, buffer: &Arc<wgpu::Buffer>, written: Option<wgpu::Buffer>) {
+    fn set(
+        &mut self,
+        buffer: &Arc<wgpu::Buffer>,
+        written: Option<wgpu::Buffer>,
+        was_written_in_part: bool,
+    ) {
         // Those that the test has dropped go too.
         self.outputs
             .retain(|output| output.buffer.strong_count() > 0 && !output.is_of(buffer));
         self.outputs.push(FollowedOutput {
             buffer: Arc::downgrade(buffer),
             written,
+            was_written_in_part,
         });
     }
 }

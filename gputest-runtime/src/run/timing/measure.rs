@@ -62,7 +62,7 @@ fn record<'a>(run: &Run, dispatches: &'a mut dyn FnMut()) -> Result<Commands<'a>
     let recorded = run.stopwatch().stop();
 
     // What went through the raw queue was not seen, and cannot be replayed.
-    if run.activity().had_the_device {
+    if run.had_the_device() {
         if !used_the_queue.load(Relaxed) {
             return Err(Failure::new(
                 FailureKind::Test,

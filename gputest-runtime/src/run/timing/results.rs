@@ -9,11 +9,13 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::repetition::Repetition;
 use crate::check::strength::TOO_MANY_FOR_CHANCE;
+use crate::device::texture;
 use crate::diagnose::Writer;
 use crate::ledger::Purpose;
 use crate::run::setup::OpenDevice;
 use crate::run::state::Run;
 use crate::run::stopwatch::ExposedResults;
+use crate::run::storage::Storage;
 use crate::run::test_buffer::TestBuffer;
 
 /// How many times as long the work may take on its first data as on what it leaves behind. Both
@@ -211,10 +213,15 @@ impl<'a> Results<'a> {
     }
 
     fn write(&self, buffer: &TestBuffer, contents: &[u8]) {
-        self.run
-            .context()
-            .queue
-            .write_buffer(&buffer.raw, 0, contents);
+        let context = self.run.context();
+        let Storage::Texture(storage) = &buffer.storage else {
+            context.queue.write_buffer(&buffer.raw, 0, contents);
+            return;
+        };
+        // It is reported after the next repetition, as an error in writing a buffer is.
+        if let Err(failure) = texture::write(context, &storage.texture, contents) {
+            context.keep_failure(failure);
+        }
     }
 }
 
@@ -246,7 +253,10 @@ pub(super) fn find_late(
 }
 
 fn read(device: &OpenDevice, buffer: &TestBuffer) -> Result<Vec<u8>, Failure> {
-    device.readback.read_all(&buffer.raw)
+    match &buffer.storage {
+        Storage::Texture(storage) => texture::read(&device.readback, &storage.texture),
+        Storage::Dense | Storage::Strided(_) => device.readback.read_all(&buffer.raw),
+    }
 }
 
 fn changed_words(before: &[u8], after: &[u8]) -> usize {

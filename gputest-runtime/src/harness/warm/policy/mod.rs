@@ -57,6 +57,8 @@ pub enum RerunReason {
     LostBeforeStart,
     /// It met a lock that an earlier failure had poisoned, which is no fault of its own.
     PoisonedLock,
+    /// It could not install its logger, since an earlier case had installed one.
+    GlobalLogger,
     /// It failed in a way that an earlier case may have caused.
     MayBeNeighboursFault,
 }
@@ -140,6 +142,7 @@ pub fn rerun_reason(end: &JobEnd, history: &WorkerHistory) -> Option<RerunReason
     // In the two cases above, the body has not run yet. Whether it runs twice is for `reruns` to say.
     match reruns::in_a_new_worker(failure, history.last_failed_case.is_some())? {
         NeighboursFault::PoisonedLock => Some(RerunReason::PoisonedLock),
+        NeighboursFault::GlobalLogger => Some(RerunReason::GlobalLogger),
         NeighboursFault::Possible => Some(RerunReason::MayBeNeighboursFault),
     }
 }
@@ -156,6 +159,11 @@ pub fn add_first_result(
     let Some(mut failure) = first.outcome.failure else {
         return;
     };
+    if reason == RerunReason::GlobalLogger {
+        let note = "it ran again in a new worker, since a process can have only one global logger";
+        second.outcome.notes.push(note.to_owned());
+        return;
+    }
     if reason == RerunReason::LostBeforeStart {
         second.outcome.notes.push(format!(
             "its first worker was lost after {}: {failure}",

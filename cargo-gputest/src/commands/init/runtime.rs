@@ -1,0 +1,111 @@
+//! The entry for the runtime among a package's dev-dependencies.
+
+use std::path::Path;
+
+use toml_edit::{DocumentMut, InlineTable, Item, Value};
+
+use crate::discover::major;
+use crate::discover::workspace::RUNTIME;
+use crate::error::Error;
+
+/// A manifest's entry for the runtime.
+pub struct RuntimeDependency {
+    pub entry: InlineTable,
+    /// The major of wgpu that the entry builds the runtime on.
+    pub major: u64,
+}
+
+impl RuntimeDependency {
+    /// Makes the entry for a package that uses the major `wanted`, if any. `source` is the value of
+    /// `--runtime`, and `root` is the manifest in `root_directory`.
+    pub fn new(
+        source: Option<&str>,
+        wanted: Option<u64>,
+        root: &DocumentMut,
+        root_directory: &Path,
+    ) -> Result<Self, Error> {
+        let shared = root
+            .get("workspace")
+            .and_then(|workspace| workspace.get("dependencies")?.get(RUNTIME));
+        let location = match (source, shared) {
+            (Some(url), _) if url.contains("://") => ("git", url.into()),
+            (Some(directory), _) => ("path", path_of_runtime(Path::new(directory))?),
+            (None, Some(shared)) => {
+                return Ok(Self::from_workspace(shared, wanted, root_directory));
+            }
+            (None, None) => {
+                // The runtime lies beside our own source if this program was built from a checkout.
+                let beside_us = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(RUNTIME);
+                match path_of_runtime(&beside_us) {
+                    Ok(path) => ("path", path),
+                    Err(_) => ("version", env!("CARGO_PKG_VERSION").into()),
+                }
+            }
+        };
+        let location = InlineTable::from_iter([location]);
+        Ok(Self::at(location, wanted.unwrap_or(major::DEFAULT)))
+    }
+
+    /// Adds the choice of a major to an entry that says only where the runtime is.
+    fn at(mut entry: InlineTable, major: u64) -> Self {
+        if major != major::DEFAULT {
+            entry.insert("default-features", false.into());
+            entry.insert("features", Value::from_iter([major::feature(major)]));
+        }
+        Self { entry, major }
+    }
+
+    /// Makes the entry from `shared`, which is the one in `[workspace.dependencies]`.
+    fn from_workspace(shared: &Item, wanted: Option<u64>, root_directory: &Path) -> Self {
+        let inherited = major_of_entry(shared);
+        let major = wanted.or(inherited).unwrap_or(major::DEFAULT);
+        // A member can add features to the workspace's, but can take none away.
+        if inherited.is_some_and(|inherited| inherited > major) {
+            return Self::at(location_of_entry(shared, root_directory), major);
+        }
+        let mut entry = InlineTable::from_iter([("workspace", true)]);
+        if inherited != Some(major) {
+            entry.insert("features", Value::from_iter([major::feature(major)]));
+        }
+        Self { entry, major }
+    }
+}
+
+/// Gives the newest major that an entry for the runtime turns on.
+fn major_of_entry(entry: &Item) -> Option<u64> {
+    let mut features = Vec::new();
+    if let Some(listed) = entry.get("features").and_then(Item::as_array) {
+        features.extend(listed.iter().filter_map(Value::as_str));
+    }
+    if entry.get("default-features").and_then(Item::as_bool) != Some(false) {
+        features.push("default");
+    }
+    major::asked_for_by(&features).first().copied()
+}
+
+/// Copies those keys of the workspace's entry that say where the runtime is.
+fn location_of_entry(shared: &Item, root_directory: &Path) -> InlineTable {
+    if let Some(version) = shared.as_str() {
+        return InlineTable::from_iter([("version", version)]);
+    }
+    let mut location = InlineTable::new();
+    for key in ["version", "registry", "git", "branch", "tag", "rev"] {
+        if let Some(text) = shared.get(key).and_then(Item::as_str) {
+            location.insert(key, text.into());
+        }
+    }
+    // The workspace's path starts at its root, and a member's would start at the member.
+    if let Some(path) = shared.get("path").and_then(Item::as_str) {
+        let absolute = root_directory.join(path);
+        location.insert("path", absolute.display().to_string().into());
+    }
+    location
+}
+
+/// Gives the absolute path of `directory`, which must hold a package.
+fn path_of_runtime(directory: &Path) -> Result<Value, Error> {
+    std::fs::metadata(directory.join("Cargo.toml"))
+        .map_err(Error::file("find gputest-runtime in", directory))?;
+    let absolute = std::path::absolute(directory).map_err(Error::file("find", directory))?;
+    Ok(Value::from(absolute.display().to_string()))
+}

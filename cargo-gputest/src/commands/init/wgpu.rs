@@ -1,0 +1,185 @@
+//! Which major of wgpu a package uses.
+
+use std::collections::BTreeSet;
+use std::process::{Command, Stdio};
+
+use cargo_metadata::semver::Version;
+use cargo_metadata::{Dependency, Package};
+use toml_edit::{DocumentMut, Item, Table};
+
+use crate::discover::major;
+use crate::discover::workspace::{KERNELS, RUNTIME, Workspace};
+use crate::error::Error;
+use crate::{files, interrupt, terminal};
+
+/// Gives the major to build the runtime on, or `None` if the package does not use wgpu. It is an
+/// error if the package uses only majors that the runtime lacks.
+pub fn major_of(workspace: &Workspace, package: &Package) -> Result<Option<u64>, Error> {
+    let used = used_by(workspace, package)?;
+    let Some(newest) = used.iter().max() else {
+        return Ok(None);
+    };
+    for major in major::SUPPORTED {
+        if used.iter().any(|version| version.major == major) {
+            return Ok(Some(major));
+        }
+    }
+    // Before wgpu 22, the second number told the releases apart.
+    let found = match newest.major {
+        0 => format!("0.{}", newest.minor),
+        major => major.to_string(),
+    };
+    Err(Error::UnsupportedWgpu {
+        package: package.name.to_string(),
+        found,
+        supported: major::supported_in_words(),
+        is_newer: newest.major > major::SUPPORTED[0],
+    })
+}
+
+/// Gives the versions of wgpu that the package depends on, or else those that its dependencies do.
+fn used_by(workspace: &Workspace, package: &Package) -> Result<Vec<Version>, Error> {
+    let direct = major::wgpu_dependencies(package);
+    let mut named = Vec::new();
+    for dependency in &direct {
+        if let Some(major) = major::only_one_in(&dependency.req) {
+            let minor = dependency.req.comparators[0].minor.unwrap_or(0);
+            named.push(Version::new(major, minor, 0));
+        }
+    }
+    if !named.is_empty() || package.dependencies.is_empty() {
+        return Ok(named);
+    }
+
+    // Only cargo's resolution tells what a range, a path or another library comes to.
+    let locked = resolution(workspace, package)?;
+    let mut found = nearest_wgpu(&locked, package);
+    if found.is_empty() {
+        for dependency in direct {
+            let mut majors = major::SUPPORTED.into_iter();
+            let newest = majors.find(|&major| major::is_allowed_by(&dependency.req, major));
+            found.extend(newest.map(|major| Version::new(major, 0, 0)));
+        }
+    }
+    Ok(found)
+}
+
+/// Gives the packages of Cargo.lock, or of the one that cargo would write if that is out of date.
+fn resolution(workspace: &Workspace, package: &Package) -> Result<Vec<LockedPackage>, Error> {
+    let path = workspace.root().join("Cargo.lock");
+    let before = files::read_if_present(&path)?;
+    let locked = LockedPackage::all_in(before.as_deref().unwrap_or_default());
+    let is_locked =
+        |dependency: &Dependency| locked.iter().any(|entry| entry.name == dependency.name);
+    if locked.iter().any(|entry| entry.is_member(package))
+        && package.dependencies.iter().all(is_locked)
+    {
+        return Ok(locked);
+    }
+
+    // Cargo resolves only into that file, and a refusal must leave the crate as it was.
+    let _deferral = interrupt::defer();
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command
+        .args(["update", "--workspace"])
+        .current_dir(workspace.root())
+        .stderr(Stdio::piped());
+    let output = interrupt::output(&mut command).map_err(Error::system("run cargo"))?;
+    if !output.status.success() {
+        terminal::warning(format_args!(
+            "cargo cannot resolve the dependencies of {}, so check that the major of wgpu below is theirs",
+            package.name
+        ));
+        return Ok(locked);
+    }
+    let after = files::read(&path)?;
+    match before {
+        Some(text) => files::write_atomically(&path, &text)?,
+        None => std::fs::remove_file(&path).map_err(Error::file("remove", &path))?,
+    }
+    Ok(LockedPackage::all_in(&after))
+}
+
+/// Gives the versions of wgpu that the fewest steps lead to from `start`.
+fn nearest_wgpu(packages: &[LockedPackage], start: &Package) -> Vec<Version> {
+    let mut level: Vec<&LockedPackage> = packages
+        .iter()
+        .filter(|package| package.is_member(start))
+        .collect();
+    let mut seen = BTreeSet::new();
+    while !level.is_empty() {
+        let mut next_level = Vec::new();
+        for dependency in level.iter().flat_map(|package| &package.dependencies) {
+            let Some(package) = packages
+                .iter()
+                .find(|package| package.is_meant_by(dependency))
+            else {
+                continue;
+            };
+            // The wgpu of our own crates is what is being chosen.
+            let is_ours = [RUNTIME, KERNELS].contains(&package.name.as_str());
+            if !is_ours && seen.insert(dependency) {
+                next_level.push(package);
+            }
+        }
+        let versions: Vec<Version> = next_level
+            .iter()
+            .filter(|package| package.name == "wgpu")
+            .filter_map(|package| package.version.parse().ok())
+            .collect();
+        if !versions.is_empty() {
+            return versions;
+        }
+        level = next_level;
+    }
+    Vec::new()
+}
+
+/// One `[[package]]` of a Cargo.lock.
+struct LockedPackage {
+    name: String,
+    version: String,
+    /// Whether it comes from a registry or from git, and so is no member of the workspace.
+    has_source: bool,
+    dependencies: Vec<String>,
+}
+
+impl LockedPackage {
+    /// Reads a Cargo.lock. A broken one has no packages, and is left for cargo to report.
+    fn all_in(lockfile: &str) -> Vec<Self> {
+        let document: DocumentMut = lockfile.parse().unwrap_or_default();
+        match document.get("package").and_then(Item::as_array_of_tables) {
+            Some(tables) => tables.iter().filter_map(Self::from_table).collect(),
+            None => Vec::new(),
+        }
+    }
+
+    fn from_table(table: &Table) -> Option<Self> {
+        let mut dependencies = Vec::new();
+        if let Some(entries) = table.get("dependencies").and_then(Item::as_array) {
+            for entry in entries {
+                dependencies.push(entry.as_str()?.to_owned());
+            }
+        }
+        Some(Self {
+            name: table.get("name")?.as_str()?.to_owned(),
+            version: table.get("version")?.as_str()?.to_owned(),
+            has_source: table.contains_key("source"),
+            dependencies,
+        })
+    }
+
+    /// Whether it is this member of the workspace.
+    fn is_member(&self, member: &Package) -> bool {
+        member.name == self.name && !self.has_source
+    }
+
+    /// Whether an entry of `dependencies` means this package. An entry is a name, which a version
+    /// follows only if the file has several.
+    fn is_meant_by(&self, dependency: &str) -> bool {
+        let mut words = dependency.split(' ');
+        let name = words.next();
+        let version = words.next();
+        name == Some(&self.name) && version.is_none_or(|version| version == self.version)
+    }
+}

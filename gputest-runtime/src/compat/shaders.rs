@@ -1,0 +1,49 @@
+//! What shaders can do in some majors and not in others.
+
+use wgpu::Features;
+
+/// What a shader must start with to use `f64`. Before wgpu 31 there is no such directive.
+pub(crate) const ENABLE_F64: &str = cfg_select! {
+    wgpu_since = "31" => "enable wgpu_f64; ",
+    _ => "",
+};
+
+/// Whether `bitcast` can change the number of components, as from `vec2<f16>` to `u32`.
+pub const BITCAST_CHANGES_SHAPE: bool = cfg!(wgpu_since = "31");
+
+/// Whether wgpu holds a workgroup size to the device's limits when `override` constants decide it.
+pub(crate) const CHECKS_OVERRIDDEN_WORKGROUP_SIZE: bool = cfg!(wgpu_since = "31");
+
+/// Those of the `wanted` features that an adapter may offer, though no shader could use them.
+pub(crate) fn unusable_features(wanted: Features) -> Features {
+    // naga 29 has no 16-bit integers, so only a shader that bypasses it can have any.
+    if cfg!(wgpu_since = "30") || wanted.contains(Features::PASSTHROUGH_SHADERS) {
+        return Features::empty();
+    }
+    wanted & Features::SHADER_I16
+}
+
+/// Why a case that requires these features is skipped on every device, if it is.
+pub(crate) fn reason_to_skip(required: Features) -> Option<String> {
+    if unusable_features(required).is_empty() {
+        return None;
+    }
+    Some("needs SHADER_I16, which WGSL has only from wgpu 30 on".to_owned())
+}
+
+/// A pattern for all of naga's types that belong to ray tracing.
+#[cfg(wgpu_since = "31")]
+macro_rules! ray_tracing_types {
+    () => {
+        TypeInner::AccelerationStructure { .. } | TypeInner::RayQuery { .. } | TypeInner::HitObject
+    };
+}
+
+#[cfg(not(wgpu_since = "31"))]
+macro_rules! ray_tracing_types {
+    () => {
+        TypeInner::AccelerationStructure { .. } | TypeInner::RayQuery { .. }
+    };
+}
+
+pub(crate) use ray_tracing_types;

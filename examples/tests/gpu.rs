@@ -1,10 +1,7 @@
 //! Run with `cargo gputest -p example-kernels`.
 
 use example_kernels::{BoxSum, HISTOGRAM_WGSL, MatVec, TRANSPOSE_WGSL, TooLarge};
-use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
-
-const OWN_PIPELINES: &str = "the sanitizer cannot see into a library's own pipeline";
 
 // There is a case for each combination of parameters. Each size lies at or beside an edge of the kernel's tile.
 #[gputest(
@@ -72,7 +69,6 @@ fn shapes() -> [Case<Shape>; 4] {
 // This shows a library's own pipeline, a derived tolerance, and work that `cargo gputest perf` can time.
 #[gputest(cases(shapes()))]
 fn mat_vec(gpu: &Gpu, shape: Shape) {
-    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
     let Shape { m, k } = shape;
     let mat_vec = gpu.cached(|| MatVec::new(gpu.device()));
     let multiply = |a: &[f32], x: &[f32]| {
@@ -117,7 +113,6 @@ const HEIGHT: usize = 17;
 // docs/libraries.md walks through this test.
 #[gputest(width = [1, 8, 9, 70], radius = [1, 4], category("smoke", if width == 9))]
 fn box_sum(gpu: &Gpu, width: u32, radius: u32) {
-    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
     let filter = gpu.cached_by(radius, |&radius| {
         BoxSum::new(gpu.device(), gpu.queue(), radius)
     });
@@ -130,7 +125,6 @@ fn box_sum(gpu: &Gpu, width: u32, radius: u32) {
 // An error contract has no buffer to check, so the test says that the verdict is its own.
 #[gputest(own_verdict, adapter_limits, category("smoke"))]
 fn box_sum_refuses_a_wider_image_than_the_adapter_has(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, OWN_PIPELINES);
     let filter = BoxSum::new(gpu.device(), gpu.queue(), 1);
     let widest = gpu.adapter().limits().max_texture_dimension_2d;
     let apply = |width: u32| filter.apply(&vec![1; width as usize], width).err();

@@ -21,6 +21,7 @@ mod dispatch;
 mod harness;
 mod instrument;
 mod ledger;
+mod origin;
 mod probe;
 mod proxy;
 mod reflect;

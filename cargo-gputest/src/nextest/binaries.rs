@@ -55,6 +55,16 @@ impl Build {
         }
     }
 
+    /// Says where suites save the texts of shaders that reports point into. An archive's own
+    /// directory is gone when the run has ended.
+    pub(super) fn shader_dir(&self) -> PathBuf {
+        let target_dir = match self.unpacked {
+            Some(_) => &std::env::current_dir().unwrap_or_default().join("target"),
+            None => self.target_dir(),
+        };
+        target_dir.join("gputest/shaders")
+    }
+
     /// Says where the build's intermediate files, the test binaries among them, are now.
     fn build_dir(&self) -> &Path {
         match &self.unpacked {

@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir};
+use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, SHADER_DIR_VARIABLE};
 use nextest_metadata::{NextestExitCode, TestListSummary};
 
 use super::{
@@ -171,6 +171,9 @@ impl Run<'_> {
         let mut command = self.nextest.command(subcommand);
         self.build.add_to_command(&mut command, &self.run_dir.0)?;
         command.env(RUN_DIR_VARIABLE, &self.run_dir.0);
+        if std::env::var_os(SHADER_DIR_VARIABLE).is_none() {
+            command.env(SHADER_DIR_VARIABLE, self.build.shader_dir());
+        }
         Ok(command)
     }
 }

@@ -12,6 +12,7 @@ use super::digest::{ColumnCounts, Digest};
 use super::progress::{DeviceProgress, Progress};
 use super::rerun::Rerun;
 use super::shared_values;
+use super::sites::{News, ShownSites};
 use super::words::{self, MARGIN, badge, test_name, warning_lines};
 use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Plan, Seeds};
@@ -105,11 +106,12 @@ impl Console {
     pub fn finish(&self, progress: &Progress<'_>, digest: &Digest, rerun: &Rerun, stopped: bool) {
         self.bar.finish_and_clear();
         let catalog = progress.catalog;
+        let mut shown = ShownSites::default();
         for device in &progress.devices {
             // Ids sort by suite and name, so the failures of a family are neighbours.
             let failed: Vec<_> = device.failures.keys().copied().collect();
             for family in failed.chunk_by(|a, b| is_same_family(catalog, *a, *b)) {
-                self.print_failures(catalog, device, family, rerun);
+                self.print_failures(catalog, device, family, rerun, &mut shown);
                 print_shared_values(catalog, device, family);
             }
         }
@@ -134,11 +136,18 @@ impl Console {
         device: &DeviceProgress<'_>,
         failed: &[CaseId],
         rerun: &Rerun,
+        shown: &mut ShownSites,
     ) {
         let mut only_warned = 0;
+        let mut repeats = 0;
         for (index, id) in failed.iter().enumerate() {
             let failure = &device.failures[id];
-            let in_full = self.verbose || index < FULL_REPORTS_PER_FAMILY;
+            let news = shown.add(&failure.record);
+            if news == News::Repeat && !self.verbose {
+                repeats += 1;
+                continue;
+            }
+            let in_full = self.verbose || index < FULL_REPORTS_PER_FAMILY || news == News::NewSite;
             // One line of a test gives its warning to all of its cases.
             if !in_full && failure.record.kind == Some(FailureKind::Warning) {
                 only_warned += 1;
@@ -146,9 +155,16 @@ impl Console {
             }
             failure.print(in_full, &rerun.command(catalog.case(*id), &failure.record));
         }
+        let family = family_name(catalog, failed[0]);
+        if repeats > 0 {
+            let cases = counted(repeats, "case");
+            let label = &device.failures[&failed[0]].record.device;
+            say(format_args!(
+                "\n{cases} of {family} on {label} had only findings that are reported above"
+            ));
+        }
         if only_warned > 0 {
             let more = counted(only_warned, "more case");
-            let family = family_name(catalog, failed[0]);
             say(format_args!(
                 "\nand {more} of {family} failed because of a warning"
             ));

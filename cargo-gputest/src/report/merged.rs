@@ -3,6 +3,7 @@
 use super::digest::Digest;
 use super::failure::FailedCase;
 use super::outputs::Outputs;
+use super::sites::{News, ShownSites};
 use super::verdict::Verdict;
 use super::{rerun, words};
 use crate::error::Error;
@@ -48,18 +49,24 @@ fn print_skipped_everywhere(skipped: &[SkippedCase]) -> Result<(), Error> {
 }
 
 fn print_failures(digest: &Digest) {
+    let mut shown = ShownSites::default();
+    let mut left_out = digest.failure_count() - digest.failures.len();
     for (index, record) in digest.failures.iter().enumerate() {
+        let news = shown.add(record);
+        if news == News::Repeat {
+            left_out += 1;
+            continue;
+        }
         // A merge reports each seed apart.
         let failure = FailedCase {
             record: record.clone(),
             seeds: 1,
         };
         failure.print(
-            index < FULL_REPORTS,
+            index < FULL_REPORTS || news == News::NewSite,
             &rerun::anywhere(&digest.header, record),
         );
     }
-    let left_out = digest.failure_count() - digest.failures.len();
     if left_out > 0 {
         say("");
         say(words::left_to_the_files(left_out, "more failure"));

@@ -15,6 +15,7 @@ mod reporter;
 mod rerun;
 mod sanitized;
 mod shared_values;
+mod sites;
 mod timings;
 pub mod verdict;
 mod warnings;

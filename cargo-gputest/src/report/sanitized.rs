@@ -1,10 +1,11 @@
-//! Under `--sanitize`, which cases were sanitized, and why the others were not.
+//! Under `--sanitize`, which cases were sanitized, why the others were not, and where faults were found.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use gputest_metadata::record::{Record, Status};
 
+use super::sites::SiteCounts;
 use super::words::MARGIN;
 use crate::terminal::{self, counted, say};
 
@@ -15,6 +16,7 @@ const MOST_REASONS: usize = 10;
 #[derive(Default)]
 pub struct SanitizerCounts {
     by_label: BTreeMap<String, DeviceCounts>,
+    sites: SiteCounts,
 }
 
 /// Counts runs of cases, as the summary does.
@@ -43,6 +45,7 @@ impl SanitizerCounts {
             let counts = self.by_label.entry(record.device.clone()).or_default();
             counts.add(record);
         }
+        self.sites.add(record);
     }
 
     pub fn print(&self) {
@@ -50,6 +53,7 @@ impl SanitizerCounts {
             counts.print_totals(label);
             counts.print_reasons();
         }
+        self.sites.print();
     }
 }
 

@@ -39,6 +39,57 @@ fn a_finding_fails_a_case_that_passes_without_the_flag() {
 }
 
 #[test]
+fn one_line_of_a_file_is_one_report() {
+    let workspace = Workspace::fixture();
+    let command = "-p hazards -o 'from_file*' --sanitize";
+    let site = "hazards/tests/fill.wgsl:5: out-of-bounds store to `y` (storage), in 4 cases";
+    for ran in [
+        workspace.run(command),
+        workspace.gputest("merge results.jsonl"),
+    ] {
+        let ran = ran.exits(100).says(site).never_says("is saved as");
+        let excerpts = ran
+            .stderr
+            .matches("hazards/tests/fill.wgsl:5 | y[i] = SEVEN;");
+        assert_eq!(excerpts.count(), 1, "{}", ran.stderr);
+    }
+    let verbose = workspace.run(&format!("{command} --verbose")).exits(100);
+    assert!(verbose.stderr.matches("y[i] = SEVEN;").count() >= 4);
+}
+
+#[test]
+fn a_text_that_is_in_no_file_is_saved() {
+    let workspace = Workspace::fixture();
+    let ran = workspace.run("-p hazards -o copy --sanitize").exits(100);
+    let (_, rest) = ran.stderr.split_once("wgsl:4 is saved as ").unwrap();
+    let path = rest.lines().next().unwrap().strip_suffix(":4").unwrap();
+    let text = std::fs::read_to_string(path).unwrap();
+    assert_eq!(text.lines().nth(3).unwrap().trim(), "y[id.x] = x[id.x];");
+}
+
+#[test]
+fn the_configuration_allows_one_line() {
+    let workspace = Workspace::fixture();
+    let allow = |entry: &str| {
+        let start = "[[sanitize.allow]]\nhazard = 'OutOfBoundsStore'\nreason = 'it is planted'";
+        workspace.write("gputest.toml", format!("{start}\n{entry}"));
+        workspace.run("-p hazards -o from_file --sanitize")
+    };
+    allow("shader = 'fill.wgsl'\nline = 5")
+        .exits(0)
+        .says("4 cases chose to allow OutOfBoundsStore");
+    allow("variable = 'y'").exits(0);
+    allow("shader = 'fill.wgsl'\nline = 4").exits(100);
+    allow("shader = 'other.wgsl'\nvariable = 'y'").exits(100);
+    allow("line = 5")
+        .exits(2)
+        .says("needs a `variable`, or a `shader`");
+    allow("variable = 'y'\nline = 5")
+        .exits(2)
+        .says("write one entry for each");
+}
+
+#[test]
 fn an_allowance_is_for_one_case() {
     let workspace = Workspace::fixture();
     workspace
@@ -68,7 +119,7 @@ fn an_expected_wrong_value_does_not_excuse_a_finding() {
 fn what_was_not_sanitized_is_counted_with_its_reason() {
     let workspace = Workspace::fixture();
     let reasons = [
-        ("own_pipelines", "`gpu.device()`"),
+        ("real_device", "such as `as_hal`"),
         ("no_kernel", "it dispatched no kernel"),
         ("aliased", "bound to two variables"),
         (
@@ -93,13 +144,10 @@ fn what_was_not_sanitized_is_counted_with_its_reason() {
             "initializes and reads an output with atomics",
         ),
         ("allowing(kinds=5)", "it allows every kind of fault"),
-        (
-            "raw_buffer(used=read)",
-            "after `buffer()`, so unwritten reads are not seen",
-        ),
+        ("unseen_copy(used=read)", "may have been written unseen"),
     ];
     let cases = reasons.map(|(case, _)| case).join(",");
-    let controls = "branch_barrier(passing=2),counter(cleared=before),allowing(kinds=4),raw_buffer(used=written)";
+    let controls = "branch_barrier(passing=2),counter(cleared=before),allowing(kinds=4),unseen_copy(used=written)";
     let ran = workspace
         .run(&format!("-p hazards --sanitize -o '{cases},{controls}'"))
         .exits(0)
@@ -147,10 +195,10 @@ fn a_case_whose_loops_were_cut_short_runs_again_uninstrumented() {
 fn sanitizing_nothing_is_not_green() {
     let workspace = Workspace::fixture();
     workspace
-        .run("-p hazards -o own_pipelines,no_kernel")
+        .run("-p hazards -o real_device,no_kernel")
         .exits(0);
     workspace
-        .run("-p hazards -o own_pipelines,no_kernel --sanitize")
+        .run("-p hazards -o real_device,no_kernel --sanitize")
         .exits(4)
         .says("no case was sanitized");
     workspace

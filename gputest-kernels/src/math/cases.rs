@@ -72,10 +72,6 @@ struct Sweep {
     exclusive
 )]
 fn sweep(gpu: &Gpu, sweep: &Sweep) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "a sweep reads its results through the raw device",
-    );
     judge::check_all(gpu, &sweep.subject());
 }
 

@@ -1,7 +1,6 @@
 //! Plants faults in WGSL functions, to show that `Function` finds them.
 
 use gputest_kernels::math::{Function, Inputs, Interval};
-use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 
@@ -118,10 +117,6 @@ fn finds_one_wrong_input(
 /// The wrong input is tried at both ends of the range, and where two chunks of the sweep meet.
 #[gputest(name("PLANTED_MATH_RANGE"), at = [0, 777_777, (1 << 20) - 1, 1 << 20, 1 << 21], category("smoke", if at == 1 << 21))]
 fn one_in_a_range(gpu: &Gpu, at: u32) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "a sweep reads its results through the raw device",
-    );
     finds_one_wrong_input(gpu, 1f32.to_bits() + at, (1 << 21) + 1, |gpu, function| {
         function.check_every(gpu, 1.0..=1.25)
     });
@@ -129,10 +124,6 @@ fn one_in_a_range(gpu: &Gpu, at: u32) {
 
 #[gputest(name("PLANTED_MATH_SWEEP"), category("exhaustive"), exclusive)]
 fn one_in_all(gpu: &Gpu) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "a sweep reads its results through the raw device",
-    );
     finds_one_wrong_input(gpu, 0xd1a7_3c59, 1 << 32, |gpu, function| {
         function.check(gpu, Inputs::All)
     });
@@ -218,12 +209,6 @@ enum Misuse {
     category("smoke"),
 )]
 fn misuse(gpu: &Gpu, misuse: Misuse) {
-    if matches!(misuse, Misuse::PanickingReference) {
-        gpu.waive(
-            Warning::NotSanitized,
-            "a sweep reads its results through the raw device",
-        );
-    }
     let negation = || Function::<f32, 1>::new("", "-x", |[x]| -x);
     negation().check(gpu, Inputs::Special);
     let refuses = |words: &str, test: &dyn Fn(&Gpu)| {

@@ -63,6 +63,9 @@ pub enum Label {
     Uniform,
     /// A picture of where the wrong elements lie.
     Map,
+    /// A finding of the sanitizer in one line, whose `id` is the same wherever that fault shows.
+    /// The report has it in other words, so it is not printed.
+    Site,
     /// A fact that may bear on the failure.
     Note,
     /// What to try next.
@@ -188,6 +191,9 @@ impl fmt::Display for Diagnostic {
             0
         };
         for detail in &self.details {
+            if detail.label == Label::Site {
+                continue;
+            }
             if matches!(detail.label, Label::Quote | Label::Backtrace) {
                 write!(f, "\n{}", detail.text.trim_end())?;
                 continue;

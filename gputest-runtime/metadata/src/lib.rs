@@ -11,6 +11,7 @@ pub mod coverage;
 pub mod device;
 pub mod diagnostic;
 pub mod filter;
+pub mod hazard;
 pub mod label;
 pub mod name;
 pub mod outcome;

@@ -31,6 +31,9 @@ pub const UNIT_TEST_PATTERN: &str = "_gputest(_[0-9]+_[0-9]+)?$";
 /// Names the [`RunDir`] to the suites that nextest starts.
 pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";
 
+/// The variable that names the directory in which a suite saves the text of a shader for a report.
+pub const SHADER_DIR_VARIABLE: &str = "GPUTEST_SHADER_DIR";
+
 /// The longest path of a directory in which run directories are made. A socket's whole path must fit
 /// in about 100 bytes.
 const LONGEST_PARENT_PATH: usize = 40;

@@ -2,7 +2,8 @@
 
 use naga::Span;
 
-use crate::ir::Value;
+use crate::atomics::AtomicUse;
+use crate::ir::{Texel, Value};
 use crate::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,9 @@ pub(crate) struct Access {
     pub in_tile: bool,
     /// The expression that a load gives.
     pub loaded: Option<Value>,
+    /// For a texture, which texel it touches. `path` then has no steps.
+    pub texel: Option<Texel>,
+    pub atomic: Option<AtomicUse>,
 }
 
 /// The elements of an array that a cooperative matrix is loaded from or stored to.
@@ -48,6 +52,13 @@ impl Access {
             tile: None,
             in_tile: false,
             loaded: None,
+            texel: None,
+            atomic: None,
         }
+    }
+
+    /// Whether it is an atomic, in memory or on a texel.
+    pub fn is_atomic(&self) -> bool {
+        self.path.is_atomic() || (self.texel.is_some() && self.operation == Operation::Update)
     }
 }

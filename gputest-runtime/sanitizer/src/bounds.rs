@@ -17,6 +17,8 @@ pub(crate) struct Bounds {
     pub length: Value,
     /// The name of what is indexed.
     pub container: String,
+    /// In a texture, what the index counts along.
+    pub axis: Option<&'static str>,
 }
 
 /// The bounds of every index on `path` that can miss, from the outermost to the innermost.
@@ -29,6 +31,7 @@ pub(crate) fn of_path(code: &mut Builder<'_>, reader: Reader<'_>, path: &Path) -
             index: code.part(from_caller, 0),
             length: code.part(from_caller, 1),
             container: format!("*{name}"),
+            axis: None,
         });
     }
     for element in path.elements() {
@@ -52,6 +55,7 @@ pub(crate) fn of_element(code: &mut Builder<'_>, element: &Element) -> Bounds {
         index: index_as_u32(code, element.index),
         length,
         container: element.container.clone(),
+        axis: None,
     }
 }
 

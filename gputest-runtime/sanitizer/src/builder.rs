@@ -2,7 +2,7 @@
 
 use naga::{
     BinaryOperator, Block, Expression, Function, Handle, Literal, LocalVariable, Range, Scalar,
-    Span, Statement, Type, TypeInner, UniqueArena, VectorSize,
+    Span, Statement, Type, TypeInner, UnaryOperator, UniqueArena, VectorSize,
 };
 
 use crate::ir::{self, Value};
@@ -95,6 +95,13 @@ impl<'a> Builder<'a> {
     pub fn binary_with_number(&mut self, left: Value, op: BinaryOperator, right: u32) -> Value {
         let right = self.number(right);
         self.binary(left, op, right)
+    }
+
+    pub fn not(&mut self, condition: Value) -> Value {
+        self.value(Expression::Unary {
+            op: UnaryOperator::LogicalNot,
+            expr: condition,
+        })
     }
 
     /// Computes `a * b + c`.

@@ -64,6 +64,17 @@ impl Count {
 }
 
 impl Cells {
+    /// One cell for each texel of a texture, whose number of texels stands for its size in bytes.
+    pub fn texels() -> Self {
+        Self::Elements {
+            count: Count::RestOfBuffer {
+                offset: 0,
+                stride: 1,
+            },
+            each: Box::new(Self::Whole),
+        }
+    }
+
     /// Splits it so that what `steps` lead to is whole cells.
     pub fn split(&mut self, steps: &[Step]) {
         let Some((step, rest)) = steps.split_first() else {

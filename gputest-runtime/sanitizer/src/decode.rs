@@ -1,19 +1,22 @@
 //! Reading what `library/explain.wgsl` recorded.
 //!
-//! Its buffer holds a record for each variable that there can be, one for an early return, and then
-//! one for each site.
+//! Its buffer holds a record for each variable that there can be, one for an early return, one for
+//! a divergent barrier, and then one for each site.
 
 use crate::MOST_VARIABLES;
 use crate::access::Operation;
 use crate::alarm::{SITE_BITS, SITE_MASK};
 use crate::description::{Check, Description, Level, Site};
-use crate::faults::{BadAccess, EarlyReturn, Faults, Race, RacePoint, RacingAccess, Returned};
+use crate::faults::{
+    BadAccess, Divergence, EarlyReturn, Faults, Invocations, Race, RacePoint, RacingAccess,
+};
 use crate::watch::Watch;
 
 // The layout of the buffer, in words. `library/explain.wgsl` has the same constants.
 const VARIABLE_WORDS: usize = 8;
 const EARLY_RETURN_START: usize = MOST_VARIABLES * VARIABLE_WORDS;
-pub(crate) const SITES_START: usize = EARLY_RETURN_START + 8;
+const DIVERGENCE_START: usize = EARLY_RETURN_START + 8;
+pub(crate) const SITES_START: usize = DIVERGENCE_START + 4;
 const SITE_WORDS: usize = 10;
 
 /// In a site's range for [`Level::Epoch`], the subgroup's leader stands above this many bits of the
@@ -56,6 +59,7 @@ pub(crate) fn faults(shader: &Description, watch: &Watch, words: &[u32]) -> Faul
     }
     Faults {
         early_return: decoder.early_return(head.get(EARLY_RETURN_START..).unwrap_or_default()),
+        divergence: decoder.divergence(head.get(DIVERGENCE_START..).unwrap_or_default()),
         bad_accesses: decoder.bad_accesses(&races),
         races,
     }
@@ -162,7 +166,7 @@ impl Decoder<'_> {
     }
 
     fn race_sites(&self, variable: usize) -> impl Iterator<Item = &SiteRecord<'_>> {
-        let memory = self.shader.variables[variable].memory();
+        let memory = self.shader.variables[variable].memory;
         let wanted = Check::Race { variable, memory };
         self.sites
             .iter()
@@ -191,11 +195,14 @@ impl Decoder<'_> {
     ) -> Option<[RacingAccess; 2]> {
         let accesses = self.watched_accesses(variable, level, group);
         for &(writer, write) in &accesses {
-            if self.shader.sites[write.site].operation == Operation::Load {
+            let writing_site = &self.shader.sites[write.site];
+            if writing_site.operation == Operation::Load {
                 continue;
             }
             for &(agent, other) in &accesses {
-                if agent != writer {
+                let role = self.shader.sites[other.site].role;
+                let are_rivals = role.is_none() || role != writing_site.role;
+                if agent != writer && are_rivals {
                     return Some([write, other]);
                 }
             }
@@ -262,7 +269,7 @@ impl Decoder<'_> {
             && let Some(site) = self.site_from_one(first & SITE_MASK)
         {
             let group_start = watched.group * self.shader.invocations_per_group();
-            let invocations = Returned {
+            let invocations = Invocations {
                 first: group_start + (first >> SITE_BITS),
                 count: watched_count,
             };
@@ -273,6 +280,34 @@ impl Decoder<'_> {
             });
         }
         Some(seen)
+    }
+
+    fn divergence(&self, record: &[u32]) -> Option<Divergence> {
+        let [is_filled, group, arrival, site] = *record.first_chunk()?;
+        if is_filled == 0 {
+            return None;
+        }
+        let mut divergence = Divergence {
+            group,
+            arrival,
+            site: self.site_from_one(site.wrapping_add(1))?,
+            arrivals: Vec::new(),
+        };
+        // This run may have seen another one first, but only the watched one has all its sides.
+        if let Some(watched) = self.watch.arrival {
+            (divergence.group, divergence.arrival) = watched;
+            for record in &self.sites {
+                if matches!(record.site.check, Check::Barrier | Check::Exit)
+                    && let Some([first, _]) = record.range(0)
+                {
+                    let count = record.words[0];
+                    divergence
+                        .arrivals
+                        .push((record.number, Invocations { first, count }));
+                }
+            }
+        }
+        Some(divergence)
     }
 
     /// The site that the device recorded as `number`, counting from 1, if there is such a site.
@@ -289,7 +324,7 @@ impl Decoder<'_> {
         for record in &self.sites {
             let is_reported = match record.site.check {
                 Check::Bounds => true,
-                Check::Race { .. } => false,
+                Check::Race { .. } | Check::Barrier | Check::Exit => false,
                 // Whether a racing read came before the write is chance, so only the race is told.
                 Check::Written { variable } => races.iter().all(|race| race.variable != variable),
             };

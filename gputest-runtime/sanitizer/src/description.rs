@@ -1,16 +1,20 @@
 //! What the host must know of an instrumented shader, to plan its dispatches and to report on them.
 
+use std::collections::BTreeSet;
+
 use naga::{Barrier, GlobalVariable, Handle, ResourceBinding, Span};
 
 use crate::access::Operation;
+use crate::atomics::Role;
 use crate::cells::Cells;
 use crate::ir::Space;
-use crate::{Hazard, Pass};
+use crate::{Discards, Hazard, Pass};
 
 /// Describes one instrumented entry point.
 #[derive(Clone, Debug)]
 pub(crate) struct Description {
     pub pass: Pass,
+    pub discards: Discards,
     pub source: String,
     pub entry_point: String,
     pub workgroup_size: [u32; 3],
@@ -20,6 +24,8 @@ pub(crate) struct Description {
     pub sites: Vec<Site>,
     /// The kinds of memory that can race and have a barrier, which an invocation can return before.
     pub memories_with_barriers: Vec<SharedMemory>,
+    /// Whether its invocations record their arrivals at barriers.
+    pub checks_arrivals: bool,
     /// Whether a device can stop an invocation before it comes to any end of the shader.
     pub can_be_abandoned: bool,
     pub runtime_arrays: Vec<RuntimeArray>,
@@ -50,23 +56,23 @@ pub(crate) struct Variable {
     pub name: String,
     /// A variable in workgroup memory has none.
     pub binding: Option<ResourceBinding>,
+    pub memory: SharedMemory,
     pub cells: Cells,
     /// Each cell has a shadow word for each of these. There are none if the variable cannot race.
     pub levels: &'static [Level],
-    /// Whether its buffer started with nothing written, and reads of it are checked for that.
-    pub is_output: bool,
+    pub has_plain_store: bool,
+    /// The roles of its atomics that can race. There are none, or at least two.
+    pub roles: BTreeSet<Role>,
+    /// Whether it started with nothing written, and reads of it are checked for that.
+    pub starts_unwritten: bool,
+    /// The size of its type, in bytes.
+    pub size: u32,
+    /// What its offsets are multiplied by, so that its smallest scalar has a bit that says if it is written.
+    pub scale: u32,
     pub is_read_atomically: bool,
 }
 
 impl Variable {
-    pub fn memory(&self) -> SharedMemory {
-        if self.binding.is_some() {
-            SharedMemory::Storage
-        } else {
-            SharedMemory::Workgroup
-        }
-    }
-
     pub fn can_race(&self) -> bool {
         !self.levels.is_empty()
     }
@@ -77,16 +83,36 @@ impl Variable {
 pub(crate) enum SharedMemory {
     Workgroup,
     Storage,
+    Texture,
 }
 
 impl SharedMemory {
-    pub const ALL: [Self; 2] = [Self::Workgroup, Self::Storage];
+    pub const ALL: [Self; 3] = [Self::Workgroup, Self::Storage, Self::Texture];
+
+    /// The kind of memory that `space` is, if invocations can write it for each other.
+    pub fn of(space: Space) -> Option<Self> {
+        match space {
+            Space::Workgroup => Some(Self::Workgroup),
+            Space::Storage => Some(Self::Storage),
+            Space::Texture => Some(Self::Texture),
+            Space::Uniform | Space::Immediate | Space::Private | Space::Function => None,
+        }
+    }
+
+    /// The name in WGSL of the barrier that orders it.
+    pub fn barrier_name(self) -> &'static str {
+        match self {
+            Self::Workgroup => "workgroupBarrier()",
+            Self::Storage => "storageBarrier()",
+            Self::Texture => "textureBarrier()",
+        }
+    }
 
     /// The kind of fault that a race in it is.
     pub fn hazard(self) -> Hazard {
         match self {
             Self::Workgroup => Hazard::WorkgroupRace,
-            Self::Storage => Hazard::StorageRace,
+            Self::Storage | Self::Texture => Hazard::StorageRace,
         }
     }
 
@@ -95,6 +121,7 @@ impl SharedMemory {
         match self {
             Self::Workgroup => Barrier::WORK_GROUP,
             Self::Storage => Barrier::STORAGE,
+            Self::Texture => Barrier::TEXTURE,
         }
     }
 
@@ -103,14 +130,22 @@ impl SharedMemory {
         match self {
             Self::Workgroup => "workgroup_clock",
             Self::Storage => "storage_clock",
+            Self::Texture => "texture_clock",
         }
+    }
+
+    /// Whether one of `variables` is in this memory, and has atomics that can race.
+    pub fn has_racing_atomics(self, variables: &[Variable]) -> bool {
+        variables
+            .iter()
+            .any(|variable| variable.memory == self && !variable.roles.is_empty())
     }
 
     /// Whether one of `variables` is in this memory and can race.
     pub fn can_race(self, variables: &[Variable]) -> bool {
         variables
             .iter()
-            .any(|variable| variable.memory() == self && variable.can_race())
+            .any(|variable| variable.memory == self && variable.can_race())
     }
 }
 
@@ -150,6 +185,14 @@ pub(crate) struct Site {
     pub name: String,
     /// The memory that the access is to. A value is in none.
     pub space: Option<Space>,
+    /// In a texture, what the index counts along.
+    pub axis: Option<&'static str>,
+    /// For a race of atomics, what this one is for.
+    pub role: Option<Role>,
+    /// Whether it is a load whose value may be discarded.
+    pub may_be_discarded: bool,
+    /// The function that it is in, which is all that is known of its place in a shader without text.
+    pub function: String,
 }
 
 /// What a site looks for. `variable` is a position in [`Description::variables`].
@@ -163,6 +206,10 @@ pub(crate) enum Check {
     Written {
         variable: usize,
     },
+    /// The arrival at a barrier.
+    Barrier,
+    /// The arrival at an end of the entry point.
+    Exit,
 }
 
 impl Check {
@@ -173,11 +220,28 @@ impl Check {
             Self::Bounds => Hazard::OutOfBoundsStore,
             Self::Race { memory, .. } => memory.hazard(),
             Self::Written { .. } => Hazard::UnwrittenRead,
+            Self::Barrier | Self::Exit => Hazard::DivergentBarrier,
         }
     }
 }
 
 impl Site {
+    /// A site that is no access.
+    pub fn of_control(check: Check, name: &str, span: Span) -> Self {
+        Self {
+            check,
+            operation: Operation::Load,
+            span,
+            in_tile: false,
+            name: name.to_owned(),
+            space: None,
+            axis: None,
+            role: None,
+            may_be_discarded: false,
+            function: String::new(),
+        }
+    }
+
     pub fn hazard(&self) -> Hazard {
         self.check.hazard(self.operation)
     }

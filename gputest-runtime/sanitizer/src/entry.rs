@@ -16,11 +16,15 @@ pub(crate) fn prologue(
     survey: &Survey,
     variables: &[Variable],
     invocations_per_group: u32,
+    checks_arrivals: bool,
 ) {
     let group = workgroup_number(code, reader);
 
     // Workgroups take turns only if each needs shadow memory of its own.
-    let has_shadow_per_group = SharedMemory::Workgroup.can_race(variables)
+    let has_shadow_per_group = checks_arrivals
+        || variables
+            .iter()
+            .any(|variable| variable.memory == SharedMemory::Workgroup)
         || !survey.memories_with_barriers(variables).is_empty();
     if has_shadow_per_group {
         return_unless_in_launch(code, group);
@@ -37,11 +41,13 @@ pub(crate) fn prologue(
         code.call("find_leader", &[]);
     }
 
-    let storage_has_barriers = variables
-        .iter()
-        .any(|variable| variable.levels.starts_with(&[Level::Whole, Level::Epoch]));
-    let storage_has_barriers = code.flag(storage_has_barriers);
-    code.call("start_clocks", &[storage_has_barriers]);
+    let have_barriers = [SharedMemory::Storage, SharedMemory::Texture].map(|memory| {
+        let has_barriers = variables.iter().any(|variable| {
+            variable.memory == memory && variable.levels.starts_with(&[Level::Whole, Level::Epoch])
+        });
+        code.flag(has_barriers)
+    });
+    code.call("start_clocks", &have_barriers);
 }
 
 /// Adds the code for one end of the entry point, where an invocation records how many barriers it

@@ -11,6 +11,7 @@ pub(crate) struct Faults {
     /// There is at most one for each variable.
     pub races: Vec<Race>,
     pub early_return: Option<EarlyReturn>,
+    pub divergence: Option<Divergence>,
     /// They are in the order of the source.
     pub bad_accesses: Vec<BadAccess>,
 }
@@ -57,12 +58,12 @@ pub(crate) struct EarlyReturn {
     /// The last access of one of them.
     pub site: usize,
     /// Who they were, once a watch has found that.
-    pub invocations: Option<Returned>,
+    pub invocations: Option<Invocations>,
 }
 
-/// The invocations of one workgroup that returned early at one time.
+/// Some invocations of one workgroup that did the same at one time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Returned {
+pub(crate) struct Invocations {
     pub first: u32,
     pub count: u32,
 }
@@ -74,6 +75,18 @@ impl EarlyReturn {
     pub fn barriers_passed(self) -> u32 {
         self.exit_time >> Self::CLOCK_BITS
     }
+}
+
+/// The invocations of a workgroup did not all come to the same barrier.
+#[derive(Clone, Debug)]
+pub(crate) struct Divergence {
+    pub group: u32,
+    /// Which of their arrivals it was, counting from 1.
+    pub arrival: u32,
+    /// Where one of them came.
+    pub site: usize,
+    /// Who came to each site, once a watch has found that.
+    pub arrivals: Vec<(usize, Invocations)>,
 }
 
 /// The accesses of one site that were out of bounds, or read what was not written.

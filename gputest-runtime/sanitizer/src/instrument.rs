@@ -10,12 +10,13 @@ use naga::{EntryPoint, Module, ResourceBinding, ShaderStage};
 use crate::alarm::MOST_SITES;
 use crate::builder::Types;
 use crate::description::{Description, SharedMemory};
+use crate::flow::Flow;
 use crate::library::{Bindings, Library};
 use crate::program::Program;
 use crate::reader::Reader;
 use crate::rewrite::Rewriter;
 use crate::survey::Survey;
-use crate::{Options, Subject, Unsupported};
+use crate::{Hazard, Options, Subject, Unsupported};
 
 /// Gives a valid module that holds only the instrumented entry point, with its constants set.
 pub fn instrument(
@@ -27,11 +28,17 @@ pub fn instrument(
         let cause = format!("it has no compute entry point `{}`", subject.entry_point);
         return Err(Unsupported::Refused(cause));
     };
-    let helpers = helper_readers(&original, &info);
+    let helper_flows: Vec<Flow> = original
+        .functions
+        .iter()
+        .map(|(handle, function)| Flow::new(function, &info[handle]))
+        .collect();
+    let helpers = helper_readers(&original, &info, &helper_flows);
     let entry_reader = Reader {
         module: &original,
         function: &entry.function,
         info: info.get_entry_point(0),
+        flow: &Flow::new(&entry.function, info.get_entry_point(0)),
     };
 
     let survey = Survey::new(&helpers, entry_reader)?;
@@ -55,6 +62,7 @@ pub fn instrument(
         rewriter.add_helper(&mut module, helper)?;
     }
     module.entry_points[0].function = rewriter.entry_point(entry_reader, invocations_per_group)?;
+    let checks_arrivals = rewriter.checks_arrivals();
     let sites = rewriter.into_sites();
     if sites.len() > MOST_SITES {
         return Err(Unsupported::TooMany(MOST_SITES, "accesses to check"));
@@ -66,8 +74,12 @@ pub fn instrument(
         used: used_bindings(&module, &new_info),
         trusts_subgroup_barriers: survey.has_subgroup_barriers()
             && SharedMemory::Workgroup.can_race(&variables),
+        misses_texture_races: survey.hands_on_writable_texture
+            && !options.allowed.contains(&Hazard::StorageRace),
         description: Description {
             pass: options.pass,
+            discards: options.discards,
+            checks_arrivals,
             source: subject.source.to_owned(),
             entry_point: entry.name.clone(),
             workgroup_size: entry.workgroup_size,
@@ -99,11 +111,16 @@ fn specialize(subject: Subject<'_>) -> Result<(Module, ModuleInfo), Unsupported>
 }
 
 /// A reader for each function of the module that is not an entry point.
-fn helper_readers<'a>(module: &'a Module, info: &'a ModuleInfo) -> Vec<Reader<'a>> {
+fn helper_readers<'a>(
+    module: &'a Module,
+    info: &'a ModuleInfo,
+    flows: &'a [Flow],
+) -> Vec<Reader<'a>> {
     let readers = module.functions.iter().map(|(handle, function)| Reader {
         module,
         function,
         info: &info[handle],
+        flow: &flows[handle.index()],
     });
     readers.collect()
 }

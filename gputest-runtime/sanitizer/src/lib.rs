@@ -11,12 +11,15 @@
 //! The modules, in the order in which a shader passes through them:
 //!
 //! - `ir` classifies naga's statements, expressions, types and address spaces, in each of its majors.
-//! - `reader` finds each `access` of a function, and the `path` that leads to it.
+//! - `flow` finds what a function's values are used for.
+//! - `reader` finds each `access` of a function, the `path` that leads to it, and the role of its
+//!   `atomics`.
 //! - `survey` decides which variables need shadow state, and `cells` how finely.
-//! - `instrument` makes the new module. `rewrite` walks each function, and `entry`, `probe`, `bounds`
-//!   and `written` add calls of the `library` to it through a `builder`.
+//! - `instrument` makes the new module. `rewrite` walks each function, and `entry`, `probe`, `bounds`,
+//!   `texels`, `written`, `deferred` and `arrivals` add calls of the `library` to it through a `builder`.
 //! - `program` and `description` are what the host keeps, and `plan` lays out one dispatch.
-//! - `alarm` and `decode` read what the device recorded, and `report` words the `findings`.
+//! - `alarm` and `decode` read what the device recorded, and `report` words the `findings`,
+//!   each with an `excerpt`.
 
 // A variant that a new release of naga adds must be a compile error. A wildcard arm would pass over
 // it, and a shader that uses it would count as sanitized.
@@ -35,18 +38,24 @@ extern crate naga_31 as naga;
 
 mod access;
 mod alarm;
+mod arrivals;
+mod atomics;
 mod bounds;
 mod builder;
 mod cells;
 mod decode;
+mod deferred;
 mod description;
 mod entry;
+mod excerpt;
 mod faults;
 mod findings;
+mod flow;
 mod instrument;
 mod ir;
 mod library;
 pub mod loops;
+mod options;
 mod path;
 mod plan;
 mod probe;
@@ -57,81 +66,28 @@ mod rewrite;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod texels;
 mod watch;
 mod written;
 
-use std::collections::BTreeSet;
-
-pub use alarm::Alarm;
+pub use alarm::{Alarm, Suspects};
+pub use excerpt::Places;
 pub use findings::Findings;
+pub use gputest_metadata::hazard::Hazard;
 pub use instrument::instrument;
 pub use library::Bindings;
-pub use plan::{Bound, Oversized, Plan, SHADOW_LIMIT};
+pub use options::{Discards, Exempt, Options, Pass};
+pub use plan::{Bound, Oversized, Plan, SHADOW_LIMIT, written_bits_size};
 pub use program::Program;
 pub use watch::Watch;
-
-/// A kind of fault that `--sanitize` finds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Hazard {
-    /// A load through an index that its array, vector or matrix does not have.
-    OutOfBoundsLoad,
-    /// A store or an atomic update through an index that its array, vector or matrix does not have.
-    OutOfBoundsStore,
-    /// Two invocations touch one location in workgroup memory, at least one writes, and no barrier
-    /// lies between. Or one touches it and returns before a barrier that others pass.
-    WorkgroupRace,
-    /// Two invocations of one dispatch touch one location in a storage buffer, at least one writes,
-    /// and no barrier lies between.
-    StorageRace,
-    /// A read of part of an output or scratch buffer that nothing has written.
-    UnwrittenRead,
-}
-
-const HAZARDS: [Hazard; 5] = [
-    Hazard::OutOfBoundsLoad,
-    Hazard::OutOfBoundsStore,
-    Hazard::WorkgroupRace,
-    Hazard::StorageRace,
-    Hazard::UnwrittenRead,
-];
 
 /// The length of `Params::variables` in `library/common.wgsl`.
 const MOST_VARIABLES: usize = 64;
 
-/// How much an instrumented shader records.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Pass {
-    /// Records an [`Alarm`]: the first dispatch that had a fault, and one place in its shader.
-    #[default]
-    Detect,
-    /// Records [`Findings`]: the counts, indexes and invocations of every place.
-    Explain,
-}
-
-/// What to instrument for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Options {
-    /// How much to record.
-    pub pass: Pass,
-    /// The kinds of fault that are not looked for.
-    pub allowed: BTreeSet<Hazard>,
-    /// The bindings whose buffers started with nothing written.
-    pub outputs: Vec<naga::ResourceBinding>,
-    /// Whether the device has subgroup operations.
-    pub subgroups: bool,
-}
-
-impl Options {
-    /// Whether nothing is left to look for.
-    pub fn allows_everything(&self) -> bool {
-        HAZARDS.iter().all(|hazard| self.allowed.contains(hazard))
-    }
-}
-
 /// A shader and how it is to be run.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {
-    /// The text that `module` was parsed from, which reports quote.
+    /// The text that `module` was parsed from, which reports quote. It is empty if there is none.
     pub source: &'a str,
     /// The shader, as naga parsed it.
     pub module: &'a naga::Module,

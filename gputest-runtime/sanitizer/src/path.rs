@@ -92,6 +92,11 @@ impl Element {
 }
 
 impl Path {
+    /// The name of the variable that it starts at.
+    pub fn root_name(&self) -> &str {
+        self.name.split(['[', '.']).next().unwrap_or_default()
+    }
+
     /// The steps that have an index, from the outermost to the innermost.
     pub fn elements(&self) -> impl Iterator<Item = &Element> {
         self.steps.iter().filter_map(|step| match step {

@@ -22,20 +22,43 @@ const WORD_BYTES: u64 = 4;
 /// An output has a bit for every two bytes, so one word says whether this many have been written.
 const BYTES_PER_WRITTEN_WORD: u64 = 64;
 
-/// The words of `Params` in `library/common.wgsl` before its array, with their padding.
-const PARAMS_HEAD_WORDS: usize = 12;
-
-/// A buffer that a dispatch binds.
-#[derive(Clone, Copy, Debug)]
+/// A buffer or a storage texture that a dispatch binds.
+#[derive(Clone, Debug)]
 pub struct Bound {
     /// Where the buffer is bound.
     pub binding: ResourceBinding,
-    /// The size of the binding.
+    /// The size of the binding. For a texture, it is the number of texels.
     pub bytes: u64,
     /// How much of that is not padding, which a binding needs when it is empty or ends within a word.
     pub filled: u64,
     /// A number that is the same for two bindings of one buffer, and only for those.
     pub identity: usize,
+    /// Where the binding starts in its buffer.
+    pub offset: u64,
+    /// The size of all of that buffer.
+    pub buffer_size: u64,
+    /// The width and height of a texture.
+    pub extent: [u32; 2],
+}
+
+impl Bound {
+    /// All of a buffer of `bytes`, none of which are padding.
+    pub fn whole(binding: ResourceBinding, bytes: u64, identity: usize) -> Self {
+        Self {
+            binding,
+            bytes,
+            filled: bytes,
+            identity,
+            offset: 0,
+            buffer_size: bytes,
+            extent: [0, 0],
+        }
+    }
+}
+
+/// The size of the bits that say what has been written in a buffer of this size, in bytes.
+pub fn written_bits_size(buffer_size: u64) -> u64 {
+    buffer_size.div_ceil(BYTES_PER_WRITTEN_WORD) * WORD_BYTES
 }
 
 /// Why a dispatch cannot be checked.
@@ -68,6 +91,8 @@ pub struct Plan {
     groups: u32,
     groups_per_launch: u32,
     words_per_group: u32,
+    /// How many of a workgroup's words record its exits. The next records its arrivals.
+    exit_words: u32,
 }
 
 /// Where the shadow of one variable lies.
@@ -78,8 +103,10 @@ struct VariableShadow {
     memory: SharedMemory,
     /// The first word of its cells. In workgroup memory, this counts from a workgroup's own start.
     cells_start: u64,
-    /// The first word of the bits that say what has been written, if it is an output.
+    /// The first word of the bits that say what has been written, if it has those. It counts alike.
     written_start: u64,
+    first_byte: u32,
+    extent: [u32; 2],
 }
 
 /// The shadow that a dispatch needs, before it is known how many workgroups can run in one launch.
@@ -95,8 +122,9 @@ impl ShadowLayout {
     fn new(shader: &Description, buffers: &[Bound]) -> Self {
         let mut layout = Self {
             storage_words: 0,
-            // A workgroup starts with the words in which its invocations record their exits.
-            words_per_group: shader.memories_with_barriers.len() as u64,
+            // A workgroup starts with the words in which its invocations record their exits and arrivals.
+            words_per_group: shader.memories_with_barriers.len() as u64
+                + u64::from(shader.checks_arrivals),
             variables: Vec::new(),
             written: Vec::new(),
         };
@@ -109,16 +137,22 @@ impl ShadowLayout {
                 None => 0,
             };
             let cell_words = variable.cells.count(buffer_bytes) * variable.levels.len() as u64;
-            let cells_start = layout.reserve(variable.memory(), cell_words);
+            let cells_start = layout.reserve(variable.memory, cell_words);
             let written_start = match buffer {
-                Some(buffer) if variable.is_output => layout.reserve_written_bits(buffer),
-                Some(_) | None => 0,
+                _ if !variable.starts_unwritten => 0,
+                Some(buffer) => layout.reserve_written_bits(buffer),
+                None => {
+                    let bytes = written_bits_size(u64::from(variable.size * variable.scale));
+                    layout.reserve(SharedMemory::Workgroup, bytes / WORD_BYTES)
+                }
             };
             layout.variables.push(VariableShadow {
                 buffer_bytes,
-                memory: variable.memory(),
+                memory: variable.memory,
                 cells_start,
                 written_start,
+                first_byte: buffer.map_or(0, |buffer| buffer.offset as u32),
+                extent: buffer.map_or([0, 0], |buffer| buffer.extent),
             });
         }
         layout
@@ -127,7 +161,7 @@ impl ShadowLayout {
     /// Reserves `words` in the shadow of `memory`, and gives the first of them.
     fn reserve(&mut self, memory: SharedMemory, words: u64) -> u64 {
         let used = match memory {
-            SharedMemory::Storage => &mut self.storage_words,
+            SharedMemory::Storage | SharedMemory::Texture => &mut self.storage_words,
             SharedMemory::Workgroup => &mut self.words_per_group,
         };
         let start = *used;
@@ -143,7 +177,7 @@ impl ShadowLayout {
                 return bytes.start / WORD_BYTES;
             }
         }
-        let words = buffer.bytes.div_ceil(BYTES_PER_WRITTEN_WORD);
+        let words = written_bits_size(buffer.buffer_size) / WORD_BYTES;
         let start = self.reserve(SharedMemory::Storage, words);
         let bytes = start * WORD_BYTES..(start + words) * WORD_BYTES;
         self.written.push((buffer.identity, bytes));
@@ -206,12 +240,28 @@ impl Plan {
             groups: groups as u32,
             groups_per_launch: groups_per_launch as u32,
             words_per_group: layout.words_per_group as u32,
+            exit_words: shader.memories_with_barriers.len() as u32,
         })
     }
 
     /// The size of the buffer of the variable with this number.
     pub(crate) fn buffer_bytes(&self, variable: usize) -> u64 {
         self.variables[variable].buffer_bytes
+    }
+
+    /// The coordinates of a cell of the variable with this number, which is a texture.
+    pub(crate) fn texel(&self, variable: usize, cell: u32) -> Vec<u32> {
+        let VariableShadow {
+            extent,
+            buffer_bytes: texels,
+            ..
+        } = self.variables[variable];
+        let [width, height] = extent.map(|side| side.max(1));
+        let mut coordinates = vec![cell % width, cell / width % height];
+        if texels > u64::from(width) * u64::from(height) {
+            coordinates.push(cell / width / height);
+        }
+        coordinates
     }
 
     /// The uniform for each launch, in order. Every launch is of the whole dispatch, so that the
@@ -241,6 +291,7 @@ impl Plan {
             watched_group = watched.group;
             watched_exit_time = watched.exit_time;
         }
+        let (arrival_group, arrival) = watch.arrival.unwrap_or_default();
         let mut words = vec![
             first_group,
             self.groups_per_launch,
@@ -251,13 +302,16 @@ impl Plan {
             exits_start,
             watched_group,
             watched_exit_time,
+            exits_start + self.exit_words,
+            arrival_group,
+            arrival,
         ];
-        words.resize(PARAMS_HEAD_WORDS, 0);
 
         for (number, &length) in self.lengths.iter().enumerate() {
             words.extend(self.shadow_starts(number));
             words.extend(watched_race_words(watch, number));
             words.push(length);
+            words.extend(self.geometry(number));
         }
         words
     }
@@ -273,13 +327,23 @@ impl Plan {
             return [0, 0];
         };
         let origin = match variable.memory {
-            SharedMemory::Storage => 0,
+            SharedMemory::Storage | SharedMemory::Texture => 0,
             SharedMemory::Workgroup => self.first_group_start(),
         };
         [
             origin + variable.cells_start as u32,
-            variable.written_start as u32,
+            origin + variable.written_start as u32,
         ]
+    }
+
+    /// The members `first_byte` to `height` of the library's `Variable` with this number.
+    fn geometry(&self, number: usize) -> [u32; 4] {
+        let Some(variable) = self.variables.get(number) else {
+            return [0; 4];
+        };
+        let is_per_group = variable.memory == SharedMemory::Workgroup;
+        let [width, height] = variable.extent;
+        [variable.first_byte, is_per_group.into(), width, height]
     }
 }
 

@@ -1,17 +1,19 @@
 //! The code that goes before one access. The access itself stays as it was.
 
 use naga::BinaryOperator::{Add, Divide, GreaterEqual, InclusiveOr, Modulo};
-use naga::{Expression, Scalar, TypeInner, UnaryOperator};
+use naga::{Scalar, TypeInner};
 
-use crate::Options;
 use crate::access::{Access, Operation, Tile};
 use crate::bounds::{self, Bounds};
 use crate::builder::Builder;
-use crate::description::{Check, Site, Variable};
+use crate::deferred::{DeferredChecks, LoadCheck};
+use crate::description::{Check, Level, SharedMemory, Site, Variable};
+use crate::flow::ValueUse;
 use crate::ir::{TypeKind, Value};
 use crate::path::{Element, Index, Path, Root, Step};
 use crate::reader::Reader;
 use crate::written::OutputPart;
+use crate::{Discards, Hazard, Options, texels};
 
 /// An access to more cells than this visits them in a loop.
 const MOST_UNROLLED_CELLS: u32 = 4;
@@ -21,6 +23,10 @@ pub(crate) struct Probes<'a> {
     pub options: &'a Options,
     pub variables: &'a [Variable],
     pub sites: Vec<Site>,
+    /// Those of the function that is being rewritten.
+    pub deferred: DeferredChecks,
+    /// Whether invocations record their arrivals at barriers.
+    pub checks_arrivals: bool,
 }
 
 impl Probes<'_> {
@@ -30,33 +36,99 @@ impl Probes<'_> {
             self.check_tile(code, reader, access, tile);
             return;
         }
-        let missed = self.check_bounds(code, reader, access);
+        if self.use_of(reader, access) == ValueUse::Unused {
+            return;
+        }
+        self.check_in_shadow(code, reader, access, true);
+        self.note_what_it_sees(code, access);
+    }
 
+    /// Adds the checks for a load that lies between two barriers, and so cannot race.
+    pub fn check_ordered_load(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+    ) {
+        self.check_in_shadow(code, reader, access, false);
+    }
+
+    /// Checks the bounds of an access, and then all that its variable's shadow can tell.
+    fn check_in_shadow(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+        may_race: bool,
+    ) {
+        let missed = self.check_bounds(code, reader, access);
         let Some(number) = self.variable_number(&access.path) else {
             return;
         };
         let variable = &self.variables[number];
-        let can_race = variable.can_race() && !access.path.is_atomic();
-        if !can_race && !variable.is_output {
+        let has_rivals = match access.atomic {
+            Some(atomic) => atomic
+                .role
+                .is_some_and(|role| variable.roles.contains(&role)),
+            None => variable.has_plain_store && !access.is_atomic(),
+        };
+        let can_race = may_race
+            && has_rivals
+            && variable.can_race()
+            && !self.allows(variable.memory.hazard(), access);
+        if !can_race && !variable.starts_unwritten {
             return;
         }
-        let mut check_shadow = |code: &mut Builder<'_>| {
+        let checks_read = variable.starts_unwritten
+            && access.operation != Operation::Store
+            && !self.allows(Hazard::UnwrittenRead, access);
+
+        let mut use_shadow = |code: &mut Builder<'_>| {
             if can_race {
-                self.check_race(code, access, number);
+                self.check_race(code, reader, access, number);
             }
-            if variable.is_output {
-                self.check_written(code, reader, access, number);
+            if variable.starts_unwritten {
+                self.check_written(code, reader, access, number, checks_read);
             }
         };
         if let Some(missed) = missed {
             // An index that is out of bounds would lead to the shadow of something else.
-            let in_bounds = code.value(Expression::Unary {
-                op: UnaryOperator::LogicalNot,
-                expr: missed,
-            });
-            code.if_true(in_bounds, check_shadow);
+            let in_bounds = code.not(missed);
+            code.if_true(in_bounds, use_shadow);
         } else {
-            check_shadow(code);
+            use_shadow(code);
+        }
+        if checks_read {
+            self.note_unwritten_read(code, reader, access, number);
+        }
+    }
+
+    /// Records that the invocation has learnt something from an atomic, if another may depend on that.
+    fn note_what_it_sees(&self, code: &mut Builder<'_>, access: &Access) {
+        if let Some(atomic) = access.atomic
+            && let Root::Global(global) = access.path.root
+            && let Some(bit) = atomic.observation.bit(global)
+            && let Some(memory) = access.path.space.and_then(SharedMemory::of)
+            && memory.has_racing_atomics(self.variables)
+        {
+            let clock = code.global(memory.clock());
+            let bit = code.number(bit);
+            code.call("see_atomic", &[clock, bit]);
+        }
+    }
+
+    fn allows(&self, hazard: Hazard, access: &Access) -> bool {
+        self.options
+            .allows(hazard, access.path.root_name(), access.span)
+    }
+
+    /// What becomes of the value that `access` loads. Any other access counts as used.
+    fn use_of(&self, reader: Reader<'_>, access: &Access) -> ValueUse {
+        match access.loaded {
+            Some(loaded) if self.options.discards != Discards::CountAsLoads => {
+                reader.flow.use_of(loaded)
+            }
+            Some(_) | None => ValueUse::Used,
         }
     }
 
@@ -71,21 +143,39 @@ impl Probes<'_> {
     }
 
     /// Checks every index on the way, and gives whether one missed, if any can.
-    pub fn check_bounds(
+    fn check_bounds(
         &mut self,
         code: &mut Builder<'_>,
         reader: Reader<'_>,
         access: &Access,
     ) -> Option<Value> {
         let hazard = Check::Bounds.hazard(access.operation);
-        let is_allowed = self.options.allowed.contains(&hazard);
+        let may_be_discarded = self.use_of(reader, access) == ValueUse::MayBeDiscarded;
+        let all_bounds = match access.texel {
+            Some(texel) => texels::bounds(code, reader, texel, &access.path.name),
+            None => bounds::of_path(code, reader, &access.path),
+        };
         let mut any_missed = None;
-        for bounds in bounds::of_path(code, reader, &access.path) {
+        for bounds in all_bounds {
             // An allowed miss is computed too, since it must be kept from the shadow.
             let missed = code.binary(bounds.index, GreaterEqual, bounds.length);
-            if !is_allowed {
-                let site = self.add_site(code, Check::Bounds, access, bounds.container);
-                code.call("note_fault", &[site, missed, bounds.index, bounds.length]);
+            if !self.allows(hazard, access) {
+                let site = Site {
+                    axis: bounds.axis,
+                    may_be_discarded,
+                    ..site_of(Check::Bounds, access, &bounds.container)
+                };
+                let load_check = LoadCheck::new(self.push_site(code, site), missed, &bounds);
+                match access.loaded {
+                    _ if !self.is_last_site_suspect() => {}
+                    Some(loaded)
+                        if may_be_discarded && self.options.discards == Discards::AreHarmless =>
+                    {
+                        code.call("note_harmless", &[load_check.site, missed]);
+                        self.deferred.add(loaded, load_check);
+                    }
+                    Some(_) | None => load_check.judge(code),
+                }
             }
             any_missed = match any_missed {
                 Some(earlier) => Some(code.binary(earlier, InclusiveOr, missed)),
@@ -137,13 +227,31 @@ impl Probes<'_> {
     }
 
     /// Records the access in the shadow of each cell that it touches, at each level.
-    fn check_race(&mut self, code: &mut Builder<'_>, access: &Access, number: usize) {
+    fn check_race(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+        number: usize,
+    ) {
         let variable = &self.variables[number];
         let check = Check::Race {
             variable: number,
-            memory: variable.memory(),
+            memory: variable.memory,
         };
-        let site = self.add_site(code, check, access, variable.name.clone());
+        let site = self.push_site(code, site_of(check, access, &variable.name));
+        if self
+            .options
+            .suspects
+            .is_some_and(|suspects| !suspects.has_variable(number))
+        {
+            return;
+        }
+        if let Some(texel) = access.texel {
+            let cell = texels::cell(code, reader, texel, number as u32);
+            touch_cell(code, access, site, variable, number, cell);
+            return;
+        }
 
         let range = variable.cells.locate(access.path.steps_to_cell());
         // An index into a vector has no weight, and so drops out of the sum.
@@ -166,14 +274,16 @@ impl Probes<'_> {
         }
     }
 
-    /// Checks that what the access reads of an output is written, and marks what it writes.
+    /// Marks what the access writes. With `checks_read`, it first checks that what it reads is written.
     fn check_written(
         &mut self,
         code: &mut Builder<'_>,
         reader: Reader<'_>,
         access: &Access,
         number: usize,
+        checks_read: bool,
     ) {
+        let variable = &self.variables[number];
         let path = &access.path;
         let indexes = bounds::indexes_as_u32(code, path);
         let strides: Vec<u32> = path.elements().map(|element| element.stride).collect();
@@ -182,25 +292,34 @@ impl Probes<'_> {
             start: code.weighted_sum(path.member_offsets(), &indexes, &strides),
             variable: code.number(number as u32),
             ty: &path.target,
+            scale: variable.scale,
         };
 
-        let reads = access.operation != Operation::Store;
-        let writes = access.operation != Operation::Load;
-        if reads {
+        // In workgroup memory, a first store that could come after a read is reported as a race.
+        let may_start_atomic = access.operation == Operation::Store
+            && path.is_atomic()
+            && variable.is_read_atomically
+            && variable.memory == SharedMemory::Storage;
+        if checks_read {
             check_what_is_used(code, reader, access, target);
-            self.note_unwritten_read(code, access, number);
-        } else if path.is_atomic() && self.variables[number].is_read_atomically {
+        } else if may_start_atomic {
             // If this store is the first, an atomic that reads could as well have come before it.
             target.check(code);
             code.call("note_atomic_start", &[]);
         }
-        if writes {
+        if access.operation != Operation::Load {
             target.mark(code);
         }
     }
 
-    /// Records a fault if the checks just before it met anything unwritten.
-    fn note_unwritten_read(&mut self, code: &mut Builder<'_>, access: &Access, variable: usize) {
+    /// Records a fault if the checks just before it met anything unwritten, and that is then used.
+    fn note_unwritten_read(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        access: &Access,
+        variable: usize,
+    ) {
         let unwritten = code.call_for_result("take_unwritten", &[]);
         let bounds = match access.path.elements().next() {
             Some(outermost) => bounds::of_element(code, outermost),
@@ -209,33 +328,44 @@ impl Probes<'_> {
                 index: code.number(0),
                 length: code.number(0),
                 container: access.path.name.clone(),
+                axis: None,
             },
         };
-        let site = self.add_site(code, Check::Written { variable }, access, bounds.container);
-        code.call(
-            "note_fault",
-            &[site, unwritten, bounds.index, bounds.length],
-        );
+        let site = site_of(Check::Written { variable }, access, &bounds.container);
+        let load_check = LoadCheck::new(self.push_site(code, site), unwritten, &bounds);
+        match access.loaded {
+            _ if !self.is_last_site_suspect() => {}
+            Some(loaded) if self.use_of(reader, access) == ValueUse::MayBeDiscarded => {
+                self.deferred.add(loaded, load_check)
+            }
+            Some(_) | None => load_check.judge(code),
+        }
     }
 
-    /// Lists a new site, and gives its number.
-    fn add_site(
-        &mut self,
-        code: &mut Builder<'_>,
-        check: Check,
-        access: &Access,
-        name: String,
-    ) -> Value {
-        let number = self.sites.len() as u32;
-        self.sites.push(Site {
-            check,
-            operation: access.operation,
-            span: access.span,
-            in_tile: access.in_tile,
-            name,
-            space: access.path.space,
-        });
-        code.number(number)
+    /// Whether the check that has just been listed is to be made.
+    fn is_last_site_suspect(&self) -> bool {
+        let site = self.sites.len() - 1;
+        self.options
+            .suspects
+            .is_none_or(|suspects| suspects.has_site(site))
+    }
+
+    /// Lists a new site of the function that `code` writes, and gives its number.
+    pub fn push_site(&mut self, code: &mut Builder<'_>, mut site: Site) -> Value {
+        site.function = code.function.name.clone().unwrap_or_default();
+        self.sites.push(site);
+        code.number(self.sites.len() as u32 - 1)
+    }
+}
+
+/// The site of one check of `access`, in which a report calls the variable or array `name`.
+fn site_of(check: Check, access: &Access, name: &str) -> Site {
+    Site {
+        operation: access.operation,
+        in_tile: access.in_tile,
+        space: access.path.space,
+        role: access.atomic.and_then(|atomic| atomic.role),
+        ..Site::of_control(check, name, access.span)
     }
 }
 
@@ -276,10 +406,25 @@ fn touch_cell(
         Operation::Load => "read_cell",
         Operation::Store | Operation::Update => "write_cell",
     };
-    let clock_name = variable.memory().clock();
+    let clock_name = variable.memory.clock();
     let words_per_cell = variable.levels.len() as u32;
     for (position, &level) in variable.levels.iter().enumerate() {
         let word = code.weighted_sum(position as u32, &[cell], &[words_per_cell]);
+        let clock = code.global(clock_name);
+        let number = code.number(number as u32);
+        if let Some(role) = access.atomic.and_then(|atomic| atomic.role) {
+            // The lanes of a subgroup are not told apart for atomics.
+            if level != Level::Step {
+                let informing = code.number(role.informing_bits(variable.handle));
+                let role = code.number(role as u32);
+                let level = code.number(level as u32);
+                code.call(
+                    "touch_atomic",
+                    &[clock, site, number, cell, word, level, role, informing],
+                );
+            }
+            continue;
+        }
         let keys = code.load_member(clock_name, "keys");
         let mut key = code.part(keys, level as u32);
         let many = code.number(level.many());
@@ -287,8 +432,6 @@ fn touch_cell(
         if access.in_tile && variable.levels.last() == Some(&level) {
             key = code.call_for_result("as_matrix", &[key, many]);
         }
-        let clock = code.global(clock_name);
-        let number = code.number(number as u32);
         code.call(function, &[clock, site, number, cell, word, key, many]);
     }
 }

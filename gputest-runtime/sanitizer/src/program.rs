@@ -5,6 +5,7 @@ use naga::ResourceBinding;
 
 use crate::alarm::Alarm;
 use crate::description::Description;
+use crate::excerpt::Places;
 use crate::findings::Findings;
 use crate::library::Bindings;
 use crate::plan::{Bound, Oversized, Plan};
@@ -20,6 +21,8 @@ pub struct Program {
     pub used: Vec<ResourceBinding>,
     /// Whether `subgroupBarrier` is taken to order workgroup memory, which not every backend does.
     pub trusts_subgroup_barriers: bool,
+    /// Whether a texture that can race is handed to a function, where its accesses are not followed.
+    pub misses_texture_races: bool,
     pub(crate) description: Description,
 }
 
@@ -49,7 +52,12 @@ impl Program {
     }
 
     /// The report for the site of an [`Alarm`] that no later run could explain.
-    pub fn unexplained(&self, site: usize) -> Diagnostic {
-        report::unexplained(&self.description, site)
+    pub fn unexplained(&self, site: usize, places: Places<'_>) -> Diagnostic {
+        report::unexplained(&self.description, site, places)
+    }
+
+    /// The note for the site of an [`Alarm::discarded_load`].
+    pub fn discarded_load(&self, site: usize, places: Places<'_>) -> Option<String> {
+        report::discarded_load(&self.description, site, places)
     }
 }

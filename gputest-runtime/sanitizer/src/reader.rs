@@ -7,7 +7,9 @@ use naga::valid::FunctionInfo;
 use naga::{ArraySize, CooperativeData, Function, Module, Scalar, Span, StructMember, TypeInner};
 
 use crate::access::{Access, Operation, Tile};
-use crate::ir::{ExpressionKind, Name, Space, TypeKind, Value, Write, column_stride};
+use crate::atomics::AtomicUse;
+use crate::flow::Flow;
+use crate::ir::{ExpressionKind, Name, Space, Texel, TypeKind, Value, Write, column_stride};
 use crate::path::{Element, Index, Length, Member, Path, Root, Step};
 use crate::{MOST_VARIABLES, Unsupported};
 
@@ -20,6 +22,7 @@ pub(crate) struct Reader<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub info: &'a FunctionInfo,
+    pub flow: &'a Flow,
 }
 
 impl<'a> Reader<'a> {
@@ -33,6 +36,14 @@ impl<'a> Reader<'a> {
 
     pub fn is_pointer(&self, value: Value) -> bool {
         self.type_of(value).pointer_space().is_some()
+    }
+
+    /// The number of components of `value`, if it is a vector.
+    pub fn vector_size(&self, value: Value) -> Option<u32> {
+        let TypeKind::Vector { size, .. } = TypeKind::of(self.type_of(value)) else {
+            return None;
+        };
+        Some(size.into())
     }
 
     /// How many of the function's first `arguments` are pointers.
@@ -58,6 +69,11 @@ impl<'a> Reader<'a> {
                 let access = self.matrix_access(Operation::Load, value, place, span)?;
                 return Ok(Some(access));
             }
+            ExpressionKind::TexelLoad(texel) => {
+                let mut access = self.texel_access(Operation::Load, texel, span)?;
+                access.loaded = Some(value);
+                return Ok(Some(access));
+            }
             // Making a pointer is no access. Its indexes are checked where it is used.
             ExpressionKind::ComputedIndex { .. } if self.is_pointer(value) => return Ok(None),
             ExpressionKind::ComputedIndex { .. } => {
@@ -77,15 +93,20 @@ impl<'a> Reader<'a> {
         };
         let mut access = Access::new(Operation::Load, path, span);
         access.loaded = Some(value);
+        if access.path.is_atomic() {
+            access.atomic = Some(AtomicUse::of_load(*self, value, access.path.space));
+        }
         Ok(Some(access))
     }
 
     /// The access of a statement that writes.
     pub fn write_access(&self, write: Write, span: Span) -> Result<Access, Unsupported> {
-        match write {
-            Write::Store { pointer } => self.access(Operation::Store, pointer, span),
-            Write::Update { pointer } => self.access(Operation::Update, pointer, span),
-            Write::Exchange { pointer, result } => {
+        let mut access = match write {
+            Write::Store { pointer, .. } => self.access(Operation::Store, pointer, span),
+            Write::Update { pointer, .. } => self.access(Operation::Update, pointer, span),
+            Write::Exchange {
+                pointer, result, ..
+            } => {
                 // An exchange reads the old value only if the shader goes on to use it.
                 if result.is_some_and(|old| self.info[old].ref_count > 0) {
                     self.access(Operation::Update, pointer, span)
@@ -96,7 +117,32 @@ impl<'a> Reader<'a> {
             Write::Matrix { matrix, place } => {
                 self.matrix_access(Operation::Store, matrix, place, span)
             }
+            Write::Texel {
+                texel,
+                is_atomic: true,
+            } => self.texel_access(Operation::Update, texel, span),
+            Write::Texel {
+                texel,
+                is_atomic: false,
+            } => self.texel_access(Operation::Store, texel, span),
+        }?;
+        if access.path.is_atomic() {
+            access.atomic = AtomicUse::of_write(*self, write, access.path.space);
         }
+        Ok(access)
+    }
+
+    fn texel_access(
+        &self,
+        operation: Operation,
+        texel: Texel,
+        span: Span,
+    ) -> Result<Access, Unsupported> {
+        let mut path = self.path(texel.image)?;
+        path.space = Some(Space::Texture);
+        let mut access = Access::new(operation, path, span);
+        access.texel = Some(texel);
+        Ok(access)
     }
 
     /// An access to what `pointer` points to.
@@ -189,6 +235,7 @@ impl<'a> Reader<'a> {
             | ExpressionKind::ArrayLength { .. }
             | ExpressionKind::Load { .. }
             | ExpressionKind::MatrixLoad(_)
+            | ExpressionKind::TexelLoad(_)
             | ExpressionKind::NoMemory => {
                 let name = self.function.named_expressions.get(&value);
                 self.empty_path(Root::Other, name, value)

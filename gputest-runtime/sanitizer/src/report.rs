@@ -2,28 +2,30 @@
 
 use std::collections::BTreeSet;
 
-use gputest_metadata::diagnostic::{Diagnostic, Label};
+use gputest_metadata::diagnostic::{Detail, Diagnostic, Label};
 
-use crate::Hazard;
+use crate::Discards;
 use crate::access::Operation;
+use crate::atomics::Role;
 use crate::description::{Check, Description, SharedMemory, Site};
-use crate::faults::{BadAccess, EarlyReturn, Faults, Race, RacingAccess};
+use crate::excerpt::{self, Places};
+use crate::faults::{BadAccess, Divergence, EarlyReturn, Faults, Race, RacingAccess};
 use crate::plan::Plan;
 
 /// How many faults other than races a report shows.
 const BAD_ACCESSES_SHOWN: usize = 6;
 
-/// How many characters of a line of the shader are shown before the access.
-const CHARACTERS_BEFORE: usize = 60;
-
-/// How many characters of a line of the shader are shown from the start of the access on.
-const CHARACTERS_AFTER: usize = 100;
-
 /// The report on the faults of one dispatch.
-pub(crate) fn diagnostic(shader: &Description, plan: &Plan, faults: &Faults) -> Diagnostic {
+pub(crate) fn diagnostic(
+    shader: &Description,
+    plan: &Plan,
+    faults: &Faults,
+    places: Places<'_>,
+) -> Diagnostic {
     let mut report = Report {
         shader,
         plan,
+        places,
         lines: Vec::new(),
     };
     for race in &faults.races {
@@ -31,6 +33,9 @@ pub(crate) fn diagnostic(shader: &Description, plan: &Plan, faults: &Faults) -> 
     }
     if let Some(early_return) = faults.early_return {
         report.add_early_return(early_return);
+    }
+    if let Some(divergence) = &faults.divergence {
+        report.add_divergence(divergence);
     }
     report.add_bad_accesses(&faults.bad_accesses);
     report.add_detail(format!(
@@ -43,46 +48,100 @@ pub(crate) fn diagnostic(shader: &Description, plan: &Plan, faults: &Faults) -> 
     if !lines.is_empty() {
         diagnostic.push(Label::Quote, lines.join("\n"));
     }
-    for hazard in hazards(shader, faults) {
-        let help = format!("if it is deliberate, call `gpu.allow(Hazard::{hazard:?})` first");
+    let mut hazards = BTreeSet::new();
+    for site in main_sites(shader, faults) {
+        hazards.insert(site.hazard());
+        let detail = site_detail(shader, site, places);
+        if diagnostic.details.iter().all(|other| other.id != detail.id) {
+            diagnostic.details.push(detail);
+        }
+    }
+    for hazard in hazards {
+        let help = format!(
+            "if it is deliberate, call `gpu.allow(Hazard::{hazard:?})` first, or allow it for just \
+             that line"
+        );
         diagnostic.push(Label::Help, help);
     }
     diagnostic
 }
 
 /// The report on a site that had a fault once, and none when the case was run again.
-pub(crate) fn unexplained(shader: &Description, site: usize) -> Diagnostic {
-    let headline = match shader.sites.get(site) {
-        Some(site) => site_headline(site),
-        None => "a fault".to_owned(),
+pub(crate) fn unexplained(shader: &Description, site: usize, places: Places<'_>) -> Diagnostic {
+    let Some(site) = shader.sites.get(site) else {
+        return Diagnostic::new(format!("a fault in `{}`", shader.entry_point));
     };
-    let mut lines = excerpt(shader, site);
+    let mut lines = excerpt::lines(shader, site, places);
     lines.push(format!(
         "  in `{}`; it did not happen when the case was run again for the details",
         shader.entry_point
     ));
-    Diagnostic::new(headline).with(Label::Quote, lines.join("\n"))
+    let mut report = Diagnostic::new(site_headline(site)).with(Label::Quote, lines.join("\n"));
+    report.details.push(site_detail(shader, site, places));
+    report
 }
 
-/// The kinds of all the faults, whether the report shows them or not.
-fn hazards(shader: &Description, faults: &Faults) -> BTreeSet<Hazard> {
-    let mut hazards = BTreeSet::new();
+/// The note on a load that was out of bounds, and whose value was not used.
+pub(crate) fn discarded_load(
+    shader: &Description,
+    site: usize,
+    places: Places<'_>,
+) -> Option<String> {
+    let site = shader.sites.get(site)?;
+    Some(format!(
+        "{}: the value of an {} is discarded, which is harmless while bounds checks are on",
+        excerpt::place(shader, site, places),
+        site_headline(site)
+    ))
+}
+
+/// The one site that stands for each fault, whether the report shows that or not.
+fn main_sites<'a>(shader: &'a Description, faults: &Faults) -> Vec<&'a Site> {
+    let mut numbers = Vec::new();
     for race in &faults.races {
-        hazards.insert(shader.variables[race.variable].memory().hazard());
+        let [access, _] = race.both_accesses.unwrap_or([race.example.access; 2]);
+        numbers.push(access.site);
     }
-    if let Some(early_return) = faults.early_return {
-        hazards.insert(shader.sites[early_return.site].hazard());
+    numbers.extend(faults.early_return.map(|early_return| early_return.site));
+    numbers.extend(
+        faults
+            .divergence
+            .as_ref()
+            .map(|divergence| main_barrier(shader, divergence)),
+    );
+    numbers.extend(faults.bad_accesses.iter().map(|access| access.site));
+    numbers
+        .into_iter()
+        .filter_map(|number| shader.sites.get(number))
+        .collect()
+}
+
+/// The first of the barriers that the invocations came to.
+fn main_barrier(shader: &Description, divergence: &Divergence) -> usize {
+    let mut sites = divergence.arrivals.iter().map(|&(site, _)| site);
+    let barrier = sites.find(|&site| shader.sites[site].check == Check::Barrier);
+    barrier.unwrap_or(divergence.site)
+}
+
+/// The entry by which the same fault is known in other cases.
+fn site_detail(shader: &Description, site: &Site, places: Places<'_>) -> Detail {
+    let place = excerpt::place(shader, site, places);
+    Detail {
+        label: Label::Site,
+        text: format!("{place}: {}", site_headline(site)),
+        id: Some(format!(
+            "{:?} {}",
+            site.hazard(),
+            excerpt::identity(shader, site, places)
+        )),
     }
-    for access in &faults.bad_accesses {
-        hazards.insert(shader.sites[access.site].hazard());
-    }
-    hazards
 }
 
 /// The text of a report, as it is being written. Each fault has a heading and indented details.
 struct Report<'a> {
     shader: &'a Description,
     plan: &'a Plan,
+    places: Places<'a>,
     lines: Vec<String>,
 }
 
@@ -92,7 +151,11 @@ impl Report<'_> {
     }
 
     fn add_excerpt(&mut self, site: usize) {
-        self.lines.extend(excerpt(self.shader, site));
+        // The number comes from the device, so it is not trusted to be that of a site.
+        if let Some(site) = self.shader.sites.get(site) {
+            self.lines
+                .extend(excerpt::lines(self.shader, site, self.places));
+        }
     }
 
     fn add_bad_accesses(&mut self, accesses: &[BadAccess]) {
@@ -119,6 +182,9 @@ impl Report<'_> {
             }
             heading += &format!(", length {}", access.length);
         }
+        if let Some(axis) = site.axis {
+            heading += &format!(", along {axis}");
+        }
         self.lines.push(heading);
         self.add_excerpt(access.site);
 
@@ -130,13 +196,20 @@ impl Report<'_> {
         } else {
             self.add_detail(format!("{how_often}, from {first} to {last}"));
         }
+        if site.may_be_discarded && self.shader.discards == Discards::MustBeInBounds {
+            self.add_detail("its module has no bounds checks, so this is a fault even if the value is discarded");
+        }
     }
 
     fn add_race(&mut self, race: &Race) {
         let variable = &self.shader.variables[race.variable];
         let buffer_bytes = self.plan.buffer_bytes(race.variable);
-        let cell = variable.cells.name(race.example.cell.into(), buffer_bytes);
-        let memory = memory_name(variable.memory());
+        let mut cell = variable.cells.name(race.example.cell.into(), buffer_bytes);
+        if variable.memory == SharedMemory::Texture {
+            cell.suffix = format!("{:?}", self.plan.texel(race.variable, race.example.cell));
+            cell.array_length = None;
+        }
+        let memory = memory_name(variable.memory);
         let mut heading = format!("race in {memory} on `{}{}`", variable.name, cell.suffix);
         if let Some(length) = cell.array_length {
             heading += &format!(", length {length}");
@@ -148,9 +221,12 @@ impl Report<'_> {
             self.add_racing_access(other);
             let group_size = self.shader.invocations_per_group();
             if write.invocation / group_size == other.invocation / group_size {
-                self.add_detail(missing_barrier(variable.memory(), race.example.epoch));
+                self.add_detail(missing_barrier(variable.memory, race.example.epoch));
             } else {
                 self.add_detail("nothing orders two workgroups of one dispatch");
+            }
+            if self.shader.sites[write.site].role.is_some() {
+                self.add_detail("both are atomic, but the result depends on which comes first");
             }
         } else {
             self.add_racing_access(race.example.access);
@@ -164,11 +240,10 @@ impl Report<'_> {
 
     fn add_early_return(&mut self, early_return: EarlyReturn) {
         let site = &self.shader.sites[early_return.site];
-        let memory = if site.hazard() == Hazard::WorkgroupRace {
-            SharedMemory::Workgroup
-        } else {
-            SharedMemory::Storage
-        };
+        let memory = site
+            .space
+            .and_then(SharedMemory::of)
+            .unwrap_or(SharedMemory::Storage);
         self.lines.push(format!(
             "race in {} on `{}`: an invocation returns without a barrier",
             memory_name(memory),
@@ -183,7 +258,7 @@ impl Report<'_> {
         }
 
         let passed = early_return.barriers_passed();
-        let barrier = barrier_name(memory);
+        let barrier = memory.barrier_name();
         let group = grid_position(early_return.group, self.plan.workgroups);
         self.add_detail(format!(
             "the invocation ends after {passed} of the `{barrier}` calls that others in workgroup \
@@ -195,11 +270,47 @@ impl Report<'_> {
         }
     }
 
+    fn add_divergence(&mut self, divergence: &Divergence) {
+        let main = &self.shader.sites[main_barrier(self.shader, divergence)];
+        self.lines.push(site_headline(main));
+        if divergence.arrivals.is_empty() {
+            self.add_excerpt(divergence.site);
+        }
+        let group_size = self.shader.invocations_per_group();
+        for &(site, invocations) in &divergence.arrivals {
+            let what = match self.shader.sites[site].check {
+                Check::Exit => "ended instead",
+                Check::Barrier | Check::Bounds | Check::Race { .. } | Check::Written { .. } => {
+                    "came here"
+                }
+            };
+            let first = self.invocation_name(invocations.first);
+            self.add_detail(format!(
+                "{} of {group_size} {what}, the first being {first}",
+                invocations.count
+            ));
+            self.add_excerpt(site);
+        }
+        if let [(_, only)] = divergence.arrivals[..]
+            && only.count == group_size
+        {
+            self.add_detail("they came through different calls, or in different rounds of a loop");
+        }
+        match divergence.arrival.saturating_sub(1) {
+            0 => {}
+            1 => self.add_detail("they had passed 1 barrier together"),
+            passed => self.add_detail(format!("they had passed {passed} barriers together")),
+        }
+        self.add_detail("WGSL forbids this, and a device may hang at it");
+    }
+
     fn add_racing_access(&mut self, access: RacingAccess) {
-        // The number comes from the device, so it is not trusted to be that of a site.
         let site = self.shader.sites.get(access.site);
-        let is_read = site.is_some_and(|site| site.operation == Operation::Load);
-        let verb = if is_read { "read" } else { "written" };
+        let verb = match site.map(|site| (site.operation, site.role)) {
+            Some((Operation::Load, _)) => "read",
+            Some((_, Some(Role::Update))) => "updated",
+            _ => "written",
+        };
         let invocation = self.invocation_name(access.invocation);
         self.add_detail(format!("{verb} by {invocation}"));
         self.add_excerpt(access.site);
@@ -216,6 +327,10 @@ impl Report<'_> {
 /// Says what goes wrong at a site, as in "out-of-bounds load from `x` (storage)".
 pub(crate) fn site_headline(site: &Site) -> String {
     let fault = match site.check {
+        Check::Barrier => return format!("only part of a workgroup reaches a `{}`", site.name),
+        Check::Exit => {
+            return "part of a workgroup ends while the rest waits at a barrier".to_owned();
+        }
         Check::Race { .. } => "race on",
         Check::Written { .. } => "read of what nothing has written in",
         Check::Bounds => match site.operation {
@@ -233,7 +348,7 @@ pub(crate) fn site_headline(site: &Site) -> String {
 
 /// Says why two accesses of one workgroup race, after `passed` barriers.
 fn missing_barrier(memory: SharedMemory, passed: u32) -> String {
-    let cause = format!("no `{}` lies between them", barrier_name(memory));
+    let cause = format!("no `{}` lies between them", memory.barrier_name());
     match passed {
         0 => cause,
         1 => format!("{cause}; both have passed 1 earlier barrier"),
@@ -245,13 +360,7 @@ fn memory_name(memory: SharedMemory) -> &'static str {
     match memory {
         SharedMemory::Workgroup => "workgroup memory",
         SharedMemory::Storage => "a storage buffer",
-    }
-}
-
-fn barrier_name(memory: SharedMemory) -> &'static str {
-    match memory {
-        SharedMemory::Workgroup => "workgroupBarrier()",
-        SharedMemory::Storage => "storageBarrier()",
+        SharedMemory::Texture => "a storage texture",
     }
 }
 
@@ -272,37 +381,4 @@ fn grid_position(nth: u32, grid: [u32; 3]) -> String {
     }
     let row = nth / width;
     format!("[{}, {}, {}]", nth % width, row % height, row / height)
-}
-
-/// The line of the shader that a site is on, and a second line that underlines the access. There
-/// are no lines if the site has no place in the source.
-fn excerpt(shader: &Description, site: usize) -> Vec<String> {
-    let Some(bytes) = shader.sites.get(site).and_then(|site| site.span.to_range()) else {
-        return Vec::new();
-    };
-    let Some((earlier_text, later_text)) = shader.source.split_at_checked(bytes.start) else {
-        return Vec::new();
-    };
-    let line_start = earlier_text.rsplit('\n').next().unwrap_or_default();
-    let line_end = later_text.lines().next().unwrap_or_default();
-
-    // A tab has no known width, and would move the text away from its underline.
-    let line_start = line_start.trim_start().replace('\t', " ");
-    let cut_off = line_start.chars().count().saturating_sub(CHARACTERS_BEFORE);
-    let before: String = line_start.chars().skip(cut_off).collect();
-    let after: String = line_end.chars().take(CHARACTERS_AFTER).collect();
-
-    // The span is in bytes, and the underline is in characters.
-    let underlined = after
-        .char_indices()
-        .take_while(|&(offset, _)| offset < bytes.len());
-    let underline = "^".repeat(underlined.count());
-
-    let label = format!("wgsl:{}", earlier_text.matches('\n').count() + 1);
-    let margin = " ".repeat(label.len());
-    let indent = " ".repeat(before.chars().count());
-    vec![
-        format!("    {label} | {before}{after}"),
-        format!("    {margin} | {indent}{underline}"),
-    ]
 }

@@ -5,14 +5,16 @@ use naga::{
 };
 
 use crate::access::Operation;
+use crate::atomics::SEEN_A_VALUE;
 use crate::builder::{Builder, Types};
+use crate::deferred::DeferredChecks;
 use crate::description::{SharedMemory, Site, Variable};
-use crate::ir::{StatementKind, Value};
+use crate::ir::{Compound, StatementKind, Value, statements_within};
 use crate::library::Library;
 use crate::probe::Probes;
 use crate::reader::Reader;
 use crate::survey::Survey;
-use crate::{Options, Unsupported, bounds, entry};
+use crate::{Hazard, Options, Unsupported, arrivals, bounds, entry};
 
 /// Rewrites the helpers of a shader, in their order, and then its entry point.
 pub(crate) struct Rewriter<'a> {
@@ -22,6 +24,8 @@ pub(crate) struct Rewriter<'a> {
     probes: Probes<'a>,
     /// The new handle of each helper so far. A function comes after all that it calls.
     new_handles: Vec<Handle<Function>>,
+    /// Whether each of them has a barrier, or calls one that has.
+    have_barriers: Vec<bool>,
     any_helper_loops: bool,
     in_entry_point: bool,
 }
@@ -42,8 +46,12 @@ impl<'a> Rewriter<'a> {
                 options,
                 variables,
                 sites: Vec::new(),
+                deferred: DeferredChecks::default(),
+                checks_arrivals: survey.can_diverge()
+                    && !options.allowed.contains(&Hazard::DivergentBarrier),
             },
             new_handles: Vec::new(),
+            have_barriers: Vec::new(),
             any_helper_loops: false,
             in_entry_point: false,
         }
@@ -65,7 +73,10 @@ impl<'a> Rewriter<'a> {
             });
         }
         self.block(&mut code, helper, &helper.function.body)?;
+        self.probes.deferred = DeferredChecks::default();
 
+        self.have_barriers
+            .push(self.has_barrier(&helper.function.body));
         self.any_helper_loops |= code.after_loop;
         let handle = module.functions.append(code.function, Span::UNDEFINED);
         self.new_handles.push(handle);
@@ -90,15 +101,21 @@ impl<'a> Rewriter<'a> {
             self.survey,
             variables,
             invocations_per_group,
+            self.probes.checks_arrivals,
         );
         let body = &reader.function.body;
         self.block(&mut code, reader, body)?;
         // naga ends most paths with a `return`, but not one that breaks out of a last `switch`.
         let last = body.last().map(StatementKind::of);
         if !matches!(last, Some(StatementKind::Return)) {
+            self.probes.check_exit(&mut code, Span::UNDEFINED);
             entry::epilogue(&mut code, self.survey, variables);
         }
         Ok(code.function)
+    }
+
+    pub fn checks_arrivals(&self) -> bool {
+        self.probes.checks_arrivals
     }
 
     /// Gives the checks that have been added, in the order of their numbers.
@@ -125,6 +142,7 @@ impl<'a> Rewriter<'a> {
         statement: &Statement,
         span: Span,
     ) -> Result<(), Unsupported> {
+        self.probes.deferred.judge_before(code, statement);
         match StatementKind::of(statement) {
             StatementKind::Emit(values) => {
                 // They are emitted one at a time, since a probe uses the indexes that come before.
@@ -133,52 +151,107 @@ impl<'a> Rewriter<'a> {
                         self.probes.check_access(code, reader, &access);
                     }
                     code.emit(value);
+                    self.probes.deferred.pass_on(code, reader, value);
                 }
             }
             StatementKind::Compound(compound) => {
-                // This comes first, since a `return` within a loop can follow rounds of it.
-                code.after_loop |= compound.is_loop();
-                let rewritten = compound.with_blocks(|block| {
-                    let (new_block, outcome) = code.block(|code| self.block(code, reader, block));
-                    outcome?;
-                    Ok(new_block)
-                })?;
-                code.push(rewritten);
+                let is_route = compound.is_loop()
+                    && self.probes.checks_arrivals
+                    && compound
+                        .blocks()
+                        .iter()
+                        .any(|block| self.has_barrier(block));
+                if is_route {
+                    arrivals::keeping_route(code, |code| {
+                        self.compound(code, reader, compound, true)
+                    })?;
+                } else {
+                    self.compound(code, reader, compound, false)?;
+                }
             }
             StatementKind::Call {
                 function,
                 arguments,
                 result,
-            } => self.call(code, reader, function, arguments, result)?,
+            } => {
+                if self.probes.checks_arrivals && self.have_barriers[function.index()] {
+                    arrivals::keeping_route(code, |code| {
+                        arrivals::extend_route(code);
+                        self.call(code, reader, function, arguments, result)
+                    })?;
+                } else {
+                    self.call(code, reader, function, arguments, result)?;
+                }
+            }
             StatementKind::Write(write) => {
                 let access = reader.write_access(write, span)?;
                 self.probes.check_access(code, reader, &access);
                 code.push(statement.clone());
             }
             StatementKind::Barrier(barrier) => {
-                let for_shadow = self.advance_clocks(code, barrier);
+                let for_shadow = self.before_barrier(code, barrier, barrier_name(barrier), span);
                 code.push(Statement::ControlBarrier(barrier | for_shadow));
             }
             StatementKind::UniformLoad { pointer } => {
                 // It has a barrier on either side, so its own read cannot race.
                 let access = reader.access(Operation::Load, pointer, span)?;
-                self.probes.check_bounds(code, reader, &access);
-                let for_shadow = self.advance_clocks(code, Barrier::WORK_GROUP);
+                let name = "workgroupUniformLoad";
+                let for_shadow = self.before_barrier(code, Barrier::WORK_GROUP, name, span);
                 if !for_shadow.is_empty() {
                     code.push(Statement::ControlBarrier(for_shadow));
                 }
+                self.probes.check_ordered_load(code, reader, &access);
                 code.push(statement.clone());
             }
             StatementKind::Return => {
                 if self.in_entry_point {
+                    self.probes.check_exit(code, span);
                     entry::epilogue(code, self.survey, self.probes.variables);
                 }
                 code.push(statement.clone());
             }
-            StatementKind::NoMemory => code.push(statement.clone()),
+            StatementKind::Jump | StatementKind::NoMemory => code.push(statement.clone()),
             StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
         }
         Ok(())
+    }
+
+    /// Adds a statement that holds blocks. With `is_route`, it is a loop whose rounds are told apart.
+    fn compound(
+        &mut self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        compound: Compound<'_>,
+        is_route: bool,
+    ) -> Result<(), Unsupported> {
+        // This comes first, since a `return` within a loop can follow rounds of it.
+        code.after_loop |= compound.is_loop();
+        let mut starts_round = is_route;
+        let rewritten = compound.with_blocks(|block| {
+            let (new_block, outcome) = code.block(|code| {
+                if std::mem::take(&mut starts_round) {
+                    arrivals::extend_route(code);
+                }
+                self.block(code, reader, block)
+            });
+            outcome?;
+            Ok(new_block)
+        })?;
+        code.push(rewritten);
+        Ok(())
+    }
+
+    /// Whether running `block` can lead to a barrier.
+    fn has_barrier(&self, block: &Block) -> bool {
+        statements_within(block).iter().any(|kind| {
+            if let StatementKind::Call { function, .. } = kind {
+                return self.have_barriers[function.index()];
+            }
+            matches!(
+                kind,
+                StatementKind::Barrier(_) | StatementKind::UniformLoad { .. }
+            )
+        })
     }
 
     /// Calls the instrumented form of `original`, with the bounds of each pointer as well.
@@ -210,8 +283,41 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    /// Advances the clocks that `barrier` orders. Gives what it must order besides: the shadow words
-    /// of workgroup memory are in a storage buffer.
+    /// Adds all that goes before a barrier. Gives what that must order besides, since all shadow
+    /// state is in a storage buffer.
+    fn before_barrier(
+        &mut self,
+        code: &mut Builder<'_>,
+        barrier: Barrier,
+        name: &str,
+        span: Span,
+    ) -> Barrier {
+        let variables = self.probes.variables;
+        let mut for_shadow = self.advance_clocks(code, barrier);
+        let orders_written_bits = barrier.contains(Barrier::WORK_GROUP)
+            && variables
+                .iter()
+                .any(|variable| variable.memory == SharedMemory::Workgroup);
+        if self.probes.check_barrier(code, barrier, name, span) || orders_written_bits {
+            for_shadow = Barrier::STORAGE;
+        }
+
+        // What an invocation knew of the last period tells nothing about the next.
+        if barrier.contains(Barrier::WORK_GROUP)
+            && SharedMemory::Workgroup.has_racing_atomics(variables)
+        {
+            code.call("forget_workgroup_atomics", &[]);
+        }
+        // What one invocation has seen in storage, it may have told the rest of its workgroup.
+        if self.survey.sees_storage_atomics && SharedMemory::Storage.has_racing_atomics(variables) {
+            let clock = code.global(SharedMemory::Storage.clock());
+            let seen = code.number(SEEN_A_VALUE);
+            code.call("see_atomic", &[clock, seen]);
+        }
+        for_shadow
+    }
+
+    /// Advances the clocks that `barrier` orders, and gives what it must order for their sake.
     fn advance_clocks(&self, code: &mut Builder<'_>, barrier: Barrier) -> Barrier {
         let mut for_shadow = Barrier::empty();
         for memory in SharedMemory::ALL {
@@ -229,5 +335,14 @@ impl<'a> Rewriter<'a> {
             }
         }
         for_shadow
+    }
+}
+
+/// The name in WGSL of a barrier that orders this memory.
+fn barrier_name(barrier: Barrier) -> &'static str {
+    let mut memories = SharedMemory::ALL.into_iter();
+    match memories.find(|memory| barrier.contains(memory.barrier())) {
+        Some(memory) => memory.barrier_name(),
+        None => "subgroupBarrier()",
     }
 }

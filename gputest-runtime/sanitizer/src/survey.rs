@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use naga::{Barrier, Block, GlobalVariable, Handle, Module, ResourceBinding};
+use naga::{
+    Barrier, Block, GlobalVariable, Handle, ImageClass, Module, ResourceBinding, ScalarKind, Span,
+    StorageAccess, Type, TypeInner,
+};
 
 use crate::access::{Access, Operation};
+use crate::atomics::{Observation, Role};
 use crate::cells::Cells;
 use crate::description::{Level, RuntimeArray, SharedMemory, Variable};
-use crate::ir::{ExpressionKind, Space, StatementKind, Value};
+use crate::ir::{ExpressionKind, Space, StatementKind, TypeKind, Value};
 use crate::path::{Length, Root};
 use crate::reader::Reader;
 use crate::{Hazard, MOST_VARIABLES, Options, Unsupported, loops};
@@ -23,6 +27,12 @@ pub(crate) struct Survey {
     returns_from_a_loop: bool,
     /// Whether a barrier is in a branch, a loop or a helper, so that one can miss it and go on.
     pub can_skip_a_barrier: bool,
+    /// Whether a `return` is in a branch or a loop, or in a helper.
+    can_return_early: bool,
+    /// Whether an invocation can learn what an atomic in a storage buffer holds.
+    pub sees_storage_atomics: bool,
+    /// Whether a function touches a writable texture that it was given, which may be any.
+    pub hands_on_writable_texture: bool,
 }
 
 /// How the shader uses one global variable.
@@ -30,11 +40,15 @@ pub(crate) struct Survey {
 struct Usage {
     space: Option<Space>,
     runtime_array: Option<RuntimeArray>,
-    /// How finely its accesses other than atomics divide it.
+    /// How finely its accesses divide it.
     cells: Cells,
     /// Whether it has a store that is not atomic.
     has_plain_store: bool,
+    is_read: bool,
     is_read_atomically: bool,
+    /// The roles of its atomics.
+    roles: BTreeSet<Role>,
+    has_exchange: bool,
 }
 
 /// Where in the shader a block stands.
@@ -56,6 +70,9 @@ impl Survey {
             has_cooperative_matrices: false,
             returns_from_a_loop: loops::returns_from_a_loop(entry_point.function),
             can_skip_a_barrier: false,
+            can_return_early: false,
+            sees_storage_atomics: false,
+            hands_on_writable_texture: false,
         };
         for &helper in helpers {
             survey.visit_block(helper, &helper.function.body, Depth::Nested)?;
@@ -93,7 +110,8 @@ impl Survey {
                 StatementKind::Barrier(barrier) => self.note_barrier(barrier, depth),
                 // The function that is called has its own visit.
                 StatementKind::Call { .. } => {}
-                StatementKind::Return | StatementKind::NoMemory => {}
+                StatementKind::Return => self.can_return_early |= depth == Depth::Nested,
+                StatementKind::Jump | StatementKind::NoMemory => {}
                 StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
             }
         }
@@ -123,6 +141,8 @@ impl Survey {
         self.has_cooperative_matrices |= access.tile.is_some();
         let path = &access.path;
         let Root::Global(global) = path.root else {
+            self.hands_on_writable_texture |=
+                access.texel.is_some() && can_be_stored_to(&path.target);
             return;
         };
         let usage = self.usage.entry(global).or_default();
@@ -146,13 +166,29 @@ impl Survey {
         }
 
         let is_store = access.operation == Operation::Store;
-        if path.is_atomic() {
-            // Atomics do not race, so they need no cells.
+        usage.is_read |= !is_store;
+        if access.is_atomic() {
             usage.is_read_atomically |= !is_store;
         } else {
-            usage.cells.split(path.steps_to_cell());
             usage.has_plain_store |= is_store;
         }
+        if access.texel.is_some() {
+            usage.cells = Cells::texels();
+        } else {
+            usage.cells.split(path.steps_to_cell());
+        }
+        if let Some(atomic) = access.atomic {
+            usage.roles.extend(atomic.role);
+            usage.has_exchange |= atomic.is_exchange;
+            self.sees_storage_atomics |=
+                atomic.observation != Observation::Nothing && path.space == Some(Space::Storage);
+        }
+    }
+
+    /// Whether some invocations of a workgroup could miss a barrier that others wait at.
+    pub fn can_diverge(&self) -> bool {
+        let has_barriers = !self.barriers.difference(Barrier::SUB_GROUP).is_empty();
+        has_barriers && (self.can_skip_a_barrier || self.can_return_early)
     }
 
     /// Whether a device can keep an invocation from every end that the shader has: by dropping it
@@ -215,23 +251,49 @@ impl Survey {
         module: &Module,
         options: &Options,
     ) -> Result<Vec<Variable>, Unsupported> {
-        let checks_unwritten_reads = !options.allowed.contains(&Hazard::UnwrittenRead);
         let mut variables = Vec::new();
         for (&handle, usage) in &self.usage {
+            let Some(memory) = usage.space.and_then(SharedMemory::of) else {
+                continue;
+            };
             let global = &module.global_variables[handle];
-            let starts_unwritten = global
-                .binding
-                .is_some_and(|binding| options.outputs.contains(&binding));
+            let name = global.name.clone().unwrap_or_default();
+            let allows = |hazard| options.allows(hazard, &name, Span::UNDEFINED);
+
+            let mut roles = usage.racing_roles();
+            let mut levels: &[Level] = &[];
+            if allows(memory.hazard()) {
+                roles.clear();
+            } else if usage.has_plain_store || !roles.is_empty() {
+                levels = self.levels(memory);
+            }
+            // The writes to an output are recorded even if its reads are exempt here, since another
+            // shader may read it under another name.
+            let starts_unwritten = match global.binding {
+                Some(binding) => {
+                    options.outputs.contains(&binding)
+                        && !options.allowed.contains(&Hazard::UnwrittenRead)
+                }
+                None => {
+                    options.distrusts_zeroing && usage.is_read && !allows(Hazard::UnwrittenRead)
+                }
+            };
             let variable = Variable {
                 handle,
-                name: global.name.clone().unwrap_or_default(),
+                name,
                 binding: global.binding,
+                memory,
                 cells: usage.cells.clone(),
-                levels: self.levels(usage, options),
-                is_output: starts_unwritten && checks_unwritten_reads,
+                levels,
+                has_plain_store: usage.has_plain_store,
+                roles,
+                starts_unwritten,
+                size: module.types[global.ty].inner.size(module.to_ctx()),
+                // naga gives a `bool` one byte, and a bit stands for two.
+                scale: if holds_bool(module, global.ty) { 2 } else { 1 },
                 is_read_atomically: usage.is_read_atomically,
             };
-            if variable.is_output || variable.can_race() {
+            if variable.starts_unwritten || variable.can_race() {
                 variables.push(variable);
             }
         }
@@ -244,26 +306,52 @@ impl Survey {
 
     /// The levels at which races on a variable are looked for. Each costs a word for every cell,
     /// so a level is left out unless a barrier of the shader sets it apart.
-    fn levels(&self, usage: &Usage, options: &Options) -> &'static [Level] {
-        let memory = match usage.space {
-            Some(Space::Workgroup) => SharedMemory::Workgroup,
-            Some(Space::Storage) => SharedMemory::Storage,
-            // No invocation can write these for another.
-            Some(Space::Uniform | Space::Immediate | Space::Private | Space::Function) | None => {
-                return &[];
-            }
-        };
-        if !usage.has_plain_store || options.allowed.contains(&memory.hazard()) {
-            return &[];
-        }
+    fn levels(&self, memory: SharedMemory) -> &'static [Level] {
         let has_steps = self.has_subgroup_barriers();
         let has_epochs = self.barriers.contains(memory.barrier());
         match memory {
             SharedMemory::Workgroup if has_steps => &[Level::Epoch, Level::Step],
             SharedMemory::Workgroup => &[Level::Epoch],
-            SharedMemory::Storage if has_steps => &[Level::Whole, Level::Epoch, Level::Step],
-            SharedMemory::Storage if has_epochs => &[Level::Whole, Level::Epoch],
-            SharedMemory::Storage => &[Level::Whole],
+            SharedMemory::Storage | SharedMemory::Texture if has_steps => {
+                &[Level::Whole, Level::Epoch, Level::Step]
+            }
+            SharedMemory::Storage | SharedMemory::Texture if has_epochs => {
+                &[Level::Whole, Level::Epoch]
+            }
+            SharedMemory::Storage | SharedMemory::Texture => &[Level::Whole],
         }
     }
+}
+
+impl Usage {
+    /// The roles of its atomics, unless no two of them can race.
+    fn racing_roles(&self) -> BTreeSet<Role> {
+        let mut roles = self.roles.clone();
+        if self.has_exchange {
+            roles.remove(&Role::Read);
+        }
+        if roles.len() < 2 {
+            roles.clear();
+        }
+        roles
+    }
+}
+
+fn holds_bool(module: &Module, ty: Handle<Type>) -> bool {
+    let inner = &module.types[ty].inner;
+    if let TypeKind::Struct { members, .. } = TypeKind::of(inner) {
+        members.iter().any(|member| holds_bool(module, member.ty))
+    } else if let TypeKind::Array { base, .. } = TypeKind::of(inner) {
+        holds_bool(module, base)
+    } else {
+        inner.scalar_kind() == Some(ScalarKind::Bool)
+    }
+}
+
+/// Whether `ty` is that of a texture which a shader can store to.
+fn can_be_stored_to(ty: &TypeInner) -> bool {
+    matches!(
+        ty,
+        TypeInner::Image { class: ImageClass::Storage { access, .. }, .. } if access.contains(StorageAccess::STORE)
+    )
 }

@@ -2,17 +2,19 @@
 
 use crate::faults::{EarlyReturn, Faults, RacePoint};
 
-/// The races and the early return for which a run of [`Pass::Explain`](crate::Pass::Explain) is to
+/// The faults for which a run of [`Pass::Explain`](crate::Pass::Explain) is to
 /// record every access. A first run sees only one side of each.
 #[derive(Clone, Debug, Default)]
 pub struct Watch {
     /// There is one place for each variable, or none at all in the default.
     races: Vec<Option<RacePoint>>,
     pub(crate) early_return: Option<EarlyReturn>,
+    /// A workgroup, and the number of the arrival at which its invocations part.
+    pub(crate) arrival: Option<(u32, u32)>,
 }
 
 impl Watch {
-    /// Watches the races and the early return among `faults`, in a shader with this many variables.
+    /// Watches what has two sides among `faults`, in a shader with this many variables.
     pub(crate) fn new(faults: &Faults, variables: usize) -> Self {
         let mut races = vec![None; variables];
         for race in &faults.races {
@@ -21,6 +23,10 @@ impl Watch {
         Self {
             races,
             early_return: faults.early_return,
+            arrival: faults
+                .divergence
+                .as_ref()
+                .map(|divergence| (divergence.group, divergence.arrival)),
         }
     }
 

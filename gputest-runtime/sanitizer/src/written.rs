@@ -1,21 +1,23 @@
-//! The code that marks bytes of an output as written, and checks that they are.
+//! The code that marks bytes of a variable as written, and checks that they are.
 
-use naga::BinaryOperator::Add;
+use naga::BinaryOperator::{Add, Multiply};
 use naga::proc::IndexableLength;
 use naga::{Module, TypeInner};
 
 use crate::builder::Builder;
 use crate::ir::{TypeKind, Value, column_stride};
 
-/// A value within the buffer of an output.
+/// A value within a variable that started with nothing written.
 #[derive(Clone, Copy)]
 pub(crate) struct OutputPart<'a> {
     pub module: &'a Module,
-    /// The number of the output's variable.
+    /// The number of the variable.
     pub variable: Value,
-    /// The value's offset in the buffer, in bytes.
+    /// The value's offset in the variable, in bytes.
     pub start: Value,
     pub ty: &'a TypeInner,
+    /// What the variable's offsets and sizes are multiplied by.
+    pub scale: u32,
 }
 
 impl OutputPart<'_> {
@@ -77,8 +79,9 @@ impl OutputPart<'_> {
     /// Calls one of two functions of the library on all its bytes. The bits of a scalar or a vector
     /// lie in one word, and those of anything else take a loop.
     fn call_on_bytes(self, code: &mut Builder<'_>, in_one_word: &str, in_a_loop: &str) {
-        let size = code.number(self.ty.size(self.module.to_ctx()));
-        let arguments = [self.variable, self.start, size];
+        let size = code.number(self.ty.size(self.module.to_ctx()) * self.scale);
+        let start = code.binary_with_number(self.start, Multiply, self.scale);
+        let arguments = [self.variable, start, size];
         match TypeKind::of(self.ty) {
             TypeKind::Scalar | TypeKind::Atomic | TypeKind::Vector { .. } => {
                 code.call(in_one_word, &arguments);

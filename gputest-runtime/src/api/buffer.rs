@@ -176,8 +176,11 @@ impl<T, R> Buffer<T, R> {
     #[track_caller]
     pub fn into_texture(mut self, format: wgpu::TextureFormat, size: TextureSize) -> Texture<T, R> {
         let moved = rearrange::into_texture(&self.run, &self.untyped, format, size);
-        let (untyped, raw) = self.run.or_fail(moved, Location::caller());
+        let (untyped, mut raw) = self.run.or_fail(moved, Location::caller());
         self.untyped = untyped;
+        if let Some(proxy) = self.run.stand_in() {
+            raw = proxy.lend_texture(&raw);
+        }
         Texture { texels: self, raw }
     }
 
@@ -191,7 +194,7 @@ impl<T, R> Buffer<T, R> {
         if let Err(failure) = self.run.buffers.expose(&self.untyped, caller) {
             self.run.fail(failure, caller);
         }
-        &self.untyped.raw
+        self.untyped.handle(self.run.stand_in())
     }
 }
 

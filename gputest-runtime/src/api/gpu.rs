@@ -8,17 +8,19 @@ use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
+use gputest_metadata::config::Allowance;
 use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::buffer::{Buffer, InOut, Input, Output};
 use super::cached;
-use super::hazard::Hazard;
+use super::hazard::{self, Hazard};
 use super::host::HostValues;
 use super::kernel::Kernel;
 use super::npy::Npy;
 use super::work::Work;
 use crate::check::{Element, Layout, Rng};
+use crate::instrument::sanitizer::Rules;
 use crate::ledger::{Purpose, Warning};
 use crate::run::timing::{self, TimedWork};
 use crate::run::{Run, Site, reruns, waiting};
@@ -332,9 +334,44 @@ impl Gpu {
     /// # }
     /// ```
     pub fn allow(&self, hazard: Hazard) {
-        if let Some(sanitizer) = self.run.sanitizer() {
-            sanitizer.allow(hazard.for_sanitizer());
-        }
+        self.change_rules(|rules| {
+            rules.allowed.insert(hazard.for_sanitizer());
+        });
+    }
+
+    /// Like [`allow`](Self::allow), for only the variables of this name, in any shader. The reason goes
+    /// into the case's record.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// gpu.allow_variable(Hazard::StorageRace, "found", "every writer stores the same 1");
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn allow_variable(&self, hazard: Hazard, variable: &str, reason: &str) {
+        self.add_allowance(hazard::for_variable(hazard, variable, reason));
+    }
+
+    /// Like [`allow`](Self::allow), for only one line. `place` is as a report gives it: a shader's label
+    /// or the end of its file's path, a colon, and the line's number.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// gpu.allow_line(Hazard::OutOfBoundsLoad, "scan.wgsl:41", "the padding is masked later");
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn allow_line(&self, hazard: Hazard, place: &str, reason: &str) {
+        self.add_allowance(hazard::for_line(hazard, place, reason));
+    }
+
+    /// Tells `--sanitize` that this case's later dispatches must write workgroup memory before they
+    /// read it, as if wgpu did not zero it. A pipeline that turns the zeroing off is held to that
+    /// without this call.
+    pub fn distrust_zeroing(&self) {
+        self.change_rules(|rules| rules.distrusts_zeroing = true);
     }
 
     /// Whether the run has `--sanitize`, so that [`must_fail`](Self::must_fail) catches its faults.
@@ -391,6 +428,8 @@ impl Gpu {
 
     /// The device, for a library's own pipelines. Keep what is made on it with [`cached`](Self::cached),
     /// and not in a `static`, since the next case may have another device.
+    ///
+    /// Under `--sanitize` it is a proxy, through which those pipelines are instrumented.
     pub fn device(&self) -> &wgpu::Device {
         self.run.expose_device()
     }
@@ -464,15 +503,29 @@ impl Gpu {
         self.run.or_fail(value, caller)
     }
 
+    fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
+        if let Some(sanitizer) = self.run.sanitizer() {
+            sanitizer.change_rules(change);
+        }
+    }
+
+    /// One that makes no sense fails the case even without `--sanitize`.
+    #[track_caller]
+    fn add_allowance(&self, allowance: Result<Allowance, Failure>) {
+        let allowance = self.run.or_fail(allowance, Location::caller());
+        self.change_rules(|rules| rules.allowances.push(allowance));
+    }
+
     /// The addresses of what means the same to a cached value in every case on this device.
     fn lasting_addresses(&self) -> [usize; 5] {
-        let device = self.run.device();
+        let (device, queue) = self.run.device_for_test();
+        let proxies = &self.run.device().proxies;
         [
             ptr::from_ref(self).addr(),
-            ptr::from_ref(&device.context.device).addr(),
-            ptr::from_ref(&device.context.queue).addr(),
-            ptr::from_ref(&device.proxies.adapter).addr(),
-            ptr::from_ref(&device.proxies.instance).addr(),
+            ptr::from_ref(device).addr(),
+            ptr::from_ref(queue).addr(),
+            ptr::from_ref(&proxies.adapter).addr(),
+            ptr::from_ref(&proxies.instance).addr(),
         ]
     }
 

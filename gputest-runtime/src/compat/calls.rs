@@ -59,6 +59,37 @@ pub(crate) fn raise_limit_of_all_buffers(limits: &mut wgpu::Limits, count: u32) 
     }
 }
 
+/// The text and the label of the WGSL that `error` refuses, if it refuses any.
+pub(crate) fn refused_shader<'a>(
+    error: &'a (dyn Error + 'static),
+) -> Option<(&'a str, Option<&'a str>)> {
+    use wgpu::wgc::pipeline::CreateShaderModuleError as Refusal;
+    let (source, label) = match error.downcast_ref()? {
+        Refusal::Parsing(error) => (&error.source, &error.label),
+        Refusal::Validation(error) => (&error.source, &error.label),
+        _ => return None,
+    };
+    // A shader that was given as IR has no text.
+    (!source.is_empty()).then_some((source, label.as_deref()))
+}
+
+/// A handle for a texture of a proxy device, which `descriptor` describes.
+pub(crate) fn custom_texture(
+    texture: impl wgpu::custom::TextureInterface,
+    descriptor: &wgpu::TextureDescriptor<'_>,
+) -> wgpu::Texture {
+    cfg_select! {
+        wgpu_since = "31" => {
+            let _ = descriptor;
+            wgpu::Texture::from_custom(texture)
+        }
+        _ => wgpu::Texture::from_custom(texture, descriptor),
+    }
+}
+
+/// Before wgpu 31, a pass zeroes its immediates when it gets a pipeline with another layout.
+pub(crate) const NEW_LAYOUT_CLEARS_IMMEDIATES: bool = !cfg!(wgpu_since = "31");
+
 /// The compiler's report, with its lines of source, if `error` refuses a shader and leaves that out.
 pub(crate) fn hidden_compiler_report(error: &(dyn Error + 'static)) -> Option<String> {
     cfg_select! {

@@ -20,7 +20,7 @@ macro_rules! methods_that_differ {
 
         #[cfg(wgpu_since = "31")]
         fn queue(&self) -> custom::DispatchQueue {
-            self.queue.clone()
+            self.queue_handle()
         }
 
         #[cfg(wgpu_since = "31")]
@@ -81,11 +81,11 @@ macro_rules! methods_that_differ {
             bytes: std::ops::Range<wgpu::BufferAddress>,
         ) -> Result<custom::DispatchBufferMappedRange, wgpu::MapRangeError> {
             // The caller does not say whether it will read or write, so either will do.
-            let slice = self.0.slice(bytes.clone());
+            let slice = self.real.slice(bytes.clone());
             if slice.get_mapped_range().is_err() {
                 slice.get_mapped_range_mut()?;
             }
-            Ok(MappedRange::of(&self.0, bytes))
+            Ok(MappedRange::of(&self.real, bytes))
         }
 
         #[cfg(not(wgpu_since = "30"))]
@@ -93,17 +93,17 @@ macro_rules! methods_that_differ {
             &self,
             bytes: std::ops::Range<wgpu::BufferAddress>,
         ) -> custom::DispatchBufferMappedRange {
-            MappedRange::of(&self.0, bytes)
+            MappedRange::of(&self.real, bytes)
         }
 
         #[cfg(wgpu_since = "31")]
         fn size(&self) -> wgpu::BufferAddress {
-            self.0.size()
+            self.real.size()
         }
 
         #[cfg(wgpu_since = "31")]
         fn usage(&self) -> wgpu::BufferUsages {
-            self.0.usage()
+            self.declared_usage()
         }
     };
 
@@ -116,7 +116,7 @@ macro_rules! methods_that_differ {
 
     (Texture) => {
         #[cfg(wgpu_since = "31")]
-        forward! { &self.0;
+        forward! { &self.real;
             fn size() -> wgpu::Extent3d;
             fn mip_level_count() -> u32;
             fn sample_count() -> u32;
@@ -162,10 +162,11 @@ macro_rules! methods_that_differ {
                 Item = wgpu::TextureTransition<&'a custom::DispatchTextureView>,
             >,
         ) {
-            self.0.transition_resources(
-                buffers.map(descriptors::buffer_transition),
-                views.map(descriptors::texture_transition),
-            );
+            let buffers: Vec<_> = buffers.map(super::descriptors::buffer_transition).collect();
+            let views: Vec<_> = views.map(super::descriptors::texture_transition).collect();
+            self.each(|pass| {
+                pass.transition_resources(buffers.iter().cloned(), views.iter().cloned())
+            });
         }
     };
 
@@ -179,7 +180,7 @@ macro_rules! methods_that_differ {
             size: Option<RangeSize>,
         ) {
             let slice = buffer.map(|buffer| slice_of(buffer, offset, size));
-            self.0.set_vertex_buffer(slot, slice);
+            self.each(|pass| pass.set_vertex_buffer(slot, slice));
         }
 
         #[cfg(not(wgpu_since = "30"))]
@@ -190,8 +191,7 @@ macro_rules! methods_that_differ {
             offset: wgpu::BufferAddress,
             size: Option<RangeSize>,
         ) {
-            self.0
-                .set_vertex_buffer(slot, slice_of(buffer, offset, size));
+            self.each(|pass| pass.set_vertex_buffer(slot, slice_of(buffer, offset, size)));
         }
     };
 

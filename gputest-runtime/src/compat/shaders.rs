@@ -47,3 +47,26 @@ macro_rules! ray_tracing_types {
 }
 
 pub(crate) use ray_tracing_types;
+
+/// What naga's validator has against a module.
+pub(crate) type Invalid = wgpu::naga::WithSpan<wgpu::naga::valid::ValidationError>;
+
+/// The result of validating a module. naga 29 does not box its error.
+pub(crate) fn boxed<T>(result: Result<T, impl Into<Box<Invalid>>>) -> Result<T, Box<Invalid>> {
+    result.map_err(Into::into)
+}
+
+/// Describes SPIR-V whose entry point `main` has one invocation in a workgroup.
+#[cfg(test)]
+pub(crate) fn passthrough_spirv(words: &[u32]) -> wgpu::ShaderModuleDescriptorPassthrough<'static> {
+    wgpu::ShaderModuleDescriptorPassthrough {
+        spirv: Some(words.to_vec().into()),
+        #[cfg(wgpu_since = "30")]
+        entry_points: vec![wgpu::PassthroughShaderEntryPoint {
+            name: "main".into(),
+            workgroup_size: (1, 1, 1),
+        }]
+        .into(),
+        ..Default::default()
+    }
+}

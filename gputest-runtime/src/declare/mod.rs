@@ -18,7 +18,7 @@ pub(crate) use error::DeclareError;
 pub use macros::{Param, Params, gputest};
 pub use param::Param;
 pub(crate) use registry::Registry;
-pub(crate) use unrun::{cargo_workspace, strict_report};
+pub(crate) use unrun::strict_report;
 
 /// What generated code names.
 pub(crate) mod generated {

@@ -1,8 +1,5 @@
 //! What generated code needs so that a test which never runs is found out.
 
-use std::io;
-use std::path::PathBuf;
-
 use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::warning::Warning;
 
@@ -15,16 +12,4 @@ inventory::collect!(Mark);
 pub(crate) fn strict_report(warning: &Warning) -> Diagnostic {
     let note = "this fails because gputest.toml says `strict = true`";
     Diagnostic::new(warning.to_string()).with(Label::Note, note)
-}
-
-/// The root of the workspace whose test cargo has started.
-pub(crate) fn cargo_workspace() -> io::Result<PathBuf> {
-    // cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
-    let package = std::env::current_dir()?;
-    for directory in package.ancestors() {
-        if directory.join("Cargo.lock").exists() {
-            return Ok(directory.to_owned());
-        }
-    }
-    Ok(package)
 }

@@ -32,7 +32,7 @@ pub(crate) struct CompiledShader {
 
 /// An entry point that the device has accepted.
 pub(crate) struct CompiledKernel {
-    pub entry_point: EntryPoint,
+    pub entry_point: Arc<EntryPoint>,
     pub workgroup_size: [u32; 3],
     /// It has no instrumentation.
     pub pipeline: Pipeline,
@@ -56,7 +56,7 @@ impl Compiler {
     }
 
     fn compile(&self, source: &str) -> Result<Arc<CompiledShader>, Failure> {
-        let shader = Arc::new(Shader::parse(source)?);
+        let shader = Arc::new(Shader::parse(source, None)?);
         immediates::check_feature(&self.context, &shader)?;
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some("wgsl"),
@@ -121,13 +121,13 @@ impl Compiler {
             Some(&entry_point.name),
             &entry_point.constants,
             places,
-            Interface::with_immediates(&compiled.shader.ir, Some(&entry_point.name)),
+            Interface::unless_derivable(&compiled.shader.ir, Some(&entry_point.name), &[]),
         )?;
         tracing::debug!(entry_point = entry_point.name, "made a pipeline");
         // This comes last, since wgpu has the better words for a constant that has no value.
         let workgroup_size = entry_point.workgroup_size()?;
         Ok(Arc::new(CompiledKernel {
-            entry_point,
+            entry_point: Arc::new(entry_point),
             workgroup_size,
             pipeline,
         }))

@@ -9,10 +9,9 @@ use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::error_scopes::ErrorScopes;
-use super::errors;
+use super::errors::{self, Problem};
 use super::raised::RaisedFailures;
 use crate::compat;
-use crate::proxy::Problem;
 use crate::support::{Caller, headed_by, lock, panics};
 
 /// How long a thread is given to start waiting for wgpu's lock. After holding that for over a
@@ -47,7 +46,8 @@ pub(crate) struct Context {
 struct Faults {
     /// The first error of the present case that has not yet unwound its body.
     first: Mutex<Option<Failure>>,
-    loss: OnceLock<Failure>,
+    /// Every context of one device has the same.
+    loss: Arc<OnceLock<Failure>>,
 }
 
 impl Context {
@@ -110,10 +110,34 @@ impl Context {
         Ok(context)
     }
 
-    /// A library's own device, to read from. Its handlers and callbacks are left as they are.
-    pub fn of_library(device: wgpu::Device, queue: wgpu::Queue) -> Arc<Self> {
+    /// A library's own device, which it has opened with `limits`. Its handlers and callbacks are left
+    /// as they are.
+    pub fn of_library(device: wgpu::Device, queue: wgpu::Queue, limits: wgpu::Limits) -> Arc<Self> {
+        Self::without_handlers(device, queue, limits, Faults::default())
+    }
+
+    /// The same device, for work whose errors must be kept apart from those of the case.
+    pub fn apart(&self) -> Arc<Self> {
+        let faults = Faults {
+            loss: Arc::clone(&self.faults.loss),
+            ..Faults::default()
+        };
+        Self::without_handlers(
+            self.device.clone(),
+            self.queue.clone(),
+            self.limits.clone(),
+            faults,
+        )
+    }
+
+    fn without_handlers(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        limits: wgpu::Limits,
+        faults: Faults,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            limits: device.limits(),
+            limits,
             device,
             queue,
             matrices: Vec::new(),
@@ -122,7 +146,7 @@ impl Context {
             raised: Mutex::default(),
             is_spoiled: AtomicBool::new(false),
             was_exposed: AtomicBool::new(false),
-            faults: Arc::default(),
+            faults: Arc::new(faults),
             restorers: Mutex::default(),
         })
     }
@@ -238,10 +262,11 @@ impl Context {
         lock(&self.faults.first).get_or_insert(failure);
     }
 
-    /// Fails the present case for what has gone wrong on a device that a library has opened.
+    /// Fails the present case for what has gone wrong in a library's own work.
     pub fn note_library_problem(&self, problem: Problem<'_>) {
         let mut failure = match problem {
             Problem::Uncaptured(error) => errors::reported(error),
+            Problem::InReplay(failure) => return self.keep_failure(failure),
             Problem::Lost(message) => {
                 errors::reported_loss(wgpu::DeviceLostReason::Unknown, message)
             }

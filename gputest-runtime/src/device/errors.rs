@@ -13,6 +13,16 @@ use crate::compat;
 use crate::reflect::Shader;
 use crate::support::headed_by;
 
+/// Something that went wrong in a library's own work.
+pub(crate) enum Problem<'a> {
+    /// An error on its own device that none of its scopes has caught.
+    Uncaptured(&'a wgpu::Error),
+    /// Its own device is lost, and not because it has destroyed that.
+    Lost(&'a str),
+    /// One of its dispatches could not be run with the passes.
+    InReplay(Failure),
+}
+
 /// Whether the device is unfit for further cases.
 pub(crate) fn ends_device(failure: &Failure) -> bool {
     matches!(
@@ -72,6 +82,13 @@ pub(crate) fn reported(error: &wgpu::Error) -> Failure {
 }
 
 fn refused_call(outermost: &(dyn Error + 'static)) -> Failure {
+    let mut chain = std::iter::successors(Some(outermost), |&error| error.source());
+    // naga's report, with the shader's true places, unless only this device refuses the shader.
+    if let Some((source, label)) = chain.find_map(compat::refused_shader)
+        && let Err(failure) = Shader::parse(source, label)
+    {
+        return failure;
+    }
     let mut contexts = Vec::new();
     let mut cause = outermost;
     while let Some(inner) = cause.source() {

@@ -17,10 +17,10 @@ pub(crate) mod texture;
 pub(crate) mod upload;
 
 pub(crate) use adapters::Adapter;
-pub(crate) use compiler::{COMPILED_KEPT, CompiledKernel, CompiledShader, Compiler};
+pub(crate) use compiler::{COMPILED_KEPT, CompiledShader, Compiler};
 pub(crate) use context::Context;
 pub(crate) use error_scopes::ErrorScopes;
-pub(crate) use errors::{check_size, ends_device, reported};
+pub(crate) use errors::{Problem, check_size, ends_device, reported};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use readback::{Readback, Wanted};
 pub use requirements::Requirements;

@@ -8,7 +8,7 @@ use wgpu::naga;
 
 use super::context::Context;
 use super::immediates;
-use crate::reflect::{Interface, Place};
+use crate::reflect::{EntryPoint, Interface, Place};
 
 /// A pipeline of a test's shader, or of an instrumented form of it.
 pub(crate) struct Pipeline {
@@ -17,6 +17,8 @@ pub(crate) struct Pipeline {
     pub places: Vec<Place>,
     /// The layout of each group that has one of those.
     pub layouts: Vec<(u32, wgpu::BindGroupLayout)>,
+    /// The bytes of immediates that it takes.
+    pub immediate_size: usize,
 }
 
 impl Pipeline {
@@ -59,18 +61,20 @@ impl Pipeline {
             raw,
             places,
             layouts,
+            immediate_size: interface.map_or(0, |interface| interface.immediate_size as usize),
         })
     }
 
-    /// As [`Self::new`], for a shader that has been rewritten.
+    /// As [`Self::new`], for a rewritten form of `original`, which may have lost its constants.
     pub fn of_ir(
         context: &Context,
         ir: naga::Module,
-        entry_point: Option<&str>,
+        original: &EntryPoint,
         constants: &[(String, f64)],
         places: Vec<Place>,
     ) -> Result<Self, Failure> {
-        let interface = Interface::with_immediates(&ir, entry_point);
+        let entry_point = Some(original.name.as_str());
+        let interface = Interface::unless_derivable(&ir, entry_point, &original.declared_layout());
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some("instrumented by gputest"),
             source: wgpu::ShaderSource::Naga(Cow::Owned(ir)),

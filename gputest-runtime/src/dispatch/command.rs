@@ -5,10 +5,17 @@ use crate::device::{Context, Pipeline};
 
 /// A dispatch with its bind groups, which can be encoded any number of times.
 pub(crate) struct Command {
-    pipeline: wgpu::ComputePipeline,
-    groups: Vec<(u32, wgpu::BindGroup)>,
-    immediates: Vec<u8>,
+    pub pipeline: wgpu::ComputePipeline,
+    pub groups: Vec<BoundGroup>,
+    pub immediates: Vec<u8>,
     pub workgroups: Workgroups,
+}
+
+/// A bind group in its place.
+pub(crate) struct BoundGroup {
+    pub index: u32,
+    pub group: wgpu::BindGroup,
+    pub dynamic_offsets: Vec<u32>,
 }
 
 impl Command {
@@ -20,10 +27,25 @@ impl Command {
         pipeline: &Pipeline,
         added: &[Binding],
     ) -> Self {
+        let bindings = dispatch.bindings.iter().chain(added);
+        let mut command = Self::binding(context, pipeline, bindings, dispatch.workgroups.clone());
+        command.immediates.clone_from(&dispatch.immediates);
+        // An instrumented shader has lost what its constants leave unused.
+        command.immediates.resize(pipeline.immediate_size, 0);
+        command
+    }
+
+    /// Runs a pipeline that has no immediates, with those of `bindings` that it uses.
+    pub fn binding<'a>(
+        context: &Context,
+        pipeline: &Pipeline,
+        bindings: impl Iterator<Item = &'a Binding> + Clone,
+        workgroups: Workgroups,
+    ) -> Self {
         let mut groups = Vec::new();
         for (group, layout) in &pipeline.layouts {
             let mut entries = Vec::new();
-            for Binding { place, resource } in dispatch.bindings.iter().chain(added) {
+            for Binding { place, resource } in bindings.clone() {
                 if place.group == *group && pipeline.places.contains(place) {
                     entries.push(wgpu::BindGroupEntry {
                         binding: place.binding,
@@ -36,20 +58,29 @@ impl Command {
                 layout,
                 entries: &entries,
             };
-            groups.push((*group, context.device.create_bind_group(&descriptor)));
+            groups.push(BoundGroup {
+                index: *group,
+                group: context.device.create_bind_group(&descriptor),
+                dynamic_offsets: Vec::new(),
+            });
         }
         Self {
             pipeline: pipeline.raw.clone(),
             groups,
-            immediates: dispatch.immediates.clone(),
-            workgroups: dispatch.workgroups.clone(),
+            immediates: Vec::new(),
+            workgroups,
         }
+    }
+
+    /// Encodes it in a pass of its own.
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.record(&mut encoder.begin_compute_pass(&Default::default()));
     }
 
     fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
         pass.set_pipeline(&self.pipeline);
-        for (index, group) in &self.groups {
-            pass.set_bind_group(*index, group, &[]);
+        for bound in &self.groups {
+            pass.set_bind_group(bound.index, &bound.group, &bound.dynamic_offsets);
         }
         // Even an empty call needs a feature that most devices are opened without.
         if !self.immediates.is_empty() {
@@ -88,7 +119,7 @@ fn as_binding(resource: &Resource) -> wgpu::BindingResource<'_> {
             offset: range.bytes.start,
             size: wgpu::BufferSize::new(range.size()),
         }),
-        Resource::Texture(view) => wgpu::BindingResource::TextureView(view),
+        Resource::Texture(range) => wgpu::BindingResource::TextureView(&range.view),
         Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
     }
 }

@@ -6,5 +6,7 @@
 mod command;
 mod description;
 
-pub(crate) use command::{Command, encode};
-pub(crate) use description::{Binding, BufferRange, Contents, Dispatch, Resource, Workgroups};
+pub(crate) use command::{BoundGroup, Command, encode};
+pub(crate) use description::{
+    Binding, BufferRange, Contents, Dispatch, Resource, TextureRange, Workgroups,
+};

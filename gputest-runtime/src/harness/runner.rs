@@ -180,7 +180,9 @@ impl Runner {
 impl OpenAdapter {
     fn open(settings: &Settings, label: &str) -> Result<Self, Failure> {
         let device = device_with_label(settings, label)?;
-        let session = Session::open(&device)?.sanitizing(settings.sanitize);
+        let session = Session::open(&device)?
+            .sanitizing(settings.sanitize)
+            .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })
     }
 }

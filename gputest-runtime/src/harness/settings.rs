@@ -8,7 +8,7 @@ use gputest_metadata::protocol::{RUN_DIR_VARIABLE, RunDir, Settings};
 
 use super::error::HarnessError;
 use super::{case_log, nextest};
-use crate::declare;
+use crate::support::cargo_workspace;
 
 /// The variable that gives the seed under plain cargo and nextest.
 const SEED_VARIABLE: &str = "GPUTEST_SEED";
@@ -39,7 +39,7 @@ pub fn load() -> Result<Settings, HarnessError> {
 pub fn workspace_root() -> std::io::Result<PathBuf> {
     match nextest::workspace_root() {
         Some(root) => Ok(root),
-        None => declare::cargo_workspace(),
+        None => cargo_workspace(),
     }
 }
 

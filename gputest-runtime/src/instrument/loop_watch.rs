@@ -3,7 +3,6 @@
 //! Mesa's software drivers give each invocation 65,535 rounds for all of its loops, and then leave
 //! every loop after one round. A right kernel then gives wrong values, and an endless one ends.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use gputest_metadata::diagnostic::Diagnostic;
@@ -11,8 +10,8 @@ use gputest_metadata::outcome::Failure;
 use gputest_sanitizer::loops::{self, FLAG_WIDTH};
 use lru::LruCache;
 
-use crate::device::{COMPILED_KEPT, Context, Pipeline, Readback, upload};
-use crate::dispatch::{self, Binding, Command, Dispatch, Resource};
+use crate::device::{COMPILED_KEPT, Context, Pipeline, Readback, texture};
+use crate::dispatch::{Binding, Command, Dispatch, Resource, TextureRange};
 use crate::reflect::{EntryPoint, EntryPointKey, Place};
 use crate::support::{Caller, lock};
 
@@ -34,26 +33,33 @@ impl Default for WatchedPipelines {
 /// Follows the dispatches of one run of a test.
 #[derive(Default)]
 pub(crate) struct LoopWatch {
-    /// Each flag, under what it would mean if it were set.
-    flags: Mutex<BTreeMap<CutLoop, wgpu::Texture>>,
+    flags: Mutex<Vec<Flag>>,
+}
+
+/// A texture that a watched shader writes to if its loops were cut.
+struct Flag {
+    meaning: CutLoop,
+    context: Arc<Context>,
+    texture: wgpu::Texture,
 }
 
 /// A dispatch in which a loop was cut. They sort by their place in the test's source.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct CutLoop {
-    caller: Caller,
+    caller: Option<Caller>,
     entry_point: String,
 }
 
 impl LoopWatch {
-    /// Submits the dispatch watched. Gives `false` if its shader has no loop, or cannot be watched.
-    pub(super) fn submit(
+    /// Encodes the dispatch watched. Gives `false` if its shader has no loop, or cannot be watched.
+    pub(super) fn encode(
         &self,
-        context: &Context,
+        context: &Arc<Context>,
+        encoder: &mut wgpu::CommandEncoder,
         dispatch: &Dispatch,
         pipelines: &WatchedPipelines,
     ) -> Result<bool, Failure> {
-        let entry_point = &dispatch.kernel.entry_point;
+        let entry_point = &dispatch.entry_point;
         if !entry_point.shader.has_loop {
             return Ok(false);
         }
@@ -70,45 +76,45 @@ impl LoopWatch {
             caller: dispatch.caller,
             entry_point: entry_point.name.clone(),
         };
-        let flag = lock(&self.flags)
-            .entry(cut)
-            .or_insert_with(|| new_flag(context))
-            .create_view(&Default::default());
+        let mut flags = lock(&self.flags);
+        let known = flags
+            .iter()
+            .find(|flag| flag.meaning == cut && flag.context.device == context.device);
+        let texture = match known {
+            Some(flag) => flag.texture.clone(),
+            None => {
+                let texture = new_flag(context);
+                flags.push(Flag {
+                    meaning: cut,
+                    context: Arc::clone(context),
+                    texture: texture.clone(),
+                });
+                texture
+            }
+        };
         let flag = Binding {
             place: watched.flag,
-            resource: Resource::Texture(flag),
+            resource: Resource::Texture(TextureRange::whole(
+                texture.create_view(&Default::default()),
+            )),
         };
-        context.catching_errors(|| {
-            let command = Command::new(context, dispatch, &watched.pipeline, &[flag]);
-            context
-                .queue
-                .submit([dispatch::encode(context, [&command], None)]);
-        });
+        Command::new(context, dispatch, &watched.pipeline, &[flag]).encode(encoder);
         Ok(true)
     }
 
     /// Reads the flags, and gives the first dispatch in the test's source that has one set.
-    pub fn first_cut(
-        &self,
-        context: &Context,
-        readback: &Readback,
-    ) -> Result<Option<CutLoop>, Failure> {
-        let flags = std::mem::take(&mut *lock(&self.flags));
-        for (cut, flag) in flags {
-            let texel = upload::zeroed(context, size_of::<u32>() as u64)?;
-            let destination = wgpu::TexelCopyBufferInfo {
-                buffer: &texel,
-                layout: Default::default(),
-            };
-            context.submit(|encoder| {
-                encoder.copy_texture_to_buffer(
-                    flag.as_image_copy(),
-                    destination,
-                    Default::default(),
-                )
-            });
-            if readback.read_all(&texel)?.iter().any(|&byte| byte != 0) {
-                return Ok(Some(cut));
+    pub fn first_cut(&self) -> Result<Option<CutLoop>, Failure> {
+        let mut flags = std::mem::take(&mut *lock(&self.flags));
+        flags.sort_by(|one, other| one.meaning.cmp(&other.meaning));
+        for Flag {
+            meaning,
+            context,
+            texture,
+        } in flags
+        {
+            let texels = texture::read(&Readback::new(context), &texture)?;
+            if texels.iter().any(|&byte| byte != 0) {
+                return Ok(Some(meaning));
             }
         }
         Ok(None)
@@ -121,14 +127,8 @@ fn compile(context: &Context, entry_point: &EntryPoint) -> Option<Arc<Watched>> 
     let flag = Place { group: 0, binding };
     let mut places = vec![flag];
     places.extend(entry_point.used_variables().map(|variable| variable.place));
-    let pipeline = Pipeline::of_ir(
-        context,
-        ir,
-        Some(&entry_point.name),
-        &entry_point.constants,
-        places,
-    )
-    .ok()?;
+    let pipeline =
+        Pipeline::of_ir(context, ir, entry_point, &entry_point.constants, places).ok()?;
     Some(Arc::new(Watched { pipeline, flag }))
 }
 
@@ -154,6 +154,9 @@ impl CutLoop {
              65,535 rounds in all of its loops together",
             self.entry_point
         );
-        Diagnostic::new(headline).at(self.caller)
+        Diagnostic {
+            location: self.caller.map(ToString::to_string),
+            ..Diagnostic::new(headline)
+        }
     }
 }

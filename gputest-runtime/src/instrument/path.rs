@@ -1,4 +1,4 @@
-//! From a dispatch to the queue.
+//! From a dispatch to its commands.
 
 use std::sync::Arc;
 
@@ -6,8 +6,9 @@ use gputest_metadata::outcome::Failure;
 
 use super::loop_watch::{LoopWatch, WatchedPipelines};
 use super::sanitizer::{SanitizedPipelines, Sanitizer};
-use crate::device::Context;
-use crate::dispatch::{self, Command, Dispatch};
+use crate::device::{Context, Pipeline};
+use crate::dispatch::{BufferRange, Command, Dispatch};
+use crate::support::callbacks;
 
 /// The instrumentation that one run of a test's body asks for. By default there is none.
 #[derive(Clone, Default)]
@@ -17,11 +18,17 @@ pub(crate) struct Passes {
     pub loop_watch: Option<Arc<LoopWatch>>,
 }
 
-/// Submits the dispatches of one device, and keeps the pipelines that the passes make for it.
+/// Offers the dispatches of one device to the passes, and keeps the pipelines that those make.
 pub(crate) struct Dispatcher {
     context: Arc<Context>,
     sanitized: SanitizedPipelines,
     watched: WatchedPipelines,
+}
+
+impl Passes {
+    pub fn are_none(&self) -> bool {
+        self.sanitizer.is_none() && self.loop_watch.is_none()
+    }
 }
 
 impl Dispatcher {
@@ -33,27 +40,66 @@ impl Dispatcher {
         }
     }
 
-    /// Submits a dispatch, and returns without waiting for it. If it ran as it was written, this
-    /// gives the command that runs it again.
-    pub fn submit(&self, dispatch: &Dispatch, passes: &Passes) -> Result<Option<Command>, Failure> {
+    /// Submits a dispatch whose own pipeline is `plain`, and returns without waiting for it. If it
+    /// ran as it was written, this gives the command that runs it again.
+    pub fn submit(
+        &self,
+        dispatch: &Dispatch,
+        plain: &Pipeline,
+        passes: &Passes,
+    ) -> Result<Option<Command>, Failure> {
         let context = &*self.context;
+        // A pass holds its lock while it waits, and a library's callback may need that lock.
+        callbacks::hold(|| {
+            context.catching_errors(|| {
+                let mut encoder = context.device.create_command_encoder(&Default::default());
+                let mut as_written = None;
+                if !self.encode_instrumented(&mut encoder, dispatch, passes)? {
+                    let command = as_written.insert(Command::new(context, dispatch, plain, &[]));
+                    command.encode(&mut encoder);
+                }
+                context.queue.submit([encoder.finish()]);
+                Ok(as_written)
+            })
+        })
+    }
+
+    /// Has one of the passes encode the dispatch. Gives `false` if none has, and it is to run as it
+    /// was written.
+    pub fn encode_instrumented(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        dispatch: &Dispatch,
+        passes: &Passes,
+    ) -> Result<bool, Failure> {
+        let context = &self.context;
         let is_instrumented = if let Some(watch) = &passes.loop_watch {
-            watch.submit(context, dispatch, &self.watched)?
+            watch.encode(context, encoder, dispatch, &self.watched)?
         } else if let Some(sanitizer) = &passes.sanitizer {
-            sanitizer.submit(context, dispatch, &self.sanitized)?
+            sanitizer.encode(context, encoder, dispatch, &self.sanitized)?
         } else {
             false
         };
-        tracing::trace!(entry_point = dispatch.kernel.entry_point.name, is_instrumented, at = %dispatch.caller, "a dispatch");
-        if is_instrumented {
-            return Ok(None);
+        let at = dispatch.caller.map(tracing::field::display);
+        tracing::trace!(
+            entry_point = dispatch.entry_point.name,
+            is_instrumented,
+            at,
+            "a dispatch"
+        );
+        Ok(is_instrumented)
+    }
+
+    /// Tells the passes that something other than a dispatch has written `range`.
+    pub fn note_write(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        range: &BufferRange,
+        passes: &Passes,
+    ) -> Result<(), Failure> {
+        match &passes.sanitizer {
+            Some(sanitizer) => sanitizer.note_write(&self.context, encoder, range, &self.sanitized),
+            None => Ok(()),
         }
-        context.catching_errors(|| {
-            let command = Command::new(context, dispatch, &dispatch.kernel.pipeline, &[]);
-            context
-                .queue
-                .submit([dispatch::encode(context, [&command], None)]);
-            Ok(Some(command))
-        })
     }
 }

@@ -10,10 +10,16 @@ use std::sync::{Arc, Mutex, Weak};
 
 use wgpu::{Features, custom};
 
-use super::device::{self, OpenedDevice};
-use super::errors::{Observer, Problem};
+use super::case_device::CaseDevice;
+use super::device::Device;
+use super::errors::{ErrorRouter, Errors};
+use super::observer::Observer;
+use super::owner::Owner;
+use super::replay::Replayer;
 use super::wrapper::{Unwrap, forward, no_surfaces};
 use crate::compat::methods_that_differ;
+use crate::device::{Context, Problem};
+use crate::instrument::{Passes, sanitizer};
 use crate::support::lock;
 
 /// An instance that has one adapter, and that adapter.
@@ -28,7 +34,7 @@ pub(crate) struct Proxies {
 struct Opened {
     observer: Arc<Observer>,
     /// They are held weakly, so that a device closes when its library lets go of it.
-    devices: Mutex<Vec<Weak<OpenedDevice>>>,
+    devices: Mutex<Vec<Weak<ErrorRouter>>>,
 }
 
 #[derive(Debug)]
@@ -45,14 +51,15 @@ struct Adapter {
 
 impl Proxies {
     /// Stands in for an `adapter` of `instance`. `report` is told at once of each problem on a
-    /// device that is opened from it.
+    /// device that is opened from it. With `is_recording`, dispatches can take the path of the passes.
     pub fn new(
         instance: wgpu::Instance,
         adapter: wgpu::Adapter,
+        is_recording: bool,
         report: impl Fn(Problem<'_>) + Send + Sync + 'static,
     ) -> Self {
         let opened = Arc::new(Opened {
-            observer: Arc::new(Observer::new(report)),
+            observer: Arc::new(Observer::new(is_recording, report)),
             devices: Mutex::default(),
         });
         let adapter = Adapter {
@@ -67,6 +74,16 @@ impl Proxies {
             }),
             opened,
         }
+    }
+
+    /// A proxy for the device of `context`, whose dispatches get the same passes.
+    pub fn stand_in_for(&self, context: &Context) -> CaseDevice {
+        CaseDevice::new(context, Arc::clone(&self.opened.observer))
+    }
+
+    /// Gives all later submissions these passes, and returns those that they had.
+    pub fn replace_passes(&self, passes: Passes) -> Passes {
+        self.opened.observer.replace_passes(passes)
     }
 
     /// Waits for each device that is still open. Gives the errors that a library's scopes have
@@ -129,13 +146,37 @@ impl custom::AdapterInterface for Adapter {
         &self,
         descriptor: &wgpu::DeviceDescriptor<'_>,
     ) -> Pin<Box<dyn custom::RequestDeviceFuture>> {
+        let observer = &self.opened.observer;
+        let offered = self.real.limits();
+        let limits = descriptor.required_limits.clone();
+        let mut descriptor = descriptor.clone();
+        // A request for more than there is must still be refused.
+        if observer.is_recording && limits.check_limits(&offered) {
+            descriptor.required_limits =
+                sanitizer::with_room(limits.clone()).or_worse_values_from(&offered);
+        }
         // On native platforms the request is complete when it returns, so this does not block.
-        let requested = pollster::block_on(self.real.request_device(descriptor));
-        Box::pin(ready(requested.map(|(real, queue)| {
-            let opened = Arc::new(OpenedDevice::new(real, Arc::clone(&self.opened.observer)));
-            lock(&self.opened.devices).push(Arc::downgrade(&opened));
+        let requested = pollster::block_on(self.real.request_device(&descriptor));
+        Box::pin(ready(requested.map(|(device, queue)| {
             tracing::debug!(label = descriptor.label, "a library opened a device");
-            device::wrap(opened, queue)
+            let mut owner = Owner {
+                limits: device.limits(),
+                device,
+                queue,
+                replayer: None,
+            };
+            if observer.is_recording {
+                let context =
+                    Context::of_library(owner.device.clone(), owner.queue.clone(), limits.clone());
+                owner.replayer = Some(Replayer::new(context, Arc::clone(observer)));
+                owner.limits = limits;
+            }
+            let owner = Arc::new(owner);
+            let router = ErrorRouter::install(&owner, Arc::clone(observer));
+            lock(&self.opened.devices).push(Arc::downgrade(&router));
+            let device = Device::new(owner, Errors::Routed(router));
+            let queue = device.queue_handle();
+            (custom::DispatchDevice::custom(device), queue)
         })))
     }
 

@@ -2,9 +2,14 @@
 //!
 //! Each is a copy with only those fields replaced, so that it suits every major of wgpu.
 
+use std::sync::Arc;
+
 use wgpu::{BindingResource, custom};
 
-use super::wrapper::{Proxy, Unwrap, no_ray_tracing};
+use super::buffer::Buffer;
+use super::memory::{Entry, Memory};
+use super::objects::TextureView;
+use super::wrapper::{Proxy, Unwrap, behind, no_ray_tracing};
 use crate::compat;
 
 /// The entries of a bind group. Arrays of resources need a place to be borrowed from, and get it here.
@@ -73,12 +78,38 @@ impl<'a> Resource<'a> {
     }
 }
 
+/// What a record of a bind group keeps of one of its entries.
+pub(super) fn recorded_entry(entry: &wgpu::BindGroupEntry<'_>) -> (u32, Entry) {
+    let recorded = match &entry.resource {
+        BindingResource::Buffer(binding) => Entry::Buffer {
+            memory: memory_of(binding),
+            offset: binding.offset,
+            size: binding.size,
+        },
+        BindingResource::TextureView(view) => {
+            let proxy: &TextureView = behind(view.as_custom(), "TextureView");
+            Entry::Texture(proxy.range.clone())
+        }
+        BindingResource::Sampler(sampler) => Entry::Sampler(sampler.unwrap_proxy().clone()),
+        BindingResource::BufferArray(bindings) => {
+            Entry::Other(bindings.iter().map(memory_of).collect())
+        }
+        _ => Entry::Other(Vec::new()),
+    };
+    (entry.binding, recorded)
+}
+
+fn memory_of(binding: &wgpu::BufferBinding<'_>) -> Arc<Memory> {
+    let proxy: &Buffer = behind(binding.buffer.as_custom(), "Buffer");
+    Arc::clone(&proxy.memory)
+}
+
 fn external_texture(texture: &wgpu::ExternalTexture) -> &wgpu::ExternalTexture {
     match compat::behind_external_texture::<Proxy<wgpu::ExternalTexture>>(texture) {
         Some(proxy) => &proxy.0,
-        None => panic!(
-            "this external texture cannot be bound on a device from `gpu.adapter()`: use `gpu.device()`"
-        ),
+        None => {
+            panic!("this external texture cannot be bound on a proxy device: use `gpu.device()`")
+        }
     }
 }
 

@@ -1,92 +1,71 @@
-//! A library's own device.
+//! A device: a library's own, or the case's.
 #![expect(
     unsafe_code,
     reason = "unsafe calls of a library are passed on as they are"
 )]
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use wgpu::custom;
 
+use super::buffer::Buffer;
 use super::descriptors::{self, Entries};
 use super::encoder::Encoder;
-use super::errors::{ErrorRouter, Observer};
-use super::objects::{Layouts, Pipeline};
-use super::owner::{Owned, Owner};
-use super::queue::{Queue, Submissions};
+use super::errors::Errors;
+use super::memory::GroupRecord;
+use super::objects::{BindGroupLayout, Layouts, Pipeline, PipelineLayout, ShaderModule, Texture};
+use super::owner::Owner;
+use super::queue::Queue;
 use super::render_bundle::BundleEncoder;
-use super::wrapper::{Proxy, Unwrap, forward, no_ray_tracing};
+use super::shaders::{DeclaredLayout, ModuleRecord, PipelineRecord};
+use super::wrapper::{Proxy, Recorded, Unwrap, forward, no_ray_tracing};
 use crate::compat::methods_that_differ;
-use crate::support::{lock, panics};
-
-/// What the end of a case needs of such a device.
-#[derive(Debug)]
-pub(super) struct OpenedDevice {
-    real: wgpu::Device,
-    errors: Arc<ErrorRouter>,
-}
 
 #[derive(Debug)]
-struct Device {
+pub(super) struct Device {
     real: wgpu::Device,
-    opened: Arc<OpenedDevice>,
-    #[allow(
-        dead_code,
-        reason = "not every major of wgpu asks a device for its queue"
-    )]
-    queue: custom::DispatchQueue,
-    submissions: Arc<Mutex<Submissions>>,
-    layouts: Arc<Layouts>,
     owner: Arc<Owner>,
-}
-
-impl OpenedDevice {
-    pub fn new(real: wgpu::Device, observer: Arc<Observer>) -> Self {
-        Self {
-            errors: ErrorRouter::install(&real, observer),
-            real,
-        }
-    }
-
-    /// Leaves it idle, so that whatever its work still causes belongs to the present case.
-    pub fn finish_work(&self) {
-        // If the wait fails, the device is lost, and the callback for that has said so.
-        panics::catch(|| self.real.poll(wgpu::PollType::wait_indefinitely())).ok();
-        self.errors.give_up_on_open_scopes();
-    }
-}
-
-/// The two handles that a library gets.
-pub(super) fn wrap(
-    opened: Arc<OpenedDevice>,
-    queue: wgpu::Queue,
-) -> (custom::DispatchDevice, custom::DispatchQueue) {
-    let owner = Arc::new(Owner {
-        device: opened.real.clone(),
-        queue: queue.clone(),
-    });
-    let submissions = Arc::default();
-    let queue = custom::DispatchQueue::custom(Queue {
-        real: queue,
-        submissions: Arc::clone(&submissions),
-    });
-    let device = Device {
-        real: opened.real.clone(),
-        opened,
-        queue: queue.clone(),
-        submissions,
-        layouts: Arc::new(Layouts::new()),
-        owner,
-    };
-    (custom::DispatchDevice::custom(device), queue)
+    errors: Errors,
+    queue: Queue,
+    /// There is only one, since wgpu compares handles by their address.
+    queue_handle: custom::DispatchQueue,
+    layouts: Arc<Layouts>,
 }
 
 impl Device {
-    fn pipeline<T>(&self, real: T) -> Pipeline<T> {
+    pub fn new(owner: Arc<Owner>, errors: Errors) -> Self {
+        let queue = Queue::new(Arc::clone(&owner));
+        Self {
+            real: owner.device.clone(),
+            owner,
+            errors,
+            queue_handle: custom::DispatchQueue::custom(queue.clone()),
+            queue,
+            layouts: Arc::new(Layouts::new()),
+        }
+    }
+
+    pub fn own_queue(&self) -> Queue {
+        self.queue.clone()
+    }
+
+    pub fn queue_handle(&self) -> custom::DispatchQueue {
+        self.queue_handle.clone()
+    }
+
+    /// What `make` gives, if dispatches are recorded.
+    fn record<R>(&self, make: impl FnOnce() -> R) -> Option<Arc<R>> {
+        self.owner.replayer.as_ref().map(|_| Arc::new(make()))
+    }
+
+    fn pipeline<T>(&self, real: T, layout: Option<&wgpu::PipelineLayout>) -> Pipeline<T> {
         Pipeline {
             real,
             layouts: Arc::clone(&self.layouts),
+            declared: layout
+                .and_then(|layout| layout.as_custom::<PipelineLayout>()?.record.clone()),
+            record: None,
         }
     }
 }
@@ -97,9 +76,10 @@ impl custom::DeviceInterface for Device {
         descriptor: wgpu::ShaderModuleDescriptor<'_>,
         checks: wgpu::ShaderRuntimeChecks,
     ) -> custom::DispatchShaderModule {
+        let record = self.record(|| ModuleRecord::new(&descriptor, checks));
         // SAFETY: any check is off only if the library has made this same unsafe call.
         let real = unsafe { self.real.create_shader_module_trusted(descriptor, checks) };
-        custom::DispatchShaderModule::custom(Proxy(real))
+        custom::DispatchShaderModule::custom(Recorded { real, record })
     }
 
     unsafe fn create_shader_module_passthrough(
@@ -111,15 +91,16 @@ impl custom::DeviceInterface for Device {
             self.real
                 .create_shader_module_passthrough(descriptor.clone())
         };
-        custom::DispatchShaderModule::custom(Proxy(real))
+        let record = self.record(ModuleRecord::passthrough);
+        custom::DispatchShaderModule::custom(Recorded { real, record })
     }
 
     fn create_bind_group_layout(
         &self,
         descriptor: &wgpu::BindGroupLayoutDescriptor<'_>,
     ) -> custom::DispatchBindGroupLayout {
-        self.layouts
-            .wrap(self.real.create_bind_group_layout(descriptor))
+        let real = self.real.create_bind_group_layout(descriptor);
+        self.layouts.wrap(real, Some(descriptor.entries.into()))
     }
 
     fn create_bind_group(
@@ -127,23 +108,44 @@ impl custom::DeviceInterface for Device {
         descriptor: &wgpu::BindGroupDescriptor<'_>,
     ) -> custom::DispatchBindGroup {
         let entries = Entries::new(descriptor.entries);
-        let descriptor = wgpu::BindGroupDescriptor {
+        let real = self.real.create_bind_group(&wgpu::BindGroupDescriptor {
             layout: descriptor.layout.unwrap_proxy(),
             entries: &entries.borrow(),
             ..*descriptor
-        };
-        custom::DispatchBindGroup::custom(Proxy(self.real.create_bind_group(&descriptor)))
+        });
+        let record = self.record(|| GroupRecord {
+            real: real.clone(),
+            entries: descriptor
+                .entries
+                .iter()
+                .map(descriptors::recorded_entry)
+                .collect(),
+        });
+        custom::DispatchBindGroup::custom(Recorded { real, record })
     }
 
     fn create_pipeline_layout(
         &self,
         descriptor: &wgpu::PipelineLayoutDescriptor<'_>,
     ) -> custom::DispatchPipelineLayout {
-        let descriptor = wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &descriptors::all(descriptor.bind_group_layouts),
-            ..*descriptor
+        let real = self
+            .real
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &descriptors::all(descriptor.bind_group_layouts),
+                ..*descriptor
+            });
+        let entries_of = |layout: &Option<&wgpu::BindGroupLayout>| {
+            layout.and_then(|layout| layout.as_custom::<BindGroupLayout>()?.entries.clone())
         };
-        custom::DispatchPipelineLayout::custom(Proxy(self.real.create_pipeline_layout(&descriptor)))
+        let record = self.record(|| DeclaredLayout {
+            groups: descriptor
+                .bind_group_layouts
+                .iter()
+                .map(entries_of)
+                .collect(),
+            immediate_size: descriptor.immediate_size,
+        });
+        custom::DispatchPipelineLayout::custom(Recorded { real, record })
     }
 
     fn create_compute_pipeline(
@@ -153,7 +155,21 @@ impl custom::DeviceInterface for Device {
         let real = self
             .real
             .create_compute_pipeline(&descriptor.clone().unwrap_proxy());
-        custom::DispatchComputePipeline::custom(self.pipeline(real))
+        let mut pipeline = self.pipeline(real.clone(), descriptor.layout);
+        if let Some(ShaderModule {
+            record: Some(module),
+            ..
+        }) = descriptor.module.as_custom()
+        {
+            let record = PipelineRecord::new(
+                real,
+                descriptor,
+                Arc::clone(module),
+                pipeline.declared.clone(),
+            );
+            pipeline.record = Some(Arc::new(record));
+        }
+        custom::DispatchComputePipeline::custom(pipeline)
     }
 
     fn create_render_pipeline(
@@ -163,7 +179,7 @@ impl custom::DeviceInterface for Device {
         let real = self
             .real
             .create_render_pipeline(&descriptor.clone().unwrap_proxy());
-        custom::DispatchRenderPipeline::custom(self.pipeline(real))
+        custom::DispatchRenderPipeline::custom(self.pipeline(real, descriptor.layout))
     }
 
     fn create_mesh_pipeline(
@@ -173,7 +189,7 @@ impl custom::DeviceInterface for Device {
         let real = self
             .real
             .create_mesh_pipeline(&descriptor.clone().unwrap_proxy());
-        custom::DispatchRenderPipeline::custom(self.pipeline(real))
+        custom::DispatchRenderPipeline::custom(self.pipeline(real, descriptor.layout))
     }
 
     unsafe fn create_pipeline_cache(
@@ -186,13 +202,15 @@ impl custom::DeviceInterface for Device {
     }
 
     fn create_buffer(&self, descriptor: &wgpu::BufferDescriptor<'_>) -> custom::DispatchBuffer {
-        let real = self.real.create_buffer(descriptor);
-        custom::DispatchBuffer::custom(Owned(real, Arc::clone(&self.owner)))
+        custom::DispatchBuffer::custom(Buffer::create(&self.owner, descriptor))
     }
 
     fn create_texture(&self, descriptor: &wgpu::TextureDescriptor<'_>) -> custom::DispatchTexture {
         let real = self.real.create_texture(descriptor);
-        custom::DispatchTexture::custom(Owned(real, Arc::clone(&self.owner)))
+        custom::DispatchTexture::custom(Texture {
+            real,
+            owner: Arc::clone(&self.owner),
+        })
     }
 
     fn create_external_texture(
@@ -233,9 +251,7 @@ impl custom::DeviceInterface for Device {
         &self,
         descriptor: &wgpu::CommandEncoderDescriptor<'_>,
     ) -> custom::DispatchCommandEncoder {
-        custom::DispatchCommandEncoder::custom(Encoder::new(
-            self.real.create_command_encoder(descriptor),
-        ))
+        custom::DispatchCommandEncoder::custom(Encoder::new(&self.owner, descriptor))
     }
 
     fn create_render_bundle_encoder(
@@ -246,19 +262,19 @@ impl custom::DeviceInterface for Device {
     }
 
     fn set_device_lost_callback(&self, callback: custom::BoxDeviceLostCallback) {
-        self.opened.errors.set_loss_callback(callback);
+        self.errors.set_loss_callback(&self.real, callback);
     }
 
     fn on_uncaptured_error(&self, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
-        self.opened.errors.set_handler(handler);
+        self.errors.set_handler(&self.real, handler);
     }
 
     fn push_error_scope(&self, filter: wgpu::ErrorFilter) -> u32 {
-        self.opened.errors.push(filter)
+        self.errors.push(&self.real, filter)
     }
 
     fn pop_error_scope(&self, depth: u32) -> Pin<Box<dyn custom::PopErrorScopeFuture>> {
-        Box::pin(self.opened.errors.pop(depth))
+        self.errors.pop(depth)
     }
 
     unsafe fn start_graphics_debugger_capture(&self) {
@@ -279,7 +295,7 @@ impl custom::DeviceInterface for Device {
                 timeout,
             } => {
                 let submission_index =
-                    submission_index.and_then(|number| lock(&self.submissions).index_of(number));
+                    submission_index.and_then(|number| self.queue.index_of(number));
                 wgpu::PollType::Wait {
                     submission_index,
                     timeout,
@@ -289,13 +305,22 @@ impl custom::DeviceInterface for Device {
         self.real.poll(poll)
     }
 
+    fn limits(&self) -> wgpu::Limits {
+        self.owner.limits.clone()
+    }
+
+    fn destroy(&self) {
+        if let Some(replayer) = &self.owner.replayer {
+            replayer.save_findings();
+        }
+        self.real.destroy();
+    }
+
     forward! { &self.real;
         fn features() -> wgpu::Features;
-        fn limits() -> wgpu::Limits;
         fn adapter_info() -> wgpu::AdapterInfo;
         fn get_internal_counters() -> wgpu::InternalCounters;
         fn generate_allocator_report() -> Option<wgpu::AllocatorReport>;
-        fn destroy();
     }
     methods_that_differ!(Device);
 }

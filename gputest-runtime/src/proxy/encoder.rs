@@ -1,43 +1,81 @@
-//! Command encoders, their compute passes, and the commands that they finish with.
+//! Command encoders, and the commands that they finish with.
 
-use std::sync::Mutex;
+use std::fmt;
+use std::sync::{Arc, Mutex};
 
 use wgpu::custom;
 
+use super::buffer::Buffer;
+use super::compute_pass::ComputePass;
 use super::descriptors;
+use super::owner::Owner;
+use super::recording::Recording;
 use super::render_pass::RenderPass;
-use super::wrapper::{Proxy, Unwrap, forward, no_ray_tracing, of_another_device};
+use super::wrapper::{Unwrap, behind, forward, no_ray_tracing};
 use crate::compat::methods_that_differ;
 use crate::support::lock;
 
 /// wgpu calls most methods through a shared reference, and `finish` without giving it up.
-#[derive(Debug)]
-pub(super) struct Encoder(Mutex<Option<wgpu::CommandEncoder>>);
+pub(super) struct Encoder {
+    real: Mutex<Option<wgpu::CommandEncoder>>,
+    /// It holds `None` unless dispatches are recorded. The open compute pass shares it.
+    recording: Arc<Mutex<Option<Recording>>>,
+    immediate_limit: u32,
+}
 
 /// Commands that have not been submitted yet.
-type Commands = Proxy<Mutex<Option<wgpu::CommandBuffer>>>;
-
-#[derive(Debug)]
-struct ComputePass(wgpu::ComputePass<'static>);
+pub(super) struct Commands(Mutex<Option<(wgpu::CommandBuffer, Option<Recording>)>>);
 
 impl Encoder {
-    pub fn new(real: wgpu::CommandEncoder) -> Self {
-        Self(Mutex::new(Some(real)))
+    pub fn new(owner: &Owner, descriptor: &wgpu::CommandEncoderDescriptor<'_>) -> Self {
+        let recording = owner
+            .replayer
+            .as_ref()
+            .map(|_| Recording::new(&owner.device));
+        Self {
+            real: Mutex::new(Some(owner.device.create_command_encoder(descriptor))),
+            recording: Arc::new(Mutex::new(recording)),
+            immediate_limit: owner.limits.max_immediate_size,
+        }
     }
 
     fn with_real<T>(&self, call: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
-        let mut real = lock(&self.0);
+        let mut real = lock(&self.real);
         call(real.as_mut().expect("wgpu's `finish` consumes the encoder"))
+    }
+
+    /// Gives a command to the encoders that only have to be valid: all but that of the replay.
+    fn for_errors(&self, mut call: impl FnMut(&mut wgpu::CommandEncoder)) {
+        self.with_real(&mut call);
+        if let Some(recording) = lock(&self.recording).as_mut() {
+            call(&mut recording.trial);
+        }
+    }
+
+    /// Gives a command to every encoder.
+    fn each(&self, mut call: impl FnMut(&mut wgpu::CommandEncoder)) {
+        self.for_errors(&mut call);
+        if let Some(recording) = lock(&self.recording).as_mut() {
+            call(recording.commands());
+        }
+    }
+
+    /// Records that the last command writes `buffer` from `offset` on, to its end or for `size` bytes.
+    fn note_write(&self, buffer: &Buffer, offset: u64, size: Option<u64>) {
+        if let Some(recording) = lock(&self.recording).as_mut() {
+            let bytes = offset..offset.saturating_add(size.unwrap_or(u64::MAX));
+            recording.add_write(&buffer.memory, bytes);
+        }
     }
 }
 
-/// Takes the real commands out of their proxy, to be submitted.
-pub(super) fn take_commands(
-    commands: &custom::DispatchCommandBuffer,
-) -> Option<wgpu::CommandBuffer> {
-    match commands.as_custom::<Commands>() {
-        Some(proxy) => lock(&proxy.0).take(),
-        None => of_another_device("CommandBuffer"),
+impl Commands {
+    /// Takes the real commands and their recording out of `handle`, to be submitted.
+    pub fn take(
+        handle: &custom::DispatchCommandBuffer,
+    ) -> Option<(wgpu::CommandBuffer, Option<Recording>)> {
+        let proxy: &Self = behind(handle.as_custom(), "CommandBuffer");
+        lock(&proxy.0).take()
     }
 }
 
@@ -50,8 +88,9 @@ impl custom::CommandEncoderInterface for Encoder {
     ) -> custom::DispatchComputePass {
         let descriptor = descriptor.clone().unwrap_proxy();
         // wgpu then checks at run time that the encoder is left alone until the pass ends.
-        let pass = self.with_real(|real| real.begin_compute_pass(&descriptor).forget_lifetime());
-        custom::DispatchComputePass::custom(ComputePass(pass))
+        let real = self.with_real(|real| real.begin_compute_pass(&descriptor).forget_lifetime());
+        let pass = ComputePass::new(real, &descriptor, &self.recording, self.immediate_limit);
+        custom::DispatchComputePass::custom(pass)
     }
 
     fn begin_render_pass(
@@ -67,15 +106,66 @@ impl custom::CommandEncoderInterface for Encoder {
             color_attachments: &colors,
             ..descriptor.clone().unwrap_proxy()
         };
-        let pass = self.with_real(|real| real.begin_render_pass(&descriptor).forget_lifetime());
-        custom::DispatchRenderPass::custom(RenderPass(pass))
+        let mut passes = Vec::new();
+        self.each(|encoder| passes.push(encoder.begin_render_pass(&descriptor).forget_lifetime()));
+        custom::DispatchRenderPass::custom(RenderPass(passes))
     }
 
     fn finish(&mut self) -> custom::DispatchCommandBuffer {
-        let real = lock(&self.0).take();
-        custom::DispatchCommandBuffer::custom(Proxy(Mutex::new(
-            real.map(wgpu::CommandEncoder::finish),
-        )))
+        let real = lock(&self.real).take();
+        let finished = real.map(|real| (real.finish(), lock(&self.recording).take()));
+        custom::DispatchCommandBuffer::custom(Commands(Mutex::new(finished)))
+    }
+
+    fn copy_buffer_to_buffer(
+        &self,
+        source: &custom::DispatchBuffer,
+        source_offset: u64,
+        destination: &custom::DispatchBuffer,
+        offset: u64,
+        size: Option<u64>,
+    ) {
+        let source = Buffer::behind(source).as_source();
+        let destination = Buffer::behind(destination);
+        self.each(|real| {
+            real.copy_buffer_to_buffer(&source, source_offset, &destination.real, offset, size)
+        });
+        let rest_of_source = source.size().saturating_sub(source_offset);
+        self.note_write(destination, offset, size.or(Some(rest_of_source)));
+    }
+
+    fn copy_buffer_to_texture(
+        &self,
+        source: wgpu::TexelCopyBufferInfo<'_>,
+        destination: wgpu::TexelCopyTextureInfo<'_>,
+        size: wgpu::Extent3d,
+    ) {
+        let proxy: &Buffer = behind(source.buffer.as_custom(), "Buffer");
+        let source = wgpu::TexelCopyBufferInfo {
+            buffer: &proxy.as_source(),
+            layout: source.layout,
+        };
+        self.each(|real| real.copy_buffer_to_texture(source, destination.unwrap_proxy(), size));
+    }
+
+    fn copy_texture_to_buffer(
+        &self,
+        source: wgpu::TexelCopyTextureInfo<'_>,
+        destination: wgpu::TexelCopyBufferInfo<'_>,
+        size: wgpu::Extent3d,
+    ) {
+        self.each(|real| {
+            real.copy_texture_to_buffer(source.unwrap_proxy(), destination.unwrap_proxy(), size)
+        });
+        // It writes rows with gaps between them, which are not worth following.
+        let proxy: &Buffer = behind(destination.buffer.as_custom(), "Buffer");
+        proxy.memory.lose();
+    }
+
+    fn clear_buffer(&self, buffer: &custom::DispatchBuffer, offset: u64, size: Option<u64>) {
+        let buffer = Buffer::behind(buffer);
+        self.each(|real| real.clear_buffer(&buffer.real, offset, size));
+        self.note_write(buffer, offset, size);
     }
 
     fn mark_acceleration_structures_built<'a>(
@@ -102,7 +192,7 @@ impl custom::CommandEncoderInterface for Encoder {
         destination: &custom::DispatchBuffer,
         offset: wgpu::BufferAddress,
     ) {
-        self.with_real(|real| {
+        self.each(|real| {
             real.resolve_query_set(
                 queries.unwrap_proxy(),
                 first..first + count,
@@ -110,6 +200,7 @@ impl custom::CommandEncoderInterface for Encoder {
                 offset,
             )
         });
+        Buffer::behind(destination).memory.lose();
     }
 
     fn transition_resources<'a>(
@@ -117,65 +208,39 @@ impl custom::CommandEncoderInterface for Encoder {
         buffers: &mut dyn Iterator<Item = wgpu::BufferTransition<&'a custom::DispatchBuffer>>,
         textures: &mut dyn Iterator<Item = wgpu::TextureTransition<&'a custom::DispatchTexture>>,
     ) {
-        self.with_real(|real| {
-            real.transition_resources(
-                buffers.map(descriptors::buffer_transition),
-                textures.map(descriptors::texture_transition),
-            )
+        let buffers: Vec<_> = buffers.map(descriptors::buffer_transition).collect();
+        let textures: Vec<_> = textures.map(descriptors::texture_transition).collect();
+        self.for_errors(|real| {
+            real.transition_resources(buffers.iter().cloned(), textures.iter().cloned())
         });
     }
 
-    forward! { &self.with_real();
-        fn copy_buffer_to_buffer(
-            source: &custom::DispatchBuffer,
-            source_offset: u64,
-            destination: &custom::DispatchBuffer,
-            destination_offset: u64,
-            size: Option<u64>
-        );
-        fn copy_buffer_to_texture(
-            source: wgpu::TexelCopyBufferInfo<'_>,
-            destination: wgpu::TexelCopyTextureInfo<'_>,
-            size: wgpu::Extent3d
-        );
-        fn copy_texture_to_buffer(
-            source: wgpu::TexelCopyTextureInfo<'_>,
-            destination: wgpu::TexelCopyBufferInfo<'_>,
-            size: wgpu::Extent3d
-        );
+    // A group of these may span dispatches, and so several encoders of a replay.
+    forward! { &self.for_errors();
+        fn insert_debug_marker(label: &str);
+        fn push_debug_group(label: &str);
+        fn pop_debug_group();
+    }
+    forward! { &self.each();
         fn copy_texture_to_texture(
             source: wgpu::TexelCopyTextureInfo<'_>,
             destination: wgpu::TexelCopyTextureInfo<'_>,
             size: wgpu::Extent3d
         );
         fn clear_texture(texture: &custom::DispatchTexture, range: &wgpu::ImageSubresourceRange);
-        fn clear_buffer(buffer: &custom::DispatchBuffer, offset: u64, size: Option<u64>);
-        fn insert_debug_marker(label: &str);
-        fn push_debug_group(label: &str);
-        fn pop_debug_group();
         fn write_timestamp(queries: &custom::DispatchQuerySet, index: u32);
     }
     methods_that_differ!(CommandEncoder);
 }
 
-impl custom::ComputePassInterface for ComputePass {
-    forward! { &mut self.0;
-        fn set_pipeline(pipeline: &custom::DispatchComputePipeline);
-        fn set_bind_group(index: u32, group: Option<&custom::DispatchBindGroup>, offsets: &[u32]);
-        fn set_immediates(offset: u32, data: &[u8]);
-        fn insert_debug_marker(label: &str);
-        fn push_debug_group(label: &str);
-        fn pop_debug_group();
-        fn write_timestamp(queries: &custom::DispatchQuerySet, index: u32);
-        fn begin_pipeline_statistics_query(queries: &custom::DispatchQuerySet, index: u32);
-        fn end_pipeline_statistics_query();
-        fn dispatch_workgroups(x: u32, y: u32, z: u32);
-        fn dispatch_workgroups_indirect(counts: &custom::DispatchBuffer, offset: u64);
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.real.fmt(f)
     }
-    methods_that_differ!(ComputePass);
 }
 
-/// The interface demands this. The real pass ends when it is dropped, right after.
-impl Drop for ComputePass {
-    fn drop(&mut self) {}
+impl fmt::Debug for Commands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").finish_non_exhaustive()
+    }
 }

@@ -1,37 +1,93 @@
-//! The error scopes and callbacks of a library's own device.
+//! The error scopes and callbacks of a proxy device.
 //!
-//! The real device has no scope, and always has our handlers. So every error passes through here,
+//! Behind a library's own device, the real one has no scope, and always has our handlers. So every error passes through here,
 //! whatever the library has installed.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
 use std::future::Future;
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll};
 use std::thread::ThreadId;
 
 use wgpu::custom;
 
-use crate::support::lock;
+use super::observer::Observer;
+use super::owner::Owner;
+use crate::device::Problem;
+use crate::support::{lock, panics};
 
-/// Something that went wrong on a library's own device.
-pub(crate) enum Problem<'a> {
-    /// An error that no scope of the library has caught.
-    Uncaptured(&'a wgpu::Error),
-    /// The device is lost, and not because the library destroyed it.
-    Lost(&'a str),
+thread_local! {
+    /// The real scopes that this thread has opened through [`Errors::Forwarded`], with a gap for each
+    /// that has been closed. One that a library leaks stays open, as it would without a proxy.
+    static GUARDS: RefCell<Vec<Option<ManuallyDrop<wgpu::ErrorScopeGuard>>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Takes the problems of all the devices of one adapter.
-pub(super) struct Observer {
-    report: Box<dyn Fn(Problem<'_>) + Send + Sync>,
-    /// The errors that a scope caught, and that nobody then asked for.
-    unread: Mutex<Vec<wgpu::Error>>,
+/// Who keeps the scopes and callbacks of a proxy device.
+#[derive(Debug)]
+pub(super) enum Errors {
+    /// The real device does. It is the case's, which is watched as it is without a proxy.
+    Forwarded,
+    /// It is a library's own.
+    Routed(Arc<ErrorRouter>),
 }
 
-/// Where the errors of one device go.
+impl Errors {
+    pub fn set_handler(&self, real: &wgpu::Device, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
+        match self {
+            Self::Forwarded => real.on_uncaptured_error(handler),
+            Self::Routed(router) => *lock(&router.handler) = Some(handler),
+        }
+    }
+
+    pub fn set_loss_callback(&self, real: &wgpu::Device, callback: custom::BoxDeviceLostCallback) {
+        match self {
+            Self::Forwarded => {
+                // wgpu calls it only once, but takes a closure that could be called again.
+                let callback = Mutex::new(Some(callback));
+                real.set_device_lost_callback(move |reason, message| {
+                    if let Some(callback) = lock(&callback).take() {
+                        callback(reason, message);
+                    }
+                });
+            }
+            Self::Routed(router) => *lock(&router.loss_callback) = Some(callback),
+        }
+    }
+
+    /// Opens a scope on this thread, and gives the number that closes it.
+    pub fn push(&self, real: &wgpu::Device, filter: wgpu::ErrorFilter) -> u32 {
+        match self {
+            Self::Forwarded => GUARDS.with_borrow_mut(|guards| {
+                guards.push(Some(ManuallyDrop::new(real.push_error_scope(filter))));
+                guards.len() as u32 - 1
+            }),
+            Self::Routed(router) => router.push(filter),
+        }
+    }
+
+    pub fn pop(&self, number: u32) -> Pin<Box<dyn custom::PopErrorScopeFuture>> {
+        if let Self::Routed(router) = self {
+            return Box::pin(router.pop(number));
+        }
+        let guard = GUARDS.with_borrow_mut(|guards| {
+            let guard = guards.get_mut(number as usize)?.take();
+            while guards.pop_if(|last| last.is_none()).is_some() {}
+            guard
+        });
+        match guard {
+            Some(guard) => Box::pin(ManuallyDrop::into_inner(guard).pop()),
+            None => Box::pin(std::future::ready(None)),
+        }
+    }
+}
+
+/// Where the errors of a library's own device go.
 pub(super) struct ErrorRouter {
+    real: Weak<Owner>,
     observer: Arc<Observer>,
     /// The open scopes of each thread, innermost last.
     scopes: Mutex<HashMap<ThreadId, Vec<Scope>>>,
@@ -45,28 +101,17 @@ struct Scope {
 }
 
 /// The result of popping a scope. It notices when it is dropped without having been read.
-pub(super) struct Popped {
+struct Popped {
     observer: Arc<Observer>,
     error: Option<wgpu::Error>,
 }
 
-impl Observer {
-    pub fn new(report: impl Fn(Problem<'_>) + Send + Sync + 'static) -> Self {
-        Self {
-            report: Box::new(report),
-            unread: Mutex::default(),
-        }
-    }
-
-    pub fn take_unread(&self) -> Vec<wgpu::Error> {
-        std::mem::take(&mut *lock(&self.unread))
-    }
-}
-
 impl ErrorRouter {
-    /// Takes over the errors of `device`.
-    pub fn install(device: &wgpu::Device, observer: Arc<Observer>) -> Arc<Self> {
+    /// Takes over the errors of the device of `owner`.
+    pub fn install(owner: &Arc<Owner>, observer: Arc<Observer>) -> Arc<Self> {
+        let device = &owner.device;
         let router = Arc::new(Self {
+            real: Arc::downgrade(owner),
             observer,
             scopes: Mutex::default(),
             handler: Mutex::default(),
@@ -80,16 +125,17 @@ impl ErrorRouter {
         router
     }
 
-    pub fn set_handler(&self, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
-        *lock(&self.handler) = Some(handler);
-    }
-
-    pub fn set_loss_callback(&self, callback: custom::BoxDeviceLostCallback) {
-        *lock(&self.loss_callback) = Some(callback);
+    /// Leaves the device idle, so that whatever its work still causes belongs to the present case.
+    pub fn finish_work(&self) {
+        if let Some(owner) = self.real.upgrade() {
+            // If the wait fails, the device is lost, and the callback for that has said so.
+            panics::catch(|| owner.device.poll(wgpu::PollType::wait_indefinitely())).ok();
+        }
+        self.give_up_on_open_scopes();
     }
 
     /// Opens a scope on this thread, and gives its depth.
-    pub fn push(&self, filter: wgpu::ErrorFilter) -> u32 {
+    fn push(&self, filter: wgpu::ErrorFilter) -> u32 {
         let mut scopes = lock(&self.scopes);
         let stack = scopes.entry(std::thread::current().id()).or_default();
         stack.push(Scope {
@@ -100,7 +146,7 @@ impl ErrorRouter {
     }
 
     /// Closes this thread's innermost scope, which must be the one at `depth`.
-    pub fn pop(&self, depth: u32) -> Popped {
+    fn pop(&self, depth: u32) -> Popped {
         let mut scopes = lock(&self.scopes);
         let stack = scopes.entry(std::thread::current().id()).or_default();
         // While a thread unwinds, its guards may be dropped in any order.
@@ -118,11 +164,11 @@ impl ErrorRouter {
 
     /// Counts the errors in the scopes that are still open as unread. The scopes stay open, since
     /// a library that outlives the case may still hold their guards.
-    pub fn give_up_on_open_scopes(&self) {
+    fn give_up_on_open_scopes(&self) {
         let mut scopes = lock(&self.scopes);
         scopes.retain(|_, stack| !stack.is_empty());
         for scope in scopes.values_mut().flatten() {
-            lock(&self.observer.unread).extend(scope.first_error.take());
+            self.observer.add_unread(scope.first_error.take());
         }
     }
 
@@ -141,7 +187,7 @@ impl ErrorRouter {
         }
         // The library's handler may call the device again.
         drop(scopes);
-        (self.observer.report)(Problem::Uncaptured(&error));
+        self.observer.report(Problem::Uncaptured(&error));
         let handler = lock(&self.handler).clone();
         if let Some(handler) = handler {
             handler(error);
@@ -150,7 +196,12 @@ impl ErrorRouter {
 
     fn route_loss(&self, reason: wgpu::DeviceLostReason, message: String) {
         if reason != wgpu::DeviceLostReason::Destroyed {
-            (self.observer.report)(Problem::Lost(&message));
+            if let Some(owner) = self.real.upgrade()
+                && let Some(replayer) = &owner.replayer
+            {
+                replayer.context.declare_lost(&message);
+            }
+            self.observer.report(Problem::Lost(&message));
         }
         let callback = lock(&self.loss_callback).take();
         if let Some(callback) = callback {
@@ -169,13 +220,7 @@ impl Future for Popped {
 
 impl Drop for Popped {
     fn drop(&mut self) {
-        lock(&self.observer.unread).extend(self.error.take());
-    }
-}
-
-impl fmt::Debug for Observer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Observer").finish_non_exhaustive()
+        self.observer.add_unread(self.error.take());
     }
 }
 

@@ -1,14 +1,30 @@
-//! The way from a library's buffer or texture to the real one, and to its device.
+//! The real device behind a proxy, which all of that proxy's objects can reach.
 
-use std::sync::Arc;
+use std::fmt;
 
-/// The real device that a library has opened, and its queue.
-#[derive(Debug)]
+use super::replay::Replayer;
+
 pub(crate) struct Owner {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// What the device was asked for. It may have more, for the sanitizer.
+    pub limits: wgpu::Limits,
+    /// `None` unless dispatches are recorded.
+    pub(super) replayer: Option<Replayer>,
 }
 
-/// Stands behind the handle of a buffer or a texture. The first field is the real one.
-#[derive(Debug)]
-pub(crate) struct Owned<T>(pub T, pub Arc<Owner>);
+impl Owner {
+    /// Uses the queue, at a time when no replayed submission is only partly made.
+    pub(super) fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
+        match &self.replayer {
+            Some(replayer) => replayer.in_turn(work),
+            None => work(),
+        }
+    }
+}
+
+impl fmt::Debug for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.device.fmt(f)
+    }
+}

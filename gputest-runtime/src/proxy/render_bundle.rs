@@ -9,6 +9,7 @@ use std::ops::Range;
 use wgpu::custom;
 
 use super::buffer::slice_of;
+use super::render_pass::lose_buffers_of;
 use super::wrapper::{Proxy, Unwrap};
 use crate::compat::{RangeSize, methods_that_differ};
 
@@ -83,6 +84,7 @@ impl custom::RenderBundleEncoderInterface for BundleEncoder {
         group: Option<&custom::DispatchBindGroup>,
         offsets: &[wgpu::DynamicOffset],
     ) {
+        lose_buffers_of(group);
         let offsets = offsets.to_vec();
         self.record(group.cloned(), move |group, encoder| {
             encoder.set_bind_group(index, group.as_ref().unwrap_proxy(), &offsets)

@@ -5,11 +5,26 @@ use std::ops::Range;
 use wgpu::custom::{self, DispatchBuffer, DispatchQuerySet};
 
 use super::buffer::slice_of;
+use super::objects::BindGroup;
 use super::wrapper::{Unwrap, forward};
 use crate::compat::{RangeSize, methods_that_differ};
 
+/// The same pass in each encoder that stands behind a proxy.
 #[derive(Debug)]
-pub(super) struct RenderPass(pub wgpu::RenderPass<'static>);
+pub(super) struct RenderPass(pub Vec<wgpu::RenderPass<'static>>);
+
+impl RenderPass {
+    fn each(&mut self, call: impl FnMut(&mut wgpu::RenderPass<'static>)) {
+        self.0.iter_mut().for_each(call);
+    }
+}
+
+/// Notes that a draw, which no pass sees, may write the buffers of `group`.
+pub(super) fn lose_buffers_of(group: Option<&custom::DispatchBindGroup>) {
+    if let Some(record) = group.and_then(|group| group.as_custom::<BindGroup>()?.record.as_ref()) {
+        record.lose_buffers();
+    }
+}
 
 impl custom::RenderPassInterface for RenderPass {
     fn set_index_buffer(
@@ -19,20 +34,29 @@ impl custom::RenderPassInterface for RenderPass {
         offset: wgpu::BufferAddress,
         size: Option<RangeSize>,
     ) {
-        self.0
-            .set_index_buffer(slice_of(buffer, offset, size), format);
+        self.each(|pass| pass.set_index_buffer(slice_of(buffer, offset, size), format));
+    }
+
+    fn set_bind_group(
+        &mut self,
+        index: u32,
+        group: Option<&custom::DispatchBindGroup>,
+        offsets: &[u32],
+    ) {
+        lose_buffers_of(group);
+        self.each(|pass| pass.set_bind_group(index, group.unwrap_proxy(), offsets));
     }
 
     fn execute_bundles(
         &mut self,
         bundles: &mut dyn Iterator<Item = &custom::DispatchRenderBundle>,
     ) {
-        self.0.execute_bundles(bundles.map(Unwrap::unwrap_proxy));
+        let bundles: Vec<_> = bundles.map(Unwrap::unwrap_proxy).collect();
+        self.each(|pass| pass.execute_bundles(bundles.iter().copied()));
     }
 
-    forward! { &mut self.0;
+    forward! { &mut self.each();
         fn set_pipeline(pipeline: &custom::DispatchRenderPipeline);
-        fn set_bind_group(index: u32, group: Option<&custom::DispatchBindGroup>, offsets: &[u32]);
         fn set_immediates(offset: u32, data: &[u8]);
         fn set_blend_constant(color: wgpu::Color);
         fn set_scissor_rect(x: u32, y: u32, width: u32, height: u32);

@@ -1,8 +1,24 @@
 //! Putting a real object behind a handle, and getting it back.
 
+use std::fmt;
+use std::sync::Arc;
+
 /// Stands behind the handle of an object that needs nothing but the real one.
 #[derive(Debug)]
 pub(super) struct Proxy<T>(pub T);
+
+/// Stands behind the handle of an object of which the passes must know more. `record` is `None`
+/// unless dispatches are recorded.
+pub(super) struct Recorded<T, R> {
+    pub real: T,
+    pub record: Option<Arc<R>>,
+}
+
+impl<T: fmt::Debug, R> fmt::Debug for Recorded<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.real.fmt(f)
+    }
+}
 
 /// An argument that may be or hold a proxy, and what wgpu takes in its place.
 pub(super) trait Unwrap {
@@ -22,15 +38,13 @@ impl<T: Unwrap> Unwrap for Option<T> {
 /// Implements [`Unwrap`] for the two forms in which wgpu passes one kind of object: its public
 /// handle, in a descriptor, and its `Dispatch` enum, as an argument.
 macro_rules! unwrap_both_forms {
-    ($($handle:ident, $dispatch:ident: $proxy:ty => $field:tt;)*) => {$(
+    ($($handle:ident, $dispatch:ident: $proxy:ty => $($field:tt).+;)*) => {$(
         impl<'a> Unwrap for &'a wgpu::$handle {
             type Real = Self;
 
             fn unwrap_proxy(self) -> Self {
-                match self.as_custom::<$proxy>() {
-                    Some(proxy) => &proxy.$field,
-                    None => $crate::proxy::wrapper::of_another_device(stringify!($handle)),
-                }
+                let proxy: &$proxy = $crate::proxy::wrapper::behind(self.as_custom(), stringify!($handle));
+                &proxy.$($field).+
             }
         }
 
@@ -38,10 +52,8 @@ macro_rules! unwrap_both_forms {
             type Real = &'a wgpu::$handle;
 
             fn unwrap_proxy(self) -> Self::Real {
-                match self.as_custom::<$proxy>() {
-                    Some(proxy) => &proxy.$field,
-                    None => $crate::proxy::wrapper::of_another_device(stringify!($handle)),
-                }
+                let proxy: &$proxy = $crate::proxy::wrapper::behind(self.as_custom(), stringify!($handle));
+                &proxy.$($field).+
             }
         }
     )*};
@@ -68,14 +80,15 @@ macro_rules! forward {
             self.$field.$name($($argument.unwrap_proxy()),*)
         }
     )*};
-    (&mut self.$field:tt; $(fn $name:ident($($argument:ident: $ty:ty),*);)*) => {$(
-        fn $name(&mut self, $($argument: $ty),*) {
-            self.$field.$name($($argument.unwrap_proxy()),*)
+    // In these two forms, `$each` calls a closure for each of several real objects.
+    (&self.$each:ident(); $(fn $name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        fn $name(&self, $($argument: $ty),*) {
+            self.$each(|real| real.$name($(Clone::clone(&$argument).unwrap_proxy()),*))
         }
     )*};
-    (&self.$access:ident(); $(fn $name:ident($($argument:ident: $ty:ty),*);)*) => {$(
-        fn $name(&self, $($argument: $ty),*) {
-            self.$access(|real| real.$name($($argument.unwrap_proxy()),*))
+    (&mut self.$each:ident(); $(fn $name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        fn $name(&mut self, $($argument: $ty),*) {
+            self.$each(|real| real.$name($(Clone::clone(&$argument).unwrap_proxy()),*))
         }
     )*};
 }
@@ -99,10 +112,15 @@ unwrap_to_itself!(
     &'a wgpu::ImageSubresourceRange
 );
 
+/// The proxy behind a handle of this `kind`, given what `as_custom` says of that.
+pub(super) fn behind<'a, T>(proxy: Option<&'a T>, kind: &str) -> &'a T {
+    proxy.unwrap_or_else(|| of_another_device(kind))
+}
+
 /// wgpu itself panics at an object of another backend, with a message that names no cause.
-pub(super) fn of_another_device(kind: &str) -> ! {
+fn of_another_device(kind: &str) -> ! {
     panic!(
-        "a `{kind}` of `gpu.device()` was given to a device that was opened from `gpu.adapter()`. \
+        "a `{kind}` of one device was given to another, such as one that was opened from `gpu.adapter()`. \
          Objects cannot cross devices: give the library its data through its own API, and check \
          what it gives back with `gpu.host` or `gpu.download`"
     )

@@ -23,7 +23,15 @@ pub(crate) struct EntryPoint {
     pub immediates: Option<Variable>,
     /// Whether its invocations can see each other's writes.
     pub shares_memory: bool,
+    pub settings: PipelineSettings,
     index: usize,
+}
+
+/// How a library has set its pipeline up, where that differs from `gpu.kernel`.
+#[derive(Clone, Default)]
+pub(crate) struct PipelineSettings {
+    pub skips_zeroing: bool,
+    pub skips_bounds_checks: bool,
 }
 
 /// The same for two entry points that compile to the same pipeline.
@@ -33,6 +41,8 @@ pub(crate) struct EntryPointKey {
     index: usize,
     /// The values as bits, since floats have no hash.
     constants: Vec<(String, u64)>,
+    /// What a library's own layout says of each place. The shader does not tell it all.
+    layout: Vec<(Place, wgpu::BindingType)>,
 }
 
 impl EntryPointKey {
@@ -48,7 +58,12 @@ impl EntryPointKey {
             shader: shader.hash,
             index: shader.find_entry_point(name)?,
             constants: bits.collect(),
+            layout: Vec::new(),
         })
+    }
+
+    pub fn with_layout(self, layout: Vec<(Place, wgpu::BindingType)>) -> Self {
+        Self { layout, ..self }
     }
 }
 
@@ -90,6 +105,7 @@ impl EntryPoint {
             constants,
             variables,
             immediates,
+            settings: PipelineSettings::default(),
             index,
         })
     }
@@ -97,6 +113,27 @@ impl EntryPoint {
     /// The variables that it refers to.
     pub fn used_variables(&self) -> impl Iterator<Item = &Variable> {
         self.variables.iter().filter(|variable| variable.is_used)
+    }
+
+    /// What a library's own layout says of the places that it uses.
+    pub fn declared_layout(&self) -> Vec<(Place, wgpu::BindingType)> {
+        let mut layout = self.key.layout.clone();
+        layout.retain(|(place, _)| {
+            self.used_variables()
+                .any(|variable| variable.place == *place)
+        });
+        layout
+    }
+
+    /// Where its function is written, for a report.
+    pub fn place(&self) -> String {
+        let declaration = format!("fn {}(", self.name);
+        let line = self
+            .shader
+            .source
+            .lines()
+            .position(|line| line.contains(&declaration));
+        self.shader.origin().place(line.map(|index| index + 1))
     }
 
     /// Its workgroup size, which its constants may decide.

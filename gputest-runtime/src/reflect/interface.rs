@@ -1,7 +1,8 @@
-//! The pipeline layout of a shader that has immediates.
+//! The pipeline layout of a shader for which wgpu cannot derive one.
 //!
 //! wgpu 29 leaves immediates out of the layouts that it derives. So that every major takes one path,
-//! such a shader always gets its layout from here.
+//! such a shader always gets its layout from here. So does the instrumented form of a library's shader,
+//! whose own layout may say that a texture cannot be filtered.
 
 use wgpu::naga::{self, AddressSpace, ImageClass, ScalarKind, StorageAccess, TypeInner};
 use wgpu::{BindingType, BufferBindingType, StorageTextureAccess, TextureSampleType};
@@ -17,11 +18,18 @@ pub(crate) struct Interface {
 }
 
 impl Interface {
-    /// The interface of an entry point, or without a name of the only one. It is `None` if the entry
-    /// point has no immediates, or has a binding that is for wgpu to accept or refuse.
-    pub fn with_immediates(ir: &naga::Module, entry_point: Option<&str>) -> Option<Self> {
+    /// The interface of an entry point, or without a name of the only one, in which some bindings are
+    /// `declared`. It is `None` if wgpu can derive it, or if it has a binding that is for wgpu to accept
+    /// or refuse.
+    pub fn unless_derivable(
+        ir: &naga::Module,
+        entry_point: Option<&str>,
+        declared: &[(Place, BindingType)],
+    ) -> Option<Self> {
         let mut globals = ir.global_variables.iter();
-        if !globals.any(|(_, global)| global.space == AddressSpace::Immediate) {
+        if declared.is_empty()
+            && !globals.any(|(_, global)| global.space == AddressSpace::Immediate)
+        {
             return None;
         }
         let capabilities = naga::valid::Capabilities::all();
@@ -33,7 +41,7 @@ impl Interface {
         })?;
         let uses = info.get_entry_point(index);
 
-        let mut immediate_size = None;
+        let mut immediate_size = 0;
         let mut bindings = Vec::new();
         for (handle, global) in ir.global_variables.iter() {
             if uses[handle].is_empty() {
@@ -41,15 +49,19 @@ impl Interface {
             }
             let ty = &ir.types[global.ty].inner;
             if global.space == AddressSpace::Immediate {
-                immediate_size = Some(ty.size(ir.to_ctx()));
+                immediate_size = ty.size(ir.to_ctx());
             } else if let Some(binding) = global.binding {
                 let has_sampler = uses.sampling_set.iter().any(|pair| pair.image == handle);
-                let binding_type = binding_type(global.space, ty, has_sampler)?;
-                bindings.push((Place::from(binding), binding_type));
+                let place = Place::from(binding);
+                let binding_type = match declared.iter().find(|(other, _)| *other == place) {
+                    Some(&(_, declared_type)) => declared_type,
+                    None => binding_type(global.space, ty, has_sampler)?,
+                };
+                bindings.push((place, binding_type));
             }
         }
         Some(Self {
-            immediate_size: immediate_size?.next_multiple_of(wgpu::IMMEDIATE_DATA_ALIGNMENT),
+            immediate_size: immediate_size.next_multiple_of(wgpu::IMMEDIATE_DATA_ALIGNMENT),
             bindings,
         })
     }

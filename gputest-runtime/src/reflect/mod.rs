@@ -10,7 +10,7 @@ mod uniforms;
 mod variable;
 
 pub(crate) use bindings::{Offer, assign};
-pub(crate) use entry_point::{EntryPoint, EntryPointKey};
+pub(crate) use entry_point::{EntryPoint, EntryPointKey, PipelineSettings};
 pub(crate) use interface::Interface;
 pub(crate) use resource::{DeclaredTexture, ResourceKind};
 pub(crate) use shader::Shader;

@@ -1,17 +1,25 @@
 //! A valid shader, and the names that it declares.
 
+use std::sync::OnceLock;
+
 use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use wgpu::naga;
 
+use crate::compat;
+use crate::origin::Origin;
+
 /// A shader that naga accepts, on some device if not on every one.
 pub(crate) struct Shader {
-    /// Of its source.
+    /// Of its code.
     pub hash: u128,
+    /// It is empty unless the shader was given as WGSL.
     pub source: String,
     pub ir: naga::Module,
     pub info: naga::valid::ModuleInfo,
     pub has_loop: bool,
+    label: Option<String>,
+    origin: OnceLock<Origin>,
 }
 
 impl Shader {
@@ -20,22 +28,87 @@ impl Shader {
         xxhash_rust::xxh3::xxh3_128(source.as_bytes())
     }
 
-    pub fn parse(source: &str) -> Result<Self, Failure> {
-        let ir = naga::front::wgsl::parse_str(source)
-            .map_err(|error| Self::refusal(&error.emit_to_string(source)))?;
-        // What the device lacks is for wgpu to say.
-        let capabilities = naga::valid::Capabilities::all();
-        let info =
-            naga::valid::Validator::new(naga::valid::ValidationFlags::default(), capabilities)
-                .validate(&ir)
-                .map_err(|error| Self::refusal(&error.emit_to_string(source)))?;
-        Ok(Self {
-            hash: Self::hash_of(source),
+    pub fn parse(source: &str, label: Option<&str>) -> Result<Self, Failure> {
+        let ir = naga::front::wgsl::parse_str(source).map_err(|error| {
+            let location = error.location(source);
+            let failure = refusal_at(source, label, location, |name| {
+                error.emit_to_string_with_path(source, name)
+            });
+            let word =
+                location.and_then(|at| source.get(at.offset as usize..)?.get(..at.length as usize));
+            if word == Some("subgroups") && error.message().contains("enable") {
+                return failure.help(
+                    "naga has subgroups without this directive: leave `enable subgroups;` out, and \
+                     add `requires(SUBGROUP)` to the case's attribute",
+                );
+            }
+            failure
+        })?;
+        let info = validate(&ir).map_err(|error| {
+            refusal_at(source, label, error.location(source), |name| {
+                error.emit_to_string_with_path(source, name)
+            })
+        })?;
+        Ok(Self::new(Self::hash_of(source), source, label, ir, info))
+    }
+
+    /// A shader that a library has given as naga's IR, unless that is invalid.
+    pub fn of_ir(ir: naga::Module, label: Option<&str>) -> Option<Self> {
+        let info = validate(&ir).ok()?;
+        // A module has no hash of its own.
+        let hash = Self::hash_of(&format!("{ir:?}"));
+        Some(Self::new(hash, "", label, ir, info))
+    }
+
+    /// A shader that a library has given as SPIR-V, unless that is invalid.
+    pub fn of_spirv(words: &[u32], label: Option<&str>) -> Option<Self> {
+        // These are the options that wgpu reads it with.
+        let options = naga::front::spv::Options {
+            adjust_coordinate_space: false,
+            strict_capabilities: true,
+            block_ctx_dump_prefix: None,
+        };
+        let bytes = bytemuck::cast_slice(words);
+        let ir = naga::front::spv::parse_u8_slice(bytes, &options).ok()?;
+        let info = validate(&ir).ok()?;
+        Some(Self::new(
+            xxhash_rust::xxh3::xxh3_128(bytes),
+            "",
+            label,
+            ir,
+            info,
+        ))
+    }
+
+    fn new(
+        hash: u128,
+        source: &str,
+        label: Option<&str>,
+        ir: naga::Module,
+        info: naga::valid::ModuleInfo,
+    ) -> Self {
+        Self {
+            hash,
             source: source.to_owned(),
             has_loop: gputest_sanitizer::loops::has_loop(&ir),
             ir,
             info,
-        })
+            label: label.map(str::to_owned),
+            origin: OnceLock::new(),
+        }
+    }
+
+    /// Where its lines were written. The first call reads the package's files.
+    pub fn origin(&self) -> &Origin {
+        self.origin
+            .get_or_init(|| Origin::find(&self.source, self.label.as_deref()))
+    }
+
+    /// Whether it may have a variable of this name, in any scope.
+    pub fn has_variable(&self, name: &str) -> bool {
+        let mut globals = self.ir.global_variables.iter();
+        self.source.contains(name)
+            || globals.any(|(_, global)| global.name.as_deref() == Some(name))
     }
 
     /// The failure of a shader of which a compiler has given this `report`.
@@ -115,6 +188,35 @@ impl Shader {
         );
         Err(Failure::new(FailureKind::Validation, headline))
     }
+}
+
+fn validate(ir: &naga::Module) -> Result<naga::valid::ModuleInfo, Box<compat::Invalid>> {
+    // What the device lacks is for wgpu to say.
+    let capabilities = naga::valid::Capabilities::all();
+    let mut validator =
+        naga::valid::Validator::new(naga::valid::ValidationFlags::default(), capabilities);
+    compat::boxed(validator.validate(ir))
+}
+
+/// The failure of a shader that naga refuses at `location`. `emit` gives naga's report, in which the
+/// text has the given name.
+fn refusal_at(
+    source: &str,
+    label: Option<&str>,
+    location: Option<naga::SourceLocation>,
+    emit: impl FnOnce(&str) -> String,
+) -> Failure {
+    let origin = Origin::find(source, label);
+    let own_name = origin.place(None);
+    let Some(line) = location.map(|at| at.line_number as usize) else {
+        return Shader::refusal(&emit(&own_name));
+    };
+    let name = origin.name_for_line(line);
+    let mut failure = Shader::refusal(&emit(name));
+    if name == own_name {
+        origin.point_to(line, &mut failure.diagnostic);
+    }
+    failure
 }
 
 fn list(names: &[&str]) -> String {

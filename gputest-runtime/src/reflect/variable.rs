@@ -12,7 +12,7 @@ use super::resource::ResourceKind;
 use crate::check::Layout;
 
 /// Where a resource is bound.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Place {
     pub group: u32,
     pub binding: u32,

@@ -8,8 +8,9 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::storage::Storage;
 use super::test_buffer::TestBuffer;
 use crate::device::{Context, check_size, upload};
-use crate::dispatch::{BufferRange, Resource};
+use crate::dispatch::{BufferRange, Resource, TextureRange};
 use crate::ledger::Purpose;
+use crate::proxy;
 use crate::reflect::{self, GivenMember, ResourceKind, Shader, Variable};
 
 /// WGSL rounds the size of a uniform struct up to this.
@@ -71,9 +72,15 @@ impl Argument {
             (Self::Texture(buffer), ResourceKind::Texture(declared))
                 if let Storage::Texture(texture) = &buffer.storage =>
             {
-                Resource::Texture(texture.view(context, &variable.name, declared)?)
+                Resource::Texture(TextureRange::whole(texture.view(
+                    context,
+                    &variable.name,
+                    declared,
+                )?))
             }
-            (Self::TextureView(view), ResourceKind::Texture(_)) => Resource::Texture(view.clone()),
+            (Self::TextureView(view), ResourceKind::Texture(_)) => {
+                Resource::Texture(proxy::texels_behind(view))
+            }
             (Self::Sampler(sampler), ResourceKind::Sampler) => Resource::Sampler(sampler.clone()),
             _ => return Err(self.wrong_kind(variable)),
         };

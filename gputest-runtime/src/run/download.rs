@@ -8,7 +8,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use super::setup::OpenDevice;
 use crate::compat;
 use crate::device::{self, Context, Readback};
-use crate::proxy::{Owned, Owner};
+use crate::proxy::{self, Owner};
 use crate::support::panics;
 
 const WHAT_CAN_BE_READ: &str = "what is downloaded must belong to `gpu.device()` or to a device \
@@ -29,8 +29,8 @@ pub(crate) fn buffer(
         return Err(Failure::new(FailureKind::Test, headline)
             .help("check the element type, or leave the padding out with `gpu.download_range`"));
     }
-    let (real, owner) = match buffer.as_custom::<Owned<wgpu::Buffer>>() {
-        Some(Owned(real, owner)) => (real, Some(&**owner)),
+    let (real, owner) = match buffer.as_custom() {
+        Some(proxy::Buffer { real, owner, .. }) => (real, Some(&**owner)),
         None => (buffer, None),
     };
     read_on_device(device, owner, |readback| {
@@ -56,8 +56,8 @@ pub(crate) fn texture(
         return Err(Failure::new(FailureKind::Test, headline)
             .help("name the type of a whole texel, such as `[u8; 4]` for `Rgba8Unorm`"));
     }
-    let (real, owner) = match texture.as_custom::<Owned<wgpu::Texture>>() {
-        Some(Owned(real, owner)) => (real, Some(&**owner)),
+    let (real, owner) = match texture.as_custom() {
+        Some(proxy::Texture { real, owner }) => (real, Some(&**owner)),
         None => (texture, None),
     };
     read_on_device(device, owner, |readback| {
@@ -83,11 +83,15 @@ fn read_on_device(
     // An earlier error must not be taken for one of this read.
     device.context.check_health()?;
     let ended = panics::catch(|| match owner {
-        Some(owner) => {
-            let context = Context::of_library(owner.device.clone(), owner.queue.clone());
+        Some(owner) if owner.device != device.context.device => {
+            let context = Context::of_library(
+                owner.device.clone(),
+                owner.queue.clone(),
+                owner.limits.clone(),
+            );
             read(&Readback::new(context))
         }
-        None => read(&device.readback),
+        Some(_) | None => read(&device.readback),
     });
     match ended {
         Ok(Err(failure)) if failure.kind == FailureKind::Validation => {

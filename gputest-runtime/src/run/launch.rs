@@ -108,12 +108,12 @@ impl Launch {
             Counts::InBuffer(buffer, index) => indirect::workgroups(run, buffer, index, caller)?,
         };
         let dispatch = Dispatch {
-            kernel: Arc::clone(&kernel),
+            entry_point: Arc::clone(entry_point),
             bindings,
             immediates,
             uniforms,
             workgroups,
-            caller,
+            caller: Some(caller),
         };
 
         for (variable, buffer) in &buffers {
@@ -121,7 +121,7 @@ impl Launch {
                 run.buffers.before_write(buffer, caller)?;
             }
         }
-        run.submit(&dispatch)?;
+        run.submit(&dispatch, &kernel.pipeline)?;
 
         let writer = Arc::new(Writer {
             entry_point: entry_point.name.clone(),
@@ -204,12 +204,7 @@ fn note_use(
     if variable.is_writable {
         buffer.note_writer(writer);
         if record.layout.opaque {
-            record.set_members(
-                dispatch
-                    .kernel
-                    .entry_point
-                    .members(variable, record.layout.size()),
-            );
+            record.set_members(dispatch.entry_point.members(variable, record.layout.size()));
         }
     }
     if variable.is_written {
@@ -219,7 +214,7 @@ fn note_use(
 
 /// A hash that is the same for two dispatches that write `variable` with one kernel, at the same sizes.
 fn origin(dispatch: &Dispatch, variable: &Variable) -> u64 {
-    let entry_point = &dispatch.kernel.entry_point;
+    let entry_point = &dispatch.entry_point;
     let sizes: Vec<_> = dispatch.buffers().map(|(_, range)| range.size()).collect();
     let identity = (
         entry_point.shader.hash,

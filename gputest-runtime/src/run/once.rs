@@ -48,6 +48,8 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     let context = run.context();
     context.listen_for_loss();
 
+    // The body of `must_fail` is a run within another.
+    let outer_passes = run.device().proxies.replace_passes(setup.passes.clone());
     let scopes = ErrorScopes::open(&context.device);
     let ran = panics::catch(|| {
         body(&run);
@@ -62,6 +64,7 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
         context.or_fail(checked, None);
     });
     let cleaned_up = panics::catch(|| clean_up(&run));
+    run.device().proxies.replace_passes(outer_passes);
     let scoped_error = match scopes.close() {
         Ok(error) => error,
         Err(_) => {

@@ -7,6 +7,8 @@
 //! | wrong values, from a kernel that read an unwritten output | with zeroed outputs | whether it relies on zeros |
 //! | the sanitizer's own loops were cut short | without the sanitizer | the true verdict |
 //! | the sanitizer raised its alarm | up to 3 times, recording details | what to report |
+//! | the body of `must_fail` passed under the sanitizer | counting every load | whether its fault is a discarded one |
+//! | the same panic twice, on the proxy for its device | on the real device | whether it needs that |
 //! | the driver failed to compile a sanitized shader | on a new device, without the sanitizer | the true verdict |
 //! | a failure or an unfinished loop, on a driver that cuts loops | with its loops watched | whether one was cut |
 //! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
@@ -15,7 +17,6 @@
 //! | a failure that was not expected | in a process of its own, with our loggers | what it logs |
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,7 +24,7 @@ use gputest_metadata::coverage::Coverage;
 use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
-use gputest_sanitizer::{Hazard, Watch};
+use gputest_sanitizer::Watch;
 
 use super::once::{Body, Ending, run_once};
 use super::setup::{Attempt, OpenDevice, Setup};
@@ -31,7 +32,7 @@ use super::state::Run;
 use super::timing;
 use crate::device::ends_device;
 use crate::diagnose;
-use crate::instrument::sanitizer::{Fault, Gap, Log, Sanitizer};
+use crate::instrument::sanitizer::{Fault, Gap, Log, Occurrence, Rules, Sanitizer};
 use crate::instrument::{CutLoop, LoopWatch};
 use crate::ledger::Warning;
 use crate::support::panics;
@@ -79,8 +80,12 @@ pub(super) fn run_case(
     let mut coverage = None;
     let mut ending;
     if setup.has_sanitize_flag {
-        let log;
+        let mut log;
         (ending, log) = run_and_report_faults(setup, body);
+        if let Some(on_real_device) = try_real_device(setup, &ending, body) {
+            (ending, log) = on_real_device;
+        }
+        ending.activity.notes.extend(std::mem::take(&mut log.notes));
         coverage = Some(log.coverage(ending.warnings.is_waived(Warning::NotSanitized)));
         // wgpu gives up the device when its compiler fails, which is no fault of the case.
         if log.has_gap(&Gap::CompilerFailed)
@@ -118,13 +123,13 @@ fn judge_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
     setup.passes.loop_watch = None;
     let mut ending;
     if let Some(outer_sanitizer) = outer.sanitizer() {
-        let allowed = outer_sanitizer.allowed();
-        let mut log;
-        (ending, log) = run_sanitized(&setup, Sanitizer::new(allowed.clone()), body);
-        let alarm = read_alarm(&setup, &ending, &mut log);
-        // A body that fails without the flag gives the same failure with it.
+        let mut rules = outer_sanitizer.rules();
+        let log;
+        (ending, log) = run_nested_sanitized(&setup, &rules, body);
+        // Release 0.1.0 counted every load, so a test may have planted one whose value is discarded.
         if ending.failure.is_none() {
-            ending.failure = report_alarm(&setup, &log, alarm, &allowed, body);
+            rules.counts_every_load = true;
+            (ending, _) = run_nested_sanitized(&setup, &rules, body);
         }
         outer_sanitizer.add_nested(log);
     } else {
@@ -132,6 +137,43 @@ fn judge_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
     }
     blame_cut_loop(&setup, &mut ending, body);
     ending.failure
+}
+
+fn run_nested_sanitized(setup: &Setup, rules: &Rules, body: Body<'_>) -> (Ending, Log) {
+    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::new(rules.clone()), body);
+    let alarm = read_alarm(setup, &ending, &mut log);
+    // A body that fails without the flag gives the same failure with it.
+    if ending.failure.is_none() {
+        ending.failure = report_alarm(setup, &log, alarm, rules, body);
+    }
+    (ending, log)
+}
+
+/// A proxy has no `as_hal` or ray tracing, and cannot tell when a library misses those. So a case that
+/// panics on it, and in the same way again, stands as not sanitized if it passes on the real device.
+fn try_real_device(setup: &mut Setup, ending: &Ending, body: Body<'_>) -> Option<(Ending, Log)> {
+    let failure = ending.failure.as_ref()?;
+    if failure.kind != FailureKind::Test || !ending.activity.had_the_device {
+        return None;
+    }
+    let again = run_with_poison(&setup.without_saving(), body).failure?;
+    if again.diagnostic.headline != failure.diagnostic.headline {
+        return None;
+    }
+    tracing::debug!("running again on the real device");
+    let real = Setup {
+        needs_real_device: true,
+        ..setup.clone()
+    };
+    // The test may keep objects of the real device, which the next case could not use on the proxy.
+    real.device.context.spoil();
+    let (real_ending, mut log) = run_and_report_faults(&real, body);
+    if real_ending.failure.is_some() {
+        return None;
+    }
+    log.add_gap(Gap::NeedsRealDevice);
+    *setup = real;
+    Some((real_ending, log))
 }
 
 /// Whether a case that has failed in a used worker runs again in a new one, and why.
@@ -222,14 +264,15 @@ fn run_sanitized(setup: &Setup, sanitizer: Sanitizer, body: Body<'_>) -> (Ending
 
 /// Runs a case under the sanitizer. A fault comes before any other failure, which it may have caused.
 fn run_and_report_faults(setup: &Setup, body: Body<'_>) -> (Ending, Log) {
-    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::default(), body);
+    let rules = Rules::from_config(&setup.sanitize_rules);
+    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::new(rules.clone()), body);
     let alarm = read_alarm(setup, &ending, &mut log);
     if log.has_gap(&Gap::LoopCut) && !ending.ended_the_device() {
         tracing::debug!("running again without the sanitizer, whose loops were cut short");
         ending = run_with_poison(setup, body);
     }
     if !ending.ended_the_device()
-        && let Some(mut fault) = report_alarm(setup, &log, alarm, &BTreeSet::new(), body)
+        && let Some(mut fault) = report_alarm(setup, &log, alarm, &rules, body)
     {
         if let Some(own) = ending.failure.take() {
             fault.diagnostic.relate(Relation::OwnChecks, own.diagnostic);
@@ -260,45 +303,56 @@ fn read_alarm(setup: &Setup, ending: &Ending, log: &mut Log) -> Result<Option<Fa
     log.read_alarm(&setup.device.readback, all_ran)
 }
 
-/// The failure for an alarm, if it was raised. `allowed` is what the run of `log` started with.
+/// The failure for an alarm, if it was raised. `rules` are what the run of `log` started with.
 fn report_alarm(
     setup: &Setup,
     log: &Log,
     alarm: Result<Option<Fault>, Failure>,
-    allowed: &BTreeSet<Hazard>,
+    rules: &Rules,
     body: Body<'_>,
 ) -> Option<Failure> {
     let fault = match alarm {
         Ok(fault) => fault?,
-        Err(failure) => return Some(failure),
+        Err(failure) => {
+            setup.device.cache.clear();
+            return Some(failure);
+        }
     };
-    match explain(&setup.without_saving(), fault, allowed, body) {
+    let explained = explain(
+        &setup.without_saving(),
+        &log.dispatch_of(fault),
+        rules,
+        body,
+    );
+    // As after any other failure, a cached value may have been left broken.
+    setup.device.cache.clear();
+    match explained {
         Ok(report) => Some(log.failure(fault, report)),
         Err(failure) => Some(failure),
     }
 }
 
-/// Runs the case again, with the dispatch of `fault` recording all that goes wrong in it.
+/// Runs the case again, with one dispatch recording all that goes wrong in it.
 fn explain(
     setup: &Setup,
-    fault: Fault,
-    allowed: &BTreeSet<Hazard>,
+    dispatch: &Occurrence,
+    rules: &Rules,
     body: Body<'_>,
 ) -> Result<Option<Diagnostic>, Failure> {
     let mut report = None;
     let mut watch = Watch::default();
+    let mut needs_fresh_values = false;
     for _ in 0..MOST_EXPLAINING_RUNS {
-        tracing::debug!(
-            dispatch = fault.dispatch,
-            "running again to explain a fault"
-        );
-        let sanitizer = Sanitizer::new(allowed.clone()).explaining(fault.dispatch, watch.clone());
+        tracing::debug!("running again to explain a fault");
+        let sanitizer = Sanitizer::new(rules.clone()).explaining(dispatch.clone(), watch.clone());
         let (ending, log) = run_sanitized(setup, sanitizer, body);
         if let Some(fatal) = ending.failure.filter(ends_device) {
             return Err(fatal);
         }
-        // A race need not show in every run.
         let Some(explanation) = log.read_explanation(&setup.device.readback)? else {
+            // A race need not show in every run. Or the dispatch was in the making of a cached value.
+            setup.device.cache.clear();
+            needs_fresh_values = true;
             continue;
         };
         report = Some(explanation.report);
@@ -306,16 +360,17 @@ fn explain(
             Some(next) => watch = next,
             None => break,
         }
+        if needs_fresh_values {
+            setup.device.cache.clear();
+        }
     }
     Ok(report)
 }
 
 /// Runs `body` again to learn whether the driver cuts one of its loops short.
 fn find_cut_loop(setup: &Setup, ending: &Ending, body: Body<'_>) -> Option<CutLoop> {
-    let OpenDevice {
-        context, readback, ..
-    } = &*setup.device;
-    if !context.cuts_loops || !ending.activity.ran_a_loop {
+    let sees_libraries = setup.has_sanitize_flag && ending.activity.had_the_device;
+    if !setup.device.context.cuts_loops || !(ending.activity.ran_a_loop || sees_libraries) {
         return None;
     }
     tracing::debug!("running again with its loops watched");
@@ -327,7 +382,7 @@ fn find_cut_loop(setup: &Setup, ending: &Ending, body: Body<'_>) -> Option<CutLo
         watched.passes.sanitizer = Some(Arc::default());
     }
     run_once(&watched, Attempt::First, body);
-    match panics::catch(|| watch.first_cut(context, readback)) {
+    match panics::catch(|| watch.first_cut()) {
         Ok(Ok(cut)) => cut,
         // The first run's verdict stands if this one has broken the device.
         Ok(Err(_)) | Err(_) => None,
@@ -343,7 +398,9 @@ fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
         _ => return,
     };
     let cut = find_cut_loop(setup, ending, body);
-    let may_be_cut_unseen = setup.device.context.cuts_loops && ending.activity.had_the_device;
+    let may_be_cut_unseen = setup.device.context.cuts_loops
+        && ending.activity.had_the_device
+        && setup.stand_in().is_none();
     let Some(failure) = &mut ending.failure else {
         return;
     };
@@ -359,7 +416,7 @@ fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
         failure.diagnostic.push(
             Label::Note,
             "this driver ends an invocation's loops after 65,535 rounds in all, which cannot be \
-             seen in a library's own pipelines",
+             seen in a library's own pipelines without `--sanitize`",
         );
     }
 }

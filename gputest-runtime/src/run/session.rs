@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use gputest_metadata::config::SanitizeRules;
 use gputest_metadata::coverage::Coverage;
 use gputest_metadata::device::Device;
 use gputest_metadata::diagnostic::{self, Diagnostic, Relation};
@@ -50,6 +51,7 @@ pub(crate) struct Session {
     devices: LruCache<DeviceKey, Arc<OpenDevice>>,
     adapter: Adapter,
     is_sanitizing: bool,
+    sanitize_rules: Arc<SanitizeRules>,
     /// The device whose raw handle a test has had, and whose objects it may keep in a static.
     exposed: Option<(DeviceKey, Weak<Context>)>,
     is_spent: bool,
@@ -86,6 +88,7 @@ impl Session {
             devices: LruCache::new(DEVICES_KEPT),
             adapter,
             is_sanitizing: false,
+            sanitize_rules: Arc::default(),
             exposed: None,
             is_spent: false,
         }
@@ -95,6 +98,14 @@ impl Session {
     pub fn sanitizing(self, is_sanitizing: bool) -> Self {
         Self {
             is_sanitizing,
+            ..self
+        }
+    }
+
+    /// Sets what `--sanitize` looks for in every case.
+    pub fn with_sanitize_rules(self, rules: SanitizeRules) -> Self {
+        Self {
+            sanitize_rules: Arc::new(rules),
             ..self
         }
     }
@@ -129,6 +140,8 @@ impl Session {
             save_buffers: case.save_buffers.map(Path::to_owned),
             passes: Passes::default(),
             has_sanitize_flag: self.is_sanitizing,
+            sanitize_rules: Arc::clone(&self.sanitize_rules),
+            needs_real_device: false,
         };
         let panics_before = panics::count_on_other_threads();
         let conclusion = reruns::run_case(&mut setup, case.timed, body, || {
@@ -225,7 +238,7 @@ impl Session {
         }
         let context = Context::open(&self.adapter.raw, key.features, limits, opened_limits)?;
         tracing::debug!(features = ?key.features, "opened a device");
-        let device = Arc::new(OpenDevice::new(context, &self.adapter));
+        let device = Arc::new(OpenDevice::new(context, &self.adapter, self.is_sanitizing));
         self.devices.put(key, Arc::clone(&device));
         Ok(device)
     }

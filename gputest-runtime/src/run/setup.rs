@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gputest_metadata::config::SanitizeRules;
+
 use super::cache::Cache;
 use crate::check::Rng;
-use crate::device::{Adapter, Compiler, Context, Readback};
+use crate::device::{Adapter, Compiler, Context, Problem, Readback};
 use crate::instrument::{Dispatcher, Passes};
 use crate::ledger::PoisonMatches;
-use crate::proxy::{Problem, Proxies};
+use crate::proxy::{CaseDevice, Proxies};
 
 /// A device, with all that it keeps from case to case.
 pub(crate) struct OpenDevice {
@@ -17,6 +19,8 @@ pub(crate) struct OpenDevice {
     pub context: Arc<Context>,
     /// What a library that opens a device of its own is given.
     pub proxies: Proxies,
+    /// Under `--sanitize`, what `gpu.device()` gives.
+    pub stand_in: Option<CaseDevice>,
     pub compiler: Compiler,
     pub dispatcher: Dispatcher,
     pub readback: Readback,
@@ -32,6 +36,9 @@ pub(crate) struct Setup {
     pub passes: Passes,
     /// Whether the user has given `--sanitize`. Some reruns leave its pass out all the same.
     pub has_sanitize_flag: bool,
+    pub sanitize_rules: Arc<SanitizeRules>,
+    /// Whether `gpu.device()` is wgpu's own even under `--sanitize`.
+    pub needs_real_device: bool,
 }
 
 /// What a run is meant to find out.
@@ -47,7 +54,7 @@ pub(super) enum Attempt {
 }
 
 impl OpenDevice {
-    pub fn new(context: Arc<Context>, adapter: &Adapter) -> Self {
+    pub fn new(context: Arc<Context>, adapter: &Adapter, is_sanitizing: bool) -> Self {
         // It is held weakly, since a library may keep its device for longer than we keep ours.
         let for_problems = Arc::downgrade(&context);
         let report = move |problem: Problem<'_>| {
@@ -55,9 +62,16 @@ impl OpenDevice {
                 context.note_library_problem(problem);
             }
         };
+        let proxies = Proxies::new(
+            adapter.instance.clone(),
+            adapter.raw.clone(),
+            is_sanitizing,
+            report,
+        );
         Self {
             cache: Cache::default(),
-            proxies: Proxies::new(adapter.instance.clone(), adapter.raw.clone(), report),
+            stand_in: is_sanitizing.then(|| proxies.stand_in_for(&context)),
+            proxies,
             compiler: Compiler::new(Arc::clone(&context)),
             dispatcher: Dispatcher::new(Arc::clone(&context)),
             readback: Readback::new(Arc::clone(&context)),
@@ -67,6 +81,14 @@ impl OpenDevice {
 }
 
 impl Setup {
+    /// The proxy that stands in for the case's device in this run, if one does.
+    pub(super) fn stand_in(&self) -> Option<&CaseDevice> {
+        self.device
+            .stand_in
+            .as_ref()
+            .filter(|_| !self.needs_real_device)
+    }
+
     /// The same, for a run that must not replace the files which the first run has saved.
     pub(super) fn without_saving(&self) -> Self {
         Self {

@@ -10,11 +10,11 @@ use super::setup::{Attempt, OpenDevice, Setup};
 use super::stopwatch::Stopwatch;
 use crate::check::Rng;
 use crate::check::poison::Poison;
-use crate::device::Context;
+use crate::device::{Context, Pipeline};
 use crate::dispatch::Dispatch;
-use crate::instrument::sanitizer::{Gap, Sanitizer};
+use crate::instrument::sanitizer::Sanitizer;
 use crate::ledger::{Ledger, Poisoning};
-use crate::proxy::Proxies;
+use crate::proxy::{CaseDevice, Proxies};
 use crate::support::{Caller, lock};
 
 /// What a `Gpu`, its buffers and its kernels share.
@@ -90,13 +90,13 @@ impl Run {
         self.setup.passes.sanitizer.as_deref()
     }
 
-    /// Submits a dispatch with the passes of this run, and returns without waiting for it.
-    pub fn submit(&self, dispatch: &Dispatch) -> Result<(), Failure> {
-        self.activity().ran_a_loop |= dispatch.kernel.entry_point.shader.has_loop;
-        if let Some(command) = self
-            .device()
-            .dispatcher
-            .submit(dispatch, &self.setup.passes)?
+    /// Submits a dispatch, whose own pipeline is `plain`, with the passes of this run, and returns without waiting for it.
+    pub fn submit(&self, dispatch: &Dispatch, plain: &Pipeline) -> Result<(), Failure> {
+        self.activity().ran_a_loop |= dispatch.entry_point.shader.has_loop;
+        if let Some(command) =
+            self.device()
+                .dispatcher
+                .submit(dispatch, plain, &self.setup.passes)?
         {
             self.stopwatch().note_submitted(command);
         }
@@ -134,16 +134,25 @@ impl Run {
         self.activity().notes.push(note);
     }
 
-    /// The raw device, with which the test can do what no pass sees.
-    pub fn expose_device(&self) -> &wgpu::Device {
-        if let Some(sanitizer) = self.sanitizer() {
-            sanitizer.add_gap(Gap::OwnPipelines);
-        }
-        self.activity().had_the_device = true;
-        &self.context().device
+    /// The proxy that stands in for the case's device, if one does.
+    pub fn stand_in(&self) -> Option<&CaseDevice> {
+        self.setup.stand_in()
     }
 
-    /// The instance and adapter, from which the test can open a device that no pass sees.
+    /// The device and the queue that a test is given, with which it can do what the ledger does not see.
+    pub fn device_for_test(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        match self.stand_in() {
+            Some(proxy) => (&proxy.device, &proxy.queue),
+            None => (&self.context().device, &self.context().queue),
+        }
+    }
+
+    pub fn expose_device(&self) -> &wgpu::Device {
+        self.activity().had_the_device = true;
+        self.device_for_test().0
+    }
+
+    /// The instance and adapter, from which the test can open a device of its own.
     pub fn expose_proxies(&self) -> &Proxies {
         self.expose_device();
         &self.device().proxies
@@ -155,7 +164,7 @@ impl Run {
 
     pub fn expose_queue(&self) -> &wgpu::Queue {
         self.activity().had_the_device = true;
-        &self.context().queue
+        self.device_for_test().1
     }
 
     pub(super) fn activity(&self) -> MutexGuard<'_, Activity> {

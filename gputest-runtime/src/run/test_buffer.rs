@@ -1,7 +1,7 @@
 //! One of a test's buffers on the device, and whether the host has a copy that is up to date.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gputest_metadata::outcome::Failure;
 
@@ -10,6 +10,7 @@ use crate::device::{Readback, texture};
 use crate::diagnose::Writer;
 use crate::dispatch::{BufferRange, Contents};
 use crate::ledger::{Purpose, Record};
+use crate::proxy::{CaseDevice, LentBuffer};
 use crate::support::lock;
 
 /// An output up to this size comes back with any other, since a wait costs more than its copy.
@@ -21,6 +22,7 @@ pub(crate) struct TestBuffer {
     pub raw: Arc<wgpu::Buffer>,
     pub storage: Storage,
     cache: Mutex<Cache>,
+    lent: OnceLock<LentBuffer>,
 }
 
 #[derive(Default)]
@@ -38,6 +40,7 @@ impl TestBuffer {
             raw: Arc::new(raw),
             storage: Storage::Dense,
             cache: Mutex::default(),
+            lent: OnceLock::new(),
         }
     }
 
@@ -97,6 +100,8 @@ impl TestBuffer {
     pub(super) fn range(&self) -> BufferRange {
         let contents = if !self.record.starts_as_poison() {
             Contents::Defined
+        } else if let Some(lent) = self.lent.get() {
+            lent.contents()
         } else if self.record.is_exposed() {
             Contents::Unknown
         } else {
@@ -107,6 +112,19 @@ impl TestBuffer {
             bytes: 0..self.raw.size(),
             data_size: self.data_size() as u64,
             contents,
+        }
+    }
+
+    /// The handle that a library takes, on the case's device or on the proxy that stands in for that.
+    pub fn handle(&self, stand_in: Option<&CaseDevice>) -> &wgpu::Buffer {
+        match stand_in {
+            Some(proxy) => {
+                &self
+                    .lent
+                    .get_or_init(|| proxy.lend_buffer(self.range()))
+                    .handle
+            }
+            None => &self.raw,
         }
     }
 

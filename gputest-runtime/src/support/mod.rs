@@ -1,10 +1,13 @@
 //! Small things that every other module may need.
 
+pub(crate) mod callbacks;
 pub(crate) mod captures;
 pub(crate) mod pages;
 pub(crate) mod panics;
 
+use std::io;
 use std::panic::Location;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gputest_metadata::diagnostic::{Diagnostic, Label};
@@ -28,4 +31,16 @@ pub(crate) fn report_of(words: &str) -> Diagnostic {
 /// Like [`report_of`], with `topic` at the start of the headline.
 pub(crate) fn headed_by(topic: &str, words: &str) -> Diagnostic {
     report_of(&format!("{topic}: {}", words.trim()))
+}
+
+/// The root of the workspace whose test cargo has started.
+pub(crate) fn cargo_workspace() -> io::Result<PathBuf> {
+    // cargo starts a test in its package's directory, and keeps `Cargo.lock` at the workspace root.
+    let package = std::env::current_dir()?;
+    for directory in package.ancestors() {
+        if directory.join("Cargo.lock").exists() {
+            return Ok(directory.to_owned());
+        }
+    }
+    Ok(package)
 }

@@ -57,9 +57,9 @@ fn raise_texels(gpu: &Gpu, condition: &str) {
 }
 
 #[test]
-fn a_kernel_that_touches_texels_is_not_sanitized() {
+fn a_kernel_that_touches_texels_is_sanitized() {
     let outcome = sanitized(|gpu| raise_texels(gpu, "true"));
-    assert_gap(&outcome, Some("texture"));
+    assert_gap(&outcome, None);
 }
 
 #[test]
@@ -105,21 +105,30 @@ fn an_indirect_dispatch_is_timed_unless_it_is_empty() {
 }
 
 #[test]
-fn reading_what_was_written_through_a_range_is_a_gap() {
-    let through = |end: usize| {
+fn a_write_through_a_range_counts_for_just_that_range() {
+    let through = |start: usize| {
         move |gpu: &Gpu| {
             let x = gpu.random::<u32>(64, 0..1000);
-            let middle = gpu.scratch::<u32>(64);
+            let middle = gpu.scratch::<u32>(128);
             let y = gpu.output::<u32>(32);
             let copy = each_element(gpu, "u32", "y[i] = x[i];");
-            let first = copy.clone().bind(&x).bind_range("y", &middle, ..end);
+            let first = copy
+                .clone()
+                .bind(&x)
+                .bind_range("y", &middle, start..start + 32);
             first.dispatch([1; 3]);
-            copy.bind(&middle).bind(&y).dispatch([1; 3]);
+            copy.bind_range("x", &middle, 64..)
+                .bind(&y)
+                .dispatch([1; 3]);
             y.assert_eq(&x.host()[..32]);
         }
     };
     assert_gap(&sanitized(through(64)), None);
-    assert_gap(&sanitized(through(32)), Some("written through a range"));
+    assert_fails(
+        &sanitized(through(0)),
+        FailureKind::Sanitizer,
+        "nothing has written in `x`",
+    );
 }
 
 #[test]

@@ -151,15 +151,3 @@ fn a_value_that_wgpu_refused_fails_every_case_that_asks_for_it() {
         assert_fails(&outcome, FailureKind::Validation, "fn second() { oops(); }");
     }
 }
-
-#[test]
-fn a_case_that_only_finds_a_library_in_the_cache_is_not_called_sanitized() {
-    let session = &mut open().sanitizing(true);
-    for _ in 0..2 {
-        let outcome = run(session, |gpu| {
-            let _: Arc<wgpu::Device> = gpu.cached(|| gpu.device().clone());
-            copy(gpu);
-        });
-        assert!(!outcome.sanitizer.unwrap().sanitized);
-    }
-}

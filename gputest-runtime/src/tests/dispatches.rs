@@ -1,14 +1,15 @@
 //! The one path of a dispatch, on objects that `gpu.kernel` has had no part in.
 
 use std::ops::Range;
-use std::panic::Location;
 use std::sync::Arc;
 
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, Features};
 
 use super::*;
-use crate::dispatch::{Binding, BufferRange, Contents, Dispatch, Resource, Workgroups};
+use crate::dispatch::{
+    Binding, BufferRange, Contents, Dispatch, Resource, TextureRange, Workgroups,
+};
 use crate::reflect::Place;
 use crate::run::Run;
 
@@ -55,7 +56,6 @@ impl Window {
     }
 
     /// A dispatch of `source` with the window as its first binding.
-    #[track_caller]
     fn dispatch(&self, run: &Run, source: &str, workgroups: Workgroups) -> Dispatch {
         let compiler = &run.device().compiler;
         let kernel = compiler
@@ -75,12 +75,12 @@ impl Window {
             resource: Resource::Buffer(range),
         };
         Dispatch {
-            kernel,
+            entry_point: Arc::clone(&kernel.entry_point),
             bindings: vec![binding],
             immediates: Vec::new(),
             uniforms: Vec::new(),
             workgroups,
-            caller: Location::caller(),
+            caller: None,
         }
     }
 
@@ -92,6 +92,15 @@ impl Window {
         all_expected[WORDS_BEFORE..][..4].copy_from_slice(&expected);
         Gpu::new(run).check(found == all_expected, format_args!("found {found:?}"));
     }
+}
+
+fn submit(run: &Run, dispatch: &Dispatch) {
+    let compiler = &run.device().compiler;
+    let shader = compiler
+        .shader(&dispatch.entry_point.shader.source)
+        .unwrap();
+    let kernel = compiler.kernel(&shader, None, &[]).unwrap();
+    run.submit(dispatch, &kernel.pipeline).unwrap();
 }
 
 fn raw_buffer(run: &Run, words: &[u32], usage: BufferUsages) -> wgpu::Buffer {
@@ -123,8 +132,10 @@ fn a_range_of_a_buffer_is_all_that_a_shader_has() {
     let number = |workgroups: u32| {
         move |run: &Arc<Run>| {
             let window = Window::new(run);
-            run.submit(&window.dispatch(run, NUMBER, Workgroups::Direct([workgroups, 1, 1])))
-                .unwrap();
+            submit(
+                run,
+                &window.dispatch(run, NUMBER, Workgroups::Direct([workgroups, 1, 1])),
+            );
             window.check(run, [400, 401, 402, 403]);
         }
     };
@@ -151,7 +162,7 @@ fn immediates_reach_the_shader() {
         let window = Window::new(run);
         let mut dispatch = window.dispatch(run, ADD_IMMEDIATE, Workgroups::Direct([4, 1, 1]));
         dispatch.immediates = 70u32.to_ne_bytes().to_vec();
-        run.submit(&dispatch).unwrap();
+        submit(run, &dispatch);
         window.check(run, [70, 71, 72, 73]);
     });
     assert!(is_sanitized(&outcome), "{outcome:#?}");
@@ -173,7 +184,7 @@ fn textures_and_samplers_reach_the_shader() {
             &[9, 80, 170, 255],
         );
         let resources = [
-            Resource::Texture(image.create_view(&Default::default())),
+            Resource::Texture(TextureRange::whole(image.create_view(&Default::default()))),
             Resource::Sampler(context.device.create_sampler(&Default::default())),
         ];
 
@@ -185,7 +196,7 @@ fn textures_and_samplers_reach_the_shader() {
                 resource,
             });
         }
-        run.submit(&dispatch).unwrap();
+        submit(run, &dispatch);
         window.check(run, [9, 80, 170, 255]);
     });
 }
@@ -195,16 +206,18 @@ fn an_indirect_dispatch_runs_and_does_not_count_as_sanitized() {
     let outcome = passes_both_ways(&Requirements::new(), &|run| {
         let buffer = raw_buffer(run, &[9, 3, 1, 1], BufferUsages::INDIRECT);
         let window = Window::new(run);
-        run.submit(&window.dispatch(
+        submit(
             run,
-            NUMBER,
-            Workgroups::Indirect {
-                buffer,
-                offset: 4,
-                counts: None,
-            },
-        ))
-        .unwrap();
+            &window.dispatch(
+                run,
+                NUMBER,
+                Workgroups::Indirect {
+                    buffer,
+                    offset: 4,
+                    counts: None,
+                },
+            ),
+        );
         window.check(run, [400, 401, 402, 0]);
     });
     assert!(!is_sanitized(&outcome));

@@ -468,14 +468,22 @@ fn a_strict_run_fails_a_dispatch_that_was_not_sanitized() {
             body,
         )
     };
-    let with_device = |gpu: &Gpu| gpu.check(gpu.device().limits().max_bind_groups > 0, "no groups");
+    let with_gap = |gpu: &Gpu| {
+        let both = gpu.in_out(&[1u32]);
+        gpu.allow(crate::Hazard::AliasedBindings);
+        let source = "@group(0) @binding(0) var<storage, read_write> a: u32;
+            @group(0) @binding(1) var<storage, read_write> b: u32;
+            @compute @workgroup_size(1) fn main() { b = a + 1u; }";
+        gpu.kernel(source).bind(&both).bind(&both).dispatch([1; 3]);
+        both.assert_eq([2]);
+    };
     assert_clean(&run(true, &copy));
     assert_clean(&run(true, &|gpu| {
         gpu.check(true, "there is nothing to sanitize")
     }));
-    assert_clean(&run(false, &with_device));
+    assert_clean(&run(false, &with_gap));
     assert_fails(
-        &run(true, &with_device),
+        &run(true, &with_gap),
         FailureKind::Warning,
         "was not sanitized",
     );

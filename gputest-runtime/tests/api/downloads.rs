@@ -4,7 +4,7 @@ use gputest_runtime::prelude::*;
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::{fails, tests_the_raw_device};
+use crate::fails;
 
 struct Library {
     device: wgpu::Device,
@@ -13,7 +13,6 @@ struct Library {
 
 impl Library {
     fn new(gpu: &Gpu, has_own_device: bool) -> Self {
-        tests_the_raw_device(gpu);
         if !has_own_device {
             return Self {
                 device: gpu.device().clone(),

@@ -1,6 +1,5 @@
 //! Bindings, uniforms, overrides, passes, features and limits.
 
-use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use crate::{COPY, copy, fails};
@@ -137,10 +136,8 @@ fn several_passes(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn bindings_and_entry_points(gpu: &Gpu) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "it binds one buffer twice on purpose",
-    );
+    // It binds one buffer twice on purpose.
+    gpu.allow(Hazard::StorageRace);
     let refused = |parts: &[&str], prepare: &dyn Fn(&Gpu, Kernel) -> Kernel| {
         fails(gpu, parts, |gpu| {
             apply(gpu, |kernel| prepare(gpu, kernel.uniform(&LINE)), 8, 1)
@@ -237,7 +234,6 @@ const HALVES: &str = "enable f16; @compute @workgroup_size(1) fn main() {}";
 
 #[gputest(category("smoke"))]
 fn undeclared_features_are_absent(gpu: &Gpu) {
-    crate::tests_the_raw_device(gpu);
     // Since wgpu 31 every device has this one. Earlier majors do not know its name.
     let core = wgpu::Features::from_name("CORE_FEATURES_AND_LIMITS").unwrap_or_default();
     let extra = gpu.device().features() - core;

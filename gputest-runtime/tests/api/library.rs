@@ -39,7 +39,6 @@ fn encode_copy(device: &wgpu::Device, buffers: [&wgpu::Buffer; 2]) -> wgpu::Comm
 
 #[gputest(category("smoke"))]
 fn own_pipelines(gpu: &Gpu) {
-    crate::tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, submit: &dyn Fn(&Gpu, [&wgpu::Buffer; 2])| {
         let x = gpu.random::<f32>(100, 1.0..2.0);
         let y = gpu.output::<f32>(100);
@@ -77,7 +76,6 @@ fn raw_buffers_are_read_afresh(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn validation_errors_cannot_be_missed(gpu: &Gpu) {
-    crate::tests_the_raw_device(gpu);
     let write = |gpu: &Gpu, offset| {
         gpu.check(true, "the error comes after the last check");
         gpu.queue()

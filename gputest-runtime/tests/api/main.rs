@@ -36,11 +36,6 @@ fn tests_the_comparison_alone(gpu: &Gpu) {
     );
 }
 
-/// Waives the warning that a case gets under `--sanitize` for taking `gpu.device()`.
-fn tests_the_raw_device(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, "the raw device is under test");
-}
-
 /// Fails unless `fault` does, with a report that has all of `parts`.
 #[track_caller]
 fn fails(gpu: &Gpu, parts: &[&str], fault: impl Fn(&Gpu)) {

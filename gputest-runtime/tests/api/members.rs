@@ -190,10 +190,6 @@ fn immediates(gpu: &Gpu) {
     category("smoke")
 )]
 fn immediates_beside_other_resources(gpu: &Gpu) {
-    gpu.waive(
-        gputest_runtime::Warning::NotSanitized,
-        "the sanitizer does not see texels",
-    );
     const SOURCE: &str = "
         var<immediate> first: f32;
         @group(0) @binding(0) var<uniform> second: f32;

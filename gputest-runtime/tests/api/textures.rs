@@ -1,7 +1,7 @@
 //! Textures and samplers.
 
 use gputest_runtime::prelude::*;
-use gputest_runtime::{Texture, Warning, role};
+use gputest_runtime::{Texture, role};
 use wgpu::TextureFormat;
 
 use crate::{copy, fails};
@@ -19,10 +19,6 @@ const IMAGES: &str = "
 const INVERT: &str = "textureStore(result, id.xy, 1.0 - texel);";
 const SIZE: TextureSize = TextureSize::D2(13, 7);
 const TEXELS: usize = 13 * 7;
-
-fn uses_textures(gpu: &Gpu) {
-    gpu.waive(Warning::NotSanitized, "the sanitizer does not see texels");
-}
 
 fn is_gl(gpu: &Gpu) -> bool {
     gpu.adapter().get_info().backend == wgpu::Backend::Gl
@@ -55,7 +51,6 @@ fn inverted(texels: &[[u8; 4]]) -> Vec<[u8; 4]> {
 
 #[gputest(category("smoke"))]
 fn an_output_texture_has_the_checks_of_a_buffer(gpu: &Gpu) {
-    uses_textures(gpu);
     let invert = |gpu: &Gpu, statement: &str| {
         let texels = random_texels(gpu);
         run_on(gpu, statement, &texels).assert_eq(inverted(&texels));
@@ -80,7 +75,6 @@ fn an_output_texture_has_the_checks_of_a_buffer(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_texel_that_should_look_like_poison_must_still_be_written(gpu: &Gpu) {
-    uses_textures(gpu);
     let run = |gpu: &Gpu, statement: &str| {
         let mut texels = random_texels(gpu);
         // Inverted, this is the first poison of a byte.
@@ -98,7 +92,10 @@ fn a_texel_that_should_look_like_poison_must_still_be_written(gpu: &Gpu) {
 
 #[gputest(kind = ["1d", "2d", "2d_array", "3d"], category("smoke"))]
 fn each_kind_of_texture(gpu: &Gpu, kind: &str) {
-    uses_textures(gpu);
+    if kind == "2d_array" && is_gl(gpu) {
+        let reason = "naga writes invalid GLSL for the number of layers of a storage texture";
+        gpu.waive(gputest_runtime::Warning::NotSanitized, reason);
+    }
     let (size, coordinates, workgroups) = match kind {
         "1d" => (TextureSize::D1(30), "id.x", [30, 1, 1]),
         "2d" => (TextureSize::D2(6, 5), "id.xy", [6, 5, 1]),
@@ -136,7 +133,6 @@ fn each_kind_of_texture(gpu: &Gpu, kind: &str) {
 
 #[gputest(kind = ["cube", "3d"], category("smoke"))]
 fn cubes_and_volumes_can_be_sampled(gpu: &Gpu, kind: &str) {
-    uses_textures(gpu);
     let source = format!(
         "@group(0) @binding(0) var x: texture_{kind}<f32>;
          @group(0) @binding(1) var nearest: sampler;
@@ -169,7 +165,6 @@ fn cubes_and_volumes_can_be_sampled(gpu: &Gpu, kind: &str) {
 
 #[gputest(category("smoke"))]
 fn a_sampler_filters_as_it_is_told(gpu: &Gpu) {
-    uses_textures(gpu);
     const BETWEEN_TEXELS: &str = "
         @group(0) @binding(0) var row: texture_2d<f32>;
         @group(0) @binding(1) var blend: sampler;
@@ -199,7 +194,6 @@ fn a_sampler_filters_as_it_is_told(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn work_in_place_needs_an_in_out_texture(gpu: &Gpu) {
-    uses_textures(gpu);
     const DOUBLE: &str = "
         @group(0) @binding(0) var cells: texture_storage_2d<r32float, read_write>;
         @compute @workgroup_size(4, 2) fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -223,7 +217,6 @@ fn work_in_place_needs_an_in_out_texture(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_library_can_have_the_raw_texture(gpu: &Gpu) {
-    crate::tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, rows: u32, clobbers_input: bool| {
         let image = image_of(gpu, &random_texels(gpu));
         let result = gpu
@@ -291,7 +284,6 @@ fn a_texture_that_cannot_be_made_is_explained(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_texture_that_does_not_fit_its_variable_is_explained(gpu: &Gpu) {
-    uses_textures(gpu);
     let bind = |gpu: &Gpu, name: &str, format: TextureFormat, size: TextureSize| {
         let result = gpu.scratch::<[u8; 4]>(TEXELS).into_texture(format, size);
         gpu.kernel(&IMAGES.replace("STATEMENT", INVERT))

@@ -3,7 +3,7 @@
 use gputest_runtime::prelude::*;
 use wgpu::BufferUsages;
 
-use crate::{COPY, copy, fails, tests_the_raw_device};
+use crate::{COPY, copy, fails};
 
 /// Copies `from` to `to` with wgpu alone, in as many workgroups as `counts` holds.
 fn copy_indirectly(gpu: &Gpu, from: &wgpu::Buffer, to: &wgpu::Buffer, counts: &wgpu::Buffer) {
@@ -39,7 +39,6 @@ fn copy_indirectly(gpu: &Gpu, from: &wgpu::Buffer, to: &wgpu::Buffer, counts: &w
 
 #[gputest(category("smoke"))]
 fn a_buffer_can_hold_the_counts_of_a_dispatch(gpu: &Gpu) {
-    tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, workgroups: u32| {
         let input = gpu.random::<u32>(50, 0..1000);
         let output = gpu.output::<u32>(50);
@@ -80,7 +79,6 @@ fn added_usages_keep_the_contents_and_the_checks(gpu: &Gpu) {
 
 #[gputest(category("smoke"))]
 fn a_library_can_read_back_through_an_output(gpu: &Gpu) {
-    tests_the_raw_device(gpu);
     let run = |gpu: &Gpu, bytes_copied: u64, is_unmapped: bool| {
         let input = gpu.random::<u32>(50, 0..1000);
         let staging = gpu.output::<u32>(50).usage(BufferUsages::MAP_READ);

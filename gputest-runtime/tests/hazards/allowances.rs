@@ -64,10 +64,6 @@ const COPY: &str = "
 
 #[gputest(name("HAZARD_UNSEEN_WRITE"), category("smoke"))]
 fn what_the_host_wrote_is_written(gpu: &Gpu) {
-    gpu.waive(
-        Warning::NotSanitized,
-        "it writes a buffer unseen on purpose",
-    );
     let x = gpu.scratch::<u32>(4);
     let y = gpu.output::<u32>(4);
     gpu.queue()

@@ -1,4 +1,4 @@
-//! What `--sanitize` costs on the smoke tier of the built-in suites.
+//! What `--sanitize` costs on the built-in suites, and on the example library's own pipelines.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -13,7 +13,34 @@ use crate::root;
 
 const ARCHIVE: &str = "kernels.tar.zst";
 
-/// Writes the built-in suites to an archive in `directory`.
+/// Some cases that are timed with and without the flag.
+struct Work {
+    name: &'static str,
+    selection: &'static [&'static str],
+    /// How many times as long they may take with it.
+    target: f64,
+}
+
+const WORKS: [Work; 3] = [
+    Work {
+        name: "smoke tier",
+        selection: &["--category", "smoke"],
+        target: 3.0,
+    },
+    Work {
+        name: "a library's suite",
+        // The repeats keep the start of the run from hiding the cost.
+        selection: &["--ops", "box_sum,mat_vec", "--repeat", "50"],
+        target: 3.0,
+    },
+    Work {
+        name: "MUL_MAT*",
+        selection: &["--ops", "MUL_MAT*"],
+        target: 4.0,
+    },
+];
+
+/// Writes the suites to an archive in `directory`.
 pub fn pack(sh: &Shell, program: &Path, directory: &Path) -> Result<()> {
     let source = source_flags(None);
     let archive = directory.join(ARCHIVE);
@@ -22,9 +49,9 @@ pub fn pack(sh: &Shell, program: &Path, directory: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The seconds that the smoke tier takes. Compiling is much of the cost, so it is measured with the
+/// The seconds that some work takes. Compiling is much of the cost, so it is measured with the
 /// driver's cache of shaders empty, as in CI, and full.
-struct SmokeSeconds {
+struct Seconds {
     empty_cache: f64,
     full_cache: f64,
 }
@@ -35,32 +62,39 @@ pub fn measure(sh: &Shell, program: &Path, packed: Option<&Path>, table: &mut Ta
     let list = cmd!(sh, "{program} list {source...}");
     list.quiet().ignore_stdout().run()?;
 
-    let plain = time_smoke_tier(sh, program, source, &[])?;
-    let sanitized = time_smoke_tier(sh, program, source, &["--sanitize"])?;
-    add_rows(table, "empty", plain.empty_cache, sanitized.empty_cache);
-    add_rows(table, "full", plain.full_cache, sanitized.full_cache);
+    for work in &WORKS {
+        let command = |flags: &[&str]| {
+            let selection = work.selection;
+            cmd!(
+                sh,
+                "{program} {VULKAN...} {selection...} {flags...} {source...}"
+            )
+        };
+        let plain = time(sh, command(&[]))?;
+        let sanitized = time(sh, command(&["--sanitize"]))?;
+        add_rows(
+            table,
+            work,
+            "empty",
+            plain.empty_cache,
+            sanitized.empty_cache,
+        );
+        add_rows(table, work, "full", plain.full_cache, sanitized.full_cache);
+    }
     Ok(())
 }
 
-fn time_smoke_tier(
-    sh: &Shell,
-    program: &Path,
-    source: &[OsString],
-    flags: &[&str],
-) -> Result<SmokeSeconds> {
+fn time(sh: &Shell, command: Cmd<'_>) -> Result<Seconds> {
     let cache = sh.create_temp_dir()?;
     // The two variables are Mesa's and NVIDIA's.
-    let command = cmd!(
-        sh,
-        "{program} {VULKAN...} --category smoke {flags...} {source...}"
-    )
-    .env("MESA_SHADER_CACHE_DIR", cache.path())
-    .env("__GL_SHADER_DISK_CACHE_PATH", cache.path())
-    .ignore_status();
+    let command = command
+        .env("MESA_SHADER_CACHE_DIR", cache.path())
+        .env("__GL_SHADER_DISK_CACHE_PATH", cache.path())
+        .ignore_status();
     // The first run fills the cache for the second.
     let empty_cache = seconds_to_pass(&command)?;
     let full_cache = seconds_to_pass(&command)?;
-    Ok(SmokeSeconds {
+    Ok(Seconds {
         empty_cache,
         full_cache,
     })
@@ -70,18 +104,28 @@ fn seconds_to_pass(command: &Cmd<'_>) -> Result<f64> {
     let start = Instant::now();
     let output = command.output()?;
     let stderr = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "the smoke tier failed:\n{stderr}");
+    ensure!(output.status.success(), "the run failed:\n{stderr}");
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn add_rows(table: &mut Table, cache: &str, plain_seconds: f64, sanitized_seconds: f64) {
-    let what = format!("smoke tier, shader cache {cache}, seconds");
+fn add_rows(
+    table: &mut Table,
+    work: &Work,
+    cache: &str,
+    plain_seconds: f64,
+    sanitized_seconds: f64,
+) {
+    let what = format!("{}, shader cache {cache}, seconds", work.name);
     table.row(&what, plain_seconds, Target::None);
     let ratio = sanitized_seconds / plain_seconds;
-    table.row("  with --sanitize, over that", ratio, Target::AtMost(3.0));
+    table.row(
+        "  with --sanitize, over that",
+        ratio,
+        Target::AtMost(work.target),
+    );
 }
 
-/// The flags that find the built-in suites: in the directory `packed`, or else in this checkout.
+/// The flags that find the suites: in the directory `packed`, or else in this checkout.
 fn source_flags(packed: Option<&Path>) -> Vec<OsString> {
     match packed {
         Some(directory) => vec!["--archive-file".into(), directory.join(ARCHIVE).into()],
@@ -90,6 +134,8 @@ fn source_flags(packed: Option<&Path>) -> Vec<OsString> {
             root().join("Cargo.toml").into(),
             "--package".into(),
             "gputest-kernels".into(),
+            "--package".into(),
+            "example-kernels".into(),
         ],
     }
 }

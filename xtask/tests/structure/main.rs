@@ -165,14 +165,25 @@ fn nextest_wgpu_and_unix_each_have_one_door() {
     assert_behind(
         "gputest-runtime/src",
         &["naga"],
-        &["device/pipeline.rs", "reflect"],
+        &[
+            "compat",
+            "device/pipeline.rs",
+            "proxy/shaders.rs",
+            "reflect",
+            "tests",
+        ],
     );
     // Every pass goes through the first, so none can bind or dispatch in a way of its own. The others
     // copy bytes, and forward a library's calls.
     assert_behind(
         "gputest-runtime/src",
         &["create_bind_group(", "dispatch_workgroups"],
-        &["dispatch/command.rs", "device/download.rs", "proxy"],
+        &[
+            "dispatch/command.rs",
+            "device/download.rs",
+            "proxy",
+            "tests",
+        ],
     );
     assert_behind(
         "gputest-runtime/src",

@@ -1,6 +1,5 @@
 //! `MATH_STRICT` checks the strict functions against OpenCL's bounds, without WGSL's freedoms.
 
-use gputest_runtime::Warning;
 use gputest_runtime::prelude::*;
 
 use super::library::{self, STRICT_WGSL};
@@ -29,12 +28,6 @@ pub struct Strict {
     requires_with(Strict::requirements)
 )]
 fn strict(gpu: &Gpu, strict: &Strict) {
-    if strict.inputs == Inputs::All && strict.r#type == WgslFloat::F32 {
-        gpu.waive(
-            Warning::NotSanitized,
-            "a sweep reads its results through the raw device",
-        );
-    }
     strict.check(gpu, library::source(strict.r#type.into()));
 }
 

@@ -2,6 +2,7 @@
 
 mod expect;
 mod merge;
+mod sanitize;
 mod selector;
 
 use std::collections::hash_map::Entry;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use expect::{Expectation, Expectations, Expected};
 pub use merge::MergeRules;
+pub use sanitize::{Allowance, BadAllowance, SanitizeRules, Scope};
 pub use selector::Selector;
 
 use crate::catalog::{Signature, SuiteCatalog, Traits};
@@ -45,6 +47,9 @@ pub struct Config {
     pub expect: Expectations,
     /// The table `[merge]`.
     pub merge: MergeRules,
+    /// The table `[sanitize]`.
+    #[serde(skip_serializing_if = "SanitizeRules::is_default")]
+    pub sanitize: SanitizeRules,
 }
 
 /// The table `[devices]`.

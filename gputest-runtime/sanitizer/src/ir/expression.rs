@@ -34,10 +34,21 @@ pub(crate) enum ExpressionKind<'a> {
     },
     /// It loads a cooperative matrix.
     MatrixLoad(CooperativeData),
-    /// It touches no memory.
+    TexelLoad(Texel),
+    /// It touches no memory, or none that a shader can miss or write.
     NoMemory,
     /// It reads memory in a way that has no instrumentation. The words name the construct.
     Unsupported(&'static str),
+}
+
+/// All that picks one texel of a texture.
+#[derive(Clone, Copy)]
+pub(crate) struct Texel {
+    pub image: Value,
+    pub coordinate: Value,
+    pub layer: Option<Value>,
+    pub level: Option<Value>,
+    pub sample: Option<Value>,
 }
 
 /// What an expression can name.
@@ -75,6 +86,19 @@ impl<'a> ExpressionKind<'a> {
                 role: _,
                 data,
             } => Self::MatrixLoad(data),
+            Expression::ImageLoad {
+                image,
+                coordinate,
+                array_index,
+                sample,
+                level,
+            } => Self::TexelLoad(Texel {
+                image,
+                coordinate,
+                layer: array_index,
+                level,
+                sample,
+            }),
 
             Expression::Literal(_)
             | Expression::Override(_)
@@ -93,6 +117,8 @@ impl<'a> ExpressionKind<'a> {
             Expression::Bitcast { .. } => Self::NoMemory,
             // It asks for a texture's size or the like, and reads no texel.
             Expression::ImageQuery { .. } => Self::NoMemory,
+            // A sampler defines what lies past the edge, and no dispatch can write what it samples.
+            Expression::ImageSample { .. } => Self::NoMemory,
             // Each of these is the result of a statement, and is checked as that statement.
             Expression::CallResult(_)
             | Expression::AtomicResult { .. }
@@ -101,8 +127,6 @@ impl<'a> ExpressionKind<'a> {
             | Expression::SubgroupOperationResult { .. }
             | Expression::RayQueryProceedResult => Self::NoMemory,
 
-            Expression::ImageLoad { .. } => Self::Unsupported("a load from a texture"),
-            Expression::ImageSample { .. } => Self::Unsupported("a sample of a texture"),
             Expression::RayQueryGetIntersection { .. }
             | Expression::RayQueryVertexPositions { .. } => Self::Unsupported(RAY_QUERY),
             #[cfg(naga_since = "31")]

@@ -79,6 +79,8 @@ pub(crate) enum Space {
     Immediate,
     Private,
     Function,
+    /// The texels of a texture.
+    Texture,
 }
 
 impl Space {
@@ -109,6 +111,7 @@ impl Space {
             Self::Immediate => "immediate",
             Self::Private => "private",
             Self::Function => "function",
+            Self::Texture => "texture",
         }
     }
 }

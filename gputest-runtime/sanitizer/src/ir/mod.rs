@@ -10,10 +10,12 @@
 mod expression;
 mod memory;
 mod statement;
+mod uses;
 
-pub(crate) use expression::{ExpressionKind, Name, conversion, library_type_mut};
+pub(crate) use expression::{ExpressionKind, Name, Texel, conversion, library_type_mut};
 pub(crate) use memory::{Space, TypeKind, column_stride};
 pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
+pub(crate) use uses::{consumed, is_comparison, is_constant, is_mask, operands};
 
 /// An expression of a function.
 pub(crate) type Value = naga::Handle<naga::Expression>;

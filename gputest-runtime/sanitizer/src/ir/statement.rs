@@ -5,7 +5,7 @@ use naga::{
     Statement, SwitchCase,
 };
 
-use super::{RAY_QUERY, RAY_TRACING, Value};
+use super::{RAY_QUERY, RAY_TRACING, Texel, Value};
 
 /// What a statement does, as far as the sanitizer is concerned.
 pub(crate) enum StatementKind<'a> {
@@ -19,6 +19,8 @@ pub(crate) enum StatementKind<'a> {
         result: Option<Value>,
     },
     Return,
+    /// It leaves a loop, a round of one or a `switch`.
+    Jump,
     /// It waits for other invocations, and orders the memory that the flags name.
     Barrier(Barrier),
     /// It loads from workgroup memory, with a barrier on either side.
@@ -52,20 +54,29 @@ pub(crate) enum Compound<'a> {
     },
 }
 
-/// A statement that writes through a pointer.
+/// A statement that writes to memory.
 #[derive(Clone, Copy)]
 pub(crate) enum Write {
     Store {
         pointer: Value,
+        value: Value,
     },
     /// An `atomicExchange`, whose `result` is the old value.
     Exchange {
         pointer: Value,
+        value: Value,
         result: Option<Value>,
     },
     /// An atomic operation whose new value depends on the old one.
     Update {
         pointer: Value,
+        result: Option<Value>,
+        /// Whether it is an `atomicCompareExchangeWeak`.
+        compares: bool,
+    },
+    Texel {
+        texel: Texel,
+        is_atomic: bool,
     },
     /// A store of a cooperative matrix.
     Matrix {
@@ -111,24 +122,56 @@ impl<'a> StatementKind<'a> {
                 result,
             },
             Statement::Return { .. } => Self::Return,
+            Statement::Break | Statement::Continue => Self::Jump,
             Statement::ControlBarrier(barrier) => Self::Barrier(barrier),
             Statement::WorkGroupUniformLoad { pointer, result: _ } => Self::UniformLoad { pointer },
-            Statement::Store { pointer, value: _ } => Self::Write(Write::Store { pointer }),
+            Statement::Store { pointer, value } => Self::Write(Write::Store { pointer, value }),
             Statement::Atomic {
                 pointer,
                 fun,
-                value: _,
+                value,
                 result,
             } => {
                 if matches!(fun, AtomicFunction::Exchange { compare: None }) {
-                    Self::Write(Write::Exchange { pointer, result })
+                    Self::Write(Write::Exchange {
+                        pointer,
+                        value,
+                        result,
+                    })
                 } else {
-                    Self::Write(Write::Update { pointer })
+                    let compares = matches!(fun, AtomicFunction::Exchange { .. });
+                    Self::Write(Write::Update {
+                        pointer,
+                        result,
+                        compares,
+                    })
                 }
             }
             Statement::CooperativeStore { target, data } => Self::Write(Write::Matrix {
                 matrix: target,
                 place: data,
+            }),
+            Statement::ImageStore {
+                image,
+                coordinate,
+                array_index,
+                value: _,
+            }
+            | Statement::ImageAtomic {
+                image,
+                coordinate,
+                array_index,
+                fun: _,
+                value: _,
+            } => Self::Write(Write::Texel {
+                texel: Texel {
+                    image,
+                    coordinate,
+                    layer: array_index,
+                    level: None,
+                    sample: None,
+                },
+                is_atomic: matches!(statement, Statement::ImageAtomic { .. }),
             }),
 
             // This fence waits for no other invocation, so accesses on either side can still race.
@@ -139,12 +182,10 @@ impl<'a> StatementKind<'a> {
             | Statement::SubgroupGather { .. } => Self::NoMemory,
             #[cfg(naga_since = "31")]
             Statement::SubgroupBallotFindBit { .. } => Self::NoMemory,
-            Statement::Break | Statement::Continue | Statement::Kill => Self::NoMemory,
+            Statement::Kill => Self::NoMemory,
             #[cfg(naga_since = "31")]
             Statement::DebugPrintf { .. } => Self::NoMemory,
 
-            Statement::ImageStore { .. } => Self::Unsupported("a store to a texture"),
-            Statement::ImageAtomic { .. } => Self::Unsupported("an atomic on a texture"),
             Statement::RayQuery { .. } => Self::Unsupported(RAY_QUERY),
             Statement::RayPipelineFunction(_) => Self::Unsupported(RAY_TRACING),
             #[cfg(naga_since = "31")]

@@ -1,5 +1,5 @@
-// What instrumented code calls. detect.wgsl or explain.wgsl adds `note_fault`, `note_access`, `note_exit`,
-// `count_ended` and `finish`. Conditions are joined with `&` and `|`, since `&&` and `||` are branches.
+// What instrumented code calls. detect.wgsl or explain.wgsl adds `count_ended`, `finish`, and all the `note_`
+// functions that are not here. Conditions are joined with `&` and `|`, since `&&` and `||` are branches.
 //
 // Races. A cell is the smallest part of a variable that the shader ever accesses by itself. It has a
 // shadow word for each level at which its accesses can be unordered:
@@ -18,6 +18,15 @@
 // A barrier orders only the invocations that reach it. So each workgroup has one more word for each
 // clock, in which every invocation ends by leaving its epoch, above the site of its last access in it.
 // If one ended in an earlier epoch than another and had an access there, one of the two sees that.
+//
+// Atomics race if two agents come in one period in different roles: see atomics.rs. That is so just if the
+// period has had several agents and several roles. So the word of an atomic's cell holds the period, a
+// flag for each of those two facts, and the role and agent of one access, which the others compare with.
+//
+// Arrivals. In a right shader, the nth barrier that an invocation comes to is the same in its whole
+// workgroup, and so is its route there: the calls and the rounds of loops that it is in. Its end counts as
+// one more arrival. Each workgroup has a word with the latest n, above a hash of the barrier and the route.
+// An invocation that finds another hash under its own n, or a later n, has parted from the others.
 
 // The value of `many` at each level.
 const MANY_WHOLE = 0x7fffffff;
@@ -35,6 +44,10 @@ const LAST_STEP = 0xfff;
 const EPOCH_SHIFT = 12;
 const STEP_SHIFT = 9;
 const STEPPED_EPOCH_SHIFT = 21;
+// The bits of an atomic's word below the period, from the highest down: two flags, a role, and an agent.
+const ATOMIC_AGENT_BITS_WHOLE = 28;
+const ATOMIC_AGENT_BITS_EPOCH = 11;
+const LAST_ATOMIC_EPOCH = 0x1ffff;
 
 struct Variable {
     // Where its shadow words start, and its bits that say what has been written.
@@ -48,6 +61,13 @@ struct Variable {
     leader: u32,
     // Where the padding starts, in elements. It belongs to the binding with this number, not to the variable.
     length: u32,
+    // Where the binding starts in its buffer, whose bits cover all of it.
+    first_byte: u32,
+    // 1 if each workgroup has bits of its own, and else 0.
+    is_per_group: u32,
+    // The size of a texture.
+    width: u32,
+    height: u32,
 }
 
 // plan.rs writes these words, in this order.
@@ -65,6 +85,11 @@ struct Params {
     // The early return to explain.
     watched_group: u32,
     watched_exit_time: u32,
+    // Where the first workgroup's word for `arrive` is.
+    arrivals: u32,
+    // The arrival to explain. Its number counts from 1.
+    watched_arrival_group: u32,
+    watched_arrival: u32,
     @align(16) variables: array<Variable, 64>,
 }
 
@@ -91,6 +116,8 @@ struct Clock {
     origin: u32,
     // The site of the invocation's last access in this epoch, counted from 1.
     last_site: u32,
+    // What the invocation has learnt from atomics, in the bits of atomics.rs.
+    seen: u32,
     // A count has run out, so periods can no longer be told apart.
     overflowed: bool,
 }
@@ -102,6 +129,9 @@ struct Clock {
 var<private> identity: Identity;
 var<private> workgroup_clock: Clock;
 var<private> storage_clock: Clock;
+var<private> texture_clock: Clock;
+var<private> arrivals: u32;
+var<private> route: u32;
 // Some lanes missed a subgroup barrier, and are wrongly taken to be ordered by it.
 var<private> split_barrier: bool;
 // Barriers are matched by their count, which goes wrong if an invocation skips one and passes the next.
@@ -124,12 +154,14 @@ fn find_leader() {
     identity.leader = subgroupMin(identity.local);
 }
 
-fn start_clocks(storage_has_barriers: bool) {
+fn start_clocks(storage_has_barriers: bool, textures_have_barriers: bool) {
     // Agents count from 1, so that a word of zeros has had no access.
     storage_clock.keys.x = select(identity.invocation, identity.group, storage_has_barriers) + 1u;
+    texture_clock.keys.x = select(identity.invocation, identity.group, textures_have_barriers) + 1u;
     workgroup_clock.origin = (identity.group - params.first_group) * params.words_per_group;
     set_time(&workgroup_clock, 0u, 0u);
     set_time(&storage_clock, 0u, 0u);
+    set_time(&texture_clock, 0u, 0u);
 }
 
 fn set_time(clock: ptr<private, Clock>, epoch: u32, steps: u32) {
@@ -161,6 +193,29 @@ fn record_exit(clock: ptr<private, Clock>, clock_number: u32, can_skip: bool) {
     let uneven = (before ^ key) > SITE_MASK;
     skipped_barrier |= can_skip & uneven & (earlier > SITE_MASK);
     note_exit(clock, clock_number, earlier, uneven & ((earlier & SITE_MASK) != 0u));
+}
+
+fn current_route() -> u32 {
+    return route;
+}
+
+fn restore_route(earlier: u32) {
+    route = earlier;
+}
+
+fn extend_route(place: u32) {
+    route = (route + place) * 0x9e3779b1u + 1u;
+}
+
+fn arrive(site: u32, is_exit: bool) {
+    arrivals = min(arrivals + 1u, LAST_EPOCH);
+    let can_count = arrivals != LAST_EPOCH;
+    workgroup_clock.overflowed |= !can_count;
+    // All ends are alike, and unlike every barrier.
+    let hash = select((route % SITE_MASK + site) % SITE_MASK + 1u, 0u, is_exit);
+    let key = (arrivals << SITE_BITS) | hash;
+    let before = atomicMax(&shadow[workgroup_clock.origin + params.arrivals], key);
+    note_arrival(site, can_count & (before != key) & ((before >> SITE_BITS) >= arrivals));
 }
 
 // Notes that the device cut a loop short, if its counter has not reached `end`.
@@ -217,19 +272,76 @@ fn write_cell(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, w
     note_access(clock, site, variable, cell, address, key, many, raced & !(*clock).overflowed);
 }
 
-// An output has a bit for every two bytes. A scalar or a vector is aligned, so its bits lie in one word.
+fn see_atomic(clock: ptr<private, Clock>, bit: u32) {
+    (*clock).seen |= bit;
+}
 
-fn bits_of(offset: u32, size: u32) -> u32 {
-    return (0xffffffffu >> (32u - size / 2u)) << (offset / 2u % 32u);
+fn forget_workgroup_atomics() {
+    workgroup_clock.seen = 0u;
+}
+
+// `level` is 0 for the whole dispatch and 1 for an epoch. An access that has seen any of `informing` takes no part.
+fn touch_atomic(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, word: u32, level: u32, role: u32, informing: u32) {
+    let is_whole = level == 0u;
+    (*clock).overflowed |= !is_whole & ((*clock).epoch >= LAST_ATOMIC_EPOCH);
+    if (((*clock).seen & informing) != 0u) | (*clock).overflowed {
+        return;
+    }
+    let agent_bits = select(u32(ATOMIC_AGENT_BITS_EPOCH), u32(ATOMIC_AGENT_BITS_WHOLE), is_whole);
+    let agent_mask = (1u << agent_bits) - 1u;
+    let role_mask = 3u << agent_bits;
+    let many_agents = 4u << agent_bits;
+    let many_roles = 8u << agent_bits;
+    let both = many_agents | many_roles;
+    let period = select((*clock).epoch << (ATOMIC_AGENT_BITS_EPOCH + 4), 0u, is_whole);
+    let agent = select((*clock).keys.y, (*clock).keys.x, is_whole) & agent_mask;
+    let key = period | (role << agent_bits) | agent;
+
+    let address = (*clock).origin + params.variables[variable].cells + word;
+    let before = atomicMax(&shadow[address], key);
+    let difference = before ^ key;
+    let is_same_period = (before != 0u) & (difference <= (both | role_mask | agent_mask));
+    let flags = select(0u, many_agents, (difference & agent_mask) != 0u) | select(0u, many_roles, (difference & role_mask) != 0u);
+    var raced = false;
+    if is_same_period & ((flags & ~before) != 0u) {
+        let earlier = atomicOr(&shadow[address], flags) & both;
+        raced = (earlier != both) & ((earlier | flags) == both);
+    }
+    note_atomic(clock, site, variable, cell, level, raced);
+}
+
+fn texel_cell(variable: u32, x: u32, y: u32, z: u32) -> u32 {
+    return (z * params.variables[variable].height + y) * params.variables[variable].width + x;
+}
+
+// A variable that starts unwritten has a bit for every two bytes.
+// A scalar or a vector is aligned, so its bits lie in one word.
+
+fn bits_of(variable: u32, offset: u32, size: u32) -> u32 {
+    return (0xffffffffu >> (32u - size / 2u)) << (in_buffer(variable, offset) / 2u % 32u);
+}
+
+fn in_buffer(variable: u32, offset: u32) -> u32 {
+    return params.variables[variable].first_byte + offset;
+}
+
+fn written_word(variable: u32, offset: u32) -> u32 {
+    let origin = params.variables[variable].is_per_group * workgroup_clock.origin;
+    return origin + params.variables[variable].written + in_buffer(variable, offset) / 64u;
+}
+
+// The offset of the first byte that the next word stands for.
+fn next_word(variable: u32, offset: u32) -> u32 {
+    return offset + 64u - in_buffer(variable, offset) % 64u;
 }
 
 fn mark_written(variable: u32, offset: u32, size: u32) {
-    atomicOr(&shadow[params.variables[variable].written + offset / 64u], bits_of(offset, size));
+    atomicOr(&shadow[written_word(variable, offset)], bits_of(variable, offset, size));
 }
 
 fn check_written(variable: u32, offset: u32, size: u32) {
-    let written = atomicLoad(&shadow[params.variables[variable].written + offset / 64u]);
-    saw_unwritten |= (~written & bits_of(offset, size)) != 0u;
+    let written = atomicLoad(&shadow[written_word(variable, offset)]);
+    saw_unwritten |= (~written & bits_of(variable, offset, size)) != 0u;
 }
 
 // Whether a check has failed since the last call.
@@ -243,19 +355,19 @@ fn note_atomic_start() {
     atomic_start |= take_unwritten();
 }
 
-// Goes one shadow word at a time. `(next | 63u) + 1u` is the first byte that the next word stands for.
+// Goes one shadow word at a time.
 fn mark_range_written(variable: u32, offset: u32, size: u32) {
     var next = offset;
-    for (; next < offset + size; next = (next | 63u) + 1u) {
-        mark_written(variable, next, min(offset + size, (next | 63u) + 1u) - next);
+    for (; next < offset + size; next = next_word(variable, next)) {
+        mark_written(variable, next, min(offset + size, next_word(variable, next)) - next);
     }
     check_loop_end(next, offset + size);
 }
 
 fn check_range_written(variable: u32, offset: u32, size: u32) {
     var next = offset;
-    for (; next < offset + size; next = (next | 63u) + 1u) {
-        check_written(variable, next, min(offset + size, (next | 63u) + 1u) - next);
+    for (; next < offset + size; next = next_word(variable, next)) {
+        check_written(variable, next, min(offset + size, next_word(variable, next)) - next);
     }
     check_loop_end(next, offset + size);
 }

@@ -5,7 +5,8 @@
 
 const VARIABLE_WORDS = 8;
 const EARLY_RETURN_START = 64 * VARIABLE_WORDS;
-const SITES_START = EARLY_RETURN_START + 8;
+const DIVERGENCE_START = EARLY_RETURN_START + 8;
+const SITES_START = DIVERGENCE_START + 4;
 // A count for each level, a length, and three ranges.
 const SITE_WORDS = 10;
 
@@ -34,6 +35,20 @@ fn note_access(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, 
             let level = u32(many <= MANY_EPOCH) + u32(many <= MANY_STEP);
             atomicAdd(&findings[SITES_START + site * SITE_WORDS + level], 1u);
         }
+    }
+    record_access(clock, site, variable, cell, raced);
+}
+
+// Only one access of a cell's period comes here as having raced.
+fn note_atomic(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, level: u32, raced: bool) {
+    if raced {
+        atomicAdd(&findings[SITES_START + site * SITE_WORDS + level], 1u);
+    }
+    record_access(clock, site, variable, cell, raced);
+}
+
+fn record_access(clock: ptr<private, Clock>, site: u32, variable: u32, cell: u32, raced: bool) {
+    if raced {
         let record = variable * VARIABLE_WORDS;
         // Only the first to get here fills the record, so that its words belong together.
         if atomicOr(&findings[record], 1u) == 0u {
@@ -73,12 +88,27 @@ fn note_exit(clock: ptr<private, Clock>, clock_number: u32, earlier: u32, too_ea
     }
 }
 
+// Again, one run names a workgroup and the number of an arrival, and the next records who came where.
+fn note_arrival(site: u32, has_parted: bool) {
+    if has_parted && atomicOr(&findings[DIVERGENCE_START], 1u) == 0u {
+        atomicStore(&findings[DIVERGENCE_START + 1], identity.group);
+        atomicStore(&findings[DIVERGENCE_START + 2], arrivals);
+        atomicStore(&findings[DIVERGENCE_START + 3], site);
+    }
+    if (identity.group == params.watched_arrival_group) & (arrivals == params.watched_arrival) {
+        atomicAdd(&findings[SITES_START + site * SITE_WORDS], 1u);
+        extend_range(site, 0u, identity.invocation);
+    }
+}
+
 // An epoch and a clock in one word. It is never 0, which watches nothing.
 fn exit_time(clock_number: u32, epoch: u32) -> u32 {
     return (epoch << 2u) | (clock_number + 1u);
 }
 
-// The run that raised the alarm has already recorded what these two would.
+// The run that raised the alarm has already recorded what these three would.
+fn note_harmless(site: u32, happened: bool) {}
+
 fn count_ended() {}
 
 fn finish() {}

@@ -4,6 +4,7 @@ use naga::Barrier;
 
 use super::{calls, parse, plan, program, shader, try_instrument};
 use crate::description::{Level, SharedMemory};
+use crate::flow::Flow;
 use crate::ir::{StatementKind, statements_within};
 use crate::reader::Reader;
 use crate::survey::Survey;
@@ -78,8 +79,9 @@ fn every_return_tells_how_many_barriers_it_passed() {
             assert_eq!(plan.ending, GROUPS * GROUP_SIZE);
         }
 
-        // A workgroup has one word for `w`, and one for the exits of each clock.
-        let words_per_group = 1 + memories.len() as u64;
+        // A workgroup has one word for `w`, one for the exits of each clock, and one for its arrivals.
+        let words_per_group =
+            1 + memories.len() as u64 + u64::from(program.description.checks_arrivals);
         let bytes = plan.per_launch.end - plan.per_launch.start;
         assert_eq!(bytes, u64::from(GROUPS) * 4 * words_per_group);
     }
@@ -100,6 +102,7 @@ fn only_a_nested_barrier_can_be_skipped() {
             module: &module,
             function: &module.entry_points[0].function,
             info: info.get_entry_point(0),
+            flow: &Flow::new(&module.entry_points[0].function, info.get_entry_point(0)),
         };
         let survey = Survey::new(&[], entry_point).unwrap();
         assert_eq!(survey.can_skip_a_barrier, can_skip, "{body}");
@@ -111,7 +114,7 @@ fn a_return_after_any_loop_tries_one_more() {
     let declared = "var<workgroup> w: array<u32, 64>; fn spin() { while x[0] == 0u {} }";
     for (body, added_loops, last_loops) in [
         ("w[i] = 1u;", 0, 0),
-        ("if i == 0u { return; } w[i] = 1u; let all = w;", 1, 1),
+        ("if i == 0u { return; } w[i] = 1u; var all = w;", 1, 1),
         ("while x[0] == 0u { if i == 0u { return; } }", 0, 2),
         ("spin();", 0, 1),
     ] {

@@ -1,6 +1,7 @@
 //! The instrumenter on naga's modules alone. The runtime's `hazards` suite runs what it makes.
 
 mod barriers;
+mod flows;
 mod plans;
 mod reports;
 mod sites;
@@ -91,12 +92,7 @@ fn site_headlines(program: &Program) -> Vec<String> {
 
 /// Plans a dispatch in which `y` has `bytes`, and no padding.
 fn plan(program: &Program, groups: u32, bytes: u64, limit: u64) -> Result<Plan, Oversized> {
-    let output = Bound {
-        binding: Y,
-        bytes,
-        filled: bytes,
-        identity: 0,
-    };
+    let output = Bound::whole(Y, bytes, 0);
     program.plan([groups, 1, 1], &[output], limit)
 }
 

@@ -39,10 +39,8 @@ fn padding_is_out_of_bounds_unless_the_shader_measures_it() {
         let source = shader_with_output(declared, ty, body);
         let (_, program) = try_instrument(&source, &[], &Options::default()).unwrap();
         let output = Bound {
-            binding: Y,
-            bytes,
             filled,
-            identity: 0,
+            ..Bound::whole(Y, bytes, 0)
         };
         let plan = program.plan([1, 1, 1], &[output], SHADOW_LIMIT).unwrap();
         assert_eq!(plan.lengths[..2], [WITH_PADDING, length], "{body}");

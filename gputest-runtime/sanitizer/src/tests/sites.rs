@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::{Y, all_checks, calls, program, shader, site_headlines, try_instrument};
 use crate::cells::CellName;
 use crate::description::Site;
-use crate::{HAZARDS, Options, Pass, Unsupported};
+use crate::options::FAULTS_OF_ACCESSES as HAZARDS;
+use crate::{Options, Pass, Unsupported};
 
 #[test]
 fn only_what_can_go_wrong_is_checked() {
@@ -46,10 +47,10 @@ fn an_allowed_kind_has_no_sites() {
 }
 
 #[test]
-fn atomics_have_no_cells() {
+fn atomics_of_one_role_have_no_cells() {
     let program = program(
         "var<workgroup> n: array<atomic<u32>, 2>;",
-        "atomicStore(&n[i], atomicLoad(&n[0])); _ = atomicCompareExchangeWeak(&n[i], 0u, 1u);",
+        "atomicAdd(&n[i], atomicLoad(&n[0])); _ = atomicCompareExchangeWeak(&n[i], 0u, 1u);",
     );
     assert!(program.description.variables.is_empty());
     // Only the two computed indexes are checked.

@@ -2,7 +2,7 @@
 
 use naga::AddressSpace;
 
-use super::{all_checks, shader, try_instrument};
+use super::{all_checks, program, shader, try_instrument};
 use crate::ir::Space;
 use crate::{Pass, Unsupported};
 
@@ -14,30 +14,12 @@ enable wgpu_ray_query;
 @group(1) @binding(3) var nearest: sampler;
 @group(1) @binding(4) var scene: acceleration_structure;";
 
-/// Each body, with the construct that it is refused for.
-const UNCHECKED: [(&str, &str); 5] = [
-    (
-        "textureStore(image, vec2(0u), vec4(i));",
-        "a store to a texture",
-    ),
-    (
-        "textureAtomicAdd(counters, vec2(0u), i);",
-        "an atomic on a texture",
-    ),
-    (
-        "y[i] = textureLoad(image, vec2(i)).x;",
-        "a load from a texture",
-    ),
-    (
-        "y[i] = u32(textureSampleLevel(colours, nearest, vec2(0.0), 0.0).x);",
-        "a sample of a texture",
-    ),
-    (
-        "var query: ray_query;
-         rayQueryInitialize(&query, scene, RayDesc(0u, 255u, 0.1, 9.0, vec3(0.0), vec3(1.0)));",
-        "a ray query",
-    ),
-];
+/// A statement that has no instrumentation, and the construct that it is refused for.
+const UNCHECKED: (&str, &str) = (
+    "var query: ray_query;
+     rayQueryInitialize(&query, scene, RayDesc(0u, 255u, 0.1, 9.0, vec3(0.0), vec3(1.0)));",
+    "a ray query",
+);
 
 /// Why the shader is refused, if it is.
 fn refusal(helpers: &str, body: &str) -> Option<Unsupported> {
@@ -46,15 +28,35 @@ fn refusal(helpers: &str, body: &str) -> Option<Unsupported> {
 }
 
 #[test]
-fn an_access_that_has_no_instrumentation_is_refused() {
-    for (body, construct) in UNCHECKED {
-        assert_eq!(refusal("", body), Some(Unsupported::Construct(construct)));
+fn every_access_to_a_texel_is_checked() {
+    for (body, sites) in [
+        ("textureStore(image, vec2(0u), vec4(i));", 3),
+        ("textureAtomicAdd(counters, vec2(0u), i);", 2),
+        ("if textureLoad(image, vec2(i)).x > 0u {}", 2),
+        ("if textureLoad(colours, vec2(0), i).x > 0.0 {}", 3),
+        (
+            "if textureSampleLevel(colours, nearest, vec2(0.0), 0.0).x > 0.0 {}",
+            0,
+        ),
+    ] {
+        assert_eq!(
+            program(RESOURCES, body).description.sites.len(),
+            sites,
+            "{body}"
+        );
     }
 }
 
 #[test]
-fn it_is_found_in_every_kind_of_block() {
-    let (store, construct) = UNCHECKED[0];
+fn a_writable_texture_that_is_handed_to_a_function_is_owned_up_to() {
+    let helper = "fn look(to: texture_storage_2d<r32uint, read_write>) { y[0] = textureLoad(to, vec2(0u)).x; }";
+    assert!(program(&format!("{RESOURCES}{helper}"), "look(image);").misses_texture_races);
+    assert!(!program(RESOURCES, "textureStore(image, vec2(0u), vec4(i));").misses_texture_races);
+}
+
+#[test]
+fn an_access_that_has_no_instrumentation_is_refused_in_every_kind_of_block() {
+    let (store, construct) = UNCHECKED;
     let helper = format!("fn draw(i: u32) {{ {store} }}");
     for body in [
         format!("{{ {store} }}"),
@@ -71,12 +73,9 @@ fn it_is_found_in_every_kind_of_block() {
 }
 
 #[test]
-fn a_texture_whose_texels_are_not_touched_is_no_obstacle() {
-    assert_eq!(refusal("", "y[i] = textureDimensions(image).x;"), None);
-    for (body, _) in UNCHECKED {
-        let never_called = format!("fn unused(i: u32) {{ {body} }}");
-        assert_eq!(refusal(&never_called, "y[i] = x[i];"), None, "{body}");
-    }
+fn a_function_that_is_never_called_is_no_obstacle() {
+    let never_called = format!("fn unused() {{ {} }}", UNCHECKED.0);
+    assert_eq!(refusal(&never_called, "y[i] = x[i];"), None);
 }
 
 #[test]

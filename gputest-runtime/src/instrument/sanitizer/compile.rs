@@ -1,12 +1,13 @@
 //! Making the instrumented pipelines, and keeping them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Options, Program, Subject, instrument};
 use lru::LruCache;
 
 use super::gap::Gap;
+use super::shadow::MARK_PLACES;
 use crate::device::{COMPILED_KEPT, Context, Pipeline};
 use crate::reflect::{EntryPoint, EntryPointKey, Place};
 use crate::support::lock;
@@ -21,13 +22,17 @@ pub(super) struct Sanitized {
 type Compiled = Result<Arc<Sanitized>, Gap>;
 
 /// The instrumented forms of a device's pipelines.
-pub(in crate::instrument) struct SanitizedPipelines(
-    Mutex<LruCache<(EntryPointKey, Options), Compiled>>,
-);
+pub(in crate::instrument) struct SanitizedPipelines {
+    instrumented: Mutex<LruCache<(EntryPointKey, Options), Compiled>>,
+    marking: OnceLock<Pipeline>,
+}
 
 impl Default for SanitizedPipelines {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::new(COMPILED_KEPT)))
+        Self {
+            instrumented: Mutex::new(LruCache::new(COMPILED_KEPT)),
+            marking: OnceLock::new(),
+        }
     }
 }
 
@@ -39,9 +44,21 @@ impl SanitizedPipelines {
         options: &Options,
     ) -> Result<Compiled, Failure> {
         let key = (entry_point.key.clone(), options.clone());
-        lock(&self.0)
+        lock(&self.instrumented)
             .try_get_or_insert(key, || compile(context, entry_point, options))
             .cloned()
+    }
+
+    /// The pipeline of `mark.wgsl`.
+    pub(super) fn marking(&self, context: &Context) -> Result<&Pipeline, Failure> {
+        if let Some(pipeline) = self.marking.get() {
+            return Ok(pipeline);
+        }
+        let module = context
+            .device
+            .create_shader_module(wgpu::include_wgsl!("mark.wgsl"));
+        let pipeline = Pipeline::new(context, &module, None, &[], MARK_PLACES.to_vec(), None)?;
+        Ok(self.marking.get_or_init(|| pipeline))
     }
 }
 
@@ -66,7 +83,7 @@ fn compile(
 
     // The rewritten shader has one entry point, and its constants have their values.
     let places = program.used.iter().copied().map(Place::from).collect();
-    match Pipeline::of_ir(context, ir, None, &[], places) {
+    match Pipeline::of_ir(context, ir, entry_point, &[], places) {
         Ok(pipeline) => Ok(Ok(Arc::new(Sanitized { program, pipeline }))),
         // The plain shader was accepted, so this is no fault of the case.
         Err(failure) if failure.kind == FailureKind::Validation && context.loss().is_none() => {

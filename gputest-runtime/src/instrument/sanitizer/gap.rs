@@ -7,18 +7,20 @@ use gputest_sanitizer::{Alarm, Hazard, Oversized, Unsupported};
 /// Something that the sanitizer could not check. Each prints as a sentence about the case.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Gap {
-    /// The test has had the device, with which it can make pipelines of its own.
-    OwnPipelines,
+    /// The case passes only if `gpu.device()` is wgpu's own, on which no pass sees its pipelines.
+    NeedsRealDevice,
+    /// A library's dispatch has something, which this names, that the passes cannot follow.
+    Opaque(&'static str),
+    /// wgpu refused the commands that stood for a library's own. This has its words.
+    NotReplayed(String),
     AllowsEverything,
     TooManyDispatches,
     /// The shadow memory is sized from the workgroup counts, which only the device knows.
     IndirectDispatch,
     AliasedBuffers,
-    ReadsExposedOutput,
-    /// What has been written is kept for whole buffers.
-    ReadsPartOfOutput,
-    /// For the same reason, the writes through a range were not recorded.
-    ReadsOutputWrittenInPart,
+    /// Something that no pass saw may have written the output.
+    ReadsUnfollowedOutput,
+    TextureArgument,
     Unsupported(Unsupported),
     /// wgpu accepts the plain shader, but not the instrumented one. This has its words.
     Refused(String),
@@ -39,10 +41,17 @@ pub(crate) enum Gap {
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OwnPipelines => write!(
+            Self::NeedsRealDevice => write!(
                 f,
-                "it used `gpu.device()`, whose pipelines cannot be instrumented"
+                "it needs what only the real device has, such as `as_hal`, so its own pipelines were not seen"
             ),
+            Self::Opaque(what) => write!(
+                f,
+                "a dispatch has {what}, which the sanitizer cannot see into"
+            ),
+            Self::NotReplayed(cause) => {
+                write!(f, "a submission could not be instrumented: {cause}")
+            }
             Self::AllowsEverything => write!(f, "it allows every kind of fault"),
             Self::TooManyDispatches => {
                 write!(f, "it has more than {} dispatches", Alarm::MOST_DISPATCHES)
@@ -52,18 +61,13 @@ impl fmt::Display for Gap {
                 f,
                 "one buffer is bound to two variables, and races between them are not seen"
             ),
-            Self::ReadsExposedOutput => write!(
+            Self::ReadsUnfollowedOutput => write!(
                 f,
-                "a kernel reads an output after `buffer()`, so unwritten reads are not seen"
+                "a kernel reads an output that may have been written unseen, so unwritten reads are not found"
             ),
-            Self::ReadsPartOfOutput => write!(
+            Self::TextureArgument => write!(
                 f,
-                "a kernel reads a range of an output, so unwritten reads are not seen"
-            ),
-            Self::ReadsOutputWrittenInPart => write!(
-                f,
-                "a kernel reads an output that was written through a range, so unwritten reads \
-                 are not seen"
+                "its shader hands a writable texture to a function, where races on it are not seen"
             ),
             Self::Unsupported(cause) => write!(f, "{cause}"),
             Self::Refused(cause) => {

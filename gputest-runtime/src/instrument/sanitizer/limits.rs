@@ -4,6 +4,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::SHADOW_LIMIT;
 
 use crate::compat;
+use crate::device::check_size;
 use crate::dispatch::Dispatch;
 
 /// The shadow memory and the findings.
@@ -30,8 +31,18 @@ pub(crate) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
     limits
 }
 
-/// That room must not let a shader pass which has more bindings than its case has declared.
+/// That room must not let a shader pass which has more or larger bindings than its case has declared.
 pub(super) fn check_bindings(dispatch: &Dispatch, declared: &wgpu::Limits) -> Result<(), Failure> {
+    for (variable, range) in dispatch.buffers() {
+        let what = format_args!("the buffer bound to `{}`", variable.name);
+        let limit = declared.max_storage_buffer_binding_size;
+        check_size(
+            &what,
+            range.size().into(),
+            "max_storage_buffer_binding_size",
+            limit,
+        )?;
+    }
     let uniforms = dispatch
         .buffers()
         .filter(|(variable, _)| variable.is_uniform)

@@ -6,51 +6,78 @@ use std::sync::Arc;
 use gputest_metadata::coverage::{Coverage, Reason};
 use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
-use gputest_sanitizer::{Alarm, Hazard, Plan, Watch};
+use gputest_sanitizer::{Alarm, Hazard, Plan, Suspects, Watch};
 
 use super::compile::Sanitized;
+use super::findings::FindingsBuffer;
 use super::gap::Gap;
-use crate::device::Readback;
-use crate::reflect::UniformValue;
-use crate::support::{Caller, panics};
+use super::rules::{self, Rules};
+use crate::device::{Context, Readback};
+use crate::reflect::{EntryPoint, EntryPointKey, Shader, UniformValue};
+use crate::support::Caller;
 
 /// The record of one run under the sanitizer.
 #[derive(Default)]
 pub(crate) struct Log {
-    pub(super) allowed: BTreeSet<Hazard>,
+    pub(super) rules: Rules,
     pub(super) dispatches: Vec<Submitted>,
     /// How many more there were in the bodies given to `must_fail`.
     pub(super) nested_dispatches: usize,
     pub(super) gaps: Vec<Gap>,
-    /// Where the dispatches raise their alarm.
-    pub(super) alarm: Option<wgpu::Buffer>,
-    /// What the alarm must give for [`Alarm::ended`], unless invocations were abandoned.
-    pub(super) expected_endings: u32,
     /// Set once the dispatch that was asked for its details has run.
     pub(super) details: Option<Details>,
+    /// What the case's record is to say, whether it passes or not.
+    pub notes: BTreeSet<String>,
+    /// Where the alarms say that faults are to be looked for.
+    suspects: Suspects,
+    /// There is one for each device.
+    alarms: Vec<DeviceAlarm>,
+    /// The first fault that showed on the host, after so many instrumented dispatches.
+    misuse: Option<(usize, Failure)>,
+    /// The kinds of fault that were allowed in some part of a shader that ran.
+    allowed_in_part: BTreeSet<Hazard>,
+}
+
+/// Where the dispatches of one device raise their alarm.
+pub(super) struct DeviceAlarm {
+    pub findings: FindingsBuffer,
+    /// What it must give for [`Alarm::ended`], unless invocations were abandoned.
+    pub expected_endings: u32,
 }
 
 /// A dispatch that ran instrumented.
 pub(super) struct Submitted {
+    pub entry_point: Arc<EntryPoint>,
     pub sanitized: Arc<Sanitized>,
     pub uniforms: Vec<Arc<UniformValue>>,
-    pub caller: Caller,
+    pub caller: Option<Caller>,
 }
 
 /// Where one dispatch has recorded all that went wrong in it.
 pub(super) struct Details {
+    pub entry_point: Arc<EntryPoint>,
     pub sanitized: Arc<Sanitized>,
     pub plan: Plan,
     pub watch: Watch,
-    pub findings: wgpu::Buffer,
+    pub findings: FindingsBuffer,
 }
 
 /// The first dispatch that raised the alarm.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Fault {
     /// Counts the instrumented dispatches of a run, from 0.
-    pub dispatch: usize,
+    dispatch: usize,
     site: usize,
+}
+
+/// Names a dispatch in a way that holds in another run, which may find a library's context made.
+#[derive(Clone)]
+pub(crate) struct Occurrence {
+    pub(super) entry_point: EntryPointKey,
+    /// How many dispatches of that entry point came before.
+    pub(super) earlier: usize,
+    /// Where in it faults are to be looked for.
+    pub(super) suspects: Suspects,
 }
 
 /// What a dispatch has told of its faults.
@@ -65,9 +92,44 @@ impl Log {
         self.gaps.contains(gap)
     }
 
-    pub(super) fn add_gap(&mut self, gap: Gap) {
+    pub fn add_gap(&mut self, gap: Gap) {
         if !self.has_gap(&gap) {
             self.gaps.push(gap);
+        }
+    }
+
+    pub(super) fn add_misuse(&mut self, failure: Failure) {
+        self.misuse.get_or_insert((self.dispatches.len(), failure));
+    }
+
+    /// Keeps what the rules allow in a shader that is dispatched, for the case's record.
+    pub(super) fn note_allowances(&mut self, shader: &Shader) {
+        for allowance in self.rules.allowances_for(shader) {
+            self.allowed_in_part.insert(allowance.hazard);
+            self.notes.insert(rules::note(allowance));
+        }
+    }
+
+    pub(super) fn alarm_on(&mut self, context: &Arc<Context>) -> Result<&mut DeviceAlarm, Failure> {
+        if let Some(position) = self
+            .alarms
+            .iter()
+            .position(|alarm| alarm.findings.is_on(context))
+        {
+            return Ok(&mut self.alarms[position]);
+        }
+        Ok(self.alarms.push_mut(DeviceAlarm {
+            findings: FindingsBuffer::new(context, Alarm::SIZE)?,
+            expected_endings: 0,
+        }))
+    }
+
+    pub(super) fn save_findings(&mut self, readback: &Readback) {
+        for alarm in &mut self.alarms {
+            alarm.findings.save(readback);
+        }
+        if let Some(details) = &mut self.details {
+            details.findings.save(readback);
         }
     }
 
@@ -76,24 +138,55 @@ impl Log {
         self.dispatches.len() + self.nested_dispatches
     }
 
-    /// Reads the alarm, and notes what the dispatches could not check. `all_ran` is false if wgpu
-    /// may have refused one of them.
+    /// How many of the first `dispatches` were of `entry_point`.
+    pub(super) fn count_of(&self, entry_point: &EntryPointKey, dispatches: usize) -> usize {
+        let first = self.dispatches[..dispatches].iter();
+        first
+            .filter(|other| other.entry_point.key == *entry_point)
+            .count()
+    }
+
+    pub fn dispatch_of(&self, fault: Fault) -> Occurrence {
+        let entry_point = self.dispatches[fault.dispatch].entry_point.key.clone();
+        Occurrence {
+            earlier: self.count_of(&entry_point, fault.dispatch),
+            entry_point,
+            suspects: self.suspects,
+        }
+    }
+
+    /// Reads the alarms, and notes what the dispatches could not check. `all_ran` is false if wgpu
+    /// may have refused one of them. A first fault that needs no explaining is given as the error.
     pub fn read_alarm(
         &mut self,
         readback: &Readback,
         all_ran: bool,
     ) -> Result<Option<Fault>, Failure> {
-        let Some(buffer) = &self.alarm else {
-            return Ok(None);
-        };
-        let mut words = [0; 4];
-        read_words(readback, buffer, &mut words)?;
-        let alarm = Alarm::read(words);
+        let mut faults = Vec::new();
+        for device in std::mem::take(&mut self.alarms) {
+            let words = device.findings.read(readback)?;
+            let alarm = Alarm::read(words.try_into().unwrap_or_default());
+            self.note_gaps(&alarm, all_ran && alarm.ended != device.expected_endings);
+            self.note_discarded_load(&alarm);
+            self.suspects = self.suspects.union(alarm.suspects);
+            faults.extend(alarm.fault.map(|(dispatch, site)| Fault { dispatch, site }));
+        }
+        let fault = faults.into_iter().min();
+        if let Some((dispatches_before, failure)) = self.misuse.take()
+            && fault.is_none_or(|fault| fault.dispatch >= dispatches_before)
+        {
+            return Err(failure);
+        }
+        if fault.is_some_and(|fault| fault.dispatch >= self.dispatches.len()) {
+            let headline = "a kernel overwrote the sanitizer's own memory";
+            return Err(Failure::new(FailureKind::Sanitizer, headline));
+        }
+        Ok(fault)
+    }
+
+    fn note_gaps(&mut self, alarm: &Alarm, were_abandoned: bool) {
         let gaps = [
-            (
-                all_ran && alarm.ended != self.expected_endings,
-                Gap::AbandonedInvocations,
-            ),
+            (were_abandoned, Gap::AbandonedInvocations),
             (alarm.blind, Gap::UncountableBarriers),
             (alarm.split_barrier, Gap::SplitSubgroupBarrier),
             (alarm.skipped_barrier, Gap::SkippedBarrier),
@@ -105,16 +198,18 @@ impl Log {
                 self.add_gap(gap);
             }
         }
-        let Some((dispatch, site)) = alarm.fault else {
-            return Ok(None);
-        };
-        if dispatch >= self.dispatches.len() {
-            return Err(Failure::new(
-                FailureKind::Sanitizer,
-                "a kernel overwrote the sanitizer's own memory",
-            ));
+    }
+
+    fn note_discarded_load(&mut self, alarm: &Alarm) {
+        // If there is a fault, it may be that this very load was used.
+        if alarm.fault.is_none()
+            && let Some((dispatch, site)) = alarm.discarded_load
+            && let Some(submitted) = self.dispatches.get(dispatch)
+        {
+            let places = |line| submitted.entry_point.shader.origin().place(line);
+            self.notes
+                .extend(submitted.sanitized.program.discarded_load(site, &places));
         }
-        Ok(Some(Fault { dispatch, site }))
     }
 
     /// Reads the details of the dispatch that was asked for them, if it ran and found anything.
@@ -122,8 +217,7 @@ impl Log {
         let Some(details) = &self.details else {
             return Ok(None);
         };
-        let mut words = vec![0; details.findings.size() as usize / size_of::<u32>()];
-        read_words(readback, &details.findings, &mut words)?;
+        let words = details.findings.read(readback)?;
         let findings = details
             .sanitized
             .program
@@ -131,24 +225,25 @@ impl Log {
         if findings.is_empty() {
             return Ok(None);
         }
+        let origin = details.entry_point.shader.origin();
         Ok(Some(Explanation {
-            report: findings.diagnostic(),
+            report: origin.report(|places| findings.diagnostic(places)),
             next_watch: findings.watch(),
         }))
     }
 
     /// The failure for a fault of this run. A race need not show again, so there may be no `report`.
     pub fn failure(&self, fault: Fault, report: Option<Diagnostic>) -> Failure {
-        let Submitted {
-            sanitized,
-            uniforms,
-            caller,
-        } = &self.dispatches[fault.dispatch];
-        let mut report = report.unwrap_or_else(|| sanitized.program.unexplained(fault.site));
-        for uniform in uniforms {
+        let submitted = &self.dispatches[fault.dispatch];
+        let mut report = report.unwrap_or_else(|| {
+            let origin = submitted.entry_point.shader.origin();
+            origin.report(|places| submitted.sanitized.program.unexplained(fault.site, places))
+        });
+        for uniform in &submitted.uniforms {
             report.push(Label::Uniform, uniform.to_string());
         }
-        Failure::of(FailureKind::Sanitizer, report).at(caller)
+        report.location = submitted.caller.map(ToString::to_string);
+        Failure::of(FailureKind::Sanitizer, report)
     }
 
     /// How far the sanitizer reached. `is_waived` says that the test has excused any gaps.
@@ -162,31 +257,13 @@ impl Log {
         if reasons.is_empty() && self.dispatch_count() == 0 {
             reasons.push(Reason::NoKernel);
         }
+        let allowed = self.rules.allowed.union(&self.allowed_in_part);
         Coverage {
             sanitized: reasons.is_empty(),
             waived: is_waived && !reasons.is_empty(),
             reasons,
             dispatches: self.dispatch_count(),
-            allowed: self
-                .allowed
-                .iter()
-                .map(|hazard| format!("{hazard:?}"))
-                .collect(),
+            allowed: allowed.map(|hazard| format!("{hazard:?}")).collect(),
         }
     }
-}
-
-/// Fills `words` from the start of `buffer`.
-fn read_words(
-    readback: &Readback,
-    buffer: &wgpu::Buffer,
-    words: &mut [u32],
-) -> Result<(), Failure> {
-    let into: &mut [u8] = bytemuck::cast_slice_mut(words);
-    // This is outside the case, where nothing else would catch a panic in wgpu.
-    match panics::catch(|| readback.read_range(buffer, 0..into.len())) {
-        Ok(bytes) => into.copy_from_slice(&bytes?),
-        Err(panic) => return Err(Failure::of(FailureKind::DeviceLost, panic.diagnostic())),
-    }
-    Ok(())
 }

@@ -4,14 +4,19 @@
 //! that a device.
 
 mod compile;
+mod findings;
 mod gap;
+mod launch;
 mod limits;
 mod log;
+mod misuse;
 mod pass;
+mod rules;
 mod shadow;
 
 pub(super) use compile::SanitizedPipelines;
 pub(crate) use gap::Gap;
 pub(crate) use limits::with_room;
-pub(crate) use log::{Fault, Log};
+pub(crate) use log::{Fault, Log, Occurrence};
 pub(crate) use pass::Sanitizer;
+pub(crate) use rules::Rules;

@@ -1,11 +1,33 @@
-//! The sanitizer's memory on the device.
+//! The sanitizer's memory on one device.
 
 use std::sync::{Arc, Weak};
 
 use gputest_metadata::outcome::Failure;
+use gputest_sanitizer::written_bits_size;
 
-use crate::device::{Context, upload};
-use crate::dispatch::{BufferRange, Contents};
+use crate::device::{Context, Pipeline, upload};
+use crate::dispatch::{Binding, BufferRange, Command, Contents, Workgroups};
+use crate::reflect::Place;
+
+/// The bindings of `mark.wgsl`: the bits to set, and the buffer of them.
+pub(super) const MARK_PLACES: [Place; 2] = [
+    Place {
+        group: 0,
+        binding: 0,
+    },
+    Place {
+        group: 0,
+        binding: 1,
+    },
+];
+
+/// The bytes that one bit stands for.
+const BYTES_PER_BIT: u64 = 2;
+
+/// The bits that one workgroup of `mark.wgsl` sets in one round.
+const BITS_PER_WORKGROUP: u64 = 64 * 32;
+
+const MOST_MARKING_WORKGROUPS: u64 = 4096;
 
 /// The shadow memory of one run of a test.
 #[derive(Default)]
@@ -20,8 +42,6 @@ struct FollowedOutput {
     buffer: Weak<wgpu::Buffer>,
     /// A bit for each of its cells, or `None` once a write may have gone unseen.
     written: Option<wgpu::Buffer>,
-    /// Whether a dispatch could write it through a range, which is one way to go unseen.
-    was_written_in_part: bool,
 }
 
 impl Shadow {
@@ -40,20 +60,21 @@ impl Shadow {
         Ok(memory)
     }
 
-    /// Whether the range is a whole buffer that started unwritten, and every write to it was seen.
+    /// Whether the range's buffer started unwritten, and every write to it was seen.
     pub fn follows(&self, range: &BufferRange) -> bool {
         let is_lost = self
             .output(&range.buffer)
             .is_some_and(|output| output.written.is_none());
-        range.contents == Contents::StartedUnwritten && range.is_whole() && !is_lost
+        // The shader counts a buffer's bytes in 32 bits.
+        let can_be_counted = u32::try_from(range.buffer.size()).is_ok();
+        range.contents == Contents::StartedUnwritten && can_be_counted && !is_lost
     }
 
-    /// The `size` bytes that say what has been written in a buffer that it follows.
+    /// The bits that say what has been written in a buffer that it follows.
     pub fn written(
         &mut self,
         context: &Context,
         buffer: &Arc<wgpu::Buffer>,
-        size: u64,
     ) -> Result<wgpu::Buffer, Failure> {
         if let Some(FollowedOutput {
             written: Some(bits),
@@ -62,40 +83,58 @@ impl Shadow {
         {
             return Ok(bits.clone());
         }
-        let bits = upload::zeroed(context, size)?;
-        self.set(buffer, Some(bits.clone()), false);
+        let bits = upload::zeroed(context, written_bits_size(buffer.size()))?;
+        self.set(buffer, Some(bits.clone()));
         Ok(bits)
+    }
+
+    /// The command that marks `range` as written, with the pipeline of `mark.wgsl`.
+    pub fn marking(
+        &mut self,
+        context: &Context,
+        pipeline: &Pipeline,
+        range: &BufferRange,
+    ) -> Result<Command, Failure> {
+        let first = range.bytes.start / BYTES_PER_BIT;
+        let end = range.bytes.end.div_ceil(BYTES_PER_BIT);
+        let span = [first as u32, end as u32, 0, 0];
+        let span = upload::with_data(context, bytemuck::bytes_of(&span), size_of_val(&span))?;
+        let bits = self.written(context, &range.buffer)?;
+        let [span_place, bits_place] = MARK_PLACES;
+        let bindings = [
+            Binding::of_whole(span_place, span),
+            Binding::of_whole(bits_place, bits),
+        ];
+        let count = (end - first)
+            .div_ceil(BITS_PER_WORKGROUP)
+            .min(MOST_MARKING_WORKGROUPS);
+        let workgroups = Workgroups::Direct([count as u32, 1, 1]);
+        Ok(Command::binding(
+            context,
+            pipeline,
+            bindings.iter(),
+            workgroups,
+        ))
     }
 
     /// Notes that a dispatch may write to a buffer unseen.
     pub fn lose(&mut self, range: &BufferRange) {
-        let was_written_in_part = !range.is_whole() || self.was_written_in_part(range);
-        self.set(&range.buffer, None, was_written_in_part);
-    }
-
-    /// Whether a dispatch could write the buffer of `range` through a part of it.
-    pub fn was_written_in_part(&self, range: &BufferRange) -> bool {
-        self.output(&range.buffer)
-            .is_some_and(|output| output.was_written_in_part)
+        if range.contents == Contents::StartedUnwritten {
+            self.set(&range.buffer, None);
+        }
     }
 
     fn output(&self, buffer: &Arc<wgpu::Buffer>) -> Option<&FollowedOutput> {
         self.outputs.iter().find(|output| output.is_of(buffer))
     }
 
-    fn set(
-        &mut self,
-        buffer: &Arc<wgpu::Buffer>,
-        written: Option<wgpu::Buffer>,
-        was_written_in_part: bool,
-    ) {
+    fn set(&mut self, buffer: &Arc<wgpu::Buffer>, written: Option<wgpu::Buffer>) {
         // Those that the test has dropped go too.
         self.outputs
             .retain(|output| output.buffer.strong_count() > 0 && !output.is_of(buffer));
         self.outputs.push(FollowedOutput {
             buffer: Arc::downgrade(buffer),
             written,
-            was_written_in_part,
         });
     }
 }

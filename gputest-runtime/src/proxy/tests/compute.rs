@@ -19,7 +19,7 @@ const SAMPLE: &str = "
         textureStore(mirrored, vec2(x, 0u), textureSampleLevel(source, nearest, place, 0.0));
     }";
 
-fn pipeline(
+pub(super) fn pipeline(
     library: &Library,
     source: &str,
     layout: Option<&wgpu::PipelineLayout>,
@@ -40,7 +40,7 @@ fn pipeline(
         })
 }
 
-fn group(
+pub(super) fn group(
     library: &Library,
     layout: &wgpu::BindGroupLayout,
     resources: Vec<wgpu::BindingResource<'_>>,
@@ -79,7 +79,7 @@ fn dynamic_layout(library: &Library) -> wgpu::BindGroupLayout {
 
 #[test]
 fn dynamic_offsets_immediates_constants_and_indirect_counts() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let group_layout = dynamic_layout(library);
         let layout = library
             .device
@@ -119,7 +119,7 @@ fn dynamic_offsets_immediates_constants_and_indirect_counts() {
 
 #[test]
 fn textures_samplers_timestamps_and_an_automatic_layout() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let source = library.texture(wgpu::TextureUsages::TEXTURE_BINDING);
         let mirrored = library.texture(wgpu::TextureUsages::STORAGE_BINDING);
         library.queue.write_texture(
@@ -166,7 +166,7 @@ fn textures_samplers_timestamps_and_an_automatic_layout() {
 
 #[test]
 fn layouts_are_equal_when_the_real_ones_are() {
-    on_both(|library| {
+    on_all(|library| {
         let layout = dynamic_layout(library);
         let pipeline = pipeline(library, SAMPLE, None, &[]);
         library.see(layout == dynamic_layout(library));
@@ -177,7 +177,7 @@ fn layouts_are_equal_when_the_real_ones_are() {
 
 #[test]
 fn a_bad_shader_and_a_missing_group_are_refused_alike() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let module = library.shader("fn main() { oops(); }");
         library.see(&pollster::block_on(module.get_compilation_info()).messages[0].message);
         let pipeline = pipeline(library, SAMPLE, None, &[]);

@@ -1,7 +1,8 @@
-//! The same programs on real wgpu and through the proxy give the same bytes and the same errors.
+//! The same programs on real wgpu and through each kind of proxy give the same bytes and the same errors.
 
 mod compute;
 mod render;
+mod replays;
 mod transfers;
 
 use std::sync::{Arc, Mutex};
@@ -10,6 +11,18 @@ use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, Features};
 
 use super::Proxies;
+use crate::device::Context;
+use crate::instrument::Passes;
+use crate::instrument::sanitizer::{Sanitizer, with_room};
+
+const FEATURES: Features = Features::IMMEDIATES.union(Features::TIMESTAMP_QUERY);
+
+fn limits() -> wgpu::Limits {
+    wgpu::Limits {
+        max_immediate_size: 4,
+        ..Default::default()
+    }
+}
 
 /// A device as a library opens it, and all that a program has seen on it.
 struct Library {
@@ -21,14 +34,15 @@ struct Library {
 impl Library {
     fn open(adapter: &wgpu::Adapter) -> Self {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: Features::IMMEDIATES | Features::TIMESTAMP_QUERY,
-            required_limits: wgpu::Limits {
-                max_immediate_size: 4,
-                ..Default::default()
-            },
+            required_features: FEATURES,
+            required_limits: limits(),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+        Self::on(device, queue)
+    }
+
+    fn on(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let seen = Arc::new(Mutex::new(Vec::new()));
         let for_errors = Arc::clone(&seen);
         device.on_uncaptured_error(Arc::new(move |error| {
@@ -122,21 +136,51 @@ impl Library {
     }
 }
 
-/// Runs `program` both ways, asserts that it sees the same, and gives that.
+/// Runs `program` on real wgpu and on every kind of proxy. Asserts that it sees the same, and gives that.
 #[track_caller]
-fn on_both(program: impl Fn(&Library)) -> Vec<String> {
+fn on_all(program: impl Fn(&Library)) -> Vec<String> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends: wgpu::Backends::PRIMARY,
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
     let real = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let proxies = Proxies::new(instance, real.clone(), |_| ());
-    let [on_real, on_proxy] = [&real, &proxies.adapter].map(|adapter| {
-        let library = Library::open(adapter);
+    let seen_by = |library: Library| {
         program(&library);
         library.seen.lock().unwrap().clone()
+    };
+    let on_real = seen_by(Library::open(&real));
+
+    let forwarding = Proxies::new(instance.clone(), real.clone(), false, |_| ());
+    assert_eq!(
+        on_real,
+        seen_by(Library::open(&forwarding.adapter)),
+        "forwarded"
+    );
+
+    let replaying = Proxies::new(instance, real.clone(), true, |_| ());
+    let sanitizer = Arc::new(Sanitizer::default());
+    replaying.replace_passes(Passes {
+        sanitizer: Some(Arc::clone(&sanitizer)),
+        loop_watch: None,
     });
-    assert_eq!(on_real, on_proxy);
+    assert_eq!(
+        on_real,
+        seen_by(Library::open(&replaying.adapter)),
+        "replayed"
+    );
+
+    let room = with_room(limits()).or_worse_values_from(&real.limits());
+    let context = Context::open(&real, FEATURES, limits(), room).unwrap();
+    let stand_in = replaying.stand_in_for(&context);
+    // This closes the case's device, which would else take its handler of errors back.
+    drop(context);
+    let library = Library::on(stand_in.device, stand_in.queue);
+    assert_eq!(on_real, seen_by(library), "on the case's device");
+
+    // A replay that gave up would be faithful too, so that may happen only after an error.
+    let coverage = sanitizer.finish().coverage(false);
+    let had_error = on_real.iter().any(|seen| seen.starts_with("uncaptured"));
+    assert!(had_error || coverage.gaps().count() == 0, "{coverage:?}");
     on_real
 }
 

@@ -112,7 +112,7 @@ impl Triangle {
 
 #[test]
 fn a_render_pass() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let triangle = Triangle::new(library);
         triangle.render(library, |pass| {
             pass.set_scissor_rect(1, 0, 1, 1);
@@ -127,7 +127,7 @@ fn a_render_bundle() {
     if !crate::compat::PROXIES_HAVE_RENDER_BUNDLES {
         return;
     }
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let triangle = Triangle::new(library);
         let mut encoder =
             library

@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn writes_and_copies_of_buffers() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let buffer = library.buffer(&[1, 2, 3, 4, 5], BufferUsages::empty());
         library.queue.write_buffer(&buffer, 4, &20u32.to_ne_bytes());
         let four = wgpu::BufferSize::new(4).unwrap();
@@ -24,7 +24,7 @@ fn writes_and_copies_of_buffers() {
 
 #[test]
 fn a_buffer_that_is_mapped_for_writing_again() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let buffer = library.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: 16,
@@ -50,7 +50,7 @@ fn a_buffer_that_is_mapped_for_writing_again() {
 
 #[test]
 fn writes_and_copies_of_textures() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let first = library.texture(wgpu::TextureUsages::empty());
         let second = library.texture(wgpu::TextureUsages::empty());
         library.queue.write_texture(
@@ -74,7 +74,7 @@ fn writes_and_copies_of_textures() {
 
 #[test]
 fn an_error_goes_to_the_innermost_scope_of_its_kind_and_thread() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let buffer = library.buffer(&[0], BufferUsages::empty());
         let write_at = |offset| library.queue.write_buffer(&buffer, offset, &[0; 4]);
         let outer = library.device.push_error_scope(ErrorFilter::Validation);
@@ -94,7 +94,7 @@ fn an_error_goes_to_the_innermost_scope_of_its_kind_and_thread() {
 
 #[test]
 fn a_destroyed_buffer_is_refused_when_its_commands_are_submitted() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let buffer = library.buffer(&[1], BufferUsages::empty());
         let mut encoder = library.device.create_command_encoder(&Default::default());
         encoder.clear_buffer(&buffer, 0, None);
@@ -108,7 +108,7 @@ fn a_destroyed_buffer_is_refused_when_its_commands_are_submitted() {
 
 #[test]
 fn a_wait_for_an_old_submission_ends() {
-    let seen = on_both(|library| {
+    let seen = on_all(|library| {
         let submission_index = library.submit(|_| ());
         for _ in 0..5000 {
             library.queue.submit([]);

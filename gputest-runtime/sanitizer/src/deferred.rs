@@ -1,0 +1,136 @@
+//! Following a value that a bad load may have given, to where it is used or discarded.
+
+use std::collections::HashMap;
+
+use naga::BinaryOperator::{And, InclusiveOr};
+use naga::{Expression, RelationalFunction, Statement};
+
+use crate::bounds::Bounds;
+use crate::builder::Builder;
+use crate::flow::ValueUse;
+use crate::ir::{self, Value};
+use crate::reader::Reader;
+
+/// A check of a load, which is a fault if it has failed and the loaded value is then used.
+#[derive(Clone, Copy)]
+pub(crate) struct LoadCheck {
+    pub site: Value,
+    has_failed: Value,
+    index: Value,
+    length: Value,
+    /// The one component of a vector that the loaded value has gone into, if that is known.
+    component: Option<u32>,
+}
+
+/// The values of one function that depend on a load which is not judged yet.
+#[derive(Default)]
+pub(crate) struct DeferredChecks(HashMap<Value, Vec<LoadCheck>>);
+
+impl LoadCheck {
+    pub fn new(site: Value, has_failed: Value, bounds: &Bounds) -> Self {
+        Self {
+            site,
+            has_failed,
+            index: bounds.index,
+            length: bounds.length,
+            component: None,
+        }
+    }
+
+    /// Adds the code that records the fault.
+    pub fn judge(self, code: &mut Builder<'_>) {
+        let arguments = [self.site, self.has_failed, self.index, self.length];
+        code.call("note_fault", &arguments);
+    }
+}
+
+impl DeferredChecks {
+    /// Puts `check` on a value that is about to be loaded.
+    pub fn add(&mut self, loaded: Value, check: LoadCheck) {
+        self.0.entry(loaded).or_default().push(check);
+    }
+
+    /// Hands the checks of its operands on to `value`, or judges them if that is sure to be used.
+    pub fn pass_on(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, value: Value) {
+        let value_use = reader.flow.use_of(value);
+        if value_use == ValueUse::Unused {
+            return;
+        }
+        let mut gathered = self.0.remove(&value).unwrap_or_default();
+        let operands = ir::operands(&reader.function.expressions[value]);
+        for (position, operand) in operands.iter().enumerate() {
+            for &check in self.0.get(operand).into_iter().flatten() {
+                let check = through(code, reader, value, position, check);
+                merge(code, &mut gathered, check);
+            }
+        }
+        if value_use == ValueUse::Used {
+            for check in gathered {
+                check.judge(code);
+            }
+        } else {
+            self.0.insert(value, gathered);
+        }
+    }
+
+    /// Judges the deferred checks on all that `statement` takes.
+    pub fn judge_before(&self, code: &mut Builder<'_>, statement: &Statement) {
+        let mut gathered = Vec::new();
+        for value in ir::consumed(statement) {
+            for &check in self.0.get(&value).into_iter().flatten() {
+                merge(code, &mut gathered, check);
+            }
+        }
+        for check in gathered {
+            check.judge(code);
+        }
+    }
+}
+
+/// Adds `check` to `all`, which keeps one for each site, however many ways lead from its load.
+fn merge(code: &mut Builder<'_>, all: &mut Vec<LoadCheck>, check: LoadCheck) {
+    let Some(same) = all.iter_mut().find(|other| other.site == check.site) else {
+        all.push(check);
+        return;
+    };
+    same.has_failed = code.binary(same.has_failed, InclusiveOr, check.has_failed);
+    same.component = None;
+}
+
+/// What a check on the operand of `user` at `position` means for `user`.
+fn through(
+    code: &mut Builder<'_>,
+    reader: Reader<'_>,
+    user: Value,
+    position: usize,
+    mut check: LoadCheck,
+) -> LoadCheck {
+    let expression = &reader.function.expressions[user];
+    // The operands of a `select` are its condition, what it accepts and what it rejects.
+    if let Expression::Select { condition, .. } = *expression
+        && position > 0
+    {
+        let mut picks = condition;
+        if position == 2 {
+            picks = code.not(condition);
+        }
+        if reader.vector_size(condition).is_some() {
+            picks = match check.component {
+                Some(component) => code.part(picks, component),
+                None => code.value(Expression::Relational {
+                    fun: RelationalFunction::Any,
+                    argument: picks,
+                }),
+            };
+        }
+        check.has_failed = code.binary(check.has_failed, And, picks);
+        return check;
+    }
+    check.component = None;
+    if let Expression::Compose { components, .. } = expression
+        && reader.vector_size(user) == Some(components.len() as u32)
+    {
+        check.component = Some(position as u32);
+    }
+    check
+}

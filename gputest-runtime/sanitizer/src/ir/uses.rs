@@ -1,0 +1,91 @@
+//! The values that naga's expressions and statements take.
+//!
+//! Unlike the rest of this module, these lists need not be complete. A value with a use that is not
+//! listed counts as surely used.
+#![expect(
+    clippy::wildcard_enum_match_arm,
+    reason = "a variant that is passed over can only make a check stricter"
+)]
+
+use naga::{BinaryOperator, Expression, Statement};
+
+use super::Value;
+
+/// The values that an expression is computed from.
+pub(crate) fn operands(expression: &Expression) -> Vec<Value> {
+    match *expression {
+        Expression::Compose { ref components, .. } => components.clone(),
+        Expression::Access { base, index } => vec![base, index],
+        Expression::AccessIndex { base, .. } => vec![base],
+        Expression::Load { pointer } => vec![pointer],
+        Expression::Splat { value, .. } => vec![value],
+        Expression::Swizzle { vector, .. } => vec![vector],
+        Expression::Unary { expr, .. } | Expression::As { expr, .. } => vec![expr],
+        #[cfg(naga_since = "31")]
+        Expression::Bitcast { expr, .. } => vec![expr],
+        Expression::Binary { left, right, .. } => vec![left, right],
+        Expression::Relational { argument, .. } => vec![argument],
+        Expression::Select {
+            condition,
+            accept,
+            reject,
+        } => vec![condition, accept, reject],
+        Expression::Math {
+            arg,
+            arg1,
+            arg2,
+            arg3,
+            ..
+        } => [Some(arg), arg1, arg2, arg3]
+            .into_iter()
+            .flatten()
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The values that a statement takes.
+pub(crate) fn consumed(statement: &Statement) -> Vec<Value> {
+    match *statement {
+        Statement::Store { pointer, value } | Statement::Atomic { pointer, value, .. } => {
+            vec![pointer, value]
+        }
+        Statement::ImageStore {
+            coordinate, value, ..
+        } => vec![coordinate, value],
+        Statement::If { condition, .. } => vec![condition],
+        Statement::Switch { selector, .. } => vec![selector],
+        Statement::Call { ref arguments, .. } => arguments.clone(),
+        Statement::Return { value } => value.into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn is_comparison(expression: &Expression) -> bool {
+    use BinaryOperator::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+    matches!(
+        expression,
+        Expression::Binary {
+            op: Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual,
+            ..
+        }
+    )
+}
+
+pub(crate) fn is_mask(expression: &Expression) -> bool {
+    matches!(
+        expression,
+        Expression::Binary {
+            op: BinaryOperator::And,
+            ..
+        }
+    )
+}
+
+/// Whether an expression is a literal or a named constant.
+pub(crate) fn is_constant(expression: &Expression) -> bool {
+    matches!(
+        expression,
+        Expression::Literal(_) | Expression::ZeroValue(_) | Expression::Constant(_)
+    )
+}

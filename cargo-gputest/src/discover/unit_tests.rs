@@ -15,5 +15,5 @@ pub fn may_hold_cases(package: &Package, target: &Target) -> bool {
     let sites = gputest_source::sites(target.src_path.as_std_path());
     sites
         .iter()
-        .any(|site| site.only_under_test && site.kind == SiteKind::Case)
+        .any(|site| site.is_for_tests && site.kind == SiteKind::Case)
 }

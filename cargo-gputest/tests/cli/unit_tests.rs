@@ -78,7 +78,7 @@ fn plain_runners_run_them_beside_the_ordinary_tests() {
         workspace
             .shell(&command)
             .exits(0)
-            .prints("tests::doubles_gputest")
+            .prints("tests::doubles__gputest")
             .prints("4 passed");
         workspace.assert_nothing_left();
         with_fault("shader")

@@ -19,6 +19,7 @@ pub fn entry_points(item: &ItemFn, family: &TokenStream) -> TokenStream {
     let test = format_ident!("{name}");
     quote! {
         #[::core::prelude::v1::test]
+        #[allow(non_snake_case)]
         fn #test() {
             #private::run_unit_test(
                 #private::suite_marker!(),
@@ -27,6 +28,7 @@ pub fn entry_points(item: &ItemFn, family: &TokenStream) -> TokenStream {
             );
         }
 
+        #[cfg(test)]
         const _: () = {
             extern "C" fn before_main() {
                 #private::before_libtest(::core::module_path!(), #name);
@@ -42,7 +44,8 @@ pub fn entry_points(item: &ItemFn, family: &TokenStream) -> TokenStream {
     }
 }
 
-/// The name that libtest shows. It must match `gputest_metadata::protocol::UNIT_TEST_PATTERN`.
+/// The name that libtest shows. It must match `gputest_metadata::protocol::UNIT_TEST_PATTERN`. With
+/// its two underscores, no ordinary test is taken for one of these.
 fn test_name(item: &ItemFn) -> String {
     let function = item.sig.ident.unraw();
     let is_last_attribute = item.attrs.iter().all(|attribute| {
@@ -50,9 +53,9 @@ fn test_name(item: &ItemFn) -> String {
         INERT_ATTRIBUTES.iter().any(|name| path.is_ident(name))
     });
     if is_last_attribute {
-        return format!("{function}_gputest");
+        return format!("{function}__gputest");
     }
     // Each of a function's several attributes needs a name of its own.
     let site = proc_macro::Span::call_site();
-    format!("{function}_gputest_{}_{}", site.line(), site.column())
+    format!("{function}__gputest_{}_{}", site.line(), site.column())
 }

@@ -88,7 +88,7 @@ pub fn is_among_unit_tests(function: &str) -> bool {
     let Some(file) = proc_macro::Span::call_site().local_file() else {
         return false;
     };
-    gputest_source::is_only_under_test(&SITES, &file, function)
+    gputest_source::is_for_tests(&SITES, &file, function)
 }
 
 /// An array with the name and file of each `#[test]` in this suite. The compiler drops those

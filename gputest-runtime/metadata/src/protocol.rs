@@ -26,7 +26,7 @@ pub const SURVEY_MARK: &str = "survey;";
 pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 
 /// A regex for the name of each `#[test]` that a `#[gputest]` makes among a crate's unit tests.
-pub const UNIT_TEST_PATTERN: &str = "_gputest(_[0-9]+_[0-9]+)?$";
+pub const UNIT_TEST_PATTERN: &str = "__gputest(_[0-9]+_[0-9]+)?$";
 
 /// Names the [`RunDir`] to the suites that nextest starts.
 pub const RUN_DIR_VARIABLE: &str = "GPUTEST_RUN_DIR";

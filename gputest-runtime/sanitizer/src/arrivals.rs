@@ -9,50 +9,48 @@ use crate::builder::Builder;
 use crate::description::{Check, SharedMemory, Site};
 use crate::probe::Probes;
 
-impl Probes<'_> {
-    /// Adds the check before a barrier called `name`. Gives whether it did, since the barrier must
-    /// then order the shadow too.
-    pub fn check_barrier(
-        &mut self,
-        code: &mut Builder<'_>,
-        barrier: Barrier,
-        name: &str,
-        span: Span,
-    ) -> bool {
-        // To return before a barrier is a race too, so to allow races in its memory allows that.
-        let is_wanted = SharedMemory::ALL.into_iter().any(|memory| {
-            barrier.contains(memory.barrier()) && !self.options.allowed.contains(&memory.hazard())
-        });
-        is_wanted && self.check_arrival(code, Check::Barrier, name, span)
-    }
+/// Adds the check before a barrier called `name`. Gives whether it did, since the barrier must
+/// then order the shadow too.
+pub(crate) fn check_barrier(
+    probes: &mut Probes<'_>,
+    code: &mut Builder<'_>,
+    barrier: Barrier,
+    name: &str,
+    span: Span,
+) -> bool {
+    // To return before a barrier is a race too, so to allow races in its memory allows that.
+    let is_wanted = SharedMemory::ALL.into_iter().any(|memory| {
+        barrier.contains(memory.barrier()) && !probes.options.allowed.contains(&memory.hazard())
+    });
+    is_wanted && check_arrival(probes, code, Check::Barrier, name, span)
+}
 
-    /// Adds the check at an end of the entry point, which is an arrival like any other.
-    pub fn check_exit(&mut self, code: &mut Builder<'_>, span: Span) {
-        self.check_arrival(code, Check::Exit, "return", span);
-    }
+/// Adds the check at an end of the entry point, which is an arrival like any other.
+pub(crate) fn check_exit(probes: &mut Probes<'_>, code: &mut Builder<'_>, span: Span) {
+    check_arrival(probes, code, Check::Exit, "return", span);
+}
 
-    fn check_arrival(
-        &mut self,
-        code: &mut Builder<'_>,
-        check: Check,
-        name: &str,
-        span: Span,
-    ) -> bool {
-        if !self.checks_arrivals || self.options.allows(Hazard::DivergentBarrier, "", span) {
-            return false;
-        }
-        let site = self.push_site(code, Site::of_control(check, name, span));
-        if self
-            .options
-            .suspects
-            .is_some_and(|suspects| !suspects.has_barriers())
-        {
-            return false;
-        }
-        let is_exit = code.flag(check == Check::Exit);
-        code.call("arrive", &[site, is_exit]);
-        true
+fn check_arrival(
+    probes: &mut Probes<'_>,
+    code: &mut Builder<'_>,
+    check: Check,
+    name: &str,
+    span: Span,
+) -> bool {
+    if !probes.checks_arrivals || probes.options.allows(Hazard::DivergentBarrier, "", span) {
+        return false;
     }
+    let site = probes.push_site(code, Site::of_control(check, name, span));
+    if probes
+        .options
+        .suspects
+        .is_some_and(|suspects| !suspects.has_barriers())
+    {
+        return false;
+    }
+    let is_exit = code.flag(check == Check::Exit);
+    code.call("arrive", &[site, is_exit]);
+    true
 }
 
 /// Adds what `write` adds, after which the invocation's route is what it was before.

@@ -8,7 +8,7 @@ use naga::{Expression, RelationalFunction, Statement};
 use crate::bounds::Bounds;
 use crate::builder::Builder;
 use crate::flow::ValueUse;
-use crate::ir::{self, Value};
+use crate::ir::{self, ExpressionKind, Value};
 use crate::reader::Reader;
 
 /// A check of a load, which is a fault if it has failed and the loaded value is then used.
@@ -60,8 +60,10 @@ impl DeferredChecks {
         let operands = ir::operands(&reader.function.expressions[value]);
         for (position, operand) in operands.iter().enumerate() {
             for &check in self.0.get(operand).into_iter().flatten() {
-                let check = through(code, reader, value, position, check);
-                merge(code, &mut gathered, check);
+                let check = self.guarded(code, reader, value, position, check);
+                if let Some(check) = in_result(reader, value, position, check) {
+                    merge(code, &mut gathered, check);
+                }
             }
         }
         if value_use == ValueUse::Used {
@@ -85,6 +87,44 @@ impl DeferredChecks {
             check.judge(code);
         }
     }
+
+    /// Makes `check`, which is on the operand of `user` at `position`, count only where that operand does.
+    fn guarded(
+        &self,
+        code: &mut Builder<'_>,
+        reader: Reader<'_>,
+        user: Value,
+        position: usize,
+        mut check: LoadCheck,
+    ) -> LoadCheck {
+        let expression = &reader.function.expressions[user];
+        let operands = ir::operands(expression);
+        // The operands of a `select` are its condition, what it accepts and what it rejects.
+        let (guard, counts_if) = if matches!(expression, Expression::Select { .. }) && position > 0
+        {
+            (operands[0], position == 1)
+        } else if let Some(neutral) = ir::neutral_truth(expression)
+            && reader.is_bool(user)
+            // Two bad values must not excuse each other.
+            && self.0.get(&operands[1 - position]).is_none_or(Vec::is_empty)
+        {
+            (operands[1 - position], neutral)
+        } else {
+            return check;
+        };
+        let mut counts = if counts_if { guard } else { code.not(guard) };
+        if reader.vector_size(guard).is_some() {
+            counts = match check.component {
+                Some(component) => code.part(counts, component),
+                None => code.value(Expression::Relational {
+                    fun: RelationalFunction::Any,
+                    argument: counts,
+                }),
+            };
+        }
+        check.has_failed = code.binary(check.has_failed, And, counts);
+        check
+    }
 }
 
 /// Adds `check` to `all`, which keeps one for each site, however many ways lead from its load.
@@ -94,43 +134,42 @@ fn merge(code: &mut Builder<'_>, all: &mut Vec<LoadCheck>, check: LoadCheck) {
         return;
     };
     same.has_failed = code.binary(same.has_failed, InclusiveOr, check.has_failed);
-    same.component = None;
+    if same.component != check.component {
+        same.component = None;
+    }
 }
 
-/// What a check on the operand of `user` at `position` means for `user`.
-fn through(
-    code: &mut Builder<'_>,
+/// Follows the component of `check`, which is on the operand of `user` at `position`, into the result.
+/// Gives `None` if `user` leaves that component out.
+fn in_result(
     reader: Reader<'_>,
     user: Value,
     position: usize,
     mut check: LoadCheck,
-) -> LoadCheck {
+) -> Option<LoadCheck> {
     let expression = &reader.function.expressions[user];
-    // The operands of a `select` are its condition, what it accepts and what it rejects.
-    if let Expression::Select { condition, .. } = *expression
-        && position > 0
-    {
-        let mut picks = condition;
-        if position == 2 {
-            picks = code.not(condition);
+    let operands = ir::operands(expression);
+    let size = reader.vector_size(user);
+    let Some(component) = check.component.take() else {
+        if matches!(expression, Expression::Compose { .. }) && size == Some(operands.len() as u32) {
+            check.component = Some(position as u32);
         }
-        if reader.vector_size(condition).is_some() {
-            picks = match check.component {
-                Some(component) => code.part(picks, component),
-                None => code.value(Expression::Relational {
-                    fun: RelationalFunction::Any,
-                    argument: picks,
-                }),
-            };
-        }
-        check.has_failed = code.binary(check.has_failed, And, picks);
-        return check;
+        return Some(check);
+    };
+    let kind = reader.kind_of(user);
+    if let ExpressionKind::FixedIndex { index, .. } = kind {
+        return (index == component).then_some(check);
     }
-    check.component = None;
-    if let Expression::Compose { components, .. } = expression
-        && reader.vector_size(user) == Some(components.len() as u32)
-    {
-        check.component = Some(position as u32);
+    if let ExpressionKind::Swizzle { components, .. } = kind {
+        let is_taken = components.iter().any(|&taken| taken as u32 == component);
+        return is_taken.then_some(check);
     }
-    check
+    // A matrix would mix the components.
+    let are_alike = operands
+        .iter()
+        .all(|&operand| reader.is_scalar(operand) || reader.vector_size(operand) == size);
+    if ir::keeps_components(expression) && are_alike {
+        check.component = Some(component);
+    }
+    Some(check)
 }

@@ -63,6 +63,7 @@ pub(crate) struct Variable {
     pub has_plain_store: bool,
     /// The roles of its atomics that can race. There are none, or at least two.
     pub roles: BTreeSet<Role>,
+    pub has_exchange: bool,
     /// Whether it started with nothing written, and reads of it are checked for that.
     pub starts_unwritten: bool,
     /// The size of its type, in bytes.
@@ -191,6 +192,8 @@ pub(crate) struct Site {
     pub role: Option<Role>,
     /// Whether it is a load whose value may be discarded.
     pub may_be_discarded: bool,
+    /// Whether the access is to one component of a vector.
+    pub is_component: bool,
     /// The function that it is in, which is all that is known of its place in a shader without text.
     pub function: String,
 }
@@ -238,6 +241,7 @@ impl Site {
             axis: None,
             role: None,
             may_be_discarded: false,
+            is_component: false,
             function: String::new(),
         }
     }

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use naga::valid::FunctionInfo;
-use naga::{Block, Expression, Function, Handle, LocalVariable, Statement};
+use naga::{
+    BinaryOperator, Block, Expression, Function, GlobalVariable, Handle, LocalVariable, Module,
+    Scalar, Statement, TypeInner,
+};
 
 use crate::ir::{self, Compound, ExpressionKind, Name, StatementKind, Value, statements_within};
 
@@ -12,7 +15,7 @@ use crate::ir::{self, Compound, ExpressionKind, Name, StatementKind, Value, stat
 pub(crate) enum ValueUse {
     /// Nothing can come of it, as in `_ = x[0];`.
     Unused,
-    /// It is used only if a `select` picks it, or in code that need not run.
+    /// It is used only if a `select` or the like picks it, or in code that need not run.
     MayBeDiscarded,
     Used,
 }
@@ -22,6 +25,17 @@ pub(crate) struct Flow {
     values: Vec<Uses>,
     /// The values that are computed within a loop, and decide when a loop ends.
     polled: BTreeSet<Value>,
+    /// The values from which an atomic's proposal for a variable is computed.
+    proposed: BTreeSet<(Handle<GlobalVariable>, Value)>,
+}
+
+/// How a value is tested, if nothing else is done with it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Test {
+    /// It is compared with a constant, or for its order.
+    Threshold,
+    /// It is compared for equality with a computed value.
+    Match,
 }
 
 #[derive(Clone, Default)]
@@ -45,16 +59,19 @@ struct Walk<'a> {
     loop_conditions: Vec<Value>,
     /// Each value that is stored in a local variable or a part of one.
     assignments: Vec<(Handle<LocalVariable>, Value)>,
+    /// What atomics propose for each variable: see [`ir::proposals`].
+    proposals: Vec<(Handle<GlobalVariable>, Value)>,
 }
 
 impl Flow {
-    pub fn new(function: &Function, info: &FunctionInfo) -> Self {
+    pub fn new(module: &Module, function: &Function, info: &FunctionInfo) -> Self {
         let mut walk = Walk {
             function,
             values: vec![Uses::default(); function.expressions.len()],
             stretches: 0,
             loop_conditions: Vec::new(),
             assignments: Vec::new(),
+            proposals: Vec::new(),
         };
         walk.visit(&function.body, false);
         for (user, expression) in function.expressions.iter() {
@@ -62,13 +79,25 @@ impl Flow {
                 walk.values[operand.index()].expressions.push(user);
             }
         }
+        let mut polled = walk.sources_of(walk.loop_conditions.clone());
+        polled.retain(|value| walk.values[value.index()].is_in_loop);
+        let mut proposed = BTreeSet::new();
+        for &(variable, proposal) in &walk.proposals {
+            proposed.extend(
+                walk.sources_of(vec![proposal])
+                    .into_iter()
+                    .map(|source| (variable, source)),
+            );
+        }
         let mut flow = Self {
-            polled: walk.polled_values(),
+            polled,
+            proposed,
             values: walk.values,
         };
         // An expression comes after its operands, so going backwards meets its users first.
         for (value, _) in function.expressions.iter().rev() {
-            let value_use = flow.find_use(function, value, info[value].ref_count);
+            let ty = info[value].ty.inner_with(&module.types);
+            let value_use = flow.find_use(function, value, ty, info[value].ref_count);
             flow.values[value.index()].value_use = Some(value_use);
         }
         flow
@@ -85,20 +114,46 @@ impl Flow {
         self.polled.contains(&value)
     }
 
-    /// Whether `value` goes only into comparisons, perhaps through a mask.
-    pub fn is_only_tested(&self, function: &Function, value: Value) -> bool {
-        let uses = &self.values[value.index()];
-        let is_test = |&user: &Value| {
-            let expression = &function.expressions[user];
-            ir::is_comparison(expression)
-                || (ir::is_mask(expression) && self.is_only_tested(function, user))
-        };
-        uses.statements.is_empty()
-            && !uses.expressions.is_empty()
-            && uses.expressions.iter().all(is_test)
+    /// Whether `value` goes into a minimum, a maximum or a compare-exchange on `variable`.
+    pub fn is_proposed_for(&self, variable: Handle<GlobalVariable>, value: Value) -> bool {
+        self.proposed.contains(&(variable, value))
     }
 
-    fn find_use(&self, function: &Function, value: Value, references: usize) -> ValueUse {
+    /// The test that `value` is put to, perhaps through a mask, unless it has another use.
+    pub fn only_test(&self, function: &Function, value: Value) -> Option<Test> {
+        let uses = &self.values[value.index()];
+        if !uses.statements.is_empty() {
+            return None;
+        }
+        let mut strictest = None;
+        for &user in &uses.expressions {
+            let expression = &function.expressions[user];
+            let has_constant = ir::operands(expression)
+                .iter()
+                .any(|&operand| ir::is_constant(&function.expressions[operand]));
+            let test = if ir::is_mask(expression) {
+                self.only_test(function, user)?
+            } else if matches!(
+                ir::comparison(expression)?,
+                BinaryOperator::Equal | BinaryOperator::NotEqual
+            ) && !has_constant
+            {
+                Test::Match
+            } else {
+                Test::Threshold
+            };
+            strictest = strictest.max(Some(test));
+        }
+        strictest
+    }
+
+    fn find_use(
+        &self,
+        function: &Function,
+        value: Value,
+        ty: &TypeInner,
+        references: usize,
+    ) -> ValueUse {
         let uses = &self.values[value.index()];
         // naga counts every use, so this finds those that `ir` does not list.
         if uses.expressions.len() + uses.statements.len() != references {
@@ -112,12 +167,14 @@ impl Flow {
             value_use = ValueUse::MayBeDiscarded;
         }
         for &user in &uses.expressions {
-            let is_an_arm = matches!(
-                function.expressions[user],
-                Expression::Select { condition, .. } if condition != value
+            let may_drop = may_drop(
+                &function.expressions[user],
+                value,
+                &function.expressions[value],
+                ty,
             );
             let mut through_user = self.use_of(user);
-            if is_an_arm || self.values[user.index()].stretch != uses.stretch {
+            if may_drop || self.values[user.index()].stretch != uses.stretch {
                 through_user = through_user.min(ValueUse::MayBeDiscarded);
             }
             value_use = value_use.max(through_user);
@@ -139,9 +196,21 @@ impl Walk<'_> {
                 self.values[value.index()].statements.push(stretch);
             }
             if let Statement::Store { pointer, value } = *statement
-                && let Some(local) = self.local_behind(pointer)
+                && let Some(Name::Local(local)) = self.name_behind(pointer)
             {
                 self.assignments.push((local, value));
+            }
+            if let Statement::Atomic {
+                pointer,
+                fun,
+                value,
+                ..
+            } = *statement
+                && let Some(Name::Global(variable)) = self.name_behind(pointer)
+            {
+                let proposals = ir::proposals(fun, value).into_iter();
+                self.proposals
+                    .extend(proposals.map(|proposal| (variable, proposal)));
             }
             let kind = StatementKind::of(statement);
             if let StatementKind::Emit(values) = kind {
@@ -153,37 +222,47 @@ impl Walk<'_> {
                 for inner in compound.blocks() {
                     self.visit(inner, is_in_loop || compound.is_loop());
                 }
-                let can_leave = compound.blocks().into_iter().any(has_jump);
-                if can_leave {
+                let within: Vec<_> = compound
+                    .blocks()
+                    .into_iter()
+                    .flat_map(statements_within)
+                    .collect();
+                let can_end_loop = within
+                    .iter()
+                    .any(|kind| matches!(kind, StatementKind::Return | StatementKind::Break));
+                if can_end_loop
+                    || within
+                        .iter()
+                        .any(|kind| matches!(kind, StatementKind::Continue))
+                {
                     stretch = self.new_stretch();
                 }
                 if let Compound::Loop { break_if, .. } = compound {
                     self.loop_conditions.extend(break_if);
-                } else if is_in_loop && can_leave {
+                } else if is_in_loop && can_end_loop {
                     self.loop_conditions.extend(ir::consumed(statement));
                 }
             }
         }
     }
 
-    /// The local variable that `pointer` points into, if it is one.
-    fn local_behind(&self, pointer: Value) -> Option<Handle<LocalVariable>> {
+    /// The variable that `pointer` points into.
+    fn name_behind(&self, pointer: Value) -> Option<Name> {
         let kind = ExpressionKind::of(&self.function.expressions[pointer]);
-        if let ExpressionKind::Name(Name::Local(local)) = kind {
-            return Some(local);
+        if let ExpressionKind::Name(name) = kind {
+            return Some(name);
         }
         if let ExpressionKind::ComputedIndex { base, .. }
         | ExpressionKind::FixedIndex { base, .. } = kind
         {
-            return self.local_behind(base);
+            return self.name_behind(base);
         }
         None
     }
 
-    /// Follows the conditions of loops back to all that goes into them, through local variables too.
-    fn polled_values(&self) -> BTreeSet<Value> {
+    /// Follows values back to all that goes into them, through local variables too.
+    fn sources_of(&self, mut unvisited: Vec<Value>) -> BTreeSet<Value> {
         let mut found = BTreeSet::new();
-        let mut unvisited = self.loop_conditions.clone();
         while let Some(value) = unvisited.pop() {
             if !found.insert(value) {
                 continue;
@@ -196,14 +275,23 @@ impl Walk<'_> {
                 }
             }
         }
-        found.retain(|value| self.values[value.index()].is_in_loop);
         found
     }
 }
 
-/// Whether control can leave `block` other than at its end.
-fn has_jump(block: &Block) -> bool {
-    let is_jump =
-        |kind: &StatementKind<'_>| matches!(kind, StatementKind::Return | StatementKind::Jump);
-    statements_within(block).iter().any(is_jump)
+/// Whether the result of `user` may not depend on all of its operand `value`, which is `expression`
+/// and has the type `ty`.
+fn may_drop(user: &Expression, value: Value, expression: &Expression, ty: &TypeInner) -> bool {
+    if let Expression::Select { condition, .. } = *user {
+        return condition != value;
+    }
+    // A vector that is loaded is one access, whichever of its components are used.
+    let is_built_vector =
+        matches!(ty, TypeInner::Vector { .. }) && !matches!(expression, Expression::Load { .. });
+    let takes_a_part = matches!(
+        user,
+        Expression::AccessIndex { .. } | Expression::Swizzle { .. }
+    );
+    let is_guarded = *ty == TypeInner::Scalar(Scalar::BOOL) && ir::neutral_truth(user).is_some();
+    (is_built_vector && takes_a_part) || is_guarded
 }

@@ -31,14 +31,14 @@ pub fn instrument(
     let helper_flows: Vec<Flow> = original
         .functions
         .iter()
-        .map(|(handle, function)| Flow::new(function, &info[handle]))
+        .map(|(handle, function)| Flow::new(&original, function, &info[handle]))
         .collect();
     let helpers = helper_readers(&original, &info, &helper_flows);
     let entry_reader = Reader {
         module: &original,
         function: &entry.function,
         info: info.get_entry_point(0),
-        flow: &Flow::new(&entry.function, info.get_entry_point(0)),
+        flow: &Flow::new(&original, &entry.function, info.get_entry_point(0)),
     };
 
     let survey = Survey::new(&helpers, entry_reader)?;

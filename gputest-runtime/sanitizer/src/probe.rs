@@ -67,6 +67,7 @@ impl Probes<'_> {
         };
         let variable = &self.variables[number];
         let has_rivals = match access.atomic {
+            Some(atomic) if atomic.is_lookup && variable.has_exchange => false,
             Some(atomic) => atomic
                 .role
                 .is_some_and(|role| variable.roles.contains(&role)),
@@ -364,6 +365,7 @@ fn site_of(check: Check, access: &Access, name: &str) -> Site {
         operation: access.operation,
         in_tile: access.in_tile,
         space: access.path.space,
+        is_component: access.path.steps_to_cell().len() < access.path.steps.len(),
         role: access.atomic.and_then(|atomic| atomic.role),
         ..Site::of_control(check, name, access.span)
     }

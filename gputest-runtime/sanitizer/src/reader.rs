@@ -46,6 +46,14 @@ impl<'a> Reader<'a> {
         Some(size.into())
     }
 
+    pub fn is_scalar(&self, value: Value) -> bool {
+        matches!(self.type_of(value), TypeInner::Scalar(_))
+    }
+
+    pub fn is_bool(&self, value: Value) -> bool {
+        *self.type_of(value) == TypeInner::Scalar(Scalar::BOOL)
+    }
+
     /// How many of the function's first `arguments` are pointers.
     pub fn pointers_among(&self, arguments: usize) -> u32 {
         let pointers = self.function.arguments[..arguments]
@@ -94,7 +102,12 @@ impl<'a> Reader<'a> {
         let mut access = Access::new(Operation::Load, path, span);
         access.loaded = Some(value);
         if access.path.is_atomic() {
-            access.atomic = Some(AtomicUse::of_load(*self, value, access.path.space));
+            access.atomic = Some(AtomicUse::of_load(
+                self.function,
+                self.flow,
+                value,
+                &access.path,
+            ));
         }
         Ok(Some(access))
     }
@@ -127,7 +140,7 @@ impl<'a> Reader<'a> {
             } => self.texel_access(Operation::Store, texel, span),
         }?;
         if access.path.is_atomic() {
-            access.atomic = AtomicUse::of_write(*self, write, access.path.space);
+            access.atomic = AtomicUse::of_write(self.function, self.flow, write, access.path.space);
         }
         Ok(access)
     }

@@ -225,6 +225,9 @@ impl Report<'_> {
             } else {
                 self.add_detail("nothing orders two workgroups of one dispatch");
             }
+            if self.shader.sites[write.site].is_component {
+                self.add_detail("a vector is one location, since WGSL lets a store to one component rewrite them all");
+            }
             if self.shader.sites[write.site].role.is_some() {
                 self.add_detail("both are atomic, but the result depends on which comes first");
             }

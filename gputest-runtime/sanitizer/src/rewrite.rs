@@ -108,7 +108,7 @@ impl<'a> Rewriter<'a> {
         // naga ends most paths with a `return`, but not one that breaks out of a last `switch`.
         let last = body.last().map(StatementKind::of);
         if !matches!(last, Some(StatementKind::Return)) {
-            self.probes.check_exit(&mut code, Span::UNDEFINED);
+            arrivals::check_exit(&mut self.probes, &mut code, Span::UNDEFINED);
             entry::epilogue(&mut code, self.survey, variables);
         }
         Ok(code.function)
@@ -205,12 +205,14 @@ impl<'a> Rewriter<'a> {
             }
             StatementKind::Return => {
                 if self.in_entry_point {
-                    self.probes.check_exit(code, span);
+                    arrivals::check_exit(&mut self.probes, code, span);
                     entry::epilogue(code, self.survey, self.probes.variables);
                 }
                 code.push(statement.clone());
             }
-            StatementKind::Jump | StatementKind::NoMemory => code.push(statement.clone()),
+            StatementKind::Break | StatementKind::Continue | StatementKind::NoMemory => {
+                code.push(statement.clone())
+            }
             StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
         }
         Ok(())
@@ -298,7 +300,9 @@ impl<'a> Rewriter<'a> {
             && variables
                 .iter()
                 .any(|variable| variable.memory == SharedMemory::Workgroup);
-        if self.probes.check_barrier(code, barrier, name, span) || orders_written_bits {
+        if arrivals::check_barrier(&mut self.probes, code, barrier, name, span)
+            || orders_written_bits
+        {
             for_shadow = Barrier::STORAGE;
         }
 

@@ -111,7 +111,7 @@ impl Survey {
                 // The function that is called has its own visit.
                 StatementKind::Call { .. } => {}
                 StatementKind::Return => self.can_return_early |= depth == Depth::Nested,
-                StatementKind::Jump | StatementKind::NoMemory => {}
+                StatementKind::Break | StatementKind::Continue | StatementKind::NoMemory => {}
                 StatementKind::Unsupported(what) => return Err(Unsupported::Construct(what)),
             }
         }
@@ -287,6 +287,7 @@ impl Survey {
                 levels,
                 has_plain_store: usage.has_plain_store,
                 roles,
+                has_exchange: usage.has_exchange,
                 starts_unwritten,
                 size: module.types[global.ty].inner.size(module.to_ctx()),
                 // naga gives a `bool` one byte, and a bit stands for two.
@@ -327,9 +328,6 @@ impl Usage {
     /// The roles of its atomics, unless no two of them can race.
     fn racing_roles(&self) -> BTreeSet<Role> {
         let mut roles = self.roles.clone();
-        if self.has_exchange {
-            roles.remove(&Role::Read);
-        }
         if roles.len() < 2 {
             roles.clear();
         }

@@ -1,10 +1,10 @@
 //! The code that gives the coordinates of a texel, their bounds, and its cell.
 
-use naga::{Expression, ImageQuery, Literal, Scalar};
+use naga::{Expression, ImageQuery, Scalar};
 
 use crate::bounds::{Bounds, index_as_u32};
 use crate::builder::Builder;
-use crate::ir::{Texel, Value};
+use crate::ir::{self, Texel, Value};
 use crate::path::Index;
 use crate::reader::Reader;
 
@@ -30,7 +30,9 @@ pub(crate) fn bounds(
 
     let mut all = Vec::new();
     // Every texture has the level 0, and not every backend can count levels.
-    let level = texel.level.filter(|&level| !is_zero(reader, level));
+    let level = texel
+        .level
+        .filter(|&level| !ir::is_zero(&reader.function.expressions[level]));
     let others = [
         ("its mip levels", level, ImageQuery::NumLevels),
         ("its layers", texel.layer, ImageQuery::NumLayers),
@@ -81,11 +83,4 @@ fn coordinates(code: &mut Builder<'_>, reader: Reader<'_>, texel: Texel) -> Vec<
         all.push(index_as_u32(code, Index::Computed(value, scalar)));
     }
     all
-}
-
-fn is_zero(reader: Reader<'_>, value: Value) -> bool {
-    matches!(
-        reader.function.expressions[value],
-        Expression::Literal(Literal::I32(0) | Literal::U32(0)) | Expression::ZeroValue(_)
-    )
 }

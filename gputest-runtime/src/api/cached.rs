@@ -1,5 +1,6 @@
 //! What a call of `gpu.cached` does. It keeps a value only if that cannot depend on the case.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
@@ -17,7 +18,7 @@ pub(super) fn get_or_make<K, T>(
     make: impl FnOnce(&K) -> T,
 ) -> Result<Arc<T>, Failure>
 where
-    K: PartialEq + Send + 'static,
+    K: PartialEq + Debug + Send + 'static,
     T: Send + Sync + 'static,
 {
     if !can_be_kept {
@@ -30,6 +31,7 @@ where
     }
     let cache = &run.device().cache;
     if let Some(kept) = cache.get(site, &key) {
+        run.note_cached_value();
         if kept.had_the_device {
             // So this case can use the device unseen, just as the one that made the value could.
             run.expose_device();

@@ -478,6 +478,7 @@ impl Gpu {
     }
 
     /// Like [`cached`](Self::cached), with one value for each `key`, which the closure is given.
+    /// Two keys are the same if they are equal and print alike, which `0.0` and `-0.0` do not.
     ///
     /// ```no_run
     /// # use gputest_runtime::prelude::*;
@@ -490,7 +491,7 @@ impl Gpu {
     #[track_caller]
     pub fn cached_by<K, T>(&self, key: K, make: impl FnOnce(&K) -> T) -> Arc<T>
     where
-        K: PartialEq + Send + 'static,
+        K: PartialEq + fmt::Debug + Send + 'static,
         T: Send + Sync + 'static,
     {
         let caller = Location::caller();

@@ -266,7 +266,7 @@ impl Context {
     pub fn note_library_problem(&self, problem: Problem<'_>) {
         let mut failure = match problem {
             Problem::Uncaptured(error) => errors::reported(error),
-            Problem::InReplay(failure) => return self.keep_failure(failure),
+            Problem::Other(failure) => return self.keep_failure(failure),
             Problem::Lost(message) => {
                 errors::reported_loss(wgpu::DeviceLostReason::Unknown, message)
             }
@@ -276,6 +276,11 @@ impl Context {
             "this was on a device that was opened from `gpu.adapter()`",
         );
         self.keep_failure(failure);
+    }
+
+    /// Whether wgpu has reported an error that has not yet been taken.
+    pub fn has_failure(&self) -> bool {
+        lock(&self.faults.first).is_some()
     }
 
     pub fn take_failure(&self) -> Option<Failure> {

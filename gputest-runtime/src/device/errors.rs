@@ -19,8 +19,8 @@ pub(crate) enum Problem<'a> {
     Uncaptured(&'a wgpu::Error),
     /// Its own device is lost, and not because it has destroyed that.
     Lost(&'a str),
-    /// One of its dispatches could not be run with the passes.
-    InReplay(Failure),
+    /// One of its callbacks has panicked, or a dispatch could not be run with the passes.
+    Other(Failure),
 }
 
 /// Whether the device is unfit for further cases.

@@ -185,8 +185,8 @@ impl Readback {
         sink: impl FnOnce(&[u8]),
     ) -> Result<(), Failure> {
         // An older wgpu gives a refused submission an index too, and panics at a wait for that.
-        self.context.check_health()?;
-        self.context.wait(copy.submission);
+        let submission = copy.submission.filter(|_| !self.context.has_failure());
+        self.context.wait(submission);
         self.context.check_health()?;
         let has_run = copy
             .staging

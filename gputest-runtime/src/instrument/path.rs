@@ -90,15 +90,19 @@ impl Dispatcher {
         Ok(is_instrumented)
     }
 
-    /// Tells the passes that something other than a dispatch has written `range`.
+    /// Tells the passes that something other than a dispatch has written `range`: a copy from `source`,
+    /// or else a clear or the host.
     pub fn note_write(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         range: &BufferRange,
+        source: Option<&BufferRange>,
         passes: &Passes,
     ) -> Result<(), Failure> {
         match &passes.sanitizer {
-            Some(sanitizer) => sanitizer.note_write(&self.context, encoder, range, &self.sanitized),
+            Some(sanitizer) => {
+                sanitizer.note_write(&self.context, encoder, range, source, &self.sanitized)
+            }
             None => Ok(()),
         }
     }

@@ -53,7 +53,9 @@ fn check_type(record: &Record, file: &NpyFile) -> Result<(), Failure> {
     let found = record.layout.scalar;
     let expected = file.array.scalar;
     let is_more_precise = match expected {
-        ScalarType::F64 => !record.layout.opaque,
+        ScalarType::F64 if record.layout.opaque => false,
+        // It is NumPy's default type, so a file that was never meant for integers would else do.
+        ScalarType::F64 => found.is_float() || has_whole_numbers(&file.array),
         ScalarType::F32 => matches!(found, ScalarType::F16 | ScalarType::Bf16),
         _ => false,
     };
@@ -70,6 +72,11 @@ fn check_type(record: &Record, file: &NpyFile) -> Result<(), Failure> {
         "if it is the right file, save it with `astype({})`",
         numpy_name(found)
     )))
+}
+
+fn has_whole_numbers(array: &NpyArray) -> bool {
+    let values = array.values();
+    (0..values.len()).all(|index| values.get(index).fract() == 0.0)
 }
 
 /// The file's shape in elements, unless the results cannot have that.

@@ -12,7 +12,7 @@ use wgpu::{BufferUsages, custom};
 
 use super::memory::Memory;
 use super::owner::Owner;
-use super::wrapper::{Unwrap, behind, forward, unwrap_both_forms};
+use super::wrapper::{Unwrap, behind, unwrap_both_forms};
 use crate::compat::{self, RangeSize, methods_that_differ};
 use crate::dispatch::BufferRange;
 use crate::support::callbacks;
@@ -83,6 +83,7 @@ impl Buffer {
         }
         let real = owner.device.create_buffer(&changed);
         let mut buffer = Self::new(Memory::new(BufferRange::whole(real)), Arc::clone(owner));
+        buffer.memory.set_mapped(descriptor.mapped_at_creation);
         if changed.usage != descriptor.usage {
             buffer.declared = Some((descriptor.label.map(str::to_owned), descriptor.usage));
         }
@@ -139,14 +140,29 @@ impl custom::BufferInterface for Buffer {
         if mode == wgpu::MapMode::Write {
             self.memory.lose();
         }
-        self.real
-            .map_async(mode, bytes, |result| callbacks::call(|| callback(result)));
+        self.memory.set_mapped(true);
+        // The real buffer holds this callback, and so must not be held by it.
+        let memory = Arc::downgrade(&self.memory);
+        self.real.map_async(mode, bytes, move |result| {
+            if result.is_err()
+                && let Some(memory) = memory.upgrade()
+            {
+                memory.set_mapped(false);
+            }
+            callbacks::call(|| callback(result));
+        });
     }
 
-    forward! { &self.real;
-        fn unmap();
-        fn destroy();
+    fn unmap(&self) {
+        self.memory.set_mapped(false);
+        self.real.unmap();
     }
+
+    fn destroy(&self) {
+        self.memory.set_destroyed();
+        self.real.destroy();
+    }
+
     methods_that_differ!(Buffer);
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::custom;
 
+use super::buffer::Buffer;
 use super::objects::{BindGroup, ComputePipeline};
 use super::recording::{PassState, Recording};
 use super::wrapper::{Unwrap, behind, forward};
@@ -145,6 +146,9 @@ impl custom::ComputePassInterface for ComputePass {
                 counts: None,
             };
             recording.add_dispatch(state, workgroups);
+            recording
+                .buffers
+                .push(Arc::clone(&Buffer::behind(counts).memory));
         });
     }
 

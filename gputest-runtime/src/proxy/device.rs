@@ -18,6 +18,7 @@ use super::objects::{BindGroupLayout, Layouts, Pipeline, PipelineLayout, ShaderM
 use super::owner::Owner;
 use super::queue::Queue;
 use super::render_bundle::BundleEncoder;
+use super::room;
 use super::shaders::{DeclaredLayout, ModuleRecord, PipelineRecord};
 use super::wrapper::{Proxy, Recorded, Unwrap, forward, no_ray_tracing};
 use crate::compat::methods_that_differ;
@@ -99,7 +100,16 @@ impl custom::DeviceInterface for Device {
         &self,
         descriptor: &wgpu::BindGroupLayoutDescriptor<'_>,
     ) -> custom::DispatchBindGroupLayout {
-        let real = self.real.create_bind_group_layout(descriptor);
+        let padding = room::padding(&self.owner, descriptor.entries);
+        let real = if padding.is_empty() {
+            self.real.create_bind_group_layout(descriptor)
+        } else {
+            self.real
+                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                    label: Some(&room::label(descriptor.label)),
+                    entries: &[descriptor.entries, &padding].concat(),
+                })
+        };
         self.layouts.wrap(real, Some(descriptor.entries.into()))
     }
 
@@ -128,12 +138,6 @@ impl custom::DeviceInterface for Device {
         &self,
         descriptor: &wgpu::PipelineLayoutDescriptor<'_>,
     ) -> custom::DispatchPipelineLayout {
-        let real = self
-            .real
-            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &descriptors::all(descriptor.bind_group_layouts),
-                ..*descriptor
-            });
         let entries_of = |layout: &Option<&wgpu::BindGroupLayout>| {
             layout.and_then(|layout| layout.as_custom::<BindGroupLayout>()?.entries.clone())
         };
@@ -145,6 +149,28 @@ impl custom::DeviceInterface for Device {
                 .collect(),
             immediate_size: descriptor.immediate_size,
         });
+        let entries: Vec<_> = record
+            .iter()
+            .flat_map(|layout| layout.all_entries())
+            .collect();
+        let padding = room::padding(&self.owner, &entries);
+        let mut real_descriptor = descriptor.clone();
+        let mut groups = descriptors::all(descriptor.bind_group_layouts);
+        let extra_group;
+        let label;
+        if !padding.is_empty() {
+            extra_group = self
+                .real
+                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                    label: None,
+                    entries: &padding,
+                });
+            groups.push(Some(&extra_group));
+            label = room::label(descriptor.label);
+            real_descriptor.label = Some(&label);
+        }
+        real_descriptor.bind_group_layouts = &groups;
+        let real = self.real.create_pipeline_layout(&real_descriptor);
         custom::DispatchPipelineLayout::custom(Recorded { real, record })
     }
 

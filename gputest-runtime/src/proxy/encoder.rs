@@ -9,7 +9,7 @@ use super::buffer::Buffer;
 use super::compute_pass::ComputePass;
 use super::descriptors;
 use super::owner::Owner;
-use super::recording::Recording;
+use super::recording::{Recording, Write};
 use super::render_pass::RenderPass;
 use super::wrapper::{Unwrap, behind, forward, no_ray_tracing};
 use crate::compat::methods_that_differ;
@@ -60,11 +60,22 @@ impl Encoder {
         }
     }
 
-    /// Records that the last command writes `buffer` from `offset` on, to its end or for `size` bytes.
-    fn note_write(&self, buffer: &Buffer, offset: u64, size: Option<u64>) {
+    /// Records that the last command writes `size` bytes of `buffer` from `offset` on, which it copies
+    /// if there is a `source`.
+    fn note_write(&self, buffer: &Buffer, offset: u64, size: u64, source: Option<(&Buffer, u64)>) {
         if let Some(recording) = lock(&self.recording).as_mut() {
-            let bytes = offset..offset.saturating_add(size.unwrap_or(u64::MAX));
-            recording.add_write(&buffer.memory, bytes);
+            recording.add_write(Write {
+                memory: Arc::clone(&buffer.memory),
+                bytes: offset..offset.saturating_add(size),
+                source: source.map(|(source, offset)| (Arc::clone(&source.memory), offset)),
+            });
+        }
+    }
+
+    /// Records that the last command uses `buffer` in another way.
+    fn note_use(&self, buffer: &Buffer) {
+        if let Some(recording) = lock(&self.recording).as_mut() {
+            recording.buffers.push(Arc::clone(&buffer.memory));
         }
     }
 }
@@ -125,13 +136,19 @@ impl custom::CommandEncoderInterface for Encoder {
         offset: u64,
         size: Option<u64>,
     ) {
-        let source = Buffer::behind(source).as_source();
+        let source = Buffer::behind(source);
+        let real_source = source.as_source();
         let destination = Buffer::behind(destination);
         self.each(|real| {
-            real.copy_buffer_to_buffer(&source, source_offset, &destination.real, offset, size)
+            real.copy_buffer_to_buffer(&real_source, source_offset, &destination.real, offset, size)
         });
-        let rest_of_source = source.size().saturating_sub(source_offset);
-        self.note_write(destination, offset, size.or(Some(rest_of_source)));
+        let rest_of_source = source.real.size().saturating_sub(source_offset);
+        self.note_write(
+            destination,
+            offset,
+            size.unwrap_or(rest_of_source),
+            Some((source, source_offset)),
+        );
     }
 
     fn copy_buffer_to_texture(
@@ -141,6 +158,7 @@ impl custom::CommandEncoderInterface for Encoder {
         size: wgpu::Extent3d,
     ) {
         let proxy: &Buffer = behind(source.buffer.as_custom(), "Buffer");
+        self.note_use(proxy);
         let source = wgpu::TexelCopyBufferInfo {
             buffer: &proxy.as_source(),
             layout: source.layout,
@@ -160,12 +178,13 @@ impl custom::CommandEncoderInterface for Encoder {
         // It writes rows with gaps between them, which are not worth following.
         let proxy: &Buffer = behind(destination.buffer.as_custom(), "Buffer");
         proxy.memory.lose();
+        self.note_use(proxy);
     }
 
     fn clear_buffer(&self, buffer: &custom::DispatchBuffer, offset: u64, size: Option<u64>) {
         let buffer = Buffer::behind(buffer);
         self.each(|real| real.clear_buffer(&buffer.real, offset, size));
-        self.note_write(buffer, offset, size);
+        self.note_write(buffer, offset, size.unwrap_or(u64::MAX), None);
     }
 
     fn mark_acceleration_structures_built<'a>(
@@ -200,7 +219,9 @@ impl custom::CommandEncoderInterface for Encoder {
                 offset,
             )
         });
-        Buffer::behind(destination).memory.lose();
+        let destination = Buffer::behind(destination);
+        destination.memory.lose();
+        self.note_use(destination);
     }
 
     fn transition_resources<'a>(

@@ -9,16 +9,18 @@ use std::fmt;
 use std::future::Future;
 use std::mem::ManuallyDrop;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll};
 use std::thread::ThreadId;
 
+use gputest_metadata::outcome::{Failure, FailureKind};
 use wgpu::custom;
 
 use super::observer::Observer;
 use super::owner::Owner;
 use crate::device::Problem;
-use crate::support::{lock, panics};
+use crate::support::{callbacks, lock, panics};
 
 thread_local! {
     /// The real scopes that this thread has opened through [`Errors::Forwarded`], with a gap for each
@@ -38,7 +40,10 @@ pub(super) enum Errors {
 impl Errors {
     pub fn set_handler(&self, real: &wgpu::Device, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
         match self {
-            Self::Forwarded => real.on_uncaptured_error(handler),
+            Self::Forwarded => real.on_uncaptured_error(Arc::new(move |error| {
+                let handler = Arc::clone(&handler);
+                callbacks::call(move || handler(error));
+            })),
             Self::Routed(router) => *lock(&router.handler) = Some(handler),
         }
     }
@@ -50,7 +55,7 @@ impl Errors {
                 let callback = Mutex::new(Some(callback));
                 real.set_device_lost_callback(move |reason, message| {
                     if let Some(callback) = lock(&callback).take() {
-                        callback(reason, message);
+                        callbacks::call(move || callback(reason, message));
                     }
                 });
             }
@@ -88,6 +93,7 @@ impl Errors {
 /// Where the errors of a library's own device go.
 pub(super) struct ErrorRouter {
     real: Weak<Owner>,
+    is_gone: AtomicBool,
     observer: Arc<Observer>,
     /// The open scopes of each thread, innermost last.
     scopes: Mutex<HashMap<ThreadId, Vec<Scope>>>,
@@ -112,6 +118,7 @@ impl ErrorRouter {
         let device = &owner.device;
         let router = Arc::new(Self {
             real: Arc::downgrade(owner),
+            is_gone: AtomicBool::new(false),
             observer,
             scopes: Mutex::default(),
             handler: Mutex::default(),
@@ -127,9 +134,13 @@ impl ErrorRouter {
 
     /// Leaves the device idle, so that whatever its work still causes belongs to the present case.
     pub fn finish_work(&self) {
-        if let Some(owner) = self.real.upgrade() {
-            // If the wait fails, the device is lost, and the callback for that has said so.
-            panics::catch(|| owner.device.poll(wgpu::PollType::wait_indefinitely())).ok();
+        if let Some(owner) = self.real.upgrade()
+            && let Err(panic) = panics::catch(|| owner.device.poll(wgpu::PollType::wait_indefinitely()))
+            // wgpu may panic at a device that is gone, and the callback for that has said so.
+            && !self.is_gone.load(Relaxed)
+        {
+            let failure = Failure::of(FailureKind::Test, panic.diagnostic());
+            self.observer.report(Problem::Other(failure));
         }
         self.give_up_on_open_scopes();
     }
@@ -190,11 +201,12 @@ impl ErrorRouter {
         self.observer.report(Problem::Uncaptured(&error));
         let handler = lock(&self.handler).clone();
         if let Some(handler) = handler {
-            handler(error);
+            callbacks::call(move || handler(error));
         }
     }
 
     fn route_loss(&self, reason: wgpu::DeviceLostReason, message: String) {
+        self.is_gone.store(true, Relaxed);
         if reason != wgpu::DeviceLostReason::Destroyed {
             if let Some(owner) = self.real.upgrade()
                 && let Some(replayer) = &owner.replayer
@@ -205,7 +217,7 @@ impl ErrorRouter {
         }
         let callback = lock(&self.loss_callback).take();
         if let Some(callback) = callback {
-            callback(reason, message);
+            callbacks::call(move || callback(reason, message));
         }
     }
 }

@@ -16,6 +16,8 @@ pub(super) struct Memory {
     /// Only a test's outputs do. wgpu zeroes a library's own buffers, and it may rely on that.
     pub starts_unwritten: bool,
     has_unseen_writes: AtomicBool,
+    is_mapped: AtomicBool,
+    is_destroyed: AtomicBool,
 }
 
 /// What a bind group has at one binding.
@@ -45,12 +47,28 @@ impl Memory {
             data_size: range.data_size,
             starts_unwritten: range.contents != Contents::Defined,
             has_unseen_writes: AtomicBool::new(false),
+            is_mapped: AtomicBool::new(false),
+            is_destroyed: AtomicBool::new(false),
         })
     }
 
     /// Notes that something may write it which the passes do not see.
     pub fn lose(&self) {
         self.has_unseen_writes.store(true, Relaxed);
+    }
+
+    /// Notes whether it is mapped, or about to be.
+    pub fn set_mapped(&self, is_mapped: bool) {
+        self.is_mapped.store(is_mapped, Relaxed);
+    }
+
+    pub fn set_destroyed(&self) {
+        self.is_destroyed.store(true, Relaxed);
+    }
+
+    /// Whether wgpu refuses a submission that uses it.
+    pub fn is_unusable(&self) -> bool {
+        self.is_mapped.load(Relaxed) || self.is_destroyed.load(Relaxed)
     }
 
     pub fn contents(&self) -> Contents {
@@ -97,14 +115,18 @@ impl Entry {
 }
 
 impl GroupRecord {
+    pub fn buffers(&self) -> impl Iterator<Item = &Arc<Memory>> {
+        self.entries.iter().flat_map(|(_, entry)| match entry {
+            Entry::Buffer { memory, .. } => std::slice::from_ref(memory),
+            Entry::Other(buffers) => buffers,
+            Entry::Texture(_) | Entry::Sampler(_) => &[],
+        })
+    }
+
     /// Notes that work which the passes do not see has this group.
     pub fn lose_buffers(&self) {
-        for (_, entry) in &self.entries {
-            match entry {
-                Entry::Buffer { memory, .. } => memory.lose(),
-                Entry::Other(buffers) => buffers.iter().for_each(|memory| memory.lose()),
-                Entry::Texture(_) | Entry::Sampler(_) => {}
-            }
+        for memory in self.buffers() {
+            memory.lose();
         }
     }
 }

@@ -25,6 +25,7 @@ mod recording;
 mod render_bundle;
 mod render_pass;
 mod replay;
+mod room;
 mod shaders;
 #[cfg(test)]
 mod tests;

@@ -20,6 +20,8 @@ pub(super) struct Recording {
     /// The second encoder.
     pub trial: wgpu::CommandEncoder,
     pub steps: Vec<Step>,
+    /// The buffers that its copies and dispatches use, in any order and more than once.
+    pub buffers: Vec<Arc<Memory>>,
     /// Why the commands must run as they were given, if they must.
     pub opaque: Option<Opaque>,
 }
@@ -28,8 +30,16 @@ pub(super) enum Step {
     /// Commands that are no dispatch.
     Commands(wgpu::CommandEncoder),
     Dispatch(RecordedDispatch),
-    /// A command has written these bytes of a buffer that started unwritten.
-    Write(Arc<Memory>, Range<u64>),
+    /// A command has written to a buffer that started unwritten.
+    Write(Write),
+}
+
+/// A write to a buffer that is no dispatch.
+pub(super) struct Write {
+    pub memory: Arc<Memory>,
+    pub bytes: Range<u64>,
+    /// For a copy from a buffer, that buffer and the offset in it.
+    pub source: Option<(Arc<Memory>, u64)>,
 }
 
 /// What a compute pass has been set to.
@@ -59,6 +69,7 @@ impl Recording {
             device: device.clone(),
             trial: device.create_command_encoder(&Default::default()),
             steps: Vec::new(),
+            buffers: Vec::new(),
             opaque: None,
         }
     }
@@ -75,13 +86,20 @@ impl Recording {
         }
     }
 
-    pub fn add_write(&mut self, memory: &Arc<Memory>, bytes: Range<u64>) {
-        if memory.starts_unwritten {
-            self.steps.push(Step::Write(Arc::clone(memory), bytes));
+    pub fn add_write(&mut self, write: Write) {
+        self.buffers.push(Arc::clone(&write.memory));
+        if let Some((source, _)) = &write.source {
+            self.buffers.push(Arc::clone(source));
+        }
+        if write.memory.starts_unwritten {
+            self.steps.push(Step::Write(write));
         }
     }
 
     pub fn add_dispatch(&mut self, state: &PassState, workgroups: Workgroups) {
+        for set in &state.groups {
+            self.buffers.extend(set.group.buffers().cloned());
+        }
         // Without a pipeline, wgpu refuses the whole encoder.
         if let Some(pipeline) = &state.pipeline {
             self.steps.push(Step::Dispatch(RecordedDispatch {
@@ -89,17 +107,6 @@ impl Recording {
                 state: state.clone(),
                 workgroups,
             }));
-        }
-    }
-}
-
-impl Step {
-    /// Notes that it runs where the passes do not see it.
-    pub fn lose_buffers(&self) {
-        match self {
-            Self::Commands(_) => {}
-            Self::Dispatch(dispatch) => dispatch.lose_buffers(),
-            Self::Write(memory, _) => memory.lose(),
         }
     }
 }

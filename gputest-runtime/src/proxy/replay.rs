@@ -7,7 +7,7 @@ use gputest_metadata::outcome::Failure;
 
 use super::memory::Memory;
 use super::observer::Observer;
-use super::recording::{RecordedDispatch, Recording, Step};
+use super::recording::{RecordedDispatch, Recording, Step, Write};
 use crate::compat;
 use crate::device::{Context, Problem, Readback};
 use crate::dispatch::Workgroups;
@@ -75,28 +75,48 @@ impl Replayer {
         originals: Vec<wgpu::CommandBuffer>,
         recordings: Vec<Recording>,
     ) -> Option<wgpu::SubmissionIndex> {
+        let mut steps = Vec::new();
+        let mut trials = Vec::new();
+        let mut buffers = Vec::new();
+        let mut opaque = None;
+        for recording in recordings {
+            steps.extend(recording.steps);
+            trials.push(recording.trial);
+            buffers.extend(recording.buffers);
+            opaque = opaque.or(recording.opaque);
+        }
         let passes = self.observer.passes();
         let queue = &self.context.queue;
+        let has_nothing_to_see =
+            passes.are_none() || steps.iter().all(|step| matches!(step, Step::Commands(_)));
         self.in_turn(|| {
-            let Some(steps) = self.steps_to_replay(recordings, &passes) else {
+            // If wgpu refuses one encoder, nothing runs.
+            if has_nothing_to_see || !self.are_valid(trials) {
                 return compat::submit(queue, originals);
-            };
-            let mut batch = Batch::new(self, &passes);
-            let mut unseen = Vec::new();
-            match batch.add_all(steps, &mut unseen) {
-                Ok(commands) => compat::submit(queue, commands),
-                Err(Stop::Refused) => None,
-                Err(Stop::OurError(failure)) if batch.has_sent_start => {
-                    self.observer.report(Problem::InReplay(failure));
-                    None
-                }
-                // Most often the library has destroyed a buffer, and the originals give it that error.
-                Err(Stop::OurError(failure)) => {
-                    unseen.iter().for_each(Step::lose_buffers);
-                    add_gap(&passes, Gap::NotReplayed(failure.diagnostic.headline));
-                    compat::submit(queue, originals)
-                }
             }
+            let gap = if let Some(what) = opaque {
+                Gap::Opaque(what)
+            } else if buffers.iter().any(|memory| memory.is_unusable()) {
+                Gap::NotReplayed("it has a buffer that is mapped or destroyed".to_owned())
+            } else {
+                let mut batch = Batch::new(self, &passes);
+                match batch.add_all(steps) {
+                    Ok(commands) => return compat::submit(queue, commands),
+                    Err(Stop::Refused) => return None,
+                    Err(Stop::OurError(failure)) if batch.has_sent_start => {
+                        self.observer.report(Problem::Other(failure));
+                        return None;
+                    }
+                    Err(Stop::OurError(failure)) => Gap::NotReplayed(failure.diagnostic.headline),
+                }
+            };
+            // The originals give the library wgpu's own error, or else run unseen.
+            let index = compat::submit(queue, originals)?;
+            for memory in buffers.iter() {
+                memory.lose();
+            }
+            add_gap(&passes, gap);
+            Some(index)
         })
     }
 
@@ -107,10 +127,12 @@ impl Replayer {
             return;
         }
         let mut batch = Batch::new(self, &passes);
-        match batch.add_all(
-            vec![Step::Write(Arc::clone(memory), bytes)],
-            &mut Vec::new(),
-        ) {
+        let write = Write {
+            memory: Arc::clone(memory),
+            bytes,
+            source: None,
+        };
+        match batch.add_all(vec![Step::Write(write)]) {
             Ok(commands) => drop(self.context.queue.submit(commands)),
             Err(_) => memory.lose(),
         }
@@ -123,33 +145,14 @@ impl Replayer {
         }
     }
 
-    /// The steps of all the recordings, unless the originals are to run.
-    fn steps_to_replay(&self, recordings: Vec<Recording>, passes: &Passes) -> Option<Vec<Step>> {
-        let mut steps = Vec::new();
-        let mut trials = Vec::new();
-        let mut opaque = None;
-        for recording in recordings {
-            steps.extend(recording.steps);
-            trials.push(recording.trial);
-            opaque = opaque.or(recording.opaque);
-        }
-        if passes.are_none() || steps.iter().all(|step| matches!(step, Step::Commands(_))) {
-            return None;
-        }
-        // If wgpu refuses one encoder, nothing runs, and there is nothing to see.
-        let finish_all = || {
-            trials
-                .into_iter()
-                .map(wgpu::CommandEncoder::finish)
-                .for_each(drop)
-        };
-        self.context.checked(finish_all).ok()?;
-        if let Some(what) = opaque {
-            steps.iter().for_each(Step::lose_buffers);
-            add_gap(passes, Gap::Opaque(what));
-            return None;
-        }
-        Some(steps)
+    /// Whether wgpu accepts the commands of all these encoders.
+    fn are_valid(&self, trials: Vec<wgpu::CommandEncoder>) -> bool {
+        let finished = self.context.checked(|| {
+            for trial in trials {
+                trial.finish();
+            }
+        });
+        finished.is_ok()
     }
 }
 
@@ -164,32 +167,14 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Gives the commands that are still to be submitted. If it fails, `kept` has every step that can
-    /// write a buffer.
-    fn add_all(
-        &mut self,
-        steps: Vec<Step>,
-        kept: &mut Vec<Step>,
-    ) -> Result<Vec<wgpu::CommandBuffer>, Stop> {
-        let mut steps = steps.into_iter();
-        while let Some(mut step) = steps.next() {
-            let added = match step {
-                Step::Commands(commands) => self.add_commands(commands),
-                Step::Dispatch(ref mut dispatch) => {
-                    let added = self.add_dispatch(dispatch);
-                    kept.push(step);
-                    added
-                }
-                Step::Write(ref memory, ref bytes) => {
-                    let added = self.add_write(memory, bytes.clone());
-                    kept.push(step);
-                    added
-                }
-            };
-            if added.is_err() {
-                kept.extend(steps.by_ref());
+    /// Gives the commands that are still to be submitted.
+    fn add_all(&mut self, steps: Vec<Step>) -> Result<Vec<wgpu::CommandBuffer>, Stop> {
+        for step in steps {
+            match step {
+                Step::Commands(commands) => self.add_commands(commands)?,
+                Step::Dispatch(mut dispatch) => self.add_dispatch(&mut dispatch)?,
+                Step::Write(write) => self.add_write(write)?,
             }
-            added?;
         }
         self.take_ready()
     }
@@ -200,13 +185,20 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    fn add_write(&mut self, memory: &Memory, bytes: Range<u64>) -> Result<(), Stop> {
+    fn add_write(&mut self, write: Write) -> Result<(), Stop> {
         let Self {
             replayer, passes, ..
         } = *self;
-        let range = memory.range(bytes);
-        self.encode(|encoder| replayer.dispatcher.note_write(encoder, &range, passes))?
-            .map_err(Stop::OurError)
+        let range = write.memory.range(write.bytes);
+        let source = write
+            .source
+            .map(|(memory, offset)| memory.range(offset..offset + range.size()));
+        self.encode(|encoder| {
+            replayer
+                .dispatcher
+                .note_write(encoder, &range, source.as_ref(), passes)
+        })?
+        .map_err(Stop::OurError)
     }
 
     fn add_dispatch(&mut self, recorded: &mut RecordedDispatch) -> Result<(), Stop> {
@@ -227,7 +219,7 @@ impl<'a> Batch<'a> {
                 let outcome = self
                     .encode(|encoder| dispatcher.encode_instrumented(encoder, &dispatch, passes))?;
                 outcome.unwrap_or_else(|failure| {
-                    replayer.observer.report(Problem::InReplay(failure));
+                    replayer.observer.report(Problem::Other(failure));
                     false
                 })
             }

@@ -99,6 +99,14 @@ impl DeclaredLayout {
         }
     }
 
+    /// The entries of all its groups, as far as they are known.
+    pub fn all_entries(&self) -> impl Iterator<Item = BindGroupLayoutEntry> {
+        self.groups
+            .iter()
+            .flatten()
+            .flat_map(|entries| entries.iter().copied())
+    }
+
     /// The type of each binding, for a layout whose groups have their offsets built in.
     fn binding_types(&self) -> Vec<(Place, BindingType)> {
         let mut types = Vec::new();

@@ -1,6 +1,7 @@
 //! The values that tests keep on a device from case to case, such as a library's context.
 
 use std::any::{Any, TypeId};
+use std::fmt::Debug;
 use std::sync::{Arc, Mutex};
 
 use crate::support::{Caller, lock, panics};
@@ -34,15 +35,17 @@ pub(crate) struct Kept<T: ?Sized> {
 }
 
 impl Cache {
-    pub fn get<K: PartialEq + 'static, T: Send + Sync + 'static>(
+    pub fn get<K: PartialEq + Debug + 'static, T: Send + Sync + 'static>(
         &self,
         site: Site,
         key: &K,
     ) -> Option<Kept<T>> {
+        // Equal keys may still differ, as 0.0 and -0.0 do.
+        let is_same = |other: &K| other == key && format!("{other:?}") == format!("{key:?}");
         let mut entries = lock(&self.0);
-        let position = entries
-            .iter()
-            .position(|entry| entry.site == site && entry.key.downcast_ref() == Some(key))?;
+        let position = entries.iter().position(|entry| {
+            entry.site == site && entry.key.downcast_ref().is_some_and(is_same)
+        })?;
         entries[position..].rotate_left(1);
         let kept = &entries.last()?.kept;
         let value = Arc::clone(&kept.value).downcast().ok()?;

@@ -8,7 +8,8 @@
 //! | the sanitizer's own loops were cut short | without the sanitizer | the true verdict |
 //! | the sanitizer raised its alarm | up to 3 times, recording details | what to report |
 //! | the body of `must_fail` passed under the sanitizer | counting every load | whether its fault is a discarded one |
-//! | the same panic twice, on the proxy for its device | on the real device | whether it needs that |
+//! | the same panic twice, on the proxy for its device | on the real device and the proxy in turn | whether it needs the real one |
+//! | a failure, with a value from the cache | with new values | whether an earlier use has changed one |
 //! | the driver failed to compile a sanitized shader | on a new device, without the sanitizer | the true verdict |
 //! | a failure or an unfinished loop, on a driver that cuts loops | with its loops watched | whether one was cut |
 //! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
@@ -49,6 +50,9 @@ const MOST_OTHER_DATA: u64 = 8;
 
 /// How often a case runs again for the sanitizer's details. Once is enough for all but a race.
 const MOST_EXPLAINING_RUNS: usize = 3;
+
+/// A test that fails by chance keeps to the pattern of so many turns less than once in a million times.
+const TURNS_ON_EACH_DEVICE: usize = 10;
 
 /// What all the runs of one case come to.
 pub(super) struct Conclusion {
@@ -98,6 +102,7 @@ pub(super) fn run_case(
     } else {
         ending = run_with_poison(setup, body);
     }
+    blame_cached_values(setup, &mut ending, body);
     blame_cut_loop(setup, &mut ending, body);
     rule_out_chance(setup, &mut ending, body);
 
@@ -150,13 +155,15 @@ fn run_nested_sanitized(setup: &Setup, rules: &Rules, body: Body<'_>) -> (Ending
 }
 
 /// A proxy has no `as_hal` or ray tracing, and cannot tell when a library misses those. So a case that
-/// panics on it, and in the same way again, stands as not sanitized if it passes on the real device.
+/// panics on it stands as not sanitized if it passes on the real device. The two take turns many times,
+/// so that a test which fails only now and then is not taken for such a case.
 fn try_real_device(setup: &mut Setup, ending: &Ending, body: Body<'_>) -> Option<(Ending, Log)> {
     let failure = ending.failure.as_ref()?;
     if failure.kind != FailureKind::Test || !ending.activity.had_the_device {
         return None;
     }
-    let again = run_with_poison(&setup.without_saving(), body).failure?;
+    let on_proxy = setup.without_saving();
+    let again = run_with_poison(&on_proxy, body).failure?;
     if again.diagnostic.headline != failure.diagnostic.headline {
         return None;
     }
@@ -167,13 +174,42 @@ fn try_real_device(setup: &mut Setup, ending: &Ending, body: Body<'_>) -> Option
     };
     // The test may keep objects of the real device, which the next case could not use on the proxy.
     real.device.context.spoil();
-    let (real_ending, mut log) = run_and_report_faults(&real, body);
-    if real_ending.failure.is_some() {
-        return None;
+    for _ in 0..TURNS_ON_EACH_DEVICE {
+        let passes_on_real = run_with_poison(&real, body).failure.is_none();
+        real.device.cache.clear();
+        if !passes_on_real || run_with_poison(&on_proxy, body).failure.is_none() {
+            return None;
+        }
     }
+    let (real_ending, mut log) = run_and_report_faults(&real, body);
     log.add_gap(Gap::NeedsRealDevice);
     *setup = real;
     Some((real_ending, log))
+}
+
+/// Says so if a case fails only with the values that earlier ones have left in the cache. Its command
+/// would then not repeat the failure.
+fn blame_cached_values(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+    let may_be_the_cause = ending.activity.used_a_cached_value
+        && matches!(
+            ending.failure_kind(),
+            Some(FailureKind::WrongValue | FailureKind::Test | FailureKind::Validation)
+        );
+    if !may_be_the_cause {
+        return;
+    }
+    // The failure has emptied the cache.
+    tracing::debug!("running again with new cached values");
+    let passes_afresh = run_with_poison(&setup.without_saving(), body)
+        .failure
+        .is_none();
+    if passes_afresh && let Some(failure) = &mut ending.failure {
+        failure.diagnostic.push(
+            Label::Cause,
+            "it passes once its `gpu.cached` values are made anew, so an earlier use has changed one: \
+             to repeat it, run its whole family with `-j1`",
+        );
+    }
 }
 
 /// Whether a case that has failed in a used worker runs again in a new one, and why.

@@ -158,6 +158,10 @@ impl Session {
             // It may well be this case's own thread that has poisoned the lock.
             failure.met_poisoned_lock = false;
         }
+        if outcome.failure.is_some() {
+            // A warning that has failed it comes after its last run.
+            setup.device.cache.clear();
+        }
         self.after_case(requirements, &setup.device.context, &outcome);
         outcome
     }

@@ -38,6 +38,8 @@ pub(super) struct Activity {
     pub ran_a_loop: bool,
     /// Whether it has had the raw device or queue.
     pub had_the_device: bool,
+    /// Whether `gpu.cached` has given it a value that an earlier run made.
+    pub used_a_cached_value: bool,
     /// The variable through which a kernel could read an output before any had written it.
     pub read_unwritten_output: Option<String>,
     /// Whether it has made a strided tensor.
@@ -121,6 +123,10 @@ impl Run {
 
     pub fn generators_made(&self) -> usize {
         self.activity().generators
+    }
+
+    pub fn note_cached_value(&self) {
+        self.activity().used_a_cached_value = true;
     }
 
     pub fn add_note_once(&self, note: String) {

@@ -1,6 +1,5 @@
 //! A cached value is made once, and never comes back where it would be wrong.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use super::*;
@@ -48,11 +47,12 @@ fn a_value_lasts_as_long_as_its_device_and_no_failure() {
         "another value",
     );
     assert_eq!(LIVING.load(SeqCst), 0);
-    assert_clean(&run(&mut session, expecting(1)));
+    // Value 1 served to see whether the failure needs a used value.
+    assert_clean(&run(&mut session, expecting(2)));
 
     let other_device = Requirements::new().adapter_limits();
-    assert_clean(&run_as(&mut session, &PLAIN, &other_device, &expecting(2)));
-    assert_clean(&run(&mut session, expecting(1)));
+    assert_clean(&run_as(&mut session, &PLAIN, &other_device, &expecting(3)));
+    assert_clean(&run(&mut session, expecting(2)));
 
     drop(session);
     assert_eq!(LIVING.load(SeqCst), 0);
@@ -150,4 +150,37 @@ fn a_value_that_wgpu_refused_fails_every_case_that_asks_for_it() {
         // The report quotes the line of the library's own shader.
         assert_fails(&outcome, FailureKind::Validation, "fn second() { oops(); }");
     }
+}
+
+#[test]
+fn zero_and_minus_zero_are_two_keys() {
+    let session = &mut open();
+    for key in [0.0f32, -0.0, 0.0] {
+        assert_clean(&run(session, |gpu| {
+            let value = gpu.cached_by(key, |key| key.to_bits());
+            gpu.check(*value == key.to_bits(), "it is the value of another key");
+        }));
+    }
+}
+
+#[test]
+fn a_failure_that_an_earlier_use_has_caused_says_so() {
+    let session = &mut open();
+    let counting = |most: usize| {
+        move |gpu: &Gpu| {
+            let uses = gpu.cached(|| AtomicUsize::new(0));
+            gpu.check(
+                uses.fetch_add(1, SeqCst) < most,
+                "it has been used too often",
+            );
+        }
+    };
+    assert_clean(&run(session, counting(1)));
+    assert_fails(
+        &run(session, counting(1)),
+        FailureKind::WrongValue,
+        "made anew",
+    );
+    let fails_anyway = run(session, counting(0)).failure.unwrap();
+    assert!(!fails_anyway.to_string().contains("made anew"));
 }

@@ -215,6 +215,10 @@ fn each_way_to_discard_a_value_is_told_from_its_use() {
         "y[i] = select(x[i + 1u] + 1u, 0u, i != KEPT);",
         "y[i] = select(0u, select(0u, x[i + 1u], i < 2u), i == KEPT);",
         "y[i] = select(0u, x[x[i + 1u] % 2u], i == KEPT);",
+        "y[i] = dot(select(vec2(0u), 2u * vec2(x[0], x[i + 1u]), vec2(true, i == KEPT)), vec2(1u));",
+        "let v = vec2(x[0], x[i + 1u]); y[i] = v.x + select(0u, v.y, i == KEPT);",
+        "y[i] = u32((i == KEPT) & (x[i + 1u] > 3u));",
+        "y[i] = u32((x[i + 1u] > 3u) | (i != KEPT));",
         "let v = x[i + 1u]; if i == KEPT { y[i] = v; }",
         "let v = x[i + 1u]; if i != KEPT { return; } y[i] = v * v;",
         "y[i] = dot(select(vec2(0u), vec2(x[0], x[i + 1u]), vec2(true, i == KEPT)), vec2(1u));",
@@ -227,6 +231,15 @@ fn each_way_to_discard_a_value_is_told_from_its_use() {
             dispatch_wgsl(gpu, &source.replace("KEPT", "1u"))
         });
         assert_found(&used, "once, by invocation 1");
+    }
+    // Neither a second bad value nor a guard on another component excuses a use.
+    for statement in [
+        "y[i] = u32((x[8] > 3u) & (x[9] > 3u));",
+        "y[i] = select(vec2(0u), vec2(x[0], x[9]).yx, vec2(true, false)).x;",
+        "y[i] = u32(select(vec2(0.0), mat2x2(1.0, 1.0, 1.0, 1.0) * vec2(0.0, f32(x[9])), vec2(true, false)).x);",
+    ] {
+        let source = GATHER.replace("y[i] = select(0u, x[AT], KEEPS);", statement);
+        assert_found(&run(session, |gpu| dispatch_wgsl(gpu, &source)), "index 9");
     }
     let dead = GATHER.replace(
         "y[i] = select(0u, x[AT], KEEPS);",
@@ -369,6 +382,32 @@ fn copies_and_the_host_write_exactly_their_bytes_of_an_output() {
 }
 
 #[test]
+fn a_copy_of_what_is_unwritten_is_unwritten() {
+    let session = &mut sanitizing();
+    // Words 15 to 49 of the source are written, which the copy moves to 18 to 52.
+    let mut reading = |first: u32| {
+        run(session, |gpu| {
+            let [source, copy, y] = [100, 100, 2].map(|len| gpu.scratch::<u32>(len));
+            gpu.queue()
+                .write_buffer(source.buffer(), 4 * 15, &[0; 4 * 35]);
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            encoder.clear_buffer(copy.buffer(), 0, None);
+            encoder.copy_buffer_to_buffer(source.buffer(), 4 * 2, copy.buffer(), 4 * 5, 4 * 90);
+            gpu.queue().submit([encoder.finish()]);
+            let kernel = gpu.kernel(&gather(&format!("{first}u + i"), "true"));
+            kernel.bind(&copy).bind(&y).dispatch([1; 3]);
+            gpu.check(true, "");
+        })
+    };
+    for written in [3, 18, 31, 51, 95] {
+        assert_sanitized(&reading(written));
+    }
+    for (first, unwritten) in [(4, 5), (17, 17), (52, 53), (94, 94)] {
+        assert_found(&reading(first), &format!("index {unwritten},"));
+    }
+}
+
+#[test]
 #[expect(
     unsafe_code,
     reason = "`as_hal` is unsafe, though its result is only looked at"
@@ -384,7 +423,7 @@ fn a_case_that_needs_the_real_device_passes_and_is_not_sanitized() {
 
     // A test that fails on any device, or only now and then, still fails.
     let runs = std::cell::Cell::new(0);
-    for failing_runs in [1, 100] {
+    for failing_runs in [1, 2, 100] {
         runs.set(0);
         let outcome = run(&mut sanitizing(), |gpu| {
             dispatch_wgsl(gpu, &gather("i", "true"));

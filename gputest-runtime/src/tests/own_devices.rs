@@ -154,3 +154,19 @@ fn a_buffer_of_the_case_is_refused_on_another_device() {
     });
     assert_fails(&outcome, FailureKind::Test, "Objects cannot cross devices");
 }
+
+#[test]
+fn a_panic_in_a_callback_fails_the_case() {
+    let outcome = run(&mut open(), |gpu| {
+        let library = gpu.cached(|| {
+            gpu.block_on(gpu.adapter().request_device(&Default::default()))
+                .unwrap()
+        });
+        library.1.submit([]);
+        library
+            .1
+            .on_submitted_work_done(|| panic!("the callback has failed"));
+        gpu.check(true, "");
+    });
+    assert_fails(&outcome, FailureKind::Test, "the callback has failed");
+}

@@ -102,6 +102,14 @@ fn types_of_files_are_checked(gpu: &Gpu) {
     gpu.host(&gpu.npy_bytes(&singles).to_vec::<bf16>())
         .assert_eq(MATRIX.map(f64::from));
 
+    let counts = |values: [f64; 2]| file("<f8", "(2,)", &values);
+    gpu.host(&[1u32, 2])
+        .assert_eq_npy(&gpu.npy_bytes(&counts([1.0, 2.0])));
+    fails(gpu, &["holds u32", "holds f64: a type mismatch"], |gpu| {
+        gpu.host(&[1u32, 2])
+            .assert_eq_npy(&gpu.npy_bytes(&counts([1.25, 2.0])));
+    });
+
     // The bytes are the right ones.
     fails(
         gpu,

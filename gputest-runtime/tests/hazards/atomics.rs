@@ -60,6 +60,24 @@ const FAULTS: &[Fault] = &[
         "words[0], 0u); // for",
     )
     .says(&["on `words[0]`", "Hazard::StorageRace"]),
+    Fault::new(
+        "read_and_reset",
+        "workgroupBarrier(); // after the readers",
+        "",
+    )
+    .says(&["written by invocation 0 of", "read by"]),
+    Fault::new(
+        "who_has_the_most",
+        "workgroupBarrier(); // before the comparison",
+        "",
+    )
+    .says(&["updated by", "read by"]),
+    Fault::new(
+        "flush_by_exchange",
+        "workgroupBarrier(); // before the flush",
+        "",
+    )
+    .says(&["atomicExchange(", "128 times"]),
 ];
 
 #[gputest(name("HAZARD_ATOMIC"), fault = Fault::names(FAULTS), category("smoke"))]
@@ -71,7 +89,7 @@ fn atomics(gpu: &Gpu, fault: String) {
     name("HAZARD_ATOMIC_IDIOM"),
     idiom = [
         "last_ticket_resets", "last_workgroup_resets", "test_before_update", "flag_of_many",
-        "compare_and_exchange", "look_back", "bounded_wait"
+        "compare_and_exchange", "look_back", "bounded_wait", "relaxation", "hash_table"
     ],
     category("smoke")
 )]

@@ -72,7 +72,46 @@ fn counter_of_a_dispatch(ids: Ids) {
     atomicAdd(&words[0], 1u);
 }
 
+@compute @workgroup_size(64)
+fn read_and_reset(ids: Ids) {
+    put_at_least(ids, atomicLoad(&count));
+    workgroupBarrier(); // after the readers
+    if ids.local == 0u {
+        atomicStore(&count, 0u);
+    }
+}
+
+@compute @workgroup_size(64)
+fn who_has_the_most(ids: Ids) {
+    atomicMax(&count, ids.local);
+    workgroupBarrier(); // before the comparison
+    put_at_least(ids, u32(atomicLoad(&count) == ids.local));
+}
+
+@compute @workgroup_size(64)
+fn flush_by_exchange(ids: Ids) {
+    atomicMax(&bins[63u - ids.local], 7u);
+    workgroupBarrier(); // before the flush
+    put_at_least(ids, atomicExchange(&bins[ids.local], 0u));
+}
+
 // The rest are right as they are.
+
+@compute @workgroup_size(64)
+fn relaxation(ids: Ids) {
+    put_at_least(ids, 0u);
+    let neighbour = atomicLoad(&bins[(ids.local + 1u) % 64u]);
+    atomicMax(&bins[ids.local], neighbour + 1u);
+}
+
+@compute @workgroup_size(64)
+fn hash_table(ids: Ids) {
+    put_at_least(ids, 0u);
+    let key = ids.local % 5u + 1u;
+    if atomicLoad(&bins[key]) != key {
+        _ = atomicCompareExchangeWeak(&bins[key], 0u, key);
+    }
+}
 
 @compute @workgroup_size(64)
 fn last_ticket_resets(ids: Ids) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 
 use cargo_metadata::semver::Version;
-use cargo_metadata::{Dependency, Package};
+use cargo_metadata::{Dependency, DependencyKind, Package};
 use toml_edit::{DocumentMut, Item, Table};
 
 use crate::discover::major;
@@ -39,7 +39,17 @@ pub fn major_of(workspace: &Workspace, package: &Package) -> Result<Option<u64>,
 
 /// Gives the versions of wgpu that the package depends on, or else those that its dependencies do.
 fn used_by(workspace: &Workspace, package: &Package) -> Result<Vec<Version>, Error> {
-    let direct = major::wgpu_dependencies(package);
+    let mut direct = major::wgpu_dependencies(package);
+    // The code under test comes before a build script's or a test's, and every platform before one.
+    let rank = |dependency: &&Dependency| {
+        (
+            dependency.kind != DependencyKind::Normal,
+            dependency.kind == DependencyKind::Build,
+            dependency.target.is_some(),
+        )
+    };
+    let best = direct.iter().map(rank).min();
+    direct.retain(|dependency| Some(rank(dependency)) == best);
     let mut named = Vec::new();
     for dependency in &direct {
         if let Some(major) = major::only_one_in(&dependency.req) {

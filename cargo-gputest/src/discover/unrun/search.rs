@@ -147,7 +147,7 @@ impl<'a> UnrunSearch<'a> {
         let TargetSource { target, sites } = source;
         // In test code, any macro may expand to a case. Only a plain `#[test]` cannot be one.
         for site in sites {
-            let is_test_code = target.kind == Kind::Test || site.only_under_test;
+            let is_test_code = target.kind == Kind::Test || site.is_for_tests;
             if is_test_code && site.kind != SiteKind::Test {
                 return true;
             }
@@ -197,7 +197,7 @@ impl<'a> UnrunSearch<'a> {
             let file = file_of(self.workspace, &trace.location);
             let may_run_elsewhere = target.kind == Kind::Library
                 && !self.knows_every_suite
-                && !gputest_source::is_only_under_test(sites, &file, &trace.function);
+                && !gputest_source::is_for_tests(sites, &file, &trace.function);
             if !self.run_functions.contains(&trace.location) && !may_run_elsewhere {
                 let warning = unrun::case_outside_a_suite(&trace.function, &trace.location);
                 self.warn(target.package, warning);

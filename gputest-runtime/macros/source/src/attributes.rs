@@ -115,13 +115,11 @@ pub fn conditions(attributes: &[Attribute]) -> Vec<TokenStream> {
     predicates
 }
 
-/// Whether a `cfg` predicate can hold only in a test build.
-pub fn needs_test(predicate: &Meta) -> bool {
+/// Whether a test build is one way, or the only one, for a `cfg` predicate to hold.
+pub fn asks_for_test(predicate: &Meta) -> bool {
     let path = predicate.path();
-    if path.is_ident("all") {
-        arguments(predicate).iter().any(needs_test)
-    } else if path.is_ident("any") {
-        arguments(predicate).iter().all(needs_test)
+    if path.is_ident("all") || path.is_ident("any") {
+        arguments(predicate).iter().any(asks_for_test)
     } else {
         path.is_ident("test")
     }

@@ -21,8 +21,8 @@ pub struct Site {
     pub kind: Kind,
     /// The `cfg` predicates, its own and its modules', under which it is compiled.
     pub conditions: Vec<String>,
-    /// Whether those predicates hold only in a test build.
-    pub only_under_test: bool,
+    /// Whether those predicates ask for a test build, or take one among other ways.
+    pub is_for_tests: bool,
 }
 
 /// What a [`Site`] looks like.
@@ -42,9 +42,9 @@ pub fn sites(root: &Path) -> Vec<Site> {
     walk::sites(root)
 }
 
-/// Whether the GPU test `function`, which the compiler places in `file`, exists only in a test
+/// Whether the GPU test `function`, which the compiler places in `file`, is meant for a test
 /// build of the crate that has these `sites`.
-pub fn is_only_under_test(sites: &[Site], file: &Path, function: &str) -> bool {
+pub fn is_for_tests(sites: &[Site], file: &Path, function: &str) -> bool {
     let Ok(file) = file.canonicalize() else {
         return false;
     };
@@ -58,5 +58,5 @@ pub fn is_only_under_test(sites: &[Site], file: &Path, function: &str) -> bool {
         // A macro made the function.
         origins = in_file().filter(|site| site.name.ends_with('!')).collect();
     }
-    !origins.is_empty() && origins.iter().all(|site| site.only_under_test)
+    !origins.is_empty() && origins.iter().all(|site| site.is_for_tests)
 }

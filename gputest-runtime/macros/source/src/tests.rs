@@ -108,6 +108,6 @@ fn a_librarys_cases_are_told_from_those_of_its_unit_tests() {
     let (directory, found) = read(&[("lib.rs", text)]);
     let file = directory.path().join("lib.rs");
     let under_test = ["exported", "either", "hidden", "made"]
-        .map(|function| is_only_under_test(&found, &file, function));
-    assert_eq!(under_test, [false, false, true, true]);
+        .map(|function| is_for_tests(&found, &file, function));
+    assert_eq!(under_test, [false, true, true, true]);
 }

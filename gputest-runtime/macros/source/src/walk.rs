@@ -1,6 +1,6 @@
 //! Following a crate's modules from file to file, by the compiler's rules.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use proc_macro2::TokenStream;
@@ -25,6 +25,8 @@ struct Walk {
     sites: Vec<Site>,
     /// What each `macro_rules!` so far expands to.
     macros: HashMap<String, Kind>,
+    /// Those of them that write `#[cfg(test)]`.
+    test_macros: HashSet<String>,
     /// The files that are being read. A file under a `cfg` that is off may include itself.
     open_files: Vec<PathBuf>,
 }
@@ -193,6 +195,9 @@ impl Walk {
         if let Some(defined) = &item.ident {
             // A definition declares nothing until it is called.
             self.macros.insert(defined.to_string(), by_tokens);
+            if tokens.to_string().replace(' ', "").contains("cfg(test)") {
+                self.test_macros.insert(defined.to_string());
+            }
         } else if name == "include"
             && let Ok(included) = item.mac.parse_body::<LitStr>()
         {
@@ -204,20 +209,24 @@ impl Walk {
                 Some(&by_definition) if by_tokens == Kind::Opaque => by_definition,
                 _ => by_tokens,
             };
-            self.add(place, format!("{name}!"), kind);
+            let mut place = place.clone();
+            if self.test_macros.contains(&name) {
+                place.conditions.push(quote!(test));
+            }
+            self.add(&place, format!("{name}!"), kind);
         }
     }
 
     fn add(&mut self, place: &Place, name: String, kind: Kind) {
-        let needs_test = |condition: &TokenStream| {
-            syn::parse2(condition.clone()).is_ok_and(|meta| attributes::needs_test(&meta))
+        let asks_for_test = |condition: &TokenStream| {
+            syn::parse2(condition.clone()).is_ok_and(|meta| attributes::asks_for_test(&meta))
         };
         self.sites.push(Site {
             file: place.file.clone(),
             name,
             kind,
             conditions: place.conditions.iter().map(ToString::to_string).collect(),
-            only_under_test: place.conditions.iter().any(needs_test),
+            is_for_tests: place.conditions.iter().any(asks_for_test),
         });
     }
 }

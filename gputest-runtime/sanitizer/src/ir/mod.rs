@@ -15,7 +15,10 @@ mod uses;
 pub(crate) use expression::{ExpressionKind, Name, Texel, conversion, library_type_mut};
 pub(crate) use memory::{Space, TypeKind, column_stride};
 pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
-pub(crate) use uses::{consumed, is_comparison, is_constant, is_mask, operands};
+pub(crate) use uses::{
+    comparison, consumed, is_constant, is_mask, is_zero, keeps_components, neutral_truth, operands,
+    proposals,
+};
 
 /// An expression of a function.
 pub(crate) type Value = naga::Handle<naga::Expression>;

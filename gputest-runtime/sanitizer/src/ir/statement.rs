@@ -19,8 +19,8 @@ pub(crate) enum StatementKind<'a> {
         result: Option<Value>,
     },
     Return,
-    /// It leaves a loop, a round of one or a `switch`.
-    Jump,
+    Break,
+    Continue,
     /// It waits for other invocations, and orders the memory that the flags name.
     Barrier(Barrier),
     /// It loads from workgroup memory, with a barrier on either side.
@@ -122,7 +122,8 @@ impl<'a> StatementKind<'a> {
                 result,
             },
             Statement::Return { .. } => Self::Return,
-            Statement::Break | Statement::Continue => Self::Jump,
+            Statement::Break => Self::Break,
+            Statement::Continue => Self::Continue,
             Statement::ControlBarrier(barrier) => Self::Barrier(barrier),
             Statement::WorkGroupUniformLoad { pointer, result: _ } => Self::UniformLoad { pointer },
             Statement::Store { pointer, value } => Self::Write(Write::Store { pointer, value }),

@@ -7,7 +7,7 @@
     reason = "a variant that is passed over can only make a check stricter"
 )]
 
-use naga::{BinaryOperator, Expression, Statement};
+use naga::{AtomicFunction, BinaryOperator, Expression, MathFunction, Statement};
 
 use super::Value;
 
@@ -61,15 +61,62 @@ pub(crate) fn consumed(statement: &Statement) -> Vec<Value> {
     }
 }
 
-pub(crate) fn is_comparison(expression: &Expression) -> bool {
+/// The values with which an atomic tries to improve on what is there: those of a minimum, a maximum
+/// or a compare-exchange.
+pub(crate) fn proposals(function: AtomicFunction, value: Value) -> Vec<Value> {
+    match function {
+        AtomicFunction::Min | AtomicFunction::Max => vec![value],
+        AtomicFunction::Exchange {
+            compare: Some(expected),
+        } => vec![expected, value],
+        _ => Vec::new(),
+    }
+}
+
+/// The operator of a comparison.
+pub(crate) fn comparison(expression: &Expression) -> Option<BinaryOperator> {
     use BinaryOperator::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
-    matches!(
-        expression,
+    match *expression {
         Expression::Binary {
-            op: Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual,
+            op: op @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual),
             ..
+        } => Some(op),
+        _ => None,
+    }
+}
+
+/// For `&` and `|` on booleans, the value of one operand for which the other decides the result.
+pub(crate) fn neutral_truth(expression: &Expression) -> Option<bool> {
+    use BinaryOperator::{And, InclusiveOr, LogicalAnd, LogicalOr};
+    match *expression {
+        Expression::Binary {
+            op: And | LogicalAnd,
+            ..
+        } => Some(true),
+        Expression::Binary {
+            op: InclusiveOr | LogicalOr,
+            ..
+        } => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether each component of its result comes from the same component of its operands, given that
+/// those are vectors of its size or scalars.
+pub(crate) fn keeps_components(expression: &Expression) -> bool {
+    use MathFunction::{Abs, Clamp, Exp, Fma, Max, Min, Mix, Sqrt};
+    match *expression {
+        Expression::Unary { .. }
+        | Expression::Binary { .. }
+        | Expression::As { .. }
+        | Expression::Select { .. } => true,
+        #[cfg(naga_since = "31")]
+        Expression::Bitcast { .. } => true,
+        Expression::Math { fun, .. } => {
+            matches!(fun, Abs | Clamp | Exp | Fma | Max | Min | Mix | Sqrt)
         }
-    )
+        _ => false,
+    }
 }
 
 pub(crate) fn is_mask(expression: &Expression) -> bool {
@@ -87,5 +134,13 @@ pub(crate) fn is_constant(expression: &Expression) -> bool {
     matches!(
         expression,
         Expression::Literal(_) | Expression::ZeroValue(_) | Expression::Constant(_)
+    )
+}
+
+pub(crate) fn is_zero(expression: &Expression) -> bool {
+    use naga::Literal::{I32, U32};
+    matches!(
+        expression,
+        Expression::Literal(I32(0) | U32(0)) | Expression::ZeroValue(_)
     )
 }

@@ -102,7 +102,11 @@ fn only_a_nested_barrier_can_be_skipped() {
             module: &module,
             function: &module.entry_points[0].function,
             info: info.get_entry_point(0),
-            flow: &Flow::new(&module.entry_points[0].function, info.get_entry_point(0)),
+            flow: &Flow::new(
+                &module,
+                &module.entry_points[0].function,
+                info.get_entry_point(0),
+            ),
         };
         let survey = Survey::new(&[], entry_point).unwrap();
         assert_eq!(survey.can_skip_a_barrier, can_skip, "{body}");

@@ -21,7 +21,7 @@ fn use_of(uses: &str) -> ValueUse {
             matches!(ExpressionKind::of(expression), ExpressionKind::Load { .. })
         })
         .unwrap();
-    Flow::new(function, info.get_entry_point(0)).use_of(loaded)
+    Flow::new(&module, function, info.get_entry_point(0)).use_of(loaded)
 }
 
 #[test]

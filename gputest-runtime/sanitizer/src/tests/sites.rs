@@ -50,7 +50,7 @@ fn an_allowed_kind_has_no_sites() {
 fn atomics_of_one_role_have_no_cells() {
     let program = program(
         "var<workgroup> n: array<atomic<u32>, 2>;",
-        "atomicAdd(&n[i], atomicLoad(&n[0])); _ = atomicCompareExchangeWeak(&n[i], 0u, 1u);",
+        "atomicMax(&n[i], atomicLoad(&n[0])); _ = atomicCompareExchangeWeak(&n[i], 0u, 1u);",
     );
     assert!(program.description.variables.is_empty());
     // Only the two computed indexes are checked.

@@ -119,19 +119,26 @@ impl Sanitizer {
         }
     }
 
-    /// Encodes the marking of `range` as written, which a copy or the host has done.
+    /// Encodes the marking of `range` as written, which the host or a copy from `source` has done.
     pub(in crate::instrument) fn note_write(
         &self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
         range: &BufferRange,
+        source: Option<&BufferRange>,
         pipelines: &SanitizedPipelines,
     ) -> Result<(), Failure> {
         let mut state = lock(&self.0);
         let shadow = state.shadows.of(context);
+        let source = source.filter(|source| source.contents != Contents::Defined);
+        if source.is_some_and(|source| !shadow.follows(source)) {
+            shadow.lose(range);
+        }
         if shadow.follows(range) && !range.bytes.is_empty() {
             let pipeline = pipelines.marking(context)?;
-            shadow.marking(context, pipeline, range)?.encode(encoder);
+            shadow
+                .marking(context, pipeline, range, source)?
+                .encode(encoder);
         }
         Ok(())
     }

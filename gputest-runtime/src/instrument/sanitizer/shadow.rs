@@ -9,8 +9,8 @@ use crate::device::{Context, Pipeline, upload};
 use crate::dispatch::{Binding, BufferRange, Command, Contents, Workgroups};
 use crate::reflect::Place;
 
-/// The bindings of `mark.wgsl`: the bits to set, and the buffer of them.
-pub(super) const MARK_PLACES: [Place; 2] = [
+/// The bindings of `mark.wgsl`: which bits to set, the buffer of them, and that of a copy's source.
+pub(super) const MARK_PLACES: [Place; 3] = [
     Place {
         group: 0,
         binding: 0,
@@ -18,6 +18,10 @@ pub(super) const MARK_PLACES: [Place; 2] = [
     Place {
         group: 0,
         binding: 1,
+    },
+    Place {
+        group: 0,
+        binding: 2,
     },
 ];
 
@@ -88,22 +92,36 @@ impl Shadow {
         Ok(bits)
     }
 
-    /// The command that marks `range` as written, with the pipeline of `mark.wgsl`.
+    /// The command that marks `range` as written, with the pipeline of `mark.wgsl`. With a `source`, it
+    /// is a copy of that, and is written only where that is.
     pub fn marking(
         &mut self,
         context: &Context,
         pipeline: &Pipeline,
         range: &BufferRange,
+        source: Option<&BufferRange>,
     ) -> Result<Command, Failure> {
         let first = range.bytes.start / BYTES_PER_BIT;
         let end = range.bytes.end.div_ceil(BYTES_PER_BIT);
-        let span = [first as u32, end as u32, 0, 0];
+        let source_first = source.map_or(0, |source| source.bytes.start / BYTES_PER_BIT);
+        let span = [
+            first as u32,
+            end as u32,
+            source.is_some().into(),
+            source_first as u32,
+        ];
         let span = upload::with_data(context, bytemuck::bytes_of(&span), size_of_val(&span))?;
         let bits = self.written(context, &range.buffer)?;
-        let [span_place, bits_place] = MARK_PLACES;
+        let source_bits = match source {
+            Some(source) => self.written(context, &source.buffer)?,
+            // The binding must have a buffer, but that is not read.
+            None => span.clone(),
+        };
+        let [span_place, bits_place, source_place] = MARK_PLACES;
         let bindings = [
             Binding::of_whole(span_place, span),
             Binding::of_whole(bits_place, bits),
+            Binding::of_whole(source_place, source_bits),
         ];
         let count = (end - first)
             .div_ceil(BITS_PER_WORKGROUP)

@@ -71,7 +71,12 @@ fn a_submission_that_is_refused_does_not_half_run() {
                 mapped_at_creation: flaw == "mapped",
             });
             let first = Adder::new(library, &y).commands(library, 1);
+            let counts = library.buffer(&[1, 1, 1], BufferUsages::INDIRECT);
             let mut encoder = library.device.create_command_encoder(&Default::default());
+            // A replay would send all that comes before this ahead.
+            Adder::new(library, &y)
+                .pass(&mut encoder)
+                .dispatch_workgroups_indirect(&counts, 0);
             let too_many = if flaw == "invalid" { 1 << 20 } else { 1 };
             Adder::new(library, &other)
                 .pass(&mut encoder)
@@ -143,4 +148,53 @@ fn the_room_that_a_replay_needs_does_not_show() {
         library.see(pollster::block_on(scope.pop()).is_some());
     });
     assert_seen(&seen, &["Limits", "INDIRECT", "COPY_SRC", "true"]);
+}
+
+#[test]
+fn a_layout_is_held_to_the_limits_that_the_library_knows() {
+    let seen = on_all(|library| {
+        let device = &library.device;
+        let group_of = |count: u32| {
+            let entry = |binding| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer {
+                    ty: wgpu::BufferBindingType::Storage { read_only: true },
+                    has_dynamic_offset: false,
+                    min_binding_size: None,
+                },
+                count: None,
+            };
+            let entries: Vec<_> = (0..count).map(entry).collect();
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries,
+            })
+        };
+        for counts in [[8, 0], [9, 0], [4, 4], [4, 5], [5, 5]] {
+            let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
+            let groups = counts.map(group_of);
+            let _ = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &groups.each_ref().map(Some),
+                ..Default::default()
+            });
+            library.see(pollster::block_on(scope.pop()).is_some());
+        }
+    });
+    assert_seen(&seen, &["false", "true", "false", "true", "true"]);
+}
+
+#[test]
+fn a_handler_of_errors_can_use_the_queue() {
+    let seen = on_all(|library| {
+        let y = library.buffer(&[0], BufferUsages::STORAGE);
+        let queue = library.queue.clone();
+        let target = y.clone();
+        library.device.on_uncaptured_error(Arc::new(move |_| {
+            queue.write_buffer(&target, 0, &7u32.to_ne_bytes())
+        }));
+        library.queue.write_buffer(&y, 400, &[0; 4]);
+        library.see(library.read(&y));
+    });
+    assert_seen(&seen, &["[7]"]);
 }

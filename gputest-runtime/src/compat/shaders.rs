@@ -57,7 +57,7 @@ pub(crate) fn boxed<T>(result: Result<T, impl Into<Box<Invalid>>>) -> Result<T, 
 }
 
 /// Describes SPIR-V whose entry point `main` has one invocation in a workgroup.
-#[cfg(test)]
+#[cfg(all(test, not(target_vendor = "apple")))]
 pub(crate) fn passthrough_spirv(words: &[u32]) -> wgpu::ShaderModuleDescriptorPassthrough<'static> {
     wgpu::ShaderModuleDescriptorPassthrough {
         spirv: Some(words.to_vec().into()),

@@ -33,9 +33,10 @@ fn texture_fault(name: &str) -> (&'static str, &'static str, &'static [&'static 
                 "5 times",
             ],
         ),
+        // Before 31, naga writes GLSL that does not compile for an unsigned level.
         "level" => (
-            "if textureLoad(image, at, id.y).x == 1000u { textureStore(copy, at, value); }",
-            "if textureLoad(image, at, id.z).x == 1000u { textureStore(copy, at, value); }",
+            "if textureLoad(image, at, i32(id.y)).x == 1000u { textureStore(copy, at, value); }",
+            "if textureLoad(image, at, i32(id.z)).x == 1000u { textureStore(copy, at, value); }",
             &["index 1 to 2, length 1, along its mip levels"],
         ),
         "store" => (

@@ -36,7 +36,7 @@ enum Part {
     Catalog,
     /// Reading and comparing a large buffer
     Checks,
-    /// The smoke tier of the built-in suites, with and without --sanitize
+    /// The smoke tier, a library and matrix products, with and without --sanitize
     Sanitize,
     /// Time and memory of `merge`, for 1,000,000 records in 256 shards
     Merge,

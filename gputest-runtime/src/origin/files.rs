@@ -1,6 +1,6 @@
 //! The shader files of the package under test, and the directory for texts that are in none.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -105,7 +105,10 @@ pub(super) fn save(label: &str, text: &str) -> io::Result<PathBuf> {
     let directory = directory()?;
     let path = directory.join(format!("{name}-{hash:016x}.wgsl"));
     std::fs::create_dir_all(&directory)?;
-    std::fs::write(&path, text)?;
+    // Cases that run together save the same text, and a reader must never find it half written.
+    let mut draft = tempfile::NamedTempFile::new_in(&directory)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(&path)?;
     Ok(path)
 }
 

@@ -32,7 +32,7 @@ mod tests;
 
 pub use api::Texture;
 pub use api::{Buffer, Gpu, Hazard, InOut, Input, Kernel, Output, ShaderType, Slice, Work, role};
-pub use api::{HostValues, Npy};
+pub use api::{Host, HostValues, Npy};
 pub use bytemuck;
 pub use check::{Comparable, Element, Number, Rng, ScalarType, Tolerance};
 pub use declare::{Case, Param, Params, gputest};
@@ -45,7 +45,7 @@ pub use run::TextureSize;
 pub mod prelude {
     pub use crate::{Case, Param, Params, gputest};
     pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, TextureSize, Tolerance};
-    pub use crate::{Gpu, Hazard, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
+    pub use crate::{Gpu, Hazard, Host, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
 }
 
 /// What only generated code and gputest-kernels may name. It can change in any release.

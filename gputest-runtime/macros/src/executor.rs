@@ -41,7 +41,7 @@ impl Executor {
     pub fn run(&self, gpu: &Ident, future: &TokenStream) -> TokenStream {
         let private = private_path(Span::mixed_site());
         match self {
-            Self::BuiltIn => quote!(#private::Gpu::block_on(#gpu, #future)),
+            Self::BuiltIn => quote!(#private::block_on(#gpu, #future)),
             Self::Tokio(word) => {
                 // With this span, the error for a missing dependency points at the word.
                 let builder =

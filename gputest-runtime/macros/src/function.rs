@@ -1,6 +1,6 @@
 //! A test function joined with its attribute: each parameter with its values and its default.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
@@ -11,10 +11,13 @@ use syn::{
 
 use crate::attribute::{Assignment, Attribute, Category, Need, Source};
 use crate::executor::Executor;
+use crate::spans::private_path;
 
 /// A function and its `#[gputest]`, which have been found to fit each other.
 pub struct Test<'a> {
     pub signature: &'a Signature,
+    /// The type that the first parameter borrows, which decides where the test runs.
+    pub handle: TokenStream,
     pub name: Option<Expr>,
     pub generics: Vec<Generic<'a>>,
     /// The parameters after `gpu`, in the function's order.
@@ -59,6 +62,7 @@ impl<'a> Test<'a> {
     pub fn new(item: &'a ItemFn, attribute: TokenStream) -> Result<Self> {
         check_function(item)?;
         let signature = &item.sig;
+        let handle = handle_type(signature)?;
         let is_type = |key: &Ident| {
             let mut types = signature.generics.type_params();
             types.any(|param| same_name(&param.ident, key))
@@ -66,6 +70,7 @@ impl<'a> Test<'a> {
         let attribute = Attribute::parse(attribute, &is_type)?;
         let mut test = Self {
             signature,
+            handle,
             name: attribute.name,
             generics: Vec::new(),
             arguments: Vec::new(),
@@ -78,7 +83,7 @@ impl<'a> Test<'a> {
         for param in &signature.generics.params {
             test.generics.push(Generic::new(param)?);
         }
-        // The first input is `gpu`.
+        // The first input is `gpu` or `host`.
         for input in signature.inputs.iter().skip(1) {
             test.arguments.push(Argument::new(input)?);
         }
@@ -313,11 +318,34 @@ fn check_function(item: &ItemFn) -> Result<()> {
             "a GPU test cannot be `unsafe`: use a block inside",
         ));
     }
-    let message = "the first parameter of a GPU test is `gpu: &Gpu`";
-    match signature.inputs.first() {
-        Some(FnArg::Typed(gpu)) if matches!(ungrouped(&gpu.ty), Type::Reference(_)) => Ok(()),
-        Some(other) => Err(Error::new_spanned(other, message)),
-        None => Err(Error::new(signature.paren_token.span.join(), message)),
+    Ok(())
+}
+
+/// The type that the first parameter borrows. Whether that is `Gpu` or `Host` is left to the
+/// compiler, so that it may have any name.
+fn handle_type(signature: &Signature) -> Result<TokenStream> {
+    let message = "the first parameter of a test is `gpu: &Gpu`, or `host: &Host`";
+    let Some(first) = signature.inputs.first() else {
+        return Err(Error::new(signature.paren_token.span.join(), message));
+    };
+    if let FnArg::Typed(typed) = first
+        && let Type::Reference(reference) = ungrouped(&typed.ty)
+    {
+        if is_some_implementor(&reference.elem) {
+            let private = private_path(Span::mixed_site());
+            return Ok(quote!(#private::Gpu));
+        }
+        return Ok(reference.elem.to_token_stream());
+    }
+    Err(Error::new_spanned(first, message))
+}
+
+/// Whether it is `impl Trait` or `dyn Trait`, for a trait that the user has given to `Gpu`.
+fn is_some_implementor(ty: &Type) -> bool {
+    match ungrouped(ty) {
+        Type::Paren(inner) => is_some_implementor(&inner.elem),
+        Type::ImplTrait(_) | Type::TraitObject(_) => true,
+        _ => false,
     }
 }
 

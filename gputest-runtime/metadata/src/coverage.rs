@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 /// Why a case does not count as sanitized.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reason {
-    /// It had nothing to check. This is the one reason that leaves no dispatch unchecked.
+    /// It had nothing to check. So it leaves no dispatch unchecked.
     #[serde(rename = "it dispatched no kernel")]
     NoKernel,
+    /// It is a host case, which has no dispatch either.
+    #[serde(rename = "it runs on the host")]
+    OnHost,
     /// A dispatch was not checked in full. The text reads as a sentence about the case.
     #[serde(untagged)]
     Gap(String),
@@ -45,7 +48,7 @@ impl Coverage {
     /// The reasons that stand for a dispatch which was not checked in full.
     pub fn gaps(&self) -> impl Iterator<Item = &str> {
         self.reasons.iter().filter_map(|reason| match reason {
-            Reason::NoKernel => None,
+            Reason::NoKernel | Reason::OnHost => None,
             Reason::Gap(gap) => Some(gap.as_str()),
         })
     }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A graphics API that wgpu can drive natively.
+/// A graphics API that wgpu can drive natively, or the host.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -20,10 +20,12 @@ pub enum Backend {
     Dx12,
     /// OpenGL and OpenGL ES.
     Gl,
+    /// No API of wgpu's: the test calls its library in the worker's own process.
+    Host,
 }
 
 impl Backend {
-    /// Every backend, in the order that devices are listed.
+    /// Every backend that has adapters, in the order that devices are listed.
     pub const ALL: [Self; 4] = [Self::Vulkan, Self::Metal, Self::Dx12, Self::Gl];
 
     /// The name in flags and labels.
@@ -33,13 +35,14 @@ impl Backend {
             Self::Metal => "metal",
             Self::Dx12 => "dx12",
             Self::Gl => "gl",
+            Self::Host => "host",
         }
     }
 
     /// Whether this operating system can have the backend at all.
     pub fn exists_here(self) -> bool {
         match self {
-            Self::Vulkan | Self::Gl => true,
+            Self::Vulkan | Self::Gl | Self::Host => true,
             Self::Metal => cfg!(target_vendor = "apple"),
             Self::Dx12 => cfg!(windows),
         }
@@ -52,7 +55,7 @@ impl fmt::Display for Backend {
     }
 }
 
-/// One adapter on one backend.
+/// One adapter on one backend, or the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Device {
@@ -99,11 +102,43 @@ pub struct Needs {
     /// Why it is skipped on every device: its suite's major of wgpu cannot do what it needs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsupported: Option<String>,
+    /// Whether it runs on the host, and so on no adapter.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub host: bool,
 }
 
 impl Device {
+    /// This machine, as the place where host cases run.
+    pub fn host() -> Self {
+        Self {
+            label: Backend::Host.to_string(),
+            backend: Backend::Host,
+            // A processor's model would keep the runners of one fleet from sharing their shards.
+            name: std::env::consts::ARCH.to_owned(),
+            os: std::env::consts::OS.to_owned(),
+            // Nothing that looks for hardware may find it here.
+            software: true,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it is a host, and not an adapter.
+    pub fn is_host(&self) -> bool {
+        self.backend == Backend::Host
+    }
+
+    /// Whether such a case belongs here, to run or to be skipped. Host cases belong to the host
+    /// alone, and all others to adapters.
+    pub fn takes(&self, needs: &Needs) -> bool {
+        needs.host == self.is_host()
+    }
+
     /// Why a case with these needs is skipped here, if it is.
     pub fn lacks(&self, needs: &Needs) -> Option<String> {
+        if !self.takes(needs) {
+            let place = if needs.host { "the host" } else { "an adapter" };
+            return Some(format!("needs {place}"));
+        }
         if let Some(reason) = &needs.unsupported {
             return Some(reason.clone());
         }
@@ -139,14 +174,22 @@ impl Device {
         Some(format!("{limit} {relation} {needed} (has {offered})"))
     }
 
-    /// Backend, vendor and model: the same for interchangeable devices on any machine.
+    /// Backend, vendor and model: the same for interchangeable devices on any machine. A host has
+    /// its system and architecture in place of those.
     pub fn class(&self) -> String {
+        if self.is_host() {
+            return format!("{} {} {}", self.backend, self.os, self.name);
+        }
         format!("{} {} {}", self.backend, self.vendor, self.name)
     }
 
     /// Whether the two adapters may drive one piece of hardware. GL and Metal tell no address, so
     /// where one is missing this errs on the side of yes.
     pub fn may_share_hardware(&self, other: &Self) -> bool {
+        if self.is_host() || other.is_host() {
+            // A host case may use the processor, or any card through a library such as CUDA.
+            return true;
+        }
         if self.software || other.software {
             // All software adapters run on the same processor.
             return self.software == other.software;
@@ -166,6 +209,26 @@ impl Device {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_host_and_an_adapter_take_none_of_each_others_cases() {
+        let on_host = Needs {
+            host: true,
+            ..Needs::default()
+        };
+        assert_eq!(Device::host().lacks(&on_host), None);
+        assert_eq!(Device::default().lacks(&on_host).unwrap(), "needs the host");
+        assert_eq!(
+            Device::host().lacks(&Needs::default()).unwrap(),
+            "needs an adapter"
+        );
+
+        let declined = Needs {
+            unsupported: Some("it has no f16".into()),
+            ..on_host
+        };
+        assert_eq!(Device::host().lacks(&declined).unwrap(), "it has no f16");
+    }
 
     #[test]
     fn a_skip_names_all_that_is_missing() {

@@ -1,4 +1,4 @@
-//! Device labels: `vulkan0`, `gl-sw0`, `vulkan-sw0-w4`.
+//! Device labels: `vulkan0`, `gl-sw0`, `vulkan-sw0-w4`, `host`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -24,11 +24,19 @@ pub struct Label {
 /// A text that is neither a backend nor a label.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "`{0}` is not a backend (vulkan, metal, dx12, gl) or a device label such as vulkan0 or gl-sw0"
+    "`{0}` is not a backend (vulkan, metal, dx12, gl, host) or a device label such as vulkan0 or gl-sw0"
 )]
 pub struct LabelError(pub String);
 
 impl Label {
+    /// The label of this machine's host. Only a merged file has others: `host1` and so on.
+    pub const HOST: Self = Self {
+        backend: Backend::Host,
+        software: true,
+        index: 0,
+        width: None,
+    };
+
     /// Whether this label means `other`: a label with no width means its adapter at any width.
     pub fn covers(self, other: Self) -> bool {
         let other_without_width = Self {
@@ -41,6 +49,18 @@ impl Label {
     /// The environment that a process needs in order to see this device.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         self.width.map(width_environment).unwrap_or_default()
+    }
+
+    /// Reads a label of a host that is written in lower case.
+    fn parse_host(text: &str) -> Option<Self> {
+        let index = match text.strip_prefix(Backend::Host.name())? {
+            "" => 0,
+            digits => digits.parse().ok()?,
+        };
+        Some(Self {
+            index,
+            ..Self::HOST
+        })
     }
 
     /// Reads a label of `backend` that is written in lower case.
@@ -84,13 +104,18 @@ impl FromStr for Label {
         Backend::ALL
             .into_iter()
             .find_map(|backend| Self::parse_for(backend, &lower))
+            .or_else(|| Self::parse_host(&lower))
             .ok_or_else(|| LabelError(text.to_owned()))
     }
 }
 
 impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if self.software { "-sw" } else { "" };
+        if *self == Self::HOST {
+            return write!(f, "{}", self.backend);
+        }
+        let is_software_adapter = self.software && self.backend != Backend::Host;
+        let kind = if is_software_adapter { "-sw" } else { "" };
         write!(f, "{}{kind}{}", self.backend, self.index)?;
         if let Some(width) = self.width {
             write!(f, "-w{width}")?;
@@ -150,13 +175,28 @@ mod tests {
 
     #[test]
     fn labels_parse_in_any_letter_case() {
-        for text in ["vulkan0", "dx120", "gl-sw1", "vulkan-sw0-w16"] {
+        for text in [
+            "vulkan0",
+            "dx120",
+            "gl-sw1",
+            "vulkan-sw0-w16",
+            "host",
+            "host1",
+        ] {
             assert_eq!(
                 text.to_uppercase().parse::<Label>().unwrap().to_string(),
                 text
             );
         }
-        for text in ["vulkan", "vulcan0", "vulkan0-w4", "gl-sw", ""] {
+        for text in [
+            "vulkan",
+            "vulcan0",
+            "vulkan0-w4",
+            "gl-sw",
+            "host-sw0",
+            "hosts",
+            "",
+        ] {
             assert!(text.parse::<Label>().is_err(), "{text}");
         }
     }

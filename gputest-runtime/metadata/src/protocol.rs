@@ -22,6 +22,10 @@ pub const MARKER_PREFIX: &str = "\u{7f}gputest suite, protocol ";
 /// Follows that `;` in a suite that answers [`Query::Survey`](crate::query::Query::Survey).
 pub const SURVEY_MARK: &str = "survey;";
 
+/// The bytes that a binary holds if a host test is linked into it. They only tell whether the search
+/// for adapters can begin before the cases are known.
+pub const HOST_MARK: &str = "\u{7f}gputest host test;";
+
 /// A test that fails, which a suite has under plain cargo and nextest when it has no device.
 pub const NO_DEVICE_TEST: &str = "no_usable_gpu";
 
@@ -46,7 +50,7 @@ const LONGEST_PARENT_PATH: usize = 40;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// The devices that the run uses.
+    /// The adapters that the run uses. The host is not among them, since older suites know of none.
     pub devices: Vec<Device>,
     /// The workspace's `gputest.toml`.
     pub config: Config,

@@ -34,7 +34,7 @@ pub enum Clock {
     Gpu,
     /// The device's timestamps, around the test's own submissions and the gaps between them.
     GpuSubmissions,
-    /// The host's clock, from submitting to the end of the wait.
+    /// The host's clock, from submitting to the end of the wait, or around a host case's calls.
     Host,
 }
 

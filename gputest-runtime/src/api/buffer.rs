@@ -321,7 +321,7 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     fn with_check<V>(&self, make: impl FnOnce(Check<'_, T>) -> V) -> V {
         let source = self.run.buffers.source(&self.untyped);
         make(Check::new(
-            &self.run,
+            &*self.run,
             &self.untyped.record,
             &source,
             Location::caller(),

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use crate::check::comparison::Expected;
 use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
 use crate::ledger::{self, NpyFile, Record, Source};
-use crate::run::Run;
+use crate::run::AnyRun;
 use crate::support::{Caller, pages};
 
 /// Bytes of expected values drawn at a time. A longer copy is several times slower on some CPUs.
@@ -13,7 +13,7 @@ const BLOCK_BYTES: usize = 2048;
 
 /// One read or comparison of elements of type `T`, be they a buffer, a slice or host values.
 pub(super) struct Check<'a, T> {
-    run: &'a Run,
+    run: &'a (dyn AnyRun + 'static),
     record: &'a Record,
     source: &'a dyn Source,
     caller: Caller,
@@ -21,7 +21,12 @@ pub(super) struct Check<'a, T> {
 }
 
 impl<'a, T: Element> Check<'a, T> {
-    pub fn new(run: &'a Run, record: &'a Record, source: &'a dyn Source, caller: Caller) -> Self {
+    pub fn new(
+        run: &'a (dyn AnyRun + 'static),
+        record: &'a Record,
+        source: &'a dyn Source,
+        caller: Caller,
+    ) -> Self {
         Self {
             run,
             record,

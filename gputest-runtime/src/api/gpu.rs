@@ -1,6 +1,5 @@
 //! The handle that a test is given.
 
-use std::any::TypeId;
 use std::fmt;
 use std::ops::{Range, RangeBounds};
 use std::panic::Location;
@@ -13,17 +12,17 @@ use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::buffer::{Buffer, InOut, Input, Output};
-use super::cached;
 use super::hazard::{self, Hazard};
-use super::host::HostValues;
+use super::host_values::HostValues;
 use super::kernel::Kernel;
 use super::npy::Npy;
 use super::work::Work;
+use super::{cached, verdicts};
 use crate::check::{Element, Layout, Rng};
 use crate::instrument::sanitizer::Rules;
 use crate::ledger::{Purpose, Warning};
 use crate::run::timing::{self, TimedWork};
-use crate::run::{Run, Site, reruns, waiting};
+use crate::run::{AnyRun, Run, Site, reruns, waiting};
 use crate::support::captures::captures_only;
 use crate::support::{self, pages};
 
@@ -43,19 +42,7 @@ use crate::support::{self, pages};
 /// # }
 /// ```
 pub struct Gpu {
-    run: Arc<Run>,
-}
-
-/// What `own_verdict` in the attribute does before the test's body.
-pub fn accept_own_verdict(gpu: &Gpu) {
-    let ledger = gpu.run.ledger();
-    ledger.note_check();
-    ledger.audit.accept_empty_results();
-}
-
-/// Wraps an `async` test for any executor, so that the case's devices are polled while it waits.
-pub fn polling_devices<F: Future>(gpu: &Gpu, future: F) -> impl Future<Output = F::Output> {
-    waiting::polling_devices(&gpu.run, future)
+    pub(super) run: Arc<Run>,
 }
 
 impl Gpu {
@@ -234,7 +221,7 @@ impl Gpu {
     /// # }
     /// ```
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        pollster::block_on(polling_devices(self, future))
+        pollster::block_on(waiting::polling_devices(&self.run, future))
     }
 
     /// Shows that a test can fail: runs `fault` like a case of its own, with every default check,
@@ -261,21 +248,8 @@ impl Gpu {
         if let Err(failure) = self.run.context().check_health() {
             self.run.fail(failure, caller);
         }
-        let Some(caught) = reruns::run_nested(&self.run, &|run| fault(&Self::new(run))) else {
-            let headline = "the planted fault was not caught: the body of `must_fail` passed";
-            self.run
-                .fail(Failure::new(FailureKind::Test, headline), caller);
-        };
-        let kind = match caught.kind {
-            FailureKind::WrongValue | FailureKind::LoopCut => "wrong value",
-            FailureKind::Validation => "validation",
-            FailureKind::Test => "test",
-            FailureKind::Sanitizer => "sanitizer",
-            // Such as a lost device, which shows nothing about the test.
-            _ => self.run.context().fail(caught, None),
-        };
-        self.run.ledger().note_check();
-        format!("{kind}: {caught}")
+        let caught = reruns::run_nested(&self.run, &|run| fault(&Self::new(run)));
+        verdicts::report_of_planted_fault(&*self.run, caught, caller)
     }
 
     /// Runs `dispatches` once, and marks it as what `cargo gputest perf` times.
@@ -400,14 +374,7 @@ impl Gpu {
     /// ```
     #[track_caller]
     pub fn waive(&self, warning: Warning, reason: &str) {
-        if reason.trim().is_empty() {
-            let headline = "the reason of a waiver is blank: say why the warning does not apply";
-            self.run.fail(
-                Failure::new(FailureKind::Test, headline),
-                Location::caller(),
-            );
-        }
-        self.run.ledger().audit.warnings().waive(warning, reason);
+        verdicts::waive(&*self.run, warning, reason, Location::caller());
     }
 
     /// Whether the device has all of `features`: that is, whether `optional(..)` ones were granted.
@@ -497,7 +464,7 @@ impl Gpu {
         let caller = Location::caller();
         let site = Site {
             caller,
-            closure: type_of(&make),
+            closure: cached::type_of(&make),
         };
         let can_be_kept = captures_only(&make, &self.lasting_addresses());
         let value = cached::get_or_make(&self.run, site, key, can_be_kept, make);
@@ -569,9 +536,4 @@ impl fmt::Debug for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Gpu").finish_non_exhaustive()
     }
-}
-
-/// Tells closures apart, even those that borrow.
-fn type_of<F>(_: &F) -> TypeId {
-    typeid::of::<F>()
 }

@@ -1,193 +1,148 @@
-//! Results that are on the host, and not in a buffer of the test.
+//! The handle that a host test is given.
 
 use std::fmt;
-use std::marker::PhantomData;
-use std::ops::RangeBounds;
 use std::panic::Location;
+use std::ptr;
 use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_metadata::timing::Timing;
 
-use super::checks::Check;
-use super::npy::Npy;
-use super::slice::resolve;
-use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
-use crate::ledger::Record;
-use crate::run::{Run, download};
+use super::host_values::HostValues;
+use super::work::Work;
+use super::{cached, verdicts};
+use crate::check::{Element, Rng};
+use crate::ledger::Warning;
+use crate::run::{AnyRun, HostRun, Site, reruns, timing};
+use crate::support;
+use crate::support::captures::captures_only;
 
-/// Results on the host, with the checks and the reports of an [`Output`](crate::Output). The case
-/// fails if they are never checked.
+/// What a test takes in place of a [`Gpu`](crate::Gpu) to run on the host, with no adapter: for a
+/// library that does not use wgpu, such as one in C or CUDA.
 ///
-/// [`Gpu::host`](crate::Gpu::host) makes them of what a library has returned, and
-/// [`Gpu::download`](crate::Gpu::download) and [`Gpu::download_texture`](crate::Gpu::download_texture)
-/// of what it has allocated.
+/// Its cases run once, in the partition `host`. Whatever goes wrong ends the case at once with a
+/// report. A case also fails if its [`values`](Self::values) were never checked, or if it checked
+/// nothing and its attribute lacks the word `own_verdict`.
 ///
-/// ```no_run
-/// # use gputest_runtime::prelude::*;
-/// # fn case(gpu: &Gpu, product: Vec<f32>, expected: Vec<f64>) {
-/// let product = gpu.host(&product).label("product").shape([19, 27]);
-/// product.assert_close(expected, Tolerance::relative(1e-5));
-/// # }
 /// ```
-#[must_use = "the case fails unless these values are compared or read"]
-pub struct HostValues<T> {
-    run: Arc<Run>,
-    record: Arc<Record>,
-    bytes: Vec<u8>,
-    element: PhantomData<T>,
+/// # use gputest_runtime::prelude::*;
+/// # fn library_relu(x: &[f32]) -> Vec<f32> { x.iter().map(|v| v.max(0.0)).collect() }
+/// #[gputest(n = [64, 4097])]
+/// fn relu(host: &Host, n: usize) {
+///     let x: Vec<f32> = host.rng().values(n, -4.0..4.0);
+///     let y = library_relu(&x);
+///     host.values(&y).assert_eq(x.iter().map(|v| v.max(0.0)));
+/// }
+/// ```
+pub struct Host {
+    pub(super) run: Arc<HostRun>,
 }
 
-impl<T: Element> HostValues<T> {
-    /// Takes `bytes` as whole elements.
-    #[track_caller]
-    pub(super) fn new(run: &Arc<Run>, bytes: Vec<u8>) -> Self {
-        let caller = Location::caller();
-        let record = run
-            .buffers
-            .add_host_values(Layout::of::<T>(), bytes.len(), caller);
+impl Host {
+    pub(crate) fn new(run: &Arc<HostRun>) -> Self {
         Self {
             run: Arc::clone(run),
-            record: run.or_fail(record, caller),
-            bytes,
-            element: PhantomData,
         }
     }
 
-    /// Downloads some `bytes` of a buffer.
+    /// Takes a library's results, so that a wrong one gets a full report. They must be checked.
     #[track_caller]
-    pub(super) fn of_buffer(
-        run: &Arc<Run>,
-        buffer: &wgpu::Buffer,
-        bytes: impl RangeBounds<u64>,
-    ) -> Self {
+    pub fn values<T: Element>(&self, values: &[T]) -> HostValues<T> {
+        HostValues::new(&self.run, bytemuck::cast_slice(values).to_vec())
+    }
+
+    /// The verdict of the test's own oracle, as [`Gpu::check`](crate::Gpu::check) takes it.
+    #[track_caller]
+    pub fn check(&self, passed: bool, message: impl fmt::Display) {
+        if !passed {
+            let diagnostic = support::report_of(&message.to_string());
+            let failure = Failure::of(FailureKind::WrongValue, diagnostic);
+            self.run.raise(failure, Some(Location::caller()));
+        }
+        self.run.ledger().note_check();
+    }
+
+    /// Shows that a test can fail, as [`Gpu::must_fail`](crate::Gpu::must_fail) does. The report
+    /// starts with `wrong value:` or `test:`.
+    #[track_caller]
+    #[must_use = "assert that the report names the planted fault"]
+    pub fn must_fail(&self, fault: impl Fn(&Host)) -> String {
+        let caught = reruns::run_nested_on_host(&self.run, &|run| fault(&Self::new(run)));
+        verdicts::report_of_planted_fault(&*self.run, caught, Location::caller())
+    }
+
+    /// Runs `calls` once, and marks it as what `cargo gputest perf` times with the host's clock.
+    ///
+    /// `perf` first runs the whole case with all its checks. If that passes, it runs the case again,
+    /// repeats the closure of its first `timed`, and then goes on to check the results once more.
+    /// Nothing is put back in between, so each call must give the same results. The closure must wait
+    /// for any work that it starts, as on a CUDA stream.
+    pub fn timed(&self, work: Work, mut calls: impl FnMut()) {
+        let is_measured = self.run.start_timing();
+        calls();
+        if is_measured {
+            self.run.keep_timing(Timing {
+                flops: work.flops,
+                bytes: work.bytes,
+                ..timing::measure_calls(&mut calls)
+            });
+        }
+    }
+
+    /// A new generator for the test's data. What it gives depends only on the case's name, the run's
+    /// seed and how many generators came before.
+    pub fn rng(&self) -> Rng {
+        self.run.new_rng()
+    }
+
+    /// Adds a line to the case's record, whether it passes or not.
+    pub fn note(&self, text: impl Into<String>) {
+        self.run.add_note(text.into());
+    }
+
+    /// Says that this case means to do what `warning` describes, as
+    /// [`Gpu::waive`](crate::Gpu::waive) does.
+    #[track_caller]
+    pub fn waive(&self, warning: Warning, reason: &str) {
+        verdicts::waive(&*self.run, warning, reason, Location::caller());
+    }
+
+    /// Makes a costly value once, such as a library's context, and gives it to every later case that
+    /// comes to this line in the same worker.
+    ///
+    /// The value is dropped after any failure. Put it in a `Mutex` to change it.
+    ///
+    /// The closure may capture only `host`. One that captures more might make another value in the
+    /// next case, so it runs every time, with a note in the record: use
+    /// [`cached_by`](Self::cached_by) for that.
+    #[track_caller]
+    pub fn cached<T: Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        self.cached_by((), move |()| make())
+    }
+
+    /// Like [`cached`](Self::cached), with one value for each `key`, which the closure is given.
+    /// Two keys are the same if they are equal and print alike, which `0.0` and `-0.0` do not.
+    #[track_caller]
+    pub fn cached_by<K, T>(&self, key: K, make: impl FnOnce(&K) -> T) -> Arc<T>
+    where
+        K: PartialEq + fmt::Debug + Send + 'static,
+        T: Send + Sync + 'static,
+    {
         let caller = Location::caller();
-        let to_index = |offset: &u64| usize::try_from(*offset).unwrap_or(usize::MAX);
-        let bounds = (
-            bytes.start_bound().map(to_index),
-            bytes.end_bound().map(to_index),
-        );
-        let size = buffer.size();
-        let Some(bytes) = resolve(&bounds, size as usize) else {
-            let headline =
-                format!("the buffer has {size} bytes, and the range does not lie within them");
-            let failure = Failure::new(FailureKind::Test, headline)
-                .help("give the range in bytes, and not in elements");
-            run.fail(failure, caller);
+        let site = Site {
+            caller,
+            closure: cached::type_of(&make),
         };
-        let contents = download::buffer(run.device(), buffer, bytes, size_of::<T>());
-        Self::new(run, run.or_fail(contents, caller))
-    }
-
-    /// Downloads the first mip level of a texture.
-    #[track_caller]
-    pub(super) fn of_texture(run: &Arc<Run>, texture: &wgpu::Texture) -> Self {
-        let texels = download::texture(run.device(), texture, size_of::<T>());
-        let texels = run.or_fail(texels, Location::caller());
-        let extents = [
-            texture.depth_or_array_layers(),
-            texture.height(),
-            texture.width(),
-        ];
-        Self::new(run, texels).shape(extents.map(|extent| extent as usize))
-    }
-
-    /// Names them in reports and saved files.
-    pub fn label(self, label: &str) -> Self {
-        self.record.set_label(label);
-        self
-    }
-
-    /// Gives them a row-major shape, such as `[rows, columns]`, for coordinates and maps in reports.
-    #[track_caller]
-    pub fn shape(self, shape: impl AsRef<[usize]>) -> Self {
-        if let Err(failure) = self.record.set_shape(shape.as_ref()) {
-            self.run.fail(failure, Location::caller());
+        let can_be_kept = captures_only(&make, &[ptr::from_ref(self).addr()]);
+        match cached::get_or_make(&self.run, site, key, can_be_kept, make) {
+            Ok(value) => value,
+            Err(failure) => self.run.raise(failure, Some(caller)),
         }
-        self
-    }
-
-    /// Fails the case unless every element equals its expected value, as
-    /// [`Buffer::assert_eq`](crate::Buffer::assert_eq) does.
-    #[track_caller]
-    pub fn assert_eq<E>(&self, expected: impl IntoIterator<Item = E>)
-    where
-        T: Comparable<E>,
-    {
-        self.assert_close(expected, Tolerance::exact());
-    }
-
-    /// Like [`assert_eq`](Self::assert_eq), but each element may be off by `tolerance`.
-    #[track_caller]
-    pub fn assert_close<E>(&self, expected: impl IntoIterator<Item = E>, tolerance: Tolerance)
-    where
-        T: Comparable<E>,
-    {
-        self.check()
-            .compare(expected.into_iter(), Bounds::Same(tolerance));
-    }
-
-    /// Like [`assert_close`](Self::assert_close), with a tolerance for each element's index.
-    #[track_caller]
-    pub fn assert_close_each<E>(
-        &self,
-        expected: impl IntoIterator<Item = E>,
-        tolerance: impl Fn(usize) -> Tolerance,
-    ) where
-        T: Comparable<E>,
-    {
-        self.check().compare_each(expected.into_iter(), tolerance);
-    }
-
-    /// This checks as [`Buffer::assert_eq_unordered`](crate::Buffer::assert_eq_unordered) does.
-    #[track_caller]
-    pub fn assert_eq_unordered<E>(&self, expected: impl IntoIterator<Item = E>)
-    where
-        T: Comparable<E>,
-    {
-        self.assert_close_unordered(expected, Tolerance::exact());
-    }
-
-    /// This checks as [`Buffer::assert_close_unordered`](crate::Buffer::assert_close_unordered) does.
-    #[track_caller]
-    pub fn assert_close_unordered<E>(
-        &self,
-        expected: impl IntoIterator<Item = E>,
-        tolerance: Tolerance,
-    ) where
-        T: Comparable<E>,
-    {
-        self.check()
-            .compare_unordered(expected.into_iter(), tolerance);
-    }
-
-    /// This checks as [`Buffer::assert_eq_npy`](crate::Buffer::assert_eq_npy) does.
-    #[track_caller]
-    pub fn assert_eq_npy(&self, expected: &Npy) {
-        self.assert_close_npy(expected, Tolerance::exact());
-    }
-
-    /// This checks as [`Buffer::assert_close_npy`](crate::Buffer::assert_close_npy) does.
-    #[track_caller]
-    pub fn assert_close_npy(&self, expected: &Npy, tolerance: Tolerance) {
-        self.check().compare_with_file(&expected.file, tolerance);
-    }
-
-    /// Gives the values, for an oracle that ends in [`Gpu::check`](crate::Gpu::check).
-    #[must_use]
-    #[track_caller]
-    pub fn read(&self) -> Vec<T> {
-        self.check().read()
-    }
-
-    #[track_caller]
-    fn check(&self) -> Check<'_, T> {
-        Check::new(&self.run, &self.record, &self.bytes, Location::caller())
     }
 }
 
-impl<T> fmt::Debug for HostValues<T> {
+impl fmt::Debug for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let record = &self.record;
-        write!(f, "{} of {} elements", record.subject(), record.len)
+        f.debug_struct("Host").finish_non_exhaustive()
     }
 }

@@ -130,7 +130,7 @@ impl<T: Element> Slice<T> {
             self.range.len(),
             &pick,
         );
-        make(Check::new(&self.run, &part, &contents, caller))
+        make(Check::new(&*self.run, &part, &contents, caller))
     }
 }
 

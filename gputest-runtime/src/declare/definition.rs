@@ -9,7 +9,7 @@ use gputest_metadata::value;
 use super::collect::Collector;
 use super::error::{DeclareError, Problem, Result, catch_panic};
 use super::keys::{Keys, ValueReader};
-use crate::api::Gpu;
+use crate::api::{Handle, TestBody};
 use crate::device::Requirements;
 
 /// One `#[gputest]`. It is static data, so a process pays nothing for cases that it does not run.
@@ -48,7 +48,7 @@ pub(crate) struct ResolvedCase {
     pub(crate) name: String,
     pub(crate) signature: Signature,
     pub(crate) requirements: Requirements,
-    pub(crate) body: Box<dyn Fn(&Gpu)>,
+    pub(crate) body: TestBody,
 }
 
 impl Definition {
@@ -186,15 +186,15 @@ fn check_keys(signature: &Signature, name: Name) -> Result<()> {
 /// A test function bound to one case's values.
 pub struct BoundTest {
     requirements: Requirements,
-    body: Box<dyn Fn(&Gpu)>,
+    body: TestBody,
 }
 
 impl BoundTest {
     /// `body` calls the function.
-    pub fn new(requirements: Requirements, body: impl Fn(&Gpu) + 'static) -> Self {
+    pub fn new<H: Handle>(requirements: Requirements, body: impl Fn(&H) + 'static) -> Self {
         Self {
             requirements,
-            body: Box::new(body),
+            body: H::body(body),
         }
     }
 }

@@ -34,7 +34,9 @@ pub(crate) mod generated {
     pub use super::keys::{Keys, ValueReader};
     pub use super::param::{Param, find_variant};
     pub use super::unrun::Mark;
-    pub use crate::api::{Features, Gpu, Limits, accept_own_verdict, polling_devices};
+    pub use crate::api::{
+        Features, Gpu, Handle, Limits, accept_own_verdict, block_on, polling_devices,
+    };
     pub use crate::device::Requirements;
 }
 

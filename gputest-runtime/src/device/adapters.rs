@@ -19,6 +19,7 @@ pub(crate) fn list(backend: Backend) -> Result<Vec<(Device, Adapter)>, Panic> {
         Backend::Metal => wgpu::Backends::METAL,
         Backend::Dx12 => wgpu::Backends::DX12,
         Backend::Gl => wgpu::Backends::GL,
+        Backend::Host => return Ok(Vec::new()),
     };
     let descriptor = wgpu::InstanceDescriptor {
         backends,

@@ -22,6 +22,7 @@ pub(crate) use context::Context;
 pub(crate) use error_scopes::ErrorScopes;
 pub(crate) use errors::{Problem, check_size, ends_device, reported};
 pub(crate) use pipeline::Pipeline;
+pub(crate) use raised::RaisedFailures;
 pub(crate) use readback::{Readback, Wanted};
 pub use requirements::Requirements;
 pub(crate) use requirements::feature_names;

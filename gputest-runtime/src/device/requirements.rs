@@ -18,6 +18,8 @@ use wgpu::{Features, Limits};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Requirements {
+    /// Whether the case is a host test's.
+    is_on_host: bool,
     pub(crate) features: Features,
     pub(crate) optional: Features,
     /// `None` for the defaults, which keeps the common case small and quick.
@@ -32,6 +34,17 @@ impl Requirements {
     /// No features, and the default limits.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The same for a host case, to which wgpu's features and limits mean nothing.
+    pub(crate) fn on_host(self) -> Self {
+        Self {
+            is_on_host: true,
+            features: Features::empty(),
+            optional: Features::empty(),
+            limits: None,
+            ..self
+        }
     }
 
     /// Skips the case on devices that lack any of `features`.
@@ -90,6 +103,7 @@ impl Requirements {
 
     pub(crate) fn needs(&self) -> Needs {
         Needs {
+            host: self.is_on_host,
             features: feature_names(self.features),
             limits: self
                 .limits

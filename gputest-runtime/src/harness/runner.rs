@@ -18,10 +18,10 @@ use tracing_subscriber::filter::LevelFilter;
 use super::error::HarnessError;
 use super::job::{Job, JobResult};
 use super::{ModulePaths, case_log, settings};
-use crate::api::{Features, Gpu};
+use crate::api::{Features, Gpu, Host, TestBody};
 use crate::declare::{Registry, ResolvedCase};
 use crate::probe::probe;
-use crate::run::{CaseRun, Session};
+use crate::run::{CaseRun, HostSession, Session};
 
 /// This leaves room for a hash and a seed in a file name of 255 bytes.
 const LONGEST_DIRECTORY_NAME: usize = 200;
@@ -36,6 +36,7 @@ pub struct Runner {
     log_level: Option<LevelFilter>,
     /// The open adapters, by label.
     adapters: HashMap<String, OpenAdapter>,
+    host: HostSession,
 }
 
 struct OpenAdapter {
@@ -46,8 +47,10 @@ struct OpenAdapter {
 impl Runner {
     /// Reads the run's settings. No adapter is opened until a case needs it.
     pub fn new(modules: ModulePaths) -> Result<Self, HarnessError> {
+        let settings = settings::load()?;
         Ok(Self {
-            settings: settings::load()?,
+            host: HostSession::new(settings.sanitize),
+            settings,
             registry: Registry::new(modules)?,
             planned: settings::run_dir().is_some(),
             log_level: case_log::requested_level()?,
@@ -88,9 +91,8 @@ impl Runner {
 
     /// Whether the last case has left this process unfit for any other.
     pub fn is_spent(&self) -> bool {
-        self.adapters
-            .values()
-            .any(|adapter| adapter.session.is_spent())
+        let mut adapters = self.adapters.values();
+        self.host.is_spent() || adapters.any(|adapter| adapter.session.is_spent())
     }
 
     /// Whether earlier cases may have kept objects of another device than the job would get.
@@ -124,23 +126,6 @@ impl Runner {
     ) -> Result<JobResult, Failure> {
         let case = self.resolve(job)?;
         let settings = &self.settings;
-        let OpenAdapter { device, session } = match self.adapters.entry(job.device.clone()) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(OpenAdapter::open(settings, &job.device)?),
-        };
-        if let Some(reason) = device.lacks(&case.requirements.needs()) {
-            let message = format!("{} cannot run this case: it {reason}", job.device);
-            return Err(Failure::new(FailureKind::Setup, message));
-        }
-        session.prepare(&case.requirements)?;
-
-        // A skipped case that runs all the same, under `--ignored`, is judged as any other.
-        let expectation = settings
-            .config
-            .expectation(device, &case.name, &case.signature)
-            .filter(|expectation| expectation.result != Expected::Skip);
-        on_start(expectation);
-
         let seed = job.seed(settings);
         let mut directory = settings
             .save_buffers
@@ -161,13 +146,36 @@ impl Runner {
         };
         // The body may run several times, and would log the same each time.
         let level_of_next_run = Cell::new(log_level);
-        let outcome = session.run(&run, &case.requirements, &|run| {
-            match level_of_next_run.take() {
-                Some(level) => case_log::start(level),
-                None => case_log::pause(),
+        let log_first_run_only = || match level_of_next_run.take() {
+            Some(level) => case_log::start(level),
+            None => case_log::pause(),
+        };
+
+        let expectation;
+        let outcome = match &case.body {
+            TestBody::Gpu(body) => {
+                let OpenAdapter { device, session } = match self.adapters.entry(job.device.clone())
+                {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => entry.insert(OpenAdapter::open(settings, &job.device)?),
+                };
+                expectation = admit(settings, device, &case)?;
+                session.prepare(&case.requirements)?;
+                on_start(expectation);
+                session.run(&run, &case.requirements, &|run| {
+                    log_first_run_only();
+                    body(&Gpu::new(run));
+                })
             }
-            (case.body)(&Gpu::new(run));
-        });
+            TestBody::Host(body) => {
+                expectation = admit(settings, &host_with_label(&job.device)?, &case)?;
+                on_start(expectation);
+                self.host.run(&run, &|run| {
+                    log_first_run_only();
+                    body(&Host::new(run));
+                })
+            }
+        };
         case_log::pause();
         Ok(JobResult {
             outcome,
@@ -185,6 +193,34 @@ impl OpenAdapter {
             .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })
     }
+}
+
+/// Refuses a case that the device cannot run, and finds the expectation for any other.
+fn admit<'a>(
+    settings: &'a Settings,
+    device: &Device,
+    case: &ResolvedCase,
+) -> Result<Option<&'a Expectation>, Failure> {
+    if let Some(reason) = device.lacks(&case.requirements.needs()) {
+        let message = format!("{} cannot run this case: it {reason}", device.label);
+        return Err(Failure::new(FailureKind::Setup, message));
+    }
+    // A skipped case that runs all the same, under `--ignored`, is judged as any other.
+    Ok(settings
+        .config
+        .expectation(device, &case.name, &case.signature)
+        .filter(|expectation| expectation.result != Expected::Skip))
+}
+
+/// An older subcommand plans a host case on its adapters, where a pass would be taken for a GPU's.
+fn host_with_label(label: &str) -> Result<Device, Failure> {
+    let host = Device::host();
+    if label != host.label {
+        let message = format!("{label} cannot run this case: it needs the host");
+        return Err(Failure::new(FailureKind::Setup, message)
+            .help("upgrade cargo-gputest, since this one may know of no host cases"));
+    }
+    Ok(host)
 }
 
 fn device_with_label(settings: &Settings, label: &str) -> Result<Device, Failure> {

@@ -49,6 +49,21 @@ pub fn read_wishes(config: &Config) -> Result<Wishes, HarnessError> {
     Ok(wishes)
 }
 
+/// The note for a suite or a function that has cases which the `wishes` leave out, if it has any.
+pub fn left_out_note(wishes: &Wishes, has_gpu_cases: bool, has_host_cases: bool) -> Option<String> {
+    if has_host_cases && !wishes.allow_the_host() {
+        return Some(format!(
+            "host cases are left out, since {BACKEND_VARIABLE} does not list `host`"
+        ));
+    }
+    if has_gpu_cases && !wishes.allow_adapters() {
+        return Some(format!(
+            "GPU cases are left out, since {BACKEND_VARIABLE} lists only `host`"
+        ));
+    }
+    None
+}
+
 /// Asks other processes of this binary for the adapters, so that a driver's crash is not this one's.
 pub fn find_devices(wishes: &Wishes) -> io::Result<Vec<Device>> {
     for note in choice::ignored_variables() {

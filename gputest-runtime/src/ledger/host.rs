@@ -21,10 +21,16 @@ impl HostRecords {
         record
     }
 
-    /// The oldest that the test has not looked at.
-    pub fn first_unchecked(&self) -> Option<Arc<Record>> {
+    /// Fails with the oldest that the test has not looked at, if there is one.
+    pub fn require_checks(&self) -> Result<(), Failure> {
         let records = lock(&self.0);
-        records.iter().find(|record| record.is_unchecked()).cloned()
+        let Some(record) = records.iter().find(|record| record.is_unchecked()) else {
+            return Ok(());
+        };
+        Err(record
+            .misuse("was never checked")
+            .help("compare it with `assert_eq` or `assert_close`")
+            .at(record.created))
     }
 
     /// Judges their checks, once the test can make no more.

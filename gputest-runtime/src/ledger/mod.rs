@@ -25,7 +25,7 @@ pub(crate) use members::Member;
 pub(crate) use poison::{PoisonMatches, Poisoning};
 pub(crate) use record::{PartName, Purpose, Record};
 pub(crate) use source::Source;
-pub(crate) use state::Ledger;
+pub(crate) use state::{Ledger, check_element_size};
 pub(crate) use unordered::compare_unordered;
 pub use warnings::Warning;
 pub(crate) use warnings::{Raised, Warnings};

@@ -1,15 +1,18 @@
 //! What one run of a test's body knows about all of its buffers together.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
+
+use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::audit::Audit;
 use super::host::HostRecords;
 use super::poison::Poisoning;
-use super::record::Record;
+use super::record::{Purpose, Record};
 use super::saving::Saver;
-use crate::support::lock;
+use crate::check::Layout;
+use crate::support::{Caller, lock};
 
 /// The host's account of one run of a test's body.
 pub(crate) struct Ledger {
@@ -22,6 +25,7 @@ pub(crate) struct Ledger {
     /// The buffers that started with the test's data. They are held weakly, so that a test which
     /// makes one in each round of a loop does not keep them all.
     uploads: Mutex<Vec<Weak<Record>>>,
+    next_id: AtomicUsize,
     has_checked: AtomicBool,
 }
 
@@ -34,8 +38,27 @@ impl Ledger {
             saver: Saver::new(save_directory),
             is_sanitized,
             uploads: Mutex::default(),
+            next_id: AtomicUsize::new(0),
             has_checked: AtomicBool::new(false),
         }
+    }
+
+    /// An id that no other record of this run has.
+    pub fn new_id(&self) -> usize {
+        self.next_id.fetch_add(1, Relaxed)
+    }
+
+    /// Takes note of results on the host that take `bytes` bytes.
+    pub fn add_host_values(
+        &self,
+        layout: Layout,
+        bytes: usize,
+        caller: Caller,
+    ) -> Result<Arc<Record>, Failure> {
+        check_element_size(layout)?;
+        let len = bytes / layout.size();
+        let record = Record::new(self.new_id(), Purpose::Host, layout, len, None, caller);
+        Ok(self.host_records.add(record))
     }
 
     /// Takes note of a new buffer.
@@ -65,4 +88,13 @@ impl Ledger {
     pub fn has_checked(&self) -> bool {
         self.has_checked.load(Relaxed)
     }
+}
+
+/// Refuses a type of element that has no bytes.
+pub(crate) fn check_element_size(layout: Layout) -> Result<(), Failure> {
+    if layout.size() == 0 {
+        let headline = "a buffer cannot hold a type of size 0";
+        return Err(Failure::new(FailureKind::Test, headline));
+    }
+    Ok(())
 }

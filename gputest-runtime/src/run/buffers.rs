@@ -1,7 +1,7 @@
 //! All the buffers of one run: making them, letting go of them, and the checks that end their lives.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
@@ -12,7 +12,7 @@ use super::test_buffer::TestBuffer;
 use super::transfer::{DeviceSource, Transfer};
 use crate::check::Layout;
 use crate::device::{check_size, upload};
-use crate::ledger::{HostCopy, Ledger, Purpose, Record};
+use crate::ledger::{HostCopy, Ledger, Purpose, Record, check_element_size};
 use crate::support::{Caller, lock};
 
 /// The buffers that one run of a test's body has made, and the ledger that judges them.
@@ -21,7 +21,6 @@ pub(crate) struct Buffers {
     device: Arc<OpenDevice>,
     /// Those that the test holds, or that a check still needs.
     living: Mutex<Vec<Arc<TestBuffer>>>,
-    next_id: AtomicUsize,
     has_unsent_uploads: AtomicBool,
     /// Whether the run fails if it ends with results that nothing has looked at.
     requires_checks: bool,
@@ -33,7 +32,6 @@ impl Buffers {
             ledger,
             device,
             living: Mutex::default(),
-            next_id: AtomicUsize::new(0),
             has_unsent_uploads: AtomicBool::new(false),
             requires_checks,
         }
@@ -71,7 +69,7 @@ impl Buffers {
             Some(data) => upload::with_test_data(context, data.bytes(), size)?,
             None => upload::poisoned(context, self.ledger.poisoning.poison, layout.scalar, size)?,
         };
-        let id = self.next_id.fetch_add(1, Relaxed);
+        let id = self.ledger.new_id();
         let record = self
             .ledger
             .add(Record::new(id, purpose, layout, len, data, caller));
@@ -99,20 +97,6 @@ impl Buffers {
         }
         let raw = upload::with_more_usages(&self.device.context, &buffer.raw, usages)?;
         Ok(self.replace(buffer, raw, buffer.storage.clone()))
-    }
-
-    /// Takes note of results on the host that take `bytes` bytes.
-    pub fn add_host_values(
-        &self,
-        layout: Layout,
-        bytes: usize,
-        caller: Caller,
-    ) -> Result<Arc<Record>, Failure> {
-        check_element_size(layout)?;
-        let id = self.next_id.fetch_add(1, Relaxed);
-        let len = bytes / layout.size();
-        let record = Record::new(id, Purpose::Host, layout, len, None, caller);
-        Ok(self.ledger.host_records.add(record))
     }
 
     /// Where the ledger gets the bytes of `buffer` from.
@@ -202,13 +186,8 @@ impl Buffers {
                 )
                 .at(buffer.record.created));
         }
-        if self.requires_checks
-            && let Some(record) = self.ledger.host_records.first_unchecked()
-        {
-            return Err(record
-                .misuse("was never checked")
-                .help("compare it with `assert_eq` or `assert_close`")
-                .at(record.created));
+        if self.requires_checks {
+            self.ledger.host_records.require_checks()?;
         }
         if !self.ledger.has_checked() {
             return Err(Failure::new(FailureKind::Test, "the test checked nothing").help(
@@ -277,12 +256,4 @@ impl Buffers {
             has_unsent_uploads: &self.has_unsent_uploads,
         }
     }
-}
-
-fn check_element_size(layout: Layout) -> Result<(), Failure> {
-    if layout.size() == 0 {
-        let headline = "a buffer cannot hold a type of size 0";
-        return Err(Failure::new(FailureKind::Test, headline));
-    }
-    Ok(())
 }

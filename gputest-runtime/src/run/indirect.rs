@@ -2,6 +2,7 @@
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
+use super::any::AnyRun;
 use super::state::Run;
 use super::test_buffer::TestBuffer;
 use crate::dispatch::Workgroups;

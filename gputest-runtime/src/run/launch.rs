@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
+use super::any::AnyRun;
 use super::argument::Argument;
 use super::indirect;
 use super::state::Run;

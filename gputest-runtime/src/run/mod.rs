@@ -1,12 +1,16 @@
 //! Running one case: its buffers on the device, its dispatches, and how often its body runs.
 
+mod any;
 mod argument;
 mod buffers;
 mod cache;
 pub(crate) mod download;
+mod host;
+mod host_session;
 mod indirect;
 mod launch;
 mod once;
+mod outcome;
 pub(crate) mod rearrange;
 pub(crate) mod reruns;
 mod session;
@@ -19,8 +23,11 @@ pub(crate) mod timing;
 mod transfer;
 pub(crate) mod waiting;
 
+pub(crate) use any::AnyRun;
 pub(crate) use argument::Argument;
 pub(crate) use cache::Site;
+pub(crate) use host::HostRun;
+pub(crate) use host_session::HostSession;
 pub(crate) use launch::{Counts, Launch};
 pub(crate) use session::{CaseRun, Session};
 pub(crate) use state::Run;

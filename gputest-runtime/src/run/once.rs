@@ -7,10 +7,11 @@ use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 
+use super::any::{Activity, AnyRun};
 use super::setup::{Attempt, Setup};
-use super::state::{Activity, Run};
+use super::state::Run;
 use crate::device::{self, Context, ErrorScopes, ends_device};
-use crate::ledger::{PoisonMatches, Warning, Warnings};
+use crate::ledger::{Ledger, PoisonMatches, Warning, Warnings};
 use crate::support::panics::{self, Panic};
 
 /// How long a thread that still holds a case's buffers may take to finish, once the body has.
@@ -72,7 +73,12 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
             None
         }
     };
-    warn_of_other_threads(&run);
+    if has_handles(&run) {
+        // A late check would fail whichever case then had the device.
+        context.spoil();
+        warn_of_kept_handles(run.ledger());
+    }
+    warn_of_unseen_panic(run.ledger());
 
     let failure = choose_failure(context, scoped_error, ran.and(cleaned_up).err());
     if failure.is_some() {
@@ -104,15 +110,7 @@ fn choose_failure(
     scoped_error: Option<Failure>,
     panic: Option<Panic>,
 ) -> Option<Failure> {
-    let mut raised = context.take_raised();
-    // It may tell what the failure does not, as proptest's tells the smallest input.
-    if let Some(failure) = &mut raised
-        && let Some(panic) = &panic
-        && panic.has_location()
-    {
-        let note = format!("after that, the test {panic}");
-        failure.diagnostic.push(Label::Note, note);
-    }
+    let raised = with_later_panic(context.take_raised(), panic.as_ref());
     // An error in the test's own calls of wgpu comes first, since the body went on after it.
     let failures: Vec<Failure> = scoped_error
         .into_iter()
@@ -129,7 +127,24 @@ fn choose_failure(
     if let Some(first) = failures.into_iter().next() {
         return Some(first);
     }
-    let panic = panic?;
+    panic.as_ref().map(failure_of_panic)
+}
+
+/// Adds the `panic` that ended a body to the failure that the body had caught before it.
+pub(super) fn with_later_panic(raised: Option<Failure>, panic: Option<&Panic>) -> Option<Failure> {
+    let mut failure = raised?;
+    // It may tell what the failure does not, as proptest's tells the smallest input.
+    if let Some(panic) = panic
+        && panic.has_location()
+    {
+        let note = format!("after that, the test {panic}");
+        failure.diagnostic.push(Label::Note, note);
+    }
+    Some(failure)
+}
+
+/// The failure of a body to which nothing happened but a panic.
+pub(super) fn failure_of_panic(panic: &Panic) -> Failure {
     let mut failure = Failure::of(FailureKind::Test, panic.diagnostic());
     failure.met_poisoned_lock = panic.is_over_a_poisoned_lock();
     if panic.is_over_a_global_logger() {
@@ -141,16 +156,16 @@ fn choose_failure(
     if panic.is_for_want_of_tokio() {
         failure = failure.help("make the test an `async fn`, and write `#[gputest(tokio)]`");
     }
-    Some(failure)
+    failure
 }
 
 /// Whether a buffer or kernel of the run is still held, now that its body has ended.
-fn has_handles(run: &Arc<Run>) -> bool {
+pub(super) fn has_handles(run: &Arc<impl AnyRun>) -> bool {
     Arc::strong_count(run) > 1
 }
 
 /// A thread that was not joined may be about to check a buffer, and its verdict is this case's.
-fn wait_for_handles(run: &Arc<Run>) {
+pub(super) fn wait_for_handles(run: &Arc<impl AnyRun>) {
     let began = Instant::now();
     while has_handles(run) && began.elapsed() < TIME_FOR_THREADS {
         std::thread::sleep(Duration::from_millis(1));
@@ -208,22 +223,20 @@ fn warn_of_open_scope(run: &Run) {
     run.ledger().audit.warn(Warning::Escaped, warning);
 }
 
-/// Warns of what another thread could have failed the case with, unseen.
-fn warn_of_other_threads(run: &Arc<Run>) {
-    let audit = &run.ledger().audit;
-    if has_handles(run) {
-        // A late check would fail whichever case then had the device.
-        run.context().spoil();
-        let warning = Diagnostic::new(
-            "a buffer or kernel outlives the case, so a check of it would come too late",
-        )
-        .help("join the threads that the test starts, and keep no buffer in a `static`");
-        audit.warn(Warning::Escaped, warning);
-    }
+pub(super) fn warn_of_kept_handles(ledger: &Ledger) {
+    let warning = Diagnostic::new(
+        "a buffer or kernel outlives the case, so a check of it would come too late",
+    )
+    .help("join the threads that the test starts, and keep no buffer in a `static`");
+    ledger.audit.warn(Warning::Escaped, warning);
+}
+
+/// Warns if another thread could have failed the case with a panic, unseen.
+pub(super) fn warn_of_unseen_panic(ledger: &Ledger) {
     if let Some(panic) = panics::take_from_started_thread() {
         let warning = Diagnostic::new("another thread panicked, and the test went on")
             .help("unwrap the result of `join`, or use `std::thread::scope`")
             .with(Label::Quote, panic.to_string());
-        audit.warn(Warning::Escaped, warning);
+        ledger.audit.warn(Warning::Escaped, warning);
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gputest_metadata::outcome::Failure;
 
+use super::any::AnyRun;
 use super::state::Run;
 use super::storage::{Storage, StridedStorage, TextureSize, TextureStorage};
 use super::test_buffer::TestBuffer;

@@ -16,17 +16,20 @@
 //! | a pass under `perf` | with its timed work repeated | its time |
 //! | a panic or an error of wgpu, in a worker that has run other cases | in a new worker | whether one of those is the cause |
 //! | a failure that was not expected | in a process of its own, with our loggers | what it logs |
+//!
+//! A host case has only the reruns for cached values, weak checks and `perf`, and the last two.
 
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gputest_metadata::coverage::Coverage;
+use gputest_metadata::coverage::{Coverage, Reason};
 use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 use gputest_sanitizer::Watch;
 
+use super::host::{self, HostBody, HostRun, HostSetup};
 use super::once::{Body, Ending, run_once};
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::state::Run;
@@ -102,9 +105,17 @@ pub(super) fn run_case(
     } else {
         ending = run_with_poison(setup, body);
     }
-    blame_cached_values(setup, &mut ending, body);
+    blame_cached_values(&mut ending, "gpu", || {
+        run_with_poison(&setup.without_saving(), body)
+    });
     blame_cut_loop(setup, &mut ending, body);
-    rule_out_chance(setup, &mut ending, body);
+    rule_out_chance(&mut ending, |number| {
+        let other_data = Setup {
+            rng: setup.rng.other(number),
+            ..setup.without_saving()
+        };
+        run_with_poison(&other_data, body)
+    });
 
     let mut timing = None;
     if is_timed && ending.failure.is_none() {
@@ -115,6 +126,51 @@ pub(super) fn run_case(
         coverage,
         timing,
     }
+}
+
+/// Runs a host case as often as its verdict needs.
+pub(super) fn run_host_case(setup: &HostSetup, is_timed: bool, body: HostBody<'_>) -> Conclusion {
+    let mut ending = host::run_once(setup, body);
+    blame_cached_values(&mut ending, "host", || {
+        host::run_once(&setup.without_saving(), body)
+    });
+    rule_out_chance(&mut ending, |number| {
+        let other_data = HostSetup {
+            rng: setup.rng.other(number),
+            ..setup.without_saving()
+        };
+        host::run_once(&other_data, body)
+    });
+
+    let mut timing = None;
+    if is_timed && ending.failure.is_none() {
+        tracing::debug!("running again to time it");
+        let timed_setup = HostSetup {
+            is_timed: true,
+            ..setup.without_saving()
+        };
+        timing = timing::conclude_on_host(host::run_once(&timed_setup, body), &mut ending);
+    }
+    let coverage = setup.has_sanitize_flag.then(|| Coverage {
+        reasons: vec![Reason::OnHost],
+        ..Coverage::default()
+    });
+    Conclusion {
+        ending,
+        coverage,
+        timing,
+    }
+}
+
+/// Like [`run_nested`], on the host.
+pub(crate) fn run_nested_on_host(outer: &HostRun, body: HostBody<'_>) -> Option<Failure> {
+    let setup = HostSetup {
+        is_timed: false,
+        ..outer.setup.without_saving()
+    };
+    setup
+        .context
+        .hiding_raised(|| host::run_once(&setup, body).failure)
 }
 
 /// Runs the body of `must_fail` like a case of its own within `outer`, and gives its failure.
@@ -189,7 +245,7 @@ fn try_real_device(setup: &mut Setup, ending: &Ending, body: Body<'_>) -> Option
 
 /// Says so if a case fails only with the values that earlier ones have left in the cache. Its command
 /// would then not repeat the failure.
-fn blame_cached_values(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+fn blame_cached_values(ending: &mut Ending, handle_name: &str, run_again: impl FnOnce() -> Ending) {
     let may_be_the_cause = ending.activity.used_a_cached_value
         && matches!(
             ending.failure_kind(),
@@ -200,15 +256,13 @@ fn blame_cached_values(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
     }
     // The failure has emptied the cache.
     tracing::debug!("running again with new cached values");
-    let passes_afresh = run_with_poison(&setup.without_saving(), body)
-        .failure
-        .is_none();
+    let passes_afresh = run_again().failure.is_none();
     if passes_afresh && let Some(failure) = &mut ending.failure {
-        failure.diagnostic.push(
-            Label::Cause,
-            "it passes once its `gpu.cached` values are made anew, so an earlier use has changed one: \
-             to repeat it, run its whole family with `-j1`",
+        let cause = format!(
+            "it passes once its `{handle_name}.cached` values are made anew, so an earlier use has \
+             changed one: to repeat it, run its whole family with `-j1`"
         );
+        failure.diagnostic.push(Label::Cause, cause);
     }
 }
 
@@ -460,7 +514,7 @@ fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
 /// One result of a smooth function can lie within its tolerance of zero by chance. The pass then
 /// stands without a warning if the case also passes on other data, for which zero would not do. A
 /// kernel that writes zeros cannot pass that.
-fn rule_out_chance(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+fn rule_out_chance(ending: &mut Ending, run_on_other_data: impl Fn(u64) -> Ending) {
     if ending.failure.is_some() || ending.activity.generators == 0 {
         return;
     }
@@ -470,11 +524,7 @@ fn rule_out_chance(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
             return;
         }
         tracing::debug!(number, "running again on other random data");
-        let other_data = Setup {
-            rng: setup.rng.other(number),
-            ..setup.without_saving()
-        };
-        let other = run_with_poison(&other_data, body);
+        let other = run_on_other_data(number);
         if let Some(failure) = other.failure {
             // No seed would repeat it, so it is not made the case's failure.
             let headline = format!(

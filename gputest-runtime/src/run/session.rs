@@ -6,21 +6,17 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use gputest_metadata::config::SanitizeRules;
-use gputest_metadata::coverage::Coverage;
 use gputest_metadata::device::Device;
-use gputest_metadata::diagnostic::{self, Diagnostic, Relation};
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
-use gputest_metadata::warning::Warning as RecordedWarning;
 use lru::LruCache;
 
 use super::once::Body;
-use super::reruns::{self, Conclusion};
 use super::setup::{OpenDevice, Setup};
+use super::{outcome, reruns};
 use crate::check::Rng;
 use crate::device::{Adapter, Context, Requirements, adapters, ends_device, feature_names};
 use crate::instrument::{Passes, sanitizer};
-use crate::ledger::{Raised, Warning, Warnings};
 use crate::support::panics;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -149,15 +145,10 @@ impl Session {
             self.device(requirements).ok()
         });
 
-        let mut outcome = to_outcome(conclusion, case.strict);
+        let mut outcome = outcome::of_conclusion(conclusion, case.strict);
         outcome.seconds = began.elapsed().as_secs_f64();
         outcome.granted = granted.into_iter().collect();
-        if let Some(failure) = &mut outcome.failure
-            && panics::count_on_other_threads() != panics_before
-        {
-            // It may well be this case's own thread that has poisoned the lock.
-            failure.met_poisoned_lock = false;
-        }
+        outcome::suspect_own_threads(&mut outcome, panics_before);
         if outcome.failure.is_some() {
             // A warning that has failed it comes after its last run.
             setup.device.cache.clear();
@@ -250,67 +241,4 @@ impl Session {
 
 fn setup_failure(cause: impl ToString) -> Failure {
     Failure::new(FailureKind::Setup, cause.to_string())
-}
-
-/// Gives a case its warnings, and under `--strict` fails it for them.
-fn to_outcome(conclusion: Conclusion, is_strict: bool) -> Outcome {
-    let Conclusion {
-        mut ending,
-        coverage,
-        timing,
-    } = conclusion;
-    if is_strict && let Some(coverage) = &coverage {
-        warn_of_gaps(coverage, &mut ending.warnings);
-    }
-    let mut outcome = Outcome {
-        failure: ending.failure,
-        notes: ending.activity.notes,
-        timing,
-        sanitizer: coverage,
-        ..Outcome::default()
-    };
-    // A warning is about a pass.
-    if outcome.failure.is_some() {
-        return outcome;
-    }
-    let warnings = ending.warnings.into_standing(&mut outcome.notes);
-    for Raised { kind, diagnostic } in &warnings {
-        outcome
-            .warnings
-            .push(RecordedWarning::of(kind.name(), diagnostic));
-    }
-    if is_strict && let Some(failure) = strict_failure(warnings) {
-        outcome.failure = Some(failure);
-        outcome.timing = None;
-    }
-    outcome
-}
-
-/// In a strict run, a dispatch that was not sanitized is a warning.
-fn warn_of_gaps(coverage: &Coverage, warnings: &mut Warnings) {
-    let gaps: Vec<_> = coverage.gaps().collect();
-    if !gaps.is_empty() {
-        let warning = Diagnostic::new(format!(
-            "the case was not sanitized in full: {}",
-            gaps.join("; ")
-        ))
-        .help("if that cannot be helped, call `gpu.waive(Warning::NotSanitized, reason)`");
-        warnings.raise(Warning::NotSanitized, warning);
-    }
-}
-
-/// The first warning is the report, so that a summary of one line shows it.
-fn strict_failure(warnings: Vec<Raised>) -> Option<Failure> {
-    let mut diagnostics = warnings.into_iter().map(|warning| warning.diagnostic);
-    let mut report = diagnostics.next()?;
-    report.headline.insert_str(0, "warning: ");
-    report.push(
-        diagnostic::Label::Note,
-        "the run is strict, so a warning fails its case. If the test means to do this, say why \
-         with `gpu.waive`",
-    );
-    for other in diagnostics {
-        report.relate(Relation::Warning, other);
-    }
-    Some(Failure::of(FailureKind::Warning, report))
 }

@@ -1,11 +1,12 @@
 //! One run of a test's body, as the handles that the test holds see it.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gputest_metadata::outcome::Failure;
 
+use super::any::{Activity, AnyRun};
 use super::buffers::Buffers;
+use super::cache::Cache;
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::stopwatch::Stopwatch;
 use crate::check::Rng;
@@ -21,31 +22,9 @@ use crate::support::{Caller, lock};
 pub(crate) struct Run {
     pub(super) setup: Setup,
     pub buffers: Buffers,
-    /// Seeds each generator that the test asks for.
     seeds: Mutex<Rng>,
     activity: Mutex<Activity>,
     stopwatch: Mutex<Stopwatch>,
-}
-
-/// What a body has done, beside its checks. Most of it decides whether a rerun could tell more.
-#[derive(Default)]
-pub(super) struct Activity {
-    /// What the test has said about itself.
-    pub notes: Vec<String>,
-    /// How many generators of random data it has asked for.
-    pub generators: usize,
-    /// Whether it has dispatched a shader with a loop.
-    pub ran_a_loop: bool,
-    /// Whether it has had the raw device or queue.
-    pub had_the_device: bool,
-    /// Whether `gpu.cached` has given it a value that an earlier run made.
-    pub used_a_cached_value: bool,
-    /// The variable through which a kernel could read an output before any had written it.
-    pub read_unwritten_output: Option<String>,
-    /// Whether it has made a strided tensor.
-    pub has_guards: bool,
-    /// The workgroups of the last indirect dispatch from each place in the test.
-    pub indirect_counts: BTreeMap<Caller, [u32; 3]>,
 }
 
 impl Run {
@@ -115,31 +94,6 @@ impl Run {
         self.context().or_fail(result, Some(caller))
     }
 
-    /// The next generator of the test's random data.
-    pub fn new_rng(&self) -> Rng {
-        self.activity().generators += 1;
-        Rng::new(lock(&self.seeds).bits())
-    }
-
-    pub fn generators_made(&self) -> usize {
-        self.activity().generators
-    }
-
-    pub fn note_cached_value(&self) {
-        self.activity().used_a_cached_value = true;
-    }
-
-    pub fn add_note_once(&self, note: String) {
-        let notes = &mut self.activity().notes;
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
-
-    pub fn add_note(&self, note: String) {
-        self.activity().notes.push(note);
-    }
-
     /// The proxy that stands in for the case's device, if one does.
     pub fn stand_in(&self) -> Option<&CaseDevice> {
         self.setup.stand_in()
@@ -164,20 +118,42 @@ impl Run {
         &self.device().proxies
     }
 
-    pub fn had_the_device(&self) -> bool {
-        self.activity().had_the_device
-    }
-
     pub fn expose_queue(&self) -> &wgpu::Queue {
         self.activity().had_the_device = true;
         self.device_for_test().1
     }
 
-    pub(super) fn activity(&self) -> MutexGuard<'_, Activity> {
+    pub(super) fn stopwatch(&self) -> MutexGuard<'_, Stopwatch> {
+        lock(&self.stopwatch)
+    }
+}
+
+impl AnyRun for Run {
+    fn handle_name(&self) -> &'static str {
+        "gpu"
+    }
+
+    fn ledger(&self) -> &Ledger {
+        Self::ledger(self)
+    }
+
+    fn cache(&self) -> &Cache {
+        &self.device().cache
+    }
+
+    fn seeds(&self) -> MutexGuard<'_, Rng> {
+        lock(&self.seeds)
+    }
+
+    fn activity(&self) -> MutexGuard<'_, Activity> {
         lock(&self.activity)
     }
 
-    pub(super) fn stopwatch(&self) -> MutexGuard<'_, Stopwatch> {
-        lock(&self.stopwatch)
+    fn check_health(&self) -> Result<(), Failure> {
+        self.context().check_health()
+    }
+
+    fn raise(&self, failure: Failure, caller: Option<Caller>) -> ! {
+        self.context().fail(failure, caller)
     }
 }

@@ -4,6 +4,7 @@ mod bindings;
 mod cached;
 mod caught;
 mod dispatches;
+mod host;
 mod libraries;
 mod loops;
 mod neighbours;

@@ -86,6 +86,7 @@ pub fn build(test: &Test) -> TokenStream {
         reads.push(read_value(argument, variable));
     }
     let function = &test.signature.ident;
+    let handle = &test.handle;
     let turbofish = turbofish(test);
     let arguments = variables::call_arguments(test);
 
@@ -107,7 +108,7 @@ pub fn build(test: &Test) -> TokenStream {
     quote_spanned! {span=>
         let _ = &values;
         #(#reads)*
-        ::core::result::Result::Ok(#private::BoundTest::new(
+        ::core::result::Result::Ok(#private::BoundTest::new::<#handle>(
             __gputest_requirements #turbofish (#(&#variables),*),
             move |#gpu| {
                 #preparation

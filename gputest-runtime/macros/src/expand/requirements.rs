@@ -14,10 +14,11 @@ pub fn compute(test: &Test) -> TokenStream {
     let private = private_path(Span::mixed_site());
     let variables = variables::names(test);
     let parts = test.needs.iter().map(|need| requirements_of(test, need));
+    let handle = &test.handle;
     // A test without needs would otherwise leave the variables unused.
     quote! {
         #(let _ = #variables;)*
-        #private::Requirements::new() #(.and(#parts))*
+        <#handle as #private::Handle>::requirements(#private::Requirements::new() #(.and(#parts))*)
     }
 }
 

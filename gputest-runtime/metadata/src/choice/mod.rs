@@ -13,7 +13,7 @@ use crate::label::{Label, LabelError};
 pub enum Wanted {
     /// Every adapter of a backend.
     Backend(Backend),
-    /// One adapter.
+    /// One adapter, or the host.
     Label(Label),
 }
 
@@ -63,6 +63,12 @@ pub enum ChoiceError {
     /// Only software fits, and the rule forbids it.
     #[error("only software adapters are usable, and {}", .0.reason())]
     OnlySoftware(SoftwareRule),
+    /// A term has the label of a device that the flags do not allow.
+    #[error("a term names `{0}`, which the flags for devices leave out")]
+    RuledOut(Label),
+    /// Hardware is required, and no case would run on any.
+    #[error("--require-hardware was given, and only host cases would run")]
+    OnlyHost,
 }
 
 impl SoftwareRule {
@@ -103,6 +109,10 @@ impl ChoiceError {
                 driver_advice(std::env::consts::OS)
             }
             Self::NoMatch(_) => "`cargo gputest devices` lists the adapters and their labels",
+            Self::RuledOut(_) => "add that label to --backend, or take it off the term",
+            Self::OnlyHost => {
+                "a host case shows nothing about a GPU: run GPU cases too, or leave the flag out"
+            }
             Self::OnlySoftware(_) => {
                 "check the GPU driver; or, to run on software, pass --allow-software, name a label \
                  (-b vulkan-sw0), or set `software = \"fallback\"` under [devices] in gputest.toml"
@@ -144,7 +154,29 @@ pub fn ignored_variables() -> Vec<String> {
 }
 
 impl Wishes {
-    /// Labels for the devices that were wished for, to name the tests that cannot run without them.
+    /// Whether they ask for some adapter, by its backend, label or model.
+    pub fn name_an_adapter(&self) -> bool {
+        !self.wanted_adapters().is_empty() || !self.models.is_empty()
+    }
+
+    /// Whether host cases may run: the host is named, or nothing is.
+    pub fn allow_the_host(&self) -> bool {
+        self.wanted.contains(&Wanted::HOST) || !self.name_an_adapter()
+    }
+
+    /// Whether GPU cases may run: an adapter is named, or nothing is.
+    pub fn allow_adapters(&self) -> bool {
+        self.name_an_adapter() || !self.wanted.contains(&Wanted::HOST)
+    }
+
+    /// The host is always there, so it has no part in finding and choosing adapters.
+    fn wanted_adapters(&self) -> Vec<Wanted> {
+        let mut adapters = self.wanted.clone();
+        adapters.retain(|wanted| *wanted != Wanted::HOST);
+        adapters
+    }
+
+    /// Labels for the adapters that were wished for, to name the tests that cannot run without them.
     pub fn labels(&self) -> Vec<Label> {
         let first_label_of = |backend| Label {
             backend,
@@ -153,8 +185,8 @@ impl Wishes {
             width: None,
         };
         let mut labels = Vec::new();
-        for wanted in &self.wanted {
-            labels.push(match *wanted {
+        for wanted in self.wanted_adapters() {
+            labels.push(match wanted {
                 Wanted::Backend(backend) => first_label_of(backend),
                 Wanted::Label(label) => label,
             });
@@ -167,10 +199,11 @@ impl Wishes {
 
     /// The backends that are worth probing.
     pub fn backends(&self) -> Vec<Backend> {
+        let adapters = self.wanted_adapters();
         let mut backends = Vec::new();
         for backend in Backend::ALL {
-            let is_named = self.wanted.iter().any(|wanted| wanted.backend() == backend);
-            if backend.exists_here() && (self.wanted.is_empty() || is_named) {
+            let is_named = adapters.iter().any(|wanted| wanted.backend() == backend);
+            if backend.exists_here() && (adapters.is_empty() || is_named) {
                 backends.push(backend);
             }
         }
@@ -183,7 +216,7 @@ impl Wishes {
             .iter()
             .filter(|device| device.unusable.is_none())
             .collect();
-        let mut requests: Vec<_> = self.wanted.iter().copied().map(Some).collect();
+        let mut requests: Vec<_> = self.wanted_adapters().into_iter().map(Some).collect();
         if requests.is_empty() {
             requests.push(None);
         }
@@ -289,6 +322,9 @@ fn is_model(model: &Pattern, device: &Device) -> bool {
 }
 
 impl Wanted {
+    /// What `--backend host` asks for.
+    pub const HOST: Self = Self::Label(Label::HOST);
+
     fn backend(self) -> Backend {
         match self {
             Self::Backend(backend) | Self::Label(Label { backend, .. }) => backend,

@@ -103,3 +103,18 @@ fn software_never_stands_in_unasked_under_ci() {
         "no usable GPU adapter was found"
     );
 }
+
+#[test]
+fn the_host_and_the_adapters_each_run_if_they_are_named_or_nothing_is() {
+    let allowed = |entries: &[&str]| {
+        let wishes = Wishes {
+            wanted: entries.iter().map(|entry| entry.parse().unwrap()).collect(),
+            ..Wishes::default()
+        };
+        (wishes.allow_adapters(), wishes.allow_the_host())
+    };
+    assert_eq!(allowed(&[]), (true, true));
+    assert_eq!(allowed(&["vulkan"]), (true, false));
+    assert_eq!(allowed(&["HOST"]), (false, true));
+    assert_eq!(allowed(&["host", "gl0"]), (true, true));
+}

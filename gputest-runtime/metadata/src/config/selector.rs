@@ -37,6 +37,17 @@ impl Selector {
             && allows(self.driver.as_ref(), &device.driver)
             && allows(self.os.as_ref(), &device.os)
     }
+
+    /// Whether it has `backend = "host"`.
+    pub fn names_the_host(&self) -> bool {
+        self.backend == Some(Backend::Host)
+    }
+
+    /// Like [`Self::matches`], but a host must be asked for by its backend. An entry of `[merge]`
+    /// such as `{ os = "linux" }` means a GPU.
+    pub fn matches_in_merge(&self, device: &Device) -> bool {
+        self.matches(device) && device.is_host() == self.names_the_host()
+    }
 }
 
 fn allows(glob: Option<&Glob>, text: &str) -> bool {

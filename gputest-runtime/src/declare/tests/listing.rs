@@ -176,3 +176,26 @@ scoped!(odd_usage {
         "values(name=1,values=2,collector=3,held_0=4,exclusive=1)",
     ]);
 });
+
+scoped!(the_type_of_the_first_parameter_decides_where_a_test_runs {
+    trait Backend {}
+    impl Backend for Gpu {}
+    type Elsewhere = Host;
+
+    #[gputest(requires(SUBGROUP), limits(max_bind_groups = 9), memory(5), exclusive)]
+    fn on_the_host(_: &Elsewhere) {}
+
+    #[gputest(requires(SUBGROUP))]
+    fn behind_a_trait(_: &dyn Backend) {}
+
+    #[gputest]
+    fn generic_over_a_trait(_: &impl Backend) {}
+} => {
+    assert_eq!(names(HERE).len(), 3);
+    let needs = traits(HERE, "on_the_host").needs;
+    assert!(needs.host && needs.features.is_empty() && needs.limits.is_empty());
+    assert_eq!((needs.memory, needs.exclusive), (5, true));
+
+    let needs = traits(HERE, "behind_a_trait").needs;
+    assert!(!needs.host && needs.features.contains("SUBGROUP"));
+});

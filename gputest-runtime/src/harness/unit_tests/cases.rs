@@ -1,8 +1,9 @@
 //! Running all the cases of one function as a single test of libtest's.
 
-use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, OnceLock, PoisonError};
 
 use gputest_metadata::catalog::SuiteCatalog;
+use gputest_metadata::choice::Wishes;
 use gputest_metadata::device::Device;
 use gputest_metadata::diagnostic::Diagnostic;
 use gputest_metadata::protocol::unrun;
@@ -22,7 +23,9 @@ static SUITE: LazyLock<Result<UnitSuite, Diagnostic>> = LazyLock::new(UnitSuite:
 /// What the GPU tests of one process share.
 struct UnitSuite {
     catalog: SuiteCatalog,
-    devices: Vec<Device>,
+    wishes: Wishes,
+    /// The first test that needs these looks for them, so a run of host tests needs no GPU.
+    adapters: OnceLock<Result<Vec<Device>, Diagnostic>>,
     runner: TrialRunner,
     /// Whether libtest was asked for ignored tests too, which here are the opt-in cases.
     includes_opt_in: bool,
@@ -38,12 +41,22 @@ pub fn run_cases(family: &str, location: &str) {
         Ok(suite) => suite,
         Err(report) => panic!("{}", harmless(&report.to_string())),
     };
+    let cases = suite.cases_of(family, location);
+    // A function without cases is refused by the listing, so this guards against a false pass.
+    assert!(
+        !cases.is_empty(),
+        "no case was found for `{family}` at {location}"
+    );
+    let devices = match suite.devices_for(&cases) {
+        Ok(devices) => devices,
+        Err(report) => panic!("{}", harmless(&report.to_string())),
+    };
     let mut jobs = Vec::new();
-    for device in &suite.devices {
-        jobs.extend(suite.jobs_on(device, family, location));
+    for device in &devices {
+        jobs.extend(suite.jobs_on(device, family, &cases));
     }
 
-    if jobs.is_empty() && suite.is_unsupported(family, location) {
+    if jobs.is_empty() && suite.is_unsupported(&cases, &devices) {
         let message = format!(
             "no device can run any case of `{family}`, and libtest cannot show that as ignored\n\
              help: run it with `cargo gputest`, which counts it as skipped"
@@ -68,7 +81,7 @@ pub fn run_cases(family: &str, location: &str) {
         show::say_uncaptured(format_args!("warning: {warning}"));
     }
     if failures > 0 {
-        panic!("{failures} of {} GPU cases failed", jobs.len());
+        panic!("{failures} of {} cases failed", jobs.len());
     }
 }
 
@@ -83,18 +96,11 @@ impl UnitSuite {
         settings.config.categorize(&mut catalog);
 
         let wishes = trials::read_wishes(&settings.config).map_err(report)?;
-        let found = trials::find_devices(&wishes).map_err(|cause| report(cause.into()))?;
-        let choice = wishes
-            .choose(&found)
-            .map_err(|error| Diagnostic::new(error.to_string()).help(error.help()))?;
-        if choice.fell_back {
-            show::say_uncaptured(format_args!("note: {}", trials::FELL_BACK));
-        }
-
         let show_output = has_flag("--nocapture") || has_flag("--no-capture");
         Ok(Self {
             catalog,
-            devices: choice.devices,
+            wishes,
+            adapters: OnceLock::new(),
             runner: TrialRunner::new(UNIT_TESTS, settings, show_output),
             includes_opt_in: has_flag("--include-ignored"),
             running: Mutex::new(0),
@@ -102,15 +108,59 @@ impl UnitSuite {
         })
     }
 
-    /// The cases of one function that `device` is to run. The user is told of the others, since
-    /// libtest cannot show a test as ignored once it has begun.
-    fn jobs_on(&self, device: &Device, family: &str, location: &str) -> Vec<Job> {
+    /// The indices of the cases of one function.
+    fn cases_of(&self, family: &str, location: &str) -> Vec<usize> {
+        let mut indices = Vec::new();
+        for (index, case) in self.catalog.cases.iter().enumerate() {
+            let signature = self.catalog.signature(case);
+            if signature.family == family && signature.location == location {
+                indices.push(index);
+            }
+        }
+        indices
+    }
+
+    /// The devices on which these cases run or are skipped.
+    fn devices_for(&self, cases: &[usize]) -> Result<Vec<Device>, Diagnostic> {
+        let is_on_host =
+            |&index: &usize| self.catalog.traits(&self.catalog.cases[index]).needs.host;
+        let has_host_cases = cases.iter().any(is_on_host);
+        let has_gpu_cases = !cases.iter().all(is_on_host);
+        if let Some(note) = trials::left_out_note(&self.wishes, has_gpu_cases, has_host_cases) {
+            show::say_uncaptured(format_args!("note: {note}"));
+        }
+        let mut devices = Vec::new();
+        if has_gpu_cases && self.wishes.allow_adapters() {
+            devices = self.adapters.get_or_init(|| self.find_adapters()).clone()?;
+        }
+        if has_host_cases && self.wishes.allow_the_host() {
+            devices.push(Device::host());
+        }
+        Ok(devices)
+    }
+
+    fn find_adapters(&self) -> Result<Vec<Device>, Diagnostic> {
+        let found = trials::find_devices(&self.wishes)
+            .map_err(|cause| HarnessError::from(cause).diagnostic())?;
+        let choice = self
+            .wishes
+            .choose(&found)
+            .map_err(|error| Diagnostic::new(error.to_string()).help(error.help()))?;
+        if choice.fell_back {
+            show::say_uncaptured(format_args!("note: {}", trials::FELL_BACK));
+        }
+        Ok(choice.devices)
+    }
+
+    /// Those of a function's `cases` that `device` is to run. The user is told of those that it
+    /// skips, since libtest cannot show a test as ignored once it has begun.
+    fn jobs_on(&self, device: &Device, family: &str, cases: &[usize]) -> Vec<Job> {
         let config = &self.runner.settings.config;
         let mut jobs = Vec::new();
         let mut reasons_to_skip = Vec::new();
-        for (index, case) in self.catalog.cases.iter().enumerate() {
-            let signature = &self.catalog.signatures[case.signature];
-            if signature.family != family || signature.location != location {
+        for &index in cases {
+            let case = &self.catalog.cases[index];
+            if !device.takes(&self.catalog.traits(case).needs) {
                 continue;
             }
             if let Some(reason) = config.skip_reason(device, &self.catalog, index) {
@@ -126,8 +176,6 @@ impl UnitSuite {
             }
         }
         let total = jobs.len() + reasons_to_skip.len();
-        // A function without cases is refused by the listing, so this guards against a false pass.
-        assert!(total > 0, "no case was found for `{family}` at {location}");
         if let Some(reason) = reasons_to_skip.first() {
             show::say_uncaptured(format_args!(
                 "note: {} skips {} of the {total} cases of `{family}`. The first one's reason: {reason}",
@@ -140,16 +188,14 @@ impl UnitSuite {
 
     /// Whether a function has a case that is wanted, and for which some device lacks something.
     /// The user has asked for every other kind of skip.
-    fn is_unsupported(&self, family: &str, location: &str) -> bool {
+    fn is_unsupported(&self, cases: &[usize], devices: &[Device]) -> bool {
         let config = &self.runner.settings.config;
-        self.catalog.cases.iter().any(|case| {
-            let signature = self.catalog.signature(case);
-            let traits = self.catalog.traits(case);
-            let is_lacking = |device: &Device| device.lacks(&traits.needs).is_some();
-            signature.family == family
-                && signature.location == location
-                && (self.includes_opt_in || !config.holds_back(traits))
-                && self.devices.iter().any(is_lacking)
+        cases.iter().any(|&index| {
+            let traits = self.catalog.traits(&self.catalog.cases[index]);
+            let is_lacking = |device: &Device| {
+                device.takes(&traits.needs) && device.lacks(&traits.needs).is_some()
+            };
+            (self.includes_opt_in || !config.holds_back(traits)) && devices.iter().any(is_lacking)
         })
     }
 

@@ -1,6 +1,7 @@
 //! Deciding whether a case gets the time that its timed run has measured.
 
 use gputest_metadata::diagnostic::{Diagnostic, Relation};
+use gputest_metadata::outcome::Failure;
 use gputest_metadata::timing::Timing;
 
 use super::results;
@@ -23,16 +24,9 @@ pub(in crate::run) fn conclude(
     late_results: Option<String>,
     ending: &mut Ending,
 ) -> Option<Timing> {
-    if let Some(mut failure) = timed.failure {
-        if timed.timing.is_some() {
-            let cause = Diagnostic::new(
-                "the case passes when its timed work runs once, but not after it has been repeated",
-            )
-            .help("if the work uses something up, put that back with `gpu.timed_with_reset`");
-            let effect = std::mem::replace(&mut failure.diagnostic, cause);
-            failure.diagnostic.relate(Relation::AfterRepetition, effect);
-        }
-        ending.failure = Some(failure);
+    if timed.failure.is_some() {
+        let help = "if the work uses something up, put that back with `gpu.timed_with_reset`";
+        ending.failure = failure_of(timed, help);
         return None;
     }
     if let Some(subject) = late_results {
@@ -49,4 +43,29 @@ pub(in crate::run) fn conclude(
         }
     }
     timed.timing
+}
+
+/// Like [`conclude`], for a host case.
+pub(in crate::run) fn conclude_on_host(timed: Ending, ending: &mut Ending) -> Option<Timing> {
+    if timed.failure.is_some() {
+        let help =
+            "let each call of the closure start from the same data, and give the same results";
+        ending.failure = failure_of(timed, help);
+        return None;
+    }
+    timed.timing
+}
+
+/// The failure of the `timed` run, with `help` if repeating the work is the likely cause.
+fn failure_of(timed: Ending, help: &str) -> Option<Failure> {
+    let mut failure = timed.failure?;
+    if timed.timing.is_some() {
+        let cause = Diagnostic::new(
+            "the case passes when its timed work runs once, but not after it has been repeated",
+        )
+        .help(help);
+        let effect = std::mem::replace(&mut failure.diagnostic, cause);
+        failure.diagnostic.relate(Relation::AfterRepetition, effect);
+    }
+    Some(failure)
 }

@@ -7,6 +7,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::repetition::{Commands, Repetition};
 use super::results::Results;
+use crate::run::any::AnyRun;
 use crate::run::state::Run;
 use crate::run::stopwatch::{Measurement, Stopwatch};
 

@@ -1,25 +1,14 @@
 //! Running timed work again and again, and sampling how long it takes.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use gputest_metadata::outcome::Failure;
 use gputest_metadata::timing::{Clock, Timing};
 
+use super::sampling;
 use super::timestamps::{Marks, Timestamps};
 use crate::dispatch::{self, Command};
 use crate::run::setup::OpenDevice;
-
-/// A card that has idled can run several times slower, and steadily so, for most of a second.
-const WARM_UP: Duration = Duration::from_secs(1);
-
-/// A batch this long hides the cost of starting it and the timestamps' resolution.
-const BATCH_SECONDS: f64 = 0.005;
-const LARGEST_BATCH: usize = 2048;
-
-/// Slow work gets the fewest samples, once `SAMPLING` has passed.
-const FEWEST_SAMPLES: usize = 5;
-const MOST_SAMPLES: usize = 41;
-const SAMPLING: Duration = Duration::from_secs(1);
 
 /// How the work is submitted again.
 pub(super) enum Commands<'a> {
@@ -57,23 +46,11 @@ impl<'a> Repetition<'a> {
 
     /// Warms the device up, and then samples the time of one repetition.
     pub fn measure(&mut self) -> Result<Timing, Failure> {
-        let mut batch = 1;
-        let start = Instant::now();
-        while start.elapsed() < WARM_UP {
-            let seconds = self.sample(batch)?;
-            // A reset must come between any two repetitions, so each is a sample of its own.
-            if self.reset.is_none() {
-                batch = ((BATCH_SECONDS / seconds) as usize).clamp(1, LARGEST_BATCH);
-            }
-        }
+        // A reset must come between any two repetitions, so each is a sample of its own.
+        let can_batch = self.reset.is_none();
+        let batch = sampling::warm_up(can_batch, |batch| self.sample(batch))?;
         let clock = self.clock();
-        let mut samples = Vec::new();
-        let start = Instant::now();
-        while samples.len() < FEWEST_SAMPLES
-            || (samples.len() < MOST_SAMPLES && start.elapsed() < SAMPLING)
-        {
-            samples.push(self.sample(batch)?);
-        }
+        let samples = sampling::take_samples(|| self.sample(batch))?;
         if self.clock() != clock {
             // The timestamps failed midway, and the samples of two clocks must not be mixed.
             return self.measure();

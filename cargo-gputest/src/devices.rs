@@ -66,7 +66,7 @@ pub fn probe(suite: &SuiteBinary, backends: &[Backend]) -> Vec<Device> {
     suite.probe(backends, &[])
 }
 
-/// Chooses a run's devices by the flags, and by the device labels on `terms`.
+/// Chooses a run's adapters by the flags, and by the device labels on `terms`.
 pub fn choose(
     suite: &SuiteBinary,
     config: &Config,
@@ -74,7 +74,8 @@ pub fn choose(
     terms: &[Term],
 ) -> Result<Devices, Error> {
     let _stage = Stage::enter(debug_span!("devices"));
-    let term_labels: BTreeSet<Label> = terms.iter().filter_map(Term::device).collect();
+    let mut term_labels: BTreeSet<Label> = terms.iter().filter_map(Term::device).collect();
+    term_labels.remove(&Label::HOST);
     let mut wishes = wishes_from_flags(args, config);
     let every_term_has_a_label =
         !terms.is_empty() && terms.iter().all(|term| term.device().is_some());
@@ -116,7 +117,8 @@ pub fn choose(
     Ok(devices)
 }
 
-fn wishes_from_flags(args: &DeviceArgs, config: &Config) -> Wishes {
+/// What the flags and the configuration say about devices.
+pub fn wishes_from_flags(args: &DeviceArgs, config: &Config) -> Wishes {
     let software = if args.require_hardware {
         SoftwareRule::Forbidden
     } else if args.allow_software {

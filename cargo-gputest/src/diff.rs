@@ -227,27 +227,38 @@ fn take_cases<'a>(classes: &mut Classes<'a>, name: &str) -> Cases<'a> {
 }
 
 /// A class is compared with itself. Failing that, it is compared with the only other of its backend,
-/// since a new driver may rename a model. Two files of one class each are always compared.
+/// since a new driver may rename a model. If each file has one class of adapter, those two are always
+/// compared.
 fn pair_classes(old: &Classes<'_>, new: &Classes<'_>) -> Vec<ClassPair> {
-    if old.len() == 1 && new.len() == 1 {
-        return std::iter::zip(old.keys(), new.keys())
-            .map(|(old_name, new_name)| ClassPair::new(old_name, new_name))
-            .collect();
-    }
     let mut pairs = Vec::new();
     for name in old.keys() {
         if new.contains_key(name) {
             pairs.push(ClassPair::new(name, name));
         }
     }
-    for backend in Backend::ALL {
+    for backend in Backend::ALL.into_iter().chain([Backend::Host]) {
         if let [old_name] = only_in(old, new, backend)[..]
             && let [new_name] = only_in(new, old, backend)[..]
         {
             pairs.push(ClassPair::new(old_name, new_name));
         }
     }
+    if let [old_name] = adapter_classes(old)[..]
+        && let [new_name] = adapter_classes(new)[..]
+        && old[old_name].backend != new[new_name].backend
+    {
+        pairs.push(ClassPair::new(old_name, new_name));
+    }
     pairs
+}
+
+/// The names of the classes that are not a host's.
+fn adapter_classes<'a>(classes: &'a Classes<'_>) -> Vec<&'a str> {
+    classes
+        .iter()
+        .filter(|(_, class)| class.backend != Backend::Host)
+        .map(|(name, _)| name.as_str())
+        .collect()
 }
 
 /// The names of the classes of `backend` that `own` has and `other` lacks.
@@ -288,6 +299,26 @@ mod tests {
                 "{old} to {new}"
             );
         }
+    }
+
+    #[test]
+    fn the_host_pairs_only_with_a_host() {
+        let file = |backend, status| {
+            let mut sample = Sample::on("x", &[("a", status)]);
+            sample.header.devices[0].backend = backend;
+            sample.add_host(&[("h", Pass)]);
+            sample
+        };
+        let old = file(Backend::Vulkan, Pass).recorded();
+        let new = file(Backend::Gl, Fail).recorded();
+        let diff = Diff::between(&old, &new).unwrap();
+        assert_eq!(diff.changes[0].kind, ChangeKind::Regressed);
+        assert_eq!((diff.changes.len(), diff.unchanged), (1, 1));
+
+        let mut only_host = file(Backend::Vulkan, Pass);
+        only_host.leave_out(|device| !device.is_host());
+        let only_gpu = Sample::on("x", &[("a", Pass)]).recorded();
+        assert!(Diff::between(&only_gpu, &only_host.recorded()).is_err());
     }
 
     #[test]

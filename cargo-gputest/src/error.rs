@@ -161,6 +161,11 @@ pub enum Error {
         /// The opt-in categories of the cases that would otherwise be left.
         opt_in: Vec<String>,
     },
+    #[error("none of the selected cases can run on these devices")]
+    NoCaseForDevices {
+        /// Which cases the flags have left out, and how to have them.
+        left_out: Option<String>,
+    },
     #[error("no exact filterset can be printed: {0}")]
     NoFilterset(&'static str),
 
@@ -285,6 +290,7 @@ impl Error {
             Self::UnmatchedTerms(_)
             | Self::NoCases
             | Self::EmptySelection { .. }
+            | Self::NoCaseForDevices { .. }
             | Self::NoFailures(_)
             | Self::NothingTimed
             | Self::NothingSanitized => Exit::NothingRan,
@@ -342,6 +348,9 @@ impl Error {
             Self::EmptySelection { opt_in, .. } if !opt_in.is_empty() => &format!(
                 "the cases that match are opt-in: pass --category {}, or --all",
                 opt_in.join(",")
+            ),
+            Self::NoCaseForDevices { left_out } => left_out.as_deref().unwrap_or(
+                "a host case runs only on `host`, and any other only on an adapter: check the labels on the terms",
             ),
 
             Self::File { cause, .. } | Self::Config(ConfigError::Read { cause, .. }) => {

@@ -5,6 +5,7 @@
 mod args;
 mod catalog;
 mod commands;
+mod demand;
 mod devices;
 mod diff;
 mod discover;

@@ -106,13 +106,15 @@ impl Plan {
             let mut runs = Vec::new();
             let mut skips = Vec::new();
             for &id in &cases {
-                if !is_placed_on(&selection.cases[&id], device, is_only_for_terms) {
+                let needs = &catalog.case(id).traits.needs;
+                let placement = &selection.cases[&id];
+                if !device.takes(needs) || !is_placed_on(placement, device, is_only_for_terms) {
                     continue;
                 }
                 let suite = &catalog.suites[id.suite].catalog;
                 let mut reason = config.skip_reason(device, suite, id.case);
                 if let Some(seen) = devices.as_seen_by(id.suite, device) {
-                    reason = reason.or(seen.lacks(&catalog.case(id).traits.needs));
+                    reason = reason.or(seen.lacks(needs));
                 }
                 match reason {
                     Some(reason) => skips.push((id, reason)),

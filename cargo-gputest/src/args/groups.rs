@@ -47,13 +47,13 @@ pub struct SelectArgs {
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Choosing devices")]
 pub struct DeviceArgs {
-    /// Backends (vulkan, metal, dx12, gl) or device labels (vulkan0, gl-sw0)
+    /// Backends (vulkan, metal, dx12, gl, host) or device labels (vulkan0, gl-sw0)
     #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
     pub backend: Vec<Wanted>,
     /// Adapters whose model matches this glob, or the one at this PCI address
     #[arg(long, value_name = "GLOB|PCI", value_parser = Pattern::caseless)]
     pub device: Vec<Pattern>,
-    /// Never run on a software adapter
+    /// Never run on a software adapter, nor on the host alone
     #[arg(long, conflicts_with_all = ["allow_software", "subgroup_width"])]
     pub require_hardware: bool,
     /// Fall back on software adapters even under CI

@@ -2,14 +2,16 @@
 //! and then the selection.
 
 use gputest_metadata::catalog::SuiteCatalog;
+use gputest_metadata::device::Device;
 use gputest_metadata::filter::{self, Term};
 use gputest_metadata::query::Query;
 use tracing::debug_span;
 
 use crate::args::DeviceArgs;
 use crate::catalog::Catalog;
+use crate::demand::Demand;
 use crate::devices::{self, Devices};
-use crate::discover::Project;
+use crate::discover::{Project, SuiteBinary};
 use crate::error::Error;
 use crate::lockfile::{Drift, LockedSuite, Lockfile};
 use crate::select::{self, AdhocCases, Filter, Selection};
@@ -62,10 +64,17 @@ impl Inventory {
         args: &DeviceArgs,
     ) -> Result<(Self, Devices), Error> {
         let terms = filter.include.clone();
-        // Opening a GPU takes about as long as listing a large suite, so the two overlap.
-        let (inventory, devices) = std::thread::scope(|scope| {
+        let wishes = devices::wishes_from_flags(args, &project.config);
+        let choose_adapters =
+            || devices::choose(project.suite_for_devices(), &project.config, args, &terms);
+        // Opening a GPU takes about as long as listing a large suite, so the two overlap. Where there
+        // are host cases, only the selection can tell whether any adapter is needed.
+        let (inventory, chosen_early) = std::thread::scope(|scope| {
             let chooser = scope.spawn(|| {
-                devices::choose(project.suite_for_devices(), &project.config, args, &terms)
+                if project.suites.iter().any(SuiteBinary::may_have_host_cases) {
+                    return None;
+                }
+                Some(choose_adapters())
             });
             let inventory = Self::new(project, filter, locked);
             let devices = chooser
@@ -75,8 +84,22 @@ impl Inventory {
         });
         // A mistake in the selection is reported first, so that it looks the same on every machine.
         let inventory = inventory?;
-        let mut devices = devices?;
-        devices.ask_older_suites(&project.suites);
+        let demand = Demand::new(&inventory.catalog, &inventory.selection, &wishes)?;
+
+        let mut devices = Devices::default();
+        if demand.adapters {
+            devices = chosen_early.unwrap_or_else(choose_adapters)?;
+            devices.ask_older_suites(&project.suites);
+        } else if wishes.name_an_adapter() {
+            // It would run nothing, but passes on the host must not hide that it is missing.
+            chosen_early.unwrap_or_else(choose_adapters)?;
+        }
+        if demand.host {
+            devices.all.push(Device::host());
+        }
+        if let Some(note) = demand.left_out {
+            terminal::note(note);
+        }
         if devices.fell_back {
             terminal::note("found no usable hardware adapter, so falling back on software");
         }

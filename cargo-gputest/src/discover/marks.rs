@@ -6,7 +6,7 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 use gputest_metadata::protocol::unrun::{TRACE_PREFIX, Trace};
-use gputest_metadata::protocol::{MARKER_PREFIX, SURVEY_MARK};
+use gputest_metadata::protocol::{HOST_MARK, MARKER_PREFIX, SURVEY_MARK};
 
 use crate::error::Error;
 
@@ -37,6 +37,12 @@ pub fn marker(binary: &Path) -> Result<Option<Marker>, Error> {
     let found =
         find(binary, MARKER_PREFIX, 1, Marker::parse).map_err(Error::file("read", binary))?;
     Ok(found.into_iter().next())
+}
+
+/// Whether a host test was linked into the binary.
+pub fn has_host_test(binary: &Path) -> Result<bool, Error> {
+    let found = find(binary, HOST_MARK, 1, |_| Some(())).map_err(Error::file("read", binary))?;
+    Ok(!found.is_empty())
 }
 
 /// Finds every `#[gputest]` and `main!` that was linked into the binary.

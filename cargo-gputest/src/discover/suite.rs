@@ -52,6 +52,12 @@ impl SuiteBinary {
         })
     }
 
+    /// Whether it could have host cases, as far as can be told without listing them.
+    pub fn may_have_host_cases(&self) -> bool {
+        // Listing the cases reports a binary that cannot be read.
+        marks::has_host_test(&self.binary.path).unwrap_or(true)
+    }
+
     /// Asks which functions the suite runs, or gives `None` if its runtime is too old to say.
     pub(super) fn survey(&self) -> Result<Option<Survey>, Error> {
         if !self.answers_survey {

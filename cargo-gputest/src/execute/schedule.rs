@@ -188,6 +188,14 @@ mod tests {
     }
 
     #[test]
+    fn the_host_may_use_any_card_and_so_joins_them_all() {
+        assert_eq!(
+            groups(&["vulkan0 amd a", "vulkan1 amd b", "host none"]),
+            ["vulkan0 vulkan1 host"]
+        );
+    }
+
+    #[test]
     fn an_adapter_without_an_address_joins_every_card_that_it_could_be() {
         let with_gl = |gl| groups(&["vulkan0 intel a", "vulkan1 nvidia b", gl]);
         assert_eq!(with_gl("gl0 nvidia"), ["vulkan0", "vulkan1 gl0"]);

@@ -11,6 +11,7 @@ use crate::results::{Header, Problem};
 enum Setting {
     Catalog(String),
     Selection { cases: usize, hash: String },
+    HostCases(usize),
     Seeds { first: u64, repeat: u32 },
     Sanitized(bool),
     Perf(bool),
@@ -68,6 +69,8 @@ fn run_settings(header: &Header) -> Vec<Setting> {
             cases: header.selection.cases,
             hash: header.selection.hash.clone(),
         },
+        // A test that moves to the host keeps its names, and so changes no hash.
+        Setting::HostCases(header.selection.host_cases),
         Setting::Seeds {
             first: header.seed,
             repeat: header.repeat.max(1),
@@ -128,6 +131,7 @@ impl Setting {
         match self {
             Self::Catalog(_) => "catalog",
             Self::Selection { .. } => "selection",
+            Self::HostCases(_) => "number of host cases",
             Self::Seeds { .. } => "seed",
             Self::Sanitized(_) => "mode",
             Self::Perf(_) => "command",
@@ -147,6 +151,7 @@ impl fmt::Display for Setting {
             }
             Self::Config(None) | Self::Archive(None) => f.write_str("none"),
             Self::Selection { cases, hash } => write!(f, "{cases} cases with the hash {hash}"),
+            Self::HostCases(count) => write!(f, "{count}"),
             Self::Seeds { first, repeat: 1 } => write!(f, "{first}"),
             Self::Seeds { first, repeat } => write!(f, "{first} with --repeat {repeat}"),
             Self::Sanitized(true) => f.write_str("--sanitize"),

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::agreement::most_common;
 use super::source::Source;
 use super::tries::Try;
-use crate::results::{self, Problem};
+use crate::results::{self, Problem, Selected};
 use crate::shard::Shard;
 use crate::terminal::counted;
 
@@ -36,6 +36,7 @@ pub struct SkippedCase {
 /// What has been seen of one class.
 #[derive(Default)]
 struct ClassShards<'a> {
+    is_host: bool,
     sources: Vec<&'a Source>,
     /// Into how many shards most of its files cut the run.
     shard_count: u64,
@@ -50,13 +51,13 @@ impl<'a> Completeness<'a> {
         let mut classes: BTreeMap<&str, ClassShards<'_>> = BTreeMap::new();
         for source in sources.iter().filter(|source| source.agrees) {
             // Twin cards are one class, in which their file has one vote.
-            let names: BTreeSet<&str> = source
-                .merged_names
-                .iter()
-                .map(|name| name.class.as_str())
-                .collect();
-            for name in names {
-                classes.entry(name).or_default().sources.push(source);
+            let mut seen = BTreeSet::new();
+            for name in &source.merged_names {
+                if seen.insert(&name.class) {
+                    let class = classes.entry(&name.class).or_default();
+                    class.is_host = name.is_host;
+                    class.sources.push(source);
+                }
             }
         }
         for class in classes.values_mut() {
@@ -103,17 +104,41 @@ impl<'a> Completeness<'a> {
         }
     }
 
-    /// Says what each class lacks, if `selected` cases were to run.
-    pub fn problems(&self, selected: usize) -> Vec<Problem> {
+    /// Says what each class lacks, if the `selected` cases were to run.
+    pub fn problems(&self, selected: &Selected) -> Vec<Problem> {
         if self.classes.is_empty() {
             return vec![Problem::incomplete("no file has results from any device")];
         }
         let mut problems = Vec::new();
         for (name, class) in &self.classes {
-            problems.extend(class.check_shard_counts(name));
-            problems.extend(class.check_results(name, selected));
+            if class.is_host {
+                // Runners of several classes, each cut in its own way, may all have run the host's
+                // cases. One whole set of shards is enough.
+                problems.extend(class.check_results(name, selected.host_cases));
+            } else {
+                problems.extend(class.check_shard_counts(name));
+                problems.extend(class.check_results(name, selected.gpu_cases()));
+            }
         }
+        problems.extend(self.check_both_kinds(selected));
         problems
+    }
+
+    /// Neither a host nor an adapter accounts for the other's cases.
+    fn check_both_kinds(&self, selected: &Selected) -> Option<Problem> {
+        if selected.host_cases > 0 && !self.classes.values().any(|class| class.is_host) {
+            let cases = counted(selected.host_cases, "host case");
+            let message = format!("no results are from the host, and the selection has {cases}");
+            let help = "run the same selection with `-b host`, and give `merge` its results too";
+            return Some(Problem::incomplete(message).with_help(help));
+        }
+        if selected.gpu_cases() > 0 && self.classes.values().all(|class| class.is_host) {
+            let cases = counted(selected.gpu_cases(), "GPU case");
+            let message = format!("all results are from the host, and the selection has {cases}");
+            let help = "run the same selection on a GPU, and give `merge` its results too";
+            return Some(Problem::incomplete(message).with_help(help));
+        }
+        None
     }
 
     /// The cases that no class ran, sorted by name.

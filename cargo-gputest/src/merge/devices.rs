@@ -62,6 +62,7 @@ pub fn relabel(sources: &mut [Source], rules: &MergeRules) -> Vec<Device> {
             source.merged_names.push(MergedName {
                 label: distinct[&key].label.clone(),
                 class: key.class,
+                is_host: device.is_host(),
             });
         }
     }
@@ -96,7 +97,7 @@ pub fn check_fallbacks(sources: &[Source]) -> Vec<Problem> {
                     source.shard(),
                     device.name
                 )));
-            } else {
+            } else if !device.is_host() {
                 all_fell_back = false;
             }
         }
@@ -119,14 +120,18 @@ pub fn find_required(
         let mut labels = BTreeSet::new();
         for source in sources {
             for (device, name) in std::iter::zip(&source.header.devices, &source.merged_names) {
-                if entry.matches(device) && !source.fell_back_on(device) {
+                if entry.matches_in_merge(device) && !source.fell_back_on(device) {
                     labels.insert(name.label.clone());
                 }
             }
         }
         if labels.is_empty() {
             let mut message = format!("no results are from the required device {entry}");
-            if header.devices.iter().any(|device| entry.matches(device)) {
+            if header
+                .devices
+                .iter()
+                .any(|device| entry.matches_in_merge(device))
+            {
                 message += ": the only match is software that a runner fell back on";
             }
             let help = "run the tests on such a device, or remove it from `[merge] require`";

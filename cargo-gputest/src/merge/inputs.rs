@@ -9,7 +9,7 @@ use super::agreement;
 use super::devices::{self, Required};
 use super::source::Source;
 use crate::error::Error;
-use crate::results::{self, FORMAT, Header, Problem, Reader};
+use crate::results::{self, Header, Problem, Reader};
 
 /// The files of a merge, before any record has been read.
 pub struct Inputs {
@@ -52,6 +52,7 @@ impl Inputs {
         let mut problems = agreement::check(&mut sources);
         let mut header = merged_header(&sources, paths, rules, strict);
         header.devices = devices::relabel(&mut sources, &header.merge);
+        header.choose_format();
         problems.extend(devices::check_fallbacks(&sources));
         let required = devices::find_required(&sources, &header, &mut problems);
         Ok(Self {
@@ -70,11 +71,11 @@ fn merged_header(sources: &[Source], paths: &[PathBuf], rules: MergeRules, stric
         Some(latest) => latest.header.clone(),
         None => Header::default(),
     };
-    header.format = FORMAT;
     header.devices = Vec::new();
     header.shard = None;
     header.planned = BTreeMap::new();
     header.fell_back = sources.iter().any(|source| source.header.fell_back);
+    header.require_hardware = sources.iter().any(|source| source.header.require_hardware);
     header.merged_from = paths
         .iter()
         .map(|path| path.display().to_string())

@@ -173,7 +173,7 @@ impl<'a> ShardMerger<'a> {
         let mut problems = self.problems;
         let mut notes = self.notes;
         self.shard_problems.judge(&mut problems, &mut notes);
-        problems.extend(self.completeness.problems(header.selection.cases));
+        problems.extend(self.completeness.problems(&header.selection));
         for required in &self.inputs.required {
             if required.labels.is_disjoint(&self.busy_labels) {
                 let message = format!("the required device {} ran no case", required.entry);

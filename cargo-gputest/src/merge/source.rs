@@ -21,6 +21,7 @@ pub struct Source {
 pub struct MergedName {
     pub class: String,
     pub label: String,
+    pub is_host: bool,
 }
 
 impl Source {
@@ -31,6 +32,6 @@ impl Source {
 
     /// Whether `device` is software that stood in for a missing GPU.
     pub fn fell_back_on(&self, device: &Device) -> bool {
-        self.header.fell_back && device.software
+        self.header.fell_back && device.software && !device.is_host()
     }
 }

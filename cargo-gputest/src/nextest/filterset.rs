@@ -115,7 +115,16 @@ fn compile_suite(suite: &Suite, cases: &[CaseId], detail: Detail) -> String {
         terms.push(format!("test(/::{family}{rest}/)"));
     }
     // Without a GPU the suite lists a failing test of this name, which must not be filtered out.
-    terms.push(format!("test(={NO_DEVICE_TEST})"));
+    let is_gpu_case = |id: &CaseId| {
+        !suite
+            .catalog
+            .traits(&suite.catalog.cases[id.case])
+            .needs
+            .host
+    };
+    if cases.iter().any(is_gpu_case) {
+        terms.push(format!("test(={NO_DEVICE_TEST})"));
+    }
     if holds_unit_tests {
         // Plain nextest sees no single cases there, and must not leave the selected ones out.
         terms.push(gpu_unit_tests());

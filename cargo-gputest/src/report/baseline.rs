@@ -165,6 +165,7 @@ impl Baseline {
 fn have_same_flags(a: &Selected, b: &Selected) -> bool {
     let only_flags = |selected: &Selected| Selected {
         cases: 0,
+        host_cases: 0,
         hash: String::new(),
         ..selected.clone()
     };

@@ -10,6 +10,7 @@ use crate::terminal;
 
 const NO_CASE_LEFT: &str = "no case is left to run";
 const ALL_SKIPPED: &str = "every selected case was skipped, so nothing was tested";
+const ONLY_HOST: &str = "--require-hardware was given, and only host cases ran";
 const STRICT_WARNINGS: &str = "under --strict, a warning about the whole run fails the run";
 
 /// Of the exit codes that hold, the first is the verdict. Incomplete results come last, since each of
@@ -30,12 +31,16 @@ pub struct Evidence {
     is_shard: bool,
     wants_sanitizing: bool,
     wants_timing: bool,
+    wants_hardware: bool,
     has_strict_warnings: bool,
+    host_labels: Vec<String>,
     failures: usize,
     passes: usize,
     skips: usize,
     /// How many records are not skips.
     runs: usize,
+    /// How many of those are from a host.
+    host_runs: usize,
     sanitized: usize,
     timed: usize,
 }
@@ -52,10 +57,13 @@ pub struct Verdict {
 
 impl Evidence {
     pub fn new(header: &Header) -> Self {
+        let hosts = header.devices.iter().filter(|device| device.is_host());
         Self {
             is_shard: header.shard.is_some(),
             wants_sanitizing: header.is_sanitized(),
             wants_timing: header.perf,
+            wants_hardware: header.require_hardware,
+            host_labels: hosts.map(|host| host.label.clone()).collect(),
             has_strict_warnings: header.is_strict() && !header.warnings.is_empty(),
             ..Self::default()
         }
@@ -67,6 +75,9 @@ impl Evidence {
             return;
         }
         self.runs += 1;
+        if self.host_labels.contains(&record.device) {
+            self.host_runs += 1;
+        }
         if !record.is_as_expected() {
             self.failures += 1;
         }
@@ -137,6 +148,13 @@ impl Evidence {
             let help = "`cargo gputest support` shows what each device can run";
             Some(
                 Problem::new(Exit::NothingRan, ALL_SKIPPED)
+                    .with_help(help)
+                    .implied(),
+            )
+        } else if self.wants_hardware && self.runs == self.host_runs {
+            let help = "`cargo gputest support` shows why the GPU ran no case";
+            Some(
+                Problem::new(Exit::NothingRan, ONLY_HOST)
                     .with_help(help)
                     .implied(),
             )
@@ -242,6 +260,19 @@ mod tests {
             };
             assert_eq!(exit(status, sanitized_shard), Exit::Success);
         }
+    }
+
+    #[test]
+    fn a_pass_on_the_host_does_not_meet_required_hardware() {
+        let beside_the_host = |require_hardware| {
+            move |sample: &mut Sample| {
+                sample.add_host(&[("h", Pass)]);
+                sample.header.require_hardware = require_hardware;
+            }
+        };
+        assert_eq!(exit(Some(Skip), beside_the_host(true)), Exit::NothingRan);
+        assert_eq!(exit(Some(Pass), beside_the_host(true)), Exit::Success);
+        assert_eq!(exit(Some(Skip), beside_the_host(false)), Exit::Success);
     }
 
     #[test]

@@ -31,8 +31,12 @@ pub use write::{Draft, Writer};
 
 use crate::shard::Shard;
 
-/// The version of the format that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+/// The format of every file that does not name the host, which all releases read.
+pub const FIRST_FORMAT: u32 = 1;
+
+/// The newest format that this release reads. It adds the backend `host`, over which a reader of the
+/// first would call a sound file broken.
+pub const NEWEST_FORMAT: u32 = 2;
 
 /// One line of a results file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,6 +88,9 @@ pub struct Header {
     /// Whether its software adapters stand in for hardware that was not there.
     #[serde(default)]
     pub fell_back: bool,
+    /// Whether it had `--require-hardware`, so that passes on the host alone are not enough.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub require_hardware: bool,
     /// The flags that change what a case does, and mean the same on any machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
@@ -120,7 +127,21 @@ pub struct Selected {
     pub all: bool,
     pub adhoc: bool,
     pub cases: usize,
+    /// How many of those run on the host. Every other runs on adapters.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub host_cases: usize,
     pub hash: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Selected {
+    /// How many of the cases run on adapters.
+    pub fn gpu_cases(&self) -> usize {
+        self.cases.saturating_sub(self.host_cases)
+    }
 }
 
 /// What reports show side by side: the devices of a run, or the classes of a merge.
@@ -133,6 +154,17 @@ pub struct Column {
 }
 
 impl Header {
+    /// Sets `format` to the oldest that can hold the rest of it.
+    pub fn choose_format(&mut self) {
+        let names_the_host =
+            self.devices.iter().any(Device::is_host) || self.merge.names_the_host();
+        self.format = if names_the_host {
+            NEWEST_FORMAT
+        } else {
+            FIRST_FORMAT
+        };
+    }
+
     pub fn device(&self, label: &str) -> Option<&Device> {
         self.devices.iter().find(|device| device.label == label)
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::bounds::LONGEST_LINE;
-use super::{FORMAT, Header, Line, Problem};
+use super::{Header, Line, NEWEST_FORMAT, Problem};
 use crate::error::Error;
 
 /// How the lines that we write start.
@@ -141,10 +141,10 @@ impl Lines {
     /// Refuses a first line that is of a newer format, or that its writer did not finish.
     fn check_format(&self) -> Result<(), Error> {
         match serde_json::from_slice(self.content()) {
-            Ok(Versioned { format }) if format > FORMAT => Err(Error::NewerFormat {
+            Ok(Versioned { format }) if format > NEWEST_FORMAT => Err(Error::NewerFormat {
                 path: self.path.clone(),
                 found: format,
-                known: FORMAT,
+                known: NEWEST_FORMAT,
             }),
             Err(cause) if !cause.is_data() && self.is_unfinished() && self.starts_a_run() => {
                 Err(Error::ResultsUnbegun(self.path.clone()))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gputest_metadata::device::Device;
 use gputest_metadata::record::{Record, Status};
 
-use super::{FORMAT, Header, Line, Problem, Recorded, Selected, Writer};
+use super::{FIRST_FORMAT, Header, Line, Problem, Recorded, Selected, Writer};
 
 #[derive(Clone)]
 pub struct Sample {
@@ -29,7 +29,7 @@ impl Sample {
             });
         }
         let header = Header {
-            format: FORMAT,
+            format: FIRST_FORMAT,
             devices: vec![Device {
                 label: label.clone(),
                 name: model.into(),
@@ -49,6 +49,35 @@ impl Sample {
             records,
             problems: Vec::new(),
         }
+    }
+
+    /// Adds a partition on the host, which has finished these cases.
+    pub fn add_host(&mut self, cases: &[(&str, Status)]) {
+        let host = Device::host();
+        for record in Self::on("", cases).records {
+            self.records.push(Record {
+                device: host.label.clone(),
+                ..record
+            });
+        }
+        self.header.selection.cases += cases.len();
+        self.header.selection.host_cases += cases.len();
+        self.header.planned.insert(host.label.clone(), cases.len());
+        self.header.devices.push(host);
+        self.header.choose_format();
+    }
+
+    /// Takes out the devices for which `is_unwanted` holds, as if the flags had left them out.
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Device) -> bool) {
+        for device in self
+            .header
+            .devices
+            .extract_if(.., |device| is_unwanted(device))
+        {
+            self.records.retain(|record| record.device != device.label);
+            self.header.planned.remove(&device.label);
+        }
+        self.header.choose_format();
     }
 
     pub fn write(&self, path: &Path) -> PathBuf {

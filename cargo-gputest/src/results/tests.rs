@@ -142,8 +142,8 @@ fn a_broken_file_is_refused_with_its_line() {
         (String::new(), "ends before"),
         ("hello".to_owned(), ":1: not a results file"),
         (
-            FORMAT_1.replace(r#""format":1"#, r#""format":2"#),
-            "has format 2",
+            FORMAT_1.replace(r#""format":1"#, r#""format":3"#),
+            "has format 3",
         ),
         (
             FORMAT_1.replace(r#""count":2"#, r#""count":0"#),

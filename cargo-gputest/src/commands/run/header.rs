@@ -7,6 +7,7 @@ use gputest_metadata::config::Config;
 
 use super::planned::PlannedRun;
 use crate::args::SelectArgs;
+use crate::catalog::CaseId;
 use crate::commands::inventory::Inventory;
 use crate::discover::Project;
 use crate::report::{self, Timings};
@@ -36,7 +37,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
     }
 
     let mut header = Header {
-        format: results::FORMAT,
+        format: results::FIRST_FORMAT,
         devices: plan.devices().cloned().collect(),
         seed,
         repeat,
@@ -49,6 +50,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
         planned,
         started_ms: milliseconds_since_epoch(),
         fell_back: run.devices.fell_back,
+        require_hardware: args.devices.require_hardware,
         flags: report::portable_flags(args),
         strict: args.strict || project.config.strict,
         perf: timings.is_some(),
@@ -58,6 +60,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
         merge: project.config.merge.clone(),
         merged_from: Vec::new(),
     };
+    header.choose_format();
     if let Some(baseline) = baseline {
         // Under `--failed` the selection is not the flags' doing, so it says nothing of their cases.
         let selected_by_flags = match args.failed {
@@ -79,6 +82,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
 
 fn describe_selection(args: &SelectArgs, inventory: &Inventory) -> Selected {
     let cases = &inventory.selection.cases;
+    let is_host_case = |id: &&CaseId| inventory.catalog.case(**id).traits.needs.host;
     Selected {
         ops: args.ops.clone(),
         exclude_ops: args.exclude_ops.clone(),
@@ -87,6 +91,7 @@ fn describe_selection(args: &SelectArgs, inventory: &Inventory) -> Selected {
         all: args.all,
         adhoc: args.adhoc,
         cases: cases.len(),
+        host_cases: cases.keys().filter(is_host_case).count(),
         hash: inventory.catalog.fingerprint(cases.keys().copied()),
     }
 }

@@ -93,8 +93,10 @@ impl<'a> PlannedRun<'a> {
         };
         let mut config = self.project.config.clone();
         config.strict |= self.args.strict;
+        let mut adapters = self.devices.all.clone();
+        adapters.retain(|device| !device.is_host());
         Ok(Settings {
-            devices: self.devices.all.clone(),
+            devices: adapters,
             config,
             seed: self.args.seed,
             isolate: self.args.isolate,

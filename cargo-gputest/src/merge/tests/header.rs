@@ -1,7 +1,7 @@
 //! The merged file's first line, by which that file is judged when it is read again.
 
 use super::*;
-use crate::results::FORMAT;
+use crate::results::FIRST_FORMAT;
 
 /// The merged file of `samples`.
 fn merged(samples: &[Sample], config: &str) -> Sample {
@@ -34,7 +34,7 @@ fn a_merged_file_plans_every_case_of_every_device_and_is_no_shard() {
             .map(|(label, cases)| (label.to_owned(), cases))
             .into()
     );
-    assert_eq!(all.header.format, FORMAT);
+    assert_eq!(all.header.format, FIRST_FORMAT);
     assert_eq!(all.header.shard, None);
     assert_eq!(all.header.merged_from.len(), 4);
 }
@@ -94,6 +94,6 @@ fn with_no_header_to_go_by_the_merged_file_still_has_a_format() {
     let Merged {
         header, problems, ..
     } = merge(&[], "");
-    assert_eq!(header.format, FORMAT);
+    assert_eq!(header.format, FIRST_FORMAT);
     assert_eq!(problems, ["no file has results from any device"]);
 }

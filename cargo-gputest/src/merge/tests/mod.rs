@@ -1,4 +1,5 @@
 mod header;
+mod host;
 mod problems;
 mod tries;
 mod warnings;

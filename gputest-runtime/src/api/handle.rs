@@ -17,6 +17,7 @@ pub enum TestBody {
 }
 
 /// What a test's first parameter may borrow.
+#[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "the first parameter of a test cannot be `&{Self}`",
     label = "take `gpu: &Gpu`, or `host: &Host`"

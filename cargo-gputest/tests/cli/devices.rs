@@ -9,7 +9,8 @@ pub fn without_drivers() -> Workspace {
     hiding_drivers(Workspace::fixture())
 }
 
-fn hiding_drivers(mut workspace: Workspace) -> Workspace {
+/// The same for any workspace.
+pub fn hiding_drivers(mut workspace: Workspace) -> Workspace {
     // These tell Vulkan's loader and EGL's where their drivers are.
     for name in [
         "VK_DRIVER_FILES",

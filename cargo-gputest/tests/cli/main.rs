@@ -11,6 +11,7 @@ mod faults;
 mod filters;
 mod formats;
 mod help;
+mod host;
 mod init;
 mod junit;
 mod lockfile;

@@ -233,7 +233,7 @@ pub(super) fn warn_of_kept_handles(ledger: &Ledger) {
 
 /// Warns if another thread could have failed the case with a panic, unseen.
 pub(super) fn warn_of_unseen_panic(ledger: &Ledger) {
-    if let Some(panic) = panics::take_from_started_thread() {
+    if let Some(panic) = panics::take_from_other_thread() {
         let warning = Diagnostic::new("another thread panicked, and the test went on")
             .help("unwrap the result of `join`, or use `std::thread::scope`")
             .with(Label::Quote, panic.to_string());

@@ -40,8 +40,8 @@ thread_local! {
 /// How many panics there have been outside [`catch`].
 static COUNT_ON_OTHER_THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// The first panic of a thread that a case has started, since it was last taken.
-static OF_STARTED_THREAD: Mutex<Option<Panic>> = Mutex::new(None);
+/// The first of those panics since it was last taken.
+static OF_OTHER_THREAD: Mutex<Option<Panic>> = Mutex::new(None);
 
 /// A panic that was caught.
 pub(crate) struct Panic {
@@ -122,9 +122,9 @@ pub(crate) fn count_on_other_threads() -> usize {
     COUNT_ON_OTHER_THREADS.load(SeqCst)
 }
 
-/// Takes the first panic of a thread that the case has started.
-pub(crate) fn take_from_started_thread() -> Option<Panic> {
-    lock(&OF_STARTED_THREAD).take()
+/// Takes the first panic of a thread that is not running a case.
+pub(crate) fn take_from_other_thread() -> Option<Panic> {
+    lock(&OF_OTHER_THREAD).take()
 }
 
 /// Runs `body`, and gives its panic. Panics on other threads print as usual.
@@ -166,9 +166,6 @@ fn install_hook() {
 
 fn note_other_thread(info: &PanicHookInfo<'_>) {
     COUNT_ON_OTHER_THREADS.fetch_add(1, SeqCst);
-    // A thread with a name may be a service that an earlier case started. One without is this
-    // case's, since a worker ends with a case that leaves such a thread at work.
-    if std::thread::current().name().is_none() {
-        lock(&OF_STARTED_THREAD).get_or_insert_with(|| Panic::from_hook(info));
-    }
+    // Even a service that an earlier case started, such as a cached library's, works for this one.
+    lock(&OF_OTHER_THREAD).get_or_insert_with(|| Panic::from_hook(info));
 }

@@ -181,8 +181,17 @@ fn each_way_to_discard_a_value_is_told_from_its_use() {
         "let v = x[i + 1u]; if i == KEPT { y[i] = v; }",
         "let v = x[i + 1u]; if i != KEPT { return; } y[i] = v * v;",
         "y[i] = dot(select(vec2(0u), vec2(x[0], x[i + 1u]), vec2(true, i == KEPT)), vec2(1u));",
+        "y[i] = select(0u, at(i + 1u), i == KEPT);",
+        "y[i] = select(0u, pair(i), i == KEPT) + at(0u);",
+        "let v = at(i + 1u); let w = at(0u); y[i] = select(w, v, i == KEPT);",
+        "y[i] = select(0u, at(9u), false) + guarded(i + 1u, i == KEPT);",
+        "_ = at(9u); if i == KEPT { y[i] = at(i + 1u); }",
     ] {
-        let source = GATHER.replace("y[i] = select(0u, x[AT], KEEPS);", statement);
+        let helpers = "
+            fn at(index: u32) -> u32 { return x[index]; }
+            fn pair(index: u32) -> u32 { if index == 0u { return x[0]; } return at(index + 1u) + at(index); }
+            fn guarded(index: u32, keeps: bool) -> u32 { return select(0u, at(index), keeps); }";
+        let source = GATHER.replace("y[i] = select(0u, x[AT], KEEPS);", statement) + helpers;
         assert_sanitized(&run(session, |gpu| {
             dispatch_wgsl(gpu, &source.replace("KEPT", "0u"))
         }));

@@ -402,20 +402,25 @@ fn an_oracle_is_not_given_nan_unawares() {
 #[test]
 fn a_panic_on_another_thread_is_not_lost() {
     let session = &mut open();
-    let beside_a_thread = |expected: u32| {
+    let beside_a_thread = |expected: u32, has_name: bool| {
         move |gpu: &Gpu| {
             copy(gpu);
-            std::thread::spawn(move || assert_eq!(expected, 1))
-                .join()
-                .ok();
+            let mut builder = std::thread::Builder::new();
+            if has_name {
+                builder = builder.name("a library's server".into());
+            }
+            let thread = builder.spawn(move || assert_eq!(expected, 1));
+            thread.unwrap().join().ok();
         }
     };
-    assert_clean(&run(session, beside_a_thread(1)));
-    assert_warns(
-        &run(session, beside_a_thread(2)),
-        "escaped",
-        "another thread panicked",
-    );
+    for has_name in [false, true] {
+        assert_clean(&run(session, beside_a_thread(1, has_name)));
+        assert_warns(
+            &run(session, beside_a_thread(2, has_name)),
+            "escaped",
+            "another thread panicked",
+        );
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use naga::BinaryOperator::{And, InclusiveOr};
+use naga::BinaryOperator::{And, InclusiveOr, NotEqual};
 use naga::{Expression, RelationalFunction, Statement};
 
 use crate::bounds::Bounds;
@@ -39,8 +39,11 @@ impl LoadCheck {
 
     /// Adds the code that records the fault.
     pub fn judge(self, code: &mut Builder<'_>) {
-        let arguments = [self.site, self.has_failed, self.index, self.length];
-        code.call("note_fault", &arguments);
+        code.call("note_fault", &self.arguments());
+    }
+
+    fn arguments(self) -> [Value; 4] {
+        [self.site, self.has_failed, self.index, self.length]
     }
 }
 
@@ -77,15 +80,44 @@ impl DeferredChecks {
 
     /// Judges the deferred checks on all that `statement` takes.
     pub fn judge_before(&self, code: &mut Builder<'_>, statement: &Statement) {
+        for check in self.of_statement(code, statement) {
+            check.judge(code);
+        }
+    }
+
+    /// Leaves the checks on what `statement` returns to the caller, and gives whether there are any.
+    pub fn hand_back_before(&self, code: &mut Builder<'_>, statement: &Statement) -> bool {
+        let checks = self.of_statement(code, statement);
+        for check in &checks {
+            code.call("hand_back", &check.arguments());
+        }
+        !checks.is_empty()
+    }
+
+    /// Puts on the `result` of a call the check that the callee has handed back.
+    pub fn take_back(&mut self, code: &mut Builder<'_>, reader: Reader<'_>, result: Value) {
+        let fault = code.call_for_result("take_back", &[]);
+        let has_failed = code.part(fault, 1);
+        let zero = code.number(0);
+        let check = LoadCheck {
+            site: code.part(fault, 0),
+            has_failed: code.binary(has_failed, NotEqual, zero),
+            index: code.part(fault, 2),
+            length: code.part(fault, 3),
+            component: None,
+        };
+        self.add(result, check);
+        self.pass_on(code, reader, result);
+    }
+
+    fn of_statement(&self, code: &mut Builder<'_>, statement: &Statement) -> Vec<LoadCheck> {
         let mut gathered = Vec::new();
         for value in ir::consumed(statement) {
             for &check in self.0.get(&value).into_iter().flatten() {
                 merge(code, &mut gathered, check);
             }
         }
-        for check in gathered {
-            check.judge(code);
-        }
+        gathered
     }
 
     /// Makes `check`, which is on the operand of `user` at `position`, count only where that operand does.

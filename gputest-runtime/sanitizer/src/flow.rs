@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use naga::valid::FunctionInfo;
+use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{
     BinaryOperator, Block, Expression, Function, GlobalVariable, Handle, LocalVariable, Module,
     Scalar, Statement, TypeInner,
@@ -27,7 +27,19 @@ pub(crate) struct Flow {
     polled: BTreeSet<Value>,
     /// The values from which an atomic's proposal for a variable is computed.
     proposed: BTreeSet<(Handle<GlobalVariable>, Value)>,
+    /// Whether some caller may discard the function's result.
+    pub may_lose_result: bool,
 }
+
+/// The flows of a module with one entry point.
+pub(crate) struct Flows {
+    pub entry_point: Flow,
+    /// One for each of the other functions, in their order.
+    pub helpers: Vec<Flow>,
+}
+
+/// A stretch in which nothing is computed, for a use that may never come.
+const ELSEWHERE: u32 = 0;
 
 /// How a value is tested, if nothing else is done with it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +65,7 @@ struct Uses {
 /// One walk through a function's body.
 struct Walk<'a> {
     function: &'a Function,
+    may_lose_result: bool,
     values: Vec<Uses>,
     stretches: u32,
     /// The conditions on which loops end.
@@ -63,10 +76,36 @@ struct Walk<'a> {
     proposals: Vec<(Handle<GlobalVariable>, Value)>,
 }
 
+impl Flows {
+    pub fn new(module: &Module, info: &ModuleInfo) -> Self {
+        let entry = &module.entry_points[0].function;
+        let entry_point = Flow::new(module, entry, info.get_entry_point(0), false);
+        let mut losing = BTreeSet::from_iter(entry_point.callees_that_may_lose(entry));
+        let mut helpers = Vec::new();
+        // A function comes after all that it calls, so going backwards meets its callers first.
+        for (handle, function) in module.functions.iter().rev() {
+            let flow = Flow::new(module, function, &info[handle], losing.contains(&handle));
+            losing.extend(flow.callees_that_may_lose(function));
+            helpers.push(flow);
+        }
+        helpers.reverse();
+        Self {
+            entry_point,
+            helpers,
+        }
+    }
+}
+
 impl Flow {
-    pub fn new(module: &Module, function: &Function, info: &FunctionInfo) -> Self {
+    fn new(
+        module: &Module,
+        function: &Function,
+        info: &FunctionInfo,
+        may_lose_result: bool,
+    ) -> Self {
         let mut walk = Walk {
             function,
+            may_lose_result,
             values: vec![Uses::default(); function.expressions.len()],
             stretches: 0,
             loop_conditions: Vec::new(),
@@ -92,6 +131,7 @@ impl Flow {
         let mut flow = Self {
             polled,
             proposed,
+            may_lose_result,
             values: walk.values,
         };
         // An expression comes after its operands, so going backwards meets its users first.
@@ -107,6 +147,19 @@ impl Flow {
         self.values[value.index()]
             .value_use
             .unwrap_or(ValueUse::Used)
+    }
+
+    /// The functions that `function` calls for a result that it may not use.
+    fn callees_that_may_lose(&self, function: &Function) -> Vec<Handle<Function>> {
+        let mut callees = Vec::new();
+        for (value, expression) in function.expressions.iter() {
+            if let Expression::CallResult(callee) = *expression
+                && self.use_of(value) != ValueUse::Used
+            {
+                callees.push(callee);
+            }
+        }
+        callees
     }
 
     /// Whether a loop computes `value` again and again, to see if it can end.
@@ -192,8 +245,18 @@ impl Walk<'_> {
     fn visit(&mut self, block: &Block, is_in_loop: bool) {
         let mut stretch = self.new_stretch();
         for statement in block {
+            let kind = StatementKind::of(statement);
+            let is_for_callers = self.may_lose_result && matches!(kind, StatementKind::Return);
+            let place_of_use = if is_for_callers { ELSEWHERE } else { stretch };
             for value in ir::consumed(statement) {
-                self.values[value.index()].statements.push(stretch);
+                self.values[value.index()].statements.push(place_of_use);
+            }
+            if let StatementKind::Call {
+                result: Some(result),
+                ..
+            } = kind
+            {
+                self.values[result.index()].stretch = Some(stretch);
             }
             if let Statement::Store { pointer, value } = *statement
                 && let Some(Name::Local(local)) = self.name_behind(pointer)
@@ -212,7 +275,6 @@ impl Walk<'_> {
                 self.proposals
                     .extend(proposals.map(|proposal| (variable, proposal)));
             }
-            let kind = StatementKind::of(statement);
             if let StatementKind::Emit(values) = kind {
                 for value in values.clone() {
                     self.values[value.index()].stretch = Some(stretch);

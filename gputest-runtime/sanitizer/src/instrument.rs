@@ -10,7 +10,7 @@ use naga::{EntryPoint, Module, ResourceBinding, ShaderStage};
 use crate::alarm::MOST_SITES;
 use crate::builder::Types;
 use crate::description::{Description, SharedMemory};
-use crate::flow::Flow;
+use crate::flow::{Flow, Flows};
 use crate::library::{Bindings, Library};
 use crate::program::Program;
 use crate::reader::Reader;
@@ -28,17 +28,13 @@ pub fn instrument(
         let cause = format!("it has no compute entry point `{}`", subject.entry_point);
         return Err(Unsupported::Refused(cause));
     };
-    let helper_flows: Vec<Flow> = original
-        .functions
-        .iter()
-        .map(|(handle, function)| Flow::new(&original, function, &info[handle]))
-        .collect();
-    let helpers = helper_readers(&original, &info, &helper_flows);
+    let flows = Flows::new(&original, &info);
+    let helpers = helper_readers(&original, &info, &flows.helpers);
     let entry_reader = Reader {
         module: &original,
         function: &entry.function,
         info: info.get_entry_point(0),
-        flow: &Flow::new(&original, &entry.function, info.get_entry_point(0)),
+        flow: &flows.entry_point,
     };
 
     let survey = Survey::new(&helpers, entry_reader)?;

@@ -1,5 +1,7 @@
 //! Walking a shader's functions, to put a probe before each access and to count each barrier.
 
+use std::collections::BTreeSet;
+
 use naga::{
     Barrier, Block, Expression, Function, FunctionArgument, Handle, Module, Span, Statement,
 };
@@ -26,6 +28,8 @@ pub(crate) struct Rewriter<'a> {
     new_handles: Vec<Handle<Function>>,
     /// Whether each of them has a barrier, or calls one that has.
     have_barriers: Vec<bool>,
+    /// Those, by their old handles' indexes, that leave checks on their result to their callers.
+    handing_back: BTreeSet<usize>,
     any_helper_loops: bool,
     in_entry_point: bool,
 }
@@ -52,6 +56,7 @@ impl<'a> Rewriter<'a> {
             },
             new_handles: Vec::new(),
             have_barriers: Vec::new(),
+            handing_back: BTreeSet::new(),
             any_helper_loops: false,
             in_entry_point: false,
         }
@@ -142,8 +147,13 @@ impl<'a> Rewriter<'a> {
         statement: &Statement,
         span: Span,
     ) -> Result<(), Unsupported> {
-        self.probes.deferred.judge_before(code, statement);
-        match StatementKind::of(statement) {
+        let kind = StatementKind::of(statement);
+        if !matches!(kind, StatementKind::Return) || !reader.flow.may_lose_result {
+            self.probes.deferred.judge_before(code, statement);
+        } else if self.probes.deferred.hand_back_before(code, statement) {
+            self.handing_back.insert(self.new_handles.len());
+        }
+        match kind {
             StatementKind::Emit(values) => {
                 // They are emitted one at a time, since a probe uses the indexes that come before.
                 for value in values.clone() {
@@ -181,6 +191,11 @@ impl<'a> Rewriter<'a> {
                     })?;
                 } else {
                     self.call(code, reader, function, arguments, result)?;
+                }
+                if let Some(result) = result
+                    && self.handing_back.contains(&function.index())
+                {
+                    self.probes.deferred.take_back(code, reader, result);
                 }
             }
             StatementKind::Write(write) => {

@@ -351,6 +351,19 @@ fn take_unwritten() -> bool {
     return saw;
 }
 
+// A failed check on what a function returns, for its caller to judge: the arguments of `note_fault`.
+var<private> handed_back: vec4<u32>;
+
+fn hand_back(site: u32, happened: bool, index: u32, count: u32) {
+    handed_back = select(handed_back, vec4<u32>(site, 1u, index, count), happened);
+}
+
+fn take_back() -> vec4<u32> {
+    let fault = handed_back;
+    handed_back = vec4<u32>();
+    return fault;
+}
+
 fn note_atomic_start() {
     atomic_start |= take_unwritten();
 }

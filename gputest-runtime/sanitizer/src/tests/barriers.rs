@@ -4,7 +4,7 @@ use naga::Barrier;
 
 use super::{calls, parse, plan, program, shader, try_instrument};
 use crate::description::{Level, SharedMemory};
-use crate::flow::Flow;
+use crate::flow::Flows;
 use crate::ir::{StatementKind, statements_within};
 use crate::reader::Reader;
 use crate::survey::Survey;
@@ -102,11 +102,7 @@ fn only_a_nested_barrier_can_be_skipped() {
             module: &module,
             function: &module.entry_points[0].function,
             info: info.get_entry_point(0),
-            flow: &Flow::new(
-                &module,
-                &module.entry_points[0].function,
-                info.get_entry_point(0),
-            ),
+            flow: &Flows::new(&module, &info).entry_point,
         };
         let survey = Survey::new(&[], entry_point).unwrap();
         assert_eq!(survey.can_skip_a_barrier, can_skip, "{body}");

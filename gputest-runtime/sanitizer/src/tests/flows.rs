@@ -1,7 +1,7 @@
 //! What becomes of a loaded value.
 
 use super::{parse, shader};
-use crate::flow::{Flow, ValueUse};
+use crate::flow::{Flows, ValueUse};
 use crate::ir::ExpressionKind;
 
 const DECLARED: &str = "
@@ -21,7 +21,7 @@ fn use_of(uses: &str) -> ValueUse {
             matches!(ExpressionKind::of(expression), ExpressionKind::Load { .. })
         })
         .unwrap();
-    Flow::new(&module, function, info.get_entry_point(0)).use_of(loaded)
+    Flows::new(&module, &info).entry_point.use_of(loaded)
 }
 
 #[test]

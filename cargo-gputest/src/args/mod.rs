@@ -160,6 +160,9 @@ pub struct RunArgs {
     /// Print a line for every case, and every failure in full
     #[arg(short, long, help_heading = "Output")]
     pub verbose: bool,
+    /// The flag of that name, which only `perf` has.
+    #[arg(skip)]
+    pub host_clock: bool,
 
     #[command(flatten)]
     pub source: SourceArgs,
@@ -187,6 +190,9 @@ pub struct PerfArgs {
     /// Only warn of a timing that is too noisy to judge, as on a shared runner
     #[arg(long, requires = "baseline")]
     pub allow_noisy: bool,
+    /// Time with the host's clock even on a device that has its own, to compare with a host case
+    #[arg(long)]
+    pub host_clock: bool,
     #[command(flatten)]
     pub run: RunArgs,
 }

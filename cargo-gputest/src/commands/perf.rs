@@ -12,6 +12,7 @@ const CATEGORY: &str = "perf";
 pub fn perf(args: PerfArgs) -> Result<Exit, Error> {
     let mut run_args = args.run;
     run_args.select.ops.extend(args.terms.terms);
+    run_args.host_clock = args.host_clock;
     let mut destination = Destination::prepare(&run_args, args.baseline.as_deref())?;
 
     // The build is a release build, unless the user has chosen a profile or has built already.

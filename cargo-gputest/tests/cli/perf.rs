@@ -11,6 +11,15 @@ fn perf(workspace: &Workspace, args: &str) -> Ran {
 }
 
 #[test]
+fn the_hosts_clock_can_be_asked_for() {
+    let args = "'timed(kind=right),timed(kind=own_queue)' --host-clock --format json";
+    let ran = perf(&Workspace::fixture(), args).exits(0);
+    let rows: Vec<Value> = serde_json::from_str(&ran.stdout).unwrap();
+    let clocks: Vec<&Value> = rows.iter().map(|row| &row["clock"]).collect();
+    assert_eq!(clocks, ["host", "host"]);
+}
+
+#[test]
 fn only_a_right_result_gets_a_time() {
     let workspace = Workspace::fixture();
     workspace

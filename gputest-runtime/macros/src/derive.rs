@@ -15,6 +15,8 @@ use crate::spans::{private_path, span_at};
 struct Options {
     name: Option<LitStr>,
     default: Option<Expr>,
+    alias: Option<LitStr>,
+    is_flattened: bool,
 }
 
 impl Options {
@@ -35,8 +37,15 @@ impl Options {
         } else if meta.path.is_ident("default") {
             let earlier = self.default.replace(meta.value()?.parse()?);
             earlier.is_some()
+        } else if meta.path.is_ident("alias") {
+            let earlier = self.alias.replace(meta.value()?.parse()?);
+            earlier.is_some()
+        } else if meta.path.is_ident("flatten") {
+            std::mem::replace(&mut self.is_flattened, true)
         } else {
-            return Err(meta.error("expected `name = \"..\"` or `default = value`"));
+            let message =
+                "expected `name = \"..\"`, `alias = \"..\"`, `default = value` or `flatten`";
+            return Err(meta.error(message));
         };
         if is_repeated {
             return Err(meta.error("this is given twice"));
@@ -88,6 +97,10 @@ pub fn param(item: &DeriveInput) -> Result<TokenStream> {
             let message = "a default belongs to a key: declare it where this enum is a parameter";
             return Err(Error::new_spanned(default, message));
         }
+        if options.alias.is_some() || options.is_flattened {
+            let message = "`alias` and `flatten` belong on a field of a struct";
+            return Err(Error::new_spanned(&variant.ident, message));
+        }
         let usual = variant.ident.unraw().to_string().to_snake_case();
         options.claim_name(&variant.ident, usual, &mut words)?;
     }
@@ -128,13 +141,31 @@ pub fn params(item: &DeriveInput) -> Result<TokenStream> {
     let mut keys = Vec::new();
     let mut writes = Vec::new();
     let mut reads = Vec::new();
-    for (index, field) in fields.named.iter().enumerate() {
+    for field in &fields.named {
         let ident = field.ident.as_ref().expect("the fields are named");
         let ty = &field.ty;
         let options = Options::parse(&field.attrs)?;
+        if options.is_flattened {
+            if options.name.is_some() || options.alias.is_some() || options.default.is_some() {
+                let message = "a flattened field is no key: put the other options on its fields";
+                return Err(Error::new_spanned(ident, message));
+            }
+            let private = private_path(span_at(ty));
+            let inner = quote_spanned!(span_at(ty)=> <#ty as #private::Params>);
+            keys.push(quote_spanned!(span_at(ty)=> #inner::declare_keys(keys);));
+            writes.push(
+                quote_spanned!(span_at(ty)=> #inner::write_values(&self.#ident, collector)?;),
+            );
+            reads.push(quote_spanned!(span_at(ty)=> #ident: #inner::read_values(values)?));
+            continue;
+        }
         options.claim_name(ident, ident.unraw().to_string(), &mut names)?;
+        let key = names.last().expect("the name was just claimed");
         let default = options.default.map(|default| spell_value(ty, &default));
-        keys.push(add_key(&names[index], default));
+        keys.push(add_key(key, default));
+        if let Some(alias) = &options.alias {
+            keys.push(quote_spanned!(Span::mixed_site()=> keys.alias(#alias, #key);));
+        }
         // With this span, the error about a type that is no `Param` points at the field.
         writes.push(quote_spanned!(span_at(ty)=> collector.value::<#ty>(&self.#ident)?;));
         reads.push(quote_spanned!(span_at(ty)=> #ident: values.read::<#ty>()?));

@@ -99,7 +99,7 @@ pub struct Needs {
     pub memory: u64,
     /// Whether no other case may run on the physical device meanwhile.
     pub exclusive: bool,
-    /// Why it is skipped on every device: its suite's major of wgpu cannot do what it needs.
+    /// Why it is skipped on every device: the test declines it, or its major of wgpu cannot run it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsupported: Option<String>,
     /// Whether it runs on the host, and so on no adapter.

@@ -62,6 +62,9 @@ pub struct Settings {
     pub save_buffers: Option<PathBuf>,
     /// Whether the cases that pass are then timed.
     pub perf: bool,
+    /// Whether that is done with the host's clock, even where a device has its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub host_clock: bool,
     /// Whether shaders are instrumented to find out-of-bounds accesses and races.
     pub sanitize: bool,
 }

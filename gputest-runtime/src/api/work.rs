@@ -32,4 +32,13 @@ impl Work {
             ..self
         }
     }
+
+    /// The work of doing this `count` times.
+    #[must_use]
+    pub fn times(self, count: u64) -> Self {
+        Self {
+            flops: self.flops.map(|flops| flops.saturating_mul(count)),
+            bytes: self.bytes.map(|bytes| bytes.saturating_mul(count)),
+        }
+    }
 }

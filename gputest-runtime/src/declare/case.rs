@@ -1,6 +1,7 @@
 //! Structs of parameters, and the items of a list of cases.
 
 use gputest_metadata::catalog::MAX_CASES;
+use gputest_metadata::name::Name;
 
 use super::collect::Collector;
 use super::error::{Problem, Result};
@@ -18,6 +19,30 @@ pub trait Params: Clone + 'static {
         Case::from(self).category(name)
     }
 
+    /// The case that has these keys, written as between the parentheses of its name.
+    ///
+    /// ```
+    /// # use gputest_runtime::prelude::*;
+    /// #[derive(Clone, Params)]
+    /// struct Shape {
+    ///     rows: usize,
+    ///     #[param(default = 1)]
+    ///     batch: usize,
+    /// }
+    /// assert_eq!(Shape::from_keys("rows=3").batch, 1);
+    /// ```
+    ///
+    /// # Panics
+    /// If a key is unknown or missing, or a value is not of its key's type. In `cases(..)`, that is
+    /// reported as a mistake in the declaration.
+    #[track_caller]
+    fn from_keys(keys: &str) -> Self {
+        match read_struct(keys) {
+            Ok(params) => params,
+            Err(problem) => panic!("cannot read `{keys}`: {problem}"),
+        }
+    }
+
     #[doc(hidden)]
     fn declare_keys(keys: &mut Keys);
 
@@ -26,6 +51,16 @@ pub trait Params: Clone + 'static {
 
     #[doc(hidden)]
     fn read_values(values: &mut ValueReader<'_>) -> Result<Self>;
+}
+
+fn read_struct<P: Params>(pairs: &str) -> Result<P> {
+    let mut keys = Keys::default();
+    P::declare_keys(&mut keys);
+    let name = format!("case({pairs})");
+    P::read_values(&mut ValueReader {
+        given: &keys.values_in(Name::parse(&name)?)?,
+        canonical: Vec::new(),
+    })
 }
 
 /// An item of `cases(..)` with categories of its own.

@@ -68,10 +68,17 @@ impl Definition {
 
     /// The function's family and keys, checked against the grammar of names.
     pub(super) fn signature(&self) -> Result<Signature> {
-        let mut keys = Keys(Vec::new());
-        catch_panic(|| (self.instances[0].keys)(&mut keys)).map_err(Problem::Panic)?;
-        let Keys(keys) = keys;
+        self.signature_with(&self.keys()?)
+    }
 
+    fn keys(&self) -> Result<Keys> {
+        let mut keys = Keys::default();
+        catch_panic(|| (self.instances[0].keys)(&mut keys)).map_err(Problem::Panic)?;
+        Ok(keys)
+    }
+
+    fn signature_with(&self, keys: &Keys) -> Result<Signature> {
+        let keys = keys.declared.clone();
         name::check_identifier(self.family)?;
         for (index, key) in keys.iter().enumerate() {
             name::check_identifier(&key.name)?;
@@ -91,9 +98,9 @@ impl Definition {
 
     /// The case with the values in `text`, whether or not the attribute lists them.
     pub(super) fn build(&self, text: &str) -> Result<ResolvedCase> {
-        let signature = self.signature()?;
-        check_keys(&signature, Name::split(text))?;
-        let given: Vec<_> = signature.values_of(text).collect();
+        let keys = self.keys()?;
+        let signature = self.signature_with(&keys)?;
+        let given = keys.values_in(Name::split(text))?;
         // A panic is how a test refuses values that make no sense.
         let (test, canonical) = match catch_panic(|| self.bind(&given)) {
             Ok(bound) => bound?,
@@ -158,29 +165,6 @@ impl Definition {
 struct SpelledInstance {
     instance: &'static Instance,
     generics: Vec<String>,
-}
-
-/// Checks that a name has no key that the function lacks, and every one that has no default.
-fn check_keys(signature: &Signature, name: Name) -> Result<()> {
-    let keys = &signature.keys;
-    for (given, _) in name.pairs() {
-        if !keys.iter().any(|key| key.name == given) {
-            let names: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
-            return Err(Problem::UnknownKey {
-                key: given.to_owned(),
-                keys: names.join(", "),
-            });
-        }
-    }
-    let missing: Vec<_> = keys
-        .iter()
-        .filter(|key| key.default.is_none() && name.get(&key.name).is_none())
-        .map(|key| format!("`{}`", key.name))
-        .collect();
-    if !missing.is_empty() {
-        return Err(Problem::MissingKeys(missing.join(", ")));
-    }
-    Ok(())
 }
 
 /// A test function bound to one case's values.

@@ -21,7 +21,8 @@ pub use gputest_macros::Param;
 /// Derives [`Params`](trait@crate::Params) for a struct, whose fields become keys in their order.
 ///
 /// `#[param(default = value)]` leaves a key out of names while it has that value, and
-/// `#[param(name = "..")]` renames it.
+/// `#[param(name = "..")]` renames it. With `#[param(alias = "..")]`, an ad hoc name may use another
+/// word for the key. `#[param(flatten)]` puts the keys of a field that is such a struct in its place.
 ///
 /// ```
 /// use gputest_runtime::prelude::*;
@@ -72,7 +73,8 @@ pub use gputest_macros::Params;
 /// | `own_verdict` | the test's own assertions, or an empty result, count as its check |
 /// | `tokio` | an `async fn` runs on a runtime of your crate's tokio |
 ///
-/// The function may be `async`, and may stand among a crate's unit tests under `#[cfg(test)]`.
+/// The function takes a [`&Gpu`](crate::Gpu), or a [`&Host`](crate::Host) to run with no adapter. It
+/// may be `async`, and may stand among a crate's unit tests under `#[cfg(test)]`.
 ///
 /// ```
 /// # use gputest_runtime::prelude::*;

@@ -28,6 +28,7 @@ pub struct Requirements {
     pub(crate) has_adapter_features: bool,
     pub(crate) has_adapter_limits: bool,
     exclusive: bool,
+    reason_to_skip: Option<String>,
 }
 
 impl Requirements {
@@ -90,8 +91,18 @@ impl Requirements {
         self
     }
 
+    /// Skips the case everywhere if `condition` holds, as when a kernel does not take its type. The
+    /// case's record has the reason, or the first of several.
+    pub fn skip_if(mut self, condition: bool, reason: impl Into<String>) -> Self {
+        if condition && self.reason_to_skip.is_none() {
+            self.reason_to_skip = Some(reason.into());
+        }
+        self
+    }
+
     /// All that either asks for.
     pub fn and(mut self, other: Self) -> Self {
+        self.reason_to_skip = self.reason_to_skip.or(other.reason_to_skip);
         self.exclusive |= other.exclusive;
         self.has_adapter_features |= other.has_adapter_features;
         self.has_adapter_limits |= other.has_adapter_limits;
@@ -102,6 +113,7 @@ impl Requirements {
     }
 
     pub(crate) fn needs(&self) -> Needs {
+        let declined = self.reason_to_skip.clone();
         Needs {
             host: self.is_on_host,
             features: feature_names(self.features),
@@ -112,7 +124,7 @@ impl Requirements {
                 .unwrap_or_default(),
             memory: self.memory,
             exclusive: self.exclusive,
-            unsupported: crate::compat::reason_to_skip(self.features),
+            unsupported: declined.or_else(|| crate::compat::reason_to_skip(self.features)),
         }
     }
 }

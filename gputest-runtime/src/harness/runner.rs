@@ -190,6 +190,7 @@ impl OpenAdapter {
         let device = device_with_label(settings, label)?;
         let session = Session::open(&device)?
             .sanitizing(settings.sanitize)
+            .with_host_clock(settings.host_clock)
             .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })
     }

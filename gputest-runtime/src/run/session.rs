@@ -48,6 +48,7 @@ pub(crate) struct Session {
     adapter: Adapter,
     is_sanitizing: bool,
     sanitize_rules: Arc<SanitizeRules>,
+    uses_host_clock: bool,
     /// The device whose raw handle a test has had, and whose objects it may keep in a static.
     exposed: Option<(DeviceKey, Weak<Context>)>,
     is_spent: bool,
@@ -85,6 +86,7 @@ impl Session {
             adapter,
             is_sanitizing: false,
             sanitize_rules: Arc::default(),
+            uses_host_clock: false,
             exposed: None,
             is_spent: false,
         }
@@ -102,6 +104,14 @@ impl Session {
     pub fn with_sanitize_rules(self, rules: SanitizeRules) -> Self {
         Self {
             sanitize_rules: Arc::new(rules),
+            ..self
+        }
+    }
+
+    /// Sets whether work is timed with the host's clock, even where the device has its own.
+    pub fn with_host_clock(self, uses_host_clock: bool) -> Self {
+        Self {
+            uses_host_clock,
             ..self
         }
     }
@@ -138,6 +148,7 @@ impl Session {
             has_sanitize_flag: self.is_sanitizing,
             sanitize_rules: Arc::clone(&self.sanitize_rules),
             needs_real_device: false,
+            uses_host_clock: self.uses_host_clock,
         };
         let panics_before = panics::count_on_other_threads();
         let conclusion = reruns::run_case(&mut setup, case.timed, body, || {

@@ -39,6 +39,8 @@ pub(crate) struct Setup {
     pub sanitize_rules: Arc<SanitizeRules>,
     /// Whether `gpu.device()` is wgpu's own even under `--sanitize`.
     pub needs_real_device: bool,
+    /// Whether timed work is measured with the host's clock, even if the device has its own.
+    pub uses_host_clock: bool,
 }
 
 /// What a run is meant to find out.

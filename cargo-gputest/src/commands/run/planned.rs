@@ -102,6 +102,7 @@ impl<'a> PlannedRun<'a> {
             isolate: self.args.isolate,
             save_buffers,
             perf: is_perf,
+            host_clock: self.args.host_clock,
             sanitize: self.args.sanitize,
         })
     }

@@ -171,7 +171,10 @@ fn split_at_parentheses(text: &str) -> Result<(&str, Option<&str>), TermProblem>
 fn parse_params(parts: &[&str]) -> Result<Vec<(String, Pattern)>, TermProblem> {
     let mut params: Vec<(String, Pattern)> = Vec::new();
     for &part in parts {
-        let (key, value) = part.split_once('=').unwrap_or((part, ""));
+        // ggml writes some flags as a bare word after the other keys.
+        let is_flag = !params.is_empty() && name::check_identifier(part).is_ok();
+        let implied = if is_flag { "1" } else { "" };
+        let (key, value) = part.split_once('=').unwrap_or((part, implied));
         if key.is_empty() || value.is_empty() {
             return Err(TermProblem::NotAPair(part.to_owned()));
         }

@@ -116,6 +116,14 @@ fn lists_split_outside_brackets_only() {
 }
 
 #[test]
+fn a_bare_word_after_a_key_is_a_flag() {
+    let name = |text: &str| text.parse::<Term>().map(|term| term.as_name());
+    assert_eq!(name("a(n=1, split)"), name("a(n=1,split=1)"));
+    assert_eq!(name("a(n=1,split)"), Ok(Some("a(n=1,split=1)".into())));
+    assert!(name("a(split)").is_err() && name("a(n=1,2)").is_err());
+}
+
+#[test]
 fn malformed_terms_say_what_is_wrong() {
     let problem = |text: &str| text.parse::<Term>().unwrap_err().problem;
     assert_eq!(problem("a(n=1"), TermProblem::Unclosed('('));

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{assert_says, names, registry, scoped};
+use super::{assert_says, names, registry, scoped, traits};
 use crate::declare::{DeclareError, Registry};
 use crate::prelude::*;
 
@@ -115,3 +115,34 @@ fn a_returned_error_is_a_failure() {
     Ok::<(), &str>(()).panic_on_error();
     Err::<(), &str>("wrong").panic_on_error();
 }
+
+scoped!(shared_keys {
+    #[derive(Clone, Debug, PartialEq, crate::Params)]
+    struct Size {
+        #[param(alias = "len")]
+        n: usize,
+    }
+
+    #[derive(Clone, Debug, PartialEq, crate::Params)]
+    struct Sum {
+        #[param(flatten)]
+        size: Size,
+        #[param(default = false)]
+        odd: bool,
+    }
+
+    #[crate::gputest(
+        cases(["n=3", "odd=1,len=5"].map(Sum::from_keys)),
+        requires_with(|sum: &Sum| Requirements::new().skip_if(sum.odd, "it is odd")),
+    )]
+    fn sum(_: &Gpu, _sum: &Sum) {}
+} => {
+    assert_eq!(names(HERE), ["sum(n=3)", "sum(n=5,odd=1)"]);
+    assert_eq!(traits(HERE, "sum(n=3)").needs.unsupported, None);
+    assert_eq!(traits(HERE, "sum(n=5,odd=1)").needs.unsupported.unwrap(), "it is odd");
+
+    let resolve = |name| registry(HERE).resolve(name, true).map(|case| case.name);
+    assert_eq!(resolve("sum(len=7)").unwrap(), "sum(n=7)");
+    let twice = resolve("sum(len=7,n=7)").unwrap_err().diagnostic().to_string();
+    assert_says(&twice, &["the key `n` appears twice"]);
+});

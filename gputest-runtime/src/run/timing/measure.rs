@@ -32,7 +32,7 @@ pub(crate) fn run_or_measure<'a>(run: &'a Run, work: TimedWork<'a>) -> Result<()
     let commands = record(run, work.dispatches)?;
     results.note_first_run()?;
 
-    let mut repetition = Repetition::new(run.device(), commands, work.reset);
+    let mut repetition = Repetition::new(&run.setup, commands, work.reset);
     let mut timing = repetition.measure()?;
     timing.flops = work.flops;
     timing.bytes = work.bytes;

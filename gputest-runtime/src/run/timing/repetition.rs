@@ -8,7 +8,7 @@ use gputest_metadata::timing::{Clock, Timing};
 use super::sampling;
 use super::timestamps::{Marks, Timestamps};
 use crate::dispatch::{self, Command};
-use crate::run::setup::OpenDevice;
+use crate::run::setup::{OpenDevice, Setup};
 
 /// How the work is submitted again.
 pub(super) enum Commands<'a> {
@@ -23,7 +23,7 @@ pub(super) struct Repetition<'a> {
     device: &'a OpenDevice,
     commands: Commands<'a>,
     reset: Option<&'a mut dyn FnMut()>,
-    /// `None` if the device has none, or once they have failed.
+    /// `None` if the device has none, if the host's clock is asked for, or once they have failed.
     timestamps: Option<Timestamps>,
     /// How often the closure has been called, the first time included.
     calls: usize,
@@ -31,15 +31,16 @@ pub(super) struct Repetition<'a> {
 
 impl<'a> Repetition<'a> {
     pub fn new(
-        device: &'a OpenDevice,
+        setup: &'a Setup,
         commands: Commands<'a>,
         reset: Option<&'a mut dyn FnMut()>,
     ) -> Self {
+        let device = &*setup.device;
         Self {
             device,
             commands,
             reset,
-            timestamps: Timestamps::new(&device.context),
+            timestamps: Timestamps::new(&device.context).filter(|_| !setup.uses_host_clock),
             calls: 1,
         }
     }

@@ -7,10 +7,12 @@
 //! gputest_runtime::main!(gputest_kernels::ops, gputest_kernels::matmul);
 //! ```
 //!
-//! Two modules also serve your own shaders. [`math`] checks a WGSL function's accuracy and has
-//! strict functions to call, and [`group`] has WGSL for parts of a subgroup that act together.
+//! Three modules also serve your own kernels. [`conformance`] puts them under the cases of a
+//! transformer's ops, [`math`] checks a WGSL function's accuracy and has strict functions to call,
+//! and [`group`] has WGSL for parts of a subgroup that act together.
 
 mod bound;
+pub mod conformance;
 pub mod group;
 mod group_library;
 pub mod math;
@@ -20,6 +22,7 @@ mod param;
 pub mod subgroup;
 mod subgroup_runner;
 mod tensor;
+mod tuning;
 
 /// What this package's `planted` suite needs in order to run a family's checks on a broken kernel.
 /// It can change in any release.
@@ -29,9 +32,8 @@ pub mod __private {
     pub use crate::math::planted::*;
     pub use crate::matmul::planted::*;
     pub use crate::ops::planted::*;
-    pub use crate::param::{FloatType, WgslFloat};
+    pub use crate::param::WgslFloat;
     pub use crate::subgroup::planted::*;
-    pub use crate::tensor::ElementType;
 
     pub mod subgroup_runner {
         pub use crate::subgroup_runner::{Family, FoldOp, LaneType, Memory, USUAL, Variant};
@@ -41,6 +43,9 @@ pub mod __private {
 /// Compiles the examples in this crate's pages of the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../docs/conformance.md")]
+    mod conformance {}
+
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
 

@@ -3,23 +3,34 @@
 use gputest_runtime::{ScalarType, Tolerance};
 
 use super::estimate::Estimate;
-use super::format::{self, Format};
-use crate::param::with_type;
+use super::format::{self, Format, most};
 
-/// What a kernel declares about its arithmetic. Not every bound reads every field.
+/// The largest of the integers that an activation is quantized to.
+pub const LARGEST_QUANT: f64 = 127.0;
+
+/// What a kernel declares about its arithmetic. Every bound is derived from it.
+///
+/// Each step may be as far off as WGSL allows in its type, and results may be rounded to either
+/// neighbour. The methods say where a kernel differs from that.
+///
+/// ```
+/// use gputest_kernels::conformance::{Arithmetic, ScalarType};
+///
+/// let tensor_cores = Arithmetic::F32.rounding_factors_to(ScalarType::F16);
+/// let one_workgroup = Arithmetic::F32.summing_in_lanes(256);
+/// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Arithmetic {
-    /// The format of every step, and so of the accumulator.
-    pub format: &'static Format,
-    /// A shorter format that the factors of a dot product are rounded to, if there is one. Only
-    /// [`dot_product`](Self::dot_product) reads it.
-    pub narrows_factors_to: Option<&'static Format>,
-    /// Only [`sum`](Self::sum) and [`sum_of_products`](Self::sum_of_products) read the order. The
-    /// other bounds hold for any.
-    pub sum_order: SumOrder,
-    /// How a result is rounded to the type that it is stored in. [`dot_product`](Self::dot_product)
-    /// does not read it.
-    pub store: Rounding,
+    /// The format of every step but those of sums.
+    pub(crate) format: &'static Format,
+    pub(crate) accumulator: &'static Format,
+    /// The format that the factors of a dot product are rounded to.
+    pub(crate) factors: &'static Format,
+    /// How many activations share a scale, if they are quantized.
+    pub(crate) activation_block: Option<usize>,
+    pub(crate) sum_order: SumOrder,
+    pub(crate) store: Rounding,
 }
 
 /// The order in which the terms of a sum are added.
@@ -45,6 +56,10 @@ pub enum Rounding {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Terms {
     pub count: usize,
+    /// How many are exactly zero. Adding one of those rounds nothing.
+    pub zeros: usize,
+    /// Whether some term is not a whole number.
+    pub has_fraction: bool,
     /// The true sum.
     pub total: f64,
     /// The sum of the terms' absolute values.
@@ -57,40 +72,172 @@ impl Terms {
     #[inline(always)]
     pub fn push(&mut self, term: Estimate) {
         self.count += 1;
+        self.zeros += usize::from(term.value == 0.0 && term.error == 0.0);
+        self.has_fraction |= term.value != term.value as i64 as f64;
         self.total += term.value;
         self.magnitude += term.value.abs();
         self.error += term.error;
     }
 }
 
-impl SumOrder {
-    /// The most additions that any one of `terms` goes through.
-    fn additions(self, terms: usize) -> usize {
-        match self {
-            Self::Any => terms.saturating_sub(1),
-            Self::Tree { lanes } => terms.div_ceil(lanes) + lanes.ilog2() as usize,
+/// The error of dot products that all have the same length and types.
+#[derive(Clone, Copy, Debug)]
+pub struct DotProduct {
+    /// The most by which a term is off, as a share of it.
+    pub share: f64,
+    /// What the whole sum may lose to flushing.
+    pub flushing: f64,
+    activation_block: Option<usize>,
+}
+
+impl DotProduct {
+    /// Replaces each of a row's `activations` with the error of its term, for a weight of 1.
+    pub fn replace_with_errors(&self, activations: &mut [f64]) {
+        let block_len = self.activation_block.unwrap_or(activations.len());
+        // Half a step, and the block's scale and its sum, which are both kept in f16.
+        let quantizing = match self.activation_block {
+            Some(_) => 0.5 / LARGEST_QUANT + 2.0 * format::F16.epsilon,
+            None => 0.0,
+        };
+        for block in activations.chunks_mut(block_len) {
+            let largest = block.iter().fold(0.0, |largest, x| most(largest, x.abs()));
+            for x in block.iter_mut().filter(|x| **x != 0.0) {
+                *x = x.abs() * self.share + largest * quantizing;
+            }
         }
     }
 }
 
 impl Arithmetic {
-    /// All in f32, with every freedom that WGSL gives.
-    pub const F32: Self = Self {
-        format: &format::F32,
-        narrows_factors_to: None,
-        sum_order: SumOrder::Any,
-        store: Rounding::EitherNeighbour,
-    };
+    /// Every step is in f32, and sums are added in any order.
+    pub const F32: Self = Self::all_in(&format::F32);
 
-    /// A value that the format holds, such as one that the shader has loaded. It is not subnormal.
+    /// Every step is in f16, and wider inputs are rounded to it first. This also covers a function
+    /// that is looked up in a table of f16.
+    pub const F16: Self = Self::all_in(&format::F16);
+
+    const fn all_in(format: &'static Format) -> Self {
+        Self {
+            format,
+            accumulator: format,
+            factors: format,
+            activation_block: None,
+            sum_order: SumOrder::Any,
+            store: Rounding::EitherNeighbour,
+        }
+    }
+
+    /// Sums, and chains of operands, are kept in this type.
+    ///
+    /// # Panics
+    /// If it is not a float type.
+    #[track_caller]
+    pub const fn accumulating_in(mut self, scalar: ScalarType) -> Self {
+        assert!(scalar.is_float(), "an accumulator must have a float type");
+        self.accumulator = Format::of(scalar);
+        self
+    }
+
+    /// Both factors of each term of a dot product are first rounded to this type, as tensor cores
+    /// need. In attention, so are the weights of the values.
+    ///
+    /// # Panics
+    /// If it is not a float type.
+    #[track_caller]
+    pub const fn rounding_factors_to(mut self, scalar: ScalarType) -> Self {
+        assert!(scalar.is_float(), "factors must be rounded to a float type");
+        self.factors = Format::of(scalar);
+        self
+    }
+
+    /// The activations of a dot product, which are B or the queries, are first rounded to the
+    /// nearest of the integers from -127 to 127, times a scale for each `block` of them.
+    ///
+    /// # Panics
+    /// Unless `block` is a power of two up to 256.
+    #[track_caller]
+    pub const fn quantizing_activations(mut self, block: usize) -> Self {
+        assert!(
+            block.is_power_of_two() && block <= 256,
+            "a block of activations must be a power of two up to 256"
+        );
+        self.activation_block = Some(block);
+        self
+    }
+
+    /// Each of so many `lanes` adds its share of a sum in turn, and the lanes are then added in
+    /// pairs. That tightens the bound of a long sum.
+    ///
+    /// # Panics
+    /// If there are none.
+    #[track_caller]
+    pub const fn summing_in_lanes(mut self, lanes: usize) -> Self {
+        assert!(lanes > 0, "a sum needs at least one lane");
+        self.sum_order = SumOrder::Tree { lanes };
+        self
+    }
+
+    /// A result is rounded to the nearest value of the output's type, so that truncating it fails.
+    pub const fn rounding_to_nearest(mut self) -> Self {
+        self.store = Rounding::Nearest;
+        self
+    }
+
+    /// A value that the format holds. It is not subnormal.
     #[inline(always)]
-    pub fn exact(self, value: f64) -> Estimate {
+    pub(crate) fn exact(self, value: f64) -> Estimate {
         Estimate::exact(self.format, value)
     }
 
+    /// A value that the kernel has read, or has been given, and that its format may be too short for.
+    #[inline(always)]
+    pub(crate) fn load(self, value: f64) -> Estimate {
+        if self.format.holds(value) {
+            self.exact(value)
+        } else {
+            self.constant(value)
+        }
+    }
+
     /// A constant that has been rounded to the format.
-    pub fn constant(self, value: f64) -> Estimate {
+    pub(crate) fn constant(self, value: f64) -> Estimate {
         self.exact(value).rounded()
+    }
+
+    /// The shorter of the formats of steps and of sums.
+    pub(crate) fn shortest(self) -> &'static Format {
+        self.format.shorter(self.accumulator)
+    }
+
+    /// The shortest format that a factor of a dot product passes through.
+    pub(crate) fn factor_format(self) -> &'static Format {
+        self.format.shorter(self.factors)
+    }
+
+    /// The same, with every step in the shorter of its formats, as in a chain of operands.
+    pub(crate) fn for_chains(self) -> Self {
+        Self {
+            format: self.shortest(),
+            ..self
+        }
+    }
+
+    /// The most additions that any one term goes through, of `count` with so many `zeros`.
+    pub(crate) fn additions(self, count: usize, zeros: usize) -> usize {
+        let in_any_order = (count - zeros).saturating_sub(1);
+        match self.sum_order {
+            SumOrder::Any => in_any_order,
+            SumOrder::Tree { lanes } => {
+                let levels = lanes.next_power_of_two().ilog2() as usize;
+                in_any_order.min(count.div_ceil(lanes) + levels)
+            }
+        }
+    }
+
+    /// Whether `terms` are whole numbers so small that no partial sum of theirs is rounded.
+    #[inline]
+    fn adds_exactly(self, terms: &Terms) -> bool {
+        !terms.has_fraction && terms.error == 0.0 && terms.magnitude <= self.shortest().last_whole()
     }
 
     /// The sum of `terms`, added in the declared order.
@@ -99,47 +246,38 @@ impl Arithmetic {
     /// that share. However the terms cancel, the sum's error is thus at most their magnitude times
     /// the growth from the most additions that one of them goes through.
     #[inline]
-    pub fn sum(self, terms: Terms) -> Estimate {
-        let additions = self.sum_order.additions(terms.count);
-        let rounding = self.format.scalar.rounding_error(additions) * terms.magnitude;
+    pub(crate) fn sum(self, terms: Terms) -> Estimate {
+        if self.adds_exactly(&terms) {
+            return self.exact(terms.total);
+        }
+        let additions = self.additions(terms.count, terms.zeros);
+        let mut growth = self.accumulator.scalar.rounding_error(additions);
+        if self.accumulator.scalar != self.format.scalar {
+            // Either each term or the total is rounded on its way from one format to the other.
+            growth += self.shortest().epsilon;
+        }
         // For each term, a product and a partial sum may be flushed.
-        let flushing = 2.0 * terms.count as f64 * self.format.least_normal;
+        let flushing = 2.0 * (terms.count - terms.zeros) as f64 * self.shortest().least_normal;
         Estimate {
-            error: terms.error + rounding + flushing,
+            error: terms.error + growth * terms.magnitude + flushing,
             ..self.exact(terms.total)
         }
     }
 
-    /// The sum of `terms` that are each the exact product of two loaded values. The device rounds
-    /// each product once before it adds it.
+    /// The sum of `terms` that are each the exact product of two values. The device rounds each
+    /// product once before it adds it.
     #[inline]
-    pub fn sum_of_products(self, mut terms: Terms) -> Estimate {
-        terms.error += self.format.epsilon * terms.magnitude;
+    pub(crate) fn sum_of_products(self, mut terms: Terms) -> Estimate {
+        if !self.adds_exactly(&terms) {
+            terms.error += self.format.epsilon * terms.magnitude;
+        }
         self.sum(terms)
     }
 
     /// The tolerance of a result that has this `error`, and is then stored.
     #[inline(always)]
-    pub fn tolerance(self, error: f64) -> Tolerance {
-        self.stored(Tolerance::absolute(error))
-    }
-
-    /// The tolerance of a stored result of correctly rounded `steps` in which nothing can cancel:
-    /// a chain of products, or any single step.
-    ///
-    /// The relative errors of factors add up, to first order, and each step's is at most epsilon.
-    /// It assumes that no step before the last is flushed.
-    pub fn tolerance_of_steps(self, steps: usize) -> Tolerance {
-        // One result is rounded to either neighbour, and rounding that again to a shorter type is
-        // no worse, so the store's 1 ULP covers both. The half ULP of rounding to nearest does not.
-        if steps == 1 && self.store == Rounding::EitherNeighbour {
-            return self.stored(Tolerance::exact());
-        }
-        self.stored(Tolerance::relative(steps as f64 * self.format.epsilon))
-    }
-
-    #[inline(always)]
-    fn stored(self, error: Tolerance) -> Tolerance {
+    pub(crate) fn tolerance(self, error: f64) -> Tolerance {
+        let error = Tolerance::absolute(error);
         let rounded = match self.store {
             Rounding::EitherNeighbour => error + Tolerance::ulps(1),
             // That moves the kernel's value no further than to the one nearest the true value,
@@ -149,29 +287,31 @@ impl Arithmetic {
         rounded.flushing()
     }
 
-    /// The tolerance of a dot product of so many `terms`, as a function of the sum of their absolute
-    /// values. The two sides hold values of the types `factors`, within the range of every format.
+    /// The error of a dot product of `count` terms with so many `zeros`, whose two sides hold values
+    /// of the types `factors`.
     ///
-    /// In any order, a term is rounded at most `terms` times: once as a product, and once for each
-    /// other term. That is the bound of [`Tolerance::sum`], which assumes that nothing is flushed.
-    /// A factor that is narrowed first changes its term by up to the narrow format's epsilon, which
+    /// A term is rounded once as a product, and once in each addition that it goes through. A
+    /// factor that is narrowed first changes its term by up to the narrow format's epsilon, which
     /// is both an error of its own and a larger term to round.
-    ///
-    /// It ignores `sum_order` and `store`, since [`Tolerance::sum`] always allows any order and
-    /// 1 ULP for the store. No other tolerance can tell the judge that a bound is as large as a term.
-    pub fn dot_product(self, terms: usize, factors: [ScalarType; 2]) -> impl Fn(f64) -> Tolerance {
-        let mut growth = 1.0;
-        if let Some(narrow) = self.narrows_factors_to {
-            for factor in factors {
-                if Format::of(factor).fraction_bits > narrow.fraction_bits {
-                    growth *= 1.0 + narrow.epsilon;
-                }
+    pub(crate) fn dot_product(
+        self,
+        count: usize,
+        zeros: usize,
+        factors: [ScalarType; 2],
+    ) -> DotProduct {
+        let narrow = self.factor_format();
+        let mut growth = 1.0 + self.shortest().epsilon;
+        for factor in factors {
+            if Format::of(factor).fraction_bits > narrow.fraction_bits {
+                growth *= 1.0 + narrow.epsilon;
             }
         }
-        let sum: fn(usize, f64) -> Tolerance =
-            with_type!(self.format.scalar, Accumulator => Tolerance::sum::<Accumulator>);
-        move |magnitude| {
-            sum(terms, magnitude * growth) + Tolerance::absolute(magnitude * (growth - 1.0))
+        let additions = self.additions(count, zeros);
+        growth *= 1.0 + self.accumulator.scalar.rounding_error(additions);
+        DotProduct {
+            share: growth - 1.0,
+            flushing: 2.0 * (count - zeros) as f64 * self.shortest().least_normal,
+            activation_block: self.activation_block,
         }
     }
 }

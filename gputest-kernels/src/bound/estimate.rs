@@ -5,8 +5,8 @@
 use std::f64::consts::LN_2;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::accuracy::{self, DIVISION_ULPS, INVERSE_SQRT_ULPS, LOG_ULPS, NEAR_ONE};
-use super::format::{Format, most};
+use super::accuracy::{self, DIVISION_ULPS, INVERSE_SQRT_ULPS, LOG_ULPS, NEAR_ONE, TANH_ERROR};
+use super::format::{Format, least, most};
 
 /// The true value of an expression, and the most by which a device's result may differ from it.
 ///
@@ -67,12 +67,79 @@ impl Estimate {
         self.within_ulps(1.0)
     }
 
+    /// An exact step whose result never falls as its operand rises, or never rises.
+    #[inline(always)]
+    pub fn monotonic(self, function: impl Fn(f64) -> f64) -> Self {
+        let value = function(self.value);
+        if self.error == 0.0 {
+            return self.step(value, 0.0);
+        }
+        let low = function(self.value - self.error);
+        let high = function(self.value + self.error);
+        self.step(value, most((high - value).abs(), (value - low).abs()))
+    }
+
+    /// `abs(x)`.
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self.step(self.value.abs(), self.error)
+    }
+
+    /// `clamp(x, low, high)`.
+    #[inline(always)]
+    pub fn clamp(self, low: f64, high: f64) -> Self {
+        self.monotonic(|x| x.clamp(low, high))
+    }
+
     /// `saturate(x)`.
     pub fn saturate(self) -> Self {
-        let value = self.value.clamp(0.0, 1.0);
-        let low = (self.value - self.error).clamp(0.0, 1.0);
-        let high = (self.value + self.error).clamp(0.0, 1.0);
-        self.step(value, most(high - value, value - low))
+        self.clamp(0.0, 1.0)
+    }
+
+    /// `x * x` before it is rounded, as a term of a sum of products.
+    #[inline(always)]
+    pub fn unrounded_square(self) -> Self {
+        let error = (2.0 * self.value.abs() + self.error) * self.error;
+        self.step(self.value * self.value, error)
+    }
+
+    /// `1 / (1 + exp(-x))`, or the same with both sides multiplied by `exp(x)`.
+    #[inline]
+    pub fn sigmoid(self) -> Self {
+        self.with_error_of_exp()
+            .monotonic(|x| 1.0 / (1.0 + (-x).exp()))
+            .within_ulps(1.0 + DIVISION_ULPS)
+    }
+
+    /// `tanh(x)`, which has the error of `sinh(x) / cosh(x)` or an absolute one.
+    #[inline]
+    pub fn tanh(self) -> Self {
+        self.like_tanh(f64::tanh)
+    }
+
+    /// The error function. WGSL has none, so it is granted what `tanh` is, which has its shape.
+    #[inline]
+    pub fn erf(self) -> Self {
+        self.like_tanh(libm::erf)
+    }
+
+    #[inline(always)]
+    fn like_tanh(self, function: impl Fn(f64) -> f64) -> Self {
+        // Beside the exponentials, there are a difference, a sum and their quotient.
+        let by_formula = self
+            .with_error_of_exp()
+            .monotonic(&function)
+            .within_ulps(2.0 + DIVISION_ULPS);
+        // An absolute error counts from either neighbour of the true value.
+        let absolute = self.monotonic(&function).rounded().within(TANH_ERROR);
+        self.step(absolute.value, most(by_formula.error, absolute.error))
+    }
+
+    /// Adds the error that has the same effect as that of an `exp` of it, or of its negation.
+    #[inline(always)]
+    fn with_error_of_exp(self) -> Self {
+        let ulps = accuracy::exp_ulps(self.format, self.value.abs());
+        self.step(self.value, self.error + ulps * self.format.epsilon)
     }
 
     /// `exp(x)`.
@@ -90,7 +157,13 @@ impl Estimate {
     #[inline(always)]
     fn exponential(self, value: f64, exponent_error: f64) -> Self {
         let ulps = accuracy::exp_ulps(self.format, self.value.abs());
-        self.step(value, value * exponent_error).within_ulps(ulps)
+        // In f16, the exponent's error can be too large for the first order.
+        let growth = if exponent_error < 1e-4 {
+            exponent_error
+        } else {
+            exponent_error.exp_m1()
+        };
+        self.step(value, value * growth).within_ulps(ulps)
     }
 
     /// `log(x)`.
@@ -115,6 +188,15 @@ impl Estimate {
             .within_ulps(INVERSE_SQRT_ULPS)
     }
 
+    /// `sqrt(x)`, which has the error of `1 / inverseSqrt(x)`.
+    #[inline]
+    pub fn sqrt(self) -> Self {
+        // The error alone does not take it out of the domain.
+        let lowest = least(self.value, 0.0);
+        self.monotonic(|x| most(x, lowest).sqrt())
+            .within_ulps(INVERSE_SQRT_ULPS + DIVISION_ULPS)
+    }
+
     /// `sin(x)` and `cos(x)`, in a kernel that first takes whole turns off the angle, exactly.
     /// WGSL bounds them only from -π to π.
     #[inline]
@@ -126,39 +208,6 @@ impl Estimate {
             self.step(sin, self.error).within(own_error),
             self.step(cos, self.error).within(own_error),
         )
-    }
-
-    /// Makes it a factor of loaded values, in sums of as many products as `terms`.
-    #[inline]
-    pub fn weight(self, terms: usize) -> Weight {
-        // Each term goes through its product, and at most one addition for each other term.
-        let roundings = terms as f64 * self.format.epsilon;
-        Weight(self.step(self.value, self.error + roundings * self.value.abs()))
-    }
-
-    /// Adds the next term of a sum that [`Weight::times`] began.
-    #[inline(always)]
-    pub fn plus(self, weight: Weight, x: f64) -> Self {
-        let term = weight.times(x);
-        // The weights' errors already hold the rounding of this addition, but not its flushing.
-        let error = self.error + term.error + self.format.least_normal;
-        self.step(self.value + term.value, error)
-    }
-}
-
-/// A factor that many loaded values are multiplied by. Its error includes the roundings of the
-/// product and of the sum that follows, so that they are worked out once and not for each value.
-#[derive(Clone, Copy, Debug)]
-pub struct Weight(Estimate);
-
-impl Weight {
-    /// Its product with a loaded value.
-    #[inline(always)]
-    pub fn times(self, x: f64) -> Estimate {
-        let Self(factor) = self;
-        // To allow for a flushed product always is quicker than to ask whether it is that small.
-        let flushing = factor.format.least_normal;
-        factor.step(factor.value * x, factor.error * x.abs() + flushing)
     }
 }
 
@@ -205,14 +254,12 @@ impl Div for Estimate {
 
     #[inline(always)]
     fn div(self, divisor: Self) -> Self {
-        // One reciprocal serves the value and the error, and a loop with one divisor reuses it.
-        let reciprocal = divisor.value.recip();
-        let value = self.value * reciprocal;
+        let value = self.value / divisor.value;
         if divisor.error >= divisor.value.abs() {
             // A divisor that may be zero leaves no bound, and the judge refuses an infinite one.
             return self.step(value, f64::INFINITY);
         }
-        let error = (self.error + value.abs() * divisor.error) * reciprocal.abs();
+        let error = (self.error + value.abs() * divisor.error) / divisor.value.abs();
         self.step(value, error).within_ulps(DIVISION_ULPS)
     }
 }

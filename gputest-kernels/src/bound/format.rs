@@ -94,6 +94,28 @@ impl Format {
         x.abs() < self.least_normal && x != 0.0
     }
 
+    /// Whether its fraction has room for `x`, whatever the exponent.
+    #[inline(always)]
+    pub fn holds(&self, x: f64) -> bool {
+        x.to_bits() & self.dropped == 0
+    }
+
+    /// The whole number up to which it holds them all.
+    #[inline(always)]
+    pub fn last_whole(&self) -> f64 {
+        2.0 / self.epsilon
+    }
+
+    /// Whichever of the two has the shorter fraction.
+    #[inline(always)]
+    pub fn shorter(&'static self, other: &'static Self) -> &'static Self {
+        if other.fraction_bits < self.fraction_bits {
+            other
+        } else {
+            self
+        }
+    }
+
     /// The type's ULP, which past the largest value stays the last one, as in WGSL.
     #[inline(always)]
     pub fn ulp(&self, x: f64) -> f64 {

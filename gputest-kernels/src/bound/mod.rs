@@ -14,11 +14,9 @@
 //! result. So closed forms count the roundings, and each one's documentation says why it holds.
 //!
 //! - [`Arithmetic::sum`] and [`Arithmetic::sum_of_products`] bound a sum in the declared order.
-//! - [`Weight`] bounds a sum of loaded values whose factors are used many times.
-//! - [`Arithmetic::tolerance_of_steps`] bounds a chain of products, or a single step.
-//! - [`Arithmetic::dot_product`] bounds an element of a matrix product, added in any order.
+//! - [`Arithmetic::dot_product`] bounds an element of a matrix product.
 //!
-//! [`Arithmetic`] is what a kernel declares of itself: its format, the order of its sums, and how
+//! [`Arithmetic`] is what a kernel declares of itself: its formats, the order of its sums, and how
 //! it rounds. It also starts estimates, and turns an error into a `Tolerance`.
 
 pub mod accuracy;
@@ -29,6 +27,6 @@ pub mod interval;
 #[cfg(test)]
 mod tests;
 
-pub use arithmetic::{Arithmetic, Rounding, SumOrder, Terms};
-pub use estimate::{Estimate, Weight};
+pub use arithmetic::{Arithmetic, DotProduct, LARGEST_QUANT, Rounding, Terms};
+pub use estimate::Estimate;
 pub use format::Float;

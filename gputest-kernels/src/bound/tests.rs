@@ -5,7 +5,7 @@ use gputest_runtime::prelude::*;
 
 use super::format::{self, Format, power_of_two};
 use super::interval::{Interval, unordered};
-use super::{Arithmetic, Estimate, Rounding, SumOrder, Terms};
+use super::{Arithmetic, Estimate, Terms};
 
 /// One operand in both forms.
 #[derive(Clone, Copy)]
@@ -57,11 +57,8 @@ fn assert_encloses(estimate: Estimate, interval: Interval) {
 
 fn for_random_operands(check: impl Fn(Arithmetic, [Sample; 4])) {
     let mut rng = Rng::new(1);
-    for format in [&format::F32, &format::F16] {
-        let arithmetic = Arithmetic {
-            format,
-            ..Arithmetic::F32
-        };
+    for arithmetic in [Arithmetic::F32, Arithmetic::F16] {
+        let format = arithmetic.format;
         for _ in 0..20_000 {
             check(arithmetic, [(); 4].map(|()| operand(format, &mut rng)));
         }
@@ -87,7 +84,11 @@ fn each_builtin_encloses_its_interval() {
         let (sin, cos) = x.estimate.sin_cos();
         assert_encloses(sin, x.interval.sin());
         assert_encloses(cos, x.interval.cos());
+        assert_encloses(x.estimate.tanh(), x.interval.tanh());
+        let one = Interval::point(x.interval.format, 1.0);
+        assert_encloses(x.estimate.sigmoid(), one / (one + (-x.interval).exp()));
         let x = positive(x);
+        assert_encloses(x.estimate.sqrt(), x.interval.sqrt());
         assert_encloses(x.estimate.log(), x.interval.log());
         assert_encloses(x.estimate.inverse_sqrt(), x.interval.inverse_sqrt());
     });
@@ -106,21 +107,17 @@ fn sums_enclose_their_intervals_in_every_order() {
 }
 
 #[test]
-fn products_with_loaded_values_enclose_their_intervals() {
-    for_random_operands(|arithmetic, [a, b, x, y]| {
+fn a_sum_of_squares_encloses_its_interval() {
+    for_random_operands(|arithmetic, [x, y, ..]| {
         let x = x.estimate.value;
         let y = y.estimate.value;
         let loaded = |value| Interval::point(arithmetic.format, value);
-        assert_encloses(a.estimate.weight(1).times(x), a.interval * loaded(x));
-        assert_encloses(
-            a.estimate.weight(2).times(x).plus(b.estimate.weight(2), y),
-            a.interval * loaded(x) + b.interval * loaded(y),
-        );
         let squares = Terms {
             count: 2,
             total: x * x + y * y,
             magnitude: x * x + y * y,
-            error: 0.0,
+            has_fraction: true,
+            ..Terms::default()
         };
         assert_encloses(
             arithmetic.sum_of_products(squares),
@@ -148,7 +145,6 @@ fn each_step_adds_no_more_than_wgsl_grants_it() {
         (exact(-4.0).exp(), 11.0),
         (exact(9.0).inverse_sqrt(), 2.0),
         (exact(9.0).log(), 3.0),
-        (exact(3.0).weight(1).times(5.0), 1.0),
     ] {
         let found = estimate.error / (estimate.value * format::F32.epsilon);
         assert!((found - ulps).abs() < 1e-5, "{found} is not {ulps}");
@@ -168,16 +164,13 @@ fn a_tree_rounds_each_term_less_often_than_any_order_may() {
         count: 1024,
         total: 1024.0,
         magnitude: 1024.0,
-        error: 0.0,
+        has_fraction: true,
+        ..Terms::default()
     };
-    for (sum_order, additions) in [
-        (SumOrder::Any, 1023.0),
-        (SumOrder::Tree { lanes: 256 }, 12.0),
+    for (arithmetic, additions) in [
+        (Arithmetic::F32, 1023.0),
+        (Arithmetic::F32.summing_in_lanes(256), 12.0),
     ] {
-        let arithmetic = Arithmetic {
-            sum_order,
-            ..Arithmetic::F32
-        };
         let roundings = arithmetic.sum(ones).error / (1024.0 * format::F32.epsilon);
         assert_eq!(roundings.floor(), additions);
     }
@@ -186,34 +179,44 @@ fn a_tree_rounds_each_term_less_often_than_any_order_may() {
 #[test]
 fn a_store_adds_its_rounding() {
     let either = Arithmetic::F32;
-    let nearest = Arithmetic {
-        store: Rounding::Nearest,
-        ..either
-    };
+    let nearest = either.rounding_to_nearest();
     let one_ulp = Tolerance::ulps(1).flushing();
     let half_ulp = Tolerance::ulps(0.5).flushing();
-    let step = format::F32.epsilon;
     assert_eq!(either.tolerance(0.25), Tolerance::absolute(0.25) + one_ulp);
     assert_eq!(nearest.tolerance(0.25), Tolerance::absolute(0.5) + half_ulp);
-    assert_eq!(either.tolerance_of_steps(1), one_ulp);
-    assert_eq!(
-        nearest.tolerance_of_steps(1),
-        Tolerance::relative(2.0 * step) + half_ulp
-    );
+}
+
+#[test]
+fn whole_numbers_add_exactly_while_the_accumulator_holds_them() {
+    let error = |arithmetic: Arithmetic, values: &[f64]| {
+        let mut terms = Terms::default();
+        for &value in values {
+            terms.push(arithmetic.exact(value));
+        }
+        arithmetic.sum(terms).error
+    };
+    let in_halves = Arithmetic::F32.accumulating_in(ScalarType::F16);
+    assert_eq!(error(in_halves, &[2000.0, -48.0]), 0.0);
+    assert!(error(in_halves, &[2000.0, -49.0]) > 2.0);
+    assert!(error(in_halves, &[2.0, 0.5]) > 0.0);
+    assert_eq!(error(Arithmetic::F32, &[2000.0, -49.0]), 0.0);
 }
 
 #[test]
 fn only_factors_that_lose_bits_widen_a_dot_product() {
-    let narrowing = Arithmetic {
-        narrows_factors_to: Some(&format::F16),
-        ..Arithmetic::F32
-    };
-    let short = narrowing.dot_product(8, [ScalarType::F16, ScalarType::Bf16]);
-    assert_eq!(short(1.0), Tolerance::sum::<f32>(8, 1.0));
-    let one_long = narrowing.dot_product(8, [ScalarType::F16, ScalarType::F32]);
-    let lost = power_of_two(-10);
-    assert_eq!(
-        one_long(1.0),
-        Tolerance::sum::<f32>(8, 1.0 + lost) + Tolerance::absolute(lost)
-    );
+    let narrowing = Arithmetic::F32.rounding_factors_to(ScalarType::F16);
+    let short = narrowing.dot_product(8, 0, [ScalarType::F16, ScalarType::Bf16]);
+    assert_eq!((short.share / format::F32.epsilon).round(), 8.0);
+    let one_long = narrowing.dot_product(8, 0, [ScalarType::F16, ScalarType::F32]);
+    assert_eq!((one_long.share / power_of_two(-10)).round(), 1.0);
+}
+
+#[test]
+fn a_quantized_activation_is_off_by_a_share_of_its_blocks_largest() {
+    let quantizing = Arithmetic::F32.quantizing_activations(2);
+    let mut row = [127.0, 0.25, 0.0, 1.0];
+    let product = quantizing.dot_product(4, 0, [ScalarType::F32; 2]);
+    product.replace_with_errors(&mut row);
+    assert!(row[1] > 0.5 && row[1] < 1.0, "{row:?}");
+    assert!(row[2] == 0.0 && row[3] < 0.01, "{row:?}");
 }

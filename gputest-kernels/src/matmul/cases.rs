@@ -1,16 +1,14 @@
-//! The products that the suite declares.
-//!
-//! A software driver takes far longer to compile a kernel than to run a small case, so every format
-//! meets a few shapes, and only a few formats meet every shape.
+//! The families, and the products that each path is tried on.
 
 use gputest_runtime::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::check::{MulMatCheck, OVERFLOWS_F16};
-use super::product::MulMat;
+use super::check::{OVERFLOWS_F16, ProductCheck};
 use super::tiling::Path;
-use crate::param;
-use crate::tensor::ElementType;
+use crate::conformance::product_cases::{
+    LARGE_K, around_k, around_m, around_n, irregular, large, layouts, padded, sized,
+};
+use crate::conformance::{Catalog, ElementType, MulMat, MulMatId, MulMatKeys, Op, WithHarder};
 
 // Short names for the lists below, since `use` cannot import an associated constant.
 const F32: ElementType = ElementType::F32;
@@ -21,260 +19,80 @@ const Q8_0: ElementType = ElementType::Q8_0;
 const Q4_K: ElementType = ElementType::Q4_K;
 const Q6_K: ElementType = ElementType::Q6_K;
 
-// The matrix of a large model's feed-forward layer, which is what ggml times.
-const LARGE_M: usize = 4096;
-const LARGE_K: usize = 14_336;
-
 #[gputest(
     name("MUL_MAT"),
-    cases(general_cases().chain(timed_cases())),
-    requires_with(|product: &MulMat| MulMatCheck::on_best_path(*product).requirements()),
+    cases(MulMat::cases()),
+    requires_with(|op: &MulMat| ProductCheck::new(op, None).requirements()),
 )]
-fn mul_mat(gpu: &Gpu, product: &MulMat) {
-    let case = MulMatCheck::on_best_path(*product);
-    case.check(gpu, &case.wgsl(gpu));
+fn mul_mat(gpu: &Gpu, op: &MulMat) {
+    check(gpu, op, None);
+}
+
+#[gputest(
+    name("MUL_MAT_ID"),
+    cases(MulMatId::cases()),
+    requires_with(|op: &MulMatId| ProductCheck::new(op, None).requirements()),
+)]
+fn mul_mat_id(gpu: &Gpu, op: &MulMatId) {
+    check(gpu, op, None);
 }
 
 #[gputest(
     name("MUL_MAT_VECTOR"),
-    cases(vector_cases()),
-    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Vector).requirements()),
+    cases(declared(vector_cases())),
+    requires_with(|op: &MulMat| ProductCheck::new(op, Some(Path::Vector)).requirements()),
 )]
-fn vector(gpu: &Gpu, product: &MulMat) {
-    let case = MulMatCheck::on_path(*product, Path::Vector);
-    case.check(gpu, &case.wgsl(gpu));
+fn vector(gpu: &Gpu, op: &MulMat) {
+    check(gpu, op, Some(Path::Vector));
 }
 
 #[gputest(
     name("MUL_MAT_TILED"),
-    cases(tiled_cases()),
-    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Tiled).requirements()),
+    cases(declared(tiled_cases())),
+    requires_with(|op: &MulMat| ProductCheck::new(op, Some(Path::Tiled)).requirements()),
 )]
-fn tiled(gpu: &Gpu, product: &MulMat) {
-    let case = MulMatCheck::on_path(*product, Path::Tiled);
-    case.check(gpu, &case.wgsl(gpu));
+fn tiled(gpu: &Gpu, op: &MulMat) {
+    check(gpu, op, Some(Path::Tiled));
 }
 
 #[gputest(
     name("MUL_MAT_COOPERATIVE"),
-    cases(cooperative_cases()),
-    requires_with(|product: &MulMat| MulMatCheck::on_path(*product, Path::Cooperative).requirements()),
+    cases(declared(cooperative_cases())),
+    requires_with(|op: &MulMat| ProductCheck::new(op, Some(Path::Cooperative)).requirements()),
 )]
-fn cooperative(gpu: &Gpu, product: &MulMat) {
-    let case = MulMatCheck::on_path(*product, Path::Cooperative);
-    case.check(gpu, &case.wgsl(gpu));
+fn cooperative(gpu: &Gpu, op: &MulMat) {
+    check(gpu, op, Some(Path::Cooperative));
 }
 
 #[gputest(
     name("MUL_MAT_F32_SUM"),
     path = Path::iter(),
     category("smoke"),
-    requires_with(|path| MulMatCheck::on_path(OVERFLOWS_F16, path).requirements()),
+    requires_with(|path| ProductCheck::new(&MulMat::from_keys(OVERFLOWS_F16), Some(path)).requirements()),
 )]
 fn f32_sum(gpu: &Gpu, path: Path) {
-    let case = MulMatCheck::on_path(OVERFLOWS_F16, path);
+    let case = ProductCheck::new(&MulMat::from_keys(OVERFLOWS_F16), Some(path));
     case.check_f32_sum(gpu, &case.wgsl(gpu));
 }
 
-/// One product of contiguous matrices, with B in f32.
-const fn sized(type_a: ElementType, m: usize, n: usize, k: usize) -> MulMat {
-    MulMat {
-        type_a,
-        ..MulMat::plain(m, n, k)
-    }
+fn check(gpu: &Gpu, op: &impl Op, path: Option<Path>) {
+    let case = ProductCheck::new(op, path);
+    case.check(gpu, &case.wgsl(gpu));
 }
 
-/// Every way to store the inputs, on a product whose `k` is whole blocks.
-fn layouts(product: MulMat) -> Vec<MulMat> {
-    let batched = MulMat {
-        bs: [3, 2],
-        nr: [2, 3],
-        ..product
-    };
-    let mut all = vec![
-        batched,
-        MulMat { v: 1, ..product },
-        MulMat { o: 3, ..batched },
-    ];
-    all.push(MulMat {
-        k_v: product.k + 256,
-        ..batched
-    });
-    // Blocks run along k, so these orders all keep that axis innermost.
-    for per in [[0, 2, 1, 3], [0, 1, 3, 2], [0, 3, 2, 1]] {
-        all.push(MulMat { per, ..batched });
-    }
-    all
+fn declared(catalog: Catalog<MulMatKeys>) -> Vec<Case<MulMat>> {
+    catalog
+        .map(|keys| MulMat {
+            case: WithHarder::plain(keys),
+        })
+        .into_cases()
 }
 
-/// Layouts that only unquantized inputs can have. All but the last are read an element at a time.
-fn irregular(product: MulMat) -> Vec<MulMat> {
-    let batched = MulMat {
-        bs: [3, 2],
-        nr: [2, 1],
-        type_b: product.type_a,
-        ..product
-    };
-    vec![
-        MulMat {
-            k_v: product.k + 1,
-            ..batched
-        },
-        MulMat {
-            per: [1, 0, 2, 3],
-            ..batched
-        },
-        MulMat {
-            per: [2, 3, 1, 0],
-            v: 1,
-            src_overlap: true,
-            ..batched
-        },
-        MulMat {
-            src_overlap: true,
-            ..batched
-        },
-    ]
-}
-
-/// A as a view with spare rows, padding and an offset: aligned, and then as little as it can be.
-fn padded(product: MulMat) -> [MulMat; 2] {
-    let view = MulMat {
-        bs: [3, 2],
-        nr: [2, 1],
-        m_v: product.m + 2,
-        ..product
-    };
-    let alignment = product.type_a.alignment();
-    [
-        MulMat {
-            pad: 16,
-            offset_a: 32,
-            ..view
-        },
-        MulMat {
-            k_v: product.k + 256,
-            pad: alignment,
-            offset_a: alignment,
-            ..view
-        },
-    ]
-}
-
-/// Copies of `product` with an m just under, at and just over each of `edges`.
-fn around_m(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
-    let sizes = sizes_around(edges, 1);
-    sizes.into_iter().map(|m| MulMat { m, ..product }).collect()
-}
-
-/// Copies of `product` with an n just under, at and just over each of `edges`.
-fn around_n(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
-    let sizes = sizes_around(edges, 1);
-    sizes.into_iter().map(|n| MulMat { n, ..product }).collect()
-}
-
-/// Copies of `product` with a k just under, at and just over each of `edges`.
-fn around_k(product: MulMat, edges: &[usize]) -> Vec<MulMat> {
-    // A row must be whole blocks, so the nearest lengths are a block away.
-    let sizes = sizes_around(edges, product.type_a.block_len());
-    sizes.into_iter().map(|k| MulMat { k, ..product }).collect()
-}
-
-fn sizes_around(edges: &[usize], step: usize) -> Vec<usize> {
-    let mut sizes = Vec::new();
-    for &edge in edges {
-        sizes.extend([edge - step, edge, edge + step]);
-    }
-    sizes
-}
-
-fn general_cases() -> impl Iterator<Item = Case<MulMat>> {
-    let smoke = [
-        sized(F32, 33, 35, 17),
-        sized(F16, 16, 1, 256),
-        sized(Q4_0, 70, 40, 96),
-    ];
-
-    // The vector path is preferred up to 8 rows of B, and no further.
-    let mut extended = vec![
-        sized(F32, 1, 1, 1),
-        sized(F32, 64, 8, 1152),
-        sized(F32, 64, 9, 1152),
-    ];
-    for type_b in [F32, F16] {
-        for type_a in ElementType::all() {
-            extended.push(MulMat {
-                type_b,
-                ..sized(type_a, 7, 1, 768)
-            });
-        }
-    }
-    extended.extend(layouts(sized(F16, 9, 1, 40)));
-    extended.extend(padded(sized(F16, 9, 1, 40)));
-    extended.extend([
-        MulMat {
-            m_v: 5120,
-            bs: [3, 1],
-            ..sized(F16, 9, 1, 40)
-        },
-        MulMat {
-            type_b: BF16,
-            ..sized(F32, 7, 1, 768)
-        },
-        MulMat {
-            type_b: BF16,
-            ..sized(BF16, 7, 1, 33)
-        },
-        MulMat {
-            weights: true,
-            ..sized(Q6_K, 7, 1, 768)
-        },
-        MulMat {
-            src1: [0.0, 1.0],
-            ..sized(Q4_K, 7, 1, 768)
-        },
-    ]);
-
-    let regression = [
-        sized(F32, 200, 200, 1),
-        // Cooperative matrices are preferred from 32 rows.
-        sized(F16, 31, 32, 64),
-        sized(F16, 32, 32, 64),
-        // These are the longest sums that a case may ask for.
-        sized(Q8_0, 2, 1, 1 << 17),
-        sized(F32, 2, 1, 1 << 20),
-        // This needs 65,539 workgroups, which one row of a dispatch cannot hold.
-        MulMat {
-            bs: [65_539, 1],
-            ..sized(F32, 1, 1, 1)
-        },
-    ];
-    param::tiers(smoke, extended, regression)
-}
-
-fn large(type_a: ElementType, n: usize) -> MulMat {
-    sized(type_a, LARGE_M, n, LARGE_K)
-}
-
-fn timed_cases() -> impl Iterator<Item = Case<MulMat>> {
-    let mut products = Vec::new();
-    for type_a in ElementType::all() {
-        for n in [1, 4, 8, 512] {
-            products.push(large(type_a, n));
-        }
-    }
-    products.push(MulMat {
-        v: 2,
-        ..large(F16, 512)
-    });
-    products.into_iter().map(|product| product.category("perf"))
-}
-
-fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
-    let smoke = [sized(F16, 9, 3, 1152), sized(Q4_K, 5, 1, 512)];
+fn vector_cases() -> Catalog<MulMatKeys> {
+    let smoke = vec![sized(F16, 9, 3, 1152), sized(Q4_K, 5, 1, 512)];
 
     let mut extended = Vec::new();
-    for type_a in ElementType::all() {
+    for type_a in ElementType::of_weights() {
         extended.push(sized(type_a, 5, 1, LARGE_K));
     }
     // A workgroup takes 1, 2, 4 or 8 rows of B, so some of these leave a tile part empty.
@@ -299,16 +117,18 @@ fn vector_cases() -> impl Iterator<Item = Case<MulMat>> {
     for type_a in [F32, Q4_0, Q8_0, Q4_K, Q6_K] {
         regression.extend(padded(sized(type_a, 5, 1, 256)));
     }
-    param::tiers(smoke, extended, regression)
+    Catalog {
+        smoke,
+        extended,
+        regression,
+        perf: Vec::new(),
+    }
 }
 
 /// The cases of both paths that stage tiles in workgroup memory. Most have an A of the type
 /// `dense`, and each of `formats` gets one.
-fn staged_cases(
-    dense: ElementType,
-    formats: &[ElementType],
-) -> impl Iterator<Item = Case<MulMat>> + use<> {
-    let smoke = [sized(dense, 70, 67, 72)];
+fn staged_cases(dense: ElementType, formats: &[ElementType]) -> Catalog<MulMatKeys> {
+    let smoke = vec![sized(dense, 70, 67, 72)];
 
     let mut extended = Vec::new();
     for &type_a in formats {
@@ -332,25 +152,33 @@ fn staged_cases(
     regression.extend(layouts(sized(Q4_0, 9, 5, 96)));
     regression.extend(irregular(sized(F16, 9, 5, 24)));
     regression.extend(padded(sized(Q4_0, 9, 5, 96)));
-    regression.push(MulMat {
+    regression.push(MulMatKeys {
         type_b: BF16,
         ..sized(dense, 9, 5, 40)
     });
     regression.push(sized(dense, 1, 1, 1));
-    regression.push(MulMat {
+    regression.push(MulMatKeys {
         o: 2,
         ..sized(dense, 1100, 3, 1024)
     });
-    param::tiers(smoke, extended, regression)
+    Catalog {
+        smoke,
+        extended,
+        regression,
+        perf: Vec::new(),
+    }
 }
 
-fn tiled_cases() -> impl Iterator<Item = Case<MulMat>> {
-    let formats: Vec<_> = ElementType::all().collect();
-    let timed = [F16, Q4_0].map(|type_a| large(type_a, 512).category("perf"));
-    staged_cases(F32, &formats).chain(timed)
+fn tiled_cases() -> Catalog<MulMatKeys> {
+    let formats: Vec<_> = ElementType::of_weights().collect();
+    Catalog {
+        perf: vec![large(F16, 512), large(Q4_0, 512)],
+        ..staged_cases(F32, &formats)
+    }
 }
 
-fn cooperative_cases() -> impl Iterator<Item = Case<MulMat>> {
+fn cooperative_cases() -> Catalog<MulMatKeys> {
     // This path rounds its operands to f16, which cannot hold the range of f32 or bf16.
-    staged_cases(F16, &[F16, Q4_0, Q8_0, Q4_K, Q6_K])
+    let quantized = ElementType::of_weights().filter(|element| element.is_quantized());
+    staged_cases(F16, &Vec::from_iter([F16].into_iter().chain(quantized)))
 }

@@ -2,7 +2,7 @@
 
 use gputest_runtime::bytemuck;
 
-use super::product::MulMat;
+use super::product::Product;
 use super::tiling::{Path, Tiling};
 use crate::tensor::{ElementType, Layout, Shape, vec4};
 
@@ -53,11 +53,18 @@ pub struct ProductDispatches {
 
 impl ProductDispatches {
     /// Panics if a scratch buffer would be too large to index.
-    pub fn new(product: &MulMat, tiling: &Tiling) -> Self {
-        let MulMat { m, n, k, o, .. } = *product;
+    pub fn new(product: &Product, tiling: &Tiling) -> Self {
+        let Product {
+            m,
+            n,
+            k,
+            a,
+            b,
+            copies,
+            ..
+        } = *product;
         let Tiling { tile, depth, .. } = *tiling;
-        let [a, b] = product.operands();
-        let shape = product.output().shape;
+        let shape = product.output.shape;
 
         let tiles_along_m = m.div_ceil(tile[0]);
         let tiles_along_n = n.div_ceil(tile[1]);
@@ -68,7 +75,7 @@ impl ProductDispatches {
         let wanted_splits = tiling.target_workgroups / tiles;
         let splits = wanted_splits.min(k / SHORTEST_SPLIT).max(1);
         // A layer is one split of k, of one copy of the product.
-        let layers = splits * o;
+        let layers = splits * copies;
 
         let mut padded = [m, n];
         let mut pack = None;
@@ -95,7 +102,7 @@ impl ProductDispatches {
             jobs: vec4([tiles_along_m, tiles_along_n, batches, layers]),
             a_strides: a.kernel_strides(),
             b_strides: b.kernel_strides(),
-            repeats: product.nr.map(|times| times as u32),
+            repeats: [2, 3].map(|axis| (shape[axis] / a.shape[axis]) as u32),
             padded: padded.map(|size| size as u32),
             a_offset: a.kernel_offset(),
             b_offset: b.kernel_offset(),

@@ -1,10 +1,10 @@
 //! Joining a path, the readers of its operands and its constants into one shader.
 
 use super::plan::GATHERED_OUTPUTS;
-use super::product::MulMat;
+use super::product::Product;
 use super::tiling::{Path, Tiling};
-use super::unroll::unroll;
 use crate::tensor::{self, ElementType, Layout};
+use crate::tuning;
 
 /// The text of these files in wgsl/.
 macro_rules! wgsl {
@@ -14,30 +14,51 @@ macro_rules! wgsl {
 }
 
 /// Joins the files that a product needs. [`specialize`] makes a shader of the result.
-pub fn files(product: &MulMat, tiling: &Tiling) -> String {
-    let [a, b] = product.operands();
+pub fn files(product: &Product, tiling: &Tiling) -> String {
     let piece_len = 4 * tiling.quads;
     let path = match tiling.path {
         Path::Vector => wgsl!("vector"),
         Path::Tiled => wgsl!("tiled", "staging"),
         Path::Cooperative => wgsl!("cooperative", "staging"),
     };
-    let a_reader = reader_of_a(&a, piece_len);
-    let b_reader = reader_of_b(&b, product.k, piece_len);
-    [path, a_reader, b_reader, wgsl!("common"), tensor::WGSL].concat()
+    let a_reader = reader_of_a(&product.a, piece_len);
+    let b_reader = reader_of_b(&product.b, product.k, piece_len);
+    let batches = if product.ids.is_some() {
+        wgsl!("experts")
+    } else {
+        wgsl!("batches")
+    };
+    [
+        path,
+        &a_reader,
+        b_reader,
+        batches,
+        wgsl!("common"),
+        tensor::WGSL,
+    ]
+    .concat()
 }
 
 /// The WGSL that loads pieces of `piece_len` values from A, with the widest loads that it allows.
-fn reader_of_a(a: &Layout, piece_len: usize) -> &'static str {
-    match a.element {
+fn reader_of_a(a: &Layout, piece_len: usize) -> String {
+    let tuned = match a.element {
         ElementType::Q4_0 => wgsl!("a/q4_0"),
         ElementType::Q8_0 => wgsl!("a/q8_0", "a/unaligned"),
         ElementType::Q4_K if a.is_aligned(16) => wgsl!("a/q4_k", "a/vectors"),
         ElementType::Q4_K => wgsl!("a/q4_k", "a/shifted_vectors"),
         ElementType::Q6_K => wgsl!("a/q6_k", "a/unaligned"),
+        ElementType::Quantized(format) => {
+            return [
+                wgsl!("a/decoded"),
+                &format.decoder("a"),
+                tensor::DECODING_WGSL,
+            ]
+            .concat();
+        }
         _ if a.is_aligned(piece_len * a.element.block_bytes()) => wgsl!("a/dense"),
         _ => wgsl!("a/strided"),
-    }
+    };
+    tuned.to_owned()
 }
 
 /// The WGSL that loads quads from B.
@@ -54,22 +75,12 @@ fn reader_of_b(b: &Layout, k: usize, piece_len: usize) -> &'static str {
 }
 
 /// Declares the constants, and unrolls the marked loops.
-pub fn specialize(files: &str, product: &MulMat, tiling: &Tiling) -> String {
-    let constants = constants(product, tiling);
-    let mut source = String::new();
-    if tiling.path == Path::Cooperative {
-        let matrix = format!("coop_mat{0}x{0}", tiling.side);
-        source += &format!(
-            "enable f16; enable wgpu_cooperative_matrix;
-            alias Left = {matrix}<f16, A>; alias Right = {matrix}<f16, B>; alias Sums = {matrix}<f32, C>;\n"
-        );
+pub fn specialize(files: &str, product: &Product, tiling: &Tiling) -> String {
+    let source = tuning::specialize(files, &constants(product, tiling));
+    match tiling.matrices {
+        Some(matrices) => matrices.declare(&source),
+        None => source,
     }
-    for (name, value) in &constants {
-        source += &format!("const {name}: u32 = {value}u;\n");
-    }
-    let lines: Vec<&str> = files.lines().collect();
-    unroll(&lines, &constants, &mut source);
-    source
 }
 
 /// The number that common.wgsl has for an unquantized type.
@@ -83,16 +94,16 @@ fn format_number(element: ElementType) -> usize {
 }
 
 /// The constants that the files use and do not declare.
-fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
+fn constants(product: &Product, tiling: &Tiling) -> Vec<(&'static str, usize)> {
     let Tiling {
         threads,
         tile,
         block,
-        side,
         quads,
         depth,
         ..
     } = *tiling;
+    let side = tiling.matrices.map_or(1, |matrices| matrices.side);
     // A word holds eight values of four bits, which are two quads.
     let words = match product.type_a {
         ElementType::Q4_0 | ElementType::Q4_K => quads / 2,
@@ -109,7 +120,7 @@ fn constants(product: &MulMat, tiling: &Tiling) -> Vec<(&'static str, usize)> {
     let adders = (threads / (tile[0] * tile[1])).clamp(1, 8);
     vec![
         ("A_FORMAT", format_number(product.type_a)),
-        ("B_FORMAT", format_number(product.type_b)),
+        ("B_FORMAT", format_number(product.b.element)),
         ("THREADS", threads),
         ("TILE_M", tile[0]),
         ("TILE_N", tile[1]),

@@ -3,8 +3,9 @@
 use gputest_runtime::prelude::*;
 use strum::EnumIter;
 
-use super::product::MulMat;
+use super::product::Product;
 use crate::tensor::ElementType;
+use crate::tuning::Matrices;
 
 /// The most rows of B that one workgroup of the vector path takes.
 const VECTOR_ROWS: usize = 8;
@@ -22,7 +23,7 @@ pub enum Path {
 
 impl Path {
     /// The best path for a product, on a device with cooperative matrices or without.
-    pub(super) fn preferred(product: &MulMat, has_matrices: bool) -> Self {
+    pub(super) fn preferred(product: &Product, has_matrices: bool) -> Self {
         if product.n <= VECTOR_ROWS {
             return Self::Vector;
         }
@@ -35,13 +36,6 @@ impl Path {
     }
 }
 
-/// A device's cooperative matrices, of f16 with sums in f32.
-#[derive(Clone, Copy, Debug)]
-pub struct Matrices {
-    pub side: usize,
-    pub subgroup_width: usize,
-}
-
 /// How a product is cut up. Pairs are along m and n.
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
@@ -52,8 +46,8 @@ pub struct Tiling {
     pub tile: [usize; 2],
     /// The sums that an invocation keeps, or the matrices of sums that a subgroup does.
     pub block: [usize; 2],
-    /// The side of a cooperative matrix, or 1 on the other paths.
-    pub side: usize,
+    /// Those of the cooperative path.
+    pub matrices: Option<Matrices>,
     /// The quads of four values in a piece, which is what an invocation loads from a row of A.
     pub quads: usize,
     /// The quads of each row in a step along k.
@@ -67,7 +61,7 @@ pub struct Tiling {
 // The sizes are the best of sweeps on an H200. All of them keep within WebGPU's default limits.
 impl Tiling {
     /// The tiling of the vector path.
-    pub fn vector(product: &MulMat) -> Self {
+    pub fn vector(product: &Product) -> Self {
         let rows_of_b = product.n.min(VECTOR_ROWS).next_power_of_two();
         let (rows_of_a, mut threads, quads) = match (product.type_a, rows_of_b) {
             (ElementType::Q4_0 | ElementType::Q4_K, 1) => (8, 128, 8),
@@ -94,7 +88,7 @@ impl Tiling {
     }
 
     /// The tiling of the tiled path, whose workgroups and blocks are square.
-    pub fn tiled(product: &MulMat) -> Self {
+    pub fn tiled(product: &Product) -> Self {
         let is_large = product.m.min(product.n) >= 128;
         let threads_per_side = if is_large { 16 } else { 8 };
         let block = if is_large { 8 } else { 4 };
@@ -108,7 +102,7 @@ impl Tiling {
             threads: threads_per_side * threads_per_side,
             tile: [threads_per_side * block; 2],
             block: [block; 2],
-            side: 1,
+            matrices: None,
             quads,
             depth: 4,
             loads_ahead: true,
@@ -117,7 +111,7 @@ impl Tiling {
     }
 
     /// The tiling of the cooperative path, whose subgroups stand side by side along n.
-    pub fn cooperative(product: &MulMat, matrices: Matrices) -> Self {
+    pub fn cooperative(product: &Product, matrices: Matrices) -> Self {
         const SUBGROUPS: usize = 4;
         let side = matrices.side;
         // Matrices of 8 were seen only in software, which is slow to compile a large block.
@@ -136,7 +130,7 @@ impl Tiling {
             threads: SUBGROUPS * matrices.subgroup_width,
             tile: [block[0] * side, SUBGROUPS * block[1] * side],
             block,
-            side,
+            matrices: Some(matrices),
             quads,
             depth: side,
             loads_ahead: true,

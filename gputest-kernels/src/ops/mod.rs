@@ -1,28 +1,45 @@
-//! Operators of transformer models, with ggml's parameters: `ADD`, `MUL`, `RMS_NORM`, `ROPE`,
-//! `SILU` and `SOFT_MAX`.
+//! The built-in kernels of the ops of a transformer, under ggml's names, but for the matrix
+//! products in [`matmul`](crate::matmul). [`conformance`] has their cases.
 //!
 //! ```no_run
 //! gputest_runtime::main!(gputest_kernels::ops);
 //! ```
 
-mod access;
-mod binary;
-mod buffers;
-mod catalog;
-mod expected;
+mod attention;
+mod builtin;
+mod expressions;
+mod frame;
 mod launch;
-mod reduce;
-mod rms_norm;
-mod rope;
-mod silu;
-mod soft_max;
-mod view;
+mod shader;
 
-/// What the `planted` suite needs of each family.
+use builtin::Builtin;
+use gputest_runtime::prelude::*;
+
+use crate::conformance::{self, Op};
+
+/// What the `planted` suite needs.
 pub(crate) mod planted {
-    pub use super::binary::{Binary, BinaryCheck, Operator, SecondType};
-    pub use super::rms_norm::RmsNorm;
-    pub use super::rope::{Mode, Rope, RopeCheck};
-    pub use super::silu::Silu;
-    pub use super::soft_max::{SoftMax, SoftMaxCheck};
+    pub use super::builtin::Builtin;
+    pub use crate::tuning::COOPERATIVE;
+}
+
+macro_rules! declare {
+    (MulMat, $name:literal) => {};
+    (MulMatId, $name:literal) => {};
+    ($op:ident, $name:literal) => {
+        const _: () = {
+            use conformance::$op;
+
+            #[gputest(name($name), cases($op::cases()), requires_with(requirements))]
+            fn case(gpu: &Gpu, op: &$op) {
+                let builtin = Builtin::new(op);
+                builtin.check(gpu, &builtin.wgsl(gpu));
+            }
+        };
+    };
+}
+conformance::for_each!(declare);
+
+fn requirements(op: &impl Op) -> Requirements {
+    Builtin::new(op).requirements()
 }

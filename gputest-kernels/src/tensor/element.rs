@@ -5,10 +5,18 @@ use gputest_runtime::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::quantized::Quantized;
-use crate::param::{self, FloatType, with_type};
+use crate::param::{FloatType, with_type};
+
+const INTEGERS: [ScalarType; 4] = [
+    ScalarType::I8,
+    ScalarType::I16,
+    ScalarType::I32,
+    ScalarType::I64,
+];
 
 /// How a tensor stores its values: in blocks along each row, where a scalar is a block of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ElementType {
     /// Each value on its own.
     Scalar(ScalarType),
@@ -23,33 +31,47 @@ impl ElementType {
     pub const F16: Self = Self::Scalar(ScalarType::F16);
     /// `bf16`.
     pub const BF16: Self = Self::Scalar(ScalarType::Bf16);
-    /// `q4_0`.
-    pub const Q4_0: Self = Self::Quantized(Quantized::Q4_0);
-    /// `q8_0`.
-    pub const Q8_0: Self = Self::Quantized(Quantized::Q8_0);
-    /// `q4_K`.
-    pub const Q4_K: Self = Self::Quantized(Quantized::Q4K);
-    /// `q6_K`.
-    pub const Q6_K: Self = Self::Quantized(Quantized::Q6K);
+    /// `i32`, which indices and positions have.
+    pub const I32: Self = Self::Scalar(ScalarType::I32);
+    /// `i64`.
+    pub const I64: Self = Self::Scalar(ScalarType::I64);
+    pub(crate) const Q4_0: Self = Self::Quantized(Quantized::Q4_0);
+    pub(crate) const Q8_0: Self = Self::Quantized(Quantized::Q8_0);
+    pub(crate) const Q4_K: Self = Self::Quantized(Quantized::Q4K);
+    pub(crate) const Q6_K: Self = Self::Quantized(Quantized::Q6K);
 
-    /// The types that a parameter accepts: the floats, and then the quantized ones.
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
+    /// The types that weights can have: the floats, and then the quantized ones.
+    pub(crate) fn of_weights() -> impl Iterator<Item = Self> {
         let floats = FloatType::iter().map(Self::from);
         floats.chain(Quantized::iter().map(Self::Quantized))
     }
 
-    /// How many values a block holds.
-    pub(crate) const fn block_len(self) -> usize {
+    /// The types that a parameter accepts.
+    fn all() -> impl Iterator<Item = Self> {
+        Self::of_weights().chain(INTEGERS.map(Self::Scalar))
+    }
+
+    /// Its name in ggml and in a case's name, such as `f16` or `q4_K`.
+    pub const fn name(self) -> &'static str {
         match self {
-            Self::Scalar(_) => 1,
-            Self::Quantized(format) => format.block_len(),
+            Self::Scalar(scalar) => scalar.name(),
+            Self::Quantized(format) => format.block().name,
         }
     }
 
-    pub(crate) const fn block_bytes(self) -> usize {
+    /// How many values a block holds.
+    pub const fn block_len(self) -> usize {
+        match self {
+            Self::Scalar(_) => 1,
+            Self::Quantized(format) => format.block().len,
+        }
+    }
+
+    /// The size of a block.
+    pub const fn block_bytes(self) -> usize {
         match self {
             Self::Scalar(scalar) => scalar.size(),
-            Self::Quantized(format) => format.block_bytes(),
+            Self::Quantized(format) => format.block().bytes,
         }
     }
 
@@ -60,7 +82,7 @@ impl ElementType {
             // This is asked for each row, however short, so it is spared the division.
             Self::Scalar(scalar) => values.saturating_mul(scalar.size()),
             Self::Quantized(format) => {
-                (values / format.block_len()).saturating_mul(format.block_bytes())
+                (values / format.block().len).saturating_mul(format.block().bytes)
             }
         }
     }
@@ -69,13 +91,25 @@ impl ElementType {
     pub(crate) const fn alignment(self) -> usize {
         match self {
             Self::Scalar(scalar) => scalar.size(),
-            // A block's widest field is its scale.
-            Self::Quantized(_) => size_of::<f16>(),
+            Self::Quantized(format) => format.block().alignment(),
         }
     }
 
-    pub(crate) const fn is_quantized(self) -> bool {
+    /// Whether its values lie in blocks that share a scale.
+    pub const fn is_quantized(self) -> bool {
         matches!(self, Self::Quantized(_))
+    }
+
+    pub(crate) const fn is_integer(self) -> bool {
+        !self.decoded_scalar().is_float()
+    }
+
+    /// The type of its buffer's items, which for blocks is bytes.
+    pub(crate) const fn stored_scalar(self) -> ScalarType {
+        match self {
+            Self::Scalar(scalar) => scalar,
+            Self::Quantized(_) => ScalarType::U8,
+        }
     }
 
     /// The type that a kernel has a value in once it has read it.
@@ -94,7 +128,7 @@ impl ElementType {
                     *value = T::from_le_bytes(*bytes).widen();
                 }
             }),
-            Self::Quantized(format) => format.decode(bytes, values),
+            Self::Quantized(format) => format.codec().decode(bytes, values),
         }
     }
 
@@ -107,7 +141,7 @@ impl ElementType {
         match self {
             Self::Scalar(scalar) => scalar,
             Self::Quantized(_) => {
-                panic!("a value of {} has no bits of its own", param::word(&self))
+                panic!("a value of {} has no bits of its own", self.name())
             }
         }
     }
@@ -121,21 +155,15 @@ impl From<FloatType> for ElementType {
 
 impl Param for ElementType {
     fn write_value(&self, text: &mut String) {
-        match self {
-            Self::Scalar(scalar) => text.push_str(scalar.name()),
-            Self::Quantized(format) => format.write_value(text),
-        }
+        text.push_str(self.name());
     }
 
     fn parse_value(text: &str) -> Option<Self> {
-        match FloatType::parse_value(text) {
-            Some(float) => Some(float.into()),
-            None => Quantized::parse_value(text).map(Self::Quantized),
-        }
+        Self::all().find(|element| element.name() == text)
     }
 
     fn accepted_values() -> String {
-        let names: Vec<_> = Self::all().map(|element| param::word(&element)).collect();
+        let names: Vec<_> = Self::all().map(Self::name).collect();
         format!("one of {}", names.join(", "))
     }
 }
@@ -145,16 +173,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_parameter_accepts_the_floats_and_the_quantized_types() {
-        assert_eq!(
-            ElementType::accepted_values(),
-            "one of f32, f16, bf16, q4_0, q8_0, q4_K, q6_K"
-        );
+    fn each_type_is_read_back_from_its_name() {
         for element in ElementType::all() {
-            assert_eq!(
-                ElementType::parse_value(&param::word(&element)),
-                Some(element)
-            );
+            assert_eq!(ElementType::parse_value(element.name()), Some(element));
         }
         assert_eq!(ElementType::parse_value("u32"), None);
     }

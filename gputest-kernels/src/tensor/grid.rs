@@ -4,7 +4,7 @@
 pub const WGSL: &str = include_str!("tensor.wgsl");
 
 /// The most workgroups along one axis of a dispatch.
-pub const FULL_AXIS: usize = 65_535;
+const FULL_AXIS: usize = 65_535;
 
 /// A dispatch of at least this many workgroups, as `workgroup_index` in `tensor.wgsl` numbers them.
 pub fn grid(workgroups: usize) -> [u32; 3] {

@@ -1,6 +1,7 @@
 //! A tensor with its data, on the host.
 
 use std::iter::zip;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use gputest_runtime::prelude::*;
@@ -24,30 +25,34 @@ const UNWRITABLE: f64 = -1234.0;
 pub fn normal(value: f64) -> f64 {
     // No type has larger subnormals than f16.
     let smallest = format::F16.least_normal;
-    if value.abs() < smallest {
-        smallest
+    if value.abs() < smallest && value != 0.0 {
+        smallest.copysign(value)
     } else {
         value
     }
 }
 
-/// A [`Layout`], and the buffer that it lies in. A clone shares the buffer until one is written.
+/// A tensor on the host: a [`Layout`], to which it dereferences, and the buffer that it lies in.
 ///
 /// Whatever the layout leaves out of the buffer is a gap, which a kernel must not read or write.
 #[derive(Clone, Debug)]
-pub struct Tensor {
+pub struct HostTensor {
     layout: Layout,
-    /// The buffer, padded to [`Layout::words`]. Its items are wide enough to align any scalar.
+    /// The buffer, padded to [`Layout::words`]. Its items are wide enough to align any scalar, and
+    /// a clone shares it until one is written.
     data: Arc<Vec<u64>>,
 }
 
-impl Tensor {
+impl HostTensor {
     /// A tensor for a kernel to read, whose values are still to be written.
-    pub fn new(layout: Layout) -> Self {
+    pub(crate) fn new(layout: Layout) -> Self {
         // Zeroed memory costs nothing until it is touched, which the values' own threads can do.
         let mut data = vec![0; layout.words() / 2];
-        let has_gaps = layout.bytes() < layout.buffer_size;
-        let first_gap = if has_gaps { 0 } else { layout.buffer_size };
+        let first_gap = if layout.fills_its_buffer() {
+            layout.buffer_size
+        } else {
+            0
+        };
         bytemuck::cast_slice_mut(&mut data)[first_gap..].fill(UNREADABLE);
         Self {
             layout,
@@ -56,62 +61,89 @@ impl Tensor {
     }
 
     /// A tensor of scalars for a kernel to change in place, whose values are still to be written.
-    pub fn for_work_in_place(layout: Layout) -> Self {
+    pub(crate) fn for_work_in_place(layout: Layout) -> Self {
         let mut tensor = Self::new(layout);
         let scalar = layout.element.expect_scalar();
         with_type!(scalar, T => tensor.scalars_mut().fill(T::nearest(UNWRITABLE)));
         tensor
     }
 
+    /// The same tensor, with NaN or -1 in every place, so that a result which is not written shows.
+    pub(crate) fn poisoned(&self) -> Self {
+        let mut poisoned = Self::new(self.layout);
+        poisoned.bytes_mut().fill(UNREADABLE);
+        poisoned
+    }
+
     /// A dense tensor of these `values`.
-    pub fn from_slice<T: Number>(shape: Shape, values: &[T]) -> Self {
+    #[cfg(test)]
+    pub(crate) fn from_slice<T: Number>(shape: Shape, values: &[T]) -> Self {
         let mut tensor = Self::new(Layout::dense(ElementType::Scalar(T::SCALAR_TYPE), shape));
         tensor.scalars_mut().copy_from_slice(values);
         tensor
     }
 
     /// Another tensor in the same buffer.
-    pub fn view(self, layout: Layout) -> Self {
+    pub(crate) fn viewed_as(mut self, layout: Layout) -> Self {
+        self.set_layout(layout);
+        self
+    }
+
+    /// Makes it another tensor in the same buffer.
+    pub(crate) fn set_layout(&mut self, layout: Layout) {
         assert_eq!(
             layout.buffer_size, self.layout.buffer_size,
             "a view lies in the buffer of its tensor"
         );
-        Self { layout, ..self }
+        self.layout = layout;
     }
 
-    pub fn layout(&self) -> &Layout {
-        &self.layout
+    /// Whether the two lie in the same buffer, which neither has written to since.
+    pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.data, &other.data)
     }
 
-    /// The whole buffer, with its gaps.
+    /// The whole buffer, with its gaps. It is aligned to 8 bytes.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.data)[..self.layout.buffer_size]
     }
 
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         let data = Arc::make_mut(&mut self.data);
         &mut bytemuck::cast_slice_mut(data)[..self.layout.buffer_size]
     }
 
     /// The whole buffer, as the tensor's own type `T`.
+    ///
+    /// # Panics
+    /// If it has another type.
+    #[track_caller]
     pub fn scalars<T: Number>(&self) -> &[T] {
-        assert_eq!(self.layout.element, ElementType::Scalar(T::SCALAR_TYPE));
+        assert!(
+            self.layout.element == ElementType::Scalar(T::SCALAR_TYPE),
+            "the tensor holds {}, and not {}",
+            self.layout.element.name(),
+            T::TYPE_NAME
+        );
         bytemuck::cast_slice(self.bytes())
     }
 
-    pub fn scalars_mut<T: Number>(&mut self) -> &mut [T] {
+    pub(crate) fn scalars_mut<T: Number>(&mut self) -> &mut [T] {
         assert_eq!(self.layout.element, ElementType::Scalar(T::SCALAR_TYPE));
         bytemuck::cast_slice_mut(self.bytes_mut())
     }
 
-    /// The whole buffer and its padding, for a kernel that unpacks words itself.
-    pub fn words(&self) -> &[u32] {
+    /// The whole buffer and its padding.
+    pub(crate) fn padded<T: Number>(&self) -> &[T] {
         bytemuck::cast_slice(&self.data)
     }
 
     /// Writes the values of the row with these coordinates to `values`, which is as long as a row.
-    pub fn read_row(&self, row: Shape, values: &mut [f64]) {
+    pub(crate) fn read_row(&self, row: Shape, values: &mut [f64]) {
+        if values.is_empty() {
+            return;
+        }
         let element = self.layout.element;
         let bytes = &self.bytes()[self.layout.row_start(row)..];
         if self.layout.has_contiguous_rows() {
@@ -124,10 +156,23 @@ impl Tensor {
         }
     }
 
+    /// Its values, decoded, in the order of a dense tensor.
+    pub fn values(&self) -> Vec<f64> {
+        let width = self.layout.shape[0];
+        let mut values = vec![0.0; self.layout.len()];
+        for (number, row) in self.layout.rows().enumerate() {
+            self.read_row(row, &mut values[number * width..][..width]);
+        }
+        values
+    }
+
     /// Writes every row of a tensor of scalars. `fill` is given each row's number, and fills it.
     /// The values are made [`normal`].
-    pub fn write_rows(&mut self, fill: &mut dyn FnMut(usize, &mut [f64])) {
+    pub(crate) fn write_rows(&mut self, fill: &mut dyn FnMut(usize, &mut [f64])) {
         let layout = self.layout;
+        if layout.is_empty() {
+            return;
+        }
         let mut values = vec![0.0; layout.shape[0]];
         with_type!(layout.element.expect_scalar(), T => {
             let buffer = self.scalars_mut::<T>();
@@ -144,9 +189,13 @@ impl Tensor {
     }
 
     /// Copies the blocks of a `dense` tensor of the same type and shape to their places.
-    pub fn copy_from(&mut self, dense: &Self) {
+    pub(crate) fn copy_from(&mut self, dense: &Self) {
         let layout = self.layout;
         assert_eq!(dense.layout, layout.without_gaps());
+        if layout.fills_its_buffer() {
+            self.data = Arc::clone(&dense.data);
+            return;
+        }
         let row_bytes = layout.element.bytes(layout.shape[0]);
         let run_bytes = if layout.has_contiguous_rows() {
             row_bytes
@@ -163,12 +212,20 @@ impl Tensor {
     }
 }
 
+impl Deref for HostTensor {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.layout
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn row_of(tensor: &Tensor, y: usize) -> Vec<f64> {
-        let mut values = vec![0.0; tensor.layout().shape[0]];
+    fn row_of(tensor: &HostTensor, y: usize) -> Vec<f64> {
+        let mut values = vec![0.0; tensor.shape[0]];
         tensor.read_row([0, y, 0, 0], &mut values);
         values
     }
@@ -176,38 +233,38 @@ mod tests {
     #[test]
     fn rows_are_read_and_written_across_a_transposed_buffer() {
         let layout = Layout::permuted(ElementType::F32, [2, 3, 1, 1], [1, 0, 2, 3]);
-        let mut written = Tensor::new(layout);
+        let mut written = HostTensor::new(layout);
         written.write_rows(&mut |y, row| row.copy_from_slice(&[y as f64 + 1.0, y as f64 + 4.0]));
         assert_eq!(written.scalars::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
         assert_eq!(row_of(&written, 1), [2.0, 5.0]);
 
-        let mut copied = Tensor::new(layout);
-        copied.copy_from(&Tensor::from_slice(
+        let mut copied = HostTensor::new(layout);
+        copied.copy_from(&HostTensor::from_slice(
             layout.shape,
             &[1_f32, 4.0, 2.0, 5.0, 3.0, 6.0],
         ));
-        assert_eq!(copied.words(), written.words());
+        assert_eq!(copied.bytes(), written.bytes());
     }
 
     #[test]
     fn a_gap_reads_as_nan_in_every_type() {
-        for element in ElementType::all() {
+        for element in ElementType::of_weights() {
             let parent = Layout::dense(element, [256, 2, 1, 1]);
-            let tensor = Tensor::new(parent.corner([256, 1, 1, 1])).view(parent);
+            let tensor = HostTensor::new(parent.corner([256, 1, 1, 1])).viewed_as(parent);
             assert!(row_of(&tensor, 1).iter().all(|x| x.is_nan()), "{element:?}");
         }
     }
 
     #[test]
     fn the_padding_after_a_dense_tensor_is_a_gap() {
-        let tensor = Tensor::from_slice([1; 4], &[7_u32]);
-        assert_eq!(tensor.words(), [7, u32::MAX, u32::MAX, u32::MAX]);
+        let tensor = HostTensor::from_slice([1; 4], &[7_u32]);
+        assert_eq!(tensor.padded::<u32>(), [7, u32::MAX, u32::MAX, u32::MAX]);
     }
 
     #[test]
     fn work_in_place_has_gaps_that_arithmetic_would_change() {
         let layout = Layout::dense(ElementType::F32, [2, 1, 1, 1]).corner([1; 4]);
-        let mut tensor = Tensor::for_work_in_place(layout);
+        let mut tensor = HostTensor::for_work_in_place(layout);
         tensor.write_rows(&mut |_, row| row.fill(1.0));
         assert_eq!(tensor.scalars::<f32>(), [1.0, -1234.0]);
     }

@@ -8,13 +8,17 @@ pub type Shape = [usize; 4];
 /// The most blocks in one buffer, which keeps every index in a kernel within `u32`.
 const MAX_BLOCKS: usize = 1 << 30;
 
+const MOVES_BLOCKS: &str = "quantized blocks run along the first axis, so that must stay the first";
+
 /// A tensor's type, its shape and its place in a buffer, as ggml describes them.
 ///
 /// Places count bytes, since padding need not be whole blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Layout {
+    /// The type of its values.
     pub element: ElementType,
-    /// How many values it has along each axis. A row is whole blocks.
+    /// How many values it has along each axis, the innermost first. A row is whole blocks.
     pub shape: Shape,
     /// The bytes from a block to the next one along each axis.
     pub strides: Shape,
@@ -22,26 +26,26 @@ pub struct Layout {
     pub offset: usize,
     /// The size of its buffer in bytes, with the gaps that a view leaves.
     pub buffer_size: usize,
+    /// The number of its buffer. Tensors of one call that have the same number share that.
+    pub buffer: usize,
 }
 
 impl Layout {
     /// The axes in their usual order.
-    pub const IN_ORDER: Shape = [0, 1, 2, 3];
+    pub(crate) const IN_ORDER: Shape = [0, 1, 2, 3];
 
     /// A tensor that fills its buffer, row after row. Panics at one that cannot exist.
-    pub fn dense(element: impl Into<ElementType>, shape: Shape) -> Self {
+    pub(crate) fn dense(element: impl Into<ElementType>, shape: Shape) -> Self {
         Self::permuted(element.into(), shape, Self::IN_ORDER)
     }
 
     /// A tensor that fills its buffer, and stores its axes in `order`, the innermost first. Panics
     /// at one that cannot exist.
-    pub fn permuted(element: ElementType, shape: Shape, order: Shape) -> Self {
+    pub(crate) fn permuted(element: ElementType, shape: Shape, order: Shape) -> Self {
         assert_not_empty(shape);
-        let is_permutation = Self::IN_ORDER.iter().all(|axis| order.contains(axis));
-        assert!(
-            is_permutation,
-            "{order:?} is no order of the axes: use each of 0 to 3 once"
-        );
+        assert_is_order(order);
+        assert_whole_blocks(element, shape[0]);
+        assert!(order[0] == 0 || !element.is_quantized(), "{MOVES_BLOCKS}");
         let mut in_blocks = shape;
         in_blocks[0] /= element.block_len();
         // Sizes come from the command line, so their product may overflow.
@@ -62,17 +66,79 @@ impl Layout {
             strides,
             offset: 0,
             buffer_size: size,
+            buffer: 0,
         }
     }
 
     /// A view of its first corner. Panics at an empty one.
-    pub fn corner(self, shape: Shape) -> Self {
+    pub(crate) fn corner(self, shape: Shape) -> Self {
         assert_not_empty(shape);
+        assert_whole_blocks(self.element, shape[0]);
         Self { shape, ..self }
     }
 
+    /// The corner of a dense tensor that is so many `times` as large on each axis, in a buffer that
+    /// ends with the view.
+    pub(crate) fn view(element: impl Into<ElementType>, shape: Shape, times: Shape) -> Self {
+        Self::dense(element, repeated(shape, times))
+            .corner(shape)
+            .trimmed()
+    }
+
+    /// The same values with axis `i` moved to `places[i]`, as `ggml_permute` does.
+    pub(crate) fn with_axes_at(self, places: Shape) -> Self {
+        assert_is_order(places);
+        assert!(
+            places[0] == 0 || !self.element.is_quantized(),
+            "{MOVES_BLOCKS}"
+        );
+        let mut moved = self;
+        for (axis, place) in places.into_iter().enumerate() {
+            moved.shape[place] = self.shape[axis];
+            moved.strides[place] = self.strides[axis];
+        }
+        moved
+    }
+
+    /// The same values with the first two axes swapped.
+    pub(crate) fn transposed(self) -> Self {
+        self.with_axes_at([1, 0, 2, 3])
+    }
+
+    /// A tensor with its axes in the same order, whose offset and outer strides are odd numbers of
+    /// blocks. Nothing in it is aligned to more than a block.
+    pub(crate) fn with_odd_strides(self) -> Self {
+        let mut order = Self::IN_ORDER;
+        order.sort_by_key(|&axis| self.strides[axis]);
+        let mut in_blocks = self.shape;
+        in_blocks[0] = self.blocks_in_row();
+        let block_bytes = self.element.block_bytes();
+        let mut odd = self;
+        let mut blocks: usize = 1;
+        for axis in order {
+            odd.strides[axis] = blocks * block_bytes;
+            blocks = (blocks * in_blocks[axis] + 1) | 1;
+            assert!(blocks <= MAX_BLOCKS, "odd strides need over 2^30 elements");
+        }
+        odd.offset = 3 * block_bytes;
+        odd.buffer_size = odd.offset + blocks * block_bytes;
+        odd
+    }
+
+    /// The same memory as a tensor of scalars, in which a row of blocks is a row of bytes.
+    pub(crate) fn as_stored(self) -> Self {
+        if !self.element.is_quantized() {
+            return self;
+        }
+        let mut stored = self;
+        stored.element = ElementType::Scalar(self.element.stored_scalar());
+        stored.shape[0] = self.element.bytes(self.shape[0]);
+        stored.strides[0] = 1;
+        stored
+    }
+
     /// The same view, moved so many `bytes` further into its buffer.
-    pub fn moved_by(self, bytes: usize) -> Self {
+    pub(crate) fn moved_by(self, bytes: usize) -> Self {
         Self {
             offset: self.offset + bytes,
             ..self
@@ -80,7 +146,7 @@ impl Layout {
     }
 
     /// The same view, in a buffer that ends with its last block.
-    pub fn trimmed(self) -> Self {
+    pub(crate) fn trimmed(self) -> Self {
         let last_row = self.row_start(self.shape.map(|size| size - 1));
         let last_block = last_row + (self.blocks_in_row() - 1) * self.strides[0];
         Self {
@@ -90,7 +156,7 @@ impl Layout {
     }
 
     /// A dense tensor of the same type and shape.
-    pub fn without_gaps(&self) -> Self {
+    pub(crate) fn without_gaps(&self) -> Self {
         Self::dense(self.element, self.shape)
     }
 
@@ -99,14 +165,74 @@ impl Layout {
         self.shape.iter().product()
     }
 
+    /// Whether it has no values, as an operand of `CONCAT` may.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many rows it has.
+    pub fn row_count(&self) -> usize {
+        self.shape[1..].iter().product()
+    }
+
+    /// Whether it starts its buffer, and its rows follow each other in order with no gap.
+    pub fn is_dense(&self) -> bool {
+        let mut size = self.element.bytes(self.shape[0]);
+        for axis in 1..4 {
+            if self.shape[axis] > 1 && self.strides[axis] != size {
+                return false;
+            }
+            size *= self.shape[axis];
+        }
+        self.offset == 0 && self.has_contiguous_rows()
+    }
+
+    /// Whether it is dense, and its buffer holds nothing else.
+    pub(crate) fn fills_its_buffer(&self) -> bool {
+        self.is_dense() && self.size() == self.buffer_size
+    }
+
+    /// Its strides in blocks, which for a scalar type are elements.
+    ///
+    /// # Panics
+    /// If one is not whole blocks, as the padding of a quantized matrix need not be.
+    #[track_caller]
+    pub fn block_strides(&self) -> [u32; 4] {
+        let mut strides = [0; 4];
+        for (blocks, bytes) in strides.iter_mut().zip(self.strides) {
+            *blocks = self.whole_blocks(bytes);
+        }
+        strides
+    }
+
+    /// Its offset in blocks, which for a scalar type are elements.
+    ///
+    /// # Panics
+    /// If it is not whole blocks.
+    #[track_caller]
+    pub fn block_offset(&self) -> u32 {
+        self.whole_blocks(self.offset)
+    }
+
+    #[track_caller]
+    fn whole_blocks(&self, bytes: usize) -> u32 {
+        let block_bytes = self.element.block_bytes();
+        assert!(
+            bytes.is_multiple_of(block_bytes),
+            "{bytes} bytes are not whole blocks of {}: count in bytes, or decline the case",
+            self.element.name()
+        );
+        (bytes / block_bytes) as u32
+    }
+
     /// The size of its values, without any gap.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.element.bytes(self.len())
     }
 
     /// The length of its buffer in 32-bit words, with room to read the last four at once.
-    pub fn words(&self) -> usize {
-        self.buffer_size.div_ceil(16) * 4
+    pub(crate) fn words(&self) -> usize {
+        self.buffer_size.div_ceil(16).max(1) * 4
     }
 
     fn blocks_in_row(&self) -> usize {
@@ -114,7 +240,7 @@ impl Layout {
     }
 
     /// Its shape with the outermost axis first, as reports want it.
-    pub fn row_major(&self) -> Shape {
+    pub(crate) fn row_major(&self) -> Shape {
         let [x, y, z, w] = self.shape;
         [w, z, y, x]
     }
@@ -139,7 +265,7 @@ impl Layout {
     }
 
     /// Whether each row is contiguous, and made of aligned runs of that many `bytes`.
-    pub fn is_aligned(&self, bytes: usize) -> bool {
+    pub(crate) fn is_aligned(&self, bytes: usize) -> bool {
         // The stride of an axis of one row is never used.
         let are_strides_aligned =
             (1..4).all(|axis| self.shape[axis] == 1 || self.strides[axis].is_multiple_of(bytes));
@@ -150,14 +276,30 @@ impl Layout {
     }
 
     /// Its strides, in the units that kernels count.
-    pub fn kernel_strides(&self) -> [u32; 4] {
+    pub(crate) fn kernel_strides(&self) -> [u32; 4] {
         vec4(self.strides.map(|bytes| bytes / self.element.alignment()))
     }
 
     /// Its offset, in the units that kernels count.
-    pub fn kernel_offset(&self) -> u32 {
+    pub(crate) fn kernel_offset(&self) -> u32 {
         (self.offset / self.element.alignment()) as u32
     }
+}
+
+fn assert_is_order(order: Shape) {
+    assert!(
+        Layout::IN_ORDER.iter().all(|axis| order.contains(axis)),
+        "{order:?} is no order of the axes: use each of 0 to 3 once"
+    );
+}
+
+fn assert_whole_blocks(element: ElementType, width: usize) {
+    let block_len = element.block_len();
+    assert!(
+        width.is_multiple_of(block_len),
+        "{} has blocks of {block_len} values, so a row cannot have {width}",
+        element.name()
+    );
 }
 
 fn assert_not_empty(shape: Shape) {
@@ -206,9 +348,20 @@ mod tests {
         let layout = Layout::dense(ElementType::Q4_0, [64, 3, 1, 1]);
         assert_eq!(layout.strides, [18, 36, 108, 108]);
         assert_eq!(
-            [layout.len(), layout.bytes(), layout.words()],
+            [layout.len(), layout.size(), layout.words()],
             [192, 108, 28]
         );
+    }
+
+    #[test]
+    fn odd_strides_keep_the_order_of_the_axes() {
+        let odd = Layout::dense(F32, [4, 3, 2, 1])
+            .transposed()
+            .with_odd_strides();
+        assert_eq!(odd.shape, [3, 4, 2, 1]);
+        assert_eq!(odd.block_strides(), [5, 1, 17, 35]);
+        assert_eq!(odd.block_offset(), 3);
+        assert!(!odd.is_dense() && odd.without_gaps().is_dense());
     }
 
     #[test]

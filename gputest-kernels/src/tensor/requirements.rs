@@ -14,8 +14,7 @@ pub fn requirements(tensors: &[Layout]) -> Requirements {
     let mut all = Requirements::new();
     let mut memory = 0;
     for layout in tensors {
-        // wgpu sizes and binds buffers in whole words.
-        let bytes = (layout.buffer_size as u64).next_multiple_of(4);
+        let bytes = 4 * layout.words() as u64;
         let limits = wgpu::Limits {
             max_buffer_size: bytes,
             max_storage_buffer_binding_size: bytes,

@@ -1,5 +1,6 @@
 //! Shows that each family's checks can fail: a fault is planted in its kernel, beside a control.
 
+mod arithmetic;
 mod edge;
 mod group;
 mod math;
@@ -7,7 +8,6 @@ mod math_builtins;
 mod matmul;
 mod ops;
 mod plant;
-mod rope_fault;
 mod strict;
 mod subgroup;
 mod subgroup_fault;

@@ -1,11 +1,11 @@
-//! Faults in the kernels of `MUL_MAT`.
+//! Faults in the kernels of `MUL_MAT` and `MUL_MAT_ID`.
 
-use gputest_kernels::__private::{ElementType, MulMat, MulMatCheck, OVERFLOWS_F16, Path};
-use gputest_runtime::Warning;
+use gputest_kernels::__private::{OVERFLOWS_F16, Path, ProductCheck};
+use gputest_kernels::conformance::{MulMat, MulMatId};
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 
-use crate::plant::{Edit, catches};
+use crate::plant::{Edit, catches, report_of};
 
 #[derive(Clone, Copy, Param, EnumIter)]
 enum Fault {
@@ -32,126 +32,91 @@ enum Fault {
 
 impl Fault {
     /// The check that must catch the fault, and the edit that plants it.
-    fn plant(self) -> (MulMatCheck, Edit<'static>) {
-        let mat_vec = |type_a| MulMat {
-            type_a,
-            ..MulMat::plain(5, 1, 1536)
-        };
-        let batched = MulMat {
-            bs: [3, 2],
-            nr: [2, 2],
-            v: 1,
-            ..mat_vec(ElementType::F32)
-        };
+    fn plant(self) -> (ProductCheck<MulMat>, Edit<'static>) {
+        let single =
+            |type_a, k| format!("type_a={type_a},type_b=f32,m=5,n=1,k={k},bs=[1,1],nr=[1,1]");
+        let mat_vec = |type_a| single(type_a, 1536);
+        let batches = "type_a=f32,type_b=f32,m=5,n=1,k=1536,bs=[3,2]";
+        let batched = format!("{batches},nr=[2,2],v=1");
         // Matrices of 7 rows and 4 elements, and 3 times 8 rows on the second batch axis.
-        let padded = MulMat {
-            bs: [3, 2],
-            m_v: 7,
-            pad: 16,
-            offset_a: 32,
-            ..mat_vec(ElementType::F32)
-        };
+        let padded = format!("{batches},nr=[1,1],m_v=7,pad=16,offset_a=32");
         let batch_strides = "args.a_strides.zw";
-        let on_vector_path =
-            |product, from, to| (MulMatCheck::on_path(product, Path::Vector), (from, to));
-        match self {
-            Self::WholeRoundsOnly => on_vector_path(
-                MulMat::plain(5, 1, 2304),
-                "piece < args.pieces;",
-                "piece < args.pieces / THREADS * THREADS;",
+        let (keys, edit) = match self {
+            Self::WholeRoundsOnly => (
+                single("f32", 2304),
+                (
+                    "piece < args.pieces;",
+                    "piece < args.pieces / THREADS * THREADS;",
+                ),
             ),
-            Self::InterleavedBroadcast => on_vector_path(
+            Self::InterleavedBroadcast => (
                 batched,
-                "batch / args.repeats",
-                "batch % (args.shape.zw / args.repeats)",
+                (
+                    "batch / args.repeats",
+                    "batch % (args.shape.zw / args.repeats)",
+                ),
             ),
-            Self::DenseRows => on_vector_path(batched, "args.a_strides.y", "args.k"),
-            Self::OverlapIgnored => on_vector_path(
-                MulMat {
-                    src_overlap: true,
-                    ..batched
-                },
-                "args.b_offset",
-                "0u",
-            ),
-            Self::OneCopySummed => on_vector_path(
-                MulMat { o: 3, ..batched },
-                "layer < args.jobs.w",
-                "layer < 1u",
-            ),
+            Self::DenseRows => (batched, ("args.a_strides.y", "args.k")),
+            Self::OverlapIgnored => (batched + ",src_overlap=1", ("args.b_offset", "0u")),
+            Self::OneCopySummed => (batched + ",o=3", ("layer < args.jobs.w", "layer < 1u")),
             // This keeps f16's 11 bits, which the integers survive.
-            Self::ShortOperands => on_vector_path(
-                MulMat::plain(5, 1, 40),
-                "bitcast<vec4<f32>>(vector)",
-                "bitcast<vec4<f32>>(vector & vec4(0xffffe000u))",
+            Self::ShortOperands => (
+                single("f32", 40),
+                (
+                    "bitcast<vec4<f32>>(vector)",
+                    "bitcast<vec4<f32>>(vector & vec4(0xffffe000u))",
+                ),
             ),
-            Self::NibblesInOrder => {
-                on_vector_path(mat_vec(ElementType::Q4_0), "q / 2u + q % 2u * 4u", "q")
-            }
-            Self::UnsignedBytes => on_vector_path(mat_vec(ElementType::Q8_0), " ^ 0x80808080u", ""),
+            Self::NibblesInOrder => (mat_vec("q4_0"), ("q / 2u + q % 2u * 4u", "q")),
+            Self::UnsignedBytes => (mat_vec("q8_0"), (" ^ 0x80808080u", "")),
             // The integers' scales are too small to show this.
-            Self::ShortGroupScales => {
-                on_vector_path(mat_vec(ElementType::Q4_K), "0x30303030u", "0u")
-            }
-            Self::UnsignedGroupScales => {
-                on_vector_path(mat_vec(ElementType::Q6_K), "f32(group)", "f32(group & 255)")
-            }
-            Self::SplitsOverlap => {
-                let edit = (
+            Self::ShortGroupScales => (mat_vec("q4_K"), ("0x30303030u", "0u")),
+            Self::UnsignedGroupScales => (mat_vec("q6_K"), ("f32(group)", "f32(group & 255)")),
+            Self::SplitsOverlap => (
+                mat_vec("f32"),
+                (
                     "* args.steps / args.splits",
                     "* args.steps / args.splits + vec2(0u, 1u)",
-                );
-                let case = MulMatCheck::on_path(mat_vec(ElementType::F32), Path::Tiled);
-                (case, edit)
-            }
-            Self::TransposedMatrix => {
-                let case = MulMatCheck::on_path(mat_vec(ElementType::F16), Path::Cooperative);
-                (case, ("coopLoad<Right>", "coopLoadT<Right>"))
-            }
-            Self::SpareRowsIgnored => on_vector_path(
-                MulMat {
-                    pad: 0,
-                    offset_a: 0,
-                    ..padded
-                },
-                batch_strides,
-                "vec2(5u, 15u) * args.k",
+                ),
             ),
-            Self::PadIgnored => {
-                on_vector_path(padded, batch_strides, "vec2(7u * args.k, args.a_strides.w)")
-            }
+            Self::TransposedMatrix => (mat_vec("f16"), ("coopLoad<Right>", "coopLoadT<Right>")),
+            Self::SpareRowsIgnored => (
+                format!("{batches},nr=[1,1],m_v=7"),
+                (batch_strides, "vec2(5u, 15u) * args.k"),
+            ),
+            Self::PadIgnored => (
+                padded,
+                (batch_strides, "vec2(7u * args.k, args.a_strides.w)"),
+            ),
             Self::PadOnBothBatchAxes => {
-                on_vector_path(padded, batch_strides, "vec2(1u, 3u) * args.a_strides.z")
+                (padded, (batch_strides, "vec2(1u, 3u) * args.a_strides.z"))
             }
-            Self::OffsetIgnored => on_vector_path(padded, "args.a_offset", "0u"),
-            Self::OffsetInWholeWords => on_vector_path(
-                MulMat {
-                    k_v: 1792,
-                    offset_a: 6,
-                    ..mat_vec(ElementType::Q4_K)
-                },
-                "row % 2u == 0u",
-                "true",
+            Self::OffsetIgnored => (padded, ("args.a_offset", "0u")),
+            Self::OffsetInWholeWords => (
+                mat_vec("q4_K") + ",k_v=1792,offset_a=6",
+                ("row % 2u == 0u", "true"),
             ),
-            Self::Bf16ReadAsF16 => on_vector_path(
-                MulMat {
-                    type_b: ElementType::BF16,
-                    ..mat_vec(ElementType::F32)
-                },
-                "words.y, B_FORMAT",
-                "words.y, F16",
+            Self::Bf16ReadAsF16 => (
+                mat_vec("f32").replace("type_b=f32", "type_b=bf16"),
+                ("words.y, B_FORMAT", "words.y, F16"),
             ),
             // This is right for every value that B has without `src1`.
-            Self::RangeOfBAssumed => on_vector_path(
-                MulMat {
-                    src1: [0.0, 8.0],
-                    ..mat_vec(ElementType::F32)
-                },
-                "b[row / 4u + place]",
-                "min(b[row / 4u + place], vec4(4.0))",
+            Self::RangeOfBAssumed => (
+                mat_vec("f32") + ",src1=[0,8]",
+                ("b[row / 4u + place]", "min(b[row / 4u + place], vec4(4.0))"),
             ),
-        }
+        };
+        let path = match self {
+            Self::SplitsOverlap => Path::Tiled,
+            Self::TransposedMatrix => Path::Cooperative,
+            _ => Path::Vector,
+        };
+        (product(&keys, Some(path)), edit)
     }
+}
+
+fn product(keys: &str, path: Option<Path>) -> ProductCheck<MulMat> {
+    ProductCheck::new(&MulMat::from_keys(&format!("{keys},per=[0,1,2,3]")), path)
 }
 
 #[gputest(
@@ -178,29 +143,25 @@ enum Slip {
     OneElementOff,
 }
 
-fn long_product(type_a: ElementType, m: usize, n: usize) -> MulMatCheck {
-    MulMatCheck::on_best_path(MulMat {
-        type_a,
-        ..MulMat::plain(m, n, 14_336)
-    })
+fn long_product(type_a: &str, m: usize, n: usize) -> ProductCheck<MulMat> {
+    product(
+        &format!("type_a={type_a},type_b=f32,m={m},n={n},k=14336,bs=[1,1],nr=[1,1]"),
+        None,
+    )
 }
 
 /// The bound on reals is wider than any one term here, so it is the integers that must catch these.
 #[gputest(
     name("PLANTED_MUL_MAT_SLIP"),
     slip = Slip::iter(),
-    type_a = [ElementType::F16, ElementType::Q8_0],
+    type_a = ["f16", "q8_0"],
     m = [5, 4096],
     n = [if m == 5 { 3 } else { 512 }],
-    category("smoke", if m == 5 && type_a == ElementType::F16),
+    category("smoke", if m == 5 && type_a == "f16"),
     category("exhaustive", if m > 5),
     requires_with(|_, type_a, m, n| long_product(type_a, m, n).requirements()),
 )]
-fn slip(gpu: &Gpu, slip: Slip, type_a: ElementType, m: usize, n: usize) {
-    gpu.waive(
-        Warning::WeakCheck,
-        "it shows that the bound on reals alone lets the slip pass",
-    );
+fn slip(gpu: &Gpu, slip: Slip, type_a: &str, m: usize, n: usize) {
     let case = long_product(type_a, m, n);
     let wgsl = case.wgsl(gpu);
     let faulty = match slip {
@@ -215,29 +176,58 @@ fn slip(gpu: &Gpu, slip: Slip, type_a: ElementType, m: usize, n: usize) {
         // `multiply` writes the output, or else `gather` does, so both stores are changed.
         Slip::OneElementOff => wgsl
             .replace(
-                "] = sum;",
-                "] = sum + f32(args.jobs.w == 1u && sum_index(job, at) == 4u);",
+                "] = select(sum,",
+                "] = f32(args.jobs.w == 1u && sum_index(job, at) == 4u) + select(sum,",
             )
             .replace(
                 "] = totals[i];",
                 "] = totals[i] + f32(at.y == 0u && first == 4u && i == 0u);",
             ),
     };
-    case.check_reals(gpu, &faulty);
-    let replace_whole_kernel = (wgsl.as_str(), faulty.as_str());
-    catches(gpu, &wgsl, replace_whole_kernel, |gpu, wgsl| {
+    let report = report_of(gpu, &wgsl, (&wgsl, &faulty), |gpu, wgsl| {
         case.check(gpu, wgsl)
     });
+    gpu.check(
+        report.contains("out_round_2"),
+        format_args!("the reals caught it: {report}"),
+    );
 }
 
 #[gputest(name("PLANTED_MUL_MAT_F32_SUM"), category("smoke"))]
 fn f16_accumulator(gpu: &Gpu) {
     // This path adds an element's terms in order.
-    let case = MulMatCheck::on_path(OVERFLOWS_F16, Path::Tiled);
+    let case = ProductCheck::new(&MulMat::from_keys(OVERFLOWS_F16), Some(Path::Tiled));
     // What an overflow gives is up to the device, so this sum stops at f16's largest value.
     let pair = "fma(p.y, q.y, fma(p.x, q.x, sum))";
     let capped = format!("min({pair}, 65504.0)");
     catches(gpu, &case.wgsl(gpu), (pair, &capped), |gpu, wgsl| {
         case.check_f32_sum(gpu, wgsl)
+    });
+}
+
+#[derive(Clone, Copy, PartialEq, Param, EnumIter)]
+enum ExpertFault {
+    ExpertOfFirstSlot,
+    DenseIds,
+    SkippedSlotComputed,
+    ShortIds,
+}
+
+#[gputest(
+    name("PLANTED_MUL_MAT_ID"),
+    fault = ExpertFault::iter(),
+    category("smoke", if fault == ExpertFault::ExpertOfFirstSlot),
+)]
+fn mul_mat_id(gpu: &Gpu, fault: ExpertFault) {
+    let edit = match fault {
+        ExpertFault::ExpertOfFirstSlot => ("vec3<u32>(batch, 1u)", "vec3<u32>(0u, batch.y, 1u)"),
+        ExpertFault::DenseIds => ("ids_layout)]", "vec3(1u, 3u, 0u))]"),
+        ExpertFault::SkippedSlotComputed => ("is_skipped(job.batch)", "false"),
+        ExpertFault::ShortIds => ("max(id_of(batch), 0)", "max(id_of(batch), 0) & 255"),
+    };
+    let keys = "type_a=f16,type_b=f32,n_mats=400,n_used=3,b=0,m=5,n=9,k=40,skip=1";
+    let case = ProductCheck::new(&MulMatId::from_keys(keys), None);
+    catches(gpu, &case.wgsl(gpu), edit, |gpu, wgsl| {
+        case.check(gpu, wgsl)
     });
 }

@@ -5,9 +5,6 @@ use gputest_runtime::prelude::*;
 /// Some text of a kernel, and what takes its place.
 pub type Edit<'a> = (&'a str, &'a str);
 
-/// An op's kernel ignores its input's strides.
-pub const DENSE_INPUT: Edit = ("dot(at.yzw, view.strides.yzw)", "index - at.x");
-
 /// Passes `check` with the kernel as it is, then fails it with the edit made.
 #[track_caller]
 pub fn catches(gpu: &Gpu, wgsl: &str, edit: Edit<'_>, check: impl Fn(&Gpu, &str)) {

@@ -5,7 +5,8 @@
 //   a_quad(bits, q)      the values of its quad q, but for a factor;
 //   a_scale(bits)        that factor, which the whole piece shares;
 //   a_place(piece, q)    which quad of the row that is, since a block's nibbles are not in order.
-// A file in b/ gives b_quad(row, place). Constants that no file declares come from source.rs.
+// A file in b/ gives b_quad(row, place), and batches.wgsl or experts.wgsl chooses the matrix of A.
+// Constants that no file declares come from source.rs.
 
 struct Args {
     // m, n and the two batch sizes.
@@ -13,7 +14,7 @@ struct Args {
     // The tiles along m and n, the batches, and the layers. A layer is one split of k, of one copy
     // of the product.
     jobs: vec4<u32>,
-    // These and the offsets count elements, or the 16-bit halves of a quantized A.
+    // These and the offsets count elements, or a quantized A's units of alignment.
     a_strides: vec4<u32>,
     b_strides: vec4<u32>,
     // How many neighbouring batches of b share one of a.
@@ -49,12 +50,10 @@ struct Job {
 fn job_at(index: u32) -> Job {
     // The divisions below would be a large part of one matrix-vector product.
     if index < args.jobs.x {
-        return Job(vec2<u32>(index * TILE_M, 0u), 0u, 0u, args.a_offset, args.b_offset);
+        return Job(vec2<u32>(index * TILE_M, 0u), 0u, 0u, a_start(vec2<u32>()), args.b_offset);
     }
     let at: vec4<u32> = coordinates(index, args.jobs);
-    let batch: vec2<u32> = batch_axes(at.z);
-    let a_start: u32 = args.a_offset + dot(batch / args.repeats, args.a_strides.zw);
-    return Job(at.xy * vec2<u32>(TILE_M, TILE_N), at.z, at.w, a_start, b_start(at.z));
+    return Job(at.xy * vec2<u32>(TILE_M, TILE_N), at.z, at.w, a_start(batch_axes(at.z)), b_start(at.z));
 }
 
 fn batch_axes(batch: u32) -> vec2<u32> {
@@ -96,7 +95,7 @@ fn sum_index(job: Job, at: vec2<u32>) -> u32 {
 
 fn store_sum(job: Job, at: vec2<u32>, sum: f32) {
     if all(job.corner + at < args.shape.xy) {
-        sums[sum_index(job, at)] = sum;
+        sums[sum_index(job, at)] = select(sum, 0.0, is_skipped(job.batch));
     }
 }
 

@@ -1,0 +1,92 @@
+//! What each kind of op supplies, none of which needs a device.
+
+use gputest_runtime::prelude::*;
+
+use super::call::Call;
+use super::catalog::Catalog;
+use super::expected::{Expected, ExpectedRow, ExpectedValues};
+use super::inputs::Inputs;
+use crate::bound::Arithmetic;
+use crate::tensor::{HostTensor, Layout, Shape};
+
+/// The keys of a case's name, which several ops may share.
+pub trait Keys: Params + Copy + Definition {
+    /// What tells those ops apart.
+    type Kind: Copy;
+
+    /// Whether `special=1` means anything for them.
+    const HAS_SPECIAL_VALUES: bool = true;
+
+    /// The declared cases.
+    fn catalog(kind: Self::Kind) -> Catalog<WithHarder<Self>>;
+
+    /// The call that these keys stand for. It panics at values that make no sense, which is how a
+    /// name from the command line is refused.
+    fn call(&self, kind: Self::Kind) -> Call<Layout>;
+}
+
+/// An op's data and its reference.
+pub trait Definition {
+    /// How many times the kernel runs, each time on other data.
+    fn rounds(&self, _call: &Call<Layout>, _arithmetic: Arithmetic) -> usize {
+        1
+    }
+
+    /// Draws the data of one round.
+    fn draw(&self, inputs: &mut Inputs);
+
+    /// What the result of that `round` must be, in a kernel with this `arithmetic`.
+    fn expect(&self, call: &Call<HostTensor>, arithmetic: Arithmetic, round: usize) -> Expected;
+}
+
+/// An op's own keys, and the two that every op has beside ggml's.
+#[derive(Clone, Copy, Debug, Params)]
+pub struct WithHarder<K: Params> {
+    #[param(flatten)]
+    pub keys: K,
+    /// Whether the inputs have odd strides and offsets.
+    #[param(default = false)]
+    pub odd: bool,
+    /// Whether the inputs hold infinities and the like, wherever the op defines a result for them.
+    #[param(default = false)]
+    pub special: bool,
+}
+
+impl<K: Keys> WithHarder<K> {
+    pub fn plain(keys: K) -> Self {
+        Self {
+            keys,
+            odd: false,
+            special: false,
+        }
+    }
+
+    pub fn call(&self, kind: K::Kind) -> Call<Layout> {
+        assert!(
+            !self.special || K::HAS_SPECIAL_VALUES,
+            "this op defines no result for special values, so special must be 0"
+        );
+        let call = self.keys.call(kind);
+        if self.odd {
+            call.with_odd_strides()
+        } else {
+            call
+        }
+    }
+}
+
+/// The result of an op that makes each row of its output from the same row of its first input.
+/// `reference` is given that row's coordinates and its values.
+pub fn row_by_row(
+    call: &Call<HostTensor>,
+    mut reference: impl FnMut(Shape, &[f64], ExpectedRow<'_>),
+) -> Expected {
+    let (_, first) = call.inputs().next().expect("an op has an input");
+    let mut expected = ExpectedValues::new(&call.output, call.is_in_place());
+    let mut values = vec![0.0; first.shape[0]];
+    for coordinates in first.rows() {
+        first.read_row(coordinates, &mut values);
+        reference(coordinates, &values, expected.row(coordinates));
+    }
+    Expected::Values(expected)
+}

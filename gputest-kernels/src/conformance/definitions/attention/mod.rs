@@ -1,0 +1,44 @@
+//! `FLASH_ATTN_EXT`: attention, with grouped queries, a mask, ALiBi, sinks and a soft cap.
+
+mod cases;
+mod data;
+mod keys;
+mod reference;
+
+pub use keys::FlashAttnExtKeys;
+
+use self::data::Windows;
+use crate::bound::Arithmetic;
+use crate::conformance::call::Call;
+use crate::conformance::catalog::Catalog;
+use crate::conformance::definition::{Definition, Keys, WithHarder};
+use crate::conformance::expected::Expected;
+use crate::conformance::inputs::Inputs;
+use crate::tensor::{HostTensor, Layout};
+
+impl Keys for FlashAttnExtKeys {
+    type Kind = ();
+
+    fn catalog((): ()) -> Catalog<WithHarder<Self>> {
+        cases::all()
+    }
+
+    fn call(&self, (): ()) -> Call<Layout> {
+        self.validate();
+        self.layouts()
+    }
+}
+
+impl Definition for FlashAttnExtKeys {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+        Windows::new(self, call, arithmetic).rounds()
+    }
+
+    fn draw(&self, inputs: &mut Inputs) {
+        data::draw(self, inputs);
+    }
+
+    fn expect(&self, call: &Call<HostTensor>, arithmetic: Arithmetic, _: usize) -> Expected {
+        reference::expect(call, arithmetic)
+    }
+}

@@ -1,0 +1,166 @@
+//! What a reference says of an op's result, and judging a result by that.
+
+use gputest_runtime::prelude::*;
+use gputest_runtime::{Buffer, HostValues, role};
+
+use crate::bound::format::{Format, most};
+use crate::bound::{Arithmetic, Estimate};
+use crate::tensor::{HostTensor, Layout, Shape};
+
+/// Says what is wrong with a result of indices, if anything is.
+pub type IndexCheck = Box<dyn Fn(&[i32]) -> Result<(), String>>;
+
+/// What a result must be.
+pub enum Expected {
+    /// One value for each place of the output's buffer.
+    Values(ExpectedValues),
+    /// Any indices that meet the op's definition.
+    Indices(IndexCheck),
+}
+
+/// What a whole buffer should hold. At first, that is what it held before the call.
+pub struct ExpectedValues {
+    layout: Layout,
+    values: Vec<f64>,
+    errors: Vec<AllowedError>,
+}
+
+/// How far off an element may be before it is stored. It is an `f32`, since a large tensor has
+/// tens of millions. Zero is for an element that must be exact.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[bytemuck(crate = "bytemuck")]
+pub struct AllowedError(f32);
+
+impl AllowedError {
+    /// The tolerance of the element, once `arithmetic` has stored it.
+    #[inline(always)]
+    fn tolerance(self, arithmetic: Arithmetic) -> Tolerance {
+        if self.0 == 0.0 {
+            Tolerance::exact()
+        } else {
+            arithmetic.tolerance(self.0.into())
+        }
+    }
+}
+
+impl ExpectedValues {
+    pub fn new(output: &HostTensor, is_in_place: bool) -> Self {
+        let layout = output.as_stored();
+        let len = layout.buffer_size / layout.element.block_bytes();
+        let mut values = vec![0.0; len];
+        if is_in_place || !layout.fills_its_buffer() {
+            layout.element.decode(output.bytes(), &mut values);
+        }
+        Self {
+            layout,
+            values,
+            // Zeroed memory need not be filled.
+            errors: bytemuck::zeroed_vec(len),
+        }
+    }
+
+    /// The row of the output with these coordinates.
+    #[inline]
+    pub fn row(&mut self, coordinates: Shape) -> ExpectedRow<'_> {
+        let element = self.layout.element;
+        let start = self.layout.row_start(coordinates) / element.block_bytes();
+        ExpectedRow {
+            values: &mut self.values[start..],
+            errors: &mut self.errors[start..],
+            step: self.layout.strides[0] / element.block_bytes(),
+            format: (!element.is_integer()).then(|| Format::of(element.decoded_scalar())),
+        }
+    }
+
+    /// The values of the whole buffer.
+    #[cfg(test)]
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+}
+
+/// One row of a result, for a reference to fill in.
+pub struct ExpectedRow<'a> {
+    values: &'a mut [f64],
+    errors: &'a mut [AllowedError],
+    step: usize,
+    /// The output's format, unless it holds integers.
+    format: Option<&'static Format>,
+}
+
+impl ExpectedRow<'_> {
+    /// Sets one element to what the op computes.
+    #[inline(always)]
+    pub fn set(&mut self, column: usize, result: Estimate) {
+        self.set_within(column, result.value, result.error);
+    }
+
+    /// Sets one element to `value`, from which it may be `error` away before it is stored.
+    #[inline(always)]
+    pub fn set_within(&mut self, column: usize, value: f64, error: f64) {
+        let is_exact = match self.format {
+            Some(format) => error == 0.0 && format.holds(value) && !format.is_subnormal(value),
+            None => true,
+        };
+        let allowed = if is_exact || !value.is_finite() {
+            0.0
+        } else if error.is_nan() {
+            // The judge refuses this, as it should: no bound could be derived.
+            f32::INFINITY
+        } else {
+            // An `f32` would round a smaller error coarsely, or even to zero.
+            most(error, f32::MIN_POSITIVE.into()) as f32
+        };
+        self.values[column * self.step] = value;
+        self.errors[column * self.step] = AllowedError(allowed);
+    }
+}
+
+/// A result of any scalar type, on a device or on the host.
+pub trait Results {
+    /// Judges every element.
+    #[track_caller]
+    fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic);
+
+    /// Gives its elements, which are `i32`.
+    #[track_caller]
+    fn indices(&self) -> Vec<i32>;
+}
+
+impl<T: Number, R: role::Written> Results for Buffer<T, R> {
+    fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
+        self.assert_close_each(&expected.values, |index| {
+            expected.errors[index].tolerance(arithmetic)
+        });
+    }
+
+    fn indices(&self) -> Vec<i32> {
+        bytemuck::cast_vec(self.read())
+    }
+}
+
+impl<T: Number> Results for HostValues<T> {
+    fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
+        self.assert_close_each(&expected.values, |index| {
+            expected.errors[index].tolerance(arithmetic)
+        });
+    }
+
+    fn indices(&self) -> Vec<i32> {
+        bytemuck::cast_vec(self.read())
+    }
+}
+
+impl Expected {
+    /// Fails the case at a wrong value. What is wrong with indices is returned.
+    #[track_caller]
+    pub fn judge(&self, results: &dyn Results, arithmetic: Arithmetic) -> Result<(), String> {
+        match self {
+            Self::Values(expected) => {
+                results.assert_matches(expected, arithmetic);
+                Ok(())
+            }
+            Self::Indices(check) => check(&results.indices()),
+        }
+    }
+}

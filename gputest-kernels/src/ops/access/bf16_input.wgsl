@@ -1,5 +1,0 @@
-// For the input `INPUT`, in bf16. A word holds two elements, the first in its lower half.
-
-fn read_INPUT(index: u32) -> f32 {
-    return bitcast<f32>((INPUT[index / 2u] >> (index % 2u * 16u)) << 16u);
-}

@@ -1,5 +1,0 @@
-// For the input `INPUT`, in a type that WGSL has.
-
-fn read_INPUT(index: u32) -> f32 {
-    return f32(INPUT[index]);
-}

@@ -1,0 +1,3 @@
+fn read_INPUT(index: u32) -> f32 {
+    return read_out(index);
+}

@@ -1,6 +1,8 @@
 //! `cargo xtask bench`: every speed target, measured through the real command line.
 
+mod ggml;
 mod growth;
+mod kernels;
 mod merge;
 mod runner;
 mod sanitize;
@@ -9,7 +11,7 @@ mod table;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use xshell::Shell;
 
 use runner::{Cost, Runner, VULKAN};
@@ -42,6 +44,8 @@ enum Part {
     Merge,
     /// How the cost of `expect`, of glob terms, of expectations and of checks by row grows
     Growth,
+    /// Matrix products and attention beside ggml's Vulkan backend, from GGML_LIB_DIR. It needs a GPU
+    Ggml,
 }
 
 pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
@@ -51,7 +55,8 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     };
     if let Some(directory) = &options.pack {
         runner.pack(sh, directory)?;
-        sanitize::pack(sh, &runner.program, directory)?;
+        kernels::pack(sh, &runner.program, directory)?;
+        ggml::pack(sh, &runner.program, directory)?;
         return Ok(ExitCode::SUCCESS);
     }
     // A run of one case says which device is measured, and gives made-up results a true header.
@@ -79,6 +84,13 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     }
     if wanted(Part::Sanitize) {
         sanitize::measure(sh, &runner.program, options.packed.as_deref(), &mut table)?;
+    }
+    if options.parts.contains(&Part::Ggml) || (options.parts.is_empty() && ggml::is_installed()) {
+        ensure!(
+            device["software"] != true,
+            "the comparison with ggml needs a GPU"
+        );
+        ggml::measure(sh, &runner.program, options.packed.as_deref(), &mut table)?;
     }
     if table.all_met() {
         Ok(ExitCode::SUCCESS)

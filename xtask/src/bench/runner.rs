@@ -203,7 +203,7 @@ impl Runner {
     }
 }
 
-fn target_directory(sh: &Shell) -> Result<PathBuf> {
+pub fn target_directory(sh: &Shell) -> Result<PathBuf> {
     let metadata = cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?;
     let metadata: Value = serde_json::from_str(&metadata)?;
     let directory = metadata["target_directory"].as_str();

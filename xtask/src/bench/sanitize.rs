@@ -1,17 +1,14 @@
 //! What `--sanitize` costs on the built-in suites, and on the example library's own pipelines.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+use super::kernels::source_flags;
 use super::runner::VULKAN;
 use super::table::{Table, Target};
-use crate::root;
-
-const ARCHIVE: &str = "kernels.tar.zst";
 
 /// Some cases that are timed with and without the flag.
 struct Work {
@@ -39,15 +36,6 @@ const WORKS: [Work; 3] = [
         target: 4.0,
     },
 ];
-
-/// Writes the suites to an archive in `directory`.
-pub fn pack(sh: &Shell, program: &Path, directory: &Path) -> Result<()> {
-    let source = source_flags(None);
-    let archive = directory.join(ARCHIVE);
-    let command = cmd!(sh, "{program} archive {source...} --archive-file {archive}");
-    command.quiet().run()?;
-    Ok(())
-}
 
 /// The seconds that some work takes. Compiling is much of the cost, so it is measured with the
 /// driver's cache of shaders empty, as in CI, and full.
@@ -123,19 +111,4 @@ fn add_rows(
         ratio,
         Target::AtMost(work.target),
     );
-}
-
-/// The flags that find the suites: in the directory `packed`, or else in this checkout.
-fn source_flags(packed: Option<&Path>) -> Vec<OsString> {
-    match packed {
-        Some(directory) => vec!["--archive-file".into(), directory.join(ARCHIVE).into()],
-        None => vec![
-            "--manifest-path".into(),
-            root().join("Cargo.toml").into(),
-            "--package".into(),
-            "gputest-kernels".into(),
-            "--package".into(),
-            "example-kernels".into(),
-        ],
-    }
 }

@@ -63,6 +63,11 @@ pub fn check_clean(gpu: &Gpu, wgsl: &str, entry_point: &str) {
     }
 }
 
+/// wgpu checks no index on GL, where one out of bounds reads or overwrites whatever lies there.
+fn checks_bounds(gpu: &Gpu) -> bool {
+    gpu.adapter().get_info().backend != wgpu::Backend::Gl
+}
+
 /// A change to a correct kernel, after which its results are still right.
 #[derive(Clone, Copy)]
 pub struct Fault {
@@ -145,7 +150,7 @@ impl Fault {
                 if matches!(way, Way::Kernel) {
                     gpu.note(report);
                 }
-            } else {
+            } else if checks_bounds(gpu) {
                 fault(gpu);
             }
         }

@@ -112,6 +112,9 @@ impl Estimate {
     }
 
     /// `tanh(x)`, which has the error of `sinh(x) / cosh(x)` or an absolute one.
+    ///
+    /// The two are taken to share their exponentials. WGSL would let each have its own, which leaves
+    /// a large `x` with no useful bound.
     #[inline]
     pub fn tanh(self) -> Self {
         self.like_tanh(f64::tanh)

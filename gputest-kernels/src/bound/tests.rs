@@ -84,13 +84,27 @@ fn each_builtin_encloses_its_interval() {
         let (sin, cos) = x.estimate.sin_cos();
         assert_encloses(sin, x.interval.sin());
         assert_encloses(cos, x.interval.cos());
-        assert_encloses(x.estimate.tanh(), x.interval.tanh());
         let one = Interval::point(x.interval.format, 1.0);
         assert_encloses(x.estimate.sigmoid(), one / (one + (-x.interval).exp()));
         let x = positive(x);
         assert_encloses(x.estimate.sqrt(), x.interval.sqrt());
         assert_encloses(x.estimate.log(), x.interval.log());
         assert_encloses(x.estimate.inverse_sqrt(), x.interval.inverse_sqrt());
+    });
+}
+
+#[test]
+fn tanh_encloses_its_formula_on_one_pair_of_exponentials() {
+    for_random_operands(|arithmetic, [x, ..]| {
+        let ends = |interval: Interval| {
+            let range = interval.range().unwrap();
+            [range.start(), range.end()].map(|&end| Interval::point(arithmetic.format, end))
+        };
+        for up in ends(x.interval.exp()) {
+            for down in ends((-x.interval).exp()) {
+                assert_encloses(x.estimate.tanh(), (up - down) / (up + down));
+            }
+        }
     });
 }
 

@@ -11,6 +11,7 @@ use crate::terminal;
 const NO_CASE_LEFT: &str = "no case is left to run";
 const ALL_SKIPPED: &str = "every selected case was skipped, so nothing was tested";
 const ONLY_HOST: &str = "--require-hardware was given, and only host cases ran";
+const GPU_SKIPPED: &str = "every case for a GPU was skipped, and only host cases ran";
 const STRICT_WARNINGS: &str = "under --strict, a warning about the whole run fails the run";
 
 /// Of the exit codes that hold, the first is the verdict. Incomplete results come last, since each of
@@ -41,6 +42,8 @@ pub struct Evidence {
     runs: usize,
     /// How many of those are from a host.
     host_runs: usize,
+    /// How many of the skips are from an adapter.
+    adapter_skips: usize,
     sanitized: usize,
     timed: usize,
 }
@@ -70,12 +73,14 @@ impl Evidence {
     }
 
     pub fn add(&mut self, record: &Record) {
+        let is_from_host = self.host_labels.contains(&record.device);
         if record.status == Status::Skip {
             self.skips += 1;
+            self.adapter_skips += usize::from(!is_from_host);
             return;
         }
         self.runs += 1;
-        if self.host_labels.contains(&record.device) {
+        if is_from_host {
             self.host_runs += 1;
         }
         if !record.is_as_expected() {
@@ -151,10 +156,15 @@ impl Evidence {
                     .with_help(help)
                     .implied(),
             )
-        } else if self.wants_hardware && self.runs == self.host_runs {
+        } else if self.runs == self.host_runs && (self.wants_hardware || self.adapter_skips > 0) {
+            let text = if self.wants_hardware {
+                ONLY_HOST
+            } else {
+                GPU_SKIPPED
+            };
             let help = "`cargo gputest support` shows why the GPU ran no case";
             Some(
-                Problem::new(Exit::NothingRan, ONLY_HOST)
+                Problem::new(Exit::NothingRan, text)
                     .with_help(help)
                     .implied(),
             )

@@ -50,15 +50,17 @@ fn the_host_meets_only_a_requirement_that_names_it() {
 
 #[test]
 fn the_host_does_not_make_up_for_a_gpu_that_skipped_everything() {
-    let with = |status| {
+    let with = |status, require_hardware| {
         let gpu = changed(without_host(both("x")), |sample| {
-            sample.header.require_hardware = true;
+            sample.header.require_hardware = require_hardware;
             sample.records[0].status = status;
         });
         exit_code(&[gpu, only_host(both("x"))])
     };
-    assert_eq!(with(Skip), Exit::NothingRan);
-    assert_eq!(with(Pass), Exit::Success);
+    for require_hardware in [false, true] {
+        assert_eq!(with(Skip, require_hardware), Exit::NothingRan);
+        assert_eq!(with(Pass, require_hardware), Exit::Success);
+    }
 }
 
 #[test]

@@ -35,7 +35,8 @@ impl Backend {
         let device = match self.device() {
             Ok(device) => device,
             Err(error) if self == Self::Cpu => panic!("{error}"),
-            Err(error) => return Some(error.to_string()),
+            // A skip would hide that there is no GPU. The case runs, and fails with the error.
+            Err(_) => return None,
         };
         let reason = support::of_graphs(call).or_else(|| match self {
             Self::Cpu => support::of_cpu(call),

@@ -17,6 +17,8 @@ pub struct Graph {
     memory: Handle,
     /// The tensor whose bytes are the buffer of the call's output.
     output: Handle,
+    /// What that holds at first, if the call works in place.
+    input_in_place: Option<Vec<u8>>,
     has_run: bool,
 }
 
@@ -43,23 +45,31 @@ impl Graph {
                 stream,
                 memory,
                 output: if given.is_null() { result } else { given },
+                input_in_place: None,
                 has_run: false,
             }
         }
     }
 
     /// Fills every buffer, the output's too, so that a result which is not written shows.
-    pub fn upload(&mut self, call: &Call<HostTensor>) {
-        set(self.output, call.output.bytes());
+    pub fn upload(&mut self, call: &Call<HostTensor>, output: &[u8]) {
+        set(self.output, output);
+        if call.is_in_place() {
+            self.input_in_place = Some(output.to_vec());
+        }
         for (_, input) in call.inputs() {
-            set(self.nodes.buffers[input.buffer], input.bytes());
+            if input.buffer != call.output.buffer {
+                set(self.nodes.buffers[input.buffer], input.bytes());
+            }
         }
     }
 
     /// Computes the result, and waits for it. Work in place starts from the call's data each time.
-    pub fn compute(&mut self, call: &Call<HostTensor>) {
-        if self.has_run && call.is_in_place() {
-            set(self.output, call.output.bytes());
+    pub fn compute(&mut self) {
+        if self.has_run
+            && let Some(bytes) = &self.input_in_place
+        {
+            set(self.output, bytes);
         }
         self.has_run = true;
         // SAFETY: both handles are live, and every tensor of the graph has memory.
@@ -77,10 +87,11 @@ impl Graph {
     /// Whether an input's buffer is as it was uploaded, or is the output's.
     pub fn still_holds(&self, input: &HostTensor) -> bool {
         let tensor = self.nodes.buffers[input.buffer];
-        let mut bytes = input.bytes().to_vec();
-        if tensor != self.output {
-            get(tensor, &mut bytes);
+        if tensor == self.output {
+            return true;
         }
+        let mut bytes = vec![0; input.buffer_size];
+        get(tensor, &mut bytes);
         bytes == input.bytes()
     }
 }

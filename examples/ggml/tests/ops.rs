@@ -29,9 +29,10 @@ fn needs(op: &impl Op, backend: Backend, times: u8) -> Requirements {
         times == 1 || !call.is_in_place(),
         "work in place cannot be repeated, so times must be 1"
     );
-    let refusal = backend.refusal(&call);
-    op.requirements()
-        .skip_if(refusal.is_some(), refusal.unwrap_or_default())
+    match backend.refusal(&call) {
+        Some(reason) => Requirements::new().skip_if(true, reason),
+        None => op.requirements_for(backend.arithmetic(&call)),
+    }
 }
 
 fn check(host: &Host, op: &impl Op, backend: Backend, times: u8) {
@@ -39,8 +40,8 @@ fn check(host: &Host, op: &impl Op, backend: Backend, times: u8) {
     host.note(backend.description());
     op.check_on_host(host, backend.arithmetic(&layouts), |call, out| {
         let mut graph = Graph::new(backend, &layouts, times);
-        graph.upload(call);
-        host.timed(call.work.times(times.into()), || graph.compute(call));
+        graph.upload(call, out);
+        host.timed(call.work.times(times.into()), || graph.compute());
         graph.download(out);
         for (name, input) in call.inputs() {
             host.check(

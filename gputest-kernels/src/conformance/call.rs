@@ -141,12 +141,13 @@ impl Call<Layout> {
     }
 
     /// Gives odd strides and an odd offset to each input that shares its buffer with no other.
+    /// No two get the same, so a kernel cannot take those of one for another's.
     pub(crate) fn with_odd_strides(mut self) -> Self {
         let buffers: Vec<usize> = self.inputs().map(|(_, input)| input.buffer).collect();
-        for (_, input) in &mut self.inputs {
+        for (number, (_, input)) in self.inputs.iter_mut().enumerate() {
             let sharers = buffers.iter().filter(|&&buffer| buffer == input.buffer);
             if sharers.count() == 1 && !input.is_empty() {
-                *input = input.with_odd_strides();
+                *input = input.with_odd_strides(2 * number);
             }
         }
         if self.is_in_place {

@@ -27,7 +27,8 @@ pub trait Keys: Params + Copy + Definition {
 
 /// An op's data and its reference.
 pub trait Definition {
-    /// How many times the kernel runs, each time on other data.
+    /// How many times the kernel runs, each time on other data. It is `usize::MAX` if no number of
+    /// rounds would do.
     fn rounds(&self, _call: &Call<Layout>, _arithmetic: Arithmetic) -> usize {
         1
     }
@@ -67,11 +68,15 @@ impl<K: Keys> WithHarder<K> {
             "this op defines no result for special values, so special must be 0"
         );
         let call = self.keys.call(kind);
-        if self.odd {
-            call.with_odd_strides()
-        } else {
-            call
+        if !self.odd {
+            return call;
         }
+        let odd = call.clone().with_odd_strides();
+        assert!(
+            !odd.tensors().eq(call.tensors()),
+            "odd=1 leaves inputs that share a buffer as they are, and this case has no other"
+        );
+        odd
     }
 }
 

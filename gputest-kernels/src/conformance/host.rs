@@ -4,6 +4,7 @@ use gputest_runtime::prelude::*;
 
 use super::call::Call;
 use super::expected::Results;
+use super::loan::Loan;
 use super::trial::{Problem, Trial, shape_in_reports};
 use crate::bound::Arithmetic;
 use crate::param::with_type;
@@ -17,16 +18,16 @@ pub type Run<'a> = dyn FnMut(&Call<HostTensor>, &mut [u8]) + 'a;
 pub fn check(host: &Host, problem: Problem<'_>, arithmetic: Arithmetic, run: &mut Run<'_>) {
     let mut trial = Trial::new(problem, arithmetic, host.rng());
     for round in 0..trial.rounds() {
-        let mut call = trial.draw(round);
-        if !call.is_in_place() && call.output.fills_its_buffer() {
-            call.output = call.output.poisoned();
+        let call = trial.draw(round);
+        let mut loan = Loan::of(&call);
+        loan.lend_to(run);
+        if let Some(damage) = loan.damage() {
+            host.check(false, damage);
         }
-        let mut output = call.output.clone();
-        run(&call, output.bytes_mut());
-        let shape = shape_in_reports(&output);
+        let shape = shape_in_reports(&call.output);
         let label = trial.label("out");
-        let results: Box<dyn Results> = with_type!(output.element.stored_scalar(), T => {
-            let values = host.values::<T>(bytemuck::cast_slice(output.bytes()));
+        let results: Box<dyn Results> = with_type!(call.output.element.stored_scalar(), T => {
+            let values = host.values::<T>(bytemuck::cast_slice(loan.output()));
             Box::new(values.shape(shape).label(&label))
         });
         let verdict = trial.expect(&call).judge(&*results, arithmetic);

@@ -35,6 +35,7 @@ mod device;
 mod expected;
 mod host;
 mod inputs;
+mod loan;
 mod op;
 mod operation;
 mod rounds;

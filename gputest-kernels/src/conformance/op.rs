@@ -7,7 +7,7 @@ use gputest_runtime::prelude::*;
 use super::call::Call;
 use super::device::{self, DeviceTensor};
 use super::host;
-use super::trial::Problem;
+use super::trial::{Problem, TOO_COARSE};
 use crate::bound::Arithmetic;
 use crate::tensor::{HostTensor, Layout};
 
@@ -42,6 +42,13 @@ pub trait Op: Params + Copy + Debug + Sealed {
         self.call().requirements(&[])
     }
 
+    /// Its [`requirements`](Self::requirements), and a skip if its sums are too long to be judged in
+    /// so short an `arithmetic`. [`check`](Self::check) would fail such a case.
+    fn requirements_for(&self, arithmetic: Arithmetic) -> Requirements {
+        let can_be_judged = self.problem().rounds(arithmetic).is_some();
+        self.requirements().skip_if(!can_be_judged, TOO_COARSE)
+    }
+
     /// Draws the inputs, has `run` compute the output on the device, and judges every element.
     ///
     /// An op with long sums calls `run` several times, on different data.
@@ -53,7 +60,8 @@ pub trait Op: Params + Copy + Debug + Sealed {
     /// Like [`check`](Self::check), for a library that does not use wgpu.
     ///
     /// `run` is given the bytes of the output's whole buffer, which are aligned to 8, and writes the
-    /// result there. They start as the buffer of the call's `output`.
+    /// result there. In work in place they also hold the first input, which has no bytes of its own.
+    /// The case fails if another input changes, or the bytes just outside the output's buffer do.
     #[track_caller]
     fn check_on_host(
         &self,

@@ -91,7 +91,8 @@ pub enum Operation {
     SoftMax {
         /// The factor of `x`.
         scale: f32,
-        /// ALiBi: the heads have slopes down to `2^-max_bias`, or all 1 if it is 0.
+        /// ALiBi. With `n` as the largest power of two that is at most the number of heads, head
+        /// `h` has the slope `2^(-max_bias * p / n)`. `p` is `h + 1` below `n`, and then `h - n + 0.5`.
         max_bias: f32,
     },
     /// Rotary position embedding of `x`, whose axes are head size, heads, tokens and batch.
@@ -138,7 +139,7 @@ pub enum Operation {
     FlashAttention {
         /// The factor of each dot product.
         scale: f32,
-        /// ALiBi: the heads have slopes down to `2^-max_bias`, or all 1 if it is 0.
+        /// ALiBi, as in [`SoftMax`](Self::SoftMax).
         max_bias: f32,
         /// Unless it is 0, a scaled dot product `s` becomes `softcap * tanh(s / softcap)`.
         softcap: f32,
@@ -258,7 +259,8 @@ pub struct Rotation {
     pub base: f32,
     /// What every angle is scaled by.
     pub freq_scale: f32,
-    /// What every rotated element is scaled by.
+    /// What every rotated element is scaled by. Unless `extrapolation` is 0, it is also scaled by
+    /// `1 - 0.1 ln(freq_scale)`.
     pub magnitude: f32,
     /// YaRN: how much of `freq_scale` is undone at high frequencies.
     pub extrapolation: f32,

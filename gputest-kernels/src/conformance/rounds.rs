@@ -8,9 +8,13 @@
 use std::ops::Range;
 
 use crate::bound::Arithmetic;
+use crate::tensor::Layout;
 
 /// The most times that one case runs its kernel.
 pub const MOST_ROUNDS: usize = 257;
+
+/// The most elements of all [`Turns`] together, which take seconds to judge.
+const MOST_IN_TURNS: usize = 1 << 26;
 
 /// The rounds for `rows` sums of so many `terms` each.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +67,47 @@ impl Rounds {
         };
         let start = turn % self.terms.div_ceil(len) * len;
         start..self.terms.min(start + len)
+    }
+}
+
+/// The later rounds of an op that divides each row by a sum over it. A row then has few enough terms,
+/// all of about one size, for each to be missed if it is dropped. Rows take turns at the columns.
+#[derive(Clone, Copy, Debug)]
+pub struct Turns {
+    /// The distance between the terms of a row.
+    step: usize,
+    x: Layout,
+}
+
+impl Turns {
+    /// Each row of `x` has at most so many `terms`.
+    pub fn new(x: &Layout, terms: usize) -> Self {
+        Self {
+            step: x.shape[0].div_ceil(terms),
+            x: *x,
+        }
+    }
+
+    /// How many rounds there are, with the first. It is `usize::MAX` if the sum of a whole row, in
+    /// that one, has no useful bound.
+    pub fn rounds(&self, arithmetic: Arithmetic) -> usize {
+        if arithmetic.additions(self.x.shape[0], 0) > most_real_terms(arithmetic) {
+            return usize::MAX;
+        }
+        let for_every_column = self.step.div_ceil(self.x.row_count());
+        let affordable = MOST_IN_TURNS.div_ceil(self.x.len());
+        (1 + for_every_column.min(affordable)).min(MOST_ROUNDS)
+    }
+
+    /// The terms of the `row` with this `number`, in a `round` after the first.
+    pub fn terms<'a>(
+        &self,
+        round: usize,
+        number: usize,
+        row: &'a mut [f64],
+    ) -> impl ExactSizeIterator<Item = &'a mut f64> + use<'a> {
+        let turn = ((round - 1) * self.x.row_count() + number) % self.step;
+        row.iter_mut().rev().skip(turn).step_by(self.step)
     }
 }
 

@@ -42,6 +42,8 @@ macro_rules! ops {
         /// Calls a macro for each op, with its type's name in [`conformance`](crate::conformance)
         /// and ggml's name as a literal. It declares the families of a backend that has many ops.
         ///
+        /// A later release may add ops, so decline any [`Operation`] that you do not know.
+        ///
         /// ```no_run
         /// use gputest_kernels::conformance::{self, Op};
         /// use gputest_runtime::prelude::*;

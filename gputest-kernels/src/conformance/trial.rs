@@ -10,11 +10,23 @@ use super::rounds::MOST_ROUNDS;
 use crate::bound::Arithmetic;
 use crate::tensor::{HostTensor, Layout};
 
+/// Why a case cannot be judged.
+pub const TOO_COARSE: &str =
+    "the declared arithmetic is too coarse to show a dropped term in sums of this length";
+
 /// A case with the type of its op forgotten.
 pub struct Problem<'a> {
     pub call: Call<Layout>,
     pub definition: &'a dyn Definition,
     pub special: bool,
+}
+
+impl Problem<'_> {
+    /// How many times a kernel with this `arithmetic` runs, if it can be judged.
+    pub fn rounds(&self, arithmetic: Arithmetic) -> Option<usize> {
+        let rounds = self.definition.rounds(&self.call, arithmetic);
+        (rounds <= MOST_ROUNDS).then_some(rounds)
+    }
 }
 
 /// A case that is being run, for a kernel with some arithmetic.
@@ -28,12 +40,12 @@ impl<'a> Trial<'a> {
     /// Panics if the arithmetic is too coarse for the case to be judged.
     #[track_caller]
     pub fn new(problem: Problem<'a>, arithmetic: Arithmetic, rng: Rng) -> Self {
-        let rounds = problem.definition.rounds(&problem.call, arithmetic);
-        assert!(
-            rounds <= MOST_ROUNDS,
-            "the declared accumulator is so short that {MOST_ROUNDS} runs could not show a dropped \
-             term in sums of this length: use a wider one, or decline the case with `skip_if`"
-        );
+        let Some(rounds) = problem.rounds(arithmetic) else {
+            panic!(
+                "{TOO_COARSE}: declare the order of the sums with `summing_in_lanes`, or skip such \
+                 cases with `op.requirements_for(arithmetic)`"
+            );
+        };
         Self {
             definition: problem.definition,
             inputs: Inputs::new(problem.call, arithmetic, problem.special, rng),

@@ -22,8 +22,8 @@ pub const OFF_CENTRE: [f32; 2] = [-0.5, 1.0];
 #[derive(Clone, Copy, Debug)]
 pub enum Fill {
     /// Reals in this range, none of them subnormal in f16. Quantized blocks take every pattern of
-    /// bits, and have values that lean to the positive side, within the upper end of zero. That is
-    /// at least 1.
+    /// bits, and have values that lean to the positive side, within the upper end of zero. Below 1,
+    /// their scales may be subnormal.
     Reals([f32; 2]),
     /// Whole numbers other than zero, up to [`largest_whole`].
     Whole,

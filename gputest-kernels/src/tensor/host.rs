@@ -39,7 +39,7 @@ pub fn normal(value: f64) -> f64 {
 pub struct HostTensor {
     layout: Layout,
     /// The buffer, padded to [`Layout::words`]. Its items are wide enough to align any scalar, and
-    /// a clone shares it until one is written.
+    /// a clone shares it until one is written. It is empty only [`without_data`](Self::without_data).
     data: Arc<Vec<u64>>,
 }
 
@@ -66,6 +66,22 @@ impl HostTensor {
         let scalar = layout.element.expect_scalar();
         with_type!(scalar, T => tensor.scalars_mut().fill(T::nearest(UNWRITABLE)));
         tensor
+    }
+
+    /// A tensor whose buffer is handed over apart from it.
+    pub(crate) fn without_data(layout: Layout) -> Self {
+        Self {
+            layout,
+            data: Arc::default(),
+        }
+    }
+
+    /// A copy in memory of its own.
+    pub(crate) fn unshared(&self) -> Self {
+        Self {
+            layout: self.layout,
+            data: Arc::new(self.data.to_vec()),
+        }
     }
 
     /// The same tensor, with NaN or -1 in every place, so that a result which is not written shows.
@@ -104,8 +120,17 @@ impl HostTensor {
     }
 
     /// The whole buffer, with its gaps. It is aligned to 8 bytes.
+    ///
+    /// # Panics
+    /// If it is a call's output, or the input of work in place. The closure is given those bytes.
     #[inline]
+    #[track_caller]
     pub fn bytes(&self) -> &[u8] {
+        assert!(
+            !self.data.is_empty(),
+            "this tensor lies in the output's buffer: take its bytes from the closure's second \
+             argument, or decline a call that `is_in_place`"
+        );
         &bytemuck::cast_slice(&self.data)[..self.layout.buffer_size]
     }
 

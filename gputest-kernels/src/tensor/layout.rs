@@ -106,8 +106,9 @@ impl Layout {
     }
 
     /// A tensor with its axes in the same order, whose offset and outer strides are odd numbers of
-    /// blocks. Nothing in it is aligned to more than a block.
-    pub(crate) fn with_odd_strides(self) -> Self {
+    /// blocks. Nothing in it is aligned to more than a block. Each gap grows by an even number of
+    /// `extra` blocks.
+    pub(crate) fn with_odd_strides(self, extra: usize) -> Self {
         let mut order = Self::IN_ORDER;
         order.sort_by_key(|&axis| self.strides[axis]);
         let mut in_blocks = self.shape;
@@ -117,10 +118,10 @@ impl Layout {
         let mut blocks: usize = 1;
         for axis in order {
             odd.strides[axis] = blocks * block_bytes;
-            blocks = (blocks * in_blocks[axis] + 1) | 1;
+            blocks = (blocks * in_blocks[axis] + 1 + extra) | 1;
             assert!(blocks <= MAX_BLOCKS, "odd strides need over 2^30 elements");
         }
-        odd.offset = 3 * block_bytes;
+        odd.offset = (3 + extra) * block_bytes;
         odd.buffer_size = odd.offset + blocks * block_bytes;
         odd
     }
@@ -357,7 +358,7 @@ mod tests {
     fn odd_strides_keep_the_order_of_the_axes() {
         let odd = Layout::dense(F32, [4, 3, 2, 1])
             .transposed()
-            .with_odd_strides();
+            .with_odd_strides(0);
         assert_eq!(odd.shape, [3, 4, 2, 1]);
         assert_eq!(odd.block_strides(), [5, 1, 17, 35]);
         assert_eq!(odd.block_offset(), 3);

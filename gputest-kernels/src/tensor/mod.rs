@@ -13,7 +13,7 @@ mod threads;
 pub use draw::{Fill, OFF_CENTRE, SMALL_INTEGER, draw, largest_whole, signed_whole};
 pub use element::ElementType;
 pub use grid::{WGSL, grid};
-pub use host::{HostTensor, normal};
+pub use host::HostTensor;
 pub use layout::{Layout, Shape, repeated, vec4};
 pub use quantized::{DECODING_WGSL, Quantized};
 pub use requirements::{requirements, words};

@@ -2,7 +2,7 @@
 //! fails if it does not, and fails with one term dropped whatever it declares.
 
 use gputest_kernels::conformance::{
-    Arithmetic, Call, FlashAttnExt, HostTensor, MulMat, Op, Operation, ScalarType, SumRows,
+    Arithmetic, Call, FlashAttnExt, HostTensor, MulMat, Op, Operation, RmsNorm, ScalarType, SumRows,
 };
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
@@ -62,12 +62,35 @@ impl Shortcut {
         sum
     }
 
+    /// The sum of the squares of a `row` whose length is a power of two, added in pairs.
+    fn sum_in_pairs(self, row: &[f64], dropped: Option<usize>) -> f64 {
+        let mut sums: Vec<f64> = row.iter().map(|x| x * x).collect();
+        if let Some(dropped) = dropped {
+            sums[dropped] = 0.0;
+        }
+        while sums.len() > 1 {
+            sums = sums
+                .chunks(2)
+                .map(|pair| self.dot(pair, &[1.0; 2], None))
+                .collect();
+        }
+        sums[0]
+    }
+
     fn compute(self, call: &Call<HostTensor>, dropped: Option<usize>) -> Vec<f64> {
         let mut results = Vec::new();
         match call.operation {
             Operation::SumRows => {
                 for row in call.input("x").values().chunks(TERMS) {
                     results.push(self.dot(row, &[1.0; TERMS], dropped));
+                }
+            }
+            Operation::RmsNorm { eps, .. } => {
+                let width = call.output.shape[0];
+                for row in call.input("x").values().chunks(width) {
+                    let squares = self.sum_in_pairs(row, dropped);
+                    let factor = (squares / width as f64 + f64::from(eps)).sqrt().recip();
+                    results.extend(row.iter().map(|x| x * factor));
                 }
             }
             Operation::FlashAttention { scale, .. } => {
@@ -107,7 +130,6 @@ impl Shortcut {
 
     /// `short` has sums so short that the bound in f32 is tighter than the shortcut.
     fn prove<O: Op>(self, host: &Host, short: &str, long: &str) {
-        let assert_wrong = |report: String| assert!(report.starts_with("wrong value:"), "{report}");
         let short = O::from_keys(short);
         self.check(host, &short, self.declared(), None);
         assert_wrong(host.must_fail(|host| self.check(host, &short, Arithmetic::F32, None)));
@@ -120,6 +142,11 @@ impl Shortcut {
             );
         }
     }
+}
+
+#[track_caller]
+fn assert_wrong(report: String) {
+    assert!(report.starts_with("wrong value:"), "{report}");
 }
 
 #[gputest(name("PLANTED_ARITHMETIC_PRODUCT"), shortcut = Shortcut::iter(), category("smoke"))]
@@ -139,6 +166,48 @@ fn attention(host: &Host, shortcut: Shortcut) {
 fn sum(host: &Host) {
     let keys = format!("type=f32,ne=[{TERMS},3,1,1]");
     Shortcut::SumsInF16.prove::<SumRows>(host, &keys, &keys);
+}
+
+#[gputest(name("PLANTED_ARITHMETIC_NORM"), category("smoke"))]
+fn norm(host: &Host) {
+    let op = RmsNorm::from_keys(&format!("type=f32,ne=[{TERMS},3,1,1],v=0,eps=1e-6"));
+    let shortcut = Shortcut::SumsInF16;
+    let report = host.must_fail(|host| shortcut.check(host, &op, shortcut.declared(), None));
+    assert!(report.contains("summing_in_lanes"), "{report}");
+
+    let in_pairs = shortcut.declared().summing_in_lanes(TERMS);
+    shortcut.check(host, &op, in_pairs, None);
+    assert_wrong(host.must_fail(|host| shortcut.check(host, &op, in_pairs, Some(1234))));
+}
+
+#[gputest(name("PLANTED_ARITHMETIC_SCALE"), block = [32, 256], category("smoke"))]
+fn scale_of_the_first_block(host: &Host, block: usize) {
+    let op =
+        MulMat::from_keys("type_a=q4_K,type_b=f32,m=7,n=1,k=768,bs=[1,1],nr=[1,1],per=[0,1,2,3]");
+    let largest = |block: &[f64]| block.iter().fold(0.0, |largest, x| x.abs().max(largest));
+    let check = |host: &Host, is_faulty: bool| {
+        op.check_on_host(
+            host,
+            Arithmetic::F32.quantizing_activations(block),
+            |call, out| {
+                let mut b = call.input("b").values();
+                let first = largest(&b[..block]);
+                for values in b.chunks_mut(block) {
+                    let own = largest(values);
+                    let scale = if is_faulty { first } else { own } / 127.0;
+                    for x in values {
+                        *x = (*x / own * 127.0).round() * scale;
+                    }
+                }
+                let out: &mut [f32] = bytemuck::cast_slice_mut(out);
+                for (place, a) in out.iter_mut().zip(call.input("a").values().chunks(b.len())) {
+                    *place = a.iter().zip(&b).map(|(a, b)| a * b).sum::<f64>() as f32;
+                }
+            },
+        );
+    };
+    check(host, false);
+    assert_wrong(host.must_fail(|host| check(host, true)));
 }
 
 #[gputest(name("PLANTED_UNWRITTEN_ON_HOST"), category("smoke"))]

@@ -105,7 +105,9 @@ impl Operands {
 
     /// Draws `a` and `b`. The reals of `b` lie in `range`, and its whole numbers have the same signs.
     pub fn draw(&self, inputs: &mut Inputs, range: [f32; 2]) {
-        let round = inputs.round;
+        let Inputs {
+            round, arithmetic, ..
+        } = *inputs;
         match round {
             0 => inputs.draw("a", Fill::Reals(OFF_CENTRE)),
             1 => inputs.draw("a", Fill::Whole),
@@ -121,6 +123,7 @@ impl Operands {
             let terms = &mut row[self.rounds.window(round, number)];
             if round == 0 {
                 terms.fill_with(|| rng.uniform(low..high));
+                vary_blocks(arithmetic, number, row);
             } else {
                 terms.fill_with(|| whole(rng));
             }
@@ -199,6 +202,20 @@ impl Panel<'_> {
         if !self.activations.errors.is_empty() {
             // Terms may cancel, so the error of a sum grows with their magnitudes and not with its own.
             self.errors = dot_rows(&self.activations.errors, &magnitudes(weights), k);
+        }
+    }
+}
+
+/// Gives neighbouring blocks of activations scales that differ, in the `row` with this `number`. With
+/// one scale throughout, a kernel that quantizes them could take that of any block.
+pub fn vary_blocks(arithmetic: Arithmetic, number: usize, row: &mut [f64]) {
+    let Some(block_len) = arithmetic.activation_block else {
+        return;
+    };
+    for (index, block) in row.chunks_mut(block_len).enumerate() {
+        let scale = [1.0, 0.25, 0.5][(number + index) % 3];
+        for x in block {
+            *x *= scale;
         }
     }
 }

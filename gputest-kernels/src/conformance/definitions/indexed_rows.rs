@@ -73,6 +73,7 @@ impl Keys for GetRowsKeys {
                 &format!("type={{{every_type},i32}},n=512,m=5,r=4,be1=3,v=0"),
                 "type={f32,f16},n=33,m=5,r=7,be1=3,be2=2,v=0,{odd,special}=1",
                 "type={f32,f16},n=33,m=5,r=7,be1=3,be2=2,v=1,vs0=1,offset_cols=3",
+                "type={q4_1,q8_0,q4_K,q6_K},n=256,m=5,r=4,be1=1,v=0,special=1",
                 "type=q8_0,n=32,m=5,r=7,be1=3,be2=2,v=0,vs0=1",
             ])
             .regression(&[

@@ -26,7 +26,10 @@ pub fn assert_converts(from: ElementType, to: ElementType) {
 pub fn draw(inputs: &mut Inputs, name: &str) {
     let element = inputs.call.input(name).element;
     if element.is_quantized() {
-        inputs.draw(name, Fill::Reals(OFF_CENTRE));
+        // The scales of a real model's blocks are often subnormal in f16.
+        let is_tiny = inputs.special && !inputs.passes_through_f16();
+        let scale = if is_tiny { 1.0 / 4096.0 } else { 1.0 };
+        inputs.draw(name, Fill::Reals(OFF_CENTRE.map(|end| end * scale)));
         return;
     }
     let reach = match element.decoded_scalar() {

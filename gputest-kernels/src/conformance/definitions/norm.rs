@@ -3,6 +3,7 @@
 use gputest_runtime::prelude::*;
 
 use super::row_edges::{self, MANY_ROWS, WIDTHS};
+use crate::bound::format::Format;
 use crate::bound::{Arithmetic, Estimate, Terms};
 use crate::conformance::call::Call;
 use crate::conformance::catalog::Catalog;
@@ -10,14 +11,18 @@ use crate::conformance::definition::{Definition, Keys, WithHarder, row_by_row};
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::Inputs;
 use crate::conformance::operation::Operation;
+use crate::conformance::rounds::Turns;
 use crate::param::FloatType;
 use crate::tensor::{HostTensor, Layout, Shape};
 
 /// Rows take these scales in turn. `eps` matters in the second; squares overflow f16 in the last.
 const ROW_SCALES: [f64; 3] = [1.0, 1e-3, 30.0];
 
-/// From this length, one square can be smaller than the error allowed in a sum of reals.
-const LONG_ROW: usize = 256;
+/// In a shorter row, every square is a large share of the sum, so one round is enough.
+const SHORT_ROW: usize = 16;
+
+/// In a longer row, one square can be smaller than the error allowed in a sum of reals.
+const LONG_ROW: usize = 4096;
 
 /// Which of the three ops it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,27 +122,51 @@ impl Keys for NormKeys {
     }
 }
 
-impl Definition for NormKeys {
-    fn rounds(&self, call: &Call<Layout>, _: Arithmetic) -> usize {
-        if call.output.shape[0] < LONG_ROW {
-            1
-        } else {
-            2
+fn turns(x: &Layout, arithmetic: Arithmetic) -> Turns {
+    // Dropping one of `n` squares changes a result by `1 / 2n`. That is to be twice the error of the
+    // ten or so roundings that follow the sum, and of the store.
+    let store = Format::of(x.element.decoded_scalar()).epsilon;
+    let by_errors = 1.0 / (40.0 * arithmetic.format.epsilon + 4.0 * store);
+    // The squares are 4 on average, or a little more, and their sum must be exact.
+    let by_room = arithmetic.shortest().last_whole() / 8.0;
+    Turns::new(x, by_errors.min(by_room) as usize)
+}
+
+/// Draws whole numbers that add up to zero, so that their mean and their squares are exact.
+fn draw_equal_terms(inputs: &mut Inputs) {
+    let turns = turns(inputs.call.input("x"), inputs.arithmetic);
+    let round = inputs.round;
+    inputs.fill("x", |rng, number, row| {
+        row.fill(0.0);
+        let terms = turns.terms(round, number, row);
+        let mut values: Vec<f64> = [2.0, -2.0].into_iter().cycle().take(terms.len()).collect();
+        if values.len() % 2 == 1 {
+            values[1] = -4.0;
         }
+        rng.shuffle(&mut values);
+        for (term, value) in terms.zip(values) {
+            *term = value;
+        }
+    });
+}
+
+impl Definition for NormKeys {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+        let x = call.input("x");
+        // The squares of the first round are about a half each.
+        if x.shape[0] as f64 > arithmetic.shortest().max / 2.0 {
+            return usize::MAX;
+        }
+        let rounds = turns(x, arithmetic).rounds(arithmetic);
+        if x.shape[0] < SHORT_ROW && rounds != usize::MAX {
+            return 1;
+        }
+        rounds
     }
 
     fn draw(&self, inputs: &mut Inputs) {
         if inputs.round > 0 {
-            // Whole numbers that add up to zero, so that their mean and their squares are exact.
-            inputs.fill("x", |rng, _, row| {
-                for (column, x) in row.iter_mut().enumerate() {
-                    *x = [2.0, -2.0][column % 2];
-                }
-                if row.len() % 2 == 1 {
-                    row[1] = -4.0;
-                }
-                rng.shuffle(row);
-            });
+            draw_equal_terms(inputs);
             return;
         }
         let is_narrow = inputs.arithmetic.shortest().max < 1e6;
@@ -151,7 +180,7 @@ impl Definition for NormKeys {
             for (x, side) in row.iter_mut().zip([1.0, -1.0]) {
                 *x = scale * (mean + side * rng.uniform(6.0..10.0));
             }
-            if row.len() > 16 * LONG_ROW && !is_narrow {
+            if row.len() > LONG_ROW && !is_narrow {
                 // Its square is a share of the sum that a short output shows too.
                 row[row.len() - 1] = scale * (row.len() as f64).sqrt();
             }

@@ -16,3 +16,7 @@ pub fn assert_fits(width: usize) {
         "a row of {width} elements is too long: the most is 2^22"
     );
 }
+
+/// Rows of logits take these offsets in turn. They cancel, but only for a kernel that subtracts the
+/// peak.
+pub const ROW_OFFSETS: [f64; 5] = [0.0, 0.0, 100.0, 0.0, -100.0];

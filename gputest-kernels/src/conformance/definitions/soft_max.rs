@@ -1,13 +1,9 @@
 //! `SOFT_MAX`: the softmax of each row, with an additive mask, ALiBi and attention sinks.
-//!
-//! In the first round, a small term can be less than the error allowed in its row's sum. So in the
-//! later ones, a row has few enough terms, all of about one size, for each to be missed if it is
-//! dropped. Rows take turns at the columns.
 
 use gputest_runtime::prelude::*;
 
 use super::alibi;
-use super::row_edges::{self, MANY_ROWS, WIDTHS};
+use super::row_edges::{self, MANY_ROWS, ROW_OFFSETS, WIDTHS};
 use crate::bound::format::{Format, most};
 use crate::bound::{Arithmetic, Terms};
 use crate::conformance::call::Call;
@@ -16,7 +12,7 @@ use crate::conformance::definition::{Definition, Keys, WithHarder, row_by_row};
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::Inputs;
 use crate::conformance::operation::Operation;
-use crate::conformance::rounds::MOST_ROUNDS;
+use crate::conformance::rounds::Turns;
 use crate::param::FloatType;
 use crate::tensor::{ElementType, HostTensor, Layout, Shape, repeated};
 
@@ -26,14 +22,8 @@ const MAX_F16_ROW: usize = 4096;
 /// In longer rows, one term can be smaller than the error allowed in their sum.
 const LONG_ROW: usize = 1024;
 
-/// Rows take these offsets in turn. They cancel, but only for a kernel that subtracts the peak.
-const ROW_OFFSETS: [f64; 5] = [0.0, 0.0, 100.0, 0.0, -100.0];
-
 /// Masks an element out, unless the case asks for infinities.
 const HIDDEN: f64 = -10_000.0;
-
-/// The most elements of all later rounds together, which take seconds to judge.
-const MOST_IN_LATER_ROUNDS: usize = 1 << 26;
 
 /// The keys of `SOFT_MAX`.
 #[derive(Clone, Copy, Debug, Params)]
@@ -124,28 +114,25 @@ impl Keys for SoftMaxKeys {
     }
 }
 
-/// The distance between the terms of a row, in the later rounds.
-fn step_between_terms(x: &Layout, arithmetic: Arithmetic) -> usize {
+fn turns(x: &Layout, arithmetic: Arithmetic) -> Turns {
     // With `n` terms, one is `1 / n` of the sum. That is to be four times each of these: the error of
     // `n` additions, that of the few other steps, and that of the store.
     let by_additions = (4.0 * arithmetic.shortest().epsilon).sqrt();
     let by_steps = 32.0 * arithmetic.format.epsilon;
     let by_store = 4.0 * Format::of(x.element.decoded_scalar()).epsilon;
     let terms = 1.0 / by_additions.max(by_steps).max(by_store);
-    x.shape[0].div_ceil(terms as usize)
+    Turns::new(x, terms as usize)
 }
 
 impl SoftMaxKeys {
     fn draw_equal_terms(&self, inputs: &mut Inputs) {
-        let x = *inputs.call.input("x");
-        let step = step_between_terms(&x, inputs.arithmetic);
-        let earlier_rows = (inputs.round - 1) * x.row_count();
+        let turns = turns(inputs.call.input("x"), inputs.arithmetic);
+        let round = inputs.round;
         let scale = f64::from(self.scale);
         let hidden = f64::max(HIDDEN / scale, -f64::from(f16::MAX));
         inputs.fill("x", |rng, number, row| {
             row.fill(hidden);
-            let turn = (earlier_rows + number) % step;
-            for x in row.iter_mut().rev().skip(turn).step_by(step) {
+            for x in turns.terms(round, number, row) {
                 *x = rng.uniform(-0.25..0.25) / scale;
             }
         });
@@ -156,10 +143,7 @@ impl SoftMaxKeys {
 
 impl Definition for SoftMaxKeys {
     fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
-        let x = call.input("x");
-        let for_every_column = step_between_terms(x, arithmetic).div_ceil(x.row_count());
-        let affordable = MOST_IN_LATER_ROUNDS.div_ceil(x.len());
-        (1 + for_every_column.min(affordable)).min(MOST_ROUNDS)
+        turns(call.input("x"), arithmetic).rounds(arithmetic)
     }
 
     fn draw(&self, inputs: &mut Inputs) {
@@ -188,7 +172,9 @@ impl Definition for SoftMaxKeys {
         // The last element of a row is never hidden.
         let hidden = if special { f64::NEG_INFINITY } else { HIDDEN };
         inputs.fill("mask", |rng, number, row| {
-            row.fill_with(|| rng.uniform(-2.0..2.0));
+            // This shows a peak that is taken before the mask is added.
+            let offset = if number % 5 == 3 { 100.0 } else { 0.0 };
+            row.fill_with(|| offset + rng.uniform(-2.0..2.0));
             for _ in 0..width / 8 {
                 row[rng.below(width - 1)] = hidden;
             }

@@ -5,6 +5,7 @@ use gputest_runtime::prelude::*;
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::Inputs;
 use crate::conformance::op::Sealed;
+use crate::conformance::trial::Trial;
 use crate::conformance::*;
 
 /// Asserts that the reference gives `expected` for inputs with these values.
@@ -144,6 +145,18 @@ fn attention_weighs_the_values_and_a_hidden_query_gives_zeros() {
     );
 }
 
+#[test]
+fn a_tile_of_keys_is_hidden_from_every_query() {
+    let op = FlashAttnExt::from_keys(
+        "hsk=8,hsv=8,nh=1,nr23=[1,1],kv=256,nb=9,mask=1,type_K=f16,type_V=f16",
+    );
+    let call = Trial::new(Sealed::problem(&op), Arithmetic::F32, Rng::new(0)).draw(0);
+    for row in call.input("mask").values().chunks(256) {
+        assert_eq!(row[64..128], [f64::NEG_INFINITY; 64]);
+        assert!(row[255].is_finite());
+    }
+}
+
 /// Asserts that `fine` is accepted, and that each change to it is refused with these words.
 #[track_caller]
 fn assert_refused<O: Op>(fine: &str, changes: &[(&str, &str)]) {
@@ -188,6 +201,7 @@ fn impossible_elementwise_cases_are_refused() {
         &[
             ("ne_a=[1,1,1,1]", "at least 2"),
             ("split=1 swapped=1", "choose one"),
+            ("odd=1", "share a buffer"),
         ],
     );
     assert_refused::<Clamp>(
@@ -331,6 +345,7 @@ fn impossible_products_are_refused() {
             ("permute=[0,2,3,1]", "swap two"),
             ("v_is_view_of_k=1 type_V=q4_0", "needs type_V"),
             ("n_kv_max=10", "at most kv"),
+            ("n_kv_max=3 mask=0", "needs mask=1"),
             ("nb=0", "empty"),
         ],
     );

@@ -82,7 +82,7 @@ impl Codec {
         for run in block.chunks_mut(8) {
             run.copy_from_slice(&rng.bits().to_le_bytes()[..run.len()]);
         }
-        // Even the smallest of these units is a normal number in f16.
+        // At a reach of 1, even the smallest of these units is a normal number in f16.
         let largest = self.scale.groups.largest() * self.quant.largest();
         let signed_reach = random_sign(rng) * reach;
         self.scale

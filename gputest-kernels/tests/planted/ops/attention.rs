@@ -34,6 +34,16 @@ pub fn faults(op: &str) -> Vec<Fault> {
             long,
             ("if bias < LOWEST", "if bias < LOWEST || key.x == 7001u"),
         ),
+        fault(
+            "peak_from_zero",
+            plain,
+            ("select(LOWEST, load_sinks", "select(0.0, load_sinks"),
+        ),
+        fault(
+            "peak_not_subtracted",
+            plain,
+            ("max(peak, reduce(MAX, lane, logit))", "0.0"),
+        ),
         fault("bias_ignored", plain, (" + slope * bias", "")),
         fault(
             "mask_of_first_batch",

@@ -115,6 +115,11 @@ pub fn faults(op: &str) -> Vec<Fault> {
                 "type=f32,ne_a=[70,5,3,2],v=0,swapped=1",
                 NO_OFFSET,
             ),
+            fault(
+                "layout_of_the_gate",
+                "type=f32,ne_a=[33,3,2,2],v=0,split=1,odd=1",
+                ("tensors.up", "tensors.gate"),
+            ),
         ],
         "GEGLU" => gated("no_cubic", "0.044715", "0.0"),
         "GEGLU_ERF" => gated("quick_form", quick_gelu.0, quick_gelu.1),

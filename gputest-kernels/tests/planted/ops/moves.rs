@@ -44,6 +44,14 @@ pub fn faults(op: &str) -> Vec<Fault> {
                 ),
                 fault("no_offset", keys, NO_OFFSET),
                 fault(
+                    "subnormal_scale_flushed",
+                    "type=q8_0,n=256,m=5,r=4,be1=1,v=0,special=1",
+                    (
+                        "return unpack2x16float(",
+                        "return f32((x_byte(byte + 1u) & 0x7cu) != 0u) * unpack2x16float(",
+                    ),
+                ),
+                fault(
                     "short_index",
                     "type=f32,n=1,m=70000,r=9,be1=1,v=0",
                     ("0u)).x;", "0u)).x & 0xffffu;"),

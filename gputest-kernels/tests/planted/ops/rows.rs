@@ -145,6 +145,11 @@ fn rms_norm() -> Vec<Fault> {
         fault("dropped_term", VIEW, DROPPED_TERM),
         fault("dropped_term_of_many", long, DROPPED_TERM),
         fault("dropped_inner_term", long, DROPPED_INNER_TERM),
+        fault(
+            "dropped_term_in_bf16",
+            "type=bf16,ne=[9001,5,1,1],v=0,eps=1e-6",
+            DROPPED_INNER_TERM,
+        ),
         fault("half_the_lanes", VIEW, HALF_THE_LANES),
         fault("dense_input", VIEW, DENSE_INPUT),
         fault(
@@ -178,6 +183,14 @@ fn soft_max() -> Vec<Fault> {
             (
                 "sum += exp(logit(",
                 "sum += f32(term != 41234u) * exp(logit(",
+            ),
+        ),
+        fault(
+            "peak_before_mask",
+            "type=f32,ne=[33,5,3,2],mask=1,m_prec=f32,nr23=[1,1],scale=1,max_bias=0",
+            (
+                "max(peak, logit(row, mask_row, slope,",
+                "max(peak, logit(row, mask_row, 0.0,",
             ),
         ),
         fault("no_scale", full, (" * args.scale", "")),

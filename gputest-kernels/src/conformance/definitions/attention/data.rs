@@ -14,6 +14,8 @@ use super::keys::FlashAttnExtKeys;
 use super::reference::HEADROOM;
 use crate::bound::Arithmetic;
 use crate::conformance::call::Call;
+use crate::conformance::definitions::dot_rows::vary_blocks;
+use crate::conformance::definitions::row_edges::ROW_OFFSETS;
 use crate::conformance::inputs::Inputs;
 use crate::conformance::rounds::most_real_terms;
 use crate::tensor::{self, ElementType, Fill, HostTensor, Layout, OFF_CENTRE, signed_whole};
@@ -26,6 +28,9 @@ const VALUE_REACH: f32 = 16.0;
 
 /// The most reals in a column of V. The mean of more is nearly the same in every result.
 const MOST_REALS: usize = 512;
+
+/// The most keys that a kernel takes at a time.
+const WIDEST_TILE: usize = 256;
 
 /// The most that the bound of a typical logit may be.
 const LOGIT_ERROR: f64 = 1.0 / 32.0;
@@ -103,8 +108,13 @@ fn query_step(k: &Layout, reach: f64, arithmetic: Arithmetic) -> usize {
 }
 
 pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
-    let Inputs { round, special, .. } = *inputs;
-    let windows = Windows::new(keys, &inputs.call, inputs.arithmetic);
+    let Inputs {
+        round,
+        special,
+        arithmetic,
+        ..
+    } = *inputs;
+    let windows = Windows::new(keys, &inputs.call, arithmetic);
     let has_value = |key| windows.has_value(round, key);
     let has_reals = round < windows.real_rounds;
     let step = windows.query_step;
@@ -121,8 +131,9 @@ pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
         if has_reals {
             let first = (earlier_queries + number) % step;
             for x in row[first..].iter_mut().step_by(step) {
-                *x = tensor::normal(reach * rng.uniform(-1.0..1.0));
+                *x = reach * rng.uniform(-1.0..1.0);
             }
+            vary_blocks(arithmetic, number, row);
         }
     });
     if has_reals {
@@ -152,7 +163,7 @@ pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
     });
     // A sink takes a share of the sum that cannot be missed, and some are the largest logit.
     // But it stays well under the logit beside which the keys' weights may all be flushed.
-    let flushing = -inputs.arithmetic.factor_format().least_normal.ln() - HEADROOM;
+    let flushing = -arithmetic.factor_format().least_normal.ln() - HEADROOM;
     let heavy = f64::min(
         (inputs.call.input("k").shape[1] as f64).ln(),
         flushing - 2.5,
@@ -162,10 +173,16 @@ pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
     });
 }
 
-/// Small biases, with runs that are hidden. Only `special` hides the last key of any query.
+/// Biases around an offset, with runs that are hidden. Only `special` hides the last key of any query.
 fn draw_mask(rng: &mut Rng, row: &mut [f64], number: usize, special: bool) {
     let last = row.len() - 1;
-    row.fill_with(|| rng.uniform(-1.0..1.0));
+    let offset = ROW_OFFSETS[number % ROW_OFFSETS.len()];
+    row.fill_with(|| offset + rng.uniform(-1.0..1.0));
+    if let Some(log) = (row.len() / 4).checked_ilog2() {
+        // Kernels skip a tile of keys that is hidden from all their queries, and must go on after it.
+        let tile = WIDEST_TILE.min(1 << log);
+        row[tile..2 * tile].fill(f64::NEG_INFINITY);
+    }
     let start = rng.below(row.len());
     let run = match number % 4 {
         // A running maximum then starts at -∞.

@@ -99,6 +99,10 @@ impl FlashAttnExtKeys {
         );
         assert!(self.n_kv_max <= self.kv, "n_kv_max must be at most kv");
         assert!(
+            self.mask || self.n_kv_max == 0,
+            "n_kv_max shapes the mask, so it needs mask=1"
+        );
+        assert!(
             self.permute[0] == 0
                 && self
                     .permute

@@ -205,7 +205,19 @@ pub fn general() -> Catalog<MulMatKeys> {
     // Every format also meets several rows of B, and a tile that is ragged on both sides.
     for type_a in ElementType::of_weights() {
         regression.extend([sized(type_a, 9, 3, 512), sized(type_a, 70, 35, 256)]);
+        // A tail in k: an odd count of blocks, or of scalars. A longer block has one above, in 768.
+        let odd_k = match type_a.block_len() {
+            1 => 37,
+            32 => 96,
+            _ => continue,
+        };
+        regression.extend([sized(type_a, 7, 1, odd_k), sized(type_a, 9, 35, odd_k)]);
     }
+    // Kernels for many rows of B, and for quantized weights, find their operands by code of their own.
+    regression.extend(layouts(sized(F16, 33, 35, 40)));
+    regression.extend(layouts(sized(Q4_0, 9, 35, 96)));
+    regression.extend(layouts(sized(Q4_0, 9, 1, 96)));
+    regression.extend(irregular(sized(F16, 9, 5, 24)));
     Catalog {
         smoke,
         extended,

@@ -273,7 +273,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pass_on_the_host_does_not_meet_required_hardware() {
+    fn a_pass_on_the_host_makes_up_for_no_gpu() {
         let beside_the_host = |require_hardware| {
             move |sample: &mut Sample| {
                 sample.add_host(&[("h", Pass)]);
@@ -282,7 +282,10 @@ mod tests {
         };
         assert_eq!(exit(Some(Skip), beside_the_host(true)), Exit::NothingRan);
         assert_eq!(exit(Some(Pass), beside_the_host(true)), Exit::Success);
-        assert_eq!(exit(Some(Skip), beside_the_host(false)), Exit::Success);
+        assert_eq!(exit(Some(Skip), beside_the_host(false)), Exit::NothingRan);
+        assert_eq!(exit(Some(Pass), beside_the_host(false)), Exit::Success);
+        assert_eq!(exit(None, beside_the_host(true)), Exit::NothingRan);
+        assert_eq!(exit(None, beside_the_host(false)), Exit::Success);
     }
 
     #[test]

@@ -2,16 +2,11 @@
 
 use gputest_runtime::prelude::*;
 
-use super::call::Call;
 use super::expected::Results;
-use super::loan::Loan;
+use super::loan::{Loan, Run};
 use super::trial::{Problem, Trial, shape_in_reports};
 use crate::bound::Arithmetic;
 use crate::param::with_type;
-use crate::tensor::HostTensor;
-
-/// What computes a call, and writes the result to the bytes of the output's buffer.
-pub type Run<'a> = dyn FnMut(&Call<HostTensor>, &mut [u8]) + 'a;
 
 /// Has `run` compute each round of a case, and judges the results.
 #[track_caller]

@@ -9,12 +9,14 @@ use std::ops::Range;
 use gputest_runtime::prelude::*;
 
 use super::call::{Call, OUTPUT_BUFFER};
-use super::host::Run;
 use crate::tensor::HostTensor;
 
 /// The bytes on each side of the output, which is more than a tail in any vector unit overruns.
 const GUARD_BYTES: usize = 1024;
 const GUARD: u8 = 0xa5;
+
+/// What computes a call, and writes the result to the bytes of the output's buffer.
+pub type Run<'a> = dyn FnMut(&Call<HostTensor>, &mut [u8]) + 'a;
 
 /// Copies of a call's buffers.
 pub struct Loan<'a> {

@@ -230,6 +230,7 @@ impl Verdict {
 
 #[cfg(test)]
 mod tests {
+    use gputest_metadata::coverage::Coverage;
     use gputest_metadata::record::Status::{Flaky, Pass, Skip, Xfail};
     use gputest_metadata::timing::Timing;
     use gputest_metadata::warning::Warning;
@@ -238,11 +239,15 @@ mod tests {
     use crate::results::samples::Sample;
     use crate::shard::Shard;
 
-    /// The exit code for one case, or for none.
-    fn exit(status: Option<Status>, change: impl FnOnce(&mut Sample)) -> Exit {
+    /// The verdict on one case, or on none.
+    fn verdict(status: Option<Status>, change: impl FnOnce(&mut Sample)) -> Verdict {
         let mut sample = Sample::on("card", &Vec::from_iter(status.map(|status| ("a", status))));
         change(&mut sample);
-        Verdict::of_file(&sample.recorded()).exit
+        Verdict::of_file(&sample.recorded())
+    }
+
+    fn exit(status: Option<Status>, change: impl FnOnce(&mut Sample)) -> Exit {
+        verdict(status, change).exit
     }
 
     fn shard(sample: &mut Sample) {
@@ -286,6 +291,59 @@ mod tests {
         assert_eq!(exit(Some(Pass), beside_the_host(false)), Exit::Success);
         assert_eq!(exit(None, beside_the_host(true)), Exit::NothingRan);
         assert_eq!(exit(None, beside_the_host(false)), Exit::Success);
+    }
+
+    #[test]
+    fn one_sanitized_case_is_enough() {
+        let sanitized = |sample: &mut Sample| {
+            sample.header.flags.push("--sanitize".into());
+            sample.records[0].sanitizer = Some(Coverage::default());
+        };
+        assert_eq!(exit(Some(Pass), sanitized), Exit::Success);
+    }
+
+    #[test]
+    fn a_shard_that_passed_a_case_must_have_timed_one() {
+        let timed_shard = |sample: &mut Sample| {
+            sample.header.perf = true;
+            shard(sample);
+        };
+        assert_eq!(exit(Some(Pass), timed_shard), Exit::NothingRan);
+        assert_eq!(exit(Some(Xfail), timed_shard), Exit::Success);
+        assert_eq!(exit(None, timed_shard), Exit::Success);
+    }
+
+    #[test]
+    fn only_a_problem_that_the_records_do_not_show_is_stored() {
+        let all_skipped = verdict(Some(Skip), |_| {});
+        assert_eq!(all_skipped.problems[0].message, ALL_SKIPPED);
+        assert_eq!(all_skipped.stored_problems().count(), 0);
+        let none_left = verdict(None, |_| {});
+        assert_eq!(none_left.problems[0].message, NO_CASE_LEFT);
+        assert_eq!(none_left.stored_problems().count(), 1);
+    }
+
+    #[test]
+    fn each_verdict_has_its_own_headline() {
+        let with =
+            |exit| move |sample: &mut Sample| sample.problems.push(Problem::new(exit, "why"));
+        let green = [
+            (verdict(Some(Pass), |_| {}), "as expected"),
+            (verdict(None, shard), "nothing to run in this shard"),
+        ];
+        let red = [
+            (verdict(Some(Flaky), |_| {}), "1 failed"),
+            (verdict(Some(Pass), with(Exit::CaseFailed)), "failed"),
+            (verdict(Some(Pass), with(Exit::NothingRan)), "inconclusive"),
+            (verdict(Some(Skip), |_| {}), "nothing ran"),
+            (verdict(Some(Pass), with(Exit::Usage)), "ended in an error"),
+            (verdict(Some(Pass), with(Exit::Incomplete)), "incomplete"),
+        ];
+        for (verdict, headline) in green.iter().chain(&red) {
+            assert_eq!(verdict.headline(), *headline);
+        }
+        assert!(green.iter().all(|(verdict, _)| verdict.is_green()));
+        assert!(!red.iter().any(|(verdict, _)| verdict.is_green()));
     }
 
     #[test]

@@ -27,10 +27,10 @@ pub trait Keys: Params + Copy + Definition {
 
 /// An op's data and its reference.
 pub trait Definition {
-    /// How many times the kernel runs, each time on other data. It is `usize::MAX` if no number of
-    /// rounds would do.
-    fn rounds(&self, _call: &Call<Layout>, _arithmetic: Arithmetic) -> usize {
-        1
+    /// How many times the kernel runs, each time on other data. It is `None` if no number of rounds
+    /// would do.
+    fn rounds(&self, _call: &Call<Layout>, _arithmetic: Arithmetic) -> Option<usize> {
+        Some(1)
     }
 
     /// Draws the data of one round.

@@ -46,12 +46,12 @@ impl Rounds {
         }
     }
 
-    /// How many rounds there are, or `usize::MAX` if not even one whole term fits.
-    pub fn count(&self) -> usize {
+    /// How many rounds there are, or `None` if not even one whole term fits.
+    pub fn count(&self) -> Option<usize> {
         if self.whole_window == 0 {
-            return usize::MAX;
+            return None;
         }
-        1 + self.terms.div_ceil(self.whole_window).div_ceil(self.rows)
+        Some(1 + self.terms.div_ceil(self.whole_window).div_ceil(self.rows))
     }
 
     /// The most terms of a row that are not zero in the round of reals.
@@ -88,15 +88,15 @@ impl Turns {
         }
     }
 
-    /// How many rounds there are, with the first. It is `usize::MAX` if the sum of a whole row, in
+    /// How many rounds there are, with the first. It is `None` if the sum of a whole row, in
     /// that one, has no useful bound.
-    pub fn rounds(&self, arithmetic: Arithmetic) -> usize {
+    pub fn rounds(&self, arithmetic: Arithmetic) -> Option<usize> {
         if arithmetic.additions(self.x.shape[0], 0) > most_real_terms(arithmetic) {
-            return usize::MAX;
+            return None;
         }
         let for_every_column = self.step.div_ceil(self.x.row_count());
         let affordable = MOST_IN_TURNS.div_ceil(self.x.len());
-        (1 + for_every_column.min(affordable)).min(MOST_ROUNDS)
+        Some((1 + for_every_column.min(affordable)).min(MOST_ROUNDS))
     }
 
     /// The terms of the `row` with this `number`, in a `round` after the first.
@@ -124,7 +124,7 @@ mod tests {
     fn every_term_is_whole_in_some_round_and_no_sum_is_too_long() {
         for (arithmetic, count) in [(Arithmetic::F32, 2), (Arithmetic::F16, 4)] {
             let rounds = Rounds::new(arithmetic, 1000, 3, 1, 16);
-            assert_eq!(rounds.count(), count);
+            assert_eq!(rounds.count(), Some(count));
             let mut is_covered = [false; 1000];
             for round in 1..count {
                 for row in 0..3 {

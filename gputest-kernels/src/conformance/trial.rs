@@ -24,7 +24,7 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     /// How many times a kernel with this `arithmetic` runs, if it can be judged.
     pub fn rounds(&self, arithmetic: Arithmetic) -> Option<usize> {
-        let rounds = self.definition.rounds(&self.call, arithmetic);
+        let rounds = self.definition.rounds(&self.call, arithmetic)?;
         (rounds <= MOST_ROUNDS).then_some(rounds)
     }
 }

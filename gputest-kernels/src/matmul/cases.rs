@@ -6,18 +6,10 @@ use strum::IntoEnumIterator;
 use super::check::{OVERFLOWS_F16, ProductCheck};
 use super::tiling::Path;
 use crate::conformance::product_cases::{
-    LARGE_K, around_k, around_m, around_n, irregular, large, layouts, padded, sized,
+    BF16, F16, F32, LARGE_K, Q4_0, Q4_K, Q6_K, Q8_0, around_k, around_m, around_n, irregular,
+    large, layouts, padded, sized,
 };
 use crate::conformance::{Catalog, ElementType, MulMat, MulMatId, MulMatKeys, Op, WithHarder};
-
-// Short names for the lists below, since `use` cannot import an associated constant.
-const F32: ElementType = ElementType::F32;
-const F16: ElementType = ElementType::F16;
-const BF16: ElementType = ElementType::BF16;
-const Q4_0: ElementType = ElementType::Q4_0;
-const Q8_0: ElementType = ElementType::Q8_0;
-const Q4_K: ElementType = ElementType::Q4_K;
-const Q6_K: ElementType = ElementType::Q6_K;
 
 #[gputest(
     name("MUL_MAT"),

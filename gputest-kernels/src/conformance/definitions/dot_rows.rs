@@ -99,7 +99,7 @@ impl Operands {
         }
     }
 
-    pub fn rounds(&self) -> usize {
+    pub fn rounds(&self) -> Option<usize> {
         self.rounds.count()
     }
 

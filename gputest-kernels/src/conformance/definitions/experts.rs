@@ -99,7 +99,7 @@ impl Keys for MulMatIdKeys {
 }
 
 impl Definition for MulMatIdKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         Operands::new(call.input("a"), call.input("b"), arithmetic, 1).rounds()
     }
 

@@ -151,17 +151,16 @@ fn draw_equal_terms(inputs: &mut Inputs) {
 }
 
 impl Definition for NormKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         let x = call.input("x");
         // The squares of the first round are about a half each.
         if x.shape[0] as f64 > arithmetic.shortest().max / 2.0 {
-            return usize::MAX;
+            return None;
         }
-        let rounds = turns(x, arithmetic).rounds(arithmetic);
-        if x.shape[0] < SHORT_ROW && rounds != usize::MAX {
-            return 1;
+        if x.shape[0] < SHORT_ROW {
+            return Some(1);
         }
-        rounds
+        turns(x, arithmetic).rounds(arithmetic)
     }
 
     fn draw(&self, inputs: &mut Inputs) {

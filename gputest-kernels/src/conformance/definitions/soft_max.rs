@@ -142,7 +142,7 @@ impl SoftMaxKeys {
 }
 
 impl Definition for SoftMaxKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         turns(call.input("x"), arithmetic).rounds(arithmetic)
     }
 

@@ -80,7 +80,7 @@ fn rounds(call: &Call<Layout>, arithmetic: Arithmetic) -> Rounds {
 }
 
 impl Definition for SumKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         rounds(call, arithmetic).count()
     }
 

@@ -76,11 +76,11 @@ impl Windows {
         }
     }
 
-    pub fn rounds(&self) -> usize {
+    pub fn rounds(&self) -> Option<usize> {
         if self.spike_len == 0 {
-            return usize::MAX;
+            return None;
         }
-        self.real_rounds + self.keys.div_ceil(self.spike_len)
+        Some(self.real_rounds + self.keys.div_ceil(self.spike_len))
     }
 
     fn has_value(&self, round: usize, key: usize) -> bool {

@@ -30,7 +30,7 @@ impl Keys for FlashAttnExtKeys {
 }
 
 impl Definition for FlashAttnExtKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         Windows::new(self, call, arithmetic).rounds()
     }
 

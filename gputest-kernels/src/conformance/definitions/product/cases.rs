@@ -7,14 +7,14 @@ use super::keys::MulMatKeys;
 use crate::conformance::catalog::Catalog;
 use crate::tensor::ElementType;
 
-// Short names for the lists below, since `use` cannot import an associated constant.
-const F32: ElementType = ElementType::F32;
-const F16: ElementType = ElementType::F16;
-const BF16: ElementType = ElementType::BF16;
-const Q4_0: ElementType = ElementType::Q4_0;
-const Q8_0: ElementType = ElementType::Q8_0;
-const Q4_K: ElementType = ElementType::Q4_K;
-const Q6_K: ElementType = ElementType::Q6_K;
+// Short names for lists of cases, since `use` cannot import an associated constant.
+pub const F32: ElementType = ElementType::F32;
+pub const F16: ElementType = ElementType::F16;
+pub const BF16: ElementType = ElementType::BF16;
+pub const Q4_0: ElementType = ElementType::Q4_0;
+pub const Q8_0: ElementType = ElementType::Q8_0;
+pub const Q4_K: ElementType = ElementType::Q4_K;
+pub const Q6_K: ElementType = ElementType::Q6_K;
 
 // The matrix of a large model's feed-forward layer, which is what ggml times.
 const LARGE_M: usize = 4096;

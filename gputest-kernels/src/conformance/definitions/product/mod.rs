@@ -41,7 +41,7 @@ impl Keys for MulMatKeys {
 }
 
 impl Definition for MulMatKeys {
-    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> usize {
+    fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
         Operands::new(call.input("a"), call.input("b"), arithmetic, self.o).rounds()
     }
 

@@ -20,6 +20,13 @@ fn chain(call: &Call<Layout>) -> Arithmetic {
     }
 }
 
+/// The sum of attention's weights stays in f32.
+fn adding_values_in_f16(arithmetic: Arithmetic) -> Arithmetic {
+    arithmetic
+        .accumulating_in(ScalarType::F16)
+        .summing_weights_in(ScalarType::F32)
+}
+
 pub fn of_cpu(call: &Call<Layout>) -> Arithmetic {
     match call.operation {
         // These are looked up in tables of f16, even for f32.
@@ -33,12 +40,12 @@ pub fn of_cpu(call: &Call<Layout>) -> Arithmetic {
             let arithmetic = cpu_dot_product(call.input("k").element);
             // Values in f16 are added in f16, whatever precision is asked for.
             if call.input("v").element == ElementType::F16 {
-                arithmetic.accumulating_in(ScalarType::F16)
+                adding_values_in_f16(arithmetic)
             } else {
                 arithmetic
             }
         }
-        _ => Arithmetic::F32,
+        _ => Arithmetic::F32.using_accurate_functions(),
     }
 }
 
@@ -53,17 +60,25 @@ fn vulkan_dot_product(weights: ElementType) -> Arithmetic {
     }
 }
 
+/// Whether the Vulkan backend takes a `MUL_MAT_ID` as products of a matrix and a vector.
+pub fn has_few_tokens(call: &Call<Layout>) -> bool {
+    call.input("ids").shape[1] <= 8 && call.input("a").element != ElementType::BF16
+}
+
 pub fn of_vulkan(call: &Call<Layout>) -> Arithmetic {
     match call.operation {
         Operation::Binary(_) => chain(call),
         Operation::MulMat { .. } => vulkan_dot_product(call.input("a").element),
+        Operation::MulMatId { .. } if has_few_tokens(call) => {
+            vulkan_dot_product(call.input("a").element)
+        }
         // This op cannot be asked for sums in f32.
         Operation::MulMatId { .. } => Arithmetic::F32
             .accumulating_in(ScalarType::F16)
             .rounding_factors_to(ScalarType::F16),
         // Even with sums in f32, it keeps those of the values in f16.
         Operation::FlashAttention { .. } => {
-            vulkan_dot_product(call.input("k").element).accumulating_in(ScalarType::F16)
+            adding_values_in_f16(vulkan_dot_product(call.input("k").element))
         }
         _ => Arithmetic::F32,
     }

@@ -2,6 +2,8 @@
 
 use gputest_kernels::conformance::{Call, ElementType, Function, Layout, Operation};
 
+use crate::arithmetic::has_few_tokens;
+
 /// Whether all of a tensor's rows lie at equal distances.
 fn has_even_rows(tensor: &Layout) -> bool {
     let Layout { shape, strides, .. } = *tensor;
@@ -111,6 +113,9 @@ pub fn of_vulkan(call: &Call<Layout>) -> Option<&'static str> {
             Some("the Vulkan backend aborts at this offset")
         }
         MulMat { .. } | MulMatId { .. } if call.input("b").element == ElementType::BF16 => {
+            Some("the Vulkan backend aborts at these types")
+        }
+        MulMatId { .. } if has_few_tokens(call) && call.input("b").element != ElementType::F32 => {
             Some("the Vulkan backend aborts at these types")
         }
         Norm { .. } | RmsNorm { .. } if call.output.element != ElementType::F32 => {

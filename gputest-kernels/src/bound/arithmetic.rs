@@ -1,12 +1,17 @@
 //! How a kernel computes, and the tolerances that follow from that.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
+
 use gputest_runtime::{ScalarType, Tolerance};
 
 use super::estimate::Estimate;
-use super::format::{self, Format, most};
+use super::format::{self, Format, least, most};
 
 /// The largest of the integers that an activation is quantized to.
 pub const LARGEST_QUANT: f64 = 127.0;
+
+/// The error of a function that is declared to be accurate, in ULPs.
+const ACCURATE_ULPS: f64 = 4.0;
 
 /// What a kernel declares about its arithmetic. Every bound is derived from it.
 ///
@@ -29,6 +34,9 @@ pub struct Arithmetic {
     pub(crate) factors: &'static Format,
     /// How many activations share a scale, if they are quantized.
     pub(crate) activation_block: Option<usize>,
+    /// The format of attention's sum of weights, unless it is the accumulator's.
+    weight_accumulator: Option<&'static Format>,
+    has_accurate_functions: bool,
     pub(crate) sum_order: SumOrder,
     pub(crate) store: Rounding,
 }
@@ -101,9 +109,20 @@ impl DotProduct {
         };
         for block in activations.chunks_mut(block_len) {
             let largest = block.iter().fold(0.0, |largest, x| most(largest, x.abs()));
+            let of_scale = self.share_of_subnormal_scale(largest / LARGEST_QUANT);
             for x in block.iter_mut().filter(|x| **x != 0.0) {
-                *x = x.abs() * self.share + largest * quantizing;
+                *x = x.abs() * (self.share + of_scale) + largest * quantizing;
             }
+        }
+    }
+
+    /// The share of itself by which a block's `scale` may be off, if it is subnormal in f16. It may
+    /// then be flushed, or rounded up by a gap that does not shrink with it.
+    fn share_of_subnormal_scale(&self, scale: f64) -> f64 {
+        if self.activation_block.is_some() && format::F16.is_subnormal(scale) {
+            most(1.0, format::F16.ulp(0.0) / scale)
+        } else {
+            0.0
         }
     }
 }
@@ -122,6 +141,8 @@ impl Arithmetic {
             accumulator: format,
             factors: format,
             activation_block: None,
+            weight_accumulator: None,
+            has_accurate_functions: false,
             sum_order: SumOrder::Any,
             store: Rounding::EitherNeighbour,
         }
@@ -135,6 +156,18 @@ impl Arithmetic {
     pub const fn accumulating_in(mut self, scalar: ScalarType) -> Self {
         assert!(scalar.is_float(), "an accumulator must have a float type");
         self.accumulator = Format::of(scalar);
+        self
+    }
+
+    /// In attention, the sum of the weights, by which each result is divided, is kept in this type
+    /// and not in that of the other sums. Many kernels add the values in f16, and the weights in f32.
+    ///
+    /// # Panics
+    /// If it is not a float type.
+    #[track_caller]
+    pub const fn summing_weights_in(mut self, scalar: ScalarType) -> Self {
+        assert!(scalar.is_float(), "an accumulator must have a float type");
+        self.weight_accumulator = Some(Format::of(scalar));
         self
     }
 
@@ -183,6 +216,48 @@ impl Arithmetic {
         self
     }
 
+    /// The `sin`, `cos`, `tanh` and `erf` of `ROPE` and of the functions of each element are within
+    /// 4 ULP, as those of C libraries and CUDA are. WGSL allows them far more, so this tightens the
+    /// bound.
+    pub const fn using_accurate_functions(mut self) -> Self {
+        self.has_accurate_functions = true;
+        self
+    }
+
+    /// `sin(x)` and `cos(x)`.
+    #[inline]
+    pub(crate) fn sin_cos(self, x: Estimate) -> (Estimate, Estimate) {
+        let (sin, cos) = x.sin_cos();
+        (self.tightened(sin, x), self.tightened(cos, x))
+    }
+
+    /// `tanh(x)`.
+    #[inline]
+    pub(crate) fn tanh(self, x: Estimate) -> Estimate {
+        self.tightened(x.tanh(), x)
+    }
+
+    /// The error function.
+    #[inline]
+    pub(crate) fn erf(self, x: Estimate) -> Estimate {
+        // Its steepest slope is at zero.
+        let mut passed_on = x;
+        passed_on.error *= FRAC_2_SQRT_PI;
+        self.tightened(x.erf(), passed_on)
+    }
+
+    /// Lowers the error of a function's `result` to that of an accurate one, if those are declared.
+    /// The function moves no faster than its `argument`.
+    #[inline(always)]
+    fn tightened(self, mut result: Estimate, argument: Estimate) -> Estimate {
+        if self.has_accurate_functions {
+            let mut accurate = result;
+            accurate.error = argument.error;
+            result.error = least(result.error, accurate.within_ulps(ACCURATE_ULPS).error);
+        }
+        result
+    }
+
     /// A value that the format holds. It is not subnormal.
     #[inline(always)]
     pub(crate) fn exact(self, value: f64) -> Estimate {
@@ -212,6 +287,12 @@ impl Arithmetic {
     /// The shortest format that a factor of a dot product passes through.
     pub(crate) fn factor_format(self) -> &'static Format {
         self.format.shorter(self.factors)
+    }
+
+    /// The shortest format that attention's sum of weights passes through.
+    pub(crate) fn weight_sum_format(self) -> &'static Format {
+        let accumulator = self.weight_accumulator.unwrap_or(self.accumulator);
+        self.format.shorter(accumulator)
     }
 
     /// The same, with every step in the shorter of its formats, as in a chain of operands.

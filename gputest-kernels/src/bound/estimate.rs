@@ -56,7 +56,7 @@ impl Estimate {
     }
 
     #[inline(always)]
-    fn within_ulps(self, count: f64) -> Self {
+    pub(super) fn within_ulps(self, count: f64) -> Self {
         // A ULP is at most this share of its value, wherever a reordered formula puts that value.
         self.within(count * self.format.epsilon * self.value.abs())
     }

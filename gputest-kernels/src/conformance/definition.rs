@@ -15,7 +15,9 @@ pub trait Keys: Params + Copy + Definition {
     type Kind: Copy;
 
     /// Whether `special=1` means anything for them.
-    const HAS_SPECIAL_VALUES: bool = true;
+    fn has_special_values(&self) -> bool {
+        true
+    }
 
     /// The declared cases.
     fn catalog(kind: Self::Kind) -> Catalog<WithHarder<Self>>;
@@ -64,8 +66,8 @@ impl<K: Keys> WithHarder<K> {
 
     pub fn call(&self, kind: K::Kind) -> Call<Layout> {
         assert!(
-            !self.special || K::HAS_SPECIAL_VALUES,
-            "this op defines no result for special values, so special must be 0"
+            !self.special || self.keys.has_special_values(),
+            "this op defines no result for special values of these types, so special must be 0"
         );
         let call = self.keys.call(kind);
         if !self.odd {

@@ -106,7 +106,9 @@ fn vector_cases() -> Catalog<MulMatKeys> {
         regression.extend(irregular(sized(type_a, 5, 1, 24)));
     }
     regression.push(sized(BF16, 5, 1, 129));
-    for type_a in [F32, Q4_0, Q8_0, Q4_K, Q6_K] {
+    // Each reader moves bytes into place as the alignment of its blocks requires.
+    let quantized = ElementType::of_weights().filter(|element| element.is_quantized());
+    for type_a in quantized.chain([F32]) {
         regression.extend(padded(sized(type_a, 5, 1, 256)));
     }
     Catalog {

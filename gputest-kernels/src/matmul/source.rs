@@ -2,8 +2,8 @@
 
 use super::plan::GATHERED_OUTPUTS;
 use super::product::Product;
-use super::tiling::{Path, Tiling};
-use crate::tensor::{self, ElementType, Layout};
+use super::tiling::{LONG_QUADS, Path, Tiling};
+use crate::tensor::{self, ElementType, Layout, Quantized};
 use crate::tuning;
 
 /// The text of these files in wgsl/.
@@ -21,7 +21,12 @@ pub fn files(product: &Product, tiling: &Tiling) -> String {
         Path::Tiled => wgsl!("tiled", "staging"),
         Path::Cooperative => wgsl!("cooperative", "staging"),
     };
-    let a_reader = reader_of_a(&product.a, piece_len);
+    let a_reader = match long_reader(product.type_a) {
+        Some(reader) if tiling.quads == LONG_QUADS => {
+            [reader, wgsl!("long/bytes"), tensor::DECODING_WGSL].concat()
+        }
+        _ => reader_of_a(&product.a, piece_len) + wgsl!("a/ready"),
+    };
     let b_reader = reader_of_b(&product.b, product.k, piece_len);
     let batches = if product.ids.is_some() {
         wgsl!("experts")
@@ -37,6 +42,34 @@ pub fn files(product: &Product, tiling: &Tiling) -> String {
         tensor::WGSL,
     ]
     .concat()
+}
+
+/// The WGSL that loads pieces of [`LONG_QUADS`], for the types that have such a reader in long/.
+fn long_reader(element: ElementType) -> Option<&'static str> {
+    let ElementType::Quantized(format) = element else {
+        return None;
+    };
+    let reader = match format {
+        Quantized::Q4_1 => wgsl!("long/q4_1", "long/nibbles", "a/ready"),
+        Quantized::Q5_0 => wgsl!("long/q5_0", "long/nibbles", "a/ready"),
+        Quantized::Q5_1 => wgsl!("long/q5_1", "long/nibbles", "a/ready"),
+        Quantized::Iq4Nl => wgsl!("long/iq4_nl", "long/nibbles", "long/levels"),
+        Quantized::Iq4Xs => wgsl!("long/iq4_xs", "long/nibbles", "long/levels"),
+        Quantized::Mxfp4 => wgsl!("long/mxfp4", "long/nibbles", "long/levels"),
+        Quantized::Q2K => wgsl!("long/q2_k", "long/pairs", "a/ready"),
+        Quantized::Q3K => wgsl!("long/q3_k", "long/pairs", "a/ready"),
+        Quantized::Q5K => wgsl!("long/q5_k", "long/pairs", "a/ready"),
+        Quantized::Q6K => wgsl!("long/q6_k", "a/ready"),
+        Quantized::Q4_0 | Quantized::Q8_0 | Quantized::Q4K => return None,
+    };
+    Some(reader)
+}
+
+/// The largest power of two, up to a vector's 16 bytes, that the start of every block is a multiple of.
+fn block_alignment(a: &Layout) -> usize {
+    let fits =
+        |&bytes: &usize| a.element.block_bytes().is_multiple_of(bytes) && a.is_aligned(bytes);
+    [16, 8, 4, 2].into_iter().find(fits).unwrap_or(1)
 }
 
 /// The WGSL that loads pieces of `piece_len` values from A, with the widest loads that it allows.
@@ -120,6 +153,10 @@ fn constants(product: &Product, tiling: &Tiling) -> Vec<(&'static str, usize)> {
     let adders = (threads / (tile[0] * tile[1])).clamp(1, 8);
     vec![
         ("A_FORMAT", format_number(product.type_a)),
+        ("A_BLOCK_LEN", product.type_a.block_len()),
+        ("A_BLOCK_BYTES", product.type_a.block_bytes()),
+        ("A_UNIT", product.type_a.alignment()),
+        ("A_ALIGNMENT", block_alignment(&product.a)),
         ("B_FORMAT", format_number(product.b.element)),
         ("THREADS", threads),
         ("TILE_M", tile[0]),

@@ -4,11 +4,14 @@ use gputest_runtime::prelude::*;
 use strum::EnumIter;
 
 use super::product::Product;
-use crate::tensor::ElementType;
+use crate::tensor::{ElementType, Quantized};
 use crate::tuning::Matrices;
 
 /// The most rows of B that one workgroup of the vector path takes.
 const VECTOR_ROWS: usize = 8;
+
+/// The quads in the longest pieces, which the readers in wgsl/long take.
+pub const LONG_QUADS: usize = 8;
 
 /// A way to multiply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Param, EnumIter)]
@@ -58,18 +61,25 @@ pub struct Tiling {
     pub target_workgroups: usize,
 }
 
-// The sizes are the best of sweeps on an H200. All of them keep within WebGPU's default limits.
+// The sizes are the best of sweeps on an H100 and an H200. All of them keep within WebGPU's default limits.
 impl Tiling {
     /// The tiling of the vector path.
     pub fn vector(product: &Product) -> Self {
         let rows_of_b = product.n.min(VECTOR_ROWS).next_power_of_two();
         let (rows_of_a, mut threads, quads) = match (product.type_a, rows_of_b) {
-            (ElementType::Q4_0 | ElementType::Q4_K, 1) => (8, 128, 8),
+            (ElementType::Q8_0, 1) => (4, 128, 4),
+            // Their pieces take too many registers for eight rows.
+            (ElementType::Quantized(Quantized::Q3K | Quantized::Q6K), 1) => (4, 64, LONG_QUADS),
+            (ElementType::Quantized(_), 1) => (8, 128, LONG_QUADS),
+            (_, 1) => (2, 256, 2),
             (ElementType::Q4_0, _) => (4, 64, 4),
-            (ElementType::Q8_0, 1) | (ElementType::Q4_K | ElementType::Q6_K, _) => (4, 128, 4),
-            (_, 1) => (4, 256, 2),
+            (ElementType::Q4_K | ElementType::Q6_K, _) => (4, 128, 4),
             _ => (4, 64, 2),
         };
+        let gains_from_loading_ahead = matches!(
+            product.type_a,
+            ElementType::Quantized(Quantized::Q4_0 | Quantized::Iq4Nl)
+        );
         // Rows shorter than a quad need one invocation, and the sums one each. Any more are idle,
         // and make a large batch take minutes in software.
         if product.k < 4 {
@@ -80,7 +90,7 @@ impl Tiling {
             threads,
             tile: [rows_of_a, rows_of_b],
             quads,
-            loads_ahead: product.type_a == ElementType::Q4_0 && rows_of_b == 1,
+            loads_ahead: gains_from_loading_ahead && rows_of_b == 1,
             // This path never splits k between workgroups.
             target_workgroups: 1,
             ..Self::tiled(product)
@@ -121,8 +131,8 @@ impl Tiling {
             [4, 1]
         };
         let quads = match product.type_a {
-            ElementType::Q4_0 | ElementType::Q4_K => 8,
-            ElementType::Q6_K => 4,
+            ElementType::Q8_0 => 2,
+            ElementType::Quantized(_) => LONG_QUADS,
             _ => 2,
         };
         Self {

@@ -18,6 +18,9 @@ const TARGET_WORKGROUPS: usize = 256;
 /// A split is worth its partial sums from this many keys.
 const SHORTEST_SPLIT: usize = 128;
 
+/// The splits that `merge` loads at once, if there are several.
+const MERGED_SPLITS: usize = 16;
+
 /// The uniform that the kernel declares.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[bytemuck(crate = "bytemuck")]
@@ -131,6 +134,7 @@ impl AttentionTiles {
     fn constants(self) -> Vec<(&'static str, usize)> {
         let side = self.matrices.side;
         let keys = 2 * side;
+        let is_split = self.args.splits > 1;
         vec![
             ("SIDE", side),
             ("THREADS", self.threads),
@@ -142,6 +146,9 @@ impl AttentionTiles {
             ("COLUMN_TILES", self.width / side / 2),
             ("LOADS", (keys * self.width / 4).div_ceil(self.threads)),
             ("OWN_QUADS", self.rows * keys / 4 / self.threads),
+            ("MERGED", if is_split { MERGED_SPLITS } else { 1 }),
+            // A branch on the uniform would cost an eighth of the time.
+            ("IS_CAPPED", usize::from(self.args.softcap != 0.0)),
         ]
     }
 }

@@ -3,7 +3,8 @@
 //! For an input `x`, a kernel calls `load_x(at)` with four coordinates, finds its shape in
 //! `tensors.x`, and learns from `HAS_x` whether the call has it. It calls `store(at, value)` for the
 //! output. Floats are `f32` there, and integers their bits in a `vec2<u32>`. `load_quad_x(at)` gives
-//! four floats, in f32 or f16, from a column of the row that is a multiple of four.
+//! four floats, from a column of the row that is a multiple of four. Attention can do that in two
+//! steps, as `values_of_x(fetch_quad_x(at))`, and work while the load is under way.
 
 use gputest_runtime::prelude::*;
 
@@ -64,11 +65,20 @@ pub fn join(kernel: &str, inputs: &[&str], call: &Call<Layout>) -> String {
             .optional_input(name)
             .map(|input| as_seen(input, &call.output));
         wgsl += &format!("\nconst HAS_{name}: bool = {};\n", input.is_some());
-        let reader = match input {
+        let in_quads = input.filter(|input| is_read_in_quads(input, call));
+        let in_halves = in_quads.is_some_and(|input| input.element == ElementType::F16);
+        let declaration = format!("@group(0) @binding({binding}) var<storage, read> {name}");
+        let mut reader = match input {
             None => access!("absent").to_owned(),
             // A buffer that is written cannot be bound twice.
             Some(input) if input.buffer == output.buffer => {
                 [access!("in_place"), access!("scalars")].concat()
+            }
+            Some(_) if in_halves => {
+                format!("{declaration}: array<vec2<u32>>;\n") + access!("halves")
+            }
+            Some(_) if in_quads.is_some() => {
+                format!("{declaration}: array<vec4<f32>>;\n") + access!("quads")
             }
             Some(input) => {
                 let item = match input.element {
@@ -76,17 +86,12 @@ pub fn join(kernel: &str, inputs: &[&str], call: &Call<Layout>) -> String {
                     _ => u32::SCALAR_TYPE,
                 };
                 wgsl = param::alias(item, &format!("{name}_item"), &wgsl);
-                let declaration =
-                    format!("@group(0) @binding({binding}) var<storage, read> {name}");
-                if is_read_in_quads(&input, call) {
-                    wgsl += &format!("{declaration}: array<vec4<{name}_item>>;\n");
-                    access!("quads").to_owned()
-                } else {
-                    wgsl += &format!("{declaration}: array<{name}_item>;\n");
-                    reader_of(&input)
-                }
+                format!("{declaration}: array<{name}_item>;\n") + &reader_of(&input)
             }
         };
+        if is_attention(call) && !in_halves {
+            reader += access!("fetched");
+        }
         wgsl += &reader.replace("INPUT", name);
     }
     if call
@@ -100,9 +105,13 @@ pub fn join(kernel: &str, inputs: &[&str], call: &Call<Layout>) -> String {
     )
 }
 
+fn is_attention(call: &Call<Layout>) -> bool {
+    matches!(call.operation, Operation::FlashAttention { .. })
+}
+
 /// Only attention reads whole quads, and so gains from loading each at once.
 fn is_read_in_quads(input: &Layout, call: &Call<Layout>) -> bool {
-    matches!(call.operation, Operation::FlashAttention { .. })
+    is_attention(call)
         && matches!(input.element, ElementType::F32 | ElementType::F16)
         && input.is_aligned(4 * input.element.block_bytes())
 }

@@ -101,17 +101,15 @@ impl Findings {
             return Err(self.failure_report(first_wrong, trials));
         }
         let mut checked = 0;
+        // These are faults of the case and not of the device, so they are no wrong results.
         for (name, count) in &self.counts {
-            if count.checked == 0 {
-                return Err(format!(
-                    "no lane has a defined result for `{name}`, at width {width}"
-                ));
-            }
+            assert!(
+                count.checked > 0,
+                "no lane has a defined result for `{name}`, at width {width}"
+            );
             checked += count.checked;
         }
-        if checked == 0 {
-            return Err(format!("no result was checked, at width {width}"));
-        }
+        assert!(checked > 0, "no result was checked, at width {width}");
         Ok(format!(
             "checked {checked} results in {trials} trials at width {width}"
         ))
@@ -213,12 +211,13 @@ mod tests {
     }
 
     #[test]
+    #[should_panic(expected = "no lane has a defined")]
     fn checking_nothing_is_a_failure() {
-        assert!(
-            judged(4, Lanes(0xf), [0; 4])
-                .unwrap_err()
-                .starts_with("no lane has a defined")
-        );
+        judged(4, Lanes(0xf), [0; 4]).ok();
+    }
+
+    #[test]
+    fn a_trial_that_no_lane_ran_is_a_failure() {
         assert!(
             judged(0, Lanes(0xf0), [0; 4])
                 .unwrap_err()

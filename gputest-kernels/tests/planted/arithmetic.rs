@@ -7,6 +7,8 @@ use gputest_kernels::conformance::{
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 
+use crate::plant::assert_wrong;
+
 const TERMS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Param, EnumIter)]
@@ -19,7 +21,9 @@ enum Shortcut {
 impl Shortcut {
     fn declared(self) -> Arithmetic {
         match self {
-            Self::SumsInF16 => Arithmetic::F32.accumulating_in(ScalarType::F16),
+            Self::SumsInF16 => Arithmetic::F32
+                .accumulating_in(ScalarType::F16)
+                .summing_weights_in(ScalarType::F32),
             Self::FactorsInBf16 => Arithmetic::F32.rounding_factors_to(ScalarType::Bf16),
             Self::QuantizedActivations => Arithmetic::F32.quantizing_activations(32),
         }
@@ -144,15 +148,20 @@ impl Shortcut {
     }
 }
 
-#[track_caller]
-fn assert_wrong(report: String) {
-    assert!(report.starts_with("wrong value:"), "{report}");
-}
-
 #[gputest(name("PLANTED_ARITHMETIC_PRODUCT"), shortcut = Shortcut::iter(), category("smoke"))]
 fn product(host: &Host, shortcut: Shortcut) {
     let keys = |k| format!("type_a=q4_0,type_b=f32,m=5,n=3,k={k},bs=[1,1],nr=[1,1],per=[0,1,2,3]");
     shortcut.prove::<MulMat>(host, &keys(64), &keys(TERMS));
+}
+
+/// Some of these rows are so near zero that their scale is subnormal in f16.
+#[gputest(name("PLANTED_ARITHMETIC_SUBNORMAL_SCALE"), category("smoke"))]
+fn subnormal_scale(host: &Host) {
+    let op =
+        MulMat::from_keys("type_a=f32,type_b=f32,m=1,n=8192,k=1,bs=[1,1],nr=[1,1],per=[0,1,2,3]");
+    let shortcut = Shortcut::QuantizedActivations;
+    shortcut.check(host, &op, shortcut.declared(), None);
+    assert_wrong(host.must_fail(|host| shortcut.check(host, &op, shortcut.declared(), Some(0))));
 }
 
 #[gputest(name("PLANTED_ARITHMETIC_ATTENTION"), shortcut = Shortcut::iter(), category("smoke"))]

@@ -19,6 +19,9 @@ enum Fault {
     UnsignedBytes,
     ShortGroupScales,
     UnsignedGroupScales,
+    FifthBitsReversed,
+    UnsignedLevels,
+    AlignmentAssumed,
     SplitsOverlap,
     TransposedMatrix,
     SpareRowsIgnored,
@@ -28,6 +31,7 @@ enum Fault {
     OffsetInWholeWords,
     Bf16ReadAsF16,
     RangeOfBAssumed,
+    SubnormalScalesFlushed,
 }
 
 impl Fault {
@@ -72,6 +76,15 @@ impl Fault {
             // The integers' scales are too small to show this.
             Self::ShortGroupScales => (mat_vec("q4_K"), ("0x30303030u", "0u")),
             Self::UnsignedGroupScales => (mat_vec("q6_K"), ("f32(group)", "f32(group & 255)")),
+            Self::FifthBitsReversed => (mat_vec("q5_0"), ("0x02040810u", "0x10080402u")),
+            Self::UnsignedLevels => (
+                mat_vec("iq4_nl"),
+                ("bitcast<i32>(LEVELS[lane / 4u])", "LEVELS[lane / 4u]"),
+            ),
+            Self::AlignmentAssumed => (
+                mat_vec("q5_K") + ",k_v=1792,offset_a=6",
+                ("A_ALIGNMENT == 16u", "true"),
+            ),
             Self::SplitsOverlap => (
                 mat_vec("f32"),
                 (
@@ -104,6 +117,13 @@ impl Fault {
             Self::RangeOfBAssumed => (
                 mat_vec("f32") + ",src1=[0,8]",
                 ("b[row / 4u + place]", "min(b[row / 4u + place], vec4(4.0))"),
+            ),
+            Self::SubnormalScalesFlushed => (
+                mat_vec("q4_K") + ",src1=[-16,32],special=1",
+                (
+                    "(bits.head.x)",
+                    "(select(bits.head.x, 0u, (bits.head.x & 0x7c00u) == 0u))",
+                ),
             ),
         };
         let path = match self {

@@ -32,6 +32,12 @@ pub fn wrong_value(gpu: &Gpu, fault: impl Fn(&Gpu)) -> String {
     report
 }
 
+/// Asserts that a `report` is of wrong values.
+#[track_caller]
+pub fn assert_wrong(report: String) {
+    assert!(report.starts_with("wrong value:"), "{report}");
+}
+
 /// Makes the edit wherever its text occurs. Panics if it occurs nowhere.
 #[track_caller]
 pub fn edited(wgsl: &str, (from, to): Edit<'_>) -> String {

@@ -2,6 +2,7 @@
 
 use gputest_runtime::prelude::*;
 
+use crate::bound::format::{F16, Format};
 use crate::bound::{Arithmetic, DotProduct, LARGEST_QUANT};
 use crate::conformance::call::Call;
 use crate::conformance::expected::{Expected, ExpectedValues};
@@ -67,6 +68,7 @@ struct Activations {
 pub struct Operands {
     rounds: Rounds,
     dot_product: DotProduct,
+    factors: &'static Format,
     copies: usize,
     /// The least and the greatest magnitude of the whole numbers in B.
     whole_range: [usize; 2],
@@ -94,6 +96,7 @@ impl Operands {
         Self {
             rounds,
             dot_product: arithmetic.dot_product(k * copies, zeros * copies, types),
+            factors: arithmetic.factor_format(),
             copies,
             whole_range,
         }
@@ -109,7 +112,7 @@ impl Operands {
             round, arithmetic, ..
         } = *inputs;
         match round {
-            0 => inputs.draw("a", Fill::Reals(OFF_CENTRE)),
+            0 => inputs.draw("a", Fill::Reals(range_of_weights(inputs))),
             1 => inputs.draw("a", Fill::Whole),
             _ => {}
         }
@@ -152,7 +155,7 @@ impl Operands {
         let rows_of_b = matrices.first().map_or(0, |matrix| matrix.rows.len());
         // A multiplication takes about an eighth of the time that decoding a value does.
         let steps = m.min(PANEL_ROWS) * k * rows_of_b.div_ceil(8);
-        for_each_part(&mut panels, steps, |panel| panel.multiply(a));
+        for_each_part(&mut panels, steps, |panel| panel.multiply(a, self.factors));
 
         let mut expected = ExpectedValues::new(&call.output, false);
         let copies = self.copies as f64;
@@ -190,8 +193,20 @@ impl Operands {
     }
 }
 
+/// With `special`, blocks have scales that are subnormal in f16, as those of real models often are.
+fn range_of_weights(inputs: &Inputs) -> [f32; 2] {
+    match inputs.call.input("a").element {
+        ElementType::Quantized(format) if inputs.special => {
+            let reach = F16.least_normal * format.codec().largest_multiple();
+            OFF_CENTRE.map(|end| end * reach as f32)
+        }
+        _ => OFF_CENTRE,
+    }
+}
+
 impl Panel<'_> {
-    fn multiply(&mut self, a: &HostTensor) {
+    /// The weights are rounded to the format of `factors`.
+    fn multiply(&mut self, a: &HostTensor, factors: &Format) {
         let [k, m, ..] = a.shape;
         let [plane, batch] = self.matrix.place;
         let mut weights = vec![0.0; PANEL_ROWS.min(m - self.first_row) * k];
@@ -199,9 +214,23 @@ impl Panel<'_> {
             a.read_row([0, self.first_row + number, plane, batch], row);
         }
         self.sums = dot_rows(&self.activations.values, &weights, k);
-        if !self.activations.errors.is_empty() {
-            // Terms may cancel, so the error of a sum grows with their magnitudes and not with its own.
-            self.errors = dot_rows(&self.activations.errors, &magnitudes(weights), k);
+        if self.activations.errors.is_empty() {
+            return;
+        }
+        // Terms may cancel, so the error of a sum grows with their magnitudes and not with its own.
+        let weights = magnitudes(weights);
+        self.errors = dot_rows(&self.activations.errors, &weights, k);
+
+        // A weight that becomes subnormal may be flushed, and its whole term with it.
+        let rows = weights.len() / k;
+        for (index, &weight) in weights.iter().enumerate() {
+            if factors.is_subnormal(weight) {
+                let errors = self.errors[index / k..].iter_mut().step_by(rows);
+                let activations = self.activations.values[index % k..].iter().step_by(k);
+                for (error, activation) in errors.zip(activations) {
+                    *error += weight * activation.abs();
+                }
+            }
         }
     }
 }

@@ -43,7 +43,10 @@ pub struct MulMatIdKeys {
 
 impl Keys for MulMatIdKeys {
     type Kind = ();
-    const HAS_SPECIAL_VALUES: bool = false;
+
+    fn has_special_values(&self) -> bool {
+        false
+    }
 
     fn catalog((): ()) -> Catalog<WithHarder<Self>> {
         let weights: Vec<_> = ElementType::of_weights().map(ElementType::name).collect();

@@ -87,7 +87,13 @@ pub fn apply(function: Function, arithmetic: Arithmetic, x: Estimate) -> Estimat
     let exact = |value| arithmetic.exact(value);
     let constant = |value| arithmetic.constant(value);
     let one = exact(1.0);
-    let hard_sigmoid = || ((x + exact(3.0)) / exact(6.0)).saturate();
+    let hard_sigmoid = || {
+        let mut ramp = (x + exact(3.0)) / exact(6.0);
+        // WGSL lets a compiler distribute the division, as NVIDIA's does. Then the sum cancels.
+        let distributed = x / exact(6.0) + exact(0.5);
+        ramp.error = ramp.error.max(distributed.error);
+        ramp.saturate()
+    };
     // A kernel takes whole turns off the angle by a product and a difference, or by two products.
     let angle = || x * constant(1.0 / TAU) * constant(TAU);
     match function {
@@ -103,22 +109,22 @@ pub fn apply(function: Function, arithmetic: Arithmetic, x: Estimate) -> Estimat
         Function::Sqr => x * x,
         Function::Sqrt => x.sqrt(),
         Function::Log => x.log(),
-        Function::Sin => angle().sin_cos().0,
-        Function::Cos => angle().sin_cos().1,
+        Function::Sin => arithmetic.sin_cos(angle()).0,
+        Function::Cos => arithmetic.sin_cos(angle()).1,
         Function::Exp => x.exp(),
         Function::Elu if x.value > 0.0 => x,
         Function::Expm1 | Function::Elu => x.exp() - one,
         // From here on, the difference from `x` is far less than its rounding.
         Function::Softplus if x.value > 20.0 => x * one,
         Function::Softplus => (one + x.exp()).log(),
-        Function::Tanh => x.tanh(),
+        Function::Tanh => arithmetic.tanh(x),
         Function::Sigmoid => x.sigmoid(),
         Function::Silu => x * x.sigmoid(),
         Function::Gelu => {
             let inner = constant(FRAC_2_PI.sqrt()) * x * (one + constant(0.044715) * x * x);
-            exact(0.5) * x * (one + inner.tanh())
+            exact(0.5) * x * (one + arithmetic.tanh(inner))
         }
-        Function::GeluErf => exact(0.5) * x * (one + (x * constant(FRAC_1_SQRT_2)).erf()),
+        Function::GeluErf => exact(0.5) * x * (one + arithmetic.erf(x * constant(FRAC_1_SQRT_2))),
         Function::GeluQuick => x * (constant(1.702) * x).sigmoid(),
         Function::Hardsigmoid => hard_sigmoid(),
         Function::Hardswish => x * hard_sigmoid(),

@@ -4,6 +4,7 @@ use gputest_runtime::ScalarType;
 use gputest_runtime::prelude::*;
 
 use crate::bound::Arithmetic;
+use crate::bound::format::F16;
 use crate::conformance::expected::ExpectedRow;
 use crate::conformance::inputs::{Inputs, sprinkle};
 use crate::tensor::{ElementType, Fill, OFF_CENTRE};
@@ -25,10 +26,16 @@ pub fn assert_converts(from: ElementType, to: ElementType) {
 /// Draws the input `name`, with values that the output's type has room for.
 pub fn draw(inputs: &mut Inputs, name: &str) {
     let element = inputs.call.input(name).element;
-    if element.is_quantized() {
+    if let ElementType::Quantized(format) = element {
         // The scales of a real model's blocks are often subnormal in f16.
         let is_tiny = inputs.special && !inputs.passes_through_f16();
-        let scale = if is_tiny { 1.0 / 4096.0 } else { 1.0 };
+        // With less than this, a format of many levels would have scales that round to zero.
+        let least = 16.0 * F16.ulp(0.0) * format.codec().largest_multiple();
+        let scale = if is_tiny {
+            least.max(1.0 / 4096.0) as f32
+        } else {
+            1.0
+        };
         inputs.draw(name, Fill::Reals(OFF_CENTRE.map(|end| end * scale)));
         return;
     }

@@ -69,6 +69,7 @@ impl Keys for NormKeys {
                 "type=bf16,ne=[{33,4097},3,2,1],v=0,eps=1e-6",
                 "type=bf16,ne=[601,7,5,4],v=1,eps=1e-6,inplace=1",
                 "type=f32,ne=[100,3,2,2],v=0,eps=1e-6,{noncontig_rows,odd,special}=1",
+                "type=f32,ne=[100,3,2,2],v=0,eps=1e-6,inplace=1,odd=1",
             ])
             .regression(&[
                 "type={f32,f16},ne=[{4096,100003},3,2,1],v=0,eps=1e-6",

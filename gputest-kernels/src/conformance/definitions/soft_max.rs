@@ -43,6 +43,9 @@ pub struct SoftMaxKeys {
     max_bias: f32,
     #[param(default = false)]
     inplace: bool,
+    /// Whether one logit of a row lies far above the others, or all of them lie very low.
+    #[param(default = false)]
+    extreme: bool,
 }
 
 impl Keys for SoftMaxKeys {
@@ -63,6 +66,8 @@ impl Keys for SoftMaxKeys {
                 plain(&format!("type={{f32,f16}},ne=[{WIDTHS},5,2,1],scale=1.0")),
                 plain("type={f32,f16},ne=[{1,257},5,2,1],scale=1.0,sinks=1"),
                 plain("type={f32,f16},ne=[257,5,2,1],scale=1.0,inplace=1"),
+                plain("type=f32,ne=[33,5,2,1],scale=1.0,inplace=1,odd=1"),
+                plain("type={f32,f16},ne=[{33,2049},6,1,1],scale=1.0,extreme=1"),
                 plain("type=bf16,ne=[{33,4097},5,2,1],scale=1.0"),
                 in_each_type("ne=[300,7,2,2],nr23=[1,1],max_bias=0.0"),
                 in_each_type("ne=[17,3,2,2],nr23=[3,1],max_bias=0.0"),
@@ -125,6 +130,22 @@ fn turns(x: &Layout, arithmetic: Arithmetic) -> Turns {
 }
 
 impl SoftMaxKeys {
+    fn draw_extreme_logits(&self, inputs: &mut Inputs) {
+        let scale = f64::from(self.scale);
+        let rise = row_edges::extreme_rise(inputs.arithmetic);
+        // Whatever the scale, `x` stays within the range of f16.
+        let depth = row_edges::extreme_depth(inputs.arithmetic).max(-60_000.0 * scale);
+        inputs.fill("x", |rng, number, row| {
+            let offset = if number % 3 == 1 { depth } else { 0.0 };
+            row.fill_with(|| (offset + rng.uniform(-4.0..4.0)) / scale);
+            match number % 3 {
+                0 => row[row.len() - 1] = rise / scale,
+                1 => {}
+                _ => row[rng.below(row.len())] = rise / scale,
+            }
+        });
+    }
+
     fn draw_equal_terms(&self, inputs: &mut Inputs) {
         let turns = turns(inputs.call.input("x"), inputs.arithmetic);
         let round = inputs.round;
@@ -169,11 +190,20 @@ impl Definition for SoftMaxKeys {
                 }
             }
         });
+        if self.extreme {
+            self.draw_extreme_logits(inputs);
+        }
         // The last element of a row is never hidden.
         let hidden = if special { f64::NEG_INFINITY } else { HIDDEN };
+        // This is past the range of `exp`, which shows a peak that is taken before the mask is added.
+        // In f16, a larger bias times the error of its slope would leave no bound.
+        let large_bias = if self.max_bias == 0.0 {
+            100.0
+        } else {
+            inputs.arithmetic.format.either(100.0, 12.0)
+        };
         inputs.fill("mask", |rng, number, row| {
-            // This shows a peak that is taken before the mask is added.
-            let offset = if number % 5 == 3 { 100.0 } else { 0.0 };
+            let offset = if number % 5 == 3 { large_bias } else { 0.0 };
             row.fill_with(|| offset + rng.uniform(-2.0..2.0));
             for _ in 0..width / 8 {
                 row[rng.below(width - 1)] = hidden;

@@ -6,6 +6,7 @@ use gputest_runtime::prelude::*;
 
 use super::row_edges::{self, MANY_ROWS, WIDTHS};
 use crate::bound::Arithmetic;
+use crate::bound::format::Format;
 use crate::conformance::call::Call;
 use crate::conformance::catalog::Catalog;
 use crate::conformance::definition::{Definition, Keys, WithHarder};
@@ -23,6 +24,9 @@ pub struct ArgmaxKeys {
     /// Whether a row has few distinct values. Otherwise only a short type makes any equal.
     #[param(default = false)]
     ties: bool,
+    /// Whether a row's values are neighbours in their type, near 1 or at an end of its range.
+    #[param(default = false)]
+    extreme: bool,
 }
 
 /// The keys of `ARGSORT`.
@@ -51,6 +55,39 @@ impl ArgmaxKeys {
         let output = Layout::dense(ElementType::I32, [count, rows, planes, batches]);
         Call::new(operation, output).with("x", x)
     }
+
+    /// How many elements of a row share a value.
+    fn run_len(&self) -> usize {
+        if self.ties {
+            self.ne[0].isqrt().max(2)
+        } else {
+            1
+        }
+    }
+
+    fn draw_extreme(&self, inputs: &mut Inputs) {
+        let format = Format::of(inputs.call.input("x").element.decoded_scalar());
+        let last_gap = format.ulp(format.max);
+        let values_of_an_exponent = 1 << format.fraction_bits;
+        let kinds = if inputs.special { 6 } else { 3 };
+        let run = self.run_len();
+        inputs.fill("x", |rng, number, row| {
+            for (column, x) in row.iter_mut().enumerate() {
+                let steps = (column / run % values_of_an_exponent) as f64;
+                *x = match (number % kinds, column) {
+                    (0, _) => 1.0 + steps * format.epsilon,
+                    (1, _) => steps * last_gap - format.max,
+                    (2, _) => format.max - steps * last_gap,
+                    // An infinity is not tied with the finite value next to it.
+                    (3, 0) => f64::INFINITY,
+                    (3, _) => format.max,
+                    (4, 0) => -format.max,
+                    _ => f64::NEG_INFINITY,
+                };
+            }
+            rng.shuffle(row);
+        });
+    }
 }
 
 impl Keys for ArgmaxKeys {
@@ -64,6 +101,7 @@ impl Keys for ArgmaxKeys {
                 "type={f16,bf16},ne=[100,7,1,1]",
                 "type=f32,ne=[100,7,1,1],{odd,special}=1",
                 "type=f32,ne=[33,3,2,2]",
+                "type=f32,ne=[100,36,1,1],extreme=1,special={0,1}",
             ])
             .regression(&[
                 "type=f32,ne=[{1025,151936},4,1,1],ties={0,1}",
@@ -87,6 +125,7 @@ impl Keys for ArgsortKeys {
                 &format!("type=f32,ne=[{WIDTHS},3,2,1],order={{0,1}}"),
                 "type={f16,bf16},ne=[100,3,2,1],order=0",
                 "type=f32,ne=[100,3,2,2],order={0,1},{ties,odd,special}=1",
+                "type=f32,ne=[100,36,1,1],order={0,1},extreme=1,special={0,1}",
             ])
             .regression(&[
                 "type=f32,ne=[{1023,1025,2049,65537},2,1,1],ties={0,1},order=0",
@@ -113,6 +152,7 @@ impl Keys for TopKKeys {
                 "type=f32,ne=[257,3,2,1],ties={0,1},k={2,8,40,256,257}",
                 "type={f16,bf16},ne=[100,3,2,1],k=7",
                 "type=f32,ne=[100,3,2,2],k={7,99},{odd,special}=1",
+                "type=f32,ne=[100,36,1,1],k=7,extreme=1,special={0,1}",
             ])
             .regression(&[
                 "type=f32,ne=[{2049,151936},2,1,1],ties={0,1},k={40,1025}",
@@ -132,13 +172,17 @@ impl Keys for TopKKeys {
 
 impl Definition for ArgmaxKeys {
     fn draw(&self, inputs: &mut Inputs) {
+        if self.extreme {
+            self.draw_extreme(inputs);
+            return;
+        }
         let mut special = Vec::new();
         if inputs.special {
             special = [f64::INFINITY, f64::NEG_INFINITY, 0.0, -0.0].repeat(3);
         }
         inputs.fill("x", |rng, number, row| {
             let len = row.len();
-            let run = if self.ties { len.isqrt().max(2) } else { 1 };
+            let run = self.run_len();
             // A power of two keeps the values distinct in f32, and within the range of f16.
             let step = 64.0 / len.next_power_of_two() as f64;
             // Every other row is all negative, which a search that starts from zero gets wrong.

@@ -326,6 +326,7 @@ fn impossible_products_are_refused() {
             ("type_a=f32 src_overlap=1 weights=1", "choose one"),
             ("src1=[1,0]", "src1 must"),
             ("src1=[0,NaN]", "src1 must"),
+            ("type_a=f16 special=1", "special must"),
         ],
     );
     assert_refused::<MulMatId>(
@@ -346,6 +347,10 @@ fn impossible_products_are_refused() {
             ("v_is_view_of_k=1 type_V=q4_0", "needs type_V"),
             ("n_kv_max=10", "at most kv"),
             ("n_kv_max=3 mask=0", "needs mask=1"),
+            ("extreme=1 mask=0", "needs mask=1"),
+            ("extreme=1 lopsided=1", "choose one"),
+            ("lopsided=1 n_kv_max=3", "hides no key"),
+            ("lopsided=1 type_K=q8_0", "needs float types"),
             ("nb=0", "empty"),
         ],
     );

@@ -1,10 +1,11 @@
 // Joined to every path: out[batch][j][i] is the sum over l of a[batch / repeats][i][l] * b[batch][j][l].
 //
-// A row of A is read in pieces, each of QUADS quads of four values. A file in a/ gives
+// A row of A is read in pieces, each of QUADS quads of four values. A file in a/ or long/ gives
 //   a_fetch(row, piece)  the piece's bits, not yet decoded, so that a path can load ahead;
 //   a_quad(bits, q)      the values of its quad q, but for a factor;
 //   a_scale(bits)        that factor, which the whole piece shares;
-//   a_place(piece, q)    which quad of the row that is, since a block's nibbles are not in order.
+//   a_place(piece, q)    which quad of the row that is, since a block's nibbles are not in order;
+//   a_prepare(lane)      what a workgroup must do before it uses those, which only long/ needs.
 // A file in b/ gives b_quad(row, place), and batches.wgsl or experts.wgsl chooses the matrix of A.
 // Constants that no file declares come from source.rs.
 

@@ -62,6 +62,7 @@ fn multiply(
     if index >= args.jobs.x * args.jobs.y * args.jobs.z * args.jobs.w {
         return;
     }
+    a_prepare(lane);
     let job: Job = job_at(index);
     // If the driver chose narrow subgroups, the surplus ones repeat a part.
     let own: u32 = subgroup % PARTS * SIDE;

@@ -15,6 +15,7 @@ fn multiply(
     if job.layer >= args.jobs.w {
         return;
     }
+    a_prepare(lane);
 
     var totals: array<array<f32, TILE_M>, TILE_N>;
     // With AHEAD, a piece is loaded while the one before it is decoded.

@@ -29,7 +29,7 @@ fn logit_of(key: vec3<u32>, mask_row: vec3<u32>, slope: f32) -> f32 {
     }
     var products: vec4<f32> = vec4<f32>();
     for (var column: u32 = 0u; column < tensors.k.shape.x; column += 4u) {
-        products += query[column / 4u] * vec4<f32>(load_quad_k(vec4<u32>(column, key)));
+        products += query[column / 4u] * load_quad_k(vec4<u32>(column, key));
     }
     var logit: f32 = dot(products, vec4<f32>(1.0)) * args.scale;
     if args.softcap != 0.0 {
@@ -80,7 +80,7 @@ fn main(
         for (var quad: u32 = lane; 4u * quad < width; quad += LANES) {
             var sum: vec4<f32> = sums[quad] * fade;
             for (var key: u32 = first; key < min(first + LANES, keys); key++) {
-                sum += weights[key - first] * vec4<f32>(load_quad_v(vec4<u32>(4u * quad, key, cache)));
+                sum += weights[key - first] * load_quad_v(vec4<u32>(4u * quad, key, cache));
             }
             sums[quad] = sum;
         }

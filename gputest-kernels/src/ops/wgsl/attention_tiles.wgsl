@@ -43,16 +43,20 @@ var<workgroup> products: array<vec4<f32>, ROWS * PRODUCT_PITCH>;
 var<workgroup> weights: array<vec4<f16>, ROWS * WEIGHT_PITCH>;
 var<workgroup> shares: array<array<f32, SHARERS>, ROWS>;
 
-// What a step's logits ask for, if anything.
-var<workgroup> request: atomic<u32>;
+// What a step's logits ask for, if anything, in its first element. A matrix must start at a multiple
+// of 16 bytes, which WGSL cannot ask of a variable. NVIDIA's driver puts one after another, so the
+// size of each is such a multiple.
+var<workgroup> request: array<atomic<u32>, 4>;
 const FIRST_LEVEL: u32 = 1u;
 const RESCALE: u32 = 2u;
 
 alias Logits = array<vec4<f32>, OWN_QUADS>;
 
+// What an invocation loads a step ahead.
 struct Step {
-    keys: array<vec4<f16>, LOADS>,
-    values: array<vec4<f16>, LOADS>,
+    keys: array<Fetched_k, LOADS>,
+    values: array<Fetched_v, LOADS>,
+    biases: array<Fetched_mask, OWN_QUADS>,
 }
 
 // The query, head and batch of a row. `cache` has the head of K and the batch. Rows past the end
@@ -68,13 +72,17 @@ fn column_within(quad: u32, width: u32) -> u32 {
 }
 
 // What lies past the end of a tensor is repeated, and meets a factor of zero or is dropped.
-fn fetch(first_key: u32, cache: vec2<u32>, lane: u32) -> Step {
+fn fetch(first_key: u32, cache: vec2<u32>, mask_row: vec3<u32>, lane: u32) -> Step {
     var step: Step;
+    for (var quad: u32 = 0u; quad < OWN_QUADS; quad++) { // unroll
+        let column: u32 = column_within(first_key / 4u + lane / ROWS * OWN_QUADS + quad, tensors.k.shape.y);
+        step.biases[quad] = fetch_quad_mask(vec4<u32>(column, mask_row));
+    }
     for (var load: u32 = 0u; load < LOADS; load++) { // unroll
         let slot: u32 = load * THREADS + lane;
         let key: u32 = min(first_key + slot / QUADS, tensors.k.shape.y - 1u);
-        step.keys[load] = vec4<f16>(load_quad_k(vec4<u32>(column_within(slot % QUADS, tensors.k.shape.x), key, cache)));
-        step.values[load] = vec4<f16>(load_quad_v(vec4<u32>(column_within(slot % QUADS, tensors.v.shape.x), key, cache)));
+        step.keys[load] = fetch_quad_k(vec4<u32>(column_within(slot % QUADS, tensors.k.shape.x), key, cache));
+        step.values[load] = fetch_quad_v(vec4<u32>(column_within(slot % QUADS, tensors.v.shape.x), key, cache));
     }
     return step;
 }
@@ -82,7 +90,7 @@ fn fetch(first_key: u32, cache: vec2<u32>, lane: u32) -> Step {
 // Hidden keys, and those past the end, give LOWEST.
 fn logits_of(dots: vec4<f32>, biases: vec4<f32>, first_key: u32, slope: f32) -> vec4<f32> {
     var logits: vec4<f32> = dots * args.scale;
-    if args.softcap != 0.0 {
+    if IS_CAPPED == 1u {
         logits = args.softcap * tanh(clamp(logits / args.softcap, vec4<f32>(-10.0), vec4<f32>(10.0)));
     }
     let is_past: vec4<bool> = first_key + vec4<u32>(0u, 1u, 2u, 3u) >= vec4<u32>(tensors.k.shape.y);
@@ -116,7 +124,6 @@ fn attend(
     let job: vec4<u32> = coordinates(index, vec4<u32>(args.splits, args.tiles, tensors.k.shape.zw));
     let cache: vec2<u32> = job.zw;
     let steps: vec2<u32> = vec2<u32>(job.x, job.x + 1u) * ((tensors.k.shape.y - 1u) / KEYS + 1u) / args.splits;
-    var next: Step = fetch(steps.x * KEYS, cache, lane);
 
     // If the driver chose narrow subgroups, the surplus ones repeat a part.
     let half: u32 = subgroup % 2u;
@@ -128,6 +135,7 @@ fn attend(
     let query: vec3<u32> = query_of(job.y * ROWS + row, cache);
     let mask_row: vec3<u32> = query % tensors.mask.shape.yzw;
     let slope: f32 = slope_of(query.y, tensors.q.shape.z);
+    var next: Step = fetch(steps.x * KEYS, cache, mask_row, lane);
 
     for (var slot: u32 = lane; slot < ROWS * QUADS; slot += THREADS) {
         let column: u32 = column_within(slot % QUADS, tensors.q.shape.x);
@@ -135,7 +143,7 @@ fn attend(
         stage[slot / QUADS * STAGE_PITCH + slot % QUADS] = vec4<f16>(select(vec4<f32>(), values, column == slot % QUADS * 4u));
     }
     if lane == 0u {
-        atomicStore(&request, 0u);
+        atomicStore(&request[0], 0u);
     }
     workgroupBarrier();
     var queries: array<array<Left, DEPTH>, ROW_TILES>;
@@ -155,7 +163,7 @@ fn attend(
         for (var load: u32 = 0u; load < LOADS; load++) { // unroll
             let slot: u32 = load * THREADS + lane;
             if slot < KEYS * QUADS {
-                stage[slot / QUADS * STAGE_PITCH + slot % QUADS] = next.keys[load];
+                stage[slot / QUADS * STAGE_PITCH + slot % QUADS] = vec4<f16>(values_of_k(next.keys[load]));
             }
         }
         // Past this, no subgroup still reads the last step's values.
@@ -163,15 +171,14 @@ fn attend(
         for (var load: u32 = 0u; load < LOADS; load++) { // unroll
             let slot: u32 = load * THREADS + lane;
             if slot < KEYS * QUADS {
-                stage[(KEYS + slot / QUADS) * STAGE_PITCH + slot % QUADS] = next.values[load];
+                stage[(KEYS + slot / QUADS) * STAGE_PITCH + slot % QUADS] = vec4<f16>(values_of_v(next.values[load]));
             }
         }
         var logits: Logits;
         for (var quad: u32 = 0u; quad < OWN_QUADS; quad++) { // unroll
-            let column: u32 = column_within(step * KEYS / 4u + own_quad + quad, tensors.k.shape.y);
-            logits[quad] = vec4<f32>(load_quad_mask(vec4<u32>(column, mask_row)));
+            logits[quad] = values_of_mask(next.biases[quad]);
         }
-        next = fetch((step + 1u) * KEYS, cache, lane);
+        next = fetch((step + 1u) * KEYS, cache, mask_row, lane);
 
         var dots: array<Sums, ROW_TILES> = zeros;
         for (var d: u32 = 0u; d < DEPTH; d++) { // unroll
@@ -193,14 +200,14 @@ fn attend(
         }
         var peak: f32 = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
         if peak > level + SLACK {
-            atomicMax(&request, select(RESCALE, FIRST_LEVEL, level == LOWEST));
+            atomicMax(&request[0], select(RESCALE, FIRST_LEVEL, level == LOWEST));
         }
         var added: f32 = weigh(logits, level, row * WEIGHT_PITCH + own_quad);
 
-        let requested: u32 = workgroupUniformLoad(&request);
+        let requested: u32 = workgroupUniformLoad(&request[0]);
         if requested != 0u {
             if lane == 0u {
-                atomicStore(&request, 0u);
+                atomicStore(&request[0], 0u);
             }
             shares[row][sharer] = peak;
             workgroupBarrier();
@@ -294,18 +301,28 @@ fn merge(
     let first: u32 = tile * args.splits * ROWS + row % ROWS;
 
     // A sink is one more key, whose value is zero.
-    let sink: f32 = select(LOWEST, load_sinks(vec4<u32>(at.x, 0u, 0u, 0u)), HAS_sinks);
-    var peak: f32 = sink;
-    for (var split: u32 = 0u; split < args.splits; split++) {
-        peak = max(peak, split_weights[first + split * ROWS].x);
-    }
-    var total: f32 = select(0.0, exp(sink - peak), HAS_sinks);
+    var peak: f32 = select(LOWEST, load_sinks(vec4<u32>(at.x, 0u, 0u, 0u)), HAS_sinks);
+    var total: f32 = f32(HAS_sinks);
     var sum: f32 = 0.0;
-    for (var split: u32 = 0u; split < args.splits; split++) {
-        let own: vec2<f32> = split_weights[first + split * ROWS];
-        let share: f32 = exp(own.x - peak);
-        total += share * own.y;
-        sum += share * split_sums[(first + split * ROWS) * WIDTH + column];
+    // The time goes on waiting for memory, so MERGED splits are loaded at once.
+    for (var split: u32 = 0u; split < args.splits; split += MERGED) {
+        var own: array<vec2<f32>, MERGED>;
+        var own_sums: array<f32, MERGED>;
+        var new_peak: f32 = peak;
+        for (var i: u32 = 0u; i < MERGED; i++) { // unroll
+            let index: u32 = first + min(split + i, args.splits - 1u) * ROWS;
+            own[i] = split_weights[index];
+            own_sums[i] = split_sums[index * WIDTH + column];
+            new_peak = max(new_peak, own[i].x);
+        }
+        total *= exp(peak - new_peak);
+        sum *= exp(peak - new_peak);
+        peak = new_peak;
+        for (var i: u32 = 0u; i < MERGED; i++) { // unroll
+            let share: f32 = select(0.0, exp(own[i].x - peak), split + i < args.splits);
+            total += share * own[i].y;
+            sum += share * own_sums[i];
+        }
     }
     store(vec4<u32>(column, at), select(sum / total, 0.0, total == 0.0));
 }

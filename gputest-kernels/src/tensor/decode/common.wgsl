@@ -25,6 +25,7 @@ fn levels(table: vec4<u32>, codes: vec4<u32>) -> vec4<f32> {
 }
 
 const UNEVEN_LEVELS: vec4<u32> = vec4<u32>(0xbfad9881u, 0xf6eaddcfu, 0x26190d01u, 0x71594535u);
+const DOUBLED_FP4_LEVELS: vec4<u32> = vec4<u32>(0x03020100u, 0x0c080604u, 0xfdfeff00u, 0xf4f8fafcu);
 
 // The scale and the minimum of a group, from the table of six-bit numbers in q4_K and q5_K.
 fn six_bit_pair(table: vec3<u32>, group: u32) -> vec2<f32> {

@@ -77,13 +77,18 @@ impl Codec {
         }
     }
 
+    /// The most times that a value can hold the unit of its block's scale.
+    pub fn largest_multiple(&self) -> f64 {
+        self.scale.groups.largest() * self.quant.largest()
+    }
+
     /// Makes a block with any bits in its fields, whose values lie within `reach` of zero.
     pub fn draw_reals(&self, rng: &mut Rng, block: &mut [u8], reach: f64) {
         for run in block.chunks_mut(8) {
             run.copy_from_slice(&rng.bits().to_le_bytes()[..run.len()]);
         }
         // At a reach of 1, even the smallest of these units is a normal number in f16.
-        let largest = self.scale.groups.largest() * self.quant.largest();
+        let largest = self.largest_multiple();
         let signed_reach = random_sign(rng) * reach;
         self.scale
             .write_unit(block, signed_reach * rng.uniform(0.25..1.0) / largest);
@@ -114,7 +119,7 @@ impl Codec {
         for group in 0..groups.places.len() {
             groups.write(block, group, groups.greatest_code);
         }
-        let unit = height / (groups.largest() * self.quant.largest());
+        let unit = height / self.largest_multiple();
         self.scale.write_unit(block, unit);
         if let Some(offset) = &self.offset {
             offset.write_unit(block, 0.0);

@@ -44,6 +44,27 @@ pub fn faults(op: &str) -> Vec<Fault> {
             plain,
             ("max(peak, reduce(MAX, lane, logit))", "0.0"),
         ),
+        fault(
+            "peak_never_raised",
+            &with("extreme=1"),
+            (
+                "max(peak, reduce(MAX, lane, logit))",
+                "select(peak, reduce(MAX, lane, logit), peak == LOWEST)",
+            ),
+        ),
+        fault(
+            "peak_from_a_finite_floor",
+            &with("extreme=1"),
+            ("select(LOWEST, load_sinks", "select(-1e4, load_sinks"),
+        ),
+        fault(
+            "cap_overflows",
+            &with("q_range=64,logit_softcap=0.5"),
+            (
+                "return tanh(clamp(v, -10.0, 10.0));",
+                "return (exp(2.0 * v) - 1.0) / (exp(2.0 * v) + 1.0);",
+            ),
+        ),
         fault("bias_ignored", plain, (" + slope * bias", "")),
         fault(
             "mask_of_first_batch",
@@ -99,8 +120,13 @@ pub fn faults_in_tiles() -> Vec<Fault> {
             steep,
             ("quad] *= fade", "quad] *= 1.0"),
         ),
+        fault(
+            "level_from_a_finite_floor",
+            &format!("{plain},extreme=1"),
+            ("level: f32 = LOWEST", "level: f32 = -1e4"),
+        ),
         fault("total_not_rescaled", steep, ("total *= fade;", "")),
-        fault("splits_not_weighed", plain, ("exp(own.x - peak)", "1.0")),
+        fault("splits_not_weighed", plain, ("exp(own[i].x - peak)", "1.0")),
         fault("tail_repeated", plain, ("is_past | ", "")),
         fault(
             "queries_not_padded",
@@ -118,7 +144,7 @@ pub fn faults_in_tiles() -> Vec<Fault> {
         fault(
             "sink_not_counted",
             &format!("{plain},sinks=1"),
-            ("exp(sink - peak)", "0.0"),
+            ("f32(HAS_sinks)", "0.0"),
         ),
     ]
 }

@@ -24,6 +24,11 @@ pub const DENSE_INPUT: Edit = (
 );
 /// The kernel takes every tensor to start its buffer.
 pub const NO_OFFSET: Edit = ("tensor.offset + ", "");
+/// The kernel takes its output to start its buffer.
+pub const NO_OUTPUT_OFFSET: Edit = (
+    "write_out(place(tensors.out, at),",
+    "write_out(dot(at, tensors.out.strides),",
+);
 /// The kernel ignores all axes of the dispatch but the first.
 pub const ONE_AXIS: Edit = ("workgroup_index(group, groups)", "group.x");
 /// The last workgroup does nothing.

@@ -1,6 +1,6 @@
 //! Faults of `ROPE`.
 
-use super::fault::{DENSE_INPUT, Fault, NO_OFFSET, fault};
+use super::fault::{DENSE_INPUT, Fault, NO_OFFSET, NO_OUTPUT_OFFSET, fault};
 
 pub fn faults(op: &str) -> Vec<Fault> {
     if op != "ROPE" {
@@ -44,6 +44,11 @@ pub fn faults(op: &str) -> Vec<Fault> {
         fault("no_magnitude", neox, ("= args.magnitude", "= 1.0")),
         fault("dense_input", view, DENSE_INPUT),
         fault("no_view_offset", neox, NO_OFFSET),
+        fault(
+            "no_output_offset",
+            &format!("{plain},inplace=1,odd=1"),
+            NO_OUTPUT_OFFSET,
+        ),
         fault("tail_not_copied", plain, ("store(next, load_x(next));", "")),
         fault("window_at_zero", neox, ("args.start", "0u")),
         fault("ramp_reversed", yarn, ("1.0 - saturate", "saturate")),

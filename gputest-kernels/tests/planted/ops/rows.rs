@@ -1,6 +1,8 @@
 //! Faults of the ops that reduce, scan or sort a row.
 
-use super::fault::{DENSE_INPUT, DROPPED_TERM, Fault, HALF_THE_LANES, ONE_AXIS, fault};
+use super::fault::{
+    DENSE_INPUT, DROPPED_TERM, Fault, HALF_THE_LANES, NO_OUTPUT_OFFSET, ONE_AXIS, fault,
+};
 use crate::plant::Edit;
 
 const VIEW: &str = "type=f32,ne=[2050,7,4,2],v=1,eps=1e-6";
@@ -14,6 +16,8 @@ const DROPPED_INNER_TERM: Edit = (
 pub fn faults(op: &str) -> Vec<Fault> {
     let long = "type=f32,ne=[300001,1,1,1]";
     let short = "type=f32,ne=[100,7,2,1]";
+    let extreme = "type=f32,ne=[100,36,1,1],extreme=1";
+    let key = "bitcast<u32>(load_x(vec4<u32>(index, row)))";
     let long_norm = &format!("{long},v=0,eps=1e-6");
     match op {
         "RMS_NORM" => rms_norm(),
@@ -90,6 +94,14 @@ pub fn faults(op: &str) -> Vec<Fault> {
                     "let bits: u32 = bitcast<u32>(select(0.0, -1e9, index == 99u) + ",
                 ),
             ),
+            fault(
+                "finite_floor",
+                extreme,
+                (
+                    key,
+                    "bitcast<u32>(max(load_x(vec4<u32>(index, row)), -1e9))",
+                ),
+            ),
         ],
         "ARGSORT" => vec![
             fault(
@@ -102,12 +114,25 @@ pub fn faults(op: &str) -> Vec<Fault> {
                 &format!("{short},order=1"),
                 ("args.descending == 1u", "false"),
             ),
+            fault(
+                "infinity_as_the_largest_float",
+                &format!("{extreme},special=1,order=0"),
+                (
+                    "select(bits | 0x80000000u",
+                    "select(min(bits, 0x7f7fffffu) | 0x80000000u",
+                ),
+            ),
         ],
         "TOP_K" => vec![
             fault(
                 "smallest",
                 &format!("{short},k=7"),
                 ("args.descending == 1u", "false"),
+            ),
+            fault(
+                "last_bit_lost",
+                &format!("{extreme},k=7"),
+                ("return select(rising,", "return 1u | select(rising,"),
             ),
             fault(
                 "short_keys",
@@ -153,6 +178,11 @@ fn rms_norm() -> Vec<Fault> {
         fault("half_the_lanes", VIEW, HALF_THE_LANES),
         fault("dense_input", VIEW, DENSE_INPUT),
         fault(
+            "no_output_offset",
+            "type=f32,ne=[100,3,2,2],v=0,eps=1e-6,inplace=1,odd=1",
+            NO_OUTPUT_OFFSET,
+        ),
+        fault(
             "writes_in_gap",
             &format!("{VIEW},inplace=1"),
             ("column < width", "column < width + u32(group.x == 0u)"),
@@ -192,6 +222,24 @@ fn soft_max() -> Vec<Fault> {
                 "max(peak, logit(row, mask_row, slope,",
                 "max(peak, logit(row, mask_row, 0.0,",
             ),
+        ),
+        fault(
+            "peak_of_the_first_columns",
+            &plain("[2049,6,1,1],extreme=1"),
+            (
+                "peak = max(peak, logit(row, mask_row, slope, column))",
+                "peak = max(peak, logit(row, mask_row, slope, column % 1024u))",
+            ),
+        ),
+        fault(
+            "peak_from_a_finite_floor",
+            &plain("[33,6,1,1],extreme=1"),
+            ("select(LOWEST, sink", "select(-1e4, sink"),
+        ),
+        fault(
+            "no_output_offset",
+            &plain("[33,5,2,1],inplace=1,odd=1"),
+            NO_OUTPUT_OFFSET,
         ),
         fault("no_scale", full, (" * args.scale", "")),
         fault(

@@ -23,6 +23,13 @@ pub fn all<P: Params>() -> Catalog<P> {
             "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=133,nb=3,mask=1,type_K=bf16,type_V=bf16",
             "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=256,nb={1,9},mask=1,type_K=q8_0,type_V=q8_0",
             "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=256,nb={1,9},mask=1,type_K=q4_0,type_V=q4_0",
+            // Each feature again, with so few keys that a kernel wholly in f16 can be judged.
+            "hsk=64,hsv=64,nh=4,nr23=[3,2],kv=19,nb=3,mask=1,type_K=f16,type_V=f16,{sinks=1,max_bias=8.0,logit_softcap=1.0,special=1,odd=1,extreme=1}",
+            "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=19,nb=3,mask=1,type_K=q8_0,type_V=q8_0",
+            "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=19,nb=3,mask=1,type_K=q4_0,type_V=q4_0",
+            // Logits past the range of `exp`, and of the exponentials in a soft cap's `tanh`.
+            "hsk=64,hsv=64,nh=2,nr23=[3,2],kv=65,nb=9,mask=0,type_K=f16,type_V=f16,q_range=64,logit_softcap={0.0,0.5}",
+            "hsk=64,hsv=64,nh=1,nr23=[2,3],kv=512,nb={1,9},mask=1,type_K=f16,type_V=f16,{extreme,lopsided}=1",
         ])
         .extended(&[40, 72, 80, 96, 128, 256].map(|size| {
             format!("hsk={size},hsv={size},nh=2,nr23=[2,1],kv=113,nb=3,mask=1,type_K=f16,type_V=f16")

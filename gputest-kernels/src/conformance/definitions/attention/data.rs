@@ -15,7 +15,7 @@ use super::reference::HEADROOM;
 use crate::bound::Arithmetic;
 use crate::conformance::call::Call;
 use crate::conformance::definitions::dot_rows::vary_blocks;
-use crate::conformance::definitions::row_edges::ROW_OFFSETS;
+use crate::conformance::definitions::row_edges::{ROW_OFFSETS, extreme_depth, extreme_rise};
 use crate::conformance::inputs::Inputs;
 use crate::conformance::rounds::most_real_terms;
 use crate::tensor::{self, ElementType, Fill, HostTensor, Layout, OFF_CENTRE, signed_whole};
@@ -52,7 +52,7 @@ impl Windows {
         let [columns, keys, ..] = v.shape;
         // With `n` spikes in a column, the bound as a share of the column is what the sum of the
         // weights and the narrowed factors cost, plus `n` roundings. A spike is `1 / n` of it.
-        let weights = arithmetic.additions(keys, 0) as f64 * arithmetic.format.epsilon;
+        let weights = arithmetic.additions(keys, 0) as f64 * arithmetic.weight_sum_format().epsilon;
         let fixed = weights + 2.0 * arithmetic.factor_format().epsilon;
         let by_roundings = (2.0 * MARGIN * arithmetic.shortest().epsilon).sqrt();
         let in_column = (1.0 / f64::max(MARGIN * fixed, by_roundings)) as usize;
@@ -148,7 +148,9 @@ pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
         v.copy_from(&values);
     });
     inputs.fill("mask", |rng, number, row| {
-        if has_reals {
+        if has_reals && keys.extreme {
+            draw_extreme_mask(rng, row, number, arithmetic);
+        } else if has_reals {
             draw_mask(rng, row, number, special);
         } else {
             row.fill(0.0);
@@ -162,8 +164,12 @@ pub fn draw(keys: &FlashAttnExtKeys, inputs: &mut Inputs) {
         }
     });
     // A sink takes a share of the sum that cannot be missed, and some are the largest logit.
-    // But it stays well under the logit beside which the keys' weights may all be flushed.
-    let flushing = -arithmetic.factor_format().least_normal.ln() - HEADROOM;
+    // But it stays well under the logit beside which the keys' terms may all be flushed.
+    let least_normal = f64::max(
+        arithmetic.factor_format().least_normal,
+        arithmetic.accumulator.least_normal,
+    );
+    let flushing = -least_normal.ln() - HEADROOM;
     let heavy = f64::min(
         (inputs.call.input("k").shape[1] as f64).ln(),
         flushing - 2.5,
@@ -193,6 +199,16 @@ fn draw_mask(rng: &mut Rng, row: &mut [f64], number: usize, special: bool) {
     row[run].fill(f64::NEG_INFINITY);
     if special && number % 3 == 1 {
         row.fill(f64::NEG_INFINITY);
+    }
+}
+
+/// Biases that lift the last key or any other far above the rest, or that lower them all.
+fn draw_extreme_mask(rng: &mut Rng, row: &mut [f64], number: usize, arithmetic: Arithmetic) {
+    row.fill_with(|| rng.uniform(-1.0..1.0));
+    match number % 3 {
+        0 => row[row.len() - 1] = extreme_rise(arithmetic),
+        1 => row.fill(extreme_depth(arithmetic)),
+        _ => row[rng.below(row.len())] = extreme_rise(arithmetic),
     }
 }
 

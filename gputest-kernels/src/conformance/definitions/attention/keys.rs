@@ -74,6 +74,12 @@ pub struct FlashAttnExtKeys {
     /// The largest magnitude in Q.
     #[param(default = 3)]
     pub(super) q_range: u8,
+    /// Whether the mask lifts one key far above the others, or lowers them all very far.
+    #[param(default = false)]
+    pub(super) extreme: bool,
+    /// Whether each sum has one large term, and many that f16 would lose beside it.
+    #[param(default = false)]
+    pub(super) lopsided: bool,
 }
 
 impl FlashAttnExtKeys {
@@ -101,6 +107,23 @@ impl FlashAttnExtKeys {
         assert!(
             self.mask || self.n_kv_max == 0,
             "n_kv_max shapes the mask, so it needs mask=1"
+        );
+        assert!(
+            self.mask || !self.extreme,
+            "extreme shapes the mask, so it needs mask=1"
+        );
+        assert!(
+            !(self.extreme && self.lopsided),
+            "extreme and lopsided each have data of their own: choose one of them"
+        );
+        assert!(
+            !self.lopsided || self.n_kv_max == 0,
+            "lopsided hides no key, so n_kv_max must be 0"
+        );
+        let has_blocks = self.type_k.is_quantized() || self.type_v.is_quantized();
+        assert!(
+            !self.lopsided || !(has_blocks || self.v_is_view_of_k),
+            "lopsided sets each element of K and V, so it needs float types and v_is_view_of_k=0"
         );
         assert!(
             self.permute[0] == 0

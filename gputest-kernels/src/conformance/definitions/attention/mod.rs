@@ -3,6 +3,7 @@
 mod cases;
 mod data;
 mod keys;
+mod lopsided;
 mod reference;
 
 pub use keys::FlashAttnExtKeys;
@@ -31,11 +32,18 @@ impl Keys for FlashAttnExtKeys {
 
 impl Definition for FlashAttnExtKeys {
     fn rounds(&self, call: &Call<Layout>, arithmetic: Arithmetic) -> Option<usize> {
+        if lopsided::applies(self, arithmetic) {
+            return Some(lopsided::rounds(arithmetic));
+        }
         Windows::new(self, call, arithmetic).rounds()
     }
 
     fn draw(&self, inputs: &mut Inputs) {
-        data::draw(self, inputs);
+        if lopsided::applies(self, inputs.arithmetic) {
+            lopsided::draw(inputs);
+        } else {
+            data::draw(self, inputs);
+        }
     }
 
     fn expect(&self, call: &Call<HostTensor>, arithmetic: Arithmetic, _: usize) -> Expected {

@@ -281,7 +281,12 @@ impl<'a> Attention<'a> {
         }
         // The weights may be added after they were narrowed, and then divided by or inverted.
         let additions = arithmetic.additions(values.len() + 1, hidden);
-        let summing = arithmetic.format.scalar.rounding_error(additions) + factors.epsilon;
+        let sum_format = arithmetic.weight_sum_format();
+        let mut summing = sum_format.scalar.rounding_error(additions) + factors.epsilon;
+        if sum_format != arithmetic.format {
+            // Each weight is rounded on its way there, and each rescale rounds a factor and a product.
+            summing += (1.0 + 2.0 * rescales) * sum_format.epsilon;
+        }
         let dividing = (accuracy::DIVISION_ULPS + 1.0) * arithmetic.shortest().epsilon;
         QueryError {
             relative: total_error / total + summing + dividing,

@@ -18,11 +18,19 @@ use crate::tensor::{HostTensor, Layout};
 
 impl Keys for MulMatKeys {
     type Kind = ();
-    const HAS_SPECIAL_VALUES: bool = false;
+
+    fn has_special_values(&self) -> bool {
+        self.type_a.is_quantized()
+    }
 
     fn catalog((): ()) -> Catalog<WithHarder<Self>> {
         cases::general().map(WithHarder::plain).extended(&[
             "type_a={f32,f16,q4_0,q4_K,mxfp4},type_b=f32,m=9,n={1,35},k=256,bs=[3,2],nr=[2,1],per=[0,1,2,3],odd=1",
+        ])
+        // B is large, so that the products of such small weights are normal numbers in f16.
+        .regression(&[
+            "type_a={q4_0,q8_0,q4_K,q6_K},type_b=f32,m=7,n=1,k=768,bs=[1,1],nr=[1,1],per=[0,1,2,3],src1=[-16,32],special=1",
+            "type_a={q4_0,q8_0,q4_K,q6_K},type_b=f32,m=70,n=35,k=256,bs=[1,1],nr=[1,1],per=[0,1,2,3],src1=[-16,32],special=1",
         ])
     }
 

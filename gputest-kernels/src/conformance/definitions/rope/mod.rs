@@ -19,11 +19,15 @@ use crate::tensor::{ElementType, HostTensor, Layout};
 
 impl Keys for RopeKeys {
     type Kind = ();
-    const HAS_SPECIAL_VALUES: bool = false;
+
+    fn has_special_values(&self) -> bool {
+        false
+    }
 
     fn catalog((): ()) -> Catalog<WithHarder<Self>> {
         cases::all().map(WithHarder::plain).extended(&[
             "type={f32,f16},ne_a=[80,3,5,2],n_dims=20,mode={0,2,8},n_ctx=512,fs=1.0,ef=0.0,af=1.0,ff=1,v=0,odd=1",
+            "type=f32,ne_a=[80,3,5,2],n_dims=20,mode={0,2},n_ctx=512,fs=1.0,ef=0.0,af=1.0,ff=1,v=0,inplace=1,odd=1",
         ])
     }
 

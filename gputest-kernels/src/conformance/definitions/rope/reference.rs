@@ -108,7 +108,7 @@ impl<'a> Turner<'a> {
         self.waves.clear();
         for pair in &self.pairs {
             let angle = self.arithmetic.load(pair.positions[token]) * pair.rate;
-            let (sin, cos) = angle.sin_cos();
+            let (sin, cos) = self.arithmetic.sin_cos(angle);
             self.waves.push(Wave {
                 sin: sin * self.magnitude,
                 cos: cos * self.magnitude,

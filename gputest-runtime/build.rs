@@ -25,6 +25,7 @@ fn main() {
         );
         return;
     };
+    println!("cargo::rustc-env=GPUTEST_WGPU_MAJOR={chosen}");
     println!("cargo::rustc-cfg=wgpu=\"{chosen}\"");
     for major in MAJORS.into_iter().skip_while(|major| *major != chosen) {
         println!("cargo::rustc-cfg=wgpu_since=\"{major}\"");

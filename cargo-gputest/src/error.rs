@@ -121,8 +121,8 @@ pub enum Error {
     OutputIsInput(PathBuf),
     #[error("--results and --junit both name {}", .0.display())]
     OutputTwice(PathBuf),
-    #[error("cannot write {}: it is a results file, so give --junit another name", .0.display())]
-    JunitOverResults(PathBuf),
+    #[error("cannot write {}: it is a results file, so give {flag} another name", path.display())]
+    ReportOverResults { flag: &'static str, path: PathBuf },
     #[error("the two files have no class of device in common, so nothing can be compared")]
     NothingToCompare { old: Vec<String>, new: Vec<String> },
     #[error("there is no last run to take failures from")]
@@ -137,6 +137,25 @@ pub enum Error {
     NothingTimed,
     #[error("no case was sanitized")]
     NothingSanitized,
+    #[error("no line of any shader was seen to run")]
+    NothingCovered,
+    #[error("{} is not from a run with --coverage", .0.display())]
+    NoCoverage(PathBuf),
+    #[error("every selected case is skipped, so there is nothing to start from")]
+    NothingToSearch,
+    #[error("no name beyond the declared cases was judged")]
+    NothingVaried,
+    #[error("the time ran out before the case had ended once")]
+    BudgetTooShort,
+    #[error("`{term}` selects {cases}, and only one can be shrunk")]
+    ShrinkOfSeveral { term: String, cases: String },
+    #[error("{suite} was built with a gputest-runtime that is too old for {feature}")]
+    SuiteTooOld {
+        suite: String,
+        feature: &'static str,
+    },
+    #[error("the range in `{term}` {problem}")]
+    Range { term: String, problem: &'static str },
 
     #[error(transparent)]
     Term(#[from] TermError),
@@ -271,7 +290,7 @@ impl Error {
             | Self::ResultsUnbegun(_)
             | Self::OutputIsInput(_)
             | Self::OutputTwice(_)
-            | Self::JunitOverResults(_)
+            | Self::ReportOverResults { .. }
             | Self::NothingToCompare { .. }
             | Self::NoLastRun
             | Self::NoOrdinaryTests(_)
@@ -282,6 +301,11 @@ impl Error {
             | Self::TermInFile { .. }
             | Self::TermFile { .. }
             | Self::NoTerm(_)
+            | Self::NoCoverage(_)
+            | Self::BudgetTooShort
+            | Self::ShrinkOfSeveral { .. }
+            | Self::SuiteTooOld { .. }
+            | Self::Range { .. }
             | Self::UnknownCategory { .. }
             | Self::NoFilterset(_)
             | Self::SeveralPackages
@@ -293,6 +317,9 @@ impl Error {
             | Self::NoCaseForDevices { .. }
             | Self::NoFailures(_)
             | Self::NothingTimed
+            | Self::NothingCovered
+            | Self::NothingToSearch
+            | Self::NothingVaried
             | Self::NothingSanitized => Exit::NothingRan,
             Self::LockDiffers { .. } | Self::LockMissing => Exit::LockDiffers,
             Self::NoDevice { .. } | Self::NoWidth { .. } => Exit::NoDevice,
@@ -388,7 +415,7 @@ impl Error {
                 "write to another path, outside the glob that names the inputs"
             }
             Self::OutputTwice(_) => "give the two flags different files",
-            Self::JunitOverResults(_) => "write `--junit FILE.xml`, and then the files to merge",
+            Self::ReportOverResults { .. } => "write the flag with a name of its own, and then the files to merge",
             Self::NoLastRun => {
                 "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"
             }
@@ -399,6 +426,16 @@ impl Error {
                 "write one on the same model of device, with `cargo gputest perf --results FILE`"
             }
             Self::NothingSanitized => "the sanitizer sees the kernels that `gpu.kernel` makes",
+            Self::NothingCovered => "coverage is of the WGSL that compute passes dispatch",
+            Self::NoCoverage(_) => "give --coverage to every shard, beside --results",
+            Self::NothingToSearch => "`cargo gputest support` shows what each device can run",
+            Self::NothingVaried => {
+                "raise --budget, or select fewer tests; `domain(n = 1..=4096)` in an attribute says what a key may be"
+            }
+            Self::BudgetTooShort => "raise --budget",
+            Self::ShrinkOfSeveral { .. } => "give a whole name, as a failure's `rerun:` line has it",
+            Self::SuiteTooOld { .. } => "run `cargo update gputest-runtime`, and make any archive anew",
+            Self::Range { .. } => "write `60..70`, which leaves 70 out, or `60..=70`",
             Self::NothingTimed => "put a test's dispatches in `gpu.timed(Work::flops(n), || ..)`",
             Self::NewerFormat { .. } => "upgrade cargo-gputest",
             Self::LockDiffers { .. } | Self::LockMissing => {
@@ -415,7 +452,7 @@ impl Error {
                 "add a `#[gputest]` function to a suite, or turn on the features that its tests need"
             }
             Self::UnmatchedTerms(_) => {
-                "`cargo gputest list` prints every name; --adhoc runs a complete name that is not among them"
+                "`cargo gputest list` prints every name; with --adhoc, a term that gives every key need not be among them"
             }
             Self::EmptySelection { .. } => {
                 "drop one of the flags; `cargo gputest list` takes the same ones"

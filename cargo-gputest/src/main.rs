@@ -5,6 +5,7 @@
 mod args;
 mod catalog;
 mod commands;
+mod coverage;
 mod demand;
 mod devices;
 mod diff;
@@ -22,6 +23,7 @@ mod plan;
 mod propose;
 mod report;
 mod results;
+mod search;
 mod select;
 mod shard;
 mod terminal;
@@ -66,6 +68,8 @@ fn dispatch(cli: Cli) -> Result<Exit, Error> {
             commands::run(run)
         }
         Some(Command::Perf(args)) => commands::perf(args),
+        Some(Command::Fuzz(args)) => commands::fuzz(args),
+        Some(Command::Shrink(args)) => commands::shrink(args),
         Some(Command::List(args)) => commands::list(args),
         Some(Command::Filterset(args)) => commands::filterset(args),
         Some(Command::Lock(args)) => commands::lock(&args),

@@ -36,7 +36,7 @@ pub struct SelectArgs {
     /// Select the cases of opt-in categories too
     #[arg(long)]
     pub all: bool,
-    /// Build a complete name that is not in the catalog from its values
+    /// Build a complete name that is not in the catalog from its values, which may be ranges (n=60..70)
     #[arg(long)]
     pub adhoc: bool,
     /// Keep only shard M of N

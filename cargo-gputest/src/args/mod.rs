@@ -2,6 +2,7 @@
 
 mod groups;
 mod results;
+mod search;
 mod usage_error;
 mod values;
 
@@ -13,6 +14,7 @@ use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 pub use groups::{CargoArgs, DeviceArgs, SelectArgs, SourceArgs, TermArgs};
 pub use results::{DiffArgs, ExpectArgs, MergeArgs, ReportArgs};
+pub use search::{FuzzArgs, ShrinkArgs};
 pub use usage_error::UsageError;
 
 const EXAMPLES: &str = "\
@@ -25,6 +27,7 @@ Examples:
   cargo gputest --category smoke --partition hash:1/2 --results shard1.jsonl
   cargo gputest merge shard*.jsonl --junit junit.xml
   cargo gputest --failed                            run the last failures again
+  cargo gputest fuzz relu --budget 20               seek failures that no case declares
   cargo gputest list --category smoke
   cargo gputest perf -o MUL_MAT --baseline old.jsonl
   cargo nextest run -E \"$(cargo gputest filterset --ops ADD,ROPE)\"
@@ -82,6 +85,10 @@ pub enum Command {
     },
     /// Check, then time, the selected cases, in a release build
     Perf(PerfArgs),
+    /// Seek failures at other sizes, on other data and in other orders of workgroups
+    Fuzz(FuzzArgs),
+    /// Print the smallest name that fails as this one does
+    Shrink(ShrinkArgs),
     /// Print the names of the cases that `run` would select, without a GPU
     List(ListArgs),
     /// Print a nextest filterset for the selected cases
@@ -154,6 +161,9 @@ pub struct RunArgs {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub junit: Option<PathBuf>,
+    /// Write which lines and branches of shaders have run, as LCOV
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub coverage: Option<PathBuf>,
     /// Save every case's inputs, expected and found values as .npy files
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub save_buffers: Option<PathBuf>,
@@ -172,9 +182,10 @@ pub struct RunArgs {
 }
 
 #[derive(Debug, Args)]
-// `perf` takes the flags of `run`, but these two would spoil a timing.
+// `perf` takes the flags of `run`, but these would spoil a timing.
 #[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(values::perf_jobs)))]
 #[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(values::perf_sanitize)))]
+#[command(mut_arg("coverage", |coverage| coverage.hide(true).value_parser(values::perf_coverage)))]
 pub struct PerfArgs {
     #[command(flatten)]
     pub terms: TermArgs,

@@ -17,6 +17,9 @@ pub struct MergeArgs {
     /// Write them as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write the sum of the shards' --coverage, as LCOV
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
     /// Fail on every warning, as a strict run would have
     #[arg(long)]
     pub strict: bool,

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// The subgroup sizes that WebGPU allows.
@@ -35,6 +36,11 @@ pub fn perf_sanitize(text: &str) -> Result<bool, &'static str> {
         );
     }
     Ok(false)
+}
+
+/// Parses `--coverage` under `perf`, which refuses it.
+pub fn perf_coverage(_: &str) -> Result<PathBuf, &'static str> {
+    Err("the time of an instrumented kernel would mean nothing, so leave out --coverage")
 }
 
 /// Parses a percentage into a fraction: `5` and `5%` are both 0.05.

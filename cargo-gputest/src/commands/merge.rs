@@ -5,10 +5,11 @@ use std::path::Path;
 use gputest_metadata::config::{self, Config};
 
 use crate::args::MergeArgs;
+use crate::coverage::Coverage;
 use crate::error::{Error, Exit};
 use crate::merge::Merge;
-use crate::report::{self, Outputs};
-use crate::results::{self, Draft, Line, Output, Retired};
+use crate::report::{self, Outputs, lcov};
+use crate::results::{self, Draft, Line, Output, Problem, Retired};
 use crate::terminal::{self, counted};
 use crate::{files, interrupt};
 
@@ -44,6 +45,9 @@ fn output_files(args: &MergeArgs) -> Vec<(Output, &Path)> {
     if let Some(path) = args.junit.as_deref() {
         outputs.push((Output::Junit, path));
     }
+    if let Some(path) = args.coverage.as_deref() {
+        outputs.push((Output::Lcov, path));
+    }
     outputs
 }
 
@@ -53,11 +57,18 @@ fn check_output_files(args: &MergeArgs) -> Result<(), Error> {
         files::check_apart(path, &args.files)?;
     }
     files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
+    files::check_distinct(args.results.as_deref(), args.coverage.as_deref())?;
+    files::check_distinct(args.junit.as_deref(), args.coverage.as_deref())?;
     // In `merge --junit shards/*`, the first shard stands where a name was forgotten.
-    if let Some(path) = &args.junit
-        && Output::Results.is_at(path)
-    {
-        return Err(Error::JunitOverResults(path.clone()));
+    for (flag, path) in [("--junit", &args.junit), ("--coverage", &args.coverage)] {
+        if let Some(path) = path
+            && Output::Results.is_at(path)
+        {
+            return Err(Error::ReportOverResults {
+                flag,
+                path: path.clone(),
+            });
+        }
     }
     Ok(())
 }
@@ -79,7 +90,12 @@ fn write_merged(merge: Merge, mut outputs: Outputs, args: &MergeArgs) -> Result<
         Some(path) => Some(Draft::new(path)?),
         None => None,
     };
-    let account = merge.run(|mut record| {
+    let coverage = match merge.coverage() {
+        Ok(coverage) => coverage,
+        Err(Error::NoCoverage(_)) if args.coverage.is_none() => Coverage::default(),
+        Err(error) => return Err(error),
+    };
+    let mut account = merge.run(|mut record| {
         results::bound(&mut record);
         outputs.add(&record)?;
         if let Some(draft) = &mut draft {
@@ -91,11 +107,22 @@ fn write_merged(merge: Merge, mut outputs: Outputs, args: &MergeArgs) -> Result<
 
     // The files are written from here on, and none must be left half done.
     let _deferral = interrupt::defer();
+    account.header.coverage = !coverage.0.is_empty();
+    if let Some(path) = &args.coverage {
+        lcov::write(path, &coverage, false)?;
+        lcov::print_summary(&coverage, &Default::default());
+        if !coverage.has_any() {
+            account.problems.push(Problem::from(&Error::NothingCovered));
+        }
+    }
     let verdict = outputs.finish(account.problems);
     let cases = counted(account.header.selection.cases, "case");
     if let Some(mut draft) = draft
         && let Some(path) = args.results.as_deref()
     {
+        for file in coverage.0.into_values() {
+            draft.write(&Line::Coverage(file))?;
+        }
         for problem in verdict.stored_problems() {
             draft.write(&Line::problem(problem))?;
         }

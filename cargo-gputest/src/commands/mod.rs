@@ -15,6 +15,7 @@ mod ordinary;
 mod perf;
 mod report;
 mod run;
+mod search;
 mod support;
 mod usage_error;
 
@@ -32,5 +33,6 @@ pub use ordinary::ordinary;
 pub use perf::perf;
 pub use report::report;
 pub use run::run;
+pub use search::{fuzz, shrink};
 pub use support::support;
 pub use usage_error::usage_error;

@@ -6,6 +6,7 @@ use gputest_metadata::config::{self, Config};
 use serde::{Deserialize, Serialize};
 use tracing::debug_span;
 
+use super::shader_files::shader_files;
 use super::targets::{Invocation, Targets};
 use super::unrun::Unrun;
 use super::workspace::Workspace;
@@ -62,6 +63,10 @@ pub fn write(project: &Project, workspace: &Workspace, args: &ArchiveArgs) -> Re
         if let Some(text) = files::read_if_present(&project.root.join(name))? {
             files::write(&staging.join(name), text)?;
         }
+    }
+    // Reports and coverage name the lines of these.
+    for shader in shader_files(project)? {
+        files::write(&staging.join(shader.path), shader.text)?;
     }
 
     let targets = Targets::new(workspace, cargo)?;
@@ -137,6 +142,8 @@ fn unpack(file: &Path, cargo: &CargoArgs) -> Result<UnpackedArchive, Error> {
 
     // nextest wants a manifest at the root, and a directory to start each binary in.
     files::write(&root.join("Cargo.toml"), "")?;
+    // A suite gives the paths of shaders from the directory that has this.
+    files::write(&root.join("Cargo.lock"), "")?;
     for binary in build.test_binaries()? {
         let directory = &binary.package_dir;
         std::fs::create_dir_all(directory).map_err(Error::file("make", directory))?;

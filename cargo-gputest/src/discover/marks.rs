@@ -6,7 +6,7 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 use gputest_metadata::protocol::unrun::{TRACE_PREFIX, Trace};
-use gputest_metadata::protocol::{HOST_MARK, MARKER_PREFIX, SURVEY_MARK};
+use gputest_metadata::protocol::{HOST_MARK, MARKER_PREFIX, SURVEY_MARK, TRIALS_MARK};
 
 use crate::error::Error;
 
@@ -19,6 +19,7 @@ pub struct Marker {
     pub protocol: u32,
     /// Whether the suite can say what it runs, which those of the first release cannot.
     pub answers_survey: bool,
+    pub serves_trials: bool,
 }
 
 impl Marker {
@@ -28,6 +29,7 @@ impl Marker {
         Some(Self {
             protocol: version.parse().ok()?,
             answers_survey: rest.starts_with(SURVEY_MARK),
+            serves_trials: rest.starts_with(&format!("{SURVEY_MARK}{TRIALS_MARK}")),
         })
     }
 }

@@ -10,6 +10,7 @@ mod marks;
 mod mismatch;
 mod ordinary;
 mod scope;
+mod shader_files;
 mod suite;
 mod targets;
 mod unit_tests;
@@ -26,6 +27,7 @@ use tracing::{debug, debug_span};
 
 pub use mismatch::other_wgpu;
 pub use scope::Scope;
+pub use shader_files::{ShaderFile, shader_files};
 pub use suite::SuiteBinary;
 use targets::{Invocation, Target, Targets};
 use unrun::{TargetSource, Unrun, UnrunSearch};
@@ -78,6 +80,22 @@ pub struct Project {
 }
 
 impl Project {
+    /// Fails if one of the suites with these indices cannot serve trials or measure coverage.
+    pub fn require_trials(
+        &self,
+        feature: &'static str,
+        suites: impl Iterator<Item = usize>,
+    ) -> Result<(), Error> {
+        let mut suites = suites.map(|index| &self.suites[index]);
+        match suites.find(|suite| !suite.serves_trials) {
+            Some(suite) => Err(Error::SuiteTooOld {
+                suite: suite.id.clone(),
+                feature,
+            }),
+            None => Ok(()),
+        }
+    }
+
     /// Unpacks the archive that `source` names, or else builds the workspace.
     pub fn open(source: &SourceArgs) -> Result<Self, Error> {
         if let Some(file) = &source.archive_file {

@@ -1,6 +1,6 @@
 //! Telling our test binaries from others without running any, and asking ours.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gputest_metadata::device::{Backend, Device};
@@ -29,6 +29,7 @@ pub struct SuiteBinary {
     /// The directory for the files of its queries.
     scratch: PathBuf,
     answers_survey: bool,
+    pub(super) serves_trials: bool,
 }
 
 impl SuiteBinary {
@@ -66,7 +67,12 @@ impl SuiteBinary {
         Ok(Some(self.ask(&Query::Survey)?))
     }
 
-    fn command(&self) -> Command {
+    pub(super) fn package_dir(&self) -> &Path {
+        &self.binary.package_dir
+    }
+
+    /// The command that starts it, as yet without arguments.
+    pub fn command(&self) -> Command {
         self.launcher.command(&self.binary)
     }
 }
@@ -97,6 +103,7 @@ pub fn find(build: &Build, scope: &Scope, scratch: &Scratch) -> Result<Vec<Suite
             launcher: launcher.clone(),
             scratch: scratch.path().to_owned(),
             answers_survey: marker.answers_survey,
+            serves_trials: marker.serves_trials,
         });
     }
     Ok(suites)

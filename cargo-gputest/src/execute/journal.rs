@@ -65,6 +65,7 @@ impl Journal {
                     }
                 }
                 Ok(Entry::Progress(text)) => on_event(Event::Progress(text))?,
+                Ok(Entry::Reached(reached)) => on_event(Event::Reached(reached))?,
                 // A line that a killed process tore is a case without a record, and reported as that.
                 Err(_) => debug!("passed over a torn line of the journal"),
             }

@@ -2,17 +2,20 @@
 
 mod journal;
 mod schedule;
+mod trials;
 
 use std::cell::OnceCell;
 
 use gputest_metadata::name;
 use gputest_metadata::protocol::{RunDir, Settings};
 use gputest_metadata::record::Record;
+use gputest_metadata::shader_map::{Reached, ShaderMap};
 use tracing::{debug, debug_span};
 
 use journal::Journal;
-pub use schedule::Limits;
 use schedule::schedule;
+pub use schedule::{DEFAULT_TIMEOUT, Limits, default_jobs};
+pub use trials::{TrialDirectory, TrialServer};
 
 use crate::catalog::Catalog;
 use crate::discover::Project;
@@ -41,6 +44,8 @@ pub enum Event {
     Ended(Box<Record>),
     /// A long case says how far it has got.
     Progress(String),
+    /// Under `--coverage`, a case says what it has run.
+    Reached(Reached),
 }
 
 impl<'a> Execution<'a> {
@@ -88,7 +93,11 @@ impl<'a> Execution<'a> {
         let Round { plan, seed, repeat } = round;
         let _stage = Stage::enter(debug_span!("round", seed, repeat));
         self.write_listings(plan, Skips::LeftOut)?;
-        self.write_settings(settings, *seed)?;
+        let settings = Settings {
+            seed: *seed,
+            ..settings.clone()
+        };
+        write_settings(&self.run_dir, &settings)?;
         let mut journal = Journal::create(self.run_dir.journal())?;
 
         // The listings alone are exact, so a selection that has no filterset runs all the same.
@@ -119,6 +128,13 @@ impl<'a> Execution<'a> {
         Ok(Some(nextest.last_output()))
     }
 
+    /// Reads the map that a suite has left for the shader with this key.
+    pub fn shader_map(&self, key: &str) -> Result<ShaderMap, Error> {
+        let path = self.run_dir.shader_map(key);
+        let map = serde_json::from_str(&files::read(&path)?).map_err(std::io::Error::from);
+        map.map_err(Error::file("read", &path))
+    }
+
     /// Follows the file in which the suites' processes leave their traces, if any are asked for.
     fn relay_traces(&self) -> Result<Option<Relay>, Error> {
         if !gputest_metadata::trace::is_requested() {
@@ -138,17 +154,6 @@ impl<'a> Execution<'a> {
         }
     }
 
-    fn write_settings(&self, settings: &Settings, seed: u64) -> Result<(), Error> {
-        let settings = Settings {
-            seed,
-            ..settings.clone()
-        };
-        let json = serde_json::to_vec(&settings)
-            .map_err(std::io::Error::from)
-            .map_err(Error::system("write the run's settings"))?;
-        files::write(&self.run_dir.settings(), json)
-    }
-
     fn write_listings(&self, plan: &Plan, skips: Skips) -> Result<(), Error> {
         for (index, suite) in self.catalog.suites.iter().enumerate() {
             let text = listing(plan, self.catalog, index, skips);
@@ -163,6 +168,13 @@ impl Drop for Execution<'_> {
         // A round that ended in an error has not done this.
         os::stop_supervisors(&self.run_dir);
     }
+}
+
+fn write_settings(run_dir: &RunDir, settings: &Settings) -> Result<(), Error> {
+    let json = serde_json::to_vec(settings)
+        .map_err(std::io::Error::from)
+        .map_err(Error::system("write the run's settings"))?;
+    files::write(&run_dir.settings(), json)
 }
 
 /// Whether a listing holds the tests that the plan skips.

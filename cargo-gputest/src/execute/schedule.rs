@@ -10,7 +10,7 @@ use crate::catalog::{CaseId, Catalog};
 use crate::nextest::{Group, Schedule, filterset};
 use crate::plan::Plan;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Processes take turns on a card, and more than this only queue in the driver.
 const MOST_DEFAULT_JOBS: usize = 8;
@@ -69,7 +69,7 @@ pub fn schedule(plan: &Plan, catalog: &Catalog, config: &Config, limits: Limits)
     }
 }
 
-fn default_jobs() -> usize {
+pub fn default_jobs() -> usize {
     match std::thread::available_parallelism() {
         Ok(cores) => cores.get().min(MOST_DEFAULT_JOBS),
         Err(_) => 1,

@@ -27,8 +27,9 @@ pub use shards::Account;
 use shards::ShardMerger;
 use source::Source;
 
+use crate::coverage::Coverage;
 use crate::error::Error;
-use crate::results::Header;
+use crate::results::{Header, Reader};
 use crate::shard::Shard;
 
 /// A merge whose headers have been read.
@@ -48,6 +49,25 @@ impl Merge {
     /// The header of the merged file, without its counts of cases.
     pub fn header(&self) -> &Header {
         &self.inputs.header
+    }
+
+    /// The sum of the files' coverage. It is an error if one of them has none.
+    pub fn coverage(&self) -> Result<Coverage, Error> {
+        let mut sum = Coverage::default();
+        let sources = &self.inputs.sources;
+        if let Some(lacking) = sources.iter().find(|source| !source.header.coverage) {
+            return Err(Error::NoCoverage(lacking.path.clone()));
+        }
+        for source in sources.iter().filter(|source| source.agrees) {
+            let mut reader = Reader::open(&source.path)?;
+            for record in &mut reader {
+                record?;
+            }
+            for file in reader.coverage {
+                sum.add(file);
+            }
+        }
+        Ok(sum)
     }
 
     /// Hands each record of the merged result to `emit`.

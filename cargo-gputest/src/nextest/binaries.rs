@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::MetadataCommand;
+use cargo_metadata::{Metadata, MetadataCommand, Package};
+use gputest_metadata::protocol::SHADER_DIR_VARIABLE;
 use nextest_metadata::{BinaryListSummary, PlatformLibdirSummary, RustBinaryId};
 
 use crate::error::Error;
@@ -57,7 +58,10 @@ impl Build {
 
     /// Says where suites save the texts of shaders that reports point into. An archive's own
     /// directory is gone when the run has ended.
-    pub(super) fn shader_dir(&self) -> PathBuf {
+    pub fn shader_dir(&self) -> PathBuf {
+        if let Some(directory) = std::env::var_os(SHADER_DIR_VARIABLE) {
+            return directory.into();
+        }
         let target_dir = match self.unpacked {
             Some(_) => &std::env::current_dir().unwrap_or_default().join("target"),
             None => self.target_dir(),
@@ -168,16 +172,33 @@ impl Build {
         Ok(())
     }
 
+    fn metadata(&self) -> Result<Metadata, Error> {
+        MetadataCommand::parse(&self.cargo_metadata)
+            .map_err(|cause| Error::Workspace(cause.to_string()))
+    }
+
+    /// Says where the directory of one of the workspace's packages is now.
+    fn package_dir(&self, metadata: &Metadata, package: &Package) -> Option<PathBuf> {
+        let directory = package.manifest_path.parent()?.as_std_path();
+        let original_root = metadata.workspace_root.as_std_path();
+        Some(match &self.unpacked {
+            Some(unpacked) => relocated(directory, original_root, &unpacked.workspace_root),
+            None => directory.to_owned(),
+        })
+    }
+
+    /// Lists the directories of the workspace's packages.
+    pub fn package_dirs(&self) -> Result<Vec<PathBuf>, Error> {
+        let metadata = self.metadata()?;
+        let packages = metadata.workspace_packages().into_iter();
+        Ok(packages
+            .filter_map(|package| self.package_dir(&metadata, package))
+            .collect())
+    }
+
     /// Describes the integration tests and unit tests among the binaries, in order of their ids.
     pub fn test_binaries(&self) -> Result<Vec<TestBinary>, Error> {
-        let metadata = MetadataCommand::parse(&self.cargo_metadata)
-            .map_err(|cause| Error::Workspace(cause.to_string()))?;
-        let original_root = metadata.workspace_root.as_std_path();
-        let root = match &self.unpacked {
-            Some(unpacked) => &unpacked.workspace_root,
-            None => original_root,
-        };
-
+        let metadata = self.metadata()?;
         let mut tests = Vec::new();
         for binary in self.binaries.rust_binaries.values() {
             if matches!(binary.kind.as_str(), "bench" | "example") {
@@ -187,7 +208,8 @@ impl Build {
                 .packages
                 .iter()
                 .find(|package| package.id.repr == binary.package_id);
-            let Some(package_dir) = package.and_then(|package| package.manifest_path.parent())
+            let Some(package_dir) =
+                package.and_then(|package| self.package_dir(&metadata, package))
             else {
                 continue;
             };
@@ -198,7 +220,7 @@ impl Build {
                     self.original_build_dir(),
                     self.build_dir(),
                 ),
-                package_dir: relocated(package_dir.as_std_path(), original_root, root),
+                package_dir,
                 variables: self.build_script_variables(&binary.package_id),
             });
         }

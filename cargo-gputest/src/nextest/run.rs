@@ -171,9 +171,7 @@ impl Run<'_> {
         let mut command = self.nextest.command(subcommand);
         self.build.add_to_command(&mut command, &self.run_dir.0)?;
         command.env(RUN_DIR_VARIABLE, &self.run_dir.0);
-        if std::env::var_os(SHADER_DIR_VARIABLE).is_none() {
-            command.env(SHADER_DIR_VARIABLE, self.build.shader_dir());
-        }
+        command.env(SHADER_DIR_VARIABLE, self.build.shader_dir());
         Ok(command)
     }
 }

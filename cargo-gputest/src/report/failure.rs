@@ -3,7 +3,9 @@
 use console::style;
 use gputest_metadata::record::Record;
 
+use super::rerun::Rerun;
 use super::words::{badge, test_name};
+use crate::catalog::Catalog;
 use crate::results;
 use crate::terminal::{indented, say, say_marked};
 
@@ -40,6 +42,19 @@ impl FailedCase {
         let mark = style("rerun:").for_stderr().cyan().bold();
         say_marked(format_args!("  {mark}"), rerun);
     }
+}
+
+/// Prints the whole report of one failure, with the command that repeats it.
+pub fn print_failure(record: &Record, catalog: &Catalog, rerun: &Rerun) {
+    let command = match catalog.find(&record.suite, &record.name) {
+        Some(id) => rerun.command(catalog.case(id), record),
+        None => rerun.adhoc_command(record),
+    };
+    let failed = FailedCase {
+        record: record.clone(),
+        seeds: 1,
+    };
+    failed.print(true, &command);
 }
 
 fn print_notes(notes: &[String]) {

@@ -13,7 +13,7 @@ use crate::args::RunArgs;
 use crate::catalog::Catalog;
 use crate::error::{Error, Exit};
 use crate::plan::{Plan, Seeds};
-use crate::results::{self, Header, Line, Problem, Writer};
+use crate::results::{self, FileCoverage, Header, Line, Problem, Writer};
 use crate::{interrupt, terminal};
 
 const OTHER_FILTERS_HELP: &str =
@@ -37,8 +37,9 @@ pub struct RunProblems {
     pub complaint: Option<String>,
     /// A line for each earlier failure that was to run again, and is no longer declared.
     pub vanished: Vec<String>,
-    /// Why its timings could not be compared, which is news only if all else went well.
-    pub comparison: Option<Error>,
+    /// Why its timings could not be compared, or why it has no coverage. That is news only if all
+    /// else went well.
+    pub inconclusive: Option<Error>,
 }
 
 /// What is left of a run once it has been reported.
@@ -101,6 +102,14 @@ impl<'a> Reporter<'a> {
             results.write(&Line::Case(record))?;
         }
         Ok(())
+    }
+
+    /// Stores the coverage of one file of shaders.
+    pub fn add_coverage(&mut self, file: FileCoverage) -> Result<(), Error> {
+        match &mut self.results {
+            Some(results) => results.write(&Line::Coverage(file)),
+            None => Ok(()),
+        }
     }
 
     /// Shows how far a long case says it has got.
@@ -173,7 +182,7 @@ impl<'a> Reporter<'a> {
         problems.extend(run.vanished.into_iter().map(Problem::incomplete));
         if problems.is_empty()
             && !has_failures
-            && let Some(error) = &run.comparison
+            && let Some(error) = &run.inconclusive
         {
             problems.push(Problem::from(error));
         }

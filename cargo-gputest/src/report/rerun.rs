@@ -40,12 +40,21 @@ impl Rerun {
     }
 
     pub fn command(&self, case: Case<'_>, record: &Record) -> String {
+        let term = filter::exact_term(case.name, case.signature);
+        self.for_term(&term, self.adhoc.contains(case.name), record)
+    }
+
+    /// The command for a case that the catalog lacks.
+    pub fn adhoc_command(&self, record: &Record) -> String {
+        self.for_term(&select::term_for(&record.name), true, record)
+    }
+
+    fn for_term(&self, term: &str, is_adhoc: bool, record: &Record) -> String {
         let mut command = format!("{} -b {} --seed {}", self.start, record.device, record.seed);
-        if self.adhoc.contains(case.name) {
+        if is_adhoc {
             command += " --adhoc";
         }
-        let term = filter::exact_term(case.name, case.signature);
-        format!("{command} -o {}", quote(&term))
+        format!("{command} -o {}", quote(term))
     }
 }
 

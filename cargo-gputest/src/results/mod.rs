@@ -1,6 +1,7 @@
 //! The results file: JSON Lines, a `run` line and then a `case` line as each case ends.
 
 mod bounds;
+mod coverage;
 mod failure;
 mod problem;
 mod read;
@@ -22,11 +23,12 @@ use gputest_metadata::warning::Warning;
 use serde::{Deserialize, Serialize};
 
 pub use bounds::{bound, bound_warnings};
+pub use coverage::{Arm, FileCoverage};
 pub use failure::{fail, headline};
 pub use problem::{Problem, ProblemKind};
 pub use read::Reader;
 pub use recorded::{DeviceRecords, Recorded, by_case, is_worse, sort_key};
-pub use stale::{Output, Retired};
+pub use stale::{LCOV_START, Output, Retired};
 pub use write::{Draft, Writer};
 
 use crate::shard::Shard;
@@ -46,6 +48,7 @@ pub enum Line {
     Case(Record),
     /// Why the file is not green, whatever its cases say.
     Problem(Problem),
+    Coverage(FileCoverage),
     /// A type that a later release added.
     #[serde(other, skip_serializing)]
     Unknown,
@@ -100,6 +103,9 @@ pub struct Header {
     /// Whether its cases are timed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub perf: bool,
+    /// Whether it had `--coverage`, and so ends with a line for each file of shaders.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub coverage: bool,
     /// Whether its timings are compared with a baseline.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub baseline: bool,

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::bounds::LONGEST_LINE;
-use super::{Header, Line, NEWEST_FORMAT, Problem};
+use super::{FileCoverage, Header, Line, NEWEST_FORMAT, Problem};
 use crate::error::Error;
 
 /// How the lines that we write start.
@@ -25,6 +25,8 @@ pub struct Reader {
     pub header: Header,
     /// The `problem` lines so far.
     pub problems: Vec<Problem>,
+    /// The `coverage` lines so far.
+    pub coverage: Vec<FileCoverage>,
     /// Whether the file has ended in the middle of a line, as a killed writer leaves it.
     pub torn: bool,
     lines: Lines,
@@ -72,6 +74,7 @@ impl Reader {
         Ok(Self {
             header,
             problems: Vec::new(),
+            coverage: Vec::new(),
             torn: false,
             lines,
         })
@@ -87,6 +90,7 @@ impl Reader {
                 Ok(Line::Case(record)) => return Ok(Some(record)),
                 Ok(Line::Run(_)) => return Err(self.lines.broken("a second run starts here")),
                 Ok(Line::Problem(problem)) => self.problems.push(problem),
+                Ok(Line::Coverage(file)) => self.coverage.push(file),
                 Ok(Line::Unknown) => {}
                 // Only the last line can lack its newline, and a killed writer leaves it so.
                 Err(_) if self.lines.is_unfinished() => self.torn = true,

@@ -11,6 +11,9 @@ use crate::{files, terminal};
 const STALE: &str =
     "these results are old: a later command should have replaced them, but ended early";
 
+/// The first line of our LCOV, which names the test.
+pub const LCOV_START: &str = "TN:gputest\n";
+
 /// How many bytes at either end of a file are enough to recognise what we wrote there.
 const PEEK_BYTES: u64 = 1024;
 
@@ -22,6 +25,7 @@ pub enum Output {
     ResultsToRemove,
     Junit,
     Page,
+    Lcov,
 }
 
 /// What has been done to earlier outputs. Dropping it tells the user, unless new ones have taken
@@ -45,6 +49,7 @@ impl Output {
             // These signatures are part of the formats: files of earlier releases have no other.
             Self::Junit => opens_with(path, "<?xml", r#"<testsuites name="cargo-gputest""#),
             Self::Page => opens_with(path, "<!doctype html>", "<title>GPU tests: "),
+            Self::Lcov => opens_with(path, LCOV_START, ""),
         }
     }
 }

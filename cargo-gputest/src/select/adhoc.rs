@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gputest_metadata::filter::{self, Term};
 use gputest_metadata::query::Adhoc;
 
-use super::Filter;
+use super::{Filter, ranges};
 use crate::catalog::Catalog;
 use crate::error::Error;
 
@@ -39,6 +39,39 @@ pub fn add_adhoc_cases(
     ask_suite: impl Fn(usize, Vec<String>) -> Result<Adhoc, Error>,
 ) -> Result<AdhocCases, Error> {
     let mut added = AdhocCases::default();
+    add_named(filter, catalog, &ask_suite, &mut added)?;
+
+    // Only now, since a test's own type of parameter may take a value such as `1..5` as it is.
+    let mut terms = Vec::new();
+    let mut has_ranges = false;
+    for term in std::mem::take(&mut filter.include) {
+        let mut expanded = None;
+        if added.refusal(&term).is_some() {
+            expanded = ranges::expand(term.text())?;
+        }
+        let Some(texts) = expanded else {
+            terms.push(term);
+            continue;
+        };
+        has_ranges = true;
+        for text in texts {
+            terms.push(text.parse()?);
+        }
+    }
+    filter.include = terms;
+    if has_ranges {
+        filter.adopt_letter_case(catalog);
+        add_named(filter, catalog, &ask_suite, &mut added)?;
+    }
+    Ok(added)
+}
+
+fn add_named(
+    filter: &mut Filter,
+    catalog: &mut Catalog,
+    ask_suite: &impl Fn(usize, Vec<String>) -> Result<Adhoc, Error>,
+    added: &mut AdhocCases,
+) -> Result<(), Error> {
     let mut undeclared = undeclared_names(&mut filter.include, catalog);
     for (index, suite) in catalog.suites.iter_mut().enumerate() {
         let families = suite.catalog.families();
@@ -90,7 +123,7 @@ pub fn add_adhoc_cases(
         refused = added.refusals.len(),
         "built ad hoc cases"
     );
-    Ok(added)
+    Ok(())
 }
 
 fn undeclared_names<'a>(terms: &'a mut [Term], catalog: &Catalog) -> Vec<UndeclaredName<'a>> {

@@ -1,6 +1,7 @@
 //! From filters and categories to a set of cases.
 
 mod adhoc;
+mod ranges;
 mod terms;
 #[cfg(test)]
 mod tests;

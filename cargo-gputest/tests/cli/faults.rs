@@ -73,7 +73,7 @@ fn an_exit_with_code_0() {
 
 #[test]
 fn a_hang() {
-    assert_contained("hang", "timeout", "nextest stopped it");
+    assert_contained("hang", "timeout", "it was stopped after");
 }
 
 #[test]

@@ -113,6 +113,31 @@ fn diff_compares_a_file_without_diagnostics_and_one_with_them() {
 }
 
 #[test]
+fn stored_coverage_gives_its_lcov() {
+    let workspace = with_stored_files();
+    workspace
+        .gputest("merge format-1-coverage.jsonl --coverage lcov.info")
+        .exits(0);
+    let lcov = workspace.read("lcov.info");
+    for line in ["SF:tests/modes.wgsl", "DA:8,1", "DA:12,0", "BRDA:9,0,1,0"] {
+        assert!(
+            lcov.lines().any(|stored| stored == line),
+            "{line} in {lcov}"
+        );
+    }
+}
+
+#[test]
+fn an_archive_of_format_1_refuses_to_be_searched_or_covered() {
+    let workspace = with_stored_files();
+    for args in ["fuzz", "--coverage lcov.info"] {
+        workspace
+            .gputest(&format!("{args} {ARCHIVE} -b {DEVICE}"))
+            .exits(2);
+    }
+}
+
+#[test]
 fn a_suite_refuses_a_setting_from_a_later_release() {
     let workspace = Workspace::fixture();
     let built = workspace

@@ -4,12 +4,14 @@
 mod archives;
 mod bad_input;
 mod completions;
+mod coverage;
 mod debug_log;
 mod devices;
 mod expectations;
 mod faults;
 mod filters;
 mod formats;
+mod fuzz;
 mod help;
 mod host;
 mod init;

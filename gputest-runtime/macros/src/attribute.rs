@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, Result, Token, parenthesized, token};
+use syn::{Error, Expr, Ident, LitStr, Result, Token, parenthesized, token};
 
 const OPTIONS: &str = "name, category, default, cases, requires, optional, limits, requires_with, \
-                       adapter_features, adapter_limits, memory, exclusive, own_verdict and tokio";
+                       adapter_features, adapter_limits, memory, exclusive, own_verdict, tokio, \
+                       regression, domain and pin";
 
 /// The options that are one word.
 const FLAGS: [&str; 5] = [
@@ -32,6 +33,18 @@ pub struct Attribute {
     pub has_own_verdict: bool,
     /// The word `tokio`, if the attribute has it.
     pub tokio: Option<Ident>,
+    pub fuzzing: Fuzzing,
+}
+
+/// What an attribute says for `fuzz`, and keeps of what that has found.
+#[derive(Default)]
+pub struct Fuzzing {
+    /// Each `key = values` of `domain(..)`.
+    pub domains: Vec<Assignment>,
+    /// The keys of `pin(..)`.
+    pub pinned: Vec<Ident>,
+    /// The texts of `regression(..)`.
+    pub regressions: Vec<LitStr>,
 }
 
 /// Where a parameter's values come from.
@@ -131,6 +144,15 @@ impl Attribute {
             "category" => self.categories.push(input.parse()?),
             "limits" => self.parse_limits(input)?,
             "default" => self.parse_defaults(input, is_type)?,
+            "domain" => self.parse_domains(input)?,
+            "pin" => {
+                let keys = input.parse_terminated(Ident::parse_any, Token![,])?;
+                self.fuzzing.pinned.extend(keys);
+            }
+            "regression" => {
+                let cases = input.parse_terminated(<LitStr as Parse>::parse, Token![,])?;
+                self.fuzzing.regressions.extend(cases);
+            }
             _ => {
                 return refuse(&format!(
                     "unknown option `{word}`: the options are {OPTIONS}"
@@ -144,6 +166,16 @@ impl Attribute {
         while !input.is_empty() {
             let field = key_and_equals(input)?;
             self.needs.push(Need::Limit(field, input.parse()?));
+            comma_or_end(input)?;
+        }
+        Ok(())
+    }
+
+    fn parse_domains(&mut self, input: ParseStream) -> Result<()> {
+        while !input.is_empty() {
+            let key = key_and_equals(input)?;
+            let value = tokens_of::<Expr>(input)?;
+            self.fuzzing.domains.push(Assignment { key, value });
             comma_or_end(input)?;
         }
         Ok(())

@@ -9,7 +9,7 @@ use syn::{
     bracketed, parse_quote,
 };
 
-use crate::attribute::{Assignment, Attribute, Category, Need, Source};
+use crate::attribute::{Assignment, Attribute, Category, Fuzzing, Need, Source};
 use crate::executor::Executor;
 use crate::spans::private_path;
 
@@ -30,6 +30,7 @@ pub struct Test<'a> {
     pub has_own_verdict: bool,
     /// What runs the function, if it is `async`.
     pub executor: Option<Executor>,
+    pub fuzzing: Fuzzing,
 }
 
 /// A type or const parameter.
@@ -79,6 +80,7 @@ impl<'a> Test<'a> {
             needs: attribute.needs,
             has_own_verdict: attribute.has_own_verdict,
             executor: Executor::choose(item, attribute.tokio)?,
+            fuzzing: attribute.fuzzing,
         };
         for param in &signature.generics.params {
             test.generics.push(Generic::new(param)?);
@@ -119,7 +121,9 @@ impl<'a> Test<'a> {
         }
         let hint = match key.to_string().as_str() {
             "name" | "category" | "cases" | "requires" | "optional" | "memory" | "limits"
-            | "requires_with" => format!("for the option, write `{key}(..)`"),
+            | "requires_with" | "regression" | "domain" | "pin" => {
+                format!("for the option, write `{key}(..)`")
+            }
             _ => "add it after `gpu`, or correct the key".to_owned(),
         };
         let function = &self.signature.ident;

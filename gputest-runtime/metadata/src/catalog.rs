@@ -181,6 +181,11 @@ impl Signature {
         }
     }
 
+    /// Whether it has this key.
+    pub fn has_key(&self, key: &str) -> bool {
+        self.keys.iter().any(|declared| declared.name == key)
+    }
+
     /// The declared default of `key`.
     pub fn default_of(&self, key: &str) -> Option<&str> {
         let declared = self.keys.iter().find(|declared| declared.name == key)?;

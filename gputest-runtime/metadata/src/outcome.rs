@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coverage::Coverage;
 use crate::diagnostic::Diagnostic;
+use crate::observed::{Miss, Observed};
 use crate::timing::Timing;
 use crate::warning::Warning;
 
@@ -26,6 +27,8 @@ pub struct Outcome {
     pub sanitizer: Option<Coverage>,
     /// Why its pass proves less than it seems to.
     pub warnings: Vec<Warning>,
+    /// Under `fuzz` and `shrink`, what else it has shown.
+    pub observed: Option<Box<Observed>>,
 }
 
 /// Why a case did not pass.
@@ -39,6 +42,8 @@ pub struct Failure {
     pub met_poisoned_lock: bool,
     /// Whether the test panicked because its process had a global logger or subscriber already.
     pub met_global_logger: bool,
+    /// Where a comparison found wrong values, how far off they were.
+    pub miss: Option<Box<Miss>>,
 }
 
 /// The classes of fault that are treated differently.
@@ -47,8 +52,10 @@ pub struct Failure {
 pub enum FailureKind {
     /// The kernel's results are wrong.
     WrongValue,
-    /// The results are wrong, and the driver ended a loop of the kernel early.
+    /// The results are wrong, and a loop of the kernel was ended early.
     LoopCut,
+    /// A workgroup waited for one that had not started.
+    Stall,
     /// Every check passed, but the case has a warning and the run is strict.
     Warning,
     /// `--sanitize` found a fault, whether or not the results are right.
@@ -82,6 +89,7 @@ impl Failure {
             diagnostic,
             met_poisoned_lock: false,
             met_global_logger: false,
+            miss: None,
         }
     }
 
@@ -109,7 +117,7 @@ impl fmt::Display for Failure {
 impl FailureKind {
     /// Whether a check found wrong results. Only such a failure meets `result = "fail"`.
     pub fn is_wrong_result(self) -> bool {
-        matches!(self, Self::WrongValue | Self::LoopCut)
+        matches!(self, Self::WrongValue | Self::LoopCut | Self::Stall)
     }
 }
 

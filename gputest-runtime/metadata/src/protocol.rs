@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Config;
 use crate::device::Device;
 use crate::record::Record;
+use crate::shader_map::Reached;
 
 /// Changes whenever an older reader would misread a message.
 pub const VERSION: u32 = 1;
@@ -21,6 +22,9 @@ pub const MARKER_PREFIX: &str = "\u{7f}gputest suite, protocol ";
 
 /// Follows that `;` in a suite that answers [`Query::Survey`](crate::query::Query::Survey).
 pub const SURVEY_MARK: &str = "survey;";
+
+/// Follows [`SURVEY_MARK`] in a suite that serves [trials](crate::trial) and measures coverage.
+pub const TRIALS_MARK: &str = "trials;";
 
 /// The bytes that a binary holds if a host test is linked into it. They only tell whether the search
 /// for adapters can begin before the cases are known.
@@ -67,6 +71,12 @@ pub struct Settings {
     pub host_clock: bool,
     /// Whether shaders are instrumented to find out-of-bounds accesses and races.
     pub sanitize: bool,
+    /// Whether shaders are instrumented to tell which of their lines run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub coverage: bool,
+    /// Whether the cases are trials of `fuzz` or `shrink`, whose loops are bounded.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trials: bool,
 }
 
 /// One line of the journal.
@@ -82,6 +92,8 @@ pub enum Entry {
     },
     /// A long case's name, and how far it says it has got.
     Progress(String),
+    /// Under `--coverage`, what one case has run.
+    Reached(Reached),
 }
 
 /// The private directory through which a run's processes meet.
@@ -97,6 +109,11 @@ impl RunDir {
     /// What a suite prints when nextest lists it.
     pub fn listing(&self, suite: &str) -> PathBuf {
         self.file_for(suite, "list")
+    }
+
+    /// The [`ShaderMap`](crate::shader_map::ShaderMap) with this key, as JSON.
+    pub fn shader_map(&self, key: &str) -> PathBuf {
+        self.file_for(key, "shader")
     }
 
     /// The [`Entry`]s so far, as JSON Lines.

@@ -32,16 +32,16 @@ impl Types {
 }
 
 /// A function whose body is being written anew. Its old expressions keep their handles.
-pub(crate) struct Builder<'a> {
+pub(crate) struct Builder<'a, L = Library> {
     pub function: Function,
     pub types: Types,
     /// Whether a loop can have run before what is added next.
     pub after_loop: bool,
-    library: &'a Library,
+    library: &'a L,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(original: &Function, library: &'a Library, types: Types) -> Self {
+impl<'a, L> Builder<'a, L> {
+    pub fn new(original: &Function, library: &'a L, types: Types) -> Self {
         let function = Function {
             body: Block::new(),
             ..original.clone()
@@ -74,7 +74,8 @@ impl<'a> Builder<'a> {
         value
     }
 
-    fn append(&mut self, expression: Expression) -> Value {
+    /// Adds an expression without evaluating it.
+    pub fn append(&mut self, expression: Expression) -> Value {
         self.function
             .expressions
             .append(expression, Span::UNDEFINED)
@@ -138,6 +139,42 @@ impl<'a> Builder<'a> {
         self.value(Expression::AccessIndex { base, index })
     }
 
+    /// Collects what `write` adds in a block of its own, and gives that with what `write` returns.
+    pub fn block<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+        let outer = std::mem::take(&mut self.function.body);
+        let outcome = write(self);
+        let inner = std::mem::replace(&mut self.function.body, outer);
+        (inner, outcome)
+    }
+
+    /// Adds `if condition { .. }`, around what `write` adds.
+    pub fn if_true(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let (accept, ()) = self.block(write);
+        self.push(Statement::If {
+            condition,
+            accept,
+            reject: Block::new(),
+        });
+    }
+
+    /// Declares a local variable, and gives a pointer to it.
+    pub fn local_u32(&mut self) -> Value {
+        let variable = LocalVariable {
+            name: None,
+            ty: self.types.u32,
+            init: None,
+        };
+        let locals = &mut self.function.local_variables;
+        let handle = locals.append(variable, Span::UNDEFINED);
+        self.value(Expression::LocalVariable(handle))
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        self.push(Statement::Store { pointer, value });
+    }
+}
+
+impl Builder<'_> {
     /// Gives a pointer to one of the library's variables.
     pub fn global(&mut self, name: &str) -> Value {
         self.value(Expression::GlobalVariable(self.library.global(name)))
@@ -172,24 +209,6 @@ impl<'a> Builder<'a> {
         result
     }
 
-    /// Collects what `write` adds in a block of its own, and gives that with what `write` returns.
-    pub fn block<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> (Block, T) {
-        let outer = std::mem::take(&mut self.function.body);
-        let outcome = write(self);
-        let inner = std::mem::replace(&mut self.function.body, outer);
-        (inner, outcome)
-    }
-
-    /// Adds `if condition { .. }`, around what `write` adds.
-    pub fn if_true(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
-        let (accept, ()) = self.block(write);
-        self.push(Statement::If {
-            condition,
-            accept,
-            reject: Block::new(),
-        });
-    }
-
     /// Adds `for (var i = start; i < end; i += step) { .. }`, around what `write` adds for `i`.
     pub fn counted_loop(
         &mut self,
@@ -220,21 +239,5 @@ impl<'a> Builder<'a> {
         let end = self.number(end);
         self.call("check_loop_end", &[reached, end]);
         self.after_loop = true;
-    }
-
-    /// Declares a local variable, and gives a pointer to it.
-    fn local_u32(&mut self) -> Value {
-        let variable = LocalVariable {
-            name: None,
-            ty: self.types.u32,
-            init: None,
-        };
-        let locals = &mut self.function.local_variables;
-        let handle = locals.append(variable, Span::UNDEFINED);
-        self.value(Expression::LocalVariable(handle))
-    }
-
-    fn store(&mut self, pointer: Value, value: Value) {
-        self.push(Statement::Store { pointer, value });
     }
 }

@@ -20,6 +20,8 @@
 //! - `program` and `description` are what the host keeps, and `plan` lays out one dispatch.
 //! - `alarm` and `decode` read what the device recorded, and `report` words the `findings`,
 //!   each with an `excerpt`.
+//!
+//! [`loops`] and [`probes`] hold lighter rewrites, for cut loops, coverage and fuzzing.
 
 // A variant that a new release of naga adds must be a compile error. A wildcard arm would pass over
 // it, and a shader that uses it would count as sanitized.
@@ -59,6 +61,7 @@ mod options;
 mod path;
 mod plan;
 mod probe;
+pub mod probes;
 mod program;
 mod reader;
 mod report;

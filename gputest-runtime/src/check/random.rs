@@ -1,10 +1,12 @@
 //! Random data that is the same on every machine and in every release.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::element::Element;
 use super::number::Number;
 use super::scalar_type::{ScalarType, with_type};
+use super::shaping::{Shaper, Shaping};
 use super::values::Layout;
 
 /// Every whole number up to this is exact even in `bf16`.
@@ -19,12 +21,17 @@ const MOST_MISSES: usize = 1000;
 #[derive(Clone, Debug)]
 pub struct Rng {
     state: u64,
+    /// Only a case that `fuzz` has varied, or is watching, has one.
+    shaper: Option<Box<Shaper>>,
 }
 
 impl Rng {
     /// A generator for use outside a case.
     pub fn new(seed: u64) -> Self {
-        Self { state: seed }
+        Self {
+            state: seed,
+            shaper: None,
+        }
     }
 
     pub(crate) fn for_case(name: &str, seed: u64) -> Self {
@@ -37,6 +44,17 @@ impl Rng {
             &number.to_le_bytes(),
             self.state,
         ))
+    }
+
+    /// The same generator, whose values from a range take the shape that `shaping` has.
+    pub(crate) fn shaped_by(self, shaping: &Arc<Shaping>) -> Self {
+        // These come from another generator, so that uniform values are what they would have been.
+        let mut choices = self.other(u64::MAX);
+        let shaper = Shaper::new(shaping, || choices.fraction());
+        Self {
+            shaper: Some(Box::new(shaper)),
+            ..self
+        }
     }
 
     /// 64 random bits.
@@ -62,10 +80,20 @@ impl Rng {
     /// range's end itself.
     #[inline(always)]
     pub fn uniform(&mut self, range: Range<f64>) -> f64 {
+        let fraction = self.fraction();
+        if let Some(shaper) = &mut self.shaper
+            && let Some(shaped) = shaper.single(&range, fraction)
+        {
+            return shaped;
+        }
+        at_fraction(range, fraction)
+    }
+
+    /// From 0 up to 1.
+    #[inline(always)]
+    fn fraction(&mut self) -> f64 {
         // The top 53 bits, by way of a signed integer, which converts to a float in one instruction.
-        let fraction = (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64;
-        // The width of the range is not used, since that can overflow.
-        range.start * (1.0 - fraction) + range.end * fraction
+        (self.bits() >> 11).cast_signed() as f64 / (1u64 << 53) as f64
     }
 
     /// Puts `items` in a random order.
@@ -163,6 +191,9 @@ impl Rng {
             is_drawn,
             "cannot draw a random {name} from {range:?}: it is empty or exceeds the type"
         );
+        if let Some(shaper) = &mut self.shaper {
+            shaper.reshape(layout.scalar, bytes, &range);
+        }
         values
     }
 
@@ -212,7 +243,7 @@ impl Rng {
         let mut index = 0;
         let mut misses = 0;
         while index < values.len() && misses < MOST_MISSES {
-            values[index] = T::nearest(self.uniform(start..end));
+            values[index] = T::nearest(at_fraction(start..end, self.fraction()));
             let value = values[index].widen();
             if start <= value && value < end {
                 index += 1;
@@ -223,6 +254,13 @@ impl Rng {
         }
         index == values.len()
     }
+}
+
+/// The number at this fraction of the way through `range`.
+#[inline(always)]
+fn at_fraction(range: Range<f64>, fraction: f64) -> f64 {
+    // The width of the range is not used, since that can overflow.
+    range.start * (1.0 - fraction) + range.end * fraction
 }
 
 /// The largest whole number of which `terms` add up to one that `T` holds, as it does all below.

@@ -13,3 +13,6 @@ pub(crate) use interfaces::methods_that_differ;
 pub(crate) use ownership::{is_foreign_buffer, is_foreign_texture};
 pub use shaders::BITCAST_CHANGES_SHAPE;
 pub(crate) use shaders::*;
+
+/// The chosen major.
+pub(crate) const MAJOR: &str = env!("GPUTEST_WGPU_MAJOR");

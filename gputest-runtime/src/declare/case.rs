@@ -58,7 +58,7 @@ fn read_struct<P: Params>(pairs: &str) -> Result<P> {
     P::declare_keys(&mut keys);
     let name = format!("case({pairs})");
     P::read_values(&mut ValueReader {
-        given: &keys.values_in(Name::parse(&name)?)?,
+        given: &keys.values_in(Name::parse(&name)?.pairs())?,
         canonical: Vec::new(),
     })
 }

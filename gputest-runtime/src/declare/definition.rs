@@ -1,12 +1,16 @@
 //! What `#[gputest]` registers for a function, and how a name's values become a case of it.
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use gputest_metadata::catalog::Signature;
+use gputest_metadata::domain::Domain;
 use gputest_metadata::name::{self, Name, NameError};
 use gputest_metadata::value;
+use gputest_metadata::variation::Variation;
 
 use super::collect::Collector;
+use super::domains::Domains;
 use super::error::{DeclareError, Problem, Result, catch_panic};
 use super::keys::{Keys, ValueReader};
 use crate::api::{Handle, TestBody};
@@ -20,12 +24,18 @@ pub struct Definition {
     pub file: &'static str,
     /// The line on which it stands.
     pub line: u32,
+    /// The name of the function, which may have other attributes too.
+    pub function: &'static str,
     /// The family of its cases.
     pub family: &'static str,
     /// Whether it exists only among its crate's unit tests.
     pub is_unit_test: bool,
     /// There is one instance for each combination of generic arguments, and never none.
     pub instances: &'static [Instance],
+    /// The keys of each case of `regression(..)`, as they stand between the parentheses of its name.
+    pub regressions: &'static [&'static str],
+    /// States what `domain(..)` and `pin(..)` say.
+    pub domains: fn(&mut Domains) -> Result<()>,
 }
 
 inventory::collect!(Definition);
@@ -49,6 +59,9 @@ pub(crate) struct ResolvedCase {
     pub(crate) signature: Signature,
     pub(crate) requirements: Requirements,
     pub(crate) body: TestBody,
+    pub(crate) variation: Variation,
+    /// What `fuzz` may give each key, where the attribute says.
+    pub(crate) domains: BTreeMap<String, Option<Domain>>,
 }
 
 impl Definition {
@@ -69,6 +82,21 @@ impl Definition {
     /// The function's family and keys, checked against the grammar of names.
     pub(super) fn signature(&self) -> Result<Signature> {
         self.signature_with(&self.keys()?)
+    }
+
+    /// What its attribute says of the domains of the keys in `signature`.
+    pub(super) fn domains(
+        &self,
+        signature: &Signature,
+    ) -> Result<BTreeMap<String, Option<Domain>>> {
+        let mut domains = Domains::default();
+        catch_panic(|| (self.domains)(&mut domains)).map_err(Problem::Panic)??;
+        domains.checked(signature)
+    }
+
+    /// Whether `other` is another attribute of the same function.
+    pub(super) fn shares_function_with(&self, other: &Self) -> bool {
+        (self.module, self.file, self.function) == (other.module, other.file, other.function)
     }
 
     fn keys(&self) -> Result<Keys> {
@@ -99,16 +127,26 @@ impl Definition {
     /// The case with the values in `text`, whether or not the attribute lists them.
     pub(super) fn build(&self, text: &str) -> Result<ResolvedCase> {
         let keys = self.keys()?;
-        let signature = self.signature_with(&keys)?;
-        let given = keys.values_in(Name::split(text))?;
+        let mut signature = self.signature_with(&keys)?;
+        let (own_pairs, variation) = take_variation(Name::split(text), &signature)?;
+        let given = keys.values_in(own_pairs)?;
         // A panic is how a test refuses values that make no sense.
-        let (test, canonical) = match catch_panic(|| self.bind(&given)) {
+        let (test, mut canonical) = match catch_panic(|| self.bind(&given)) {
             Ok(bound) => bound?,
             Err(message) => {
                 let name = "these values".to_owned();
                 return Err(Problem::Refused { name, message });
             }
         };
+        let domains = self.domains(&signature)?;
+        if variation != Variation::NONE {
+            for (key, (_, value)) in Variation::keys().into_iter().zip(variation.pairs()) {
+                if !signature.has_key(&key.name) {
+                    signature.keys.push(key);
+                    canonical.push(value);
+                }
+            }
+        }
         let name = signature.name_of(canonical.iter().map(String::as_str));
         // The canonical spelling can be the longer one.
         Name::parse(&name)?;
@@ -117,6 +155,8 @@ impl Definition {
             signature,
             requirements: test.requirements,
             body: test.body,
+            variation,
+            domains,
         })
     }
 
@@ -159,6 +199,29 @@ impl Definition {
         }
         Ok(candidates.swap_remove(0))
     }
+}
+
+/// Parts the keys of a variation from those of the function. A function's own key always wins.
+fn take_variation<'a>(
+    name: Name<'a>,
+    signature: &Signature,
+) -> Result<(Vec<(&'a str, &'a str)>, Variation)> {
+    let mut own_pairs = Vec::new();
+    let mut variation = Variation::NONE;
+    for (key, text) in name.pairs() {
+        if !Variation::has_key(key) || signature.has_key(key) {
+            own_pairs.push((key, text));
+            continue;
+        }
+        variation
+            .set(key, text)
+            .map_err(|accepted| Problem::Value {
+                key: key.to_owned(),
+                text: text.to_owned(),
+                accepted,
+            })?;
+    }
+    Ok((own_pairs, variation))
 }
 
 /// An instance, with its generic arguments as names spell them.

@@ -112,6 +112,12 @@ pub enum Problem {
     /// A name lacks keys that have no default.
     #[error("it needs a value for {0}")]
     MissingKeys(String),
+    /// The values in `domain(..)` cannot be used.
+    #[error("the domain of `{key}` {why}")]
+    Domain { key: String, why: &'static str },
+    /// The keys in `regression(..)` make no case.
+    #[error("in `regression(\"{keys}\")`, {problem}")]
+    Regression { keys: String, problem: Box<Problem> },
     /// An expression in the attribute panicked.
     #[error("the attribute panicked: {0}")]
     Panic(String),

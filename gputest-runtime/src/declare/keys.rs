@@ -1,7 +1,7 @@
 //! A function's keys, and the values that a name gives them.
 
 use gputest_metadata::catalog::Key;
-use gputest_metadata::name::{Name, NameError};
+use gputest_metadata::name::NameError;
 
 use super::error::{Problem, Result};
 use super::param::{Param, spell};
@@ -36,12 +36,15 @@ impl Keys {
         self.aliases.push((alias, key));
     }
 
-    /// Each key, with the value that `name` gives it or else its default.
+    /// Each key, with the value that the `pairs` of a name give it or else its default.
     ///
     /// It is an error if the name has a key that is not here, or lacks one that has no default.
-    pub(super) fn values_in<'a>(&'a self, name: Name<'a>) -> Result<Vec<(&'a str, &'a str)>> {
+    pub(super) fn values_in<'a>(
+        &'a self,
+        pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Vec<(&'a str, &'a str)>> {
         let mut given = vec![None; self.declared.len()];
-        for (word, value) in name.pairs() {
+        for (word, value) in pairs {
             let index = self.index_of(word)?;
             if given[index].replace(value).is_some() {
                 return Err(NameError::RepeatedKey(self.declared[index].name.clone()).into());

@@ -72,6 +72,8 @@ pub use gputest_macros::Params;
 /// | `requires_with(function)` | [`Requirements`](crate::Requirements) from the parameters |
 /// | `own_verdict` | the test's own assertions, or an empty result, count as its check |
 /// | `tokio` | an `async fn` runs on a runtime of your crate's tokio |
+/// | `regression("n=65,fuzz_data=ties")` | one more case with these keys, as `cargo gputest fuzz` prints it |
+/// | `domain(n = 1..=4096)`, `pin(width)` | the values that `fuzz` may give a key, or only its declared ones |
 ///
 /// The function takes a [`&Gpu`](crate::Gpu), or a [`&Host`](crate::Host) to run with no adapter. It
 /// may be `async`, and may stand among a crate's unit tests under `#[cfg(test)]`.

@@ -3,6 +3,7 @@
 mod case;
 mod collect;
 mod definition;
+mod domains;
 mod error;
 mod keys;
 mod listing;
@@ -30,6 +31,7 @@ pub(crate) mod generated {
     };
     pub use super::collect::Collector;
     pub use super::definition::{BoundTest, Definition, Instance, TestReturn};
+    pub use super::domains::Domains;
     pub use super::error::Result;
     pub use super::keys::{Keys, ValueReader};
     pub use super::param::{Param, find_variant};

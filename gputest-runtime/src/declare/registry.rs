@@ -105,6 +105,12 @@ impl Registry {
         if !adhoc {
             return Err(DeclareError::Undeclared(name.to_owned()));
         }
+        // Each attribute of a function makes the same case, but perhaps for its requirements.
+        let first = functions[built[0].function];
+        let mut others = built.iter().map(|candidate| functions[candidate.function]);
+        if others.all(|other| other.shares_function_with(first)) {
+            return Ok(built.swap_remove(0).case);
+        }
         let locations = built
             .into_iter()
             .map(|candidate| candidate.case.signature.location);

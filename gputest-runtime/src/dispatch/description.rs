@@ -10,6 +10,7 @@ use crate::reflect::{EntryPoint, Place, UniformValue, Variable};
 use crate::support::Caller;
 
 /// A dispatch that is ready to be submitted.
+#[derive(Clone)]
 pub(crate) struct Dispatch {
     pub entry_point: Arc<EntryPoint>,
     /// One for each variable that the entry point uses.
@@ -24,12 +25,14 @@ pub(crate) struct Dispatch {
 }
 
 /// A resource in its place.
+#[derive(Clone)]
 pub(crate) struct Binding {
     pub place: Place,
     pub resource: Resource,
 }
 
 /// What a shader's variable can be given.
+#[derive(Clone)]
 pub(crate) enum Resource {
     Buffer(BufferRange),
     Texture(TextureRange),
@@ -37,6 +40,7 @@ pub(crate) enum Resource {
 }
 
 /// The part of a buffer that a variable stands for.
+#[derive(Clone)]
 pub(crate) struct BufferRange {
     /// Shared, so that a pass can keep notes on a buffer without keeping it alive.
     pub buffer: Arc<wgpu::Buffer>,

@@ -118,7 +118,8 @@ impl Job {
         Ok(report)
     }
 
-    fn record(&self, settings: &Settings, result: JobResult) -> Record {
+    /// The record that the result gets.
+    pub fn record(&self, settings: &Settings, result: JobResult) -> Record {
         let blank = Record {
             suite: self.suite.clone(),
             device: self.device.clone(),
@@ -190,7 +191,7 @@ impl JobReport {
 }
 
 /// Does nothing under plain cargo and nextest, which have no journal.
-fn append_to_journal(entry: &Entry) -> io::Result<()> {
+pub fn append_to_journal(entry: &Entry) -> io::Result<()> {
     let Some(run_dir) = settings::run_dir() else {
         return Ok(());
     };

@@ -11,6 +11,7 @@ mod error;
 mod job;
 mod nextest;
 mod plain;
+mod reached;
 mod runner;
 mod settings;
 mod show;
@@ -88,7 +89,7 @@ macro_rules! main {
 #[macro_export]
 macro_rules! __suite_marker {
     () => {
-        "\u{7f}gputest suite, protocol 1;survey;"
+        "\u{7f}gputest suite, protocol 1;survey;trials;"
     };
 }
 

@@ -17,7 +17,7 @@ use tracing_subscriber::filter::LevelFilter;
 
 use super::error::HarnessError;
 use super::job::{Job, JobResult};
-use super::{ModulePaths, case_log, settings};
+use super::{ModulePaths, case_log, reached, settings};
 use crate::api::{Features, Gpu, Host, TestBody};
 use crate::declare::{Registry, ResolvedCase};
 use crate::probe::probe;
@@ -104,7 +104,8 @@ impl Runner {
         let Some(adapter) = self.adapters.get(&job.device) else {
             return false;
         };
-        adapter.session.would_mix_devices(&case.requirements)
+        let run = case_run(&self.settings, job, &case);
+        adapter.session.would_mix_devices(&run, &case.requirements)
     }
 
     fn resolve(&mut self, job: &Job) -> Result<ResolvedCase, Failure> {
@@ -138,11 +139,8 @@ impl Runner {
             directory = None;
         }
         let run = CaseRun {
-            name: &case.name,
-            seed,
             save_buffers: directory.as_deref(),
-            timed: settings.perf && !job.is_for_its_log,
-            strict: settings.config.strict,
+            ..case_run(settings, job, &case)
         };
         // The body may run several times, and would log the same each time.
         let level_of_next_run = Cell::new(log_level);
@@ -152,7 +150,7 @@ impl Runner {
         };
 
         let expectation;
-        let outcome = match &case.body {
+        let mut outcome = match &case.body {
             TestBody::Gpu(body) => {
                 let OpenAdapter { device, session } = match self.adapters.entry(job.device.clone())
                 {
@@ -160,12 +158,21 @@ impl Runner {
                     Entry::Vacant(entry) => entry.insert(OpenAdapter::open(settings, &job.device)?),
                 };
                 expectation = admit(settings, device, &case)?;
-                session.prepare(&case.requirements)?;
+                session.prepare(&run, &case.requirements)?;
                 on_start(expectation);
-                session.run(&run, &case.requirements, &|run| {
+                let outcome = session.run(&run, &case.requirements, &|run| {
                     log_first_run_only();
                     body(&Gpu::new(run));
-                })
+                });
+                if let Some(reached) = session.take_reached()
+                    && !job.is_for_its_log
+                {
+                    reached::report(reached).map_err(|cause| {
+                        let headline = format!("cannot record its coverage: {cause}");
+                        Failure::new(FailureKind::Setup, headline)
+                    })?;
+                }
+                outcome
             }
             TestBody::Host(body) => {
                 expectation = admit(settings, &host_with_label(&job.device)?, &case)?;
@@ -177,6 +184,9 @@ impl Runner {
             }
         };
         case_log::pause();
+        if let Some(observed) = &mut outcome.observed {
+            observed.domains = case.domains;
+        }
         Ok(JobResult {
             outcome,
             expectation: expectation.cloned(),
@@ -190,9 +200,23 @@ impl OpenAdapter {
         let device = device_with_label(settings, label)?;
         let session = Session::open(&device)?
             .sanitizing(settings.sanitize)
+            .with_coverage(settings.coverage)
             .with_host_clock(settings.host_clock)
             .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })
+    }
+}
+
+/// How a job's case is to run, but for where it saves its buffers.
+fn case_run<'a>(settings: &Settings, job: &Job, case: &'a ResolvedCase) -> CaseRun<'a> {
+    CaseRun {
+        name: &case.name,
+        seed: job.seed(settings),
+        save_buffers: None,
+        timed: settings.perf && !job.is_for_its_log,
+        strict: settings.config.strict,
+        variation: case.variation,
+        is_trial: settings.trials,
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use gputest_metadata::outcome::Failure;
 
 use super::loop_watch::{LoopWatch, WatchedPipelines};
+use super::probe::{Probe, RewrittenPipelines};
+use super::room;
 use super::sanitizer::{SanitizedPipelines, Sanitizer};
 use crate::device::{Context, Pipeline};
 use crate::dispatch::{BufferRange, Command, Dispatch};
@@ -14,7 +16,9 @@ use crate::support::callbacks;
 #[derive(Clone, Default)]
 pub(crate) struct Passes {
     pub sanitizer: Option<Arc<Sanitizer>>,
-    /// The sanitizer has loops of its own, so it rests while this is set.
+    /// It comes first, and the sanitizer takes the shader that it has made.
+    pub probe: Option<Probe>,
+    /// It must see the shader's own loops and no others, so the other passes rest while this is set.
     pub loop_watch: Option<Arc<LoopWatch>>,
 }
 
@@ -23,11 +27,12 @@ pub(crate) struct Dispatcher {
     context: Arc<Context>,
     sanitized: SanitizedPipelines,
     watched: WatchedPipelines,
+    rewritten: RewrittenPipelines,
 }
 
 impl Passes {
     pub fn are_none(&self) -> bool {
-        self.sanitizer.is_none() && self.loop_watch.is_none()
+        self.sanitizer.is_none() && self.probe.is_none() && self.loop_watch.is_none()
     }
 }
 
@@ -37,6 +42,7 @@ impl Dispatcher {
             context,
             sanitized: SanitizedPipelines::default(),
             watched: WatchedPipelines::default(),
+            rewritten: RewrittenPipelines::default(),
         }
     }
 
@@ -75,10 +81,11 @@ impl Dispatcher {
         let context = &self.context;
         let is_instrumented = if let Some(watch) = &passes.loop_watch {
             watch.encode(context, encoder, dispatch, &self.watched)?
-        } else if let Some(sanitizer) = &passes.sanitizer {
-            sanitizer.encode(context, encoder, dispatch, &self.sanitized)?
-        } else {
+        } else if passes.are_none() {
             false
+        } else {
+            room::check_bindings(dispatch, &context.limits)?;
+            self.encode_probed(encoder, dispatch, passes)?
         };
         let at = dispatch.caller.map(tracing::field::display);
         tracing::trace!(
@@ -88,6 +95,32 @@ impl Dispatcher {
             "a dispatch"
         );
         Ok(is_instrumented)
+    }
+
+    fn encode_probed(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        dispatch: &Dispatch,
+        passes: &Passes,
+    ) -> Result<bool, Failure> {
+        let context = &self.context;
+        let encode_sanitized = |encoder: &mut _, dispatch| match &passes.sanitizer {
+            Some(sanitizer) => sanitizer.encode(context, encoder, dispatch, &self.sanitized),
+            None => Ok(false),
+        };
+        let probed = match &passes.probe {
+            Some(probe) => probe.apply(context, dispatch, &self.rewritten)?,
+            None => None,
+        };
+        let Some(probed) = &probed else {
+            return encode_sanitized(encoder, dispatch);
+        };
+        for part in &probed.dispatches {
+            if !encode_sanitized(encoder, part)? {
+                Command::new(context, part, &probed.rewritten.pipeline, &[]).encode(encoder);
+            }
+        }
+        Ok(true)
     }
 
     /// Tells the passes that something other than a dispatch has written `range`: a copy from `source`,

@@ -12,7 +12,7 @@ use super::record::{PartName, Purpose, Record};
 use super::source::Source;
 use super::state::Ledger;
 use crate::check::comparison::{Comparison, Expected, draw_from};
-use crate::check::{Bounds, Judge, Tolerance, Values, nan, poison};
+use crate::check::{Bounds, Judge, Tolerance, Values, miss, nan, poison};
 use crate::diagnose::{Input, WrongBuffer};
 use crate::support::Caller;
 
@@ -60,6 +60,7 @@ pub(super) struct Inspection<'a> {
 
 impl<'a> Inspection<'a> {
     pub fn begin(ledger: &'a Ledger, record: &'a Record, source: &'a dyn Source) -> Self {
+        ledger.note_inspected(record.bytes());
         Self {
             ledger,
             record,
@@ -350,7 +351,10 @@ impl<'a> Inspection<'a> {
             exposed: record.is_exposed() || record.purpose == Purpose::Host,
             is_sanitized: self.ledger.is_sanitized,
         };
-        Failure::of(FailureKind::WrongValue, wrong_buffer.diagnose())
+        let mut failure = Failure::of(FailureKind::WrongValue, wrong_buffer.diagnose());
+        failure.miss =
+            judge.map(|judge| Box::new(miss::measure(&judge, wrong_buffer.found, wrong)));
+        failure
     }
 
     fn poison(&self) -> Option<u64> {

@@ -27,6 +27,7 @@ pub(crate) struct Ledger {
     uploads: Mutex<Vec<Weak<Record>>>,
     next_id: AtomicUsize,
     has_checked: AtomicBool,
+    inspected_bytes: AtomicUsize,
 }
 
 impl Ledger {
@@ -40,6 +41,7 @@ impl Ledger {
             uploads: Mutex::default(),
             next_id: AtomicUsize::new(0),
             has_checked: AtomicBool::new(false),
+            inspected_bytes: AtomicUsize::new(0),
         }
     }
 
@@ -83,6 +85,15 @@ impl Ledger {
     /// Notes that the test has reached a verdict on something.
     pub fn note_check(&self) {
         self.has_checked.store(true, Relaxed);
+    }
+
+    /// Notes that the test has read or compared so many bytes.
+    pub fn note_inspected(&self, bytes: usize) {
+        self.inspected_bytes.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn inspected_bytes(&self) -> u64 {
+        self.inspected_bytes.load(Relaxed) as u64
     }
 
     pub fn has_checked(&self) -> bool {

@@ -105,6 +105,14 @@ impl Warnings {
         }
     }
 
+    /// Takes back all warnings of one kind.
+    pub fn dismiss(&mut self, kind: Warning) {
+        self.raised.retain(|raised| raised.kind != kind);
+        if kind == Warning::WeakCheck {
+            self.perhaps_chance.clear();
+        }
+    }
+
     pub fn is_waived(&self, kind: Warning) -> bool {
         self.waivers.iter().any(|waiver| waiver.kind == kind)
     }

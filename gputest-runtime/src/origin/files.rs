@@ -5,21 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use gputest_metadata::protocol::SHADER_DIR_VARIABLE;
-use walkdir::{DirEntry, WalkDir};
+use gputest_metadata::shader_files;
 
 use super::{FileLine, Line};
 use crate::support::cargo_workspace;
 
-const EXTENSIONS: [&str; 2] = ["wgsl", "wesl"];
-
-/// How many files and directories of a package are looked at.
-const MOST_ENTRIES: usize = 100_000;
-
 /// A shorter text could be in any shader by chance.
 const SHORTEST_TEXT: usize = 20;
-
-/// How much of a label goes into the name of a saved text.
-const LONGEST_NAME: usize = 60;
 
 /// A file that may be all of a shader, or a part that was joined to others.
 pub(super) struct ShaderFile {
@@ -54,7 +46,7 @@ impl ShaderFile {
 }
 
 /// The files, shortest first, so that one which holds the text of another has the last word. They are
-/// read when a report first needs them. A run from an archive has none.
+/// read when a report first needs them.
 pub(super) fn of_package() -> &'static [ShaderFile] {
     static FILES: LazyLock<Vec<ShaderFile>> = LazyLock::new(|| {
         let Some(package) = std::env::var_os("CARGO_MANIFEST_DIR") else {
@@ -67,15 +59,10 @@ pub(super) fn of_package() -> &'static [ShaderFile] {
 }
 
 pub(super) fn read_all(package: &Path, workspace: &Path) -> Vec<ShaderFile> {
-    let entries = WalkDir::new(package).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    for entry in entries.filter_entry(is_source).flatten().take(MOST_ENTRIES) {
-        let path = entry.path();
-        let extension = path.extension().unwrap_or_default();
-        if EXTENSIONS.iter().any(|known| extension == *known)
-            && let Ok(text) = std::fs::read_to_string(path)
-        {
-            let path = path.strip_prefix(workspace).unwrap_or(path);
+    for path in shader_files::find(package) {
+        if let Ok(text) = std::fs::read_to_string(&path) {
+            let path = path.strip_prefix(workspace).unwrap_or(&path);
             files.push(ShaderFile {
                 path: path.to_string_lossy().into(),
                 text,
@@ -86,24 +73,10 @@ pub(super) fn read_all(package: &Path, workspace: &Path) -> Vec<ShaderFile> {
     files
 }
 
-/// Whether `entry` is neither hidden nor a directory of what was built or saved.
-fn is_source(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_cache = || entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-    entry.depth() == 0 || !(name.starts_with('.') || name == "target" || is_cache())
-}
-
 /// Writes the text of a shader to a file whose name no other text has, and gives that.
 pub(super) fn save(label: &str, text: &str) -> io::Result<PathBuf> {
-    let is_plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    let name: String = label
-        .chars()
-        .map(|character| if is_plain(character) { character } else { '-' })
-        .take(LONGEST_NAME)
-        .collect();
-    let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
     let directory = directory()?;
-    let path = directory.join(format!("{name}-{hash:016x}.wgsl"));
+    let path = directory.join(shader_files::name_to_save(label, text));
     std::fs::create_dir_all(&directory)?;
     // Cases that run together save the same text, and a reader must never find it half written.
     let mut draft = tempfile::NamedTempFile::new_in(&directory)?;

@@ -45,6 +45,11 @@ impl Origin {
         Self::among(text, label, files::of_package())
     }
 
+    /// Like [`Self::find`], without looking at any file.
+    pub fn by_markers(text: &str, label: Option<&str>) -> Self {
+        Self::among(text, label, &[])
+    }
+
     fn among(text: &str, label: Option<&str>, files: &[ShaderFile]) -> Self {
         let mut lines = Vec::new();
         let mut start = 0;
@@ -137,6 +142,17 @@ impl Origin {
     /// Whether it has the label `name`, or holds some of a file whose path ends so.
     pub fn is_known_as(&self, name: &str) -> bool {
         name == self.label || !self.bytes_of(name, None).is_empty()
+    }
+
+    /// The number of each line that has a place, with the file and the line of that place.
+    pub fn placed_lines(&self) -> Vec<(usize, String, usize)> {
+        let mut placed = Vec::new();
+        for (line, own_number) in self.lines.iter().zip(1..) {
+            if let Some(FileLine { file, number }) = &line.written_at {
+                placed.push((own_number, file.to_string(), *number));
+            }
+        }
+        placed
     }
 
     fn written_at(&self, line: usize) -> Option<&FileLine> {

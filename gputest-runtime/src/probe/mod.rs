@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::time::Instant;
 
 use gputest_metadata::device::{Backend, Device};
+use gputest_metadata::variation::Variation;
 use wgpu::Features;
 
 use crate::api::Gpu;
@@ -36,19 +37,21 @@ fn try_dispatch(device: &mut Device, adapter: Adapter) -> Result<(), String> {
     }
     let mut session = Session::on(adapter);
     let requirements = Requirements::new().optional(Features::SUBGROUP);
-    let began = Instant::now();
-    session
-        .prepare(&requirements)
-        .map_err(|failure| failure.to_string())?;
-    device.open_seconds = began.elapsed().as_secs_f64();
-
     let case = CaseRun {
         name: "probe",
         seed: 0,
         save_buffers: None,
         timed: false,
         strict: false,
+        variation: Variation::NONE,
+        is_trial: false,
     };
+    let began = Instant::now();
+    session
+        .prepare(&case, &requirements)
+        .map_err(|failure| failure.to_string())?;
+    device.open_seconds = began.elapsed().as_secs_f64();
+
     let width = Cell::new(None);
     let outcome = session.run(&case, &requirements, &|run| {
         width.set(first_dispatch(&Gpu::new(run)))

@@ -19,7 +19,7 @@ use super::replay::Replayer;
 use super::wrapper::{Unwrap, forward, no_surfaces};
 use crate::compat::methods_that_differ;
 use crate::device::{Context, Problem};
-use crate::instrument::{Passes, sanitizer};
+use crate::instrument::{self, Passes};
 use crate::support::lock;
 
 /// An instance that has one adapter, and that adapter.
@@ -153,7 +153,7 @@ impl custom::AdapterInterface for Adapter {
         // A request for more than there is must still be refused.
         if observer.is_recording && limits.check_limits(&offered) {
             descriptor.required_limits =
-                sanitizer::with_room(limits.clone()).or_worse_values_from(&offered);
+                instrument::with_room(limits.clone()).or_worse_values_from(&offered);
         }
         // On native platforms the request is complete when it returns, so this does not block.
         let requested = pollster::block_on(self.real.request_device(&descriptor));

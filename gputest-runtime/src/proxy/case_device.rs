@@ -33,9 +33,9 @@ impl CaseDevice {
             device: context.device.clone(),
             queue: context.queue.clone(),
             limits: context.limits.clone(),
-            replayer: Some(Replayer::new(context.apart(), observer)),
+            replayer: Some(Replayer::new(context.apart(), Arc::clone(&observer))),
         });
-        let device = Device::new(Arc::clone(&owner), Errors::Forwarded);
+        let device = Device::new(Arc::clone(&owner), Errors::Forwarded(observer));
         Self {
             queue: wgpu::Queue::from_custom(device.own_queue()),
             device: wgpu::Device::from_custom(device),

@@ -31,8 +31,9 @@ thread_local! {
 /// Who keeps the scopes and callbacks of a proxy device.
 #[derive(Debug)]
 pub(super) enum Errors {
-    /// The real device does. It is the case's, which is watched as it is without a proxy.
-    Forwarded,
+    /// The real device does. It is the case's, which is watched as it is without a proxy. The
+    /// observer hears only of errors that a scope catches and nobody reads.
+    Forwarded(Arc<Observer>),
     /// It is a library's own.
     Routed(Arc<ErrorRouter>),
 }
@@ -40,7 +41,7 @@ pub(super) enum Errors {
 impl Errors {
     pub fn set_handler(&self, real: &wgpu::Device, handler: Arc<dyn wgpu::UncapturedErrorHandler>) {
         match self {
-            Self::Forwarded => real.on_uncaptured_error(Arc::new(move |error| {
+            Self::Forwarded(_) => real.on_uncaptured_error(Arc::new(move |error| {
                 let handler = Arc::clone(&handler);
                 callbacks::call(move || handler(error));
             })),
@@ -50,7 +51,7 @@ impl Errors {
 
     pub fn set_loss_callback(&self, real: &wgpu::Device, callback: custom::BoxDeviceLostCallback) {
         match self {
-            Self::Forwarded => {
+            Self::Forwarded(_) => {
                 // wgpu calls it only once, but takes a closure that could be called again.
                 let callback = Mutex::new(Some(callback));
                 real.set_device_lost_callback(move |reason, message| {
@@ -66,7 +67,7 @@ impl Errors {
     /// Opens a scope on this thread, and gives the number that closes it.
     pub fn push(&self, real: &wgpu::Device, filter: wgpu::ErrorFilter) -> u32 {
         match self {
-            Self::Forwarded => GUARDS.with_borrow_mut(|guards| {
+            Self::Forwarded(_) => GUARDS.with_borrow_mut(|guards| {
                 guards.push(Some(ManuallyDrop::new(real.push_error_scope(filter))));
                 guards.len() as u32 - 1
             }),
@@ -75,18 +76,19 @@ impl Errors {
     }
 
     pub fn pop(&self, number: u32) -> Pin<Box<dyn custom::PopErrorScopeFuture>> {
-        if let Self::Routed(router) = self {
-            return Box::pin(router.pop(number));
-        }
+        let observer = match self {
+            Self::Forwarded(observer) => Arc::clone(observer),
+            Self::Routed(router) => return Box::pin(router.pop(number)),
+        };
         let guard = GUARDS.with_borrow_mut(|guards| {
             let guard = guards.get_mut(number as usize)?.take();
             while guards.pop_if(|last| last.is_none()).is_some() {}
             guard
         });
-        match guard {
-            Some(guard) => Box::pin(ManuallyDrop::into_inner(guard).pop()),
-            None => Box::pin(std::future::ready(None)),
-        }
+        // Outside a browser, the result is ready at once.
+        let error =
+            guard.and_then(|guard| pollster::block_on(ManuallyDrop::into_inner(guard).pop()));
+        Box::pin(Popped { observer, error })
     }
 }
 

@@ -140,8 +140,12 @@ impl Replayer {
 
     /// Reads what the passes have left on the device, before the library destroys that.
     pub fn save_findings(&self) {
-        if let Some(sanitizer) = self.observer.passes().sanitizer {
+        let passes = self.observer.passes();
+        if let Some(sanitizer) = passes.sanitizer {
             callbacks::hold(|| sanitizer.save_findings(&self.readback));
+        }
+        if let Some(probe) = passes.probe {
+            callbacks::hold(|| probe.save(&self.readback));
         }
     }
 
@@ -278,6 +282,9 @@ impl<'a> Batch<'a> {
 }
 
 fn add_gap(passes: &Passes, gap: Gap) {
+    if let Some(probe) = &passes.probe {
+        probe.add_gap(gap.to_string());
+    }
     if let Some(sanitizer) = &passes.sanitizer {
         sanitizer.add_gap(gap);
     }

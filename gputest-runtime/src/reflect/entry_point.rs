@@ -28,7 +28,7 @@ pub(crate) struct EntryPoint {
 }
 
 /// How a library has set its pipeline up, where that differs from `gpu.kernel`.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct PipelineSettings {
     pub skips_zeroing: bool,
     pub skips_bounds_checks: bool,
@@ -107,6 +107,18 @@ impl EntryPoint {
             immediates,
             settings: PipelineSettings::default(),
             index,
+        })
+    }
+
+    /// The same entry point, in a rewritten form of its shader.
+    pub fn in_shader(&self, shader: Arc<Shader>) -> Result<Self, Failure> {
+        let key = EntryPointKey {
+            shader: shader.hash,
+            ..self.key.clone()
+        };
+        Ok(Self {
+            settings: self.settings.clone(),
+            ..Self::new(shader, key)?
         })
     }
 

@@ -80,6 +80,19 @@ impl Shader {
         ))
     }
 
+    /// The same text with other code, which has kept its spans. `how` tells it from other such forms.
+    pub fn rewritten(&self, ir: naga::Module, how: &str) -> Result<Self, String> {
+        let info = validate(&ir).map_err(|error| error.to_string())?;
+        let hash = Self::hash_of(&format!("{} {how}", self.hash));
+        Ok(Self::new(
+            hash,
+            &self.source,
+            self.label.as_deref(),
+            ir,
+            info,
+        ))
+    }
+
     fn new(
         hash: u128,
         source: &str,
@@ -102,6 +115,11 @@ impl Shader {
     pub fn origin(&self) -> &Origin {
         self.origin
             .get_or_init(|| Origin::find(&self.source, self.label.as_deref()))
+    }
+
+    /// Where its markers say that its lines were written.
+    pub fn origin_by_markers(&self) -> Origin {
+        Origin::by_markers(&self.source, self.label.as_deref())
     }
 
     /// Whether it may have a variable of this name, in any scope.

@@ -1,12 +1,12 @@
 //! What a run of a test's body is, whether it has a device or is on the host.
 
 use std::collections::BTreeMap;
-use std::sync::MutexGuard;
+use std::sync::{Arc, MutexGuard};
 
 use gputest_metadata::outcome::Failure;
 
 use super::cache::Cache;
-use crate::check::Rng;
+use crate::check::{Rng, Shaping};
 use crate::ledger::Ledger;
 use crate::support::Caller;
 
@@ -27,6 +27,8 @@ pub(crate) struct Activity {
     pub read_unwritten_output: Option<String>,
     /// Whether it has made a strided tensor.
     pub has_guards: bool,
+    /// For a search, about how many bytes it has drawn, bound to shaders and checked.
+    pub bytes: u64,
     /// The workgroups of the last indirect dispatch from each place in the test.
     pub indirect_counts: BTreeMap<Caller, [u32; 3]>,
 }
@@ -43,6 +45,9 @@ pub(crate) trait AnyRun: Send + Sync {
     /// Seeds each generator that the test asks for.
     fn seeds(&self) -> MutexGuard<'_, Rng>;
 
+    /// What shapes the values of those generators, if anything does.
+    fn shaping(&self) -> Option<&Arc<Shaping>>;
+
     fn activity(&self) -> MutexGuard<'_, Activity>;
 
     /// Takes the error that its device has reported, if any.
@@ -54,7 +59,11 @@ pub(crate) trait AnyRun: Send + Sync {
     /// The next generator of the test's random data.
     fn new_rng(&self) -> Rng {
         self.activity().generators += 1;
-        Rng::new(self.seeds().bits())
+        let rng = Rng::new(self.seeds().bits());
+        match self.shaping() {
+            Some(shaping) => rng.shaped_by(shaping),
+            None => rng,
+        }
     }
 
     fn had_the_device(&self) -> bool {

@@ -33,14 +33,18 @@ impl HostSession {
         let setup = HostSetup {
             context: Arc::clone(&self.context),
             rng: Rng::for_case(case.name, case.seed),
+            shaping: case.shaping(),
             save_buffers: case.save_buffers.map(Path::to_owned),
             has_sanitize_flag: self.is_sanitizing,
             is_timed: false,
         };
         let panics_before = panics::count_on_other_threads();
         let conclusion = reruns::run_host_case(&setup, case.timed, body);
+        let observed = setup.shaping.as_ref().filter(|_| case.is_trial);
+        let observed = observed.map(|shaping| outcome::observed(&conclusion, shaping, None));
 
-        let mut outcome = outcome::of_conclusion(conclusion, case.strict);
+        let mut outcome = outcome::of_conclusion(conclusion, case.strict, case.variation.data);
+        outcome.observed = observed.map(Box::new);
         outcome.seconds = began.elapsed().as_secs_f64();
         outcome::suspect_own_threads(&mut outcome, panics_before);
         if outcome.failure.is_some() {

@@ -29,7 +29,7 @@ pub(crate) use cache::Site;
 pub(crate) use host::HostRun;
 pub(crate) use host_session::HostSession;
 pub(crate) use launch::{Counts, Launch};
-pub(crate) use session::{CaseRun, Session};
+pub(crate) use session::{CaseRun, Reached, Session};
 pub(crate) use state::Run;
 pub use storage::TextureSize;
 pub(crate) use test_buffer::TestBuffer;

@@ -52,6 +52,7 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     // The body of `must_fail` is a run within another.
     let outer_passes = run.device().proxies.replace_passes(setup.passes.clone());
     let scopes = ErrorScopes::open(&context.device);
+    let bytes_before = setup.bytes_so_far();
     let ran = panics::catch(|| {
         body(&run);
         wait_for_handles(&run);
@@ -89,7 +90,8 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
         context.take_raised();
     }
     let warnings = std::mem::take(&mut *run.ledger().audit.warnings());
-    let activity = std::mem::take(&mut *run.activity());
+    let mut activity = std::mem::take(&mut *run.activity());
+    activity.bytes = setup.bytes_so_far() - bytes_before + run.ledger().inspected_bytes();
     let poison_matches = run.ledger().poisoning.take_matches();
     let timing = run
         .stopwatch()
@@ -206,11 +208,9 @@ fn look_for_hidden_loss(run: &Run) {
 }
 
 fn warn_of_unread_error(run: &Run, error: &wgpu::Error) {
-    let warning = Diagnostic::new(
-        "an error scope of a library's own device caught an error, and nobody read it",
-    )
-    .with(Label::Quote, device::reported(error).to_string())
-    .help("await the result of `pop` on every scope that the test or its library pushes");
+    let warning = Diagnostic::new("an error scope caught an error, and nobody read it")
+        .with(Label::Quote, device::reported(error).to_string())
+        .help("await the result of `pop` on every scope that the test or its library pushes");
     run.ledger().audit.warn(Warning::Escaped, warning);
 }
 

@@ -2,20 +2,28 @@
 
 use gputest_metadata::coverage::Coverage;
 use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
+use gputest_metadata::observed::Observed;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
+use gputest_metadata::variation::Data;
 use gputest_metadata::warning::Warning as RecordedWarning;
 
 use super::reruns::Conclusion;
+use crate::check::Shaping;
+use crate::instrument::Guard;
 use crate::ledger::{Raised, Warning, Warnings};
 use crate::support::panics;
 
 /// Gives a case its warnings, and under `--strict` fails it for them.
-pub(super) fn of_conclusion(conclusion: Conclusion, is_strict: bool) -> Outcome {
+pub(super) fn of_conclusion(conclusion: Conclusion, is_strict: bool, data: Data) -> Outcome {
     let Conclusion {
         mut ending,
         coverage,
         timing,
     } = conclusion;
+    if data != Data::Uniform {
+        // Such data makes many results alike, and the test has its own for a strong check.
+        ending.warnings.dismiss(Warning::WeakCheck);
+    }
     if is_strict && let Some(coverage) = &coverage {
         warn_of_gaps(coverage, &mut ending.warnings);
     }
@@ -41,6 +49,19 @@ pub(super) fn of_conclusion(conclusion: Conclusion, is_strict: bool) -> Outcome 
         outcome.timing = None;
     }
     outcome
+}
+
+/// What a search learns from a case that has come to `conclusion`.
+pub(super) fn observed(
+    conclusion: &Conclusion,
+    shaping: &Shaping,
+    guard: Option<&Guard>,
+) -> Observed {
+    Observed {
+        bytes: conclusion.ending.activity.bytes,
+        has_drawn: shaping.drawn_bytes() > 0,
+        ..guard.map(Guard::observed).unwrap_or_default()
+    }
 }
 
 /// Blames no earlier case for a poisoned lock if other threads have panicked since their count was

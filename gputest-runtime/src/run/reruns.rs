@@ -12,6 +12,7 @@
 //! | a failure, with a value from the cache | with new values | whether an earlier use has changed one |
 //! | the driver failed to compile a sanitized shader | on a new device, without the sanitizer | the true verdict |
 //! | a failure or an unfinished loop, on a driver that cuts loops | with its loops watched | whether one was cut |
+//! | a pass or a cut loop, in a case whose name has an order of workgroups | in that order, with its loops bounded | whether it depends on the order |
 //! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
 //! | a pass under `perf` | with its timed work repeated | its time |
 //! | a panic or an error of wgpu, in a worker that has run other cases | in a new worker | whether one of those is the cause |
@@ -27,6 +28,7 @@ use gputest_metadata::coverage::{Coverage, Reason};
 use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
+use gputest_metadata::variation::Order;
 use gputest_sanitizer::Watch;
 
 use super::host::{self, HostBody, HostRun, HostSetup};
@@ -37,7 +39,7 @@ use super::timing;
 use crate::device::ends_device;
 use crate::diagnose;
 use crate::instrument::sanitizer::{Fault, Gap, Log, Occurrence, Rules, Sanitizer};
-use crate::instrument::{CutLoop, LoopWatch};
+use crate::instrument::{CutLoop, Guard, LoopWatch, Passes, Probe};
 use crate::ledger::Warning;
 use crate::support::panics;
 
@@ -105,17 +107,28 @@ pub(super) fn run_case(
     } else {
         ending = run_with_poison(setup, body);
     }
+    let stop = setup.guard().and_then(|it| it.stop(&setup.device.readback));
+    if stop.is_some() {
+        // Whatever else has gone wrong may be only its effect.
+        ending.failure = stop;
+    }
     blame_cached_values(&mut ending, "gpu", || {
         run_with_poison(&setup.without_saving(), body)
     });
-    blame_cut_loop(setup, &mut ending, body);
-    rule_out_chance(&mut ending, |number| {
-        let other_data = Setup {
-            rng: setup.rng.other(number),
-            ..setup.without_saving()
-        };
-        run_with_poison(&other_data, body)
-    });
+    // A guard knows of every cut loop, and a search cares nothing for warnings.
+    if setup.guard().is_none() {
+        blame_cut_loop(setup, &mut ending, body);
+        rule_out_chance(&mut ending, |number| {
+            let other_data = Setup {
+                rng: setup.rng.other(number),
+                ..setup.without_saving()
+            };
+            run_with_poison(&other_data, body)
+        });
+    }
+    if setup.order != Order::Any {
+        try_order(setup, &mut ending, body);
+    }
 
     let mut timing = None;
     if is_timed && ending.failure.is_none() {
@@ -126,6 +139,53 @@ pub(super) fn run_case(
         coverage,
         timing,
     }
+}
+
+/// Runs a case again with its workgroups in the order that its name gives, unless it has failed.
+fn try_order(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
+    match &ending.failure {
+        None => {
+            ending.failure = run_in_order(setup, body);
+            if let Some(failure) = &mut ending.failure
+                && failure.kind != FailureKind::Setup
+            {
+                let note = format!(
+                    "it passes in the device's own order of workgroups, and fails when they are {}",
+                    setup.order
+                );
+                failure.diagnostic.push(Label::Note, note);
+            }
+        }
+        // The loop may have been a wait for another workgroup, which only this run can show.
+        Some(failure) if failure.kind == FailureKind::LoopCut => {
+            let stall = run_in_order(setup, body).filter(|it| it.kind == FailureKind::Stall);
+            if stall.is_some() {
+                ending.failure = stall;
+            }
+        }
+        Some(_) => {}
+    }
+}
+
+/// This run is not sanitized, since the sanitizer would take each launch for a dispatch of its own.
+fn run_in_order(setup: &Setup, body: Body<'_>) -> Option<Failure> {
+    tracing::debug!(order = %setup.order, "running again in another order");
+    let guard = Arc::new(Guard::new(setup.order, setup.rng.clone()));
+    let ordered = Setup {
+        passes: Passes {
+            probe: Some(Probe::Guard(Arc::clone(&guard))),
+            ..Passes::default()
+        },
+        ..setup.clone()
+    };
+    let ending = run_with_poison(&ordered, body);
+    if let Some(reason) = guard.gap() {
+        let headline = format!("its workgroups cannot be run in another order: {reason}");
+        return Some(Failure::new(FailureKind::Setup, headline));
+    }
+    let failure = guard.stop(&setup.device.readback).or(ending.failure)?;
+    setup.device.cache.clear();
+    Some(failure)
 }
 
 /// Runs a host case as often as its verdict needs.
@@ -287,6 +347,7 @@ pub(crate) fn in_a_new_worker(
         | FailureKind::OutOfMemory
         | FailureKind::Sanitizer
         | FailureKind::Setup
+        | FailureKind::Stall
         | FailureKind::Timeout
         | FailureKind::Warning
         | FailureKind::WrongValue => None,
@@ -303,6 +364,7 @@ pub(crate) fn for_its_log(failure: &Failure, seconds: f64) -> bool {
         FailureKind::Crash
         | FailureKind::LoopCut
         | FailureKind::Sanitizer
+        | FailureKind::Stall
         | FailureKind::Test
         | FailureKind::Validation
         | FailureKind::WrongValue => true,

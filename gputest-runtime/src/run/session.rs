@@ -9,14 +9,15 @@ use gputest_metadata::config::SanitizeRules;
 use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
+use gputest_metadata::variation::{Data, Order, Variation};
 use lru::LruCache;
 
 use super::once::Body;
 use super::setup::{OpenDevice, Setup};
 use super::{outcome, reruns};
-use crate::check::Rng;
+use crate::check::{Rng, Shaping};
 use crate::device::{Adapter, Context, Requirements, adapters, ends_device, feature_names};
-use crate::instrument::{Passes, sanitizer};
+use crate::instrument::{self, CoverageProbe, Guard, Passes, Probe, ReachedShader};
 use crate::support::panics;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -33,13 +34,30 @@ pub(crate) struct CaseRun<'a> {
     pub timed: bool,
     /// Whether a warning fails it.
     pub strict: bool,
+    /// What its name says of its data and of the order of its workgroups.
+    pub variation: Variation,
+    /// Whether a search runs it, which bounds its loops and wants to know more than its verdict.
+    pub is_trial: bool,
 }
+
+impl CaseRun<'_> {
+    /// What shapes its random data and counts it, if anything must.
+    pub(super) fn shaping(&self) -> Option<Arc<Shaping>> {
+        let is_needed = self.is_trial || self.variation.data != Data::Uniform;
+        is_needed.then(|| Shaping::new(self.variation))
+    }
+}
+
+/// What a case has run of its shaders, and why some of its dispatches were not followed.
+pub(crate) type Reached = (Vec<ReachedShader>, Vec<String>);
 
 /// What tells a session's devices apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct DeviceKey {
     features: wgpu::Features,
     limits: Option<Box<wgpu::Limits>>,
+    /// Whether it has room for the passes, and a proxy that brings a library's dispatches to them.
+    is_instrumented: bool,
 }
 
 /// One adapter, and the devices that are open on it.
@@ -49,6 +67,9 @@ pub(crate) struct Session {
     is_sanitizing: bool,
     sanitize_rules: Arc<SanitizeRules>,
     uses_host_clock: bool,
+    measures_coverage: bool,
+    /// What the last case has run, if coverage is measured.
+    reached: Option<Reached>,
     /// The device whose raw handle a test has had, and whose objects it may keep in a static.
     exposed: Option<(DeviceKey, Weak<Context>)>,
     is_spent: bool,
@@ -87,6 +108,8 @@ impl Session {
             is_sanitizing: false,
             sanitize_rules: Arc::default(),
             uses_host_clock: false,
+            measures_coverage: false,
+            reached: None,
             exposed: None,
             is_spent: false,
         }
@@ -116,9 +139,26 @@ impl Session {
         }
     }
 
+    /// Sets whether it follows which lines of their shaders its cases run.
+    pub fn with_coverage(self, measures_coverage: bool) -> Self {
+        Self {
+            measures_coverage,
+            ..self
+        }
+    }
+
+    /// Gives what the last case has run, if coverage is measured.
+    pub fn take_reached(&mut self) -> Option<Reached> {
+        self.reached.take()
+    }
+
     /// Opens the device that such a case will get, unless it is open.
-    pub fn prepare(&mut self, requirements: &Requirements) -> Result<(), Failure> {
-        self.device(requirements)?;
+    pub fn prepare(
+        &mut self,
+        case: &CaseRun<'_>,
+        requirements: &Requirements,
+    ) -> Result<(), Failure> {
+        self.device(&self.key(case, requirements), requirements)?;
         Ok(())
     }
 
@@ -129,7 +169,8 @@ impl Session {
         requirements: &Requirements,
         body: Body<'_>,
     ) -> Outcome {
-        let device = match self.device(requirements) {
+        let key = &self.key(case, requirements);
+        let device = match self.device(key, requirements) {
             Ok(device) => device,
             Err(failure) => {
                 return Outcome {
@@ -140,11 +181,21 @@ impl Session {
         };
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
+        let rng = Rng::for_case(case.name, case.seed);
+        let mut passes = Passes::default();
+        if case.is_trial {
+            let guard = Guard::new(Order::Any, rng.clone());
+            passes.probe = Some(Probe::Guard(Arc::new(guard)));
+        } else if self.measures_coverage {
+            passes.probe = Some(Probe::Coverage(Arc::new(CoverageProbe::default())));
+        }
         let mut setup = Setup {
             device,
-            rng: Rng::for_case(case.name, case.seed),
+            rng,
+            shaping: case.shaping(),
+            order: case.variation.order,
             save_buffers: case.save_buffers.map(Path::to_owned),
-            passes: Passes::default(),
+            passes,
             has_sanitize_flag: self.is_sanitizing,
             sanitize_rules: Arc::clone(&self.sanitize_rules),
             needs_real_device: false,
@@ -152,11 +203,18 @@ impl Session {
         };
         let panics_before = panics::count_on_other_threads();
         let conclusion = reruns::run_case(&mut setup, case.timed, body, || {
-            self.close(requirements);
-            self.device(requirements).ok()
+            self.devices.pop(key);
+            self.device(key, requirements).ok()
         });
+        if let Some(Probe::Coverage(probe)) = &setup.passes.probe {
+            self.reached = Some(probe.finish(&setup.device.readback));
+        }
+        let observed = setup.shaping.as_ref().filter(|_| case.is_trial);
+        let observed =
+            observed.map(|shaping| outcome::observed(&conclusion, shaping, setup.guard()));
 
-        let mut outcome = outcome::of_conclusion(conclusion, case.strict);
+        let mut outcome = outcome::of_conclusion(conclusion, case.strict, case.variation.data);
+        outcome.observed = observed.map(Box::new);
         outcome.seconds = began.elapsed().as_secs_f64();
         outcome.granted = granted.into_iter().collect();
         outcome::suspect_own_threads(&mut outcome, panics_before);
@@ -164,7 +222,7 @@ impl Session {
             // A warning that has failed it comes after its last run.
             setup.device.cache.clear();
         }
-        self.after_case(requirements, &setup.device.context, &outcome);
+        self.after_case(key, requirements, &setup.device.context, &outcome);
         outcome
     }
 
@@ -175,38 +233,43 @@ impl Session {
 
     /// Whether such a case would get another device than one whose objects a test may have put in a
     /// static. wgpu refuses those objects there, or takes them for others.
-    pub fn would_mix_devices(&self, requirements: &Requirements) -> bool {
+    pub fn would_mix_devices(&self, case: &CaseRun<'_>, requirements: &Requirements) -> bool {
         let Some((key, device)) = &self.exposed else {
             return false;
         };
         let is_closed = device.strong_count() == 0;
-        is_closed || *key != self.key(requirements)
+        is_closed || *key != self.key(case, requirements)
     }
 
     /// Closes a case's device if the next case should not have it.
     fn after_case(
         &mut self,
+        key: &DeviceKey,
         requirements: &Requirements,
         context: &Arc<Context>,
         outcome: &Outcome,
     ) {
         if context.was_exposed() {
-            self.exposed = Some((self.key(requirements), Arc::downgrade(context)));
+            self.exposed = Some((key.clone(), Arc::downgrade(context)));
         }
         self.is_spent |= context.is_spoiled();
         let is_lost = context.loss().is_some() || outcome.failure.as_ref().is_some_and(ends_device);
         // An allocator keeps what it once needed, so only closing the device gives it back.
         let took_much_memory = requirements.memory > 0;
         if is_lost || context.is_spoiled() || took_much_memory {
-            self.close(requirements);
+            self.devices.pop(key);
         }
     }
 
-    fn key(&self, requirements: &Requirements) -> DeviceKey {
+    fn key(&self, case: &CaseRun<'_>, requirements: &Requirements) -> DeviceKey {
         let offered = &self.adapter.raw;
         let mut key = DeviceKey {
             features: requirements.features | (requirements.optional & offered.features()),
             limits: requirements.limits.clone(),
+            is_instrumented: self.is_sanitizing
+                || self.measures_coverage
+                || case.is_trial
+                || case.variation.order != Order::Any,
         };
         let unusable = crate::compat::unusable_features(key.features);
         key.features.remove(unusable);
@@ -219,14 +282,12 @@ impl Session {
         key
     }
 
-    fn close(&mut self, requirements: &Requirements) {
-        let key = self.key(requirements);
-        self.devices.pop(&key);
-    }
-
-    fn device(&mut self, requirements: &Requirements) -> Result<Arc<OpenDevice>, Failure> {
-        let key = self.key(requirements);
-        if let Some(device) = self.devices.get(&key) {
+    fn device(
+        &mut self,
+        key: &DeviceKey,
+        requirements: &Requirements,
+    ) -> Result<Arc<OpenDevice>, Failure> {
+        if let Some(device) = self.devices.get(key) {
             return Ok(Arc::clone(device));
         }
         if let Some(lack) = adapters::describe(&self.adapter.raw).lacks(&requirements.needs()) {
@@ -239,13 +300,13 @@ impl Session {
             .unwrap_or_default()
             .or_worse_values_from(&offered);
         let mut opened_limits = limits.clone();
-        if self.is_sanitizing {
-            opened_limits = sanitizer::with_room(opened_limits).or_worse_values_from(&offered);
+        if key.is_instrumented {
+            opened_limits = instrument::with_room(opened_limits).or_worse_values_from(&offered);
         }
         let context = Context::open(&self.adapter.raw, key.features, limits, opened_limits)?;
         tracing::debug!(features = ?key.features, "opened a device");
-        let device = Arc::new(OpenDevice::new(context, &self.adapter, self.is_sanitizing));
-        self.devices.put(key, Arc::clone(&device));
+        let device = Arc::new(OpenDevice::new(context, &self.adapter, key.is_instrumented));
+        self.devices.put(key.clone(), Arc::clone(&device));
         Ok(device)
     }
 }

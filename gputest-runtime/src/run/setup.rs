@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gputest_metadata::config::SanitizeRules;
+use gputest_metadata::variation::Order;
 
 use super::cache::Cache;
-use crate::check::Rng;
+use crate::check::{Rng, Shaping};
 use crate::device::{Adapter, Compiler, Context, Problem, Readback};
-use crate::instrument::{Dispatcher, Passes};
+use crate::instrument::{Dispatcher, Guard, Passes, Probe};
 use crate::ledger::PoisonMatches;
 use crate::proxy::{CaseDevice, Proxies};
 
@@ -19,7 +20,7 @@ pub(crate) struct OpenDevice {
     pub context: Arc<Context>,
     /// What a library that opens a device of its own is given.
     pub proxies: Proxies,
-    /// Under `--sanitize`, what `gpu.device()` gives.
+    /// If passes are to see its dispatches, what `gpu.device()` gives.
     pub stand_in: Option<CaseDevice>,
     pub compiler: Compiler,
     pub dispatcher: Dispatcher,
@@ -31,6 +32,9 @@ pub(crate) struct OpenDevice {
 pub(crate) struct Setup {
     pub device: Arc<OpenDevice>,
     pub rng: Rng,
+    pub shaping: Option<Arc<Shaping>>,
+    /// The order of workgroups in which it must pass too.
+    pub order: Order,
     /// The directory for `--save-buffers`.
     pub save_buffers: Option<PathBuf>,
     pub passes: Passes,
@@ -56,7 +60,7 @@ pub(super) enum Attempt {
 }
 
 impl OpenDevice {
-    pub fn new(context: Arc<Context>, adapter: &Adapter, is_sanitizing: bool) -> Self {
+    pub fn new(context: Arc<Context>, adapter: &Adapter, is_instrumented: bool) -> Self {
         // It is held weakly, since a library may keep its device for longer than we keep ours.
         let for_problems = Arc::downgrade(&context);
         let report = move |problem: Problem<'_>| {
@@ -67,12 +71,12 @@ impl OpenDevice {
         let proxies = Proxies::new(
             adapter.instance.clone(),
             adapter.raw.clone(),
-            is_sanitizing,
+            is_instrumented,
             report,
         );
         Self {
             cache: Cache::default(),
-            stand_in: is_sanitizing.then(|| proxies.stand_in_for(&context)),
+            stand_in: is_instrumented.then(|| proxies.stand_in_for(&context)),
             proxies,
             compiler: Compiler::new(Arc::clone(&context)),
             dispatcher: Dispatcher::new(Arc::clone(&context)),
@@ -89,6 +93,20 @@ impl Setup {
             .stand_in
             .as_ref()
             .filter(|_| !self.needs_real_device)
+    }
+
+    /// What bounds its loops, if anything does.
+    pub(super) fn guard(&self) -> Option<&Guard> {
+        match &self.passes.probe {
+            Some(Probe::Guard(guard)) => Some(guard),
+            Some(Probe::Coverage(_)) | None => None,
+        }
+    }
+
+    /// How many bytes all of its runs have drawn and bound, as far as they are counted.
+    pub(super) fn bytes_so_far(&self) -> u64 {
+        let drawn = self.shaping.as_ref().map_or(0, |it| it.drawn_bytes());
+        drawn + self.guard().map_or(0, Guard::bound_bytes)
     }
 
     /// The same, for a run that must not replace the files which the first run has saved.

@@ -9,8 +9,8 @@ use super::buffers::Buffers;
 use super::cache::Cache;
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::stopwatch::Stopwatch;
-use crate::check::Rng;
 use crate::check::poison::Poison;
+use crate::check::{Rng, Shaping};
 use crate::device::{Context, Pipeline};
 use crate::dispatch::Dispatch;
 use crate::instrument::sanitizer::Sanitizer;
@@ -143,6 +143,10 @@ impl AnyRun for Run {
 
     fn seeds(&self) -> MutexGuard<'_, Rng> {
         lock(&self.seeds)
+    }
+
+    fn shaping(&self) -> Option<&Arc<Shaping>> {
+        self.setup.shaping.as_ref()
     }
 
     fn activity(&self) -> MutexGuard<'_, Activity> {

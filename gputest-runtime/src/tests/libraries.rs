@@ -416,3 +416,19 @@ fn a_shader_that_does_not_compile_is_placed_and_explained() {
         "wgsl:6 is lib/gather.wgsl:34",
     );
 }
+
+#[test]
+fn an_error_in_a_scope_of_the_case_s_device_must_be_read() {
+    let in_scope = |close: fn(wgpu::ErrorScopeGuard)| {
+        run(&mut sanitizing(), |gpu| {
+            let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+            module(gpu.device(), ShaderSource::Wgsl("not a shader".into()));
+            close(scope);
+            copy(gpu);
+        })
+    };
+    assert_clean(&in_scope(|scope| {
+        assert!(pollster::block_on(scope.pop()).is_some());
+    }));
+    assert_warns(&in_scope(drop), "escaped", "nobody read it");
+}

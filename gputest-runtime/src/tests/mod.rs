@@ -18,6 +18,7 @@ mod warnings;
 
 use gputest_metadata::device::{Backend, Device};
 use gputest_metadata::outcome::{FailureKind, Outcome};
+use gputest_metadata::variation::Variation;
 
 use crate::probe::probe;
 use crate::run::{CaseRun, Session};
@@ -29,6 +30,8 @@ const PLAIN: CaseRun<'static> = CaseRun {
     save_buffers: None,
     timed: false,
     strict: false,
+    variation: Variation::NONE,
+    is_trial: false,
 };
 
 fn open_first(is_wanted: impl Fn(&Device) -> bool) -> Session {

@@ -33,19 +33,19 @@ fn from_environment(variable: &str) -> usize {
     }
 }
 
-fn check_relu(gpu: &Gpu) {
-    let x = gpu.random::<f32>(SMALL, -4.0..4.0);
-    let y = gpu.output::<f32>(SMALL);
+fn check_relu(gpu: &Gpu, n: usize) {
+    let x = gpu.random::<f32>(n, -4.0..4.0);
+    let y = gpu.output::<f32>(n);
     gpu.kernel(RELU)
         .bind(&x)
         .bind(&y)
-        .dispatch([SMALL as u32 / 64, 1, 1]);
+        .dispatch([n.div_ceil(64), 1, 1]);
     y.assert_eq(x.host().iter().map(|value| value.max(0.0)));
 }
 
 #[gputest(i = 0..from_environment("BENCH_CASES"))]
 fn small(gpu: &Gpu, i: usize) {
-    check_relu(gpu);
+    check_relu(gpu, SMALL);
     // Only one case in a hundred reads its size, so that this adds little to the time.
     if i % 100 == 99
         && let Ok(status) = std::fs::read_to_string("/proc/self/status")
@@ -54,6 +54,12 @@ fn small(gpu: &Gpu, i: usize) {
         let kib = line.unwrap().split_whitespace().nth(1).unwrap();
         gpu.note(format!("resident_kib {kib}"));
     }
+}
+
+/// What `fuzz` makes of this has about the size of a case of `small`.
+#[gputest(n = [SMALL], domain(n = SMALL - 512..=SMALL + 512))]
+fn sized(gpu: &Gpu, n: usize) {
+    check_relu(gpu, n);
 }
 
 /// Notes the GB/s at which `step` goes through an output that holds a copy of `values`.
@@ -96,7 +102,7 @@ fn large(gpu: &Gpu) {
 #[gputest(a = 0..from_environment("BENCH_GRID"), b = 0..100)]
 fn grid(gpu: &Gpu, a: usize, b: usize) {
     let _ = (a, b);
-    check_relu(gpu);
+    check_relu(gpu, SMALL);
 }
 
 /// Checks each row of a matrix by itself. The figure is the best of three.

@@ -2,10 +2,10 @@
 
 mod ggml;
 mod growth;
+mod instrumented;
 mod kernels;
 mod merge;
 mod runner;
-mod sanitize;
 mod table;
 
 use std::path::PathBuf;
@@ -14,6 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use xshell::Shell;
 
+use instrumented::Flag;
 use runner::{Cost, Runner, VULKAN};
 use table::{Table, Target};
 
@@ -40,6 +41,10 @@ enum Part {
     Checks,
     /// The smoke tier, a library and matrix products, with and without --sanitize
     Sanitize,
+    /// The same work, with and without --coverage
+    Coverage,
+    /// Small cases a second under `fuzz`, beside a plain run
+    Fuzz,
     /// Time and memory of `merge`, for 1,000,000 records in 256 shards
     Merge,
     /// How the cost of `expect`, of glob terms, of expectations and of checks by row grows
@@ -82,8 +87,17 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     if wanted(Part::Growth) {
         growth::measure(sh, &runner, &header, &mut table)?;
     }
-    if wanted(Part::Sanitize) {
-        sanitize::measure(sh, &runner.program, options.packed.as_deref(), &mut table)?;
+    for (part, flag) in [
+        (Part::Sanitize, Flag::Sanitize),
+        (Part::Coverage, Flag::Coverage),
+    ] {
+        if wanted(part) {
+            let packed = options.packed.as_deref();
+            instrumented::measure(sh, &runner.program, packed, flag, &mut table)?;
+        }
+    }
+    if wanted(Part::Fuzz) {
+        fuzz(&runner, &mut table)?;
     }
     if options.parts.contains(&Part::Ggml) || (options.parts.is_empty() && ggml::is_installed()) {
         ensure!(
@@ -132,6 +146,15 @@ fn throughput(runner: &Runner, software: bool, table: &mut Table) -> Result<()> 
         Target::AtMost(1.2),
     );
     worker_memory(&many.figures("resident_kib"), table);
+    Ok(())
+}
+
+fn fuzz(runner: &Runner, table: &mut Table) -> Result<()> {
+    let plain = runner.run(10_000, &["-o", "small"])?.rate();
+    let fuzzed = runner.fuzz_rate(&["sized", "--budget", "10", "--seed", "0"])?;
+    table.row("small cases a second in a plain run", plain, Target::None);
+    table.row("small cases a second under `fuzz`", fuzzed, Target::None);
+    table.row("  over a plain run", fuzzed / plain, Target::AtLeast(0.5));
     Ok(())
 }
 

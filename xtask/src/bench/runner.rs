@@ -169,7 +169,7 @@ impl Runner {
 
     /// Runs any command, which must succeed.
     pub fn cost_of(&self, command: &mut Command) -> Result<Cost> {
-        let log = self.scratch.path().join("stderr");
+        let log = self.log();
         command
             .stdout(Stdio::null())
             .stderr(std::fs::File::create(&log)?);
@@ -187,6 +187,22 @@ impl Runner {
             processor_seconds,
             megabytes: ended.rusage.maxrss as f64 / 1e6,
         })
+    }
+
+    /// The file that has the standard error of the last command.
+    fn log(&self) -> PathBuf {
+        self.scratch.path().join("stderr")
+    }
+
+    /// Runs `fuzz` on Vulkan, and gives the names that passed in a second.
+    pub fn fuzz_rate(&self, args: &[&str]) -> Result<f64> {
+        let cost = self.cost(1, &[&["fuzz"], args, &VULKAN].concat())?;
+        let log = std::fs::read_to_string(self.log())?;
+        let (before, _) = log
+            .split_once(" passed,")
+            .context("`fuzz` printed no summary")?;
+        let passed: f64 = before.rsplit(' ').next().unwrap_or_default().parse()?;
+        Ok(passed / cost.seconds)
     }
 
     /// Runs cases on Vulkan, with `cases` small cases in the catalog, and reads their results.

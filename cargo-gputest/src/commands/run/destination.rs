@@ -56,10 +56,15 @@ impl Destination {
         if let Some(path) = args.junit.as_deref() {
             outputs.push((Output::Junit, path));
         }
+        if let Some(path) = args.coverage.as_deref() {
+            outputs.push((Output::Lcov, path));
+        }
         destination.retired = Retired::retire(outputs.iter().copied(), &inputs)?;
 
         files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
         files::check_distinct(destination.path(), args.junit.as_deref())?;
+        files::check_distinct(args.results.as_deref(), args.coverage.as_deref())?;
+        files::check_distinct(args.junit.as_deref(), args.coverage.as_deref())?;
         for (_, path) in outputs {
             files::check_apart(path, &inputs)?;
         }

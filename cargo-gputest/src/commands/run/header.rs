@@ -54,6 +54,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
         flags: report::portable_flags(args),
         strict: args.strict || project.config.strict,
         perf: timings.is_some(),
+        coverage: args.coverage.is_some(),
         baseline: baseline.is_some(),
         warnings: project.warnings.clone(),
         directory: report::directory_in_checkout(|| root_when_built(project)),

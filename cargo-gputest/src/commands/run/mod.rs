@@ -1,17 +1,23 @@
 //! `cargo gputest run`, and the stages that `perf` shares with it.
 
+mod coverage;
 mod destination;
 mod header;
 mod last_failures;
 mod planned;
 
+use gputest_metadata::protocol::Settings;
 use tracing::{debug, debug_span};
 
 pub(super) use destination::Destination;
-use planned::{PlannedRun, Recorder};
+pub(super) use header::header;
+pub(super) use last_failures::save as save_last_failures;
+use planned::Recorder;
+pub(super) use planned::{PlannedRun, settings};
 
 use super::inventory::Inventory;
 use crate::args::RunArgs;
+use crate::coverage::Tally;
 use crate::discover::Project;
 use crate::error::{Error, Exit};
 use crate::execute::Execution;
@@ -50,6 +56,10 @@ pub(super) fn run_cases(
     let project = Project::open(&args.source)?;
     let (inventory, devices) =
         Inventory::with_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
+    if args.coverage.is_some() {
+        let suites = inventory.selection.cases.keys().map(|id| id.suite);
+        project.require_trials("--coverage", suites)?;
+    }
     let nextest_args = UserArgs::new(&args.nextest);
     // Once a case has started, this holds off a signal for as long as it lives: to the very end.
     let execution = Execution::new(&project, &inventory.catalog, &nextest_args)?;
@@ -63,8 +73,11 @@ pub(super) fn run_cases(
     )?;
 
     // Open the outputs, and execute.
-    let header = header::header(&run, timings.as_ref());
-    let settings = run.settings(is_perf)?;
+    let header = header(&run, timings.as_ref());
+    let settings = Settings {
+        perf: is_perf,
+        ..settings(&args, &project, &devices)?
+    };
     let with_progress_bar = !nextest_args.shows_nextest();
     let mut reporter = Reporter::start(
         &args,
@@ -76,16 +89,26 @@ pub(super) fn run_cases(
         with_progress_bar,
     )?;
     destination.retired.replaced();
+    let mut tally = Tally::default();
     let recorder = Recorder {
         header: &header,
         reporter: &mut reporter,
         timings: timings.as_mut(),
+        coverage: &mut tally,
     };
     let outcome = run.execute(&execution, &settings, recorder);
 
     // Report.
     let _stage = Stage::enter(debug_span!("report"));
-    let problems = run.summarize(&reporter, outcome, timings.as_mut(), required);
+    let mut problems = run.summarize(&reporter, outcome, timings.as_mut(), required);
+    if let Some(path) = &args.coverage {
+        match coverage::conclude(&run, &execution, &tally, path, &mut reporter) {
+            // A shard may have no case that dispatches.
+            Ok(has_any) if has_any || header.shard.is_some() => {}
+            Ok(_) => problems.inconclusive = Some(Error::NothingCovered),
+            Err(error) => problems.error = problems.error.or(Some(error)),
+        }
+    }
     let had_error = problems.error.is_some();
     let ending = reporter.conclude(problems)?;
     debug!(

@@ -7,6 +7,7 @@ use tracing::{debug, debug_span};
 
 use crate::args::RunArgs;
 use crate::commands::inventory::Inventory;
+use crate::coverage::Tally;
 use crate::devices::Devices;
 use crate::discover::Project;
 use crate::error::Error;
@@ -85,28 +86,6 @@ impl<'a> PlannedRun<'a> {
         })
     }
 
-    /// Gathers what the suites are told of the run, and makes the directory of `--save-buffers`.
-    pub fn settings(&self, is_perf: bool) -> Result<Settings, Error> {
-        let save_buffers = match &self.args.save_buffers {
-            Some(directory) => Some(make_buffer_directory(directory)?),
-            None => None,
-        };
-        let mut config = self.project.config.clone();
-        config.strict |= self.args.strict;
-        let mut adapters = self.devices.all.clone();
-        adapters.retain(|device| !device.is_host());
-        Ok(Settings {
-            devices: adapters,
-            config,
-            seed: self.args.seed,
-            isolate: self.args.isolate,
-            save_buffers,
-            perf: is_perf,
-            host_clock: self.args.host_clock,
-            sanitize: self.args.sanitize,
-        })
-    }
-
     /// Runs the plan, and hands each event to `recorder`. The skipped cases come first.
     pub fn execute(
         &self,
@@ -169,7 +148,7 @@ impl<'a> PlannedRun<'a> {
             if let Err(error) = timings.print() {
                 problems.error.get_or_insert(error);
             }
-            problems.comparison = timings.lack_of_comparison();
+            problems.inconclusive = timings.lack_of_comparison();
         }
         if let Some(required) = required {
             let vanished = required.vanished(&self.inventory.catalog, &self.project.scope);
@@ -193,12 +172,37 @@ impl<'a> PlannedRun<'a> {
     }
 }
 
+/// Gathers what the suites are told of a run, and makes the directory of `--save-buffers`.
+pub fn settings(args: &RunArgs, project: &Project, devices: &Devices) -> Result<Settings, Error> {
+    let save_buffers = match &args.save_buffers {
+        Some(directory) => Some(make_buffer_directory(directory)?),
+        None => None,
+    };
+    let mut config = project.config.clone();
+    config.strict |= args.strict;
+    let mut adapters = devices.all.clone();
+    adapters.retain(|device| !device.is_host());
+    Ok(Settings {
+        devices: adapters,
+        config,
+        seed: args.seed,
+        isolate: args.isolate,
+        save_buffers,
+        perf: false,
+        host_clock: args.host_clock,
+        sanitize: args.sanitize,
+        coverage: args.coverage.is_some(),
+        trials: false,
+    })
+}
+
 /// Where the events of a run go.
 pub struct Recorder<'a, 'run> {
     pub header: &'a Header,
     pub reporter: &'a mut Reporter<'run>,
     /// Only `perf` has these.
     pub timings: Option<&'a mut Timings>,
+    pub coverage: &'a mut Tally,
 }
 
 impl Recorder<'_, '_> {
@@ -215,6 +219,10 @@ impl Recorder<'_, '_> {
             }
             Event::Progress(text) => {
                 self.reporter.progress(text);
+                Ok(())
+            }
+            Event::Reached(reached) => {
+                self.coverage.add(reached);
                 Ok(())
             }
         }

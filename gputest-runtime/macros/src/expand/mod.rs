@@ -9,8 +9,10 @@ mod variables;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{Generics, TypeParam, WherePredicate, parse_quote};
 
+use crate::attribute::Assignment;
 use crate::function::Test;
 use crate::spans::private_path;
 
@@ -28,6 +30,9 @@ pub fn registration(test: &Test, is_unit_test: bool) -> TokenStream {
     let compute_requirements = requirements::compute(test);
     let enumerate_cases = cases::enumerate(test);
     let build_case = cases::build(test);
+    let function = test.signature.ident.to_string();
+    let regressions = &test.fuzzing.regressions;
+    let state_domains = state_domains(test);
     let instances = generic_combinations(test)
         .into_iter()
         .map(|choices| instance(test, &choices));
@@ -54,18 +59,40 @@ pub fn registration(test: &Test, is_unit_test: bool) -> TokenStream {
             {
                 #build_case
             }
+            fn __gputest_domains(domains: &mut #private::Domains) -> #private::Result<()> {
+                #state_domains
+                ::core::result::Result::Ok(())
+            }
             #private::submit! {
                 #private::Definition {
                     module: ::core::module_path!(),
                     file: ::core::file!(),
                     line: ::core::line!(),
+                    function: #function,
                     family: #family,
                     is_unit_test: #is_unit_test,
                     instances: &[#(#instances),*],
+                    regressions: &[#(#regressions),*],
+                    domains: __gputest_domains,
                 }
             }
         };
     }
+}
+
+/// The statements that tell `domains` what `domain(..)` and `pin(..)` say.
+fn state_domains(test: &Test) -> TokenStream {
+    let span = Span::mixed_site();
+    let mut statements = quote_spanned!(span=> let _ = &domains;);
+    for Assignment { key, value } in &test.fuzzing.domains {
+        let key = key.unraw().to_string();
+        statements.extend(quote_spanned!(span=> domains.allow(#key, #value)?;));
+    }
+    for key in &test.fuzzing.pinned {
+        let key = key.unraw().to_string();
+        statements.extend(quote_spanned!(span=> domains.pin(#key);));
+    }
+    statements
 }
 
 /// Makes every type parameter `'static`. A body outlives the call that built it, so the types in it

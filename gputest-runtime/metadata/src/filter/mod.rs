@@ -113,7 +113,8 @@ impl Term {
         Some(name::join(self.family.literal()?, self.literal_pairs()?))
     }
 
-    fn has_key(&self, key: &str) -> bool {
+    /// Whether it gives `key` a value or a glob.
+    pub fn has_key(&self, key: &str) -> bool {
         self.params.iter().flatten().any(|(found, _)| found == key)
     }
 

@@ -249,6 +249,7 @@ impl From<FailureKind> for Status {
             FailureKind::DeviceLost => Self::DeviceLost,
             FailureKind::WrongValue
             | FailureKind::LoopCut
+            | FailureKind::Stall
             | FailureKind::Warning
             | FailureKind::Sanitizer
             | FailureKind::Validation

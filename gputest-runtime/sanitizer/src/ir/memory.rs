@@ -1,8 +1,12 @@
 //! How naga's types lie in memory, and which of its address spaces can be checked.
 
-use naga::{AddressSpace, ArraySize, Handle, Scalar, StructMember, Type, TypeInner, VectorSize};
+use naga::valid::FunctionInfo;
+use naga::{
+    AddressSpace, ArraySize, GlobalVariable, Handle, Module, ResourceBinding, Scalar, StructMember,
+    Type, TypeInner, VectorSize,
+};
 
-use super::RAY_TRACING;
+use super::{RAY_TRACING, Value};
 use crate::Unsupported;
 
 /// How a type lies in memory.
@@ -68,6 +72,30 @@ impl<'a> TypeKind<'a> {
 pub(crate) fn column_stride(rows: VectorSize, scalar: Scalar) -> u32 {
     // A column of three is aligned like one of four.
     u32::from(rows).next_power_of_two() * u32::from(scalar.width)
+}
+
+/// A variable with no initializer and no decoration.
+pub(crate) fn global(
+    name: &str,
+    space: AddressSpace,
+    binding: Option<ResourceBinding>,
+    ty: Handle<Type>,
+) -> GlobalVariable {
+    GlobalVariable {
+        name: Some(name.to_owned()),
+        space,
+        binding,
+        ty,
+        init: None,
+        memory_decorations: naga::MemoryDecorations::empty(),
+    }
+}
+
+/// Whether an expression of the function that `info` describes points to an atomic in a storage buffer.
+pub(crate) fn points_to_storage_atomic(module: &Module, info: &FunctionInfo, value: Value) -> bool {
+    let ty = info[value].ty.inner_with(&module.types);
+    ty.is_atomic_pointer(&module.types)
+        && matches!(ty.pointer_space(), Some(AddressSpace::Storage { .. }))
 }
 
 /// An address space whose accesses can be checked.

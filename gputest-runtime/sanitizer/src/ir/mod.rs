@@ -13,7 +13,7 @@ mod statement;
 mod uses;
 
 pub(crate) use expression::{ExpressionKind, Name, Texel, conversion, library_type_mut};
-pub(crate) use memory::{Space, TypeKind, column_stride};
+pub(crate) use memory::{Space, TypeKind, column_stride, global, points_to_storage_atomic};
 pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
 pub(crate) use uses::{
     comparison, consumed, is_constant, is_mask, is_zero, keeps_components, neutral_truth, operands,

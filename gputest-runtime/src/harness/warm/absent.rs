@@ -10,9 +10,15 @@ use super::job::{Job, JobResult};
 use super::{FAILED, ModulePaths};
 
 pub fn run_if_supervisor_or_worker(
-    _: &[OsString],
+    args: &[OsString],
     _: ModulePaths,
 ) -> Option<Result<(), HarnessError>> {
+    if args == [gputest_metadata::trial::FLAG] {
+        let reason = "`fuzz` and `shrink` need warm workers, which only Unix systems have";
+        return Some(Err(
+            io::Error::new(io::ErrorKind::Unsupported, reason).into()
+        ));
+    }
     None
 }
 

@@ -22,6 +22,9 @@ use crate::harness::job::Job;
 /// How long a worker may take to close its device and write the driver's shader cache.
 const EXIT_LIMIT: Duration = Duration::from_secs(2);
 
+/// How long a worker may take to open its device, where it has a limit for each case.
+const OPENING_LIMIT: Duration = Duration::from_secs(60);
+
 /// The most output that is read at once, so that a case which prints for ever can still be stopped.
 const MOST_BYTES_PER_READ: u64 = 1 << 20;
 
@@ -55,6 +58,8 @@ pub struct WorkerProcess {
     is_killed: bool,
     /// When it is stopped, even if nextest would let it go on.
     deadline: Option<Instant>,
+    /// How long the test's own code may take in each job, if no nextest sees to that.
+    case_limit: Option<Duration>,
 }
 
 /// What is known of a job while a worker runs it.
@@ -114,7 +119,13 @@ impl WorkerProcess {
             is_used: false,
             is_killed: false,
             deadline: None,
+            case_limit: None,
         })
+    }
+
+    /// Stops each later case after `limit`.
+    pub fn limit_each_case(&mut self, limit: Duration) {
+        self.case_limit = Some(limit);
     }
 
     /// The worker's process id.
@@ -134,6 +145,9 @@ impl WorkerProcess {
             self.read_output();
         }
         self.is_used = true;
+        if let Some(limit) = self.case_limit {
+            self.deadline = Instant::now().checked_add(limit.saturating_add(OPENING_LIMIT));
+        }
         let mut running = RunningJob {
             end: JobEnd::default(),
             start: Instant::now(),
@@ -209,6 +223,9 @@ impl WorkerProcess {
                 running.end.started = true;
                 running.end.result.expectation = *expectation;
                 running.start = Instant::now();
+                if let Some(limit) = self.case_limit {
+                    self.deadline = running.start.checked_add(limit);
+                }
                 return Ok(false);
             }
             Ok(FromWorker::Finished {
@@ -294,7 +311,7 @@ impl RunningJob {
 
     fn set_stopped(&mut self, reason: StopReason) {
         let seconds = self.start.elapsed().as_secs_f64();
-        let headline = format!("nextest stopped it after {seconds:.1} s, {}", self.stage());
+        let headline = format!("it was stopped after {seconds:.1} s, {}", self.stage());
         self.end.abandoned = reason == StopReason::NobodyWaits;
         self.set_failure(Failure::new(FailureKind::Timeout, headline).help(
             "if no loop is endless, raise --timeout: compiling a shader counts, and can take a \

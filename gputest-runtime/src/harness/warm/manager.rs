@@ -1,12 +1,13 @@
 //! Keeps one worker process, and replaces it whenever `policy` says so.
 
 use std::io;
+use std::time::Duration;
 
 use tracing::debug;
 
 use super::child::{WaitingClient, WorkerProcess};
 use super::log_rerun::LogReruns;
-use super::policy::{self, JobEnd, RetireReason, WorkerHistory};
+use super::policy::{self, JobEnd, RetireReason, WorkerHistory, WorkerState};
 use crate::harness::job::Job;
 
 /// Runs one job at a time, each in a worker that it can trust.
@@ -34,6 +35,25 @@ impl WorkerManager {
     ) -> io::Result<JobEnd> {
         let mut end = self.run_for_verdict(job, client, on_output)?;
         self.log_reruns.add_log(job, client, &mut end);
+        Ok(end)
+    }
+
+    /// Runs a job for a search, which stops it after `time_limit`. It has no second try and no log,
+    /// since the search confirms what it finds in a new worker.
+    pub fn run_trial(&mut self, job: &Job, time_limit: Duration) -> io::Result<JobEnd> {
+        let mut worker = self.take_worker_for(job)?;
+        worker.process.limit_each_case(time_limit);
+        let end = worker.process.run(job, None, &mut |_| {})?;
+        if end.worker_state == WorkerState::Declined {
+            // A new worker declines nothing.
+            stop(worker.process, RetireReason::Rerun);
+            return self.run_trial(job, time_limit);
+        }
+        worker.history.add(&job.name, &end);
+        match policy::retire_after_trial(&end, &worker.history) {
+            Some(reason) => stop(worker.process, reason),
+            None => self.idle = Some(worker),
+        }
         Ok(end)
     }
 

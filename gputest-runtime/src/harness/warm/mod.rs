@@ -16,6 +16,7 @@ mod output;
 mod policy;
 mod processes;
 mod supervisor;
+mod trials;
 mod wire;
 mod worker;
 
@@ -40,7 +41,8 @@ const WORKER_FLAG: &str = "--gputest-worker";
 /// Set to run cases in the process that was started for them, where a debugger can see them.
 const IN_PROCESS_VARIABLE: &str = "GPUTEST_IN_PROCESS";
 
-/// Serves as a supervisor or a worker until that ends. `None` if the arguments ask for neither.
+/// Serves as a supervisor, a worker or a search's, until that ends. `None` if the arguments ask
+/// for none of those.
 pub fn run_if_supervisor_or_worker(
     args: &[OsString],
     modules: ModulePaths,
@@ -50,6 +52,7 @@ pub fn run_if_supervisor_or_worker(
             Some(supervisor::main(socket, nextest))
         }
         [flag, parent] if flag == WORKER_FLAG => Some(worker::main(modules, parent)),
+        [flag] if flag == gputest_metadata::trial::FLAG => Some(trials::main()),
         _ => None,
     }
 }

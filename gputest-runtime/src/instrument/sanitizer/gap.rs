@@ -45,10 +45,7 @@ impl fmt::Display for Gap {
                 f,
                 "it needs what only the real device has, such as `as_hal`, so its own pipelines were not seen"
             ),
-            Self::Opaque(what) => write!(
-                f,
-                "a dispatch has {what}, which the sanitizer cannot see into"
-            ),
+            Self::Opaque(what) => write!(f, "a dispatch has {what}, which cannot be seen into"),
             Self::NotReplayed(cause) => {
                 write!(f, "a submission could not be instrumented: {cause}")
             }

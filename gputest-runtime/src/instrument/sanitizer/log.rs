@@ -9,10 +9,10 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Alarm, Hazard, Plan, Suspects, Watch};
 
 use super::compile::Sanitized;
-use super::findings::FindingsBuffer;
 use super::gap::Gap;
 use super::rules::{self, Rules};
 use crate::device::{Context, Readback};
+use crate::instrument::findings::FindingsBuffer;
 use crate::reflect::{EntryPoint, EntryPointKey, Shader, UniformValue};
 use crate::support::Caller;
 

@@ -4,10 +4,8 @@
 //! that a device.
 
 mod compile;
-mod findings;
 mod gap;
 mod launch;
-mod limits;
 mod log;
 mod misuse;
 mod pass;
@@ -16,7 +14,6 @@ mod shadow;
 
 pub(super) use compile::SanitizedPipelines;
 pub(crate) use gap::Gap;
-pub(crate) use limits::with_room;
 pub(crate) use log::{Fault, Log, Occurrence};
 pub(crate) use pass::Sanitizer;
 pub(crate) use rules::Rules;

@@ -6,15 +6,15 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::{Alarm, Hazard, Options, Oversized, Pass, Watch};
 
 use super::compile::SanitizedPipelines;
-use super::findings::FindingsBuffer;
 use super::gap::Gap;
 use super::launch::{Planned, Recording, describe_resources};
 use super::log::{Details, Log, Occurrence, Submitted};
+use super::misuse;
 use super::rules::Rules;
 use super::shadow::Shadow;
-use super::{limits, misuse};
 use crate::device::{Context, Readback};
 use crate::dispatch::{BufferRange, Contents, Dispatch};
+use crate::instrument::findings::FindingsBuffer;
 use crate::support::lock;
 
 /// The kinds of fault that are given up, in this order, when their shadow memory does not fit.
@@ -94,7 +94,6 @@ impl Sanitizer {
         dispatch: &Dispatch,
         pipelines: &SanitizedPipelines,
     ) -> Result<bool, Failure> {
-        limits::check_bindings(dispatch, &context.limits)?;
         let mut state = lock(&self.0);
         let options = state.log.rules.options(&dispatch.entry_point);
         state.log.note_allowances(&dispatch.entry_point.shader);

@@ -12,8 +12,8 @@ use wgpu::{BufferUsages, Features};
 
 use super::Proxies;
 use crate::device::Context;
-use crate::instrument::Passes;
-use crate::instrument::sanitizer::{Sanitizer, with_room};
+use crate::instrument::sanitizer::Sanitizer;
+use crate::instrument::{Passes, with_room};
 
 const FEATURES: Features = Features::IMMEDIATES.union(Features::TIMESTAMP_QUERY);
 
@@ -161,7 +161,7 @@ fn on_all(program: impl Fn(&Library)) -> Vec<String> {
     let sanitizer = Arc::new(Sanitizer::default());
     replaying.replace_passes(Passes {
         sanitizer: Some(Arc::clone(&sanitizer)),
-        loop_watch: None,
+        ..Passes::default()
     });
     assert_eq!(
         on_real,

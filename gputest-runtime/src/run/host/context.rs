@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::Failure;
 
-use crate::check::Rng;
+use crate::check::{Rng, Shaping};
 use crate::device::RaisedFailures;
 use crate::run::cache::Cache;
 use crate::support::{lock, panics};
@@ -25,6 +25,7 @@ pub(crate) struct HostContext {
 pub(crate) struct HostSetup {
     pub context: Arc<HostContext>,
     pub rng: Rng,
+    pub shaping: Option<Arc<Shaping>>,
     /// The directory for `--save-buffers`.
     pub save_buffers: Option<PathBuf>,
     pub has_sanitize_flag: bool,

@@ -17,6 +17,8 @@ pub(crate) type HostBody<'a> = &'a dyn Fn(&Arc<HostRun>);
 pub(in crate::run) fn run_once(setup: &HostSetup, body: HostBody<'_>) -> Ending {
     let run = Arc::new(HostRun::new(setup));
     let context = &setup.context;
+    let drawn_bytes = || setup.shaping.as_ref().map_or(0, |it| it.drawn_bytes());
+    let drawn_before = drawn_bytes();
     let ran = panics::catch(|| {
         body(&run);
         once::wait_for_handles(&run);
@@ -42,7 +44,8 @@ pub(in crate::run) fn run_once(setup: &HostSetup, body: HostBody<'_>) -> Ending 
         context.cache.clear();
     }
     let warnings = std::mem::take(&mut *run.ledger().audit.warnings());
-    let activity = std::mem::take(&mut *run.activity());
+    let mut activity = std::mem::take(&mut *run.activity());
+    activity.bytes = drawn_bytes() - drawn_before + run.ledger().inspected_bytes();
     Ending {
         failure,
         warnings,

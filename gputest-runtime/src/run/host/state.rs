@@ -1,14 +1,14 @@
 //! One run of a host test's body, as the handles that the test holds see it.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use gputest_metadata::outcome::Failure;
 use gputest_metadata::timing::Timing;
 
 use super::context::HostSetup;
-use crate::check::Rng;
 use crate::check::poison::Poison;
+use crate::check::{Rng, Shaping};
 use crate::ledger::{Ledger, Poisoning};
 use crate::run::any::{Activity, AnyRun};
 use crate::run::cache::Cache;
@@ -69,6 +69,10 @@ impl AnyRun for HostRun {
 
     fn seeds(&self) -> MutexGuard<'_, Rng> {
         lock(&self.seeds)
+    }
+
+    fn shaping(&self) -> Option<&Arc<Shaping>> {
+        self.setup.shaping.as_ref()
     }
 
     fn activity(&self) -> MutexGuard<'_, Activity> {

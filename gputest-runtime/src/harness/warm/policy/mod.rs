@@ -117,6 +117,24 @@ pub fn retire_after(end: &JobEnd, history: &WorkerHistory) -> Option<RetireReaso
     {
         return Some(RetireReason::Failed(kind));
     }
+    retire_if_worn(end, history)
+}
+
+/// The same after a trial of a search. Many of those are refused by their test, and a new device for
+/// each would leave no time for the others.
+pub fn retire_after_trial(end: &JobEnd, history: &WorkerHistory) -> Option<RetireReason> {
+    use FailureKind::{Crash, DeviceLost, OutOfMemory, Timeout};
+    if let Some(failure) = &end.result.outcome.failure
+        && (matches!(failure.kind, Crash | DeviceLost | OutOfMemory | Timeout)
+            || failure.met_poisoned_lock
+            || failure.met_global_logger)
+    {
+        return Some(RetireReason::Failed(failure.kind));
+    }
+    retire_if_worn(end, history)
+}
+
+fn retire_if_worn(end: &JobEnd, history: &WorkerHistory) -> Option<RetireReason> {
     if end.worker_state != WorkerState::Ready {
         return Some(RetireReason::Leftovers);
     }

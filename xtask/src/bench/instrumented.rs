@@ -1,4 +1,4 @@
-//! What `--sanitize` costs on the built-in suites, and on the example library's own pipelines.
+//! What `--sanitize` and `--coverage` cost on the built-in suites, and on the example library's own pipelines.
 
 use std::path::Path;
 use std::time::Instant;
@@ -10,11 +10,21 @@ use super::kernels::source_flags;
 use super::runner::VULKAN;
 use super::table::{Table, Target};
 
+/// A flag that rewrites shaders.
+#[derive(Clone, Copy)]
+pub enum Flag {
+    Sanitize,
+    Coverage,
+}
+
+/// How many times as long any cases may take with `--coverage`.
+const COVERAGE_TARGET: f64 = 1.5;
+
 /// Some cases that are timed with and without the flag.
 struct Work {
     name: &'static str,
     selection: &'static [&'static str],
-    /// How many times as long they may take with it.
+    /// How many times as long they may take with `--sanitize`.
     target: f64,
 }
 
@@ -44,7 +54,19 @@ struct Seconds {
     full_cache: f64,
 }
 
-pub fn measure(sh: &Shell, program: &Path, packed: Option<&Path>, table: &mut Table) -> Result<()> {
+pub fn measure(
+    sh: &Shell,
+    program: &Path,
+    packed: Option<&Path>,
+    flag: Flag,
+    table: &mut Table,
+) -> Result<()> {
+    let scratch = sh.create_temp_dir()?;
+    let lcov = scratch.path().join("lcov.info").display().to_string();
+    let flags = match flag {
+        Flag::Sanitize => vec!["--sanitize"],
+        Flag::Coverage => vec!["--coverage", &lcov],
+    };
     let source = &source_flags(packed);
     // This builds the suites, which must not count towards the first figure.
     let list = cmd!(sh, "{program} list {source...}");
@@ -59,15 +81,20 @@ pub fn measure(sh: &Shell, program: &Path, packed: Option<&Path>, table: &mut Ta
             )
         };
         let plain = time(sh, command(&[]))?;
-        let sanitized = time(sh, command(&["--sanitize"]))?;
-        add_rows(
-            table,
-            work,
-            "empty",
-            plain.empty_cache,
-            sanitized.empty_cache,
-        );
-        add_rows(table, work, "full", plain.full_cache, sanitized.full_cache);
+        let flagged = time(sh, command(&flags))?;
+        let target = match flag {
+            Flag::Sanitize => work.target,
+            Flag::Coverage => COVERAGE_TARGET,
+        };
+        for (cache, plain, flagged) in [
+            ("empty", plain.empty_cache, flagged.empty_cache),
+            ("full", plain.full_cache, flagged.full_cache),
+        ] {
+            let what = format!("{}, shader cache {cache}, seconds", work.name);
+            table.row(&what, plain, Target::None);
+            let what = format!("  with {}, over that", flags[0]);
+            table.row(&what, flagged / plain, Target::AtMost(target));
+        }
     }
     Ok(())
 }
@@ -94,21 +121,4 @@ fn seconds_to_pass(command: &Cmd<'_>) -> Result<f64> {
     let stderr = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "the run failed:\n{stderr}");
     Ok(start.elapsed().as_secs_f64())
-}
-
-fn add_rows(
-    table: &mut Table,
-    work: &Work,
-    cache: &str,
-    plain_seconds: f64,
-    sanitized_seconds: f64,
-) {
-    let what = format!("{}, shader cache {cache}, seconds", work.name);
-    table.row(&what, plain_seconds, Target::None);
-    let ratio = sanitized_seconds / plain_seconds;
-    table.row(
-        "  with --sanitize, over that",
-        ratio,
-        Target::AtMost(work.target),
-    );
 }

@@ -1,4 +1,4 @@
-//! The room that the sanitizer's own bindings need on a device.
+//! The room that the bindings of the passes need on a device.
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_sanitizer::SHADOW_LIMIT;
@@ -7,13 +7,13 @@ use crate::compat;
 use crate::device::check_size;
 use crate::dispatch::Dispatch;
 
-/// The shadow memory and the findings.
-const STORAGE_BUFFERS: u32 = 2;
+/// The sanitizer's shadow memory and findings, and the words of a probe.
+const STORAGE_BUFFERS: u32 = 3;
 
-/// The plan.
+/// The sanitizer's plan, or else a launch of some workgroups.
 const UNIFORM_BUFFERS: u32 = 1;
 
-/// The limits that leave room for the sanitizer's bindings beside all that a case may use.
+/// The limits that leave room for those bindings beside all that a case may use.
 pub(crate) fn with_room(mut limits: wgpu::Limits) -> wgpu::Limits {
     let raise = |limit: &mut u32, count: u32| *limit = limit.saturating_add(count);
     raise(

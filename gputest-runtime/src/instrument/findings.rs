@@ -1,4 +1,4 @@
-//! A buffer in which dispatches record what they find, on whichever device they run.
+//! The buffer in which rewritten shaders leave what they find, on one device.
 
 use std::sync::Arc;
 

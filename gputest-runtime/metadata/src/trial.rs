@@ -1,0 +1,40 @@
+//! What passes between `fuzz` or `shrink` and a suite that runs one name after another for it.
+//!
+//! Each message is a line of JSON, on the suite's standard input or output.
+
+use serde::{Deserialize, Serialize};
+
+use crate::observed::{Miss, Observed};
+use crate::record::Record;
+
+/// The argument that makes a suite serve [`Request`]s until its standard input ends.
+pub const FLAG: &str = "--gputest-trials";
+
+/// Stands before each [`Answer`] in its line, since libtest may print beside them.
+pub const ANSWER_PREFIX: &str = "gputest answer: ";
+
+/// Asks for one run of one name, which need not be declared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// nextest's id of the suite.
+    pub suite: String,
+    /// The label of the device.
+    pub device: String,
+    /// The name of the case.
+    pub name: String,
+    /// How long it may take, once its device is open.
+    pub seconds: f64,
+    /// Whether it must have a worker that has run nothing else.
+    pub needs_new_worker: bool,
+}
+
+/// How a [`Request`] went.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    /// What a run would have recorded.
+    pub record: Record,
+    /// What else the case has shown.
+    pub observed: Observed,
+    /// If a comparison found wrong values, how far off they were.
+    pub miss: Option<Miss>,
+}

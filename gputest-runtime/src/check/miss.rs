@@ -1,0 +1,47 @@
+//! How far off some wrong values are, by which `fuzz` tells a fault from a doubtful tolerance.
+
+use gputest_metadata::observed::Miss;
+
+use super::judge::Judge;
+use super::values::Values;
+
+/// Measures the values of `found` at the indices `wrong`.
+pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> Miss {
+    let mut has_finite_reference = false;
+    let mut largest_error = 0_f64;
+    let mut tolerances = 0_f64;
+    for &index in wrong {
+        let expected = judge.expected.get(index);
+        if !expected.is_finite() {
+            continue;
+        }
+        has_finite_reference = true;
+        let (mut error, gap) = judge.error(index, found.bits(index));
+        if error.is_nan() {
+            error = f64::INFINITY;
+        }
+        largest_error = largest_error.max(error);
+        let allowed = judge.tolerance(index).allowance(expected, gap);
+        // A value with no error is wrong since it was never written, and no tolerance would help.
+        let multiple = if error > 0.0 {
+            error / allowed
+        } else {
+            f64::INFINITY
+        };
+        tolerances = tolerances.max(multiple);
+    }
+
+    let mut miss = Miss {
+        has_finite_reference,
+        tolerances: Some(tolerances).filter(|multiple| multiple.is_finite()),
+        ..Miss::default()
+    };
+    let scalar = judge.layout.scalar;
+    if scalar.is_float() && largest_error > 0.0 {
+        let magnitudes = (0..judge.expected.len()).map(|index| judge.expected.get(index).abs());
+        let largest = magnitudes.filter(|it| it.is_finite()).fold(0.0, f64::max);
+        miss.share_of_largest = Some(largest_error / largest).filter(|share| share.is_finite());
+        miss.epsilon = scalar.spacing().epsilon;
+    }
+    miss
+}

@@ -119,8 +119,11 @@ pub enum Error {
     ResultsUnbegun(PathBuf),
     #[error("{} is both read and written", .0.display())]
     OutputIsInput(PathBuf),
-    #[error("--results and --junit both name {}", .0.display())]
-    OutputTwice(PathBuf),
+    #[error("{} and {} both name {}", flags[0], flags[1], path.display())]
+    OutputTwice {
+        flags: [&'static str; 2],
+        path: PathBuf,
+    },
     #[error("cannot write {}: it is a results file, so give {flag} another name", path.display())]
     ReportOverResults { flag: &'static str, path: PathBuf },
     #[error("the two files have no class of device in common, so nothing can be compared")]
@@ -289,7 +292,7 @@ impl Error {
             | Self::ResultsBroken { .. }
             | Self::ResultsUnbegun(_)
             | Self::OutputIsInput(_)
-            | Self::OutputTwice(_)
+            | Self::OutputTwice { .. }
             | Self::ReportOverResults { .. }
             | Self::NothingToCompare { .. }
             | Self::NoLastRun
@@ -414,7 +417,7 @@ impl Error {
             Self::OutputIsInput(_) => {
                 "write to another path, outside the glob that names the inputs"
             }
-            Self::OutputTwice(_) => "give the two flags different files",
+            Self::OutputTwice { .. } => "give the two flags different files",
             Self::ReportOverResults { .. } => "write the flag with a name of its own, and then the files to merge",
             Self::NoLastRun => {
                 "give a results file, as in `--failed results.jsonl`; a run from an archive is not remembered"

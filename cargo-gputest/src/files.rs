@@ -1,5 +1,6 @@
 //! Reading and writing files, with errors that name them.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -109,16 +110,20 @@ pub fn check_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Refuses one path for two outputs, of which the later would replace the earlier.
-pub fn check_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<(), Error> {
-    // Neither need exist yet, so they cannot be canonicalized.
-    if let Some(one) = one
-        && let Some(other) = other
-        && let Ok(one) = std::path::absolute(one)
-        && let Ok(other) = std::path::absolute(other)
-        && one == other
-    {
-        return Err(Error::OutputTwice(one));
+/// Refuses one path for two outputs, of which the later would replace the earlier. Each comes with its flag.
+pub fn check_distinct(outputs: &[(&'static str, Option<&Path>)]) -> Result<(), Error> {
+    let mut flags_by_path = BTreeMap::new();
+    for &(flag, path) in outputs {
+        // None need exist yet, so they cannot be canonicalized.
+        if let Some(Ok(path)) = path.map(std::path::absolute)
+            && let Some(earlier) = flags_by_path.insert(path.clone(), flag)
+            && earlier != flag
+        {
+            return Err(Error::OutputTwice {
+                flags: [earlier, flag],
+                path,
+            });
+        }
     }
     Ok(())
 }

@@ -27,6 +27,7 @@ mod search;
 mod select;
 mod shard;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 

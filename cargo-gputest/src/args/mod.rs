@@ -27,6 +27,7 @@ Examples:
   cargo gputest --category smoke --partition hash:1/2 --results shard1.jsonl
   cargo gputest merge shard*.jsonl --junit junit.xml
   cargo gputest --failed                            run the last failures again
+  cargo gputest --watch -o relu                     run again after each edit
   cargo gputest fuzz relu --budget 20               seek failures that no case declares
   cargo gputest list --category smoke
   cargo gputest perf -o MUL_MAT --baseline old.jsonl
@@ -154,6 +155,10 @@ pub struct RunArgs {
     /// Fail on every warning, and under --sanitize on a dispatch that was not sanitized
     #[arg(long, help_heading = "Running")]
     pub strict: bool,
+    /// Run again whenever a source file changes, failures first
+    #[arg(long, help_heading = "Running")]
+    #[arg(conflicts_with_all = ["archive_file", "coverage", "failed", "nextest", "repeat"])]
+    pub watch: bool,
 
     /// Write a JSON line for each case as it ends
     #[arg(long, value_name = "FILE", help_heading = "Output")]
@@ -167,7 +172,7 @@ pub struct RunArgs {
     /// Save every case's inputs, expected and found values as .npy files
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub save_buffers: Option<PathBuf>,
-    /// Print a line for every case, and every failure in full
+    /// Print every case with its output, and every failure in full
     #[arg(short, long, help_heading = "Output")]
     pub verbose: bool,
     /// The flag of that name, which only `perf` has.
@@ -186,6 +191,7 @@ pub struct RunArgs {
 #[command(mut_arg("jobs", |jobs| jobs.hide(true).default_value("1").value_parser(values::perf_jobs)))]
 #[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(values::perf_sanitize)))]
 #[command(mut_arg("coverage", |coverage| coverage.hide(true).value_parser(values::perf_coverage)))]
+#[command(mut_arg("watch", |watch| watch.hide(true).value_parser(values::perf_watch)))]
 pub struct PerfArgs {
     #[command(flatten)]
     pub terms: TermArgs,

@@ -82,6 +82,7 @@ impl SearchArgs {
             isolate: false,
             sanitize: self.sanitize,
             strict: false,
+            watch: false,
             results: None,
             junit: None,
             coverage: None,

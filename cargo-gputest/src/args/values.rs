@@ -43,6 +43,16 @@ pub fn perf_coverage(_: &str) -> Result<PathBuf, &'static str> {
     Err("the time of an instrumented kernel would mean nothing, so leave out --coverage")
 }
 
+/// Parses `--watch` under `perf`, which refuses it.
+pub fn perf_watch(text: &str) -> Result<bool, &'static str> {
+    if text != "false" {
+        return Err(
+            "a timing needs a quiet machine, and an editor and a build are not, so leave out --watch",
+        );
+    }
+    Ok(false)
+}
+
 /// Parses a percentage into a fraction: `5` and `5%` are both 0.05.
 pub fn percentage(text: &str) -> Result<f64, &'static str> {
     match text.trim().trim_end_matches('%').parse::<f64>() {

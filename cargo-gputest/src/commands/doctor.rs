@@ -67,7 +67,7 @@ impl Checks {
         }
         let manifest = workspace::read_manifest(&workspace.root().join("Cargo.toml"));
         if manifest.is_ok_and(|manifest| !init::profile::is_optimized(&manifest, RUNTIME)) {
-            let text = "the runtime is not optimised, so checks are slow: set `opt-level = 2` under [profile.test.package.gputest-runtime]";
+            let text = "the runtime is not optimised, so checks are slow: set `opt-level = 1` under [profile.test.package.gputest-runtime]";
             print_warning("profile", text, &[]);
         }
         Some(workspace)

@@ -56,9 +56,11 @@ fn check_output_files(args: &MergeArgs) -> Result<(), Error> {
     for (_, path) in output_files(args) {
         files::check_apart(path, &args.files)?;
     }
-    files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
-    files::check_distinct(args.results.as_deref(), args.coverage.as_deref())?;
-    files::check_distinct(args.junit.as_deref(), args.coverage.as_deref())?;
+    files::check_distinct(&[
+        ("--results", args.results.as_deref()),
+        ("--junit", args.junit.as_deref()),
+        ("--coverage", args.coverage.as_deref()),
+    ])?;
     // In `merge --junit shards/*`, the first shard stands where a name was forgotten.
     for (flag, path) in [("--junit", &args.junit), ("--coverage", &args.coverage)] {
         if let Some(path) = path

@@ -29,7 +29,8 @@ pub struct SuiteBinary {
     /// The directory for the files of its queries.
     scratch: PathBuf,
     answers_survey: bool,
-    pub(super) serves_trials: bool,
+    /// Whether its runtime knows of trials, coverage, edits and the output of a pass.
+    pub serves_trials: bool,
 }
 
 impl SuiteBinary {

@@ -2,6 +2,7 @@
 
 mod journal;
 mod schedule;
+mod standing;
 mod trials;
 
 use std::cell::OnceCell;
@@ -15,6 +16,7 @@ use tracing::{debug, debug_span};
 use journal::Journal;
 use schedule::schedule;
 pub use schedule::{DEFAULT_TIMEOUT, Limits, default_jobs};
+pub use standing::{StandingWorkers, TestKey};
 pub use trials::{TrialDirectory, TrialServer};
 
 use crate::catalog::Catalog;

@@ -1,4 +1,4 @@
-//! Running one name after another in a warm worker, for a search.
+//! Running one name after another in a warm worker, for a search or a watch.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;

@@ -86,6 +86,12 @@ impl Build {
         }
     }
 
+    /// Gives the name of the directory that cargo has built into: `debug`, `release` or a profile's own.
+    pub fn profile(&self) -> Option<&str> {
+        let directories = &self.binaries.rust_build_meta.base_output_directories;
+        directories.first()?.file_name()
+    }
+
     /// Gives the platform that the tests were built for.
     pub fn target_triple(&self) -> Option<&str> {
         let platforms = self.binaries.rust_build_meta.platforms.as_ref()?;

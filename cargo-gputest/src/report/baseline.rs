@@ -29,6 +29,8 @@ pub struct Baseline {
     /// The keys of the timings that this run has measured again.
     renewed: BTreeSet<TimingKey>,
     selection: Selected,
+    /// The cargo profile of its suites, unless an older release wrote it.
+    pub profile: Option<String>,
 }
 
 /// A case on a class of device. A label would not do, since labels differ between machines.
@@ -58,6 +60,7 @@ impl Baseline {
             threshold,
             allows_noise,
             selection,
+            profile: reader.header.profile.clone(),
             ..Self::default()
         };
         while let Some(record) = reader.next().transpose()? {
@@ -76,6 +79,11 @@ impl Baseline {
 
     pub(super) fn timing(&self, device: &Device, record: &Record) -> Option<&Timing> {
         self.timings.get(&TimingKey::new(device, record))
+    }
+
+    /// The suite and the name of each case that it has a timing for, on any device.
+    pub fn cases(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.timings.keys().map(|key| (&*key.suite, &*key.name))
     }
 
     pub(super) fn mark_renewed(&mut self, device: &Device, record: &Record) {

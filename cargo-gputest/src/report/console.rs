@@ -1,5 +1,6 @@
 //! A run as people watch it: progress, then the failures and warnings, then a line for each device.
 
+use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use console::style;
@@ -16,6 +17,7 @@ use super::sites::{News, ShownSites};
 use super::words::{self, MARGIN, badge, test_name, warning_lines};
 use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Plan, Seeds};
+use crate::results;
 use crate::terminal::{self, counted, indented, say, say_marked, text};
 
 /// Without a terminal, a line this often shows that the run is alive.
@@ -43,8 +45,20 @@ pub struct Console {
     bar: ProgressBar,
     verbose: bool,
     failures: usize,
+    /// The labels of the run's software adapters.
+    software: BTreeSet<String>,
+    /// The failures on those that have been announced.
+    announced: HashSet<Likeness>,
     start: Instant,
     last_heartbeat: Instant,
+}
+
+/// What two failures have in common if they are one fault.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness {
+    suite: String,
+    name: String,
+    headline: String,
 }
 
 impl Console {
@@ -61,6 +75,12 @@ impl Console {
             bar: progress_bar(total, with_bar),
             verbose,
             failures: 0,
+            software: plan
+                .devices()
+                .filter(|device| device.software)
+                .map(|device| device.label.clone())
+                .collect(),
+            announced: HashSet::new(),
             start: Instant::now(),
             last_heartbeat: Instant::now(),
         }
@@ -71,8 +91,13 @@ impl Console {
         if failed {
             self.failures += 1;
         }
+        let is_news = failed
+            && self.failures <= MOST_ANNOUNCED
+            && self
+                .likeness(record)
+                .is_none_or(|it| self.announced.insert(it));
         // The bar is taken down while a line is printed, or the two would be mixed.
-        if self.verbose || (failed && self.failures <= MOST_ANNOUNCED) {
+        if self.verbose || is_news {
             self.bar.suspend(|| announce(record));
         }
         // The bar counts only the cases that run.
@@ -80,6 +105,17 @@ impl Console {
             self.bar.inc(1);
             self.progress(&test_name(record));
         }
+    }
+
+    /// What another software adapter's failure must share with this one to go unsaid. With `--verbose`,
+    /// or on hardware, each is said.
+    fn likeness(&self, record: &Record) -> Option<Likeness> {
+        let may_repeat = !self.verbose && self.software.contains(&record.device);
+        may_repeat.then(|| Likeness {
+            suite: record.suite.clone(),
+            name: record.name.clone(),
+            headline: results::headline(record).to_string(),
+        })
     }
 
     /// Shows the latest news beside the count.
@@ -107,12 +143,29 @@ impl Console {
         self.bar.finish_and_clear();
         let catalog = progress.catalog;
         let mut shown = ShownSites::default();
+        let mut reported = HashSet::new();
         for device in &progress.devices {
+            let mut repeats = 0;
             // Ids sort by suite and name, so the failures of a family are neighbours.
             let failed: Vec<_> = device.failures.keys().copied().collect();
             for family in failed.chunk_by(|a, b| is_same_family(catalog, *a, *b)) {
-                self.print_failures(catalog, device, family, rerun, &mut shown);
-                print_shared_values(catalog, device, family);
+                let mut news = family.to_vec();
+                news.retain(|id| {
+                    let likeness = self.likeness(&device.failures[id].record);
+                    likeness.is_none_or(|it| reported.insert(it))
+                });
+                repeats += family.len() - news.len();
+                if !news.is_empty() {
+                    self.print_failures(catalog, device, &news, rerun, &mut shown);
+                    print_shared_values(catalog, device, family);
+                }
+            }
+            if repeats > 0 {
+                let cases = counted(repeats, "case");
+                say(format_args!(
+                    "\n{cases} reported above failed alike on {}",
+                    device.label()
+                ));
             }
         }
         if self.failures > 0 {
@@ -153,7 +206,12 @@ impl Console {
                 only_warned += 1;
                 continue;
             }
-            failure.print(in_full, &rerun.command(catalog.case(*id), &failure.record));
+            let command = rerun.command(catalog.case(*id), &failure.record);
+            if self.verbose {
+                failure.print_with_all_output(&command);
+            } else {
+                failure.print(in_full, &command);
+            }
         }
         let family = family_name(catalog, failed[0]);
         if repeats > 0 {
@@ -224,6 +282,12 @@ fn announce(record: &Record) {
     }
     remarks.extend(record.expected.clone());
     remarks.extend(warning_lines(record));
+    if !record.output.is_empty() {
+        remarks.push(format!(
+            "output:\n{}",
+            indented(record.output.trim_end(), 2)
+        ));
+    }
     // They go as one text, so that many short ones are bounded as a long one is.
     let remarks = remarks.join("\n");
     if !remarks.is_empty() {

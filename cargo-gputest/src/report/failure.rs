@@ -9,7 +9,7 @@ use crate::catalog::Catalog;
 use crate::results;
 use crate::terminal::{indented, say, say_marked};
 
-/// Only this many of the last lines that a case printed are shown.
+/// Without `--verbose`, only this many of the last lines that a case printed are shown.
 const MOST_OUTPUT_LINES: usize = 30;
 
 /// A case that did not go as expected.
@@ -23,6 +23,15 @@ pub struct FailedCase {
 impl FailedCase {
     /// Prints the whole report or only its headline, and then the command `rerun`.
     pub fn print(&self, in_full: bool, rerun: &str) {
+        self.print_up_to(in_full, MOST_OUTPUT_LINES, rerun);
+    }
+
+    /// Prints the whole report, with all of the output that the record has.
+    pub fn print_with_all_output(&self, rerun: &str) {
+        self.print_up_to(true, usize::MAX, rerun);
+    }
+
+    fn print_up_to(&self, in_full: bool, output_lines: usize, rerun: &str) {
         let record = &self.record;
         let mut origin = record.suite.clone();
         if self.seeds > 1 {
@@ -35,7 +44,7 @@ impl FailedCase {
         if in_full {
             say(indented(&record.message, 2));
             print_notes(&record.notes);
-            print_output(&record.output);
+            print_output(&record.output, output_lines);
         } else {
             say(indented(&results::headline(record), 2));
         }
@@ -66,12 +75,12 @@ fn print_notes(notes: &[String]) {
     say(indented(&lines.join("\n"), 2));
 }
 
-fn print_output(output: &str) {
+fn print_output(output: &str, most_lines: usize) {
     let lines: Vec<_> = output.lines().collect();
     if lines.is_empty() {
         return;
     }
-    let left_out = lines.len().saturating_sub(MOST_OUTPUT_LINES);
+    let left_out = lines.len().saturating_sub(most_lines);
     if left_out > 0 {
         say("  the end of its output:");
     } else {

@@ -83,6 +83,9 @@ pub struct Header {
     /// The runner's processor architecture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arch: Option<String>,
+    /// The cargo profile that its suites were built with, as the target directory names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
     /// For each device's label, how many cases this shard gives it, skipped ones included.
     pub planned: BTreeMap<String, usize>,
     /// Milliseconds since 1970, by the runner's clock.

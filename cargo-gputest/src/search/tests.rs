@@ -36,6 +36,7 @@ impl Tester for Formula {
                 ..Observed::default()
             },
             miss: None,
+            may_be_stale: false,
         };
         if (self.fails)(Name::split(name), n) {
             answer.record.status = Status::Fail;
@@ -163,6 +164,7 @@ fn only_an_error_that_rounding_cannot_explain_is_a_finding() {
             epsilon: f32::EPSILON.into(),
         };
         let answer = Answer {
+            may_be_stale: false,
             record: Record {
                 kind: Some(FailureKind::WrongValue),
                 ..Record::default()

@@ -155,14 +155,14 @@ fn only_the_slow_dependencies_are_optimised() {
         let profiles = profiles_after_init(before);
         assert!(profiles["test"].get("opt-level").is_none());
         for name in ["gputest-runtime", "naga", "wgpu-core"] {
-            assert_eq!(level_of(&profiles, name), Some(2));
+            assert_eq!(level_of(&profiles, name), Some(1));
         }
         assert_eq!(level_of(&profiles, "gputest-kernels"), None);
     }
 
     let profiles = profiles_after_init("[profile.test.package.naga]\nopt-level = 0");
     assert_eq!(level_of(&profiles, "naga"), Some(0));
-    assert_eq!(level_of(&profiles, "wgpu-core"), Some(2));
+    assert_eq!(level_of(&profiles, "wgpu-core"), Some(1));
 
     let profiles = profiles_after_init("[profile.dev.package.'*']\nopt-level = 3");
     assert!(profiles.get("test").is_none());

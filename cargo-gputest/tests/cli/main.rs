@@ -37,4 +37,5 @@ mod traces;
 mod tutorial;
 mod unit_tests;
 mod unrun;
+mod watch;
 mod workers;

@@ -228,6 +228,7 @@ pub const PROFILES: &str = r#"
 [profile.dev]
 opt-level = 1
 debug = "line-tables-only"
+lto = "off"
 
 [profile.dev.package."*"]
 debug = false

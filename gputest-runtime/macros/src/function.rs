@@ -31,6 +31,8 @@ pub struct Test<'a> {
     /// What runs the function, if it is `async`.
     pub executor: Option<Executor>,
     pub fuzzing: Fuzzing,
+    /// Whether its source shows that it has no timed work.
+    pub is_untimed: bool,
 }
 
 /// A type or const parameter.
@@ -81,6 +83,7 @@ impl<'a> Test<'a> {
             has_own_verdict: attribute.has_own_verdict,
             executor: Executor::choose(item, attribute.tokio)?,
             fuzzing: attribute.fuzzing,
+            is_untimed: crate::untimed::is_untimed(item),
         };
         for param in &signature.generics.params {
             test.generics.push(Generic::new(param)?);

@@ -10,6 +10,7 @@ mod function;
 mod spans;
 mod unit_test;
 mod unrun;
+mod untimed;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;

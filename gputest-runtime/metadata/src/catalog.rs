@@ -43,6 +43,9 @@ pub struct Signature {
     pub keys: Vec<Key>,
     /// `file:line` of the declaration.
     pub location: String,
+    /// Whether its source shows that it has no timed work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_untimed: bool,
 }
 
 /// One parameter of a test function.
@@ -177,7 +180,7 @@ impl Signature {
         Self {
             family: name.family.to_owned(),
             keys,
-            location: String::new(),
+            ..Self::default()
         }
     }
 

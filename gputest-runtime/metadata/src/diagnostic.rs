@@ -51,6 +51,8 @@ pub enum Label {
     Backtrace,
     /// The first wrong element.
     First,
+    /// The lines and the invocations that have stored that element.
+    Stored,
     /// The element that is the furthest off.
     Worst,
     /// A fact about the wrong values.
@@ -138,6 +140,17 @@ impl Diagnostic {
             text: text.into(),
             id: None,
         });
+    }
+
+    /// Adds an entry after the first that has the label `earlier`, or else at the start.
+    pub fn insert_after(&mut self, earlier: &Label, label: Label, text: String) {
+        let position = self.details.iter().position(|it| it.label == *earlier);
+        let detail = Detail {
+            label,
+            text,
+            id: None,
+        };
+        self.details.insert(position.map_or(0, |it| it + 1), detail);
     }
 
     /// With one more entry.

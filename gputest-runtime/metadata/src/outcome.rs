@@ -29,6 +29,8 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
     /// Under `fuzz` and `shrink`, what else it has shown.
     pub observed: Option<Box<Observed>>,
+    /// Under `--watch`, whether its shaders are known to have had every edit.
+    pub has_current_text: bool,
 }
 
 /// Why a case did not pass.

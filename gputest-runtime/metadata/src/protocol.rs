@@ -23,7 +23,8 @@ pub const MARKER_PREFIX: &str = "\u{7f}gputest suite, protocol ";
 /// Follows that `;` in a suite that answers [`Query::Survey`](crate::query::Query::Survey).
 pub const SURVEY_MARK: &str = "survey;";
 
-/// Follows [`SURVEY_MARK`] in a suite that serves [trials](crate::trial) and measures coverage.
+/// Follows [`SURVEY_MARK`] in a suite that serves [trials](crate::trial), measures coverage and can keep
+/// the output of a pass.
 pub const TRIALS_MARK: &str = "trials;";
 
 /// The bytes that a binary holds if a host test is linked into it. They only tell whether the search
@@ -77,6 +78,12 @@ pub struct Settings {
     /// Whether the cases are trials of `fuzz` or `shrink`, whose loops are bounded.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trials: bool,
+    /// Whether the record of a pass has the case's output too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_output: bool,
+    /// Whether requests may bring [edits](crate::trial::Edit) of shaders.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
 }
 
 /// One line of the journal.

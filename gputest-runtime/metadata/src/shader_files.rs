@@ -12,11 +12,16 @@ const MOST_ENTRIES: usize = 100_000;
 /// The shader files below `directory`, in order of their paths. It leaves out what is hidden, and
 /// what was built or saved.
 pub fn find(directory: &Path) -> Vec<PathBuf> {
+    find_by_extension(directory, &EXTENSIONS)
+}
+
+/// Like [`find`], for the files that have one of these extensions.
+pub fn find_by_extension(directory: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let entries = WalkDir::new(directory).sort_by_file_name().into_iter();
     let mut paths = Vec::new();
     for entry in entries.filter_entry(is_source).flatten().take(MOST_ENTRIES) {
         let extension = entry.path().extension().unwrap_or_default();
-        if EXTENSIONS.iter().any(|known| extension == *known) {
+        if extensions.iter().any(|known| extension == *known) {
             paths.push(entry.into_path());
         }
     }

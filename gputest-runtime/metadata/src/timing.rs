@@ -23,6 +23,9 @@ pub struct Timing {
     /// The bytes that one repetition reads and writes, where the test declared them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
+    /// The elements that one repetition works on, where the test declared them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub elements: Option<u64>,
 }
 
 /// What a sample spans.

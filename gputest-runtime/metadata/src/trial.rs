@@ -1,4 +1,4 @@
-//! What passes between `fuzz` or `shrink` and a suite that runs one name after another for it.
+//! What passes between `fuzz`, `shrink` or `--watch` and a suite that runs one name after another for it.
 //!
 //! Each message is a line of JSON, on the suite's standard input or output.
 
@@ -26,6 +26,17 @@ pub struct Request {
     pub seconds: f64,
     /// Whether it must have a worker that has run nothing else.
     pub needs_new_worker: bool,
+    /// The shader files that have changed since the suite was built.
+    pub edits: Vec<Edit>,
+}
+
+/// The two texts of one shader file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    /// What the suite was built with.
+    pub built: String,
+    /// What is to be compiled in its place.
+    pub current: String,
 }
 
 /// How a [`Request`] went.
@@ -37,4 +48,6 @@ pub struct Answer {
     pub observed: Observed,
     /// If a comparison found wrong values, how far off they were.
     pub miss: Option<Miss>,
+    /// Whether it may have run text from before an edit, so that its record means nothing.
+    pub may_be_stale: bool,
 }

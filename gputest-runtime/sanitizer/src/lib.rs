@@ -21,7 +21,8 @@
 //! - `alarm` and `decode` read what the device recorded, and `report` words the `findings`,
 //!   each with an `excerpt`.
 //!
-//! [`loops`] and [`probes`] hold lighter rewrites, for cut loops, coverage and fuzzing.
+//! [`loops`] and [`probes`] hold lighter rewrites, for cut loops, coverage, fuzzing and debugging.
+//! [`printing`] changes a shader's text before naga reads it.
 
 // A variant that a new release of naga adds must be a compile error. A wildcard arm would pass over
 // it, and a shader that uses it would count as sanitized.
@@ -60,6 +61,7 @@ pub mod loops;
 mod options;
 mod path;
 mod plan;
+pub mod printing;
 mod probe;
 pub mod probes;
 mod program;
@@ -86,6 +88,9 @@ pub use watch::Watch;
 
 /// The length of `Params::variables` in `library/common.wgsl`.
 const MOST_VARIABLES: usize = 64;
+
+/// The name of each variable that [`probes`] binds.
+const PROBE_VARIABLE: &str = "gputest_probes";
 
 /// A shader and how it is to be run.
 #[derive(Clone, Copy, Debug)]

@@ -146,6 +146,11 @@ impl Path {
         count
     }
 
+    /// A probe's own atomics tell an invocation nothing about the kernel's, and must excuse no race.
+    pub fn is_atomic_of_the_kernel(&self) -> bool {
+        self.is_atomic() && self.root_name() != crate::PROBE_VARIABLE
+    }
+
     pub fn is_atomic(&self) -> bool {
         matches!(TypeKind::of(&self.target), TypeKind::Atomic)
     }

@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
         };
         let mut access = Access::new(Operation::Load, path, span);
         access.loaded = Some(value);
-        if access.path.is_atomic() {
+        if access.path.is_atomic_of_the_kernel() {
             access.atomic = Some(AtomicUse::of_load(
                 self.function,
                 self.flow,
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
                 is_atomic: false,
             } => self.texel_access(Operation::Store, texel, span),
         }?;
-        if access.path.is_atomic() {
+        if access.path.is_atomic_of_the_kernel() {
             access.atomic = AtomicUse::of_write(self.function, self.flow, write, access.path.space);
         }
         Ok(access)

@@ -21,6 +21,7 @@ use super::{cached, verdicts};
 use crate::check::{Element, Layout, Rng};
 use crate::instrument::sanitizer::Rules;
 use crate::ledger::{Purpose, Warning};
+use crate::origin::edits;
 use crate::run::timing::{self, TimedWork};
 use crate::run::{AnyRun, Run, Site, reruns, waiting};
 use crate::support::captures::captures_only;
@@ -184,7 +185,7 @@ impl Gpu {
     /// Compiles WGSL, or finds it compiled by an earlier case.
     #[track_caller]
     pub fn kernel(&self, wgsl: &str) -> Kernel {
-        let compiled = self.run.device().compiler.shader(wgsl);
+        let compiled = self.run.device().compiler.shader(&edits::current(wgsl));
         let shader = self.run.or_fail(compiled, Location::caller());
         Kernel::new(Arc::clone(&self.run), shader)
     }
@@ -509,6 +510,7 @@ impl Gpu {
             reset,
             flops: work.flops,
             bytes: work.bytes,
+            elements: work.elements,
         };
         if let Err(failure) = timing::run_or_measure(&self.run, work) {
             self.run.fail(failure, Location::caller());

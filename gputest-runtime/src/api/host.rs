@@ -84,6 +84,7 @@ impl Host {
             self.run.keep_timing(Timing {
                 flops: work.flops,
                 bytes: work.bytes,
+                elements: work.elements,
                 ..timing::measure_calls(&mut calls)
             });
         }

@@ -76,8 +76,12 @@ impl<T: Element> HostValues<T> {
                 .help("give the range in bytes, and not in elements");
             run.fail(failure, caller);
         };
-        let contents = download::buffer(run.device(), buffer, bytes, size_of::<T>());
-        Self::new(run, run.or_fail(contents, caller))
+        let contents = download::buffer(run.device(), buffer, bytes.clone(), size_of::<T>());
+        let values = Self::new(run, run.or_fail(contents, caller));
+        let (real, _) = download::behind(buffer);
+        run.downloads
+            .add(values.record.id, real.clone(), bytes.start);
+        values
     }
 
     /// Downloads the first mip level of a texture.

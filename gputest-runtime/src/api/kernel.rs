@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 
-use super::buffer::{Buffer, Texture};
-
+use super::buffer::{Buffer, Texture, role};
 use crate::check::{Element, Layout};
 use crate::device::CompiledShader;
 use crate::reflect::{GivenMember, Offer, Place};
-use crate::run::{Argument, Counts, Launch, Run};
+use crate::run::{Argument, Call, Counts, Launch, Run};
 
 /// A compute shader and what is bound to it. Made by [`Gpu::kernel`](crate::Gpu::kernel).
 ///
@@ -34,12 +33,17 @@ use crate::run::{Argument, Counts, Launch, Run};
 pub struct Kernel {
     run: Arc<Run>,
     launch: Launch,
+    call: Call,
 }
 
 impl Kernel {
     pub(super) fn new(run: Arc<Run>, shader: Arc<CompiledShader>) -> Self {
         let launch = Launch::new(shader);
-        Self { run, launch }
+        Self {
+            run,
+            launch,
+            call: Call::default(),
+        }
     }
 
     /// Chooses the entry point, where the shader has several.
@@ -190,6 +194,47 @@ impl Kernel {
             bytes: bytemuck::bytes_of(&value).to_vec(),
         });
         self
+    }
+
+    /// Gives the next parameter of the function that is [called](Self::call) its values: one for each
+    /// call, or a single one for them all.
+    ///
+    /// What the function leaves in a `ptr<function>` is written back, so that takes an
+    /// [`in_out`](crate::Gpu::in_out).
+    pub fn argument<T, R>(mut self, values: &Buffer<T, R>) -> Self {
+        self.call.arguments.push(Arc::clone(&values.untyped));
+        self
+    }
+
+    /// Gives the function that is [called](Self::call) room for one result of each call.
+    pub fn result<T, R: role::Written>(mut self, results: &Buffer<T, R>) -> Self {
+        self.call.result = Some(Arc::clone(&results.untyped));
+        self
+    }
+
+    /// Calls a function of the shader once for each element of its [arguments](Self::argument) and
+    /// its [result](Self::result), and returns without waiting. The shader needs no entry point.
+    ///
+    /// A vector is an array, a matrix an array of its columns, and a `bool` a `u32`, all without
+    /// padding. A struct may be laid out as `#[repr(C)]` does that, or as WGSL does. Constants, and
+    /// the variables that the function uses, are given as for a dispatch.
+    ///
+    /// ```no_run
+    /// # use gputest_runtime::prelude::*;
+    /// # fn case(gpu: &Gpu) {
+    /// let source = "fn scaled(v: vec3f, by: f32) -> vec3f { return v * by; }";
+    /// let v = gpu.random::<[f32; 3]>(100, -1.0..1.0);
+    /// let scaled = gpu.output::<[f32; 3]>(100);
+    /// let kernel = gpu.kernel(source).argument(&v).argument(&gpu.input(&[2f32]));
+    /// kernel.result(&scaled).call("scaled");
+    /// scaled.assert_eq(v.host().iter().map(|v| v.map(|x| x * 2.0)));
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn call(&self, function: &str) {
+        let caller = Location::caller();
+        let submitted = self.call.submit(&self.run, &self.launch, function, caller);
+        self.run.or_fail(submitted, caller);
     }
 
     fn with_named(self, name: &str, argument: Argument) -> Self {

@@ -5,22 +5,34 @@
 pub struct Work {
     pub(super) flops: Option<u64>,
     pub(super) bytes: Option<u64>,
+    pub(super) elements: Option<u64>,
 }
 
 impl Work {
+    const NONE: Self = Self {
+        flops: None,
+        bytes: None,
+        elements: None,
+    };
+
     /// That many floating-point operations. A multiply-add is two.
     pub fn flops(count: u64) -> Self {
         Self {
             flops: Some(count),
-            bytes: None,
+            ..Self::NONE
         }
     }
 
     /// That many bytes read and written.
     pub fn bytes(count: u64) -> Self {
+        Self::NONE.and_bytes(count)
+    }
+
+    /// That many elements of any kind, such as the keys of a sort or the pixels of an image.
+    pub fn elements(count: u64) -> Self {
         Self {
-            flops: None,
-            bytes: Some(count),
+            elements: Some(count),
+            ..Self::NONE
         }
     }
 
@@ -39,6 +51,7 @@ impl Work {
         Self {
             flops: self.flops.map(|flops| flops.saturating_mul(count)),
             bytes: self.bytes.map(|bytes| bytes.saturating_mul(count)),
+            elements: self.elements.map(|elements| elements.saturating_mul(count)),
         }
     }
 }

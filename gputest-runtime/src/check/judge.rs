@@ -1,10 +1,10 @@
 //! Decides whether each element is right.
 
 use super::number::Number;
-use super::poison;
 use super::scalar_type::{ScalarType, Spacing, with_type};
 use super::tolerance::Tolerance;
 use super::values::{Layout, Values};
+use super::{lanes, poison};
 
 /// How many scalars are judged at a time: few enough to stay in the first cache.
 pub(crate) const BLOCK: usize = 256;
@@ -127,6 +127,7 @@ impl Judge<'_> {
             Bounds::Same(_) if self.has_the_bytes_of(found) => true,
             // The quick rule looks only at the size of an error, and not at the signs of zeros.
             Bounds::Same(same) if same.tells_zeros_apart() => false,
+            Bounds::Same(same) if lanes::all_pass(self.expected, found, same) => true,
             Bounds::Same(same) => {
                 self.mark_plainly_right(found, &mut plainly_right, |_| (same, true))
             }

@@ -4,6 +4,7 @@ pub(crate) mod comparison;
 mod conversion;
 mod element;
 pub(crate) mod judge;
+mod lanes;
 pub(crate) mod miss;
 pub(crate) mod nan;
 pub(crate) mod npy;

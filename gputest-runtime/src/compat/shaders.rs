@@ -14,6 +14,13 @@ pub const BITCAST_CHANGES_SHAPE: bool = cfg!(wgpu_since = "31");
 /// Whether wgpu holds a workgroup size to the device's limits when `override` constants decide it.
 pub(crate) const CHECKS_OVERRIDDEN_WORKGROUP_SIZE: bool = cfg!(wgpu_since = "31");
 
+/// wgpu's own printing, which shows nothing without Vulkan's validation layer. A device that had it
+/// would accept a library's `debugPrintf`, and we would never learn that there is one.
+pub(crate) const NATIVE_PRINTING: Features = cfg_select! {
+    wgpu_since = "31" => Features::DEBUG_PRINTF,
+    _ => Features::empty(),
+};
+
 /// Those of the `wanted` features that an adapter may offer, though no shader could use them.
 pub(crate) fn unusable_features(wanted: Features) -> Features {
     // naga 29 has no 16-bit integers, so only a shader that bypasses it can have any.

@@ -30,6 +30,8 @@ pub struct Definition {
     pub family: &'static str,
     /// Whether it exists only among its crate's unit tests.
     pub is_unit_test: bool,
+    /// Whether its source shows that it never calls `timed`.
+    pub is_untimed: bool,
     /// There is one instance for each combination of generic arguments, and never none.
     pub instances: &'static [Instance],
     /// The keys of each case of `regression(..)`, as they stand between the parentheses of its name.
@@ -121,6 +123,7 @@ impl Definition {
             family: self.family.to_owned(),
             keys,
             location: self.location(),
+            is_untimed: self.is_untimed,
         })
     }
 

@@ -60,7 +60,7 @@ impl Compiler {
         immediates::check_feature(&self.context, &shader)?;
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some("wgsl"),
-            source: wgpu::ShaderSource::Wgsl(source.into()),
+            source: wgpu::ShaderSource::Wgsl(shader.text_for_device().into()),
         };
         let module = self
             .context

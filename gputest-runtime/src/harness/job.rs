@@ -10,6 +10,7 @@ use gputest_metadata::name;
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use gputest_metadata::protocol::{Entry, Settings};
 use gputest_metadata::record::{Record, Status};
+use gputest_metadata::trial::Edit;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
@@ -35,6 +36,8 @@ pub struct Job {
     pub may_retry: bool,
     /// Whether the case has failed already, and runs only to print its log.
     pub is_for_its_log: bool,
+    /// Under `--watch`, the shader files that have changed since the suite was built.
+    pub edits: Vec<Edit>,
 }
 
 /// What came of a job, before it is given a status.
@@ -77,7 +80,7 @@ impl Job {
             repetition: nextest::repetition(),
             retried: attempt > 1,
             may_retry: attempt < nextest::total_attempts(),
-            is_for_its_log: false,
+            ..Self::default()
         })
     }
 
@@ -132,7 +135,7 @@ impl Job {
         if let Some(first) = result.first_failure {
             record.add_first_failure(first);
         }
-        if record.status != Status::Pass {
+        if record.status != Status::Pass || settings.keeps_output {
             record.output = result.output;
         }
         record

@@ -20,6 +20,7 @@ use super::job::{Job, JobResult};
 use super::{ModulePaths, case_log, reached, settings};
 use crate::api::{Features, Gpu, Host, TestBody};
 use crate::declare::{Registry, ResolvedCase};
+use crate::origin::edits;
 use crate::probe::probe;
 use crate::run::{CaseRun, HostSession, Session};
 
@@ -62,9 +63,13 @@ impl Runner {
     /// open, just before the test's own code.
     pub fn run(&mut self, job: &Job, on_start: impl FnOnce(Option<&Expectation>)) -> JobResult {
         debug!(test = %job.test_name(), seed = job.seed(&self.settings), "running the case");
-        let result = self
+        edits::set(&job.edits);
+        let mut result = self
             .try_run(job, on_start)
             .unwrap_or_else(JobResult::failed);
+        // A host case may hand its shaders to any compiler.
+        let is_on_host = job.device == Label::HOST.to_string();
+        result.outcome.has_current_text = !edits::take_staleness() && !is_on_host;
         debug!(
             test = %job.test_name(),
             seconds = result.outcome.seconds,
@@ -95,7 +100,8 @@ impl Runner {
         self.host.is_spent() || adapters.any(|adapter| adapter.session.is_spent())
     }
 
-    /// Whether earlier cases may have kept objects of another device than the job would get.
+    /// Whether earlier cases may have kept objects of another device than the job would get, or
+    /// pipelines from before its edits.
     pub fn would_mix_devices(&mut self, job: &Job) -> bool {
         // A case that cannot be built is left for `run` to report.
         let Ok(case) = self.resolve(job) else {
@@ -104,6 +110,9 @@ impl Runner {
         let Some(adapter) = self.adapters.get(&job.device) else {
             return false;
         };
+        if adapter.session.was_exposed() && edits::would_change(&job.edits) {
+            return true;
+        }
         let run = case_run(&self.settings, job, &case);
         adapter.session.would_mix_devices(&run, &case.requirements)
     }
@@ -201,6 +210,7 @@ impl OpenAdapter {
         let session = Session::open(&device)?
             .sanitizing(settings.sanitize)
             .with_coverage(settings.coverage)
+            .taking_edits(settings.watch)
             .with_host_clock(settings.host_clock)
             .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })

@@ -123,7 +123,8 @@ impl LoopWatch {
 
 /// The plain shader was accepted, so a refusal of this one is no fault of the case.
 fn compile(context: &Context, entry_point: &EntryPoint) -> Option<Arc<Watched>> {
-    let (ir, binding) = loops::watch(&entry_point.shader.source, &entry_point.name).ok()?;
+    let (ir, binding) =
+        loops::watch(entry_point.shader.text_for_device(), &entry_point.name).ok()?;
     let flag = Place { group: 0, binding };
     let mut places = vec![flag];
     places.extend(entry_point.used_variables().map(|variable| variable.place));

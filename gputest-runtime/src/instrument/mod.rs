@@ -9,5 +9,5 @@ pub(crate) mod sanitizer;
 
 pub(crate) use loop_watch::{CutLoop, LoopWatch};
 pub(crate) use path::{Dispatcher, Passes};
-pub(crate) use probe::{CoverageProbe, Guard, Probe, ReachedShader};
+pub(crate) use probe::{CoverageProbe, Guard, Printer, Probe, ReachedShader, StoreWatch};
 pub(crate) use room::with_room;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gputest_metadata::outcome::Failure;
 
 use super::loop_watch::{LoopWatch, WatchedPipelines};
-use super::probe::{Probe, RewrittenPipelines};
+use super::probe::{Printer, Probe, Probed, RewrittenPipelines, StoreWatch};
 use super::room;
 use super::sanitizer::{SanitizedPipelines, Sanitizer};
 use crate::device::{Context, Pipeline};
@@ -16,8 +16,12 @@ use crate::support::callbacks;
 #[derive(Clone, Default)]
 pub(crate) struct Passes {
     pub sanitizer: Option<Arc<Sanitizer>>,
-    /// It comes first, and the sanitizer takes the shader that it has made.
+    /// The sanitizer takes the shader that it has made.
     pub probe: Option<Probe>,
+    /// It comes before the probe, and touches only shaders that print.
+    pub printer: Option<Arc<Printer>>,
+    /// It takes the printer's place.
+    pub store_watch: Option<Arc<StoreWatch>>,
     /// It must see the shader's own loops and no others, so the other passes rest while this is set.
     pub loop_watch: Option<Arc<LoopWatch>>,
 }
@@ -25,20 +29,27 @@ pub(crate) struct Passes {
 /// Offers the dispatches of one device to the passes, and keeps the pipelines that those make.
 pub(crate) struct Dispatcher {
     context: Arc<Context>,
+    /// Whether the device has more than its case may use, so that wgpu does not hold it to that.
+    has_room: bool,
     sanitized: SanitizedPipelines,
     watched: WatchedPipelines,
     rewritten: RewrittenPipelines,
 }
 
 impl Passes {
+    /// Whether every dispatch that does not print runs as it was written.
     pub fn are_none(&self) -> bool {
-        self.sanitizer.is_none() && self.probe.is_none() && self.loop_watch.is_none()
+        self.sanitizer.is_none()
+            && self.probe.is_none()
+            && self.store_watch.is_none()
+            && self.loop_watch.is_none()
     }
 }
 
 impl Dispatcher {
     pub fn new(context: Arc<Context>) -> Self {
         Self {
+            has_room: context.device.limits() != context.limits,
             context,
             sanitized: SanitizedPipelines::default(),
             watched: WatchedPipelines::default(),
@@ -81,10 +92,10 @@ impl Dispatcher {
         let context = &self.context;
         let is_instrumented = if let Some(watch) = &passes.loop_watch {
             watch.encode(context, encoder, dispatch, &self.watched)?
-        } else if passes.are_none() {
-            false
         } else {
-            room::check_bindings(dispatch, &context.limits)?;
+            if self.has_room || !passes.are_none() {
+                room::check_bindings(dispatch, &context.limits)?;
+            }
             self.encode_probed(encoder, dispatch, passes)?
         };
         let at = dispatch.caller.map(tracing::field::display);
@@ -108,10 +119,7 @@ impl Dispatcher {
             Some(sanitizer) => sanitizer.encode(context, encoder, dispatch, &self.sanitized),
             None => Ok(false),
         };
-        let probed = match &passes.probe {
-            Some(probe) => probe.apply(context, dispatch, &self.rewritten)?,
-            None => None,
-        };
+        let probed = self.rewrite(encoder, dispatch, passes)?;
         let Some(probed) = &probed else {
             return encode_sanitized(encoder, dispatch);
         };
@@ -121,6 +129,31 @@ impl Dispatcher {
             }
         }
         Ok(true)
+    }
+
+    /// Applies the passes that come before the sanitizer. Gives `None` if none has changed anything.
+    fn rewrite(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        dispatch: &Dispatch,
+        passes: &Passes,
+    ) -> Result<Option<Probed>, Failure> {
+        let context = &self.context;
+        if dispatch.workgroups.are_none() || dispatch.workgroups.exceed(&context.limits) {
+            return Ok(None);
+        }
+        let mut journaled = None;
+        if let Some(watch) = &passes.store_watch {
+            journaled = watch.apply(context, dispatch, &self.rewritten)?;
+        } else if let Some(printer) = &passes.printer {
+            journaled = printer.apply(context, encoder, dispatch, &self.rewritten)?;
+        }
+        let Some(probe) = &passes.probe else {
+            return Ok(journaled);
+        };
+        let dispatch = journaled.as_ref().map_or(dispatch, |it| &it.dispatches[0]);
+        let probed = probe.apply(context, dispatch, &self.rewritten)?;
+        Ok(probed.or(journaled))
     }
 
     /// Tells the passes that something other than a dispatch has written `range`: a copy from `source`,

@@ -7,8 +7,8 @@ use crate::compat;
 use crate::device::check_size;
 use crate::dispatch::Dispatch;
 
-/// The sanitizer's shadow memory and findings, and the words of a probe.
-const STORAGE_BUFFERS: u32 = 3;
+/// The sanitizer's shadow memory and findings, the words of a probe, and a journal.
+const STORAGE_BUFFERS: u32 = 4;
 
 /// The sanitizer's plan, or else a launch of some workgroups.
 const UNIFORM_BUFFERS: u32 = 1;

@@ -10,7 +10,7 @@ use super::members::{self, JudgedMember, Member};
 use super::nan_reads;
 use super::record::{PartName, Purpose, Record};
 use super::source::Source;
-use super::state::Ledger;
+use super::state::{Ledger, WrongScalar};
 use crate::check::comparison::{Comparison, Expected, draw_from};
 use crate::check::{Bounds, Judge, Tolerance, Values, miss, nan, poison};
 use crate::diagnose::{Input, WrongBuffer};
@@ -354,6 +354,12 @@ impl<'a> Inspection<'a> {
         let mut failure = Failure::of(FailureKind::WrongValue, wrong_buffer.diagnose());
         failure.miss =
             judge.map(|judge| Box::new(miss::measure(&judge, wrong_buffer.found, wrong)));
+        let offset = record.offset_in_whole(wrong[0]);
+        self.ledger.note_wrong(offset.map(|offset| WrongScalar {
+            record: record.id,
+            offset,
+            mismatch: failure.diagnostic.mismatch.clone(),
+        }));
         failure
     }
 

@@ -71,6 +71,17 @@ struct Part {
     earlier: Option<Arc<dyn HostCopy>>,
     /// The layout of the whole buffer, which decided its poison.
     whole_layout: Layout,
+    /// It is `None` for a view that is no part of the buffer's own type.
+    spread: Option<Spread>,
+}
+
+/// Where the scalars of a record lie in its whole buffer, in bytes.
+struct Spread {
+    start: usize,
+    /// The distance between two elements.
+    stride: usize,
+    /// The offset of each scalar in its element.
+    offsets: Vec<usize>,
 }
 
 /// Which part of a buffer is meant.
@@ -124,6 +135,7 @@ impl Record {
             member: String::new(),
             earlier: self.earlier().as_ref().map(pick_from),
             whole_layout: self.whole_layout(),
+            spread: self.spread_of(&name),
         };
         match name {
             PartName::Elements(range) => part.path += &format!("[{range:?}]"),
@@ -166,6 +178,39 @@ impl Record {
             part.earlier = Some(Arc::new(earlier));
         }
         same
+    }
+
+    /// The offset in bytes, among the elements of its whole buffer, of the scalar with this index.
+    pub(super) fn offset_in_whole(&self, index: usize) -> Option<usize> {
+        let Some(part) = &self.part else {
+            return Some(index * self.layout.scalar.size());
+        };
+        let Spread {
+            start,
+            stride,
+            offsets,
+        } = part.spread.as_ref()?;
+        Some(start + index / offsets.len() * stride + offsets[index % offsets.len()])
+    }
+
+    fn spread_of(&self, part: &PartName<'_>) -> Option<Spread> {
+        let stride = self.layout.size();
+        let mut start = self.offset_in_whole(0)?;
+        let offsets = match part {
+            PartName::Elements(range) => {
+                start += range.start * stride;
+                (0..stride).step_by(self.layout.scalar.size()).collect()
+            }
+            PartName::Member(path) => {
+                let members = self.members()?;
+                members.iter().find(|it| it.path == *path)?.offsets.clone()
+            }
+        };
+        Some(Spread {
+            start,
+            stride,
+            offsets,
+        })
     }
 
     /// The size of its elements, without padding.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
+use gputest_metadata::diagnostic::Mismatch;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use super::audit::Audit;
@@ -28,6 +29,17 @@ pub(crate) struct Ledger {
     next_id: AtomicUsize,
     has_checked: AtomicBool,
     inspected_bytes: AtomicUsize,
+    last_wrong: Mutex<Option<WrongScalar>>,
+}
+
+/// The first wrong scalar of a check that has failed.
+pub(crate) struct WrongScalar {
+    /// The id of its buffer's record.
+    pub record: usize,
+    /// Where it lies among that buffer's elements, in bytes.
+    pub offset: usize,
+    /// The figures in the report of that check.
+    pub mismatch: Option<Box<Mismatch>>,
 }
 
 impl Ledger {
@@ -42,6 +54,7 @@ impl Ledger {
             next_id: AtomicUsize::new(0),
             has_checked: AtomicBool::new(false),
             inspected_bytes: AtomicUsize::new(0),
+            last_wrong: Mutex::default(),
         }
     }
 
@@ -94,6 +107,15 @@ impl Ledger {
 
     pub fn inspected_bytes(&self) -> u64 {
         self.inspected_bytes.load(Relaxed) as u64
+    }
+
+    pub(super) fn note_wrong(&self, scalar: Option<WrongScalar>) {
+        *lock(&self.last_wrong) = scalar;
+    }
+
+    /// Takes the first wrong scalar of the last check that has failed.
+    pub fn take_wrong(&self) -> Option<WrongScalar> {
+        lock(&self.last_wrong).take()
     }
 
     pub fn has_checked(&self) -> bool {

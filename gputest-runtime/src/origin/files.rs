@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, Mutex};
 
 use gputest_metadata::protocol::SHADER_DIR_VARIABLE;
 use gputest_metadata::shader_files;
 
 use super::{FileLine, Line};
-use crate::support::cargo_workspace;
+use crate::support::{cargo_workspace, lock};
 
 /// A shorter text could be in any shader by chance.
 const SHORTEST_TEXT: usize = 20;
+
+static FILES: Mutex<Option<Arc<[ShaderFile]>>> = Mutex::new(None);
 
 /// A file that may be all of a shader, or a part that was joined to others.
 pub(super) struct ShaderFile {
@@ -47,15 +49,20 @@ impl ShaderFile {
 
 /// The files, shortest first, so that one which holds the text of another has the last word. They are
 /// read when a report first needs them.
-pub(super) fn of_package() -> &'static [ShaderFile] {
-    static FILES: LazyLock<Vec<ShaderFile>> = LazyLock::new(|| {
+pub(super) fn of_package() -> Arc<[ShaderFile]> {
+    let read = || {
         let Some(package) = std::env::var_os("CARGO_MANIFEST_DIR") else {
-            return Vec::new();
+            return Arc::default();
         };
         let workspace = cargo_workspace().unwrap_or_default();
-        read_all(Path::new(&package), &workspace)
-    });
-    &FILES
+        read_all(Path::new(&package), &workspace).into()
+    };
+    Arc::clone(lock(&FILES).get_or_insert_with(read))
+}
+
+/// Makes the next report read the files again.
+pub(super) fn forget() {
+    *lock(&FILES) = None;
 }
 
 pub(super) fn read_all(package: &Path, workspace: &Path) -> Vec<ShaderFile> {

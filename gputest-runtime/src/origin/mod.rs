@@ -3,6 +3,7 @@
 //! A line is placed by the first of these that knows it: a preprocessor's marker before it, a file of
 //! the package whose text the shader holds, or else the shader's own text, which is then saved.
 
+pub(crate) mod edits;
 mod files;
 mod markers;
 #[cfg(test)]
@@ -42,7 +43,7 @@ struct FileLine {
 
 impl Origin {
     pub fn find(text: &str, label: Option<&str>) -> Self {
-        Self::among(text, label, files::of_package())
+        Self::among(text, label, &files::of_package())
     }
 
     /// Like [`Self::find`], without looking at any file.

@@ -17,7 +17,7 @@ use super::observer::Observer;
 use super::owner::Owner;
 use super::replay::Replayer;
 use super::wrapper::{Unwrap, forward, no_surfaces};
-use crate::compat::methods_that_differ;
+use crate::compat::{NATIVE_PRINTING, methods_that_differ};
 use crate::device::{Context, Problem};
 use crate::instrument::{self, Passes};
 use crate::support::lock;
@@ -188,7 +188,7 @@ impl custom::AdapterInterface for Adapter {
         // Their names differ between majors, and all have one of these words.
         let is_ray_tracing =
             |name: &str| name.contains("_RAY_") || name.contains("ACCELERATION_STRUCTURE");
-        let mut features = self.real.features();
+        let mut features = self.real.features() - NATIVE_PRINTING;
         for (name, feature) in Features::all().iter_names() {
             if is_ray_tracing(name) {
                 features.remove(feature);

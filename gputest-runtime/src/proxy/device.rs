@@ -74,10 +74,10 @@ impl Device {
 impl custom::DeviceInterface for Device {
     fn create_shader_module(
         &self,
-        descriptor: wgpu::ShaderModuleDescriptor<'_>,
+        mut descriptor: wgpu::ShaderModuleDescriptor<'_>,
         checks: wgpu::ShaderRuntimeChecks,
     ) -> custom::DispatchShaderModule {
-        let record = self.record(|| ModuleRecord::new(&descriptor, checks));
+        let record = self.record(|| ModuleRecord::new(&mut descriptor, checks));
         // SAFETY: any check is off only if the library has made this same unsafe call.
         let real = unsafe { self.real.create_shader_module_trusted(descriptor, checks) };
         custom::DispatchShaderModule::custom(Recorded { real, record })

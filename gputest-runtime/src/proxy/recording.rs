@@ -150,7 +150,18 @@ impl PassState {
     }
 }
 
+impl Step {
+    /// Whether it is the dispatch of a shader that prints.
+    pub fn prints(&self) -> bool {
+        matches!(self, Self::Dispatch(dispatch) if dispatch.prints())
+    }
+}
+
 impl RecordedDispatch {
+    pub fn prints(&self) -> bool {
+        self.pipeline.prints()
+    }
+
     /// It as the passes take it.
     pub fn describe(&self) -> Result<Dispatch, Opaque> {
         let entry_point = self.pipeline.entry_point()?;

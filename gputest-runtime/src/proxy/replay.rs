@@ -87,8 +87,9 @@ impl Replayer {
         }
         let passes = self.observer.passes();
         let queue = &self.context.queue;
-        let has_nothing_to_see =
-            passes.are_none() || steps.iter().all(|step| matches!(step, Step::Commands(_)));
+        let prints = steps.iter().any(Step::prints);
+        let has_nothing_to_see = (passes.are_none() && !prints)
+            || steps.iter().all(|step| matches!(step, Step::Commands(_)));
         self.in_turn(|| {
             // If wgpu refuses one encoder, nothing runs.
             if has_nothing_to_see || !self.are_valid(trials) {
@@ -115,7 +116,7 @@ impl Replayer {
             for memory in buffers.iter() {
                 memory.lose();
             }
-            add_gap(&passes, gap);
+            add_gap(&passes, gap, prints);
             Some(index)
         })
     }
@@ -146,6 +147,9 @@ impl Replayer {
         }
         if let Some(probe) = passes.probe {
             callbacks::hold(|| probe.save(&self.readback));
+        }
+        if let Some(printer) = passes.printer {
+            callbacks::hold(|| printer.save(&self.readback));
         }
     }
 
@@ -229,7 +233,7 @@ impl<'a> Batch<'a> {
             }
             Err(what) => {
                 recorded.lose_buffers();
-                add_gap(passes, Gap::Opaque(what));
+                add_gap(passes, Gap::Opaque(what), recorded.prints());
                 false
             }
         };
@@ -281,7 +285,14 @@ impl<'a> Batch<'a> {
     }
 }
 
-fn add_gap(passes: &Passes, gap: Gap) {
+/// Tells the passes of dispatches that have run as they were written. `prints` says that one would have.
+fn add_gap(passes: &Passes, gap: Gap, prints: bool) {
+    if prints && let Some(printer) = &passes.printer {
+        printer.add_gap(gap.to_string());
+    }
+    if let Some(watch) = &passes.store_watch {
+        watch.add_gap();
+    }
     if let Some(probe) = &passes.probe {
         probe.add_gap(gap.to_string());
     }

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use gputest_sanitizer::printing;
 use wgpu::{BindGroupLayoutEntry, BindingType, naga};
 
+use crate::origin::edits;
 use crate::reflect::{EntryPoint, EntryPointKey, PipelineSettings, Place, Shader};
 
 /// Something that the passes cannot follow, in words that go on from "a dispatch has".
@@ -19,6 +21,8 @@ pub(super) struct ModuleRecord {
     label: Option<String>,
     code: Code,
     has_bounds_checks: bool,
+    /// Whether it has a `debugPrintf` or a `debugAssert`.
+    prints: bool,
     /// Most of a library's shaders are never dispatched by one test, so each is read at need.
     shader: OnceLock<Result<Arc<Shader>, Opaque>>,
 }
@@ -48,12 +52,24 @@ pub(super) struct PipelineRecord {
 }
 
 impl ModuleRecord {
+    /// It also changes `descriptor` to what the device is to compile.
     pub fn new(
-        descriptor: &wgpu::ShaderModuleDescriptor<'_>,
+        descriptor: &mut wgpu::ShaderModuleDescriptor<'_>,
         checks: wgpu::ShaderRuntimeChecks,
     ) -> Self {
-        let code = match &descriptor.source {
-            wgpu::ShaderSource::Wgsl(text) => Code::Wgsl(text.to_string()),
+        if !matches!(descriptor.source, wgpu::ShaderSource::Wgsl(_)) {
+            edits::note_unknown_text();
+        }
+        let mut prints = false;
+        let code = match &mut descriptor.source {
+            wgpu::ShaderSource::Wgsl(text) => {
+                let current = edits::current(text).into_owned();
+                // wgpu reports a call that makes no sense.
+                let lowered = printing::lower(&current).ok().flatten();
+                prints = lowered.as_ref().is_some_and(|it| !it.calls.is_empty());
+                *text = lowered.map_or_else(|| current.clone(), |it| it.text).into();
+                Code::Wgsl(current)
+            }
             wgpu::ShaderSource::Naga(module) => Code::Naga(Box::new(naga::Module::clone(module))),
             wgpu::ShaderSource::SpirV(words) => Code::SpirV(words.to_vec()),
             _ => Code::Opaque("a shader in GLSL"),
@@ -62,15 +78,18 @@ impl ModuleRecord {
             label: descriptor.label.map(str::to_owned),
             code,
             has_bounds_checks: checks.bounds_checks,
+            prints,
             shader: OnceLock::new(),
         }
     }
 
     pub fn passthrough() -> Self {
+        edits::note_unknown_text();
         Self {
             label: None,
             code: Code::Opaque("a passthrough shader"),
             has_bounds_checks: false,
+            prints: false,
             shader: OnceLock::new(),
         }
     }
@@ -152,6 +171,10 @@ impl PipelineRecord {
 
     pub fn entry_point(&self) -> Result<Arc<EntryPoint>, Opaque> {
         self.entry_point.get_or_init(|| self.reflect()).clone()
+    }
+
+    pub fn prints(&self) -> bool {
+        self.module.prints
     }
 
     /// Whether `other` has the very same layout. Each derived one is a pipeline's own.

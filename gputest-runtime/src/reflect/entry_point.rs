@@ -148,6 +148,18 @@ impl EntryPoint {
         self.shader.origin().place(line.map(|index| index + 1))
     }
 
+    /// Names the invocation that has this `global_invocation_id`, for a report.
+    pub fn describe_invocation(&self, id: [u32; 3]) -> String {
+        let triple = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
+        let mut words = format!("invocation {} of `{}`", triple(id), self.name);
+        if let Ok(size) = self.workgroup_size() {
+            let local = triple([0, 1, 2].map(|axis| id[axis] % size[axis]));
+            let workgroup = triple([0, 1, 2].map(|axis| id[axis] / size[axis]));
+            words += &format!(", which is {local} in workgroup {workgroup}");
+        }
+        words
+    }
+
     /// Its workgroup size, which its constants may decide.
     pub fn workgroup_size(&self) -> Result<[u32; 3], Failure> {
         let Shader { ir, info, .. } = &*self.shader;

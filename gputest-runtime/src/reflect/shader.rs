@@ -1,13 +1,18 @@
 //! A valid shader, and the names that it declares.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
+use gputest_sanitizer::printing::{self, BadCall, Lowered};
 use wgpu::naga;
 
 use crate::compat;
 use crate::origin::Origin;
+
+/// How many bytes of a statement a report quotes.
+const LONGEST_QUOTE: usize = 100;
 
 /// A shader that naga accepts, on some device if not on every one.
 pub(crate) struct Shader {
@@ -18,6 +23,8 @@ pub(crate) struct Shader {
     pub ir: naga::Module,
     pub info: naga::valid::ModuleInfo,
     pub has_loop: bool,
+    /// The text without its prints and assertions, if it has any.
+    lowered: Option<Lowered>,
     label: Option<String>,
     origin: OnceLock<Origin>,
 }
@@ -29,10 +36,14 @@ impl Shader {
     }
 
     pub fn parse(source: &str, label: Option<&str>) -> Result<Self, Failure> {
-        let ir = naga::front::wgsl::parse_str(source).map_err(|error| {
-            let location = error.location(source);
+        let lowered = printing::lower(source).map_err(|call| refusal_of(&call, source, label))?;
+        let text = lowered.as_ref().map_or(source, |lowered| &lowered.text);
+        // An error may point into the functions that lowering has put after the source.
+        let quoted = || [source, &text[source.len()..]].concat();
+        let ir = naga::front::wgsl::parse_str(text).map_err(|error| {
+            let location = error.location(text);
             let failure = refusal_at(source, label, location, |name| {
-                error.emit_to_string_with_path(source, name)
+                error.emit_to_string_with_path(&quoted(), name)
             });
             let word =
                 location.and_then(|at| source.get(at.offset as usize..)?.get(..at.length as usize));
@@ -45,11 +56,14 @@ impl Shader {
             failure
         })?;
         let info = validate(&ir).map_err(|error| {
-            refusal_at(source, label, error.location(source), |name| {
-                error.emit_to_string_with_path(source, name)
+            refusal_at(source, label, error.location(text), |name| {
+                error.emit_to_string_with_path(&quoted(), name)
             })
         })?;
-        Ok(Self::new(Self::hash_of(source), source, label, ir, info))
+        Ok(Self {
+            lowered,
+            ..Self::new(Self::hash_of(source), source, label, ir, info)
+        })
     }
 
     /// A shader that a library has given as naga's IR, unless that is invalid.
@@ -106,9 +120,32 @@ impl Shader {
             has_loop: gputest_sanitizer::loops::has_loop(&ir),
             ir,
             info,
+            lowered: None,
             label: label.map(str::to_owned),
             origin: OnceLock::new(),
         }
+    }
+
+    /// The WGSL that a device is given, in which nothing prints.
+    pub fn text_for_device(&self) -> &str {
+        self.lowered.as_ref().map_or(&self.source, |it| &it.text)
+    }
+
+    /// Its prints and assertions, which do nothing until a pass has put them to work.
+    pub fn prints(&self) -> &[printing::Call] {
+        self.lowered.as_ref().map_or(&[], |it| &it.calls)
+    }
+
+    /// Where the code at these `bytes` of its source is written, and how that code starts.
+    pub fn quote(&self, bytes: Range<usize>) -> (String, String) {
+        let code = self.source.get(bytes.clone()).unwrap_or_default();
+        let first_line = code.lines().next().unwrap_or_default();
+        let mut start = first_line[..first_line.floor_char_boundary(LONGEST_QUOTE)].to_owned();
+        if start.len() < code.len() {
+            start += " ..";
+        }
+        let line = line_at(&self.source, bytes.start);
+        (self.origin().place(Some(line)), start)
     }
 
     /// Where its lines were written. The first call reads the package's files.
@@ -216,6 +253,17 @@ fn validate(ir: &naga::Module) -> Result<naga::valid::ModuleInfo, Box<compat::In
     compat::boxed(validator.validate(ir))
 }
 
+/// The number of the line that holds the byte at `offset`, from 1.
+fn line_at(source: &str, offset: usize) -> usize {
+    let before = source.bytes().take(offset);
+    before.filter(|&byte| byte == b'\n').count() + 1
+}
+
+fn refusal_of(call: &BadCall, source: &str, label: Option<&str>) -> Failure {
+    let place = Origin::find(source, label).place(Some(line_at(source, call.offset)));
+    Shader::refusal(&format!("{place}: {call}"))
+}
+
 /// The failure of a shader that naga refuses at `location`. `emit` gives naga's report, in which the
 /// text has the given name.
 fn refusal_at(
@@ -237,7 +285,7 @@ fn refusal_at(
     failure
 }
 
-fn list(names: &[&str]) -> String {
+pub(super) fn list(names: &[&str]) -> String {
     if names.is_empty() {
         return "none".to_owned();
     }

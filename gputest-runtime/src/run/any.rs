@@ -15,6 +15,8 @@ use crate::support::Caller;
 pub(crate) struct Activity {
     /// What the test has said about itself.
     pub notes: Vec<String>,
+    /// What its shaders have printed.
+    pub printed: Vec<String>,
     /// How many generators of random data it has asked for.
     pub generators: usize,
     /// Whether it has dispatched a shader with a loop.

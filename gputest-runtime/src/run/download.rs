@@ -29,10 +29,7 @@ pub(crate) fn buffer(
         return Err(Failure::new(FailureKind::Test, headline)
             .help("check the element type, or leave the padding out with `gpu.download_range`"));
     }
-    let (real, owner) = match buffer.as_custom() {
-        Some(proxy::Buffer { real, owner, .. }) => (real, Some(&**owner)),
-        None => (buffer, None),
-    };
+    let (real, owner) = behind(buffer);
     read_on_device(device, owner, |readback| {
         if compat::is_foreign_buffer(&readback.context().device, real) {
             return Err(foreign("buffer"));
@@ -104,5 +101,13 @@ fn read_on_device(
             failure.diagnostic.push(Label::Quote, panic.to_string());
             Err(failure.help(WHAT_CAN_BE_READ))
         }
+    }
+}
+
+/// The real buffer for one that may be a proxy, and the device of such a proxy.
+pub(crate) fn behind(buffer: &wgpu::Buffer) -> (&wgpu::Buffer, Option<&Owner>) {
+    match buffer.as_custom() {
+        Some(proxy::Buffer { real, owner, .. }) => (real, Some(&**owner)),
+        None => (buffer, None),
     }
 }

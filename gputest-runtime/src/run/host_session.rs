@@ -9,7 +9,6 @@ use gputest_metadata::outcome::Outcome;
 use super::host::{HostBody, HostContext, HostSetup};
 use super::session::CaseRun;
 use super::{outcome, reruns};
-use crate::check::Rng;
 use crate::support::panics;
 
 /// The host, as the cases of one process have it.
@@ -32,7 +31,7 @@ impl HostSession {
         let began = Instant::now();
         let setup = HostSetup {
             context: Arc::clone(&self.context),
-            rng: Rng::for_case(case.name, case.seed),
+            rng: case.rng(),
             shaping: case.shaping(),
             save_buffers: case.save_buffers.map(Path::to_owned),
             has_sanitize_flag: self.is_sanitizing,

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gputest_metadata::diagnostic::{Diagnostic, Label};
+use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 
 use super::any::{Activity, AnyRun};
 use super::setup::{Attempt, Setup};
 use super::state::Run;
+use super::wrong_element::WrongElement;
 use crate::device::{self, Context, ErrorScopes, ends_device};
 use crate::ledger::{Ledger, PoisonMatches, Warning, Warnings};
 use crate::support::panics::{self, Panic};
@@ -28,6 +29,7 @@ pub(super) struct Ending {
     pub activity: Activity,
     /// The scalars that passed their checks with the very bits of the poison.
     pub poison_matches: PoisonMatches,
+    pub wrong_element: Option<WrongElement>,
     /// In the run that `perf` times, what was measured, whether or not the run went on to pass.
     pub timing: Option<Timing>,
 }
@@ -50,7 +52,10 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     context.listen_for_loss();
 
     // The body of `must_fail` is a run within another.
-    let outer_passes = run.device().proxies.replace_passes(setup.passes.clone());
+    let outer_passes = run
+        .device()
+        .proxies
+        .replace_passes(run.setup.passes.clone());
     let scopes = ErrorScopes::open(&context.device);
     let bytes_before = setup.bytes_so_far();
     let ran = panics::catch(|| {
@@ -65,6 +70,7 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
             .and_then(|()| run.buffers.check_at_end());
         context.or_fail(checked, None);
     });
+    let wrong_element = WrongElement::find(&run.buffers, &run.downloads);
     let cleaned_up = panics::catch(|| clean_up(&run));
     run.device().proxies.replace_passes(outer_passes);
     let scoped_error = match scopes.close() {
@@ -81,7 +87,8 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
     }
     warn_of_unseen_panic(run.ledger());
 
-    let failure = choose_failure(context, scoped_error, ran.and(cleaned_up).err());
+    let own_failure = choose_failure(context, scoped_error, ran.and(cleaned_up).err());
+    let failure = with_assertions(&run, own_failure);
     if failure.is_some() {
         // The failure may have left any cached value half changed. What dropping those sets off
         // is of no interest, and must not reach the next case.
@@ -102,8 +109,32 @@ pub(super) fn run_once(setup: &Setup, attempt: Attempt, body: Body<'_>) -> Endin
         warnings,
         activity,
         poison_matches,
+        wrong_element,
         timing,
     }
+}
+
+/// Reads what the run's shaders have printed. An assertion that has failed in one comes before the
+/// failure of the test's `own` checks, which it may explain.
+fn with_assertions(run: &Run, own: Option<Failure>) -> Option<Failure> {
+    let Some(printer) = run.printer() else {
+        return own;
+    };
+    if own.as_ref().is_some_and(ends_device) {
+        return own;
+    }
+    let mut printed = Vec::new();
+    let verdict = printer.finish(&run.device().readback, &mut printed);
+    run.activity().printed = printed;
+    let Err(mut failure) = verdict else {
+        return own;
+    };
+    if let Some(own) = own {
+        failure
+            .diagnostic
+            .relate(Relation::OwnChecks, own.diagnostic);
+    }
+    Some(failure)
 }
 
 /// Of all that went wrong in a run, the failure that explains the others.

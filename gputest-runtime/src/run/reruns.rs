@@ -13,6 +13,8 @@
 //! | the driver failed to compile a sanitized shader | on a new device, without the sanitizer | the true verdict |
 //! | a failure or an unfinished loop, on a driver that cuts loops | with its loops watched | whether one was cut |
 //! | a pass or a cut loop, in a case whose name has an order of workgroups | in that order, with its loops bounded | whether it depends on the order |
+//! | a failure over a shader that prints | on an instrumented device | the true verdict, and what it prints |
+//! | a wrong value in a buffer | with the stores to it watched | which line and invocation stored it |
 //! | a weak check of a few values | up to 8 times, on other data | whether that was chance |
 //! | a pass under `perf` | with its timed work repeated | its time |
 //! | a panic or an error of wgpu, in a worker that has run other cases | in a new worker | whether one of those is the cause |
@@ -29,22 +31,26 @@ use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 use gputest_metadata::variation::Order;
-use gputest_sanitizer::Watch;
+use gputest_sanitizer::{Watch, printing};
 
 use super::host::{self, HostBody, HostRun, HostSetup};
 use super::once::{Body, Ending, run_once};
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::state::Run;
 use super::timing;
+use super::wrong_element::WrongElement;
 use crate::device::ends_device;
 use crate::diagnose;
 use crate::instrument::sanitizer::{Fault, Gap, Log, Occurrence, Rules, Sanitizer};
-use crate::instrument::{CutLoop, Guard, LoopWatch, Passes, Probe};
+use crate::instrument::{CutLoop, Guard, LoopWatch, Passes, Probe, StoreWatch};
 use crate::ledger::Warning;
 use crate::support::panics;
 
 /// A longer case is not run again only for a better report, lest its failure become a timeout.
 const WORTH_REPEATING: Duration = Duration::from_secs(2);
+
+/// A case is not run again to name a store if it and such reruns in its process take longer than this.
+const WORTH_A_STORE: Duration = Duration::from_secs(10);
 
 /// A longer case is not run again for its log.
 #[cfg(unix)]
@@ -186,6 +192,50 @@ fn run_in_order(setup: &Setup, body: Body<'_>) -> Option<Failure> {
     let failure = guard.stop(&setup.device.readback).or(ending.failure)?;
     setup.device.cache.clear();
     Some(failure)
+}
+
+/// Whether a case that has failed on a plain device runs again on an instrumented one. Only that has
+/// room for a journal beside any bindings, and only its proxy lets a library's shaders print.
+pub(super) fn on_an_instrumented_device(failure: &Failure) -> bool {
+    let may_be_a_refusal = matches!(
+        failure.kind,
+        FailureKind::Setup | FailureKind::Test | FailureKind::Validation
+    );
+    may_be_a_refusal && printing::is_mentioned(&failure.to_string())
+}
+
+/// The wrong element for whose stores a case runs again, once so much time is `spent`.
+pub(super) fn for_its_stores(ending: &mut Ending, spent: Duration) -> Option<WrongElement> {
+    let failure = ending.failure.as_ref()?;
+    let wrong = ending.wrong_element.take()?;
+    (wrong.is_reported_by(failure) && spent < WORTH_A_STORE).then_some(wrong)
+}
+
+/// Runs a case again, and says in its `failure` who has stored the `wrong` element, if that shows.
+pub(super) fn name_stores(
+    setup: &Setup,
+    wrong: &WrongElement,
+    failure: &mut Failure,
+    body: Body<'_>,
+) {
+    tracing::debug!("running again with the stores to a wrong element watched");
+    let watch = Arc::new(StoreWatch::new(wrong.buffer.size(), wrong.offset));
+    let mut watched = setup.without_saving();
+    watched.passes = Passes {
+        store_watch: Some(Arc::clone(&watch)),
+        ..Passes::default()
+    };
+    // After a race, another element may be the first that is wrong.
+    if let Some(again) = run_once(&watched, Attempt::First, body).wrong_element
+        && again.is_like(wrong)
+        && let Some(stores) = watch.last_stores(&again.buffer, &setup.device.readback)
+    {
+        failure
+            .diagnostic
+            .insert_after(&Label::First, Label::Stored, stores);
+    }
+    // That run may have passed, and left its values behind.
+    setup.device.cache.clear();
 }
 
 /// Runs a host case as often as its verdict needs.

@@ -3,16 +3,17 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use gputest_metadata::config::SanitizeRules;
 use gputest_metadata::device::Device;
 use gputest_metadata::label::Label;
+use gputest_metadata::name::{self, Name};
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
-use gputest_metadata::variation::{Data, Order, Variation};
+use gputest_metadata::variation::{Data, ORDER_KEY, Order, Variation};
 use lru::LruCache;
 
-use super::once::Body;
+use super::once::{Body, Ending};
 use super::setup::{OpenDevice, Setup};
 use super::{outcome, reruns};
 use crate::check::{Rng, Shaping};
@@ -41,6 +42,16 @@ pub(crate) struct CaseRun<'a> {
 }
 
 impl CaseRun<'_> {
+    /// The generator of its random data, which is the same in every order of workgroups.
+    pub(super) fn rng(&self) -> Rng {
+        if self.variation.order == Order::Any {
+            return Rng::for_case(self.name, self.seed);
+        }
+        let own = Name::split(self.name);
+        let pairs = own.pairs().filter(|(key, _)| *key != ORDER_KEY);
+        Rng::for_case(&name::join(own.family, pairs), self.seed)
+    }
+
     /// What shapes its random data and counts it, if anything must.
     pub(super) fn shaping(&self) -> Option<Arc<Shaping>> {
         let is_needed = self.is_trial || self.variation.data != Data::Uniform;
@@ -60,6 +71,15 @@ struct DeviceKey {
     is_instrumented: bool,
 }
 
+impl DeviceKey {
+    fn instrumented(self) -> Self {
+        Self {
+            is_instrumented: true,
+            ..self
+        }
+    }
+}
+
 /// One adapter, and the devices that are open on it.
 pub(crate) struct Session {
     devices: LruCache<DeviceKey, Arc<OpenDevice>>,
@@ -68,6 +88,10 @@ pub(crate) struct Session {
     sanitize_rules: Arc<SanitizeRules>,
     uses_host_clock: bool,
     measures_coverage: bool,
+    /// Whether the shaders of libraries must be seen, to be given their edits.
+    takes_edits: bool,
+    /// How long the reruns that name stores have taken.
+    spent_on_stores: Duration,
     /// What the last case has run, if coverage is measured.
     reached: Option<Reached>,
     /// The device whose raw handle a test has had, and whose objects it may keep in a static.
@@ -109,6 +133,8 @@ impl Session {
             sanitize_rules: Arc::default(),
             uses_host_clock: false,
             measures_coverage: false,
+            takes_edits: false,
+            spent_on_stores: Duration::ZERO,
             reached: None,
             exposed: None,
             is_spent: false,
@@ -147,6 +173,14 @@ impl Session {
         }
     }
 
+    /// Sets whether shaders may be edited while it is open.
+    pub fn taking_edits(self, takes_edits: bool) -> Self {
+        Self {
+            takes_edits,
+            ..self
+        }
+    }
+
     /// Gives what the last case has run, if coverage is measured.
     pub fn take_reached(&mut self) -> Option<Reached> {
         self.reached.take()
@@ -169,19 +203,45 @@ impl Session {
         requirements: &Requirements,
         body: Body<'_>,
     ) -> Outcome {
-        let key = &self.key(case, requirements);
-        let device = match self.device(key, requirements) {
-            Ok(device) => device,
-            Err(failure) => {
-                return Outcome {
-                    failure: Some(failure),
-                    ..Outcome::default()
-                };
+        let key = self.key(case, requirements);
+        let mut result = self.run_on(&key, case, requirements, body);
+        if !key.is_instrumented
+            && let Ok((outcome, _)) = &result
+            && outcome
+                .failure
+                .as_ref()
+                .is_some_and(reruns::on_an_instrumented_device)
+        {
+            tracing::debug!("running again on an instrumented device");
+            result = self.run_on(&key.instrumented(), case, requirements, body);
+        }
+        match result {
+            Ok((outcome, printed)) => {
+                for line in printed {
+                    println!("{line}");
+                }
+                outcome
             }
-        };
+            Err(failure) => Outcome {
+                failure: Some(failure),
+                ..Outcome::default()
+            },
+        }
+    }
+
+    /// Gives a case's outcome on the device with this key, and what its shaders have printed. An
+    /// error means that the device cannot be opened.
+    fn run_on(
+        &mut self,
+        key: &DeviceKey,
+        case: &CaseRun<'_>,
+        requirements: &Requirements,
+        body: Body<'_>,
+    ) -> Result<(Outcome, Vec<String>), Failure> {
+        let device = self.device(key, requirements)?;
         let began = Instant::now();
         let granted = feature_names(requirements.optional & device.context.device.features());
-        let rng = Rng::for_case(case.name, case.seed);
+        let rng = case.rng();
         let mut passes = Passes::default();
         if case.is_trial {
             let guard = Guard::new(Order::Any, rng.clone());
@@ -202,13 +262,25 @@ impl Session {
             uses_host_clock: self.uses_host_clock,
         };
         let panics_before = panics::count_on_other_threads();
-        let conclusion = reruns::run_case(&mut setup, case.timed, body, || {
+        let mut conclusion = reruns::run_case(&mut setup, case.timed, body, || {
             self.devices.pop(key);
             self.device(key, requirements).ok()
         });
         if let Some(Probe::Coverage(probe)) = &setup.passes.probe {
             self.reached = Some(probe.finish(&setup.device.readback));
         }
+        // A search needs no report, and its loops must stay bounded.
+        if !case.is_trial && case.variation.order == Order::Any {
+            self.name_stores(
+                key,
+                requirements,
+                &setup,
+                &mut conclusion.ending,
+                began,
+                body,
+            );
+        }
+        let printed = std::mem::take(&mut conclusion.ending.activity.printed);
         let observed = setup.shaping.as_ref().filter(|_| case.is_trial);
         let observed =
             observed.map(|shaping| outcome::observed(&conclusion, shaping, setup.guard()));
@@ -223,7 +295,44 @@ impl Session {
             setup.device.cache.clear();
         }
         self.after_case(key, requirements, &setup.device.context, &outcome);
-        outcome
+        Ok((outcome, printed))
+    }
+
+    /// If a case that `began` then has ended with a wrong value, finds out who has stored that.
+    fn name_stores(
+        &mut self,
+        key: &DeviceKey,
+        requirements: &Requirements,
+        setup: &Setup,
+        ending: &mut Ending,
+        began: Instant,
+        body: Body<'_>,
+    ) {
+        let spent = self.spent_on_stores + began.elapsed();
+        let Some(wrong) = reruns::for_its_stores(ending, spent) else {
+            return;
+        };
+        let rerun_began = Instant::now();
+        let mut key = key.clone();
+        // A library's dispatches can be seen only through a proxy.
+        key.is_instrumented |= ending.activity.had_the_device;
+        if !setup.device.context.is_spoiled()
+            && let Ok(device) = self.device(&key, requirements)
+            && let Some(failure) = &mut ending.failure
+        {
+            let setup = Setup {
+                device,
+                ..setup.clone()
+            };
+            reruns::name_stores(&setup, &wrong, failure, body);
+            self.close_if_unfit(&key, requirements, &setup.device.context, false);
+        }
+        self.spent_on_stores += rerun_began.elapsed();
+    }
+
+    /// Whether a test has had the raw device, and so may have kept a pipeline.
+    pub fn was_exposed(&self) -> bool {
+        self.exposed.is_some()
     }
 
     /// Whether no further case may run in this process.
@@ -252,8 +361,20 @@ impl Session {
         if context.was_exposed() {
             self.exposed = Some((key.clone(), Arc::downgrade(context)));
         }
+        let has_ended = outcome.failure.as_ref().is_some_and(ends_device);
+        self.close_if_unfit(key, requirements, context, has_ended);
+    }
+
+    /// `has_ended` says that a failure has shown the device to be unfit.
+    fn close_if_unfit(
+        &mut self,
+        key: &DeviceKey,
+        requirements: &Requirements,
+        context: &Context,
+        has_ended: bool,
+    ) {
         self.is_spent |= context.is_spoiled();
-        let is_lost = context.loss().is_some() || outcome.failure.as_ref().is_some_and(ends_device);
+        let is_lost = context.loss().is_some() || has_ended;
         // An allocator keeps what it once needed, so only closing the device gives it back.
         let took_much_memory = requirements.memory > 0;
         if is_lost || context.is_spoiled() || took_much_memory {
@@ -268,13 +389,14 @@ impl Session {
             limits: requirements.limits.clone(),
             is_instrumented: self.is_sanitizing
                 || self.measures_coverage
+                || self.takes_edits
                 || case.is_trial
                 || case.variation.order != Order::Any,
         };
         let unusable = crate::compat::unusable_features(key.features);
         key.features.remove(unusable);
         if requirements.has_adapter_features {
-            key.features |= offered.features();
+            key.features |= offered.features() - crate::compat::NATIVE_PRINTING;
         }
         if requirements.has_adapter_limits {
             key.limits = Some(Box::new(offered.limits()));

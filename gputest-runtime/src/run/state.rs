@@ -9,10 +9,12 @@ use super::buffers::Buffers;
 use super::cache::Cache;
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::stopwatch::Stopwatch;
+use super::wrong_element::Downloads;
 use crate::check::poison::Poison;
 use crate::check::{Rng, Shaping};
 use crate::device::{Context, Pipeline};
 use crate::dispatch::Dispatch;
+use crate::instrument::Printer;
 use crate::instrument::sanitizer::Sanitizer;
 use crate::ledger::{Ledger, Poisoning};
 use crate::proxy::{CaseDevice, Proxies};
@@ -22,6 +24,7 @@ use crate::support::{Caller, lock};
 pub(crate) struct Run {
     pub(super) setup: Setup,
     pub buffers: Buffers,
+    pub downloads: Downloads,
     seeds: Mutex<Rng>,
     activity: Mutex<Activity>,
     stopwatch: Mutex<Stopwatch>,
@@ -42,8 +45,12 @@ impl Run {
         );
         // Timed work may make an output in each repetition, and the first run has checked its one.
         let requires_checks = !is_timed;
+        let mut own_setup = setup.clone();
+        // Timed work runs as it would without its prints.
+        own_setup.passes.printer = (!is_timed).then(Arc::default);
         Self {
-            setup: setup.clone(),
+            setup: own_setup,
+            downloads: Downloads::default(),
             buffers: Buffers::new(Arc::clone(&setup.device), ledger, requires_checks),
             seeds: Mutex::new(setup.rng.clone()),
             activity: Mutex::default(),
@@ -65,6 +72,10 @@ impl Run {
 
     pub fn ledger(&self) -> &Ledger {
         &self.buffers.ledger
+    }
+
+    pub fn printer(&self) -> Option<&Printer> {
+        self.setup.passes.printer.as_deref()
     }
 
     pub fn sanitizer(&self) -> Option<&Sanitizer> {

@@ -26,13 +26,13 @@ fn sanitizing() -> Session {
     open().sanitizing(true)
 }
 
-fn module(device: &wgpu::Device, source: ShaderSource<'_>) -> wgpu::ShaderModule {
+pub(super) fn module(device: &wgpu::Device, source: ShaderSource<'_>) -> wgpu::ShaderModule {
     let label = Some("gather");
     device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source })
 }
 
 /// The commands of one workgroup of `module`.
-fn commands(
+pub(super) fn commands(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     buffers: [&wgpu::Buffer; 2],
@@ -64,7 +64,12 @@ fn commands(
 }
 
 /// Runs `module` on two buffers of its own, and leaves the verdict to the sanitizer.
-fn dispatch(gpu: &Gpu, device: &wgpu::Device, queue: &wgpu::Queue, module: &wgpu::ShaderModule) {
+pub(super) fn dispatch(
+    gpu: &Gpu,
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    module: &wgpu::ShaderModule,
+) {
     let [x, y] = ["x", "y"].map(|label| {
         device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod cached;
+mod calls;
 mod caught;
 mod dispatches;
 mod host;
@@ -10,8 +11,10 @@ mod loops;
 mod neighbours;
 mod own_devices;
 mod own_verdict;
+mod printing;
 mod results;
 mod saving;
+mod stores;
 mod timing;
 mod waiting;
 mod warnings;

@@ -7,6 +7,8 @@ mod kernels;
 mod merge;
 mod runner;
 mod table;
+mod waits;
+mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,6 +31,12 @@ pub struct Options {
     /// Measure what --pack wrote: `DIR/xtask bench --packed DIR`
     #[arg(long, value_name = "DIR")]
     packed: Option<PathBuf>,
+    /// For `waits`: a directory with the cargo-gputest of an earlier release, and its suites as kernels.tar.zst
+    #[arg(long, value_name = "DIR")]
+    beside: Option<PathBuf>,
+    /// For `waits`: a file of further case names, such as test-backend-ops prints
+    #[arg(long, value_name = "FILE")]
+    names: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -37,6 +45,10 @@ enum Part {
     Throughput,
     /// Time and memory of `list`, and of one case, among 100,000
     Catalog,
+    /// The time of whole commands on the built-in cases, beside an earlier release
+    Waits,
+    /// From an edit of a shader to its verdict, with and without --watch. It needs a checkout
+    Watch,
     /// Reading and comparing a large buffer
     Checks,
     /// The smoke tier, a library and matrix products, with and without --sanitize
@@ -77,6 +89,18 @@ pub fn run(sh: &Shell, options: &Options) -> Result<ExitCode> {
     }
     if wanted(Part::Catalog) {
         catalog(&runner, &mut table)?;
+    }
+    if wanted(Part::Waits) {
+        let inputs = waits::Inputs {
+            packed: options.packed.as_deref(),
+            beside: options.beside.as_deref(),
+            names: options.names.as_deref(),
+            is_on_software: device["software"] == true,
+        };
+        waits::measure(sh, &runner, &inputs, &mut table)?;
+    }
+    if wanted(Part::Watch) && options.packed.is_none() {
+        watch::measure(sh, &runner, &mut table)?;
     }
     if wanted(Part::Checks) {
         checks(&runner, &mut table)?;
@@ -208,6 +232,17 @@ fn checks(runner: &Runner, table: &mut Table) -> Result<()> {
                 Target::AtLeast(1.0),
             );
         }
+    }
+    for (close, read) in run
+        .figures("assert_close")
+        .into_iter()
+        .zip(run.figures("read"))
+    {
+        table.row(
+            "  over the rate of `read`",
+            close / read,
+            Target::AtLeast(0.8),
+        );
     }
     Ok(())
 }

@@ -59,10 +59,12 @@ impl EditedManifest {
         let packages = table(table(profiles, "test"), "package");
         for name in crates {
             let settings = packages[name].or_insert(value(InlineTable::new()));
-            settings["opt-level"] = value(2);
+            settings["opt-level"] = value(1);
+            // Debug information for optimised code takes half as long again to build.
+            settings["debug"] = value(false);
         }
         self.additions.push(format!(
-            "`opt-level = 2` in tests for {}, and not for your own code",
+            "`opt-level = 1` and `debug = false` in tests for {}, and not for your own code",
             crates.join(", ")
         ));
     }

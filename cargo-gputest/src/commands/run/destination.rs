@@ -61,10 +61,12 @@ impl Destination {
         }
         destination.retired = Retired::retire(outputs.iter().copied(), &inputs)?;
 
-        files::check_distinct(args.results.as_deref(), args.junit.as_deref())?;
-        files::check_distinct(destination.path(), args.junit.as_deref())?;
-        files::check_distinct(args.results.as_deref(), args.coverage.as_deref())?;
-        files::check_distinct(args.junit.as_deref(), args.coverage.as_deref())?;
+        files::check_distinct(&[
+            ("--results", args.results.as_deref()),
+            ("--results", destination.path()),
+            ("--junit", args.junit.as_deref()),
+            ("--coverage", args.coverage.as_deref()),
+        ])?;
         for (_, path) in outputs {
             files::check_apart(path, &inputs)?;
         }

@@ -47,6 +47,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
         archive: project.archive.clone(),
         config: Some(config_fingerprint(&project.config)),
         arch: Some(std::env::consts::ARCH.to_owned()),
+        profile: project.build.profile().map(str::to_owned),
         planned,
         started_ms: milliseconds_since_epoch(),
         fell_back: run.devices.fell_back,

@@ -5,6 +5,8 @@ mod destination;
 mod header;
 mod last_failures;
 mod planned;
+mod timed;
+mod watch;
 
 use gputest_metadata::protocol::Settings;
 use tracing::{debug, debug_span};
@@ -29,6 +31,9 @@ use crate::terminal;
 use crate::terminal::trace::Stage;
 
 pub fn run(args: RunArgs) -> Result<Exit, Error> {
+    if args.watch {
+        return watch::watch(args);
+    }
     let mut destination = Destination::prepare(&args, None)?;
     let filter = Filter::read(args.select.clone())?;
     run_cases(args, filter, &mut destination, None)
@@ -54,8 +59,11 @@ pub(super) fn run_cases(
 
     // Discover, select and plan.
     let project = Project::open(&args.source)?;
-    let (inventory, devices) =
+    let (mut inventory, devices) =
         Inventory::with_devices(&project, filter, args.source.cargo.locked, &args.devices)?;
+    if let Some(timings) = &timings {
+        timed::prepare(&project, &mut inventory, timings)?;
+    }
     if args.coverage.is_some() {
         let suites = inventory.selection.cases.keys().map(|id| id.suite);
         project.require_trials("--coverage", suites)?;

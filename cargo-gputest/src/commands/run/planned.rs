@@ -86,6 +86,13 @@ impl<'a> PlannedRun<'a> {
         })
     }
 
+    pub fn limits(&self) -> Limits {
+        Limits {
+            jobs: self.args.jobs.map(usize::from),
+            timeout: self.args.timeout,
+        }
+    }
+
     /// Runs the plan, and hands each event to `recorder`. The skipped cases come first.
     pub fn execute(
         &self,
@@ -106,10 +113,7 @@ impl<'a> PlannedRun<'a> {
             }
         }
 
-        let limits = Limits {
-            jobs: self.args.jobs.map(usize::from),
-            timeout: self.args.timeout,
-        };
+        let limits = self.limits();
         for round in self.seeds.rounds(&self.plan) {
             if interrupt::requested() {
                 break;
@@ -193,6 +197,9 @@ pub fn settings(args: &RunArgs, project: &Project, devices: &Devices) -> Result<
         sanitize: args.sanitize,
         coverage: args.coverage.is_some(),
         trials: false,
+        // An older suite would refuse the setting.
+        keeps_output: args.verbose && project.suites.iter().all(|suite| suite.serves_trials),
+        watch: args.watch,
     })
 }
 

@@ -274,6 +274,7 @@ impl Tester for WorkerTester<'_> {
             name: name.to_owned(),
             seconds: seconds.min(left.as_secs_f64()),
             needs_new_worker: care.needs_new_worker,
+            edits: Vec::new(),
         })
     }
 

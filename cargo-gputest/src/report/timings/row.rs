@@ -23,6 +23,8 @@ pub struct TimingRow {
     pub baseline_seconds: Option<f64>,
     pub slower: bool,
     pub too_noisy: bool,
+    /// It comes last, since a reader of CSV may know the columns by their numbers.
+    elements_per_second: Option<f64>,
 }
 
 impl TimingRow {
@@ -44,6 +46,7 @@ impl TimingRow {
             baseline_seconds: None,
             slower: false,
             too_noisy: false,
+            elements_per_second: timing.elements.map(per_second),
         }
     }
 
@@ -60,12 +63,14 @@ impl TimingRow {
         let time = scaled(self.seconds, "s");
         // The spread reaches from one quartile to the other, so half of it lies on each side.
         let deviation = self.spread / 2.0 * 100.0;
-        let flops = rate_text(self.flops_per_second, "FLOP/s");
+        // Work is declared in one of these two units at most.
+        let rate = rate_text(self.flops_per_second, "FLOP/s")
+            + &rate_text(self.elements_per_second, "elem/s");
         let bytes = rate_text(self.bytes_per_second, "B/s");
         let change = self.change_text();
         let test = self.test_name();
         let mut line =
-            format!("{time:>9} ±{deviation:>4.1}% {flops:>14} {bytes:>11} {change} {test}");
+            format!("{time:>9} ±{deviation:>4.1}% {rate:>14} {bytes:>11} {change} {test}");
         if self.clock == Clock::Host {
             line += "  (host clock)";
         }

@@ -1,6 +1,7 @@
 //! Judges rows of results, and keeps what a report needs in constant memory.
 
 use super::acceptance::{ResultError, accepts};
+use super::curve::{self, BLOCK_ROWS, KnownErrors, Passed};
 use super::prefilter::Filtered;
 use super::subject::Subject;
 use crate::bound::interval::Interval;
@@ -70,6 +71,8 @@ pub struct AccuracyFindings {
     pub ulps: Worst,
     /// This covers only results of magnitude 1 or less, where ULPs overstate an absolute error.
     pub absolute: Worst,
+    /// These errors are known to be among the inputs, though those may not have been judged yet.
+    pub foreseen: KnownErrors,
 }
 
 impl AccuracyFindings {
@@ -85,6 +88,31 @@ impl AccuracyFindings {
 
     /// Judges the results of consecutive inputs, starting at the one whose bits are `first_bits`.
     pub fn judge_consecutive(&mut self, subject: &Subject<'_>, first_bits: u32, results: &[u32]) {
+        if !subject.is_smooth {
+            return self.judge_prefiltered(subject, first_bits, results);
+        }
+        for (index, block) in results.chunks(BLOCK_ROWS).enumerate() {
+            let first_bits = first_bits + (index * BLOCK_ROWS) as u32;
+            match curve::judge(subject, first_bits, block, self.known_errors()) {
+                Some(Passed::Right) => self.inputs += BLOCK_ROWS as u64,
+                Some(Passed::Unconstrained) => {
+                    self.inputs += BLOCK_ROWS as u64;
+                    self.unconstrained += BLOCK_ROWS as u64;
+                }
+                None => self.judge_prefiltered(subject, first_bits, block),
+            }
+        }
+    }
+
+    /// Returns sizes that the worst errors of the whole sweep will reach.
+    pub fn known_errors(&self) -> KnownErrors {
+        KnownErrors {
+            ulps: self.ulps.size.max(self.foreseen.ulps),
+            absolute: self.absolute.size.max(self.foreseen.absolute),
+        }
+    }
+
+    fn judge_prefiltered(&mut self, subject: &Subject<'_>, first_bits: u32, results: &[u32]) {
         let mut scratch = RowScratch::new(subject);
         let results_per_row = scratch.result_types.len();
         let row_count = results.len() / results_per_row;

@@ -2,6 +2,7 @@
 
 mod acceptance;
 mod check;
+mod curve;
 mod findings;
 pub mod prefilter;
 mod report;

@@ -17,6 +17,9 @@ pub struct Subject<'a> {
     pub freedoms: Freedoms,
     /// A prefilter makes a sweep faster, and changes none of its findings.
     pub prefilter: Option<Prefilter<'a>>,
+    /// Whether it is a function of one `f32` that has no jump, kink or pole where it is constrained,
+    /// and whose bound changes slowly. A sweep of it is much faster, with the same findings.
+    pub is_smooth: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -27,6 +30,7 @@ impl<'a> Subject<'a> {
             oracle: Box::new(oracle),
             freedoms: Freedoms::WGSL,
             prefilter: None,
+            is_smooth: false,
         }
     }
 

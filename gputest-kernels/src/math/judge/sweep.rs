@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use gputest_runtime::__private as compat;
 use gputest_runtime::prelude::*;
 
+use super::curve::KnownErrors;
 use super::findings::AccuracyFindings;
 use super::shader::{INPUT_BINDING, OUTPUT_BINDING};
 use super::subject::Subject;
@@ -29,6 +30,10 @@ const MAX_JUDGES: usize = 64;
 
 /// This many rows are prefiltered at a time, which bounds the list of undecided rows.
 const PREFILTER_ROWS: usize = 1 << 14;
+
+/// Before a long sweep, so many rows are judged at each step, which falls on every part of a binade.
+const SAMPLE_ROWS: u32 = 1 << 10;
+const SAMPLE_STEP: usize = (1 << 24) + (1 << 21);
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -58,6 +63,7 @@ pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> 
         Err(_) => 1,
     };
     let feeder = Feeder::new(gpu, subject);
+    let foreseen = feeder.foresee_errors(ranges);
     let (to_judges, full_chunks) = mpsc::channel();
     let (to_feeder, empty_buffers) = mpsc::channel();
     let full_chunks = &Mutex::new(full_chunks);
@@ -66,7 +72,9 @@ pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> 
         let mut judges = Vec::new();
         for _ in 0..judge_count {
             let to_feeder = to_feeder.clone();
-            judges.push(scope.spawn(move || judge_chunks(subject, full_chunks, &to_feeder)));
+            judges.push(
+                scope.spawn(move || judge_chunks(subject, foreseen, full_chunks, &to_feeder)),
+            );
         }
         // Once only the judges hold a sender, their panics cannot leave the feeder waiting.
         drop(to_feeder);
@@ -124,28 +132,38 @@ fn note_speed(gpu: &Gpu, elapsed: Duration, time_judging: Duration, judge_count:
 /// Judges chunks until there are no more. Returns the findings, and the time spent on judging.
 fn judge_chunks(
     subject: &Subject<'_>,
+    foreseen: KnownErrors,
     full_chunks: &Mutex<mpsc::Receiver<Chunk>>,
     to_feeder: &mpsc::Sender<wgpu::Buffer>,
 ) -> (AccuracyFindings, Duration) {
-    let results_per_row = subject.call.result_words().len();
-    let mut findings = AccuracyFindings::default();
+    let mut findings = AccuracyFindings {
+        foreseen,
+        ..AccuracyFindings::default()
+    };
     let mut time_judging = Duration::ZERO;
-    while let Some(Chunk { inputs, buffer }) = receive_chunk(full_chunks) {
-        let mapped = compat::mapped(buffer.slice(..)).expect("cannot read results from the device");
-        // The last chunk of a range may fill only a part of its buffer.
-        let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..inputs.rows * results_per_row];
+    while let Some(chunk) = receive_chunk(full_chunks) {
         let began = Instant::now();
-        for (index, part) in results.chunks(PREFILTER_ROWS * results_per_row).enumerate() {
-            let first_bits = inputs.first_bits + (index * PREFILTER_ROWS) as u32;
-            findings.judge_consecutive(subject, first_bits, part);
-        }
+        judge_chunk(subject, &chunk, &mut findings);
         time_judging += began.elapsed();
-        drop(mapped);
-        buffer.unmap();
         // The feeder stops listening after its last chunk.
-        _ = to_feeder.send(buffer);
+        _ = to_feeder.send(chunk.buffer);
     }
     (findings, time_judging)
+}
+
+/// Judges a chunk that the device has finished, and leaves its buffer ready for another.
+fn judge_chunk(subject: &Subject<'_>, chunk: &Chunk, findings: &mut AccuracyFindings) {
+    let Chunk { inputs, buffer } = chunk;
+    let results_per_row = subject.call.result_words().len();
+    let mapped = compat::mapped(buffer.slice(..)).expect("cannot read results from the device");
+    // The last chunk of a range may fill only a part of its buffer.
+    let results = &bytemuck::cast_slice::<u8, u32>(&mapped)[..inputs.rows * results_per_row];
+    for (index, part) in results.chunks(PREFILTER_ROWS * results_per_row).enumerate() {
+        let first_bits = inputs.first_bits + (index * PREFILTER_ROWS) as u32;
+        findings.judge_consecutive(subject, first_bits, part);
+    }
+    drop(mapped);
+    buffer.unmap();
 }
 
 /// Waits for the next chunk. The lock is released on return, so that the judges work in parallel.
@@ -196,6 +214,27 @@ impl<'a> Feeder<'a> {
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         })
+    }
+
+    /// Judges a few of the inputs of a smooth subject ahead of their turn. A sweep starts at the least
+    /// inputs, whose errors are so small that each would otherwise be the worst so far.
+    fn foresee_errors(&self, ranges: &[RangeInclusive<u32>]) -> KnownErrors {
+        let mut findings = AccuracyFindings::default();
+        if self.subject.is_smooth {
+            let buffer = self.new_staging_buffer();
+            for range in ranges {
+                for first_bits in range.clone().step_by(SAMPLE_STEP) {
+                    let rows = (range.end() - first_bits).min(SAMPLE_ROWS - 1) as usize + 1;
+                    let chunk = Chunk {
+                        inputs: InputRange { first_bits, rows },
+                        buffer: buffer.clone(),
+                    };
+                    self.wait_for(self.submit(&chunk));
+                    judge_chunk(self.subject, &chunk, &mut findings);
+                }
+            }
+        }
+        findings.known_errors()
     }
 
     /// Sends every chunk to the judges, or stops early if `buffers` ends. The sender is dropped on
@@ -251,7 +290,8 @@ impl<'a> Feeder<'a> {
             .gpu
             .device()
             .create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(self.results.buffer(), 0, &chunk.buffer, 0, None);
+        let bytes = rows * self.subject.call.result_words().len() * size_of::<u32>();
+        encoder.copy_buffer_to_buffer(self.results.buffer(), 0, &chunk.buffer, 0, bytes as u64);
         let submission = compat::submit(self.gpu.queue(), [encoder.finish()]);
         // A failure to map shows when the range is asked for.
         chunk.buffer.map_async(wgpu::MapMode::Read, .., |_| ());

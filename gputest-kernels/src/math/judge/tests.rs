@@ -1,7 +1,10 @@
 //! Tests the judging on results that are made up on the host.
 
+use std::f32::consts::PI;
+
 use gputest_runtime::Rng;
 
+use super::curve::{self, BLOCK_ROWS};
 use super::findings::AccuracyFindings;
 use super::{Subject, ValueShape, report};
 use crate::bound::interval::Interval;
@@ -98,6 +101,7 @@ fn a_prefilter_changes_no_finding() {
         }
         let mut plain = op.subject(Word::F32, ValueShape::SCALAR);
         plain.prefilter = None;
+        plain.is_smooth = false;
 
         let mut rng = Rng::new(1);
         let mut fast_findings = AccuracyFindings::default();
@@ -122,6 +126,90 @@ fn a_prefilter_changes_no_finding() {
         compared >= 38,
         "only {compared} operations have a prefilter"
     );
+}
+
+/// The rounded true results of one block, or where any is allowed, zeros.
+fn rounded_results(subject: &Subject<'_>, first_bits: u32) -> Vec<u32> {
+    let mut allowed = [Interval::of(0.0f32)];
+    let mut results = Vec::new();
+    for row in 0..BLOCK_ROWS as u32 {
+        (subject.oracle)(&[Word::F32.decode(first_bits + row)], &mut allowed);
+        results.push((allowed[0].exact as f32).to_bits());
+    }
+    results
+}
+
+#[test]
+fn a_parabola_passes_most_blocks_and_changes_no_finding() {
+    // Beside a spread of blocks, these hold an edge of a domain, an overflow or a change of sign.
+    let landmarks = [
+        1.0,
+        0.5,
+        2.0,
+        PI,
+        PI / 2.0,
+        88.72284,
+        87.33655,
+        103.97208,
+        126.0,
+        128.0,
+    ];
+    let mut starts: Vec<u32> = (0..=u32::MAX).step_by((1 << 22) + (5 << 12)).collect();
+    for landmark in landmarks.into_iter().flat_map(|x: f32| [x, -x]) {
+        starts.extend([landmark.to_bits(), landmark.to_bits() - BLOCK_ROWS as u32]);
+    }
+    starts.sort_unstable();
+
+    let mut smooth = 0;
+    for op in all_ops()
+        .iter()
+        .filter(|op| op.shapes[0] == ValueShape::SCALAR)
+    {
+        let fast = op.subject(Word::F32, ValueShape::SCALAR);
+        if !fast.is_smooth {
+            continue;
+        }
+        smooth += 1;
+        let mut plain = op.subject(Word::F32, ValueShape::SCALAR);
+        plain.prefilter = None;
+        plain.is_smooth = false;
+
+        let mut rng = Rng::new(2);
+        // With small faults the worst error decides what passes, and with large ones the bound does.
+        for largest_shift in [2, 24] {
+            let mut fast_findings = AccuracyFindings::default();
+            let mut plain_findings = AccuracyFindings::default();
+            let mut passed = 0;
+            for start in &starts {
+                let first_bits = start - start % BLOCK_ROWS as u32;
+                let mut results = rounded_results(&plain, first_bits);
+                if rng.below(3) == 0 {
+                    let planted = &mut results[rng.below(BLOCK_ROWS)];
+                    let steps = 1 + rng.below(1 << largest_shift) as u32;
+                    *planted = planted.wrapping_add((steps >> rng.below(largest_shift)).max(1));
+                }
+                let known = fast_findings.known_errors();
+                passed += usize::from(curve::judge(&fast, first_bits, &results, known).is_some());
+                fast_findings.judge_consecutive(&fast, first_bits, &results);
+                plain_findings.judge_consecutive(&plain, first_bits, &results);
+            }
+            assert!(passed > starts.len() / 2, "{}: {passed}", op.name);
+            assert!(
+                largest_shift == 2 || plain_findings.wrong > 0,
+                "{}",
+                op.name
+            );
+            let summary = |findings| report::summary(&plain.call, findings);
+            assert_eq!(
+                summary(&fast_findings),
+                summary(&plain_findings),
+                "{}",
+                op.name
+            );
+            assert_eq!(fast_findings.wrong, plain_findings.wrong, "{}", op.name);
+        }
+    }
+    assert_eq!(smooth, 9);
 }
 
 #[test]

@@ -57,16 +57,31 @@ impl MathOp {
 
     /// Makes a sweep try this cheaper part of each interval first.
     pub(super) fn with_inner_interval(
-        mut self,
+        self,
         inner_interval: impl Fn(f64) -> Interval + Copy + Send + Sync + 'static,
+    ) -> Self {
+        self.for_sweeps(move |subject| {
+            let surely_allowed = move |argument| [inner_interval(argument)];
+            let float = Word::F32;
+            subject.prefilter = Some(prefilter(float, [float], Freedoms::WGSL, surely_allowed));
+        })
+    }
+
+    /// Tells a sweep that it [is smooth](Subject::is_smooth).
+    pub(super) fn smooth(self) -> Self {
+        self.for_sweeps(|subject| subject.is_smooth = true)
+    }
+
+    /// Changes its subject for one `f32`, which is the only form that is swept.
+    fn for_sweeps(
+        mut self,
+        change: impl Fn(&mut Subject<'static>) + Send + Sync + 'static,
     ) -> Self {
         let make_plain_subject = self.make_subject;
         self.make_subject = Box::new(move |float, shape| {
             let mut subject = make_plain_subject(float, shape);
-            // Only this form is swept, and the inner intervals hold only for f32.
             if float == Word::F32 && shape == ValueShape::SCALAR {
-                let surely_allowed = move |argument| [inner_interval(argument)];
-                subject.prefilter = Some(prefilter(float, [float], Freedoms::WGSL, surely_allowed));
+                change(&mut subject);
             }
             subject
         });

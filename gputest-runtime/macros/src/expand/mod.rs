@@ -32,6 +32,7 @@ pub fn registration(test: &Test, is_unit_test: bool) -> TokenStream {
     let build_case = cases::build(test);
     let function = test.signature.ident.to_string();
     let regressions = &test.fuzzing.regressions;
+    let is_untimed = test.is_untimed;
     let state_domains = state_domains(test);
     let instances = generic_combinations(test)
         .into_iter()
@@ -71,6 +72,7 @@ pub fn registration(test: &Test, is_unit_test: bool) -> TokenStream {
                     function: #function,
                     family: #family,
                     is_unit_test: #is_unit_test,
+                    is_untimed: #is_untimed,
                     instances: &[#(#instances),*],
                     regressions: &[#(#regressions),*],
                     domains: __gputest_domains,

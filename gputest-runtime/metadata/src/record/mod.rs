@@ -59,7 +59,7 @@ pub struct Record {
     /// What the test said about itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// The end of what it printed, unless it passed.
+    /// The end of what it printed, unless it passed in a run without `--verbose`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
     /// Under `perf`, the time of its timed work, if it passed.

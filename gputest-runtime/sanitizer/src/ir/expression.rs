@@ -143,6 +143,20 @@ pub(crate) fn conversion(value: Value, target: Scalar) -> Expression {
     }
 }
 
+/// Whether the [bits](bits_of_float) of an `f64` are a `vec2<u32>`. If not, they are a `u64`.
+pub(crate) const DOUBLE_IS_CAST_TO_A_PAIR: bool = cfg!(naga_since = "31");
+
+/// The expression for the bits of a float, in the type `words` where naga lets that be chosen.
+pub(crate) fn bits_of_float(value: Value, words: Handle<Type>) -> Expression {
+    cfg_select! {
+        naga_since = "31" => Expression::Bitcast { expr: value, ty: words },
+        _ => {
+            let _ = words;
+            Expression::As { expr: value, kind: naga::ScalarKind::Uint, convert: None }
+        }
+    }
+}
+
 /// The type that an expression of the sanitizer's own library names, if it names one.
 ///
 /// Only the library's expressions come here, and never a user's. If it starts to use another

@@ -12,7 +12,10 @@ mod memory;
 mod statement;
 mod uses;
 
-pub(crate) use expression::{ExpressionKind, Name, Texel, conversion, library_type_mut};
+pub(crate) use expression::{
+    DOUBLE_IS_CAST_TO_A_PAIR, ExpressionKind, Name, Texel, bits_of_float, conversion,
+    library_type_mut,
+};
 pub(crate) use memory::{Space, TypeKind, column_stride, global, points_to_storage_atomic};
 pub(crate) use statement::{Compound, StatementKind, Write, statements_within};
 pub(crate) use uses::{

@@ -36,7 +36,7 @@ pub(super) fn add_bound(
     ty: Handle<Type>,
 ) -> (Global, ResourceBinding) {
     let place = free_binding(module, 0);
-    let variable = ir::global("gputest_probes", space, Some(place), ty);
+    let variable = ir::global(crate::PROBE_VARIABLE, space, Some(place), ty);
     let handle = module.global_variables.append(variable, Span::UNDEFINED);
     (handle, place)
 }
@@ -141,7 +141,14 @@ impl Code {
         self.update(words, index, AtomicFunction::InclusiveOr, bits);
     }
 
-    pub(super) fn update(&mut self, words: Global, index: u32, fun: AtomicFunction, value: Value) {
+    /// Changes one of the atomic `words`, and gives what it held.
+    pub(super) fn update(
+        &mut self,
+        words: Global,
+        index: u32,
+        fun: AtomicFunction,
+        value: Value,
+    ) -> Value {
         let array = self.pointer(words);
         let pointer = self.part(array, index);
         // The statement itself brings its result into scope.
@@ -155,5 +162,6 @@ impl Code {
             value,
             result: Some(result),
         });
+        result
     }
 }

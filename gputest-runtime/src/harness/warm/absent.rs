@@ -14,7 +14,8 @@ pub fn run_if_supervisor_or_worker(
     _: ModulePaths,
 ) -> Option<Result<(), HarnessError>> {
     if args == [gputest_metadata::trial::FLAG] {
-        let reason = "`fuzz` and `shrink` need warm workers, which only Unix systems have";
+        let reason =
+            "`fuzz`, `shrink` and `--watch` need warm workers, which only Unix systems have";
         return Some(Err(
             io::Error::new(io::ErrorKind::Unsupported, reason).into()
         ));

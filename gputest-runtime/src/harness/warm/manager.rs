@@ -16,6 +16,8 @@ pub struct WorkerManager {
     /// The worker of the last job, if it is fit for another.
     idle: Option<Worker>,
     log_reruns: LogReruns,
+    /// How long a case may take, if no nextest sees to that.
+    case_limit: Option<Duration>,
 }
 
 struct Worker {
@@ -38,16 +40,20 @@ impl WorkerManager {
         Ok(end)
     }
 
-    /// Runs a job for a search, which stops it after `time_limit`. It has no second try and no log,
-    /// since the search confirms what it finds in a new worker.
-    pub fn run_trial(&mut self, job: &Job, time_limit: Duration) -> io::Result<JobEnd> {
+    /// Stops each later case after `limit`.
+    pub fn limit_each_case(&mut self, limit: Duration) {
+        self.case_limit = Some(limit);
+    }
+
+    /// Runs a job for a search. It has no second try and no log, since the search confirms what it
+    /// finds in a new worker.
+    pub fn run_trial(&mut self, job: &Job) -> io::Result<JobEnd> {
         let mut worker = self.take_worker_for(job)?;
-        worker.process.limit_each_case(time_limit);
         let end = worker.process.run(job, None, &mut |_| {})?;
         if end.worker_state == WorkerState::Declined {
             // A new worker declines nothing.
             stop(worker.process, RetireReason::Rerun);
-            return self.run_trial(job, time_limit);
+            return self.run_trial(job);
         }
         worker.history.add(&job.name, &end);
         match policy::retire_after_trial(&end, &worker.history) {
@@ -57,7 +63,8 @@ impl WorkerManager {
         Ok(end)
     }
 
-    fn run_for_verdict(
+    /// Like [`Self::run`], without the rerun for a failure's log, which opens a device.
+    pub fn run_for_verdict(
         &mut self,
         job: &Job,
         client: Option<WaitingClient<'_>>,
@@ -91,6 +98,14 @@ impl WorkerManager {
     }
 
     fn take_worker_for(&mut self, job: &Job) -> io::Result<Worker> {
+        let mut worker = self.idle_or_new_worker(job)?;
+        if let Some(limit) = self.case_limit {
+            worker.process.limit_each_case(limit);
+        }
+        Ok(worker)
+    }
+
+    fn idle_or_new_worker(&mut self, job: &Job) -> io::Result<Worker> {
         if let Some(worker) = self.idle.take() {
             match policy::retire_before(job, &worker.device) {
                 Some(reason) => stop(worker.process, reason),

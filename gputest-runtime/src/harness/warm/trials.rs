@@ -1,5 +1,6 @@
-//! The process that runs one name after another for `fuzz` and `shrink`. It takes the place of
-//! nextest, a client and a supervisor, since a search chooses each name from the last result.
+//! The process that runs one name after another for `fuzz`, `shrink` and `--watch`. It takes the place
+//! of nextest, a client and a supervisor, since a search chooses each name from the last result, and a
+//! watch keeps its worker from one run to the next.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -28,16 +29,24 @@ pub fn main() -> Result<(), HarnessError> {
             suite: request.suite,
             device: request.device,
             name: request.name,
+            edits: request.edits,
             ..Job::default()
         };
         let limit = Duration::try_from_secs_f64(request.seconds).unwrap_or_default();
-        let mut result = manager.run_trial(&job, limit)?.result;
+        manager.limit_each_case(limit);
+        let end = if settings.trials {
+            manager.run_trial(&job)?
+        } else {
+            manager.run_for_verdict(&job, None, &mut |_| {})?
+        };
+        let mut result = end.result;
 
         let outcome = &mut result.outcome;
         let miss = outcome.failure.as_mut().and_then(|it| it.miss.take());
         let answer = Answer {
             observed: *outcome.observed.take().unwrap_or_default(),
             miss: miss.map(|miss| *miss),
+            may_be_stale: !job.edits.is_empty() && !outcome.has_current_text,
             record: job.record(&settings, result),
         };
         let json = serde_json::to_string(&answer).map_err(io::Error::from)?;

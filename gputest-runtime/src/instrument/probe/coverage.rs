@@ -7,8 +7,7 @@ use gputest_metadata::outcome::Failure;
 use gputest_metadata::shader_map::{Probes, ShaderMap};
 use gputest_sanitizer::probes::Covered;
 
-use super::Probed;
-use super::rewritten::{Rewrite, RewrittenPipelines};
+use super::rewritten::{Probed, Rewrite, RewrittenPipelines};
 use crate::device::{Context, Readback};
 use crate::dispatch::Dispatch;
 use crate::instrument::findings::FindingsBuffer;
@@ -68,11 +67,7 @@ impl CoverageProbe {
             });
         }
         let bits = &on_devices[known.unwrap_or(on_devices.len() - 1)].bits;
-        let probed = rewritten.dispatch(dispatch, bits.buffer.clone(), dispatch.workgroups.clone());
-        Ok(Some(Probed {
-            rewritten,
-            dispatches: vec![probed],
-        }))
+        Ok(Some(rewritten.in_place_of(dispatch, bits.buffer.clone())))
     }
 
     pub(super) fn add_gap(&self, reason: String) {

@@ -9,8 +9,8 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::variation::Order;
 use gputest_sanitizer::probes::{self, GuardOptions, MOST_ROUNDS, Stop};
 
-use super::rewritten::{Rewrite, Rewritten, RewrittenPipelines};
-use super::{Probed, order};
+use super::order;
+use super::rewritten::{Probed, Rewrite, Rewritten, RewrittenPipelines};
 use crate::check::Rng;
 use crate::device::{Context, Readback, upload};
 use crate::dispatch::{Binding, Dispatch, Workgroups};

@@ -1,10 +1,12 @@
-//! The passes that rewrite a shader before the sanitizer sees it: one for `--coverage`, and one that
-//! bounds loops and decides the order of workgroups.
+//! The passes that rewrite a shader before the sanitizer sees it: for `--coverage`, for bounding loops
+//! and ordering workgroups, for printing, and for finding out who has stored a wrong value.
 
 mod coverage;
 mod guard;
 mod order;
+mod printer;
 mod rewritten;
+mod store_watch;
 
 use std::sync::Arc;
 
@@ -12,24 +14,18 @@ use gputest_metadata::outcome::Failure;
 
 pub(crate) use coverage::{CoverageProbe, ReachedShader};
 pub(crate) use guard::Guard;
-use rewritten::Rewritten;
-pub(super) use rewritten::RewrittenPipelines;
+pub(crate) use printer::Printer;
+pub(super) use rewritten::{Probed, RewrittenPipelines};
+pub(crate) use store_watch::StoreWatch;
 
 use crate::device::{Context, Readback};
 use crate::dispatch::Dispatch;
 
-/// One of the two passes. No run needs both.
+/// One of the two passes that follow all of a case's dispatches. No run needs both.
 #[derive(Clone)]
 pub(crate) enum Probe {
     Coverage(Arc<CoverageProbe>),
     Guard(Arc<Guard>),
-}
-
-/// What runs in the place of one dispatch.
-pub(super) struct Probed {
-    pub rewritten: Arc<Rewritten>,
-    /// They run one after another.
-    pub dispatches: Vec<Dispatch>,
 }
 
 impl Probe {
@@ -40,9 +36,6 @@ impl Probe {
         dispatch: &Dispatch,
         pipelines: &RewrittenPipelines,
     ) -> Result<Option<Probed>, Failure> {
-        if dispatch.workgroups.are_none() || dispatch.workgroups.exceed(&context.limits) {
-            return Ok(None);
-        }
         match self {
             Self::Coverage(coverage) => coverage.apply(context, dispatch, pipelines),
             Self::Guard(guard) => guard.apply(context, dispatch, pipelines),

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::shader_map::Probes;
-use gputest_sanitizer::probes::{self, GuardOptions};
+use gputest_sanitizer::probes::{self, GuardOptions, WatchedStores};
 use lru::LruCache;
 
 use crate::device::{COMPILED_KEPT, Context, Pipeline};
@@ -17,6 +17,8 @@ use crate::support::lock;
 pub(super) enum Rewrite {
     Coverage,
     Guard(GuardOptions),
+    Print,
+    WatchStores,
 }
 
 /// An entry point that has been rewritten.
@@ -29,6 +31,15 @@ pub(in crate::instrument) struct Rewritten {
     pub(super) launch: Option<Place>,
     /// For coverage, what its bits mean.
     pub(super) probes: Arc<Probes>,
+    /// If its stores are watched, what its journal means.
+    pub(super) stores: Option<WatchedStores>,
+}
+
+/// What runs in the place of one dispatch.
+pub(in crate::instrument) struct Probed {
+    pub rewritten: Arc<Rewritten>,
+    /// They run one after another.
+    pub dispatches: Vec<Dispatch>,
 }
 
 /// A rewritten pipeline, or the reason why there can be none.
@@ -68,21 +79,29 @@ fn compile(
 ) -> Result<Compiled, Failure> {
     let shader = &original.shader;
     let name = &original.name;
+    let mut launch = None;
+    let mut probes = Probes::default();
+    let mut stores = None;
     let parts = match rewrite {
-        Rewrite::Coverage => probes::cover(&shader.ir, &shader.source, name)
-            .map(|covered| (covered.module, covered.binding, None, covered.probes)),
+        Rewrite::Coverage => probes::cover(&shader.ir, &shader.source, name).map(|covered| {
+            probes = covered.probes;
+            (covered.module, covered.binding)
+        }),
         Rewrite::Guard(options) => {
             probes::guard(&shader.ir, &shader.info, name, options).map(|guarded| {
-                (
-                    guarded.module,
-                    guarded.flags,
-                    guarded.launch,
-                    Probes::default(),
-                )
+                launch = guarded.launch;
+                (guarded.module, guarded.flags)
+            })
+        }
+        Rewrite::Print => probes::print(&shader.ir, shader.prints(), name),
+        Rewrite::WatchStores => {
+            probes::watch_stores(&shader.ir, &shader.info, name).map(|(ir, journal, meaning)| {
+                stores = Some(meaning);
+                (ir, journal)
             })
         }
     };
-    let (ir, words, launch, probes) = match parts {
+    let (ir, words) = match parts {
         Ok(parts) => parts,
         Err(unsupported) => return Ok(Err(unsupported.to_string())),
     };
@@ -102,6 +121,7 @@ fn compile(
             words: words.into(),
             launch: launch.map(Place::from),
             probes: Arc::new(probes),
+            stores,
         }))),
         // The plain shader was accepted, so this is no fault of the case.
         Err(failure) if failure.kind == FailureKind::Validation && context.loss().is_none() => {
@@ -112,6 +132,14 @@ fn compile(
 }
 
 impl Rewritten {
+    /// What runs in the place of `original`, if that is one dispatch with the same workgroups.
+    pub(super) fn in_place_of(self: Arc<Self>, original: &Dispatch, words: wgpu::Buffer) -> Probed {
+        Probed {
+            dispatches: vec![self.dispatch(original, words, original.workgroups.clone())],
+            rewritten: self,
+        }
+    }
+
     /// `original` with this shader, for these `workgroups`.
     pub(super) fn dispatch(
         &self,

@@ -51,6 +51,7 @@ pub(in crate::run) fn run_once(setup: &HostSetup, body: HostBody<'_>) -> Ending 
         warnings,
         activity,
         poison_matches: run.ledger().poisoning.take_matches(),
+        wrong_element: None,
         timing: run.timing(),
     }
 }

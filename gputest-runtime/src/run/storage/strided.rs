@@ -96,6 +96,13 @@ impl StridedStorage {
         Err(Failure::of(FailureKind::WrongValue, report))
     }
 
+    /// Where in the buffer that byte lies which has this `offset` when the elements are side by side.
+    pub fn offset_of(&self, offset: usize) -> usize {
+        self.bytes_at(self.positions[offset / self.element_size])
+            .start
+            + offset % self.element_size
+    }
+
     fn bytes_at(&self, position: usize) -> Range<usize> {
         position * self.element_size..(position + 1) * self.element_size
     }

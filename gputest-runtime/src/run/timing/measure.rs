@@ -18,6 +18,7 @@ pub(crate) struct TimedWork<'a> {
     pub reset: Option<&'a mut dyn FnMut()>,
     pub flops: Option<u64>,
     pub bytes: Option<u64>,
+    pub elements: Option<u64>,
 }
 
 /// Runs the work once, or measures it if it is the first in the run that `perf` times. Either way,
@@ -36,6 +37,7 @@ pub(crate) fn run_or_measure<'a>(run: &'a Run, work: TimedWork<'a>) -> Result<()
     let mut timing = repetition.measure()?;
     timing.flops = work.flops;
     timing.bytes = work.bytes;
+    timing.elements = work.elements;
     results.require_the_same_work(&mut repetition)?;
     repetition.run_from(&|| results.restore())?;
 

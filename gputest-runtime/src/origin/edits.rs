@@ -1,0 +1,87 @@
+//! Under `--watch`, the shader files that have been edited since the suite was built.
+//!
+//! They are kept for the whole process, since a library may compile on any thread and any device.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use gputest_metadata::trial::Edit;
+
+use super::files;
+use crate::support::lock;
+
+/// A shorter line, such as a closing brace, could be in any shader.
+const SHORTEST_TELLING_LINE: usize = 12;
+
+static STATE: Mutex<State> = Mutex::new(State {
+    edits: Vec::new(),
+    has_met_stale_text: false,
+});
+
+struct State {
+    edits: Vec<Edit>,
+    has_met_stale_text: bool,
+}
+
+/// Whether these are other edits than the ones in force.
+pub(crate) fn would_change(edits: &[Edit]) -> bool {
+    lock(&STATE).edits != edits
+}
+
+/// Puts these edits in force, in the place of any others.
+pub(crate) fn set(edits: &[Edit]) {
+    if would_change(edits) {
+        lock(&STATE).edits = edits.to_vec();
+        files::forget();
+    }
+}
+
+/// The text that stands in the file now, if `text` is what an edited file held. Otherwise `text`.
+pub(crate) fn current(text: &str) -> Cow<'_, str> {
+    let mut state = lock(&STATE);
+    if let Some(edit) = state.edits.iter().find(|edit| edit.built == text) {
+        return Cow::Owned(edit.current.clone());
+    }
+    let is_stale = |edit: &Edit| edit.current != text && may_be_made_from(text, &edit.built);
+    state.has_met_stale_text |= state.edits.iter().any(is_stale);
+    Cow::Borrowed(text)
+}
+
+/// Notes that a shader has come in a form that does not tell which files it was made from.
+pub(crate) fn note_unknown_text() {
+    let mut state = lock(&STATE);
+    state.has_met_stale_text |= !state.edits.is_empty();
+}
+
+/// Tells whether a shader since the last call may have been made from a file before its edit.
+pub(crate) fn take_staleness() -> bool {
+    std::mem::take(&mut lock(&STATE).has_met_stale_text)
+}
+
+/// Whether `text` holds `file`, or at least half of its telling lines.
+fn may_be_made_from(text: &str, file: &str) -> bool {
+    let own: HashSet<_> = text.lines().map(str::trim).collect();
+    let lines = file.lines().map(str::trim);
+    let telling: Vec<_> = lines
+        .filter(|line| line.len() >= SHORTEST_TELLING_LINE)
+        .collect();
+    let shared = telling.iter().filter(|line| own.contains(*line)).count();
+    text.contains(file.trim()) || 2 * shared >= telling.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_known_by_the_lines_that_it_has_kept() {
+        let file = "const WIDTH = SIZE;\nfn twice(x: f32) -> f32 {\n    return x + x + 0.0;\n}";
+        assert!(may_be_made_from(
+            &format!("enable f16; {file} fn more() {{}}"),
+            file
+        ));
+        assert!(may_be_made_from(&file.replace("SIZE", "64"), file));
+        assert!(!may_be_made_from("fn thrice(x: f32) -> f32 {\n}", file));
+    }
+}

@@ -1,6 +1,7 @@
-//! `cargo xtask`: set-up, tests and benchmarks for this repository.
+//! `cargo xtask`: set-up, tests, benchmarks and pictures for this repository.
 
 mod bench;
+mod pictures;
 mod setup;
 
 use std::ffi::OsString;
@@ -28,6 +29,8 @@ enum Task {
     Test,
     /// Measure speed and memory against their targets
     Bench(bench::Options),
+    /// Make the pictures of the manual again
+    Pictures,
 }
 
 fn main() -> Result<ExitCode> {
@@ -39,6 +42,10 @@ fn main() -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Task::Bench(options) => bench::run(&sh, &options),
+        Task::Pictures => {
+            pictures::make(&sh)?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }
 

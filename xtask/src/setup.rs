@@ -76,10 +76,15 @@ pub fn drivers(sh: &Shell, need: Need) {
 
 /// Installs a browser for the tests of the HTML report, which run on Linux.
 pub fn browser(sh: &Shell) {
-    let find = "command -v chromium || command -v chromium-browser || command -v google-chrome";
-    if cfg!(target_os = "linux") && !succeeds(cmd!(sh, "sh -c {find}")) {
+    if cfg!(target_os = "linux") && browser_program(sh).is_err() {
         install(sh, "Chromium", |manager| manager.browser_package);
     }
+}
+
+/// The path of Chromium, under any of its names.
+pub fn browser_program(sh: &Shell) -> Result<String> {
+    let find = "command -v chromium || command -v chromium-browser || command -v google-chrome";
+    Ok(cmd!(sh, "sh -c {find}").read()?)
 }
 
 /// Installs `packages` if that needs no password, or else prints the command. `missing` names them

@@ -71,7 +71,9 @@ impl Tally {
             let mut places = places_in_sources(&map, sources, &mut aligner);
             compiled.extend(places.values().cloned());
             if let Some(path) = saved.save_unless_placed(&map, &mut places)? {
-                coverage.file(&path).is_saved_text = true;
+                let file = coverage.file(&path);
+                file.is_saved_text = true;
+                file.keep_text(&map.text);
             }
             coverage.add_shader(&map, counts, &places);
         }
@@ -84,7 +86,9 @@ impl Tally {
             let mut lines = source::statement_lines(&file.text);
             lines.retain(|&line| !compiled.contains(&(path.clone(), line)));
             // Even without such lines, since a sum over shards keeps only those that all of them have.
-            coverage.file(&path).never_compiled = lines;
+            let covered = coverage.file(&path);
+            covered.never_compiled = lines;
+            covered.keep_text(&file.text);
         }
         Ok(coverage)
     }

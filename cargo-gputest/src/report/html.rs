@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use askama::Template;
+use gputest_metadata::diagnostic::Picture;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::Timing;
 use gputest_metadata::warning::Warning;
 use serde::{Serialize, Serializer};
 
-use super::rerun;
 use super::verdict::Verdict;
+use super::{rerun, sanitized, sites};
 use crate::error::Error;
-use crate::results::{Column, Header, Recorded};
+use crate::results::{Column, FileCoverage, Header, Recorded};
 
 #[derive(Template)]
 #[template(path = "report/page.html")]
@@ -27,10 +28,21 @@ struct Page<'a> {
 /// What the page's script reads, and describes as its `Data`.
 #[derive(Serialize)]
 struct Data<'a> {
+    /// When the run began, in milliseconds since 1970.
+    started: u64,
     /// The label and class of each column.
     columns: Vec<[&'a str; 2]>,
     suites: Vec<&'a str>,
     rows: Vec<Row<'a>>,
+    coverage: Vec<CoveredFile<'a>>,
+}
+
+#[derive(Serialize)]
+struct CoveredFile<'a> {
+    path: &'a str,
+    text: Option<&'a str>,
+    /// Each line that should run, its count, and whether it has a branch that was never taken.
+    lines: Vec<(usize, u64, bool)>,
 }
 
 /// One record.
@@ -43,8 +55,8 @@ struct Row<'a> {
     details: Details<'a>,
 }
 
-/// The parts of a record that most records lack. The page prints a report and does not take it
-/// apart, so the diagnostic, which would double it, is left out.
+/// The parts of a record that most records lack. The diagnostic would double the page, so only what
+/// the message lacks is taken from it.
 #[derive(Serialize)]
 struct Details<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,12 +73,20 @@ struct Details<'a> {
     granted: &'a [String],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [Warning],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unsanitized: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sites: Vec<(&'a str, &'a str)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    picture: Option<&'a Picture>,
     #[serde(skip_serializing_if = "str::is_empty")]
     output: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     rerun: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     timing: Option<Timing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<Timing>,
 }
 
 pub fn html_page(recorded: &Recorded) -> Result<String, Error> {
@@ -106,13 +126,27 @@ impl<'a> Data<'a> {
                 details: Details::new(record, &recorded.header),
             });
         }
+        let files = recorded.coverage.iter().map(CoveredFile::new);
         Self {
+            started: recorded.header.started_ms,
+            coverage: files.filter(|file| !file.lines.is_empty()).collect(),
             columns: columns
                 .iter()
                 .map(|column| [&*column.label, &column.class])
                 .collect(),
             suites,
             rows,
+        }
+    }
+}
+
+impl<'a> CoveredFile<'a> {
+    fn new(file: &'a FileCoverage) -> Self {
+        let with_branches = |(line, count)| (line, count, file.has_unused_arm(line));
+        Self {
+            path: &file.path,
+            text: file.text.as_deref(),
+            lines: file.all_lines().into_iter().map(with_branches).collect(),
         }
     }
 }
@@ -145,8 +179,20 @@ impl<'a> Details<'a> {
         if !matches!(record.status, Status::Pass | Status::Skip) || !record.warnings.is_empty() {
             rerun = Some(rerun::anywhere(header, record));
         }
+        let mut unsanitized = Vec::new();
+        if header.is_sanitized() && record.status != Status::Skip {
+            unsanitized = sanitized::reasons_against(record);
+        }
+        let mismatch = record
+            .diagnostic
+            .as_ref()
+            .and_then(|it| it.mismatch.as_ref());
         Self {
             seed,
+            unsanitized,
+            sites: sites::sites_of(record).collect(),
+            picture: mismatch.and_then(|mismatch| mismatch.picture.as_ref()),
+            baseline: record.baseline,
             message: &record.message,
             expected: record.expected.as_deref(),
             location: &record.location,

@@ -107,14 +107,10 @@ fn what_never_ran(file: &FileCoverage) -> Option<String> {
     if !unrun.is_empty() {
         parts.push(format!("never ran: {unrun}"));
     }
-    let has_unused_arm = |line: usize| {
-        let mut arms = file.arms.range((line, 0, 0)..(line + 1, 0, 0));
-        arms.any(|(_, &count)| count == 0)
-    };
     let one_sided = runs(
         lines
             .iter()
-            .map(|(&line, &count)| (line, count > 0 && has_unused_arm(line))),
+            .map(|(&line, &count)| (line, count > 0 && file.has_unused_arm(line))),
     );
     if !one_sided.is_empty() {
         parts.push(format!("a branch never taken: {one_sided}"));

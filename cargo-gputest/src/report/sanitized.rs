@@ -57,23 +57,29 @@ impl SanitizerCounts {
     }
 }
 
+/// Why a case that has run under `--sanitize` does not count as sanitized. It does if there is no reason.
+pub fn reasons_against(record: &Record) -> Vec<String> {
+    match &record.sanitizer {
+        Some(coverage) => coverage.reasons.iter().map(ToString::to_string).collect(),
+        // A case that crashed or timed out never said how far the sanitizer had got.
+        None => vec!["it did not run to its end".to_owned()],
+    }
+}
+
 impl DeviceCounts {
     fn add(&mut self, record: &Record) {
-        // A case that crashed or timed out never said how far the sanitizer had got.
-        let Some(coverage) = &record.sanitizer else {
-            self.unsanitized += 1;
-            self.add_reason("it did not run to its end".to_owned(), &record.name);
-            return;
-        };
-        if coverage.reasons.is_empty() {
+        let reasons = reasons_against(record);
+        if reasons.is_empty() {
             self.sanitized += 1;
         } else {
             self.unsanitized += 1;
         }
-        for reason in &coverage.reasons {
-            self.add_reason(reason.to_string(), &record.name);
+        for reason in reasons {
+            self.add_reason(reason, &record.name);
         }
-        if !coverage.allowed.is_empty() {
+        if let Some(coverage) = &record.sanitizer
+            && !coverage.allowed.is_empty()
+        {
             self.allowing += 1;
             self.allowed.extend(coverage.allowed.iter().cloned());
         }

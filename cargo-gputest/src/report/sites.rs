@@ -103,7 +103,7 @@ impl ShownSites {
 }
 
 /// The id and the words of each finding of a record.
-fn sites_of(record: &Record) -> impl Iterator<Item = (&str, &str)> {
+pub fn sites_of(record: &Record) -> impl Iterator<Item = (&str, &str)> {
     let details = record.diagnostic.iter().flat_map(|report| &report.details);
     details
         .filter(|detail| detail.label == Label::Site)

@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+/// The most bytes of a file whose text is stored.
+const LONGEST_TEXT: usize = 1 << 20;
+
 /// How often the lines and branches of one file have run. Each count is of cases.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +23,9 @@ pub struct FileCoverage {
     pub arms: BTreeMap<Arm, u64>,
     /// The lines that look like statements, and that were in no shader which ran.
     pub never_compiled: BTreeSet<usize>,
+    /// The file's text, for a report that has no checkout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 /// One way that a choice can go: its line, its number among that line's choices, and its own number.
@@ -36,8 +42,22 @@ impl FileCoverage {
             let sum = self.arms.entry(arm).or_default();
             *sum = sum.saturating_add(count);
         }
+        self.text = self.text.take().or(other.text);
         self.never_compiled
             .retain(|line| other.never_compiled.contains(line));
+    }
+
+    /// Keeps the file's text, unless that is too long.
+    pub fn keep_text(&mut self, text: &str) {
+        self.text = (text.len() <= LONGEST_TEXT).then(|| text.to_owned());
+    }
+
+    /// Whether a choice on this line has a way that it never went.
+    pub fn has_unused_arm(&self, line: usize) -> bool {
+        let mut arms = self
+            .arms
+            .range((line, 0, 0)..=(line, usize::MAX, usize::MAX));
+        arms.any(|(_, &count)| count == 0)
     }
 
     /// Every line that should run, with its count.

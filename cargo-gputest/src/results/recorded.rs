@@ -5,7 +5,7 @@ use std::path::Path;
 use gputest_metadata::device::Device;
 use gputest_metadata::record::{Record, Status};
 
-use super::{Header, Problem, Reader, strict};
+use super::{FileCoverage, Header, Problem, Reader, strict};
 use crate::error::Error;
 
 /// The contents of a results file.
@@ -15,6 +15,8 @@ pub struct Recorded {
     pub devices: Vec<DeviceRecords>,
     /// Its `problem` lines.
     pub problems: Vec<Problem>,
+    /// Its `coverage` lines.
+    pub coverage: Vec<FileCoverage>,
 }
 
 pub struct DeviceRecords {
@@ -41,6 +43,7 @@ impl Recorded {
             header: reader.header,
             devices,
             problems: reader.problems,
+            coverage: reader.coverage,
         })
     }
 

@@ -3,6 +3,7 @@
 
 mod archives;
 mod bad_input;
+mod browser;
 mod completions;
 mod coverage;
 mod debug_log;

@@ -92,6 +92,19 @@ pub struct Mismatch {
     pub wrong: usize,
     /// The index of the first of them.
     pub first: usize,
+    /// Where they lie.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
+}
+
+/// A buffer, or the plane of it that holds the first wrong element, as a grid of cells.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Picture {
+    /// What it shows, and how many elements a cell stands for.
+    pub caption: String,
+    /// A character for each cell: `.` right, `#` wrong, `+` partly wrong, `?` never written.
+    pub rows: Vec<String>,
 }
 
 /// Another failure of the same case.

@@ -1,4 +1,6 @@
-//! A small picture of where the wrong elements of a 2-D buffer lie.
+//! A small picture of where the wrong elements of a buffer lie.
+
+use gputest_metadata::diagnostic::Picture;
 
 use super::WrongBuffer;
 use super::planes::Plane;
@@ -53,6 +55,25 @@ pub(super) fn draw(buffer: &WrongBuffer<'_>) -> Option<String> {
     Some(text)
 }
 
+/// The same as data, for any buffer. One that has no rows is taken as a single row.
+pub(super) fn picture(buffer: &WrongBuffer<'_>) -> Picture {
+    let whole = Plane {
+        rows: 1,
+        columns: buffer.element_count(),
+        is_declared: false,
+        cost: 0.0,
+    };
+    let grid = Grid::new(buffer, Plane::declared(buffer).unwrap_or(whole));
+    let symbols = grid.symbols(buffer);
+    Picture {
+        caption: grid.caption(buffer),
+        rows: symbols
+            .chunks(grid.cells_across)
+            .map(String::from_iter)
+            .collect(),
+    }
+}
+
 impl Grid {
     fn new(buffer: &WrongBuffer<'_>, plane: Plane) -> Self {
         let area = plane.rows * plane.columns * buffer.layout.lanes;
@@ -103,7 +124,9 @@ impl Grid {
     }
 
     fn caption(&self, buffer: &WrongBuffer<'_>) -> String {
-        let mut text = format!("{} rows of {}", self.plane.rows, self.plane.columns);
+        let Plane { rows, columns, .. } = self.plane;
+        let noun = if rows == 1 { "row" } else { "rows" };
+        let mut text = format!("{rows} {noun} of {columns}");
         if self.area < buffer.found.len() {
             text += &format!(" from {:?}", buffer.coordinates(self.start));
         }

@@ -20,6 +20,7 @@ pub(super) fn describe(seen: &Observations<'_>, patterns: &[Candidate]) -> Diagn
         shape: buffer.shape.to_vec(),
         wrong: buffer.wrong.len(),
         first,
+        picture: Some(map::picture(buffer)),
     }));
     report.push(Label::First, element(seen, first));
     if let Some(worst) = worst(buffer)
@@ -193,6 +194,7 @@ pub(crate) fn changed_input(subject: &str, before: Values<'_>, after: Values<'_>
         shape: vec![len],
         wrong: count,
         first,
+        picture: None,
     }));
     report
 }

@@ -49,6 +49,7 @@ impl WrongElements<'_> {
             shape: self.shape.to_vec(),
             wrong: missing.len().max(extra.len()) * self.layout.lanes,
             first: extra.first().copied().unwrap_or(0) * self.layout.lanes,
+            picture: None,
         }));
 
         add_list(&mut report, "missing", "missing", &missing, |index| {

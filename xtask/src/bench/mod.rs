@@ -17,6 +17,7 @@ use anyhow::{Result, ensure};
 use xshell::Shell;
 
 use instrumented::Flag;
+pub use runner::target_directory;
 use runner::{Cost, Runner, VULKAN};
 use table::{Table, Target};
 

@@ -56,6 +56,7 @@ impl Timings {
             baseline.mark_renewed(device, record);
             if let Some(old) = old {
                 let fault = compare(record, &timing, &old, baseline);
+                record.baseline = Some(old);
                 row.baseline_seconds = Some(old.median);
                 row.slower = fault == Some(TimingFault::Slower);
                 row.too_noisy = fault == Some(TimingFault::TooNoisy);

@@ -65,6 +65,9 @@ pub struct Record {
     /// Under `perf`, the time of its timed work, if it passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
+    /// Under `perf --baseline`, the time that it was compared with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Timing>,
     /// Under `--sanitize`, how much of it was checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanitizer: Option<Coverage>,

@@ -1,0 +1,42 @@
+// @ts-check
+// Which lines of the shaders have run, on their source.
+
+/** @param {CoveredFile} file */
+const linesRun = (file) => file.lines.filter(([, count]) => count > 0).length;
+
+/** @param {CoveredFile} file */
+function showSource({ text, lines }) {
+  const marks = new Map(lines.map(([line, ...mark]) => [line, mark]));
+  /** @type {[number, string][]} Without its text, a file shows only the lines that have a statement. */
+  const source = text === null ? lines.map(([line]) => [line, ""]) : text.split(/\r?\n/).map((code, index) => [index + 1, code]);
+  const table = make("table", "source");
+  table.append(make("tr", "", make("th", "", "line"), make("th", "", "cases"), make("th", "")));
+  for (const [line, code] of source) {
+    const [count, hasUnusedBranch] = marks.get(line) ?? [];
+    let verdict = ["", ""];
+    if (count === 0) verdict = ["unrun", "never ran"];
+    else if (hasUnusedBranch) verdict = ["one-sided", `${number(count ?? 0)}, a branch never taken`];
+    else if (count) verdict = ["", number(count)];
+    table.append(make("tr", verdict[0], make("td", "quiet", String(line)), make("td", "", verdict[1]), make("td", "", make("code", "", code))));
+  }
+  return make("div", "scrolls", table);
+}
+
+/** @param {CoveredFile} file */
+function showFile(file) {
+  const run = linesRun(file);
+  const share = make("span", run < file.lines.length ? "known" : "good", `${number(run)} of ${counted(file.lines.length, "line")} ran`);
+  const summary = make("summary", "", make("code", "", file.path), " ", share);
+  const element = make("details", "file", summary);
+  summary.onclick = () => void (element.children.length === 1 && element.append(showSource(file)));
+  return element;
+}
+
+function showCoverage() {
+  /** @param {CoveredFile} file */
+  const missing = (file) => file.lines.length - linesRun(file);
+  // What is missing from a file that did run says the most.
+  const files = [...data.coverage].sort((a, b) => Number(linesRun(a) === 0) - Number(linesRun(b) === 0) || missing(b) - missing(a));
+  byId("coverage").append(paged(files, 15, showFile));
+  byId("coverage").hidden = files.length === 0;
+}

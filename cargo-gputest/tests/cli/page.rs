@@ -173,7 +173,7 @@ fn the_top_says_what_ran_and_when_and_leads_to_each_kind_of_result() {
         page.click("#kinds a", words);
         assert_eq!(page.ask("listed().length"), count, "{words}");
     }
-    for words in ["known", "xfail", "as expected", "rounds down"] {
+    for words in ["known", "xfail", "rounds down"] {
         let found = page.ask(&format!("searchFor('vulkan-sw0 {words}').length"));
         assert_eq!(found, 5, "{words}");
     }

@@ -1,4 +1,4 @@
-//! Follows the README and the tutorial: saves their files, types their commands, and expects their
+//! Follows the README and the guides: saves their files, types their commands, and expects their
 //! output.
 
 use regex::Regex;
@@ -12,6 +12,14 @@ fn the_tutorial_does_what_it_says() {
     let workspace = on_lavapipe_alone(bare("tutorial"));
     let text = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
     assert_eq!(follow(&workspace, &text), 11);
+}
+
+#[test]
+fn the_guide_to_finding_bugs_does_what_it_says() {
+    let workspace = on_lavapipe_alone(bare("guide"));
+    workspace.gputest("init").exits(0);
+    let text = std::fs::read_to_string(repository().join("docs/finding-bugs.md")).unwrap();
+    assert_eq!(follow(&workspace, &text), 5);
 }
 
 #[test]
@@ -64,7 +72,8 @@ fn patch(workspace: &Workspace, file: &str, diff: &str) {
 /// Runs one step, which is a command, then some of the lines that it prints.
 fn type_in(workspace: &Workspace, step: &str) {
     let (command, shown) = step.split_once('\n').unwrap();
-    let code = if shown.contains("FAIL") { 100 } else { 0 };
+    let fails = shown.contains("FAIL") || shown.contains("is wrong");
+    let code = if fails { 100 } else { 0 };
     let printed = workspace
         .shell(&format!("{command} 2>&1"))
         .exits(code)

@@ -1,7 +1,7 @@
 //! How each backend computes, as read from the source of ggml 0.12.
 
 use gputest_kernels::conformance::{
-    Arithmetic, Call, ElementType, Function, Layout, Operation, ScalarType,
+    Arithmetic, Call, ElementType, Layout, Operation, ScalarType, UnaryFunction,
 };
 
 /// The CPU backend converts the activations to the type that its dot product with `weights` takes.
@@ -30,8 +30,8 @@ fn adding_values_in_f16(arithmetic: Arithmetic) -> Arithmetic {
 pub fn of_cpu(call: &Call<Layout>) -> Arithmetic {
     match call.operation {
         // These are looked up in tables of f16, even for f32.
-        Operation::Unary(Function::Gelu | Function::GeluQuick)
-        | Operation::Glu(Function::Gelu | Function::GeluQuick) => Arithmetic::F16,
+        Operation::Unary(UnaryFunction::Gelu | UnaryFunction::GeluQuick)
+        | Operation::Glu(UnaryFunction::Gelu | UnaryFunction::GeluQuick) => Arithmetic::F16,
         Operation::Binary(_) => chain(call),
         Operation::MulMat { .. } | Operation::MulMatId { .. } => {
             cpu_dot_product(call.input("a").element)

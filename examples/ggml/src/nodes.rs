@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
 use gputest_kernels::conformance::{
-    Call, Function, Layout, Operation, Pairing, Rotation, ScalarType,
+    Call, Layout, Operation, Pairing, Rotation, ScalarType, UnaryFunction,
 };
 
 use crate::ffi::{Handle, call, enum_member};
@@ -128,7 +128,9 @@ impl Nodes {
         unsafe {
             match call.operation {
                 // These two have no builders of their own for work in place.
-                Operation::Unary(function @ (Function::Hardsigmoid | Function::Hardswish)) => {
+                Operation::Unary(
+                    function @ (UnaryFunction::Hardsigmoid | UnaryFunction::Hardswish),
+                ) => {
                     node!(named("unary"), enum_member("unary_op", &name_of(function)) => c_int)
                 }
                 Operation::Unary(function) => node!(named(&name_of(function))),
@@ -271,22 +273,22 @@ impl Drop for Nodes {
 }
 
 /// The builder of a function.
-fn name_of(function: Function) -> String {
+fn name_of(function: UnaryFunction) -> String {
     match function {
-        Function::GeluErf => "gelu_erf".to_owned(),
-        Function::GeluQuick => "gelu_quick".to_owned(),
+        UnaryFunction::GeluErf => "gelu_erf".to_owned(),
+        UnaryFunction::GeluQuick => "gelu_quick".to_owned(),
         other => format!("{other:?}").to_lowercase(),
     }
 }
 
 /// The builder of the gated unit with this function.
-fn glu_of(function: Function) -> &'static str {
+fn glu_of(function: UnaryFunction) -> &'static str {
     match function {
-        Function::Relu => "reglu",
-        Function::Silu => "swiglu",
-        Function::Gelu => "geglu",
-        Function::GeluErf => "geglu_erf",
-        Function::GeluQuick => "geglu_quick",
+        UnaryFunction::Relu => "reglu",
+        UnaryFunction::Silu => "swiglu",
+        UnaryFunction::Gelu => "geglu",
+        UnaryFunction::GeluErf => "geglu_erf",
+        UnaryFunction::GeluQuick => "geglu_quick",
         other => panic!("ggml has no gated unit of {other:?}"),
     }
 }

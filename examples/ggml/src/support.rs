@@ -1,6 +1,6 @@
 //! The calls that ggml cannot be given. It aborts at them, so it cannot be asked.
 
-use gputest_kernels::conformance::{Call, ElementType, Function, Layout, Operation};
+use gputest_kernels::conformance::{Call, ElementType, Layout, Operation, UnaryFunction};
 
 use crate::arithmetic::has_few_tokens;
 
@@ -60,8 +60,8 @@ pub fn of_graphs(call: &Call<Layout>) -> Option<&'static str> {
 
 /// Why the CPU backend cannot compute a call, although it says that it can.
 pub fn of_cpu(call: &Call<Layout>) -> Option<&'static str> {
-    use Function::{Gelu, GeluErf, GeluQuick, Silu};
     use Operation::*;
+    use UnaryFunction::{Gelu, GeluErf, GeluQuick, Silu};
     let (_, first) = call.inputs().next()?;
     let types: &[ElementType] = match call.operation {
         Unary(Silu | Gelu | GeluErf | GeluQuick)

@@ -3,7 +3,6 @@
 use std::f64::consts::TAU;
 
 use gputest_runtime::prelude::*;
-use strum::VariantArray;
 
 /// What a call computes. Each variant names its inputs, with their axes innermost first.
 ///
@@ -13,7 +12,7 @@ use strum::VariantArray;
 #[non_exhaustive]
 pub enum Operation {
     /// A function of each element of `x`.
-    Unary(Function),
+    Unary(UnaryFunction),
     /// `x * scale + bias`.
     #[non_exhaustive]
     Scale {
@@ -37,7 +36,7 @@ pub enum Operation {
         slope: f32,
     },
     /// A function of `gate`, times `up`. The two may be the halves of one tensor's rows.
-    Glu(Function),
+    Glu(UnaryFunction),
     /// `g * sigmoid(alpha * g) * (u + 1)`, with `g = min(gate, limit)` and `u` as `up` clamped to
     /// `±limit`.
     #[non_exhaustive]
@@ -150,9 +149,9 @@ pub enum Operation {
 }
 
 /// A function of one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Function {
+pub enum UnaryFunction {
     /// `|x|`.
     Abs,
     /// `-x`.
@@ -222,7 +221,8 @@ pub enum Operator {
 }
 
 /// How a head's elements are paired, and what turns each pair. The numbers are ggml's modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Param, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Param)]
+#[cfg_attr(test, derive(strum::VariantArray))]
 #[non_exhaustive]
 pub enum Pairing {
     /// Neighbours are paired.
@@ -240,6 +240,16 @@ pub enum Pairing {
     /// The first three positions take turns while their sections last. The fourth has the rest.
     #[param(name = "40")]
     Interleaved = 40,
+}
+
+impl Pairing {
+    pub(crate) const ALL: &[Self] = &[
+        Self::Normal,
+        Self::Neox,
+        Self::Sections,
+        Self::Vision,
+        Self::Interleaved,
+    ];
 }
 
 /// How `ROPE` turns a head.
@@ -303,5 +313,17 @@ impl Rotation {
             end = end.ceil();
         }
         (start as f32, (end - start).max(SHORTEST) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::*;
+
+    #[test]
+    fn no_pairing_is_left_out_of_the_list() {
+        assert_eq!(Pairing::ALL, Pairing::VARIANTS);
     }
 }

@@ -1,6 +1,6 @@
 //! The WGSL of the ops that compute each element on its own.
 
-use crate::conformance::{Function, Operation};
+use crate::conformance::{Operation, UnaryFunction};
 
 /// The body of `compute(at)` in `elementwise.wgsl`, if the operation is one of those.
 pub fn body(operation: Operation) -> Option<String> {
@@ -30,36 +30,36 @@ pub fn args(operation: Operation) -> [f32; 2] {
 }
 
 /// An expression in `v`.
-fn of_function(function: Function) -> &'static str {
+fn of_function(function: UnaryFunction) -> &'static str {
     match function {
-        Function::Abs => "abs(v)",
-        Function::Neg => "-v",
-        Function::Sgn => "sign(v)",
-        Function::Step => "f32(v > 0.0)",
-        Function::Relu => "max(v, 0.0)",
-        Function::Floor => "floor(v)",
-        Function::Ceil => "ceil(v)",
-        Function::Round => "trunc(v) + select(0.0, sign(v), abs(v - trunc(v)) >= 0.5)",
-        Function::Trunc => "trunc(v)",
-        Function::Sqr => "v * v",
+        UnaryFunction::Abs => "abs(v)",
+        UnaryFunction::Neg => "-v",
+        UnaryFunction::Sgn => "sign(v)",
+        UnaryFunction::Step => "f32(v > 0.0)",
+        UnaryFunction::Relu => "max(v, 0.0)",
+        UnaryFunction::Floor => "floor(v)",
+        UnaryFunction::Ceil => "ceil(v)",
+        UnaryFunction::Round => "trunc(v) + select(0.0, sign(v), abs(v - trunc(v)) >= 0.5)",
+        UnaryFunction::Trunc => "trunc(v)",
+        UnaryFunction::Sqr => "v * v",
         // WGSL defines it as `1 / inverseSqrt(v)`, and lavapipe's gives NaN at zero in f16.
-        Function::Sqrt => "select(sqrt(v), 0.0, v == 0.0)",
-        Function::Log => "log(v)",
-        Function::Sin => "sin(within_a_turn(v))",
-        Function::Cos => "cos(within_a_turn(v))",
-        Function::Exp => "exp(v)",
-        Function::Expm1 => "exp(v) - 1.0",
-        Function::Elu => "select(exp(min(v, 0.0)) - 1.0, v, v > 0.0)",
-        Function::Softplus => "select(log(1.0 + exp(min(v, 20.0))), v, v > 20.0)",
-        Function::Tanh => "saturating_tanh(v)",
-        Function::Sigmoid => "sigmoid(v)",
-        Function::Silu => "v * sigmoid(v)",
-        Function::Gelu => {
+        UnaryFunction::Sqrt => "select(sqrt(v), 0.0, v == 0.0)",
+        UnaryFunction::Log => "log(v)",
+        UnaryFunction::Sin => "sin(within_a_turn(v))",
+        UnaryFunction::Cos => "cos(within_a_turn(v))",
+        UnaryFunction::Exp => "exp(v)",
+        UnaryFunction::Expm1 => "exp(v) - 1.0",
+        UnaryFunction::Elu => "select(exp(min(v, 0.0)) - 1.0, v, v > 0.0)",
+        UnaryFunction::Softplus => "select(log(1.0 + exp(min(v, 20.0))), v, v > 20.0)",
+        UnaryFunction::Tanh => "saturating_tanh(v)",
+        UnaryFunction::Sigmoid => "sigmoid(v)",
+        UnaryFunction::Silu => "v * sigmoid(v)",
+        UnaryFunction::Gelu => {
             "0.5 * v * (1.0 + saturating_tanh(0.7978845608 * v * (1.0 + 0.044715 * v * v)))"
         }
-        Function::GeluErf => "0.5 * v * (1.0 + erf(v * 0.7071067812))",
-        Function::GeluQuick => "v * sigmoid(1.702 * v)",
-        Function::Hardsigmoid => "saturate((v + 3.0) / 6.0)",
-        Function::Hardswish => "v * saturate((v + 3.0) / 6.0)",
+        UnaryFunction::GeluErf => "0.5 * v * (1.0 + erf(v * 0.7071067812))",
+        UnaryFunction::GeluQuick => "v * sigmoid(1.702 * v)",
+        UnaryFunction::Hardsigmoid => "saturate((v + 3.0) / 6.0)",
+        UnaryFunction::Hardswish => "v * saturate((v + 3.0) / 6.0)",
     }
 }

@@ -43,7 +43,7 @@ impl ElementType {
     /// The types that weights can have: the floats, and then the quantized ones.
     pub(crate) fn of_weights() -> impl Iterator<Item = Self> {
         let floats = FloatType::iter().map(Self::from);
-        floats.chain(Quantized::iter().map(Self::Quantized))
+        floats.chain(Quantized::ALL.map(Self::Quantized))
     }
 
     /// The types that a parameter accepts.

@@ -73,7 +73,7 @@ impl Evidence {
 /// One explanation of the wrong values, before it is ranked.
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {
-    /// The name of the pattern in records, which docs/checks.md lists.
+    /// The name of the pattern in records, which docs/reports.md lists.
     pub id: &'static str,
     pub evidence: Evidence,
     /// What is true of the wrong values.

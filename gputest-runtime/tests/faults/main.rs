@@ -1,5 +1,5 @@
 //! Realistic bugs, each planted in a kernel that passes without it, with what the default checks
-//! make of it. docs/checks.md has the counts.
+//! make of it. docs/benchmarks.md has the counts.
 
 mod elementwise;
 mod grids;

@@ -9,7 +9,7 @@ use crate::conformance::catalog::Catalog;
 use crate::conformance::definition::{Definition, Keys, WithHarder, row_by_row};
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::{Inputs, sprinkle};
-use crate::conformance::operation::{Function, Operation};
+use crate::conformance::operation::{Operation, UnaryFunction};
 use crate::param::FloatType;
 use crate::tensor::{HostTensor, Layout, Shape};
 
@@ -92,10 +92,10 @@ fn catalog<P: Params>(rest: &str) -> Catalog<P> {
 }
 
 impl Keys for ActivationKeys {
-    type Kind = Function;
+    type Kind = UnaryFunction;
 
-    fn catalog(function: Function) -> Catalog<WithHarder<Self>> {
-        if function != Function::Silu {
+    fn catalog(function: UnaryFunction) -> Catalog<WithHarder<Self>> {
+        if function != UnaryFunction::Silu {
             return catalog("");
         }
         // What does not depend on the function is tried further on this one.
@@ -121,7 +121,7 @@ impl Keys for ActivationKeys {
             .perf(&["type={f32,f16},ne_a=[14336,{512,2048},1,1],v=0"])
     }
 
-    fn call(&self, function: Function) -> Call<Layout> {
+    fn call(&self, function: UnaryFunction) -> Call<Layout> {
         let tensor = MathKeys {
             r#type: self.r#type,
             ne: self.ne_a,
@@ -133,13 +133,13 @@ impl Keys for ActivationKeys {
 }
 
 impl Keys for MathKeys {
-    type Kind = Function;
+    type Kind = UnaryFunction;
 
-    fn catalog(_: Function) -> Catalog<WithHarder<Self>> {
+    fn catalog(_: UnaryFunction) -> Catalog<WithHarder<Self>> {
         catalog("")
     }
 
-    fn call(&self, function: Function) -> Call<Layout> {
+    fn call(&self, function: UnaryFunction) -> Call<Layout> {
         self.call_of(Operation::Unary(function))
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, TAU};
 use gputest_runtime::prelude::*;
 
 use crate::bound::{Arithmetic, Estimate};
-use crate::conformance::operation::Function;
+use crate::conformance::operation::UnaryFunction;
 
 /// Where a function bends or steps, and the last float below one half.
 const EDGES: [f64; 16] = [
@@ -46,8 +46,8 @@ impl Domain {
     pub const WIDE: Self = Self::Within(150.0);
 
     /// The arguments of `function`. With `is_half`, every step must stay within f16.
-    pub fn of(function: Function, is_half: bool) -> Self {
-        use Function::*;
+    pub fn of(function: UnaryFunction, is_half: bool) -> Self {
+        use UnaryFunction::*;
         match function {
             Floor | Ceil | Round | Trunc if !is_half => Self::AlsoLarge(150.0),
             Sqrt | Log => Self::Positive,
@@ -83,7 +83,7 @@ impl Domain {
 /// Follows the formula by which `function` is defined, so that the bound admits a kernel that
 /// computes just that.
 #[inline]
-pub fn apply(function: Function, arithmetic: Arithmetic, x: Estimate) -> Estimate {
+pub fn apply(function: UnaryFunction, arithmetic: Arithmetic, x: Estimate) -> Estimate {
     let exact = |value| arithmetic.exact(value);
     let constant = |value| arithmetic.constant(value);
     let one = exact(1.0);
@@ -97,37 +97,39 @@ pub fn apply(function: Function, arithmetic: Arithmetic, x: Estimate) -> Estimat
     // A kernel takes whole turns off the angle by a product and a difference, or by two products.
     let angle = || x * constant(1.0 / TAU) * constant(TAU);
     match function {
-        Function::Abs => x.abs(),
-        Function::Neg => -x,
-        Function::Sgn => x.monotonic(|x| if x == 0.0 { 0.0 } else { x.signum() }),
-        Function::Step => x.monotonic(|x| f64::from(x > 0.0)),
-        Function::Relu => x.clamp(0.0, f64::INFINITY),
-        Function::Floor => x.monotonic(f64::floor),
-        Function::Ceil => x.monotonic(f64::ceil),
-        Function::Round => x.monotonic(f64::round),
-        Function::Trunc => x.monotonic(f64::trunc),
-        Function::Sqr => x * x,
-        Function::Sqrt => x.sqrt(),
-        Function::Log => x.log(),
-        Function::Sin => arithmetic.sin_cos(angle()).0,
-        Function::Cos => arithmetic.sin_cos(angle()).1,
-        Function::Exp => x.exp(),
-        Function::Elu if x.value > 0.0 => x,
-        Function::Expm1 | Function::Elu => x.exp() - one,
+        UnaryFunction::Abs => x.abs(),
+        UnaryFunction::Neg => -x,
+        UnaryFunction::Sgn => x.monotonic(|x| if x == 0.0 { 0.0 } else { x.signum() }),
+        UnaryFunction::Step => x.monotonic(|x| f64::from(x > 0.0)),
+        UnaryFunction::Relu => x.clamp(0.0, f64::INFINITY),
+        UnaryFunction::Floor => x.monotonic(f64::floor),
+        UnaryFunction::Ceil => x.monotonic(f64::ceil),
+        UnaryFunction::Round => x.monotonic(f64::round),
+        UnaryFunction::Trunc => x.monotonic(f64::trunc),
+        UnaryFunction::Sqr => x * x,
+        UnaryFunction::Sqrt => x.sqrt(),
+        UnaryFunction::Log => x.log(),
+        UnaryFunction::Sin => arithmetic.sin_cos(angle()).0,
+        UnaryFunction::Cos => arithmetic.sin_cos(angle()).1,
+        UnaryFunction::Exp => x.exp(),
+        UnaryFunction::Elu if x.value > 0.0 => x,
+        UnaryFunction::Expm1 | UnaryFunction::Elu => x.exp() - one,
         // From here on, the difference from `x` is far less than its rounding.
-        Function::Softplus if x.value > 20.0 => x * one,
-        Function::Softplus => (one + x.exp()).log(),
-        Function::Tanh => arithmetic.tanh(x),
-        Function::Sigmoid => x.sigmoid(),
-        Function::Silu => x * x.sigmoid(),
-        Function::Gelu => {
+        UnaryFunction::Softplus if x.value > 20.0 => x * one,
+        UnaryFunction::Softplus => (one + x.exp()).log(),
+        UnaryFunction::Tanh => arithmetic.tanh(x),
+        UnaryFunction::Sigmoid => x.sigmoid(),
+        UnaryFunction::Silu => x * x.sigmoid(),
+        UnaryFunction::Gelu => {
             let inner = constant(FRAC_2_PI.sqrt()) * x * (one + constant(0.044715) * x * x);
             exact(0.5) * x * (one + arithmetic.tanh(inner))
         }
-        Function::GeluErf => exact(0.5) * x * (one + arithmetic.erf(x * constant(FRAC_1_SQRT_2))),
-        Function::GeluQuick => x * (constant(1.702) * x).sigmoid(),
-        Function::Hardsigmoid => hard_sigmoid(),
-        Function::Hardswish => x * hard_sigmoid(),
+        UnaryFunction::GeluErf => {
+            exact(0.5) * x * (one + arithmetic.erf(x * constant(FRAC_1_SQRT_2)))
+        }
+        UnaryFunction::GeluQuick => x * (constant(1.702) * x).sigmoid(),
+        UnaryFunction::Hardsigmoid => hard_sigmoid(),
+        UnaryFunction::Hardswish => x * hard_sigmoid(),
     }
 }
 
@@ -139,15 +141,15 @@ mod tests {
     fn the_formulas_have_known_values() {
         let ln_3 = 3_f64.ln();
         for (function, x, y) in [
-            (Function::Silu, ln_3, 0.75 * ln_3),
-            (Function::Silu, -ln_3, -0.25 * ln_3),
-            (Function::Softplus, ln_3, 4_f64.ln()),
-            (Function::Elu, -ln_3, -2.0 / 3.0),
-            (Function::Round, -2.5, -3.0),
-            (Function::Step, 0.0, 0.0),
-            (Function::Hardswish, 1.5, 1.125),
+            (UnaryFunction::Silu, ln_3, 0.75 * ln_3),
+            (UnaryFunction::Silu, -ln_3, -0.25 * ln_3),
+            (UnaryFunction::Softplus, ln_3, 4_f64.ln()),
+            (UnaryFunction::Elu, -ln_3, -2.0 / 3.0),
+            (UnaryFunction::Round, -2.5, -3.0),
+            (UnaryFunction::Step, 0.0, 0.0),
+            (UnaryFunction::Hardswish, 1.5, 1.125),
             // The normal distribution has this share below one standard deviation.
-            (Function::GeluErf, 1.0, 0.841_344_746_068_543),
+            (UnaryFunction::GeluErf, 1.0, 0.841_344_746_068_543),
         ] {
             let found = apply(function, Arithmetic::F32, Arithmetic::F32.exact(x)).value;
             assert!((found - y).abs() < 1e-14, "{function:?}({x}) = {found}");

@@ -9,7 +9,7 @@ use crate::conformance::catalog::Catalog;
 use crate::conformance::definition::{Definition, Keys, WithHarder, row_by_row};
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::{Inputs, sprinkle};
-use crate::conformance::operation::{Function, Operation};
+use crate::conformance::operation::{Operation, UnaryFunction};
 use crate::param::FloatType;
 use crate::tensor::{HostTensor, Layout, Shape};
 
@@ -58,9 +58,9 @@ impl InputKeys {
 }
 
 impl Keys for GluKeys {
-    type Kind = Function;
+    type Kind = UnaryFunction;
 
-    fn catalog(_: Function) -> Catalog<WithHarder<Self>> {
+    fn catalog(_: UnaryFunction) -> Catalog<WithHarder<Self>> {
         Catalog::new()
             .smoke(&["type=f32,ne_a=[14,5,3,2],v=1,swapped=1"])
             .extended(&[
@@ -74,7 +74,7 @@ impl Keys for GluKeys {
             .perf(&["type=f32,ne_a=[14336,512,1,1],v=0,split=1"])
     }
 
-    fn call(&self, function: Function) -> Call<Layout> {
+    fn call(&self, function: UnaryFunction) -> Call<Layout> {
         let operation = Operation::Glu(function);
         if self.split {
             assert!(

@@ -10,7 +10,6 @@ use std::sync::LazyLock;
 
 use block::Block;
 use codec::Codec;
-use strum::{EnumIter, IntoEnumIterator};
 
 /// The largest magnitude in a block of whole numbers.
 pub const LARGEST_WHOLE: usize = codec::LARGEST_WHOLE;
@@ -19,7 +18,8 @@ pub const LARGEST_WHOLE: usize = codec::LARGEST_WHOLE;
 pub const DECODING_WGSL: &str = include_str!("../decode/common.wgsl");
 
 /// A way to store a run of values in a block of few bits each. The layouts are ggml's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(strum::VariantArray))]
 #[non_exhaustive]
 pub enum Quantized {
     /// `q4_0`: 32 values of 4 bits, with a scale.
@@ -51,6 +51,23 @@ pub enum Quantized {
 }
 
 impl Quantized {
+    /// A derived list would make strum's trait a part of the public API.
+    pub(crate) const ALL: [Self; 13] = [
+        Self::Q4_0,
+        Self::Q4_1,
+        Self::Q5_0,
+        Self::Q5_1,
+        Self::Q8_0,
+        Self::Q2K,
+        Self::Q3K,
+        Self::Q4K,
+        Self::Q5K,
+        Self::Q6K,
+        Self::Iq4Nl,
+        Self::Iq4Xs,
+        Self::Mxfp4,
+    ];
+
     pub(crate) const fn block(self) -> &'static Block {
         match self {
             Self::Q4_0 => &formats::Q4_0,
@@ -72,7 +89,7 @@ impl Quantized {
     /// What reads and writes its blocks.
     pub(crate) fn codec(self) -> &'static Codec {
         static CODECS: LazyLock<Vec<Codec>> = LazyLock::new(|| {
-            let blocks = Quantized::iter().map(Quantized::block);
+            let blocks = Quantized::ALL.into_iter().map(Quantized::block);
             blocks.map(Codec::new).collect()
         });
         &CODECS[self as usize]

@@ -48,10 +48,15 @@ fn q6_k_joins_four_bits_and_two() {
 
 #[test]
 fn the_fields_of_a_block_cover_each_of_its_bits_once() {
-    for format in Quantized::iter() {
+    for format in Quantized::ALL {
         let mut block = vec![0; format.block().bytes];
         let bits = format.codec().set_every_bit(&mut block);
         assert_eq!(bits, 8 * block.len(), "{format:?}");
         assert!(block.iter().all(|&byte| byte == u8::MAX), "{format:?}");
     }
+}
+
+#[test]
+fn no_format_is_left_out_of_the_list() {
+    assert_eq!(Quantized::ALL, <Quantized as strum::VariantArray>::VARIANTS);
 }

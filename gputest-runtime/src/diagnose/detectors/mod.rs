@@ -1,7 +1,7 @@
 //! The detectors. Each tries explanations of one kind, and returns them with their evidence.
 //!
 //! A detector does not decide what is shown, so it may return candidates that do not fit. To add
-//! one, write its file, give it a row in [`DETECTORS`], and list its ids in docs/checks.md.
+//! one, write its file, give it a row in [`DETECTORS`], and list its ids in docs/reports.md.
 
 mod arithmetic;
 mod bits;

@@ -1,7 +1,5 @@
 //! The catalog of `ROPE`.
 
-use strum::VariantArray;
-
 use super::keys::RopeKeys;
 use crate::conformance::catalog::Catalog;
 use crate::conformance::operation::Pairing;
@@ -39,11 +37,11 @@ pub fn all() -> Catalog<RopeKeys> {
         inplace: true,
         ..yarn
     };
-    let smoke = in_modes(Pairing::VARIANTS, &[whole, everything]);
+    let smoke = in_modes(Pairing::ALL, &[whole, everything]);
 
     let mut extended = in_modes(&PARTIAL, &[part, RopeKeys { n_offs: 6, ..part }]);
     extended.extend(in_modes(
-        Pairing::VARIANTS,
+        Pairing::ALL,
         &[
             yarn,
             RopeKeys { v: 1, ..whole },
@@ -114,7 +112,7 @@ pub fn all() -> Catalog<RopeKeys> {
     ));
 
     let mut regression = in_modes(
-        Pairing::VARIANTS,
+        Pairing::ALL,
         &[
             RopeKeys::plain([4, 1, 300, 3], 4),
             RopeKeys::plain([64, 71, 2, 1], 64),

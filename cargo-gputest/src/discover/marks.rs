@@ -1,17 +1,20 @@
 //! Reading what the runtime's macros leave in a binary, without running it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use aho_corasick::AhoCorasick;
 use gputest_metadata::protocol::unrun::{TRACE_PREFIX, Trace};
 use gputest_metadata::protocol::{HOST_MARK, MARKER_PREFIX, SURVEY_MARK, TRIALS_MARK};
+use memchr::memmem;
 
 use crate::error::Error;
 
 /// No mark has this many bytes, since one holds at most a module's path and a file's.
-const LONGEST_MARK: u64 = 8192;
+const LONGEST_MARK: usize = 8192;
+
+/// A binary may have hundreds of megabytes, so it is searched this many bytes at a time.
+const STEP: usize = 1 << 18;
 
 /// What the marker of `gputest_runtime::main!` says.
 pub struct Marker {
@@ -59,22 +62,43 @@ fn find<T>(
     most: usize,
     parse: impl Fn(&str) -> Option<T>,
 ) -> io::Result<Vec<T>> {
-    let searcher = AhoCorasick::new([prefix]).map_err(io::Error::other)?;
-    // A binary may have hundreds of megabytes, so it is searched as a stream. This second handle
-    // reads each mark without moving the search.
+    let finder = memmem::Finder::new(prefix);
     let mut file = File::open(binary)?;
+    let mut window = Vec::new();
     let mut marks = Vec::new();
-    for found in searcher.stream_find_iter(File::open(binary)?) {
-        file.seek(SeekFrom::Start(found?.end() as u64))?;
-        let mut line = Vec::new();
-        BufReader::new((&file).take(LONGEST_MARK)).read_until(b'\n', &mut line)?;
-        // The prefix may also stand alone, as a constant, and then no mark follows it.
-        if let Some(mark) = parse(&String::from_utf8_lossy(&line)) {
-            marks.push(mark);
-        }
-        if marks.len() == most {
-            break;
+    for start in (0..file.metadata()?.len()).step_by(STEP) {
+        // The window goes on far enough to hold the whole of a mark that begins within the step.
+        window.clear();
+        file.seek(SeekFrom::Start(start))?;
+        let length = STEP + prefix.len() + LONGEST_MARK;
+        (&file).take(length as u64).read_to_end(&mut window)?;
+        for found in finder.find_iter(&window).take_while(|&found| found < STEP) {
+            let rest = &window[found + prefix.len()..];
+            let rest = &rest[..rest.len().min(LONGEST_MARK)];
+            let end = memchr::memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1);
+            // The prefix may also stand alone, as a constant, and then no mark follows it.
+            marks.extend(parse(&String::from_utf8_lossy(&rest[..end])));
+            if marks.len() == most {
+                return Ok(marks);
+            }
         }
     }
     Ok(marks)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_is_found_once_wherever_it_lies_among_the_steps() {
+        let binary = tempfile::NamedTempFile::new().unwrap();
+        for start in STEP - 12..STEP + 2 {
+            let mut bytes = vec![0; start];
+            bytes.extend(b"mark:one\nmark:two");
+            std::fs::write(&binary, bytes).unwrap();
+            let found = find(binary.path(), "mark:", 9, |line| Some(line.to_owned()));
+            assert_eq!(found.unwrap(), ["one\n", "two"], "at {start}");
+        }
+    }
 }

@@ -48,9 +48,13 @@ pub fn measure(sh: &Shell, runner: &Runner, inputs: &Inputs<'_>, table: &mut Tab
         // The selection may have grown since, so both sides run the names that it had then.
         let Release { program, source } = earlier.as_ref().unwrap_or(&ours);
         let selection = &work.selection;
-        let listed = cmd!(sh, "{program} list {source...} {selection...}")
-            .quiet()
-            .read()?;
+        // The planted faults are tests of this repository, whose names change with its kernels.
+        let listed = cmd!(
+            sh,
+            "{program} list {source...} {selection...} --exclude-ops PLANTED_*"
+        )
+        .quiet()
+        .read()?;
         sh.write_file(&names, &listed)?;
 
         let tries = if work.is_short { 5 } else { 1 };

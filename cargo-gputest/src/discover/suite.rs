@@ -68,6 +68,11 @@ impl SuiteBinary {
         Ok(Some(self.ask(&Query::Survey)?))
     }
 
+    /// Where cargo has put it, beside its notes on the build.
+    pub fn directory(&self) -> &Path {
+        self.binary.path.parent().unwrap_or(&self.binary.path)
+    }
+
     pub(super) fn package_dir(&self) -> &Path {
         &self.binary.package_dir
     }

@@ -37,6 +37,7 @@ impl Tester for Formula {
             },
             miss: None,
             may_be_stale: false,
+            taken_edits: Vec::new(),
         };
         if (self.fails)(Name::split(name), n) {
             answer.record.status = Status::Fail;
@@ -165,6 +166,7 @@ fn only_an_error_that_rounding_cannot_explain_is_a_finding() {
         };
         let answer = Answer {
             may_be_stale: false,
+            taken_edits: Vec::new(),
             record: Record {
                 kind: Some(FailureKind::WrongValue),
                 ..Record::default()

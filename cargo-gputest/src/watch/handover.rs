@@ -9,6 +9,11 @@ use regex::{Regex, escape};
 
 /// Whether these sources, each with its path, include `shader` and do nothing but compile it.
 pub(super) fn is_only_compiled(shader: &Path, sources: &[(PathBuf, String)]) -> bool {
+    // With one of these, what looks like a plain form may be a helper's, or for a device that is not ours.
+    let decoy = pattern(r"\bfn\s+(?:kernel|create_shader_module)\b|\bInstance::(?:new|default)\b");
+    if sources.iter().any(|(_, code)| decoy.is_match(code)) {
+        return false;
+    }
     let name = shader.file_name().unwrap_or_default().to_string_lossy();
     let literal = pattern(&format!(r#""(?:[^"\n]*/)?{}""#, escape(&name)));
     let mut is_included = false;
@@ -117,6 +122,8 @@ mod tests {
     fn any_other_use_is_not() {
         for code in [
             "",
+            r#"fn kernel(text: &str) {} helper.kernel(include_str!("a.wgsl"))"#,
+            r#"Instance::default(); device.create_shader_module(include_wgsl!("a.wgsl"))"#,
             r#"gpu.kernel(&include_str!("a.wgsl").replace("N", "1"))"#,
             r#"gpu.kernel(concat!(include_str!("a.wgsl"), "fn b() {}"))"#,
             r#"gpu.kernel(include_str!("a.wgsl")); size_in(include_str!("a.wgsl"));"#,

@@ -1,6 +1,7 @@
 //! From the files that have changed since a build to what must be done about them.
 
 mod handover;
+mod inputs;
 mod snapshot;
 
 use std::collections::BTreeMap;
@@ -32,7 +33,7 @@ impl Built {
     /// Reads the shaders of `snapshot`, which was taken before the build.
     pub fn new(snapshot: Snapshot) -> Self {
         let mut shaders = BTreeMap::new();
-        for path in snapshot.with_extension("wgsl") {
+        for path in snapshot.paths().filter(|path| has_extension(path, "wgsl")) {
             if let Ok(text) = std::fs::read_to_string(path) {
                 shaders.insert(path.to_owned(), text);
             }
@@ -45,7 +46,7 @@ impl Built {
     }
 
     /// Gives the edits that bring the suites up to the files of `now`.
-    pub fn edits(&mut self, now: &Snapshot) -> Result<Vec<Edit>, Rebuild> {
+    pub fn edits(&mut self, roots: &Roots, now: &Snapshot) -> Result<Vec<Edit>, Rebuild> {
         let mut edits = Vec::new();
         for path in self.snapshot.differences(now) {
             let current = std::fs::read_to_string(&path).ok();
@@ -55,9 +56,7 @@ impl Built {
             if built == current {
                 continue;
             }
-            // A worker knows a file only by its text.
-            let is_unique = self.shaders.values().filter(|text| **text == built).count() == 1;
-            if !is_unique || !self.is_handed_over(&path) {
+            if !self.is_handed_over(roots, &path) {
                 return Err(Rebuild::TextIsUsed(path));
             }
             edits.push(Edit { built, current });
@@ -65,20 +64,33 @@ impl Built {
         Ok(edits)
     }
 
-    fn is_handed_over(&mut self, shader: &Path) -> bool {
+    fn is_handed_over(&mut self, roots: &Roots, shader: &Path) -> bool {
         if self.handed_over.iter().any(|known| known == shader) {
             return true;
         }
-        let read = |path: &Path| Some((path.to_owned(), std::fs::read_to_string(path).ok()?));
-        let sources: Vec<_> = self
-            .snapshot
-            .with_extension("rs")
-            .filter_map(read)
-            .collect();
-        let is_handed_over = handover::is_only_compiled(shader, &sources);
+        let mut sources = Vec::new();
+        for path in self.snapshot.paths() {
+            if path == shader || !(roots.is_input(path) || path.ends_with("build.rs")) {
+                continue;
+            }
+            let read = || std::fs::read_to_string(path).ok();
+            let text = self.shaders.get(path).cloned().or_else(read);
+            sources.extend(text.map(|text| (path.to_owned(), text)));
+        }
+        // A worker knows a file only by its text.
+        let built = self.shaders[shader].trim();
+        let is_unique = !sources.iter().any(|(path, text)| {
+            text.trim() == built || (has_extension(path, "rs") && text.contains(built))
+        });
+        sources.retain(|(path, _)| has_extension(path, "rs"));
+        let is_handed_over = is_unique && handover::is_only_compiled(shader, &sources);
         if is_handed_over {
             self.handed_over.push(shader.to_owned());
         }
         is_handed_over
     }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
 }

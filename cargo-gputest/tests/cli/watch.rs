@@ -7,6 +7,8 @@ use crate::support::{CLI, DEVICE, PROFILES, Workspace, repository};
 
 const RELU: &str = include_str!("../../templates/relu.wgsl");
 
+const HIDDEN: &str = "tests/.hidden/kernel.text";
+
 const TESTS: &str = r#"
 use gputest_runtime::prelude::*;
 
@@ -31,6 +33,30 @@ fn joined(gpu: &Gpu) {
 #[gputest]
 fn joined_unseen(gpu: &Gpu) {
     check(gpu, gpu.kernel(concat!(include_str!(concat!("plain", ".wgsl")), "\n")), 5);
+}
+
+#[gputest]
+fn included(gpu: &Gpu) {
+    check(gpu, gpu.kernel(include_str!(".hidden/kernel.text")), 5);
+}
+
+#[gputest]
+fn sibling(gpu: &Gpu) {
+    check(gpu, gpu.kernel(include_str!("sibling.wgsl")), 5);
+}
+
+/// For all that can be seen, it runs the shader on a device of its own.
+#[gputest]
+fn elsewhere(gpu: &Gpu) {
+    gpu.check(!include_str!(concat!("plain", ".wgsl")).contains("= 0.0;"), "it is broken");
+}
+
+/// It does without a shader that its device refuses.
+#[gputest]
+fn falls_back(gpu: &Gpu) {
+    let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+    let _ = gpu.device().create_shader_module(wgpu::include_wgsl!("plain.wgsl"));
+    gpu.check(gpu.block_on(scope.pop()).is_none(), "it has fallen back");
 }
 
 #[gputest]
@@ -80,6 +106,8 @@ fn package(name: &str) -> Workspace {
     workspace.write("tests/gpu.rs", TESTS);
     workspace.write("tests/plain.wgsl", RELU);
     workspace.write("tests/joined.wgsl", format!("// Another text.\n{RELU}"));
+    workspace.write("tests/sibling.wgsl", format!("// A sibling.\n{RELU}"));
+    workspace.write(HIDDEN, format!("// A hidden one.\n{RELU}"));
     workspace
 }
 
@@ -205,6 +233,69 @@ fn text_that_a_test_puts_together_is_never_stale() {
     let words = ["put a shader together", "0 passed, 2 failed"];
     let said = watching.after(&workspace, "tests/plain.wgsl", &broken, &words);
     assert!(!said.contains("PASS"), "{said}");
+}
+
+#[test]
+fn every_file_of_the_build_is_watched_and_a_twin_keeps_its_own_text() {
+    let workspace = package("watched-inputs");
+    let (mut watching, _) = Watching::start(&workspace, "included,sibling,plain(n=1)");
+    let file = "tests/plain.wgsl";
+    let harmless = relu_with("y[id.x] += 0.0;");
+    let said = watching.after(&workspace, "tests/sibling.wgsl", &harmless, &["3 passed"]);
+    // The worker has met the hidden file, which is much like the edited one.
+    assert!(said.contains("since included may have put"), "{said}");
+
+    let broken = relu_with("y[id.x] = 0.0;");
+    watching.after(&workspace, HIDDEN, &broken, &["2 passed, 1 failed"]);
+    watching.after(&workspace, file, &broken, &["1 passed, 2 failed"]);
+    watching.after(&workspace, "tests/gpu.rs", TESTS, &["1 passed, 2 failed"]);
+    watching.after(&workspace, file, RELU, &["2 passed, 1 failed"]);
+}
+
+#[test]
+fn a_like_shader_needs_no_build_but_a_file_from_the_past_or_an_unused_edit_does() {
+    let workspace = package("watched-past");
+    let (mut watching, _) = Watching::start(&workspace, "sibling,plain(n=1)");
+    let broken = relu_with("y[id.x] = 0.0;");
+    workspace.write("draft", &broken);
+    workspace
+        .shell("touch -d '1 hour ago' draft && mv draft tests/plain.wgsl")
+        .exits(0);
+    let said = watching.until_it_waits();
+    assert!(
+        said.contains("1 passed, 1 failed") && !said.contains("Rebuilding"),
+        "{said}"
+    );
+    let words = ["Compiling", "1 passed, 1 failed"];
+    watching.after(&workspace, "gputest.toml", "", &words);
+
+    workspace.write("tests/plain.wgsl", RELU);
+    drop(watching);
+    let (mut watching, _) = Watching::start(&workspace, "sibling");
+    let words = ["no case was seen to compile", "1 passed"];
+    watching.after(&workspace, "tests/plain.wgsl", &broken, &words);
+}
+
+#[test]
+fn a_case_that_shows_no_work_gets_a_new_build() {
+    let workspace = package("watched-elsewhere");
+    let (mut watching, _) = Watching::start(&workspace, "elsewhere,plain(n=1)");
+    let broken = relu_with("y[id.x] = 0.0;");
+    let words = ["since elsewhere may have", "0 passed, 2 failed"];
+    watching.after(&workspace, "tests/plain.wgsl", &broken, &words);
+}
+
+#[test]
+fn a_librarys_fallback_is_not_taken_for_a_shader_that_asserts() {
+    let workspace = package("asserting");
+    let asserting = relu_with("debugAssert(id.x < 99u);");
+    workspace.write(
+        "tests/plain.wgsl",
+        format!("enable wgpu_debug_printf; {asserting}"),
+    );
+    workspace.run("-o falls_back").exits(0);
+    workspace.write("tests/plain.wgsl", relu_with("oops"));
+    workspace.run("-o falls_back").exits(100);
 }
 
 #[test]

@@ -11,6 +11,10 @@ const HARMLESS_METHODS: &str = "adapter allow allow_line allow_variable block_on
     host in_out input instance is_sanitizing kernel note npy npy_bytes output queue random rng \
     scratch scratch_from subgroup_sizes values waive";
 
+/// Any other macro may bring code that names the handle, as `include!` does.
+const HARMLESS_MACROS: &str = "assert assert_eq assert_ne concat dbg eprintln format include_bytes \
+    include_str include_wgsl matches panic println unreachable vec";
+
 /// Whether the function does nothing with its handle but call methods that time nothing. A helper
 /// that is given the handle might, and so might another attribute.
 pub fn is_untimed(function: &ItemFn) -> bool {
@@ -40,6 +44,14 @@ fn has_only_harmless_uses(code: TokenStream, handle: &Ident) -> bool {
         ] if name == handle && dot.as_char() == '.' => HARMLESS_METHODS
             .split_whitespace()
             .any(|known| method == known),
+        [
+            TokenTree::Ident(name),
+            TokenTree::Punct(mark),
+            TokenTree::Group(_),
+            ..,
+        ] if mark.as_char() == '!' => HARMLESS_MACROS
+            .split_whitespace()
+            .any(|known| name == known),
         [TokenTree::Ident(name), ..] => name != handle,
         _ => true,
     })
@@ -59,6 +71,7 @@ mod tests {
         ));
         assert!(!verdict("if n > 1 { gpu.timed(work, || {}); }"));
         assert!(!verdict("helper(gpu);"));
+        assert!(!verdict(r#"include!("body.rs")"#));
         assert!(!verdict("bench!(gpu, 1);"));
         assert!(!verdict("gpu.own_extension();"));
     }

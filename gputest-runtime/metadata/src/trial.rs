@@ -50,4 +50,6 @@ pub struct Answer {
     pub miss: Option<Miss>,
     /// Whether it may have run text from before an edit, so that its record means nothing.
     pub may_be_stale: bool,
+    /// The indices of the edits whose texts its worker has exchanged.
+    pub taken_edits: Vec<usize>,
 }

@@ -67,9 +67,8 @@ impl Runner {
         let mut result = self
             .try_run(job, on_start)
             .unwrap_or_else(JobResult::failed);
-        // A host case may hand its shaders to any compiler.
-        let is_on_host = job.device == Label::HOST.to_string();
-        result.outcome.has_current_text = !edits::take_staleness() && !is_on_host;
+        result.outcome.has_current_text = edits::end_case();
+        result.outcome.taken_edits = edits::taken();
         debug!(
             test = %job.test_name(),
             seconds = result.outcome.seconds,

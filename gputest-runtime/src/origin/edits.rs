@@ -3,7 +3,7 @@
 //! They are kept for the whole process, since a library may compile on any thread and any device.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use gputest_metadata::trial::Edit;
@@ -16,12 +16,18 @@ const SHORTEST_TELLING_LINE: usize = 12;
 
 static STATE: Mutex<State> = Mutex::new(State {
     edits: Vec::new(),
+    taken: BTreeSet::new(),
     has_met_stale_text: false,
+    has_shown_its_work: false,
 });
 
 struct State {
     edits: Vec<Edit>,
+    /// The indices of those whose texts have been exchanged.
+    taken: BTreeSet<usize>,
     has_met_stale_text: bool,
+    /// Whether the running case has compiled or submitted anything through us.
+    has_shown_its_work: bool,
 }
 
 /// Whether these are other edits than the ones in force.
@@ -32,7 +38,9 @@ pub(crate) fn would_change(edits: &[Edit]) -> bool {
 /// Puts these edits in force, in the place of any others.
 pub(crate) fn set(edits: &[Edit]) {
     if would_change(edits) {
-        lock(&STATE).edits = edits.to_vec();
+        let mut state = lock(&STATE);
+        state.edits = edits.to_vec();
+        state.taken.clear();
         files::forget();
     }
 }
@@ -40,11 +48,15 @@ pub(crate) fn set(edits: &[Edit]) {
 /// The text that stands in the file now, if `text` is what an edited file held. Otherwise `text`.
 pub(crate) fn current(text: &str) -> Cow<'_, str> {
     let mut state = lock(&STATE);
-    if let Some(edit) = state.edits.iter().find(|edit| edit.built == text) {
-        return Cow::Owned(edit.current.clone());
+    state.has_shown_its_work = true;
+    if let Some(index) = state.edits.iter().position(|edit| edit.built == text) {
+        state.taken.insert(index);
+        return Cow::Owned(state.edits[index].current.clone());
     }
     let is_stale = |edit: &Edit| edit.current != text && may_be_made_from(text, &edit.built);
-    state.has_met_stale_text |= state.edits.iter().any(is_stale);
+    // Shaders of one package often share half their lines.
+    let is_another_file = || files::of_package().iter().any(|file| file.text == text);
+    state.has_met_stale_text |= state.edits.iter().any(is_stale) && !is_another_file();
     Cow::Borrowed(text)
 }
 
@@ -54,9 +66,22 @@ pub(crate) fn note_unknown_text() {
     state.has_met_stale_text |= !state.edits.is_empty();
 }
 
-/// Tells whether a shader since the last call may have been made from a file before its edit.
-pub(crate) fn take_staleness() -> bool {
-    std::mem::take(&mut lock(&STATE).has_met_stale_text)
+/// Notes that a library has submitted work, whose shaders an earlier case may have compiled.
+pub(crate) fn note_submission() {
+    lock(&STATE).has_shown_its_work = true;
+}
+
+/// Tells whether the case that has ended is known to have had every edit. One that has shown no work,
+/// as on the host or on a device of its own, may have handed its shaders to any compiler.
+pub(crate) fn end_case() -> bool {
+    let mut state = lock(&STATE);
+    let has_met_stale_text = std::mem::take(&mut state.has_met_stale_text);
+    std::mem::take(&mut state.has_shown_its_work) && !has_met_stale_text
+}
+
+/// The indices of the edits in force whose texts have been exchanged.
+pub(crate) fn taken() -> Vec<usize> {
+    lock(&STATE).taken.iter().copied().collect()
 }
 
 /// Whether `text` holds `file`, or at least half of its telling lines.

@@ -12,14 +12,24 @@ mod tests;
 use std::cell::Cell;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use gputest_metadata::diagnostic::{Diagnostic, Label};
+use gputest_sanitizer::printing;
 
 use files::ShaderFile;
 
 /// What a shader without a label is called.
 const UNLABELLED: &str = "wgsl";
+
+/// Whether a shader file of the package prints or asserts.
+pub(crate) fn package_prints() -> bool {
+    static PRINTS: LazyLock<bool> = LazyLock::new(|| {
+        let files = files::of_package();
+        files.iter().any(|file| printing::is_mentioned(&file.text))
+    });
+    *PRINTS
+}
 
 /// The place of every line of one shader.
 pub(crate) struct Origin {

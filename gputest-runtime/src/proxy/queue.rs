@@ -16,6 +16,7 @@ use super::encoder::Commands;
 use super::owner::Owner;
 use super::wrapper::{Unwrap, forward, no_ray_tracing};
 use crate::compat::{self, methods_that_differ};
+use crate::origin::edits;
 use crate::support::{callbacks, lock};
 
 /// How many of the latest submissions can be waited for exactly.
@@ -85,6 +86,7 @@ impl Queue {
         &self,
         commands: &mut dyn Iterator<Item = custom::DispatchCommandBuffer>,
     ) -> Option<u64> {
+        edits::note_submission();
         let mut originals = Vec::new();
         let mut recordings = Vec::new();
         for handle in commands {

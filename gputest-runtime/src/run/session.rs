@@ -19,6 +19,7 @@ use super::{outcome, reruns};
 use crate::check::{Rng, Shaping};
 use crate::device::{Adapter, Context, Requirements, adapters, ends_device, feature_names};
 use crate::instrument::{self, CoverageProbe, Guard, Passes, Probe, ReachedShader};
+use crate::origin;
 use crate::support::panics;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -390,6 +391,8 @@ impl Session {
             is_instrumented: self.is_sanitizing
                 || self.measures_coverage
                 || self.takes_edits
+                // wgpu's own device refuses such a shader, and a library may hide that and use another.
+                || origin::package_prints()
                 || case.is_trial
                 || case.variation.order != Order::Any,
         };

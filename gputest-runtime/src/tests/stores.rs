@@ -62,7 +62,12 @@ fn an_element_that_nothing_stored_names_nobody_and_one_that_many_did_counts_them
         None
     );
     let many = stored(session, copy_by(&["y[0] = 0u;"], 0)).unwrap();
-    assert!(many.ends_with("stored to it 100 times in all"), "{many}");
+    assert!(many.contains("are the last of the 100 stores"), "{many}");
+    let four = "if i == 0u { y[0] = 1u; y[0] = 2u; y[0] = 3u; y[0] = 4u; }";
+    let last = stored(session, copy_by(&[four], 0)).unwrap();
+    let stores = ["= 1u", "= 2u", "= 3u", "= 4u"].map(|store| last.find(store));
+    assert!(stores[0].is_none() && stores[1].is_some(), "{last}");
+    assert!(stores.is_sorted(), "{last}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::SystemTime;
 
 use gputest_metadata::trial::Edit;
 
@@ -27,6 +28,8 @@ struct Watch {
     roots: Roots,
     /// The files as the latest run has taken them.
     seen: Snapshot,
+    /// The files as the last build has taken them, and when that ended.
+    last_build: (Snapshot, SystemTime),
     /// The cases that failed when they last ran.
     failing: BTreeSet<TestKey>,
 }
@@ -36,8 +39,8 @@ enum RunEnd {
     Verdict,
     /// A file has changed before the last case ran.
     Overtaken,
-    /// A case may have run text from before an edit.
-    Stale,
+    /// A case may have run text from before an edit, for this reason.
+    Stale(String),
 }
 
 /// Runs the selection after each change, until a signal ends the process.
@@ -46,11 +49,13 @@ pub fn watch(args: RunArgs) -> Result<Exit, Error> {
     Destination::prepare(&args, None)?;
     Filter::read(args.select.clone())?;
     let workspace = Workspace::read(&args.source.cargo)?;
-    let roots = Roots::of(&workspace);
+    let mut roots = Roots::default();
+    roots.follow(&workspace);
     let mut watch = Watch {
         args,
         seen: roots.look(),
         roots,
+        last_build: (Snapshot::default(), SystemTime::UNIX_EPOCH),
         failing: BTreeSet::new(),
     };
     loop {
@@ -69,12 +74,17 @@ impl Watch {
         let _retired = Destination::prepare(&args, None)?;
         self.seen = self.roots.look();
         let workspace = Workspace::read(&args.source.cargo)?;
-        self.roots = Roots::of(&workspace);
+        self.roots.follow(&workspace);
+        let (as_built, built_at) = &self.last_build;
+        as_built.renew_older_files(&self.roots.look(), *built_at)?;
         self.seen = self.roots.look();
         let mut built = Built::new(self.seen.clone());
-        let project = Project::build(&workspace, &args.source.cargo)?;
+        let project = Project::build(&workspace, &args.source.cargo);
+        self.last_build = (self.seen.clone(), SystemTime::now());
+        let project = project?;
+        self.roots.add_inputs(&project);
         if self.roots.look() != self.seen {
-            // Nobody can tell which text of that file the suites hold.
+            // Nobody can tell which text the suites hold of a file that has changed, or was not watched.
             return Ok(());
         }
 
@@ -95,15 +105,12 @@ impl Watch {
             match self.run_once(&run, &mut workers, &edits)? {
                 RunEnd::Verdict => self.wait(),
                 RunEnd::Overtaken => terminal::status("Restarting", "since a file has changed"),
-                RunEnd::Stale => {
-                    terminal::status(
-                        "Rebuilding",
-                        "since a case may have put a shader together from an edited file",
-                    );
+                RunEnd::Stale(reason) => {
+                    terminal::status("Rebuilding", reason);
                     return Ok(());
                 }
             }
-            edits = match built.edits(&self.seen) {
+            edits = match built.edits(&self.roots, &self.seen) {
                 Ok(edits) => edits,
                 Err(reason) => {
                     explain(&reason, &project.root);
@@ -150,7 +157,8 @@ impl Watch {
 
         let failed_before = self.failing.clone();
         let stop = AtomicBool::new(false);
-        let mut is_stale = false;
+        let mut stale = None;
+        let mut taken_edits = BTreeSet::new();
         let (ran, changed) = std::thread::scope(|scope| {
             let watcher = scope.spawn(|| {
                 let changed = self
@@ -161,10 +169,14 @@ impl Watch {
             });
             let ran = workers.run(&run.plan, &failed_before, edits, &stop, |answer| {
                 if answer.may_be_stale {
-                    is_stale = true;
+                    let name = &answer.record.name;
+                    stale = Some(format!(
+                        "since {name} may have put a shader together from an edited file, or used a device of its own"
+                    ));
                     stop.store(true, Relaxed);
                     return Ok(());
                 }
+                taken_edits.extend(answer.taken_edits);
                 let record = answer.record;
                 let key = (
                     record.device.clone(),
@@ -187,8 +199,12 @@ impl Watch {
             self.seen = now;
             return Ok(RunEnd::Overtaken);
         }
-        if is_stale {
-            return Ok(RunEnd::Stale);
+        if stale.is_none() && taken_edits.len() < edits.len() {
+            // Its text may have gone where no worker could exchange it.
+            stale = Some("since no case was seen to compile an edited file".to_owned());
+        }
+        if let Some(reason) = stale {
+            return Ok(RunEnd::Stale(reason));
         }
         let problems = run.summarize(&reporter, RoundsOutcome::default(), None, None);
         let ending = reporter.conclude(problems)?;

@@ -149,8 +149,7 @@ fn remove_directive(tokens: &[Token<'_>], text: &mut String) -> bool {
 fn replace_call(tokens: &[Token<'_>], number: usize, text: &mut String) -> Result<Call, String> {
     let name = tokens[0];
     let is_assertion = name.text == ASSERT;
-    let length = tokens.iter().position(|token| token.text == ";");
-    let call = &tokens[..length.unwrap_or(tokens.len())];
+    let call = tokens::call(tokens);
     let mut format = "";
     match call.iter().position(Token::is_string) {
         Some(position) if is_assertion && call[position - 1].text == "," => {

@@ -64,3 +64,10 @@ fn a_call_that_makes_no_sense_is_refused_at_its_place() {
         assert!(source[refusal.offset..].starts_with("debug"));
     }
 }
+
+#[test]
+fn a_call_is_found_after_any_line_break_and_ends_at_its_parenthesis() {
+    let source = enabled("// a comment\rfor (var j = 0u; j < n; debugAssert(j < n)) { j++; }");
+    let calls = lower(&source).unwrap().unwrap().calls;
+    assert_eq!(&source[calls[0].bytes.clone()], "debugAssert(j < n)");
+}

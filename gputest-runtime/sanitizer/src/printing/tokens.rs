@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// Each of these ends a comment.
+const LINE_BREAKS: [char; 7] = ['\n', '\x0b', '\x0c', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
 /// A word, a string with its quotes, or any other character.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
@@ -35,7 +38,7 @@ pub(super) fn split(source: &str) -> Vec<Token<'_>> {
     while let Some(first) = source[start..].chars().next() {
         let rest = &source[start..];
         if rest.starts_with("//") {
-            start += rest.find('\n').unwrap_or(rest.len());
+            start += rest.find(LINE_BREAKS).unwrap_or(rest.len());
             continue;
         }
         if rest.starts_with("/*") {
@@ -60,6 +63,21 @@ pub(super) fn split(source: &str) -> Vec<Token<'_>> {
 /// The bytes from the first of some tokens to the last.
 pub(super) fn bytes(tokens: &[Token<'_>]) -> Range<usize> {
     tokens[0].start..tokens[tokens.len() - 1].bytes().end
+}
+
+/// The call with which `tokens` start, up to its closing parenthesis or the end of its statement.
+pub(super) fn call<'a, 'b>(tokens: &'a [Token<'b>]) -> &'a [Token<'b>] {
+    let mut depth = 0;
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            ";" => return &tokens[..index],
+            ")" if depth == 1 => return &tokens[..=index],
+            ")" => depth -= 1,
+            "(" => depth += 1,
+            _ => {}
+        }
+    }
+    tokens
 }
 
 /// Splits what follows the opening parenthesis of a call into its arguments, none of which is empty.

@@ -13,7 +13,7 @@ use crate::builder::Types;
 use crate::ir::{self, ExpressionKind, Name, StatementKind, TypeKind, Value, Write};
 
 /// How many stores to one byte a dispatch tells of.
-const STORES_KEPT: u32 = 16;
+const STORES_KEPT: u32 = 1024;
 
 /// What the journal of a shader with watched stores means.
 #[derive(Clone, Debug)]

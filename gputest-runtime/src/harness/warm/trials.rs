@@ -47,6 +47,7 @@ pub fn main() -> Result<(), HarnessError> {
             observed: *outcome.observed.take().unwrap_or_default(),
             miss: miss.map(|miss| *miss),
             may_be_stale: !job.edits.is_empty() && !outcome.has_current_text,
+            taken_edits: std::mem::take(&mut outcome.taken_edits),
             record: job.record(&settings, result),
         };
         let json = serde_json::to_string(&answer).map_err(io::Error::from)?;

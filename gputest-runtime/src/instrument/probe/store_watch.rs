@@ -3,7 +3,7 @@
 //! A rerun makes its buffers anew, and only its check tells which is the one that was wrong. So the
 //! byte is watched in every buffer of that size.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use gputest_metadata::outcome::Failure;
@@ -133,17 +133,22 @@ impl Watched {
     /// The lines of a report on what its journal holds. There are none if it has not stored.
     fn describe(&self, stores: &WatchedStores, words: &[u32]) -> Vec<String> {
         let mut count = 0;
-        let mut distinct = BTreeSet::new();
+        let mut has_lost_the_last = false;
+        let mut distinct = Vec::new();
         let channels = self.candidates.iter();
         for channel in channels.filter_map(|(place, _)| channel_of(stores, *place)) {
             let (entries, dropped) = stores.layout.read(words, channel);
             count += entries.len() + dropped;
-            distinct.extend(entries.iter().map(|entry| (entry.site, entry.invocation)));
+            has_lost_the_last |= dropped > 0;
+            for store in entries.iter().map(|entry| (entry.site, entry.invocation)) {
+                distinct.retain(|&earlier| earlier != store);
+                distinct.push(store);
+            }
         }
 
         let mut lines = Vec::new();
         let mut last_site = None;
-        for &(site, invocation) in distinct.iter().take(MOST_LISTED) {
+        for &(site, invocation) in &distinct[distinct.len().saturating_sub(MOST_LISTED)..] {
             if last_site.replace(site) != Some(site) {
                 lines.push(match stores.sites.get(site).cloned().flatten() {
                     Some(bytes) if !self.entry_point.shader.source.is_empty() => {
@@ -159,8 +164,13 @@ impl Watched {
             ));
         }
         if count > distinct.len().min(MOST_LISTED) {
+            let which = if has_lost_the_last {
+                "not the last"
+            } else {
+                "the last"
+            };
             lines.push(format!(
-                "that dispatch has stored to it {count} times in all"
+                "these are {which} of the {count} stores to it in that dispatch"
             ));
         }
         lines

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use askama::Template;
 use gputest_metadata::diagnostic::Picture;
+use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::Timing;
 use gputest_metadata::warning::Warning;
@@ -61,6 +62,8 @@ struct Row<'a> {
 struct Details<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     seed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "str::is_empty")]
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -193,6 +196,7 @@ impl<'a> Details<'a> {
             sites: sites::sites_of(record).collect(),
             picture: mismatch.and_then(|mismatch| mismatch.picture.as_ref()),
             baseline: record.baseline,
+            kind: record.kind,
             message: &record.message,
             expected: record.expected.as_deref(),
             location: &record.location,

@@ -110,7 +110,22 @@ fn running_flags(args: &RunArgs) -> Vec<String> {
 
 /// The command for a record of a results file, in a checkout on any machine.
 pub fn anywhere(header: &Header, record: &Record) -> String {
-    let mut words = vec!["-p".to_owned(), package_of(&record.suite).to_owned()];
+    let mut words: Vec<String> = Vec::new();
+    let is_release = header.profile.as_deref() == Some("release");
+    if header.perf {
+        words.push("perf".to_owned());
+        // A profile of the user's own need not exist in another checkout.
+        if header.profile.as_deref() == Some("debug") {
+            words.extend(["--profile".to_owned(), "test".to_owned()]);
+        }
+        // Without one the command would pass, and the results do not say where it was.
+        if header.baseline {
+            words.extend(["--baseline".to_owned(), "YOUR-BASELINE.jsonl".to_owned()]);
+        }
+    } else if is_release {
+        words.push("--release".to_owned());
+    }
+    words.extend(["-p".to_owned(), package_of(&record.suite).to_owned()]);
     words.extend_from_slice(&header.flags);
     if let Ok(label) = record.device.parse() {
         words.extend(["-b".to_owned(), portable_device(label)]);

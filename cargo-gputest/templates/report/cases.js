@@ -6,6 +6,9 @@ const CONTROLS = ["search", "family", "device", "status"];
 
 const CASES_SHOWN = 25;
 
+/** The filters of the list as it stands, as an address. */
+let listedFilters = "";
+
 /** @param {Row} row */
 function showDetails(row) {
   const { suite, column, details } = row;
@@ -59,7 +62,8 @@ function showCase(row, isOpen = false) {
  */
 function textOf(row) {
   const { message, expected, location, output, notes = [], warnings = [], unsanitized = [] } = row.details;
-  const status = [row.status, statusWords(row), row.tone === "known" ? "known" : ""];
+  const status = [row.status, statusWords(row), row.tone === "known" ? "known" : "", row.details.kind];
+  if (unsanitized.length > 0) status.push("not sanitized");
   const texts = [idOf(row), ...status, message, expected, location, output, ...notes, ...unsanitized];
   return [...texts, ...warnings.map(warningText)].join(" ").toLowerCase();
 }
@@ -94,9 +98,14 @@ function showList() {
   let found = rowsIn(view);
   byId("count").textContent = `${number(found.length)} of ${counted(rows.length, "result")}`;
   const open = view.case ? rows.find((row) => idOf(row) === view.case) : undefined;
-  byId("lost").hidden = !view.case || open !== undefined;
-  if (open && !found.slice(0, CASES_SHOWN).includes(open)) found = [open, ...found.filter((row) => row !== open)];
-  byId("list").replaceChildren(paged(found, CASES_SHOWN, (row) => showCase(row, row === open)));
+  const hasEveryFilter = CONTROLS.every((id) => control(id).value === (view[id] ?? ""));
+  byId("lost").hidden = hasEveryFilter && (!view.case || open !== undefined);
+  // Back from a result must find the list as long as the reader had made it.
+  const filters = addressOf({ ...view, case: "" });
+  const size = Math.max(CASES_SHOWN, filters === listedFilters ? byId("list").querySelectorAll(".case").length : 0);
+  listedFilters = filters;
+  if (open && !found.slice(0, size).includes(open)) found = [open, ...found.filter((row) => row !== open)];
+  byId("list").replaceChildren(paged(found, size, (row) => showCase(row, row === open)));
 }
 
 /** Goes to the result that is open, or else to the top of the list. */

@@ -35,8 +35,12 @@ function showFile(file) {
 function showCoverage() {
   /** @param {CoveredFile} file */
   const missing = (file) => file.lines.length - linesRun(file);
-  // What is missing from a file that did run says the most.
-  const files = [...data.coverage].sort((a, b) => Number(linesRun(a) === 0) - Number(linesRun(b) === 0) || missing(b) - missing(a));
+  /** @param {CoveredFile} file What is missing from a file that did run says the most. */
+  const rank = (file) => (missing(file) === 0 ? 2 : Number(linesRun(file) === 0));
+  const files = [...data.coverage].sort((a, b) => rank(a) - rank(b) || missing(b) - missing(a));
+  const run = files.reduce((sum, file) => sum + linesRun(file), 0);
+  const total = files.reduce((sum, file) => sum + file.lines.length, 0);
+  byId("covered").textContent = `${number(run)} of ${counted(total, "line")} ran, in ${counted(files.length, "file")}.`;
   byId("coverage").append(paged(files, 15, showFile));
   byId("coverage").hidden = files.length === 0;
 }

@@ -17,7 +17,7 @@ function showShortcuts() {
     ["known", "known", "failed as expected", byTone.get("known")?.length ?? 0],
     ["pass", "good", "passed", byTone.get("good")?.length ?? 0],
     ["skip", "skip", "skipped", skips.length],
-    ["untested", "known", "skipped on every device", skips.filter(KINDS.untested[1]).length],
+    ["untested", "known", `${untested.size === 1 ? "case" : "cases"} skipped on every device`, untested.size],
     ["warned", "known", "with warnings", rows.filter(KINDS.warned[1]).length],
     ["unsanitized", "known", "not sanitized", rows.filter(KINDS.unsanitized[1]).length],
   ];

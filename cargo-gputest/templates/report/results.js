@@ -22,6 +22,7 @@
  *
  * @typedef {object} Details
  * @property {string} [seed]
+ * @property {string} [kind]
  * @property {string} [message]
  * @property {string} [expected]
  * @property {string} [location]
@@ -113,8 +114,15 @@ const skips = byTone.get("skip") ?? [];
 /** @param {Row} row */
 const caseOf = (row) => `${row.suite} ${row.name}`;
 
-/** The cases that no device ran. */
-const untested = new Set(skips.map(caseOf));
+/** @param {string} label */
+const isHost = (label) => label.startsWith("host");
+
+/** @type {Set<string>} The cases that every device skipped. One with a missing result may have run there. */
+const untested = new Set();
+for (const [name, results] of grouped(skips, caseOf)) {
+  const devices = data.columns.filter(([label]) => isHost(label) === isHost(results[0].device));
+  if (new Set(results.map((row) => row.column)).size === devices.length) untested.add(name);
+}
 if (untested.size > 0) {
   for (const row of rows) {
     if (row.tone !== "skip") untested.delete(caseOf(row));
@@ -135,8 +143,8 @@ const statusWords = (row) => STATUSES[row.status][0];
 
 /** @type {Record<string, [string, (row: Row) => boolean]>} The kinds of result to choose from, beside the statuses. */
 const KINDS = {
-  failures: ["not as expected", (row) => row.tone === "bad"],
-  known: ["known failures", (row) => row.tone === "known"],
+  failures: ["failed in any way", (row) => row.tone === "bad"],
+  known: ["known failures, flaky ones too", (row) => row.tone === "known"],
   warned: ["with warnings", (row) => row.details.warnings !== undefined],
   untested: ["skipped on every device", (row) => untested.has(caseOf(row))],
   unsanitized: ["not sanitized", (row) => row.details.unsanitized !== undefined],

@@ -64,7 +64,12 @@ function showPlot(family, points, unit) {
     const figure = make("span", "", scaled(value, unit));
     if (details.timing && details.baseline) {
       track.appendChild(make("div", "baseline")).style.left = share(before);
-      figure.append(make("span", point.tone === "bad" ? "bad" : "quiet", ` (${changeInTime(details.timing, details.baseline)})`));
+      const change = changeInTime(details.timing, details.baseline);
+      const isNoisy = [details.message, ...(details.warnings ?? []).map(warningText)].some((text) => text?.includes("too noisy"));
+      if (isNoisy) figure.append(make("span", "known", ` (${change}, but too noisy to judge)`));
+      else figure.append(make("span", point.tone === "bad" ? "bad" : "quiet", ` (${change})`));
+    } else if (!byId("baseline-key").hidden) {
+      figure.append(make("span", "quiet", " (no baseline)"));
     }
     return link({ case: idOf(point) }, "series", make("span", "quiet", point.device), track, figure);
   };

@@ -191,15 +191,20 @@ fn a_reason_leads_to_its_own_cases_and_a_search_looks_everywhere() {
         other["notes"] = json!(["a noteworthy thing"]);
         other["output"] = "it was printed".into();
         other["location"] = "tests/elsewhere.rs:3".into();
+        cases.push(other.clone());
+        // This one has no result on the second device, and so may have run there.
+        cases.push(json!({ "type": "case", "suite": other["suite"], "device": other["device"], "name": "cut_off", "status": "skip" }));
+        other["device"] = "vulkan-sw0".into();
         cases.push(other);
     });
     let mut page = open(&workspace);
     page.click("#skips .reason", "SUBGROUP1 on");
     assert_eq!(page.ask("listed()"), json!(["scan"]));
-    page.click("#kinds a", "1 skipped on every device");
-    assert_eq!(page.ask("listed()"), json!(["other"]));
+    page.click("#kinds a", "1 case skipped on every device");
+    let twice = json!(["other", "other"]);
+    assert_eq!(page.ask("listed()"), twice);
     for words in ["noteworthy", "was printed", "elsewhere.rs"] {
-        assert_eq!(page.ask(&format!("searchFor('{words}')")), json!(["other"]));
+        assert_eq!(page.ask(&format!("searchFor('{words}')")), twice);
     }
 }
 
@@ -241,6 +246,24 @@ fn timings_come_first_beside_their_baseline_and_an_opened_case_has_its_own() {
     page.click(".series", "");
     let timing = page.text("#list [open] .timing");
     assert!(timing.contains("less time than the baseline"), "{timing}");
+
+    // Nor is any as fast as this one. The command of that failure must fail too.
+    rewrite(&workspace, |_, cases| {
+        for statistic in ["low", "median", "high"] {
+            cases[0]["timing"][statistic] = 1e-12.into();
+        }
+    });
+    workspace.write("old.jsonl", workspace.read("results.jsonl"));
+    workspace
+        .gputest(&format!("{perf} --baseline old.jsonl"))
+        .exits(100);
+    drop(page);
+    let mut page = open(&workspace);
+    page.click(".series", "more time");
+    let command = page.ask("copied()");
+    workspace
+        .shell(&command.as_str().unwrap().replace("YOUR-BASELINE", "old"))
+        .exits(100);
 }
 
 #[test]
@@ -267,6 +290,7 @@ fn coverage_is_shown_on_the_source() {
     let source = workspace.read("searched/tests/modes.wgsl");
     let never_ran = json!(["12", "never ran", source.lines().nth(11)]);
     assert_eq!(page.ask("texts('.unrun td')"), never_ran);
+    assert!(page.text("#covered").contains("lines ran, in"));
     assert_eq!(page.ask("texts('.one-sided td:first-child')"), json!(["9"]));
     assert_eq!(page.ask("faintTexts()"), json!([]));
 }
@@ -329,6 +353,8 @@ fn a_hundred_thousand_cases_make_few_elements_and_can_be_searched() {
     assert_eq!(page.text("#count"), "100,000 of 100,000 results");
     assert!(page.ask("all('*').length").as_u64().unwrap() < 2000);
     page.click("#list .more", "");
+    assert_eq!(page.ask("listed().length"), 50);
+    page.ask("all('#list summary')[40].click(), travel(-1)");
     assert_eq!(page.ask("listed().length"), 50);
     assert_eq!(page.ask("searchFor('n=99999')"), json!(["F49(n=99999)"]));
 }

@@ -16,6 +16,9 @@ pub fn editable(name: &str) -> Workspace {
     let workspace = Workspace::package("searched");
     let manifest = workspace.read("searched/Cargo.toml");
     workspace.write("searched/Cargo.toml", manifest.replace("searched", name));
+    // A copy keeps its files' times, so cargo would reuse what the last run built from its edits.
+    let tests = "searched/tests/gpu.rs";
+    workspace.write(tests, workspace.read(tests));
     workspace
 }
 

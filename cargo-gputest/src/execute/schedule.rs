@@ -76,14 +76,15 @@ pub fn default_jobs() -> usize {
     }
 }
 
-/// Gives the time that a worker's first case may spend in waiting for its device.
+/// Gives the time that a case may spend in waiting for a worker and its device.
 fn time_to_open(adapters: &[&Device], jobs: usize) -> Duration {
     let slowest = adapters
         .iter()
         .map(|device| device.open_seconds)
         .fold(0.0, f64::max);
-    // A driver opens one device at a time, and we allow twice the time that the probe took.
-    Duration::try_from_secs_f64(2.0 * slowest * jobs as f64).unwrap_or_default()
+    // Devices are opened one at a time, with pauses as long between them. With the loading of its
+    // driver, each takes up to three times what the probe has measured.
+    Duration::try_from_secs_f64(6.0 * slowest * jobs as f64).unwrap_or_default()
 }
 
 /// Groups the plan's adapters, so that any two that may drive the same hardware are together.

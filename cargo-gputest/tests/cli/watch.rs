@@ -296,6 +296,17 @@ fn a_librarys_fallback_is_not_taken_for_a_shader_that_asserts() {
     workspace.run("-o falls_back").exits(0);
     workspace.write("tests/plain.wgsl", relu_with("oops"));
     workspace.run("-o falls_back").exits(100);
+
+    // The same holds for a shader that is no file of the package.
+    workspace.write("tests/plain.wgsl", RELU);
+    let inline = format!(
+        "wgpu::ShaderModuleDescriptor {{ label: None, source: wgpu::ShaderSource::Wgsl({:?}.into()) }});",
+        format!("enable wgpu_debug_printf; {asserting}"),
+    );
+    let from_file = r#"wgpu::include_wgsl!("plain.wgsl"));"#;
+    assert!(TESTS.contains(from_file));
+    workspace.write("tests/gpu.rs", TESTS.replace(from_file, &inline));
+    workspace.run("-o falls_back").exits(0);
 }
 
 #[test]

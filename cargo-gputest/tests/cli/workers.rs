@@ -41,6 +41,14 @@ fn cases_share_a_worker_unless_isolated() {
 }
 
 #[test]
+fn a_few_quick_cases_wait_for_one_worker_rather_than_start_their_own() {
+    let workspace = Workspace::fixture();
+    workspace.run("-p faulty -j3 -o a_before").exits(0);
+    // On a busy machine they may wait long enough for a second.
+    assert!(workers(&workspace) < 3);
+}
+
+#[test]
 fn open_devices_are_capped_however_many_threads_nextest_has() {
     let workspace = Workspace::fixture();
     workspace

@@ -36,6 +36,8 @@ pub struct Job {
     pub may_retry: bool,
     /// Whether the case has failed already, and runs only to print its log.
     pub is_for_its_log: bool,
+    /// Whether a used worker is to hand it back rather than open a device for it.
+    pub must_not_open: bool,
     /// Under `--watch`, the shader files that have changed since the suite was built.
     pub edits: Vec<Edit>,
 }
@@ -200,7 +202,7 @@ pub fn append_to_journal(entry: &Entry) -> io::Result<()> {
     };
     let mut line = serde_json::to_vec(entry)?;
     line.push(b'\n');
-    // One write to a file opened for appending, so that lines from many slots stay whole.
+    // One write to a file opened for appending, so that lines from many jobs stay whole.
     let mut journal = File::options().append(true).open(run_dir.journal())?;
     journal.write_all(&line)
 }

@@ -157,7 +157,7 @@ fn run_for_nextest(job: &Job, modules: ModulePaths) -> Result<ExitCode, HarnessE
 
     // Only nextest would stop this case if it hung.
     warm::end_with_nextest();
-    let result = Runner::new(modules)?.run(job, |_| {});
+    let result = Runner::new(modules)?.run(job, |_, _| {});
     let report = job.conclude(&settings::load()?, result)?;
     report.print();
     Ok(report.exit_code())

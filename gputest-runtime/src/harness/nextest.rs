@@ -4,13 +4,15 @@ use std::env;
 use std::path::PathBuf;
 
 /// The variables that nextest sets anew for each test. A warm process must not keep the first
-/// case's, so they travel in its job.
-pub const PER_CASE_VARIABLES: [&str; 5] = [
+/// case's, so those that we need travel in its job.
+pub const PER_CASE_VARIABLES: [&str; 7] = [
     "NEXTEST_TEST_NAME",
     "NEXTEST_ATTEMPT",
     "NEXTEST_ATTEMPT_ID",
     "NEXTEST_TOTAL_ATTEMPTS",
     "NEXTEST_STRESS_CURRENT",
+    "NEXTEST_TEST_GLOBAL_SLOT",
+    "NEXTEST_TEST_GROUP_SLOT",
 ];
 
 /// The name of nextest's own process.
@@ -41,15 +43,9 @@ pub fn repetition() -> u64 {
     number("NEXTEST_STRESS_CURRENT").unwrap_or(0)
 }
 
-/// A text that no other test running at this moment has.
-pub fn slot() -> String {
-    // Each group counts its slots from 0, and a test outside any group has only a global slot.
-    let group = text("NEXTEST_TEST_GROUP").unwrap_or_default();
-    let slot = match text("NEXTEST_TEST_GROUP_SLOT") {
-        Some(slot) if slot != "none" => slot,
-        _ => text("NEXTEST_TEST_GLOBAL_SLOT").unwrap_or_default(),
-    };
-    format!("{group} {slot}")
+/// The test's group, of which `cargo gputest` makes one for each physical device.
+pub fn group() -> String {
+    text("NEXTEST_TEST_GROUP").unwrap_or_default()
 }
 
 /// Whether nextest is known to have been given `--no-capture`.

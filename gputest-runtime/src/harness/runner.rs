@@ -20,9 +20,9 @@ use super::job::{Job, JobResult};
 use super::{ModulePaths, case_log, reached, settings};
 use crate::api::{Features, Gpu, Host, TestBody};
 use crate::declare::{Registry, ResolvedCase};
-use crate::origin::edits;
+use crate::origin::{self, edits};
 use crate::probe::probe;
-use crate::run::{CaseRun, HostSession, Session};
+use crate::run::{CaseRun, DeviceId, HostSession, Session};
 
 /// This leaves room for a hash and a seed in a file name of 255 bytes.
 const LONGEST_DIRECTORY_NAME: usize = 200;
@@ -59,9 +59,13 @@ impl Runner {
         })
     }
 
-    /// Runs one case, and finds the expectation for it. `on_start` is called once the device is
-    /// open, just before the test's own code.
-    pub fn run(&mut self, job: &Job, on_start: impl FnOnce(Option<&Expectation>)) -> JobResult {
+    /// Runs one case, and finds the expectation for it. `on_start` is given that and the open
+    /// devices, just before the test's own code.
+    pub fn run(
+        &mut self,
+        job: &Job,
+        on_start: impl FnOnce(Option<&Expectation>, Vec<DeviceId>),
+    ) -> JobResult {
         debug!(test = %job.test_name(), seed = job.seed(&self.settings), "running the case");
         edits::set(&job.edits);
         let mut result = self
@@ -99,6 +103,15 @@ impl Runner {
         self.host.is_spent() || adapters.any(|adapter| adapter.session.is_spent())
     }
 
+    /// The device that the job needs, if its adapter is open and that device is not.
+    pub fn device_to_open(&mut self, job: &Job) -> Option<DeviceId> {
+        // A case that cannot be built is left for `run` to report.
+        let case = self.resolve(job).ok()?;
+        let session = &self.adapters.get(&job.device)?.session;
+        let device = session.device_id(&case_run(&self.settings, job, &case), &case.requirements);
+        (!session.open_devices().contains(&device)).then_some(device)
+    }
+
     /// Whether earlier cases may have kept objects of another device than the job would get, or
     /// pipelines from before its edits.
     pub fn would_mix_devices(&mut self, job: &Job) -> bool {
@@ -131,7 +144,7 @@ impl Runner {
     fn try_run(
         &mut self,
         job: &Job,
-        on_start: impl FnOnce(Option<&Expectation>),
+        on_start: impl FnOnce(Option<&Expectation>, Vec<DeviceId>),
     ) -> Result<JobResult, Failure> {
         let case = self.resolve(job)?;
         let settings = &self.settings;
@@ -167,7 +180,7 @@ impl Runner {
                 };
                 expectation = admit(settings, device, &case)?;
                 session.prepare(&run, &case.requirements)?;
-                on_start(expectation);
+                on_start(expectation, session.open_devices());
                 let outcome = session.run(&run, &case.requirements, &|run| {
                     log_first_run_only();
                     body(&Gpu::new(run));
@@ -184,7 +197,7 @@ impl Runner {
             }
             TestBody::Host(body) => {
                 expectation = admit(settings, &host_with_label(&job.device)?, &case)?;
-                on_start(expectation);
+                on_start(expectation, Vec::new());
                 self.host.run(&run, &|run| {
                     log_first_run_only();
                     body(&Host::new(run));
@@ -210,6 +223,7 @@ impl OpenAdapter {
             .sanitizing(settings.sanitize)
             .with_coverage(settings.coverage)
             .taking_edits(settings.watch)
+            .letting_libraries_print(origin::package_prints())
             .with_host_clock(settings.host_clock)
             .with_sanitize_rules(settings.config.sanitize.clone());
         Ok(Self { device, session })

@@ -138,7 +138,7 @@ impl TrialRunner {
         let Some(workers) = &self.workers else {
             let mut runner = Runner::new(self.modules)
                 .map_err(|error| failed(&error.diagnostic().to_string()))?;
-            return Ok(runner.run(job, |_| {}));
+            return Ok(runner.run(job, |_, _| {}));
         };
         if !self.show_output {
             return Ok(workers.run(job, &mut |_| {})?);

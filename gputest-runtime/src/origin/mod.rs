@@ -4,6 +4,7 @@
 //! the package whose text the shader holds, or else the shader's own text, which is then saved.
 
 pub(crate) mod edits;
+mod embedded;
 mod files;
 mod markers;
 #[cfg(test)]
@@ -22,11 +23,13 @@ use files::ShaderFile;
 /// What a shader without a label is called.
 const UNLABELLED: &str = "wgsl";
 
-/// Whether a shader file of the package prints or asserts.
+/// Whether a shader prints or asserts that is a file of the package, or a string in this binary.
 pub(crate) fn package_prints() -> bool {
     static PRINTS: LazyLock<bool> = LazyLock::new(|| {
         let files = files::of_package();
+        // A device on which shaders can print suits those that do not, should the binary be unreadable.
         files.iter().any(|file| printing::is_mentioned(&file.text))
+            || embedded::any_prints().unwrap_or(true)
     });
     *PRINTS
 }

@@ -32,7 +32,7 @@ pub(crate) use call::Call;
 pub(crate) use host::HostRun;
 pub(crate) use host_session::HostSession;
 pub(crate) use launch::{Counts, Launch};
-pub(crate) use session::{CaseRun, Reached, Session};
+pub(crate) use session::{CaseRun, DeviceId, Reached, Session};
 pub(crate) use state::Run;
 pub use storage::TextureSize;
 pub(crate) use test_buffer::TestBuffer;

@@ -1,5 +1,6 @@
 //! Runs cases on one adapter, keeping its devices open between them.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Weak};
@@ -12,6 +13,7 @@ use gputest_metadata::name::{self, Name};
 use gputest_metadata::outcome::{Failure, FailureKind, Outcome};
 use gputest_metadata::variation::{Data, ORDER_KEY, Order, Variation};
 use lru::LruCache;
+use serde::{Deserialize, Serialize};
 
 use super::once::{Body, Ending};
 use super::setup::{OpenDevice, Setup};
@@ -19,7 +21,6 @@ use super::{outcome, reruns};
 use crate::check::{Rng, Shaping};
 use crate::device::{Adapter, Context, Requirements, adapters, ends_device, feature_names};
 use crate::instrument::{self, CoverageProbe, Guard, Passes, Probe, ReachedShader};
-use crate::origin;
 use crate::support::panics;
 
 /// How many devices, each with its own features and limits, stay open.
@@ -72,7 +73,17 @@ struct DeviceKey {
     is_instrumented: bool,
 }
 
+/// Stands for a kind of device, in every process of one binary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct DeviceId(pub u64);
+
 impl DeviceKey {
+    fn id(&self) -> DeviceId {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        DeviceId(hasher.finish())
+    }
+
     fn instrumented(self) -> Self {
         Self {
             is_instrumented: true,
@@ -91,6 +102,9 @@ pub(crate) struct Session {
     measures_coverage: bool,
     /// Whether the shaders of libraries must be seen, to be given their edits.
     takes_edits: bool,
+    /// Whether every case gets a proxy, since wgpu's own device refuses a shader that prints, and a
+    /// library may hide that and use another.
+    lets_libraries_print: bool,
     /// How long the reruns that name stores have taken.
     spent_on_stores: Duration,
     /// What the last case has run, if coverage is measured.
@@ -135,6 +149,7 @@ impl Session {
             uses_host_clock: false,
             measures_coverage: false,
             takes_edits: false,
+            lets_libraries_print: false,
             spent_on_stores: Duration::ZERO,
             reached: None,
             exposed: None,
@@ -182,9 +197,26 @@ impl Session {
         }
     }
 
+    /// Sets whether the shaders of libraries can print from a case's first run.
+    pub fn letting_libraries_print(self, lets_libraries_print: bool) -> Self {
+        Self {
+            lets_libraries_print,
+            ..self
+        }
+    }
+
     /// Gives what the last case has run, if coverage is measured.
     pub fn take_reached(&mut self) -> Option<Reached> {
         self.reached.take()
+    }
+
+    /// The device that such a case will get.
+    pub fn device_id(&self, case: &CaseRun<'_>, requirements: &Requirements) -> DeviceId {
+        self.key(case, requirements).id()
+    }
+
+    pub fn open_devices(&self) -> Vec<DeviceId> {
+        self.devices.iter().map(|(key, _)| key.id()).collect()
     }
 
     /// Opens the device that such a case will get, unless it is open.
@@ -391,8 +423,7 @@ impl Session {
             is_instrumented: self.is_sanitizing
                 || self.measures_coverage
                 || self.takes_edits
-                // wgpu's own device refuses such a shader, and a library may hide that and use another.
-                || origin::package_prints()
+                || self.lets_libraries_print
                 || case.is_trial
                 || case.variation.order != Order::Any,
         };

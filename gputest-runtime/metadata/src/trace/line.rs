@@ -21,7 +21,7 @@ pub enum Role {
     Runner,
     /// It is the process that nextest starts for one case.
     Client,
-    /// It keeps the worker for one of nextest's slots.
+    /// It keeps a suite's workers on one physical device.
     Supervisor,
     /// It has the device open, and runs the cases.
     Worker,

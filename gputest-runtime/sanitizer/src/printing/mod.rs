@@ -66,6 +66,16 @@ pub fn is_mentioned(text: &str) -> bool {
         .any(|word| text.contains(word))
 }
 
+/// Whether any bytes, such as a program's, name the extension as an `enable` directive would.
+pub fn has_directive(bytes: &[u8]) -> bool {
+    memchr::memmem::find_iter(bytes, EXTENSION).any(|start| {
+        let before = bytes[..start].trim_ascii_end();
+        let after = bytes[start + EXTENSION.len()..].trim_ascii_start();
+        (before.ends_with(b"enable") || before.ends_with(b","))
+            && (after.starts_with(b";") || after.starts_with(b","))
+    })
+}
+
 /// Gives `None` for a shader that needs no change.
 pub fn lower(source: &str) -> Result<Option<Lowered>, BadCall> {
     if !is_mentioned(source) {

@@ -71,3 +71,12 @@ fn a_call_is_found_after_any_line_break_and_ends_at_its_parenthesis() {
     let calls = lower(&source).unwrap().unwrap().calls;
     assert_eq!(&source[calls[0].bytes.clone()], "debugAssert(j < n)");
 }
+
+#[test]
+fn a_directive_is_told_from_a_mere_name() {
+    assert!(has_directive(b"\0enable  wgpu_debug_printf ;\0"));
+    assert!(has_directive(
+        b"enable f16,\r\n wgpu_debug_printf, subgroups;"
+    ));
+    assert!(!has_directive(b"wgpu_int16wgpu_debug_printfsubgroups;"));
+}

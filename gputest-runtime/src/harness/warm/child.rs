@@ -18,6 +18,7 @@ use super::policy::{JobEnd, WorkerState};
 use super::processes::{self, WATCH_INTERVAL};
 use super::wire::{self, FromWorker, ToWorker};
 use crate::harness::job::Job;
+use crate::run::DeviceId;
 
 /// How long a worker may take to close its device and write the driver's shader cache.
 const EXIT_LIMIT: Duration = Duration::from_secs(2);
@@ -39,6 +40,8 @@ const LIBTEST_HEADING: &str = "\nrunning 1 test\n";
 pub struct WaitingClient<'a> {
     pub socket: &'a UnixStream,
     pub nextest: Pid,
+    /// It is given the devices that the worker has open, as the test's own code begins.
+    pub on_start: &'a dyn Fn(&[DeviceId]),
 }
 
 /// Why a case must be stopped from outside.
@@ -160,14 +163,14 @@ impl WorkerProcess {
             let readable = self.wait(client)?;
             let mut has_ended = false;
             if readable.worker {
-                has_ended = self.receive(&mut running)?;
+                has_ended = self.receive(&mut running, client)?;
             } else if let Some(reason) = self.stop_reason(client, &readable) {
                 debug!(worker = self.id(), ?reason, "killing the worker");
                 self.kill()?;
                 running.set_stopped(reason);
                 has_ended = true;
             }
-            if running.end.worker_state == WorkerState::Declined {
+            if let WorkerState::Declined | WorkerState::Lacks(_) = running.end.worker_state {
                 return Ok(running.end);
             }
 
@@ -217,9 +220,19 @@ impl WorkerProcess {
     }
 
     /// Takes one message from the worker, and returns whether the job has ended with it.
-    fn receive(&mut self, running: &mut RunningJob) -> io::Result<bool> {
+    fn receive(
+        &mut self,
+        running: &mut RunningJob,
+        client: Option<WaitingClient<'_>>,
+    ) -> io::Result<bool> {
         match wire::receive(&self.socket) {
-            Ok(FromWorker::Starting(expectation)) => {
+            Ok(FromWorker::Starting {
+                expectation,
+                devices,
+            }) => {
+                if let Some(client) = client {
+                    (client.on_start)(&devices);
+                }
                 running.end.started = true;
                 running.end.result.expectation = *expectation;
                 running.start = Instant::now();
@@ -238,6 +251,7 @@ impl WorkerProcess {
                 }
             }
             Ok(FromWorker::Declined) => running.end.worker_state = WorkerState::Declined,
+            Ok(FromWorker::Lacks(device)) => running.end.worker_state = WorkerState::Lacks(device),
             // The socket closes only as the worker dies.
             Err(_) => {
                 let status = self.kill()?;

@@ -17,14 +17,13 @@ use tracing::debug;
 
 use super::output::AbridgedOutput;
 use super::processes;
-use super::wire::{self, ToClient};
+use super::wire::{self, ToClient, ToSupervisor};
 use crate::harness::error::HarnessError;
 use crate::harness::job::{Job, JobReport, JobResult};
 use crate::harness::show::HarmlessLines;
 use crate::harness::{nextest, settings};
 
-/// A supervisor may be on its way out when a client reaches it, or leave because it is another
-/// suite's.
+/// A supervisor may be on its way out when a client reaches it.
 const MOST_CONNECTIONS: usize = 4;
 
 /// The permissions of a directory that only its owner can use.
@@ -68,14 +67,18 @@ fn send_job(job: &Job) -> io::Result<UnixStream> {
         Some(run_dir) => run_dir,
         None => private_run_dir(&nextest::run_id())?,
     };
-    // One socket for all suites and devices, so that there are never more workers than slots.
-    let socket = run_dir.socket(&nextest::slot());
+    let socket = run_dir.socket(&format!("{} {}", nextest::group(), job.suite));
     let supervisor = match UnixStream::connect(&socket) {
         Ok(supervisor) => supervisor,
-        Err(_) => start_supervisor(&socket)?,
+        Err(_) => {
+            // The first clients all come at once, and only one of them may start a supervisor.
+            let directory = File::open(&run_dir.0)?;
+            directory.lock()?;
+            UnixStream::connect(&socket).or_else(|_| start_supervisor(&socket))?
+        }
     };
-    debug!(test = %job.test_name(), slot = nextest::slot(), "sending the job to the supervisor");
-    wire::send(&supervisor, job)?;
+    debug!(test = %job.test_name(), "sending the job to the supervisor");
+    wire::send(&supervisor, &ToSupervisor::Run(job.clone()))?;
     // The first message is always `Accepted`.
     wire::receive::<ToClient>(&supervisor)?;
     Ok(supervisor)

@@ -17,7 +17,7 @@ use crate::harness::case_log::{self, LINE_PREFIX};
 use crate::harness::job::Job;
 use crate::run::reruns;
 
-/// How many failures of one slot run again. A broken kernel fails by the hundred, and each rerun
+/// How many failures of one seat run again. A broken kernel fails by the hundred, and each rerun
 /// opens a device.
 const MOST_RERUNS: usize = 8;
 
@@ -30,7 +30,7 @@ const MOST_LINES: usize = 20;
 /// An unfinished line that grows longer than this is a test's own output, and is not held.
 const LONGEST_PENDING: usize = 1 << 16;
 
-/// The reruns of one slot.
+/// The reruns of one seat.
 #[derive(Default)]
 pub struct LogReruns {
     count: usize,

@@ -73,6 +73,10 @@ impl WorkerManager {
         let mut worker = self.take_worker_for(job)?;
         let end = worker.process.run(job, client, on_output)?;
 
+        if let WorkerState::Lacks(_) = end.worker_state {
+            self.idle = Some(worker);
+            return Ok(end);
+        }
         if let Some(reason) = policy::rerun_reason(&end, &worker.history) {
             debug!(test = %job.test_name(), ?reason, "running the job again in a new worker");
             // The old worker goes first, so that the device does not hold the memory of both.
@@ -88,6 +92,11 @@ impl WorkerManager {
             None => self.idle = Some(worker),
         }
         Ok(end)
+    }
+
+    /// Whether the worker of the last job is there for another.
+    pub fn has_worker(&self) -> bool {
+        self.idle.is_some()
     }
 
     /// Ends the idle worker if there is one, and waits for it.

@@ -1,11 +1,9 @@
 //! Warm workers: all of the harness that needs Unix. Other systems get `absent.rs`.
 //!
-//! nextest starts a *client* for each case. It hands the job to the *supervisor* of its slot, which
-//! the suite's first client there started. The supervisor keeps one *worker*, which keeps the GPU
-//! open. Only the worker runs a driver or a test, so the supervisor is always able to kill it, say
-//! how it died, and start another.
-//!
-//! A *slot* is nextest's word for one of the places in which it runs tests side by side.
+//! nextest starts a *client* for each case. It hands the job to the *supervisor* of its suite and
+//! physical device, which the first such client started. The supervisor keeps the *workers*, which keep
+//! the GPU open. Only a worker runs a driver or a test, so the supervisor is always able to kill it,
+//! say how it died, and start another.
 
 mod child;
 mod client;
@@ -14,7 +12,9 @@ mod log_rerun;
 mod manager;
 mod output;
 mod policy;
+mod pool;
 mod processes;
+mod seating;
 mod supervisor;
 mod trials;
 mod wire;
@@ -92,7 +92,7 @@ impl Workers {
         })
     }
 
-    /// Hands the job to the supervisor of this process's slot in nextest, and ends as the case did.
+    /// Hands the job to its supervisor, and ends as the case did.
     pub fn run_as_client(self, job: &Job) -> Result<ExitCode, HarnessError> {
         client::main(job)
     }

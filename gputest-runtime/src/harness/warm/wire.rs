@@ -1,5 +1,5 @@
 //! The messages between client, supervisor and worker. They pass between copies of one binary, so
-//! they need no version: a supervisor leaves at any request that is not from its own suite.
+//! they need no version. Only [`ToSupervisor::MakeWay`] goes from one suite of a build to another.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -13,6 +13,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::harness::job::{Job, JobReport};
+use crate::run::DeviceId;
+
+/// A message to a supervisor. If a connection closes without one, the run has ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToSupervisor {
+    Run(Job),
+    /// Another suite is about to start a worker in this one of nextest's groups.
+    MakeWay {
+        group: String,
+    },
+}
 
 /// A message from a supervisor to its client, which has sent a job.
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,7 +51,11 @@ pub enum ToWorker {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {
     /// The test's own code is about to run. A crash would leave no chance to name the expectation.
-    Starting(Box<Option<Expectation>>),
+    Starting {
+        expectation: Box<Option<Expectation>>,
+        /// The devices that the worker has open.
+        devices: Vec<DeviceId>,
+    },
     /// The case has ended, and all that it printed is in the pipe.
     Finished {
         outcome: Box<Outcome>,
@@ -49,6 +64,8 @@ pub enum FromWorker {
     },
     /// The case has not run, since what earlier ones may have kept would not suit it.
     Declined,
+    /// The case has not run, since it needs this device, which the job forbids opening.
+    Lacks(DeviceId),
 }
 
 /// Sends one message: its length, then JSON.

@@ -58,6 +58,12 @@ fn run_job(
     socket: &UnixStream,
     first_panic_hook: &mut Option<PanicHook>,
 ) -> io::Result<FromWorker> {
+    if job.must_not_open
+        && let Some(device) = runner.device_to_open(job)
+    {
+        debug!(test = %job.test_name(), "handing the job back, since its device is not open");
+        return Ok(FromWorker::Lacks(device));
+    }
     if runner.would_mix_devices(job) {
         debug!(test = %job.test_name(), "declining the job: a static may hold another device's objects");
         return Ok(FromWorker::Declined);
@@ -65,10 +71,13 @@ fn run_job(
 
     // It is taken with the device open, so that what a driver does as it loads is not the case's.
     let mut snapshot = None;
-    let result = runner.run(job, |expectation| {
+    let result = runner.run(job, |expectation, devices| {
         restore_panic_hook(first_panic_hook);
         snapshot = Some(ProcessSnapshot::take());
-        let starting = FromWorker::Starting(Box::new(expectation.cloned()));
+        let starting = FromWorker::Starting {
+            expectation: Box::new(expectation.cloned()),
+            devices,
+        };
         wire::send(socket, &starting).ok();
     });
     let mut outcome = result.outcome;

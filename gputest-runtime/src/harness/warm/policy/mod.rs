@@ -9,6 +9,7 @@ use gputest_metadata::diagnostic::Label;
 use gputest_metadata::outcome::{Failure, FailureKind};
 
 use crate::harness::job::{Job, JobResult};
+use crate::run::DeviceId;
 use crate::run::reruns::{self, NeighboursFault};
 
 /// This bounds what a driver or a test can leak.
@@ -37,6 +38,8 @@ pub enum WorkerState {
     HasLeftovers,
     /// It has not run the case, which needs a new process.
     Declined,
+    /// It has not run the case, since it was not to open this device.
+    Lacks(DeviceId),
 }
 
 /// What a worker has run so far.
@@ -80,6 +83,10 @@ pub enum RetireReason {
     CaseLimit,
     #[error("--isolate gives every case a worker of its own")]
     Isolation,
+    #[error("it has had no job for a while")]
+    Idle,
+    #[error("another suite needs the room")]
+    OtherSuite,
     #[error("its supervisor is leaving")]
     SupervisorLeaves,
 }

@@ -1,0 +1,156 @@
+//! Whole runs on a clock of our own, in steps of a millisecond.
+
+use std::collections::BTreeSet;
+
+use super::*;
+
+/// How long it takes to open a device, in milliseconds.
+const OPENING: u64 = 200;
+
+#[derive(Clone, Copy)]
+struct Case {
+    device: DeviceId,
+    millis: u64,
+    ends_its_worker: bool,
+}
+
+fn case(device: u64, millis: u64) -> Case {
+    Case {
+        device: DeviceId(device),
+        millis,
+        ends_its_worker: false,
+    }
+}
+
+#[derive(Debug, Default)]
+struct Totals {
+    millis: u64,
+    openings: usize,
+    seats: usize,
+    longest_wait: u64,
+}
+
+/// A job that has its seat. It begins once its device is open.
+struct Seated {
+    case: Case,
+    seat: usize,
+    begins: u64,
+}
+
+fn run(cases: &[Case], jobs: usize) -> Totals {
+    let zero = Instant::now();
+    let at = |millis| zero + Duration::from_millis(millis);
+    let request = |device, arrived| Request {
+        label: "vulkan0".to_owned(),
+        device,
+        since: at(arrived),
+        needs_new_worker: false,
+    };
+    let mut seating = Seating::new(zero);
+    let mut open = vec![BTreeSet::new(); jobs];
+    let mut seated: Vec<Seated> = Vec::new();
+    let mut upcoming = cases.iter().copied();
+    let mut totals = Totals::default();
+    let mut in_flight = 0;
+    for now in 0.. {
+        for Seated { case, seat, begins } in &seated {
+            if *begins == now {
+                seating.began(*seat, &Vec::from_iter(open[*seat].clone()), at(now));
+            }
+            if begins + case.millis == now {
+                if case.ends_its_worker {
+                    open[*seat].clear();
+                }
+                seating.release(*seat, !case.ends_its_worker, at(now));
+                in_flight -= 1;
+            }
+        }
+        seated.retain(|job| job.begins + job.case.millis > now);
+        for case in upcoming.by_ref().take(jobs - in_flight) {
+            seating.ask(request(None, now), (case, now), at(now));
+            in_flight += 1;
+        }
+        if in_flight == 0 {
+            totals.millis = now;
+            break;
+        }
+        for ((case, arrived), Grant { seat, may_open }) in seating.assign(at(now)) {
+            assert!(seated.iter().all(|job| job.seat != seat));
+            totals.seats = totals.seats.max(seat + 1);
+            totals.longest_wait = totals.longest_wait.max(now - arrived);
+            let mut begins = now + 1;
+            if !open[seat].contains(&case.device) {
+                if !may_open {
+                    seating.lacks(seat, case.device);
+                    seating.release(seat, true, at(now));
+                    let again = request(Some(case.device), arrived);
+                    seating.ask(again, (case, arrived), at(now));
+                    continue;
+                }
+                open[seat].insert(case.device);
+                totals.openings += 1;
+                begins += OPENING;
+            }
+            seated.push(Seated { case, seat, begins });
+        }
+    }
+    totals
+}
+
+#[test]
+fn a_few_small_cases_share_one_device() {
+    let totals = run(&[case(0, 1); 90], 8);
+    assert_eq!((totals.openings, totals.seats), (1, 1));
+}
+
+#[test]
+fn a_few_small_cases_open_each_of_their_devices_once() {
+    let cases: Vec<_> = (0..60).map(|index| case(index % 5, 1)).collect();
+    assert_eq!(run(&cases, 8).openings, 5);
+}
+
+#[test]
+fn a_long_run_gets_every_seat_and_no_more() {
+    let totals = run(&[case(0, 49); 4000], 8);
+    assert_eq!((totals.openings, totals.seats), (8, 8));
+    assert!(totals.millis < 4000 * 50 / 8 * 11 / 10, "{totals:?}");
+}
+
+#[test]
+fn no_job_waits_for_long_behind_slow_ones() {
+    let totals = run(&[case(0, 60_000); 16], 16);
+    assert_eq!(totals.seats, 16);
+    assert_eq!(Duration::from_millis(totals.longest_wait), LONGEST_WAIT);
+}
+
+#[test]
+fn workers_that_their_cases_end_are_replaced_side_by_side() {
+    let fatal = Case {
+        ends_its_worker: true,
+        ..case(0, 1)
+    };
+    let totals = run(&[fatal; 400], 8);
+    assert_eq!((totals.openings, totals.seats), (400, 8));
+    assert!(totals.millis < 400 * OPENING / 6, "{totals:?}");
+}
+
+#[test]
+fn only_a_worker_that_has_been_idle_is_vacated() {
+    let zero = Instant::now();
+    let later = zero + Duration::from_secs(5);
+    let mut seating = Seating::new(zero);
+    for ticket in 0..3 {
+        let request = Request {
+            label: "vulkan0".to_owned(),
+            device: None,
+            since: zero,
+            needs_new_worker: true,
+        };
+        seating.ask(request, ticket, zero);
+    }
+    assert_eq!(seating.assign(zero).len(), 3);
+    seating.release(0, true, zero);
+    seating.release(1, true, later);
+    assert_eq!(seating.vacate(Duration::from_secs(5), later), [0]);
+    assert_eq!(seating.vacate(Duration::ZERO, later), [1]);
+}

@@ -7,7 +7,13 @@ use super::catalog::Catalog;
 use super::expected::{Expected, ExpectedRow, ExpectedValues};
 use super::inputs::Inputs;
 use crate::bound::Arithmetic;
-use crate::tensor::{HostTensor, Layout, Shape};
+use crate::tensor::{HostTensor, Layout, Shape, for_each_part};
+
+/// About how many elements of a result one thread works out at a time.
+const ELEMENTS_PER_PART: usize = 1 << 15;
+
+/// An element with its bound takes about as long as this many steps of a dot product.
+const STEPS_PER_ELEMENT: usize = 32;
 
 /// The keys of a case's name, which several ops may share.
 pub trait Keys: Params + Copy + Definition {
@@ -83,17 +89,24 @@ impl<K: Keys> WithHarder<K> {
 }
 
 /// The result of an op that makes each row of its output from the same row of its first input.
-/// `reference` is given that row's coordinates and its values.
+/// `reference` is given that row's coordinates and its values. Each thread has a clone of it.
 pub fn row_by_row(
     call: &Call<HostTensor>,
-    mut reference: impl FnMut(Shape, &[f64], ExpectedRow<'_>),
+    reference: impl FnMut(Shape, &[f64], ExpectedRow<'_>) + Clone + Sync,
 ) -> Expected {
     let (_, first) = call.inputs().next().expect("an op has an input");
     let mut expected = ExpectedValues::new(&call.output, call.is_in_place());
-    let mut values = vec![0.0; first.shape[0]];
-    for coordinates in first.rows() {
-        first.read_row(coordinates, &mut values);
-        reference(coordinates, &values, expected.row(coordinates));
-    }
+    let width = first.shape[0].max(1);
+    let rows_per_part = ELEMENTS_PER_PART.div_ceil(width);
+    let steps = rows_per_part * width * STEPS_PER_ELEMENT;
+    for_each_part(&mut expected.parts(rows_per_part), steps, |part| {
+        let mut reference = reference.clone();
+        let mut values = vec![0.0; first.shape[0]];
+        for number in part.rows.clone() {
+            let coordinates = first.row(number);
+            first.read_row(coordinates, &mut values);
+            reference(coordinates, &values, part.row(coordinates));
+        }
+    });
     Expected::Values(expected)
 }

@@ -1,5 +1,8 @@
 //! What a reference says of an op's result, and judging a result by that.
 
+use std::iter::zip;
+use std::ops::Range;
+
 use gputest_runtime::prelude::*;
 use gputest_runtime::{Buffer, HostValues, role};
 
@@ -62,20 +65,74 @@ impl ExpectedValues {
     /// The row of the output with these coordinates.
     #[inline]
     pub fn row(&mut self, coordinates: Shape) -> ExpectedRow<'_> {
-        let element = self.layout.element;
-        let start = self.layout.row_start(coordinates) / element.block_bytes();
-        ExpectedRow {
-            values: &mut self.values[start..],
-            errors: &mut self.errors[start..],
-            step: self.layout.strides[0] / element.block_bytes(),
-            format: (!element.is_integer()).then(|| Format::of(element.decoded_scalar())),
+        ExpectedRow::new(
+            &self.layout,
+            coordinates,
+            0,
+            &mut self.values,
+            &mut self.errors,
+        )
+    }
+
+    /// Parts the rows into runs of so many, for threads to fill in. Rows that do not follow each other
+    /// in the buffer all stay in one.
+    pub fn parts(&mut self, rows_per_part: usize) -> Vec<ExpectedPart<'_>> {
+        let layout = &self.layout;
+        let count = layout.row_count();
+        if !layout.fills_its_buffer() || layout.is_empty() {
+            return vec![ExpectedPart {
+                rows: 0..count,
+                layout,
+                start: 0,
+                values: &mut self.values,
+                errors: &mut self.errors,
+            }];
         }
+        let len = rows_per_part * layout.shape[0];
+        let chunks = zip(self.values.chunks_mut(len), self.errors.chunks_mut(len));
+        let mut parts = Vec::new();
+        for (index, (values, errors)) in chunks.enumerate() {
+            let first_row = index * rows_per_part;
+            parts.push(ExpectedPart {
+                rows: first_row..count.min(first_row + rows_per_part),
+                layout,
+                start: index * len,
+                values,
+                errors,
+            });
+        }
+        parts
     }
 
     /// The values of the whole buffer.
     #[cfg(test)]
     pub fn values(&self) -> &[f64] {
         &self.values
+    }
+}
+
+/// Some rows of a result.
+pub struct ExpectedPart<'a> {
+    /// Their numbers.
+    pub rows: Range<usize>,
+    layout: &'a Layout,
+    /// The place in the buffer at which the two slices start.
+    start: usize,
+    values: &'a mut [f64],
+    errors: &'a mut [AllowedError],
+}
+
+impl ExpectedPart<'_> {
+    /// The one of its rows with these coordinates.
+    #[inline]
+    pub fn row(&mut self, coordinates: Shape) -> ExpectedRow<'_> {
+        ExpectedRow::new(
+            self.layout,
+            coordinates,
+            self.start,
+            self.values,
+            self.errors,
+        )
     }
 }
 
@@ -88,7 +145,26 @@ pub struct ExpectedRow<'a> {
     format: Option<&'static Format>,
 }
 
-impl ExpectedRow<'_> {
+impl<'a> ExpectedRow<'a> {
+    /// Finds a row in slices that start at the place `first` of the buffer.
+    #[inline]
+    fn new(
+        layout: &Layout,
+        coordinates: Shape,
+        first: usize,
+        values: &'a mut [f64],
+        errors: &'a mut [AllowedError],
+    ) -> Self {
+        let element = layout.element;
+        let start = layout.row_start(coordinates) / element.block_bytes() - first;
+        Self {
+            values: &mut values[start..],
+            errors: &mut errors[start..],
+            step: layout.strides[0] / element.block_bytes(),
+            format: (!element.is_integer()).then(|| Format::of(element.decoded_scalar())),
+        }
+    }
+
     /// Sets one element to what the op computes.
     #[inline(always)]
     pub fn set(&mut self, column: usize, result: Estimate) {

@@ -253,6 +253,14 @@ impl Layout {
             .flat_map(move |w| (0..planes).flat_map(move |z| (0..rows).map(move |y| [0, y, z, w])))
     }
 
+    /// The coordinates of the row that has this number among [`Self::rows`].
+    #[inline]
+    pub(crate) fn row(&self, number: usize) -> Shape {
+        let [_, rows, planes, _] = self.shape;
+        let plane = number / rows;
+        [0, number % rows, plane % planes, plane / planes]
+    }
+
     /// The byte at which the row with these coordinates starts.
     #[inline]
     pub fn row_start(&self, [_, y, z, w]: Shape) -> usize {

@@ -209,7 +209,7 @@ impl Definition for BinaryKeys {
         let seconds: Vec<_> = call.inputs().skip(1).map(|(_, second)| second).collect();
         let [width, rows, planes, batches] = seconds[0].shape;
         let mut partners = vec![vec![0.0; width]; seconds.len()];
-        row_by_row(call, |[_, y, z, w], values, mut row| {
+        row_by_row(call, move |[_, y, z, w], values, mut row| {
             for (second, partners) in seconds.iter().zip(&mut partners) {
                 second.read_row([0, y % rows, z % planes, w % batches], partners);
             }

@@ -181,11 +181,11 @@ fn draw(inputs: &mut Inputs) {
 fn expect(
     call: &Call<HostTensor>,
     arithmetic: Arithmetic,
-    formula: impl Fn(Estimate, Estimate) -> Estimate,
+    formula: impl Fn(Estimate, Estimate) -> Estimate + Clone + Sync,
 ) -> Expected {
     let up = call.input("up");
     let mut ups = vec![0.0; up.shape[0]];
-    row_by_row(call, |coordinates, gates, mut row| {
+    row_by_row(call, move |coordinates, gates, mut row| {
         up.read_row(coordinates, &mut ups);
         for (column, (&gate, &up)) in gates.iter().zip(&ups).enumerate() {
             row.set(column, formula(arithmetic.load(gate), arithmetic.load(up)));

@@ -194,7 +194,7 @@ impl Definition for NormKeys {
         let eps = arithmetic.load(self.eps.into());
         let width = arithmetic.load(call.output.shape[0] as f64);
         let mut centred: Vec<Estimate> = Vec::new();
-        row_by_row(call, |_, values, mut row| {
+        row_by_row(call, move |_, values, mut row| {
             centred.clear();
             centred.extend(values.iter().map(|&x| arithmetic.load(x)));
             if matches!(call.operation, Operation::Norm { .. }) {

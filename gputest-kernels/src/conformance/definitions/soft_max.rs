@@ -225,7 +225,7 @@ impl Definition for SoftMaxKeys {
         let sinks = call.optional_input("sinks").map(HostTensor::values);
         let mut biases = vec![0.0; width];
         let mut terms = Vec::with_capacity(width);
-        row_by_row(call, |[_, query, head, batch], values, mut row| {
+        row_by_row(call, move |[_, query, head, batch], values, mut row| {
             if let Some(mask) = call.optional_input("mask") {
                 mask.read_row(
                     [0, query, head % self.ne[2], batch % self.ne[3]],

@@ -61,7 +61,7 @@ impl Definition for RopeKeys {
             None => vec![1.0; self.n_dims / 2],
         };
         let mut turner = Turner::new(&self.rotation(), arithmetic, &positions, &factors);
-        row_by_row(call, |[_, _, token, _], head, row| {
+        row_by_row(call, move |[_, _, token, _], head, row| {
             turner.apply(token, head, row)
         })
     }

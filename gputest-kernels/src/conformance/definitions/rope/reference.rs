@@ -8,6 +8,7 @@ use crate::conformance::expected::ExpectedRow;
 use crate::conformance::operation::{Pairing, Rotation};
 
 /// Two elements that are rotated together.
+#[derive(Clone)]
 struct Pair<'a> {
     real: usize,
     imaginary: usize,
@@ -18,6 +19,7 @@ struct Pair<'a> {
 }
 
 /// A pair's scaled sine and cosine at one token.
+#[derive(Clone)]
 struct Wave {
     sin: Estimate,
     cos: Estimate,
@@ -32,6 +34,7 @@ struct Section {
 }
 
 /// The reference for one case.
+#[derive(Clone)]
 pub struct Turner<'a> {
     arithmetic: Arithmetic,
     pairs: Vec<Pair<'a>>,

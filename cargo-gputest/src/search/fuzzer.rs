@@ -1,6 +1,6 @@
 //! The search over the test functions of one suite on one device, which several threads share.
 //!
-//! Each thread takes the function that has had the least time. That first runs some of its selected
+//! Each thread takes the function that has the fewest threads, and has had the least time. That first runs some of its selected
 //! cases, then has its sizes surveyed, and from then on tries other names.
 
 use std::collections::BTreeMap;
@@ -20,6 +20,9 @@ use crate::error::Error;
 
 /// A function's sizes are surveyed once so many of its selected cases have run, or all.
 const BASES_BEFORE_SURVEY: usize = 6;
+
+/// Nor do those cases take more than this part of its time, as when each compiles a large shader.
+const SHARE_BEFORE_SURVEY: f64 = 0.2;
 
 /// After so many findings, a function is left alone. More would most likely be the same fault.
 const MOST_FINDINGS: usize = 3;
@@ -204,12 +207,21 @@ impl Fuzzer {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// One function's share of the time of all threads.
+    fn seconds_for_each(&self) -> f64 {
+        self.plan.thread_time.as_secs_f64() / self.plan.functions.len() as f64
+    }
+
     fn next_task(&self, rng: &mut Rng) -> Option<(usize, Task)> {
         let mut all = self.lock();
         let mut order: Vec<_> = (0..all.len())
             .filter(|&index| !all[index].is_done)
             .collect();
-        order.sort_by(|&a, &b| all[a].seconds.total_cmp(&all[b].seconds));
+        // A task's time is counted only as it ends, so all threads would crowd round one function.
+        order.sort_by(|&a, &b| {
+            let by_threads = all[a].busy.cmp(&all[b].busy);
+            by_threads.then(all[a].seconds.total_cmp(&all[b].seconds))
+        });
         for index in order {
             let progress = &mut all[index];
             if let Some(task) = self.task_for(index, progress, rng) {
@@ -224,7 +236,9 @@ impl Fuzzer {
     fn task_for(&self, index: usize, progress: &mut Progress, rng: &mut Rng) -> Option<Task> {
         let (function, bases) = &self.plan.functions[index];
         let passed = &mut progress.knowledge.passed;
-        let has_enough_bases = passed.len() >= BASES_BEFORE_SURVEY || progress.untried.is_empty();
+        let has_enough_bases = passed.len() >= BASES_BEFORE_SURVEY
+            || progress.untried.is_empty()
+            || progress.seconds > SHARE_BEFORE_SURVEY * self.seconds_for_each();
         if progress.survey == Survey::Due && has_enough_bases && !passed.is_empty() {
             progress.survey = Survey::Begun;
             passed.sort_by_key(|it| it.answer.observed.bytes);
@@ -306,8 +320,7 @@ impl Fuzzer {
     ) -> Result<(), Error> {
         let (function, bases) = &self.plan.functions[index];
         // A function's share of the time must hold several of its largest trials.
-        let share = self.plan.thread_time.as_secs_f64() / self.plan.functions.len() as f64;
-        let quick_seconds = (share / 16.0).clamp(0.05, 10.0);
+        let quick_seconds = (self.seconds_for_each() / 16.0).clamp(0.05, 10.0);
         let time_left = self.plan.deadline.saturating_duration_since(Instant::now());
         let slowest = SLOWEST_TRIAL * quick_seconds + SECONDS_TO_COMPILE;
         let care = Care {

@@ -68,10 +68,12 @@ impl Inventory {
         let choose_adapters =
             || devices::choose(project.suite_for_devices(), &project.config, args, &terms);
         // Opening a GPU takes about as long as listing a large suite, so the two overlap. Where there
-        // are host cases, only the selection can tell whether any adapter is needed.
+        // are host cases, only the selection or a flag can tell whether any adapter is needed.
         let (inventory, chosen_early) = std::thread::scope(|scope| {
             let chooser = scope.spawn(|| {
-                if project.suites.iter().any(SuiteBinary::may_have_host_cases) {
+                if !wishes.name_an_adapter()
+                    && project.suites.iter().any(SuiteBinary::may_have_host_cases)
+                {
                     return None;
                 }
                 Some(choose_adapters())

@@ -4,7 +4,7 @@
 //! of it. So this seeks the cheapest walk through the files that spells the shader, with the Viterbi
 //! algorithm. A line scores by its likeness, and each jump costs something.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::source::{self, CodeLine};
@@ -151,13 +151,19 @@ impl<'a> Aligner<'a> {
         let weight = line.tokens.len().min(MOST_POINTS) as f64;
         let points = |likeness: f64| weight * (likeness - EVEN_LIKENESS) / (1.0 - EVEN_LIKENESS);
         let mut walks = Vec::new();
+        let mut best = f64::MIN;
         let mut offer = |at, has_matched, before: usize, gain: f64| {
-            walks.push(Walk {
-                at,
-                has_matched,
-                score: earlier[before].score + gain,
-                before,
-            });
+            let score = earlier[before].score + gain;
+            best = best.max(score);
+            // Most candidates are behind already.
+            if score >= best - BEAM {
+                walks.push(Walk {
+                    at,
+                    has_matched,
+                    score,
+                    before,
+                });
+            }
         };
 
         let mut best_in_file = vec![None; self.files.len()];
@@ -192,10 +198,9 @@ impl<'a> Aligner<'a> {
             }
         }
 
-        let best = walks.iter().map(|walk| walk.score).fold(f64::MIN, f64::max);
         walks.retain(|walk| walk.score >= best - BEAM);
         walks.sort_by(|one, other| other.score.total_cmp(&one.score));
-        let mut ends = BTreeSet::new();
+        let mut ends = HashSet::with_capacity(walks.len());
         walks.retain(|walk| ends.insert(walk.at));
         walks
     }

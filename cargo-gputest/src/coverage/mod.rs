@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use gputest_metadata::shader_files;
 use gputest_metadata::shader_map::{Reached, ShaderMap};
+use rayon::prelude::*;
 
 use align::Aligner;
 
@@ -61,14 +62,26 @@ impl Tally {
         &self,
         sources: &[ShaderFile],
         saved: &SavedTexts,
-        map_of: impl Fn(&str) -> Result<ShaderMap, Error>,
+        map_of: impl Fn(&str) -> Result<ShaderMap, Error> + Sync,
     ) -> Result<Coverage, Error> {
-        let mut aligner = Aligner::new(sources);
+        let shaders = Vec::from_iter(&self.counts);
+        // A suite may make thousands of shaders, and each takes milliseconds.
+        let shaders_per_task = shaders.len().div_ceil(4 * rayon::current_num_threads());
+        let placed = shaders
+            .par_iter()
+            .with_min_len(shaders_per_task.max(1))
+            .map_init(
+                || Aligner::new(sources),
+                |aligner, (key, counts)| {
+                    let map = map_of(key)?;
+                    let places = places_in_sources(&map, sources, aligner);
+                    Ok((map, places, *counts))
+                },
+            );
+
         let mut coverage = Coverage::default();
         let mut compiled = BTreeSet::new();
-        for (key, counts) in &self.counts {
-            let map = map_of(key)?;
-            let mut places = places_in_sources(&map, sources, &mut aligner);
+        for (map, mut places, counts) in placed.collect::<Result<Vec<_>, Error>>()? {
             compiled.extend(places.values().cloned());
             if let Some(path) = saved.save_unless_placed(&map, &mut places)? {
                 let file = coverage.file(&path);

@@ -23,6 +23,7 @@ use gputest_metadata::catalog::SuiteCatalog;
 use gputest_metadata::config::Config;
 use gputest_metadata::query::Query;
 use gputest_metadata::warning::Warning;
+use rayon::prelude::*;
 use tracing::{debug, debug_span};
 
 pub use mismatch::other_wgpu;
@@ -195,10 +196,14 @@ impl Project {
     pub fn catalog(&self) -> Result<Catalog, Error> {
         let _stage = Stage::enter(debug_span!("catalog"));
         let mut suites = Vec::new();
-        for binary in &self.suites {
+        let answers: Vec<Result<Result<SuiteCatalog, String>, Error>> = self
+            .suites
+            .par_iter()
+            .map(|binary| binary.ask(&Query::Catalog))
+            .collect();
+        for (binary, answer) in self.suites.iter().zip(answers) {
             let id = binary.id.clone();
-            let answer: Result<SuiteCatalog, String> = binary.ask(&Query::Catalog)?;
-            let mut catalog = match answer {
+            let mut catalog = match answer? {
                 Ok(catalog) => catalog,
                 Err(cause) => return Err(Error::Declaration { suite: id, cause }),
             };

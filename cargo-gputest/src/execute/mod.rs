@@ -130,11 +130,14 @@ impl<'a> Execution<'a> {
         Ok(Some(nextest.last_output()))
     }
 
-    /// Reads the map that a suite has left for the shader with this key.
-    pub fn shader_map(&self, key: &str) -> Result<ShaderMap, Error> {
-        let path = self.run_dir.shader_map(key);
-        let map = serde_json::from_str(&files::read(&path)?).map_err(std::io::Error::from);
-        map.map_err(Error::file("read", &path))
+    /// Gives what reads the map that a suite has left for the shader with some key.
+    pub fn shader_maps(&self) -> impl Fn(&str) -> Result<ShaderMap, Error> + Sync {
+        let run_dir = &self.run_dir;
+        move |key| {
+            let path = run_dir.shader_map(key);
+            let map = serde_json::from_str(&files::read(&path)?).map_err(std::io::Error::from);
+            map.map_err(Error::file("read", &path))
+        }
     }
 
     /// Follows the file in which the suites' processes leave their traces, if any are asked for.

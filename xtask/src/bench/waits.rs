@@ -39,10 +39,11 @@ pub fn measure(sh: &Shell, runner: &Runner, inputs: &Inputs<'_>, table: &mut Tab
     if inputs.packed.is_none() {
         kernels::pack(sh, &runner.program, scratch.path())?;
     }
-    let ours = Release::new(&runner.program, inputs.packed.unwrap_or(scratch.path()));
+    let directory = inputs.packed.unwrap_or(scratch.path());
+    let ours = Release::new(&runner.program, &directory.join(kernels::BUILT_IN_ARCHIVE));
     let earlier = inputs
         .beside
-        .map(|it| Release::new(&it.join("cargo-gputest"), it));
+        .map(|it| Release::new(&it.join("cargo-gputest"), &it.join("kernels.tar.zst")));
     let names = scratch.path().join("names.txt");
     for work in works(inputs) {
         // The selection may have grown since, so both sides run the names that it had then.
@@ -57,7 +58,7 @@ pub fn measure(sh: &Shell, runner: &Runner, inputs: &Inputs<'_>, table: &mut Tab
         .read()?;
         sh.write_file(&names, &listed)?;
 
-        let tries = if work.is_short { 5 } else { 1 };
+        let tries = if work.is_short { 3 } else { 1 };
         let seconds = |release: &Release, flags: &[&str]| -> Result<f64> {
             let cost = || runner.cost_of(release.command(&names).args(flags));
             Ok(Cost::median_of(tries, cost)?.seconds)
@@ -133,13 +134,10 @@ fn works<'a>(inputs: &Inputs<'_>) -> Vec<Work<'a>> {
 }
 
 impl Release {
-    /// `directory` holds the archive of the suites.
-    fn new(program: &Path, directory: &Path) -> Self {
-        let mut source = kernels::source_flags(Some(directory));
-        source.extend(["--package".into(), "gputest-kernels".into()]);
+    fn new(program: &Path, archive: &Path) -> Self {
         Self {
             program: program.to_owned(),
-            source,
+            source: vec!["--archive-file".into(), archive.into()],
         }
     }
 

@@ -27,9 +27,11 @@ pub fn conclude(
         // That root is gone once the run has ended.
         saved.root = std::env::current_dir().unwrap_or_default();
     }
-    let coverage = tally.place(&discover::shader_files(project)?, &saved, |key| {
-        execution.shader_map(key)
-    })?;
+    let coverage = tally.place(
+        &discover::shader_files(project)?,
+        &saved,
+        execution.shader_maps(),
+    )?;
     lcov::write(path, &coverage, run.args.select.partition.is_some())?;
     lcov::print_summary(&coverage, &tally.gaps);
     let has_any = coverage.has_any();

@@ -140,7 +140,7 @@ pub struct RunArgs {
     /// Run every case N times, each time with the next seed
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Running")]
     pub repeat: NonZeroU32,
-    /// Cases at a time on each physical device [default: the number of cores, up to 8]
+    /// Cases at a time on each physical device [default: the number of cores, up to 16]
     #[arg(short, long, value_name = "N", help_heading = "Running")]
     pub jobs: Option<NonZeroUsize>,
     /// Stop a case after this long [default: 120, and no limit for opt-in cases]

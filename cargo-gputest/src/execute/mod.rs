@@ -15,7 +15,7 @@ use tracing::{debug, debug_span};
 
 use journal::Journal;
 use schedule::schedule;
-pub use schedule::{DEFAULT_TIMEOUT, Limits, default_jobs};
+pub use schedule::{DEFAULT_TIMEOUT, Limits, default_standing_jobs};
 pub use standing::{StandingWorkers, TestKey};
 pub use trials::{TrialDirectory, TrialServer};
 

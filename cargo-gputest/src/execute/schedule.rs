@@ -13,7 +13,10 @@ use crate::plan::Plan;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Processes take turns on a card, and more than this only queue in the driver.
-const MOST_DEFAULT_JOBS: usize = 8;
+const MOST_DEFAULT_JOBS: usize = 16;
+
+/// The same where each job starts its worker at once, which opens every device for itself.
+const MOST_STANDING_JOBS: usize = 8;
 
 /// The values of `--jobs` and `--timeout`, where they were given.
 #[derive(Clone, Copy, Default)]
@@ -69,7 +72,12 @@ pub fn schedule(plan: &Plan, catalog: &Catalog, config: &Config, limits: Limits)
     }
 }
 
-pub fn default_jobs() -> usize {
+/// The default of `--jobs` for `fuzz` and `--watch`.
+pub fn default_standing_jobs() -> usize {
+    default_jobs().min(MOST_STANDING_JOBS)
+}
+
+fn default_jobs() -> usize {
     match std::thread::available_parallelism() {
         Ok(cores) => cores.get().min(MOST_DEFAULT_JOBS),
         Err(_) => 1,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use gputest_metadata::protocol::Settings;
 use gputest_metadata::trial::{Answer, Edit, Request};
 
-use super::schedule::{DEFAULT_TIMEOUT, Limits, default_jobs};
+use super::schedule::{DEFAULT_TIMEOUT, Limits, default_standing_jobs};
 use super::trials::{TrialDirectory, TrialServer};
 use crate::catalog::{CaseId, Catalog};
 use crate::discover::Project;
@@ -109,7 +109,7 @@ impl<'a> StandingWorkers<'a> {
     ) -> Result<(), Error> {
         let requests = self.requests(batch, edits);
         let requests = &Mutex::new(requests);
-        let mut jobs = self.limits.jobs.unwrap_or_else(default_jobs);
+        let mut jobs = self.limits.jobs.unwrap_or_else(default_standing_jobs);
         // Each worker compiles an edited shader for itself, which takes longer than a few cases do.
         jobs = jobs.min(batch.cases.len().div_ceil(CASES_PER_WORKER));
         if batch.is_heavy {

@@ -38,11 +38,9 @@ impl AllowedError {
     /// The tolerance of the element, once `arithmetic` has stored it.
     #[inline(always)]
     fn tolerance(self, arithmetic: Arithmetic) -> Tolerance {
-        if self.0 == 0.0 {
-            Tolerance::exact()
-        } else {
-            arithmetic.tolerance(self.0.into())
-        }
+        // Whether a sum is exact is a toss of a coin, which a branch would get wrong half the time.
+        let inexact = arithmetic.tolerance(self.0.into());
+        std::hint::select_unpredictable(self.0 == 0.0, Tolerance::exact(), inexact)
     }
 }
 

@@ -116,7 +116,9 @@ fn search_group(
             args.seed
         ),
     );
-    let jobs = args.jobs.map_or_else(execute::default_jobs, usize::from);
+    let jobs = args
+        .jobs
+        .map_or_else(execute::default_standing_jobs, usize::from);
     let deadline = Instant::now() + time;
     let plan = search::Plan {
         functions,

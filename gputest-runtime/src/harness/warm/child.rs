@@ -13,10 +13,10 @@ use gputest_metadata::trace;
 use rustix::process::{self, Pid, Signal};
 use tracing::debug;
 
-use super::output;
 use super::policy::{JobEnd, WorkerState};
 use super::processes::{self, WATCH_INTERVAL};
 use super::wire::{self, FromWorker, ToWorker};
+use super::{output, shader_cache};
 use crate::harness::job::Job;
 use crate::run::DeviceId;
 
@@ -113,6 +113,7 @@ impl WorkerProcess {
         if let Ok(label) = device.parse::<Label>() {
             command.envs(label.environment());
         }
+        shader_cache::share(&mut command);
         let process = command.spawn()?;
         debug!(worker = process.id(), %device, "started a worker");
         Ok(Self {

@@ -15,6 +15,7 @@ mod policy;
 mod pool;
 mod processes;
 mod seating;
+mod shader_cache;
 mod supervisor;
 mod trials;
 mod wire;

@@ -13,7 +13,7 @@ use crate::tensor::{HostTensor, Layout, Shape, for_each_part};
 const ELEMENTS_PER_PART: usize = 1 << 15;
 
 /// An element with its bound takes about as long as this many steps of a dot product.
-const STEPS_PER_ELEMENT: usize = 32;
+pub const STEPS_PER_ELEMENT: usize = 32;
 
 /// The keys of a case's name, which several ops may share.
 pub trait Keys: Params + Copy + Definition {
@@ -34,7 +34,7 @@ pub trait Keys: Params + Copy + Definition {
 }
 
 /// An op's data and its reference.
-pub trait Definition {
+pub trait Definition: Sync {
     /// How many times the kernel runs, each time on other data. It is `None` if no number of rounds
     /// would do.
     fn rounds(&self, _call: &Call<Layout>, _arithmetic: Arithmetic) -> Option<usize> {

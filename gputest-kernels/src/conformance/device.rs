@@ -112,8 +112,8 @@ pub fn check(
 ) {
     let mut trial = Trial::new(problem, arithmetic, gpu.rng());
     let mut uploaded: Vec<Uploaded> = Vec::new();
-    for round in 0..trial.rounds() {
-        let call = trial.draw(round);
+    for _ in 0..trial.rounds() {
+        let call = trial.next_round();
         let output = make_output(gpu, &call, &trial.label("out"));
         // Weights that a round leaves as they were are not uploaded again.
         uploaded.retain(|old| {
@@ -139,7 +139,7 @@ pub fn check(
                 buffer,
             }
         }));
-        let verdict = trial.expect(&call).judge(&*output, arithmetic);
+        let verdict = trial.expect().judge(&*output, arithmetic);
         gpu.check(verdict.is_ok(), verdict.err().unwrap_or_default());
     }
 }

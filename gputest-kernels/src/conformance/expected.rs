@@ -11,7 +11,7 @@ use crate::bound::{Arithmetic, Estimate};
 use crate::tensor::{HostTensor, Layout, Shape};
 
 /// Says what is wrong with a result of indices, if anything is.
-pub type IndexCheck = Box<dyn Fn(&[i32]) -> Result<(), String>>;
+pub type IndexCheck = Box<dyn Fn(&[i32]) -> Result<(), String> + Send>;
 
 /// What a result must be.
 pub enum Expected {

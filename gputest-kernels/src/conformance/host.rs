@@ -12,8 +12,8 @@ use crate::param::with_type;
 #[track_caller]
 pub fn check(host: &Host, problem: Problem<'_>, arithmetic: Arithmetic, run: &mut Run<'_>) {
     let mut trial = Trial::new(problem, arithmetic, host.rng());
-    for round in 0..trial.rounds() {
-        let call = trial.draw(round);
+    for _ in 0..trial.rounds() {
+        let call = trial.next_round();
         let mut loan = Loan::of(&call);
         loan.lend_to(run);
         if let Some(damage) = loan.damage() {
@@ -25,7 +25,7 @@ pub fn check(host: &Host, problem: Problem<'_>, arithmetic: Arithmetic, run: &mu
             let values = host.values::<T>(bytemuck::cast_slice(loan.output()));
             Box::new(values.shape(shape).label(&label))
         });
-        let verdict = trial.expect(&call).judge(&*results, arithmetic);
+        let verdict = trial.expect().judge(&*results, arithmetic);
         host.check(verdict.is_ok(), verdict.err().unwrap_or_default());
     }
 }

@@ -96,7 +96,7 @@ mod tests {
 
     fn relu(keys: &str) -> Call<HostTensor> {
         let op = Relu::from_keys(keys);
-        Trial::new(op.problem(), Arithmetic::F32, Rng::new(0)).draw(0)
+        Trial::new(op.problem(), Arithmetic::F32, Rng::new(0)).next_round()
     }
 
     #[test]

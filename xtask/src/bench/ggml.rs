@@ -61,12 +61,12 @@ fn attention(queries: usize, is_khr_only: bool) -> Work {
 }
 
 fn works() -> Vec<Work> {
-    let mut works = vec![product("f32", 1, 1.0), product("bf16", 1, 1.0)];
+    let mut works = Vec::from(NARROW_TYPES.map(|type_a| product(type_a, 512, 1.2)));
+    works.extend([product("f32", 1, 1.0), product("bf16", 1, 1.0)]);
     works.extend(NARROW_TYPES.map(|type_a| product(type_a, 1, 1.0)));
     for queries in [1, 512] {
         works.extend([attention(queries, true), attention(queries, false)]);
     }
-    works.extend(NARROW_TYPES.map(|type_a| product(type_a, 512, 1.2)));
     works
 }
 

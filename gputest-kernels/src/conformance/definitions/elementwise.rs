@@ -204,7 +204,7 @@ impl Elementwise for ScaleKeys {}
 impl Elementwise for ClampKeys {}
 impl Elementwise for LeakyReluKeys {}
 
-impl<K: Elementwise> Definition for K {
+impl<K: Elementwise + Sync> Definition for K {
     fn draw(&self, inputs: &mut Inputs) {
         let operation = inputs.call.operation;
         let arithmetic = inputs.arithmetic;

@@ -224,7 +224,7 @@ impl Definition for SoftMaxKeys {
         let slopes = alibi::slopes(arithmetic, heads, self.max_bias);
         let sinks = call.optional_input("sinks").map(HostTensor::values);
         let mut biases = vec![0.0; width];
-        let mut terms = Vec::with_capacity(width);
+        let mut terms = Vec::new();
         row_by_row(call, move |[_, query, head, batch], values, mut row| {
             if let Some(mask) = call.optional_input("mask") {
                 mask.read_row(
@@ -235,6 +235,7 @@ impl Definition for SoftMaxKeys {
             let sink = sinks.as_ref().map(|sinks| sinks[head]);
             let mut peak = sink.unwrap_or(f64::MIN);
             terms.clear();
+            terms.reserve(width);
             for (&x, &bias) in values.iter().zip(&biases) {
                 let logit = arithmetic.load(x) * scale + arithmetic.load(bias) * slopes[head];
                 peak = most(peak, logit.value);

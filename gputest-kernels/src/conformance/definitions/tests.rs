@@ -150,7 +150,7 @@ fn a_tile_of_keys_is_hidden_from_every_query() {
     let op = FlashAttnExt::from_keys(
         "hsk=8,hsv=8,nh=1,nr23=[1,1],kv=256,nb=9,mask=1,type_K=f16,type_V=f16",
     );
-    let call = Trial::new(Sealed::problem(&op), Arithmetic::F32, Rng::new(0)).draw(0);
+    let call = Trial::new(Sealed::problem(&op), Arithmetic::F32, Rng::new(0)).next_round();
     for row in call.input("mask").values().chunks(256) {
         assert_eq!(row[64..128], [f64::NEG_INFINITY; 64]);
         assert!(row[255].is_finite());

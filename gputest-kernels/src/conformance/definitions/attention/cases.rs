@@ -39,6 +39,7 @@ pub fn all<P: Params>() -> Catalog<P> {
             "hsk=64,hsv=64,nh=2,nr23=[2,1],kv=133,nb=3,mask=1,type_K=f16,type_V={q4_1,q5_0,q5_1,iq4_nl}",
             "hsk=256,hsv=256,nh=1,nr23=[2,1],kv=33,nb=3,mask=1,type_K=q4_K,type_V=q6_K",
             "hsk=33,hsv=7,nh=3,nr23=[1,1],kv=50,nb=3,mask=1,type_K=f16,type_V=f16",
+            "hsk=64,hsv=64,nh=2,nr23=[3,2],kv=20,nb=3,mask=1,type_K=f32,type_V=f32,logit_softcap=1.0",
             // Kernels split so many keys among workgroups, and some splits are wholly masked.
             "hsk=64,hsv=64,nh=1,nr23=[4,1],kv={4096,4099},nb={1,3},mask=1,sinks={0,1},type_K=f16,type_V=f16,special=1",
         ])

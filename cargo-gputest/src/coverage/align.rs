@@ -33,6 +33,8 @@ type Position = (usize, usize);
 
 pub struct Aligner<'a> {
     sources: &'a [ShaderFile],
+    /// Whether a suite holds the text of the file with some index.
+    is_included: &'a dyn Fn(usize) -> bool,
     files: Vec<Vec<CodeLine>>,
     /// The lines with each punctuation, which replacing a word does not change.
     by_skeleton: HashMap<String, Vec<Position>>,
@@ -53,7 +55,7 @@ struct Walk {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(sources: &'a [ShaderFile]) -> Self {
+    pub fn new(sources: &'a [ShaderFile], is_included: &'a dyn Fn(usize) -> bool) -> Self {
         let files: Vec<_> = sources
             .iter()
             .map(|it| source::code_lines(&it.text))
@@ -67,6 +69,7 @@ impl<'a> Aligner<'a> {
         }
         Self {
             sources,
+            is_included,
             files,
             by_skeleton,
             candidates: HashMap::new(),
@@ -80,7 +83,8 @@ impl<'a> Aligner<'a> {
         loop {
             let positions = self.best_walk(&lines, &excluded);
             // Without such a file, its lines may turn out to be another's.
-            let by_chance = self.files_met_by_chance(&positions);
+            let mut by_chance = self.files_met_by_chance(&positions);
+            by_chance.extend(self.files_only_imitated(&lines, &positions));
             if by_chance.is_empty() {
                 let placed = lines.iter().zip(positions).filter_map(|(line, position)| {
                     let (file, index) = position?;
@@ -106,6 +110,33 @@ impl<'a> Aligner<'a> {
             (count as f64) < LEAST_SHARE_OF_A_FILE * are_taken.len() as f64
         });
         files
+    }
+
+    /// The files from which the shader differs in more than placeholders, and which no suite holds. Its
+    /// code could not have replaced words in those, so it has a text of its own that is like theirs.
+    fn files_only_imitated(
+        &self,
+        lines: &[CodeLine],
+        positions: &[Option<Position>],
+    ) -> BTreeSet<usize> {
+        let mut altered = BTreeSet::new();
+        for (line, position) in lines.iter().zip(positions) {
+            if let Some((file, index)) = *position
+                && has_lost_code(&self.files[file][index], line)
+            {
+                altered.insert(file);
+            }
+        }
+        altered.retain(|&file| {
+            // A preprocessor or a linker reads its files for itself, and changes much.
+            let source = &self.sources[file];
+            let is_template = source.path.extension().is_some_and(|it| it == "wesl")
+                || ["#", "{{", "$"]
+                    .iter()
+                    .any(|mark| source.text.contains(mark));
+            !is_template && !(self.is_included)(file)
+        });
+        altered
     }
 
     fn best_walk(
@@ -249,6 +280,13 @@ fn may_have_become(written: &CodeLine, line: &CodeLine) -> bool {
     let is_lost =
         |token: &String| token.starts_with(char::is_lowercase) && !line.tokens.contains(token);
     !written.is_conditional || !written.tokens.iter().any(is_lost)
+}
+
+/// Whether `line` lacks a token of `written` that is no placeholder, as one in capitals may be.
+fn has_lost_code(written: &CodeLine, line: &CodeLine) -> bool {
+    let is_lost =
+        |token: &String| !token.starts_with(char::is_uppercase) && !line.tokens.contains(token);
+    written.tokens.iter().any(is_lost)
 }
 
 /// The punctuation of a line, but for the brackets that a replaced word often brings or loses.

@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use gputest_metadata::shader_files;
 use gputest_metadata::shader_map::{Reached, ShaderMap};
@@ -57,13 +58,19 @@ impl Tally {
         }
     }
 
-    /// Finds the place of every probe among `sources`. `map_of` gives the map with a key.
+    /// Finds the place of every probe among `sources`. `is_included` says whether a suite holds a
+    /// text, and `map_of` gives the map with a key.
     pub fn place(
         &self,
         sources: &[ShaderFile],
         saved: &SavedTexts,
+        is_included: impl Fn(&str) -> bool + Sync,
         map_of: impl Fn(&str) -> Result<ShaderMap, Error> + Sync,
     ) -> Result<Coverage, Error> {
+        // Searching the suites takes a while, and few files need it.
+        let answers = vec![OnceLock::new(); sources.len()];
+        let is_included =
+            |file: usize| *answers[file].get_or_init(|| is_included(&sources[file].text));
         let shaders = Vec::from_iter(&self.counts);
         // A suite may make thousands of shaders, and each takes milliseconds.
         let shaders_per_task = shaders.len().div_ceil(4 * rayon::current_num_threads());
@@ -71,7 +78,7 @@ impl Tally {
             .par_iter()
             .with_min_len(shaders_per_task.max(1))
             .map_init(
-                || Aligner::new(sources),
+                || Aligner::new(sources, &is_included),
                 |aligner, (key, counts)| {
                     let map = map_of(key)?;
                     let places = places_in_sources(&map, sources, aligner);
@@ -91,13 +98,34 @@ impl Tally {
             coverage.add_shader(&map, counts, &places);
         }
 
+        // Nothing tells which of two files with one text a shader was made from, so both have run.
+        let mut first_with_text = BTreeMap::new();
+        for file in sources {
+            if coverage.0.contains_key(&path_text(&file.path)) {
+                first_with_text
+                    .entry(&file.text)
+                    .or_insert(path_text(&file.path));
+            }
+        }
         for file in sources {
             let path = path_text(&file.path);
+            let twin = first_with_text.get(&file.text).unwrap_or(&path).clone();
+            if file.is_under_test && twin != path && !coverage.0.contains_key(&path) {
+                let copy = FileCoverage {
+                    path: path.clone(),
+                    ..coverage.0[&twin].clone()
+                };
+                coverage.add(copy);
+            }
             if !file.is_under_test && !coverage.0.contains_key(&path) {
                 continue;
             }
             let mut lines = source::statement_lines(&file.text);
-            lines.retain(|&line| !compiled.contains(&(path.clone(), line)));
+            lines.retain(|&line| {
+                ![&path, &twin]
+                    .iter()
+                    .any(|&it| compiled.contains(&(it.clone(), line)))
+            });
             // Even without such lines, since a sum over shards keeps only those that all of them have.
             let covered = coverage.file(&path);
             covered.never_compiled = lines;

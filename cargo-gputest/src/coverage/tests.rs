@@ -20,12 +20,19 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 const RAMP: &str = "fn ramp(x: f32) -> f32 {\r\n    return clamp(x, 0.0, 1.0);\r\n}\r\n";
 
 fn align(text: &str) -> Vec<(usize, (usize, usize))> {
+    align_with(text, true)
+}
+
+fn align_with(text: &str, is_included: bool) -> Vec<(usize, (usize, usize))> {
     let sources = [SCALE, RAMP].map(|text| ShaderFile {
         path: PathBuf::new(),
         text: text.to_owned(),
         is_under_test: true,
     });
-    Aligner::new(&sources).align(text).into_iter().collect()
+    Aligner::new(&sources, &|_| is_included)
+        .align(text)
+        .into_iter()
+        .collect()
 }
 
 #[test]
@@ -67,6 +74,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     atomicAdd(&bins[data[i] % 256u], 1u);
 }";
     assert_eq!(align(shader), []);
+}
+
+#[test]
+fn an_altered_text_is_a_files_only_if_a_suite_holds_that_file() {
+    let altered = RAMP.replace("1.0", "2.0");
+    assert_eq!(align_with(&altered, true), [(1, (1, 1)), (2, (1, 2))]);
+    assert_eq!(align_with(&altered, false), []);
+    assert_eq!(align_with(RAMP, false).len(), 2);
 }
 
 #[test]

@@ -46,7 +46,12 @@ pub fn marker(binary: &Path) -> Result<Option<Marker>, Error> {
 
 /// Whether a host test was linked into the binary.
 pub fn has_host_test(binary: &Path) -> Result<bool, Error> {
-    let found = find(binary, HOST_MARK, 1, |_| Some(())).map_err(Error::file("read", binary))?;
+    has_text(binary, HOST_MARK)
+}
+
+/// Whether the binary holds this text.
+pub fn has_text(binary: &Path, text: &str) -> Result<bool, Error> {
+    let found = find(binary, text, 1, |_| Some(())).map_err(Error::file("read", binary))?;
     Ok(!found.is_empty())
 }
 

@@ -60,6 +60,11 @@ impl SuiteBinary {
         marks::has_host_test(&self.binary.path).unwrap_or(true)
     }
 
+    /// Whether the binary holds this text, as it does that of a file which it has included.
+    pub fn holds(&self, text: &str) -> bool {
+        marks::has_text(&self.binary.path, text).unwrap_or(false)
+    }
+
     /// Asks which functions the suite runs, or gives `None` if its runtime is too old to say.
     pub(super) fn survey(&self) -> Result<Option<Survey>, Error> {
         if !self.answers_survey {

@@ -8,10 +8,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::trial::Answer;
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Refusal};
 use super::point::{Function, Point};
 use super::shrink::{self, Shrunk};
 use super::target::{Base, Knowledge, Passed, Trial};
@@ -76,6 +77,16 @@ pub struct TestReport {
     pub reach: Vec<(String, u64)>,
     /// Why no other name was tried, should that be so.
     pub obstacle: String,
+}
+
+impl TestReport {
+    fn count(&mut self, outcome: Outcome, record: &Record) {
+        let tally = self.tallies.entry(outcome).or_insert_with(|| Tally {
+            count: 0,
+            example: record.clone(),
+        });
+        tally.count += 1;
+    }
 }
 
 pub struct Fuzzer {
@@ -185,6 +196,12 @@ impl Fuzzer {
             if report.obstacle.is_empty() {
                 let obstacle = if !progress.is_done {
                     "the time ran out first"
+                } else if report
+                    .tallies
+                    .contains_key(&Outcome::Refused(Refusal::CutLoop))
+                    && progress.knowledge.passed.is_empty()
+                {
+                    "the loops of those were cut short"
                 } else if progress.knowledge.passed.is_empty() {
                     "none of those passes"
                 } else {
@@ -286,6 +303,13 @@ impl Fuzzer {
         }
 
         let progress = &mut self.lock()[index];
+        if record.kind == Some(FailureKind::LoopCut) && !record.is_as_expected() {
+            // A search bounds loops more tightly than a plain run, in which the case may well pass.
+            progress
+                .report
+                .count(Outcome::Refused(Refusal::CutLoop), record);
+            return Ok(());
+        }
         progress.report.declared.push(record.clone());
         if let Some(reason) = &answer.observed.unguarded {
             // Other names could keep its loops from ever ending.
@@ -337,15 +361,7 @@ impl Fuzzer {
             progress
                 .knowledge
                 .learn(trial, &answer, outcome, seconds, quick_seconds);
-            let tally = progress
-                .report
-                .tallies
-                .entry(outcome)
-                .or_insert_with(|| Tally {
-                    count: 0,
-                    example: answer.record.clone(),
-                });
-            tally.count += 1;
+            progress.report.count(outcome, &answer.record);
         }
         if outcome == Outcome::Finding {
             self.follow_up(

@@ -12,6 +12,11 @@ const TOLERANCES_IN_DOUBT: [f64; 2] = [8.0, 100.0];
 /// On other data a problem can be ill conditioned, and lose all but this share of its largest result.
 const SHARE_IN_DOUBT_ON_OTHER_DATA: f64 = 0.01;
 
+/// On other data all the results can cancel, and then give no scale. An error may be rounding if it is
+/// within so many tolerances, and this size.
+const TOLERANCES_WHEN_CANCELLED: f64 = 1000.0;
+const ERROR_WHEN_CANCELLED: f64 = 0.01;
+
 /// An error of more than this share of the largest result is no rounding, whatever the tolerance.
 const SHARE_BEYOND_DOUBT: f64 = 0.25;
 
@@ -82,12 +87,23 @@ fn may_be_rounding(miss: &Miss, data: Data) -> bool {
         return miss.tolerances.is_some_and(|multiple| multiple <= 2.0);
     }
     let has_other_data = data != Data::Uniform;
+    let most_tolerances = TOLERANCES_IN_DOUBT[usize::from(has_other_data)];
+    if let Some(ulps) = miss.ulps_from_exact {
+        // The test says that nothing is rounded, as in a copy. At most it has missed a few steps.
+        return ulps <= most_tolerances;
+    }
+    let may_have_cancelled = miss
+        .tolerances
+        .is_some_and(|it| it <= TOLERANCES_WHEN_CANCELLED)
+        && miss.error.is_some_and(|it| it <= ERROR_WHEN_CANCELLED);
+    if has_other_data && may_have_cancelled {
+        return true;
+    }
     // This leaves it right to half of its digits.
     let mut share_in_doubt = miss.epsilon.sqrt();
     if has_other_data {
         share_in_doubt = share_in_doubt.max(SHARE_IN_DOUBT_ON_OTHER_DATA);
     }
-    let most_tolerances = TOLERANCES_IN_DOUBT[usize::from(has_other_data)];
     let is_near_tolerance = miss.tolerances.is_some_and(|it| it <= most_tolerances);
     match miss.share_of_largest {
         Some(share) => {

@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 
 use super::outcome::Outcome;
 use super::point::{Function, Point};
-use super::sizes::Size;
+use super::sizes::{self, Size};
 use super::target::Base;
 use super::{Care, Tester};
 use crate::error::Error;
@@ -42,6 +42,8 @@ pub struct Boundary {
     pub first_bad: u64,
     /// Whether the next few values fail too.
     pub goes_on_failing: bool,
+    /// Whether one of those has passed, rather than been refused or left untried.
+    pub passes_again: bool,
     /// Whether no declared case has so large a value.
     pub is_past_declared: bool,
 }
@@ -210,10 +212,10 @@ impl Shrinker<'_> {
         if self.run(self.with(size, last_good))?.0 != Verdict::Passed {
             return Ok(None);
         }
-        let mut goes_on_failing = true;
+        let mut verdicts = Vec::new();
         for step in 1..=VALUES_PAST_A_BOUNDARY {
             let later = self.with(size, domain.at(failing + step));
-            goes_on_failing &= self.run(later)?.0 == Verdict::FailedAlike;
+            verdicts.push(self.run(later)?.0);
         }
         let first_bad = domain.at(failing);
         let mut declared = self.function.declared.iter();
@@ -221,7 +223,8 @@ impl Shrinker<'_> {
             size: self.function.slot_name(&self.best, size.slots[0]),
             last_good,
             first_bad,
-            goes_on_failing,
+            goes_on_failing: verdicts.iter().all(|&it| it == Verdict::FailedAlike),
+            passes_again: verdicts.contains(&Verdict::Passed),
             is_past_declared: declared.all(|case| size.get(case) < Some(first_bad)),
         }))
     }
@@ -236,7 +239,12 @@ impl Shrinker<'_> {
         {
             return None;
         }
-        let domain = size.domain(&self.start.point, self.function, self.sizes);
+        let mut domain = size.domain(&self.start.point, self.function, self.sizes);
+        let first = size.get(&self.start.point)?;
+        if domain.at_least(first) != first {
+            // A name from a bug report need not keep to the domain that its test states.
+            domain = sizes::suggested_by([1, 2, 3, first].into_iter());
+        }
         let index = domain.count_below(size.get(&self.best)?);
         Some((domain, index))
     }
@@ -324,10 +332,10 @@ impl fmt::Display for Boundary {
         if self.goes_on_failing {
             write!(f, "passes up to {size}={last_good}, fails from {first_bad}")?;
         } else {
-            write!(
-                f,
-                "passes at {size}={last_good}, fails at {first_bad}, though not at all that follow"
-            )?;
+            write!(f, "passes at {size}={last_good}, fails at {first_bad}")?;
+        }
+        if self.passes_again {
+            write!(f, ", though not at all that follow")?;
         }
         if first_bad - last_good > 1 {
             write!(f, "; no value between the two was tried")?;

@@ -21,6 +21,9 @@ const GROWTH: f64 = 4.0;
 /// From this many bytes on, a trial is the last step up.
 const MOST_BYTES: u64 = 1 << 28;
 
+/// Later trials may be this much larger than that one, which often lies right at a power of two.
+const LAST_STEP: f64 = 1.25;
+
 /// After so many names in a row that have been tried before, there are taken to be no others.
 const MOST_REPEATS: usize = 200;
 
@@ -165,7 +168,8 @@ impl Knowledge {
         if trial.is_large {
             room = room.max(GROWTH * self.proven_bytes);
         }
-        room = room.min(self.excessive_bytes.unwrap_or(f64::MAX).max(trial.bytes));
+        let most_room = LAST_STEP * self.excessive_bytes.unwrap_or(f64::MAX);
+        room = room.min(most_room.max(trial.bytes));
 
         let is_fixed = |size: &&Size| {
             let mut keys = size

@@ -163,6 +163,7 @@ fn only_an_error_that_rounding_cannot_explain_is_a_finding() {
             tolerances: Some(tolerances),
             share_of_largest: Some(share),
             epsilon: f32::EPSILON.into(),
+            ..Miss::default()
         };
         let answer = Answer {
             may_be_stale: false,

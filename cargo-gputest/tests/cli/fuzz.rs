@@ -88,6 +88,37 @@ fn a_wait_for_a_later_workgroup_is_named_and_kept_as_a_case() {
 }
 
 #[test]
+fn a_small_error_in_what_was_to_be_exact_is_a_finding() {
+    let workspace = Workspace::package("searched");
+    fuzz(&workspace, &format!("lossy_copy {UNTIL_FOUND}"))
+        .exits(100)
+        .says("::lossy_copy(n=129");
+}
+
+#[test]
+fn cancellation_and_busy_loops_are_no_findings() {
+    let workspace = Workspace::package("searched");
+    fuzz(&workspace, &format!("centres {BRIEFLY}"))
+        .exits(0)
+        .says("in doubt");
+    // lavapipe spends all of a loop's rounds in idle lanes, so nothing is judged. Nor does anything fail.
+    fuzz(&workspace, &format!("'busy(kind=queue)' {BRIEFLY}")).never_says("FAIL");
+    workspace
+        .run("--adhoc -o 'busy(kind=sweep,n=131065,fuzz_order=reversed)'")
+        .says("a loop")
+        .never_says("waits for");
+}
+
+#[test]
+fn a_size_outside_its_domain_shrinks_too() {
+    let workspace = Workspace::package("searched");
+    workspace
+        .gputest(&format!("shrink -b {DEVICE} 'within_domain(bad=1,n=5000)'"))
+        .exits(100)
+        .says("passes up to n=1024, fails from 1025");
+}
+
+#[test]
 fn special_values_are_tried_only_on_request() {
     let workspace = Workspace::package("searched");
     fuzz(&workspace, &format!("loses_nan {BRIEFLY}")).exits(0);

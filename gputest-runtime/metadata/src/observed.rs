@@ -32,6 +32,11 @@ pub struct Miss {
     pub tolerances: Option<f64>,
     /// The largest error as a share of the largest expected value, if all are finite floats.
     pub share_of_largest: Option<f64>,
+    /// The largest error itself.
+    pub error: Option<f64>,
+    /// The largest error in ULPs, if they are floats that were to be exact, and are too small for a
+    /// sum of whole numbers to have been rounded.
+    pub ulps_from_exact: Option<f64>,
     /// The gap above 1 in their type.
     pub epsilon: f64,
 }

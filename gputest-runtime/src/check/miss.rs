@@ -10,6 +10,8 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
     let mut has_finite_reference = false;
     let mut largest_error = 0_f64;
     let mut tolerances = 0_f64;
+    let mut ulps = 0_f64;
+    let mut were_to_be_exact = true;
     for &index in wrong {
         let expected = judge.expected.get(index);
         if !expected.is_finite() {
@@ -22,6 +24,8 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
         }
         largest_error = largest_error.max(error);
         let allowed = judge.tolerance(index).allowance(expected, gap);
+        ulps = ulps.max(error / gap);
+        were_to_be_exact &= allowed == 0.0 && gap <= 1.0;
         // A value with no error is wrong since it was never written, and no tolerance would help.
         let multiple = if error > 0.0 {
             error / allowed
@@ -41,6 +45,9 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
         let magnitudes = (0..judge.expected.len()).map(|index| judge.expected.get(index).abs());
         let largest = magnitudes.filter(|it| it.is_finite()).fold(0.0, f64::max);
         miss.share_of_largest = Some(largest_error / largest).filter(|share| share.is_finite());
+        miss.error = Some(largest_error).filter(|error| error.is_finite());
+        // JSON has no infinity.
+        miss.ulps_from_exact = were_to_be_exact.then_some(ulps.min(f64::MAX));
         miss.epsilon = scalar.spacing().epsilon;
     }
     miss

@@ -27,9 +27,11 @@ pub fn conclude(
         // That root is gone once the run has ended.
         saved.root = std::env::current_dir().unwrap_or_default();
     }
+    let suites = &project.suites;
     let coverage = tally.place(
         &discover::shader_files(project)?,
         &saved,
+        |text| suites.iter().any(|suite| suite.holds(text)),
         execution.shader_maps(),
     )?;
     lcov::write(path, &coverage, run.args.select.partition.is_some())?;

@@ -10,13 +10,14 @@ use std::num::NonZeroU32;
 
 use naga::BinaryOperator::{Add, And, Equal, GreaterEqual, Less, LogicalAnd, NotEqual};
 use naga::valid::{FunctionInfo, ModuleInfo};
-use naga::{AtomicFunction, Block, Expression, Function, Module, ResourceBinding, Span, Statement};
+use naga::{AtomicFunction, Block, Function, Module, ResourceBinding, Span, Statement};
 
 use super::edit::{self, Code, Global};
 use super::launches::{self, LaunchUniform};
+use super::polls;
 use crate::Unsupported;
 use crate::builder::Types;
-use crate::ir::{self, Compound, StatementKind, Value};
+use crate::ir::Value;
 
 /// The rounds that an invocation may take in all of its loops together.
 pub const MOST_ROUNDS: u32 = 1 << 20;
@@ -176,7 +177,7 @@ impl Guard<'_> {
             };
             let mut polls = None;
             if self.launch.is_some()
-                && (self.polls(body, function, info) || self.polls(continuing, function, info))
+                && polls::in_loop(self.original, self.info, (function, info), body, continuing)
             {
                 let counter = code.local_u32();
                 // An initializer would not do, since the loop can stand within another.
@@ -263,47 +264,6 @@ impl Guard<'_> {
     fn raise(&self, code: &mut Code, flag: u32) {
         let bit = code.number(flag);
         code.set_bits(self.words, FLAGS, bit);
-    }
-
-    /// Whether a block reads an atomic in a storage buffer without counting on it, other than in a
-    /// loop of its own.
-    fn polls(&self, block: &Block, function: &Function, info: &FunctionInfo) -> bool {
-        let is_shared = |pointer| ir::points_to_storage_atomic(self.original, info, pointer);
-        block.iter().any(|statement| {
-            if let Statement::Atomic {
-                pointer,
-                fun,
-                value,
-                ..
-            } = *statement
-            {
-                let adds_nothing = ir::is_zero(&function.expressions[value]);
-                let exchanges = matches!(fun, AtomicFunction::Exchange { .. });
-                return is_shared(pointer) && (exchanges || adds_nothing);
-            }
-            match StatementKind::of(statement) {
-                StatementKind::Emit(values) => values.clone().any(|value| {
-                    matches!(function.expressions[value], Expression::Load { pointer } if is_shared(pointer))
-                }),
-                StatementKind::Compound(Compound::Loop { .. }) => false,
-                StatementKind::Compound(compound) => {
-                    let mut blocks = compound.blocks().into_iter();
-                    blocks.any(|inner| self.polls(inner, function, info))
-                }
-                StatementKind::Call { function, .. } => {
-                    let called = &self.original.functions[function];
-                    self.polls(&called.body, called, &self.info[function])
-                }
-                StatementKind::Return
-                | StatementKind::Break
-                | StatementKind::Continue
-                | StatementKind::Barrier(_)
-                | StatementKind::UniformLoad { .. }
-                | StatementKind::Write(_)
-                | StatementKind::NoMemory
-                | StatementKind::Unsupported(_) => false,
-            }
-        })
     }
 }
 

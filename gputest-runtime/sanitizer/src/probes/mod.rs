@@ -8,6 +8,7 @@ mod edit;
 mod guard;
 mod journal;
 mod launches;
+mod polls;
 mod prints;
 mod sizes;
 mod stores;

@@ -196,12 +196,6 @@ impl Fuzzer {
             if report.obstacle.is_empty() {
                 let obstacle = if !progress.is_done {
                     "the time ran out first"
-                } else if report
-                    .tallies
-                    .contains_key(&Outcome::Refused(Refusal::CutLoop))
-                    && progress.knowledge.passed.is_empty()
-                {
-                    "the loops of those were cut short"
                 } else if progress.knowledge.passed.is_empty() {
                     "none of those passes"
                 } else {

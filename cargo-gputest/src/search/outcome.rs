@@ -12,11 +12,6 @@ const TOLERANCES_IN_DOUBT: [f64; 2] = [8.0, 100.0];
 /// On other data a problem can be ill conditioned, and lose all but this share of its largest result.
 const SHARE_IN_DOUBT_ON_OTHER_DATA: f64 = 0.01;
 
-/// On other data all the results can cancel, and then give no scale. An error may be rounding if it is
-/// within so many tolerances, and this size.
-const TOLERANCES_WHEN_CANCELLED: f64 = 1000.0;
-const ERROR_WHEN_CANCELLED: f64 = 0.01;
-
 /// An error of more than this share of the largest result is no rounding, whatever the tolerance.
 const SHARE_BEYOND_DOUBT: f64 = 0.25;
 
@@ -62,7 +57,7 @@ impl Outcome {
                 Some(miss) if !miss.has_finite_reference && !data.is_special() => {
                     Self::Refused(Refusal::NotFinite)
                 }
-                Some(miss) if may_be_rounding(miss, data) => Self::InDoubt,
+                Some(miss) if may_be_rounding(miss, data, answer.observed.bytes) => Self::InDoubt,
                 Some(_) | None => Self::Finding,
             },
             FailureKind::Sanitizer | FailureKind::Stall => Self::Finding,
@@ -76,8 +71,9 @@ impl Outcome {
     }
 }
 
-/// A tolerance is chosen for the declared sizes and for uniform data. Others can need a wider one.
-fn may_be_rounding(miss: &Miss, data: Data) -> bool {
+/// A tolerance is chosen for the declared sizes and for uniform data. Others can need a wider one. The
+/// case has handled so many `bytes` in all.
+fn may_be_rounding(miss: &Miss, data: Data, bytes: u64) -> bool {
     if !miss.has_finite_reference {
         return false;
     }
@@ -92,11 +88,7 @@ fn may_be_rounding(miss: &Miss, data: Data) -> bool {
         // The test says that nothing is rounded, as in a copy. At most it has missed a few steps.
         return ulps <= most_tolerances;
     }
-    let may_have_cancelled = miss
-        .tolerances
-        .is_some_and(|it| it <= TOLERANCES_WHEN_CANCELLED)
-        && miss.error.is_some_and(|it| it <= ERROR_WHEN_CANCELLED);
-    if has_other_data && may_have_cancelled {
+    if has_other_data && may_have_cancelled(miss, bytes) {
         return true;
     }
     // This leaves it right to half of its digits.
@@ -111,6 +103,18 @@ fn may_be_rounding(miss: &Miss, data: Data) -> bool {
         }
         None => is_near_tolerance,
     }
+}
+
+/// Whether an error may come from terms that cancel, which leave the results no measure of it.
+fn may_have_cancelled(miss: &Miss, bytes: u64) -> bool {
+    let Some(error) = miss.error else {
+        return false;
+    };
+    let all_should_be_zero = miss.share_of_largest.is_none();
+    // A value counts once as it is drawn, and once as it is bound.
+    let terms = bytes as f64 / (2 * miss.compared_bytes.max(1)) as f64;
+    // This is the usual error of a running sum of so many sorted terms, each about 1 in size.
+    all_should_be_zero || error <= miss.epsilon * terms.powf(1.5)
 }
 
 impl Refusal {

@@ -101,6 +101,9 @@ fn cancellation_and_busy_loops_are_no_findings() {
     fuzz(&workspace, &format!("centres {BRIEFLY}"))
         .exits(0)
         .says("in doubt");
+    fuzz(&workspace, &format!("running_sum {BRIEFLY}"))
+        .exits(0)
+        .says("in doubt");
     // lavapipe spends all of a loop's rounds in idle lanes, so nothing is judged. Nor does anything fail.
     fuzz(&workspace, &format!("'busy(kind=queue)' {BRIEFLY}")).never_says("FAIL");
     workspace

@@ -32,8 +32,10 @@ pub struct Miss {
     pub tolerances: Option<f64>,
     /// The largest error as a share of the largest expected value, if all are finite floats.
     pub share_of_largest: Option<f64>,
-    /// The largest error itself.
+    /// The largest error itself, if all are finite floats.
     pub error: Option<f64>,
+    /// The bytes of all the values that were compared, right or wrong.
+    pub compared_bytes: u64,
     /// The largest error in ULPs, if they are floats that were to be exact, and are too small for a
     /// sum of whole numbers to have been rounded.
     pub ulps_from_exact: Option<f64>,

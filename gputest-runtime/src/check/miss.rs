@@ -38,6 +38,7 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
     let mut miss = Miss {
         has_finite_reference,
         tolerances: Some(tolerances).filter(|multiple| multiple.is_finite()),
+        compared_bytes: found.bytes.len() as u64,
         ..Miss::default()
     };
     let scalar = judge.layout.scalar;

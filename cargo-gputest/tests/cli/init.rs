@@ -169,6 +169,27 @@ fn only_the_slow_dependencies_are_optimised() {
 }
 
 #[test]
+fn an_install_from_git_takes_the_runtime_from_the_same_commit() {
+    let runtime_after_install_from = |source: &str| {
+        let workspace = library("");
+        let version = env!("CARGO_PKG_VERSION");
+        let list = format!("[v1]\n'cargo-gputest {version} ({source})' = ['cargo-gputest']\n");
+        workspace.write("root/.crates.toml", list);
+        let program = env!("CARGO_BIN_EXE_cargo-gputest");
+        let install = format!("mkdir root/bin && cp {program:?} root/bin");
+        workspace
+            .shell(&format!("{install} && root/bin/cargo-gputest init"))
+            .exits(0);
+        runtime_line(&workspace, "Cargo.toml")
+    };
+    assert_eq!(
+        runtime_after_install_from("git+file:///repositories/gputest?branch=main#0123abc"),
+        r#"gputest-runtime = { git = "file:///repositories/gputest", rev = "0123abc" }"#
+    );
+    assert!(runtime_after_install_from("path+file:///checkout").contains("path = "));
+}
+
+#[test]
 fn every_change_is_told_and_so_is_an_older_rust() {
     init(&library("rust-version = '1.87'"))
         .exits(0)

@@ -28,21 +28,13 @@ impl RuntimeDependency {
             .get("workspace")
             .and_then(|workspace| workspace.get("dependencies")?.get(RUNTIME));
         let location = match (source, shared) {
-            (Some(url), _) if url.contains("://") => ("git", url.into()),
-            (Some(directory), _) => ("path", path_of_runtime(Path::new(directory))?),
+            (Some(url), _) if url.contains("://") => InlineTable::from_iter([("git", url)]),
+            (Some(directory), _) => location_in(Path::new(directory))?,
             (None, Some(shared)) => {
                 return Ok(Self::from_workspace(shared, wanted, root_directory));
             }
-            (None, None) => {
-                // The runtime lies beside our own source if this program was built from a checkout.
-                let beside_us = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(RUNTIME);
-                match path_of_runtime(&beside_us) {
-                    Ok(path) => ("path", path),
-                    Err(_) => ("version", env!("CARGO_PKG_VERSION").into()),
-                }
-            }
+            (None, None) => location_of_our_source(),
         };
-        let location = InlineTable::from_iter([location]);
         Ok(Self::at(location, wanted.unwrap_or(major::DEFAULT)))
     }
 
@@ -102,10 +94,42 @@ fn location_of_entry(shared: &Item, root_directory: &Path) -> InlineTable {
     location
 }
 
+/// Gives the runtime that goes with this program.
+fn location_of_our_source() -> InlineTable {
+    if let Some(location) = location_of_git_install() {
+        return location;
+    }
+    // The runtime lies beside our own source if this program was built from a checkout.
+    let beside_us = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(RUNTIME);
+    location_in(&beside_us)
+        .unwrap_or_else(|_| InlineTable::from_iter([("version", env!("CARGO_PKG_VERSION"))]))
+}
+
+/// Gives the repository and commit that `cargo install --git` took this program from, if it did.
+fn location_of_git_install() -> Option<InlineTable> {
+    // Cargo lists what it has installed beside `bin`, each as `NAME VERSION (git+URL?QUERY#COMMIT)`.
+    let program = std::env::current_exe().ok()?;
+    let list = program.parent()?.with_file_name(".crates.toml");
+    let list: DocumentMut = std::fs::read_to_string(list).ok()?.parse().ok()?;
+    let start = format!(
+        "{} {} (git+",
+        env!("CARGO_PKG_NAME"),
+        env!("CARGO_PKG_VERSION")
+    );
+    let mut installed = list.get("v1")?.as_table()?.iter();
+    let source = installed.find_map(|(id, _)| id.strip_prefix(&start)?.strip_suffix(')'))?;
+    let (address, commit) = source.rsplit_once('#')?;
+    let url = address.split('?').next()?;
+    Some(InlineTable::from_iter([("git", url), ("rev", commit)]))
+}
+
 /// Gives the absolute path of `directory`, which must hold a package.
-fn path_of_runtime(directory: &Path) -> Result<Value, Error> {
+fn location_in(directory: &Path) -> Result<InlineTable, Error> {
     std::fs::metadata(directory.join("Cargo.toml"))
         .map_err(Error::file("find gputest-runtime in", directory))?;
     let absolute = std::path::absolute(directory).map_err(Error::file("find", directory))?;
-    Ok(Value::from(absolute.display().to_string()))
+    Ok(InlineTable::from_iter([(
+        "path",
+        absolute.display().to_string(),
+    )]))
 }

@@ -9,6 +9,8 @@ const CASES_SHOWN = 25;
 /** The filters of the list as it stands, as an address. */
 let listedFilters = "";
 
+const listedCases = () => /** @type {HTMLElement[]} */ ([...byId("list").querySelectorAll(".case")]);
+
 /** @param {Row} row */
 function showDetails(row) {
   const { suite, column, details } = row;
@@ -43,13 +45,18 @@ function showCase(row, isOpen = false) {
   const summary = make("summary", "", make("span", row.tone, statusWords(row)), name, place, make("span", "quiet", time));
 
   const element = make("details", "case", summary);
+  element.dataset.id = idOf(row);
   const fill = () => element.children.length === 1 && element.append(showDetails(row));
   summary.onclick = () => {
     fill();
     const view = currentView();
     // The element opens or closes only after this.
-    if (!element.hasAttribute("open")) remember({ ...view, case: idOf(row) });
-    else if (view.case === idOf(row)) remember({ ...view, case: "" });
+    if (!element.hasAttribute("open")) {
+      remember({ ...view, case: idOf(row) });
+    } else if (view.case === idOf(row)) {
+      const stillOpen = listedCases().find((other) => other !== element && other.hasAttribute("open"));
+      remember({ ...view, case: stillOpen?.dataset.id });
+    }
   };
   if (isOpen) fill();
   element.toggleAttribute("open", isOpen);
@@ -102,7 +109,7 @@ function showList() {
   byId("lost").hidden = hasEveryFilter && (!view.case || open !== undefined);
   // Back from a result must find the list as long as the reader had made it.
   const filters = addressOf({ ...view, case: "" });
-  const size = Math.max(CASES_SHOWN, filters === listedFilters ? byId("list").querySelectorAll(".case").length : 0);
+  const size = Math.max(CASES_SHOWN, filters === listedFilters ? listedCases().length : 0);
   listedFilters = filters;
   if (open && !found.slice(0, size).includes(open)) found = [open, ...found.filter((row) => row !== open)];
   byId("list").replaceChildren(paged(found, size, (row) => showCase(row, row === open)));

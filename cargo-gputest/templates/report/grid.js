@@ -1,20 +1,27 @@
 // @ts-check
 // Families by devices. What has failed comes first both ways, so a red run shows red at any width.
 
+const TONE_WORDS = Object.fromEntries(TONES);
+
+/**
+ * An unexpected pass fails the run, but is good news of the kernel. So it is counted apart.
+ * @param {Row} row
+ */
+const outcomeWords = (row) => (row.status === "xpass" ? statusWords(row) : TONE_WORDS[row.tone]);
+
 /**
  * @param {Row[] | undefined} cell
  * @param {View} view
  */
 function showCell(cell, view) {
   if (!cell) return make("td", "quiet", "no results");
-  const tones = grouped(cell, (row) => row.tone);
   const shares = make("span", "shares");
-  const counts = link(view, tones.has("bad") ? "failing" : "");
-  for (const [tone, words] of TONES) {
-    const count = tones.get(tone)?.length;
-    if (!count) continue;
-    counts.append(counts.firstChild ? ", " : "", make("span", tone, `${number(count)} ${words}`));
-    shares.appendChild(make("span", tone)).style.flexGrow = String(count);
+  const counts = link(view, cell.some(KINDS.failures[1]) ? "failing" : "");
+  // The rows are in the order of their tones.
+  for (const [words, members] of grouped(cell, outcomeWords)) {
+    const { tone } = members[0];
+    counts.append(counts.firstChild ? ", " : "", make("span", tone, `${number(members.length)} ${words}`));
+    shares.appendChild(make("span", tone)).style.flexGrow = String(members.length);
   }
   const warned = cell.filter(KINDS.warned[1]).length;
   if (warned > 0) counts.append("; ", make("span", "known", `${number(warned)} with warnings`));

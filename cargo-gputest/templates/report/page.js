@@ -35,8 +35,12 @@ function showShortcuts() {
 }
 
 function followAddress() {
+  const focused = listedCases().find((element) => element.contains(document.activeElement));
   showList();
-  if (location.hash.length > 1) goToList();
+  // Back from a result leaves the keyboard on that result.
+  const same = listedCases().find((element) => element.dataset.id === focused?.dataset.id);
+  if (same && !currentView().case) same.querySelector("summary")?.focus();
+  else if (location.hash.length > 1) goToList();
 }
 
 showFacts();

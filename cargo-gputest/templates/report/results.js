@@ -101,7 +101,8 @@ const unordered = data.rows.map(([column, suite, name, status, asExpected, secon
   device: data.columns[column][0],
   suite: data.suites[suite],
   name,
-  family: name.split("(", 1)[0],
+  // In an address, an empty family means all of them.
+  family: name.split("(", 1)[0] || "(no name)",
   status,
   tone: toneOf(status, asExpected),
   seconds,

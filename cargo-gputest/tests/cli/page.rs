@@ -73,6 +73,45 @@ fn a_failure_has_an_address_and_back_and_forward_keep_the_filters_and_the_list_t
 }
 
 #[test]
+fn the_address_and_the_keyboard_stay_with_a_result_that_the_reader_was_at() {
+    let workspace = red_run();
+    let mut page = open(&workspace);
+    page.click("#list summary", "n=65");
+    let first = page.ask("location.hash");
+    page.click("#list summary", "n=4097");
+    assert_ne!(page.ask("location.hash"), first);
+    page.click("#list summary", "n=4097");
+    assert_eq!(page.ask("location.hash"), first);
+
+    page.click("#list summary", "n=65");
+    assert_eq!(page.ask("location.hash"), "");
+    page.click("#list summary", "n=4097");
+    page.ask("travel(-1)");
+    let focused = page.ask("document.activeElement.matches('summary') && document.activeElement.querySelector('code').textContent");
+    assert_eq!(focused, "drops_tail(n=4097)");
+}
+
+#[test]
+fn the_grid_tells_unexpected_passes_from_failures_and_a_nameless_family_from_all() {
+    let workspace = red_run();
+    rewrite(&workspace, |_, cases| {
+        let failed = cases.iter().find(|case| case["status"] == "fail");
+        let mut other = failed.unwrap().clone();
+        other["name"] = "(n=1)".into();
+        other["status"] = "xpass".into();
+        cases.push(other);
+    });
+    let mut page = open(&workspace);
+    let total = page.text("#grid a.failing");
+    assert!(
+        total.starts_with("6 failed, 1 passed unexpectedly"),
+        "{total}"
+    );
+    page.click("#grid tbody tr:nth-child(2) a.failing", "");
+    assert_eq!(page.ask("listed()"), json!(["(n=1)"]));
+}
+
+#[test]
 fn a_real_failure_keeps_its_whole_report_has_a_picture_and_its_command_works() {
     let workspace = Workspace::fixture();
     workspace

@@ -154,7 +154,9 @@ impl Share {
 
     fn words(&self) -> String {
         // It is rounded down, so that 100% means all.
-        let tenths = (1000 * self.run).checked_div(self.all).unwrap_or(1000);
+        let Some(tenths) = (1000 * self.run).checked_div(self.all) else {
+            return "0 of 0".to_owned();
+        };
         format!(
             "{} of {} ({}.{}%)",
             self.run,

@@ -86,6 +86,11 @@ fn rerun(job: &Job, client: Option<WaitingClient<'_>>) -> io::Result<Option<Stri
         is_for_its_log: true,
         ..job.clone()
     };
+    // This process is not the seat's worker, so its devices must not be taken for that one's.
+    let client = client.map(|client| WaitingClient {
+        on_start: &|_| {},
+        ..client
+    });
     let mut log = Log::default();
     let mut worker = WorkerProcess::start_for_a_log(&job.device, TIME_LIMIT)?;
     let end = worker.run(&job, client, &mut |output| log.read(output))?;

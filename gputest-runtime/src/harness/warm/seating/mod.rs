@@ -2,8 +2,8 @@
 //!
 //! A driver opens one device at a time, each takes as long as hundreds of small cases, and the other
 //! workers stall meanwhile. So a job rather waits for a worker that has its device open. Another is
-//! opened once jobs have been waiting for as long as the last opening took. A short run then keeps to
-//! few workers, and a long one soon has all that it may.
+//! opened once the workers together have worked for as long as the last opening took, with jobs waiting.
+//! A short run then keeps to few workers, and a long one soon has all that it may.
 //!
 //! Everything here decides from plain values. `pool` has the workers and the threads.
 
@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 
 use crate::run::DeviceId;
 
-/// No job waits for longer than this, even behind a driver that hangs.
+/// A job that has waited for this long gets the next opening. An opening that has lasted for this long
+/// no longer holds up the next, since the driver may hang.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// The seats of one supervisor, and the jobs that wait for one. A *seat* is the place of one worker,
@@ -24,7 +25,7 @@ pub struct Seating<T> {
     seats: Vec<Seat>,
     /// The oldest comes first.
     queue: Vec<Waiting<T>>,
-    /// How much longer jobs must wait before a device is opened that some worker has already.
+    /// How much more work must be done, with jobs waiting, before a device is opened that some worker has already.
     patience: Duration,
     updated: Instant,
 }
@@ -62,6 +63,8 @@ struct Seat {
     /// The adapter of its worker, or `None` if it has no worker.
     label: Option<String>,
     devices: Vec<DeviceId>,
+    /// Whether its last job ended its worker.
+    has_lost_its_worker: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -124,6 +127,7 @@ impl<T> Seating<T> {
         self.advance(now);
         let seat = &mut self.seats[seat];
         seat.state = State::IdleSince(now);
+        seat.has_lost_its_worker = !has_worker;
         if !has_worker {
             seat.label = None;
             seat.devices.clear();
@@ -148,17 +152,19 @@ impl<T> Seating<T> {
         !self.queue.is_empty()
     }
 
-    /// Counts the time since the last event against the patience, if jobs have waited for a busy worker.
+    /// Counts the work since the last event against the patience, if jobs have waited for a busy worker.
     fn advance(&mut self, now: Instant) {
-        if self.has_queue() && !self.is_opening() {
-            self.patience = self.patience.saturating_sub(now - self.updated);
+        if self.has_queue() && self.newest_opening().is_none() {
+            let busy = self.seats.iter().filter(|seat| seat.is_busy()).count();
+            let work = (now - self.updated) * busy.max(1) as u32;
+            self.patience = self.patience.saturating_sub(work);
         }
         self.updated = now;
     }
 
-    fn is_opening(&self) -> bool {
-        let mut states = self.seats.iter().map(|seat| seat.state);
-        states.any(|state| matches!(state, State::OpeningSince(_)))
+    /// When the last of the openings in progress began.
+    fn newest_opening(&self) -> Option<Instant> {
+        self.seats.iter().filter_map(Seat::opening_since).max()
     }
 
     fn grant(&mut self, request: &Request, now: Instant) -> Option<Grant> {
@@ -183,12 +189,16 @@ impl<T> Seating<T> {
     /// Finds the seat in which to open a job's device, unless the job should wait.
     fn seat_to_open_in(&mut self, request: &Request, now: Instant) -> Option<usize> {
         // Where case after case ends its worker, replacing them in turn would hold up the run.
-        if let Some(seat) = self.idle_seat(|seat| seat.label.is_none()) {
+        if let Some(seat) = self.idle_seat(|seat| seat.has_lost_its_worker) {
             return Some(seat);
         }
         let nobody_has_it = !self.seats.iter().any(|seat| seat.suits(request));
-        let is_worth_it = !self.is_opening() && (nobody_has_it || self.patience.is_zero());
-        if !is_worth_it && !request.needs_new_worker && now - request.since < LONGEST_WAIT {
+        let is_overdue = now - request.since >= LONGEST_WAIT;
+        let is_worth_it = match self.newest_opening() {
+            Some(since) => is_overdue && now - since >= LONGEST_WAIT,
+            None => is_overdue || nobody_has_it || self.patience.is_zero(),
+        };
+        if !is_worth_it && !request.needs_new_worker {
             return None;
         }
         // A seat is added only if all are taken, so there are never more than jobs at a time.
@@ -202,6 +212,7 @@ impl<T> Seating<T> {
             state: State::Busy,
             label: None,
             devices: Vec::new(),
+            has_lost_its_worker: false,
         });
         Some(self.seats.len() - 1)
     }
@@ -223,6 +234,17 @@ impl Seat {
             State::IdleSince(since) => Some(since),
             State::OpeningSince(_) | State::Busy => None,
         }
+    }
+
+    fn opening_since(&self) -> Option<Instant> {
+        match self.state {
+            State::OpeningSince(since) => Some(since),
+            State::IdleSince(_) | State::Busy => None,
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        matches!(self.state, State::Busy)
     }
 
     fn has_adapter(&self, request: &Request) -> bool {

@@ -37,15 +37,18 @@ struct Seated {
     begins: u64,
 }
 
+fn request(device: Option<DeviceId>, since: Instant) -> Request {
+    Request {
+        label: "vulkan0".to_owned(),
+        device,
+        since,
+        needs_new_worker: false,
+    }
+}
+
 fn run(cases: &[Case], jobs: usize) -> Totals {
     let zero = Instant::now();
     let at = |millis| zero + Duration::from_millis(millis);
-    let request = |device, arrived| Request {
-        label: "vulkan0".to_owned(),
-        device,
-        since: at(arrived),
-        needs_new_worker: false,
-    };
     let mut seating = Seating::new(zero);
     let mut open = vec![BTreeSet::new(); jobs];
     let mut seated: Vec<Seated> = Vec::new();
@@ -67,7 +70,7 @@ fn run(cases: &[Case], jobs: usize) -> Totals {
         }
         seated.retain(|job| job.begins + job.case.millis > now);
         for case in upcoming.by_ref().take(jobs - in_flight) {
-            seating.ask(request(None, now), (case, now), at(now));
+            seating.ask(request(None, at(now)), (case, now), at(now));
             in_flight += 1;
         }
         if in_flight == 0 {
@@ -83,7 +86,7 @@ fn run(cases: &[Case], jobs: usize) -> Totals {
                 if !may_open {
                     seating.lacks(seat, case.device);
                     seating.release(seat, true, at(now));
-                    let again = request(Some(case.device), arrived);
+                    let again = request(Some(case.device), at(arrived));
                     seating.ask(again, (case, arrived), at(now));
                     continue;
                 }
@@ -117,10 +120,39 @@ fn a_long_run_gets_every_seat_and_no_more() {
 }
 
 #[test]
-fn no_job_waits_for_long_behind_slow_ones() {
+fn slow_cases_get_their_seats_about_as_fast_as_the_driver_opens_devices() {
     let totals = run(&[case(0, 60_000); 16], 16);
     assert_eq!(totals.seats, 16);
-    assert_eq!(Duration::from_millis(totals.longest_wait), LONGEST_WAIT);
+    assert!(totals.longest_wait < 17 * OPENING, "{totals:?}");
+}
+
+#[test]
+fn cases_of_middling_length_get_their_seats_nearly_as_fast() {
+    let totals = run(&[case(0, 60); 900], 16);
+    assert_eq!(totals.seats, 16);
+    assert!(totals.millis < 6_000, "{totals:?}");
+}
+
+#[test]
+fn small_cases_behind_two_slow_ones_do_not_each_open_a_device() {
+    let mut cases = vec![case(0, 1_500); 2];
+    cases.extend([case(0, 2); 100]);
+    let totals = run(&cases, 16);
+    assert!(totals.openings <= 5, "{totals:?}");
+}
+
+#[test]
+fn an_opening_that_hangs_holds_up_each_job_for_a_second() {
+    let zero = Instant::now();
+    let mut seating = Seating::new(zero);
+    for ticket in 0..3 {
+        seating.ask(request(None, zero), ticket, zero);
+    }
+    for seconds in 0..3 {
+        let now = zero + LONGEST_WAIT * seconds;
+        assert_eq!(seating.assign(now).len(), 1);
+        assert!(seating.assign(now + LONGEST_WAIT / 2).is_empty());
+    }
 }
 
 #[test]
@@ -141,10 +173,8 @@ fn only_a_worker_that_has_been_idle_is_vacated() {
     let mut seating = Seating::new(zero);
     for ticket in 0..3 {
         let request = Request {
-            label: "vulkan0".to_owned(),
-            device: None,
-            since: zero,
             needs_new_worker: true,
+            ..request(None, zero)
         };
         seating.ask(request, ticket, zero);
     }
@@ -153,4 +183,12 @@ fn only_a_worker_that_has_been_idle_is_vacated() {
     seating.release(1, true, later);
     assert_eq!(seating.vacate(Duration::from_secs(5), later), [0]);
     assert_eq!(seating.vacate(Duration::ZERO, later), [1]);
+
+    // Those seats are filled again one at a time, like new ones.
+    seating.release(2, true, later);
+    seating.vacate(Duration::ZERO, later);
+    for ticket in 0..3 {
+        seating.ask(request(None, later), ticket, later);
+    }
+    assert_eq!(seating.assign(later).len(), 1);
 }

@@ -27,6 +27,8 @@ pub struct Seating<T> {
     queue: Vec<Waiting<T>>,
     /// How much more work must be done, with jobs waiting, before a device is opened that some worker has already.
     patience: Duration,
+    /// How many jobs in a row have ended their workers.
+    losses: usize,
     updated: Instant,
 }
 
@@ -63,8 +65,6 @@ struct Seat {
     /// The adapter of its worker, or `None` if it has no worker.
     label: Option<String>,
     devices: Vec<DeviceId>,
-    /// Whether its last job ended its worker.
-    has_lost_its_worker: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +80,7 @@ impl<T> Seating<T> {
             seats: Vec::new(),
             queue: Vec::new(),
             patience: Duration::ZERO,
+            losses: 0,
             updated: now,
         }
     }
@@ -127,8 +128,10 @@ impl<T> Seating<T> {
         self.advance(now);
         let seat = &mut self.seats[seat];
         seat.state = State::IdleSince(now);
-        seat.has_lost_its_worker = !has_worker;
-        if !has_worker {
+        if has_worker {
+            self.losses = 0;
+        } else {
+            self.losses += 1;
             seat.label = None;
             seat.devices.clear();
         }
@@ -188,17 +191,15 @@ impl<T> Seating<T> {
 
     /// Finds the seat in which to open a job's device, unless the job should wait.
     fn seat_to_open_in(&mut self, request: &Request, now: Instant) -> Option<usize> {
-        // Where case after case ends its worker, replacing them in turn would hold up the run.
-        if let Some(seat) = self.idle_seat(|seat| seat.has_lost_its_worker) {
-            return Some(seat);
-        }
         let nobody_has_it = !self.seats.iter().any(|seat| seat.suits(request));
         let is_overdue = now - request.since >= LONGEST_WAIT;
         let is_worth_it = match self.newest_opening() {
             Some(since) => is_overdue && now - since >= LONGEST_WAIT,
             None => is_overdue || nobody_has_it || self.patience.is_zero(),
         };
-        if !is_worth_it && !request.needs_new_worker {
+        // Where case after case ends its worker, there is none to wait for.
+        let is_futile = self.losses >= 2;
+        if !is_worth_it && !is_futile && !request.needs_new_worker {
             return None;
         }
         // A seat is added only if all are taken, so there are never more than jobs at a time.
@@ -212,7 +213,6 @@ impl<T> Seating<T> {
             state: State::Busy,
             label: None,
             devices: Vec::new(),
-            has_lost_its_worker: false,
         });
         Some(self.seats.len() - 1)
     }

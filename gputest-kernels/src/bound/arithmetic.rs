@@ -79,12 +79,18 @@ pub struct Terms {
 impl Terms {
     #[inline(always)]
     pub fn push(&mut self, term: Estimate) {
-        self.count += 1;
-        self.zeros += usize::from(term.value == 0.0 && term.error == 0.0);
+        self.push_copies(term, 1);
+    }
+
+    #[inline(always)]
+    pub fn push_copies(&mut self, term: Estimate, copies: usize) {
+        let weight = copies as f64;
+        self.count += copies;
+        self.zeros += copies * usize::from(term.value == 0.0 && term.error == 0.0);
         self.has_fraction |= term.value != term.value as i64 as f64;
-        self.total += term.value;
-        self.magnitude += term.value.abs();
-        self.error += term.error;
+        self.total += weight * term.value;
+        self.magnitude += weight * term.value.abs();
+        self.error += weight * term.error;
     }
 }
 
@@ -355,17 +361,21 @@ impl Arithmetic {
         self.sum(terms)
     }
 
-    /// The tolerance of a result that has this `error`, and is then stored.
+    /// Gives the tolerance of a result that has some error, and is then stored. A result with no error
+    /// must be exact.
     #[inline(always)]
-    pub(crate) fn tolerance(self, error: f64) -> Tolerance {
-        let error = Tolerance::absolute(error);
-        let rounded = match self.store {
-            Rounding::EitherNeighbour => error + Tolerance::ulps(1),
+    pub(crate) fn tolerance_by_error(self) -> impl Fn(f64) -> Tolerance {
+        let (error_weight, ulps) = match self.store {
+            Rounding::EitherNeighbour => (1.0, 1.0),
             // That moves the kernel's value no further than to the one nearest the true value,
             // which is within half a gap and the error once more.
-            Rounding::Nearest => error + error + Tolerance::ulps(0.5),
+            Rounding::Nearest => (2.0, 0.5),
         };
-        rounded.flushing()
+        // Whether a sum is exact is a toss of a coin, which a branch would get wrong half the time.
+        let of_the_store = [Tolerance::exact(), Tolerance::ulps(ulps).flushing()];
+        move |error| {
+            of_the_store[usize::from(error != 0.0)] + Tolerance::absolute(error_weight * error)
+        }
     }
 
     /// The error of a dot product of `count` terms with so many `zeros`, whose two sides hold values

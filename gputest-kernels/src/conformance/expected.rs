@@ -34,16 +34,6 @@ pub struct ExpectedValues {
 #[bytemuck(crate = "bytemuck")]
 pub struct AllowedError(f32);
 
-impl AllowedError {
-    /// The tolerance of the element, once `arithmetic` has stored it.
-    #[inline(always)]
-    fn tolerance(self, arithmetic: Arithmetic) -> Tolerance {
-        // Whether a sum is exact is a toss of a coin, which a branch would get wrong half the time.
-        let inexact = arithmetic.tolerance(self.0.into());
-        std::hint::select_unpredictable(self.0 == 0.0, Tolerance::exact(), inexact)
-    }
-}
-
 impl ExpectedValues {
     pub fn new(output: &HostTensor, is_in_place: bool) -> Self {
         let layout = output.as_stored();
@@ -100,6 +90,13 @@ impl ExpectedValues {
             });
         }
         parts
+    }
+
+    /// Gives the tolerance at each index, once `arithmetic` has stored the element.
+    #[inline(always)]
+    fn tolerances(&self, arithmetic: Arithmetic) -> impl Fn(usize) -> Tolerance {
+        let by_error = arithmetic.tolerance_by_error();
+        move |index| by_error(self.errors[index].0.into())
     }
 
     /// The values of the whole buffer.
@@ -169,6 +166,18 @@ impl<'a> ExpectedRow<'a> {
         self.set_within(column, result.value, result.error);
     }
 
+    /// Sets one or more elements to the same `result`.
+    #[inline(always)]
+    pub fn set_all(&mut self, columns: Range<usize>, result: Estimate) {
+        self.set(columns.start, result);
+        let value = self.values[columns.start * self.step];
+        let error = self.errors[columns.start * self.step];
+        for column in columns.start + 1..columns.end {
+            self.values[column * self.step] = value;
+            self.errors[column * self.step] = error;
+        }
+    }
+
     /// Sets one element to `value`, from which it may be `error` away before it is stored.
     #[inline(always)]
     pub fn set_within(&mut self, column: usize, value: f64, error: f64) {
@@ -203,9 +212,7 @@ pub trait Results {
 
 impl<T: Number, R: role::Written> Results for Buffer<T, R> {
     fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
-        self.assert_close_each(&expected.values, |index| {
-            expected.errors[index].tolerance(arithmetic)
-        });
+        self.assert_close_each(&expected.values, expected.tolerances(arithmetic));
     }
 
     fn indices(&self) -> Vec<i32> {
@@ -215,9 +222,7 @@ impl<T: Number, R: role::Written> Results for Buffer<T, R> {
 
 impl<T: Number> Results for HostValues<T> {
     fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
-        self.assert_close_each(&expected.values, |index| {
-            expected.errors[index].tolerance(arithmetic)
-        });
+        self.assert_close_each(&expected.values, expected.tolerances(arithmetic));
     }
 
     fn indices(&self) -> Vec<i32> {

@@ -205,9 +205,16 @@ impl HostTensor {
             for (number, row) in layout.rows().enumerate() {
                 fill(number, &mut values);
                 let start = layout.row_start(row) / size_of::<T>();
-                let places = buffer[start..].iter_mut().step_by(step);
-                for (&value, place) in zip(&values, places) {
-                    *place = T::nearest(normal(value));
+                let rounded = values.iter().map(|&value| T::nearest(normal(value)));
+                // Without a step, the loop is vectorised.
+                if step == 1 {
+                    for (value, place) in zip(rounded, &mut buffer[start..]) {
+                        *place = value;
+                    }
+                } else {
+                    for (value, place) in zip(rounded, buffer[start..].iter_mut().step_by(step)) {
+                        *place = value;
+                    }
                 }
             }
         });

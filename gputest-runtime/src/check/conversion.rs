@@ -13,6 +13,7 @@ pub(super) trait Conversion {
 
 /// Rounds to an `f32` whose last bit says whether anything was lost, so that rounding that again,
 /// to a type at least two bits shorter, gives what rounding once would.
+#[inline]
 fn round_to_odd(x: f64) -> f32 {
     let near = x as f32;
     if f64::from(near) == x || x.is_nan() {

@@ -38,20 +38,30 @@ impl Poison {
 /// Adds to `places` the index, counted from `first`, of each value that has the bits `poison`.
 pub(crate) fn find(values: Values<'_>, poison: u64, first: usize, places: &mut Vec<usize>) {
     let size = values.scalar.size();
-    let Some(earliest) = memchr::memmem::find(values.bytes, &poison.to_le_bytes()[..size]) else {
-        return;
-    };
-    // Bytes that straddle two values can look like poison too.
-    for index in earliest / size..values.len() {
-        if values.bits(index) == poison {
+    let bytes = poison.to_le_bytes();
+    let finder = memchr::memmem::Finder::new(&bytes[..size]);
+    let mut next = 0;
+    while let Some(offset) = finder.find(&values.bytes[next * size..]) {
+        let index = next + offset / size;
+        // Bytes that straddle two values can look like poison too.
+        if offset.is_multiple_of(size) {
             places.push(first + index);
         }
+        next = index + 1;
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_whole_values_are_poison_even_where_they_overlap_a_false_match() {
+        let values: [u16; 6] = [0xa500, 0xa5a5, 0xa500, 0x00a5, 0xa5a5, 0xa5a5];
+        let mut places = Vec::new();
+        find(Values::of(&values), 0xa5a5, 10, &mut places);
+        assert_eq!(places, [11, 14, 15]);
+    }
 
     #[test]
     fn the_poisons_differ_in_every_type_and_are_nan_in_floats() {

@@ -224,7 +224,8 @@ impl Definition for SoftMaxKeys {
         let slopes = alibi::slopes(arithmetic, heads, self.max_bias);
         let sinks = call.optional_input("sinks").map(HostTensor::values);
         let mut biases = vec![0.0; width];
-        let mut terms = Vec::new();
+        // Most of a long row is hidden by one value, so equal neighbours are worked out once.
+        let mut runs = Vec::new();
         row_by_row(call, move |[_, query, head, batch], values, mut row| {
             if let Some(mask) = call.optional_input("mask") {
                 mask.read_row(
@@ -234,24 +235,31 @@ impl Definition for SoftMaxKeys {
             }
             let sink = sinks.as_ref().map(|sinks| sinks[head]);
             let mut peak = sink.unwrap_or(f64::MIN);
-            terms.clear();
-            terms.reserve(width);
-            for (&x, &bias) in values.iter().zip(&biases) {
+            runs.clear();
+            let mut start = 0;
+            while start < width {
+                let x = values[start];
+                let bias = biases[start];
+                let mut end = start + 1;
+                while end < width && values[end] == x && biases[end] == bias {
+                    end += 1;
+                }
                 let logit = arithmetic.load(x) * scale + arithmetic.load(bias) * slopes[head];
                 peak = most(peak, logit.value);
-                terms.push(logit);
+                runs.push((start..end, logit));
+                start = end;
             }
             // Any error in the peak is the same in every term, and cancels in the quotient.
             let peak = arithmetic.exact(peak);
             let mut sum = Terms::default();
-            for term in &mut terms {
+            for (columns, term) in &mut runs {
                 // Far below the range of `exp`, the error of a logit no longer matters.
                 *term = if term.value - peak.value < -750.0 {
                     arithmetic.exact(0.0)
                 } else {
                     (*term - peak).exp()
                 };
-                sum.push(*term);
+                sum.push_copies(*term, columns.len());
             }
             let mut sum = arithmetic.sum(sum);
             if let Some(sink) = sink {
@@ -259,8 +267,8 @@ impl Definition for SoftMaxKeys {
             }
             // A kernel may multiply by the reciprocal.
             let factor = arithmetic.exact(1.0) / sum;
-            for (column, &term) in terms.iter().enumerate() {
-                row.set(column, term * factor);
+            for (columns, term) in &runs {
+                row.set_all(columns.clone(), *term * factor);
             }
         })
     }

@@ -22,48 +22,43 @@
 //!
 //! A host case has only the reruns for cached values, weak checks and `perf`, and the last two.
 
+mod loops;
+mod poison;
+#[cfg(unix)]
+mod processes;
+mod sanitized;
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gputest_metadata::coverage::{Coverage, Reason};
-use gputest_metadata::diagnostic::{Diagnostic, Label, Relation};
+use gputest_metadata::diagnostic::{Diagnostic, Label};
 use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 use gputest_metadata::variation::Order;
-use gputest_sanitizer::{Watch, printing};
+use gputest_sanitizer::printing;
 
+use self::loops::blame_cut_loop;
+use self::poison::{WORTH_REPEATING, run_with_poison};
+#[cfg(unix)]
+pub(crate) use self::processes::{NeighboursFault, for_its_log, in_a_new_worker};
+use self::sanitized::{run_and_report_faults, run_nested_sanitized, try_real_device};
 use super::host::{self, HostBody, HostRun, HostSetup};
 use super::once::{Body, Ending, run_once};
 use super::setup::{Attempt, OpenDevice, Setup};
 use super::state::Run;
 use super::timing;
 use super::wrong_element::WrongElement;
-use crate::device::ends_device;
-use crate::diagnose;
-use crate::instrument::sanitizer::{Fault, Gap, Log, Occurrence, Rules, Sanitizer};
-use crate::instrument::{CutLoop, Guard, LoopWatch, Passes, Probe, StoreWatch};
+use crate::instrument::sanitizer::Gap;
+use crate::instrument::{Guard, Passes, Probe, StoreWatch};
 use crate::ledger::Warning;
-use crate::support::panics;
-
-/// A longer case is not run again only for a better report, lest its failure become a timeout.
-const WORTH_REPEATING: Duration = Duration::from_secs(2);
 
 /// A case is not run again to name a store if it and such reruns in its process take longer than this.
 const WORTH_A_STORE: Duration = Duration::from_secs(10);
 
-/// A longer case is not run again for its log.
-#[cfg(unix)]
-const WORTH_A_LOG: Duration = Duration::from_secs(20);
-
 /// How many other sets of random data a weak check of a few values is tried on.
 const MOST_OTHER_DATA: u64 = 8;
-
-/// How often a case runs again for the sanitizer's details. Once is enough for all but a race.
-const MOST_EXPLAINING_RUNS: usize = 3;
-
-/// A test that fails by chance keeps to the pattern of so many turns less than once in a million times.
-const TURNS_ON_EACH_DEVICE: usize = 10;
 
 /// What all the runs of one case come to.
 pub(super) struct Conclusion {
@@ -71,18 +66,6 @@ pub(super) struct Conclusion {
     /// Under `--sanitize`, how much of the case was checked.
     pub coverage: Option<Coverage>,
     pub timing: Option<Timing>,
-}
-
-/// How an earlier case in the same worker may be the cause of a failure.
-#[cfg(unix)]
-pub(crate) enum NeighboursFault {
-    /// Its failure has poisoned a lock. A pass in a new worker is then not flaky.
-    PoisonedLock,
-    /// It has installed a global logger, as this case does too. A pass in a new worker is then not
-    /// flaky.
-    GlobalLogger,
-    /// It may have left something behind.
-    Possible,
 }
 
 /// Runs a case as often as its verdict needs. `reopen` gives a new device in place of a lost one.
@@ -310,49 +293,6 @@ fn judge_nested(outer: &Run, body: Body<'_>) -> Option<Failure> {
     ending.failure
 }
 
-fn run_nested_sanitized(setup: &Setup, rules: &Rules, body: Body<'_>) -> (Ending, Log) {
-    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::new(rules.clone()), body);
-    let alarm = read_alarm(setup, &ending, &mut log);
-    // A body that fails without the flag gives the same failure with it.
-    if ending.failure.is_none() {
-        ending.failure = report_alarm(setup, &log, alarm, rules, body);
-    }
-    (ending, log)
-}
-
-/// A proxy has no `as_hal` or ray tracing, and cannot tell when a library misses those. So a case that
-/// panics on it stands as not sanitized if it passes on the real device. The two take turns many times,
-/// so that a test which fails only now and then is not taken for such a case.
-fn try_real_device(setup: &mut Setup, ending: &Ending, body: Body<'_>) -> Option<(Ending, Log)> {
-    let failure = ending.failure.as_ref()?;
-    if failure.kind != FailureKind::Test || !ending.activity.had_the_device {
-        return None;
-    }
-    let on_proxy = setup.without_saving();
-    let again = run_with_poison(&on_proxy, body).failure?;
-    if again.diagnostic.headline != failure.diagnostic.headline {
-        return None;
-    }
-    tracing::debug!("running again on the real device");
-    let real = Setup {
-        needs_real_device: true,
-        ..setup.clone()
-    };
-    // The test may keep objects of the real device, which the next case could not use on the proxy.
-    real.device.context.spoil();
-    for _ in 0..TURNS_ON_EACH_DEVICE {
-        let passes_on_real = run_with_poison(&real, body).failure.is_none();
-        real.device.cache.clear();
-        if !passes_on_real || run_with_poison(&on_proxy, body).failure.is_none() {
-            return None;
-        }
-    }
-    let (real_ending, mut log) = run_and_report_faults(&real, body);
-    log.add_gap(Gap::NeedsRealDevice);
-    *setup = real;
-    Some((real_ending, log))
-}
-
 /// Says so if a case fails only with the values that earlier ones have left in the cache. Its command
 /// would then not repeat the failure.
 fn blame_cached_values(ending: &mut Ending, handle_name: &str, run_again: impl FnOnce() -> Ending) {
@@ -373,253 +313,6 @@ fn blame_cached_values(ending: &mut Ending, handle_name: &str, run_again: impl F
              changed one: to repeat it, run its whole family with `-j1`"
         );
         failure.diagnostic.push(Label::Cause, cause);
-    }
-}
-
-/// Whether a case that has failed in a used worker runs again in a new one, and why.
-#[cfg(unix)]
-pub(crate) fn in_a_new_worker(
-    failure: &Failure,
-    worker_has_seen_a_failure: bool,
-) -> Option<NeighboursFault> {
-    if failure.met_poisoned_lock && worker_has_seen_a_failure {
-        return Some(NeighboursFault::PoisonedLock);
-    }
-    if failure.met_global_logger {
-        return Some(NeighboursFault::GlobalLogger);
-    }
-    match failure.kind {
-        // These are how a case fails over what an earlier one has left in the process.
-        FailureKind::Test | FailureKind::Validation => Some(NeighboursFault::Possible),
-        FailureKind::Crash
-        | FailureKind::DeviceLost
-        | FailureKind::LoopCut
-        | FailureKind::OutOfMemory
-        | FailureKind::Sanitizer
-        | FailureKind::Setup
-        | FailureKind::Stall
-        | FailureKind::Timeout
-        | FailureKind::Warning
-        | FailureKind::WrongValue => None,
-    }
-}
-
-/// Whether a case that has failed in this way, after so many `seconds`, runs again for its log.
-#[cfg(unix)]
-pub(crate) fn for_its_log(failure: &Failure, seconds: f64) -> bool {
-    if seconds > WORTH_A_LOG.as_secs_f64() {
-        return false;
-    }
-    match failure.kind {
-        FailureKind::Crash
-        | FailureKind::LoopCut
-        | FailureKind::Sanitizer
-        | FailureKind::Stall
-        | FailureKind::Test
-        | FailureKind::Validation
-        | FailureKind::WrongValue => true,
-        // These would be costly to repeat, or a danger to the other cases on the device.
-        FailureKind::DeviceLost | FailureKind::OutOfMemory | FailureKind::Timeout => false,
-        // The test's own code has either not begun, or found nothing wrong.
-        FailureKind::Setup | FailureKind::Warning => false,
-    }
-}
-
-/// Runs `body`, and again wherever the poison in its outputs leaves something open.
-fn run_with_poison(setup: &Setup, body: Body<'_>) -> Ending {
-    let began = Instant::now();
-    let mut ending = run_once(setup, Attempt::First, body);
-    let unwritten_output = ending.activity.read_unwritten_output.take();
-
-    let matches = std::mem::take(&mut ending.poison_matches);
-    let needs_low_guards = ending.activity.has_guards && ending.failure.is_none();
-    if (!matches.is_empty() || needs_low_guards) && !ending.ended_the_device() {
-        tracing::debug!("running again with the second poison");
-        let second = run_once(setup, Attempt::SecondPoison(matches), body);
-        if second.failure.is_some() {
-            ending = second;
-        }
-    }
-
-    if let Some(output) = unwritten_output
-        && let Some(failure) = &mut ending.failure
-        && failure.kind == FailureKind::WrongValue
-        && began.elapsed() < WORTH_REPEATING
-    {
-        tracing::debug!("running again with zeroed outputs");
-        match run_once(&setup.without_saving(), Attempt::ZeroedOutputs, body).failure {
-            None => diagnose::note_needs_zeros(&mut failure.diagnostic, &output),
-            Some(fatal) if ends_device(&fatal) => *failure = fatal,
-            Some(_) => {}
-        }
-    }
-    ending
-}
-
-fn run_sanitized(setup: &Setup, sanitizer: Sanitizer, body: Body<'_>) -> (Ending, Log) {
-    let sanitizer = Arc::new(sanitizer);
-    let mut setup = setup.clone();
-    setup.passes.sanitizer = Some(Arc::clone(&sanitizer));
-    let ending = run_with_poison(&setup, body);
-    (ending, sanitizer.finish())
-}
-
-/// Runs a case under the sanitizer. A fault comes before any other failure, which it may have caused.
-fn run_and_report_faults(setup: &Setup, body: Body<'_>) -> (Ending, Log) {
-    let rules = Rules::from_config(&setup.sanitize_rules);
-    let (mut ending, mut log) = run_sanitized(setup, Sanitizer::new(rules.clone()), body);
-    let alarm = read_alarm(setup, &ending, &mut log);
-    if log.has_gap(&Gap::LoopCut) && !ending.ended_the_device() {
-        tracing::debug!("running again without the sanitizer, whose loops were cut short");
-        ending = run_with_poison(setup, body);
-    }
-    if !ending.ended_the_device()
-        && let Some(mut fault) = report_alarm(setup, &log, alarm, &rules, body)
-    {
-        if let Some(own) = ending.failure.take() {
-            fault.diagnostic.relate(Relation::OwnChecks, own.diagnostic);
-        }
-        ending.failure = Some(fault);
-    }
-
-    // The instrumentation has loops of its own, so only a run without it shows whose loop was cut.
-    let may_be_endless = log.has_gap(&Gap::LoopCut) || log.has_gap(&Gap::AbandonedInvocations);
-    if may_be_endless
-        && ending.failure.is_none()
-        && let Some(cut) = find_cut_loop(setup, &ending, body)
-    {
-        let warning = cut
-            .diagnostic()
-            .help("on a GPU that loop may never end, so check its condition");
-        ending.warnings.raise(Warning::LoopCut, warning);
-    }
-    (ending, log)
-}
-
-fn read_alarm(setup: &Setup, ending: &Ending, log: &mut Log) -> Result<Option<Fault>, Failure> {
-    if ending.ended_the_device() {
-        return Ok(None);
-    }
-    // A dispatch that wgpu refused has not run.
-    let all_ran = ending.failure_kind() != Some(FailureKind::Validation);
-    log.read_alarm(&setup.device.readback, all_ran)
-}
-
-/// The failure for an alarm, if it was raised. `rules` are what the run of `log` started with.
-fn report_alarm(
-    setup: &Setup,
-    log: &Log,
-    alarm: Result<Option<Fault>, Failure>,
-    rules: &Rules,
-    body: Body<'_>,
-) -> Option<Failure> {
-    let fault = match alarm {
-        Ok(fault) => fault?,
-        Err(failure) => {
-            setup.device.cache.clear();
-            return Some(failure);
-        }
-    };
-    let explained = explain(
-        &setup.without_saving(),
-        &log.dispatch_of(fault),
-        rules,
-        body,
-    );
-    // As after any other failure, a cached value may have been left broken.
-    setup.device.cache.clear();
-    match explained {
-        Ok(report) => Some(log.failure(fault, report)),
-        Err(failure) => Some(failure),
-    }
-}
-
-/// Runs the case again, with one dispatch recording all that goes wrong in it.
-fn explain(
-    setup: &Setup,
-    dispatch: &Occurrence,
-    rules: &Rules,
-    body: Body<'_>,
-) -> Result<Option<Diagnostic>, Failure> {
-    let mut report = None;
-    let mut watch = Watch::default();
-    let mut needs_fresh_values = false;
-    for _ in 0..MOST_EXPLAINING_RUNS {
-        tracing::debug!("running again to explain a fault");
-        let sanitizer = Sanitizer::new(rules.clone()).explaining(dispatch.clone(), watch.clone());
-        let (ending, log) = run_sanitized(setup, sanitizer, body);
-        if let Some(fatal) = ending.failure.filter(ends_device) {
-            return Err(fatal);
-        }
-        let Some(explanation) = log.read_explanation(&setup.device.readback)? else {
-            // A race need not show in every run. Or the dispatch was in the making of a cached value.
-            setup.device.cache.clear();
-            needs_fresh_values = true;
-            continue;
-        };
-        report = Some(explanation.report);
-        match explanation.next_watch {
-            Some(next) => watch = next,
-            None => break,
-        }
-        if needs_fresh_values {
-            setup.device.cache.clear();
-        }
-    }
-    Ok(report)
-}
-
-/// Runs `body` again to learn whether the driver cuts one of its loops short.
-fn find_cut_loop(setup: &Setup, ending: &Ending, body: Body<'_>) -> Option<CutLoop> {
-    let sees_libraries = setup.has_sanitize_flag && ending.activity.had_the_device;
-    if !setup.device.context.cuts_loops || !(ending.activity.ran_a_loop || sees_libraries) {
-        return None;
-    }
-    tracing::debug!("running again with its loops watched");
-    let watch = Arc::new(LoopWatch::default());
-    let mut watched = setup.without_saving();
-    watched.passes.loop_watch = Some(Arc::clone(&watch));
-    if watched.passes.sanitizer.is_some() {
-        // Nothing is submitted to this one. It makes `is_sanitizing` give what it gave before.
-        watched.passes.sanitizer = Some(Arc::default());
-    }
-    run_once(&watched, Attempt::First, body);
-    match panics::catch(|| watch.first_cut()) {
-        Ok(Ok(cut)) => cut,
-        // The first run's verdict stands if this one has broken the device.
-        Ok(Err(_)) | Err(_) => None,
-    }
-}
-
-/// Where the driver cut a loop short, says so before the failure that may be only its effect.
-fn blame_cut_loop(setup: &Setup, ending: &mut Ending, body: Body<'_>) {
-    let kind_if_cut = match ending.failure_kind() {
-        Some(FailureKind::WrongValue) => FailureKind::LoopCut,
-        // A test's own `assert!` on wrong results is a failure of this kind.
-        Some(FailureKind::Test) => FailureKind::Test,
-        _ => return,
-    };
-    let cut = find_cut_loop(setup, ending, body);
-    let may_be_cut_unseen = setup.device.context.cuts_loops
-        && ending.activity.had_the_device
-        && setup.stand_in().is_none();
-    let Some(failure) = &mut ending.failure else {
-        return;
-    };
-    if let Some(cut) = cut {
-        let cause = cut.diagnostic().help(
-            "the kernel may well be right: run this case on a GPU, or spread the work over more \
-             invocations. If no loop should be that long, one is endless",
-        );
-        let effect = std::mem::replace(&mut failure.diagnostic, cause);
-        failure.diagnostic.relate(Relation::AfterCutLoop, effect);
-        failure.kind = kind_if_cut;
-    } else if may_be_cut_unseen && failure.kind == FailureKind::WrongValue {
-        failure.diagnostic.push(
-            Label::Note,
-            "this driver ends an invocation's loops after 65,535 rounds in all, which cannot be \
-             seen in a library's own pipelines without `--sanitize`",
-        );
     }
 }
 

@@ -109,6 +109,8 @@ const unordered = data.rows.map(([column, suite, name, status, asExpected, secon
   details,
 }));
 const byTone = grouped(unordered, (row) => row.tone);
+// Failures come before unexpected passes.
+byTone.get("bad")?.sort((a, b) => Number(a.status === "xpass") - Number(b.status === "xpass"));
 const rows = TONES.flatMap(([tone]) => byTone.get(tone) ?? []);
 const skips = byTone.get("skip") ?? [];
 

@@ -113,6 +113,8 @@ impl Browser {
     #[track_caller]
     pub fn click(&mut self, selector: &str, words: &str) {
         let element = format!("find({}, {})", json!(selector), json!(words));
+        // A real click also moves the focus.
+        self.ask(&format!("{element}.focus()"));
         self.ask(&format!("{element}.click()"));
     }
 

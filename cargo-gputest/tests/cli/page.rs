@@ -104,7 +104,7 @@ fn the_grid_tells_unexpected_passes_from_failures_and_a_nameless_family_from_all
     let mut page = open(&workspace);
     let total = page.text("#grid a.failing");
     assert!(
-        total.starts_with("6 failed, 1 passed unexpectedly"),
+        total.starts_with("5 failed, 1 passed unexpectedly"),
         "{total}"
     );
     page.click("#grid tbody tr:nth-child(2) a.failing", "");

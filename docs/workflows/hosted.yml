@@ -18,7 +18,7 @@ jobs:
       - run: rustup update stable
       # Install cargo-gputest from where your gputest-runtime comes from, with --git or --path if need be.
       - run: cargo install --locked cargo-nextest cargo-gputest
-      - run: cargo gputest --workspace --locked -b vulkan-sw0 --strict --sanitize --results results.jsonl
+      - run: cargo gputest --workspace --locked -b vulkan-sw0,host --strict --sanitize --results results.jsonl
       - run: cargo gputest report results.jsonl --html report.html
         if: always() && hashFiles('results.jsonl') != ''
       - uses: actions/upload-artifact@v4

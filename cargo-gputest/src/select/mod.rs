@@ -319,7 +319,7 @@ fn explain_unmatched(terms: &[&Term], catalog: &Catalog, adhoc: &AdhocCases) -> 
     let mut explained = Vec::new();
     for term in terms.iter().take(MOST_EXPLAINED_TERMS) {
         let hints = match adhoc.refusal(term) {
-            Some(refusal) => vec![format!("--adhoc cannot build it: {refusal}")],
+            Some(refusal) => vec![refusal.to_string()],
             None => filter::why_dead(term, &catalog.catalogs()),
         };
         explained.push(UnmatchedTerm {

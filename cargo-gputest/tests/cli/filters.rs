@@ -136,7 +136,7 @@ fn an_ad_hoc_name_runs_and_stays_out_of_the_lockfile() {
     workspace
         .run("--adhoc -o 'relu(n=many)'")
         .exits(4)
-        .says("cannot build it");
+        .says("cannot be built");
     workspace
         .gputest("filterset --adhoc 'relu(n=1000)'")
         .exits(2);

@@ -52,6 +52,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__suite_marker as suite_marker;
+    pub use crate::check::derived;
     pub use crate::compat::{BITCAST_CHANGES_SHAPE, mapped, submit};
     pub use crate::declare::generated::*;
     pub use crate::harness::{before_libtest, main, run_unit_test};

@@ -31,6 +31,7 @@ struct TestSummary {
     tallies: BTreeMap<Outcome, (usize, Record)>,
     has_finding: bool,
     reach: Vec<(String, u64)>,
+    unvaried_keys: Vec<String>,
     /// Why no name beyond its declared ones could be tried, should that be so.
     obstacle: String,
 }
@@ -47,6 +48,7 @@ impl FuzzSummary {
                 .collect(),
             has_finding: !report.findings.is_empty(),
             reach: report.reach.clone(),
+            unvaried_keys: report.unvaried_keys.clone(),
             obstacle: report.obstacle.clone(),
         });
     }
@@ -176,6 +178,9 @@ impl TestSummary {
         }
         if self.reach.is_empty() && !self.has_finding {
             line += ", at its declared sizes";
+        }
+        if !self.unvaried_keys.is_empty() {
+            line += &format!("; not varied: {}", self.unvaried_keys.join(", "));
         }
         line
     }

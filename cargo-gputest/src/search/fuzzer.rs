@@ -75,6 +75,8 @@ pub struct TestReport {
     pub tallies: BTreeMap<Outcome, Tally>,
     /// The name of each size, with its largest value that has passed.
     pub reach: Vec<(String, u64)>,
+    /// The keys with whole numbers that have kept their declared values.
+    pub unvaried_keys: Vec<String>,
     /// Why no other name was tried, should that be so.
     pub obstacle: String,
 }
@@ -209,6 +211,7 @@ impl Fuzzer {
                     .reach
                     .push((function.slot_name(&bases[0].point, slot), value));
             }
+            report.unvaried_keys = sizes::unvaried_keys(function, &progress.knowledge.sizes);
             reports.push(report);
         }
         reports

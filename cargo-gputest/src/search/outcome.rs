@@ -74,7 +74,7 @@ impl Outcome {
 /// A tolerance is chosen for the declared sizes and for uniform data. Others can need a wider one. The
 /// case has handled so many `bytes` in all.
 fn may_be_rounding(miss: &Miss, data: Data, bytes: u64) -> bool {
-    if !miss.has_finite_reference {
+    if !miss.has_finite_reference || miss.breaks_a_derived_bound {
         return false;
     }
     let is_integer = miss.epsilon == 0.0;

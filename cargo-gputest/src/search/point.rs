@@ -73,17 +73,15 @@ impl Function {
         )
     }
 
-    /// A few of the declared cases that look the cheapest, and then `point`.
+    /// A few of the declared cases that look the cheapest, and `point`.
     pub fn smallest_cases_and(&self, point: &Point) -> Vec<Point> {
         const FEW: usize = 8;
         let mut cases: Vec<_> = self.declared.iter().collect();
         cases.sort_by_cached_key(|case| case.magnitude() as u64);
-        cases
-            .into_iter()
-            .take(FEW)
-            .chain([point])
-            .cloned()
-            .collect()
+        cases.truncate(FEW);
+        // A survey gives up after a few, and the test may decline all of those but this one.
+        cases.insert(cases.len().min(2), point);
+        cases.into_iter().cloned().collect()
     }
 
     /// What people call a slot of `point`, such as `n` or `ne[2]`.

@@ -233,7 +233,7 @@ impl Shrinker<'_> {
     fn position(&self, size: &Size) -> Option<(Domain, u64)> {
         let keys = &self.function.signature.keys;
         if !size
-            .slots
+            .slots_in(&self.best)
             .iter()
             .all(|slot| self.is_free(&keys[slot.key].name))
         {

@@ -20,11 +20,17 @@ const WIDEST_FILTER: u64 = 31;
 /// A slot is tried in up to so many cases, while the test refuses its new values.
 const MOST_CASES_FOR_A_SLOT: usize = 3;
 
+/// A number follows a size only if the two are equal at so many values, which chance does not give.
+const VALUES_IN_COMMON: usize = 3;
+
 /// One number that a search may change.
 #[derive(Clone, Debug)]
 pub struct Size {
     /// It has several if all declared cases give them the same value, as the sides of a square.
     pub slots: Vec<Slot>,
+    /// Numbers that are often equal to it and never larger, such as how much of a row is rotated. One
+    /// that is equal to it in a case stays so.
+    followers: Vec<Slot>,
     /// The data grows as this power of it.
     pub power: i32,
     /// The values that the attribute allows, if it says.
@@ -36,8 +42,16 @@ impl Size {
         point.get(self.slots[0])
     }
 
+    /// The slots of `point` that change with it.
+    pub fn slots_in(&self, point: &Point) -> Vec<Slot> {
+        let mut slots = self.followers.clone();
+        slots.retain(|&slot| point.get(slot) == self.get(point));
+        slots.extend(&self.slots);
+        slots
+    }
+
     pub fn set(&self, point: &mut Point, value: u64) {
-        for &slot in &self.slots {
+        for slot in self.slots_in(point) {
             point.set(slot, value);
         }
     }
@@ -62,7 +76,7 @@ impl Size {
 /// The values of a case without its sizes.
 pub fn variant(point: &Point, sizes: &[Size]) -> Vec<String> {
     let mut blank = point.clone();
-    for &slot in sizes.iter().flat_map(|size| &size.slots) {
+    for slot in sizes.iter().flat_map(|size| size.slots_in(point)) {
         blank.set(slot, "_");
     }
     blank.values
@@ -131,6 +145,10 @@ pub fn survey(
     let Some(first) = cases.first() else {
         return Ok(sizes);
     };
+    let has_domain_or_pin = |slot: &Slot| {
+        let key = &function.signature.keys[slot.key].name;
+        example.observed.domains.contains_key(key)
+    };
     for slots in tied_slots(first, function) {
         let key = &function.signature.keys[slots[0].key].name;
         let stated = match example.observed.domains.get(key) {
@@ -138,8 +156,11 @@ pub fn survey(
             Some(Some(stated)) => Some(stated.clone()),
             None => None,
         };
+        let mut followers = followers_of(slots[0], first, function);
+        followers.retain(|slot| !slots.contains(slot) && !has_domain_or_pin(slot));
         let mut size = Size {
             slots,
+            followers,
             power: 1,
             stated,
         };
@@ -149,7 +170,50 @@ pub fn survey(
             sizes.push(size);
         }
     }
+    // A size is varied on its own.
+    let own: Vec<Slot> = sizes.iter().flat_map(|it| it.slots.clone()).collect();
+    for size in &mut sizes {
+        size.followers.retain(|slot| !own.contains(slot));
+    }
     Ok(sizes)
+}
+
+/// The keys whose whole numbers might have been sizes, but keep their declared values.
+pub fn unvaried_keys(function: &Function, sizes: &[Size]) -> Vec<String> {
+    let mut indices = BTreeSet::new();
+    for case in &function.declared {
+        // 0 and 1 alone are a switch.
+        let large = case
+            .slots()
+            .into_iter()
+            .filter(|&it| case.get(it) > Some(1));
+        indices.extend(large.map(|slot| slot.key));
+    }
+    for size in sizes {
+        for slot in size.slots.iter().chain(&size.followers) {
+            indices.remove(&slot.key);
+        }
+    }
+    let keys = &function.signature.keys;
+    indices.iter().map(|&it| keys[it].name.clone()).collect()
+}
+
+/// The slots of `point` that are often equal to `leader` in the declared cases, and never larger.
+fn followers_of(leader: Slot, point: &Point, function: &Function) -> Vec<Slot> {
+    let mut slots = point.slots();
+    slots.retain(|&slot| {
+        let mut in_common = BTreeSet::new();
+        for case in &function.declared {
+            if case.get(slot) > case.get(leader) {
+                return false;
+            }
+            if case.get(slot) == case.get(leader) {
+                in_common.extend(case.get(slot));
+            }
+        }
+        in_common.len() >= VALUES_IN_COMMON
+    });
+    slots
 }
 
 /// The slots of `point`, with those together that have several declared values and always the same.

@@ -173,8 +173,8 @@ impl Knowledge {
 
         let is_fixed = |size: &&Size| {
             let mut keys = size
-                .slots
-                .iter()
+                .slots_in(&base.point)
+                .into_iter()
                 .map(|slot| &function.signature.keys[slot.key].name);
             // A size of 0 stands for something that the case does without.
             keys.any(|key| base.fixed_keys.contains(key)) || size.get(&base.point).unwrap_or(0) == 0

@@ -62,6 +62,14 @@ fn fuzz(
     fails: fn(Name<'_>, u64) -> bool,
 ) -> (Vec<Finding>, Vec<String>) {
     let names: Vec<_> = sizes.iter().map(|n| format!("f(mode=2,n={n})")).collect();
+    fuzz_names(&names, fixed, fails)
+}
+
+fn fuzz_names(
+    names: &[String],
+    fixed: &[&str],
+    fails: fn(Name<'_>, u64) -> bool,
+) -> (Vec<Finding>, Vec<String>) {
     let names = || names.iter().map(String::as_str);
     let function = Function::new(
         &SuiteCatalog::from_names(names(), []).signatures[0],
@@ -153,6 +161,43 @@ fn declared_values_suggest_a_domain() {
     assert_eq!(first_three(&[1, 3, 5]), [1, 3, 5]);
     assert_eq!(first_three(&[1, 4]), [1, 2, 3]);
     assert_eq!(first_three(&[1000]), [8, 16, 24]);
+}
+
+#[test]
+fn a_number_that_is_often_equal_to_a_size_follows_it_where_it_is() {
+    let name = |(n, part)| format!("f(n={n},part={part})");
+    let names = [(2, 2), (36, 36), (64, 64), (80, 20)].map(name);
+    let fails = |name: Name<'_>, _| name.get("part") == Some("8");
+    let (findings, tried) = fuzz_names(&names, &[], fails);
+    assert_eq!(findings[0].shrunk.point.values, ["8", "8"]);
+    for name in &tried {
+        assert!([20, number(name, "n")].contains(&number(name, "part")));
+    }
+
+    // It stays if the user's term gives it, or if it may be equal by chance.
+    assert!(fuzz_names(&names, &["part"], fails).0.is_empty());
+    assert!(fuzz_names(&names[1..], &[], fails).0.is_empty());
+}
+
+#[test]
+fn a_derived_bound_is_never_in_doubt() {
+    let outcome = |breaks_a_derived_bound| {
+        let mut tester = Formula {
+            fails: |_, _| true,
+            names: Vec::new(),
+        };
+        let mut answer = tester.run("f(n=1)", Care::default()).unwrap();
+        answer.miss = Some(Miss {
+            has_finite_reference: true,
+            breaks_a_derived_bound,
+            tolerances: Some(1.5),
+            epsilon: f32::EPSILON.into(),
+            ..Miss::default()
+        });
+        Outcome::of(&answer, Data::Uniform)
+    };
+    assert_eq!(outcome(false), Outcome::InDoubt);
+    assert_eq!(outcome(true), Outcome::Finding);
 }
 
 #[test]

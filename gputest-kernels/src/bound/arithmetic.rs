@@ -373,6 +373,7 @@ impl Arithmetic {
         };
         // Whether a sum is exact is a toss of a coin, which a branch would get wrong half the time.
         let of_the_store = [Tolerance::exact(), Tolerance::ulps(ulps).flushing()];
+        let of_the_store = of_the_store.map(gputest_runtime::__private::derived);
         move |error| {
             of_the_store[usize::from(error != 0.0)] + Tolerance::absolute(error_weight * error)
         }

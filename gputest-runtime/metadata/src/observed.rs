@@ -28,6 +28,8 @@ pub struct Observed {
 pub struct Miss {
     /// Whether any of them was expected to be finite. The other fields count only those.
     pub has_finite_reference: bool,
+    /// Whether any is outside a bound that was derived for its own data, and so allows for all rounding.
+    pub breaks_a_derived_bound: bool,
     /// The largest error, as a multiple of its tolerance. `None` if there is no such multiple.
     pub tolerances: Option<f64>,
     /// The largest error as a share of the largest expected value, if all are finite floats.

@@ -8,6 +8,7 @@ use super::values::Values;
 /// Measures the values of `found` at the indices `wrong`.
 pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> Miss {
     let mut has_finite_reference = false;
+    let mut breaks_a_derived_bound = false;
     let mut largest_error = 0_f64;
     let mut tolerances = 0_f64;
     let mut ulps = 0_f64;
@@ -23,7 +24,9 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
             error = f64::INFINITY;
         }
         largest_error = largest_error.max(error);
-        let allowed = judge.tolerance(index).allowance(expected, gap);
+        let tolerance = judge.tolerance(index);
+        breaks_a_derived_bound |= tolerance.is_derived();
+        let allowed = tolerance.allowance(expected, gap);
         ulps = ulps.max(error / gap);
         were_to_be_exact &= allowed == 0.0 && gap <= 1.0;
         // A value with no error is wrong since it was never written, and no tolerance would help.
@@ -37,6 +40,7 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
 
     let mut miss = Miss {
         has_finite_reference,
+        breaks_a_derived_bound,
         tolerances: Some(tolerances).filter(|multiple| multiple.is_finite()),
         compared_bytes: found.bytes.len() as u64,
         ..Miss::default()

@@ -28,5 +28,5 @@ pub use number::Number;
 pub use random::Rng;
 pub use scalar_type::ScalarType;
 pub(crate) use shaping::Shaping;
-pub use tolerance::Tolerance;
+pub use tolerance::{Tolerance, derived};
 pub(crate) use values::{Layout, Values};

@@ -250,7 +250,7 @@ fn admit<'a>(
     case: &ResolvedCase,
 ) -> Result<Option<&'a Expectation>, Failure> {
     if let Some(reason) = device.lacks(&case.requirements.needs()) {
-        let message = format!("{} cannot run this case: it {reason}", device.label);
+        let message = format!("{} cannot run this case ({reason})", device.label);
         return Err(Failure::new(FailureKind::Setup, message));
     }
     // A skipped case that runs all the same, under `--ignored`, is judged as any other.
@@ -264,7 +264,7 @@ fn admit<'a>(
 fn host_with_label(label: &str) -> Result<Device, Failure> {
     let host = Device::host();
     if label != host.label {
-        let message = format!("{label} cannot run this case: it needs the host");
+        let message = format!("{label} cannot run this case (needs the host)");
         return Err(Failure::new(FailureKind::Setup, message)
             .help("upgrade cargo-gputest, since this one may know of no host cases"));
     }

@@ -4,8 +4,8 @@ use crate::check::text::{exact, rough};
 use crate::diagnose::candidate::{Candidate, Evidence};
 use crate::diagnose::observations::Observations;
 
-const NAN: &str = "NaN comes from inf/inf or inf - inf, as after `exp` overflows; from 0/0; or \
-                   from `sqrt`, `log` or `pow` of a negative number";
+const NAN: &str = "NaN comes from inf/inf or inf - inf, as after `exp` overflows; from 0/0, as \
+                   after it underflows; or from `sqrt`, `log` or `pow` of a negative number";
 const INFINITY: &str =
     "a value overflowed, which in f16 happens past 65504, or was divided by zero";
 

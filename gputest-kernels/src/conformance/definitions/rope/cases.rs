@@ -53,6 +53,10 @@ pub fn all() -> Catalog<RopeKeys> {
         &[
             RopeKeys::plain([2, 1, 7, 1], 2),
             RopeKeys::plain([258, 3, 2, 1], 258),
+            // These are odd multiples of 8, 16 and 32, which kernels take in whole tiles.
+            RopeKeys::plain([24, 3, 2, 1], 24),
+            RopeKeys::plain([80, 3, 2, 1], 80),
+            RopeKeys::plain([96, 3, 2, 1], 96),
             RopeKeys { fs: 0.25, ..part },
             RopeKeys { af: 1.5, ..part },
             RopeKeys { v: 2, ..part },

@@ -14,6 +14,7 @@ use super::progress::{DeviceProgress, Progress};
 use super::rerun::Rerun;
 use super::shared_values;
 use super::sites::{News, ShownSites};
+use super::skipped::warn_of_skipped_families;
 use super::words::{self, MARGIN, badge, test_name, warning_lines};
 use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Plan, Seeds};
@@ -172,6 +173,9 @@ impl Console {
             say("");
         }
         digest.print_warnings(self.verbose);
+        if digest.header.shard.is_none() {
+            warn_of_skipped_families(catalog, progress.devices.iter().map(|it| it.partition));
+        }
         for (device, counts) in std::iter::zip(&progress.devices, &digest.columns) {
             let missing = progress.missing(device);
             if !stopped {
@@ -305,6 +309,11 @@ fn is_same_family(catalog: &Catalog, a: CaseId, b: CaseId) -> bool {
 
 /// Says what sets `failed`, the failures of one family on `device`, apart from its passes.
 fn print_shared_values(catalog: &Catalog, device: &DeviceProgress<'_>, failed: &[CaseId]) {
+    // The cases that time out may only be the first ones, which wait for the driver's compiler.
+    let has_timed_out = |id| device.failures[id].record.status == Status::Timeout;
+    if failed.iter().any(has_timed_out) {
+        return;
+    }
     let first = failed[0];
     let passed: Vec<_> = device
         .passed()

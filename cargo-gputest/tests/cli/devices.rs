@@ -71,7 +71,14 @@ fn a_run_of_skips_alone_is_not_green() {
         .run("-o needs_too_much")
         .exits(4)
         .says("max_bind_groups >= 1000");
-    workspace.run("-o needs_too_much,ADD_ID").exits(0);
+    let warning = "every selected case of needs_too_much was skipped";
+    for command in ["run", "fuzz --budget 2"] {
+        workspace
+            .gputest(&format!("{command} -b vulkan-sw0 needs_too_much,relu"))
+            .exits(0)
+            .says(warning);
+    }
+    workspace.run("-o relu").exits(0).never_says("was skipped");
 }
 
 #[test]

@@ -37,6 +37,11 @@ pub fn fuzz(args: FuzzArgs) -> Result<Exit, Error> {
         return Err(Error::NothingToSearch);
     }
 
+    if args.select.partition.is_none() {
+        let partitions = session.plan.partitions.iter();
+        report::warn_of_skipped_families(&session.inventory.catalog, partitions);
+    }
+
     let _deferral = interrupt::defer();
     let end = Instant::now() + args.search.budget;
     let mut rng = Rng::with_seed(args.seed);

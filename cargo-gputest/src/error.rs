@@ -207,6 +207,10 @@ pub enum Error {
         target: &'static str,
     },
     #[error(
+        "gputest-runtime is not among the package's plain dependencies, so nothing was changed"
+    )]
+    NoEntryForRuntime,
+    #[error(
         "{package} uses wgpu {found}, and gputest-runtime works only with wgpu {supported}, so nothing was changed"
     )]
     UnsupportedWgpu {
@@ -313,6 +317,7 @@ impl Error {
             | Self::NoFilterset(_)
             | Self::SeveralPackages
             | Self::UnsupportedWgpu { .. }
+            | Self::NoEntryForRuntime
             | Self::TargetExists { .. } => Exit::Usage,
             Self::UnmatchedTerms(_)
             | Self::NoCases
@@ -471,6 +476,7 @@ impl Error {
             Self::UnsupportedWgpu { .. } => {
                 "move the crate to one of those, or test its WGSL from a new crate that does not depend on it"
             }
+            Self::NoEntryForRuntime => "add gputest-kernels yourself, from the same source as the runtime",
             Self::TargetExists { .. } => "run `cargo gputest`, or rename that test first",
         };
         vec![line.to_owned()]

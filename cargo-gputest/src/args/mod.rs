@@ -287,6 +287,9 @@ pub struct InitArgs {
     /// Where gputest-runtime comes from [default: where this program came from]
     #[arg(long, value_name = "DIR|GIT-URL")]
     pub runtime: Option<String>,
+    /// Also add gputest-kernels, from where the runtime comes from. If the test exists, add only that
+    #[arg(long)]
+    pub kernels: bool,
 }
 
 #[derive(Debug, Args)]

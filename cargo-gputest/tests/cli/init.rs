@@ -204,3 +204,33 @@ fn every_change_is_told_and_so_is_an_older_rust() {
     let ours = format!("rust-version = '{}'", env!("CARGO_PKG_RUST_VERSION"));
     init(&library(&ours)).exits(0).never_says("rust-version");
 }
+
+#[test]
+fn the_kernels_come_from_where_the_runtime_does() {
+    let kernels_line = |workspace: &Workspace| {
+        let manifest = workspace.read("Cargo.toml");
+        assert!(manifest.contains("matrixmultiply = { opt-level = 1"));
+        let mut lines = manifest.lines();
+        let line = lines.find(|line| line.starts_with("gputest-kernels = "));
+        line.unwrap().to_owned()
+    };
+
+    let pinned = library(
+        "[dev-dependencies]\ngputest-runtime = { git = 'file:///nowhere', rev = 'abc', features = ['wgpu-30'] }",
+    );
+    pinned.gputest("init --kernels").exits(0).says("Created");
+    assert_eq!(
+        kernels_line(&pinned),
+        r#"gputest-kernels = { git = "file:///nowhere", rev = "abc", default-features = false }"#
+    );
+
+    // After a plain `init`, it leaves the test alone.
+    let later = library("");
+    init(&later).exits(0);
+    later.write("tests/gpu/relu.wgsl", "mine");
+    later.gputest("init --kernels").exits(0);
+    let beside = repository().join("gputest-kernels");
+    assert!(kernels_line(&later).contains(&format!("path = {beside:?}")));
+    assert_eq!(later.read("tests/gpu/relu.wgsl"), "mine");
+    later.gputest("init --kernels").exits(2);
+}

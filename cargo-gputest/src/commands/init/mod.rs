@@ -1,5 +1,6 @@
 //! `cargo gputest init`.
 
+mod kernels;
 mod manifest;
 pub(super) mod profile;
 mod runtime;
@@ -16,7 +17,7 @@ use manifest::{EditedManifest, with_line_endings_of};
 use runtime::RuntimeDependency;
 
 use crate::args::{CargoArgs, InitArgs};
-use crate::discover::workspace::{self, RUNTIME, Workspace};
+use crate::discover::workspace::{self, KERNELS, RUNTIME, Workspace};
 use crate::discover::{self, major};
 use crate::error::{Error, Exit};
 use crate::{files, interrupt, terminal};
@@ -48,28 +49,45 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     let package = only_package(&workspace)?;
     let manifest_path = package.manifest_path.as_std_path();
     let directory = manifest_path.parent().unwrap_or(workspace.root());
-    check_target_is_new(package, directory)?;
+    let has_kernels = workspace::depends_on(package, KERNELS);
+    let adds_kernels = args.kernels && !has_kernels;
+    let adds_target = !has_target(package, directory);
+    let only_adds_kernels = adds_kernels && workspace::uses_runtime(package);
+    if !adds_target && !only_adds_kernels {
+        return Err(Error::TargetExists {
+            package: package.name.to_string(),
+            target: TARGET,
+        });
+    }
 
     // Every edit is made in memory first, so that an error leaves the crate as it was.
     let root_path = workspace.root().join("Cargo.toml");
     let mut root = EditedManifest::read(&root_path)?;
+    let old_root = root.document.clone();
     let mut runtime = None;
     if !workspace::uses_runtime(package) {
         let wanted = wgpu::major_of(&workspace, package)?;
         let source = args.runtime.as_deref();
-        let dependency = RuntimeDependency::new(source, wanted, &root.document, workspace.root())?;
+        let dependency = RuntimeDependency::new(source, wanted, &old_root, workspace.root())?;
         runtime = Some(dependency);
     }
     let mut member = None;
-    if manifest_path == root_path {
-        add_target(&mut root, package, runtime);
-    } else {
-        let mut manifest = EditedManifest::read(manifest_path)?;
-        add_target(&mut manifest, package, runtime);
-        member = Some(manifest);
+    if manifest_path != root_path {
+        member = Some(EditedManifest::read(manifest_path)?);
+    }
+    let manifest = member.as_mut().unwrap_or(&mut root);
+    if adds_target {
+        add_target(manifest, package, runtime);
+    }
+    if adds_kernels {
+        let entry = kernels::entry_for(&manifest.document, &old_root, workspace.root())?;
+        manifest.add_dev_dependency(KERNELS, entry, "for the catalog of ops");
     }
     // Cargo reads profiles only in the workspace's manifest.
-    root.optimize(&profile::crates_to_optimize(package, &root.document));
+    root.optimize(&profile::crates_to_optimize(
+        has_kernels || adds_kernels,
+        &old_root,
+    ));
     let config_path = workspace.root().join(config::FILE_NAME);
     // Tests that are already there may have warnings, and must not start to fail.
     let config = if discover::has_suites(&workspace)? {
@@ -79,10 +97,12 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     };
 
     let _deferral = interrupt::defer();
-    for (name, contents) in FILES {
-        let path = directory.join(name);
-        files::write(&path, contents)?;
-        terminal::status("Created", path.display());
+    if adds_target {
+        for (name, contents) in FILES {
+            let path = directory.join(name);
+            files::write(&path, contents)?;
+            terminal::status("Created", path.display());
+        }
     }
     if let Some(member) = &member {
         member.save()?;
@@ -112,19 +132,11 @@ fn only_package(workspace: &Workspace) -> Result<&Package, Error> {
     }
 }
 
-fn check_target_is_new(package: &Package, directory: &Path) -> Result<(), Error> {
-    let has_target = package
-        .targets
-        .iter()
-        .any(|target| target.is_test() && target.name == TARGET);
-    let has_file = FILES.iter().any(|(name, _)| directory.join(name).exists());
-    if has_target || has_file {
-        return Err(Error::TargetExists {
-            package: package.name.to_string(),
-            target: TARGET,
-        });
-    }
-    Ok(())
+/// Whether the package has a test of our target's name, or one of its files.
+fn has_target(package: &Package, directory: &Path) -> bool {
+    let mut targets = package.targets.iter();
+    targets.any(|target| target.is_test() && target.name == TARGET)
+        || FILES.iter().any(|(name, _)| directory.join(name).exists())
 }
 
 /// Gives the text of gputest.toml with `strict = true` at its top, or `None` if it sets that key.

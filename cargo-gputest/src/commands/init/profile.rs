@@ -1,19 +1,18 @@
 //! Which crates need optimising in a test build, and whether a manifest sees to that.
 
-use cargo_metadata::Package;
 use toml_edit::{DocumentMut, Item};
 
-use crate::discover::workspace::{self, KERNELS, RUNTIME};
+use crate::discover::workspace::{KERNELS, RUNTIME};
 
 /// The test profile inherits from the dev profile.
 const PROFILES: [&str; 2] = ["test", "dev"];
 
 /// Gives the crates that take most of a case's time, and that the manifest `root` leaves slow.
-pub fn crates_to_optimize(package: &Package, root: &DocumentMut) -> Vec<&'static str> {
+pub fn crates_to_optimize(has_kernels: bool, root: &DocumentMut) -> Vec<&'static str> {
     // They check buffers, compile shaders and validate commands.
     let mut names = vec![RUNTIME, "naga", "wgpu-core"];
     // These compute the built-in references. Cargo warns of a profile for a crate that is absent.
-    if workspace::depends_on(package, KERNELS) {
+    if has_kernels {
         names.extend([KERNELS, "matrixmultiply"]);
     }
     // A level that is set for one crate by name was meant, even if it is 0.

@@ -75,21 +75,20 @@ fn major_of_entry(entry: &Item) -> Option<u64> {
     major::asked_for_by(&features).first().copied()
 }
 
-/// Copies those keys of the workspace's entry that say where the runtime is.
-fn location_of_entry(shared: &Item, root_directory: &Path) -> InlineTable {
-    if let Some(version) = shared.as_str() {
+/// Copies those keys of an entry that say where the runtime is. Its path starts at `directory`.
+pub fn location_of_entry(entry: &Item, directory: &Path) -> InlineTable {
+    if let Some(version) = entry.as_str() {
         return InlineTable::from_iter([("version", version)]);
     }
     let mut location = InlineTable::new();
     for key in ["version", "registry", "git", "branch", "tag", "rev"] {
-        if let Some(text) = shared.get(key).and_then(Item::as_str) {
+        if let Some(text) = entry.get(key).and_then(Item::as_str) {
             location.insert(key, text.into());
         }
     }
     // The workspace's path starts at its root, and a member's would start at the member.
-    if let Some(path) = shared.get("path").and_then(Item::as_str) {
-        let absolute = root_directory.join(path);
-        location.insert("path", absolute.display().to_string().into());
+    if let Some(path) = entry.get("path").and_then(Item::as_str) {
+        location.insert("path", directory.join(path).display().to_string().into());
     }
     location
 }

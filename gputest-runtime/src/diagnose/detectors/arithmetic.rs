@@ -17,7 +17,8 @@ const NAMING_PRECISION: f64 = 4e-6;
 const NEARLY_ONE: f64 = 0.02;
 
 pub(super) fn detect(seen: &Observations<'_>) -> Vec<Candidate> {
-    let mut candidates = vec![sign_flipped(seen), running_total(seen), truncated(seen)];
+    let mut candidates = vec![sign_flipped(seen), running_total(seen)];
+    candidates.extend(truncated(seen));
     candidates.extend(factor(seen));
     candidates.extend(offset(seen));
     candidates.extend(straight_line(seen));
@@ -211,10 +212,15 @@ fn running_total(seen: &Observations<'_>) -> Candidate {
         .guess("an accumulator is not reset between results: give it its starting value each time")
 }
 
-fn truncated(seen: &Observations<'_>) -> Candidate {
+fn truncated(seen: &Observations<'_>) -> Option<Candidate> {
+    // Zeros have many causes, and any value below 1 would be cut to one.
+    if seen.all(|_, found| found == 0.0) {
+        return None;
+    }
     let evidence = seen.score(|index| Some(seen.expected(index).trunc()));
-    Candidate::new("truncated", evidence, "the fractions are cut off")
-        .guess("a division or a cast is done in integers, where it should be done in floats")
+    let candidate = Candidate::new("truncated", evidence, "the fractions are cut off")
+        .guess("a division or a cast is done in integers, where it should be done in floats");
+    Some(candidate)
 }
 
 fn off_by_one(seen: &Observations<'_>) -> Option<Candidate> {

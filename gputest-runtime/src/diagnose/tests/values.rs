@@ -42,6 +42,16 @@ fn counts_that_a_race_left_at_one_are_not_called_saturated() {
 }
 
 #[test]
+fn a_zero_alone_is_not_blamed_on_a_cast() {
+    let report = Example::new(&[1], &[-0.04_f32], &[0.0]).report();
+    assert_ne!(guessed(&report), Some("truncated"), "{report}");
+    let input = noise(LEN, 1);
+    let expected = table(LEN, |i| 9.0 * input[i]);
+    let found = table(LEN, |i| expected[i].trunc());
+    assert_blames("truncated", &input, &expected, &found);
+}
+
+#[test]
 fn a_missing_root_is_a_power() {
     let input = noise(LEN, 1);
     let squares = table(LEN, |i| 1.5 + input[i]);

@@ -14,7 +14,7 @@ use super::progress::{DeviceProgress, Progress};
 use super::rerun::Rerun;
 use super::shared_values;
 use super::sites::{News, ShownSites};
-use super::skipped::warn_of_skipped_families;
+use super::skipped::note_skipped_families;
 use super::words::{self, MARGIN, badge, test_name, warning_lines};
 use crate::catalog::{CaseId, Catalog};
 use crate::plan::{Plan, Seeds};
@@ -174,7 +174,7 @@ impl Console {
         }
         digest.print_warnings(self.verbose);
         if digest.header.shard.is_none() {
-            warn_of_skipped_families(catalog, progress.devices.iter().map(|it| it.partition));
+            note_skipped_families(catalog, progress.devices.iter().map(|it| it.partition));
         }
         for (device, counts) in std::iter::zip(&progress.devices, &digest.columns) {
             let missing = progress.missing(device);

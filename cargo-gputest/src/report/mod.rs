@@ -34,5 +34,5 @@ pub use merged::{print_classes, print_findings};
 pub use outputs::Outputs;
 pub use reporter::{Ending, Reporter, RunProblems};
 pub use rerun::{Rerun, portable_flags};
-pub use skipped::warn_of_skipped_families;
+pub use skipped::note_skipped_families;
 pub use timings::Timings;

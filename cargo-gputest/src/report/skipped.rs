@@ -1,4 +1,4 @@
-//! The warning about families that no device runs, which the passes of other families would hide.
+//! The note about families that no device runs, which the passes of other families would hide.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ const MOST_FAMILIES: usize = 8;
 
 /// Names the families of which these `partitions` skip every selected case. It is not for a shard,
 /// since another may run them.
-pub fn warn_of_skipped_families<'a>(
+pub fn note_skipped_families<'a>(
     catalog: &Catalog,
     partitions: impl Iterator<Item = &'a Partition>,
 ) {
@@ -34,7 +34,7 @@ pub fn warn_of_skipped_families<'a>(
     if !others.is_empty() {
         names += &format!(" and {}", counted(others.len(), "other"));
     }
-    terminal::warning(format_args!(
+    terminal::note(format_args!(
         "every selected case of {names} was skipped: `cargo gputest support` says why"
     ));
 }

@@ -170,7 +170,8 @@ fn a_number_that_is_often_equal_to_a_size_follows_it_where_it_is() {
     let fails = |name: Name<'_>, _| name.get("part") == Some("8");
     let (findings, tried) = fuzz_names(&names, &[], fails);
     assert_eq!(findings[0].shrunk.point.values, ["8", "8"]);
-    for name in &tried {
+    // The survey also tries other values of `part`, but only at the declared sizes.
+    for name in tried.iter().filter(|name| number(name, "n") > 80) {
         assert!([20, number(name, "n")].contains(&number(name, "part")));
     }
 

@@ -71,12 +71,12 @@ fn a_run_of_skips_alone_is_not_green() {
         .run("-o needs_too_much")
         .exits(4)
         .says("max_bind_groups >= 1000");
-    let warning = "every selected case of needs_too_much was skipped";
+    let note = "every selected case of needs_too_much was skipped";
     for command in ["run", "fuzz --budget 2"] {
         workspace
             .gputest(&format!("{command} -b vulkan-sw0 needs_too_much,relu"))
             .exits(0)
-            .says(warning);
+            .says(note);
     }
     workspace.run("-o relu").exits(0).never_says("was skipped");
 }

@@ -264,7 +264,7 @@ fn admit<'a>(
 fn host_with_label(label: &str) -> Result<Device, Failure> {
     let host = Device::host();
     if label != host.label {
-        let message = format!("{label} cannot run this case (needs the host)");
+        let message = format!("{label} cannot run this case: it needs the host");
         return Err(Failure::new(FailureKind::Setup, message)
             .help("upgrade cargo-gputest, since this one may know of no host cases"));
     }

@@ -39,7 +39,7 @@ pub fn fuzz(args: FuzzArgs) -> Result<Exit, Error> {
 
     if args.select.partition.is_none() {
         let partitions = session.plan.partitions.iter();
-        report::warn_of_skipped_families(&session.inventory.catalog, partitions);
+        report::note_skipped_families(&session.inventory.catalog, partitions);
     }
 
     let _deferral = interrupt::defer();

@@ -62,6 +62,10 @@ impl Catalog {
         }
     }
 
+    pub fn family(&self, id: CaseId) -> &str {
+        &self.case(id).signature.family
+    }
+
     /// Looks a case up by its suite's id and its name.
     pub fn find(&self, suite_id: &str, name: &str) -> Option<CaseId> {
         let suite = self.suites.iter().position(|suite| suite.id == suite_id)?;

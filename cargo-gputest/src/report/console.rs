@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use console::style;
-use gputest_metadata::name::{self, Name};
+use gputest_metadata::name;
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -217,7 +217,7 @@ impl Console {
                 failure.print(in_full, &command);
             }
         }
-        let family = family_name(catalog, failed[0]);
+        let family = catalog.family(failed[0]);
         if repeats > 0 {
             let cases = counted(repeats, "case");
             let label = &device.failures[&failed[0]].record.device;
@@ -299,12 +299,8 @@ fn announce(record: &Record) {
     }
 }
 
-fn family_name(catalog: &Catalog, id: CaseId) -> &str {
-    Name::split(catalog.case(id).name).family
-}
-
 fn is_same_family(catalog: &Catalog, a: CaseId, b: CaseId) -> bool {
-    a.suite == b.suite && family_name(catalog, a) == family_name(catalog, b)
+    a.suite == b.suite && catalog.family(a) == catalog.family(b)
 }
 
 /// Says what sets `failed`, the failures of one family on `device`, apart from its passes.
@@ -322,7 +318,7 @@ fn print_shared_values(catalog: &Catalog, device: &DeviceProgress<'_>, failed: &
         .collect();
     let failed: Vec<_> = failed.iter().map(|id| catalog.case(*id)).collect();
     if let Some(explanation) = shared_values::explain(&failed, &passed) {
-        let family = family_name(catalog, first);
+        let family = catalog.family(first);
         say_marked(
             format_args!("\n{}", style("Failures").for_stderr().bold()),
             format_args!("of {family} on {}: {explanation}", device.label()),

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gputest_metadata::name::Name;
-
-use crate::catalog::{CaseId, Catalog};
+use super::words::some_of;
+use crate::catalog::Catalog;
 use crate::plan::Partition;
-use crate::terminal::{self, counted};
+use crate::terminal;
 
 /// So many families are named.
 const MOST_FAMILIES: usize = 8;
@@ -15,25 +14,22 @@ const MOST_FAMILIES: usize = 8;
 /// since another may run them.
 pub fn note_skipped_families<'a>(
     catalog: &Catalog,
-    partitions: impl Iterator<Item = &'a Partition>,
+    partitions: impl Iterator<Item = &'a Partition> + Clone,
 ) {
-    let family = |id: CaseId| Name::split(catalog.case(id).name).family;
-    let mut run = BTreeSet::new();
-    let mut skipped = BTreeSet::new();
-    for partition in partitions {
-        run.extend(partition.runs.iter().map(|&id| family(id)));
-        skipped.extend(partition.skips.iter().map(|&(id, _)| family(id)));
-    }
-    let untested: Vec<&str> = skipped.difference(&run).copied().collect();
+    let skips = partitions.clone().flat_map(|partition| &partition.skips);
+    let mut skipped: BTreeSet<_> = skips.map(|&(id, _)| catalog.family(id)).collect();
+    let mut runs = partitions.flat_map(|partition| &partition.runs).peekable();
     // A run in which nothing runs has an error of its own.
-    if untested.is_empty() || run.is_empty() {
+    if skipped.is_empty() || runs.peek().is_none() {
         return;
     }
-    let (named, others) = untested.split_at(untested.len().min(MOST_FAMILIES));
-    let mut names = named.join(", ");
-    if !others.is_empty() {
-        names += &format!(" and {}", counted(others.len(), "other"));
+    for &id in runs {
+        skipped.remove(catalog.family(id));
     }
+    if skipped.is_empty() {
+        return;
+    }
+    let names = some_of(&Vec::from_iter(skipped), MOST_FAMILIES);
     terminal::note(format_args!(
         "every selected case of {names} was skipped: `cargo gputest support` says why"
     ));

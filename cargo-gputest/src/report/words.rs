@@ -1,5 +1,6 @@
 //! Pieces of text that several reports have in common.
 
+use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -52,6 +53,18 @@ pub fn count_reasons<'a>(reasons: impl Iterator<Item = &'a str>) -> Vec<(&'a str
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|(_, count)| Reverse(*count));
     counts
+}
+
+/// The first few names, and how many more there are.
+pub fn some_of(names: &[impl Borrow<str>], most: usize) -> String {
+    if names.len() <= most {
+        return names.join(", ");
+    }
+    format!(
+        "{} and {} more",
+        names[..most].join(", "),
+        names.len() - most
+    )
 }
 
 /// Prints the last line about a device or a class.

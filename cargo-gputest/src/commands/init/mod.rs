@@ -52,8 +52,8 @@ pub fn init(args: &InitArgs) -> Result<Exit, Error> {
     let has_kernels = workspace::depends_on(package, KERNELS);
     let adds_kernels = args.kernels && !has_kernels;
     let adds_target = !has_target(package, directory);
-    let only_adds_kernels = adds_kernels && workspace::uses_runtime(package);
-    if !adds_target && !only_adds_kernels {
+    let can_add_kernels_alone = adds_kernels && workspace::uses_runtime(package);
+    if !adds_target && !can_add_kernels_alone {
         return Err(Error::TargetExists {
             package: package.name.to_string(),
             target: TARGET,

@@ -13,6 +13,7 @@ use comparison::{TimingFault, compare};
 use row::{TimingRow, scaled};
 
 use super::baseline::Baseline;
+use super::words::some_of;
 use crate::args::TableFormat;
 use crate::error::Error;
 use crate::results;
@@ -99,7 +100,7 @@ impl Timings {
         Some(format!(
             "it would lose {} that this run lacks: {}",
             counted(lost.len(), "timing"),
-            some_of(&lost)
+            some_of(&lost, MOST_NAMED)
         ))
     }
 
@@ -156,7 +157,7 @@ impl Timings {
             terminal::note(format_args!(
                 "the baseline has no timing for {}: {}",
                 counted(uncompared.len(), "case"),
-                some_of(&uncompared)
+                some_of(&uncompared, MOST_NAMED)
             ));
         }
     }
@@ -168,18 +169,6 @@ impl Timings {
         }
         csv.into_inner().map_err(csv::IntoInnerError::into_error)
     }
-}
-
-/// The first few names, and how many more there are.
-fn some_of(names: &[String]) -> String {
-    if names.len() <= MOST_NAMED {
-        return names.join(", ");
-    }
-    format!(
-        "{} and {} more",
-        names[..MOST_NAMED].join(", "),
-        names.len() - MOST_NAMED
-    )
 }
 
 #[cfg(test)]

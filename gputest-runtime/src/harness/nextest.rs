@@ -43,6 +43,11 @@ pub fn repetition() -> u64 {
     number("NEXTEST_STRESS_CURRENT").unwrap_or(0)
 }
 
+/// Whether this is a stress run, in which every test comes several times.
+pub fn is_repeating() -> bool {
+    number("NEXTEST_STRESS_CURRENT").is_some()
+}
+
 /// The test's group, of which `cargo gputest` makes one for each physical device.
 pub fn group() -> String {
     text("NEXTEST_TEST_GROUP").unwrap_or_default()

@@ -5,6 +5,7 @@
 //! the GPU open. Only a worker runs a driver or a test, so the supervisor is always able to kill it,
 //! say how it died, and start another.
 
+mod arrivals;
 mod child;
 mod client;
 mod leftovers;

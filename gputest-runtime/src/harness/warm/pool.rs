@@ -1,8 +1,8 @@
 //! The workers of one supervisor, lent to the threads that serve its clients as `seating` decides.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, RwLock};
 use std::time::{Duration, Instant};
 
 use gputest_metadata::trace;
@@ -20,6 +20,8 @@ pub struct Pool {
     seating: Mutex<Seating<Sender<Grant>>>,
     /// The manager of each seat that is not lent.
     managers: Mutex<HashMap<usize, WorkerManager>>,
+    /// Each thread that is ending workers holds this for reading.
+    retiring: RwLock<()>,
 }
 
 /// A seat, for as long as one job has it.
@@ -40,6 +42,7 @@ impl Pool {
         Self {
             seating: Mutex::new(Seating::new(Instant::now())),
             managers: Mutex::default(),
+            retiring: RwLock::default(),
         }
     }
 
@@ -60,6 +63,7 @@ impl Pool {
 
     /// Ends the workers that have been idle for `limit`, unless jobs are waiting, and waits for that.
     pub fn retire_idle(&self, limit: Duration, reason: RetireReason) {
+        let _retiring = self.retiring.read();
         let mut stale = Vec::new();
         self.update(|seating, now| {
             if !seating.has_queue() {
@@ -77,6 +81,25 @@ impl Pool {
                 });
             }
         });
+    }
+
+    /// Says how many jobs are still to arrive, if that is known.
+    pub fn expect(&self, to_come: Option<usize>) {
+        lock(&self.seating).to_come = to_come;
+    }
+
+    /// Ends the idle workers if no job is left for them. A driver closes one device at a time, so that
+    /// is better done while the last cases run.
+    pub fn retire_needless(&self) {
+        let to_come = lock(&self.seating).to_come;
+        if to_come == Some(0) {
+            self.retire_idle(Duration::ZERO, RetireReason::NoJobLeft);
+        }
+    }
+
+    /// Waits for the workers that other threads are ending.
+    pub fn wait_for_retiring(&self) {
+        drop(self.retiring.write());
     }
 
     /// Makes a change, and wakes each job that has a seat after it.

@@ -15,6 +15,7 @@ use gputest_metadata::trace::{self, Role};
 use rustix::process::{self, Pid};
 use tracing::debug;
 
+use super::arrivals::Arrivals;
 use super::child::WaitingClient;
 use super::policy::{JobEnd, RetireReason, WorkerState};
 use super::pool::Pool;
@@ -84,11 +85,14 @@ impl Supervisor {
         listener: &UnixListener,
         threads: &'scope Scope<'scope, '_>,
     ) -> io::Result<Option<UnixStream>> {
+        let mut arrivals = Arrivals::of_this_suite();
         while self.wait_for_caller(listener)? {
             let (caller, _) = listener.accept()?;
             match wire::receive(&caller) {
                 Ok(ToSupervisor::Run(job)) => {
                     self.jobs.fetch_add(1, SeqCst);
+                    arrivals.add(&job);
+                    self.pool.expect(arrivals.to_come());
                     threads.spawn(move || {
                         let _traces = trace::include_this_thread();
                         // The client reports a connection that closes without a result.
@@ -96,12 +100,14 @@ impl Supervisor {
                             debug!(%cause, "could not run a job");
                         }
                         self.jobs.fetch_sub(1, SeqCst);
+                        self.pool.retire_needless();
                     });
                 }
                 Ok(ToSupervisor::MakeWay { group }) => {
                     if group == nextest::group() {
                         self.pool
                             .retire_idle(Duration::ZERO, RetireReason::OtherSuite);
+                        self.pool.wait_for_retiring();
                     }
                 }
                 // `cargo gputest` ends a supervisor by a connection that brings no message.

@@ -85,6 +85,8 @@ pub enum RetireReason {
     Isolation,
     #[error("it has had no job for a while")]
     Idle,
+    #[error("no job is left for it")]
+    NoJobLeft,
     #[error("another suite needs the room")]
     OtherSuite,
     #[error("its supervisor is leaving")]

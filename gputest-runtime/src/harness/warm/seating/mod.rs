@@ -2,8 +2,9 @@
 //!
 //! A driver opens one device at a time, each takes as long as hundreds of small cases, and the other
 //! workers stall meanwhile. So a job rather waits for a worker that has its device open. Another is
-//! opened once the workers together have worked for as long as the last opening took, with jobs waiting.
-//! A short run then keeps to few workers, and a long one soon has all that it may.
+//! opened once the workers together have worked for as long as the last opening took, with jobs waiting,
+//! unless too little of the run is left to make up for it. A short run then keeps to few workers, and a
+//! long one soon has all that it may.
 //!
 //! Everything here decides from plain values. `pool` has the workers and the threads.
 
@@ -29,6 +30,12 @@ pub struct Seating<T> {
     patience: Duration,
     /// How many jobs in a row have ended their workers.
     losses: usize,
+    /// How many jobs are still to arrive, if that is known.
+    pub to_come: Option<usize>,
+    /// How many cases have begun, and for how long they have run together.
+    begun: usize,
+    worked: Duration,
+    last_opening: Duration,
     updated: Instant,
 }
 
@@ -81,6 +88,10 @@ impl<T> Seating<T> {
             queue: Vec::new(),
             patience: Duration::ZERO,
             losses: 0,
+            to_come: None,
+            begun: 0,
+            worked: Duration::ZERO,
+            last_opening: Duration::ZERO,
             updated: now,
         }
     }
@@ -97,9 +108,11 @@ impl<T> Seating<T> {
     /// Gives a seat to each job that can have one now.
     pub fn assign(&mut self, now: Instant) -> Vec<(T, Grant)> {
         self.advance(now);
+        // This is settled before the queue is taken apart.
+        let is_due = self.patience.is_zero() && self.would_pay();
         let mut grants = Vec::new();
         for waiting in std::mem::take(&mut self.queue) {
-            match self.grant(&waiting.request, now) {
+            match self.grant(&waiting.request, is_due, now) {
                 Some(grant) => grants.push((waiting.ticket, grant)),
                 None => self.queue.push(waiting),
             }
@@ -112,8 +125,10 @@ impl<T> Seating<T> {
         self.advance(now);
         let seat = &mut self.seats[seat];
         if let State::OpeningSince(since) = seat.state {
-            self.patience = self.patience.max(now - since);
+            self.last_opening = now - since;
+            self.patience = self.patience.max(self.last_opening);
         }
+        self.begun += 1;
         seat.state = State::Busy;
         devices.clone_into(&mut seat.devices);
     }
@@ -155,14 +170,28 @@ impl<T> Seating<T> {
         !self.queue.is_empty()
     }
 
-    /// Counts the work since the last event against the patience, if jobs have waited for a busy worker.
+    /// Counts the work since the last event. It uses up patience if jobs have waited for a busy worker.
     fn advance(&mut self, now: Instant) {
+        let elapsed = now - self.updated;
+        let busy = self.seats.iter().filter(|seat| seat.is_busy()).count() as u32;
+        self.worked += elapsed * busy;
         if self.has_queue() && self.newest_opening().is_none() {
-            let busy = self.seats.iter().filter(|seat| seat.is_busy()).count();
-            let work = (now - self.updated) * busy.max(1) as u32;
-            self.patience = self.patience.saturating_sub(work);
+            self.patience = self.patience.saturating_sub(elapsed * busy.max(1));
         }
         self.updated = now;
+    }
+
+    /// Whether one more worker would save as much time as an opening takes, if the jobs that have not
+    /// begun are like those that have.
+    fn would_pay(&self) -> bool {
+        let Some(to_come) = self.to_come else {
+            return true;
+        };
+        let per_case = self.worked.as_secs_f64() / self.begun.max(1) as f64;
+        let work_left = per_case * (to_come + self.queue.len()) as f64;
+        let with_workers = self.seats.iter().filter(|seat| seat.label.is_some());
+        let workers = with_workers.count().max(1) as f64;
+        work_left / workers - work_left / (workers + 1.0) >= self.last_opening.as_secs_f64()
     }
 
     /// When the last of the openings in progress began.
@@ -170,7 +199,8 @@ impl<T> Seating<T> {
         self.seats.iter().filter_map(Seat::opening_since).max()
     }
 
-    fn grant(&mut self, request: &Request, now: Instant) -> Option<Grant> {
+    /// `is_due` says whether it is time to open a device that some worker has already.
+    fn grant(&mut self, request: &Request, is_due: bool, now: Instant) -> Option<Grant> {
         if !request.needs_new_worker
             && let Some(seat) = self.idle_seat(|seat| seat.suits(request))
         {
@@ -178,7 +208,7 @@ impl<T> Seating<T> {
             let may_open = false;
             return Some(Grant { seat, may_open });
         }
-        let seat = self.seat_to_open_in(request, now)?;
+        let seat = self.seat_to_open_in(request, is_due, now)?;
         let taken = &mut self.seats[seat];
         taken.state = State::OpeningSince(now);
         if !taken.has_adapter(request) {
@@ -190,12 +220,12 @@ impl<T> Seating<T> {
     }
 
     /// Finds the seat in which to open a job's device, unless the job should wait.
-    fn seat_to_open_in(&mut self, request: &Request, now: Instant) -> Option<usize> {
+    fn seat_to_open_in(&mut self, request: &Request, is_due: bool, now: Instant) -> Option<usize> {
         let nobody_has_it = !self.seats.iter().any(|seat| seat.suits(request));
         let is_overdue = now - request.since >= LONGEST_WAIT;
         let is_worth_it = match self.newest_opening() {
             Some(since) => is_overdue && now - since >= LONGEST_WAIT,
-            None => is_overdue || nobody_has_it || self.patience.is_zero(),
+            None => is_overdue || nobody_has_it || is_due,
         };
         // Where case after case ends its worker, there is none to wait for.
         let is_futile = self.losses >= 2;

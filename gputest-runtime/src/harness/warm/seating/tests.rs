@@ -46,7 +46,16 @@ fn request(device: Option<DeviceId>, since: Instant) -> Request {
     }
 }
 
+/// A run of `cargo gputest`, whose plan says how many jobs are to come.
+fn planned_run(cases: &[Case], jobs: usize) -> Totals {
+    simulate(cases, jobs, true)
+}
+
 fn run(cases: &[Case], jobs: usize) -> Totals {
+    simulate(cases, jobs, false)
+}
+
+fn simulate(cases: &[Case], jobs: usize, is_planned: bool) -> Totals {
     let zero = Instant::now();
     let at = |millis| zero + Duration::from_millis(millis);
     let mut seating = Seating::new(zero);
@@ -73,6 +82,7 @@ fn run(cases: &[Case], jobs: usize) -> Totals {
             seating.ask(request(None, at(now)), (case, now), at(now));
             in_flight += 1;
         }
+        seating.to_come = is_planned.then_some(upcoming.len());
         if in_flight == 0 {
             totals.millis = now;
             break;
@@ -139,6 +149,29 @@ fn small_cases_behind_two_slow_ones_do_not_each_open_a_device() {
     cases.extend([case(0, 2); 100]);
     let totals = run(&cases, 16);
     assert!(totals.openings <= 5, "{totals:?}");
+}
+
+#[test]
+fn a_planned_run_opens_no_device_for_its_last_few_cases() {
+    let cases = [case(0, 4); 90];
+    assert_eq!(run(&cases, 16).openings, 2);
+    assert_eq!(planned_run(&cases, 16).openings, 1);
+}
+
+#[test]
+fn a_plan_never_makes_a_run_much_longer() {
+    /// A driver closes one device at a time, which the clock here leaves out.
+    const CLOSING: u64 = OPENING / 3;
+    let whole = |totals: Totals| totals.millis + CLOSING * totals.openings as u64;
+    for (count, millis) in [(3, 30_000), (16, 800), (40, 100), (900, 60), (4000, 2)] {
+        let cases = vec![case(0, millis); count];
+        let planned = whole(planned_run(&cases, 16));
+        let unplanned = whole(run(&cases, 16));
+        assert!(
+            planned * 10 <= unplanned * 11,
+            "{count}: {planned} {unplanned}"
+        );
+    }
 }
 
 #[test]

@@ -227,11 +227,8 @@ impl Workspace {
 pub const PROFILES: &str = r#"
 [profile.dev]
 opt-level = 1
-debug = "line-tables-only"
-lto = "off"
-
-[profile.dev.package."*"]
 debug = false
+lto = "off"
 "#;
 
 impl Ran {

@@ -442,7 +442,9 @@ impl Error {
             }
             Self::BudgetTooShort => "raise --budget",
             Self::ShrinkOfSeveral { .. } => "give a whole name, as a failure's `rerun:` line has it",
-            Self::SuiteTooOld { .. } => "run `cargo update gputest-runtime`, and make any archive anew",
+            Self::SuiteTooOld { .. } => {
+                "give gputest-runtime the version of cargo-gputest in Cargo.toml, and make any archive anew"
+            }
             Self::Range { .. } => "write `60..70`, which leaves 70 out, or `60..=70`",
             Self::NothingTimed => "put a test's dispatches in `gpu.timed(Work::flops(n), || ..)`",
             Self::NewerFormat { .. } => "upgrade cargo-gputest",

@@ -178,6 +178,9 @@ pub struct RunArgs {
     /// The flag of that name, which only `perf` has.
     #[arg(skip)]
     pub host_clock: bool,
+    /// Under `perf`, that word and the flags which only it has, for the command that repeats a case.
+    #[arg(skip)]
+    pub perf_words: Vec<String>,
 
     #[command(flatten)]
     pub source: SourceArgs,
@@ -192,6 +195,7 @@ pub struct RunArgs {
 #[command(mut_arg("sanitize", |sanitize| sanitize.hide(true).value_parser(values::perf_sanitize)))]
 #[command(mut_arg("coverage", |coverage| coverage.hide(true).value_parser(values::perf_coverage)))]
 #[command(mut_arg("watch", |watch| watch.hide(true).value_parser(values::perf_watch)))]
+#[command(mut_arg("strict", |strict| strict.help("Fail on every warning")))]
 pub struct PerfArgs {
     #[command(flatten)]
     pub terms: TermArgs,
@@ -212,6 +216,26 @@ pub struct PerfArgs {
     pub host_clock: bool,
     #[command(flatten)]
     pub run: RunArgs,
+}
+
+impl PerfArgs {
+    /// The subcommand, with the flags that decide whether a timing passes.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = vec!["perf".to_owned()];
+        if let Some(baseline) = &self.baseline {
+            words.extend(["--baseline".to_owned(), baseline.display().to_string()]);
+            // It is held as a share, of which a hundred times may not be the number that was typed.
+            let percent = (self.threshold * 100.0) as f32;
+            words.extend(["--threshold".to_owned(), percent.to_string()]);
+        }
+        if self.allow_noisy {
+            words.push("--allow-noisy".to_owned());
+        }
+        if self.host_clock {
+            words.push("--host-clock".to_owned());
+        }
+        words
+    }
 }
 
 #[derive(Debug, Args)]

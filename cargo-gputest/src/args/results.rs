@@ -38,7 +38,7 @@ pub struct DiffArgs {
 
 #[derive(Debug, Args)]
 pub struct ReportArgs {
-    /// What `run`, `perf` or `merge` wrote with --results
+    /// What `run`, `perf`, `fuzz` or `merge` wrote with --results
     pub file: PathBuf,
     /// The page to write
     #[arg(long, value_name = "FILE")]

@@ -89,6 +89,7 @@ impl SearchArgs {
             save_buffers: None,
             verbose: false,
             host_clock: false,
+            perf_words: Vec::new(),
             source: self.source.clone(),
             nextest: Vec::new(),
         }

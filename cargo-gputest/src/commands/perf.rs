@@ -10,7 +10,9 @@ use crate::select::Filter;
 const CATEGORY: &str = "perf";
 
 pub fn perf(args: PerfArgs) -> Result<Exit, Error> {
+    let perf_words = args.words();
     let mut run_args = args.run;
+    run_args.perf_words = perf_words;
     run_args.select.ops.extend(args.terms.terms);
     run_args.host_clock = args.host_clock;
     let mut destination = Destination::prepare(&run_args, args.baseline.as_deref())?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use gputest_metadata::diagnostic::Picture;
+use gputest_metadata::diagnostic::{Diagnostic, Picture};
 use gputest_metadata::outcome::FailureKind;
 use gputest_metadata::record::{Record, Status};
 use gputest_metadata::timing::Timing;
@@ -42,6 +42,8 @@ struct Data<'a> {
 struct CoveredFile<'a> {
     path: &'a str,
     text: Option<&'a str>,
+    /// Whether it is a shader's text that is in no source file.
+    saved: bool,
     /// Each line that should run, its count, and whether it has a branch that was never taken.
     lines: Vec<(usize, u64, bool)>,
 }
@@ -149,6 +151,7 @@ impl<'a> CoveredFile<'a> {
         Self {
             path: &file.path,
             text: file.text.as_deref(),
+            saved: file.is_saved_text,
             lines: file.all_lines().into_iter().map(with_branches).collect(),
         }
     }
@@ -171,6 +174,14 @@ impl Serialize for Row<'_> {
     }
 }
 
+/// Under `--sanitize`, the wrong values may come after a finding, in a related failure.
+fn first_picture(diagnostic: &Diagnostic) -> Option<&Picture> {
+    let own = diagnostic.mismatch.as_ref();
+    let mut related = diagnostic.related.iter();
+    own.and_then(|mismatch| mismatch.picture.as_ref())
+        .or_else(|| related.find_map(|related| first_picture(&related.diagnostic)))
+}
+
 impl<'a> Details<'a> {
     fn new(record: &'a Record, header: &Header) -> Self {
         // It is text, since a script's numbers are doubles.
@@ -186,15 +197,11 @@ impl<'a> Details<'a> {
         if header.is_sanitized() && record.status != Status::Skip {
             unsanitized = sanitized::reasons_against(record);
         }
-        let mismatch = record
-            .diagnostic
-            .as_ref()
-            .and_then(|it| it.mismatch.as_ref());
         Self {
             seed,
             unsanitized,
             sites: sites::sites_of(record).collect(),
-            picture: mismatch.and_then(|mismatch| mismatch.picture.as_ref()),
+            picture: record.diagnostic.as_deref().and_then(first_picture),
             baseline: record.baseline,
             kind: record.kind,
             message: &record.message,

@@ -27,7 +27,8 @@ pub struct Rerun {
 impl Rerun {
     /// `adhoc` holds the names that are not in the catalog.
     pub fn new(args: &RunArgs, adhoc: BTreeSet<String>) -> Self {
-        let mut flags = args.source.cargo.flags("--profile");
+        let mut flags = args.perf_words.clone();
+        flags.extend(args.source.cargo.flags("--profile"));
         if let Some(file) = &args.source.archive_file {
             flags.push("--archive-file".to_owned());
             flags.push(file.display().to_string());

@@ -106,6 +106,9 @@ pub struct Header {
     /// Whether its cases are timed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub perf: bool,
+    /// The seed of the search, if `fuzz` wrote it. Each case's data has a seed of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fuzz_seed: Option<u64>,
     /// Whether it had `--coverage`, and so ends with a line for each file of shaders.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub coverage: bool,

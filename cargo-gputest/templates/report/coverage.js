@@ -32,15 +32,27 @@ function showFile(file) {
   return element;
 }
 
+/**
+ * @param {CoveredFile[]} files
+ * @param {string} noun What one of them is called.
+ * @returns {string} A sentence, or nothing if there are no files.
+ */
+function totals(files, noun) {
+  if (files.length === 0) return "";
+  const run = files.reduce((sum, file) => sum + linesRun(file), 0);
+  const total = files.reduce((sum, file) => sum + file.lines.length, 0);
+  return `${number(run)} of ${counted(total, "line")} ran, in ${counted(files.length, noun)}.`;
+}
+
 function showCoverage() {
   /** @param {CoveredFile} file */
   const missing = (file) => file.lines.length - linesRun(file);
   /** @param {CoveredFile} file What is missing from a file that did run says the most. */
   const rank = (file) => (missing(file) === 0 ? 2 : Number(linesRun(file) === 0));
   const files = [...data.coverage].sort((a, b) => rank(a) - rank(b) || missing(b) - missing(a));
-  const run = files.reduce((sum, file) => sum + linesRun(file), 0);
-  const total = files.reduce((sum, file) => sum + file.lines.length, 0);
-  byId("covered").textContent = `${number(run)} of ${counted(total, "line")} ran, in ${counted(files.length, "file")}.`;
+  const ofSources = totals(files.filter((file) => !file.saved), "shader file");
+  const ofSavedTexts = totals(files.filter((file) => file.saved), "saved shader text");
+  byId("covered").textContent = `${ofSources} ${ofSavedTexts}`.trim();
   byId("coverage").append(paged(files, 15, showFile));
   byId("coverage").hidden = files.length === 0;
 }

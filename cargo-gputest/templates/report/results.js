@@ -40,6 +40,7 @@
  * @typedef {object} CoveredFile
  * @property {string} path
  * @property {string | null} text
+ * @property {boolean} saved Whether it is a shader's text that is in no source file.
  * @property {[number, number, boolean][]} lines Each number, its count, and whether it has a branch that was never taken.
  *
  * @typedef {object} Data

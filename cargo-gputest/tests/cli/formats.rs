@@ -128,12 +128,13 @@ fn stored_coverage_gives_its_lcov() {
 }
 
 #[test]
-fn an_archive_of_format_1_refuses_to_be_searched_or_covered() {
+fn an_archive_of_format_1_refuses_what_is_newer_than_itself() {
     let workspace = with_stored_files();
-    for args in ["fuzz", "--coverage lcov.info"] {
+    for args in ["fuzz", "--coverage lcov.info", "--strict"] {
         workspace
             .gputest(&format!("{args} {ARCHIVE} -b {DEVICE}"))
-            .exits(2);
+            .exits(2)
+            .says("too old");
     }
 }
 

@@ -316,6 +316,9 @@ fn findings_are_grouped_by_site_and_what_was_not_sanitized_is_listed() {
     page.click("#findings .reason", "out-of-bounds");
     let cases = ["from_file(n=10)", "from_file(n=20)", "from_file(n=30)"];
     assert_eq!(page.ask("listed().sort()"), json!(cases));
+    // The finding comes first in its report, and the wrong values after it.
+    page.click("#list summary", "");
+    assert_ne!(page.ask("all('.cells i').length"), 0);
     page.click("#unsanitized .reason", "");
     assert_eq!(page.ask("listed()"), json!(["real_device"]));
 }
@@ -329,7 +332,7 @@ fn coverage_is_shown_on_the_source() {
     let source = workspace.read("searched/tests/modes.wgsl");
     let never_ran = json!(["12", "never ran", source.lines().nth(11)]);
     assert_eq!(page.ask("texts('.unrun td')"), never_ran);
-    assert!(page.text("#covered").contains("lines ran, in"));
+    assert!(page.text("#covered").contains(" shader file"));
     assert_eq!(page.ask("texts('.one-sided td:first-child')"), json!(["9"]));
     assert_eq!(page.ask("faintTexts()"), json!([]));
 }

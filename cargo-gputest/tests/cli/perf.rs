@@ -104,10 +104,11 @@ fn a_baseline_gates_a_run() {
     against(100.0, "timed(kind=right)").exits(0);
     workspace.gputest("merge r.jsonl").exits(0);
     assert_eq!(read_junit(&workspace, "r.xml").failures, 0);
-    against(1e-12, "timed(kind=right)")
+    let slower = against(1e-12, "timed(kind=right)")
         .exits(100)
         .prints("SLOWER")
         .says("0 passed, 1 failed");
+    workspace.shell(slower.rerun()).exits(100).prints("SLOWER");
     workspace
         .gputest("merge r.jsonl")
         .exits(100)

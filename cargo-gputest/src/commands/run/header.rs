@@ -37,6 +37,7 @@ pub fn header(run: &PlannedRun<'_>, timings: Option<&Timings>) -> Header {
     }
 
     let mut header = Header {
+        fuzz_seed: None,
         format: results::FIRST_FORMAT,
         devices: plan.devices().cloned().collect(),
         seed,

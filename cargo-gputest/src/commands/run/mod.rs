@@ -64,9 +64,12 @@ pub(super) fn run_cases(
     if let Some(timings) = &timings {
         timed::prepare(&project, &mut inventory, timings)?;
     }
+    let suites = || inventory.selection.cases.keys().map(|id| id.suite);
     if args.coverage.is_some() {
-        let suites = inventory.selection.cases.keys().map(|id| id.suite);
-        project.require_trials("--coverage", suites)?;
+        project.require_trials("--coverage", suites())?;
+    }
+    if args.strict || project.config.strict {
+        project.require_trials("a strict run", suites())?;
     }
     let nextest_args = UserArgs::new(&args.nextest);
     // Once a case has started, this holds off a signal for as long as it lives: to the very end.

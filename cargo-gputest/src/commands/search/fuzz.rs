@@ -89,6 +89,7 @@ pub fn fuzz(args: FuzzArgs) -> Result<Exit, Error> {
     conclude(
         &session,
         &run_args,
+        args.seed,
         &mut destination,
         records,
         problems,
@@ -158,6 +159,7 @@ fn search_group(
 fn conclude(
     session: &Session,
     args: &RunArgs,
+    search_seed: u64,
     destination: &mut Destination,
     records: Vec<Record>,
     problems: Vec<Problem>,
@@ -179,6 +181,7 @@ fn conclude(
     };
     let mut header = run::header(&run, None);
     header.selection.adhoc = true;
+    header.fuzz_seed = Some(search_seed);
     header.shard = None;
     header.strict = false;
 

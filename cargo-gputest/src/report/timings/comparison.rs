@@ -41,7 +41,7 @@ fn fault_report(fault: TimingFault, new: &Timing, old: &Timing, threshold: f64) 
     let (what, help) = match fault {
         TimingFault::Slower => (
             "the case is slower than the baseline allows",
-            "to compare it again, use `perf --baseline`: a plain run does not time it",
+            "if that is intended, write a new baseline by running `perf` without --baseline",
         ),
         TimingFault::TooNoisy => (
             "the timing is too noisy to judge",

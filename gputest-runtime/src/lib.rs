@@ -41,19 +41,23 @@ pub use half::{bf16, f16};
 pub use ledger::Warning;
 pub use run::TextureSize;
 
-/// All that a file of tests needs: `use gputest_runtime::prelude::*;`.
+/// What most files of tests need: `use gputest_runtime::prelude::*;`.
+///
+/// It never grows, since a new name here would clash with one that a test takes from another glob.
 pub mod prelude {
     pub use crate::{Case, Param, Params, gputest};
-    pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, TextureSize, Tolerance};
-    pub use crate::{Gpu, Hazard, Host, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
+    pub use crate::{Element, InOut, Input, Kernel, Number, Output, Rng, Tolerance};
+    pub use crate::{Gpu, Hazard, Requirements, ShaderType, Work, bf16, bytemuck, f16, wgpu};
 }
 
 /// What only generated code and gputest-kernels may name. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__suite_marker as suite_marker;
-    pub use crate::check::derived;
+    pub use crate::api::{assert_buffer_within, assert_host_values_within};
+    pub use crate::check::{DerivedBounds, fork};
     pub use crate::compat::{BITCAST_CHANGES_SHAPE, mapped, submit};
     pub use crate::declare::generated::*;
     pub use crate::harness::{before_libtest, main, run_unit_test};
+    pub use crate::support::pages::zeroed;
 }

@@ -27,7 +27,7 @@ impl Graph {
     pub fn new(backend: Backend, call: &Call<Layout>, times: u8) -> Self {
         let nodes = Nodes::new(call);
         let result = nodes.computed()[nodes.computed().len() - 1];
-        let given = nodes.buffers[call.output.buffer];
+        let given = nodes.buffers[call.output.buffer_id];
         // SAFETY: the signatures are the header's, and `nodes` owns the context.
         unsafe {
             let stream = call!("backend_dev_init", backend.open_device() => Handle, null() => *const c_char; Handle);
@@ -58,8 +58,8 @@ impl Graph {
             self.input_in_place = Some(output.to_vec());
         }
         for (_, input) in call.inputs() {
-            if input.buffer != call.output.buffer {
-                set(self.nodes.buffers[input.buffer], input.bytes());
+            if input.buffer_id != call.output.buffer_id {
+                set(self.nodes.buffers[input.buffer_id], input.bytes());
             }
         }
     }
@@ -86,7 +86,7 @@ impl Graph {
 
     /// Whether an input's buffer is as it was uploaded, or is the output's.
     pub fn still_holds(&self, input: &HostTensor) -> bool {
-        let tensor = self.nodes.buffers[input.buffer];
+        let tensor = self.nodes.buffers[input.buffer_id];
         if tensor == self.output {
             return true;
         }

@@ -79,7 +79,7 @@ impl Nodes {
         let [a, b, c, d] = order.map(|axis| axis as c_int);
 
         let context = self.context;
-        let buffer = &mut self.buffers[layout.buffer];
+        let buffer = &mut self.buffers[layout.buffer_id];
         // SAFETY: the signatures are the header's, and the view lies within its buffer.
         unsafe {
             if is_whole && buffer.is_null() {
@@ -260,7 +260,7 @@ impl Nodes {
                 dims as c_int => c_int, sections.as_mut_ptr() => *mut c_int, rotation.pairing as c_int => c_int,
                 rotation.original_context as c_int => c_int, rotation.base => f32, rotation.freq_scale => f32,
                 rotation.extrapolation => f32, rotation.magnitude => f32,
-                rotation.beta[0] => f32, rotation.beta[1] => f32; Handle)
+                rotation.beta_fast => f32, rotation.beta_slow => f32; Handle)
         }
     }
 }
@@ -298,7 +298,7 @@ fn glu_of(function: UnaryFunction) -> &'static str {
 fn joined_halves(call: &Call<Layout>) -> Option<(Layout, &'static str)> {
     let gate = *call.input("gate");
     let up = *call.input("up");
-    if gate.buffer != up.buffer {
+    if gate.buffer_id != up.buffer_id {
         return None;
     }
     let (mut whole, suffix) = if gate.offset < up.offset {

@@ -2,6 +2,7 @@
 
 use example_ggml::{Backend, Graph};
 use gputest_kernels::conformance::{self, Op};
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 
 const BACKENDS: [Backend; 2] = [Backend::Cpu, Backend::Vulkan];

@@ -2,7 +2,8 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
-use gputest_runtime::{ScalarType, Tolerance};
+use gputest_runtime::__private::DerivedBounds;
+use gputest_runtime::ScalarType;
 
 use super::estimate::Estimate;
 use super::format::{self, Format, least, most};
@@ -361,21 +362,19 @@ impl Arithmetic {
         self.sum(terms)
     }
 
-    /// Gives the tolerance of a result that has some error, and is then stored. A result with no error
-    /// must be exact.
-    #[inline(always)]
-    pub(crate) fn tolerance_by_error(self) -> impl Fn(f64) -> Tolerance {
-        let (error_weight, ulps) = match self.store {
+    /// Gives the tolerances of results that have these `errors`, and are then stored. A result with no
+    /// error must be exact.
+    pub(crate) fn stored_with(self, errors: &[f32]) -> DerivedBounds<'_> {
+        let (error_weight, store_ulps) = match self.store {
             Rounding::EitherNeighbour => (1.0, 1.0),
             // That moves the kernel's value no further than to the one nearest the true value,
             // which is within half a gap and the error once more.
             Rounding::Nearest => (2.0, 0.5),
         };
-        // Whether a sum is exact is a toss of a coin, which a branch would get wrong half the time.
-        let of_the_store = [Tolerance::exact(), Tolerance::ulps(ulps).flushing()];
-        let of_the_store = of_the_store.map(gputest_runtime::__private::derived);
-        move |error| {
-            of_the_store[usize::from(error != 0.0)] + Tolerance::absolute(error_weight * error)
+        DerivedBounds {
+            errors,
+            error_weight,
+            store_ulps,
         }
     }
 

@@ -192,13 +192,15 @@ fn a_tree_rounds_each_term_less_often_than_any_order_may() {
 
 #[test]
 fn a_store_adds_its_rounding() {
-    let either = Arithmetic::F32.tolerance_by_error();
-    let nearest = Arithmetic::F32.rounding_to_nearest().tolerance_by_error();
+    let either = Arithmetic::F32.stored_with(&[0.0, 0.25]);
+    let nearest = Arithmetic::F32
+        .rounding_to_nearest()
+        .stored_with(&[0.0, 0.25]);
     let one_ulp = Tolerance::ulps(1).flushing();
     let half_ulp = Tolerance::ulps(0.5).flushing();
-    assert_eq!(either(0.25), Tolerance::absolute(0.25) + one_ulp);
-    assert_eq!(nearest(0.25), Tolerance::absolute(0.5) + half_ulp);
-    assert_eq!([either(0.0), nearest(0.0)], [Tolerance::exact(); 2]);
+    assert_eq!(either.at(1), Tolerance::absolute(0.25) + one_ulp);
+    assert_eq!(nearest.at(1), Tolerance::absolute(0.5) + half_ulp);
+    assert_eq!([either.at(0), nearest.at(0)], [Tolerance::exact(); 2]);
 }
 
 #[test]

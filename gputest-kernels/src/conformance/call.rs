@@ -121,11 +121,11 @@ impl Call<Layout> {
     /// Adds an input in the buffer of the one before it.
     pub(crate) fn with_sharing(self, name: &'static str, input: Layout) -> Self {
         let (_, last) = self.inputs[self.inputs.len() - 1];
-        self.with_in(last.buffer, name, input)
+        self.with_in(last.buffer_id, name, input)
     }
 
-    fn with_in(mut self, buffer: usize, name: &'static str, input: Layout) -> Self {
-        self.inputs.push((name, Layout { buffer, ..input }));
+    fn with_in(mut self, buffer_id: usize, name: &'static str, input: Layout) -> Self {
+        self.inputs.push((name, Layout { buffer_id, ..input }));
         self.work = Work::bytes(self.bytes());
         self
     }
@@ -143,9 +143,9 @@ impl Call<Layout> {
     /// Gives odd strides and an odd offset to each input that shares its buffer with no other.
     /// No two get the same, so a kernel cannot take those of one for another's.
     pub(crate) fn with_odd_strides(mut self) -> Self {
-        let buffers: Vec<usize> = self.inputs().map(|(_, input)| input.buffer).collect();
+        let buffers: Vec<usize> = self.inputs().map(|(_, input)| input.buffer_id).collect();
         for (number, (_, input)) in self.inputs.iter_mut().enumerate() {
-            let sharers = buffers.iter().filter(|&&buffer| buffer == input.buffer);
+            let sharers = buffers.iter().filter(|&&buffer| buffer == input.buffer_id);
             if sharers.count() == 1 && !input.is_empty() {
                 *input = input.with_odd_strides(2 * number);
             }
@@ -160,7 +160,7 @@ impl Call<Layout> {
     pub(crate) fn buffers(&self) -> Vec<Layout> {
         let mut buffers = Vec::new();
         for tensor in self.tensors() {
-            if tensor.buffer == buffers.len() {
+            if tensor.buffer_id == buffers.len() {
                 buffers.push(*tensor);
             }
         }

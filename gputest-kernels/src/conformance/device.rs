@@ -26,7 +26,7 @@ pub struct DeviceTensor {
 impl DeviceTensor {
     /// The whole buffer, for a library's own pipelines. The tensor starts at its layout's offset.
     #[track_caller]
-    pub fn wgpu_buffer(&self) -> &wgpu::Buffer {
+    pub fn buffer(&self) -> &wgpu::Buffer {
         self.buffer.raw()
     }
 }
@@ -121,15 +121,17 @@ pub fn check(
                 .any(|new| new.shares_memory_with(&old.source))
         });
         for (name, input) in call.inputs() {
-            let is_there = uploaded.iter().any(|old| old.source.buffer == input.buffer);
-            if input.buffer != OUTPUT_BUFFER && !is_there {
+            let is_there = uploaded
+                .iter()
+                .any(|old| old.source.buffer_id == input.buffer_id);
+            if input.buffer_id != OUTPUT_BUFFER && !is_there {
                 uploaded.push(upload(gpu, input, &trial.label(name)));
             }
         }
         run(&call.map(|tensor| {
             let input = uploaded
                 .iter()
-                .find(|old| old.source.buffer == tensor.buffer);
+                .find(|old| old.source.buffer_id == tensor.buffer_id);
             let buffer = match input {
                 Some(input) => Rc::clone(&input.buffer),
                 None => output.clone(),

@@ -3,6 +3,7 @@
 use std::iter::zip;
 use std::ops::Range;
 
+use gputest_runtime::__private::{assert_buffer_within, assert_host_values_within, zeroed};
 use gputest_runtime::prelude::*;
 use gputest_runtime::{Buffer, HostValues, role};
 
@@ -25,28 +26,23 @@ pub enum Expected {
 pub struct ExpectedValues {
     layout: Layout,
     values: Vec<f64>,
-    errors: Vec<AllowedError>,
+    /// How far off each value may be before it is stored. Zero is for one that must be exact. They are
+    /// `f32`, since a large tensor has tens of millions.
+    errors: Vec<f32>,
 }
-
-/// How far off an element may be before it is stored. It is an `f32`, since a large tensor has
-/// tens of millions. Zero is for an element that must be exact.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
-#[bytemuck(crate = "bytemuck")]
-pub struct AllowedError(f32);
 
 impl ExpectedValues {
     pub fn new(output: &HostTensor, is_in_place: bool) -> Self {
         let layout = output.as_stored();
         let len = layout.buffer_size / layout.element.block_bytes();
-        let mut values = vec![0.0; len];
+        let mut values = zeroed(len);
         if is_in_place || !layout.fills_its_buffer() {
             layout.element.decode(output.bytes(), &mut values);
         }
         Self {
             layout,
             values,
-            // Zeroed memory need not be filled.
-            errors: bytemuck::zeroed_vec(len),
+            errors: zeroed(len),
         }
     }
 
@@ -92,13 +88,6 @@ impl ExpectedValues {
         parts
     }
 
-    /// Gives the tolerance at each index, once `arithmetic` has stored the element.
-    #[inline(always)]
-    fn tolerances(&self, arithmetic: Arithmetic) -> impl Fn(usize) -> Tolerance {
-        let by_error = arithmetic.tolerance_by_error();
-        move |index| by_error(self.errors[index].0.into())
-    }
-
     /// The values of the whole buffer.
     #[cfg(test)]
     pub fn values(&self) -> &[f64] {
@@ -114,7 +103,7 @@ pub struct ExpectedPart<'a> {
     /// The place in the buffer at which the two slices start.
     start: usize,
     values: &'a mut [f64],
-    errors: &'a mut [AllowedError],
+    errors: &'a mut [f32],
 }
 
 impl ExpectedPart<'_> {
@@ -134,7 +123,7 @@ impl ExpectedPart<'_> {
 /// One row of a result, for a reference to fill in.
 pub struct ExpectedRow<'a> {
     values: &'a mut [f64],
-    errors: &'a mut [AllowedError],
+    errors: &'a mut [f32],
     step: usize,
     /// The output's format, unless it holds integers.
     format: Option<&'static Format>,
@@ -148,7 +137,7 @@ impl<'a> ExpectedRow<'a> {
         coordinates: Shape,
         first: usize,
         values: &'a mut [f64],
-        errors: &'a mut [AllowedError],
+        errors: &'a mut [f32],
     ) -> Self {
         let element = layout.element;
         let start = layout.row_start(coordinates) / element.block_bytes() - first;
@@ -195,7 +184,7 @@ impl<'a> ExpectedRow<'a> {
             most(error, f32::MIN_POSITIVE.into()) as f32
         };
         self.values[column * self.step] = value;
-        self.errors[column * self.step] = AllowedError(allowed);
+        self.errors[column * self.step] = allowed;
     }
 }
 
@@ -212,7 +201,8 @@ pub trait Results {
 
 impl<T: Number, R: role::Written> Results for Buffer<T, R> {
     fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
-        self.assert_close_each(&expected.values, expected.tolerances(arithmetic));
+        let bounds = arithmetic.stored_with(&expected.errors);
+        assert_buffer_within(self, &expected.values, &bounds);
     }
 
     fn indices(&self) -> Vec<i32> {
@@ -222,7 +212,8 @@ impl<T: Number, R: role::Written> Results for Buffer<T, R> {
 
 impl<T: Number> Results for HostValues<T> {
     fn assert_matches(&self, expected: &ExpectedValues, arithmetic: Arithmetic) {
-        self.assert_close_each(&expected.values, expected.tolerances(arithmetic));
+        let bounds = arithmetic.stored_with(&expected.errors);
+        assert_host_values_within(self, &expected.values, &bounds);
     }
 
     fn indices(&self) -> Vec<i32> {

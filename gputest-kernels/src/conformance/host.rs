@@ -1,5 +1,6 @@
 //! Running a case on the host.
 
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 
 use super::expected::Results;

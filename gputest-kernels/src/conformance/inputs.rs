@@ -23,7 +23,7 @@ impl Inputs {
     pub fn new(call: Call<Layout>, arithmetic: Arithmetic, special: bool, rng: Rng) -> Self {
         let mut buffers = Vec::new();
         for layout in call.buffers() {
-            if layout.buffer == OUTPUT_BUFFER && !layout.fills_its_buffer() {
+            if layout.buffer_id == OUTPUT_BUFFER && !layout.fills_its_buffer() {
                 buffers.push(HostTensor::for_work_in_place(layout));
             } else {
                 buffers.push(HostTensor::new(layout));
@@ -49,10 +49,8 @@ impl Inputs {
     }
 
     /// Writes each input of scalars that has this `name`. `fill` is given each row's number.
-    pub fn fill(&mut self, name: &str, mut fill: impl FnMut(&mut Rng, usize, &mut [f64])) {
-        self.write(name, |rng, tensor| {
-            tensor.write_rows(&mut |number, row| fill(rng, number, row));
-        });
+    pub fn fill(&mut self, name: &str, fill: impl Fn(&mut Rng, usize, &mut [f64]) + Sync) {
+        self.write(name, |rng, tensor| tensor.write_rows(rng, &fill));
     }
 
     /// Draws each input that has this `name`, whatever its type.
@@ -67,7 +65,7 @@ impl Inputs {
     pub fn write(&mut self, name: &str, mut write: impl FnMut(&mut Rng, &mut HostTensor)) {
         for (own_name, layout) in self.call.inputs() {
             if own_name == name && !layout.is_empty() {
-                let buffer = &mut self.buffers[layout.buffer];
+                let buffer = &mut self.buffers[layout.buffer_id];
                 buffer.set_layout(*layout);
                 write(&mut self.rng, buffer);
             }
@@ -77,7 +75,7 @@ impl Inputs {
     /// The call, with the data as it is now.
     pub fn snapshot(&self) -> Call<HostTensor> {
         self.call
-            .map(|layout| self.buffers[layout.buffer].clone().viewed_as(*layout))
+            .map(|layout| self.buffers[layout.buffer_id].clone().viewed_as(*layout))
     }
 }
 

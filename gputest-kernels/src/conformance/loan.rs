@@ -31,11 +31,11 @@ impl<'a> Loan<'a> {
         let mut copies: HashMap<usize, HostTensor> = HashMap::new();
         let lent = original.map(|tensor| {
             // With a second copy of this buffer, work in place could be run as if it were not.
-            if tensor.buffer == OUTPUT_BUFFER {
+            if tensor.buffer_id == OUTPUT_BUFFER {
                 return HostTensor::without_data(**tensor);
             }
             let copy = copies
-                .entry(tensor.buffer)
+                .entry(tensor.buffer_id)
                 .or_insert_with(|| tensor.unshared());
             copy.clone().viewed_as(**tensor)
         });
@@ -75,7 +75,7 @@ impl<'a> Loan<'a> {
             return Some("the kernel wrote past the end of the output's buffer".to_owned());
         }
         for ((name, copy), (_, original)) in self.lent.inputs().zip(self.original.inputs()) {
-            if copy.buffer != OUTPUT_BUFFER && copy.padded::<u8>() != original.padded::<u8>() {
+            if copy.buffer_id != OUTPUT_BUFFER && copy.padded::<u8>() != original.padded::<u8>() {
                 return Some(format!("the kernel changed its input `{name}`"));
             }
         }

@@ -46,7 +46,7 @@ pub use call::Call;
 pub use device::{BindTensor, DeviceTensor};
 pub use gputest_runtime::ScalarType;
 pub use op::Op;
-pub use operation::{Operation, Operator, Pairing, Rotation, UnaryFunction};
+pub use operation::{BinaryFunction, Operation, Pairing, Rotation, UnaryFunction};
 pub use table::*;
 
 pub(crate) use self::catalog::Catalog;

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 
 use super::call::Call;

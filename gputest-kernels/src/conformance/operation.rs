@@ -47,7 +47,7 @@ pub enum Operation {
         limit: f32,
     },
     /// `a` combined with `b`. Where several inputs are called `b`, each is applied in turn.
-    Binary(Operator),
+    Binary(BinaryFunction),
     /// Each row of `x` less its mean, and divided by `sqrt(variance + eps)`.
     #[non_exhaustive]
     Norm {
@@ -209,7 +209,7 @@ pub enum UnaryFunction {
 /// What is done with each pair of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Operator {
+pub enum BinaryFunction {
     /// `a + b`.
     Add,
     /// `a - b`.
@@ -276,8 +276,10 @@ pub struct Rotation {
     pub extrapolation: f32,
     /// YaRN: the context that the model was trained on.
     pub original_context: u32,
-    /// YaRN: it fades out between the pairs that turn this often in that context.
-    pub beta: [f32; 2],
+    /// YaRN: it starts to fade out at the pair that turns this often in that context.
+    pub beta_fast: f32,
+    /// YaRN: it has faded out at the pair that turns this often.
+    pub beta_slow: f32,
     /// YaRN: whether those two pairs are rounded outwards to whole ones.
     pub truncates: bool,
 }
@@ -306,8 +308,8 @@ impl Rotation {
             let wavelength = f64::from(self.original_context) / f64::from(turns);
             self.spectrum() / 2.0 * (wavelength / TAU).log(self.base.into())
         };
-        let mut start = pair_that_turns(self.beta[0]).max(0.0);
-        let mut end = pair_that_turns(self.beta[1]).min(self.spectrum() - 1.0);
+        let mut start = pair_that_turns(self.beta_fast).max(0.0);
+        let mut end = pair_that_turns(self.beta_slow).min(self.spectrum() - 1.0);
         if self.truncates {
             start = start.floor();
             end = end.ceil();

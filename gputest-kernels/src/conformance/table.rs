@@ -6,7 +6,7 @@ use gputest_runtime::prelude::*;
 use super::definition::{Keys, WithHarder};
 use super::definitions::*;
 use super::op::{Op, Sealed};
-use super::operation::{Operation, Operator, UnaryFunction};
+use super::operation::{BinaryFunction, Operation, UnaryFunction};
 use super::trial::Problem;
 
 // The first argument is a dollar sign, with which the inner macro is written.
@@ -110,10 +110,10 @@ ops! {
     GegluErf "GEGLU_ERF": GluKeys = UnaryFunction::GeluErf;
     GegluQuick "GEGLU_QUICK": GluKeys = UnaryFunction::GeluQuick;
     SwigluOai "SWIGLU_OAI": SwigluOaiKeys = ();
-    Add "ADD": BinaryKeys = Operator::Add;
-    Sub "SUB": BinaryKeys = Operator::Sub;
-    Mul "MUL": BinaryKeys = Operator::Mul;
-    Div "DIV": BinaryKeys = Operator::Div;
+    Add "ADD": BinaryKeys = BinaryFunction::Add;
+    Sub "SUB": BinaryKeys = BinaryFunction::Sub;
+    Mul "MUL": BinaryKeys = BinaryFunction::Mul;
+    Div "DIV": BinaryKeys = BinaryFunction::Div;
     Norm "NORM": NormKeys = NormKind::Standard;
     RmsNorm "RMS_NORM": NormKeys = NormKind::Rms;
     L2Norm "L2_NORM": NormKeys = NormKind::L2;

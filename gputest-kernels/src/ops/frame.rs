@@ -71,7 +71,7 @@ pub fn join(kernel: &str, inputs: &[&str], call: &Call<Layout>) -> String {
         let mut reader = match input {
             None => access!("absent").to_owned(),
             // A buffer that is written cannot be bound twice.
-            Some(input) if input.buffer == output.buffer => {
+            Some(input) if input.buffer_id == output.buffer_id => {
                 [access!("in_place"), access!("scalars")].concat()
             }
             Some(_) if in_halves => {
@@ -146,7 +146,7 @@ pub fn bind(mut kernel: Kernel, inputs: &[&str], call: &Call<DeviceTensor>) -> K
     for (binding, name) in (1..).zip(inputs) {
         if let Some(input) = call.optional_input(name) {
             layouts[binding as usize] = args_of(input);
-            if input.buffer != call.output.buffer {
+            if input.buffer_id != call.output.buffer_id {
                 kernel = kernel.bind_tensor_at(0, binding, input);
             }
         }

@@ -1,7 +1,7 @@
 //! Which kernel computes each operation.
 
 use super::{expressions, frame};
-use crate::conformance::{Call, Layout, Operation, Operator};
+use crate::conformance::{BinaryFunction, Call, Layout, Operation};
 
 /// The text of these files in wgsl/.
 macro_rules! wgsl {
@@ -79,12 +79,12 @@ impl Shader {
     }
 }
 
-fn symbol(operator: Operator) -> &'static str {
+fn symbol(operator: BinaryFunction) -> &'static str {
     match operator {
-        Operator::Add => "+",
-        Operator::Sub => "-",
-        Operator::Mul => "*",
-        Operator::Div => "/",
+        BinaryFunction::Add => "+",
+        BinaryFunction::Sub => "-",
+        BinaryFunction::Mul => "*",
+        BinaryFunction::Div => "/",
     }
 }
 

@@ -1,13 +1,15 @@
 //! A tensor with its data, on the host.
 
 use std::iter::zip;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use gputest_runtime::__private::{fork, zeroed};
 use gputest_runtime::prelude::*;
 
 use super::element::ElementType;
 use super::layout::{Layout, Shape};
+use super::threads::for_each_part;
 use crate::bound::format;
 use crate::param::with_type;
 
@@ -18,6 +20,15 @@ const UNREADABLE: u8 = 0xff;
 /// Fills the gaps of a tensor that is also written. NaN would not show a change, since arithmetic
 /// leaves it NaN.
 const UNWRITABLE: f64 = -1234.0;
+
+/// About how many values of a large tensor one thread writes at a time, with a generator of their own.
+const VALUES_PER_PART: usize = 1 << 18;
+
+/// Drawing a value takes about as long as this many steps of a dot product.
+const STEPS_PER_VALUE: usize = 8;
+
+/// Fills a row, given a generator and the row's number.
+pub type FillRow<'a> = &'a (dyn Fn(&mut Rng, usize, &mut [f64]) + Sync);
 
 /// `value`, unless it is subnormal in some type: a device may flush those, and no tolerance here
 /// allows for that.
@@ -47,7 +58,7 @@ impl HostTensor {
     /// A tensor for a kernel to read, whose values are still to be written.
     pub(crate) fn new(layout: Layout) -> Self {
         // Zeroed memory costs nothing until it is touched, which the values' own threads can do.
-        let mut data = vec![0; layout.words() / 2];
+        let mut data = zeroed(layout.words() / 2);
         let first_gap = if layout.fills_its_buffer() {
             layout.buffer_size
         } else {
@@ -191,32 +202,30 @@ impl HostTensor {
         values
     }
 
-    /// Writes every row of a tensor of scalars. `fill` is given each row's number, and fills it.
-    /// The values are made [`normal`].
-    pub(crate) fn write_rows(&mut self, fill: &mut dyn FnMut(usize, &mut [f64])) {
+    /// Writes every row of a tensor of scalars. The values are made [`normal`].
+    pub(crate) fn write_rows(&mut self, rng: &mut Rng, fill: FillRow<'_>) {
         let layout = self.layout;
         if layout.is_empty() {
             return;
         }
-        let mut values = vec![0.0; layout.shape[0]];
-        with_type!(layout.element.expect_scalar(), T => {
-            let buffer = self.scalars_mut::<T>();
-            let step = layout.strides[0] / size_of::<T>();
-            for (number, row) in layout.rows().enumerate() {
-                fill(number, &mut values);
-                let start = layout.row_start(row) / size_of::<T>();
-                let rounded = values.iter().map(|&value| T::nearest(normal(value)));
-                // Without a step, the loop is vectorised.
-                if step == 1 {
-                    for (value, place) in zip(rounded, &mut buffer[start..]) {
-                        *place = value;
-                    }
-                } else {
-                    for (value, place) in zip(rounded, buffer[start..].iter_mut().step_by(step)) {
-                        *place = value;
-                    }
-                }
-            }
+        let count = layout.row_count();
+        let rows_per_part = VALUES_PER_PART.div_ceil(layout.shape[0]);
+        if count <= rows_per_part || !layout.fills_its_buffer() {
+            write_some_rows(&layout, 0..count, self.bytes_mut(), 0, rng, fill);
+            return;
+        }
+        // The generators are seeded in order, so that the data does not depend on the threads.
+        let values_per_part = rows_per_part * layout.shape[0];
+        let part_bytes = layout.element.bytes(values_per_part);
+        let mut parts = Vec::new();
+        for (index, bytes) in self.bytes_mut().chunks_mut(part_bytes).enumerate() {
+            parts.push((index, bytes, fork(rng)));
+        }
+        let steps = values_per_part * STEPS_PER_VALUE;
+        for_each_part(&mut parts, steps, |(index, bytes, rng)| {
+            let first = *index * rows_per_part;
+            let rows = first..count.min(first + rows_per_part);
+            write_some_rows(&layout, rows, bytes, *index * part_bytes, rng, fill);
         });
     }
 
@@ -244,6 +253,37 @@ impl HostTensor {
     }
 }
 
+/// Writes the `rows` with these numbers to `bytes`, which start at `offset` in the tensor's buffer.
+fn write_some_rows(
+    layout: &Layout,
+    rows: Range<usize>,
+    bytes: &mut [u8],
+    offset: usize,
+    rng: &mut Rng,
+    fill: FillRow<'_>,
+) {
+    let mut values = vec![0.0; layout.shape[0]];
+    with_type!(layout.element.expect_scalar(), T => {
+        let buffer: &mut [T] = bytemuck::cast_slice_mut(bytes);
+        let step = layout.strides[0] / size_of::<T>();
+        for number in rows {
+            fill(rng, number, &mut values);
+            let start = (layout.row_start(layout.row(number)) - offset) / size_of::<T>();
+            let rounded = values.iter().map(|&value| T::nearest(normal(value)));
+            // Without a step, the loop is vectorised.
+            if step == 1 {
+                for (value, place) in zip(rounded, &mut buffer[start..]) {
+                    *place = value;
+                }
+            } else {
+                for (value, place) in zip(rounded, buffer[start..].iter_mut().step_by(step)) {
+                    *place = value;
+                }
+            }
+        }
+    });
+}
+
 impl Deref for HostTensor {
     type Target = Layout;
 
@@ -266,7 +306,9 @@ mod tests {
     fn rows_are_read_and_written_across_a_transposed_buffer() {
         let layout = Layout::permuted(ElementType::F32, [2, 3, 1, 1], [1, 0, 2, 3]);
         let mut written = HostTensor::new(layout);
-        written.write_rows(&mut |y, row| row.copy_from_slice(&[y as f64 + 1.0, y as f64 + 4.0]));
+        written.write_rows(&mut Rng::new(0), &|_, y, row| {
+            row.copy_from_slice(&[y as f64 + 1.0, y as f64 + 4.0])
+        });
         assert_eq!(written.scalars::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
         assert_eq!(row_of(&written, 1), [2.0, 5.0]);
 
@@ -276,6 +318,21 @@ mod tests {
             &[1_f32, 4.0, 2.0, 5.0, 3.0, 6.0],
         ));
         assert_eq!(copied.bytes(), written.bytes());
+    }
+
+    #[test]
+    fn a_large_tensor_has_every_row_in_its_place_and_no_data_twice() {
+        let rows = 3 * VALUES_PER_PART / 1000;
+        let mut tensor = HostTensor::new(Layout::dense(ElementType::F32, [1000, rows, 1, 1]));
+        tensor.write_rows(&mut Rng::new(0), &|rng, number, row| {
+            row.fill_with(|| rng.uniform(1.0..2.0));
+            row[0] = number as f64;
+        });
+        let mut seen = std::collections::BTreeSet::new();
+        for (number, row) in tensor.scalars::<f32>().chunks(1000).enumerate() {
+            assert_eq!(row[0], number as f32);
+            assert!(seen.insert([row[1].to_bits(), row[999].to_bits()]));
+        }
     }
 
     #[test]
@@ -297,7 +354,7 @@ mod tests {
     fn work_in_place_has_gaps_that_arithmetic_would_change() {
         let layout = Layout::dense(ElementType::F32, [2, 1, 1, 1]).corner([1; 4]);
         let mut tensor = HostTensor::for_work_in_place(layout);
-        tensor.write_rows(&mut |_, row| row.fill(1.0));
+        tensor.write_rows(&mut Rng::new(0), &|_, _, row| row.fill(1.0));
         assert_eq!(tensor.scalars::<f32>(), [1.0, -1234.0]);
     }
 }

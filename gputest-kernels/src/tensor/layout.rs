@@ -27,7 +27,7 @@ pub struct Layout {
     /// The size of its buffer in bytes, with the gaps that a view leaves.
     pub buffer_size: usize,
     /// The number of its buffer. Tensors of one call that have the same number share that.
-    pub buffer: usize,
+    pub buffer_id: usize,
 }
 
 impl Layout {
@@ -66,7 +66,7 @@ impl Layout {
             strides,
             offset: 0,
             buffer_size: size,
-            buffer: 0,
+            buffer_id: 0,
         }
     }
 

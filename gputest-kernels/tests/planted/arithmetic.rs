@@ -4,6 +4,7 @@
 use gputest_kernels::conformance::{
     Arithmetic, Call, FlashAttnExt, HostTensor, MulMat, Op, Operation, RmsNorm, ScalarType, SumRows,
 };
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 

@@ -3,6 +3,7 @@
 use gputest_kernels::conformance::{
     Arithmetic, Call, FlashAttnExt, HostTensor, Op, Operation, ScalarType,
 };
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 use strum::{EnumIter, IntoEnumIterator};
 

@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_2_PI;
 
 use gputest_kernels::conformance::{Arithmetic, Gelu, Op, Rope};
+use gputest_runtime::Host;
 use gputest_runtime::prelude::*;
 
 use crate::plant::assert_wrong;

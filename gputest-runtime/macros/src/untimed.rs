@@ -7,7 +7,7 @@ use syn::{FnArg, ItemFn, Pat};
 /// The methods of `Gpu` and `Host` that time nothing and run no closure with the handle. Any other
 /// may be one that the user has added in a trait.
 const HARMLESS_METHODS: &str = "adapter allow allow_line allow_variable block_on cached cached_by \
-    check cooperative_matrices device distrust_zeroing download download_range download_texture has \
+    check cooperative_matrices device distrust_zeroing download download_byte_range download_texture has \
     host in_out input instance is_sanitizing kernel note npy npy_bytes output queue random rng \
     scratch scratch_from subgroup_sizes values waive";
 

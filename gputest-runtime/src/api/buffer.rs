@@ -318,7 +318,7 @@ impl<T: Element, R: role::Written> Buffer<T, R> {
     }
 
     #[track_caller]
-    fn with_check<V>(&self, make: impl FnOnce(Check<'_, T>) -> V) -> V {
+    pub(super) fn with_check<V>(&self, make: impl FnOnce(Check<'_, T>) -> V) -> V {
         let source = self.run.buffers.source(&self.untyped);
         make(Check::new(
             &*self.run,
@@ -349,7 +349,7 @@ impl<T, R> fmt::Debug for Buffer<T, R> {
 /// # use gputest_runtime::prelude::*;
 /// # fn case(gpu: &Gpu, invert: &str) {
 /// let format = wgpu::TextureFormat::Rgba8Unorm;
-/// let size = TextureSize::D2(20, 10);
+/// let size = gputest_runtime::TextureSize::D2(20, 10);
 /// let image = gpu.random::<[u8; 4]>(200, 0..256).into_texture(format, size);
 /// let negative = gpu.output::<[u8; 4]>(200).into_texture(format, size);
 /// gpu.kernel(invert)

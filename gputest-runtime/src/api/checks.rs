@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use crate::check::comparison::Expected;
-use crate::check::{Bounds, Comparable, Element, Layout, Tolerance};
+use crate::check::{Bounds, Comparable, DerivedBounds, Element, Layout, Tolerance, Values};
 use crate::ledger::{self, NpyFile, Record, Source};
 use crate::run::AnyRun;
-use crate::support::{Caller, pages};
+use crate::support::{Caller, pages, slices};
 
 /// Bytes of expected values drawn at a time. A longer copy is several times slower on some CPUs.
 const BLOCK_BYTES: usize = 2048;
@@ -62,10 +62,25 @@ impl<'a, T: Element> Check<'a, T> {
             let fits = self.record.check_length(most);
             self.run.or_fail(fits, self.caller);
         }
-        let expected = Expected {
-            scalar: layout.scalar,
-            draw: &mut draw_blocks::<T, E>(expected),
-        };
+        if let Some(whole) = slices::remaining::<T::Owned, _>(&expected) {
+            self.compare_untyped(Expected::Whole(Values::of(whole)), bounds);
+        } else {
+            let draw = &mut draw_blocks::<T, E>(expected);
+            self.compare_untyped(Expected::Undrawn(layout.scalar, draw), bounds);
+        }
+    }
+
+    /// Like [`Self::compare`], for scalars under bounds that were derived with their values.
+    pub fn compare_derived(&self, expected: &[f64], bounds: &DerivedBounds<'_>) {
+        assert_eq!(expected.len(), bounds.errors.len());
+        self.check_layout(Layout::of::<f64>());
+        let fits = self.record.check_length(Some(expected.len()));
+        self.run.or_fail(fits, self.caller);
+        let expected = Expected::Whole(Values::of(expected));
+        self.compare_untyped(expected, Bounds::Derived(bounds));
+    }
+
+    fn compare_untyped<'e>(&self, expected: Expected<'e>, bounds: Bounds<'e>) {
         let compared = ledger::compare(
             self.run.ledger(),
             self.record,
@@ -84,10 +99,8 @@ impl<'a, T: Element> Check<'a, T> {
     {
         let layout = Layout::of::<T::Owned>();
         self.check_layout(layout);
-        let expected = Expected {
-            scalar: layout.scalar,
-            draw: &mut draw_blocks::<T, E>(expected),
-        };
+        let draw = &mut draw_blocks::<T, E>(expected);
+        let expected = Expected::Undrawn(layout.scalar, draw);
         let compared = ledger::compare_unordered(
             self.run.ledger(),
             self.record,

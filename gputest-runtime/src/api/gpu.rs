@@ -131,11 +131,11 @@ impl Gpu {
     /// ```no_run
     /// # use gputest_runtime::prelude::*;
     /// # fn case(gpu: &Gpu, pool: &wgpu::Buffer, offset: u64) {
-    /// gpu.download_range::<f32>(pool, offset..offset + 8).assert_eq([1.0, 2.0]);
+    /// gpu.download_byte_range::<f32>(pool, offset..offset + 8).assert_eq([1.0, 2.0]);
     /// # }
     /// ```
     #[track_caller]
-    pub fn download_range<T: Element>(
+    pub fn download_byte_range<T: Element>(
         &self,
         buffer: &wgpu::Buffer,
         bytes: impl RangeBounds<u64>,
@@ -164,7 +164,7 @@ impl Gpu {
     /// a suite that runs from one needs [`npy_bytes`](Self::npy_bytes).
     #[track_caller]
     pub fn npy(&self, path: impl AsRef<Path>) -> Npy {
-        Npy::open(&self.run, path.as_ref())
+        Npy::open(self.run.clone(), path.as_ref())
     }
 
     /// Like [`npy`](Self::npy), for the contents of a file, which `include_bytes!` puts in the suite.
@@ -178,8 +178,7 @@ impl Gpu {
     /// ```
     #[track_caller]
     pub fn npy_bytes(&self, contents: &[u8]) -> Npy {
-        let subject = format!("the file given on line {}", Location::caller().line());
-        Npy::parse(&self.run, subject, contents)
+        Npy::of_bytes(self.run.clone(), contents)
     }
 
     /// Compiles WGSL, or finds it compiled by an earlier case.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::panic::Location;
+use std::path::Path;
 use std::ptr;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use gputest_metadata::timing::Timing;
 
 use super::host_values::HostValues;
+use super::npy::Npy;
 use super::work::Work;
 use super::{cached, verdicts};
 use crate::check::{Element, Rng};
@@ -26,6 +28,8 @@ use crate::support::captures::captures_only;
 ///
 /// ```
 /// # use gputest_runtime::prelude::*;
+/// use gputest_runtime::Host;
+///
 /// # fn library_relu(x: &[f32]) -> Vec<f32> { x.iter().map(|v| v.max(0.0)).collect() }
 /// #[gputest(n = [64, 4097])]
 /// fn relu(host: &Host, n: usize) {
@@ -49,6 +53,18 @@ impl Host {
     #[track_caller]
     pub fn values<T: Element>(&self, values: &[T]) -> HostValues<T> {
         HostValues::new(&self.run, bytemuck::cast_slice(values).to_vec())
+    }
+
+    /// Reads a NumPy file, as [`Gpu::npy`](crate::Gpu::npy) does.
+    #[track_caller]
+    pub fn npy(&self, path: impl AsRef<Path>) -> Npy {
+        Npy::open(self.run.clone(), path.as_ref())
+    }
+
+    /// Like [`npy`](Self::npy), for the contents of a file, which `include_bytes!` puts in the suite.
+    #[track_caller]
+    pub fn npy_bytes(&self, contents: &[u8]) -> Npy {
+        Npy::of_bytes(self.run.clone(), contents)
     }
 
     /// The verdict of the test's own oracle, as [`Gpu::check`](crate::Gpu::check) takes it.

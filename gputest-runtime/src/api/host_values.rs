@@ -186,7 +186,7 @@ impl<T: Element> HostValues<T> {
     }
 
     #[track_caller]
-    fn check(&self) -> Check<'_, T> {
+    pub(super) fn check(&self) -> Check<'_, T> {
         Check::new(&*self.run, &self.record, &self.bytes, Location::caller())
     }
 }

@@ -3,6 +3,7 @@
 mod buffer;
 mod cached;
 mod checks;
+mod derived;
 mod gpu;
 mod handle;
 mod hazard;
@@ -16,6 +17,7 @@ mod verdicts;
 mod work;
 
 pub use buffer::{Buffer, InOut, Input, Output, Texture, role};
+pub use derived::{assert_buffer_within, assert_host_values_within};
 pub use gpu::Gpu;
 pub use handle::{Handle, TestBody, accept_own_verdict, block_on, polling_devices};
 pub use hazard::Hazard;

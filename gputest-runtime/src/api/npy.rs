@@ -10,10 +10,11 @@ use gputest_metadata::outcome::{Failure, FailureKind};
 use crate::check::npy_array::{NpyArray, numpy_name};
 use crate::check::{Element, Layout, ScalarType};
 use crate::ledger::NpyFile;
-use crate::run::Run;
+use crate::run::AnyRun;
 
 /// The array in a `.npy` file, from [`Gpu::npy`](crate::Gpu::npy) or
-/// [`Gpu::npy_bytes`](crate::Gpu::npy_bytes). Fortran order and big-endian values are converted.
+/// [`Gpu::npy_bytes`](crate::Gpu::npy_bytes), which a [`Host`](crate::Host) has too. Fortran
+/// order and big-endian values are converted.
 ///
 /// ```no_run
 /// # use gputest_runtime::prelude::*;
@@ -26,27 +27,33 @@ use crate::run::Run;
 /// ```
 #[must_use = "a file checks nothing until results are compared with it"]
 pub struct Npy {
-    run: Arc<Run>,
+    run: Arc<dyn AnyRun>,
     pub(super) file: NpyFile,
 }
 
 impl Npy {
     #[track_caller]
-    pub(super) fn open(run: &Arc<Run>, path: &Path) -> Self {
+    pub(super) fn open(run: Arc<dyn AnyRun>, path: &Path) -> Self {
         let contents = std::fs::read(path).map_err(|error| unreadable(path, &error));
         let contents = run.or_fail(contents, Location::caller());
         Self::parse(run, format!("the file `{}`", path.display()), &contents)
     }
 
+    #[track_caller]
+    pub(super) fn of_bytes(run: Arc<dyn AnyRun>, contents: &[u8]) -> Self {
+        let subject = format!("the file given on line {}", Location::caller().line());
+        Self::parse(run, subject, contents)
+    }
+
     /// Takes the `contents` of the file that reports call `subject`.
     #[track_caller]
-    pub(super) fn parse(run: &Arc<Run>, subject: String, contents: &[u8]) -> Self {
+    fn parse(run: Arc<dyn AnyRun>, subject: String, contents: &[u8]) -> Self {
         let array = NpyArray::parse(contents).map_err(|error| {
             Failure::new(FailureKind::Test, format!("{subject} {error}")).help(error.help())
         });
         let array = run.or_fail(array, Location::caller());
         Self {
-            run: Arc::clone(run),
+            run,
             file: NpyFile { subject, array },
         }
     }

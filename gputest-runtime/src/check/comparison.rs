@@ -3,6 +3,8 @@
 //! Fresh memory is slower to touch than values are to compare, so neither side of a large
 //! comparison is held whole unless it fails.
 
+use std::borrow::Cow;
+
 use super::judge::{BLOCK, Bounds, Judge};
 use super::poison;
 use super::scalar_type::ScalarType;
@@ -16,34 +18,49 @@ const ALWAYS_KEPT: usize = 1 << 18;
 /// An absolute tolerance is absurd if it is this many times its expected value, and at least 1.
 const ABSURD_RATIO: f64 = 1000.0;
 
-/// Expected values that have not been drawn yet.
-pub(crate) struct Expected<'a> {
-    /// Their type, which is the buffer's own or `f64`.
-    pub scalar: ScalarType,
-    /// Appends some whole elements, or none at the end.
-    pub draw: &'a mut dyn FnMut(&mut Vec<u8>),
+/// Appends some whole elements, or none at the end.
+pub(crate) type Draw<'a> = &'a mut dyn FnMut(&mut Vec<u8>);
+
+/// Expected values, of the buffer's own type or of `f64`.
+pub(crate) enum Expected<'a> {
+    /// They are all there already.
+    Whole(Values<'a>),
+    /// They are drawn as they are needed.
+    Undrawn(ScalarType, Draw<'a>),
 }
 
 impl Expected<'_> {
-    /// Draws them all, unless they take more than `bytes`.
+    pub fn scalar(&self) -> ScalarType {
+        match self {
+            Self::Whole(values) => values.scalar,
+            Self::Undrawn(scalar, _) => *scalar,
+        }
+    }
+
+    /// The same values, for a shorter time.
+    pub fn reborrow(&mut self) -> Expected<'_> {
+        match self {
+            Self::Whole(values) => Expected::Whole(*values),
+            Self::Undrawn(scalar, draw) => Expected::Undrawn(*scalar, &mut **draw),
+        }
+    }
+
+    /// Gives them all, unless they take more than `bytes`.
     pub fn at_most(self, bytes: usize) -> Option<Vec<u8>> {
+        let draw = match self {
+            Self::Whole(all) => return (all.bytes.len() <= bytes).then(|| all.bytes.to_vec()),
+            Self::Undrawn(_, draw) => draw,
+        };
         let mut all = Vec::new();
         while all.len() <= bytes {
             let before = all.len();
-            (self.draw)(&mut all);
+            draw(&mut all);
             if all.len() == before {
                 return Some(all);
             }
         }
         None
     }
-}
-
-/// Draws expected values that are all there already, as elements of `element_size` bytes.
-pub(crate) fn draw_from(bytes: &[u8], element_size: usize) -> impl FnMut(&mut Vec<u8>) {
-    // A comparison moves what it has drawn but not yet judged, so it must not get all at once.
-    let mut blocks = bytes.chunks(BLOCK * element_size);
-    move |window| window.extend_from_slice(blocks.next().unwrap_or_default())
 }
 
 /// The comparison of one buffer with its expected values, while the buffer is being read.
@@ -56,7 +73,7 @@ pub(crate) struct Comparison<'a> {
     poison: Option<u64>,
     keep_all: bool,
     /// The expected values from `window_start` on, as far as they have been drawn.
-    window: Vec<u8>,
+    window: Cow<'a, [u8]>,
     window_start: usize,
     zero_check: ZeroCheck,
     passed: bool,
@@ -78,14 +95,19 @@ impl<'a> Comparison<'a> {
         keep_all: bool,
     ) -> Self {
         let len = elements * layout.lanes;
+        let window = match &expected {
+            Expected::Whole(values) => Cow::Borrowed(values.bytes),
+            Expected::Undrawn(..) => Cow::Owned(Vec::new()),
+        };
+        let keep_all = keep_all || len <= ALWAYS_KEPT || matches!(expected, Expected::Whole(_));
         Self {
             layout,
             bounds,
             expected,
             len,
             poison,
-            keep_all: keep_all || len <= ALWAYS_KEPT,
-            window: Vec::new(),
+            keep_all,
+            window,
             window_start: 0,
             zero_check: ZeroCheck::new(bounds, layout.scalar),
             passed: true,
@@ -126,7 +148,7 @@ impl<'a> Comparison<'a> {
     #[inline]
     fn judge_block(&mut self, first: usize, found: Values<'_>) {
         let window = Values {
-            scalar: self.expected.scalar,
+            scalar: self.expected.scalar(),
             bytes: &self.window,
         };
         let judge = Judge {
@@ -145,14 +167,17 @@ impl<'a> Comparison<'a> {
 
     /// How many expected scalars have been drawn.
     fn drawn(&self) -> usize {
-        self.window_start + self.window.len() / self.expected.scalar.size()
+        self.window_start + self.window.len() / self.expected.scalar().size()
     }
 
     /// Draws the expected values up to the index `end`, and tells whether there are that many.
     fn draw_until(&mut self, end: usize) -> bool {
         while self.drawn() < end {
+            let Expected::Undrawn(_, draw) = &mut self.expected else {
+                return false;
+            };
             let before = self.window.len();
-            (self.expected.draw)(&mut self.window);
+            draw(self.window.to_mut());
             if self.window.len() == before {
                 return false;
             }
@@ -161,8 +186,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn forget_until(&mut self, end: usize) {
-        let bytes = (end - self.window_start) * self.expected.scalar.size();
-        self.window.drain(..bytes);
+        let bytes = (end - self.window_start) * self.expected.scalar().size();
+        self.window.to_mut().drain(..bytes);
         self.window_start = end;
     }
 
@@ -188,7 +213,7 @@ impl<'a> Comparison<'a> {
     /// The judge of the whole buffer, and the first index that it is exact for. Before that, the
     /// expected values are gone, and the `found` ones that passed stand in for them.
     pub fn whole(&mut self, found: Values<'_>) -> (Judge<'_>, usize) {
-        let scalar = self.expected.scalar;
+        let scalar = self.expected.scalar();
         let forgotten = std::mem::take(&mut self.window_start);
         let stand_ins = if scalar == found.scalar {
             found.part(0, forgotten).bytes.to_vec()
@@ -198,7 +223,9 @@ impl<'a> Comparison<'a> {
                 .flat_map(|index| found.get(index).to_le_bytes())
                 .collect()
         };
-        self.window.splice(..0, stand_ins);
+        if forgotten > 0 {
+            self.window.to_mut().splice(..0, stand_ins);
+        }
         let judge = Judge {
             layout: self.layout,
             expected: Values {
@@ -229,7 +256,7 @@ impl ZeroCheck {
         // refused for being as large as that value.
         let zero_fails = match bounds {
             Bounds::Same(tolerance) => fixed_part(tolerance, scalar) == 0.0,
-            Bounds::Each(_) => false,
+            Bounds::Each(_) | Bounds::Derived(_) => false,
         };
         Self {
             zero_fails,

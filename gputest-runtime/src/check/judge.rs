@@ -1,10 +1,12 @@
 //! Decides whether each element is right.
 
+use super::derived::DerivedBounds;
+use super::lanes::{self, JUST_UNDER_HALF};
 use super::number::Number;
+use super::poison;
 use super::scalar_type::{ScalarType, Spacing, with_type};
 use super::tolerance::Tolerance;
 use super::values::{Layout, Values};
-use super::{lanes, poison};
 
 /// How many scalars are judged at a time: few enough to stay in the first cache.
 pub(crate) const BLOCK: usize = 256;
@@ -21,6 +23,7 @@ pub(crate) enum Bounds<'a> {
     Same(Tolerance),
     /// Fills a slice with the tolerances from an element on, since a call for each would be slow.
     Each(&'a dyn Fn(usize, &mut [Tolerance])),
+    Derived(&'a DerivedBounds<'a>),
 }
 
 /// What a buffer, or part of one, should hold. Indices count scalars.
@@ -52,6 +55,7 @@ impl Judge<'_> {
                 each((self.origin + index) / self.layout.lanes, &mut one);
                 one[0]
             }
+            Bounds::Derived(derived) => derived.at(self.origin + index),
         }
     }
 
@@ -137,6 +141,13 @@ impl Judge<'_> {
                 self.mark_plainly_right(found, &mut plainly_right, |index| {
                     (tolerances[index], tolerances[index].is_plain(spacing))
                 })
+            }
+            Bounds::Derived(derived) => {
+                lanes::all_within(self.expected, found, derived, self.origin)
+                    || self.mark_plainly_right(found, &mut plainly_right, |index| {
+                        let tolerance = derived.at(self.origin + index);
+                        (tolerance, tolerance.is_plain(spacing))
+                    })
             }
         };
         all_plainly_right
@@ -257,11 +268,9 @@ impl Judge<'_> {
 /// The quick rule, which passes nothing that [`Judge::accepts`] fails. It passes no NaN or infinity.
 #[inline(always)]
 fn is_plainly_right(tolerance: &Tolerance, spacing: Spacing, expected: f64, found: f64) -> bool {
-    const JUST_UNDER_HALF: f64 = 0.4999;
     let error = (found - expected).abs();
     let gap = spacing.inward(expected);
     let allowance = tolerance.allowance(expected, gap);
-    // Under half a gap, the result is the expected value rounded.
     let rounding = JUST_UNDER_HALF * gap;
     let limit = if allowance > rounding {
         allowance

@@ -2,6 +2,7 @@
 
 pub(crate) mod comparison;
 mod conversion;
+mod derived;
 mod element;
 pub(crate) mod judge;
 mod lanes;
@@ -22,11 +23,12 @@ pub(crate) mod text;
 mod tolerance;
 pub(crate) mod values;
 
+pub use derived::DerivedBounds;
 pub use element::{Comparable, Element};
 pub(crate) use judge::{Bounds, Judge};
 pub use number::Number;
-pub use random::Rng;
+pub use random::{Rng, fork};
 pub use scalar_type::ScalarType;
 pub(crate) use shaping::Shaping;
-pub use tolerance::{Tolerance, derived};
+pub use tolerance::Tolerance;
 pub(crate) use values::{Layout, Values};

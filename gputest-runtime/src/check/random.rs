@@ -25,6 +25,14 @@ pub struct Rng {
     shaper: Option<Box<Shaper>>,
 }
 
+/// Draws another generator from `rng`, for a thread. Its values take the same shape under `fuzz`.
+pub fn fork(rng: &mut Rng) -> Rng {
+    Rng {
+        state: rng.bits(),
+        shaper: rng.shaper.clone(),
+    }
+}
+
 impl Rng {
     /// A generator for use outside a case.
     pub fn new(seed: u64) -> Self {

@@ -89,6 +89,8 @@ impl ScalarType {
     }
 
     /// The value that has these bits. Only 64-bit integers can be rounded.
+    // Only gputest-kernels needs it, so it is no part of the API.
+    #[doc(hidden)]
     #[inline]
     pub fn value(self, bits: u64) -> f64 {
         let bytes = bits.to_le_bytes();
@@ -109,6 +111,8 @@ impl ScalarType {
     }
 
     /// The bits of the value nearest to `x`, as [`Number::nearest`](crate::Number::nearest) rounds it.
+    // Only gputest-kernels needs it, so it is no part of the API.
+    #[doc(hidden)]
     #[inline]
     pub fn nearest(self, x: f64) -> u64 {
         let mut bytes = [0; 8];
@@ -129,6 +133,8 @@ impl ScalarType {
     ///
     /// That is `ku / (1 - ku)` for `k` roundings, where `u` is the gap above 1, since WGSL may
     /// round to either neighbour. It is infinite from `ku = 1`, and zero for integers.
+    // Only gputest-kernels needs it, so it is no part of the API.
+    #[doc(hidden)]
     #[inline(always)]
     pub const fn rounding_error(self, roundings: usize) -> f64 {
         let first_order = roundings as f64 * self.spacing().epsilon;

@@ -67,7 +67,6 @@ pub(crate) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    #[cfg(test)]
     pub fn of<T: Element>(elements: &'a [T]) -> Self {
         Self {
             scalar: Layout::of::<T>().scalar,

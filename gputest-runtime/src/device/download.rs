@@ -38,7 +38,7 @@ pub(crate) fn read(
         );
         return Err(Failure::new(FailureKind::Test, headline).help(format!(
             "round its size up to a multiple of {WORD}, or take the bytes `..{}` with \
-             `gpu.download_range`",
+             `gpu.download_byte_range`",
             size / WORD * WORD
         )));
     }

@@ -6,9 +6,9 @@ use super::inspection::compare;
 use super::record::Record;
 use super::source::Source;
 use super::state::Ledger;
-use crate::check::comparison::{Expected, draw_from};
+use crate::check::comparison::Expected;
 use crate::check::npy_array::{NpyArray, numpy_name};
-use crate::check::{Bounds, ScalarType, Tolerance};
+use crate::check::{Bounds, ScalarType, Tolerance, Values};
 use crate::support::Caller;
 
 /// An array of expected values, and what reports call its file.
@@ -40,10 +40,7 @@ pub(crate) fn compare_with_file(
         scalar = ScalarType::F64;
         bytes = &widened;
     }
-    let expected = Expected {
-        scalar,
-        draw: &mut draw_from(bytes, scalar.size() * record.layout.lanes),
-    };
+    let expected = Expected::Whole(Values { scalar, bytes });
     let bounds = Bounds::Same(tolerance);
     compare(ledger, record, source, expected, bounds, caller)
 }

@@ -11,7 +11,7 @@ use super::nan_reads;
 use super::record::{PartName, Purpose, Record};
 use super::source::Source;
 use super::state::{Ledger, WrongScalar};
-use crate::check::comparison::{Comparison, Expected, draw_from};
+use crate::check::comparison::{Comparison, Expected};
 use crate::check::{Bounds, Judge, Tolerance, Values, miss, nan, poison};
 use crate::diagnose::{Input, WrongBuffer};
 use crate::support::Caller;
@@ -168,19 +168,16 @@ impl<'a> Inspection<'a> {
             };
 
             let expected_of_member = gather(&expected);
-            let draw = &mut draw_from(&expected_of_member, member.layout().size());
+            let expected_of_member = Expected::Whole(Values {
+                scalar: member.scalar,
+                bytes: &expected_of_member,
+            });
             let bounds = if member.scalar.is_float() {
                 bounds
             } else {
                 Bounds::Same(Tolerance::exact())
             };
-            of_member.compare_scalars(
-                Expected {
-                    scalar: member.scalar,
-                    draw,
-                },
-                bounds,
-            )?;
+            of_member.compare_scalars(expected_of_member, bounds)?;
             if hides_integers {
                 // As floats they are within any tolerance, but they have been compared exactly.
                 record.history().checks.strengths.remove(&member.path);
@@ -190,7 +187,11 @@ impl<'a> Inspection<'a> {
     }
 
     /// Judges scalars that are all of one type.
-    fn compare_scalars(&self, expected: Expected<'_>, bounds: Bounds<'_>) -> Result<(), Failure> {
+    fn compare_scalars(
+        &self,
+        mut expected: Expected<'_>,
+        bounds: Bounds<'_>,
+    ) -> Result<(), Failure> {
         let record = self.record;
         self.check_bounds(bounds)?;
 
@@ -213,14 +214,12 @@ impl<'a> Inspection<'a> {
                 };
                 Bounds::Each(&watch_each)
             }
+            Bounds::Derived(derived) => Bounds::Derived(derived),
         };
 
         let earlier = record.earlier();
         // Borrowed anew, so that the comparison need not outlive `earlier`.
-        let expected = Expected {
-            scalar: expected.scalar,
-            draw: &mut *expected.draw,
-        };
+        let expected = expected.reborrow();
         // A confirming run may have to report scalars that passed, with their expected values.
         let keep_all = self.is_saved || self.ledger.poisoning.is_confirming();
         let mut comparison = Comparison::new(
@@ -279,7 +278,7 @@ impl<'a> Inspection<'a> {
                 })
             }
             // Each is looked at when its element is.
-            Bounds::Each(_) => Ok(()),
+            Bounds::Each(_) | Bounds::Derived(_) => Ok(()),
         }
     }
 

@@ -70,10 +70,7 @@ impl Bench {
     fn compare(&self, expected: &[f32], tolerance: Tolerance) -> Result<(), Failure> {
         let mut undrawn = bytes_of(expected);
         let draw = &mut |window: &mut Vec<u8>| window.append(&mut undrawn);
-        let expected = Expected {
-            scalar: ScalarType::F32,
-            draw,
-        };
+        let expected = Expected::Undrawn(ScalarType::F32, draw);
         compare(
             &self.ledger,
             &self.record,

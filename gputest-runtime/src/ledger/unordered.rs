@@ -11,7 +11,7 @@ use super::members::{self, Member};
 use super::record::Record;
 use super::source::Source;
 use super::state::Ledger;
-use crate::check::comparison::{Expected, draw_from};
+use crate::check::comparison::Expected;
 use crate::check::pairing::{Component, Pairing};
 use crate::check::{Bounds, Judge, Layout, ScalarType, Tolerance, Values};
 use crate::diagnose::WrongElements;
@@ -41,7 +41,7 @@ pub(crate) fn compare_unordered(
     ledger
         .audit
         .before_check(record, source, CheckKind::Comparison, caller)?;
-    let scalar = expected.scalar;
+    let scalar = expected.scalar();
     let expected_size = scalar.size() * record.layout.lanes;
     let Some(expected) = expected.at_most((record.len + MOST_MISSING) * expected_size) else {
         return record.check_length(None);
@@ -71,10 +71,10 @@ pub(crate) fn compare_unordered(
     }
 
     let in_order = rearrange(expected.bytes, expected_size, &pairing.expected_of);
-    let expected = Expected {
+    let expected = Expected::Whole(Values {
         scalar,
-        draw: &mut draw_from(&in_order, expected_size),
-    };
+        bytes: &in_order,
+    });
     match earlier_in_order(record, &columns, &pairing) {
         Some(earlier) => {
             let record = &record.with_earlier(earlier);

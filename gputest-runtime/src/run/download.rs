@@ -26,8 +26,9 @@ pub(crate) fn buffer(
             "{} bytes of a buffer are no whole number of elements of {element_size} bytes",
             bytes.len()
         );
-        return Err(Failure::new(FailureKind::Test, headline)
-            .help("check the element type, or leave the padding out with `gpu.download_range`"));
+        return Err(Failure::new(FailureKind::Test, headline).help(
+            "check the element type, or leave the padding out with `gpu.download_byte_range`",
+        ));
     }
     let (real, owner) = behind(buffer);
     read_on_device(device, owner, |readback| {

@@ -4,6 +4,7 @@ pub(crate) mod callbacks;
 pub(crate) mod captures;
 pub(crate) mod pages;
 pub(crate) mod panics;
+pub(crate) mod slices;
 
 use std::io;
 use std::panic::Location;

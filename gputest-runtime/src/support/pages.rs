@@ -2,7 +2,7 @@
 
 /// `len` zeroed elements. Filling fresh small pages is several times slower than reading from a
 /// device, so this asks for huge ones where the system gives them only on request.
-pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
+pub fn zeroed<T: bytemuck::Pod>(len: usize) -> Vec<T> {
     let mut values = bytemuck::zeroed_vec(len);
     ask_for_huge_pages(bytemuck::cast_slice_mut(&mut values));
     values

@@ -141,7 +141,7 @@ fn a_librarys_store_is_named_with_no_flag() {
             mapped_at_creation: false,
         });
         library(gpu, &y);
-        gpu.download_range::<u32>(&y, 4..).assert_eq([2]);
+        gpu.download_byte_range::<u32>(&y, 4..).assert_eq([2]);
     };
     let session = &mut open();
     for body in [&in_our_buffer as &dyn Fn(&Gpu), &in_its_own] {

@@ -88,11 +88,11 @@ fn buffers_are_downloaded(gpu: &Gpu, usage: &str, own_device: bool, n: usize) {
 
     // Neither end of the range is aligned.
     let bytes: &[u8] = bytemuck::cast_slice(&words);
-    gpu.download_range::<u8>(&buffer, 263..301)
+    gpu.download_byte_range::<u8>(&buffer, 263..301)
         .assert_eq(&bytes[263..301]);
-    gpu.download_range::<u32>(&buffer, 4..)
+    gpu.download_byte_range::<u32>(&buffer, 4..)
         .assert_eq(&words[1..]);
-    gpu.download_range::<u32>(&buffer, 8..8)
+    gpu.download_byte_range::<u32>(&buffer, 8..8)
         .assert_eq(&words[..0]);
 
     // A download shows what the buffer held at the time.
@@ -123,7 +123,7 @@ fn buffers_that_cannot_be_read_are_refused(gpu: &Gpu, own_device: bool) {
         drop(gpu.download::<u64>(&sound));
     });
     fails(gpu, &["has 12 bytes", "does not lie within"], |gpu| {
-        drop(gpu.download_range::<u32>(&sound, 4..16));
+        drop(gpu.download_byte_range::<u32>(&sound, 4..16));
     });
     fails(gpu, &["UNIFORM", "create it with `COPY_SRC`"], |gpu| {
         check(gpu, &library.empty_buffer(BufferUsages::UNIFORM, 12));

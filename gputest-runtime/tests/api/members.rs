@@ -202,7 +202,7 @@ fn immediates_beside_other_resources(gpu: &Gpu) {
             let fourth = textureSampleLevel(sampled, nearest, vec2(0.5), 0.0);
             textureStore(y, vec2(0), first + second + third + fourth);
         }";
-    let size = TextureSize::D2(1, 1);
+    let size = gputest_runtime::TextureSize::D2(1, 1);
     let format = wgpu::TextureFormat::R32Float;
     let loaded = gpu.input(&[20.0f32]).into_texture(format, size);
     let sampled = gpu

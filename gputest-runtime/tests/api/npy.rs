@@ -187,3 +187,19 @@ fn damaged_files_are_refused(gpu: &Gpu) {
         refuses("", &sound[..len]);
     }
 }
+
+#[gputest]
+fn a_host_test_reads_files_too(host: &gputest_runtime::Host) {
+    let contents = file("<f4", "(2, 3)", &MATRIX);
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&saved, &contents).unwrap();
+    host.values(&MATRIX).assert_eq_npy(&host.npy(&saved));
+
+    let report = host.must_fail(|host| {
+        let mut wrong = MATRIX;
+        wrong[5] += 1.0;
+        host.values(&wrong)
+            .assert_eq_npy(&host.npy_bytes(&contents));
+    });
+    assert!(report.contains("[1, 2] (index 5) expected 6.0"), "{report}");
+}

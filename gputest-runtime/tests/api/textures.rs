@@ -1,5 +1,6 @@
 //! Textures and samplers.
 
+use gputest_runtime::TextureSize;
 use gputest_runtime::prelude::*;
 use gputest_runtime::{Texture, role};
 use wgpu::TextureFormat;

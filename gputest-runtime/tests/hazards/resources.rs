@@ -1,5 +1,6 @@
 //! Faults in textures, in what is bound, and in the counts of an indirect dispatch.
 
+use gputest_runtime::TextureSize;
 use gputest_runtime::prelude::*;
 
 use crate::fault::{Way, assert_reported};

@@ -91,9 +91,12 @@ fn large(gpu: &Gpu) {
         gpu.check(buffer.read().len() == LARGE, "the whole buffer was read")
     });
     note_rate(gpu, "assert_eq", &values, |buffer| {
-        buffer.assert_eq(values.iter().copied())
+        buffer.assert_eq(&values)
     });
     note_rate(gpu, "assert_close", &values, |buffer| {
+        buffer.assert_close(&one_ulp_off, Tolerance::ulps(2));
+    });
+    note_rate(gpu, "from_an_iterator", &values, |buffer| {
         buffer.assert_close(one_ulp_off.iter().copied(), Tolerance::ulps(2));
     });
 }

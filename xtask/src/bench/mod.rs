@@ -245,5 +245,9 @@ fn checks(runner: &Runner, table: &mut Table) -> Result<()> {
             Target::AtLeast(0.8),
         );
     }
+    for rate in run.figures("from_an_iterator") {
+        let name = "`assert_close` with values from an iterator, GB/s";
+        table.row(name, rate, Target::AtLeast(1.0));
+    }
     Ok(())
 }

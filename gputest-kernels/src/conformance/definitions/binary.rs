@@ -9,7 +9,7 @@ use crate::conformance::catalog::Catalog;
 use crate::conformance::definition::{Definition, Keys, WithHarder, row_by_row};
 use crate::conformance::expected::Expected;
 use crate::conformance::inputs::{Inputs, sprinkle};
-use crate::conformance::operation::{Operation, Operator};
+use crate::conformance::operation::{BinaryFunction, Operation};
 use crate::param::FloatType;
 use crate::tensor::{HostTensor, Layout, Shape, repeated, signed_whole};
 
@@ -99,9 +99,9 @@ impl BinaryKeys {
 }
 
 impl Keys for BinaryKeys {
-    type Kind = Operator;
+    type Kind = BinaryFunction;
 
-    fn catalog(_: Operator) -> Catalog<WithHarder<Self>> {
+    fn catalog(_: BinaryFunction) -> Catalog<WithHarder<Self>> {
         Catalog::new()
             .smoke(&[
                 "type={f32,f16},ne=[257,1,1,1],nr=[1,1,1,1],nf=1",
@@ -146,7 +146,7 @@ impl Keys for BinaryKeys {
             ])
     }
 
-    fn call(&self, operator: Operator) -> Call<Layout> {
+    fn call(&self, operator: BinaryFunction) -> Call<Layout> {
         assert!(
             (1..=MAX_CHAIN).contains(&self.nf),
             "nf must be from 1 to {MAX_CHAIN}"
@@ -175,12 +175,12 @@ impl Keys for BinaryKeys {
 impl Definition for BinaryKeys {
     fn draw(&self, inputs: &mut Inputs) {
         let operator = operator_of(inputs.call.operation);
-        let is_product = matches!(operator, Operator::Mul | Operator::Div);
+        let is_product = matches!(operator, BinaryFunction::Mul | BinaryFunction::Div);
         let value = |rng: &mut Rng| {
             if is_product && self.nf > 1 {
                 // A long product of anything else would vanish or overflow.
                 rng.uniform(0.9..1.1)
-            } else if operator == Operator::Div {
+            } else if operator == BinaryFunction::Div {
                 signed_whole(rng, 1) * rng.uniform(0.125..2.0)
             } else {
                 rng.uniform(-2.0..2.0)
@@ -203,7 +203,7 @@ impl Definition for BinaryKeys {
         let output = Format::of(call.output.element.decoded_scalar());
         // One step is rounded to either neighbour, and rounding that again to a shorter type is no
         // worse, so the store's 1 ULP covers both. The half ULP of rounding to nearest does not.
-        let store_covers_a_step = operator != Operator::Div
+        let store_covers_a_step = operator != BinaryFunction::Div
             && arithmetic.store == Rounding::EitherNeighbour
             && arithmetic.format.fraction_bits >= output.fraction_bits;
         let seconds: Vec<_> = call.inputs().skip(1).map(|(_, second)| second).collect();
@@ -231,7 +231,7 @@ impl Definition for BinaryKeys {
     }
 }
 
-fn operator_of(operation: Operation) -> Operator {
+fn operator_of(operation: Operation) -> BinaryFunction {
     let Operation::Binary(operator) = operation else {
         unreachable!("these keys make only that operation");
     };
@@ -239,31 +239,31 @@ fn operator_of(operation: Operation) -> Operator {
 }
 
 #[inline(always)]
-fn combine(operator: Operator, a: Estimate, b: Estimate) -> Estimate {
+fn combine(operator: BinaryFunction, a: Estimate, b: Estimate) -> Estimate {
     match operator {
-        Operator::Add => a + b,
-        Operator::Sub => a - b,
-        Operator::Mul => a * b,
-        Operator::Div => a / b,
+        BinaryFunction::Add => a + b,
+        BinaryFunction::Sub => a - b,
+        BinaryFunction::Mul => a * b,
+        BinaryFunction::Div => a / b,
     }
 }
 
 fn chain(
-    operator: Operator,
+    operator: BinaryFunction,
     arithmetic: Arithmetic,
     first: f64,
     operands: impl Iterator<Item = f64>,
 ) -> Estimate {
     let steps = arithmetic.for_chains();
     let operands = operands.map(|operand| steps.load(operand));
-    if matches!(operator, Operator::Mul | Operator::Div) {
+    if matches!(operator, BinaryFunction::Mul | BinaryFunction::Div) {
         return operands.fold(steps.load(first), |a, b| combine(operator, a, b));
     }
     // The terms of a sum can cancel, and may be added in any order.
     let mut terms = Terms::default();
     terms.push(steps.load(first));
     for operand in operands {
-        terms.push(if operator == Operator::Sub {
+        terms.push(if operator == BinaryFunction::Sub {
             -operand
         } else {
             operand

@@ -110,8 +110,8 @@ impl Definition for MulMatIdKeys {
         let call = &inputs.call;
         Operands::new(call.input("a"), call.input("b"), inputs.arithmetic, 1)
             .draw(inputs, OFF_CENTRE);
-        let mut experts: Vec<usize> = (0..self.n_mats).collect();
         inputs.fill("ids", |rng, token, row| {
+            let mut experts: Vec<usize> = (0..self.n_mats).collect();
             rng.shuffle(&mut experts);
             for (slot, id) in row.iter_mut().enumerate() {
                 // Some tokens lose every slot. The very first is kept, so that there is a product.

@@ -202,8 +202,8 @@ impl Definition for SetRowsKeys {
     fn draw(&self, inputs: &mut Inputs) {
         moved_values::draw(inputs, "destination");
         moved_values::draw(inputs, "x");
-        let mut all_rows = Vec::from_iter((0..self.ne[1]).map(|row| row as f64));
         inputs.fill("rows", |rng, _, row| {
+            let mut all_rows = Vec::from_iter((0..self.ne[1]).map(|row| row as f64));
             rng.shuffle(&mut all_rows);
             row.copy_from_slice(&all_rows[..row.len()]);
         });

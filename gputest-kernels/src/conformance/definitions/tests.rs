@@ -15,8 +15,10 @@ fn assert_gives<O: Op>(keys: &str, given: &[(&str, &[f64])], expected: &[f64]) {
     let problem = Sealed::problem(&op);
     let mut inputs = Inputs::new(problem.call, Arithmetic::F32, false, Rng::new(0));
     for (name, values) in given {
-        let mut values = values.iter().copied();
-        inputs.fill(name, |_, _, row| row.fill_with(|| values.next().unwrap()));
+        let values = std::sync::Mutex::new(values.iter().copied());
+        inputs.fill(name, |_, _, row| {
+            row.fill_with(|| values.lock().unwrap().next().unwrap())
+        });
     }
     let Expected::Values(found) = problem
         .definition

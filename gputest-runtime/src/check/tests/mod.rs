@@ -123,10 +123,7 @@ fn compare<T: Element, E: Element, R>(
     let draw = &mut |window: &mut Vec<u8>| {
         window.extend_from_slice(bytemuck::cast_slice(pieces.next().unwrap_or_default()));
     };
-    let source = Expected {
-        scalar: Layout::of::<E>().scalar,
-        draw,
-    };
+    let source = Expected::Undrawn(Layout::of::<E>().scalar, draw);
     let mut comparison = Comparison::new(
         Layout::of::<T>(),
         found.len(),

@@ -180,7 +180,7 @@ scoped!(odd_usage {
 scoped!(the_type_of_the_first_parameter_decides_where_a_test_runs {
     trait Backend {}
     impl Backend for Gpu {}
-    type Elsewhere = Host;
+    type Elsewhere = crate::Host;
 
     #[gputest(requires(SUBGROUP), limits(max_bind_groups = 9), memory(5), exclusive)]
     fn on_the_host(_: &Elsewhere) {}

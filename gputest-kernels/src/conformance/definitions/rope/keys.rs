@@ -138,7 +138,8 @@ impl RopeKeys {
             magnitude: self.af,
             extrapolation: self.ef,
             original_context: self.n_ctx_orig,
-            beta: [fast, self.beta[1] as f32],
+            beta_fast: fast,
+            beta_slow: self.beta[1] as f32,
             truncates: self.truncate,
         }
     }

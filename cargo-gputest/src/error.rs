@@ -67,7 +67,7 @@ pub enum Error {
     #[error("cargo did not build {suite}, although its features are on")]
     NotBuilt { suite: String },
     #[error("the build failed")]
-    Build { other_wgpu: Option<String> },
+    Build { diagnosis: Option<String> },
     #[error(
         "{suite} speaks protocol {found}, and this cargo-gputest speaks {}",
         protocol::VERSION
@@ -342,7 +342,7 @@ impl Error {
             Self::System { .. } | Self::NextestFailed { .. } | Self::Declaration { .. } => {
                 return Vec::new();
             }
-            Self::Build { other_wgpu } => return other_wgpu.iter().cloned().collect(),
+            Self::Build { diagnosis } => return diagnosis.iter().cloned().collect(),
             Self::UnmatchedConfigTerm { hints, .. } => {
                 let mut lines = hints.clone();
                 lines.push("correct the term, in its exact letter case, or remove it".into());

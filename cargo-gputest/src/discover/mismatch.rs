@@ -1,10 +1,31 @@
-//! Explaining why a package and the runtime do not share wgpu's types.
+//! Explaining why a package and the runtime do not share their types.
 
 use cargo_metadata::Package;
 
-use super::workspace::{self, RUNTIME, Workspace};
+use super::cargo_lock::LockedPackage;
+use super::workspace::{self, KERNELS, RUNTIME, Workspace};
 use super::{groups, major};
 use crate::args::CargoArgs;
+
+/// Gives a diagnosis if Cargo.lock has the runtime from two places, or in two versions.
+pub fn two_runtimes(workspace: &Workspace) -> Option<String> {
+    let lockfile = std::fs::read_to_string(workspace.root().join("Cargo.lock")).ok()?;
+    let mut copies = Vec::new();
+    for package in LockedPackage::all_in(&lockfile) {
+        if package.name == RUNTIME {
+            let source = package.source.as_deref().unwrap_or("a path");
+            copies.push(format!("{} from {source}", package.version));
+        }
+    }
+    if copies.len() < 2 {
+        return None;
+    }
+    Some(format!(
+        "Cargo.lock has {RUNTIME} more than once ({}), and the types of two copies never match. Take \
+         it and {KERNELS} from one place, with the same version or `rev`",
+        copies.join("; ")
+    ))
+}
 
 /// Gives a diagnosis if a selected package depends on a wgpu whose types are not the runtime's.
 pub fn other_wgpu(workspace: &Workspace, cargo: &CargoArgs) -> Option<String> {

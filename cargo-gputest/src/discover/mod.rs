@@ -1,6 +1,7 @@
 //! From a workspace or an archive to its suites and their catalog.
 
 pub mod archive;
+pub mod cargo_lock;
 mod features;
 mod forgotten;
 mod groups;
@@ -231,7 +232,8 @@ impl Builder<'_> {
         }
         let Some(build) = self.build(candidates)? else {
             return Err(Error::Build {
-                other_wgpu: other_wgpu(self.workspace, self.cargo),
+                diagnosis: mismatch::two_runtimes(self.workspace)
+                    .or_else(|| other_wgpu(self.workspace, self.cargo)),
             });
         };
         for candidate in candidates {

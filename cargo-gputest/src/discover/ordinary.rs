@@ -31,7 +31,7 @@ pub(super) fn write(
     }
     // Archiving would build them too, but would not show the compiler's messages.
     let Some(binaries) = nextest::build(&project.nextest, cargo, &flags)? else {
-        return Err(Error::Build { other_wgpu: None });
+        return Err(Error::Build { diagnosis: None });
     };
     let build = Build::new(binaries, project.build.cargo_metadata.clone());
 

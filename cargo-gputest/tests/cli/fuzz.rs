@@ -39,7 +39,7 @@ fn keep(workspace: &Workspace, found: &Ran, function: &str) {
 fn a_size_is_found_shrunk_and_repeated() {
     let workspace = Workspace::package("searched");
     workspace.run("").exits(0);
-    let args = format!("'narrow_index(bad=1)' {UNTIL_FOUND} --seed 3 --results found.jsonl");
+    let args = format!("'narrow_index(bad=1)' {UNTIL_FOUND} --results found.jsonl");
     let found = fuzz(&workspace, &args)
         .exits(100)
         .says("::narrow_index(bad=1,n=1025) ")
@@ -53,7 +53,7 @@ fn a_size_is_found_shrunk_and_repeated() {
         .gputest("merge found.jsonl")
         .exits(100)
         .says("n=1025");
-    assert_eq!(workspace.results("found.jsonl").0["fuzz_seed"], 3);
+    assert_eq!(workspace.results("found.jsonl").0["fuzz_seed"], 1);
     workspace.assert_nothing_left();
 }
 

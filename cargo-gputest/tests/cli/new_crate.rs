@@ -113,6 +113,23 @@ fn forgetting_main_is_never_green() {
 }
 
 #[test]
+fn a_build_failure_with_two_runtimes_says_so() {
+    let workspace = initialized("doubled");
+    workspace.write("src/lib.rs", "compile_error!(\"planted\");");
+    workspace.run("").exits(101).never_says("more than once");
+
+    let other = "[package]\nname = 'gputest-runtime'\nversion = '0.0.1'\n";
+    workspace.write("other/Cargo.toml", other);
+    workspace.write("other/src/lib.rs", "");
+    let dependency = "[dependencies]\nother = { package = 'gputest-runtime', path = 'other' }\n";
+    workspace.write("Cargo.toml", workspace.read("Cargo.toml") + dependency);
+    workspace
+        .run("")
+        .exits(101)
+        .says("has gputest-runtime more than once (0.0.1 from a path; ");
+}
+
+#[test]
 fn a_build_failure_on_another_wgpu_says_so() {
     let workspace = initialized("behind");
     workspace.write(

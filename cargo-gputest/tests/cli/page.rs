@@ -316,11 +316,19 @@ fn findings_are_grouped_by_site_and_what_was_not_sanitized_is_listed() {
     page.click("#findings .reason", "out-of-bounds");
     let cases = ["from_file(n=10)", "from_file(n=20)", "from_file(n=30)"];
     assert_eq!(page.ask("listed().sort()"), json!(cases));
-    // The finding comes first in its report, and the wrong values after it.
-    page.click("#list summary", "");
-    assert_ne!(page.ask("all('.cells i').length"), 0);
     page.click("#unsanitized .reason", "");
     assert_eq!(page.ask("listed()"), json!(["real_device"]));
+}
+
+#[test]
+fn wrong_values_have_their_picture_after_a_finding_too() {
+    let workspace = Workspace::fixture();
+    workspace
+        .run("-p hazards -o wrong_too --sanitize")
+        .exits(100);
+    let mut page = open(&workspace);
+    page.click("#list summary", "");
+    assert_ne!(page.ask("all('.cells i').length"), 0);
 }
 
 #[test]

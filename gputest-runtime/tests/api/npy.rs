@@ -188,7 +188,7 @@ fn damaged_files_are_refused(gpu: &Gpu) {
     }
 }
 
-#[gputest]
+#[gputest(category("smoke"))]
 fn a_host_test_reads_files_too(host: &gputest_runtime::Host) {
     let contents = file("<f4", "(2, 3)", &MATRIX);
     let saved = tempfile::NamedTempFile::new().unwrap();

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Dependency, DependencyKind, Package};
-use toml_edit::{DocumentMut, Item, Table};
 
+use crate::discover::cargo_lock::LockedPackage;
 use crate::discover::major;
 use crate::discover::workspace::{KERNELS, RUNTIME, Workspace};
 use crate::error::Error;
@@ -143,53 +143,4 @@ fn nearest_wgpu(packages: &[LockedPackage], start: &Package) -> Vec<Version> {
         level = next_level;
     }
     Vec::new()
-}
-
-/// One `[[package]]` of a Cargo.lock.
-struct LockedPackage {
-    name: String,
-    version: String,
-    /// Whether it comes from a registry or from git, and so is no member of the workspace.
-    has_source: bool,
-    dependencies: Vec<String>,
-}
-
-impl LockedPackage {
-    /// Reads a Cargo.lock. A broken one has no packages, and is left for cargo to report.
-    fn all_in(lockfile: &str) -> Vec<Self> {
-        let document: DocumentMut = lockfile.parse().unwrap_or_default();
-        match document.get("package").and_then(Item::as_array_of_tables) {
-            Some(tables) => tables.iter().filter_map(Self::from_table).collect(),
-            None => Vec::new(),
-        }
-    }
-
-    fn from_table(table: &Table) -> Option<Self> {
-        let mut dependencies = Vec::new();
-        if let Some(entries) = table.get("dependencies").and_then(Item::as_array) {
-            for entry in entries {
-                dependencies.push(entry.as_str()?.to_owned());
-            }
-        }
-        Some(Self {
-            name: table.get("name")?.as_str()?.to_owned(),
-            version: table.get("version")?.as_str()?.to_owned(),
-            has_source: table.contains_key("source"),
-            dependencies,
-        })
-    }
-
-    /// Whether it is this member of the workspace.
-    fn is_member(&self, member: &Package) -> bool {
-        member.name == self.name && !self.has_source
-    }
-
-    /// Whether an entry of `dependencies` means this package. An entry is a name, which a version
-    /// follows only if the file has several.
-    fn is_meant_by(&self, dependency: &str) -> bool {
-        let mut words = dependency.split(' ');
-        let name = words.next();
-        let version = words.next();
-        name == Some(&self.name) && version.is_none_or(|version| version == self.version)
-    }
 }

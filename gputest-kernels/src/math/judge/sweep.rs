@@ -19,13 +19,13 @@ use super::findings::AccuracyFindings;
 use super::shader::{INPUT_BINDING, OUTPUT_BINDING};
 use super::subject::Subject;
 
-/// The results of one chunk take this many words.
-const CHUNK_WORDS: usize = 1 << 20;
+/// The results of one chunk take this many words. Twice as many would pass the limit of a dispatch.
+const CHUNK_WORDS: usize = 1 << 21;
 
 /// The device is given this many chunks ahead.
 const CHUNKS_IN_FLIGHT: usize = 3;
 
-/// With two buffers for each judging thread, this caps the memory at 528 MiB.
+/// With a buffer for each judging thread, this caps the memory at 568 MiB.
 const MAX_JUDGES: usize = 64;
 
 /// This many rows are prefiltered at a time, which bounds the list of undecided rows.
@@ -81,7 +81,7 @@ pub fn run(gpu: &Gpu, subject: &Subject<'_>, ranges: &[RangeInclusive<u32>]) -> 
 
         // New buffers are made only as they are needed, so that a short sweep makes few. After
         // those, waiting for a judge to return one keeps the device from running far ahead.
-        let buffer_count = 2 * judge_count + CHUNKS_IN_FLIGHT;
+        let buffer_count = judge_count + 2 * CHUNKS_IN_FLIGHT;
         let new_buffers = (0..buffer_count).map(|_| feeder.new_staging_buffer());
         // A judge ends early only by panicking, and then the rest of the sweep is of no use.
         let a_judge_panicked = || judges.iter().any(|judge| judge.is_finished());

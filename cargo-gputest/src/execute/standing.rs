@@ -31,6 +31,9 @@ pub struct StandingWorkers<'a> {
     is_isolating: bool,
     /// By the label of their device and the index of their suite.
     servers: BTreeMap<(String, usize), Vec<TrialServer>>,
+    /// By the label of its device, which of those servers has run a case. It runs there again, since
+    /// only that worker can tell whether the case has kept something from before an edit.
+    homes: BTreeMap<(String, CaseId), usize>,
     directory: TrialDirectory,
 }
 
@@ -54,6 +57,7 @@ impl<'a> StandingWorkers<'a> {
             limits,
             is_isolating: settings.isolate,
             servers: BTreeMap::new(),
+            homes: BTreeMap::new(),
             directory: TrialDirectory::new(project, settings)?,
         })
     }
@@ -107,8 +111,7 @@ impl<'a> StandingWorkers<'a> {
         stop: &AtomicBool,
         on_answer: &mut impl FnMut(Answer) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let requests = self.requests(batch, edits);
-        let requests = &Mutex::new(requests);
+        let request = &self.requester(batch.device, edits);
         let mut jobs = self.limits.jobs.unwrap_or_else(default_standing_jobs);
         // Each worker compiles an edited shader for itself, which takes longer than a few cases do.
         jobs = jobs.min(batch.cases.len().div_ceil(CASES_PER_WORKER));
@@ -124,36 +127,48 @@ impl<'a> StandingWorkers<'a> {
             servers.push(self.directory.start(&self.project.suites[suite])?);
         }
 
-        let next = || {
-            requests
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .next()
-        };
+        let mut at_home = vec![Vec::new(); servers.len()];
+        let mut homeless = Vec::new();
+        for &id in &batch.cases {
+            match self.homes.get(&(batch.device.to_owned(), id)) {
+                Some(&home) => at_home[home].push(id),
+                None => homeless.push(id),
+            }
+        }
+        let homeless = &Mutex::new(homeless.into_iter());
         std::thread::scope(|scope| {
             let (sender, answers) = mpsc::channel();
-            for server in &mut servers[..jobs] {
+            for (home, (server, own)) in servers.iter_mut().zip(at_home).enumerate() {
                 let sender = sender.clone();
+                let adopt = move || {
+                    let mut homeless = homeless.lock().unwrap_or_else(PoisonError::into_inner);
+                    if home < jobs { homeless.next() } else { None }
+                };
+                let mut cases = own.into_iter().chain(std::iter::from_fn(adopt));
                 scope.spawn(move || {
                     // Sending fails once an error has ended the run.
                     while !stop.load(Relaxed)
-                        && let Some(request) = next()
-                        && sender.send(server.run(&request)).is_ok()
-                    {}
+                        && let Some(id) = cases.next()
+                        && sender.send((id, home, server.run(&request(id)))).is_ok()
+                    {
+                    }
                 });
             }
             drop(sender);
-            answers
-                .into_iter()
-                .try_for_each(|answer| on_answer(answer?))
+            for (id, home, answer) in answers {
+                self.homes.insert((batch.device.to_owned(), id), home);
+                on_answer(answer?)?;
+            }
+            Ok(())
         })
     }
 
-    fn requests<'b>(
+    /// Gives what makes the request for a case.
+    fn requester<'b>(
         &self,
-        batch: &'b Batch<'_>,
+        device: &'b str,
         edits: &'b [Edit],
-    ) -> impl Iterator<Item = Request> + use<'a, 'b> {
+    ) -> impl Fn(CaseId) -> Request + use<'a, 'b> {
         let Self {
             project,
             catalog,
@@ -161,7 +176,7 @@ impl<'a> StandingWorkers<'a> {
             is_isolating,
             ..
         } = *self;
-        batch.cases.iter().map(move |&id| {
+        move |id| {
             let case = catalog.case(id);
             let mut timeout = limits.timeout.unwrap_or(DEFAULT_TIMEOUT);
             // As in any run, only `--timeout` limits an opt-in case.
@@ -170,12 +185,12 @@ impl<'a> StandingWorkers<'a> {
             }
             Request {
                 suite: case.suite.to_owned(),
-                device: batch.device.to_owned(),
+                device: device.to_owned(),
                 name: case.name.to_owned(),
                 seconds: timeout.as_secs_f64(),
                 needs_new_worker: is_isolating,
                 edits: edits.to_vec(),
             }
-        })
+        }
     }
 }

@@ -40,6 +40,30 @@ fn included(gpu: &Gpu) {
     check(gpu, gpu.kernel(include_str!(".hidden/kernel.text")), 5);
 }
 
+/// Its text is that of another file, by chance.
+#[gputest]
+fn equal_by_chance(gpu: &Gpu) {
+    let text = include_str!("joined.wgsl").replace("// Another text.", "// A sibling.");
+    check(gpu, gpu.kernel(&text), 5);
+}
+
+/// One kernel's results are kept as the reference for another.
+#[gputest(keeps_in = ["static", "cache"], n = 1..=20)]
+fn remembers(gpu: &Gpu, keeps_in: &str, n: usize) {
+    static KEPT: std::sync::OnceLock<Vec<f32>> = std::sync::OnceLock::new();
+    fn run(gpu: &Gpu, kernel: Kernel) -> Vec<f32> {
+        let y = gpu.output::<f32>(3);
+        kernel.bind(&gpu.input(&[1f32, 2.0, -3.0])).bind(&y).dispatch([1, 1, 1]);
+        y.read()
+    }
+    let reference = || run(gpu, gpu.kernel(include_str!("plain.wgsl")));
+    let expected = match keeps_in {
+        "static" => KEPT.get_or_init(reference).clone(),
+        _ => gpu.cached(reference).to_vec(),
+    };
+    gpu.check(run(gpu, gpu.kernel(include_str!("sibling.wgsl"))) == expected, n);
+}
+
 #[gputest]
 fn sibling(gpu: &Gpu) {
     check(gpu, gpu.kernel(include_str!("sibling.wgsl")), 5);
@@ -127,7 +151,7 @@ impl Watching {
     /// Starts the command, and waits for its first verdict, which must be green.
     fn start(workspace: &Workspace, terms: &str) -> (Self, String) {
         let mut command = workspace.command(CLI);
-        command.args(["--watch", "--verbose", "-j1", "-b", DEVICE, "-o", terms]);
+        command.args(["--watch", "--verbose", "-j2", "-b", DEVICE, "-o", terms]);
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(process.stderr.take().unwrap()).lines();
         let mut watching = Self { process, lines };
@@ -274,6 +298,29 @@ fn a_like_shader_needs_no_build_but_a_file_from_the_past_or_an_unused_edit_does(
     let (mut watching, _) = Watching::start(&workspace, "sibling");
     let words = ["no case was seen to compile", "1 passed"];
     watching.after(&workspace, "tests/plain.wgsl", &broken, &words);
+}
+
+#[test]
+fn results_of_the_old_text_are_not_kept() {
+    let workspace = package("watched-kept");
+    for keeps_in in ["static", "cache"] {
+        workspace.write("tests/plain.wgsl", RELU);
+        let terms = format!("plain(n=1),remembers(keeps_in={keeps_in})");
+        let (mut watching, _) = Watching::start(&workspace, &terms);
+        // Only the cases that remember have a negative input.
+        let broken = relu_with("y[id.x] = abs(x[id.x]);");
+        let words = ["kept results of its old text", "1 passed, 20 failed"];
+        watching.after(&workspace, "tests/plain.wgsl", &broken, &words);
+    }
+}
+
+#[test]
+fn a_text_that_only_equals_an_edited_file_does_not_take_the_edit() {
+    let workspace = package("watched-equal");
+    let (mut watching, _) = Watching::start(&workspace, "equal_by_chance,sibling");
+    let broken = relu_with("y[id.x] = 0.0;");
+    let words = ["since equal_by_chance may have", "1 passed, 1 failed"];
+    watching.after(&workspace, "tests/sibling.wgsl", &broken, &words);
 }
 
 #[test]

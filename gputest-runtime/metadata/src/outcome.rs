@@ -31,6 +31,8 @@ pub struct Outcome {
     pub observed: Option<Box<Observed>>,
     /// Under `--watch`, whether its shaders are known to have had every edit.
     pub has_current_text: bool,
+    /// Under `--watch`, whether it may have used results that it had of a shader's earlier text.
+    pub may_have_kept_results: bool,
     /// The indices of the edits whose texts its worker has exchanged.
     pub taken_edits: Vec<usize>,
 }

@@ -67,12 +67,17 @@ impl Runner {
         on_start: impl FnOnce(Option<&Expectation>, Vec<DeviceId>),
     ) -> JobResult {
         debug!(test = %job.test_name(), seed = job.seed(&self.settings), "running the case");
-        edits::set(&job.edits);
+        if self.settings.watch {
+            edits::begin_case(&job.edits);
+        }
         let mut result = self
             .try_run(job, on_start)
             .unwrap_or_else(JobResult::failed);
-        result.outcome.has_current_text = edits::end_case();
-        result.outcome.taken_edits = edits::taken();
+        if self.settings.watch {
+            result.outcome.has_current_text = edits::end_case();
+            result.outcome.may_have_kept_results = edits::may_have_kept_results(&job.name);
+            result.outcome.taken_edits = edits::taken();
+        }
         debug!(
             test = %job.test_name(),
             seconds = result.outcome.seconds,

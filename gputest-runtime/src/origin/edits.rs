@@ -3,13 +3,14 @@
 //! They are kept for the whole process, since a library may compile on any thread and any device.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Mutex;
 
 use gputest_metadata::trial::Edit;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::files;
-use crate::support::lock;
+use crate::support::{lock, pages};
 
 /// A shorter line, such as a closing brace, could be in any shader.
 const SHORTEST_TELLING_LINE: usize = 12;
@@ -19,6 +20,8 @@ static STATE: Mutex<State> = Mutex::new(State {
     taken: BTreeSet::new(),
     has_met_stale_text: false,
     has_shown_its_work: false,
+    compiled: None,
+    compiled_by_case: BTreeMap::new(),
 });
 
 struct State {
@@ -28,6 +31,33 @@ struct State {
     has_met_stale_text: bool,
     /// Whether the running case has compiled or submitted anything through us.
     has_shown_its_work: bool,
+    /// What the running case has compiled, if it is watched.
+    compiled: Option<Versions>,
+    /// The same for all runs of each case, by its name.
+    compiled_by_case: BTreeMap<String, Versions>,
+}
+
+/// For the hash of each text that a case has given, the hash of the one that was compiled for it.
+type Versions = BTreeMap<u64, u64>;
+
+impl State {
+    fn note_compiled(&mut self, given: &str, compiled: &str) {
+        if let Some(versions) = &mut self.compiled {
+            versions.insert(hash(given), hash(compiled));
+        }
+    }
+
+    /// Whether the text with the hash `given` now stands for another one than `compiled`.
+    fn has_changed(&self, given: u64, compiled: u64) -> bool {
+        match self.edits.iter().find(|edit| hash(&edit.built) == given) {
+            Some(edit) => hash(&edit.current) != compiled,
+            None => given != compiled,
+        }
+    }
+}
+
+fn hash(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
 }
 
 /// Whether these are other edits than the ones in force.
@@ -35,10 +65,11 @@ pub(crate) fn would_change(edits: &[Edit]) -> bool {
     lock(&STATE).edits != edits
 }
 
-/// Puts these edits in force, in the place of any others.
-pub(crate) fn set(edits: &[Edit]) {
-    if would_change(edits) {
-        let mut state = lock(&STATE);
+/// Begins a case of a watched run, with these edits in the place of any others.
+pub(crate) fn begin_case(edits: &[Edit]) {
+    let mut state = lock(&STATE);
+    state.compiled = Some(Versions::new());
+    if state.edits != edits {
         state.edits = edits.to_vec();
         state.taken.clear();
         files::forget();
@@ -50,9 +81,14 @@ pub(crate) fn current(text: &str) -> Cow<'_, str> {
     let mut state = lock(&STATE);
     state.has_shown_its_work = true;
     if let Some(index) = state.edits.iter().position(|edit| edit.built == text) {
+        // A text that was put together is another shader, which only happens to equal the file.
+        state.has_met_stale_text |= !pages::is_constant(text);
         state.taken.insert(index);
-        return Cow::Owned(state.edits[index].current.clone());
+        let current = state.edits[index].current.clone();
+        state.note_compiled(text, &current);
+        return Cow::Owned(current);
     }
+    state.note_compiled(text, text);
     let is_stale = |edit: &Edit| edit.current != text && may_be_made_from(text, &edit.built);
     // Shaders of one package often share half their lines.
     let is_another_file = || files::of_package().iter().any(|file| file.text == text);
@@ -77,6 +113,21 @@ pub(crate) fn end_case() -> bool {
     let mut state = lock(&STATE);
     let has_met_stale_text = std::mem::take(&mut state.has_met_stale_text);
     std::mem::take(&mut state.has_shown_its_work) && !has_met_stale_text
+}
+
+/// Tells whether the case that has ended has left out a file which has changed since it compiled that.
+/// It may then have kept the old one's results, in a static or with `gpu.cached`.
+pub(crate) fn may_have_kept_results(name: &str) -> bool {
+    let mut state = lock(&STATE);
+    let now = state.compiled.take().unwrap_or_default();
+    let before = state.compiled_by_case.remove(name).unwrap_or_default();
+    let has_left_one_out = before
+        .iter()
+        .any(|(given, &compiled)| !now.contains_key(given) && state.has_changed(*given, compiled));
+    // What it has kept in one run, it may still have after many.
+    let all = before.into_iter().chain(now).collect();
+    state.compiled_by_case.insert(name.to_owned(), all);
+    has_left_one_out
 }
 
 /// The indices of the edits in force whose texts have been exchanged.

@@ -1,4 +1,4 @@
-//! Large vectors that are quick to fill.
+//! What only the system can do or tell about memory.
 
 /// `len` zeroed elements. Filling fresh small pages is several times slower than reading from a
 /// device, so this asks for huge ones where the system gives them only on request.
@@ -29,3 +29,17 @@ fn ask_for_huge_pages(bytes: &mut [u8]) {
 
 #[cfg(not(target_os = "linux"))]
 fn ask_for_huge_pages(_: &mut [u8]) {}
+
+/// Whether `text` is known to be a constant of the program, as opposed to one made at run time.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "only the loader knows where a program lies")]
+pub(crate) fn is_constant(text: &str) -> bool {
+    let mut object = std::mem::MaybeUninit::uninit();
+    // SAFETY: it only compares the address with those of the loaded objects, and writes to `object`.
+    unsafe { libc::dladdr(text.as_ptr().cast(), object.as_mut_ptr()) != 0 }
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_constant(_: &str) -> bool {
+    false
+}

@@ -171,7 +171,7 @@ impl Watch {
                 if answer.may_be_stale {
                     let name = &answer.record.name;
                     stale = Some(format!(
-                        "since {name} may have put a shader together from an edited file, or used a device of its own"
+                        "since {name} may have put a shader together from an edited file, kept results of its old text, or used a device of its own"
                     ));
                     stop.store(true, Relaxed);
                     return Ok(());

@@ -43,10 +43,11 @@ pub fn main() -> Result<(), HarnessError> {
 
         let outcome = &mut result.outcome;
         let miss = outcome.failure.as_mut().and_then(|it| it.miss.take());
+        let may_have_missed_an_edit = !job.edits.is_empty() && !outcome.has_current_text;
         let answer = Answer {
             observed: *outcome.observed.take().unwrap_or_default(),
             miss: miss.map(|miss| *miss),
-            may_be_stale: !job.edits.is_empty() && !outcome.has_current_text,
+            may_be_stale: may_have_missed_an_edit || outcome.may_have_kept_results,
             taken_edits: std::mem::take(&mut outcome.taken_edits),
             record: job.record(&settings, result),
         };

@@ -13,7 +13,7 @@ mod watch;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use instrumented::Flag;
@@ -225,29 +225,25 @@ fn catalog(runner: &Runner, table: &mut Table) -> Result<()> {
 
 fn checks(runner: &Runner, table: &mut Table) -> Result<()> {
     let run = runner.run(1, &["-o", "large"])?;
-    for step in ["read", "assert_eq", "assert_close"] {
-        for rate in run.figures(step) {
-            table.row(
-                &format!("`{step}` of 64 MiB, GB/s"),
-                rate,
-                Target::AtLeast(1.0),
-            );
-        }
-    }
-    for (close, read) in run
-        .figures("assert_close")
-        .into_iter()
-        .zip(run.figures("read"))
-    {
+    let rate = |step: &str| {
+        let first = run.figures(step).first().copied();
+        first.with_context(|| format!("the suite gave no figure for {step}"))
+    };
+    let read = rate("read")?;
+    let least = Target::AtLeast(1.0);
+    table.row("`read` of 64 MiB, GB/s", read, least);
+    table.row("`assert_eq` with a slice, GB/s", rate("assert_eq")?, least);
+    for (step, source) in [
+        ("assert_close", "a slice"),
+        ("from_an_iterator", "an iterator"),
+    ] {
+        let close = rate(step)?;
+        table.row(&format!("`assert_close` with {source}, GB/s"), close, least);
         table.row(
             "  over the rate of `read`",
             close / read,
             Target::AtLeast(0.8),
         );
-    }
-    for rate in run.figures("from_an_iterator") {
-        let name = "`assert_close` with values from an iterator, GB/s";
-        table.row(name, rate, Target::AtLeast(1.0));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The figures as a Markdown table, printed a row at a time.
 
 /// What a figure must be for the benchmark to pass.
+#[derive(Clone, Copy)]
 pub enum Target {
     None,
     AtLeast(f64),

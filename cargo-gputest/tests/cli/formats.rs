@@ -1,4 +1,4 @@
-//! What the first release stored must open whole in every later one. The files in tests/formats never
+//! What a release stored must open whole in every later one. The files in tests/formats never
 //! change: a new format gets a new file.
 //!
 //! The archive is a real one, cut down. In place of its suite's binary it has a shell script that
@@ -110,6 +110,32 @@ fn diff_compares_a_file_without_diagnostics_and_one_with_them() {
     for change in changes {
         assert_eq!(change["diagnostic"].is_object(), change["change"] == "new");
     }
+}
+
+#[test]
+fn results_of_format_2_keep_their_host_case() {
+    let workspace = with_stored_files();
+    workspace
+        .gputest("merge format-2.jsonl --results merged.jsonl")
+        .exits(0);
+    let (header, cases) = workspace.results("merged.jsonl");
+    assert_eq!(header["format"], 2);
+    assert_eq!(header["strict"], true);
+    let (_, stored) = workspace.results("format-2.jsonl");
+    assert_eq!(cases.len(), stored.len());
+    assert!(stored.iter().all(|case| cases.contains(case)), "{cases:?}");
+}
+
+#[test]
+fn a_configuration_with_the_keys_of_release_0_2_is_applied() {
+    let workspace = Workspace::fixture();
+    let args = "-p hazards -o 'from_file(n=10)' --sanitize";
+    workspace.run(args).exits(100);
+    workspace.write("gputest.toml", include_str!("../formats/release-0.2.toml"));
+    workspace.run(args).exits(0);
+    let (header, _) = workspace.results("results.jsonl");
+    assert_eq!(header["strict"], true);
+    assert_eq!(header["merge"]["require"][0]["backend"], "host");
 }
 
 #[test]

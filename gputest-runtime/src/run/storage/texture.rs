@@ -13,6 +13,8 @@ use crate::reflect::DeclaredTexture;
 ///
 /// ```no_run
 /// # use gputest_runtime::prelude::*;
+/// use gputest_runtime::TextureSize;
+///
 /// # fn case(gpu: &Gpu) {
 /// let size = TextureSize::D2Array(16, 8, 3);
 /// let layers = gpu.output::<f32>(16 * 8 * 3).into_texture(wgpu::TextureFormat::R32Float, size);

@@ -146,11 +146,14 @@ impl<'a> StandingWorkers<'a> {
                 };
                 let mut cases = own.into_iter().chain(std::iter::from_fn(adopt));
                 scope.spawn(move || {
-                    // Sending fails once an error has ended the run.
                     while !stop.load(Relaxed)
                         && let Some(id) = cases.next()
-                        && sender.send((id, home, server.run(&request(id)))).is_ok()
                     {
+                        let answer = server.run(&request(id));
+                        // Sending fails once an error has ended the run.
+                        if sender.send((id, home, answer)).is_err() {
+                            break;
+                        }
                     }
                 });
             }

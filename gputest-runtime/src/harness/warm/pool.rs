@@ -88,13 +88,9 @@ impl Pool {
         lock(&self.seating).to_come = to_come;
     }
 
-    /// Ends the idle workers if no job is left for them. A driver closes one device at a time, so that
-    /// is better done while the last cases run.
-    pub fn retire_needless(&self) {
-        let to_come = lock(&self.seating).to_come;
-        if to_come == Some(0) {
-            self.retire_idle(Duration::ZERO, RetireReason::NoJobLeft);
-        }
+    /// Whether no job is still to arrive.
+    pub fn has_had_last_job(&self) -> bool {
+        lock(&self.seating).to_come == Some(0)
     }
 
     /// Waits for the workers that other threads are ending.

@@ -100,7 +100,6 @@ impl Supervisor {
                             debug!(%cause, "could not run a job");
                         }
                         self.jobs.fetch_sub(1, SeqCst);
-                        self.pool.retire_needless();
                     });
                 }
                 Ok(ToSupervisor::MakeWay { group }) => {
@@ -154,7 +153,14 @@ impl Supervisor {
             report: job.conclude(&self.settings, end.result)?,
             signal: end.signal,
         };
+        // This is asked first, since the answer lets the last job arrive, which may want this worker.
+        let is_ending = self.pool.has_had_last_job();
         wire::send(client, &done).ok();
+        if is_ending {
+            // A driver closes one device at a time, so that is better done while the last cases run.
+            self.pool
+                .retire_idle(Duration::ZERO, RetireReason::NoJobLeft);
+        }
         Ok(())
     }
 

@@ -223,6 +223,7 @@ impl<'a> Comparison<'a> {
                 .flat_map(|index| found.get(index).to_le_bytes())
                 .collect()
         };
+        // Values that came whole are only borrowed, and need not be copied.
         if forgotten > 0 {
             self.window.to_mut().splice(..0, stand_ins);
         }

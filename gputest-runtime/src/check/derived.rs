@@ -20,10 +20,11 @@ impl DerivedBounds<'_> {
     #[inline(always)]
     pub fn at(&self, index: usize) -> Tolerance {
         let error = f64::from(self.errors[index]);
-        let mut tolerance = Tolerance::absolute(self.error_weight * error);
-        if error != 0.0 {
-            tolerance = tolerance + Tolerance::ulps(self.store_ulps).flushing();
+        let of_the_error = Tolerance::absolute(self.error_weight * error);
+        if error == 0.0 {
+            of_the_error
+        } else {
+            of_the_error + Tolerance::ulps(self.store_ulps).flushing()
         }
-        tolerance.derived()
     }
 }

@@ -2,13 +2,12 @@
 
 use gputest_metadata::observed::Miss;
 
-use super::judge::Judge;
+use super::judge::{Bounds, Judge};
 use super::values::Values;
 
 /// Measures the values of `found` at the indices `wrong`.
 pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> Miss {
     let mut has_finite_reference = false;
-    let mut breaks_a_derived_bound = false;
     let mut largest_error = 0_f64;
     let mut tolerances = 0_f64;
     let mut ulps = 0_f64;
@@ -24,9 +23,7 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
             error = f64::INFINITY;
         }
         largest_error = largest_error.max(error);
-        let tolerance = judge.tolerance(index);
-        breaks_a_derived_bound |= tolerance.is_derived();
-        let allowed = tolerance.allowance(expected, gap);
+        let allowed = judge.tolerance(index).allowance(expected, gap);
         ulps = ulps.max(error / gap);
         were_to_be_exact &= allowed == 0.0 && gap <= 1.0;
         // A value with no error is wrong since it was never written, and no tolerance would help.
@@ -40,7 +37,7 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
 
     let mut miss = Miss {
         has_finite_reference,
-        breaks_a_derived_bound,
+        breaks_a_derived_bound: has_finite_reference && matches!(judge.bounds, Bounds::Derived(_)),
         tolerances: Some(tolerances).filter(|multiple| multiple.is_finite()),
         compared_bytes: found.bytes.len() as u64,
         ..Miss::default()
@@ -56,4 +53,30 @@ pub(crate) fn measure(judge: &Judge<'_>, found: Values<'_>, wrong: &[usize]) -> 
         miss.epsilon = scalar.spacing().epsilon;
     }
     miss
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::{DerivedBounds, Layout, Tolerance};
+
+    #[test]
+    fn it_says_whether_the_broken_bound_was_derived() {
+        let is_derived = |bounds| {
+            let judge = Judge {
+                layout: Layout::of::<f32>(),
+                expected: Values::of(&[1f64]),
+                bounds,
+                origin: 0,
+            };
+            measure(&judge, Values::of(&[2f32]), &[0]).breaks_a_derived_bound
+        };
+        let derived = DerivedBounds {
+            errors: &[0.25],
+            error_weight: 1.0,
+            store_ulps: 1.0,
+        };
+        assert!(is_derived(Bounds::Derived(&derived)));
+        assert!(!is_derived(Bounds::Same(Tolerance::absolute(0.25))));
+    }
 }

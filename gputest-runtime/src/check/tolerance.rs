@@ -45,9 +45,6 @@ struct Remarks(u32);
 /// The remark on a tolerance that is that of a sum, and as large as an average term of that.
 const HIDES_A_TERM: u32 = 1;
 
-/// The remark that [`Tolerance::derived`] makes.
-const DERIVED: u32 = 2;
-
 impl PartialEq for Remarks {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -149,19 +146,6 @@ impl Tolerance {
     #[inline(always)]
     pub(crate) fn hides_a_term(&self) -> bool {
         self.remarks.0 & HIDES_A_TERM != 0
-    }
-
-    /// Marks it as derived for the very data that it judges.
-    #[inline(always)]
-    pub(super) fn derived(self) -> Self {
-        Self {
-            remarks: Remarks(self.remarks.0 | DERIVED),
-            ..self
-        }
-    }
-
-    pub(crate) fn is_derived(&self) -> bool {
-        self.remarks.0 & DERIVED != 0
     }
 
     pub(crate) fn may_flush(&self) -> bool {
